@@ -1,0 +1,118 @@
+// The boundary between the guest and the host.
+//
+// The host sends a message by calling amla_reserve, filling the buffer and calling amla_handle.
+// Messages and replies are sequences of fields: `u32` and `u64` are little-endian, `bytes` is a
+// u32 length and that many bytes, and `rest` is everything to the end.
+//
+// Journals store these numbers and layouts, so add to them but never renumber.
+#pragma once
+
+#include <stdint.h>
+
+// The C stack lies first in linear memory, and is empty between messages.
+#define AMLA_STACK_SIZE (4u << 20)
+
+typedef enum {
+  // u64 disk bytes, u32 files, u32 JavaScript stack bytes, bytes env ("K=V\0"...), rest tools.
+  // Tools are lines: "T" and a registered name, or "P" and a pattern in its "/" form.
+  AMLA_MSG_CONFIGURE = 1,
+  // u32 AmlaLanguage, bytes script, rest stdin.
+  AMLA_MSG_START = 2,
+  // No fields. Computes until the run ends or needs the host; the reply's code is an AmlaStepCode.
+  AMLA_MSG_STEP = 3,
+  // u32 request id, u32 AmlaOutcome, rest value.
+  AMLA_MSG_RESUME = 4,
+  // No fields. The next step ends the run.
+  AMLA_MSG_STOP = 5,
+
+  // The reply's code to each of these is 0 or a Linux errno. Paths start at /workspace.
+  AMLA_MSG_FS_WRITE = 6,  // bytes path, rest contents. Makes parent folders.
+  AMLA_MSG_FS_READ = 7,   // bytes path -> rest contents
+  AMLA_MSG_FS_LIST = 8,   // bytes path -> (bytes name)...
+  AMLA_MSG_FS_STAT = 9,   // bytes path -> u32 st_mode, u64 size, u64 mtime in microseconds
+  AMLA_MSG_FS_MKDIR = 10, // bytes path. Makes parent folders.
+  AMLA_MSG_FS_REMOVE = 11 // bytes path, u32 recursive
+} AmlaMessage;
+
+typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT } AmlaLanguage;
+
+typedef enum {
+  // u32 exit code, u32 AmlaLimit that the guest itself hit, u32 whether a denial ended the script.
+  AMLA_STEP_DONE,
+  // Nothing can run. u64 clock value of the next timer or 0, then for each new request:
+  // u32 id, u32 AmlaRequestKind, bytes name, bytes JSON, bytes words.
+  AMLA_STEP_WAITING,
+  // The same fields, but other tasks can still run: step again without waiting.
+  AMLA_STEP_BUSY
+} AmlaStepCode;
+
+typedef enum {
+  // Call tool `name`. The arguments are the JSON object, if any, plus the words, each ended by a
+  // NUL: "--key", "value" or "--key=value", which the host converts by the tool's schema.
+  AMLA_REQUEST_CALL,
+  // Describe tool `name`, or all tools if it is empty. Answered with text.
+  AMLA_REQUEST_DESCRIBE,
+  // Find tools by the words in `name`. Answered with text.
+  AMLA_REQUEST_SEARCH
+} AmlaRequestKind;
+
+typedef enum {
+  AMLA_OUTCOME_JSON,   // the value is JSON text
+  AMLA_OUTCOME_BYTES,  // the value is raw bytes
+  AMLA_OUTCOME_DENIED, // this and the rest: the value is a message
+  AMLA_OUTCOME_FAILED,
+  AMLA_OUTCOME_BAD_ARGUMENTS,
+  AMLA_OUTCOME_UNKNOWN_TOOL
+} AmlaOutcome;
+
+typedef enum {
+  AMLA_LIMIT_NONE,
+  // Seen by the guest, which prints the message.
+  AMLA_LIMIT_RECURSION,
+  AMLA_LIMIT_TASKS,
+  AMLA_LIMIT_DISK,
+  AMLA_LIMIT_FILES,
+  // Seen by the host.
+  AMLA_LIMIT_TIMEOUT,
+  AMLA_LIMIT_MEMORY,
+  AMLA_LIMIT_OUTPUT,
+  AMLA_LIMIT_TOOL_CALLS,
+  AMLA_LIMIT_TOOL_TIMEOUT,
+  AMLA_LIMIT_JOURNAL,
+  AMLA_LIMIT_CANCELLED,
+  AMLA_LIMIT_CRASH
+} AmlaLimit;
+
+// The exit status of `tool` when the gate refuses the call.
+#define AMLA_STATUS_DENIED 77
+
+typedef enum { AMLA_ABORT_MEMORY, AMLA_ABORT_BUG } AmlaAbort;
+
+// Valid until the next message. In wasm32 it is three u32s.
+typedef struct {
+  uint32_t code;
+  uint32_t size;
+  const char *data;
+} AmlaReply;
+
+#ifdef __wasm__
+#define AMLA_EXPORT(name) __attribute__((export_name(#name)))
+#define AMLA_IMPORT(name) __attribute__((import_module("amla"), import_name(#name)))
+#else
+#define AMLA_EXPORT(name)
+#define AMLA_IMPORT(name)
+#endif
+
+// Called once, at build time: the shipped module starts from the memory that it leaves.
+AMLA_EXPORT(boot) void amla_boot(void);
+AMLA_EXPORT(reserve) char *amla_reserve(uint32_t size);
+AMLA_EXPORT(handle) const AmlaReply *amla_handle(uint32_t message);
+
+// `stream` is 1 or 2. Returns 0, or 1 if the run must stop.
+AMLA_IMPORT(output) uint32_t amla_host_output(uint32_t stream, const char *data, uint32_t size);
+// Microseconds since 1970. Never goes back during a run.
+AMLA_IMPORT(clock) int64_t amla_host_clock(void);
+AMLA_IMPORT(random) void amla_host_random(void *data, uint32_t size);
+AMLA_IMPORT(should_stop) uint32_t amla_host_should_stop(void);
+// Does not return: the host discards the instance and rebuilds the sandbox.
+AMLA_IMPORT(abort) _Noreturn void amla_host_abort(uint32_t reason);

@@ -1,0 +1,82 @@
+// Commands, and the driver that does their waiting. A command fills in the callbacks that it needs,
+// and the driver calls them in this order:
+//
+//   init, the options, start     a plain command does everything in `start`
+//   open, line/lines/block, close  for each input in turn, or else
+//   whole                        once, with every input read to its end
+//   finish
+//   generate or step             again and again, until it says that it is done
+#pragma once
+
+#include "kernel/options.h"
+#include "kernel/out.h"
+
+typedef enum {
+  FLOW_ON,
+  FLOW_NEXT,   // leave this input: `close`, then the next
+  FLOW_FINISH, // leave all the inputs: `close`, then `finish`
+  FLOW_EXIT    // end now, with `task->status`
+} Flow;
+
+// A filter's inputs, as `task->feed`.
+typedef struct Feed {
+  // `start` may change these. They begin as the operands and '\n'. No paths means "-".
+  char **paths;
+  size_t count;
+  char delimiter;
+
+  // The input being read.
+  size_t index;
+  const char *path;
+  File *file;
+  bool terminated; // whether the latest `line` had its delimiter
+  size_t unused;   // `lines` and `block` may set this to leave their last bytes unread
+} Feed;
+
+typedef struct {
+  const char *path;
+  Str data; // valid until the task ends
+} Input;
+
+enum {
+  COMMAND_IN_ORDER = 1,  // options end at the first operand: `xargs grep -l`
+  COMMAND_OWN_PARSER = 2 // `argv` is left whole; only a lone --help is handled
+};
+
+typedef struct Command {
+  const char *name;
+  const char *usage;   // "[OPTION]... [FILE]..."
+  const char *summary; // one line for `help`; any further lines show only in --help
+  const Option *options;
+  size_t state_size;
+  unsigned flags;
+  int usage_status; // for bad options; 0 means 1
+
+  void (*init)(Task *task);
+  Flow (*start)(Task *task);
+
+  // By default an input that cannot be read prints "NAME: PATH: why", sets the status 1, and is
+  // skipped, or for `whole` ends the command.
+  Flow (*unreadable)(Task *task, const char *path, Err err);
+  Flow (*open)(Task *task);
+  Flow (*line)(Task *task, Str line);   // without its delimiter
+  Flow (*lines)(Task *task, Str lines); // as file_peek_lines gives them: the quick way
+  Flow (*block)(Task *task, Str data);
+  Flow (*close)(Task *task);
+  Flow (*whole)(Task *task, const Input *inputs, size_t count);
+  Flow (*finish)(Task *task);
+
+  Flow (*generate)(Task *task); // writes a little each time; FLOW_EXIT after the last
+  Step (*step)(Task *task);
+  void (*destroy)(Task *task); // as in TaskType
+} Command;
+
+// A child that runs the command. `argv[0]` is the name that it was called by.
+Task *command_spawn(Task *parent, const Command *command, int argc, char *const *argv);
+
+// Prints "NAME: message" and a newline to standard error, and sets the status unless it is 0.
+// Returns FLOW_EXIT, for a caller that gives up.
+Flow command_error(Task *task, int status, const char *format, ...) PRINTF_LIKE(3, 4);
+// The same with the command's `usage_status`, and a pointer to --help.
+Flow command_usage_error(Task *task, const char *format, ...) PRINTF_LIKE(2, 3);
+void command_help(Buf *out, const Command *command);

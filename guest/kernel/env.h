@@ -1,0 +1,18 @@
+// Environments: counted and immutable, so that starting a task copies nothing.
+#pragma once
+
+#include "lib/str.h"
+
+typedef struct {
+  uint32_t refs;
+  size_t count;
+  char *entries[]; // "NAME=value"
+} Env;
+
+// Copies the entries.
+Env *env_create(char *const *entries, size_t count);
+Env *env_retain(Env *env);
+// Accepts NULL.
+void env_release(Env *env);
+// The value, or NULL.
+const char *env_get(const Env *env, const char *name);

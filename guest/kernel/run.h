@@ -1,0 +1,26 @@
+// The sandbox's settings, and the life of one run.
+#pragma once
+
+#include "kernel/task.h"
+
+typedef struct {
+  Env *env;          // the defaults, and over them the host's
+  Slice tools;       // see AMLA_MSG_CONFIGURE
+  uint32_t js_stack; // how much of the C stack JavaScript may use
+  uint32_t version;  // goes up whenever the host changes these
+} Settings;
+
+extern Settings settings;
+
+// Makes a run's main task, with descriptors 0 to 2, place_home() and the settings' environment.
+Task *run_main_task(const TaskType *type, size_t state_size);
+
+// These two are for the main task to say what ended its script.
+void run_note_denial(void);
+void run_note_limit(AmlaLimit limit);
+
+// The rest is for the message handlers.
+void run_begin(Slice input);
+void run_stop(void);
+AmlaStepCode run_step(Buf *reply);
+void run_resume(uint32_t id, AmlaOutcome outcome, Slice value);
