@@ -1,0 +1,45 @@
+// Deflate compression, bare or in a zlib or gzip wrapper. It spends work, and fails when
+// interrupted.
+#pragma once
+
+#include "lib/buf.h"
+
+typedef enum {
+  DEFLATE_RAW,
+  DEFLATE_ZLIB,
+  DEFLATE_GZIP,
+  DEFLATE_DETECT // only for inflating: zlib or gzip
+} DeflateFormat;
+
+// Levels go from 0 to 9.
+enum { DEFLATE_DEFAULT_LEVEL = 6 };
+
+typedef enum {
+  INFLATE_DONE,
+  INFLATE_SHORT, // the input ended before the stream did
+  INFLATE_FULL,  // there is more output than the limit
+  INFLATE_BAD
+} InflateResult;
+
+// These two append to `out`, and work in its heap.
+void deflate_all(Buf *out, Str data, DeflateFormat format, int level);
+// Reads gzip members one after another, and ignores what follows the last. Unless it is done, it
+// sets `error` to a constant text in zlib's words. `limit` caps the output; SIZE_MAX for no cap.
+InflateResult inflate_all(Buf *out, Str data, DeflateFormat format, size_t limit,
+                          const char **error);
+
+// The same, a piece at a time. Freeing is optional, since all comes from `heap`.
+typedef struct Deflater Deflater;
+typedef struct Inflater Inflater;
+
+Deflater *deflater_create(Heap *heap, DeflateFormat format, int level);
+void deflater_write(Deflater *deflater, Buf *out, Str data, bool last);
+void deflater_free(Deflater *deflater);
+
+Inflater *inflater_create(Heap *heap, DeflateFormat format);
+// Reads one stream: drops what it uses from `data`, and appends at most `limit` bytes. Call it
+// again after INFLATE_SHORT, with more input, and after INFLATE_FULL.
+InflateResult inflater_write(Inflater *inflater, Buf *out, Str *data, size_t limit);
+// Why the latest result was INFLATE_BAD.
+const char *inflater_error(const Inflater *inflater);
+void inflater_free(Inflater *inflater);
