@@ -35,3 +35,7 @@ static inline uint64_t sort_key_of_double(double value) {
 
 // Fills `order` with the indexes of `count` texts, stably in byte order, or its reverse.
 void sort_order_of_strs(Heap *heap, const Str *texts, uint32_t *order, size_t count, bool reverse);
+// The same for keys whose `index` picks from `texts`. Afterwards, neighbours have the same `key`
+// just where their texts are equal.
+void sort_keys_by_text(Heap *heap, SortKey *keys, SortKey *scratch, size_t count, const Str *texts,
+                       bool reverse);
