@@ -14,6 +14,7 @@ typedef struct {
   // For %(...)T. `zone` is optional, and gives the value of TZ or NULL.
   const char *(*zone)(void *context);
   Time started; // what the argument -2 stands for
+  bool gnu;     // as the program differs: its %q, its messages, and \c in the format
 } Printer;
 
 // `argv` is the format and its arguments, so at least one word: the caller has taken "printf",
@@ -22,3 +23,5 @@ int printf_run(const Printer *printer, size_t argc, char *const *argv);
 
 // `argv` is the words after "echo", options included. `escapes` is the default: xpg_echo.
 void echo_run(Buf *out, size_t argc, char *const *argv, bool escapes);
+// The program, which also takes \NNN.
+void echo_run_gnu(Buf *out, size_t argc, char *const *argv);
