@@ -12,7 +12,7 @@ typedef struct Call {
   // The rest is the kernel's.
   uint32_t id;
   Task *task;
-  Slice request;
+  Buf request;
   struct Call *next, *previous, *next_answer;
 } Call;
 

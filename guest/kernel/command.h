@@ -79,4 +79,5 @@ Task *command_spawn(Task *parent, const Command *command, int argc, char *const 
 Flow command_error(Task *task, int status, const char *format, ...) PRINTF_LIKE(3, 4);
 // The same with the command's `usage_status`, and a pointer to --help.
 Flow command_usage_error(Task *task, const char *format, ...) PRINTF_LIKE(2, 3);
+int command_usage_status(const Task *task);
 void command_help(Buf *out, const Command *command);

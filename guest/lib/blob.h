@@ -9,7 +9,7 @@ enum { BLOB_SLACK = 64 };
 // While a blob has more than one holder, its first `used` bytes do not change or move.
 typedef struct {
   uint32_t refs;
-  uint32_t pinned_in; // see blob_pin
+  bool pinned;
   size_t used, cap;
   char data[];
 } Blob;
@@ -25,7 +25,8 @@ void blob_release(Blob *blob);
 
 // Keeps the blob's bytes in place until the end of the current task's step.
 void blob_pin(Blob *blob);
-// For the scheduler, around each step.
+// Around each step. What stays in one step for long, as JavaScript does, also puts these around
+// each of its reads, so that files that have since been replaced can be freed.
 size_t blob_pins_begin(void);
 void blob_pins_end(size_t mark);
 

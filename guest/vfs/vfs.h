@@ -67,6 +67,7 @@ Err vfs_truncate(const Place *place, const char *path, uint64_t size);
 Err vfs_read(const Place *place, const char *path, Str *contents);
 // Creates or replaces a regular file.
 Err vfs_write(const Place *place, const char *path, Str contents);
+Err vfs_write_shared(const Place *place, const char *path, Slice contents);
 // The same with another file's contents, which are shared until either changes.
 Err vfs_copy(const Place *place, const char *from, const char *to);
 

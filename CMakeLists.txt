@@ -1,0 +1,27 @@
+# The one build description, for `make` and for the wheel. zig compiles both the guest, to
+# WebAssembly, and the host. With AMLA_NATIVE, the system's compiler builds only the guest, as a
+# program with sanitizers.
+cmake_minimum_required(VERSION 3.26)
+option(AMLA_NATIVE "Build the guest natively, with ASan and UBSan" OFF)
+
+project(amla LANGUAGES NONE)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+if(NOT AMLA_NATIVE)
+  include(cmake/zig.cmake)
+endif()
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_C_COMPILER_LAUNCHER ${CCACHE})
+endif()
+enable_language(C)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_FLAGS_RELEASE "")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(WARNINGS -Wall -Wextra -Werror -Wvla -Wno-missing-field-initializers)
+set(GENERATED ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${GENERATED})
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-fsigned-char -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
+include(cmake/guest.cmake)

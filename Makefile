@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+PY := $(BIN)/python
+CMAKE := $(PY) -m cmake
+CONFIGURE := $(CMAKE) -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PY) \
+	-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja
+FILES ?= $(shell git ls-files)
+
+.PHONY: all native test demo bench lint format wheel clean
+
+all: build/wasm/build.ninja
+	@$(BIN)/ninja -C build/wasm --quiet
+
+# The guest as a native program, with ASan and UBSan.
+native: build/native/build.ninja
+	@$(BIN)/ninja -C build/native --quiet
+
+test: all native .venv/test.installed
+	$(PY) -m pytest -q
+
+demo: all
+	$(PY) examples/sales_report.py
+
+bench: all
+	$(PY) bench/run.py
+
+lint: .venv/lint.installed .venv/test.installed build/native/build.ninja build/wasm/build.ninja
+	@$(PY) build-support/lint.py $(FILES)
+
+format: .venv/lint.installed
+	@$(PY) build-support/lint.py --fix $(FILES)
+
+wheel: .venv/build.installed
+	$(PY) -m pip wheel -q --no-deps -w dist .
+
+clean:
+	rm -rf build dist python/amla_sandbox/*.so python/amla_sandbox/*.wasm
+
+build/wasm/build.ninja: | .venv/build.installed
+	$(CONFIGURE) -B build/wasm
+
+build/native/build.ninja: | .venv/build.installed
+	$(CONFIGURE) -B build/native -DAMLA_NATIVE=ON
+
+$(PY):
+	$(PYTHON) -m venv .venv
+	$(PY) -c "import site; open(site.getsitepackages()[0] + '/amla.pth', 'w').write('$(CURDIR)/python')"
+
+.PRECIOUS: .venv/%.installed
+.venv/%.installed: pyproject.toml | $(PY)
+	$(PY) build-support/requirements.py $* > .venv/$*.txt
+	$(PY) -m pip install -q -r .venv/$*.txt
+	touch $@

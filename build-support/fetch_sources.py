@@ -1,0 +1,90 @@
+"""Unpack and patch the third-party sources of sources.toml: fetch_sources.py OUT_FOLDER."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import tomllib
+from pathlib import Path, PurePosixPath
+from typing import TypedDict
+
+import patch_ng  # type: ignore[import-untyped]
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amla-sandbox-sources"
+
+
+class Source(TypedDict):
+    requirement: str
+    sha256: str
+    folder: str
+    notices: list[str]
+
+
+def download(source: Source) -> Path:
+    archive = CACHE / f"{source['sha256']}.tar.gz"
+    if archive.exists() and hashlib.sha256(archive.read_bytes()).hexdigest() == source["sha256"]:
+        return archive
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        # With the hash in a requirements file, pip checks it before it runs any of the package.
+        pinned = Path(scratch, "pinned.txt")
+        pinned.write_text(f"{source['requirement']} --hash=sha256:{source['sha256']}\n")
+        name = source["requirement"].partition("==")[0]
+        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name]
+        subprocess.run([*pip, "-r", pinned, "-d", scratch], check=True)
+        next(Path(scratch).glob("*.tar.gz")).replace(archive)
+    return archive
+
+
+def unpack(source: Source, folder: Path) -> None:
+    notices = []
+    with tarfile.open(download(source)) as archive:
+        for member in archive:
+            path = PurePosixPath(*PurePosixPath(member.name).parts[1:])
+            is_source = path.is_relative_to(source["folder"])
+            is_notice = str(path) in source["notices"]
+            stream = archive.extractfile(member) if is_source or is_notice else None
+            if stream is None:
+                continue
+            data = stream.read()
+            if is_notice:
+                # Where the licence is a source file's opening comment, that is all we keep.
+                notices.append(data.partition(b"*/")[0] if path.suffix in (".c", ".h") else data)
+            if is_source:
+                target = folder / path.relative_to(source["folder"])
+                target.parent.mkdir(parents=True, exist_ok=True)
+                target.write_bytes(data)
+    if len(notices) != len(source["notices"]):
+        sys.exit(f"{source['requirement']} lacks one of {source['notices']}")
+    (folder / "NOTICE.txt").write_bytes(b"\n".join(notices))
+
+
+def prepare(name: str, source: Source, out: Path) -> None:
+    patches = sorted((ROOT / "patches" / name).glob("*.patch"))
+    recipe = repr(source).encode() + b"".join(patch.read_bytes() for patch in patches)
+    fingerprint = hashlib.sha256(recipe).hexdigest()
+    folder = out / name
+    stamp = folder / ".fingerprint"
+    if stamp.exists() and stamp.read_text() == fingerprint:
+        return
+    shutil.rmtree(folder, ignore_errors=True)
+    unpack(source, folder)
+    for patch in patches:
+        changes = patch_ng.fromfile(str(patch))
+        if not changes or not changes.apply(root=str(folder)):
+            sys.exit(f"{patch} does not apply")
+    stamp.write_text(fingerprint)
+
+
+def main() -> None:
+    sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
+    for name, source in sources.items():
+        prepare(name, source, Path(sys.argv[1]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,151 @@
+// The first statement that only one of the languages could have written decides. A script with no
+// such statement is shell.
+#include "detect.h"
+
+#include "vfs/node.h"
+
+#define UNDECIDED AMLA_LANGUAGE_DETECT
+#define SHELL AMLA_LANGUAGE_SHELL
+#define JAVASCRIPT AMLA_LANGUAGE_JAVASCRIPT
+
+static bool is_among(Str word, const char *words) {
+  Str rest = str_from(words);
+  for (Str candidate; str_split(&rest, ' ', &candidate);)
+    if (str_equal(word, candidate)) return true;
+  return false;
+}
+
+static bool has(Str text, const char *needle) { return str_find(text, str_from(needle)) != NULL; }
+
+static bool starts_with_one_of(Str text, const char *bytes) {
+  return text.len && text.data[0] && strchr(bytes, text.data[0]);
+}
+
+static Str leading_word(Str text) {
+  size_t len = 0;
+  while (len < text.len && (ascii_is_word(text.data[len]) || text.data[len] < 0)) len++;
+  return str_take(text, len);
+}
+
+static Str first_line(Str text) {
+  Str line = {"", 0};
+  str_split(&text, '\n', &line);
+  return line;
+}
+
+// `if (`, `while (`, `for ((`, `(`: the shell's forms go on with its own keywords.
+static bool has_shell_body(Str text) {
+  for (Str line; str_split(&text, '\n', &line);)
+    for (Str part; str_split(&line, ';', &part);) {
+      part = str_trim(part);
+      Str word = leading_word(part);
+      if (is_among(word, "done fi") && !starts_with_one_of(str_trim(str_drop(part, word.len)), "=(.,:"))
+        return true;
+    }
+  return false;
+}
+
+// After `name` and any blanks.
+static AmlaLanguage judge_call(Str rest) {
+  Str inside = str_trim(str_drop(rest, 1));
+  if (!starts_with_one_of(inside, ")")) return JAVASCRIPT;
+  return starts_with_one_of(str_trim(str_drop(inside, 1)), "{(") ? SHELL : JAVASCRIPT;
+}
+
+static AmlaLanguage judge_keyword(Str word, Str rest, Str line) {
+  Str next = leading_word(rest);
+  Str after_next = str_trim(str_drop(rest, next.len));
+  if (is_among(word, "if while for")) {
+    if (str_is(next, "await")) return JAVASCRIPT;
+    return starts_with_one_of(rest, "(") && !has_shell_body(rest) ? JAVASCRIPT : SHELL;
+  }
+  if (str_is(word, "function")) {
+    if (starts_with_one_of(rest, "*(") || starts_with_one_of(after_next, "<")) return JAVASCRIPT;
+    if (!starts_with_one_of(after_next, "(")) return SHELL;
+    return str_starts(after_next, STR("()")) ? UNDECIDED : JAVASCRIPT;
+  }
+  if (str_is(word, "let")) {
+    bool could_be_shell = has(line, "=") && !has(line, " =") && !has(line, ": ");
+    return could_be_shell || starts_with_one_of(rest, "\"'") ? UNDECIDED : JAVASCRIPT;
+  }
+  if (str_is(word, "type")) return starts_with_one_of(after_next, "=<") ? JAVASCRIPT : SHELL;
+  if (is_among(word, "export declare"))
+    return is_among(next, "const let var function async class default interface type enum") ||
+                   starts_with_one_of(rest, "{")
+               ? JAVASCRIPT
+               : SHELL;
+  if (str_is(word, "return")) return JAVASCRIPT;
+  return UNDECIDED;
+}
+
+static AmlaLanguage judge_assignment(Str value) {
+  if (starts_with_one_of(value, "[{") || str_starts(value, STR("await ")) ||
+      str_starts(value, STR("new ")))
+    return JAVASCRIPT;
+  return starts_with_one_of(value, "$(") ? SHELL : UNDECIDED;
+}
+
+// `name.name...`: a property, unless it is a file's name.
+static AmlaLanguage judge_dotted(Str text) {
+  while (starts_with_one_of(text, ".")) text = str_drop(text, 1 + leading_word(str_drop(text, 1)).len);
+  return starts_with_one_of(str_trim(text), "([=+`") ? JAVASCRIPT : UNDECIDED;
+}
+
+static AmlaLanguage judge_word(Str text, Str word) {
+  Str line = first_line(text);
+  Str touching = str_drop(text, word.len);
+  Str rest = str_trim(touching);
+  if (starts_with_one_of(touching, "=")) return judge_assignment(str_drop(touching, 1));
+  if (starts_with_one_of(touching, ".")) return judge_dotted(touching);
+  if (str_starts(touching, STR("?.")) || str_starts(touching, STR("++"))) return JAVASCRIPT;
+  if (is_among(word, "const var await async class import try throw new switch do interface enum "
+                     "abstract namespace typeof void delete using"))
+    return JAVASCRIPT;
+  if (is_among(word, "if while for function let type export declare return"))
+    return judge_keyword(word, rest, line);
+  if (starts_with_one_of(str_trim(str_drop(line, word.len)), "(")) return judge_call(rest);
+  if (vfs_find_command(word) || is_among(word, "cd set local read case until trap shopt source"))
+    return SHELL;
+  if (rest.data != touching.data && (starts_with_one_of(rest, "=") || str_starts(rest, STR("+="))))
+    return JAVASCRIPT;
+  if (ascii_is_digit(word.data[0]) && starts_with_one_of(rest, "+-*/")) return JAVASCRIPT;
+  // A word and then another, or an option, is a command.
+  Str argument = str_trim(str_drop(line, word.len));
+  bool is_command = argument.data != touching.data &&
+                    (leading_word(argument).len || starts_with_one_of(argument, "-\"'$"));
+  return is_command ? SHELL : UNDECIDED;
+}
+
+static AmlaLanguage judge(Str text) {
+  Str word = leading_word(text);
+  if (word.len) return judge_word(text, word);
+  Str line = first_line(text);
+  if (str_starts(text, STR("#!")))
+    return has(line, "node") || has(line, "deno") || has(line, "bun") ? JAVASCRIPT : SHELL;
+  if (str_starts(text, STR("//")) || str_starts(text, STR("/*"))) return JAVASCRIPT;
+  if (starts_with_one_of(text, "["))
+    return starts_with_one_of(str_drop(text, 1), " ") || str_starts(text, STR("[[ "))
+               ? (has(line, "].") ? UNDECIDED : SHELL)
+               : JAVASCRIPT;
+  if (starts_with_one_of(text, "(") && has(line, "=>")) return JAVASCRIPT;
+  if (str_starts(text, STR("(("))) return SHELL;
+  if (starts_with_one_of(text, "'\"") && str_starts(str_drop(text, 1), STR("use strict")))
+    return JAVASCRIPT;
+  return starts_with_one_of(text, "#$:<>") ? SHELL : UNDECIDED;
+}
+
+AmlaLanguage detect_language(Str script) {
+  enum { STATEMENTS_READ = 200, BYTES_READ = 64 << 10 };
+  if (str_starts(script, STR("\xEF\xBB\xBF"))) script = str_drop(script, 3);
+  script = str_take(script, BYTES_READ);
+  for (int left = STATEMENTS_READ; left && (script = str_trim(script)).len; left--) {
+    AmlaLanguage language = judge(script);
+    if (language != UNDECIDED) return language;
+    // On to the next statement, or into a group.
+    size_t end = 0;
+    if (script.data[0] != '(')
+      while (end + 1 < script.len && !starts_with_one_of(str_drop(script, end), ";\n{")) end++;
+    script = str_drop(script, end + 1);
+  }
+  return SHELL;
+}

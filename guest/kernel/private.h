@@ -1,0 +1,62 @@
+// What the kernel's files share with each other and with nobody else.
+#pragma once
+
+#include "kernel/file.h"
+
+// The state of the current run.
+typedef struct {
+  Task *main;
+  Task *current; // the innermost task whose step is on the C stack
+  size_t live_tasks;
+  bool stopping;
+  bool ended_by_denial;
+  AmlaLimit limit;
+  uint32_t slices;
+} Kernel;
+
+extern Kernel kernel;
+
+// Latches the stop: from here on, every task is interrupted.
+void kernel_stop(void);
+// Makes the current task's next check of its work return true.
+void kernel_end_slice(bool interrupt);
+
+// Gives one step to each task that is ready now. False if there was none.
+bool scheduler_round(void);
+bool scheduler_has_ready(void);
+void scheduler_forget(Task *task);
+void scheduler_ring_alarms(void);
+
+void task_end(Task *task);
+void tasks_end_all(void);
+bool tasks_any_awaited(void);
+
+// Tasks to wake, by pid, so that one that has ended needs no removing.
+typedef VEC(int) Waiters;
+
+// It is freed with its last end.
+typedef struct Pipe {
+  Slice unread;
+  size_t wanted; // how much its reader needs at once: it is not full until it holds more
+  bool has_reader, has_writer;
+  Waiters readers, writers;
+  uint32_t holders; // its ends, and the tasks that it holds back
+} Pipe;
+
+Pipe *pipe_create(void);
+void pipe_close_end(Pipe *pipe, bool reading);
+void pipe_release(Pipe *pipe);
+Io pipe_peek(Task *task, Pipe *pipe, size_t have);
+void pipe_consume(Pipe *pipe, size_t size);
+// Call after adding to `unread`.
+void pipe_filled(Task *task, Pipe *pipe);
+// Whether the task must wait for a pipe that it wrote to. If so, it will be woken.
+bool pipe_holds_back(Task *task);
+
+File *file_to_host(uint32_t stream);
+
+void calls_withdraw(Task *task);
+// Appends the requests that have not left yet.
+void calls_send(Buf *reply);
+bool calls_are_open(void);
+void calls_answer(uint32_t id, AmlaOutcome outcome, Slice value);

@@ -1,0 +1,80 @@
+#include "lib/utf8.h"
+
+#include "lib/simd.h"
+
+#include <wchar.h>
+
+size_t utf8_decode_slow(Str s, uint32_t *code) {
+  static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+  unsigned char first = (unsigned char)s.data[0];
+  size_t size = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
+  *code = UTF8_STRAY + first;
+  if (first < 0xC2 || first > 0xF4 || size > s.len) return 1;
+  uint32_t value = first & (0x7Fu >> size);
+  for (size_t at = 1; at < size; at++) {
+    if ((s.data[at] & 0xC0) != 0x80) return 1;
+    value = value << 6 | (s.data[at] & 0x3F);
+  }
+  if (value < smallest[size] || value > 0x10FFFF || (value & ~0x7FFu) == 0xD800) return 1;
+  *code = value;
+  return size;
+}
+
+size_t utf8_encode(char out[4], uint32_t code) {
+  if (code < 0x80 || code >= UTF8_STRAY) {
+    out[0] = (char)code;
+    return 1;
+  }
+  size_t size = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  for (size_t at = size - 1; at > 0; at--, code >>= 6) out[at] = (char)(0x80 | (code & 0x3F));
+  out[0] = (char)(0xF00u >> size | code);
+  return size;
+}
+
+void buf_utf8(Buf *buf, uint32_t code) {
+  char *end = buf_reserve(buf, 4);
+  buf->len += utf8_encode(end, code);
+}
+
+size_t utf8_ascii_prefix(Str s) {
+  size_t at = 0;
+  for (; at + 16 <= s.len; at += 16) {
+    uint32_t high = simd_mask((Test16)simd_load(s.data + at));
+    if (high) return at + (size_t)__builtin_ctz(high);
+  }
+  while (at < s.len && (unsigned char)s.data[at] < 0x80) at++;
+  return at;
+}
+
+size_t utf8_valid_prefix(Str s) {
+  size_t at = 0;
+  while ((at += utf8_ascii_prefix(str_drop(s, at))) < s.len) {
+    uint32_t code;
+    size_t size = utf8_decode_slow(str_drop(s, at), &code);
+    if (code >= UTF8_STRAY) break;
+    at += size;
+  }
+  return at;
+}
+
+// Passes up to `*count` characters, lowers `*count` by as many, and returns their size.
+static size_t skip(Str s, size_t *count) {
+  size_t at = 0;
+  while (*count && at < s.len) {
+    size_t ascii = utf8_ascii_prefix(str_take(str_drop(s, at), *count));
+    uint32_t code;
+    at += ascii ? ascii : utf8_decode_slow(str_drop(s, at), &code);
+    *count -= ascii ? ascii : 1;
+  }
+  return at;
+}
+
+size_t utf8_length(Str s) {
+  size_t left = s.len;
+  skip(s, &left);
+  return s.len - left;
+}
+
+size_t utf8_offset(Str s, size_t count) { return skip(s, &count); }
+
+int utf8_width(uint32_t code) { return code >= UTF8_STRAY ? -1 : wcwidth((wchar_t)code); }

@@ -1,0 +1,159 @@
+// The guest's side of abi/abi.h: every message from the host arrives here.
+#include "detect.h"
+#include "js/js.h"
+#include "kernel/command.h"
+#include "kernel/exec.h"
+#include "kernel/run.h"
+#include "lib/wire.h"
+#include "shell/shell.h"
+#include "vfs/node.h"
+
+#include <locale.h>
+
+enum { REPLY_KEPT = 4096 };
+
+static Slice inbox;
+static Buf outbox = {.heap = &sandbox_heap};
+// A reply that lies in a file instead of the outbox.
+static Slice shared_reply;
+
+static char *const default_env[] = {"HOME=/workspace", "LANG=C.UTF-8",   "PATH=/usr/bin:/bin",
+                                    "TMPDIR=/tmp",     "USER=" VFS_USER, "TZ=UTC"};
+
+void amla_boot(void) {
+  memory_scrub(true);
+  (void)setlocale(LC_CTYPE, "C.UTF-8");
+  settings.env = env_create(default_env, COUNT_OF(default_env));
+  vfs_boot();
+  for (const Command *const *command = all_commands; *command; command++)
+    vfs_install_command((*command)->name, *command);
+  js_boot();
+  shell_boot();
+  memory_scrub(false);
+}
+
+static void configure_env(Str entries) {
+  Heap scratch = {0};
+  Map by_name = {0};
+  for (size_t i = 0; i < COUNT_OF(default_env); i++) {
+    Str name = str_span(default_env[i], strchr(default_env[i], '='));
+    map_put(&scratch, &by_name, name)->value = default_env[i];
+  }
+  for (Str entry, name; str_split(&entries, '\0', &entry);) {
+    char *copy = str_copy(&scratch, entry);
+    if (str_split(&entry, '=', &name)) map_put(&scratch, &by_name, name)->value = copy;
+  }
+  Words merged = {0};
+  MAP_EACH (entry, &by_name) vec_push(&scratch, &merged, entry->value);
+  env_release(settings.env);
+  settings.env = env_create(merged.items, merged.count);
+  heap_destroy(&scratch);
+}
+
+static void configure(Fields *fields) {
+  vfs_quota.max_bytes = fields_u64(fields);
+  vfs_quota.max_nodes = fields_u32(fields);
+  settings.js_stack = fields_u32(fields);
+  Str env = wire_read_bytes(fields);
+  if (env.len) configure_env(env);
+  slice_release(&settings.tools);
+  settings.tools = slice_part(inbox, wire_rest(fields));
+  settings.version++;
+}
+
+static void start(Fields *fields) {
+  AmlaLanguage language = fields_u32(fields);
+  Str script = wire_read_bytes(fields);
+  if (language == AMLA_LANGUAGE_DETECT) language = detect_language(script);
+  run_begin(slice_part(inbox, wire_rest(fields)));
+  if (language == AMLA_LANGUAGE_SHELL)
+    shell_start(script);
+  else
+    js_start(script);
+}
+
+static void resume(Fields *fields) {
+  uint32_t id = fields_u32(fields);
+  AmlaOutcome outcome = fields_u32(fields);
+  run_resume(id, outcome, (Slice){inbox.blob, inbox.len - fields->size, fields->size});
+}
+
+static Err write_file(Heap *scratch, const Place *home, const char *path, Str contents) {
+  Slice shared = slice_part(inbox, contents);
+  Err err = vfs_mkdirs(home, str_copy(scratch, path_folder(str_from(path))));
+  if (!err) err = vfs_write_shared(home, path, shared);
+  slice_release(&shared);
+  return err == ERR_EXIST ? ERR_NOTDIR : err;
+}
+
+static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Place *home) {
+  Str given = wire_read_bytes(fields);
+  const char *path = str_copy(scratch, given);
+  if (strlen(path) != given.len) return ERR_INVAL;
+  Err err;
+  Node *node;
+  Words names = {0};
+  Stat stat = {0};
+  switch (message) {
+  case AMLA_MSG_FS_WRITE: return write_file(scratch, home, path, wire_rest(fields));
+  case AMLA_MSG_FS_MKDIR: return vfs_mkdirs(home, path);
+  case AMLA_MSG_FS_REMOVE:
+    if (fields_u32(fields)) return vfs_remove_tree(home, path);
+    err = vfs_unlink(home, path);
+    return err == ERR_ISDIR ? vfs_rmdir(home, path) : err;
+  case AMLA_MSG_FS_READ:
+    err = node_readable(home, path, &node);
+    if (!err) shared_reply = slice_retain(node->contents);
+    return err;
+  case AMLA_MSG_FS_LIST:
+    err = vfs_list(home, path, scratch, &names);
+    for (size_t i = 0; i < names.count; i++) wire_bytes(&outbox, str_from(names.items[i]));
+    return err;
+  case AMLA_MSG_FS_STAT:
+    err = vfs_stat(home, path, &stat);
+    wire_u32(&outbox, (uint32_t)stat.type << 12 | stat.mode);
+    wire_u64(&outbox, stat.size);
+    wire_u64(&outbox, (uint64_t)stat.mtime);
+    return err;
+  default: return ERR_INVAL;
+  }
+}
+
+static uint32_t dispatch(AmlaMessage message, Fields *fields) {
+  switch (message) {
+  case AMLA_MSG_CONFIGURE: configure(fields); return 0;
+  case AMLA_MSG_START: start(fields); return 0;
+  case AMLA_MSG_STEP: return run_step(&outbox);
+  case AMLA_MSG_RESUME: resume(fields); return 0;
+  case AMLA_MSG_STOP: run_stop(); return 0;
+  default: break;
+  }
+  Heap scratch = {0};
+  Place home = place_home();
+  Err err = use_file(message, fields, &scratch, &home);
+  place_release(&home);
+  heap_destroy(&scratch);
+  return err;
+}
+
+char *amla_reserve(uint32_t size) {
+  slice_release(&inbox);
+  char *data = slice_extend(&inbox, size);
+  data[size] = '\0';
+  return data;
+}
+
+const AmlaReply *amla_handle(uint32_t message) {
+  static AmlaReply reply;
+  slice_release(&shared_reply);
+  outbox.len = 0;
+  if (outbox.cap > REPLY_KEPT) buf_free(&outbox);
+  size_t pins = blob_pins_begin();
+  Fields fields = {slice_view(inbox).data, inbox.len, false};
+  uint32_t code = dispatch(message, &fields);
+  blob_pins_end(pins);
+  slice_release(&inbox);
+  Str data = shared_reply.blob ? slice_view(shared_reply) : buf_view(&outbox);
+  reply = (AmlaReply){code, (uint32_t)data.len, data.data};
+  return &reply;
+}

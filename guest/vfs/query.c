@@ -1,0 +1,102 @@
+// The calls that change nothing.
+#include "lib/work.h"
+#include "vfs/node.h"
+
+#include <stdlib.h>
+
+Place place_copy(const Place *place) { return (Place){node_hold(place->folder), place->umask}; }
+
+void place_release(Place *place) {
+  if (place->folder) node_release(place->folder);
+  place->folder = NULL;
+}
+
+static Err find_folder(const Place *place, const char *path, unsigned access, Node **folder) {
+  Err err = node_find(place, path, true, folder);
+  if (err) return err;
+  return (*folder)->type == NODE_FOLDER ? node_permits(*folder, access) : ERR_NOTDIR;
+}
+
+Err place_change(Place *place, const char *path) {
+  Node *folder;
+  Err err = find_folder(place, path, ACCESS_EXECUTE, &folder);
+  if (err) return err;
+  node_hold(folder);
+  node_release(place->folder);
+  place->folder = folder;
+  return ERR_NONE;
+}
+
+Err place_path(const Place *place, Buf *out) { return node_path(place->folder, out); }
+
+static Err stat_path(const Place *place, const char *path, bool follow, Stat *stat) {
+  Node *node;
+  Err err = node_find(place, path, follow, &node);
+  if (!err) node_stat(node, stat);
+  return err;
+}
+
+Err vfs_stat(const Place *place, const char *path, Stat *stat) {
+  return stat_path(place, path, true, stat);
+}
+
+Err vfs_lstat(const Place *place, const char *path, Stat *stat) {
+  return stat_path(place, path, false, stat);
+}
+
+Err vfs_access(const Place *place, const char *path, unsigned access) {
+  Node *node;
+  Err err = node_find(place, path, true, &node);
+  return err ? err : node_permits(node, access);
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+Err vfs_list(const Place *place, const char *path, Heap *heap, Words *names) {
+  Node *folder;
+  Err err = find_folder(place, path, ACCESS_READ, &folder);
+  if (err) return err;
+  size_t first = names->count;
+  MAP_EACH (entry, &folder->entries) vec_push(heap, names, str_copy(heap, map_key(entry)));
+  size_t added = names->count - first;
+  if (added > 1) qsort((void *)(names->items + first), added, sizeof(char *), compare_names);
+  work_spend((uint32_t)(16 * added));
+  return ERR_NONE;
+}
+
+Err vfs_readlink(const Place *place, const char *path, Buf *out) {
+  Node *node;
+  Err err = node_find(place, path, false, &node);
+  if (err) return err;
+  if (node->type != NODE_LINK) return ERR_INVAL;
+  buf_str(out, slice_view(node->contents));
+  return ERR_NONE;
+}
+
+Err vfs_realpath(const Place *place, const char *path, Buf *out) {
+  Lookup lookup;
+  Err err = node_lookup(place, path, true, &lookup);
+  if (err || !lookup.node) return err ? err : ERR_NOENT;
+  if (lookup.node->type == NODE_FOLDER) return node_path(lookup.node, out);
+  err = node_path(lookup.folder, out);
+  if (!err) path_append(out, lookup.name);
+  return err;
+}
+
+Err node_readable(const Place *place, const char *path, Node **node) {
+  Err err = node_find(place, path, true, node);
+  if (err) return err;
+  if ((*node)->type != NODE_FILE) return (*node)->type == NODE_FOLDER ? ERR_ISDIR : ERR_INVAL;
+  return node_permits(*node, ACCESS_READ);
+}
+
+Err vfs_read(const Place *place, const char *path, Str *contents) {
+  Node *node;
+  Err err = node_readable(place, path, &node);
+  if (err) return err;
+  blob_pin(node->contents.blob);
+  *contents = slice_view(node->contents);
+  return ERR_NONE;
+}
