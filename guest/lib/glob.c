@@ -105,7 +105,9 @@ static bool segment_last(Str segment, Str text, unsigned flags, Str *match) {
   }
 }
 
-static Str after(Str text, Str match) { return str_span(match.data + match.len, text.data + text.len); }
+static Str after(Str text, Str match) {
+  return str_span(match.data + match.len, text.data + text.len);
+}
 
 // Matches what follows a star. `last` is where its last segment went.
 static bool match_after_star(Str pattern, Str text, unsigned flags, GlobExtent extent, Str *last) {
@@ -195,7 +197,8 @@ bool glob_match_suffix(Str pattern, Str text, unsigned flags, bool longest, Str 
 bool glob_find(Str pattern, Str text, unsigned flags, Str *match) {
   if (is_extended(pattern, flags)) {
     for (size_t at = 0;; at = next_character(text, at)) {
-      if (glob_extended_prefix(pattern, str_drop(text, at), flags, GLOB_LONGEST, match)) return true;
+      if (glob_extended_prefix(pattern, str_drop(text, at), flags, GLOB_LONGEST, match))
+        return true;
       if (at == text.len || work_interrupted(1)) return false;
     }
   }

@@ -87,8 +87,10 @@ static Offsets all_from(Matcher *matcher, size_t start, Offsets except) {
   Offsets set = {0};
   size_t skipped = 0;
   for (size_t at = start; !work_interrupted(1);) {
-    if (skipped < except.count && except.items[skipped] == at) skipped++;
-    else vec_push(&matcher->heap, &set, at);
+    if (skipped < except.count && except.items[skipped] == at)
+      skipped++;
+    else
+      vec_push(&matcher->heap, &set, at);
     if (at == matcher->text.len) break;
     uint32_t code = 0;
     at += utf8_decode(str_drop(matcher->text, at), &code);
@@ -102,7 +104,8 @@ static Offsets match_choices(Matcher *matcher, Str choices, Offsets starts) {
   Offsets ends = {0};
   for (;;) {
     size_t size = find_outer(choices, true);
-    unite(matcher, &ends, match_sequence(matcher, str_take(choices, size), copy_of(matcher, starts)));
+    unite(matcher, &ends,
+          match_sequence(matcher, str_take(choices, size), copy_of(matcher, starts)));
     if (size == choices.len) return ends;
     choices = str_drop(choices, size + 1);
   }
@@ -113,8 +116,10 @@ static bool contains(Offsets set, size_t offset) {
   size_t high = set.count;
   while (low < high) {
     size_t middle = low + (high - low) / 2;
-    if (set.items[middle] < offset) low = middle + 1;
-    else high = middle;
+    if (set.items[middle] < offset)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low < set.count && set.items[low] == offset;
 }
@@ -148,15 +153,19 @@ static Offsets match_others(Matcher *matcher, Str choices, Offsets starts) {
 static Offsets match_group(Matcher *matcher, Str group, Offsets starts) {
   Offsets ends = {0};
   if (matcher->depth == GROUP_DEPTH_MAX) {
-    work_hit_limit(AMLA_LIMIT_RECURSION, "a pattern's groups nest more than %d deep", GROUP_DEPTH_MAX);
+    work_hit_limit(AMLA_LIMIT_RECURSION, "a pattern's groups nest more than %d deep",
+                   GROUP_DEPTH_MAX);
     return ends;
   }
   char kind = group.data[0];
   Str choices = {group.data + 2, group.len - 3};
   matcher->depth++;
-  if (kind == '!') ends = match_others(matcher, choices, starts);
-  else if (kind == '*' || kind == '+') ends = match_repeats(matcher, choices, starts);
-  else ends = match_choices(matcher, choices, starts);
+  if (kind == '!')
+    ends = match_others(matcher, choices, starts);
+  else if (kind == '*' || kind == '+')
+    ends = match_repeats(matcher, choices, starts);
+  else
+    ends = match_choices(matcher, choices, starts);
   matcher->depth--;
   if (kind == '*' || kind == '?') unite(matcher, &ends, copy_of(matcher, starts));
   return ends;

@@ -32,8 +32,10 @@ static size_t bracket_size(Str pattern) {
   if (i < pattern.len && pattern.data[i] == ']') i++;
   while (i < pattern.len && pattern.data[i] != ']') {
     size_t named = pattern.data[i] == '[' ? named_size(str_drop(pattern, i)) : 0;
-    if (named) i += named;
-    else i += pattern.data[i] == '\\' ? 2 : 1;
+    if (named)
+      i += named;
+    else
+      i += pattern.data[i] == '\\' ? 2 : 1;
   }
   work_spend((uint32_t)(i / 8));
   return i < pattern.len ? i + 1 : 0;

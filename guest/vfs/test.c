@@ -68,7 +68,8 @@ static bool read_integer(const Tester *tester, const char *text, int64_t *value)
   return false;
 }
 
-static bool compare_files(const Tester *tester, TestBinary op, const char *left, const char *right) {
+static bool compare_files(const Tester *tester, TestBinary op, const char *left,
+                          const char *right) {
   Stat a;
   Stat b;
   bool has_a = !vfs_stat(tester->place, left, &a);
@@ -218,8 +219,10 @@ static bool parse_counted(Parser *parser) {
 TestResult test_evaluate(const Tester *tester, bool bracket, size_t count, char *const *words) {
   Parser parser = {.tester = tester, .words = words, .left = count, .bracket = bracket};
   if (bracket) {
-    if (count && word_is(&parser, count - 1, "]")) parser.left--;
-    else fail(&parser, "missing `]'");
+    if (count && word_is(&parser, count - 1, "]"))
+      parser.left--;
+    else
+      fail(&parser, "missing `]'");
   }
   bool value = parse_counted(&parser);
   if (parser.left && parser.words[0][0] == '-')

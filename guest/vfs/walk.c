@@ -39,8 +39,10 @@ static WalkEvent examine(Walk *walk) {
   if (!walk->err && follow && walk->stat.type == NODE_LINK) {
     Stat target;
     Err err = vfs_stat(walk->place, walk->path, &target);
-    if (!err) walk->stat = target;
-    else if (err != ERR_NOENT && err != ERR_NOTDIR) walk->err = err;
+    if (!err)
+      walk->stat = target;
+    else if (err != ERR_NOENT && err != ERR_NOTDIR)
+      walk->err = err;
   }
   if (walk->err) return WALK_MISSING;
   if (walk->stat.type != NODE_FOLDER) return WALK_FILE;

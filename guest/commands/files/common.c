@@ -1,0 +1,181 @@
+#include "commands/files/common.h"
+
+#include "lib/mode.h"
+#include "lib/size.h"
+
+enum { ANSWERS_AHEAD = 32 << 10, HALF_YEAR_SECONDS = 31556952 / 2 };
+
+bool report_failure(Task *task, const char *action, const char *path, Err err) {
+  command_error(task, 1, "%s %s: %s", action, quoted(task, path), err_text(err));
+  return false;
+}
+
+bool check_operands(Task *task, int least, int most) {
+  if (task->argc >= least && task->argc <= most) return true;
+  if (task->argc > most)
+    command_usage_error(task, "extra operand %s", quoted_value(task, task->argv[most]));
+  else if (task->argc == 0)
+    command_usage_error(task, "missing operand");
+  else
+    command_usage_error(task, "missing operand after %s",
+                        quoted_value(task, task->argv[task->argc - 1]));
+  return false;
+}
+
+int choose_name(Task *task, const char *option, const char *value, const char *names) {
+  int found = -1;
+  int matches = 0;
+  Str rest = str_from(names);
+  Str name;
+  for (int i = 0; str_split(&rest, ' ', &name); i++) {
+    if (str_is(name, value)) return i;
+    if (!str_starts(name, str_from(value))) continue;
+    found = i;
+    matches++;
+  }
+  if (matches == 1) return found;
+  command_usage_error(task, "%s argument %s for %s\nValid arguments are: %s",
+                      matches ? "ambiguous" : "invalid", quoted_value(task, value),
+                      quoted_value(task, option), names);
+  return -1;
+}
+
+bool answers_ready(Task *task) {
+  Str answers;
+  return file_peek(task, task_fd(task, 0), ANSWERS_AHEAD, &answers) != IO_WAIT;
+}
+
+bool ask(Task *task, const char *format, ...) {
+  Buf question = {.heap = &task->heap};
+  va_list args;
+  va_start(args, format);
+  buf_vprintf(&question, format, args);
+  va_end(args);
+  err_printf(task, "%s: %s? ", task->name, buf_cstr(&question));
+  buf_free(&question);
+  Str answer;
+  Io io = file_read_line(task, task_fd(task, 0), '\n', &answer, NULL);
+  if (io == IO_WAIT) command_error(task, 1, "too many questions; run it without -i");
+  return io == IO_OK && answer.len && (answer.data[0] | 32) == 'y';
+}
+
+bool is_dot_or_dot_dot(const char *path) {
+  Str name = path_base(str_from(path));
+  return str_is(name, ".") || str_is(name, "..");
+}
+
+char *path_joined(Task *task, const char *folder, Str name) {
+  Buf path = {.heap = &task->heap};
+  buf_text(&path, folder);
+  path_append(&path, name);
+  return buf_cstr(&path);
+}
+
+uint64_t disk_usage(const Stat *stat) {
+  if (stat->type == NODE_FOLDER) return DISK_BLOCK;
+  if (stat->type != NODE_FILE) return 0;
+  return (stat->size + DISK_BLOCK - 1) / DISK_BLOCK * DISK_BLOCK;
+}
+
+const char *owner_name(uint32_t uid) { return uid == VFS_UID ? VFS_USER : "root"; }
+
+bool owner_parse(const char *text, uint32_t *uid) {
+  int64_t number = -1;
+  str_to_int(str_from(text), &number);
+  *uid = number == VFS_UID || strcmp(text, VFS_USER) == 0 ? VFS_UID : 0;
+  return *uid || number == 0 || strcmp(text, "root") == 0;
+}
+
+const char *type_name(const Stat *stat) {
+  switch (stat->type) {
+  case NODE_PIPE: return "fifo";
+  case NODE_DEVICE: return "character special file";
+  case NODE_FOLDER: return "directory";
+  case NODE_LINK: return "symbolic link";
+  default: return stat->size ? "regular file" : "regular empty file";
+  }
+}
+
+char type_letter(const Stat *stat) {
+  static const char types[] = {[NODE_PIPE] = 'p',
+                               [NODE_DEVICE] = 'c',
+                               [NODE_FOLDER] = 'd',
+                               [NODE_FILE] = 'f',
+                               [NODE_LINK] = 'l'};
+  return types[stat->type];
+}
+
+void append_mode(Buf *out, const Stat *stat) {
+  char letters[10];
+  mode_letters(letters, stat->mode);
+  buf_byte(out, stat->type == NODE_FILE ? '-' : type_letter(stat));
+  buf_text(out, letters);
+}
+
+bool size_style_parse(Task *task, const char *value, SizeStyle *style) {
+  *style = (SizeStyle){0};
+  if (strcmp(value, "human-readable") == 0) style->base = 1024;
+  if (strcmp(value, "si") == 0) style->base = 1000;
+  if (style->base) return true;
+  if (!size_parse(str_from(value + (value[0] == '\'')), &style->unit) || style->unit == 0) {
+    command_usage_error(task, "invalid --block-size argument '%s'", value);
+    return false;
+  }
+  if (ascii_is_alpha(value[0])) {
+    char *suffix = str_copy(&task->heap, str_from(value));
+    suffix[0] = style->unit == 1000 ? 'k' : (char)(suffix[0] & ~32);
+    style->suffix = suffix;
+  }
+  return true;
+}
+
+void append_size(Buf *out, uint64_t bytes, SizeStyle style) {
+  if (style.base) {
+    size_format(out, bytes, (unsigned)style.base);
+    return;
+  }
+  uint64_t unit = (uint64_t)style.unit;
+  buf_int(out, (int64_t)((bytes + unit - 1) / unit));
+  if (style.suffix) buf_text(out, style.suffix);
+}
+
+bool task_zone(Task *task, Zone *zone) {
+  const char *tz = env_get(task->env, "TZ");
+  if (zone_from_tz(tz, zone)) return true;
+  command_error(task, 1, ZONE_UNKNOWN, tz);
+  return false;
+}
+
+void append_time(Buf *out, const char *format, const Zone *zone, Time time) {
+  int64_t seconds = floor_divide(time, TIME_SECOND);
+  Civil civil = civil_at(zone, seconds);
+  civil.nanosecond = (int)(time - seconds * TIME_SECOND) * 1000;
+  civil_format(out, str_from(format), &civil);
+}
+
+bool is_recent(Time time, Time now) {
+  return time <= now && time > now - HALF_YEAR_SECONDS * TIME_SECOND;
+}
+
+const char *time_style_format(const char *style) {
+  if (strcmp(style, "full-iso") == 0) return TIME_FULL_ISO;
+  if (strcmp(style, "long-iso") == 0) return "%Y-%m-%d %H:%M";
+  return style[0] == '+' ? style + 1 : NULL;
+}
+
+size_t directive_parse(Str text, FormatSpec *spec) {
+  size_t size = 0;
+  while (size < text.len && strchr("-+ #'.0123456789", text.data[size])) size++;
+  format_parse(str_take(text, size), spec);
+  spec->conversion = size < text.len ? text.data[size] : '\0';
+  return MIN(size + 1, text.len);
+}
+
+bool read_patterns(Task *task, const char *path, Words *patterns) {
+  Str rest;
+  Err err = vfs_read(&task->place, path, &rest);
+  if (err) command_usage_error(task, "%s: %s", path, err_text(err));
+  for (Str line; !err && str_split(&rest, '\n', &line);)
+    if (str_trim(line).len) vec_push(&task->heap, patterns, str_copy(&task->heap, str_trim(line)));
+  return !err;
+}

@@ -1,0 +1,11 @@
+// Telling what a file holds, in the words of file(1), for the kinds that data work meets.
+#pragma once
+
+#include "lib/buf.h"
+
+typedef struct {
+  Buf description;
+  const char *mime_type, *encoding;
+} FileKind;
+
+FileKind file_kind(Heap *heap, Str data);

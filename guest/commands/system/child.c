@@ -1,0 +1,33 @@
+#include "commands/system/child.h"
+
+#include "kernel/exec.h"
+#include "lib/quote.h"
+
+Task *child_start(Task *task, size_t count, char *const *words) {
+  Task *child = NULL;
+  Err err = exec_spawn(task, words[0], (int)count, words, &child);
+  if (!err) return child;
+  command_error(task, exec_status(err), "%s: %s", quoted_text(&task->heap, str_from(words[0])),
+                err_text(err));
+  return NULL;
+}
+
+void child_take_over(Task *task) { task->caught = ~(task->ignored | 1u << SIGNAL_KILL); }
+
+void child_forward_signals(Task *task, Task *child) {
+  for (int signal = 1; task->pending && signal < SIGNAL_COUNT; signal++)
+    if (task->pending & 1u << signal) task_signal(child, signal);
+  task->pending = 0;
+}
+
+char *child_fill_in(Heap *heap, const char *word, Str placeholder, Str value) {
+  Buf out = {.heap = heap};
+  Str rest = str_from(word);
+  for (const char *at = str_find(rest, placeholder); at; at = str_find(rest, placeholder)) {
+    buf_str(&out, str_span(rest.data, at));
+    buf_str(&out, value);
+    rest = str_drop(rest, (size_t)(at - rest.data) + placeholder.len);
+  }
+  buf_str(&out, rest);
+  return buf_cstr(&out);
+}
