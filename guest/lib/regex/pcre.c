@@ -1,0 +1,208 @@
+#include "lib/regex/pcre.h"
+
+#include "lib/regex/charset.h"
+#include "lib/work.h"
+
+// For the Unicode tables, which have no public interface.
+#define HAVE_CONFIG_H
+#define SUPPORT_UNICODE
+#include "pcre2_internal.h"
+
+enum { STEPS_BASE = 10 * 1000 * 1000, STEPS_PER_BYTE = 100, HEAP_KIB_MAX = 64 << 10 };
+
+struct Pcre {
+  Heap *heap;
+  Buf source;
+  unsigned flags;
+  pcre2_general_context *memory;
+  pcre2_match_context *context;
+  pcre2_match_data *data;
+  pcre2_code *code;
+  pcre2_code *tolerant_code; // for text that is not valid UTF-8
+
+  // Going on through a long text must not check all the rest of it for each match.
+  Str checked;
+  size_t checked_from;
+  bool valid;
+
+  RegexSpan *longest; // for REGEX_LONGEST
+  bool found_longest;
+};
+
+// The patched matcher calls this as it works.
+int pcre2_should_stop(size_t units);
+int pcre2_should_stop(size_t units) { return work_interrupted((uint32_t)units); }
+
+// The patched pcre2_error.c gives its texts without copying them.
+const char *pcre2_compile_error_text(int error);
+
+bool class_has_perl(CharClass kind, uint32_t code) {
+  uint32_t type = UCD_CHARTYPE(code);
+  uint32_t category = UCD_CATEGORY(code);
+  if (kind == CLASS_PERL_DIGIT) return type == ucp_Nd;
+  if (kind == CLASS_PERL_SPACE) return category == ucp_Z || code == 0x85 || code == 0x180E;
+  return category == ucp_L || category == ucp_N || type == ucp_Mn || type == ucp_Pc;
+}
+
+static void *allocate(size_t size, void *heap) { return heap_alloc(heap, size); }
+static void release(void *block, void *heap) { heap_free(heap, block); }
+
+static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
+  Buf *source = &pcre->source;
+  unsigned flags = pcre->flags;
+  if (count == 1 && !(flags & (REGEX_WORD | REGEX_WHOLE | REGEX_LONGEST))) {
+    buf_str(source, patterns[0]);
+    return;
+  }
+  bool whole = flags & REGEX_WHOLE;
+  bool word = !whole && (flags & REGEX_WORD);
+  // In (?|...) each pattern numbers its groups from 1.
+  buf_text(source, whole ? "^(?|" : word ? "(?<!\\w)(?|" : "(?|");
+  for (size_t i = 0; i < count; i++) {
+    buf_text(source, i ? "|(?:" : "(?:");
+    buf_str(source, patterns[i]);
+    buf_text(source, flags & REGEX_SPACED ? "\\E\n)" : "\\E)");
+  }
+  buf_text(source, whole ? ")$" : word ? ")(?!\\w)" : ")");
+  if (flags & REGEX_LONGEST) buf_text(source, "(?C255)");
+}
+
+static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
+  options |= PCRE2_UTF | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
+  if (!(pcre->flags & REGEX_GREP)) options |= PCRE2_UCP;
+  if (pcre->flags & REGEX_IGNORE_CASE) options |= PCRE2_CASELESS;
+  if (pcre->flags & REGEX_MULTILINE) options |= PCRE2_MULTILINE;
+  if (pcre->flags & REGEX_DOT_ALL) options |= PCRE2_DOTALL;
+  if (pcre->flags & REGEX_SPACED) options |= PCRE2_EXTENDED;
+  if (pcre->flags & REGEX_LONGEST) options |= PCRE2_NO_AUTO_POSSESS | PCRE2_NO_DOTSTAR_ANCHOR;
+  pcre2_compile_context *context = pcre2_compile_context_create(pcre->memory);
+  Str source = buf_view(&pcre->source);
+  PCRE2_SIZE offset;
+  pcre2_code *code =
+      pcre2_compile((PCRE2_SPTR)source.data, source.len, options, error, &offset, context);
+  pcre2_compile_context_free(context);
+  return code;
+}
+
+static RegexSpan span_of(const PCRE2_SIZE *offsets, size_t used, size_t group) {
+  if (group >= used) return (RegexSpan){REGEX_UNSET, REGEX_UNSET};
+  return (RegexSpan){offsets[2 * group], offsets[2 * group + 1]};
+}
+
+// Notes each match and rejects it, so that PCRE2 goes on to all the others.
+static int keep_longest(pcre2_callout_block *block, void *context) {
+  Pcre *pcre = context;
+  if (block->callout_number != 255) return 0;
+  size_t size = block->current_position - block->start_match;
+  if (size == 0 && (pcre->flags & REGEX_NOT_EMPTY)) return 1;
+  if (pcre->found_longest && size <= pcre->longest[0].end - pcre->longest[0].start) return 1;
+  pcre->found_longest = true;
+  pcre->longest[0] = (RegexSpan){block->start_match, block->current_position};
+  for (size_t i = 1; i <= pcre_group_count(pcre); i++) {
+    pcre->longest[i] = span_of(block->offset_vector, block->capture_top, i);
+  }
+  return 1;
+}
+
+Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags, const char **error) {
+  Pcre *pcre = HEAP_NEW(heap, Pcre);
+  *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .flags = flags};
+  pcre->memory = pcre2_general_context_create(allocate, release, heap);
+  write_source(pcre, patterns, count);
+  int code;
+  pcre->code = compile(pcre, 0, &code);
+  if (!pcre->code) {
+    *error = pcre2_compile_error_text(code);
+    pcre_destroy(pcre);
+    return NULL;
+  }
+  pcre->data = pcre2_match_data_create_from_pattern(pcre->code, pcre->memory);
+  pcre->context = pcre2_match_context_create(pcre->memory);
+  pcre2_set_heap_limit(pcre->context, HEAP_KIB_MAX);
+  if (flags & REGEX_LONGEST) {
+    pcre->longest = HEAP_ARRAY(heap, RegexSpan, pcre_group_count(pcre) + 1);
+    pcre2_set_callout(pcre->context, keep_longest, pcre);
+  }
+  return pcre;
+}
+
+void pcre_destroy(Pcre *pcre) {
+  if (!pcre) return;
+  pcre2_match_data_free(pcre->data);
+  pcre2_match_context_free(pcre->context);
+  pcre2_code_free(pcre->code);
+  pcre2_code_free(pcre->tolerant_code);
+  pcre2_general_context_free(pcre->memory);
+  buf_free(&pcre->source);
+  heap_free(pcre->heap, pcre->longest);
+  heap_free(pcre->heap, pcre);
+}
+
+static uint32_t number_about(const Pcre *pcre, uint32_t what) {
+  uint32_t number = 0;
+  pcre2_pattern_info(pcre->code, what, &number);
+  return number;
+}
+
+size_t pcre_group_count(const Pcre *pcre) { return number_about(pcre, PCRE2_INFO_CAPTURECOUNT); }
+
+const char *pcre_group_name(const Pcre *pcre, size_t group) {
+  PCRE2_SPTR entry = NULL;
+  pcre2_pattern_info(pcre->code, PCRE2_INFO_NAMETABLE, (void *)&entry);
+  for (uint32_t left = number_about(pcre, PCRE2_INFO_NAMECOUNT); left > 0; left--) {
+    if ((size_t)(entry[0] << 8 | entry[1]) == group) return (const char *)entry + 2;
+    entry += number_about(pcre, PCRE2_INFO_NAMEENTRYSIZE);
+  }
+  return NULL;
+}
+
+static bool is_valid(Pcre *pcre, Str text, size_t from) {
+  bool goes_on = from > pcre->checked_from && text.data == pcre->checked.data &&
+                 text.len == pcre->checked.len;
+  if (!goes_on) {
+    pcre->valid = utf8_valid_prefix(text) == text.len;
+    work_spend((uint32_t)(text.len / 64));
+  }
+  pcre->checked = text;
+  pcre->checked_from = from;
+  return pcre->valid && (from == text.len || (text.data[from] & 0xC0) != 0x80);
+}
+
+static const char *failure_text(int code) {
+  switch (code) {
+  case PCRE2_ERROR_MATCHLIMIT: return "exceeded PCRE's backtracking limit";
+  case PCRE2_ERROR_DEPTHLIMIT: return "exceeded PCRE's nested backtracking limit";
+  case PCRE2_ERROR_HEAPLIMIT: return "exceeded PCRE's heap limit of 64 MiB";
+  case PCRE2_ERROR_RECURSELOOP: return "PCRE detected a recursion loop";
+  default: return "PCRE could not match this pattern";
+  }
+}
+
+RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, size_t count,
+                        const char **failure) {
+  uint32_t options = pcre->flags & REGEX_NOT_EMPTY ? PCRE2_NOTEMPTY : 0;
+  pcre2_code *code = pcre->code;
+  int found;
+  if (is_valid(pcre, text, from)) {
+    options |= PCRE2_NO_UTF_CHECK;
+  } else {
+    if (!pcre->tolerant_code) pcre->tolerant_code = compile(pcre, PCRE2_MATCH_INVALID_UTF, &found);
+    code = pcre->tolerant_code;
+    work_spend((uint32_t)((text.len - from) / 16));
+  }
+  uint64_t steps = STEPS_BASE + (uint64_t)STEPS_PER_BYTE * text.len;
+  pcre2_set_match_limit(pcre->context, (uint32_t)MIN(steps, UINT32_MAX));
+  pcre->found_longest = false;
+  found = pcre2_match(code, (PCRE2_SPTR)text.data, text.len, from, options, pcre->data, pcre->context);
+  if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
+    *failure = failure_text(found);
+    return REGEX_FAILED;
+  }
+  if (found < 0 && !pcre->found_longest) return REGEX_NO_MATCH;
+  const PCRE2_SIZE *offsets = pcre2_get_ovector_pointer(pcre->data);
+  for (size_t i = 0; i < count; i++) {
+    bool kept = found < 0 && i <= pcre_group_count(pcre);
+    spans[i] = kept ? pcre->longest[i] : span_of(offsets, (size_t)MAX(found, 0), i);
+  }
+  return REGEX_MATCH;
+}

@@ -1,0 +1,283 @@
+// Chooses the cheapest way to each answer: needles first, then the automaton for the match's
+// bounds, and backtracking only for its groups. Each part is built when it is first needed.
+#include "lib/regex/backtrack.h"
+#include "lib/regex/dfa.h"
+#include "lib/regex/pcre.h"
+#include "lib/simd.h"
+#include "lib/work.h"
+
+// Counted repeats are written out, and may add this many instructions.
+enum { EXPANSION_MAX = 500 * 1000 };
+
+struct Regex {
+  Needles *needles;
+  Dfa *forward, *backward;
+  Backtracker *backtracker;
+  Pcre *pcre;
+  bool perl, only_pcre, anchored;
+  const char *failure;
+  Program program, backward_program;
+  Tree tree;
+};
+
+static bool is_plain(Str pattern, RegexSyntax syntax) {
+  if (syntax == REGEX_FIXED) return true;
+  const char *special = syntax == REGEX_BASIC ? "\\.[*^$" : "\\.[*^$(){|+?";
+  for (size_t i = 0; i < pattern.len; i++) {
+    if (!ascii_is_word(pattern.data[i]) && strchr(special, pattern.data[i])) return false;
+  }
+  return true;
+}
+
+static TermId parse_patterns(Tree *tree, const Str *patterns, size_t count, RegexSyntax syntax) {
+  if (count == 0) return tree_set(tree, &(CharSet){0}, false);
+  TermId choice = tree_list(tree, TERM_CHOICE);
+  Strs texts = {0};
+  for (size_t i = 0; i < count && !tree->error; i++) {
+    Str pattern = patterns[i];
+    if (syntax == REGEX_PERL) {
+      tree_append(tree, choice, parse_perl(tree, pattern));
+    } else if (!is_plain(pattern, syntax)) {
+      tree_append(tree, choice, parse_posix(tree, pattern, syntax));
+    } else if (count <= NEEDLES_MAX) {
+      tree_append(tree, choice, tree_texts(tree, &pattern, 1));
+    } else {
+      vec_push(tree->heap, &texts, pattern);
+    }
+  }
+  if (texts.count) tree_append(tree, choice, tree_texts(tree, texts.items, texts.count));
+  vec_free(tree->heap, &texts);
+  return tree_simplify(tree, choice);
+}
+
+static TermId enclose(Tree *tree, Assertion before, TermId inside, Assertion after) {
+  TermId sequence = tree_list(tree, TERM_SEQUENCE);
+  tree_append(tree, sequence, tree_assert(tree, before));
+  tree_append(tree, sequence, inside);
+  tree_append(tree, sequence, tree_assert(tree, after));
+  return sequence;
+}
+
+static void parse(Tree *tree, const Str *patterns, size_t count, RegexSyntax syntax) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < count; i++) total += patterns[i].len + 1;
+  vec_reserve(tree->heap, &tree->terms, (size_t)MIN(total + 8, 1024));
+  TermId root = parse_patterns(tree, patterns, count, syntax);
+  if ((tree->flags & REGEX_WHOLE) && (tree->flags & REGEX_MULTILINE)) {
+    root = enclose(tree, ASSERT_LINE_START, root, ASSERT_LINE_END);
+  } else if (tree->flags & REGEX_WHOLE) {
+    root = enclose(tree, ASSERT_TEXT_START, root, ASSERT_TEXT_END);
+  } else if (tree->flags & REGEX_WORD) {
+    root = enclose(tree, ASSERT_NO_WORD_BEFORE, root, ASSERT_NO_WORD_AFTER);
+  }
+  tree->root = root;
+  if (tree_at(tree, root)->size > 3 * total + EXPANSION_MAX) {
+    tree_fail(tree, "Regular expression too big");
+  }
+  work_spend((uint32_t)total);
+}
+
+static bool is_anchored(const Tree *tree, TermId id) {
+  const Term *term = tree_at(tree, id);
+  if (term->kind == TERM_ASSERT) return term->value == ASSERT_TEXT_START;
+  if (term->kind == TERM_SEQUENCE || term->kind == TERM_GROUP) {
+    return term->first && is_anchored(tree, term->first);
+  }
+  if (term->kind != TERM_CHOICE) return false;
+  for (TermId child = term->first; child; child = tree_at(tree, child)->next) {
+    if (!is_anchored(tree, child)) return false;
+  }
+  return true;
+}
+
+Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
+                         unsigned flags, const char **error) {
+  Regex *regex = HEAP_NEW(heap, Regex);
+  Tree *tree = &regex->tree;
+  regex->perl = syntax == REGEX_PERL;
+  regex->failure = "interrupted";
+  tree->heap = heap;
+  tree->flags = flags;
+  tree->newline = (flags & REGEX_NUL_LINES) && !regex->perl ? '\0' : '\n';
+  tree->word_class = CLASS_WORD;
+  if (regex->perl) tree->word_class = flags & REGEX_GREP ? CLASS_ASCII_WORD : CLASS_PERL_WORD;
+  parse(tree, patterns, count, syntax);
+
+  const char *problem = tree->error;
+  if (regex->perl && (problem || tree->minds_last_newline)) {
+    regex->only_pcre = problem;
+    problem = NULL;
+    regex->pcre = pcre_create(heap, patterns, count, flags, &problem);
+  }
+  if (problem) {
+    *error = problem;
+    regex_free(regex);
+    return NULL;
+  }
+  if (!regex->only_pcre) {
+    regex->needles = needles_create(tree);
+    regex->anchored = is_anchored(tree, tree->root);
+  }
+  return regex;
+}
+
+Regex *regex_compile(Heap *heap, Str pattern, RegexSyntax syntax, unsigned flags,
+                     const char **error) {
+  return regex_compile_any(heap, &pattern, 1, syntax, flags, error);
+}
+
+void regex_free(Regex *regex) {
+  if (!regex) return;
+  Heap *heap = regex->tree.heap;
+  pcre_destroy(regex->pcre);
+  backtracker_free(regex->backtracker);
+  dfa_free(regex->forward);
+  dfa_free(regex->backward);
+  program_free(&regex->program);
+  program_free(&regex->backward_program);
+  tree_free(&regex->tree);
+  heap_free(heap, regex->needles);
+  heap_free(heap, regex);
+}
+
+size_t regex_group_count(const Regex *regex) {
+  return regex->only_pcre ? pcre_group_count(regex->pcre) : regex->tree.group_count;
+}
+
+const char *regex_group_name(const Regex *regex, size_t group) {
+  if (regex->only_pcre) return pcre_group_name(regex->pcre, group);
+  return group < regex->tree.names.count ? regex->tree.names.items[group] : NULL;
+}
+
+const char *regex_failure(const Regex *regex) { return regex->failure; }
+
+static const Program *program_of(Regex *regex) {
+  if (!regex->program.tree) program_compile(&regex->program, &regex->tree, false);
+  return &regex->program;
+}
+
+static inline Dfa *forward_of(Regex *regex) {
+  if (LIKELY(regex->forward)) return regex->forward;
+  unsigned flags = (regex->anchored ? DFA_ANCHORED : 0) | (regex->perl ? DFA_FIRST : 0);
+  const Needles *leads = regex->needles && regex->needles->leading ? regex->needles : NULL;
+  regex->forward = dfa_create(program_of(regex), flags, leads);
+  return regex->forward;
+}
+
+static Dfa *backward_of(Regex *regex) {
+  if (regex->backward) return regex->backward;
+  program_compile(&regex->backward_program, &regex->tree, true);
+  regex->backward = dfa_create(&regex->backward_program, DFA_ANCHORED, NULL);
+  return regex->backward;
+}
+
+static Backtracker *backtracker_of(Regex *regex) {
+  if (!regex->backtracker) regex->backtracker = backtracker_create(program_of(regex));
+  return regex->backtracker;
+}
+
+static inline bool needs_pcre(const Regex *regex, Str text) {
+  return regex->pcre && (regex->only_pcre || (text.len && text.data[text.len - 1] == '\n'));
+}
+
+static RegexResult search_with_backrefs(Regex *regex, Str text, size_t from, RegexSpan *spans,
+                                        size_t count) {
+  RegexResult result = dfa_test(forward_of(regex), text, from);
+  if (result != REGEX_MATCH) return result;
+  regex->failure = "exceeded the backtracking limit for back-references";
+  return backtrack_search(backtracker_of(regex), text, from, spans, count);
+}
+
+// Moves `from` up to where a match could start. False if there can be none.
+static inline bool skip_ahead(const Regex *regex, Str text, size_t *from) {
+  if (regex->anchored) return *from == 0;
+  if (!regex->needles) return true;
+  size_t found = needles_find(regex->needles, text, *from);
+  if (regex->needles->leading) *from = found;
+  return found != REGEX_UNSET;
+}
+
+// For a text that is known to hold a needle, if there are any.
+static inline RegexResult confirm(Regex *regex, Str text, size_t from) {
+  if (UNLIKELY(needs_pcre(regex, text))) {
+    return pcre_search(regex->pcre, text, from, NULL, 0, &regex->failure);
+  }
+  if (regex->needles && regex->needles->exact) return REGEX_MATCH;
+  if (UNLIKELY(regex->tree.has_backrefs)) return search_with_backrefs(regex, text, from, NULL, 0);
+  return dfa_test(forward_of(regex), text, from);
+}
+
+RegexResult regex_test(Regex *regex, Str subject) {
+  size_t from = 0;
+  return skip_ahead(regex, subject, &from) ? confirm(regex, subject, from) : REGEX_NO_MATCH;
+}
+
+static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, RegexSpan *span) {
+  const Needles *needles = regex->needles;
+  if (needles && needles->exact && needles->count == 1) {
+    *span = (RegexSpan){from, from + needles->items[0].size};
+    return work_interrupted(1) ? REGEX_FAILED : REGEX_MATCH;
+  }
+  RegexResult result = dfa_search(forward_of(regex), text, from, span);
+  if (result != REGEX_MATCH || span->start != REGEX_UNSET) return result;
+  return dfa_find_start(backward_of(regex), text, from, span);
+}
+
+RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
+  if (from > subject.len || !skip_ahead(regex, subject, &from)) return REGEX_NO_MATCH;
+  if (UNLIKELY(needs_pcre(regex, subject))) {
+    return pcre_search(regex->pcre, subject, from, spans, count, &regex->failure);
+  }
+  if (UNLIKELY(regex->tree.has_backrefs)) {
+    return search_with_backrefs(regex, subject, from, spans, count);
+  }
+  RegexResult result = find_bounds(regex, subject, from, &spans[0]);
+  if (result != REGEX_MATCH || count == 1) return result;
+  if (regex->tree.group_count) return backtrack_groups(backtracker_of(regex), subject, spans, count);
+  for (size_t i = 1; i < count; i++) spans[i] = (RegexSpan){REGEX_UNSET, REGEX_UNSET};
+  return REGEX_MATCH;
+}
+
+static inline size_t line_start(Str text, size_t floor, size_t at, char delimiter) {
+  for (; at >= floor + 16; at -= 16) {
+    uint32_t mask = simd_match(text.data + at - 16, (uint8_t)delimiter);
+    if (mask) return at + 16 - (size_t)__builtin_clz(mask);
+  }
+  while (at > floor && text.data[at - 1] != delimiter) at--;
+  return at;
+}
+
+static inline size_t line_end(Str text, size_t at, char delimiter) {
+  for (; at + 16 <= text.len; at += 16) {
+    uint32_t mask = simd_match(text.data + at, (uint8_t)delimiter);
+    if (mask) return at + (size_t)__builtin_ctz(mask);
+  }
+  while (at < text.len && text.data[at] != delimiter) at++;
+  return at;
+}
+
+RegexResult regex_find_line(Regex *regex, Str lines, Str *line) {
+  char delimiter = regex->tree.flags & REGEX_NUL_LINES ? '\0' : '\n';
+  const Needles *needles = regex->needles;
+  for (size_t start = 0; start < lines.len;) {
+    size_t found = needles ? needles_find(needles, lines, start) : start;
+    if (found == REGEX_UNSET) break;
+    start = line_start(lines, start, found, delimiter);
+    size_t end = line_end(lines, found, delimiter);
+    *line = (Str){lines.data + start, end - start};
+    size_t from = needles && needles->leading && !regex->anchored ? found - start : 0;
+    // A needle that holds the delimiter may have been found across two lines.
+    bool doubtful = needles && needles->has_delimiter;
+    RegexResult result = doubtful ? regex_test(regex, *line) : confirm(regex, *line, from);
+    if (result != REGEX_NO_MATCH) return result;
+    start = end + 1;
+  }
+  return REGEX_NO_MATCH;
+}
+
+void regex_quote(Buf *out, Str text) {
+  for (size_t i = 0; i < text.len; i++) {
+    if (text.data[i] && strchr("\\.[]*^$(){}|+?", text.data[i])) buf_byte(out, '\\');
+    buf_byte(out, text.data[i]);
+  }
+}
