@@ -43,3 +43,22 @@ add_custom_command(
   DEPENDS build-support/generate_zones.py ${THIRD_PARTY}/tzdata/.fingerprint
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 list(APPEND GUEST_GENERATED ${GENERATED}/zone_data.c)
+
+# zlib-ng
+configure_file(${THIRD_PARTY}/zlib/zlib-ng.h.in ${THIRD_PARTY}/zlib/zlib-ng.h @ONLY)
+configure_file(${THIRD_PARTY}/zlib/zconf-ng.h.in ${THIRD_PARTY}/zlib/zconf-ng.h COPYONLY)
+configure_file(${THIRD_PARTY}/zlib/zlib_name_mangling.h.empty
+               ${THIRD_PARTY}/zlib/zlib_name_mangling-ng.h COPYONLY)
+set(ZLIB_GENERIC adler32 adler32_fold chunkset compare256 crc32_braid crc32_fold slide_hash)
+list(TRANSFORM ZLIB_GENERIC REPLACE ".+" "arch/generic/\\0_c.c")
+guest_library(zlib adler32.c crc32.c deflate.c deflate_fast.c deflate_huff.c deflate_medium.c
+              deflate_rle.c deflate_slow.c deflate_stored.c inflate.c inftrees.c insert_string.c
+              insert_string_roll.c trees.c zutil.c ${ZLIB_GENERIC})
+target_compile_definitions(zlib PRIVATE DISABLE_RUNTIME_CPU_DETECTION WITHOUT_CHORBA
+                           NO_QUICK_STRATEGY WITH_ALL_FALLBACKS HAVE_ATTRIBUTE_ALIGNED
+                           HAVE_BUILTIN_CTZ HAVE_BUILTIN_CTZLL)
+
+# PyCryptodome's hashes. Its folder stays off the include path: it has an errors.h and a common.h.
+guest_library(hashes MD5.c SHA1.c SHA224.c SHA256.c SHA384.c SHA512.c)
+set_target_properties(hashes PROPERTIES INTERFACE_INCLUDE_DIRECTORIES "")
+target_compile_definitions(hashes PRIVATE HAVE_STDINT_H HAVE_POSIX_MEMALIGN PYCRYPTO_LITTLE_ENDIAN)

@@ -11,6 +11,8 @@ typedef enum {
   DEFLATE_DETECT // only for inflating: zlib or gzip
 } DeflateFormat;
 
+#define GZIP_MAGIC STR("\x1F\x8B")
+
 // Levels go from 0 to 9.
 enum { DEFLATE_DEFAULT_LEVEL = 6 };
 
@@ -33,6 +35,8 @@ typedef struct Deflater Deflater;
 typedef struct Inflater Inflater;
 
 Deflater *deflater_create(Heap *heap, DeflateFormat format, int level);
+// For a gzip header, before any writing. `name` may be NULL, and must last.
+void deflater_describe(Deflater *deflater, const char *name, uint32_t modified);
 void deflater_write(Deflater *deflater, Buf *out, Str data, bool last);
 void deflater_free(Deflater *deflater);
 
