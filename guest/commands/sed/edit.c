@@ -1,0 +1,107 @@
+// The commands that make one text from another: s, y and l.
+#include "commands/sed/machine.h"
+#include "lib/escape.h"
+#include "lib/utf8.h"
+
+#include <wctype.h>
+
+enum { GROUP_COUNT = 10 };
+
+// \U or \L, and \u or \l, or 0.
+typedef struct {
+  int lasting, once;
+} Casing;
+
+static void append_cased(Buf *out, Str text, Casing *casing) {
+  while (text.len && (casing->lasting || casing->once)) {
+    uint32_t code;
+    text = str_drop(text, utf8_decode(text, &code));
+    bool upper = casing->once ? casing->once == 'u' : casing->lasting == 'U';
+    if (code < UTF8_STRAY) code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
+    buf_utf8(out, code);
+    casing->once = 0;
+  }
+  buf_str(out, text);
+}
+
+static void append_replacement(Buf *out, const Substitution *substitution, Str text,
+                               const RegexSpan *groups) {
+  Casing casing = {0};
+  for (size_t i = 0; i < substitution->parts.count; i++) {
+    const Part *part = &substitution->parts.items[i];
+    if (part->kind != PART_CASE) {
+      Str piece = part->kind == PART_TEXT ? part->text : regex_text(text, groups[part->value]);
+      if (substitution->changes_case) append_cased(out, piece, &casing);
+      else buf_str(out, piece);
+    } else if (part->value == 'u' || part->value == 'l') {
+      casing.once = part->value;
+    } else {
+      casing.lasting = part->value == 'E' ? 0 : part->value;
+    }
+  }
+}
+
+RegexResult edit_substitute(Buf *out, const Substitution *substitution, Regex *regex, Str text) {
+  RegexSpan groups[GROUP_COUNT];
+  size_t copied = 0;
+  size_t previous_end = REGEX_UNSET;
+  int64_t count = 0;
+  for (size_t from = 0; from <= text.len;) {
+    RegexResult result = regex_search(regex, text, from, groups, (size_t)substitution->highest_group + 1);
+    if (result == REGEX_FAILED) return result;
+    if (result == REGEX_NO_MATCH) break;
+    RegexSpan match = groups[0];
+    // An empty match does not count right after another match.
+    if (match.end != previous_end && ++count >= substitution->occurrence) {
+      buf_str(out, (Str){text.data + copied, match.start - copied});
+      append_replacement(out, substitution, text, groups);
+      copied = match.end;
+      if (!substitution->global) break;
+    }
+    from = previous_end = match.end;
+    uint32_t code;
+    if (match.start == match.end) from += from < text.len ? utf8_decode(str_drop(text, from), &code) : 1;
+  }
+  if (count < substitution->occurrence) return REGEX_NO_MATCH;
+  buf_str(out, str_drop(text, copied));
+  return REGEX_MATCH;
+}
+
+static uint32_t transliterate_wide(const Transliteration *table, uint32_t code) {
+  work_spend((uint32_t)table->others.count / 16);
+  for (size_t i = 0; i < table->others.count; i++) {
+    if (table->others.items[i].from == code) return table->others.items[i].to;
+  }
+  return code;
+}
+
+void edit_transliterate(Buf *out, const Transliteration *table, Str text) {
+  while (text.len && !work.interrupted) {
+    uint32_t code;
+    text = str_drop(text, utf8_decode(text, &code));
+    code = code < 128 ? table->ascii[code] : transliterate_wide(table, code);
+    if (code < 128) buf_byte(out, (char)code);
+    else buf_utf8(out, code);
+  }
+}
+
+void edit_show(Buf *out, Str text, int64_t width, char delimiter) {
+  int64_t column = 0;
+  for (size_t i = 0; i < text.len; i++) {
+    uint8_t byte = (uint8_t)text.data[i];
+    char letter = byte == '\\' ? '\\' : escape_letter((char)byte);
+    char octal[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)), (char)('0' + (byte & 7))};
+    char named[] = {'\\', letter};
+    Str shown = {text.data + i, 1};
+    if (letter) shown = (Str){named, sizeof named};
+    else if (byte < ' ' || byte > '~') shown = (Str){octal, sizeof octal};
+    if (width > 0 && column + (int64_t)shown.len >= width) {
+      buf_byte(out, '\\');
+      buf_byte(out, delimiter);
+      column = 0;
+    }
+    buf_str(out, shown);
+    column += (int64_t)shown.len;
+  }
+  buf_byte(out, '$');
+}
