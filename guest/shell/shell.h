@@ -1,9 +1,12 @@
 // The shell, as the rest of the guest sees it.
 #pragma once
 
-#include "lib/str.h"
+#include "lib/buf.h"
 
 // Builds the sandbox's own shell for the ready image. It must not call the host.
 void shell_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own shell. Copies the script.
 void shell_start(Str script);
+// Between runs: appends a script that gives a fresh sandbox's shell the same variables, functions,
+// aliases, folders, umask and lasting options.
+void shell_export(Buf *out);

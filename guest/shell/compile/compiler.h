@@ -1,0 +1,42 @@
+// What the compiler's two halves, commands and words, share.
+#pragma once
+
+#include "shell/compile/bytecode.h"
+
+typedef struct {
+  Program *program;
+  VEC(Op) code;
+  bool extglob;
+} Compiler;
+
+// Jumps whose target is not yet known, linked through their `number`. 0 is none.
+typedef size_t Jumps;
+
+static inline Op *emit(Compiler *compiler, OpCode code, int flag, const void *data) {
+  vec_push(&sh_heap, &compiler->code,
+           (Op){.code = (uint8_t)code, .flag = (uint8_t)flag, .data = data});
+  return &vec_last(&compiler->code);
+}
+// Adds the latest instruction to `others`.
+static inline Jumps link_jump(Compiler *compiler, Jumps others) {
+  vec_last(&compiler->code).number = (int32_t)others;
+  return compiler->code.count;
+}
+static inline Jumps emit_jump(Compiler *compiler, OpCode code, int flag, Jumps others) {
+  emit(compiler, code, flag, NULL);
+  return link_jump(compiler, others);
+}
+// Makes the jumps lead to the next instruction.
+static inline void land(Compiler *compiler, Jumps jumps) {
+  while (jumps) {
+    Op *op = &compiler->code.items[jumps - 1];
+    Jumps next = (Jumps)op->number;
+    op->number = (int32_t)(compiler->code.count - jumps);
+    jumps = next;
+  }
+}
+
+void sh_emit_word(Compiler *compiler, const Word *word, WordUse use);
+void sh_emit_arith(Compiler *compiler, const Word *word, ArithUse use);
+void sh_emit_items(Compiler *compiler, const Assign *items);
+void sh_emit_substitution(Compiler *compiler, ForkKind kind, const Ast *list);

@@ -1,0 +1,53 @@
+#include "shell/data/program.h"
+
+// A block starts with a pointer to the one before it. Most fit the heap's quick sizes.
+enum { BLOCK_HEADER = 8, BLOCK_SIZE = HEAP_SMALL_MAX / 8 * 8 };
+
+typedef struct KeptText {
+  struct KeptText *next;
+  Text text;
+} KeptText;
+
+Program *sh_program_create(void) {
+  Program *program = heap_alloc(&sh_heap, sizeof *program);
+  *program = (Program){.refs = 1};
+  return program;
+}
+
+void sh_program_release(Program *program) {
+  if (!program || --program->refs > 0) return;
+  for (KeptText *kept = program->texts; kept; kept = kept->next) text_release(kept->text);
+  for (void *block = program->blocks, *next; block; block = next) {
+    next = *(void **)block;
+    heap_free(&sh_heap, block);
+  }
+  heap_free(&sh_heap, program->code);
+  heap_free(&sh_heap, program);
+}
+
+void *sh_program_alloc(Program *program, size_t size) {
+  size = size_add(size, 7) & ~(size_t)7;
+  if (!program->next || size > (size_t)(program->end - program->next)) {
+    size_t block_size = MAX(size + BLOCK_HEADER, (size_t)BLOCK_SIZE);
+    char *block = heap_zalloc(&sh_heap, block_size);
+    *(void **)block = program->blocks;
+    program->blocks = block;
+    program->next = block + BLOCK_HEADER;
+    program->end = block + block_size;
+  }
+  program->next += size;
+  return program->next - size;
+}
+
+Text sh_program_text(Program *program, Str s) {
+  KeptText *kept = PROGRAM_NEW(program, KeptText);
+  *kept = (KeptText){program->texts, sh_text(s)};
+  program->texts = kept;
+  return kept->text;
+}
+
+Str sh_program_copy(Program *program, Str s) {
+  char *copy = sh_program_alloc(program, s.len + 1);
+  if (s.len) memcpy(copy, s.data, s.len);
+  return (Str){copy, s.len};
+}

@@ -1,0 +1,312 @@
+// Entering and leaving functions, sources and loops.
+#include "shell/expand/expand.h"
+#include "shell/run/run.h"
+#include "shell/vars/vars.h"
+
+Text sh_name_main;
+
+static const Op next_line_op = {.code = OP_NEXT_LINE}, return_op = {.code = OP_RETURN};
+
+static void retain_function(void *function) { ((Function *)function)->refs++; }
+
+static void release_function(void *value) {
+  Function *function = value;
+  if (--function->refs > 0) return;
+  sh_program_release(function->program);
+  text_release(function->file);
+  heap_free(&sh_heap, function);
+}
+
+const TableType sh_table_of_functions = {retain_function, release_function};
+
+static Function *store_function(Shell *sh, Function model) {
+  Function *function = heap_alloc(&sh_heap, sizeof *function);
+  *function = model;
+  function->refs = 1;
+  program_retain(function->program);
+  text_retain(function->file);
+  sh_table_set(&sh->state.functions, &sh_table_of_functions, function->ast->name, function);
+  return function;
+}
+
+bool sh_define_function(Shell *sh, Program *program, const Op *define) {
+  Text name = define->ast->name, file = sh_current_file(sh);
+  const Function *old = table_get(sh->state.functions, name);
+  bool valid = !strpbrk(name, "$'\"\\`");
+  if (!valid || (old && old->readonly)) {
+    sh->line = define->ast->line;
+    sh_error(sh, valid ? "%s: readonly function" : "`%s': not a valid identifier", name);
+    return false;
+  }
+  bool exported = (old && old->exported) || option_on(sh, SET_ALLEXPORT);
+  if (exported) sh_forget_env(sh);
+  store_function(sh, (Function){.exported = exported,
+                                .program = program,
+                                .ast = define->ast,
+                                .code = define + 1,
+                                .file = file ? file : sh_name_main});
+  return true;
+}
+
+Function *sh_edit_function(Shell *sh, Text name) {
+  const Function *old = table_get(sh->state.functions, name);
+  sh_forget_env(sh);
+  return old ? store_function(sh, *old) : NULL;
+}
+
+Caller *sh_push_caller(Shell *sh, Text name, Text file) {
+  Caller *caller = heap_alloc(&sh_heap, sizeof *caller);
+  *caller = (Caller){1, sh->caller, name, text_retain(file), sh->line, false};
+  return sh->caller = caller;
+}
+
+void sh_release_caller(Caller *caller) {
+  for (Caller *outer; caller && --caller->refs == 0; caller = outer) {
+    outer = caller->outer;
+    text_release(caller->name);
+    text_release(caller->file);
+    heap_free(&sh_heap, caller);
+  }
+}
+
+static void pop_caller(Shell *sh) {
+  Caller *caller = sh->caller;
+  sh->caller = caller->outer;
+  if (sh->caller) sh->caller->refs++;
+  sh_release_caller(caller);
+}
+
+static Frame *enter(Shell *sh, FrameKind kind, const char *name) {
+  if (++sh->depth > DEPTH_MAX)
+    work_hit_limit(AMLA_LIMIT_RECURSION,
+                   "recursion limit of %d nested calls reached in `%.100s' on line %d", DEPTH_MAX,
+                   name, sh->line);
+  Frame *frame = push_frame(sh, kind);
+  frame->resume = sh->pc;
+  frame->call.program = sh->program;
+  frame->call.line = sh->line;
+  frame->call.loops = sh->loops;
+  frame->call.function_level = sh->function_level;
+  frame->call.hidden_traps = 0;
+  frame->call.saved_options = 0;
+  frame->call.source = NULL;
+  sh->program = NULL;
+  return frame;
+}
+
+static void hide_trap(Shell *sh, Frame *frame, int trap) {
+  frame->call.hidden_traps |= sh->active_traps & UINT64_C(1) << trap;
+  sh->active_traps &= ~(UINT64_C(1) << trap);
+}
+
+static void give_arguments(Shell *sh, Frame *frame, const Text *arguments, size_t count) {
+  frame->has_arguments = true;
+  frame->call.arguments = sh->arguments;
+  sh->arguments.items = NULL;
+  sh_set_arguments(sh, arguments, count);
+}
+
+void sh_call_function(Shell *sh, Text name, const Function *function, const Text *arguments,
+                      size_t count) {
+  Frame *frame = enter(sh, FRAME_CALL, name);
+  give_arguments(sh, frame, arguments, count);
+  sh_push_caller(sh, text_retain(name), function->file);
+  frame->has_scope = true;
+  sh->function_level = ++sh->level;
+  sh->loops = 0;
+  sh->program = program_retain(function->program);
+  sh->pc = function->code;
+  if (!option_on(sh, SET_ERRTRACE)) hide_trap(sh, frame, TRAP_ERR);
+  if (option_on(sh, SET_FUNCTRACE) || function->traced) return;
+  hide_trap(sh, frame, TRAP_DEBUG);
+  hide_trap(sh, frame, TRAP_RETURN);
+}
+
+void sh_start_source(Shell *sh, SourceKind kind, Text text) {
+  static const char *const names[] = {"script", "eval", "source", "trap"};
+  if (strlen(text) != text_len(text)) {
+    Buf clean = {.heap = sh->heap};
+    sh_append_without_nuls(&clean, text_view(text));
+    text_replace(&text, sh_text_take(&clean));
+  }
+  Source *source = heap_alloc(sh->heap, sizeof *source);
+  bool continues_line = kind == SOURCE_EVAL || kind == SOURCE_TRAP;
+  *source = (Source){.kind = kind, .text = text, .line = continues_line ? sh->line : 1};
+  Frame *frame = enter(sh, FRAME_SOURCE, names[kind]);
+  frame->call.source = source;
+  frame->status = sh->status;
+  sh->pc = &next_line_op;
+}
+
+void sh_start_file(Shell *sh, Text text, Text path, const Text *arguments, size_t count) {
+  sh_start_source(sh, SOURCE_FILE, text);
+  sh_push_caller(sh, sh_text(STR("source")), path);
+  if (count) give_arguments(sh, top_frame(sh), arguments, count);
+  if (!option_on(sh, SET_FUNCTRACE)) hide_trap(sh, top_frame(sh), TRAP_DEBUG);
+}
+
+static void leave(Shell *sh, const Frame *frame) {
+  Source *source = frame->call.source;
+  if (!source || source->kind == SOURCE_FILE) pop_caller(sh);
+  if (source) {
+    if (source->kind == SOURCE_TRAP) sh->running_traps &= ~(UINT64_C(1) << source->trap);
+    text_release(source->text);
+    heap_free(sh->heap, source);
+  }
+  if (frame->has_arguments) {
+    sh_array_release(sh->arguments.items);
+    sh->arguments = frame->call.arguments;
+  }
+  if (frame->call.saved_options) sh->options = frame->call.saved_options & ~(uint32_t)SAVED_OPTIONS;
+  sh_program_release(sh->program);
+  sh->program = frame->call.program;
+  sh->pc = frame->resume;
+  sh->line = frame->call.line;
+  sh->loops = frame->call.loops;
+  sh->function_level = frame->call.function_level;
+  sh->active_traps |= frame->call.hidden_traps;
+  sh->depth--;
+}
+
+void sh_pop_frame(Shell *sh) {
+  const Frame *frame = &vec_pop(&sh->frames);
+  drop_values(sh, frame->values);
+  drop_words(sh, frame->words);
+  if (sh->saved_fds.count > frame->saved_fds) sh_restore_fds(sh, frame->saved_fds);
+  if (sh->children.count > frame->children) sh_drop_children(sh, frame->children);
+  if (frame->has_scope) sh_pop_scope(sh, frame->locals);
+  sh->unchecked = frame->unchecked;
+  if (frame->kind == FRAME_LOOP) sh->loops--;
+  if (frame->kind >= FRAME_CALL) leave(sh, frame);
+}
+
+static bool is_returnable(const Frame *frame) {
+  return frame->kind == FRAME_CALL ||
+         (frame->kind == FRAME_SOURCE && frame->call.source->kind == SOURCE_FILE);
+}
+
+static void end_trap(Shell *sh, int trap) {
+  const Frame *frame = top_frame(sh);
+  sh->status = frame->status;
+  sh_pop_frame(sh);
+  if (trap == TRAP_EXIT || (trap == TRAP_ERR && option_on(sh, SET_ERREXIT)))
+    sh->divert = DIVERT_EXIT;
+  if (trap == TRAP_DEBUG) sh->debugged = trap_active(sh, TRAP_DEBUG);
+  if (!sh->divert && trap < SIGNAL_COUNT) sh_take_signal(sh);
+}
+
+void sh_return(Shell *sh) {
+  Frame *frame = top_frame(sh);
+  const Source *source = frame->call.source;
+  if (source && source->kind == SOURCE_SCRIPT) {
+    sh->divert = DIVERT_EXIT;
+  } else if (source && source->kind == SOURCE_TRAP) {
+    end_trap(sh, source->trap);
+  } else if (UNLIKELY(trap_active(sh, TRAP_RETURN)) && is_returnable(frame) && !frame->returning) {
+    frame->returning = true;
+    sh->pc = &return_op;
+    sh_start_trap(sh, TRAP_RETURN);
+  } else {
+    sh_pop_frame(sh);
+  }
+}
+
+static void report_syntax_error(Shell *sh, const Source *source, const Parser *parser) {
+  const char *origin = source->kind == SOURCE_EVAL ? "eval: " : "";
+  sh->line = parser->error_line;
+  sh_error(sh, "%s%s", origin, parser->error);
+  if (parser->error_source.len) sh_error(sh, "%s`%.*s'", origin, STR_ARG(parser->error_source));
+  if (str_find(text_view(source->text), STR("\r\n")))
+    sh_error(sh, "the script has Windows line endings (CRLF), which bash does not accept");
+  sh->status = 2;
+}
+
+static const Ast *parse_line(Shell *sh, Source *source, Program *program) {
+  bool has_aliases = shopt_on(sh, SHOPT_expand_aliases) || option_on(sh, SET_POSIX);
+  Parser parser = {.text = text_view(source->text),
+                   .at = source->at,
+                   .counted = source->at,
+                   .line = source->line,
+                   .program = program,
+                   .aliases = has_aliases ? sh->state.aliases : NULL,
+                   .extglob = shopt_on(sh, SHOPT_extglob)};
+  const Ast *list = sh_parse_line(&parser);
+  if (option_on(sh, SET_VERBOSE))
+    err_printf(sh->task, "%.*s", STR_ARG(parser_since(&parser, source->at)));
+  work_spend((uint32_t)((parser.at - source->at) / 2));
+  source->line = sh_parser_line(&parser);
+  source->at = parser.at;
+  if (parser.spliced) text_replace(&source->text, parser.spliced);
+  if (parser.unfinished) {
+    sh->line = source->line;
+    sh_error(sh, "warning: here-document delimited by end-of-file (wanted `%s')",
+             parser.unfinished->delimiter);
+  }
+  if (parser.error) report_syntax_error(sh, source, &parser);
+  source->has_run |= list || parser.error;
+  return list;
+}
+
+void sh_next_line(Shell *sh) {
+  Source *source = top_frame(sh)->call.source;
+  sh->pc = &next_line_op;
+  sh_program_release(sh->program);
+  sh->program = source->at < text_len(source->text) ? sh_program_create() : NULL;
+  const Ast *list = sh->program ? parse_line(sh, source, sh->program) : NULL;
+  if (!list) {
+    if (!source->has_run) sh->status = 0;
+    sh_return(sh);
+  } else if (!option_on(sh, SET_NOEXEC)) {
+    sh_compile_commands(sh->program, list, shopt_on(sh, SHOPT_extglob));
+    sh->pc = sh->program->code;
+  }
+  if (!sh->divert && work_should_yield(10)) sh->divert = DIVERT_YIELD;
+}
+
+static void exit_shell(Shell *sh) {
+  bool first_time = !sh->exiting;
+  sh->exiting = true;
+  sh->divert = DIVERT_DONE;
+  if (!first_time || !trap_active(sh, TRAP_EXIT)) return;
+  // A signal may have come while an instruction was waiting.
+  if (sh->command_task) task_detach(sh->command_task);
+  file_release(sh->pipe);
+  sh->command_task = NULL;
+  sh->pipe = NULL;
+  sh->resuming = false;
+  sh->unchecked = 0;
+  if (sh_start_trap(sh, TRAP_EXIT)) sh->divert = DIVERT_NONE;
+}
+
+// Says whether the frame is where the `divert` ends, and if so goes on from there.
+static bool catch_divert(Shell *sh, Frame *frame, Divert divert) {
+  if (divert == DIVERT_RETURN) {
+    if (!is_returnable(frame)) return false;
+    sh->pc = &return_op;
+  } else if (divert == DIVERT_ABORT) {
+    if (frame->kind != FRAME_SOURCE || sh->frames.items[0].kind == FRAME_BASE) return false;
+    sh->pc = &next_line_op;
+  } else {
+    if (frame->kind != FRAME_LOOP || --sh->divert_count > 0) return false;
+    frame->status = sh->status;
+    sh->pc = divert == DIVERT_BREAK ? frame->resume : frame->resume - 1;
+  }
+  drop_values(sh, frame->values + (frame->kind == FRAME_LOOP ? frame->loop.count : 0));
+  drop_words(sh, frame->words);
+  sh->unchecked = frame->unchecked;
+  return true;
+}
+
+void sh_unwind(Shell *sh) {
+  Divert divert = sh->divert;
+  if (divert == DIVERT_ABORT && option_on(sh, SET_POSIX)) divert = DIVERT_EXIT;
+  sh->divert = DIVERT_NONE;
+  for (; divert != DIVERT_EXIT; sh_pop_frame(sh)) {
+    Frame *frame = top_frame(sh);
+    if (catch_divert(sh, frame, divert)) return;
+    bool is_exit_trap = frame->kind == FRAME_SOURCE && frame->call.source->kind == SOURCE_TRAP &&
+                        frame->call.source->trap == TRAP_EXIT;
+    if (sh->frames.count == 1 || is_exit_trap) break;
+  }
+  exit_shell(sh);
+}

@@ -1,0 +1,37 @@
+// Advice for the commands that people reach for and the sandbox lacks.
+#include "shell/run/run.h"
+
+static const struct {
+  const char *names, *hint;
+} hints[] = {
+    {"python python2 python3 ipython perl ruby php lua Rscript",
+     "only shell and JavaScript run here: use `node -e '...'` or `node file.js`, or jq, awk and sed"},
+    {"curl wget http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
+     "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
+    {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
+     "packages cannot be installed here: `help` lists the commands, and `node` runs JavaScript"},
+    {"git svn hg", "there is no version control here: compare files with `diff -u`, and see "
+                   "`tool --list` for what reaches the outside"},
+    {"gcc g++ cc clang make cmake go rustc java javac",
+     "there are no compilers here: write shell, or JavaScript for `node`"},
+    {"deno bun ts-node tsx tsc", "use `node`"},
+    {"sqlite3 psql mysql duckdb", "there is no database here: use awk, sort and join for tables, "
+                                  "jq for JSON, or `node`"},
+    {"vi vim nano emacs ed", "there is no editor here: use `sed -i`, or `cat > file <<'EOF'`"},
+    {"sudo su doas", "there is only one user here: run the command by itself, and write under "
+                     "/workspace or /tmp"},
+    {"docker podman systemctl service crontab", "services and containers cannot run in this sandbox"},
+    {"man info", "use `COMMAND --help`, or `help` for a list of commands"},
+    {"zsh fish dash ksh", "use `bash`"},
+};
+
+const char *sh_hint(const char *name) {
+  Str wanted = path_base(str_from(name));
+  if (str_ends(wanted, STR("\r")))
+    return "the script has Windows line endings (CRLF): remove them with `tr -d '\\r'`";
+  if (str_starts(wanted, STR("python3.")) || str_ends(wanted, STR(".py"))) wanted = STR("python");
+  for (size_t i = 0; i < COUNT_OF(hints); i++)
+    for (Str rest = str_from(hints[i].names), known; str_split(&rest, ' ', &known);)
+      if (str_equal(known, wanted)) return hints[i].hint;
+  return NULL;
+}

@@ -1,0 +1,203 @@
+// Simple commands: assignments, and finding and starting what the words name.
+#include "kernel/exec.h"
+#include "lib/quote.h"
+#include "shell/builtins/builtins.h"
+#include "shell/vars/vars.h"
+
+static void trace_assign(Shell *sh, const Assign *assign, Text subscript, Text value) {
+  Buf line = sh_trace_begin(sh);
+  if (value) {
+    buf_text(&line, assign->name);
+    if (subscript) buf_printf(&line, "[%s]", subscript);
+    buf_text(&line, assign->append ? "+=" : "=");
+    if (value[0]) quote_word(&line, text_view(value));
+  } else {
+    buf_str(&line, assign->source);
+  }
+  sh_trace_end(sh, &line);
+}
+
+static void assign_temporarily(Shell *sh, const Assign *assign, Text value) {
+  if (assign->subscript) {
+    sh_error(sh, "`%s[%.*s]': not a valid identifier", assign->name,
+             STR_ARG(assign->subscript->source));
+    return;
+  }
+  Frame *frame = top_frame(sh);
+  if (!frame->has_scope) sh->level++;
+  frame->has_scope = true;
+  // A command's environment cannot hold an array, so it gets the text.
+  Text text = value ? text_retain(value) : sh_text_from(strchr(assign->source.data, '('));
+  sh_assign_temporary(sh, assign->name, text, assign->append);
+  text_release(text);
+}
+
+// In POSIX mode, assignments before a special builtin last.
+static bool assignments_last(const Shell *sh) {
+  if (!option_on(sh, SET_POSIX)) return false;
+  const Builtin *builtin = sh_builtin_find(sh, sh->values.items[top_frame(sh)->values]);
+  return builtin && builtin->flags & BUILTIN_SPECIAL;
+}
+
+void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
+  size_t first = sh->values.count - 1;
+  while (assign->compound && sh->values.items[first]) first--;
+  size_t base = first - (assign->subscript != NULL);
+  Text value = sh->values.items[first];
+  Text subscript = assign->subscript ? sh->values.items[base] : NULL;
+  unsigned flags = assign->append ? ASSIGN_APPEND : 0;
+  if (UNLIKELY(option_on(sh, SET_XTRACE))) trace_assign(sh, assign, subscript, value);
+  if (words_follow && base > top_frame(sh)->values && !assignments_last(sh)) {
+    assign_temporarily(sh, assign, value);
+  } else if (value) {
+    if (!sh_assign(sh, assign->name, subscript, value, flags)) sh_abort(sh);
+  } else if (subscript) {
+    sh_error(sh, "%s[%s]: cannot assign list to array member", assign->name, subscript);
+    sh_abort(sh);
+  } else if (!sh_assign_items(sh, assign->name, sh->values.items + first + 1,
+                              sh->values.count - first - 1, flags)) {
+    sh_abort(sh);
+  }
+  drop_values(sh, base);
+}
+
+const char *sh_search_path(Shell *sh, unsigned find) {
+  if (find & FIND_IN_DEFAULT_PATH) return "/usr/bin:/bin";
+  Text path = sh_get(sh, sh_name_path);
+  return path ? path : "";
+}
+
+static int report_failure(Shell *sh, const char *name, Err err) {
+  Stat stat;
+  if (err != ERR_NOENT) {
+    sh_error(sh, "%s: %s", name, err_text(err));
+  } else if (!strchr(name, '/')) {
+    Buf shown = {.heap = sh->heap};
+    (quote_needs_ansi_c(str_from(name)) ? quote_ansi_c : buf_str)(&shown, str_from(name));
+    sh_error(sh, "%s: command not found", buf_cstr(&shown));
+    buf_free(&shown);
+  } else if (vfs_stat(&sh->task->place, name, &stat) == ERR_NONE) {
+    sh_error(sh, "%s: cannot execute: required file not found", name);
+  } else {
+    sh_error(sh, "%s: %s", name, err_text(err));
+  }
+  const char *hint = err == ERR_NOENT ? sh_hint(name) : NULL;
+  if (hint) err_printf(sh->task, "hint: %s\n", hint);
+  return exec_status(err);
+}
+
+static Err spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env) {
+  if (env != sh->task->env) task_set_env(sh->task, env_retain(env));
+  return exec_spawn(sh->task, program, (int)count, words, &sh->command_task);
+}
+
+int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env) {
+  Buf found = {.heap = sh->heap};
+  Err err = exec_find(sh->task, program, sh_search_path(sh, 0), &found);
+  if (!err) err = spawn(sh, buf_cstr(&found), words, count, env);
+  buf_free(&found);
+  return err ? report_failure(sh, program, err) : STATUS_WAIT;
+}
+
+void sh_become_command(Shell *sh) {
+  sh->replaced = true;
+  sh->task->caught = UINT32_MAX;
+}
+
+// Whether a subshell has nothing left to do after this command.
+static bool is_last_act(const Shell *sh) {
+  return sh->frames.count == 2 && sh->frames.items[0].kind == FRAME_BASE && !sh->active_traps &&
+         sh->pc[0].code == OP_FINISH && sh->pc[1].code == OP_FORK_END;
+}
+
+static int run_program(Shell *sh, Text *words, size_t count, unsigned find) {
+  const Var *path = table_get(sh->state.vars, sh_name_path);
+  Text hashed = table_get(sh->state.hashed, words[0]);
+  Buf found = {.heap = sh->heap};
+  Err err = ERR_NONE;
+  // The kernel searches the exported PATH more quickly.
+  if (find & FIND_IN_DEFAULT_PATH || !path || !path->value || path->flags != VAR_EXPORT)
+    err = exec_find(sh->task, words[0], sh_search_path(sh, find), &found);
+  const char *program = hashed ? hashed : found.len ? buf_cstr(&found) : words[0];
+  if (!err || hashed) err = spawn(sh, program, words, count, sh_env(sh));
+  buf_free(&found);
+  if (!err) {
+    if (is_last_act(sh)) sh_become_command(sh);
+    return STATUS_WAIT;
+  }
+  Text name = sh_text(STR("command_not_found_handle"));
+  const Function *handler = table_get(sh->state.functions, name);
+  if (err != ERR_NOENT || strchr(words[0], '/')) handler = NULL;
+  if (handler) sh_call_function(sh, name, handler, words, count);
+  text_release(name);
+  return handler ? sh->status : report_failure(sh, words[0], err);
+}
+
+int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find) {
+  const Function *function = find & FIND_FUNCTIONS ? table_get(sh->state.functions, words[0]) : NULL;
+  if (function) {
+    sh_call_function(sh, words[0], function, words + 1, count - 1);
+    return sh->status;
+  }
+  const Builtin *builtin = find & FIND_BUILTINS ? sh_builtin_find(sh, words[0]) : NULL;
+  return builtin ? sh_builtin_run(sh, builtin, words, count) : run_program(sh, words, count, find);
+}
+
+static void await_command(Shell *sh) {
+  Task *task = sh->task;
+  for (int signal = 1; sh->replaced && task->pending; signal++) {
+    if (task->pending >> signal & 1) task_signal(sh->command_task, signal);
+    task->pending &= ~(1u << signal);
+  }
+  if (!task_reap(sh->command_task, &sh->status)) {
+    sh->divert = DIVERT_WAIT;
+    return;
+  }
+  sh->command_task = NULL;
+  if (sh->replaced) sh->divert = DIVERT_DONE;
+}
+
+void sh_run_simple(Shell *sh) {
+  if (sh->command_task) {
+    await_command(sh);
+    return;
+  }
+  size_t base = top_frame(sh)->values, count = sh->values.count - base;
+  if (count == 0 || UNLIKELY(option_on(sh, SET_NOEXEC))) {
+    sh->status = sh->substitution_status;
+    if (!sh->last_argument || sh->last_argument[0])
+      text_replace(&sh->last_argument, sh_text(STR("")));
+    return;
+  }
+  push_value(sh, NULL);
+  sh->values.count--;
+  Text *words = sh->values.items + base;
+  if (UNLIKELY(option_on(sh, SET_XTRACE)) && !sh->resuming) {
+    Buf line = sh_trace_begin(sh);
+    sh_trace_words(&line, words, count);
+    sh_trace_end(sh, &line);
+    if (sh->divert) return;
+  }
+  int status = sh_run_command(sh, words, count, FIND_FUNCTIONS | FIND_BUILTINS);
+  sh->resuming = status == STATUS_WAIT && !sh->command_task;
+  if (status != STATUS_WAIT) {
+    if (sh->divert != DIVERT_ABORT && sh->divert != DIVERT_EXIT) sh->status = status;
+  } else if (sh->resuming && sh->task->pending & ~sh->running_traps) {
+    // The builtin starts again after the trap.
+    sh->resuming = false;
+    sh->pc--;
+    sh_take_signal(sh);
+  } else {
+    sh->divert = DIVERT_WAIT;
+  }
+}
+
+// For $(<file).
+void sh_copy_input(Shell *sh) {
+  File *input = task_fd(sh->task, 0);
+  Str data;
+  Io io = file_peek_all(sh->task, input, &data);
+  if (io == IO_WAIT) sh->divert = DIVERT_WAIT;
+  if (io == IO_OK) file_forward(sh->task, task_fd(sh->task, 1), input, data);
+  sh->status = 0;
+}

@@ -1,0 +1,50 @@
+// The sandbox's own shell, whose state lasts from run to run.
+#include "shell/shell.h"
+
+#include "kernel/run.h"
+#include "shell/start.h"
+
+static struct {
+  ShellState state;
+  Place place; // has no folder before the first run
+  Env *imported;
+} lasting;
+
+void shell_boot(void) {
+  sh_boot();
+  sh_state_copy(&lasting.state, &sh_initial_state);
+}
+
+static void destroy(Task *task) {
+  Shell *sh = task->state;
+  if (task->status == AMLA_STATUS_DENIED) run_note_denial();
+  sh_release(sh);
+  lasting.state = sh->state;
+  lasting.place = place_copy(&task->place);
+}
+
+static const TaskType main_type = {sh_step, destroy};
+
+void shell_start(Str script) {
+  Task *task = run_main_task(&main_type, sizeof(Shell));
+  Shell *sh = task->state;
+  sh_init(sh, task);
+  sh->state = lasting.state;
+  sh->name = sh_text(STR("bash"));
+  sh->invoked_as = 's';
+  if (lasting.place.folder) {
+    place_release(&task->place);
+    task->place = lasting.place;
+    if (settings.env != lasting.imported) sh_import_env(sh, settings.env, lasting.imported);
+  } else {
+    sh_adopt_environment(sh);
+  }
+  env_retain(settings.env);
+  env_release(lasting.imported);
+  lasting.imported = settings.env;
+  sh_start_source(sh, SOURCE_SCRIPT, sh_text(script));
+}
+
+void shell_export(Buf *out) {
+  sh_export_state(out, &lasting.state, lasting.place.folder ? &lasting.place : NULL);
+}

@@ -1,0 +1,13 @@
+// What the sandbox's own shell and the `bash` command share.
+#pragma once
+
+#include "shell/run/run.h"
+#include "shell/vars/vars.h"
+
+extern ShellState sh_initial_state;
+
+void sh_boot(void);
+// Gives a new shell its task's variables and folder.
+void sh_adopt_environment(Shell *sh);
+// `place` is NULL for a shell that has not run.
+void sh_export_state(Buf *out, const ShellState *state, const Place *place);

@@ -1,0 +1,323 @@
+// Words: quoting, and where each expansion starts and ends.
+#include "lib/escape.h"
+#include "shell/syntax/parser.h"
+
+typedef struct {
+  Parser *parser;
+  Word *word;
+  Part **tail;
+  Buf text; // not yet made into a part
+  bool has_text, quoted;
+} Builder;
+
+static void read_parts(Builder *builder, ReadMode mode, unsigned tilde);
+
+static Part *append_part(Builder *builder, PartKind kind, bool quoted) {
+  Part *part = PROGRAM_NEW(builder->parser->program, Part);
+  part->kind = (uint8_t)kind;
+  part->quoted = quoted;
+  *builder->tail = part;
+  builder->tail = &part->next;
+  return part;
+}
+
+static void flush_text(Builder *builder) {
+  if (!builder->has_text) return;
+  append_part(builder, PART_TEXT, builder->quoted)->text =
+      sh_program_text(builder->parser->program, buf_view(&builder->text));
+  builder->text.len = 0;
+  builder->has_text = false;
+}
+
+static Part *add_part(Builder *builder, PartKind kind, bool quoted) {
+  flush_text(builder);
+  return append_part(builder, kind, quoted);
+}
+
+static void add_text(Builder *builder, Str text, bool quoted) {
+  if (builder->quoted != quoted) flush_text(builder);
+  builder->quoted = quoted;
+  builder->has_text = true;
+  buf_str(&builder->text, text);
+}
+
+static void take_text(Builder *builder, size_t len, bool quoted) {
+  Str text = str_take(parser_rest(builder->parser), len);
+  add_text(builder, text, quoted);
+  builder->parser->at += text.len;
+}
+
+// '...' and $'...', from the opening quote
+static void read_single_quoted(Builder *builder, bool escapes) {
+  Parser *parser = builder->parser;
+  size_t len = 1;
+  while (peek_at(parser, len) && peek_at(parser, len) != '\'')
+    len += escapes && peek_at(parser, len) == '\\' ? 2 : 1;
+  if (!peek_at(parser, len)) {
+    sh_parser_unclosed(parser, parser->at, '\'');
+    return;
+  }
+  Str inside = {parser_rest(parser).data + 1, len - 1};
+  parser->at += len + 1;
+  add_text(builder, escapes ? STR("") : inside, true);
+  if (!escapes) return;
+  escape_expand(&builder->text, inside, ESCAPE_ANSI_C);
+  builder->text.len = strlen(buf_cstr(&builder->text));
+}
+
+static void read_double_quoted(Builder *builder) {
+  Parser *parser = builder->parser;
+  size_t start = parser->at++;
+  if (peek(parser) == '"') add_text(builder, STR(""), true);
+  read_parts(builder, READ_QUOTED, 0);
+  if (!accept(parser, "\"")) sh_parser_unclosed(parser, start, '"');
+}
+
+static void read_backquoted(Builder *builder, bool quoted, bool in_double_quotes) {
+  Parser *parser = builder->parser;
+  size_t start = parser->at++;
+  Part *part = add_part(builder, PART_BACKQUOTE, quoted);
+  for (; peek(parser) && peek(parser) != '`'; parser->at++) {
+    int next = peek_at(parser, 1);
+    if (peek(parser) == '\\' && is_one_of(next, in_double_quotes ? "$`\\\"" : "$`\\")) parser->at++;
+    buf_byte(&builder->text, (char)peek(parser));
+  }
+  part->text = sh_program_text(parser->program, buf_view(&builder->text));
+  builder->text.len = 0;
+  if (!accept(parser, "`")) sh_parser_unclosed(parser, start, '`');
+}
+
+// "(" list ")"
+static void read_commands(Builder *builder, PartKind kind, bool quoted) {
+  Parser *parser = builder->parser;
+  Redirect *outer_documents = parser->pending_documents;
+  parser->pending_documents = NULL;
+  parser->substitutions++;
+  parser->at++;
+  Part *part = add_part(builder, kind, quoted);
+  part->body = sh_parse_list(parser);
+  if (!accept(parser, ")")) sh_parser_unexpected(parser);
+  parser->substitutions--;
+  Redirect **tail = &parser->pending_documents;
+  while (*tail) tail = &(*tail)->next_pending;
+  *tail = outer_documents;
+}
+
+static void read_braced(Builder *builder, bool quoted) {
+  Parser *parser = builder->parser;
+  size_t open = parser->at++;
+  Part *part = add_part(builder, PART_PARAM, quoted);
+  part->param = sh_parse_param(parser, quoted);
+  if (parser->error || (part->param && accept(parser, "}"))) return;
+  size_t close = sh_find_closing(parser->text, open);
+  if (!close) {
+    sh_parser_unclosed(parser, open, '}');
+    return;
+  }
+  parser->at = close + 1;
+  part->kind = PART_BAD;
+  part->text = sh_program_text(parser->program, parser_since(parser, open - 1));
+}
+
+static void add_arith(Builder *builder, Str inside, bool quoted) {
+  Part *part = add_part(builder, PART_ARITH, quoted);
+  part->word = sh_parse_word_in(builder->parser, inside, READ_ARITH, 0);
+}
+
+static void read_dollar(Builder *builder, ReadMode mode) {
+  Parser *parser = builder->parser;
+  bool quoted = mode >= READ_QUOTED;
+  bool has_quotes = !quoted || mode == READ_QUOTED_OPERAND;
+  parser->at++;
+  while (accept(parser, "\\\n")) continue;
+  int c = peek(parser);
+  size_t len = sh_name_length(parser_rest(parser)), close;
+  Str inside;
+  if (len || ascii_is_digit(c) || is_one_of(c, "@*#?-$!")) {
+    Param *param = PROGRAM_NEW(parser->program, Param);
+    param->name = sh_program_text(parser->program, str_take(parser_rest(parser), MAX(len, 1u)));
+    parser->at += text_len(param->name);
+    add_part(builder, PART_PARAM, quoted)->param = param;
+  } else if (c == '{') {
+    read_braced(builder, quoted);
+  } else if (sh_accept_arith(parser, &inside)) {
+    add_arith(builder, inside, quoted);
+  } else if (c == '(') {
+    read_commands(builder, PART_COMMAND, quoted);
+  } else if (c == '[' && (close = sh_find_closing(parser->text, parser->at))) {
+    inside = str_drop(str_take(parser->text, close), parser->at + 1);
+    parser->at = close + 1;
+    add_arith(builder, inside, quoted);
+  } else if (c == '\'' && has_quotes) {
+    read_single_quoted(builder, true);
+  } else if (c == '"' && has_quotes) {
+    read_double_quoted(builder);
+  } else {
+    add_text(builder, STR("$"), quoted);
+  }
+}
+
+static void read_backslash(Builder *builder, ReadMode mode) {
+  Parser *parser = builder->parser;
+  if (accept(parser, "\\\n")) return;
+  int next = peek_at(parser, 1);
+  const char *special = mode == READ_DOCUMENT         ? "$`\\"
+                        : mode == READ_QUOTED_OPERAND ? "$`\\\"}"
+                                                      : "$`\\\"";
+  if (next && (mode < READ_QUOTED || is_one_of(next, special))) {
+    parser->at++;
+    take_text(builder, 1, true);
+  } else {
+    take_text(builder, 2, true);
+  }
+}
+
+static void read_tilde(Builder *builder, ReadMode mode) {
+  Parser *parser = builder->parser;
+  if (peek(parser) != '~') return;
+  size_t len = 1;
+  while (ascii_is_word(peek_at(parser, len)) || is_one_of(peek_at(parser, len), "+-.")) len++;
+  int next = peek_at(parser, len);
+  bool in_braces = mode == READ_OPERAND || mode == READ_PATTERN;
+  if (next != '/' && next != ':' && !(in_braces ? next == '}' : ends_word(next))) return;
+  Str user = str_drop(str_take(parser_rest(parser), len), 1);
+  add_part(builder, PART_TILDE, false)->text = sh_program_text(parser->program, user);
+  parser->at += len;
+}
+
+// In arithmetic, a subscript is left for the evaluator to expand, so that a key may hold any
+// character. One that runs a command is expanded first, since the evaluator cannot pause.
+static size_t deferred_subscript_length(const Parser *parser) {
+  if (parser->at == 0 || !ascii_is_word(parser->text.data[parser->at - 1])) return 0;
+  size_t close = sh_find_closing(parser->text, parser->at);
+  if (!close) return 0;
+  Str subscript = str_take(parser_rest(parser), close + 1 - parser->at);
+  return str_find(subscript, STR("$(")) || str_find(subscript, STR("`")) ? 0 : subscript.len;
+}
+
+static bool is_ordinary(int c) { return ascii_is_word(c) || c >= 0x80 || (c >= ',' && c <= '.'); }
+
+// `groups` counts the parentheses of a pattern, inside which nothing ends the word.
+static bool ends_unquoted(Parser *parser, ReadMode mode, int *groups) {
+  int c = peek(parser);
+  if (mode == READ_TEXT) return false;
+  if (mode == READ_OPERAND) return c == '}';
+  if (mode == READ_PATTERN) return c == '}' || c == '/';
+  if (!ends_word(c)) return false;
+  if (c == '(') {
+    bool extended = parser->extglob && parser->at > 0 &&
+                    is_one_of(parser->text.data[parser->at - 1], "?*+@!");
+    if (!*groups && !extended && mode != READ_REGEX) return true;
+    ++*groups;
+    return false;
+  }
+  if (*groups == 0) return !(c == '|' && mode == READ_REGEX);
+  if (c == ')') --*groups;
+  return false;
+}
+
+static void read_unquoted(Builder *builder, ReadMode mode, unsigned tilde) {
+  Parser *parser = builder->parser;
+  size_t start = parser->at;
+  int groups = 0;
+  if (tilde & TILDE_AT_START) read_tilde(builder, mode);
+  for (int c; (c = peek(parser));) {
+    if (is_ordinary(c)) {
+      size_t len = 1;
+      while (is_ordinary(peek_at(parser, len))) len++;
+      take_text(builder, len, false);
+    } else if (c == '\\') {
+      read_backslash(builder, mode);
+    } else if (c == '\'') {
+      read_single_quoted(builder, false);
+    } else if (c == '"') {
+      read_double_quoted(builder);
+    } else if (c == '$') {
+      read_dollar(builder, mode);
+    } else if (c == '`') {
+      read_backquoted(builder, false, false);
+    } else if ((c == '<' || c == '>') && peek_at(parser, 1) == '(' && mode == READ_WORD) {
+      parser->at++;
+      read_commands(builder, c == '<' ? PART_READ_FROM : PART_WRITE_TO, true);
+    } else if (ends_unquoted(parser, mode, &groups)) {
+      return;
+    } else {
+      take_text(builder, 1, false);
+      if (c == '{') builder->word->braces = true;
+      if (c == ':' && tilde & TILDE_AFTER_COLON) read_tilde(builder, mode);
+      if (c == '=' && tilde & TILDE_AFTER_EQUALS) {
+        tilde &= ~(unsigned)TILDE_AFTER_EQUALS;
+        read_tilde(builder, mode);
+      }
+    }
+  }
+  if (groups) sh_parser_unclosed(parser, start, ')');
+}
+
+static void read_quoted(Builder *builder, ReadMode mode) {
+  Parser *parser = builder->parser;
+  bool in_single_quotes = false; // which stay in "${x-'...'}", but hide a }
+  for (int c; (c = peek(parser));) {
+    if (c == '\\') {
+      read_backslash(builder, mode);
+    } else if (c == '$') {
+      read_dollar(builder, in_single_quotes ? READ_QUOTED : mode);
+    } else if (c == '`') {
+      read_backquoted(builder, true, mode == READ_QUOTED);
+    } else if (c == '"' && mode != READ_DOCUMENT) {
+      if (mode == READ_QUOTED) return;
+      if (in_single_quotes) {
+        parser->at++;
+      } else {
+        read_double_quoted(builder);
+      }
+    } else if (c == '}' && mode == READ_QUOTED_OPERAND && !in_single_quotes) {
+      return;
+    } else {
+      if (c == '\'' && mode == READ_QUOTED_OPERAND) in_single_quotes = !in_single_quotes;
+      size_t len = c == '[' && mode == READ_ARITH ? deferred_subscript_length(parser) : 0;
+      if (len == 0) len = 1;
+      while (is_ordinary(peek_at(parser, len)) || peek_at(parser, len) == ' ') len++;
+      take_text(builder, len, true);
+    }
+  }
+}
+
+static void read_parts(Builder *builder, ReadMode mode, unsigned tilde) {
+  if (mode >= READ_QUOTED) {
+    read_quoted(builder, mode);
+  } else {
+    read_unquoted(builder, mode, tilde);
+  }
+}
+
+Word *sh_parse_word(Parser *parser, ReadMode mode, unsigned tilde) {
+  Word *word = PROGRAM_NEW(parser->program, Word);
+  Builder builder = {parser, word, &word->parts, .text = {.heap = &sh_heap}};
+  size_t start = parser->at, len = 0;
+  while (mode == READ_WORD && is_ordinary(peek_at(parser, len))) len++;
+  if (len && is_one_of(peek_at(parser, len), " \n;")) {
+    parser->at += len;
+    Text text = sh_program_text(parser->program, parser_since(parser, start));
+    append_part(&builder, PART_TEXT, false)->text = text;
+    word->source = text_view(text);
+    return word;
+  }
+  if (sh_parser_descend(parser)) read_parts(&builder, mode, tilde);
+  parser->depth--;
+  flush_text(&builder);
+  buf_free(&builder.text);
+  if (!parser->error) word->source = sh_program_copy(parser->program, parser_since(parser, start));
+  return word;
+}
+
+Word *sh_parse_word_in(Parser *parser, Str text, ReadMode mode, unsigned tilde) {
+  Parser inner = {.text = text,
+                  .line = parser->line,
+                  .program = parser->program,
+                  .extglob = parser->extglob,
+                  .depth = parser->depth};
+  Word *word = sh_parse_word(&inner, mode, tilde);
+  if (inner.error) sh_parser_fail(parser, "%s", inner.error);
+  return word;
+}
