@@ -49,6 +49,9 @@ typedef struct {
   {letter, name, argument, help, OPTION_NO_EFFECT, 0, 0, NULL}
 // As the letter of an option with a value: takes the digits of "-5", as in `head -5`.
 #define OPTION_DIGITS '#'
+// Gives each operand to `handler` in its turn among the options, and leaves none in `argv`.
+#define OPTION_OPERAND '\1'
+#define OPT_OPERANDS(handler) OPT_CALL(OPTION_OPERAND, NULL, "", handler, NULL)
 
 typedef enum { OPTIONS_PARSED, OPTIONS_INVALID, OPTIONS_HELP, OPTIONS_VERSION } OptionsResult;
 
