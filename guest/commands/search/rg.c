@@ -255,7 +255,8 @@ static bool has_piped_input(Task *task) {
   if (!task_fd(task, 0)) return false;
   Stat stat;
   file_stat(task_fd(task, 0), &stat);
-  return stat.type != NODE_DEVICE;
+  bool is_empty_default = stat.type == NODE_FILE && stat.links == 0 && stat.size == 0;
+  return stat.type != NODE_DEVICE && !is_empty_default;
 }
 
 // True if it walked a folder.

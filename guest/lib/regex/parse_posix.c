@@ -169,9 +169,7 @@ static TermId parse_bracket(Parser *parser) {
   if (checked && looks_like_class(str_span(start, parser->rest.data - 1))) {
     tree_fail(tree, "character class syntax is [[:space:]], not [:space:]");
   }
-  if (negate && (tree->flags & REGEX_MULTILINE)) {
-    charset_add_range(tree->heap, &set, (uint32_t)tree->newline, (uint32_t)tree->newline);
-  }
+  if (negate && (tree->flags & REGEX_MULTILINE)) tree_add_newlines(tree, &set);
   return tree_set(tree, &set, negate);
 }
 

@@ -89,10 +89,13 @@ TermId tree_class(Tree *tree, CharClass kind, bool complement) {
   return tree_set(tree, &set, false);
 }
 
+void tree_add_newlines(const Tree *tree, CharSet *set) {
+  set->ascii[0] |= UINT64_C(1) << '\n' | UINT64_C(1) << tree->newline;
+}
+
 TermId tree_any(Tree *tree, bool with_newline) {
   CharSet set = {0};
-  uint32_t newline = (uint32_t)tree->newline;
-  if (!with_newline) charset_add_range(tree->heap, &set, newline, newline);
+  if (!with_newline) tree_add_newlines(tree, &set);
   return tree_set(tree, &set, true);
 }
 

@@ -62,6 +62,7 @@ TermId tree_char(Tree *tree, uint32_t code);
 // Finishes the set and takes it over.
 TermId tree_set(Tree *tree, CharSet *set, bool negate);
 TermId tree_class(Tree *tree, CharClass kind, bool complement);
+void tree_add_newlines(const Tree *tree, CharSet *set);
 TermId tree_any(Tree *tree, bool with_newline);
 TermId tree_repeat(Tree *tree, TermId child, unsigned min, unsigned max, bool lazy);
 TermId tree_group(Tree *tree, TermId child, uint32_t number);

@@ -1,0 +1,220 @@
+// Listing and extracting an archive as it arrives.
+#include "commands/archive/extract.h"
+#include "commands/archive/tar/tar.h"
+#include "lib/glob.h"
+
+enum { NOTE_SIZE_MAX = 1 << 20 };
+
+// Times beyond this, some 3,000 years, are taken for damage.
+#define SECONDS_MAX INT64_C(100000000000)
+
+static bool is_note(const Member *member) {
+  return member->type == MEMBER_LONG_NAME || member->type == MEMBER_LONG_TARGET ||
+         member->type == MEMBER_PAX || member->type == MEMBER_PAX_GLOBAL;
+}
+
+static bool operand_matches(const State *state, Str pattern, Str name) {
+  for (size_t size = 1; size <= name.len; size++) {
+    if (size < name.len && (name.data[size] != '/' || state->no_recursion)) continue;
+    Str start = str_take(name, size);
+    if (state->wildcards ? glob_match(pattern, start, 0) : str_equal(pattern, start)) return true;
+  }
+  return false;
+}
+
+static bool is_wanted(State *state, const char **folder) {
+  Str name = buf_view(&state->member.name);
+  while (name.len > 1 && str_ends(name, STR("/"))) name.len--;
+  bool wanted = state->operands.count == 0;
+  *folder = state->folder;
+  for (size_t i = 0; i < state->operands.count && !work_interrupted(4); i++) {
+    Operand *operand = &state->operands.items[i];
+    if (!operand_matches(state, str_from(operand->name), name)) continue;
+    if (!wanted) *folder = operand->folder;
+    wanted = operand->found = true;
+  }
+  return wanted && !tar_excludes(state, name);
+}
+
+// NULL if --strip-components leaves nothing.
+static char *local_path(Task *task, const State *state, Buf *out, Str name) {
+  name = tar_relative_name(task, name);
+  Str part;
+  for (int64_t left = state->strip; left > 0 && str_split(&name, '/', &part);) left -= part.len > 0;
+  while (name.len > 1 && str_ends(name, STR("/"))) name.len--;
+  out->len = 0;
+  buf_str(out, name);
+  return name.len ? buf_cstr(out) : NULL;
+}
+
+static void restore(Task *task, const State *state, const char *path, uint32_t mode, int64_t mtime) {
+  if (!state->touch) vfs_set_times(&task->place, path, false, clock_now(), mtime * TIME_SECOND);
+  if (!state->keep_modes) mode &= 0777 & ~task->place.umask;
+  vfs_chmod(&task->place, path, mode);
+}
+
+static Err make_hard_link(Task *task, State *state, const char *path) {
+  Buf buffer = {.heap = &task->heap};
+  const char *target = local_path(task, state, &buffer, buf_view(&state->member.target));
+  Err err = target ? ERR_NONE : ERR_NOENT;
+  if (!err && strcmp(target, path) != 0) {
+    err = extract_clear(task, path);
+    if (!err) err = vfs_link(&task->place, target, path);
+  }
+  buf_free(&buffer);
+  return err;
+}
+
+static Err make(Task *task, State *state, const char *path) {
+  Member *member = &state->member;
+  Reader *reader = &state->reader;
+  if (member->type == MEMBER_FOLDER) {
+    Err err = vfs_mkdirs(&task->place, path);
+    // Its mode and time wait until its contents are in.
+    MadeFolder made = {state->entered, str_copy(&task->heap, str_from(path)), member->mode, member->mtime};
+    if (!err) vec_push(&task->heap, &reader->folders, made);
+    return err;
+  }
+  Stat stat;
+  if (state->existing != EXISTING_REPLACE && vfs_lstat(&task->place, path, &stat) == ERR_NONE) {
+    return state->existing == EXISTING_FAIL ? ERR_EXIST : ERR_NONE;
+  }
+  if (member->type == MEMBER_HARD_LINK) return make_hard_link(task, state, path);
+  Err err = extract_clear(task, path);
+  if (err) return err;
+  if (member->type == MEMBER_LINK) return vfs_symlink(&task->place, buf_cstr(&member->target), path);
+  return task_open(task, path, OPEN_REPLACE, &reader->file);
+}
+
+static void extract(Task *task, State *state) {
+  Member *member = &state->member;
+  const char *name = buf_cstr(&member->name);
+  if (member->type != MEMBER_FOLDER && (member->type < MEMBER_FILE || member->type > MEMBER_LINK)) {
+    command_error(task, STATUS_FAILED, "%s: devices, pipes and sparse files are not supported here", name);
+    return;
+  }
+  if (!state->absolute_names && extract_climbs(str_from(name))) {
+    command_error(task, STATUS_FAILED, "%s: Member name contains '..'", name);
+    return;
+  }
+  const char *path = local_path(task, state, &state->reader.path, str_from(name));
+  if (!path) return;
+  tar_announce(task, str_from(name), state->to_stdout);
+  state->reader.printing = state->to_stdout;
+  if (state->to_stdout) return;
+  if (!state->absolute_names && extract_escapes(task, str_from(path), member->type == MEMBER_FOLDER)) {
+    command_error(task, STATUS_FAILED, "%s: Cannot extract through a link that leaves the folder", name);
+    return;
+  }
+  Err err = make(task, state, path);
+  if (err) tar_complain(task, path, "open", err);
+}
+
+static Flow damaged(Task *task, const Reader *reader) {
+  const char *why = reader->seen_header ? "The archive has a damaged or unsupported header"
+                                        : "This does not look like a tar archive (only gzip compression is supported here)";
+  return command_error(task, STATUS_FAILED, "%s", why);
+}
+
+static Flow begin_member(Task *task, State *state, Str block) {
+  Reader *reader = &state->reader;
+  Member *member = &state->member;
+  if (str_count(block, '\0') == block.len) {
+    reader->ended = true;
+    return FLOW_ON;
+  }
+  if (!header_read(block, member)) return damaged(task, reader);
+  reader->seen_header = true;
+  if (!is_note(member)) {
+    if (!header_apply_pax(buf_view(&reader->notes), member)) return damaged(task, reader);
+    reader->notes.len = 0;
+  }
+  if (is_note(member) && member->size > NOTE_SIZE_MAX) return damaged(task, reader);
+  if (member->mtime < -SECONDS_MAX || member->mtime > SECONDS_MAX) return damaged(task, reader);
+  if (member->type == MEMBER_FILE && str_ends(buf_view(&member->name), STR("/"))) member->type = MEMBER_FOLDER;
+  reader->data_left = member->type == MEMBER_FOLDER ? 0 : member->size;
+  reader->padding_left = tar_padding(reader->data_left);
+  const char *folder;
+  if (is_note(member) || !is_wanted(state, &folder)) return FLOW_ON;
+  if (state->action == ACTION_LIST) tar_announce(task, buf_view(&member->name), false);
+  else if (tar_enter(task, folder)) extract(task, state);
+  else return FLOW_EXIT;
+  return FLOW_ON;
+}
+
+static void end_member(Task *task, State *state) {
+  Reader *reader = &state->reader;
+  const Member *member = &state->member;
+  Str note = buf_view(&reader->note);
+  if (member->type == MEMBER_LONG_NAME) header_add_pax(&reader->notes, "path", note);
+  if (member->type == MEMBER_LONG_TARGET) header_add_pax(&reader->notes, "linkpath", note);
+  if (member->type == MEMBER_PAX) buf_str(&reader->notes, note);
+  reader->note.len = 0;
+  reader->printing = false;
+  if (!reader->file) return;
+  task_close(task, reader->file);
+  reader->file = NULL;
+  restore(task, state, buf_cstr(&reader->path), member->mode, member->mtime);
+}
+
+static Flow take_data(Task *task, State *state, Str data) {
+  Reader *reader = &state->reader;
+  reader->data_left -= (int64_t)data.len;
+  if (is_note(&state->member)) buf_str(&reader->note, data);
+  if (reader->printing) out_str(task, data);
+  Err err = reader->file ? file_write(task, reader->file, data) : ERR_NONE;
+  if (err) tar_complain(task, buf_cstr(&reader->path), "write", err);
+  return err ? FLOW_EXIT : FLOW_ON;
+}
+
+Flow reader_take(Task *task, Str data) {
+  State *state = task->state;
+  Reader *reader = &state->reader;
+  if (!gunzip_write(&reader->gunzip, &reader->unpacked, &data)) return FLOW_NEXT;
+  task->feed->unused = data.len;
+  Str rest = buf_view(&reader->unpacked);
+  Flow flow = FLOW_ON;
+  while (flow == FLOW_ON && rest.len && !reader->ended) {
+    size_t used = TAR_BLOCK_SIZE;
+    if (reader->data_left) {
+      used = (size_t)MIN(reader->data_left, (int64_t)rest.len);
+      flow = take_data(task, state, str_take(rest, used));
+    } else if (reader->padding_left) {
+      used = MIN(reader->padding_left, rest.len);
+      reader->padding_left -= used;
+    } else if (rest.len >= TAR_BLOCK_SIZE) {
+      flow = begin_member(task, state, str_take(rest, used));
+    } else {
+      break;
+    }
+    if (reader->data_left == 0) end_member(task, state);
+    rest = str_drop(rest, used);
+  }
+  reader->unpacked.len = reader->ended ? 0 : rest.len;
+  if (reader->unpacked.len) memmove(reader->unpacked.data, rest.data, rest.len);
+  return flow;
+}
+
+Flow reader_finish(Task *task) {
+  State *state = task->state;
+  Reader *reader = &state->reader;
+  if (!gunzip_finish(&reader->gunzip, &reader->unpacked)) {
+    command_error(task, STATUS_FAILED, "%s: %s", state->archive, reader->gunzip.error);
+  } else if (!reader->seen_header && !reader->ended) {
+    if (reader->unpacked.len || !reader->gunzip.seen_member) damaged(task, reader);
+  } else if (!reader->ended && (reader->data_left || reader->padding_left || reader->unpacked.len)) {
+    command_error(task, STATUS_FAILED, "Unexpected EOF in archive");
+  }
+  while (reader->folders.count) {
+    MadeFolder made = vec_pop(&reader->folders);
+    if (tar_enter(task, made.folder)) restore(task, state, made.path, made.mode, made.mtime);
+  }
+  for (size_t i = 0; i < state->operands.count; i++) {
+    const Operand *operand = &state->operands.items[i];
+    if (operand->found) continue;
+    bool hint = !state->wildcards && glob_is_pattern(str_from(operand->name), 0);
+    command_error(task, STATUS_FAILED, "%s: Not found in archive%s", operand->name,
+                  hint ? " (for a glob, use --wildcards)" : "");
+  }
+  return tar_exit(task);
+}

@@ -1,0 +1,100 @@
+// What the parts of tar share.
+#pragma once
+
+#include "commands/archive/gunzip.h"
+#include "commands/archive/tar/header.h"
+#include "kernel/command.h"
+#include "lib/map.h"
+#include "vfs/walk.h"
+
+enum { STATUS_FAILED = 2 };
+
+typedef enum { ACTION_NONE, ACTION_CREATE, ACTION_APPEND, ACTION_LIST, ACTION_EXTRACT } Action;
+typedef enum { EXISTING_REPLACE, EXISTING_FAIL, EXISTING_SKIP } Existing;
+
+typedef struct {
+  const char *name;
+  const char *folder; // what the -C options before it lead to
+  bool is_list;       // -T
+  bool found;
+} Operand;
+
+typedef struct {
+  const char *name;
+  int64_t id;
+} Owner;
+
+typedef struct {
+  const char *folder, *path;
+  bool is_folder;
+} Stored;
+
+typedef struct {
+  Walk walk;
+  size_t next_operand;
+  bool walking;
+  File *file;
+  Stat archive;
+  Deflater *deflater;
+  int64_t size;
+  Map linked; // names, by inode
+  Buf header, packed;
+  VEC(Stored) archived; // for --remove-files
+} Writer;
+
+typedef struct {
+  const char *folder, *path;
+  uint32_t mode;
+  int64_t mtime;
+} MadeFolder;
+
+typedef struct {
+  Gunzip gunzip;
+  Buf unpacked; // less than a block, between calls
+  Buf notes;    // pax records for the next member
+  Buf note;     // the data of a member that is such a note
+  int64_t data_left;
+  size_t padding_left;
+  bool seen_header, ended, printing;
+  File *file;
+  Buf path;
+  VEC(MadeFolder) folders;
+} Reader;
+
+typedef struct {
+  Action action;
+  const char *archive, *folder;
+  VEC(Operand) operands;
+  Words excluded;
+  int verbosity;
+  int64_t strip;
+  Existing existing;
+  Owner user, group;
+  int64_t mtime;
+  bool fixes_mtime, gzip, auto_compress, null_lists, dereference, no_recursion, remove_files;
+  bool absolute_names, to_stdout, wildcards, touch, keep_modes, numeric_owner;
+
+  Place start;          // where tar was started
+  const char *entered;  // the folder that `task->place` now stands for
+  Member member;
+  size_t listing_width;
+  bool warned_of_prefix;
+  Writer writer;
+  Reader reader;
+} State;
+
+// Makes `folder` the task's own. False after command_error.
+bool tar_enter(Task *task, const char *folder);
+// "NAME: Cannot WHAT: why", after which tar goes on, and fails in the end.
+void tar_complain(Task *task, const char *name, const char *what, Err err);
+bool tar_excludes(const State *state, Str name);
+// Drops a leading "/", and whatever leads up to the last "..".
+Str tar_relative_name(Task *task, Str name);
+// Lists the current member, as fully as the verbosity says.
+void tar_announce(Task *task, Str name, bool to_stderr);
+Flow tar_exit(Task *task);
+
+Flow writer_start(Task *task);
+Flow writer_continue(Task *task);
+Flow reader_take(Task *task, Str data);
+Flow reader_finish(Task *task);

@@ -1,0 +1,187 @@
+// Making an archive, one member at a time.
+#include "commands/archive/tar/tar.h"
+
+enum { RECORD_SIZE = 20 * TAR_BLOCK_SIZE };
+
+static bool is_stdout(const State *state) { return strcmp(state->archive, "-") == 0; }
+
+// False if the data is not a whole archive.
+static bool find_end(Str data, Member *member, int64_t *end) {
+  for (*end = 0; *end < (int64_t)data.len;) {
+    Str block = str_take(str_drop(data, (size_t)*end), TAR_BLOCK_SIZE);
+    if (str_count(block, '\0') == block.len) return true;
+    if (block.len < TAR_BLOCK_SIZE || !header_read(block, member)) return false;
+    if (member->size > (int64_t)data.len) return false;
+    *end += TAR_BLOCK_SIZE + member->size + (int64_t)tar_padding(member->size);
+  }
+  return *end == (int64_t)data.len;
+}
+
+static Flow open_archive(Task *task, State *state) {
+  Writer *writer = &state->writer;
+  bool appends = state->action == ACTION_APPEND;
+  if (appends && is_stdout(state)) return command_usage_error(task, "-r needs an archive: use -f");
+  Str old = STR("");
+  if (appends && vfs_read(&task->place, state->archive, &old) != ERR_NONE) old = STR("");
+  if (appends && (state->gzip || str_starts(old, GZIP_MAGIC))) {
+    return command_error(task, STATUS_FAILED, "Cannot update compressed archives");
+  }
+  if (!find_end(old, &state->member, &writer->size)) {
+    return command_error(task, STATUS_FAILED, "This does not look like a tar archive");
+  }
+  unsigned flags = appends ? OPEN_WRITE | OPEN_CREATE : OPEN_REPLACE;
+  Err err = task_open(task, is_stdout(state) ? "/dev/stdout" : state->archive, flags, &writer->file);
+  if (!err && appends) err = file_seek(writer->file, (uint64_t)writer->size);
+  if (err) tar_complain(task, state->archive, "open", err);
+  else file_stat(writer->file, &writer->archive);
+  return err ? FLOW_EXIT : FLOW_ON;
+}
+
+Flow writer_start(Task *task) {
+  State *state = task->state;
+  Writer *writer = &state->writer;
+  Str name = str_from(state->archive);
+  if (state->auto_compress) {
+    state->gzip |= str_ends(name, STR(".gz")) || str_ends(name, STR(".tgz"));
+    if (str_ends(name, STR("xz")) || str_ends(name, STR("bz2")) || str_ends(name, STR(".zst"))) {
+      return command_error(task, STATUS_FAILED, "only gzip compression is supported here");
+    }
+  }
+  writer->header.heap = writer->packed.heap = &task->heap;
+  writer->walk = (Walk){.heap = &task->heap,
+                        .place = &task->place,
+                        .follow = state->dereference ? WALK_FOLLOW_ALL : WALK_FOLLOW_NONE};
+  if (state->gzip) writer->deflater = deflater_create(&task->heap, DEFLATE_GZIP, DEFLATE_DEFAULT_LEVEL);
+  return open_archive(task, state);
+}
+
+static bool emit(Task *task, State *state, Str data, bool last) {
+  Writer *writer = &state->writer;
+  writer->size += (int64_t)data.len;
+  if (writer->deflater) {
+    writer->packed.len = 0;
+    deflater_write(writer->deflater, &writer->packed, data, last);
+    data = buf_view(&writer->packed);
+  }
+  Err err = file_write(task, writer->file, data);
+  if (err) tar_complain(task, state->archive, "write", err);
+  return !err;
+}
+
+static bool emit_zeros(Task *task, State *state, size_t count, bool last) {
+  Buf *zeros = &state->writer.header;
+  zeros->len = 0;
+  buf_repeat(zeros, '\0', count);
+  return emit(task, state, buf_view(zeros), last);
+}
+
+// The name under which this very file was stored before, or NULL.
+static const char *earlier_name(Task *task, State *state, const Stat *stat) {
+  if (stat->links < 2 && state->operands.count < 2) return NULL;
+  Str inode = {(const char *)&stat->inode, sizeof stat->inode};
+  MapEntry *entry = map_put(&task->heap, &state->writer.linked, inode);
+  if (entry->value) return entry->value;
+  entry->value = str_copy(&task->heap, buf_view(&state->member.name));
+  return NULL;
+}
+
+static Err describe(Task *task, State *state, const Walk *walk, Str *contents) {
+  Member *member = &state->member;
+  member->name.len = member->target.len = member->user.len = member->group.len = 0;
+  buf_str(&member->name, tar_relative_name(task, str_from(walk->path)));
+  if (!state->numeric_owner) {
+    buf_text(&member->user, state->user.name);
+    buf_text(&member->group, state->group.name);
+  }
+  member->uid = state->user.id;
+  member->gid = state->group.id;
+  member->mode = walk->stat.mode;
+  member->mtime = state->fixes_mtime ? state->mtime : walk->stat.mtime / TIME_SECOND;
+  if (walk->stat.type == NODE_FOLDER) {
+    member->type = MEMBER_FOLDER;
+    path_append(&member->name, STR(""));
+    return ERR_NONE;
+  }
+  if (walk->stat.type == NODE_LINK) {
+    member->type = MEMBER_LINK;
+    return vfs_readlink(&task->place, walk->path, &member->target);
+  }
+  Str data;
+  Err err = vfs_read(&task->place, walk->path, &data);
+  if (err) return err;
+  const char *earlier = earlier_name(task, state, &walk->stat);
+  member->type = earlier ? MEMBER_HARD_LINK : MEMBER_FILE;
+  if (earlier) buf_text(&member->target, earlier);
+  else *contents = data;
+  return ERR_NONE;
+}
+
+static void note_for_removal(Task *task, State *state, const Walk *walk) {
+  if (!state->remove_files) return;
+  char *path = str_copy(&task->heap, str_from(walk->path));
+  vec_push(&task->heap, &state->writer.archived, {state->entered, path, walk->event == WALK_LEAVE});
+}
+
+static Flow store(Task *task, State *state, Walk *walk) {
+  Writer *writer = &state->writer;
+  bool excluded = tar_excludes(state, str_from(walk->path));
+  if (walk->event == WALK_ENTER && (excluded || state->no_recursion)) walk_skip(walk);
+  if (excluded) return FLOW_ON;
+  if (writer->archive.type == NODE_FILE && walk->stat.inode == writer->archive.inode) {
+    command_error(task, 0, "%s: file is the archive; not dumped", walk->path);
+    return FLOW_ON;
+  }
+  Str contents = STR("");
+  Err err = describe(task, state, walk, &contents);
+  if (err) {
+    tar_complain(task, walk->path, "open", err);
+    return FLOW_ON;
+  }
+  state->member.size = (int64_t)contents.len;
+  Buf *header = &writer->header;
+  header->len = 0;
+  buf_text(header, walk->path);
+  if (walk->event == WALK_ENTER) path_append(header, STR(""));
+  else note_for_removal(task, state, walk);
+  tar_announce(task, buf_view(header), is_stdout(state));
+  header->len = 0;
+  header_write(header, &state->member);
+  bool written = emit(task, state, buf_view(header), false) && emit(task, state, contents, false) &&
+                 emit_zeros(task, state, tar_padding(state->member.size), false);
+  return written ? FLOW_ON : FLOW_EXIT;
+}
+
+// Files are removed only once the whole archive is safe.
+static Flow end_archive(Task *task, State *state) {
+  Writer *writer = &state->writer;
+  size_t zeros = 2 * (size_t)TAR_BLOCK_SIZE;
+  zeros += (size_t)(RECORD_SIZE - (writer->size + (int64_t)zeros) % RECORD_SIZE) % RECORD_SIZE;
+  if (!emit_zeros(task, state, zeros, true) || work.interrupted) return FLOW_EXIT;
+  for (size_t i = 0; i < writer->archived.count; i++) {
+    const char *path = writer->archived.items[i].path;
+    bool is_folder = writer->archived.items[i].is_folder;
+    if (!tar_enter(task, writer->archived.items[i].folder)) continue;
+    Err err = is_folder ? vfs_rmdir(&task->place, path) : vfs_unlink(&task->place, path);
+    if (err && err != ERR_NOENT) tar_complain(task, path, is_folder ? "rmdir" : "unlink", err);
+  }
+  return tar_exit(task);
+}
+
+Flow writer_continue(Task *task) {
+  State *state = task->state;
+  Writer *writer = &state->writer;
+  Walk *walk = &writer->walk;
+  if (!writer->walking) {
+    if (writer->next_operand == state->operands.count) return end_archive(task, state);
+    const Operand *operand = &state->operands.items[writer->next_operand++];
+    if (!tar_enter(task, operand->folder)) return FLOW_EXIT;
+    walk_begin(walk, operand->name);
+  }
+  writer->walking = walk_next(walk);
+  if (!writer->walking) return FLOW_ON;
+  if (walk->event == WALK_FILE || walk->event == WALK_ENTER) return store(task, state, walk);
+  if (walk->event == WALK_LEAVE) note_for_removal(task, state, walk);
+  else if (walk->event == WALK_UNREADABLE) tar_complain(task, walk->path, "open", walk->err);
+  else tar_complain(task, walk->path, "stat", walk->event == WALK_CYCLE ? ERR_LOOP : walk->err);
+  return FLOW_ON;
+}
