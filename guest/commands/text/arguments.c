@@ -1,0 +1,110 @@
+#include "commands/text/arguments.h"
+
+#include "lib/size.h"
+
+bool take_digits(const char **text, int64_t *value) {
+  if (!ascii_is_digit(**text)) return false;
+  for (*value = 0; ascii_is_digit(**text); ++*text) {
+    int digit = **text - '0';
+    *value = *value > (INT64_MAX - digit) / 10 ? INT64_MAX : *value * 10 + digit;
+  }
+  return true;
+}
+
+static const char *skip_to_digits(const char *text) {
+  while (ascii_is_space(*text)) text++;
+  return text + (*text == '+');
+}
+
+static bool check_number(Task *task, bool valid, bool in_range, const char *text,
+                         const char *problem) {
+  if (valid && in_range) return true;
+  command_error(task, 1, "%s: %s%s", problem, show_text(task, text),
+                valid ? ": Numerical result out of range" : "");
+  return false;
+}
+
+bool argument_count(Task *task, const char *text, int64_t minimum, const char *problem,
+                    int64_t *count) {
+  const char *at = skip_to_digits(text);
+  bool valid = take_digits(&at, count) && !*at;
+  return check_number(task, valid, valid && *count >= minimum, text, problem);
+}
+
+bool argument_size(Task *task, const char *text, int64_t minimum, const char *problem,
+                   int64_t *size) {
+  bool valid = size_parse(str_from(skip_to_digits(text)), size);
+  return check_number(task, valid, valid && *size >= minimum, text, problem);
+}
+
+bool argument_choice(Task *task, const char *option, const char *text, const char *const *names,
+                     int *choice) {
+  int matches = 0;
+  for (int i = 0; names[i]; i++) {
+    if (!str_starts(str_from(names[i]), str_from(text))) continue;
+    *choice = i;
+    if (strcmp(names[i], text) == 0) return true;
+    matches++;
+  }
+  if (matches == 1) return true;
+  Buf valid = {.heap = &task->heap};
+  for (int i = 0; names[i]; i++) buf_printf(&valid, "\n  - ‘%s’", names[i]);
+  command_usage_error(task, "%s argument %s for ‘%s’\nValid arguments are:%s",
+                      matches ? "ambiguous" : "invalid", show_text(task, text), option,
+                      buf_cstr(&valid));
+  task->status = 1;
+  return false;
+}
+
+bool operands_between(Task *task, int minimum, int maximum) {
+  if (task->argc > maximum) {
+    command_usage_error(task, "extra operand %s", show_text(task, task->argv[maximum]));
+  } else if (task->argc >= minimum) {
+    return true;
+  } else if (task->argc == 0) {
+    command_usage_error(task, "missing operand");
+  } else {
+    const char *last = task->argv[task->argc - 1];
+    command_usage_error(task, "missing operand after %s", show_text(task, last));
+  }
+  return false;
+}
+
+Err redirect_output(Task *task, const char *path) {
+  File *file;
+  Err err = file_open(task, path, OPEN_REPLACE, &file);
+  if (err) return err;
+  task_set_fd(task, 1, file);
+  file_release(file);
+  return ERR_NONE;
+}
+
+Flow read_file_list_first(Task *task, const char **list_path) {
+  if (task->argc > 0) {
+    return command_usage_error(task,
+                               "extra operand %s\nfile operands cannot be combined with --files0-from",
+                               show_name(task, task->argv[0]));
+  }
+  task->feed->paths = (char **)list_path;
+  task->feed->count = 1;
+  return FLOW_ON;
+}
+
+bool read_listed_files_next(Task *task, Str list, int status) {
+  Words paths = {0};
+  vec_push(&task->heap, &paths, task->feed->paths[0]);
+  for (Str name; str_split(&list, '\0', &name);) {
+    if (name.len == 0) {
+      command_error(task, status, "%s:%zu: invalid zero-length file name",
+                    show_path(task, paths.items[0]), paths.count);
+      return false;
+    }
+    vec_push(&task->heap, &paths, str_copy(&task->heap, name));
+  }
+  task->feed->count = paths.count;
+  task->argc = (int)paths.count - 1;
+  vec_push(&task->heap, &paths, NULL);
+  task->feed->paths = paths.items;
+  task->argv = paths.items + 1;
+  return true;
+}

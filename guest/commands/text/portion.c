@@ -1,0 +1,120 @@
+#include "commands/text/portion.h"
+
+#include "commands/text/arguments.h"
+#include "commands/text/scan.h"
+
+enum { WINDOW_SLACK = 128 << 10 };
+
+bool portion_set_count(Task *task, const char *text, bool in_bytes) {
+  Portion *portion = task->state;
+  portion->in_bytes = in_bytes;
+  const char *problem = in_bytes ? "invalid number of bytes" : "invalid number of lines";
+  return argument_size(task, text, 0, problem, &portion->count);
+}
+
+void portion_print_header(Task *task, const char *path) {
+  Portion *portion = task->state;
+  if (portion->headers == HEADERS_NEVER) return;
+  if (portion->headers == HEADERS_IF_SEVERAL && task->argc < 2) return;
+  out_printf(task, "%s==> %s <==\n", portion->any_header ? "\n" : "",
+             strcmp(path, "-") == 0 ? "standard input" : path);
+  portion->any_header = true;
+}
+
+Flow portion_unreadable(Task *task, const char *path, Err err) {
+  if (err == ERR_ISDIR) {
+    portion_print_header(task, path);
+    command_error(task, 1, "error reading %s: %s", show_name(task, path), err_text(err));
+  } else {
+    command_error(task, 1, "cannot open %s for reading: %s", show_name(task, path), err_text(err));
+  }
+  return FLOW_ON;
+}
+
+static char line_ending(const Portion *portion) { return portion->zero ? '\0' : '\n'; }
+
+// Where the point would be if the input ended with `data`.
+static size_t point_from_end(const Portion *portion, Str data) {
+  if (portion->in_bytes) return data.len - (size_t)MIN(portion->count, (int64_t)data.len);
+  for (int64_t left = portion->count; left > 0 && data.len > 0; left--) {
+    const char *previous = str_find_last(str_take(data, data.len - 1), line_ending(portion));
+    data.len = previous ? (size_t)(previous + 1 - data.data) : 0;
+  }
+  return data.len;
+}
+
+// How much of `data` lies before the point.
+static size_t advance(Portion *portion, Str data) {
+  if (portion->left_in_bytes || portion->left == 0) {
+    size_t size = (size_t)MIN(portion->left, (int64_t)data.len);
+    portion->left -= (int64_t)size;
+    return size;
+  }
+  const char *end = data.data + data.len;
+  const char *last = scan_nth(data.data, end, line_ending(portion), (uint64_t)portion->left);
+  if (last == end) {
+    portion->left -= (int64_t)str_count(data, line_ending(portion));
+    return data.len;
+  }
+  portion->left = 0;
+  return (size_t)(last + 1 - data.data);
+}
+
+Flow portion_open(Task *task) {
+  Portion *portion = task->state;
+  File *file = task->feed->file;
+  portion_print_header(task, task->feed->path);
+  portion->measuring = portion->from_end;
+  portion->left = portion->count;
+  portion->left_in_bytes = portion->in_bytes;
+  portion->window.heap = &task->heap;
+  portion->trim_at = WINDOW_SLACK;
+
+  Stat stat;
+  Str all;
+  file_stat(file, &stat);
+  if (portion->from_end && stat.type == NODE_FILE && file_peek_all(task, file, &all) == IO_OK) {
+    portion->measuring = false;
+    portion->left_in_bytes = true;
+    portion->left = (int64_t)point_from_end(portion, all);
+    if (!portion->keep_front) {
+      file_consume(file, (size_t)portion->left);
+      portion->left = 0;
+    }
+  }
+  return portion->keep_front && !portion->measuring && portion->left == 0 ? FLOW_NEXT : FLOW_ON;
+}
+
+static void trim_window(Task *task, Portion *portion) {
+  Buf *window = &portion->window;
+  size_t point = point_from_end(portion, buf_view(window));
+  if (portion->keep_front) out_str(task, str_take(buf_view(window), point));
+  window->len -= point;
+  if (point > 0) memmove(window->data, window->data + point, window->len);
+  portion->trim_at = size_add(window->len, window->len + WINDOW_SLACK);
+}
+
+Flow portion_block(Task *task, Str data) {
+  Portion *portion = task->state;
+  if (portion->measuring) {
+    buf_str(&portion->window, data);
+    if (portion->window.len >= portion->trim_at) trim_window(task, portion);
+    return FLOW_ON;
+  }
+  size_t point = advance(portion, data);
+  Str kept = portion->keep_front ? str_take(data, point) : str_drop(data, point);
+  Err err = kept.len ? file_forward(task, task_fd(task, 1), task->feed->file, kept) : ERR_NONE;
+  if (err) return command_error(task, 1, "error writing 'standard output': %s", err_text(err));
+  if (!portion->keep_front || portion->left > 0) return FLOW_ON;
+  task->feed->unused = data.len - point;
+  return FLOW_NEXT;
+}
+
+Flow portion_close(Task *task) {
+  Portion *portion = task->state;
+  if (!portion->measuring) return FLOW_ON;
+  trim_window(task, portion);
+  if (!portion->keep_front) out_str(task, buf_view(&portion->window));
+  portion->window.len = 0;
+  return FLOW_ON;
+}

@@ -1,0 +1,62 @@
+// Searching and copying 16 bytes at a time. These read up to 15 bytes past the end of their input,
+// so it must be a view of a file or have come from scan_view.
+#pragma once
+
+#include "lib/blob.h"
+#include "lib/buf.h"
+#include "lib/simd.h"
+
+enum { SCAN_STEP = 16 };
+
+static inline Str scan_view(Buf *buf) {
+  buf_reserve(buf, SCAN_STEP);
+  return buf_view(buf);
+}
+
+// The first `byte`, or `end`.
+static inline const char *scan_for(const char *at, const char *end, char byte) {
+  for (; at < end; at += SCAN_STEP) {
+    uint32_t mask = simd_match(at, (uint8_t)byte);
+    if (mask) return MIN(at + __builtin_ctz(mask), end);
+  }
+  return end;
+}
+
+// The `count`th `byte`, counting from 1, or `end`.
+static inline const char *scan_nth(const char *at, const char *end, char byte, uint64_t count) {
+  for (; at < end; at += SCAN_STEP) {
+    for (uint32_t mask = simd_match(at, (uint8_t)byte); mask; mask &= mask - 1) {
+      if (--count == 0) return MIN(at + __builtin_ctz(mask), end);
+    }
+  }
+  return end;
+}
+
+// As str_split.
+static inline bool scan_line(Str *rest, char delimiter, Str *line) {
+  if (rest->len == 0) return false;
+  *line = str_span(rest->data, scan_for(rest->data, rest->data + rest->len, delimiter));
+  *rest = str_drop(*rest, MIN(line->len + 1, rest->len));
+  return true;
+}
+
+static inline bool scan_equal(Str a, Str b) {
+  if (a.len != b.len) return false;
+  for (size_t at = 0; at < a.len; at += SCAN_STEP) {
+    uint32_t mask = simd_mask((Test16)(simd_load(a.data + at) != simd_load(b.data + at)));
+    if (mask) return at + (size_t)__builtin_ctz(mask) >= a.len;
+  }
+  return true;
+}
+
+// As buf_str.
+static inline void scan_append(Buf *out, Str text) {
+  char *to = buf_reserve(out, text.len + SCAN_STEP);
+  for (size_t at = 0; at < text.len; at += SCAN_STEP) simd_store(to + at, simd_load(text.data + at));
+  out->len += text.len;
+}
+
+static inline void scan_append_line(Buf *out, Str line, char delimiter) {
+  scan_append(out, line);
+  out->data[out->len++] = delimiter;
+}

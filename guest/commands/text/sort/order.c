@@ -1,0 +1,124 @@
+// Lines are sorted by their first key alone, then each run of ties by the next key, and so on.
+// So a key is found and read once for a line, and only if it is needed.
+#include "commands/text/sort/order.h"
+
+typedef struct {
+  Ordering *ordering;
+  const Str *lines;
+  SortKey *places, *scratch;
+  size_t count;
+  Str *texts; // by index: the text of the key that the line is being sorted by
+  const Key *key;
+} Sorting;
+
+static int compare_texts(const Key *key, Str a, Str b) {
+  return key->flags & KEY_REVERSE ? key_compare(key, b, a) : key_compare(key, a, b);
+}
+
+int ordering_compare(Ordering *ordering, Str a, Str b) {
+  for (size_t i = 0; i < ordering->keys.count; i++) {
+    const Key *key = &ordering->keys.items[i];
+    Buf *stores = ordering->stores;
+    stores[0].len = stores[1].len = 0;
+    int order = compare_texts(key, key_text(key, a, &stores[0]), key_text(key, b, &stores[1]));
+    if (order) return order;
+  }
+  return 0;
+}
+
+static int compare_places(const void *a, const void *b, void *context) {
+  const Sorting *sorting = context;
+  Str left = sorting->texts[((const SortKey *)a)->index];
+  Str right = sorting->texts[((const SortKey *)b)->index];
+  work_spend((uint32_t)MIN(left.len, right.len) / 8);
+  return compare_texts(sorting->key, left, right);
+}
+
+static size_t end_of_ties(const SortKey *places, size_t start, size_t count) {
+  size_t end = start + 1;
+  while (end < count && places[end].key == places[start].key) end++;
+  return end;
+}
+
+static const Str *find_texts(Sorting *sorting, const SortKey *places, size_t count) {
+  Ordering *ordering = sorting->ordering;
+  if (!sorting->texts) {
+    sorting->texts = heap_alloc(ordering->heap, size_mul(sorting->count, sizeof(Str)));
+  }
+  Buf *store = &ordering->stores[0];
+  if (sorting->key->flags & KEY_REWRITES) {
+    // With room for all, the store does not move.
+    size_t size = 1;
+    for (size_t i = 0; i < count; i++) size += sorting->lines[places[i].index].len;
+    store->len = 0;
+    buf_reserve(store, size);
+  }
+  for (size_t i = 0; i < count; i++) {
+    size_t index = places[i].index;
+    sorting->texts[index] = key_text(sorting->key, sorting->lines[index], store);
+  }
+  return sorting->texts;
+}
+
+// The next three give equal lines the same `key`, and others different ones.
+static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count, uint64_t base) {
+  find_texts(sorting, places, count);
+  sort_stable(sorting->ordering->heap, places, count, sizeof *places, compare_places, sorting);
+  places[0].key = base;
+  for (size_t i = 1; i < count; i++) {
+    places[i].key = compare_places(&places[i - 1], &places[i], sorting) ? base + i : places[i - 1].key;
+  }
+}
+
+static void sort_by_rank(Sorting *sorting, SortKey *places, size_t count) {
+  const Key *key = sorting->key;
+  uint64_t flip = key->flags & KEY_REVERSE ? UINT64_MAX : 0;
+  Buf *store = &sorting->ordering->stores[0];
+  for (size_t i = 0; i < count; i++) {
+    store->len = 0;
+    places[i].key = key_rank(key, key_text(key, sorting->lines[places[i].index], store)) ^ flip;
+    if (work_interrupted(2)) return;
+  }
+  sort_keys(places, sorting->scratch, count);
+  for (size_t start = 0, end; start < count; start = end) {
+    end = end_of_ties(places, start, count);
+    if (end - start > 1 && (places[start].key ^ flip) & 1) {
+      sort_by_comparing(sorting, places + start, end - start, start);
+      continue;
+    }
+    for (size_t i = start; i < end; i++) places[i].key = start;
+  }
+}
+
+static void sort_by_text(Sorting *sorting, SortKey *places, size_t count) {
+  const Key *key = sorting->key;
+  const Str *texts = key_is_whole_line(key) ? sorting->lines : find_texts(sorting, places, count);
+  sort_keys_by_text(sorting->ordering->heap, places, sorting->scratch, count, texts,
+                    key->flags & KEY_REVERSE);
+}
+
+// Recurses once for each key.
+static void sort_from_key(Sorting *sorting, SortKey *places, size_t count, size_t level) {
+  if (count < 2 || level == sorting->ordering->keys.count) {
+    for (size_t i = 0; i < count; i++) places[i].key = (uint64_t)(places - sorting->places);
+    return;
+  }
+  sorting->key = &sorting->ordering->keys.items[level];
+  if (sorting->key->flags & KEY_KINDS) {
+    sort_by_rank(sorting, places, count);
+  } else {
+    sort_by_text(sorting, places, count);
+  }
+  for (size_t start = 0, end; start < count && !work_interrupted(1); start = end) {
+    end = end_of_ties(places, start, count);
+    sort_from_key(sorting, places + start, end - start, level + 1);
+  }
+}
+
+void ordering_sort(Ordering *ordering, const Str *lines, SortKey *places, size_t count) {
+  Sorting sorting = {.ordering = ordering, .lines = lines, .places = places, .count = count};
+  sorting.scratch = heap_alloc(ordering->heap, size_mul(count, sizeof *places));
+  sort_from_key(&sorting, places, count, 0);
+  heap_free(ordering->heap, sorting.scratch);
+  heap_free(ordering->heap, sorting.texts);
+}
