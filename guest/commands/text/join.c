@@ -1,0 +1,297 @@
+#include "commands/text/scan.h"
+#include "commands/text/sorted_pair.h"
+
+enum { BLANKS = -1, KEY_SIDE = -1 };
+
+typedef struct {
+  int64_t key_field; // from 1
+  bool print_unpaired;
+
+  const char *path;
+  Str rest, line, key;
+  int64_t line_number;
+  bool has_line, disordered;
+  Strs fields;       // of the line being printed
+  size_t auto_count; // for -o auto
+  Str group, cursor; // the lines with the key being paired, and those of them still to print
+} Side;
+
+typedef struct {
+  int side;
+  int64_t field;
+} Column;
+
+typedef struct {
+  Side sides[2];
+  VEC(Column) columns;
+  const char *filler;
+  int separator;
+  bool only_unpaired, ignore_case, header, zero, automatic;
+  OrderCheck check;
+
+  char ending;
+  bool seen_unpaired, failed;
+} State;
+
+static bool read_field_number(Task *task, const char *text, int64_t *field) {
+  const char *at = text;
+  if (take_digits(&at, field) && !*at && *field > 0) return true;
+  command_error(task, 1, "invalid field number: %s", show_text(task, text));
+  return false;
+}
+
+static bool set_key(Task *task, int side, const char *value) {
+  int64_t *field = &((State *)task->state)->sides[side].key_field, before = *field;
+  if (!read_field_number(task, value, field)) return false;
+  if (before == 0 || before == *field) return true;
+  command_error(task, 1, "incompatible join fields %lld, %lld", (long long)before, (long long)*field);
+  return false;
+}
+
+static bool set_first_key(Task *task, const char *value) { return set_key(task, 0, value); }
+static bool set_second_key(Task *task, const char *value) { return set_key(task, 1, value); }
+static bool set_both_keys(Task *task, const char *value) {
+  return set_key(task, 0, value) && set_key(task, 1, value);
+}
+
+static bool set_also(Task *task, const char *value) {
+  if (strcmp(value, "1") != 0 && strcmp(value, "2") != 0) {
+    command_error(task, 1, "invalid file number: %s", show_text(task, value));
+    return false;
+  }
+  ((State *)task->state)->sides[value[0] - '1'].print_unpaired = true;
+  return true;
+}
+
+static bool set_only(Task *task, const char *value) {
+  ((State *)task->state)->only_unpaired = true;
+  return set_also(task, value);
+}
+
+static bool add_columns(Task *task, const char *value) {
+  State *state = task->state;
+  if (strcmp(value, "auto") == 0) {
+    state->automatic = true;
+    return true;
+  }
+  do {
+    const char *text = str_copy(&task->heap, (Str){value, strcspn(value, ", \t")});
+    value += strlen(text);
+    Column column = {KEY_SIDE, 0};
+    if ((text[0] == '1' || text[0] == '2') && text[1] == '.') {
+      column.side = text[0] - '1';
+      if (!read_field_number(task, text + 2, &column.field)) return false;
+    } else if (strcmp(text, "0") != 0) {
+      command_error(task, 1, "invalid field specifier: %s", show_text(task, text));
+      return false;
+    }
+    vec_push(&task->heap, &state->columns, column);
+  } while (*value++);
+  return true;
+}
+
+static bool set_separator(Task *task, const char *value) {
+  bool is_nul = strcmp(value, "\\0") == 0;
+  if (strlen(value) > 1 && !is_nul) {
+    command_error(task, 1, "multi-character tab %s", show_text(task, value));
+    return false;
+  }
+  int byte = value[0] ? (unsigned char)value[0] : '\n';
+  ((State *)task->state)->separator = is_nul ? 0 : byte;
+  return true;
+}
+
+static const Option options[] = {
+    OPT_CALL('a', NULL, "FILENUM", set_also, "also print the unpaired lines of file 1 or 2"),
+    OPT_TEXT('e', NULL, "STRING", filler, "print STRING for a missing or empty field"),
+    OPT_FLAG('i', "ignore-case", ignore_case, "ignore ASCII case in the keys"),
+    OPT_CALL('j', NULL, "FIELD", set_both_keys, "the same as -1 FIELD -2 FIELD"),
+    OPT_CALL('o', NULL, "FORMAT", add_columns, "print these fields, as in 0,1.2,2.3, or auto"),
+    OPT_CALL('t', NULL, "CHAR", set_separator, "separate fields with CHAR instead of blanks"),
+    OPT_CALL('v', NULL, "FILENUM", set_only, "like -a, but print no pairs"),
+    OPT_CALL('1', NULL, "FIELD", set_first_key, "join on this field of file 1"),
+    OPT_CALL('2', NULL, "FIELD", set_second_key, "join on this field of file 2"),
+    ORDER_CHECK_OPTIONS(check),
+    OPT_FLAG(0, "header", header, "pair the first lines as headers"),
+    OPT_FLAG('z', "zero-terminated", zero, "lines end in NUL"),
+    {0}};
+
+static void init(Task *task) { ((State *)task->state)->separator = BLANKS; }
+
+static Flow start(Task *task) {
+  State *state = task->state;
+  state->ending = state->zero ? '\0' : '\n';
+  return sorted_pair_operands(task) ? FLOW_ON : FLOW_EXIT;
+}
+
+static bool is_blank(char byte) { return ascii_is_blank(byte) || byte == '\n'; }
+
+// Leaves up to `limit` fields of `line` in `fields`.
+static void split_fields(Task *task, Str line, int64_t limit, Strs *fields) {
+  int separator = ((State *)task->state)->separator;
+  const char *at = line.data, *end = at + line.len;
+  fields->count = 0;
+  while (separator == BLANKS && at < end && is_blank(*at)) at++;
+  if (at == end) return;
+  while ((int64_t)fields->count < limit) {
+    const char *stop = separator == BLANKS ? at : scan_for(at, end, (char)separator);
+    while (separator == BLANKS && stop < end && !is_blank(*stop)) stop++;
+    vec_push(&task->heap, fields, str_span(at, stop));
+    if (stop == end) return;
+    at = stop + 1;
+    while (separator == BLANKS && at < end && is_blank(*at)) at++;
+  }
+}
+
+static Str field_of(const Side *side, int64_t field) {
+  return field <= (int64_t)side->fields.count ? side->fields.items[field - 1] : STR("");
+}
+
+static int lower(char byte) { return ascii_is_alpha(byte) ? byte | 32 : (unsigned char)byte; }
+
+static int compare_keys(const State *state, Str a, Str b) {
+  if (!state->ignore_case) return str_compare(a, b);
+  for (size_t i = 0; i < MIN(a.len, b.len); i++) {
+    if (lower(a.data[i]) != lower(b.data[i])) return lower(a.data[i]) - lower(b.data[i]);
+  }
+  return (a.len > b.len) - (a.len < b.len);
+}
+
+static void advance(Task *task, Side *side) {
+  State *state = task->state;
+  Str previous = side->key;
+  side->has_line = !state->failed && scan_line(&side->rest, state->ending, &side->line);
+  if (!side->has_line) return;
+  side->line_number++;
+  split_fields(task, side->line, side->key_field, &side->fields);
+  side->key = field_of(side, side->key_field);
+  if (side->disordered || !order_is_checked(state->check, state->seen_unpaired) ||
+      compare_keys(state, previous, side->key) <= 0) {
+    return;
+  }
+  side->disordered = true;
+  state->failed = state->check == ORDER_CHECK_STRICT;
+  command_error(task, 1, "%s:%lld: is not sorted: %.*s", side->path, (long long)side->line_number,
+                STR_ARG(side->line));
+}
+
+static void print_field(Task *task, const Side *side, int64_t field) {
+  State *state = task->state;
+  Str text = field_of(side, field);
+  if (text.len == 0 && state->filler) buf_text(&task->out, state->filler);
+  scan_append_line(&task->out, text, (char)(state->separator == BLANKS ? ' ' : state->separator));
+}
+
+// Either line may be NULL.
+static void print_joined(Task *task, const Str *first, const Str *second) {
+  State *state = task->state;
+  Side *sides = state->sides, *keyed = &sides[first ? 0 : 1];
+  split_fields(task, first ? *first : STR(""), INT64_MAX, &sides[0].fields);
+  split_fields(task, second ? *second : STR(""), INT64_MAX, &sides[1].fields);
+  size_t before = task->out.len;
+  for (size_t i = 0; i < state->columns.count; i++) {
+    Column column = state->columns.items[i];
+    if (column.side == KEY_SIDE) {
+      print_field(task, keyed, keyed->key_field);
+    } else {
+      print_field(task, &sides[column.side], column.field);
+    }
+  }
+  if (state->columns.count == 0) {
+    print_field(task, keyed, keyed->key_field);
+    for (const Side *side = sides; side < sides + 2; side++) {
+      int64_t count = (int64_t)(state->automatic ? side->auto_count : side->fields.count);
+      for (int64_t field = 1; field <= count; field++) {
+        if (field != side->key_field) print_field(task, side, field);
+      }
+    }
+  }
+  task->out.data[task->out.len - 1] = state->ending;
+  work_spend((uint32_t)(task->out.len - before) / 8);
+  out_commit(task);
+}
+
+static Flow whole(Task *task, const Input *inputs, size_t count) {
+  State *state = task->state;
+  Side *sides = state->sides;
+  for (size_t i = 0; i < count; i++) {
+    Side *side = &sides[i];
+    side->key_field = MAX(side->key_field, 1);
+    side->path = inputs[i].path;
+    side->rest = inputs[i].data;
+    side->key = STR("");
+    advance(task, side);
+    if (side->has_line) split_fields(task, side->line, INT64_MAX, &side->fields);
+    side->auto_count = side->fields.count;
+  }
+  if (state->header && (sides[0].has_line || sides[1].has_line)) {
+    print_joined(task, sides[0].has_line ? &sides[0].line : NULL,
+                 sides[1].has_line ? &sides[1].line : NULL);
+    sides[0].key = sides[1].key = STR("");
+    advance(task, &sides[0]);
+    advance(task, &sides[1]);
+  }
+  return FLOW_ON;
+}
+
+static void take_group(Task *task, Side *side) {
+  Str key = side->key;
+  const char *first = side->line.data, *end;
+  do {
+    end = side->rest.data;
+    advance(task, side);
+  } while (side->has_line && compare_keys(task->state, side->key, key) == 0 && !work_interrupted(2));
+  side->cursor = side->group = str_span(first, end);
+}
+
+static void print_next_pair(Task *task) {
+  State *state = task->state;
+  Side *left = &state->sides[0], *right = &state->sides[1];
+  Str first, second, after = left->cursor;
+  if (!scan_line(&after, state->ending, &first) || !scan_line(&right->cursor, state->ending, &second)) {
+    return;
+  }
+  print_joined(task, &first, &second);
+  if (right->cursor.len > 0) return;
+  right->cursor = right->group;
+  left->cursor = after;
+}
+
+static Flow generate(Task *task) {
+  State *state = task->state;
+  Side *left = &state->sides[0], *right = &state->sides[1];
+  if (state->failed) return FLOW_EXIT;
+  if (left->cursor.len > 0 && !state->only_unpaired) {
+    print_next_pair(task);
+    return FLOW_ON;
+  }
+  if (!left->has_line && !right->has_line) {
+    return task->status ? command_error(task, 1, "input is not in sorted order") : FLOW_EXIT;
+  }
+  bool both = left->has_line && right->has_line;
+  int order = both ? compare_keys(state, left->key, right->key) : right->has_line - left->has_line;
+  if (order == 0) {
+    take_group(task, left);
+    take_group(task, right);
+    return FLOW_ON;
+  }
+  Side *side = order < 0 ? left : right;
+  if (side->print_unpaired) {
+    print_joined(task, order < 0 ? &left->line : NULL, order > 0 ? &right->line : NULL);
+  }
+  advance(task, side);
+  state->seen_unpaired |= both;
+  return FLOW_ON;
+}
+
+const Command cmd_join = {
+    .name = "join",
+    .usage = "[OPTION]... FILE1 FILE2",
+    .summary = "Join the lines of two files that have the same key, by which both are sorted.",
+    .options = options,
+    .state_size = sizeof(State),
+    .init = init,
+    .start = start,
+    .whole = whole,
+    .generate = generate,
+};
