@@ -1,6 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/extended.h"
-#include "commands/text/float_format.h"
+#include "commands/text/number_format.h"
 #include "lib/number.h"
 
 #include <math.h>
@@ -20,7 +20,7 @@ typedef struct {
   Operand first, step, last;
   Str separator;
   uint64_t index;
-  FloatFormat format;
+  NumberFormat format;
   // Whole numbers from zero up are counted in their digits, which is exact at any size.
   bool counting;
   Buf digits, limit;
@@ -138,9 +138,9 @@ static Flow start(Task *task) {
         task, "format string may not be specified when printing equal width strings");
   }
   state->separator = str_from(state->separator_text ? state->separator_text : "\n");
-  state->format = (FloatFormat){STR(""), STR(""), default_spec(state)};
+  state->format = (NumberFormat){STR(""), STR(""), default_spec(state)};
   if (state->format_text &&
-      !float_format_parse(task, state->format_text, "aAeEfFgG", &state->format)) {
+      !number_format_parse(task, state->format_text, "aAeEfFgG", &state->format)) {
     return FLOW_EXIT;
   }
   start_counting(task);
