@@ -147,12 +147,12 @@ static Str field_of(const Side *side, int64_t field) {
   return field <= (int64_t)side->fields.count ? side->fields.items[field - 1] : STR("");
 }
 
-static int lower(char byte) { return ascii_is_alpha(byte) ? byte | 32 : (unsigned char)byte; }
+static int upper(char byte) { return ascii_is_alpha(byte) ? byte & ~32 : (unsigned char)byte; }
 
 static int compare_keys(const State *state, Str a, Str b) {
   if (!state->ignore_case) return str_compare(a, b);
   for (size_t i = 0; i < MIN(a.len, b.len); i++) {
-    if (lower(a.data[i]) != lower(b.data[i])) return lower(a.data[i]) - lower(b.data[i]);
+    if (upper(a.data[i]) != upper(b.data[i])) return upper(a.data[i]) - upper(b.data[i]);
   }
   return (a.len > b.len) - (a.len < b.len);
 }

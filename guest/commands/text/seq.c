@@ -7,9 +7,12 @@
 
 enum { NO_PRECISION = -1, BATCH = 256, COUNTER_STEP_DIGITS = 9, EXPONENT_MAX = 5000 };
 
+// The heap aligns to 8.
+typedef long double Stored __attribute__((aligned(8)));
+
 typedef struct {
   const char *text;
-  long double value;
+  Stored value;
   int width, precision; // as it would be written without an exponent
 } Operand;
 
@@ -73,14 +76,15 @@ static bool is_digits(const char *text) { return *text && !text[strspn(text, "01
 
 static bool read_operand(Task *task, const char *text, Operand *operand) {
   operand->text = text;
-  size_t used = number_parse_long(str_from(text), &operand->value);
-  if (used == 0 || text[used] || isnan(operand->value)) {
+  long double value;
+  size_t used = number_parse_long(str_from(text), &value);
+  if (used == 0 || text[used] || isnan(value)) {
     command_usage_error(task, "invalid %s argument: %s",
                         used && !text[used] ? "‘not-a-number’" : "floating point",
                         show_text(task, text));
     return false;
   }
-  operand->value = extended(operand->value);
+  operand->value = extended(value);
   measure(operand);
   return true;
 }

@@ -116,6 +116,7 @@ static Flow add_row(Task *task, Str rest) {
     more = take_cell(state->separators ? state->separators : " \t", &rest, &cell);
     if (cell.len == 0 && !state->separators) continue;
     if ((int64_t)count + 1 == state->column_limit) {
+      if (remainder.len == 0) break;
       cell = remainder;
       more = false;
     }
@@ -155,6 +156,7 @@ static Flow finish(Task *task) {
   State *state = task->state;
   if (!state->as_table) {
     size_t count = state->store.lines.count;
+    if (state->widest == 0) return FLOW_EXIT;
     state->widest = (state->widest / TAB_WIDTH + 1) * TAB_WIDTH;
     state->across = (size_t)MAX(MIN(state->width, INT32_MAX) / (int64_t)state->widest, 1);
     state->rows = (count + state->across - 1) / state->across;

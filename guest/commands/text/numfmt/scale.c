@@ -67,8 +67,8 @@ static long double round_to(long double value, int decimals, Rounding rounding) 
   value = extended(value * factor);
   if (rounding == ROUND_NEAREST) value = extended(value + (value < 0 ? -0.5L : 0.5L));
   long double whole = truncl(value);
-  if (value > whole && (rounding == ROUND_UP || rounding == ROUND_FROM_ZERO)) whole++;
-  if (value < whole && (rounding == ROUND_DOWN || rounding == ROUND_FROM_ZERO)) whole--;
+  bool away = rounding == ROUND_FROM_ZERO || rounding == (value < 0 ? ROUND_DOWN : ROUND_UP);
+  if (away && whole != value) whole += value < 0 ? -1 : 1;
   return whole == 0 ? 0 : extended(whole / factor);
 }
 

@@ -106,7 +106,7 @@ static uint64_t rank_random(Str seed, Str text) {
   digest_init(&digest, DIGEST_MD5);
   digest_update(&digest, seed);
   digest_update(&digest, text);
-  digest_update(&digest, (Str){"", 1});
+  if (text.len > 0) digest_update(&digest, (Str){"", 1});
   uint8_t hash[DIGEST_SIZE_MAX];
   digest_finish(&digest, hash);
   uint64_t rank = 0;
