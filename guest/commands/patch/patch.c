@@ -122,9 +122,9 @@ static bool is_shorter(const char *a, const char *b) {
   return depth_a != depth_b ? depth_a < depth_b : strlen(a) < strlen(b);
 }
 
-static bool starts_from_nothing(const FilePatch *patch) {
+static bool has_nothing(const FilePatch *patch, int side) {
   const Hunk *first = patch->hunks.items;
-  return patch->absent[OLD] || (first && !first->count[OLD] && !first->start[OLD]);
+  return patch->absent[side] || (patch->hunks.count == 1 && !first->count[side] && !first->start[side]);
 }
 
 // The shortest name that exists, or for a new file the shortest name.
@@ -145,7 +145,7 @@ static void choose_files(Task *task, Job *job) {
   bool any_exists = exists(task, names[OLD]) || exists(task, names[NEW]);
   for (int side = OLD; side <= NEW; side++) {
     bool usable = any_exists ? exists(task, names[side])
-                             : names[side] && (starts_from_nothing(patch) || patch->absent[NEW]);
+                             : names[side] && (has_nothing(patch, OLD) || patch->absent[NEW]);
     if (usable && (!job->from || is_shorter(names[side], job->from))) job->from = names[side];
   }
   job->to = job->from;
@@ -168,6 +168,16 @@ static void report_no_file(Task *task, const FilePatch *patch) {
         state->silent ? "" : "Skipping patch.\n");
 }
 
+static void check_direction(Task *task, Job *job, bool is_empty) {
+  if (is_empty ? !has_nothing(&job->patch, NEW) : !job->patch.absent[OLD]) return;
+  if (job->exists && is_empty && (job->patch.absent[NEW] || has_nothing(&job->patch, OLD))) return;
+  const char *action = job->exists ? "empty out" : "delete";
+  const char *condition = job->exists ? "is already empty" : "does not exist";
+  say(task, "The next patch%s would %s the file %s,\nwhich %s!", job->reversed ? ", when reversed," : "",
+      is_empty ? action : "create", shown(task, job->from), is_empty ? condition : "already exists");
+  decide_direction(task, job);
+}
+
 // False if the patch is to be skipped.
 static bool load_target(Task *task, Job *job) {
   FilePatch *patch = &job->patch;
@@ -187,12 +197,7 @@ static bool load_target(Task *task, Job *job) {
   Err err = job->exists ? vfs_read(&task->place, job->from, &rest) : ERR_NONE;
   if (err) command_error(task, TROUBLE, "**** Can't open file %s : %s", job->from, err_text(err));
   if (err) return false;
-  if (rest.len ? patch->absent[OLD] : patch->absent[NEW] && !job->exists) {
-    say(task, "The next patch%s would %s the file %s,\nwhich %s!",
-        job->reversed ? ", when reversed," : "", rest.len ? "create" : "delete",
-        shown(task, job->from), rest.len ? "already exists" : "does not exist");
-    decide_direction(task, job);
-  }
+  check_direction(task, job, rest.len == 0);
   const char *start = rest.data;
   for (Str line; str_split(&rest, '\n', &line); start = rest.data)
     vec_push(&task->heap, &job->target.lines, str_span(start, rest.data));
