@@ -1,6 +1,7 @@
 """What the file commands do where the real tools give no reference."""
 
 import pytest
+
 from amla_sandbox import Limits, Sandbox
 
 
@@ -12,11 +13,20 @@ def run(script, **options):
 @pytest.mark.parametrize(
     ("script", "stdout"),
     [
-        ("whoami; id -u; id -gn; hostname; nproc; uname -sm", "agent\n1000\nagent\nsandbox\n1\nLinux wasm32\n"),
+        (
+            "whoami; id -u; id -gn; hostname; nproc; uname -sm",
+            "agent\n1000\nagent\nsandbox\n1\nLinux wasm32\n",
+        ),
         ("touch f; stat -c '%U %G' f; find f -user agent; find f -user root", "agent agent\nf\n"),
         ("mkdir b a; touch b/z b/y a/x; find", ".\n./a\n./a/x\n./b\n./b/y\n./b/z\n"),
-        ("env help | grep -c '^xargs  *run a command'; env help cmp | grep -c ignore-initial", "1\n1\n"),
-        ("mkdir d; head -c 904 /dev/zero >d/f; tree --du d | tail -n1 | xargs", "5000 bytes used in 1 directory, 1 file\n"),
+        (
+            "env help | grep -c '^xargs  *run a command'; env help cmp | grep -c ignore-initial",
+            "1\n1\n",
+        ),
+        (
+            "mkdir d; head -c 904 /dev/zero >d/f; tree --du d | tail -n1 | xargs",
+            "5000 bytes used in 1 directory, 1 file\n",
+        ),
     ],
 )
 def test_the_system_that_commands_see(script, stdout):
@@ -35,7 +45,7 @@ def test_the_system_that_commands_see(script, stdout):
         ("find . -printf '%Z'", "not supported"),
         ("find . $(printf '( %.0s' {1..600}) -true", "nest more than 500"),
         ("test $(printf '( %.0s' {1..2000}) a", "nested more than 1000"),
-        ("p=a; for i in {1..300}; do p=\"@($p)\"; done; [[ a == $p ]]", "nest more than 200"),
+        ('p=a; for i in {1..300}; do p="@($p)"; done; [[ a == $p ]]', "nest more than 200"),
         ("mkdir -p $(printf 'd/%.0s' {1..600}); diff -r d d/.", "more than 500 levels"),
         ("mkdir -p $(printf 'd/%.0s' {1..600}); tree -i", "more than 500 levels"),
         ("echo a >f; chmod 0 f; cp f g", "Permission denied"),

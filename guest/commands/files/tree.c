@@ -128,7 +128,8 @@ static void read_folder(Task *task, Item *folder, int64_t depth, bool take_all) 
   if (folder->repeated) return;
   if (depth > FOLDER_DEPTH_MAX)
     command_error(task, 2, "%s: more than %d levels", folder->path, FOLDER_DEPTH_MAX);
-  folder->unreadable = depth > FOLDER_DEPTH_MAX || vfs_list(&task->place, folder->path, &task->heap, &names);
+  folder->unreadable =
+      depth > FOLDER_DEPTH_MAX || vfs_list(&task->place, folder->path, &task->heap, &names);
   if (state->follow) vec_push(&task->heap, &state->entered, folder->followed.inode);
   for (size_t i = 0; i < names.count && !work_interrupted(50); i++) {
     Item item = {.name = names.items[i],

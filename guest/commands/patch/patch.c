@@ -124,7 +124,8 @@ static bool is_shorter(const char *a, const char *b) {
 
 static bool has_nothing(const FilePatch *patch, int side) {
   const Hunk *first = patch->hunks.items;
-  return patch->absent[side] || (patch->hunks.count == 1 && !first->count[side] && !first->start[side]);
+  return patch->absent[side] ||
+         (patch->hunks.count == 1 && !first->count[side] && !first->start[side]);
 }
 
 // The shortest name that exists, or for a new file the shortest name.
@@ -173,8 +174,9 @@ static void check_direction(Task *task, Job *job, bool is_empty) {
   if (job->exists && is_empty && (job->patch.absent[NEW] || has_nothing(&job->patch, OLD))) return;
   const char *action = job->exists ? "empty out" : "delete";
   const char *condition = job->exists ? "is already empty" : "does not exist";
-  say(task, "The next patch%s would %s the file %s,\nwhich %s!", job->reversed ? ", when reversed," : "",
-      is_empty ? action : "create", shown(task, job->from), is_empty ? condition : "already exists");
+  say(task, "The next patch%s would %s the file %s,\nwhich %s!",
+      job->reversed ? ", when reversed," : "", is_empty ? action : "create", shown(task, job->from),
+      is_empty ? condition : "already exists");
   decide_direction(task, job);
 }
 
@@ -233,8 +235,8 @@ static void reject(Job *job, const Hunk *hunk) {
   buf_text(out, "@@");
   for (int side = OLD; side <= NEW; side++) {
     long long count = hunk->count[side];
-    buf_printf(out, " %c%lld", "-+"[side],
-               (long long)(hunk->start[side] + job->target.growth + (count > 0)));
+    long long first = hunk->start[side] + job->target.growth + (count > 0);
+    buf_printf(out, " %c%lld", "-+"[side], first);
     if (count != 1) buf_printf(out, ",%lld", count);
   }
   buf_printf(out, " @@%.*s", STR_ARG(hunk->heading));

@@ -100,12 +100,13 @@ static Step step(Task *task) {
 const Command cmd_tool = {
     .name = "tool",
     .usage = "NAME [--KEY VALUE]... [--json OBJECT|-]",
-    .summary = "Call one of the host's tools, and print its result as JSON.\n\n"
-               "  tool --list             list the tools\n"
-               "  tool --search WORD...   find tools\n"
-               "  tool NAME --help        describe one\n\n"
-               "The status is 1 if the tool failed, 2 for bad arguments, 77 for a refused call and\n"
-               "127 for an unknown tool.",
+    .summary =
+        "Call one of the host's tools, and print its result as JSON.\n\n"
+        "  tool --list             list the tools\n"
+        "  tool --search WORD...   find tools\n"
+        "  tool NAME --help        describe one\n\n"
+        "The status is 1 if the tool failed, 2 for bad arguments, 77 for a refused call and\n"
+        "127 for an unknown tool.",
     .state_size = sizeof(State),
     .flags = COMMAND_OWN_PARSER,
     .usage_status = 2,
