@@ -171,6 +171,7 @@ static void report_no_file(Task *task, const FilePatch *patch) {
 
 static void check_direction(Task *task, Job *job, bool is_empty) {
   if (is_empty ? !has_nothing(&job->patch, NEW) : !job->patch.absent[OLD]) return;
+  if (!job->patch.headers[NEW].len && !job->patch.is_git) return;
   if (job->exists && is_empty && (job->patch.absent[NEW] || has_nothing(&job->patch, OLD))) return;
   const char *action = job->exists ? "empty out" : "delete";
   const char *condition = job->exists ? "is already empty" : "does not exist";
