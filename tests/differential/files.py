@@ -48,7 +48,7 @@ def patch_case(rng):
 
 def find_expression(rng, depth):
     if depth == 0 or rng.random() < 0.3:
-        return rng.choice(["", "", "! "]) + rng.choice([*FIND_TESTS, "-printf '%d %P\\n'"])
+        return rng.choice(["", "", "! "]) + rng.choice(FIND_TESTS)
     left, right = (find_expression(rng, depth - 1) for _ in range(2))
     return rng.choice(["{} {}", "{} -o {}", "\\( {} -o {} \\)", "! \\( {} -a {} \\)"]).format(
         left, right
@@ -59,7 +59,8 @@ def find_case(rng):
     folders = ["/".join(rng.choices("abc", k=rng.randint(1, 3))) for _ in range(8)]
     files = {f"{folder}/{rng.choice('ax')}.txt": "x" * rng.randrange(5) for folder in folders}
     limits = ["", "-maxdepth 2", "-mindepth 2", "-depth"]
-    lines = [f"find . {limit} {find_expression(rng, 3)} | sort" for limit in limits]
+    action = rng.choice(["", "-printf '%d %P\\n'", "-o -print"])
+    lines = [f"find . {limit} {find_expression(rng, 3)} {action} | sort" for limit in limits]
     return "\n".join(lines), files
 
 

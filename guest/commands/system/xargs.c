@@ -265,7 +265,7 @@ static void finish_input(Task *task) {
   State *state = task->state;
   if (state->quote)
     report_open_quote(task);
-  else if (state->in_item)
+  else if (state->item.len)
     end_item(task);
   state->input_ended = true;
 }
