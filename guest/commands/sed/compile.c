@@ -2,8 +2,6 @@
 #include "commands/sed/parser.h"
 #include "lib/map.h"
 
-enum { STATUS_IO_ERROR = 4 };
-
 void parser_fail(Parser *parser, const char *format, ...) {
   if (parser->failed) return;
   parser->failed = true;
@@ -132,7 +130,7 @@ static Stream *parse_stream(Parser *parser, bool writes) {
   Err err = task_open(parser->task, path, writes ? OPEN_REPLACE : OPEN_READ, &stream->file);
   if (err) stream->file = NULL;
   if (err && writes) {
-    command_error(parser->task, STATUS_IO_ERROR, "couldn't open file %s: %s", path, err_text(err));
+    command_error(parser->task, STATUS_PANIC, "couldn't open file %s: %s", path, err_text(err));
     parser->failed = true;
   }
   return stream;
@@ -289,7 +287,7 @@ static bool resolve_labels(Task *task, Script *script, const Map *labels) {
     if (branch->op != 'b' && branch->op != 't' && branch->op != 'T') continue;
     const size_t *place = map_get(labels, branch->text);
     if (!place && branch->text.len) {
-      command_error(task, 1, "can't find label for jump to `%.*s'", STR_ARG(branch->text));
+      command_error(task, STATUS_PANIC, "can't find label for jump to `%.*s'", STR_ARG(branch->text));
       return false;
     }
     branch->target = place ? *place : script->code.count;

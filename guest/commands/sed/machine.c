@@ -148,7 +148,7 @@ static Run flush_queue(Task *task, Machine *machine) {
 
 static inline Regex *use_regex(Task *task, Machine *machine, Regex *regex) {
   if (regex) machine->last_regex = regex;
-  else if (!machine->last_regex) command_error(task, 1, "no previous regular expression");
+  else if (!machine->last_regex) command_error(task, 1, "-e expression #1, char 0: no previous regular expression");
   return machine->last_regex;
 }
 

@@ -3,8 +3,6 @@
 
 #include "commands/sed/script.h"
 
-enum { STATUS_BAD_INPUT = 2, STATUS_PANIC = 4 };
-
 // The pattern space or the hold space. Until it is changed, or the step ends, a line is not copied
 // from its input.
 typedef struct {

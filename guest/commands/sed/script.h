@@ -4,6 +4,8 @@
 #include "kernel/command.h"
 #include "lib/regex.h"
 
+enum { STATUS_BAD_INPUT = 2, STATUS_PANIC = 4 };
+
 typedef enum {
   ADDRESS_NONE,
   ADDRESS_LINE,

@@ -176,10 +176,11 @@ Flow reader_take(Task *task, Str data) {
   Flow flow = FLOW_ON;
   while (flow == FLOW_ON && rest.len && !reader->ended) {
     size_t used = TAR_BLOCK_SIZE;
+    bool is_padding = !reader->data_left && reader->padding_left;
     if (reader->data_left) {
       used = (size_t)MIN(reader->data_left, (int64_t)rest.len);
       flow = take_data(task, state, str_take(rest, used));
-    } else if (reader->padding_left) {
+    } else if (is_padding) {
       used = MIN(reader->padding_left, rest.len);
       reader->padding_left -= used;
     } else if (rest.len >= TAR_BLOCK_SIZE) {
@@ -187,7 +188,7 @@ Flow reader_take(Task *task, Str data) {
     } else {
       break;
     }
-    if (reader->data_left == 0) end_member(task, state);
+    if (reader->data_left == 0 && !is_padding) end_member(task, state);
     rest = str_drop(rest, used);
   }
   reader->unpacked.len = reader->ended ? 0 : rest.len;
