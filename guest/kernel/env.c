@@ -32,3 +32,12 @@ const char *env_get(const Env *env, const char *name) {
   }
   return NULL;
 }
+
+bool env_uses_bytes(const Env *env) {
+  static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+  for (size_t i = 0; i < COUNT_OF(names); i++) {
+    const char *locale = env_get(env, names[i]);
+    if (locale && *locale) return strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0;
+  }
+  return false;
+}

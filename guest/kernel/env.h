@@ -16,3 +16,5 @@ Env *env_retain(Env *env);
 void env_release(Env *env);
 // The value, or NULL.
 const char *env_get(const Env *env, const char *name);
+// Whether the locale is set to C or POSIX, where each byte is a character.
+bool env_uses_bytes(const Env *env);

@@ -27,7 +27,8 @@ enum {
   REGEX_NUL_LINES = 512, // with REGEX_LINES or REGEX_MULTILINE: lines end in NUL instead
   // A stray * or { is allowed, [:alpha:] alone is an error, and Perl's classes are ASCII.
   REGEX_GREP = 1024,
-  REGEX_SED = 2048       // a stray ) is an error, as is [:alpha:] alone
+  REGEX_SED = 2048, // a stray ) is an error, as is [:alpha:] alone
+  REGEX_BYTES = 4096 // each byte is a character: see env_uses_bytes
 };
 
 // Compare with these by name: a failure must be reported, never taken for either of the others.
@@ -62,6 +63,8 @@ RegexResult regex_test(Regex *regex, Str subject);
 RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count);
 // With REGEX_LINES: the first of `lines` that holds a match, without its delimiter.
 RegexResult regex_find_line(Regex *regex, Str lines, Str *line);
+// Where to search from after `match`: its end, or if it is empty, one character further.
+size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match);
 // Why the latest result was REGEX_FAILED.
 const char *regex_failure(const Regex *regex);
 

@@ -13,6 +13,13 @@ static inline size_t utf8_decode(Str s, uint32_t *code) {
   *code = (unsigned char)s.data[0];
   return LIKELY(*code < 0x80) ? 1 : utf8_decode_slow(s, code);
 }
+// With `bytes`, as in the C locale: every byte beyond ASCII is a stray one.
+static inline size_t utf8_decode_as(bool bytes, Str s, uint32_t *code) {
+  if (!bytes) return utf8_decode(s, code);
+  *code = (unsigned char)s.data[0];
+  if (*code >= 0x80) *code += UTF8_STRAY;
+  return 1;
+}
 size_t utf8_encode(char out[4], uint32_t code);
 void buf_utf8(Buf *buf, uint32_t code);
 

@@ -248,6 +248,9 @@ static Flow start(Task *task) {
   if (state->listing != SHOW_LINES) searcher->show = state->listing;
   if (state->quiet) searcher->show = SHOW_NOTHING;
   searcher->ignore_case = state->ignore_case;
+  bool bytes = env_uses_bytes(task->env);
+  if (bytes) searcher->regex_flags |= REGEX_BYTES;
+  searcher->needs_utf8 = !bytes && searcher->binary_policy != BINARY_AS_TEXT;
   if (state->null_data) searcher->delimiter = '\0';
   if (searcher->syntax <= REGEX_EXTENDED) searcher->check_patterns = warn_of_digit_class;
   searcher->with_name = state->names == NAMES_AUTO ? task->argc > 1 : state->names == NAMES_ALWAYS;

@@ -68,8 +68,7 @@ typedef struct {
 } Origin;
 
 static void print_piece(Task *task, Searcher *searcher, Str text, Origin origin, char mark) {
-  if (!searcher->ripgrep && searcher->binary_policy != BINARY_AS_TEXT &&
-      utf8_valid_prefix(text) < text.len) {
+  if (searcher->needs_utf8 && utf8_valid_prefix(text) < text.len) {
     searcher->withheld = true;
     return;
   }
@@ -111,10 +110,8 @@ RegexResult next_match(Searcher *searcher, Str text, size_t *from) {
   for (;;) {
     RegexResult result = regex_search(searcher->regex, text, *from, match, groups_needed(searcher));
     if (result != REGEX_MATCH) return result;
-    *from = match->end;
+    *from = regex_resume_at(searcher->regex, text, *match);
     if (match->end > match->start) return REGEX_MATCH;
-    uint32_t code;
-    *from += *from < text.len ? utf8_decode(str_drop(text, *from), &code) : 1;
     if (searcher->ripgrep && match->end != previous_end) return REGEX_MATCH;
   }
 }

@@ -124,6 +124,7 @@ static const Option options[] = {
     OPT_CALL('T', "type-not", "TYPE", skip_type, "skip files of this type"),
     OPT_CHOICE(0, "type-list", mode, MODE_TYPES, "list the types"),
     OPT_FLAG('.', "hidden", selection.hidden, "search hidden files too"),
+    OPT_FLAG('z', "search-zip", searcher.decompress, "search in files compressed with gzip"),
     OPT_FLAG(0, "binary", binary, "search binary files too"),
     OPT_FLAG(0, "no-ignore", selection.no_ignore, "do not read .gitignore, .ignore or .rgignore"),
     OPT_FLAG(0, "no-ignore-vcs", selection.no_ignore_git, "do not read .gitignore"),

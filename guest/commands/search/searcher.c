@@ -103,11 +103,25 @@ void searcher_complain(Task *task, const char *path, const char *why) {
   if (!searcher->no_messages) command_error(task, 0, "%s: %s", path, why);
 }
 
+static void reset(Task *task, Searcher *searcher, const char *path) {
+  searcher->name = strcmp(path, "-") == 0 ? searcher->input_label : path;
+  searcher->offset = searcher->count = searcher->match_count = 0;
+  searcher->after_left = searcher->held_count = 0;
+  searcher->held.len = searcher->held_start = searcher->whole.len = 0;
+  searcher->number = 1;
+  searcher->printed_to = searcher->nul_offset = -1;
+  searcher->withheld = false;
+  searcher->gunzip = (Gunzip){.heap = &task->heap, .allows_plain = true};
+}
+
 Flow searcher_unreadable(Task *task, const char *path, Err err) {
-  const Searcher *searcher = task->state;
+  Searcher *searcher = task->state;
   if (!searcher->regex) return command_error(task, STATUS_TROUBLE, "%s: %s", path, err_text(err));
   searcher_complain(task, path, err_text(err));
-  return FLOW_ON;
+  if (err != ERR_ISDIR || task->feed->file) return FLOW_ON;
+  // A folder is counted and listed as an empty file is.
+  reset(task, searcher, path);
+  return searcher_close(task);
 }
 
 static bool is_also_output(Task *task, const Stat *input) {
@@ -120,14 +134,7 @@ static bool is_also_output(Task *task, const Stat *input) {
 Flow searcher_open(Task *task) {
   Searcher *searcher = task->state;
   if (!searcher->regex) return FLOW_ON;
-  searcher->name = strcmp(task->feed->path, "-") == 0 ? searcher->input_label : task->feed->path;
-  searcher->offset = searcher->count = searcher->match_count = 0;
-  searcher->after_left = searcher->held_count = 0;
-  searcher->held.len = searcher->held_start = searcher->whole.len = 0;
-  searcher->number = 1;
-  searcher->printed_to = searcher->nul_offset = -1;
-  searcher->withheld = false;
-  searcher->gunzip = (Gunzip){.heap = &task->heap, .allows_plain = true};
+  reset(task, searcher, task->feed->path);
   Stat stat;
   file_stat(task->feed->file, &stat);
   if (searcher->show == SHOW_LINES && searcher->max_count != 1 && is_also_output(task, &stat)) {

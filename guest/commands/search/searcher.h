@@ -28,7 +28,7 @@ typedef struct {
   char delimiter;
   bool ignore_case, word, whole_line, invert, only_matching, no_messages, color;
   bool with_name, null_after_name, with_number, with_offset, initial_tab;
-  bool decompress;
+  bool decompress, needs_utf8;
 
   // These are for rg.
   bool ripgrep, with_column, line_per_match, heading, trim, pass_through, multiline;

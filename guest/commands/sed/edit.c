@@ -10,12 +10,13 @@ enum { GROUP_COUNT = 10 };
 // \U or \L, and \u or \l, or 0.
 typedef struct {
   int lasting, once;
+  bool bytes;
 } Casing;
 
 static void append_cased(Buf *out, Str text, Casing *casing) {
   while (text.len && (casing->lasting || casing->once)) {
     uint32_t code;
-    text = str_drop(text, utf8_decode(text, &code));
+    text = str_drop(text, utf8_decode_as(casing->bytes, text, &code));
     bool upper = casing->once ? casing->once == 'u' : casing->lasting == 'U';
     if (code < UTF8_STRAY) code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
     buf_utf8(out, code);
@@ -26,7 +27,7 @@ static void append_cased(Buf *out, Str text, Casing *casing) {
 
 static void append_replacement(Buf *out, const Substitution *substitution, Str text,
                                const RegexSpan *groups) {
-  Casing casing = {0};
+  Casing casing = {.bytes = substitution->bytes};
   for (size_t i = 0; i < substitution->parts.count; i++) {
     const Part *part = &substitution->parts.items[i];
     if (part->kind != PART_CASE) {
@@ -58,9 +59,8 @@ RegexResult edit_substitute(Buf *out, const Substitution *substitution, Regex *r
       copied = match.end;
       if (!substitution->global) break;
     }
-    from = previous_end = match.end;
-    uint32_t code;
-    if (match.start == match.end) from += from < text.len ? utf8_decode(str_drop(text, from), &code) : 1;
+    previous_end = match.end;
+    from = regex_resume_at(regex, text, match);
   }
   if (count < substitution->occurrence) return REGEX_NO_MATCH;
   buf_str(out, str_drop(text, copied));
@@ -76,9 +76,9 @@ static uint32_t transliterate_wide(const Transliteration *table, uint32_t code) 
 }
 
 void edit_transliterate(Buf *out, const Transliteration *table, Str text) {
-  while (text.len && !work.interrupted) {
+  while (text.len && !work_interrupted(1)) {
     uint32_t code;
-    text = str_drop(text, utf8_decode(text, &code));
+    text = str_drop(text, utf8_decode_as(table->bytes, text, &code));
     code = code < 128 ? table->ascii[code] : transliterate_wide(table, code);
     if (code < 128) buf_byte(out, (char)code);
     else buf_utf8(out, code);
@@ -87,6 +87,7 @@ void edit_transliterate(Buf *out, const Transliteration *table, Str text) {
 
 void edit_show(Buf *out, Str text, int64_t width, char delimiter) {
   int64_t column = 0;
+  work_spend((uint32_t)text.len);
   for (size_t i = 0; i < text.len; i++) {
     uint8_t byte = (uint8_t)text.data[i];
     char letter = byte == '\\' ? '\\' : escape_letter((char)byte);

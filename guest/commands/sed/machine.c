@@ -7,8 +7,11 @@ typedef enum { RUN_ON, RUN_WAIT, RUN_DONE, RUN_FAILED } Run;
 
 static Run run_of(Io io) { return io == IO_WAIT ? RUN_WAIT : io == IO_ERROR ? RUN_FAILED : RUN_ON; }
 
+static inline void spend_on(Str text) { work_spend((uint32_t)(text.len / 32)); }
+
 static void space_own(Space *space) {
   if (!space->borrowed) return;
+  spend_on(space->text);
   space->buffer.len = 0;
   buf_str(&space->buffer, space->text);
   space->text = buf_view(&space->buffer);
@@ -31,6 +34,7 @@ static void space_append(Space *space, char delimiter, Str text) {
   }
   buf_byte(buffer, delimiter);
   buf_str(buffer, text);
+  spend_on(text);
   space->text = str_drop(buf_view(buffer), start);
 }
 
@@ -50,6 +54,7 @@ static void adopt_scratch(Machine *machine) {
   machine->scratch = old;
   machine->pattern.text = buf_view(&machine->pattern.buffer);
   machine->pattern.borrowed = false;
+  spend_on(machine->pattern.text);
 }
 
 // Text that has its own line ends, if any.
@@ -58,6 +63,7 @@ static inline void write_text(Task *task, Machine *machine, Str text) {
   if (UNLIKELY(output->owes_delimiter)) buf_byte(output->buffer, machine->script.delimiter);
   output->owes_delimiter = false;
   buf_str(output->buffer, text);
+  spend_on(text);
   out_commit(task);
 }
 
@@ -232,6 +238,7 @@ static Run use_first_line(Task *task, Machine *machine, const Instruction *comma
   Space *pattern = &machine->pattern;
   const char *end = str_find(pattern->text, (Str){&machine->script.delimiter, 1});
   Str line = end ? str_span(pattern->text.data, end) : pattern->text;
+  spend_on(line);
   bool terminated = end || pattern->terminated;
   if (command->op == 'W') return write_to_stream(task, machine, command->stream, line, terminated);
   if (command->op == 'P') {
@@ -355,7 +362,7 @@ static inline Run run_instruction(Task *task, Machine *machine) {
 Step machine_run(Task *task, Machine *machine) {
   Run run;
   do run = run_instruction(task, machine);
-  while (run == RUN_ON && !work_should_yield(1 + (uint32_t)(machine->pattern.text.len / 64)));
+  while (run == RUN_ON && !work_should_yield(1));
   input_settle(machine);
   if (run == RUN_DONE) input_close(task, machine);
   if (run == RUN_DONE || run == RUN_FAILED || task->write_error) return STEP_DONE;

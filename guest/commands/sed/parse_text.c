@@ -91,6 +91,7 @@ Regex *compile_pattern(Parser *parser, Str pattern, unsigned flags) {
   if (pattern.len == 0 && flags) parser_fail(parser, "cannot specify modifiers on empty regexp");
   if (pattern.len == 0 || parser->failed) return NULL;
   flags |= REGEX_SED | (parser->script->delimiter == '\0' ? REGEX_NUL_LINES : 0);
+  if (parser->script->bytes) flags |= REGEX_BYTES;
   RegexSyntax syntax = parser->script->extended ? REGEX_EXTENDED : REGEX_BASIC;
   const char *error;
   Regex *regex = regex_compile(parser->heap, pattern, syntax, flags, &error);
@@ -122,6 +123,7 @@ bool parse_replacement(Parser *parser, int delimiter, Substitution *substitution
       end_text_part(parser, substitution, &text);
       vec_push(parser->heap, &substitution->parts, (Part){.kind = PART_CASE, .value = parser_take(parser)});
       substitution->changes_case = true;
+      substitution->bytes = parser->script->bytes;
     } else if (!is_escape || !take_byte_escape(parser, &text)) {
       buf_byte(&text, (char)(byte == '\\' ? parser_take(parser) : byte));
     }
@@ -150,11 +152,12 @@ Transliteration *parse_transliteration(Parser *parser) {
   Str to = parse_characters(parser, delimiter);
   Transliteration *table = HEAP_NEW(parser->heap, Transliteration);
   for (uint32_t code = 0; code < 128; code++) table->ascii[code] = code;
+  table->bytes = parser->script->bytes;
   bool given[128] = {0};
   while (from.len && to.len) {
     CharPair pair;
-    from = str_drop(from, utf8_decode(from, &pair.from));
-    to = str_drop(to, utf8_decode(to, &pair.to));
+    from = str_drop(from, utf8_decode_as(table->bytes, from, &pair.from));
+    to = str_drop(to, utf8_decode_as(table->bytes, to, &pair.to));
     if (pair.from >= 128) {
       vec_push(parser->heap, &table->others, pair);
     } else if (!given[pair.from]) {

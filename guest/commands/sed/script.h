@@ -36,7 +36,7 @@ typedef struct {
   VEC(Part) parts;
   int64_t occurrence;
   int highest_group;
-  bool global, changes_case;
+  bool global, changes_case, bytes;
 } Substitution;
 
 typedef struct {
@@ -46,6 +46,7 @@ typedef struct {
 typedef struct {
   uint32_t ascii[128];
   VEC(CharPair) others;
+  bool bytes;
 } Transliteration;
 
 // Where lines are written, or for R, read from.
@@ -92,7 +93,7 @@ typedef struct {
 typedef struct {
   Buf text; // each source is followed by a newline
   VEC(Source) sources;
-  bool extended, sandboxed, quiet;
+  bool extended, sandboxed, quiet, bytes;
   char delimiter;
 
   // It starts with OP_NEXT_CYCLE, and ends with OP_END_CYCLE, OP_FLUSH_QUEUE and a branch back.

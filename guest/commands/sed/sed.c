@@ -61,6 +61,7 @@ static Flow start(Task *task) {
   }
   if (machine->backup && task->argc == 0) return command_error(task, STATUS_PANIC, "no input files");
   machine->separate |= machine->backup != NULL;
+  machine->script.bytes = env_uses_bytes(task->env);
   machine->script.delimiter = state->null_data ? '\0' : '\n';
   return FLOW_ON;
 }

@@ -64,7 +64,7 @@ static inline uint32_t size_if_in(const Backtracker *machine, const CharSet *set
   uint32_t code = (uint8_t)machine->text.data[at];
   if (LIKELY(code < 0x80)) return charset_has(set, code);
   uint32_t wide;
-  size_t size = utf8_decode_slow(str_drop(machine->text, at), &wide);
+  size_t size = tree_decode(machine->tree, str_drop(machine->text, at), &wide);
   return charset_has_wide(set, wide) ? (uint32_t)size : 0;
 }
 
@@ -93,8 +93,8 @@ static bool match_backref(Backtracker *machine, uint32_t group, uint32_t *at) {
   while (wanted.len) {
     if (rest.len == 0) return false;
     uint32_t expected, actual;
-    wanted = str_drop(wanted, utf8_decode(wanted, &expected));
-    rest = str_drop(rest, utf8_decode(rest, &actual));
+    wanted = str_drop(wanted, tree_decode(machine->tree, wanted, &expected));
+    rest = str_drop(rest, tree_decode(machine->tree, rest, &actual));
     if (expected != actual && (!fold || char_fold(expected) != char_fold(actual))) return false;
     machine->steps_left--;
     work_spend(1);
@@ -127,7 +127,7 @@ static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
     uint32_t code;
     if (retry->at <= retry->floor) machine->retries.count--;
     else if ((uint8_t)machine->text.data[*at - 1] < 0x80) retry->at--;
-    else retry->at -= (uint32_t)char_before(machine->text, *at, &code);
+    else retry->at -= (uint32_t)tree_decode_before(machine->tree, machine->text, *at, &code);
     return true;
   }
   return false;
@@ -228,7 +228,7 @@ RegexResult backtrack_search(Backtracker *machine, Str text, size_t from, RegexS
   machine->goal = count ? GOAL_LONGEST : GOAL_ANY;
   machine->end = (uint32_t)text.len;
   machine->steps_left = BACKREF_STEPS_MAX + 100 * (int64_t)text.len;
-  for (uint32_t code;; from += utf8_decode(str_drop(text, from), &code)) {
+  for (uint32_t code;; from += tree_decode(machine->tree, str_drop(text, from), &code)) {
     machine->start = (uint32_t)from;
     RegexResult result = attempt(machine);
     if (result == REGEX_MATCH) copy_spans(machine, spans, count);

@@ -74,17 +74,6 @@ uint32_t char_fold(uint32_t code) {
   return folded < 0x80 ? code : folded;
 }
 
-size_t char_before(Str text, size_t end, uint32_t *code) {
-  unsigned char last = (unsigned char)text.data[end - 1];
-  *code = last;
-  if (last < 0x80) return 1;
-  for (size_t size = 2; size <= MIN(end, 4); size++) {
-    if (utf8_decode((Str){text.data + end - size, size}, code) == size) return size;
-  }
-  *code = UTF8_STRAY + last;
-  return 1;
-}
-
 void charset_add_range(Heap *heap, CharSet *set, uint32_t first, uint32_t last) {
   for (; first <= last && first < 0x80; first++) {
     set->ascii[first >> 6] |= UINT64_C(1) << (first & 63);
@@ -100,7 +89,8 @@ void charset_add_class(CharSet *set, CharClass kind, bool complement) {
   else set->classes |= 1u << kind;
 }
 
-void charset_finish(CharSet *set, bool negate, bool fold) {
+void charset_finish(CharSet *set, bool negate, bool fold, bool bytes) {
+  set->bytes = bytes;
   set->negated = negate;
   set->folded = fold;
   if (fold) set->ascii[1] |= (set->ascii[1] & UPPERS) << 32 | (set->ascii[1] & LOWERS) >> 32;
@@ -128,7 +118,8 @@ static bool in_ranges_folded(const CharSet *set, uint32_t code) {
 
 bool charset_has_wide(const CharSet *set, uint32_t code) {
   bool found = in_ranges(set, code);
-  // As in the GNU tools, a byte that is no character matches only itself.
+  // As in the GNU tools, a byte that is no character in UTF-8 matches only itself.
+  if (code >= UTF8_STRAY && set->bytes) return (found || set->complements) != set->negated;
   if (code >= UTF8_STRAY) return found && !set->negated;
   if (!found && set->folded && set->ranges.count) found = in_ranges_folded(set, code);
   for (uint32_t bits = set->classes; bits && !found; bits &= bits - 1) {

@@ -35,13 +35,13 @@ typedef struct {
   uint64_t ascii[2];
   VEC(CharRange) ranges;
   uint32_t classes, complements; // a bit for each CharClass
-  bool negated, folded;
+  bool negated, folded, bytes;
 } CharSet;
 
 void charset_add_range(Heap *heap, CharSet *set, uint32_t first, uint32_t last);
 void charset_add_class(CharSet *set, CharClass kind, bool complement);
 // Call it once, after the adding.
-void charset_finish(CharSet *set, bool negate, bool fold);
+void charset_finish(CharSet *set, bool negate, bool fold, bool bytes);
 bool charset_has_wide(const CharSet *set, uint32_t code);
 
 static inline bool charset_has(const CharSet *set, uint32_t code) {
@@ -59,8 +59,7 @@ bool class_has(CharClass kind, uint32_t code);
 bool class_has_perl(CharClass kind, uint32_t code);
 // The same for all cases of a letter. Nothing outside ASCII folds into it.
 uint32_t char_fold(uint32_t code);
-// Decodes the character that ends at `end`, which is above 0, and returns its size.
-size_t char_before(Str text, size_t end, uint32_t *code);
+
 
 // What lies on one side of a place in the text.
 typedef enum { SIDE_OTHER, SIDE_WORD, SIDE_NEWLINE, SIDE_EDGE, SIDE_COUNT } Side;

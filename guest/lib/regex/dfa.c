@@ -341,7 +341,7 @@ static inline __attribute__((always_inline)) RegexResult run(Dfa *dfa, Str text,
       if (move == MOVE_UNKNOWN) move = make_move(dfa, row, COLUMN_EDGE, CODE_EDGE);
     } else if (UNLIKELY(move == MOVE_UNKNOWN)) {
       uint32_t code;
-      size = utf8_decode(str_drop(text, at), &code);
+      size = tree_decode(dfa->tree, str_drop(text, at), &code);
       move = move_on(dfa, row, code);
     } else if ((move & (MOVE_STAY | MOVE_REST)) == MOVE_STAY) {
       while (at + 1 < text.len && table[row + columns[data[at + 1]]] == move) at++;
@@ -379,7 +379,7 @@ RegexResult dfa_find_start(Dfa *dfa, Str text, size_t from, RegexSpan *span) {
   span->start = from;
   for (size_t at = span->end;;) {
     uint32_t code = at ? (uint8_t)text.data[at - 1] : CODE_EDGE;
-    size_t size = at && code >= 0x80 ? char_before(text, at, &code) : 1;
+    size_t size = at && code >= 0x80 ? tree_decode_before(dfa->tree, text, at, &code) : 1;
     uint32_t move = move_on(dfa, row, code);
     if (move == MOVE_UNKNOWN) return REGEX_FAILED;
     if (move & MOVE_MATCH) span->start = at;

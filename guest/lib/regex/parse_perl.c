@@ -25,7 +25,7 @@ static uint32_t take_char(Parser *parser) {
   uint32_t code = UTF8_STRAY;
   if (parser->rest.len) parser->rest = str_drop(parser->rest, utf8_decode(parser->rest, &code));
   // PCRE2 has the better tables for case.
-  uint32_t limit = parser->tree->flags & REGEX_IGNORE_CASE ? 0x80 : UTF8_STRAY;
+  uint32_t limit = parser->tree->flags & (REGEX_IGNORE_CASE | REGEX_BYTES) ? 0x80 : UTF8_STRAY;
   if (code >= limit) give_up(parser);
   return code;
 }
@@ -128,7 +128,7 @@ static TermId parse_atom(Parser *parser) {
     return tree_assert(tree, multiline ? ASSERT_LINE_START : ASSERT_TEXT_START);
   }
   if (accept(parser, "$")) {
-    tree->minds_last_newline |= !multiline;
+    tree->minds_last_newline |= !multiline && !(tree->flags & REGEX_GREP);
     return tree_assert(tree, multiline ? ASSERT_LINE_END : ASSERT_TEXT_END);
   }
   int next = peek(parser);

@@ -28,7 +28,7 @@ static bool accept(Parser *parser, char byte) {
 
 static uint32_t take_char(Parser *parser) {
   uint32_t code;
-  skip(parser, utf8_decode(parser->rest, &code));
+  skip(parser, tree_decode(parser->tree, parser->rest, &code));
   return code;
 }
 
@@ -75,11 +75,11 @@ static uint32_t take_numbered_char(Parser *parser, char first) {
   uint32_t code;
   for (size_t size = 2; size <= 4; size++) {
     if (!accept(&ahead, '\\') || !take_numbered_byte(&ahead, &bytes[size - 1])) break;
-    if (utf8_decode((Str){bytes, size}, &code) != size) continue;
+    if (tree_decode(parser->tree, (Str){bytes, size}, &code) != size) continue;
     *parser = ahead;
     return code;
   }
-  utf8_decode((Str){bytes, 1}, &code);
+  tree_decode(parser->tree, (Str){bytes, 1}, &code);
   return code;
 }
 
@@ -114,7 +114,7 @@ static uint32_t parse_member(Parser *parser) {
   Str name;
   if (take_bracket_name(parser, '.', &name) || take_bracket_name(parser, '=', &name)) {
     uint32_t code = 0;
-    if (name.len == 0 || utf8_decode(name, &code) != name.len) {
+    if (name.len == 0 || tree_decode(parser->tree, name, &code) != name.len) {
       tree_fail(parser->tree, "Invalid collation character");
     }
     return code;
@@ -143,6 +143,12 @@ static void parse_item(Parser *parser, CharSet *set) {
       skip(parser, 1);
       bool to_class = peek(parser, 0) == '[' && peek(parser, 1) == ':';
       last = parse_member(parser);
+      // In UTF-8, glibc takes the ends of [\x80-\xff] for code points, and gawk refuses them.
+      if (last >= UTF8_STRAY && !(tree->flags & REGEX_BYTES)) {
+        if (parser->awk) tree_fail(tree, "invalid range endpoint");
+        first %= UTF8_STRAY;
+        last %= UTF8_STRAY;
+      }
       if (last < first || to_class) tree_fail(tree, "Invalid range end");
     }
     charset_add_range(tree->heap, set, first, last);

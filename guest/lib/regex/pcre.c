@@ -68,8 +68,9 @@ static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
 }
 
 static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
-  options |= PCRE2_UTF | PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
-  if (!(pcre->flags & REGEX_GREP)) options |= PCRE2_UCP;
+  options |= PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
+  options |= pcre->flags & REGEX_GREP ? PCRE2_DOLLAR_ENDONLY : PCRE2_UCP;
+  options |= pcre->flags & REGEX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF;
   if (pcre->flags & REGEX_IGNORE_CASE) options |= PCRE2_CASELESS;
   if (pcre->flags & REGEX_MULTILINE) options |= PCRE2_MULTILINE;
   if (pcre->flags & REGEX_DOT_ALL) options |= PCRE2_DOTALL;
@@ -183,7 +184,7 @@ RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, siz
   uint32_t options = pcre->flags & REGEX_NOT_EMPTY ? PCRE2_NOTEMPTY : 0;
   pcre2_code *code = pcre->code;
   int found;
-  if (is_valid(pcre, text, from)) {
+  if ((pcre->flags & REGEX_BYTES) || is_valid(pcre, text, from)) {
     options |= PCRE2_NO_UTF_CHECK;
   } else {
     if (!pcre->tolerant_code) pcre->tolerant_code = compile(pcre, PCRE2_MATCH_INVALID_UTF, &found);

@@ -149,6 +149,13 @@ const char *regex_group_name(const Regex *regex, size_t group) {
   return group < regex->tree.names.count ? regex->tree.names.items[group] : NULL;
 }
 
+size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
+  if (match.end > match.start) return match.end;
+  if (match.end == subject.len) return match.end + 1;
+  uint32_t code;
+  return match.end + tree_decode(&regex->tree, str_drop(subject, match.end), &code);
+}
+
 const char *regex_failure(const Regex *regex) { return regex->failure; }
 
 static const Program *program_of(Regex *regex) {

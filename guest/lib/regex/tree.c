@@ -46,7 +46,7 @@ TermId tree_simplify(const Tree *tree, TermId list) {
 }
 
 static uint32_t add_set(Tree *tree, CharSet *set, bool negate) {
-  charset_finish(set, negate, tree->flags & REGEX_IGNORE_CASE);
+  charset_finish(set, negate, tree->flags & REGEX_IGNORE_CASE, tree->flags & REGEX_BYTES);
   vec_push(tree->heap, &tree->sets, *set);
   return (uint32_t)tree->sets.count - 1;
 }
@@ -133,18 +133,18 @@ TermId tree_backref(Tree *tree, uint32_t number) {
 }
 
 // The size of the text's first character, or 0.
-static size_t head_of(Str text, uint32_t *code) {
+static size_t head_of(const Tree *tree, Str text, uint32_t *code) {
   *code = UINT32_MAX;
-  return text.len ? utf8_decode(text, code) : 0;
+  return text.len ? tree_decode(tree, text, code) : 0;
 }
 
 // How many of the sorted texts start with the same character as the first, or are empty as it is.
-static size_t count_alike(const Str *texts, size_t count) {
+static size_t count_alike(const Tree *tree, const Str *texts, size_t count) {
   uint32_t first;
-  head_of(texts[0], &first);
+  head_of(tree, texts[0], &first);
   size_t alike = 1;
   for (uint32_t code; alike < count; alike++) {
-    head_of(texts[alike], &code);
+    head_of(tree, texts[alike], &code);
     if (code != first) break;
   }
   return alike;
@@ -152,16 +152,16 @@ static size_t count_alike(const Str *texts, size_t count) {
 
 static TermId share_starts(Tree *tree, Str *texts, size_t count, int depth) {
   TermId sequence = tree_list(tree, TERM_SEQUENCE);
-  while (count_alike(texts, count) == count) {
+  while (count_alike(tree, texts, count) == count) {
     uint32_t code;
-    size_t size = head_of(texts[0], &code);
+    size_t size = head_of(tree, texts[0], &code);
     if (size == 0) return sequence;
     tree_append(tree, sequence, tree_char(tree, code));
     for (size_t i = 0; i < count; i++) texts[i] = str_drop(texts[i], size);
   }
   TermId choice = tree_list(tree, TERM_CHOICE);
   for (size_t i = 0, alike; i < count; i += alike) {
-    alike = depth < SHARING_DEPTH_MAX ? count_alike(texts + i, count - i) : 1;
+    alike = depth < SHARING_DEPTH_MAX ? count_alike(tree, texts + i, count - i) : 1;
     tree_append(tree, choice, share_starts(tree, texts + i, alike, depth + 1));
   }
   tree_append(tree, sequence, choice);
@@ -182,6 +182,17 @@ void tree_free(Tree *tree) {
   map_free(tree->heap, &tree->wide_sets);
 }
 
+size_t tree_decode_before(const Tree *tree, Str text, size_t end, uint32_t *code) {
+  unsigned char last = (unsigned char)text.data[end - 1];
+  *code = last;
+  if (last < 0x80) return 1;
+  for (size_t size = 2; size <= MIN(end, 4); size++) {
+    if (tree_decode(tree, (Str){text.data + end - size, size}, code) == size) return size;
+  }
+  *code = UTF8_STRAY + last;
+  return 1;
+}
+
 // Sides that the pattern cannot tell apart are all SIDE_OTHER, which keeps automata small.
 Side tree_side(const Tree *tree, uint32_t code) {
   if (tree->looks_at_lines && code == (uint32_t)tree->newline) return SIDE_NEWLINE;
@@ -192,7 +203,7 @@ Side tree_side_before(const Tree *tree, Str text, size_t at) {
   if (!tree->looks_at_edges) return SIDE_OTHER;
   if (at == 0) return SIDE_EDGE;
   uint32_t code;
-  char_before(text, at, &code);
+  tree_decode_before(tree, text, at, &code);
   return tree_side(tree, code);
 }
 
@@ -200,6 +211,6 @@ Side tree_side_after(const Tree *tree, Str text, size_t at) {
   if (!tree->looks_at_edges) return SIDE_OTHER;
   if (at == text.len) return SIDE_EDGE;
   uint32_t code;
-  utf8_decode(str_drop(text, at), &code);
+  tree_decode(tree, str_drop(text, at), &code);
   return tree_side(tree, code);
 }

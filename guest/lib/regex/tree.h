@@ -51,6 +51,12 @@ typedef struct {
 
 static inline Term *tree_at(const Tree *tree, TermId id) { return &tree->terms.items[id]; }
 
+static inline size_t tree_decode(const Tree *tree, Str text, uint32_t *code) {
+  return utf8_decode_as(tree->flags & REGEX_BYTES, text, code);
+}
+// Decodes the character that ends at `end`, which is above 0, and returns its size.
+size_t tree_decode_before(const Tree *tree, Str text, size_t end, uint32_t *code);
+
 // Keeps the first error, and returns a harmless term.
 TermId tree_fail(Tree *tree, const char *error);
 // A sequence or a choice, to be appended to.

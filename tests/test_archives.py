@@ -1,0 +1,98 @@
+"""Archives made elsewhere, damaged or hostile, and ours as read elsewhere."""
+
+import gzip
+import io
+import random
+import tarfile
+import zipfile
+
+import pytest
+from amla_sandbox import Sandbox
+
+
+def tar_of(*members):
+    """A member is a name and either a file's bytes or a link's target."""
+    data = io.BytesIO()
+    with tarfile.open(fileobj=data, mode="w") as archive:
+        for name, contents in members:
+            info = tarfile.TarInfo(name)
+            if isinstance(contents, str):
+                info.type, info.linkname, contents = tarfile.SYMTYPE, contents, b""
+            info.size = len(contents)
+            archive.addfile(info, io.BytesIO(contents))
+    return data.getvalue()
+
+
+def zip_of(*members):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        for name, contents in members:
+            info = zipfile.ZipInfo(name)
+            info.external_attr = (0o120777 if isinstance(contents, str) else 0o100644) << 16
+            archive.writestr(info, contents, zipfile.ZIP_DEFLATED)
+    return data.getvalue()
+
+
+FORMATS = pytest.mark.parametrize(
+    ("pack", "extract"), [(tar_of, "tar -xf a -C out"), (zip_of, "unzip -qo a -d out")]
+)
+
+
+@FORMATS
+@pytest.mark.parametrize(
+    "members",
+    [
+        [("../victim", b"bad")],
+        [("/workspace/victim", b"bad")],
+        [("up", ".."), ("up/victim", b"bad")],
+        [("direct", "../victim"), ("direct", b"bad")],
+    ],
+)
+def test_extraction_stays_in_its_folder(pack, extract, members):
+    with Sandbox() as sandbox, pytest.MonkeyPatch.context() as patch:
+        patch.setattr("warnings.warn", lambda *_, **__: None)  # zipfile's, of a repeated name
+        sandbox.fs.write("a", pack(("plain", b"fine"), *members))
+        sandbox.run(f"echo good > victim; mkdir out; {extract}", "shell")
+        assert sandbox.fs.read("victim") == b"good\n"
+        assert sandbox.fs.read("out/plain") == b"fine"
+
+
+@FORMATS
+def test_damage_never_crashes(pack, extract):
+    rng = random.Random(1)
+    sound = pack(("d/" + "n" * 120, b"text " * 50), ("link", "d"))
+    with Sandbox() as sandbox:
+        for _ in range(200):
+            data = bytearray(sound[: rng.choice([len(sound), rng.randrange(1, len(sound))])])
+            for _ in range(3):
+                data[rng.randrange(min(len(data), 3000))] = rng.randrange(256)
+            sandbox.fs.write("a", bytes(data))
+            assert sandbox.run(f"mkdir -p out; {extract}", "shell").limit is None
+
+
+def test_a_wrong_crc_is_an_error():
+    data = bytearray(zip_of(("f", b"text")))
+    data[data.index(b"PK\1\2") + 16] ^= 1
+    with Sandbox() as sandbox:
+        sandbox.fs.write("a.zip", bytes(data))
+        result = sandbox.run("unzip -q a.zip", "shell")
+    assert result.exit_code == 2
+    assert "bad CRC" in result.stderr
+
+
+def test_python_reads_what_we_write():
+    noise = random.Random(1).randbytes(300_000)
+    name = "folder/" + "é" * 80
+    with Sandbox() as sandbox:
+        sandbox.fs.write(name, noise)
+        sandbox.shell(f"tar czf a.tgz folder; gzip -9 < {name} > noise.gz")
+        assert gzip.decompress(sandbox.fs.read("noise.gz")) == noise
+        with tarfile.open(fileobj=io.BytesIO(sandbox.fs.read("a.tgz"))) as archive:
+            assert archive.extractfile(name).read() == noise
+
+
+def test_other_compression_is_refused_by_name():
+    with Sandbox() as sandbox:
+        result = sandbox.run("echo x > f; tar cJf a.tar.xz f; ls", "shell")
+    assert result.stdout == "f\n"
+    assert "only gzip" in result.stderr
