@@ -1,6 +1,7 @@
 """Limits and refusals of grep, rg and sed, which have no reference tool to record."""
 
 import pytest
+
 from amla_sandbox import Limits, Sandbox
 
 MANY_AS = "printf 'a%.0s' {1..200} > f; echo '!' >> f; "

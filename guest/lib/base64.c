@@ -34,8 +34,10 @@ void base64_encode(Buf *out, Str data, unsigned flags) {
 static bool ends_well(Str rest, size_t count, unsigned flags) {
   size_t padding = 0;
   for (size_t i = 0; i < rest.len; i++) {
-    if (rest.data[i] == '=') padding++;
-    else if (!(flags & BASE64_SKIP_SPACE) || !ascii_is_space(rest.data[i])) return false;
+    if (rest.data[i] == '=')
+      padding++;
+    else if (!(flags & BASE64_SKIP_SPACE) || !ascii_is_space(rest.data[i]))
+      return false;
   }
   return count % 4 != 1 && (padding == 0 || padding == (4 - count % 4) % 4);
 }

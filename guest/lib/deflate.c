@@ -65,7 +65,8 @@ void deflater_describe(Deflater *deflater, const char *name, uint32_t modified) 
 void deflater_write(Deflater *deflater, Buf *out, Str data, bool last) {
   int result = Z_OK;
   while (result == Z_OK && (data.len || last)) {
-    result = pump(&deflater->stream, zng_deflate, last ? Z_FINISH : Z_NO_FLUSH, out, &data, SIZE_MAX);
+    result =
+        pump(&deflater->stream, zng_deflate, last ? Z_FINISH : Z_NO_FLUSH, out, &data, SIZE_MAX);
   }
 }
 

@@ -16,18 +16,18 @@ typedef enum {
 
 enum {
   REGEX_IGNORE_CASE = 1,
-  REGEX_MULTILINE = 2,  // ^ and $ also match beside a newline
-  REGEX_DOT_ALL = 4,    // Perl: . matches a newline, as it does in POSIX without REGEX_MULTILINE
-  REGEX_SPACED = 8,     // Perl: white space and # comments are ignored
-  REGEX_NOT_EMPTY = 16, // Perl: an empty match does not count
-  REGEX_LONGEST = 32,   // Perl: the longest match anywhere, not the first
-  REGEX_WORD = 64,      // no word character may touch the match: `grep -w`
-  REGEX_WHOLE = 128,    // as if between ^ and $: `grep -x`
-  REGEX_LINES = 256,    // for regex_find_line
+  REGEX_MULTILINE = 2,   // ^ and $ also match beside a newline
+  REGEX_DOT_ALL = 4,     // Perl: . matches a newline, as it does in POSIX without REGEX_MULTILINE
+  REGEX_SPACED = 8,      // Perl: white space and # comments are ignored
+  REGEX_NOT_EMPTY = 16,  // Perl: an empty match does not count
+  REGEX_LONGEST = 32,    // Perl: the longest match anywhere, not the first
+  REGEX_WORD = 64,       // no word character may touch the match: `grep -w`
+  REGEX_WHOLE = 128,     // as if between ^ and $: `grep -x`
+  REGEX_LINES = 256,     // for regex_find_line
   REGEX_NUL_LINES = 512, // with REGEX_LINES or REGEX_MULTILINE: lines end in NUL instead
   // A stray * or { is allowed, [:alpha:] alone is an error, and Perl's classes are ASCII.
   REGEX_GREP = 1024,
-  REGEX_SED = 2048, // a stray ) is an error, as is [:alpha:] alone
+  REGEX_SED = 2048,  // a stray ) is an error, as is [:alpha:] alone
   REGEX_BYTES = 4096 // each byte is a character: see env_uses_bytes
 };
 

@@ -6,7 +6,7 @@
 enum { DEFAULT_WIDTH = 76 };
 
 typedef struct {
-  size_t bytes, digits; // in one group
+  size_t bytes, digits;     // in one group
   const char *other_digits; // beyond A to Z
   void (*encode)(Buf *out, Str data);
   bool (*decode)(Buf *out, Str text);
@@ -52,7 +52,8 @@ static bool decode64(Buf *out, Str text) { return base64_decode(out, text, 0); }
 
 static const Option options[] = {
     OPT_FLAG('d', "decode", decode, "decode"),
-    OPT_FLAG('i', "ignore-garbage", ignore_garbage, "when decoding, skip what is not in the alphabet"),
+    OPT_FLAG('i', "ignore-garbage", ignore_garbage,
+             "when decoding, skip what is not in the alphabet"),
     OPT_NUMBER('w', "wrap", "COLUMNS", width, "wrap lines at COLUMNS (76), or with 0, never"),
     {0}};
 
@@ -64,7 +65,8 @@ static void init(Task *task, const Encoding *encoding) {
 }
 
 static void init_base64(Task *task) {
-  static const Encoding base64 = {3, 4, "abcdefghijklmnopqrstuvwxyz0123456789+/=", encode64, decode64};
+  static const Encoding base64 = {3, 4, "abcdefghijklmnopqrstuvwxyz0123456789+/=", encode64,
+                                  decode64};
   init(task, &base64);
 }
 
@@ -79,7 +81,8 @@ static Flow start(Task *task) {
   if (state->width < 0) return command_error(task, 1, "invalid wrap size");
   memset(state->kept, !state->ignore_garbage, sizeof state->kept);
   memset(state->kept + 'A', true, 26);
-  for (const char *digit = state->encoding->other_digits; *digit; digit++) state->kept[(uint8_t)*digit] = true;
+  for (const char *digit = state->encoding->other_digits; *digit; digit++)
+    state->kept[(uint8_t)*digit] = true;
   state->kept['\n'] = false;
   return FLOW_ON;
 }
@@ -113,10 +116,13 @@ static bool print_decoded(Task *task, const State *state, Str text) {
 
 static Flow convert(Task *task, State *state, bool all) {
   Buf *pending = &state->pending;
-  size_t left = all ? 0 : pending->len % (state->decode ? state->encoding->digits : state->encoding->bytes);
+  size_t left =
+      all ? 0 : pending->len % (state->decode ? state->encoding->digits : state->encoding->bytes);
   Str ready = str_take(buf_view(pending), pending->len - left);
-  if (!state->decode) print_encoded(task, state, ready);
-  else if (!print_decoded(task, state, ready)) return command_error(task, 1, "invalid input");
+  if (!state->decode)
+    print_encoded(task, state, ready);
+  else if (!print_decoded(task, state, ready))
+    return command_error(task, 1, "invalid input");
   if (left) memmove(pending->data, pending->data + ready.len, left);
   pending->len = left;
   return FLOW_ON;
@@ -145,10 +151,16 @@ static Flow finish(Task *task) {
   return FLOW_EXIT;
 }
 
-#define ENCODER(command) \
-  const Command cmd_##command = {.name = #command, .usage = "[OPTION]... [FILE]", \
-      .summary = "Encode or decode " #command, .options = options, .state_size = sizeof(State), \
-      .init = init_##command, .start = start, .block = block, .finish = finish}
+#define ENCODER(command)                                                                           \
+  const Command cmd_##command = {.name = #command,                                                 \
+                                 .usage = "[OPTION]... [FILE]",                                    \
+                                 .summary = "Encode or decode " #command,                          \
+                                 .options = options,                                               \
+                                 .state_size = sizeof(State),                                      \
+                                 .init = init_##command,                                           \
+                                 .start = start,                                                   \
+                                 .block = block,                                                   \
+                                 .finish = finish}
 
 ENCODER(base64);
 ENCODER(base32);

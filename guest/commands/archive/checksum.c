@@ -25,15 +25,15 @@ typedef struct {
   Buf text;
 } State;
 
-#define SHARED_OPTIONS \
-  OPT_FLAG('c', "check", check, "read sums from the files, and check them"), \
-  OPT_CHOICE(0, "tag", tagged, true, "print sums as NAME (FILE) = SUM"), \
-  OPT_FLAG('z', "zero", zero, "end lines with NUL, and do not escape names"), \
-  OPT_FLAG(0, "ignore-missing", ignore_missing, "with -c, skip files that are missing"), \
-  OPT_CHOICE(0, "quiet", report, REPORT_QUIET, "with -c, do not print OK"), \
-  OPT_CHOICE(0, "status", report, REPORT_STATUS, "with -c, only set the status"), \
-  OPT_FLAG(0, "strict", strict, "with -c, fail on malformed lines"), \
-  OPT_CHOICE('w', "warn", report, REPORT_WARN, "with -c, report malformed lines")
+#define SHARED_OPTIONS                                                                             \
+  OPT_FLAG('c', "check", check, "read sums from the files, and check them"),                       \
+      OPT_CHOICE(0, "tag", tagged, true, "print sums as NAME (FILE) = SUM"),                       \
+      OPT_FLAG('z', "zero", zero, "end lines with NUL, and do not escape names"),                  \
+      OPT_FLAG(0, "ignore-missing", ignore_missing, "with -c, skip files that are missing"),       \
+      OPT_CHOICE(0, "quiet", report, REPORT_QUIET, "with -c, do not print OK"),                    \
+      OPT_CHOICE(0, "status", report, REPORT_STATUS, "with -c, only set the status"),              \
+      OPT_FLAG(0, "strict", strict, "with -c, fail on malformed lines"),                           \
+      OPT_CHOICE('w', "warn", report, REPORT_WARN, "with -c, report malformed lines")
 
 static const Option options[] = {OPT_CHOICE('b', "binary", binary, true, "mark names with *"),
                                  OPT_CHOICE('t', "text", binary, false, "do not mark them"),
@@ -41,7 +41,8 @@ static const Option options[] = {OPT_CHOICE('b', "binary", binary, true, "mark n
                                  {0}};
 
 static const Option cksum_options[] = {
-    OPT_TEXT('a', "algorithm", "TYPE", algorithm, "crc, md5, sha1, sha224, sha256, sha384 or sha512"),
+    OPT_TEXT('a', "algorithm", "TYPE", algorithm,
+             "crc, md5, sha1, sha224, sha256, sha384 or sha512"),
     OPT_CHOICE(0, "untagged", tagged, false, "print sums as SUM  FILE"),
     SHARED_OPTIONS,
     {0}};
@@ -64,7 +65,8 @@ static Flow start_cksum(Task *task) {
   State *state = task->state;
   state->any_kind = state->check && !state->algorithm;
   state->is_crc = !state->any_kind && (!state->algorithm || strcmp(state->algorithm, "crc") == 0);
-  if (state->is_crc && state->check) return command_error(task, 1, "--check is not supported with --algorithm=crc");
+  if (state->is_crc && state->check)
+    return command_error(task, 1, "--check is not supported with --algorithm=crc");
   if (state->is_crc) {
     state->crc_table = HEAP_ARRAY(&task->heap, uint32_t, 256);
     for (uint32_t byte = 0; byte < 256; byte++) {
@@ -73,7 +75,8 @@ static Flow start_cksum(Task *task) {
       state->crc_table[byte] = crc;
     }
   } else if (state->algorithm && !digest_find(str_from(state->algorithm), &state->kind)) {
-    return command_usage_error(task, "algorithm '%s' is unknown, or not supported here", state->algorithm);
+    return command_usage_error(task, "algorithm '%s' is unknown, or not supported here",
+                               state->algorithm);
   }
   return start(task);
 }
@@ -104,7 +107,8 @@ static Flow block(Task *task, Str data) {
     buf_str(&state->text, data);
   } else if (state->is_crc) {
     uint32_t crc = state->crc;
-    for (size_t i = 0; i < data.len; i++) crc = crc_byte(state->crc_table, crc, (uint8_t)data.data[i]);
+    for (size_t i = 0; i < data.len; i++)
+      crc = crc_byte(state->crc_table, crc, (uint8_t)data.data[i]);
     state->crc = crc;
   } else {
     digest_update(&state->digest, data);
@@ -119,10 +123,14 @@ static void append_sum(Buf *out, const Digest *digest) {
 
 static void append_name(Buf *out, const char *name, bool escaped) {
   for (; *name; name++) {
-    if (escaped && *name == '\n') buf_text(out, "\\n");
-    else if (escaped && *name == '\r') buf_text(out, "\\r");
-    else if (escaped && *name == '\\') buf_text(out, "\\\\");
-    else buf_byte(out, *name);
+    if (escaped && *name == '\n')
+      buf_text(out, "\\n");
+    else if (escaped && *name == '\r')
+      buf_text(out, "\\r");
+    else if (escaped && *name == '\\')
+      buf_text(out, "\\\\");
+    else
+      buf_byte(out, *name);
   }
 }
 
@@ -168,7 +176,8 @@ static bool parse_tagged(State *state, Str line, Str *sum, Str *name) {
 // SUM  FILE, or SUM *FILE
 static bool parse_plain(const State *state, Str line, Str *sum, Str *name) {
   *sum = str_take(line, 2 * digest_size(state->kind));
-  if (state->any_kind || line.len < sum->len + 2 || !ascii_is_blank(line.data[sum->len])) return false;
+  if (state->any_kind || line.len < sum->len + 2 || !ascii_is_blank(line.data[sum->len]))
+    return false;
   *name = str_drop(line, sum->len + 1);
   if (name->len > 1 && (name->data[0] == ' ' || name->data[0] == '*')) *name = str_drop(*name, 1);
   return true;
@@ -201,7 +210,8 @@ static bool has_sum(const State *state, Str contents, Str expected) {
   digest_update(&digest, contents);
   size_t size = digest_finish(&digest, sum);
   for (size_t i = 0; i < size; i++) {
-    if (sum[i] != ascii_hex_value(expected.data[2 * i]) * 16 + ascii_hex_value(expected.data[2 * i + 1])) {
+    if (sum[i] !=
+        ascii_hex_value(expected.data[2 * i]) * 16 + ascii_hex_value(expected.data[2 * i + 1])) {
       return false;
     }
   }
@@ -231,8 +241,10 @@ static void check_file(Task *task, State *state, const char *path, Str sum) {
   out_printf(task, ": %s\n", verdict);
 }
 
-static void warn_of(Task *task, int64_t count, const char *one, const char *many, const char *what) {
-  if (count) command_error(task, 0, "WARNING: %" PRId64 " %s %s", count, count == 1 ? one : many, what);
+static void warn_of(Task *task, int64_t count, const char *one, const char *many,
+                    const char *what) {
+  if (count)
+    command_error(task, 0, "WARNING: %" PRId64 " %s %s", count, count == 1 ? one : many, what);
 }
 
 static void check_list(Task *task, State *state) {
@@ -240,7 +252,8 @@ static void check_list(Task *task, State *state) {
   state->line_number = state->well_formed = state->malformed = 0;
   state->unreadable = state->mismatched = state->matched = 0;
   Buf path = {.heap = &task->heap};
-  for (Str rest = buf_view(&state->text), line, sum; str_split(&rest, '\n', &line) && !work_interrupted(20);) {
+  for (Str rest = buf_view(&state->text), line, sum;
+       str_split(&rest, '\n', &line) && !work_interrupted(20);) {
     state->line_number++;
     line.len -= str_ends(line, STR("\r"));
     if (line.len == 0 || line.data[0] == '#') continue;
@@ -262,26 +275,33 @@ static void check_list(Task *task, State *state) {
     warn_of(task, state->malformed, "line is", "lines are", "improperly formatted");
     warn_of(task, state->unreadable, "listed file", "listed files", "could not be read");
     warn_of(task, state->mismatched, "computed checksum", "computed checksums", "did NOT match");
-    if (state->ignore_missing && !state->matched) command_error(task, 1, "%s: no file was verified", list);
+    if (state->ignore_missing && !state->matched)
+      command_error(task, 1, "%s: no file was verified", list);
   }
 }
 
 static Flow close_input(Task *task) {
   State *state = task->state;
   if (state->broken) return FLOW_ON;
-  if (state->check) check_list(task, state);
-  else print_sum(task, state);
+  if (state->check)
+    check_list(task, state);
+  else
+    print_sum(task, state);
   return FLOW_ON;
 }
 
-#define SHARED_FIELDS \
-  .usage = "[OPTION]... [FILE]...", .state_size = sizeof(State), .unreadable = unreadable, \
+#define SHARED_FIELDS                                                                              \
+  .usage = "[OPTION]... [FILE]...", .state_size = sizeof(State), .unreadable = unreadable,         \
   .open = open_input, .block = block, .close = close_input
 
-#define CHECKSUM(command, digest_kind, title) \
-  static void init_##command(Task *task) { ((State *)task->state)->kind = digest_kind; } \
-  const Command cmd_##command = {.name = #command, .summary = "Print or check " title " sums", \
-      .options = options, .init = init_##command, .start = start, SHARED_FIELDS}
+#define CHECKSUM(command, digest_kind, title)                                                      \
+  static void init_##command(Task *task) { ((State *)task->state)->kind = digest_kind; }           \
+  const Command cmd_##command = {.name = #command,                                                 \
+                                 .summary = "Print or check " title " sums",                       \
+                                 .options = options,                                               \
+                                 .init = init_##command,                                           \
+                                 .start = start,                                                   \
+                                 SHARED_FIELDS}
 
 CHECKSUM(md5sum, DIGEST_MD5, "MD5");
 CHECKSUM(sha1sum, DIGEST_SHA1, "SHA-1");

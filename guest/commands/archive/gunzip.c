@@ -4,9 +4,12 @@ enum { OUTPUT_SIZE = 64 << 10 };
 
 static void pass(Gunzip *gunzip, Buf *out, Str data) {
   gunzip->past_members = true;
-  if (gunzip->allows_plain) buf_str(out, data);
-  else if (!gunzip->seen_member) gunzip->error = "not in gzip format";
-  else gunzip->has_garbage |= str_count(data, '\0') < data.len;
+  if (gunzip->allows_plain)
+    buf_str(out, data);
+  else if (!gunzip->seen_member)
+    gunzip->error = "not in gzip format";
+  else
+    gunzip->has_garbage |= str_count(data, '\0') < data.len;
 }
 
 static void start_member(Gunzip *gunzip, Buf *out, Str *data) {
@@ -27,7 +30,8 @@ static void start_member(Gunzip *gunzip, Buf *out, Str *data) {
 
 static const char *describe(const char *zlib_error) {
   if (strcmp(zlib_error, "incorrect data check") == 0) return "invalid compressed data--crc error";
-  if (strcmp(zlib_error, "incorrect length check") == 0) return "invalid compressed data--length error";
+  if (strcmp(zlib_error, "incorrect length check") == 0)
+    return "invalid compressed data--length error";
   return "invalid compressed data--format violated";
 }
 

@@ -98,9 +98,11 @@ static void add_operand(Task *task, State *state, const char *path) {
   } else {
     Walk walk = {.heap = &task->heap, .place = &task->place, .follow = WALK_FOLLOW_ROOT};
     for (walk_begin(&walk, path); walk_next(&walk);) {
-      if (walk.err && walk.event >= WALK_UNREADABLE) command_error(task, 1, "%s: %s", walk.path, err_text(walk.err));
+      if (walk.err && walk.event >= WALK_UNREADABLE)
+        command_error(task, 1, "%s: %s", walk.path, err_text(walk.err));
       if (walk.event != WALK_FILE) continue;
-      if ((plain_name(task, walk.path) != NULL) == state->decompress) add_path(task, state, walk.path);
+      if ((plain_name(task, walk.path) != NULL) == state->decompress)
+        add_path(task, state, walk.path);
     }
   }
 }
@@ -126,7 +128,8 @@ static Flow start(Task *task) {
   State *state = task->state;
   task->name = "gzip";
   if (!*state->suffix) return command_error(task, 1, "invalid suffix ''");
-  if (state->list && state->verbose) return command_error(task, 1, "-l with -v is not supported here");
+  if (state->list && state->verbose)
+    return command_error(task, 1, "-l with -v is not supported here");
   state->test |= state->list;
   state->decompress |= state->test;
   state->to_stdout |= state->test;
@@ -137,7 +140,9 @@ static Flow start(Task *task) {
 }
 
 static bool is_stdin(const Task *task) { return strcmp(task->feed->path, "-") == 0; }
-static const char *input_name(const Task *task) { return is_stdin(task) ? "stdin" : task->feed->path; }
+static const char *input_name(const Task *task) {
+  return is_stdin(task) ? "stdin" : task->feed->path;
+}
 
 static Flow open_output(Task *task, State *state) {
   const char *path = task->feed->path;
@@ -148,11 +153,13 @@ static Flow open_output(Task *task, State *state) {
     command_error(task, 1, "%s: %s", path, err_text(ERR_LOOP));
     return FLOW_NEXT;
   }
-  if (state->stat.type != NODE_FILE) return warn(task, path, " is not a directory or a regular file - ignored");
+  if (state->stat.type != NODE_FILE)
+    return warn(task, path, " is not a directory or a regular file - ignored");
   if (own.links > 1 && !state->force) return warn(task, path, " has other links -- file ignored");
   if (state->decompress && !plain) return warn(task, path, ": unknown suffix -- ignored");
   if (!state->decompress && plain && !state->force) {
-    if (!state->quiet) command_error(task, 0, "%s already has %s suffix -- unchanged", path, state->suffix);
+    if (!state->quiet)
+      command_error(task, 0, "%s already has %s suffix -- unchanged", path, state->suffix);
     return FLOW_NEXT;
   }
   state->output_path = state->decompress ? plain : joined(task, str_from(path), state->suffix);
@@ -241,7 +248,8 @@ static double saving(Sizes sizes) {
 }
 
 static void list_sizes(Task *task, Sizes sizes, const char *name) {
-  out_printf(task, "%19" PRId64 " %19" PRId64 " %5.1f%% %s\n", sizes.packed, sizes.plain, saving(sizes), name);
+  out_printf(task, "%19" PRId64 " %19" PRId64 " %5.1f%% %s\n", sizes.packed, sizes.plain,
+             saving(sizes), name);
 }
 
 static void report(Task *task, State *state) {
@@ -257,7 +265,8 @@ static void report(Task *task, State *state) {
     err_printf(task, "%s:\t OK\n", input_name(task));
   } else if (state->verbose) {
     err_printf(task, "%s:\t%5.1f%% -- %s %s\n", input_name(task), saving(state->sizes),
-               state->keep ? "created" : "replaced with", state->output_path ? state->output_path : "stdout");
+               state->keep ? "created" : "replaced with",
+               state->output_path ? state->output_path : "stdout");
   }
 }
 
@@ -280,7 +289,8 @@ static Flow close_input(Task *task) {
     fail(task, input_name(task), state->gunzip.error);
   }
   if (state->active && !work.interrupted && write_piece(task, state) == FLOW_ON) {
-    if (state->gunzip.has_garbage) warn(task, input_name(task), ": decompression OK, trailing garbage ignored");
+    if (state->gunzip.has_garbage)
+      warn(task, input_name(task), ": decompression OK, trailing garbage ignored");
     if (state->output) replace_input(task, state);
     report(task, state);
   }
@@ -289,7 +299,9 @@ static Flow close_input(Task *task) {
   return FLOW_ON;
 }
 
-static Flow unreadable(Task *task, const char *path, Err err) { return fail(task, path, err_text(err)); }
+static Flow unreadable(Task *task, const char *path, Err err) {
+  return fail(task, path, err_text(err));
+}
 
 static Flow finish(Task *task) {
   const State *state = task->state;
@@ -298,10 +310,19 @@ static Flow finish(Task *task) {
 }
 
 #define GZIP(command, initialise, text)                                                            \
-  const Command cmd_##command = {.name = #command, .usage = "[OPTION]... [FILE]...", .summary = (text), \
-      .options = options, .state_size = sizeof(State), .init = (initialise), .start = start, \
-      .unreadable = unreadable, .open = open_input, .block = block, .close = close_input, \
-      .finish = finish, .destroy = abandon}
+  const Command cmd_##command = {.name = #command,                                                 \
+                                 .usage = "[OPTION]... [FILE]...",                                 \
+                                 .summary = (text),                                                \
+                                 .options = options,                                               \
+                                 .state_size = sizeof(State),                                      \
+                                 .init = (initialise),                                             \
+                                 .start = start,                                                   \
+                                 .unreadable = unreadable,                                         \
+                                 .open = open_input,                                               \
+                                 .block = block,                                                   \
+                                 .close = close_input,                                             \
+                                 .finish = finish,                                                 \
+                                 .destroy = abandon}
 
 GZIP(gzip, init, "Compress files");
 GZIP(gunzip, init_gunzip, "Decompress files");

@@ -97,8 +97,10 @@ static Flow start(Task *task) {
   Buf longer = {.heap = &task->heap};
   buf_printf(&longer, "%s.zip", state->archive);
   Stat stat;
-  bool named = vfs_stat(&task->place, state->archive, &stat) == ERR_NONE && stat.type != NODE_FOLDER;
-  if (!named && vfs_stat(&task->place, buf_cstr(&longer), &stat) == ERR_NONE) state->archive = longer.data;
+  bool named =
+      vfs_stat(&task->place, state->archive, &stat) == ERR_NONE && stat.type != NODE_FOLDER;
+  if (!named && vfs_stat(&task->place, buf_cstr(&longer), &stat) == ERR_NONE)
+    state->archive = longer.data;
   task->feed->paths = &state->archive;
   task->feed->count = 1;
   return FLOW_ON;
@@ -114,9 +116,11 @@ static Flow read_directory(Task *task, const Input *inputs, size_t count) {
   bool speaks = !state->quiet && state->action != ACTION_NAMES && state->action != ACTION_PRINT;
   if (speaks) out_printf(task, "Archive:  %s\n", state->archive);
   if (!zip_read(&task->heap, inputs[0].data, &state->zone, &state->entries)) {
-    return command_error(task, STATUS_NO_ARCHIVE, "%s is not a zip file, or is damaged", state->archive);
+    return command_error(task, STATUS_NO_ARCHIVE, "%s is not a zip file, or is damaged",
+                         state->archive);
   }
-  if (state->entries.count == 0) return command_error(task, STATUS_WARNING, "%s: zipfile is empty", state->archive);
+  if (state->entries.count == 0)
+    return command_error(task, STATUS_WARNING, "%s: zipfile is empty", state->archive);
   if (state->action == ACTION_LIST && state->quiet < 2) {
     out_text(task, "  Length      Date    Time    Name\n---------  ---------- -----   ----\n");
   }
@@ -124,7 +128,8 @@ static Flow read_directory(Task *task, const Input *inputs, size_t count) {
   Err err = vfs_mkdirs(&task->place, state->folder);
   if (!err) err = place_change(&task->place, state->folder);
   if (!err) return FLOW_ON;
-  return command_error(task, STATUS_DAMAGED, "cannot create extraction directory %s: %s", state->folder, err_text(err));
+  return command_error(task, STATUS_DAMAGED, "cannot create extraction directory %s: %s",
+                       state->folder, err_text(err));
 }
 
 static bool is_wanted(State *state, Str name) {
@@ -146,7 +151,8 @@ static void complain(Task *task, int status, Str name, const char *why) {
 // Leaves out the components that could lead elsewhere.
 static const char *local_path(Task *task, State *state, Str name) {
   bool unsafe = extract_climbs(name) || str_starts(name, STR("/"));
-  if (unsafe && !state->junk_paths) complain(task, STATUS_WARNING, name, "skipped \"/\" or \"../\" in the name");
+  if (unsafe && !state->junk_paths)
+    complain(task, STATUS_WARNING, name, "skipped \"/\" or \"../\" in the name");
   state->path.len = 0;
   for (Str part; str_split(&name, '/', &part);) {
     if (part.len == 0 || str_is(part, "..") || str_is(part, ".")) continue;
@@ -173,20 +179,29 @@ static bool prepare_output(Task *task, State *state, const ZipEntry *entry) {
   const char *path = local_path(task, state, entry->name);
   if (!*path || (is_folder && state->junk_paths)) return false;
   if (extract_escapes(task, str_from(path), is_folder)) {
-    complain(task, STATUS_DAMAGED, entry->name, "cannot extract through a link that leaves the folder");
+    complain(task, STATUS_DAMAGED, entry->name,
+             "cannot extract through a link that leaves the folder");
     return false;
   }
   Stat stat;
   bool exists = vfs_lstat(&task->place, path, &stat) == ERR_NONE;
   if (exists && !is_folder && state->existing == EXISTING_WARN) {
-    complain(task, STATUS_WARNING, str_from(path), "exists, and was not replaced (use -o to replace it)");
+    complain(task, STATUS_WARNING, str_from(path),
+             "exists, and was not replaced (use -o to replace it)");
   }
   if (exists && (is_folder || state->existing != EXISTING_REPLACE)) return false;
   Err err = is_folder ? vfs_mkdirs(&task->place, path) : extract_clear(task, path);
   if (!err && !is_folder) err = task_open(task, path, OPEN_REPLACE, &state->file);
-  if (err) complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
-  else if (is_folder) announce(task, state, "creating", true);
-  else announce(task, state, is_link(entry) ? "linking" : entry->method ? "inflating" : "extracting", false);
+  if (err)
+    complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
+  else if (is_folder)
+    announce(task, state, "creating", true);
+  else
+    announce(task, state,
+             is_link(entry)  ? "linking"
+             : entry->method ? "inflating"
+                             : "extracting",
+             false);
   return !err && !is_folder;
 }
 
@@ -203,7 +218,8 @@ static void begin_entry(Task *task, State *state, ZipEntry *entry) {
     out_line(task, entry->name, '\n');
   } else if (entry->encrypted || (entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED)) {
     complain(task, STATUS_UNSUPPORTED, entry->name,
-             entry->encrypted ? "encryption is not supported here" : "only deflate is supported here");
+             entry->encrypted ? "encryption is not supported here"
+                              : "only deflate is supported here");
   } else if (state->action != ACTION_EXTRACT || prepare_output(task, state, entry)) {
     state->entry = entry;
     state->size = state->crc = 0;
@@ -229,7 +245,8 @@ static void end_entry(Task *task, State *state, bool complete) {
   if (state->inflater) inflater_free(state->inflater);
   state->inflater = NULL;
   bool sound = complete && state->crc == entry->crc && state->size == entry->size;
-  if (!sound) complain(task, STATUS_DAMAGED, entry->name, complete ? "bad CRC" : "invalid compressed data");
+  if (!sound)
+    complain(task, STATUS_DAMAGED, entry->name, complete ? "bad CRC" : "invalid compressed data");
   if (sound && state->action == ACTION_TEST && !state->quiet) {
     out_printf(task, "    testing: %-22.*s   OK\n", STR_ARG(entry->name));
   }
@@ -238,8 +255,10 @@ static void end_entry(Task *task, State *state, bool complete) {
   state->file = NULL;
   const char *path = buf_cstr(&state->path);
   Err err = ERR_NONE;
-  if (is_link(entry)) err = turn_into_link(task, path);
-  else if (entry->mode) err = vfs_chmod(&task->place, path, entry->mode & 0777);
+  if (is_link(entry))
+    err = turn_into_link(task, path);
+  else if (entry->mode)
+    err = vfs_chmod(&task->place, path, entry->mode & 0777);
   if (err) complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
   vfs_set_times(&task->place, path, false, entry->mtime * TIME_SECOND, entry->mtime * TIME_SECOND);
 }
@@ -259,20 +278,26 @@ static Flow unpack_piece(Task *task, State *state) {
   state->size += piece.len;
   if (state->action == ACTION_PRINT) out_str(task, piece);
   Err err = state->file ? file_write(task, state->file, piece) : ERR_NONE;
-  if (err) return command_error(task, STATUS_CANNOT_WRITE, "%s: %s", buf_cstr(&state->path), err_text(err));
-  if (result != INFLATE_FULL || state->size > state->entry->size) end_entry(task, state, result == INFLATE_DONE);
+  if (err)
+    return command_error(task, STATUS_CANNOT_WRITE, "%s: %s", buf_cstr(&state->path),
+                         err_text(err));
+  if (result != INFLATE_FULL || state->size > state->entry->size)
+    end_entry(task, state, result == INFLATE_DONE);
   return FLOW_ON;
 }
 
 static Flow summarise(Task *task, const State *state) {
   const char *plural = state->chosen == 1 ? "" : "s";
   if (state->action == ACTION_LIST && state->quiet < 2) {
-    out_printf(task, "---------                     -------\n%9" PRIu64 "                     %zu file%s\n",
+    out_printf(task,
+               "---------                     -------\n%9" PRIu64
+               "                     %zu file%s\n",
                state->total_size, state->chosen, plural);
   }
   for (size_t i = 0; i < state->filters.count; i++) {
     const Filter *filter = &state->filters.items[i];
-    if (filter->found || filter->excludes || (state->action == ACTION_LIST && state->chosen)) continue;
+    if (filter->found || filter->excludes || (state->action == ACTION_LIST && state->chosen))
+      continue;
     command_error(task, STATUS_NO_MATCH, "caution: filename not matched:  %s", filter->glob);
   }
   if (state->chosen == 0) task->status = STATUS_NO_MATCH;
@@ -282,7 +307,8 @@ static Flow summarise(Task *task, const State *state) {
   } else if (state->chosen == state->entries.count) {
     out_printf(task, "No errors detected in compressed data of %s.\n", state->archive);
   } else {
-    out_printf(task, "No errors detected in %s for the %zu file%s tested.\n", state->archive, state->chosen, plural);
+    out_printf(task, "No errors detected in %s for the %zu file%s tested.\n", state->archive,
+               state->chosen, plural);
   }
   return FLOW_EXIT;
 }

@@ -28,7 +28,8 @@ static int64_t dos_time(uint32_t packed, const Zone *zone) {
   return zone_instant(zone, civil_as_utc(&civil));
 }
 
-// The size, the stored size and the offset, of which those that are too large are in an extra field.
+// The size, the stored size and the offset, of which those that are too large are in an extra
+// field.
 enum { PLAIN_SIZE, STORED_SIZE, OFFSET, NUMBER_COUNT };
 
 static void read_extras(Str extras, uint64_t numbers[NUMBER_COUNT], ZipEntry *entry) {
@@ -50,14 +51,17 @@ static void read_extras(Str extras, uint64_t numbers[NUMBER_COUNT], ZipEntry *en
 static bool read_entry(Str archive, Str *directory, const Zone *zone, ZipEntry *entry) {
   Str record = *directory;
   if (!is_record(record, "PK\1\2", ENTRY_SIZE)) return false;
-  *entry = (ZipEntry){.name = str_take(from(record, ENTRY_SIZE), (size_t)number_at(record, 28, 2)),
-                      .crc = (uint32_t)number_at(record, 16, 4),
-                      .mode = record.data[5] == SYSTEM_UNIX ? (uint32_t)number_at(record, 40, 2) : 0,
-                      .method = (int)number_at(record, 10, 2),
-                      .encrypted = record.data[8] & 1,
-                      .mtime = dos_time((uint32_t)number_at(record, 12, 4), zone)};
-  uint64_t numbers[] = {number_at(record, 24, 4), number_at(record, 20, 4), number_at(record, 42, 4)};
-  Str extras = str_take(from(record, ENTRY_SIZE + entry->name.len), (size_t)number_at(record, 30, 2));
+  *entry =
+      (ZipEntry){.name = str_take(from(record, ENTRY_SIZE), (size_t)number_at(record, 28, 2)),
+                 .crc = (uint32_t)number_at(record, 16, 4),
+                 .mode = record.data[5] == SYSTEM_UNIX ? (uint32_t)number_at(record, 40, 2) : 0,
+                 .method = (int)number_at(record, 10, 2),
+                 .encrypted = record.data[8] & 1,
+                 .mtime = dos_time((uint32_t)number_at(record, 12, 4), zone)};
+  uint64_t numbers[] = {number_at(record, 24, 4), number_at(record, 20, 4),
+                        number_at(record, 42, 4)};
+  Str extras =
+      str_take(from(record, ENTRY_SIZE + entry->name.len), (size_t)number_at(record, 30, 2));
   read_extras(extras, numbers, entry);
   *directory = from(record, ENTRY_SIZE + entry->name.len + extras.len + number_at(record, 32, 2));
 

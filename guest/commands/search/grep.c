@@ -74,7 +74,8 @@ static int choose(Task *task, const char *option, const char *value, const char 
 
 static bool set_folders(Task *task, const char *value) {
   State *state = task->state;
-  int choice = choose(task, "directories", value, (const char *[]){"read", "skip", "recurse", NULL});
+  int choice =
+      choose(task, "directories", value, (const char *[]){"read", "skip", "recurse", NULL});
   state->folders = (Folders)MAX(choice, 0);
   return choice >= 0;
 }
@@ -88,8 +89,8 @@ static bool set_devices(Task *task, const char *value) {
 
 static bool set_binary(Task *task, const char *value) {
   Searcher *searcher = task->state;
-  int choice =
-      choose(task, "binary-files", value, (const char *[]){"binary", "text", "without-match", NULL});
+  int choice = choose(task, "binary-files", value,
+                      (const char *[]){"binary", "text", "without-match", NULL});
   searcher->binary_policy = (BinaryPolicy)MAX(choice, 0);
   return choice >= 0;
 }
@@ -104,7 +105,8 @@ static bool set_color(Task *task, const char *value) {
 }
 
 static const Option options[] = {
-    OPT_CALL('E', "extended-regexp", NULL, use_extended, "patterns are extended regular expressions"),
+    OPT_CALL('E', "extended-regexp", NULL, use_extended,
+             "patterns are extended regular expressions"),
     OPT_CALL('F', "fixed-strings", NULL, use_fixed, "patterns are plain text"),
     OPT_CALL('G', "basic-regexp", NULL, use_basic, "patterns are basic regular expressions"),
     OPT_CALL('P', "perl-regexp", NULL, use_perl, "patterns are Perl regular expressions"),
@@ -256,8 +258,10 @@ static Flow start(Task *task) {
   searcher->with_name = state->names == NAMES_AUTO ? task->argc > 1 : state->names == NAMES_ALWAYS;
 
   for (int i = 0; i < task->argc; i++) add_operand(task, state, task->argv[i]);
-  if (task->argc == 0 && state->folders >= FOLDERS_RECURSE) add_tree(task, state, NULL);
-  else if (task->argc == 0) searcher_add(task, "-");
+  if (task->argc == 0 && state->folders >= FOLDERS_RECURSE)
+    add_tree(task, state, NULL);
+  else if (task->argc == 0)
+    searcher_add(task, "-");
   return searcher_begin(task);
 }
 
@@ -269,7 +273,7 @@ static Flow start(Task *task) {
                                  .state_size = sizeof(State),                                      \
                                  .init = (initialise),                                             \
                                  .start = start,                                                   \
-                                 .open = searcher_open, \
+                                 .open = searcher_open,                                            \
                                  SEARCHER_CALLBACKS}
 
 GREP(grep, init, "Print the lines that match patterns");

@@ -45,7 +45,8 @@ static bool translate(Buf *out, Str glob) {
 }
 
 bool ignore_add(Heap *heap, IgnoreRules *rules, Str line, bool fold_case) {
-  while (line.len && ascii_is_space(line.data[line.len - 1]) && !str_ends(line, STR("\\ "))) line.len--;
+  while (line.len && ascii_is_space(line.data[line.len - 1]) && !str_ends(line, STR("\\ ")))
+    line.len--;
   if (line.len == 0 || line.data[0] == '#') return true;
   IgnoreRule rule = {.negated = line.data[0] == '!', .folders_only = str_ends(line, STR("/"))};
   line = str_drop(line, rule.negated);

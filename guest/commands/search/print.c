@@ -33,8 +33,10 @@ static void print_mark(Task *task, const Searcher *searcher, char mark) {
 
 void print_name(Task *task, Searcher *searcher, char mark) {
   paint(&task->out, searcher, palette_of(searcher)->name, str_from(searcher->name));
-  if (searcher->null_after_name) buf_byte(&task->out, '\0');
-  else print_mark(task, searcher, mark);
+  if (searcher->null_after_name)
+    buf_byte(&task->out, '\0');
+  else
+    print_mark(task, searcher, mark);
 }
 
 static void print_number(Task *task, const Searcher *searcher, int64_t number, char mark) {

@@ -89,7 +89,8 @@ static const Option options[] = {
     OPT_FLAG('F', "fixed-strings", fixed, "patterns are plain text"),
     OPT_CHOICE('i', "ignore-case", case_rule, CASE_IGNORED, "ignore case"),
     OPT_CHOICE('s', "case-sensitive", case_rule, CASE_SENSITIVE, "mind case"),
-    OPT_CHOICE('S', "smart-case", case_rule, CASE_SMART, "ignore case if the pattern has no capital"),
+    OPT_CHOICE('S', "smart-case", case_rule, CASE_SMART,
+               "ignore case if the pattern has no capital"),
     OPT_NO_EFFECT('P', "pcre2", NULL, "allow look-around and back-references, as is always done"),
     OPT_FLAG('U', "multiline", searcher.multiline, "let a match span lines"),
     OPT_FLAG(0, "multiline-dotall", dot_all, "with -U, let . match a newline"),
@@ -107,7 +108,8 @@ static const Option options[] = {
     OPT_FLAG(0, "trim", searcher.trim, "drop white space from the start of lines"),
     OPT_NUMBER('M', "max-columns", "NUM", searcher.max_columns, "omit lines over NUM bytes"),
     OPT_FLAG('0', "null", searcher.null_after_name, "end file names with NUL"),
-    OPT_TEXT(0, "context-separator", "SEP", searcher.separator, "print SEP between groups of lines"),
+    OPT_TEXT(0, "context-separator", "SEP", searcher.separator,
+             "print SEP between groups of lines"),
     OPT_CALL(0, "no-context-separator", NULL, searcher_drop_separator, "print nothing there"),
     OPT_CALL(0, "color", "WHEN", set_color, "highlight matches: always, never or auto"),
     OPT_CHOICE('c', "count", mode, SHOW_COUNT, "count the selected lines"),
@@ -128,10 +130,13 @@ static const Option options[] = {
     OPT_FLAG(0, "binary", binary, "search binary files too"),
     OPT_FLAG(0, "no-ignore", selection.no_ignore, "do not read .gitignore, .ignore or .rgignore"),
     OPT_FLAG(0, "no-ignore-vcs", selection.no_ignore_git, "do not read .gitignore"),
-    OPT_FLAG(0, "no-ignore-parent", selection.no_ignore_parent, "do not read them in parent folders"),
-    OPT_FLAG(0, "no-require-git", selection.git_not_required, "read .gitignore outside repositories"),
+    OPT_FLAG(0, "no-ignore-parent", selection.no_ignore_parent,
+             "do not read them in parent folders"),
+    OPT_FLAG(0, "no-require-git", selection.git_not_required,
+             "read .gitignore outside repositories"),
     OPT_CALL(0, "ignore-file", "FILE", use_ignore_file, "read more rules from FILE"),
-    OPT_CALL('u', "unrestricted", NULL, unrestrict, "--no-ignore; twice, --hidden; thrice, --binary"),
+    OPT_CALL('u', "unrestricted", NULL, unrestrict,
+             "--no-ignore; twice, --hidden; thrice, --binary"),
     OPT_FLAG('L', "follow", selection.follow, "follow links"),
     OPT_NUMBER('d', "max-depth", "NUM", selection.max_depth, "go at most NUM folders deep"),
     OPT_NUMBER(0, "maxdepth", "NUM", selection.max_depth, NULL),
@@ -144,7 +149,8 @@ static const Option options[] = {
     OPT_NO_EFFECT(0, "no-mmap", NULL, NULL),
     {0}};
 
-static void append_group(Buf *out, const Regex *regex, Str name, Str text, const RegexSpan *groups) {
+static void append_group(Buf *out, const Regex *regex, Str name, Str text,
+                         const RegexSpan *groups) {
   int64_t number = -1;
   bool is_number = str_to_int(name, &number);
   for (size_t i = 0; i <= regex_group_count(regex); i++) {
@@ -183,10 +189,14 @@ static bool translate(Buf *out, Str pattern, bool *has_capital) {
   while (pattern.len) {
     uint32_t code;
     size_t size = utf8_decode(pattern, &code);
-    if (code == '\\' && pattern.len > 1) size += utf8_decode(str_drop(pattern, 1), &code);
-    else if (str_starts(pattern, STR("(?P<"))) size = 4;
-    else if (code == '[' || code == ']') in_brackets = code == '[';
-    else *has_capital |= iswupper((wint_t)code) != 0;
+    if (code == '\\' && pattern.len > 1)
+      size += utf8_decode(str_drop(pattern, 1), &code);
+    else if (str_starts(pattern, STR("(?P<")))
+      size = 4;
+    else if (code == '[' || code == ']')
+      in_brackets = code == '[';
+    else
+      *has_capital |= iswupper((wint_t)code) != 0;
     Str piece = str_take(pattern, size);
     pattern = str_drop(pattern, size);
     if (!in_brackets && str_is(piece, "\\n")) single_line = false;
@@ -213,7 +223,8 @@ static bool prepare_patterns(Task *task, Strs *patterns) {
     buf_free(&quoted);
     patterns->items[i] = buf_view(&pattern);
   }
-  searcher->ignore_case = state->case_rule == CASE_SMART ? !has_capital : state->case_rule == CASE_IGNORED;
+  searcher->ignore_case =
+      state->case_rule == CASE_SMART ? !has_capital : state->case_rule == CASE_IGNORED;
   return true;
 }
 
@@ -264,19 +275,25 @@ static bool has_piped_input(Task *task) {
 static bool add_inputs(Task *task, State *state) {
   Searcher *searcher = &state->searcher;
   bool walked = task->argc == 0 && (state->mode == MODE_FILES || !has_piped_input(task));
-  if (walked) selection_walk(task, &state->selection, NULL);
-  else if (task->argc == 0) searcher_add(task, "-");
+  if (walked)
+    selection_walk(task, &state->selection, NULL);
+  else if (task->argc == 0)
+    searcher_add(task, "-");
   for (int i = 0; i < task->argc; i++) {
     const char *path = task->argv[i];
     Stat stat = {0};
     Err err = strcmp(path, "-") == 0 ? ERR_NONE : vfs_stat(&task->place, path, &stat);
-    if (err) searcher_complain(task, path, err_text(err));
-    else if (stat.type == NODE_FOLDER) selection_walk(task, &state->selection, path);
-    else searcher_add(task, path);
+    if (err)
+      searcher_complain(task, path, err_text(err));
+    else if (stat.type == NODE_FOLDER)
+      selection_walk(task, &state->selection, path);
+    else
+      searcher_add(task, path);
     walked |= stat.type == NODE_FOLDER;
   }
   char **paths = searcher->paths.items;
-  for (size_t i = searcher->pattern_files.count, j = searcher->paths.count; state->reversed && i + 1 < j;) {
+  for (size_t i = searcher->pattern_files.count, j = searcher->paths.count;
+       state->reversed && i + 1 < j;) {
     char *first = paths[i];
     paths[i++] = paths[--j];
     paths[j] = first;
@@ -318,7 +335,8 @@ static Flow open_input(Task *task) {
   State *state = task->state;
   if (state->searcher.binary_policy != BINARY_AS_TEXT) {
     bool named = state->binary || strcmp(task->feed->path, "-") == 0;
-    for (int i = 0; i < task->argc && !named; i++) named = strcmp(task->argv[i], task->feed->path) == 0;
+    for (int i = 0; i < task->argc && !named; i++)
+      named = strcmp(task->argv[i], task->feed->path) == 0;
     state->searcher.binary_policy = named ? BINARY_REPORT : BINARY_SKIP;
   }
   return searcher_open(task);
@@ -326,7 +344,8 @@ static Flow open_input(Task *task) {
 
 const Command cmd_rg = {.name = "rg",
                         .usage = "[OPTION]... PATTERN [PATH]...",
-                        .summary = "Search folders for a pattern, skipping hidden and ignored files",
+                        .summary =
+                            "Search folders for a pattern, skipping hidden and ignored files",
                         .options = options,
                         .state_size = sizeof(State),
                         .init = init,

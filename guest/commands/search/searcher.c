@@ -71,8 +71,8 @@ static Flow compile(Task *task, Searcher *searcher) {
   if (searcher->whole_line) flags |= REGEX_WHOLE;
   if (searcher->delimiter == '\0') flags |= REGEX_NUL_LINES;
   const char *error;
-  searcher->regex =
-      regex_compile_any(&task->heap, patterns.items, patterns.count, searcher->syntax, flags, &error);
+  searcher->regex = regex_compile_any(&task->heap, patterns.items, patterns.count, searcher->syntax,
+                                      flags, &error);
   if (!searcher->regex) return command_error(task, STATUS_TROUBLE, "%s", error);
   searcher->groups = HEAP_ARRAY(&task->heap, RegexSpan, regex_group_count(searcher->regex) + 1);
   buf_free(text);
@@ -138,7 +138,8 @@ Flow searcher_open(Task *task) {
   Stat stat;
   file_stat(task->feed->file, &stat);
   if (searcher->show == SHOW_LINES && searcher->max_count != 1 && is_also_output(task, &stat)) {
-    if (!searcher->ripgrep) searcher_complain(task, searcher->name, "input file is also the output");
+    if (!searcher->ripgrep)
+      searcher_complain(task, searcher->name, "input file is also the output");
     return FLOW_NEXT;
   }
   if (searcher->initial_tab) {
@@ -241,7 +242,8 @@ static RegexResult find_across_lines(Searcher *searcher, Str all, Str rest, Str 
     RegexSpan match;
     RegexResult result = regex_search(searcher->regex, all, from, &match, 1);
     if (result == REGEX_FAILED) return result;
-    if (result == REGEX_NO_MATCH || match.start == all.len) return is_first ? REGEX_NO_MATCH : REGEX_MATCH;
+    if (result == REGEX_NO_MATCH || match.start == all.len)
+      return is_first ? REGEX_NO_MATCH : REGEX_MATCH;
     if (!is_first && match.start > end) return REGEX_MATCH;
     if (is_first) {
       const char *before = str_find_last(str_span(rest.data, all.data + match.start), '\n');
@@ -315,7 +317,8 @@ static Flow take_lines(Task *task, Searcher *searcher, Str lines) {
     return FLOW_ON;
   }
   Flow flow = search(task, searcher, &lines);
-  if (flow == FLOW_NEXT && is_full(searcher) && !searcher->decompress) task->feed->unused = lines.len;
+  if (flow == FLOW_NEXT && is_full(searcher) && !searcher->decompress)
+    task->feed->unused = lines.len;
   return flow;
 }
 
@@ -354,7 +357,8 @@ Flow searcher_lines(Task *task, Str lines) {
     if (!task->feed->terminated) buf_byte(&searcher->whole, '\n');
     return FLOW_ON;
   }
-  return searcher->decompress ? take_packed(task, searcher, lines) : take_lines(task, searcher, lines);
+  return searcher->decompress ? take_packed(task, searcher, lines)
+                              : take_lines(task, searcher, lines);
 }
 
 static void report_binary(Task *task, Searcher *searcher) {
@@ -370,14 +374,16 @@ static void report_binary(Task *task, Searcher *searcher) {
 Flow searcher_close(Task *task) {
   Searcher *searcher = task->state;
   if (!searcher->regex) {
-    return task->feed->index + 1 < searcher->pattern_files.count ? FLOW_ON : compile(task, searcher);
+    return task->feed->index + 1 < searcher->pattern_files.count ? FLOW_ON
+                                                                 : compile(task, searcher);
   }
   if (searcher->decompress && finish_packed(task, searcher) == FLOW_EXIT) return FLOW_EXIT;
   Str whole = buf_view(&searcher->whole);
   if (whole.len && search(task, searcher, &whole) == FLOW_EXIT) return FLOW_EXIT;
   bool selected = searcher->count > 0;
   bool listed = searcher->show == (selected ? SHOW_MATCHING_FILES : SHOW_OTHER_FILES);
-  searcher->selected_any |= searcher->ripgrep && searcher->show == SHOW_OTHER_FILES ? listed : selected;
+  searcher->selected_any |=
+      searcher->ripgrep && searcher->show == SHOW_OTHER_FILES ? listed : selected;
   if (selected && searcher->show == SHOW_NOTHING) {
     task->status = 0;
     return FLOW_EXIT;

@@ -51,7 +51,7 @@ typedef struct {
   Buf held;      // from `held_start` on, the lines that may yet be leading context
   size_t held_start;
   int64_t held_count;
-  Buf whole;     // the patterns from files; later all of the input, if it is needed at once
+  Buf whole; // the patterns from files; later all of the input, if it is needed at once
   Buf edited;
   RegexSpan *groups;
   Gunzip gunzip;
@@ -75,26 +75,28 @@ Flow searcher_close(Task *task);
 Flow searcher_finish(Task *task);
 
 #define SEARCHER_CALLBACKS                                                                         \
-  .usage_status = 2, .unreadable = searcher_unreadable,                     \
-  .lines = searcher_lines, .close = searcher_close, .finish = searcher_finish
+  .usage_status = 2, .unreadable = searcher_unreadable, .lines = searcher_lines,                   \
+  .close = searcher_close, .finish = searcher_finish
 
-OptionHandler searcher_set_before, searcher_set_after, searcher_set_context, searcher_drop_separator;
+OptionHandler searcher_set_before, searcher_set_after, searcher_set_context,
+    searcher_drop_separator;
 
 // The options that grep and rg spell alike.
-#define SEARCHER_OPTIONS \
-  OPT_LIST('e', "regexp", "PATTERN", searcher.pattern_texts, "a pattern; may be repeated"), \
-  OPT_LIST('f', "file", "FILE", searcher.pattern_files, "read patterns from FILE"), \
-  OPT_FLAG('w', "word-regexp", searcher.word, "match only whole words"), \
-  OPT_FLAG('x', "line-regexp", searcher.whole_line, "match only whole lines"), \
-  OPT_FLAG('v', "invert-match", searcher.invert, "select the lines that do not match"), \
-  OPT_NUMBER('m', "max-count", "NUM", searcher.max_count, "stop after NUM lines of a file"), \
-  OPT_FLAG('b', "byte-offset", searcher.with_offset, "print offsets in bytes"), \
-  OPT_FLAG('o', "only-matching", searcher.only_matching, "print only the parts that match"), \
-  OPT_CHOICE('a', "text", searcher.binary_policy, BINARY_AS_TEXT, "treat binary files as text"), \
-  OPT_CALL('B', "before-context", "NUM", searcher_set_before, "print NUM lines before"), \
-  OPT_CALL('A', "after-context", "NUM", searcher_set_after, "print NUM lines after"), \
-  OPT_CALL('C', "context", "NUM", searcher_set_context, "print NUM lines before and after"), \
-  OPT_NO_EFFECT(0, "line-buffered", NULL, "print lines without delay, as is always done")
+#define SEARCHER_OPTIONS                                                                           \
+  OPT_LIST('e', "regexp", "PATTERN", searcher.pattern_texts, "a pattern; may be repeated"),        \
+      OPT_LIST('f', "file", "FILE", searcher.pattern_files, "read patterns from FILE"),            \
+      OPT_FLAG('w', "word-regexp", searcher.word, "match only whole words"),                       \
+      OPT_FLAG('x', "line-regexp", searcher.whole_line, "match only whole lines"),                 \
+      OPT_FLAG('v', "invert-match", searcher.invert, "select the lines that do not match"),        \
+      OPT_NUMBER('m', "max-count", "NUM", searcher.max_count, "stop after NUM lines of a file"),   \
+      OPT_FLAG('b', "byte-offset", searcher.with_offset, "print offsets in bytes"),                \
+      OPT_FLAG('o', "only-matching", searcher.only_matching, "print only the parts that match"),   \
+      OPT_CHOICE('a', "text", searcher.binary_policy, BINARY_AS_TEXT,                              \
+                 "treat binary files as text"),                                                    \
+      OPT_CALL('B', "before-context", "NUM", searcher_set_before, "print NUM lines before"),       \
+      OPT_CALL('A', "after-context", "NUM", searcher_set_after, "print NUM lines after"),          \
+      OPT_CALL('C', "context", "NUM", searcher_set_context, "print NUM lines before and after"),   \
+      OPT_NO_EFFECT(0, "line-buffered", NULL, "print lines without delay, as is always done")
 
 // From print.c. `mark` is ':' for selected lines and '-' for context. False if matching failed.
 void print_name(Task *task, Searcher *searcher, char mark);

@@ -69,7 +69,8 @@ void selection_list_types(Buf *out) {
 }
 
 // In order of precedence. The last two are git's.
-static const char *const ignore_files[] = {".rgignore", ".ignore", ".gitignore", ".git/info/exclude"};
+static const char *const ignore_files[] = {".rgignore", ".ignore", ".gitignore",
+                                           ".git/info/exclude"};
 enum { IGNORE_FILE_COUNT = COUNT_OF(ignore_files), FIRST_GIT_FILE = 2 };
 
 typedef struct {
@@ -103,11 +104,13 @@ static void enter(Chooser *chooser, bool reads_rules) {
   Stat stat;
   folder->is_repository = !vfs_stat(&task->place, path_in_folder(chooser, STR(".git")), &stat);
   folder->in_repository = inherited || folder->is_repository;
-  bool uses_git = !selection->no_ignore_git && (folder->in_repository || selection->git_not_required);
+  bool uses_git =
+      !selection->no_ignore_git && (folder->in_repository || selection->git_not_required);
   for (int i = 0; reads_rules && i < (uses_git ? IGNORE_FILE_COUNT : FIRST_GIT_FILE); i++) {
     Str text;
     if (vfs_read(&task->place, path_in_folder(chooser, str_from(ignore_files[i])), &text)) continue;
-    for (Str line; str_split(&text, '\n', &line);) ignore_add(&task->heap, &folder->rules[i], line, false);
+    for (Str line; str_split(&text, '\n', &line);)
+      ignore_add(&task->heap, &folder->rules[i], line, false);
   }
 }
 
@@ -177,10 +180,14 @@ void selection_walk(Task *task, const Selection *selection, const char *root) {
   for (walk_begin(&walk, root ? root : "."); walk_next(&walk);) {
     const char *path = root || walk.depth == 0 ? walk.path : walk.path + 2;
     if (walk.event == WALK_ENTER) {
-      if ((int64_t)walk.depth == selection->max_depth) walk_skip(&walk);
-      else if (walk.depth == 0) enter_root(&chooser, walk.path);
-      else if (is_wanted(&chooser, &walk)) enter(&chooser, true);
-      else walk_skip(&walk);
+      if ((int64_t)walk.depth == selection->max_depth)
+        walk_skip(&walk);
+      else if (walk.depth == 0)
+        enter_root(&chooser, walk.path);
+      else if (is_wanted(&chooser, &walk))
+        enter(&chooser, true);
+      else
+        walk_skip(&walk);
     } else if (walk.event == WALK_LEAVE) {
       leave(&chooser);
     } else if (walk.event == WALK_FILE) {

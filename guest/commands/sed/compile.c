@@ -13,8 +13,10 @@ void parser_fail(Parser *parser, const char *format, ...) {
   if (str_ends(read, STR("\n"))) read.len--;
 
   Buf message = {.heap = parser->heap};
-  if (source->path) buf_printf(&message, "file %s line %zu: ", source->path, str_count(read, '\n') + 1);
-  else buf_printf(&message, "-e expression #%zu, char %zu: ", expression, read.len);
+  if (source->path)
+    buf_printf(&message, "file %s line %zu: ", source->path, str_count(read, '\n') + 1);
+  else
+    buf_printf(&message, "-e expression #%zu, char %zu: ", expression, read.len);
   va_list args;
   va_start(args, format);
   buf_vprintf(&message, format, args);
@@ -39,7 +41,8 @@ static Address parse_regex_address(Parser *parser) {
   int delimiter = parser_take(parser);
   if (delimiter == '\\') delimiter = parser_take(parser);
   Str pattern = {0};
-  if (!parse_pattern(parser, delimiter, &pattern)) parser_fail(parser, "unterminated address regex");
+  if (!parse_pattern(parser, delimiter, &pattern))
+    parser_fail(parser, "unterminated address regex");
   unsigned flags = 0;
   for (int flag; (flag = skip_blanks(parser)) == 'I' || flag == 'M'; parser->at++) {
     flags |= flag == 'I' ? REGEX_IGNORE_CASE : REGEX_MULTILINE;
@@ -52,8 +55,10 @@ static Address parse_address(Parser *parser) {
   int first = skip_blanks(parser);
   if (first == '/' || first == '\\') return parse_regex_address(parser);
   if (parser_accept(parser, '$')) return (Address){.kind = ADDRESS_LAST};
-  if (parser_accept(parser, '+')) return (Address){.kind = ADDRESS_PLUS, .step = parse_number(parser)};
-  if (parser_accept(parser, '~')) return (Address){.kind = ADDRESS_MULTIPLE, .step = parse_number(parser)};
+  if (parser_accept(parser, '+'))
+    return (Address){.kind = ADDRESS_PLUS, .step = parse_number(parser)};
+  if (parser_accept(parser, '~'))
+    return (Address){.kind = ADDRESS_MULTIPLE, .step = parse_number(parser)};
   if (!ascii_is_digit(first)) return (Address){0};
   Address address = {.kind = ADDRESS_LINE, .line = parse_number(parser)};
   skip_blanks(parser);
@@ -65,7 +70,8 @@ static Address parse_address(Parser *parser) {
 // addresses: (address (',' address)?)? '!'?
 static Instruction parse_addresses(Parser *parser) {
   Instruction command = {.first = parse_address(parser)};
-  if (command.first.kind >= ADDRESS_PLUS) parser_fail(parser, "invalid usage of +N or ~N as first address");
+  if (command.first.kind >= ADDRESS_PLUS)
+    parser_fail(parser, "invalid usage of +N or ~N as first address");
   if (command.first.kind && skip_blanks(parser) == ',') {
     parser->at++;
     command.second = parse_address(parser);
@@ -120,7 +126,8 @@ static const char *parse_file_name(Parser *parser) {
 static Stream *parse_stream(Parser *parser, bool writes) {
   const char *path = parse_file_name(parser);
   if (parser->failed) return NULL;
-  __typeof__(parser->script->inputs) *streams = writes ? &parser->script->outputs : &parser->script->inputs;
+  __typeof__(parser->script->inputs) *streams =
+      writes ? &parser->script->outputs : &parser->script->inputs;
   for (size_t i = 0; i < streams->count; i++) {
     if (strcmp(streams->items[i]->path, path) == 0) return streams->items[i];
   }
@@ -148,7 +155,8 @@ static unsigned parse_flags(Parser *parser, Substitution *substitution) {
     if (ascii_is_digit(flag)) {
       if (substitution->occurrence) parser_fail(parser, "multiple number options to `s' command");
       substitution->occurrence = parse_number(parser);
-      if (!substitution->occurrence) parser_fail(parser, "number option to `s' command may not be zero");
+      if (!substitution->occurrence)
+        parser_fail(parser, "number option to `s' command may not be zero");
       continue;
     }
     parser->at++;
@@ -180,12 +188,14 @@ static void parse_substitution(Parser *parser, Instruction command) {
   emit(parser, command);
   int delimiter = parser_take(parser);
   Str pattern = {0};
-  if (!parse_pattern(parser, delimiter, &pattern) || !parse_replacement(parser, delimiter, substitution)) {
+  if (!parse_pattern(parser, delimiter, &pattern) ||
+      !parse_replacement(parser, delimiter, substitution)) {
     parser_fail(parser, "unterminated `s' command");
   }
   substitution->regex = compile_pattern(parser, pattern, parse_flags(parser, substitution));
   substitution->occurrence = MAX(substitution->occurrence, 1);
-  if (substitution->regex && (size_t)substitution->highest_group > regex_group_count(substitution->regex)) {
+  if (substitution->regex &&
+      (size_t)substitution->highest_group > regex_group_count(substitution->regex)) {
     parser_fail(parser, "invalid reference \\%d on `s' command's RHS", substitution->highest_group);
   }
 }
@@ -210,7 +220,8 @@ static void parse_arguments(Parser *parser, Instruction command) {
   case 'q':
   case 'Q':
   case 'l':
-    if (command.op != 'l' && command.second.kind) parser_fail(parser, "command only uses one address");
+    if (command.op != 'l' && command.second.kind)
+      parser_fail(parser, "command only uses one address");
     command.number = ascii_is_digit(skip_blanks(parser)) ? parse_number(parser) : -1;
     expect_end(parser);
     break;
@@ -257,19 +268,24 @@ static void parse_command(Parser *parser, Structure *structure) {
     if (command.first.kind) parser_fail(parser, "%c doesn't want any addresses", letter);
   }
   if (letter == '#' || letter == 'v') {
-    if (letter == '#') parse_rest_of_line(parser);
-    else parse_label(parser);
+    if (letter == '#')
+      parse_rest_of_line(parser);
+    else
+      parse_label(parser);
   } else if (letter == ':') {
     Str label = parse_label(parser);
     if (label.len == 0) parser_fail(parser, "\":\" lacks a label");
-    size_t *place = map_put(parser->heap, &structure->labels, label)->value = HEAP_NEW(parser->heap, size_t);
+    size_t *place = map_put(parser->heap, &structure->labels, label)->value =
+        HEAP_NEW(parser->heap, size_t);
     *place = index;
   } else if (letter == '{') {
     vec_push(parser->heap, &structure->open_blocks, index);
     emit(parser, command);
   } else if (letter == '}') {
-    if (structure->open_blocks.count == 0) parser_fail(parser, "unexpected `}'");
-    else script->code.items[vec_pop(&structure->open_blocks)].next = index;
+    if (structure->open_blocks.count == 0)
+      parser_fail(parser, "unexpected `}'");
+    else
+      script->code.items[vec_pop(&structure->open_blocks)].next = index;
     expect_end(parser);
   } else if (letter > 0 && strchr("=abcdDeFgGhHilnNpPqQrRstTwWxyz", letter)) {
     parse_arguments(parser, command);
@@ -287,7 +303,8 @@ static bool resolve_labels(Task *task, Script *script, const Map *labels) {
     if (branch->op != 'b' && branch->op != 't' && branch->op != 'T') continue;
     const size_t *place = map_get(labels, branch->text);
     if (!place && branch->text.len) {
-      command_error(task, STATUS_PANIC, "can't find label for jump to `%.*s'", STR_ARG(branch->text));
+      command_error(task, STATUS_PANIC, "can't find label for jump to `%.*s'",
+                    STR_ARG(branch->text));
       return false;
     }
     branch->target = place ? *place : script->code.count;
@@ -296,13 +313,16 @@ static bool resolve_labels(Task *task, Script *script, const Map *labels) {
 }
 
 bool script_compile(Task *task, Script *script) {
-  Parser parser = {.task = task, .heap = &task->heap, .script = script, .text = buf_view(&script->text)};
+  Parser parser = {
+      .task = task, .heap = &task->heap, .script = script, .text = buf_view(&script->text)};
   script->quiet |= str_starts(parser.text, STR("#n\n"));
   Structure structure = {0};
   emit(&parser, (Instruction){.op = OP_NEXT_CYCLE});
   for (int next; (next = parser_peek(&parser)) != END_OF_SCRIPT;) {
-    if (next == ';' || ascii_is_space(next)) parser.at++;
-    else parse_command(&parser, &structure);
+    if (next == ';' || ascii_is_space(next))
+      parser.at++;
+    else
+      parse_command(&parser, &structure);
   }
   if (structure.open_blocks.count) {
     parser.at = 0;

@@ -18,7 +18,8 @@ static void append_cased(Buf *out, Str text, Casing *casing) {
     uint32_t code;
     text = str_drop(text, utf8_decode_as(casing->bytes, text, &code));
     bool upper = casing->once ? casing->once == 'u' : casing->lasting == 'U';
-    if (code < UTF8_STRAY) code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
+    if (code < UTF8_STRAY)
+      code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
     buf_utf8(out, code);
     casing->once = 0;
   }
@@ -32,8 +33,10 @@ static void append_replacement(Buf *out, const Substitution *substitution, Str t
     const Part *part = &substitution->parts.items[i];
     if (part->kind != PART_CASE) {
       Str piece = part->kind == PART_TEXT ? part->text : regex_text(text, groups[part->value]);
-      if (substitution->changes_case) append_cased(out, piece, &casing);
-      else buf_str(out, piece);
+      if (substitution->changes_case)
+        append_cased(out, piece, &casing);
+      else
+        buf_str(out, piece);
     } else if (part->value == 'u' || part->value == 'l') {
       casing.once = part->value;
     } else {
@@ -48,7 +51,8 @@ RegexResult edit_substitute(Buf *out, const Substitution *substitution, Regex *r
   size_t previous_end = REGEX_UNSET;
   int64_t count = 0;
   for (size_t from = 0; from <= text.len;) {
-    RegexResult result = regex_search(regex, text, from, groups, (size_t)substitution->highest_group + 1);
+    RegexResult result =
+        regex_search(regex, text, from, groups, (size_t)substitution->highest_group + 1);
     if (result == REGEX_FAILED) return result;
     if (result == REGEX_NO_MATCH) break;
     RegexSpan match = groups[0];
@@ -80,8 +84,10 @@ void edit_transliterate(Buf *out, const Transliteration *table, Str text) {
     uint32_t code;
     text = str_drop(text, utf8_decode_as(table->bytes, text, &code));
     code = code < 128 ? table->ascii[code] : transliterate_wide(table, code);
-    if (code < 128) buf_byte(out, (char)code);
-    else buf_utf8(out, code);
+    if (code < 128)
+      buf_byte(out, (char)code);
+    else
+      buf_utf8(out, code);
   }
 }
 
@@ -91,11 +97,14 @@ void edit_show(Buf *out, Str text, int64_t width, char delimiter) {
   for (size_t i = 0; i < text.len; i++) {
     uint8_t byte = (uint8_t)text.data[i];
     char letter = byte == '\\' ? '\\' : escape_letter((char)byte);
-    char octal[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)), (char)('0' + (byte & 7))};
+    char octal[] = {'\\', (char)('0' + (byte >> 6)), (char)('0' + (byte >> 3 & 7)),
+                    (char)('0' + (byte & 7))};
     char named[] = {'\\', letter};
     Str shown = {text.data + i, 1};
-    if (letter) shown = (Str){named, sizeof named};
-    else if (byte < ' ' || byte > '~') shown = (Str){octal, sizeof octal};
+    if (letter)
+      shown = (Str){named, sizeof named};
+    else if (byte < ' ' || byte > '~')
+      shown = (Str){octal, sizeof octal};
     if (width > 0 && column + (int64_t)shown.len >= width) {
       buf_byte(out, '\\');
       buf_byte(out, delimiter);

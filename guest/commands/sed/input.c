@@ -123,7 +123,8 @@ Io input_read(Task *task, Machine *machine, Str *line, bool *terminated) {
   Str unread = machine->unread;
   size_t size = 0;
   uint32_t mask = 0;
-  while (size < unread.len && !(mask = simd_match(unread.data + size, (uint8_t)machine->script.delimiter))) {
+  while (size < unread.len &&
+         !(mask = simd_match(unread.data + size, (uint8_t)machine->script.delimiter))) {
     size += 16;
   }
   if (mask) size += (size_t)__builtin_ctz(mask);

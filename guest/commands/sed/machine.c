@@ -73,14 +73,16 @@ static inline void write_line(Task *task, Machine *machine, Str text, bool termi
   machine->output.owes_delimiter = !terminated;
 }
 
-static Run write_to_stream(Task *task, Machine *machine, Stream *stream, Str text, bool terminated) {
+static Run write_to_stream(Task *task, Machine *machine, Stream *stream, Str text,
+                           bool terminated) {
   Buf *line = empty_scratch(machine);
   if (stream->owes_delimiter) buf_byte(line, machine->script.delimiter);
   buf_str(line, text);
   if (terminated) buf_byte(line, machine->script.delimiter);
   stream->owes_delimiter = !terminated;
   Err err = file_write(task, stream->file, buf_view(line));
-  if (err) command_error(task, STATUS_PANIC, "couldn't write to %s: %s", stream->path, err_text(err));
+  if (err)
+    command_error(task, STATUS_PANIC, "couldn't write to %s: %s", stream->path, err_text(err));
   return err ? RUN_FAILED : RUN_ON;
 }
 
@@ -144,8 +146,10 @@ static Run queue_line(Task *task, Machine *machine, const Stream *stream) {
 static Run flush_queue(Task *task, Machine *machine) {
   for (; machine->flushed < machine->queue.count; machine->flushed++) {
     Queued item = machine->queue.items[machine->flushed];
-    if (item.op != 'r') write_text(task, machine, item.text);
-    else if (write_file(task, machine, item.text.data) == RUN_WAIT) return RUN_WAIT;
+    if (item.op != 'r')
+      write_text(task, machine, item.text);
+    else if (write_file(task, machine, item.text.data) == RUN_WAIT)
+      return RUN_WAIT;
     if (item.op == 'R') heap_free(&task->heap, (char *)item.text.data);
   }
   machine->flushed = machine->queue.count = 0;
@@ -153,8 +157,10 @@ static Run flush_queue(Task *task, Machine *machine) {
 }
 
 static inline Regex *use_regex(Task *task, Machine *machine, Regex *regex) {
-  if (regex) machine->last_regex = regex;
-  else if (!machine->last_regex) command_error(task, 1, "-e expression #1, char 0: no previous regular expression");
+  if (regex)
+    machine->last_regex = regex;
+  else if (!machine->last_regex)
+    command_error(task, 1, "-e expression #1, char 0: no previous regular expression");
   return machine->last_regex;
 }
 
@@ -163,13 +169,16 @@ static RegexResult checked(Task *task, const Regex *regex, RegexResult result) {
   return result;
 }
 
-static RegexResult match_address(Task *task, Machine *machine, const Address *address, bool is_last) {
+static RegexResult match_address(Task *task, Machine *machine, const Address *address,
+                                 bool is_last) {
   int64_t line = machine->line_number;
   bool matches = false;
   switch (address->kind) {
   case ADDRESS_NONE: matches = true; break;
   case ADDRESS_LINE: matches = line == address->line; break;
-  case ADDRESS_STEP: matches = line >= address->line && (line - address->line) % address->step == 0; break;
+  case ADDRESS_STEP:
+    matches = line >= address->line && (line - address->line) % address->step == 0;
+    break;
   case ADDRESS_LAST: matches = is_last; break;
   case ADDRESS_PLUS:
   case ADDRESS_MULTIPLE: matches = line >= address->line; break;
@@ -188,13 +197,15 @@ static RegexResult match_range(Task *task, Machine *machine, Instruction *comman
   bool starts_here = false;
   if (command->range != RANGE_OPEN) {
     RegexResult start = match_address(task, machine, &command->first, is_last);
-    bool overdue = command->first.kind == ADDRESS_LINE && command->range == RANGE_WAITING && line > command->first.line;
+    bool overdue = command->first.kind == ADDRESS_LINE && command->range == RANGE_WAITING &&
+                   line > command->first.line;
     if (start != REGEX_MATCH && !overdue) return start;
     starts_here = !overdue;
     command->range = RANGE_OPEN;
     if (end->kind == ADDRESS_REGEX) return REGEX_MATCH;
     if (end->kind == ADDRESS_PLUS) end->line = line + end->step;
-    if (end->kind == ADDRESS_MULTIPLE) end->line = end->step ? line + end->step - line % end->step : line;
+    if (end->kind == ADDRESS_MULTIPLE)
+      end->line = end->step ? line + end->step - line % end->step : line;
   }
   if (end->kind == ADDRESS_LINE) {
     if (line >= end->line) command->range = RANGE_CLOSED;
@@ -208,7 +219,8 @@ static RegexResult match_range(Task *task, Machine *machine, Instruction *comman
 static Run substitute(Task *task, Machine *machine, const Instruction *command) {
   Regex *regex = use_regex(task, machine, command->substitution->regex);
   if (!regex) return RUN_FAILED;
-  RegexResult result = edit_substitute(empty_scratch(machine), command->substitution, regex, machine->pattern.text);
+  RegexResult result =
+      edit_substitute(empty_scratch(machine), command->substitution, regex, machine->pattern.text);
   if (result == REGEX_MATCH) {
     adopt_scratch(machine);
     machine->replaced = true;
@@ -234,7 +246,8 @@ static inline Run read_line(Task *task, Machine *machine, bool append) {
 }
 
 // P, W and D, which act on the pattern space's first line.
-static Run use_first_line(Task *task, Machine *machine, const Instruction *command, size_t after_end) {
+static Run use_first_line(Task *task, Machine *machine, const Instruction *command,
+                          size_t after_end) {
   Space *pattern = &machine->pattern;
   const char *end = str_find(pattern->text, (Str){&machine->script.delimiter, 1});
   Str line = end ? str_span(pattern->text.data, end) : pattern->text;
@@ -294,7 +307,8 @@ static inline Run execute(Task *task, Machine *machine, Instruction *command) {
   case 'H': space_join(&machine->hold, delimiter, pattern); break;
   case 'i': write_own_text(task, machine, command->text); break;
   case 'l':
-    edit_show(empty_scratch(machine), pattern->text, command->number < 0 ? machine->line_length : command->number, delimiter);
+    edit_show(empty_scratch(machine), pattern->text,
+              command->number < 0 ? machine->line_length : command->number, delimiter);
     write_line(task, machine, buf_view(&machine->scratch), true);
     break;
   case 'n':
@@ -320,7 +334,8 @@ static inline Run execute(Task *task, Machine *machine, Instruction *command) {
     if (machine->replaced == (command->op == 't')) machine->pc = command->target;
     machine->replaced = false;
     break;
-  case 'w': return write_to_stream(task, machine, command->stream, pattern->text, pattern->terminated);
+  case 'w':
+    return write_to_stream(task, machine, command->stream, pattern->text, pattern->terminated);
   case 'x': {
     Space held = machine->hold;
     machine->hold = *pattern;

@@ -53,9 +53,12 @@ static bool copy_bracket(Parser *parser, Buf *out) {
     buf_byte(out, (char)byte);
     int next = parser_peek(parser);
     if (byte == ']' && !closer) return true;
-    if (byte == '[' && !closer && (next == ':' || next == '.' || next == '=')) closer = next;
-    else if (closer && byte == closer && next == ']') closer = 0;
-    else if (byte != '\\' || next != '\\') continue;
+    if (byte == '[' && !closer && (next == ':' || next == '.' || next == '='))
+      closer = next;
+    else if (closer && byte == closer && next == ']')
+      closer = 0;
+    else if (byte != '\\' || next != '\\')
+      continue;
     buf_byte(out, (char)parser_take(parser));
   }
   return false;
@@ -121,7 +124,8 @@ bool parse_replacement(Parser *parser, int delimiter, Substitution *substitution
       substitution->highest_group = MAX(substitution->highest_group, group);
     } else if (is_escape && next > 0 && strchr("LUElu", next)) {
       end_text_part(parser, substitution, &text);
-      vec_push(parser->heap, &substitution->parts, (Part){.kind = PART_CASE, .value = parser_take(parser)});
+      vec_push(parser->heap, &substitution->parts,
+               (Part){.kind = PART_CASE, .value = parser_take(parser)});
       substitution->changes_case = true;
       substitution->bytes = parser->script->bytes;
     } else if (!is_escape || !take_byte_escape(parser, &text)) {
@@ -137,8 +141,10 @@ static Str parse_characters(Parser *parser, int delimiter) {
     int byte = parser_take(parser);
     if (byte == delimiter) return buf_view(&out);
     int next = parser_peek(parser);
-    if (byte == '\\' && (next == delimiter || next == '\\' || next == '\n')) byte = parser_take(parser);
-    else if (byte == '\\' && take_byte_escape(parser, &out)) continue;
+    if (byte == '\\' && (next == delimiter || next == '\\' || next == '\n'))
+      byte = parser_take(parser);
+    else if (byte == '\\' && take_byte_escape(parser, &out))
+      continue;
     buf_byte(&out, (char)byte);
   }
   parser_fail(parser, "unterminated `y' command");

@@ -52,7 +52,7 @@ typedef struct {
 // Where lines are written, or for R, read from.
 typedef struct {
   const char *path;
-  File *file;  // NULL for an output that goes to `buffer`
+  File *file; // NULL for an output that goes to `buffer`
   Buf *buffer;
   bool owes_delimiter; // the last line written had none
 } Stream;

@@ -31,7 +31,8 @@ static const Option options[] = {
     OPT_CALL('f', "file", "FILE", add_file, "add the contents of FILE to the script"),
     OPT_FLAG('E', "regexp-extended", machine.script.extended, "use extended regular expressions"),
     OPT_FLAG('r', NULL, machine.script.extended, NULL),
-    OPT_TEXT('i', "in-place", "[SUFFIX]", machine.backup, "edit the files; with SUFFIX, keep backups"),
+    OPT_TEXT('i', "in-place", "[SUFFIX]", machine.backup,
+             "edit the files; with SUFFIX, keep backups"),
     OPT_FLAG(0, "follow-symlinks", machine.follow_links, "with -i, edit what a link points to"),
     OPT_NUMBER('l', "line-length", "N", machine.line_length, "where the l command wraps lines"),
     OPT_FLAG('s', "separate", machine.separate, "treat each file as a separate input"),
@@ -59,7 +60,8 @@ static Flow start(Task *task) {
     add_expression(task, *task->argv++);
     task->argc--;
   }
-  if (machine->backup && task->argc == 0) return command_error(task, STATUS_PANIC, "no input files");
+  if (machine->backup && task->argc == 0)
+    return command_error(task, STATUS_PANIC, "no input files");
   machine->separate |= machine->backup != NULL;
   machine->script.bytes = env_uses_bytes(task->env);
   machine->script.delimiter = state->null_data ? '\0' : '\n';
@@ -83,7 +85,8 @@ static Io load_piece(Task *task, State *state, Piece piece) {
     if (str_ends(text, STR("\n"))) text.len--;
   }
   Script *script = &state->machine.script;
-  vec_push(&task->heap, &script->sources, (Source){piece.is_path ? piece.text : NULL, script->text.len});
+  vec_push(&task->heap, &script->sources,
+           (Source){piece.is_path ? piece.text : NULL, script->text.len});
   buf_str(&script->text, text);
   buf_byte(&script->text, '\n');
   return IO_OK;

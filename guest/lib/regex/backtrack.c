@@ -107,7 +107,8 @@ static bool match_backref(Backtracker *machine, uint32_t group, uint32_t *at) {
 static bool note_match(Backtracker *machine, uint32_t at) {
   if (machine->goal == GOAL_END && at != machine->end) return false;
   if (machine->best[1] == UNSET || at > machine->best[1]) {
-    for (uint32_t i = 2; i < machine->program->slot_count; i++) machine->best[i] = machine->slots[i];
+    for (uint32_t i = 2; i < machine->program->slot_count; i++)
+      machine->best[i] = machine->slots[i];
     machine->best[0] = machine->start;
     machine->best[1] = at;
   }
@@ -125,9 +126,12 @@ static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
     *pc = retry->pc;
     *at = retry->at;
     uint32_t code;
-    if (retry->at <= retry->floor) machine->retries.count--;
-    else if ((uint8_t)machine->text.data[*at - 1] < 0x80) retry->at--;
-    else retry->at -= (uint32_t)tree_decode_before(machine->tree, machine->text, *at, &code);
+    if (retry->at <= retry->floor)
+      machine->retries.count--;
+    else if ((uint8_t)machine->text.data[*at - 1] < 0x80)
+      retry->at--;
+    else
+      retry->at -= (uint32_t)tree_decode_before(machine->tree, machine->text, *at, &code);
     return true;
   }
   return false;
@@ -189,7 +193,8 @@ static RegexResult attempt(Backtracker *machine) {
       break;
     }
     if (machine->steps_left < 0 || work_interrupted(1)) return REGEX_FAILED;
-    if (!retreat(machine, &pc, &at)) return machine->best[1] == UNSET ? REGEX_NO_MATCH : REGEX_MATCH;
+    if (!retreat(machine, &pc, &at))
+      return machine->best[1] == UNSET ? REGEX_NO_MATCH : REGEX_MATCH;
   }
 }
 
@@ -212,7 +217,8 @@ RegexResult backtrack_groups(Backtracker *machine, Str text, RegexSpan *spans, s
   RegexResult result = machine->tree->has_empty_loops ? REGEX_FAILED : attempt(machine);
   if (result == REGEX_FAILED) {
     Heap *heap = machine->tree->heap;
-    machine->tried = heap_zalloc(heap, size_of((uint64_t)places * machine->program->fork_count / 8 + 1));
+    machine->tried =
+        heap_zalloc(heap, size_of((uint64_t)places * machine->program->fork_count / 8 + 1));
     machine->steps_left = INT64_MAX;
     result = attempt(machine);
     heap_free(heap, machine->tried);

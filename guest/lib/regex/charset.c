@@ -85,8 +85,10 @@ void charset_add_class(CharSet *set, CharClass kind, bool complement) {
   for (int half = 0; half < 2; half++) {
     set->ascii[half] |= complement ? ~classes[kind].ascii[half] : classes[kind].ascii[half];
   }
-  if (complement) set->complements |= 1u << kind;
-  else set->classes |= 1u << kind;
+  if (complement)
+    set->complements |= 1u << kind;
+  else
+    set->classes |= 1u << kind;
 }
 
 void charset_finish(CharSet *set, bool negate, bool fold, bool bytes) {

@@ -9,11 +9,11 @@
 // A move is the offset of the next state's row, plus these flags.
 enum {
   MOVE_ROW = (1 << 24) - 1,
-  MOVE_MATCH = 1 << 24,  // a match ends before this character
+  MOVE_MATCH = 1 << 24,   // a match ends before this character
   MOVE_FOUNDER = 1 << 25, // and it started at the latest MOVE_WAKE
-  MOVE_WAKE = 1 << 26,   // it leaves an idle state, where no match is under way
-  MOVE_STAY = 1 << 27,   // it leads back to the same state, which is likely to happen again
-  MOVE_REST = 1 << 28,   // it enters an idle state, from which to skip to the next needle
+  MOVE_WAKE = 1 << 26,    // it leaves an idle state, where no match is under way
+  MOVE_STAY = 1 << 27,    // it leads back to the same state, which is likely to happen again
+  MOVE_REST = 1 << 28,    // it enters an idle state, from which to skip to the next needle
   MOVE_DEAD = 1 << 29,
   MOVE_UNKNOWN = 1 << 30
 };
@@ -31,7 +31,7 @@ typedef VEC(uint32_t) Numbers;
 
 struct Dfa {
   uint8_t columns[256];
-  Numbers table; // each row is followed by where its key starts, and the key's size
+  Numbers table;               // each row is followed by where its key starts, and the key's size
   uint32_t starts[SIDE_COUNT]; // rows plus one
   const Program *program;
   const Tree *tree;

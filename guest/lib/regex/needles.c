@@ -213,8 +213,8 @@ size_t needles_find(const Needles *needles, Str text, size_t from) {
     }
     return REGEX_UNSET;
   }
-  size_t found =
-      needles->count == 1 ? scan(needles, 1, text, from) : scan(needles, needles->count, text, from);
+  size_t found = needles->count == 1 ? scan(needles, 1, text, from)
+                                     : scan(needles, needles->count, text, from);
   work_spend((uint32_t)((MIN(found, text.len) - from) / 64));
   return found;
 }

@@ -48,10 +48,14 @@ static bool accept_class(Parser *parser, CharSet *set) {
   char letter = parser->rest.data[1];
   bool complement = letter < 'a';
   bool ascii = parser->tree->flags & REGEX_GREP;
-  if (letter == 'd' || letter == 'D') charset_add_class(set, ascii ? CLASS_DIGIT : CLASS_PERL_DIGIT, complement);
-  else if (letter == 'w' || letter == 'W') charset_add_class(set, parser->tree->word_class, complement);
-  else if (letter == 's' || letter == 'S') charset_add_class(set, ascii ? CLASS_ASCII_SPACE : CLASS_PERL_SPACE, complement);
-  else return false;
+  if (letter == 'd' || letter == 'D')
+    charset_add_class(set, ascii ? CLASS_DIGIT : CLASS_PERL_DIGIT, complement);
+  else if (letter == 'w' || letter == 'W')
+    charset_add_class(set, parser->tree->word_class, complement);
+  else if (letter == 's' || letter == 'S')
+    charset_add_class(set, ascii ? CLASS_ASCII_SPACE : CLASS_PERL_SPACE, complement);
+  else
+    return false;
   parser->rest = str_drop(parser->rest, 2);
   return true;
 }
@@ -157,8 +161,10 @@ static TermId parse_piece(Parser *parser) {
     max = 1;
   } else if (accept(parser, "{")) {
     min = take_count(parser);
-    if (!accept(parser, ",")) max = min;
-    else if (peek(parser) != '}') max = take_count(parser);
+    if (!accept(parser, ","))
+      max = min;
+    else if (peek(parser) != '}')
+      max = take_count(parser);
     if (!accept(parser, "}") || max < min) return give_up(parser);
   } else if (!accept(parser, "*")) {
     return atom;

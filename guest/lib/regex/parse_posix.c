@@ -135,7 +135,8 @@ static void parse_item(Parser *parser, CharSet *set) {
     CharClass kind = CLASS_ALPHA;
     if (!class_find(name, &kind)) tree_fail(tree, "Invalid character class name");
     bool is_case = kind == CLASS_UPPER || kind == CLASS_LOWER;
-    charset_add_class(set, is_case && (tree->flags & REGEX_IGNORE_CASE) ? CLASS_ALPHA : kind, false);
+    charset_add_class(set, is_case && (tree->flags & REGEX_IGNORE_CASE) ? CLASS_ALPHA : kind,
+                      false);
   } else {
     uint32_t first = parse_member(parser);
     uint32_t last = first;
@@ -168,8 +169,10 @@ static TermId parse_bracket(Parser *parser) {
   const char *start = parser->rest.data;
   CharSet set = {0};
   do {
-    if (parser->rest.len == 0) tree_fail(tree, unmatched_bracket);
-    else parse_item(parser, &set);
+    if (parser->rest.len == 0)
+      tree_fail(tree, unmatched_bracket);
+    else
+      parse_item(parser, &set);
   } while (!tree->error && !accept(parser, ']'));
   bool checked = !tree->error && (parser->grep || parser->sed);
   if (checked && looks_like_class(str_span(start, parser->rest.data - 1))) {
@@ -181,7 +184,8 @@ static TermId parse_bracket(Parser *parser) {
 
 static TermId parse_backref(Parser *parser) {
   uint32_t number = take_char(parser) - '0';
-  if (!(parser->closed_groups >> number & 1)) return tree_fail(parser->tree, "Invalid back reference");
+  if (!(parser->closed_groups >> number & 1))
+    return tree_fail(parser->tree, "Invalid back reference");
   return tree_backref(parser->tree, parser->groups_before + number);
 }
 
@@ -190,8 +194,10 @@ static TermId parse_escape(Parser *parser) {
   int letter = peek(parser, 0);
   if (letter < 0) return tree_fail(tree, "Trailing backslash");
   if (!parser->awk && letter >= '1' && letter <= '9') return parse_backref(parser);
-  if (accept(parser, 'w') || accept(parser, 'W')) return tree_class(tree, CLASS_WORD, letter == 'W');
-  if (accept(parser, 's') || accept(parser, 'S')) return tree_class(tree, CLASS_SPACE, letter == 'S');
+  if (accept(parser, 'w') || accept(parser, 'W'))
+    return tree_class(tree, CLASS_WORD, letter == 'W');
+  if (accept(parser, 's') || accept(parser, 'S'))
+    return tree_class(tree, CLASS_SPACE, letter == 'S');
   if (accept(parser, parser->awk ? 'y' : 'b')) return tree_assert(tree, ASSERT_BOUNDARY);
   if (accept(parser, 'B')) return tree_assert(tree, ASSERT_NO_BOUNDARY);
   if (accept(parser, '<')) return tree_assert(tree, ASSERT_WORD_START);
@@ -212,7 +218,8 @@ static TermId parse_group(Parser *parser) {
   TermId inside = parse_choice(parser);
   parser->depth--;
   if (!accept_operator(parser, ')')) return tree_fail(tree, "Unmatched ( or \\(");
-  if (number - parser->groups_before <= 9) parser->closed_groups |= 1u << (number - parser->groups_before);
+  if (number - parser->groups_before <= 9)
+    parser->closed_groups |= 1u << (number - parser->groups_before);
   return tree_group(tree, inside, number);
 }
 

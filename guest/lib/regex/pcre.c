@@ -105,7 +105,8 @@ static int keep_longest(pcre2_callout_block *block, void *context) {
   return 1;
 }
 
-Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags, const char **error) {
+Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags,
+                  const char **error) {
   Pcre *pcre = HEAP_NEW(heap, Pcre);
   *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .flags = flags};
   pcre->memory = pcre2_general_context_create(allocate, release, heap);
@@ -158,8 +159,8 @@ const char *pcre_group_name(const Pcre *pcre, size_t group) {
 }
 
 static bool is_valid(Pcre *pcre, Str text, size_t from) {
-  bool goes_on = from > pcre->checked_from && text.data == pcre->checked.data &&
-                 text.len == pcre->checked.len;
+  bool goes_on =
+      from > pcre->checked_from && text.data == pcre->checked.data && text.len == pcre->checked.len;
   if (!goes_on) {
     pcre->valid = utf8_valid_prefix(text) == text.len;
     work_spend((uint32_t)(text.len / 64));
@@ -194,7 +195,8 @@ RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, siz
   uint64_t steps = STEPS_BASE + (uint64_t)STEPS_PER_BYTE * text.len;
   pcre2_set_match_limit(pcre->context, (uint32_t)MIN(steps, UINT32_MAX));
   pcre->found_longest = false;
-  found = pcre2_match(code, (PCRE2_SPTR)text.data, text.len, from, options, pcre->data, pcre->context);
+  found =
+      pcre2_match(code, (PCRE2_SPTR)text.data, text.len, from, options, pcre->data, pcre->context);
   if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
     *failure = failure_text(found);
     return REGEX_FAILED;

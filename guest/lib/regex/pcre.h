@@ -5,7 +5,8 @@
 
 typedef struct Pcre Pcre;
 
-Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags, const char **error);
+Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags,
+                  const char **error);
 // Accepts NULL.
 void pcre_destroy(Pcre *pcre);
 size_t pcre_group_count(const Pcre *pcre);

@@ -240,7 +240,8 @@ RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *span
   }
   RegexResult result = find_bounds(regex, subject, from, &spans[0]);
   if (result != REGEX_MATCH || count == 1) return result;
-  if (regex->tree.group_count) return backtrack_groups(backtracker_of(regex), subject, spans, count);
+  if (regex->tree.group_count)
+    return backtrack_groups(backtracker_of(regex), subject, spans, count);
   for (size_t i = 1; i < count; i++) spans[i] = (RegexSpan){REGEX_UNSET, REGEX_UNSET};
   return REGEX_MATCH;
 }

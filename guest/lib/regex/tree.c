@@ -31,13 +31,17 @@ void tree_append(Tree *tree, TermId list, TermId child) {
   }
   term->previous = parent->last;
   term->next = 0;
-  if (parent->last) tree_at(tree, parent->last)->next = child;
-  else parent->first = child;
+  if (parent->last)
+    tree_at(tree, parent->last)->next = child;
+  else
+    parent->first = child;
   parent->last = child;
   parent->depth = (uint16_t)MAX(parent->depth, term->depth + 1);
   parent->size = saturate((uint64_t)parent->size + term->size);
-  if (parent->kind == TERM_CHOICE) parent->nullable |= term->nullable;
-  else parent->nullable &= term->nullable;
+  if (parent->kind == TERM_CHOICE)
+    parent->nullable |= term->nullable;
+  else
+    parent->nullable &= term->nullable;
 }
 
 TermId tree_simplify(const Tree *tree, TermId list) {

@@ -44,7 +44,7 @@ typedef struct {
   CharClass word_class;
   bool looks_at_edges, looks_at_lines, looks_at_words;
   bool has_backrefs, has_empty_loops;
-  bool minds_last_newline; // Perl's $ and ^ treat it specially, and we leave that to PCRE2
+  bool minds_last_newline;  // Perl's $ and ^ treat it specially, and we leave that to PCRE2
   uint16_t ascii_sets[128]; // for each literal character, its set plus one
   Map wide_sets;
 } Tree;

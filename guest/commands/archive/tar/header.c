@@ -37,7 +37,9 @@ static int64_t get_number(const char *field, size_t size) {
   return (int64_t)value;
 }
 
-static void put_text(char *field, size_t size, Str text) { memcpy(field, text.data, MIN(size, text.len)); }
+static void put_text(char *field, size_t size, Str text) {
+  memcpy(field, text.data, MIN(size, text.len));
+}
 
 static void get_text(Buf *out, const char *field, size_t size) {
   out->len = 0;
@@ -113,7 +115,8 @@ static bool apply_record(Str key, Str value, Member *member) {
   if (str_is(key, "uid")) return str_to_int(value, &member->uid);
   if (str_is(key, "gid")) return str_to_int(value, &member->gid);
   if (str_is(key, "size")) return str_to_int(value, &member->size) && member->size >= 0;
-  if (str_is(key, "mtime")) return str_split(&value, '.', &whole) && str_to_int(whole, &member->mtime);
+  if (str_is(key, "mtime"))
+    return str_split(&value, '.', &whole) && str_to_int(whole, &member->mtime);
   return !str_starts(key, STR("GNU.sparse."));
 }
 
@@ -123,7 +126,8 @@ bool header_apply_pax(Str records, Member *member) {
     Str digits, key;
     int64_t size;
     str_split(&rest, ' ', &digits);
-    if (!str_to_int(digits, &size) || size < (int64_t)digits.len + 3 || size > (int64_t)records.len) {
+    if (!str_to_int(digits, &size) || size < (int64_t)digits.len + 3 ||
+        size > (int64_t)records.len) {
       return false;
     }
     rest = str_take(rest, (size_t)size - digits.len - 2);

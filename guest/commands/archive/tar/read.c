@@ -47,7 +47,8 @@ static char *local_path(Task *task, const State *state, Buf *out, Str name) {
   return name.len ? buf_cstr(out) : NULL;
 }
 
-static void restore(Task *task, const State *state, const char *path, uint32_t mode, int64_t mtime) {
+static void restore(Task *task, const State *state, const char *path, uint32_t mode,
+                    int64_t mtime) {
   if (!state->touch) vfs_set_times(&task->place, path, false, clock_now(), mtime * TIME_SECOND);
   if (!state->keep_modes) mode &= 0777 & ~task->place.umask;
   vfs_chmod(&task->place, path, mode);
@@ -71,7 +72,8 @@ static Err make(Task *task, State *state, const char *path) {
   if (member->type == MEMBER_FOLDER) {
     Err err = vfs_mkdirs(&task->place, path);
     // Its mode and time wait until its contents are in.
-    MadeFolder made = {state->entered, str_copy(&task->heap, str_from(path)), member->mode, member->mtime};
+    MadeFolder made = {state->entered, str_copy(&task->heap, str_from(path)), member->mode,
+                       member->mtime};
     if (!err) vec_push(&task->heap, &reader->folders, made);
     return err;
   }
@@ -82,7 +84,8 @@ static Err make(Task *task, State *state, const char *path) {
   if (member->type == MEMBER_HARD_LINK) return make_hard_link(task, state, path);
   Err err = extract_clear(task, path);
   if (err) return err;
-  if (member->type == MEMBER_LINK) return vfs_symlink(&task->place, buf_cstr(&member->target), path);
+  if (member->type == MEMBER_LINK)
+    return vfs_symlink(&task->place, buf_cstr(&member->target), path);
   return task_open(task, path, OPEN_REPLACE, &reader->file);
 }
 
@@ -90,7 +93,8 @@ static void extract(Task *task, State *state) {
   Member *member = &state->member;
   const char *name = buf_cstr(&member->name);
   if (member->type != MEMBER_FOLDER && (member->type < MEMBER_FILE || member->type > MEMBER_LINK)) {
-    command_error(task, STATUS_FAILED, "%s: devices, pipes and sparse files are not supported here", name);
+    command_error(task, STATUS_FAILED, "%s: devices, pipes and sparse files are not supported here",
+                  name);
     return;
   }
   if (!state->absolute_names && extract_climbs(str_from(name))) {
@@ -102,8 +106,10 @@ static void extract(Task *task, State *state) {
   tar_announce(task, str_from(name), state->to_stdout);
   state->reader.printing = state->to_stdout;
   if (state->to_stdout) return;
-  if (!state->absolute_names && extract_escapes(task, str_from(path), member->type == MEMBER_FOLDER)) {
-    command_error(task, STATUS_FAILED, "%s: Cannot extract through a link that leaves the folder", name);
+  if (!state->absolute_names &&
+      extract_escapes(task, str_from(path), member->type == MEMBER_FOLDER)) {
+    command_error(task, STATUS_FAILED, "%s: Cannot extract through a link that leaves the folder",
+                  name);
     return;
   }
   Err err = make(task, state, path);
@@ -111,8 +117,10 @@ static void extract(Task *task, State *state) {
 }
 
 static Flow damaged(Task *task, const Reader *reader) {
-  const char *why = reader->seen_header ? "The archive has a damaged or unsupported header"
-                                        : "This does not look like a tar archive (only gzip compression is supported here)";
+  const char *why =
+      reader->seen_header
+          ? "The archive has a damaged or unsupported header"
+          : "This does not look like a tar archive (only gzip compression is supported here)";
   return command_error(task, STATUS_FAILED, "%s", why);
 }
 
@@ -131,14 +139,18 @@ static Flow begin_member(Task *task, State *state, Str block) {
   }
   if (is_note(member) && member->size > NOTE_SIZE_MAX) return damaged(task, reader);
   if (member->mtime < -SECONDS_MAX || member->mtime > SECONDS_MAX) return damaged(task, reader);
-  if (member->type == MEMBER_FILE && str_ends(buf_view(&member->name), STR("/"))) member->type = MEMBER_FOLDER;
+  if (member->type == MEMBER_FILE && str_ends(buf_view(&member->name), STR("/")))
+    member->type = MEMBER_FOLDER;
   reader->data_left = member->type == MEMBER_FOLDER ? 0 : member->size;
   reader->padding_left = tar_padding(reader->data_left);
   const char *folder;
   if (is_note(member) || !is_wanted(state, &folder)) return FLOW_ON;
-  if (state->action == ACTION_LIST) tar_announce(task, buf_view(&member->name), false);
-  else if (tar_enter(task, folder)) extract(task, state);
-  else return FLOW_EXIT;
+  if (state->action == ACTION_LIST)
+    tar_announce(task, buf_view(&member->name), false);
+  else if (tar_enter(task, folder))
+    extract(task, state);
+  else
+    return FLOW_EXIT;
   return FLOW_ON;
 }
 
@@ -203,7 +215,8 @@ Flow reader_finish(Task *task) {
     command_error(task, STATUS_FAILED, "%s: %s", state->archive, reader->gunzip.error);
   } else if (!reader->seen_header && !reader->ended) {
     if (reader->unpacked.len || !reader->gunzip.seen_member) damaged(task, reader);
-  } else if (!reader->ended && (reader->data_left || reader->padding_left || reader->unpacked.len)) {
+  } else if (!reader->ended &&
+             (reader->data_left || reader->padding_left || reader->unpacked.len)) {
     command_error(task, STATUS_FAILED, "Unexpected EOF in archive");
   }
   while (reader->folders.count) {

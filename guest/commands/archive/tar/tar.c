@@ -5,7 +5,6 @@
 #include "lib/mode.h"
 #include "lib/quote.h"
 
-
 enum { FIRST_LISTING_WIDTH = 19 };
 
 bool tar_enter(Task *task, const char *folder) {
@@ -46,7 +45,8 @@ Str tar_relative_name(Task *task, Str name) {
   }
   if (kept.len < name.len && !state->warned_of_prefix) {
     state->warned_of_prefix = true;
-    command_error(task, 0, "Removing leading `%.*s' from member names", (int)(name.len - kept.len), name.data);
+    command_error(task, 0, "Removing leading `%.*s' from member names", (int)(name.len - kept.len),
+                  name.data);
   }
   return kept.len ? kept : STR(".");
 }
@@ -59,8 +59,10 @@ static void append_escaped(Buf *out, Str name) {
 }
 
 static void append_owner(Buf *out, const State *state, const Buf *name, int64_t id) {
-  if (name->len && !state->numeric_owner) buf_str(out, buf_view(name));
-  else buf_int(out, id);
+  if (name->len && !state->numeric_owner)
+    buf_str(out, buf_view(name));
+  else
+    buf_int(out, id);
 }
 
 static void append_details(Task *task, Buf *out, State *state) {
@@ -95,8 +97,10 @@ void tar_announce(Task *task, Str name, bool to_stderr) {
     buf_text(&line, member->type == MEMBER_LINK ? " -> " : " link to ");
     append_escaped(&line, buf_view(&member->target));
   }
-  if (to_stderr) err_printf(task, "%s\n", buf_cstr(&line));
-  else out_line(task, buf_view(&line), '\n');
+  if (to_stderr)
+    err_printf(task, "%s\n", buf_cstr(&line));
+  else
+    out_line(task, buf_view(&line), '\n');
   buf_free(&line);
 }
 
@@ -108,15 +112,16 @@ Flow tar_exit(Task *task) {
 static bool set_action(Task *task, Action action) {
   State *state = task->state;
   bool conflicts = state->action && state->action != action;
-  if (conflicts) command_usage_error(task, "You may not specify more than one of -c, -r, -t and -x");
+  if (conflicts)
+    command_usage_error(task, "You may not specify more than one of -c, -r, -t and -x");
   state->action = action;
   return !conflicts;
 }
 
-#define PLAIN_OPTION(name, effect) \
-  static bool name(Task *task, const char *value) { \
-    (void)value; \
-    return effect; \
+#define PLAIN_OPTION(name, effect)                                                                 \
+  static bool name(Task *task, const char *value) {                                                \
+    (void)value;                                                                                   \
+    return effect;                                                                                 \
   }
 PLAIN_OPTION(create, set_action(task, ACTION_CREATE))
 PLAIN_OPTION(append, set_action(task, ACTION_APPEND))
@@ -162,8 +167,10 @@ static void exclude_lines(Task *task, Str text) {
 static bool exclude_from(Task *task, const char *path) {
   Str text;
   Err err = vfs_read(&task->place, path, &text);
-  if (err) tar_complain(task, path, "open", err);
-  else exclude_lines(task, text);
+  if (err)
+    tar_complain(task, path, "open", err);
+  else
+    exclude_lines(task, text);
   return !err;
 }
 
@@ -194,8 +201,8 @@ static bool set_group(Task *task, const char *value) {
 }
 
 static bool set_mtime(Task *task, const char *value) {
-  static const char *const formats[] = {"@%s", "%F", "%F %T", "%FT%T", "%F %R", "UTC %F", "%F %T UTC",
-                                        "%F %TZ", "%FT%TZ"};
+  static const char *const formats[] = {"@%s",    "%F",        "%F %T",  "%FT%T", "%F %R",
+                                        "UTC %F", "%F %T UTC", "%F %TZ", "%FT%TZ"};
   State *state = task->state;
   for (size_t i = 0; i < COUNT_OF(formats); i++) {
     Civil civil = {0};
@@ -267,7 +274,8 @@ static void expand_old_style(Task *task) {
   int next = 1;
   for (const char *letter = task->argv[0]; *letter; letter++) {
     vec_push(&task->heap, &words, str_copy(&task->heap, (Str){(char[]){'-', *letter}, 2}));
-    if (strchr("fCTX", *letter) && next < task->argc) vec_push(&task->heap, &words, task->argv[next++]);
+    if (strchr("fCTX", *letter) && next < task->argc)
+      vec_push(&task->heap, &words, task->argv[next++]);
   }
   while (next <= task->argc) vec_push(&task->heap, &words, task->argv[next++]);
   task->argv = words.items;
@@ -286,7 +294,10 @@ static void init(Task *task) {
   member_init(&state->member, &task->heap);
   Buf empty = {.heap = &task->heap};
   state->reader = (Reader){.gunzip = {.heap = &task->heap, .allows_plain = true},
-                           .unpacked = empty, .notes = empty, .note = empty, .path = empty};
+                           .unpacked = empty,
+                           .notes = empty,
+                           .note = empty,
+                           .path = empty};
 }
 
 static void destroy(Task *task) {
@@ -341,7 +352,8 @@ static Flow close_input(Task *task) {
       continue;
     }
     expanded = true;
-    for (Str rest = buf_view(&state->reader.note), name; str_split(&rest, state->null_lists ? '\0' : '\n', &name);) {
+    for (Str rest = buf_view(&state->reader.note), name;
+         str_split(&rest, state->null_lists ? '\0' : '\n', &name);) {
       if (name.len) add_operand(task, name, old.items[i].folder);
     }
   }
@@ -350,7 +362,9 @@ static Flow close_input(Task *task) {
   return FLOW_ON;
 }
 
-static Flow finish(Task *task) { return writes(task->state) ? writer_start(task) : reader_finish(task); }
+static Flow finish(Task *task) {
+  return writes(task->state) ? writer_start(task) : reader_finish(task);
+}
 
 const Command cmd_tar = {.name = "tar",
                          .usage = "-c|-r|-t|-x [-f ARCHIVE] [OPTION]... [FILE]...",

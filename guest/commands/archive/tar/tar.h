@@ -74,8 +74,8 @@ typedef struct {
   bool fixes_mtime, gzip, auto_compress, null_lists, dereference, no_recursion, remove_files;
   bool absolute_names, to_stdout, wildcards, touch, keep_modes, numeric_owner;
 
-  Place start;          // where tar was started
-  const char *entered;  // the folder that `task->place` now stands for
+  Place start;         // where tar was started
+  const char *entered; // the folder that `task->place` now stands for
   Member member;
   size_t listing_width;
   bool warned_of_prefix;

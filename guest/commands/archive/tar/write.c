@@ -30,10 +30,13 @@ static Flow open_archive(Task *task, State *state) {
     return command_error(task, STATUS_FAILED, "This does not look like a tar archive");
   }
   unsigned flags = appends ? OPEN_WRITE | OPEN_CREATE : OPEN_REPLACE;
-  Err err = task_open(task, is_stdout(state) ? "/dev/stdout" : state->archive, flags, &writer->file);
+  Err err =
+      task_open(task, is_stdout(state) ? "/dev/stdout" : state->archive, flags, &writer->file);
   if (!err && appends) err = file_seek(writer->file, (uint64_t)writer->size);
-  if (err) tar_complain(task, state->archive, "open", err);
-  else file_stat(writer->file, &writer->archive);
+  if (err)
+    tar_complain(task, state->archive, "open", err);
+  else
+    file_stat(writer->file, &writer->archive);
   return err ? FLOW_EXIT : FLOW_ON;
 }
 
@@ -51,7 +54,8 @@ Flow writer_start(Task *task) {
   writer->walk = (Walk){.heap = &task->heap,
                         .place = &task->place,
                         .follow = state->dereference ? WALK_FOLLOW_ALL : WALK_FOLLOW_NONE};
-  if (state->gzip) writer->deflater = deflater_create(&task->heap, DEFLATE_GZIP, DEFLATE_DEFAULT_LEVEL);
+  if (state->gzip)
+    writer->deflater = deflater_create(&task->heap, DEFLATE_GZIP, DEFLATE_DEFAULT_LEVEL);
   return open_archive(task, state);
 }
 
@@ -111,8 +115,10 @@ static Err describe(Task *task, State *state, const Walk *walk, Str *contents) {
   if (err) return err;
   const char *earlier = earlier_name(task, state, &walk->stat);
   member->type = earlier ? MEMBER_HARD_LINK : MEMBER_FILE;
-  if (earlier) buf_text(&member->target, earlier);
-  else *contents = data;
+  if (earlier)
+    buf_text(&member->target, earlier);
+  else
+    *contents = data;
   return ERR_NONE;
 }
 
@@ -141,8 +147,10 @@ static Flow store(Task *task, State *state, Walk *walk) {
   Buf *header = &writer->header;
   header->len = 0;
   buf_text(header, walk->path);
-  if (walk->event == WALK_ENTER) path_append(header, STR(""));
-  else note_for_removal(task, state, walk);
+  if (walk->event == WALK_ENTER)
+    path_append(header, STR(""));
+  else
+    note_for_removal(task, state, walk);
   tar_announce(task, buf_view(header), is_stdout(state));
   header->len = 0;
   header_write(header, &state->member);
@@ -180,8 +188,11 @@ Flow writer_continue(Task *task) {
   writer->walking = walk_next(walk);
   if (!writer->walking) return FLOW_ON;
   if (walk->event == WALK_FILE || walk->event == WALK_ENTER) return store(task, state, walk);
-  if (walk->event == WALK_LEAVE) note_for_removal(task, state, walk);
-  else if (walk->event == WALK_UNREADABLE) tar_complain(task, walk->path, "open", walk->err);
-  else tar_complain(task, walk->path, "stat", walk->event == WALK_CYCLE ? ERR_LOOP : walk->err);
+  if (walk->event == WALK_LEAVE)
+    note_for_removal(task, state, walk);
+  else if (walk->event == WALK_UNREADABLE)
+    tar_complain(task, walk->path, "open", walk->err);
+  else
+    tar_complain(task, walk->path, "stat", walk->event == WALK_CYCLE ? ERR_LOOP : walk->err);
   return FLOW_ON;
 }
