@@ -39,6 +39,11 @@ static char **take_options(Shell *sh, char **words) {
   while (*words && is_one_of((*words)[0], "-+")) {
     const char *word = *words++;
     if (strcmp(word, "-") == 0 || strcmp(word, "--") == 0) break;
+    // A start-up file is only for an interactive shell.
+    if (*words && (strcmp(word, "--rcfile") == 0 || strcmp(word, "--init-file") == 0)) {
+      words++;
+      continue;
+    }
     if (word[1] == '-') {
       if (!take_long_option(sh, word)) return NULL;
       continue;

@@ -18,6 +18,10 @@ void sh_error(Shell *sh, const char *format, ...) {
 }
 
 bool sh_abort(Shell *sh) {
+  return option_on(sh, SET_ERREXIT) && !sh->divert ? sh_fatal(sh, 1) : sh_abort_line(sh);
+}
+
+bool sh_abort_line(Shell *sh) {
   if (sh->divert == DIVERT_EXIT) return false;
   sh->status = 1;
   sh->divert = DIVERT_ABORT;
@@ -64,13 +68,24 @@ void sh_init(Shell *sh, Task *task) {
 void sh_set_arguments(Shell *sh, const Text *items, size_t count) {
   Array *array = count ? sh_array_from(items, count) : NULL;
   sh_array_release(sh->arguments.items);
-  sh->arguments = (Arguments){array, 0};
+  sh->arguments = (Arguments){.items = array};
   work_spend((uint32_t)(count / 2));
 }
 
+// In bash, a job that is one command or one pipeline has the pid of its last process.
+static void pass_on_kill(const Shell *sh) {
+  int pid = sh->replaced ? sh->process.pid : 0;
+  if (sh->children.count > 1 && sh->frames.count == 1 && sh->pc->code == OP_JOIN &&
+      sh->pc[1].code == OP_FORK_END)
+    pid = vec_last(&sh->children).pid;
+  Task *task = task_find(pid);
+  if (task) task_signal(task, sh->task->killed_by);
+}
+
 void sh_release(Shell *sh) {
-  if (sh->command_task && sh->replaced) task_signal(sh->command_task, SIGNAL_KILL);
-  // The descriptors end with the task, so there is nothing to put back.
+  if (sh->task->killed_by) pass_on_kill(sh);
+  // The kernel sees to the children, which may be gone already, and to the descriptors.
+  sh->children.count = 0;
   while (sh->saved_fds.count) file_release(vec_pop(&sh->saved_fds).file);
   while (sh->frames.count) sh_pop_frame(sh);
   drop_values(sh, 0);

@@ -85,6 +85,7 @@ typedef enum {
 typedef struct {
   Array *items;
   size_t shifted;
+  bool were_set; // by `set`, which outlasts the arguments of `source`
 } Arguments;
 
 // Popping a frame puts back everything that it records.
@@ -129,12 +130,11 @@ typedef struct {
 
 typedef struct {
   Task *task; // NULL once it has ended
-  int status;
+  int status, pid;
 } Child;
 
 typedef struct {
   Child child;
-  int pid;
   int number; // 0 if `jobs` does not list it
   Program *program;
   const Ast *command;
@@ -155,6 +155,7 @@ typedef enum {
   DIVERT_RETURN,
   DIVERT_BREAK,
   DIVERT_CONTINUE,
+  DIVERT_FAIL, // `set -e` leaves all functions, and then exits
   DIVERT_EXIT,
   DIVERT_DONE
 } Divert;
@@ -193,9 +194,9 @@ struct Shell {
   VEC(Child) children; // foreground subshells
   VEC(Job) jobs;
   bool sees_jobs;   // those of its parent, as in $(jobs)
-  Task *command_task;
+  Child process; // the command that is running, if it has a `task`
   File *pipe;    // to the next stage, or from a $(...)
-  bool replaced; // by `command_task`, as after exec
+  bool replaced; // by `process`, as after exec
   bool resuming; // the current instruction has waited
   Time wait_until;
   int64_t progress; // a waiting builtin's own
@@ -219,6 +220,7 @@ static inline bool option_on(const Shell *sh, SetOption option) {
 static inline bool shopt_on(const Shell *sh, Shopt shopt) { return sh->state.shopts >> shopt & 1; }
 static inline bool trap_active(const Shell *sh, int trap) { return sh->active_traps >> trap & 1; }
 static inline Frame *top_frame(const Shell *sh) { return &vec_last(&sh->frames); }
+static inline bool is_subshell(const Shell *sh) { return sh->frames.items[0].kind == FRAME_BASE; }
 static inline size_t argument_count(const Shell *sh) {
   return array_count(sh->arguments.items) - sh->arguments.shifted;
 }
@@ -238,7 +240,9 @@ static inline void sh_forget_env(Shell *sh) {
 
 // Prints "bash: line 3: " and the message.
 void sh_error(Shell *sh, const char *format, ...) PRINTF_LIKE(2, 3);
-// After an error: drops the rest of the line, or ends the shell. These return false.
+// These follow an error, and return false. The first drops the rest of the line, the last ends the
+// shell, and sh_abort does the last under `set -e` and otherwise the first.
+bool sh_abort_line(Shell *sh);
 bool sh_abort(Shell *sh);
 bool sh_fatal(Shell *sh, int status);
 // The file whose code is running, or NULL.

@@ -38,6 +38,8 @@ extern const Builtin sh_builtins[];
 // NULL if there is none, or it is disabled.
 const Builtin *sh_builtin_find(const Shell *sh, Text name);
 const Builtin *sh_builtin_named(Text name);
+// Only in POSIX mode, where assignments before such a builtin last and its errors end the shell.
+bool sh_is_special_builtin(const Shell *sh, Text name);
 int sh_builtin_run(Shell *sh, const Builtin *builtin, Text *words, size_t count);
 
 static inline uint64_t letter_bit(char letter) { return UINT64_C(1) << (letter - 'A'); }

@@ -36,6 +36,11 @@ const Builtin *sh_builtin_find(const Shell *sh, Text name) {
   return table_get(sh->state.disabled, name) ? NULL : sh_builtin_named(name);
 }
 
+bool sh_is_special_builtin(const Shell *sh, Text name) {
+  const Builtin *builtin = option_on(sh, SET_POSIX) ? sh_builtin_find(sh, name) : NULL;
+  return builtin && builtin->flags & BUILTIN_SPECIAL;
+}
+
 int sh_complain(Shell *sh, const Args *args, const char *format, ...) {
   Buf message = {.heap = sh->heap};
   va_list values;
@@ -104,6 +109,7 @@ static int take_options(Shell *sh, Args *args) {
 }
 
 int sh_builtin_run(Shell *sh, const Builtin *builtin, Text *words, size_t count) {
+  size_t frames = sh->frames.count;
   Args args;
   args.builtin = builtin;
   args.items = words + 1;
@@ -112,6 +118,11 @@ int sh_builtin_run(Shell *sh, const Builtin *builtin, Text *words, size_t count)
   args.last = '\0';
   int status = builtin->options ? take_options(sh, &args) : 0;
   if (status == 0) status = builtin->run(sh, &args);
+  // `command` takes away what is special, and shift and trap are let off.
+  if (UNLIKELY(status > 0) && !sh->divert && !sh->wrappers && sh->frames.count == frames &&
+      sh_is_special_builtin(sh, words[0]) && builtin->run != sh_builtin_shift &&
+      builtin->run != sh_builtin_trap)
+    sh_fatal(sh, status);
   Task *task = sh->task;
   if (task->out.len) out_flush(task);
   if (LIKELY(!task->write_error)) return status;

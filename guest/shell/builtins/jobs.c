@@ -39,7 +39,7 @@ static Job *find_job(Shell *sh, const char *spec) {
   work_spend((uint32_t)(sh->jobs.count / 8));
   for (size_t i = sh->jobs.count; i-- > 0;) {
     Job *job = &sh->jobs.items[i];
-    if (by_pid ? numeric && job->pid == number
+    if (by_pid ? numeric && job->child.pid == number
                : job->number && (numeric ? job->number == number : job_is_named(sh, job, name)))
       return job;
   }
@@ -51,12 +51,12 @@ static void show_job(Shell *sh, const Args *args, Shell *owner, Job *job) {
   if (has(args, 's') || (has(args, 'r') && ended)) return;
   Task *task = sh->task;
   if (has(args, 'p')) {
-    out_printf(task, "%d\n", job->pid);
+    out_printf(task, "%d\n", job->child.pid);
     return;
   }
   out_printf(task, "[%d]%c ", job->number,
              job == recent_job(owner, 0) ? '+' : job == recent_job(owner, 1) ? '-' : ' ');
-  if (has(args, 'l')) out_printf(task, "%5d", job->pid);
+  if (has(args, 'l')) out_printf(task, "%5d", job->child.pid);
   if (ended && job->child.status) {
     out_printf(task, " Exit %-19d", job->child.status);
   } else {
@@ -87,7 +87,7 @@ int sh_builtin_jobs(Shell *sh, Args *args) {
 
 static int finish_wait(Shell *sh, const Args *args, Job *job) {
   job->number = 0;
-  if (has(args, 'p')) sh_set_named(sh, sh_option_value(args, 'p'), sh_text_int(job->pid));
+  if (has(args, 'p')) sh_set_named(sh, sh_option_value(args, 'p'), sh_text_int(job->child.pid));
   return job->child.status;
 }
 
@@ -95,7 +95,7 @@ static int wait_for_all(Shell *sh) {
   if (!sh->resuming) sh->progress = 0;
   for (; (size_t)sh->progress < sh->jobs.count; sh->progress++) {
     Job *job = &sh->jobs.items[sh->progress];
-    bool counts = job->number || (!job->command && job->pid == sh->last_job);
+    bool counts = job->number || (!job->command && job->child.pid == sh->last_job);
     if (counts && !child_ended(&job->child)) return STATUS_WAIT;
   }
   while (sh->jobs.count) {

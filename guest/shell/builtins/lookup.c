@@ -109,9 +109,8 @@ static bool tell_internal(Query *query) {
     if (query->style == SHOW_SENTENCE) sh_show_function(sh, function);
     if (finished) return true;
   }
-  const Builtin *builtin = sh_builtin_find(sh, query->name);
-  bool is_special = builtin && builtin->flags & BUILTIN_SPECIAL && option_on(sh, SET_POSIX);
-  return builtin && tell(query, "builtin", is_special ? "a special shell builtin" : "a shell builtin");
+  bool is_special = sh_is_special_builtin(sh, query->name);
+  return sh_builtin_find(sh, query->name) && tell(query, "builtin", is_special ? "a special shell builtin" : "a shell builtin");
 }
 
 static void tell_files(Query *query) {

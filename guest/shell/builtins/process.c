@@ -65,7 +65,12 @@ int sh_builtin_times(Shell *sh, Args *args) {
 }
 
 // A script has no history to list or to clear.
-int sh_builtin_history(Shell *sh, Args *args) { return sh_builtin_true(sh, args); }
+int sh_builtin_history(Shell *sh, Args *args) {
+  int64_t count;
+  if (args->count > 1) return sh_complain(sh, args, "too many arguments");
+  if (!args->count || sh_parse_int(args->items[0], &count)) return 0;
+  return sh_complain(sh, args, "%s: numeric argument required", args->items[0]);
+}
 
 int sh_builtin_no_job_control(Shell *sh, Args *args) { return sh_complain(sh, args, "no job control"); }
 

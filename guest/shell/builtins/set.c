@@ -49,7 +49,9 @@ int sh_builtin_set(Shell *sh, Args *args) {
     }
     if (set_by_letters(sh, args, word)) return 2;
   }
-  if (replaces || args->count) sh_set_arguments(sh, args->items, args->count);
+  if (!replaces && !args->count) return 0;
+  sh_set_arguments(sh, args->items, args->count);
+  sh->arguments.were_set = true;
   return 0;
 }
 

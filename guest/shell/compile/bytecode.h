@@ -7,7 +7,7 @@
 typedef enum {
   // Words.
   OP_PUSH,          // `text`, or NULL to mark where a list starts
-  OP_PUSH_VARIABLE, // `param`, a plain "$name"
+  OP_PUSH_VARIABLE, // `param`, a plain "$name", for the WordUse `flag`
   OP_PUSH_BRACES,   // the brace expansion of `text`
   OP_POP,
   OP_ROLE, // gives the top string the TextRole `flag`
@@ -25,6 +25,7 @@ typedef enum {
   // Commands.
   OP_LINE,     // `ast` starts
   OP_COMMAND,  // the same, with a frame
+  OP_TRACE, // shows the heading of `ast` under `set -x`
   OP_ASSIGN,   // `assign`; `flag` if words may follow
   OP_REDIRECT, // `redirect`; jumps if it fails
   OP_RUN,      // runs the frame's strings as a command

@@ -186,6 +186,7 @@ static void emit_loop(Compiler *compiler, const Ast *loop) {
 
 static void emit_case(Compiler *compiler, const Ast *command) {
   emit(compiler, OP_LINE, 0, command);
+  emit(compiler, OP_TRACE, 0, command);
   sh_emit_word(compiler, command->words, USE_STRING);
   Jumps done = 0, falling = 0;
   bool tests_again = false;
@@ -271,7 +272,10 @@ static void emit_compound(Compiler *compiler, const Ast *command) {
     emit_list(compiler, command->body);
     emit(compiler, OP_TIME_END, command->variant == 'p', NULL);
     break;
-  case AST_BACKGROUND: emit_forked(compiler, FORK_BACKGROUND, command, command->body); break;
+  case AST_BACKGROUND:
+    emit(compiler, OP_LINE, 0, command->body);
+    emit_forked(compiler, FORK_BACKGROUND, command, command->body);
+    break;
   case AST_COPROCESS: emit_forked(compiler, FORK_COPROCESS, command, command->body); break;
   case AST_IF: emit_if(compiler, command); break;
   case AST_WHILE:

@@ -97,7 +97,7 @@ static bool emit_single_part(Compiler *compiler, const Part *part, WordUse use) 
   if (param->kind != PARAM_VALUE || param->subscript || param->all || param->indirect ||
       !ascii_is_word(param->name[0]))
     return false;
-  emit(compiler, OP_PUSH_VARIABLE, 0, param);
+  emit(compiler, OP_PUSH_VARIABLE, use, param);
   return true;
 }
 

@@ -40,7 +40,7 @@ static bool load_ref(Shell *sh, const Ref *ref, int64_t *result) {
 
 // Evaluates the subscript, so that the reference can be used twice.
 static bool resolve(Shell *sh, const ArithStep *step, Ref *ref) {
-  *ref = (Ref){text_retain(step->name), NULL};
+  *ref = (Ref){.name = text_retain(step->name)};
   if (step->subscript) ref->subscript = sh_expand_subscript(sh, text_view(step->subscript));
   if (sh->divert || !sh_ref_follow(sh, ref)) return false;
   const Var *var = table_get(sh->state.vars, ref->name);
@@ -115,7 +115,7 @@ static bool change(Shell *sh, const Arith *arith, const ArithStep *step, const R
 }
 
 static bool use_variable(Shell *sh, const Arith *arith, const ArithStep *step, int64_t *value) {
-  Ref ref = {step->name, NULL};
+  Ref ref = {.name = step->name};
   bool done = (!step->subscript || resolve(sh, step, &ref)) &&
               (step->code == CALC_LOAD ? load(sh, &ref, value) : change(sh, arith, step, &ref, value));
   if (step->subscript) ref_release(&ref);

@@ -55,7 +55,7 @@ bool sh_counts_bytes(Shell *sh);
 // Says whether the operand of ${x-...} or its like is needed.
 bool sh_expand_param(Shell *sh, const Param *param, unsigned context);
 void sh_param_missing(Shell *sh, const Param *param, unsigned context);
-void sh_push_variable(Shell *sh, const Param *param);
+void sh_push_variable(Shell *sh, const Param *param, WordUse use);
 // The error of `set -u`. Returns false.
 bool sh_unbound(Shell *sh, const char *name);
 

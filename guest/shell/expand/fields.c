@@ -60,13 +60,31 @@ static void escape_replacement(Buf *out, Str text) {
   }
 }
 
+// Whether a regular expression stops inside [...], where a backslash is an ordinary character.
+static bool ends_in_brackets(Str regex) {
+  size_t first = 0; // of the members, or 0 outside
+  for (size_t i = 0; i < regex.len; i++) {
+    Str rest = str_drop(regex, i);
+    const char *class_end = str_starts(rest, STR("[:")) ? str_find(rest, STR(":]")) : NULL;
+    if (!first) {
+      if (rest.data[0] == '[') first = i + 1 + str_starts(rest, STR("[^"));
+      i += rest.data[0] == '\\';
+    } else if (class_end) {
+      i = (size_t)(class_end + 1 - regex.data);
+    } else if (rest.data[0] == ']' && i > first) {
+      first = 0;
+    }
+  }
+  return first;
+}
+
 // Appends the bytes from `from` to `to`, of which the first lies in the first of the pieces.
 static void escape_quoted(Shell *sh, Pieces pieces, size_t from, size_t to, WordUse use, Buf *out) {
   for (size_t i = 0; i < pieces.count && from < to; i++) {
     size_t end = MIN(pieces.runs[i].end, to);
     if (end <= from) continue;
     Str text = {sh->letters.data + from, end - from};
-    if (pieces.runs[i].kind != RUN_QUOTED) {
+    if (pieces.runs[i].kind != RUN_QUOTED || (use == USE_REGEX && ends_in_brackets(buf_view(out)))) {
       buf_str(out, text);
     } else if (use == USE_REGEX) {
       regex_quote(out, text);

@@ -13,9 +13,14 @@ typedef struct {
   Texts values;  // at most one unless it is a list
 } Subject;
 
+static bool end_for_missing(Shell *sh) {
+  bool is_command_string = sh->invoked_as == 'c' && !is_subshell(sh);
+  return sh_fatal(sh, is_command_string && !option_on(sh, SET_ERREXIT) ? 127 : 1);
+}
+
 bool sh_unbound(Shell *sh, const char *name) {
   sh_error(sh, "%s%s: unbound variable", sh_name_length(str_from(name)) ? "" : "$", name);
-  return sh_fatal(sh, 1);
+  return end_for_missing(sh);
 }
 
 // These give a count of their own, or NULL.
@@ -53,14 +58,14 @@ static bool is_nameref(const Shell *sh, Text name) {
   return var && var->flags & VAR_NAMEREF;
 }
 
-void sh_push_variable(Shell *sh, const Param *param) {
+void sh_push_variable(Shell *sh, const Param *param, WordUse use) {
   const Var *var = table_get(sh->state.vars, param->name);
   if (LIKELY(var && var->value && !(var->flags & VAR_NAMEREF))) {
     push_value(sh, text_retain(var->value));
   } else if (var && var->flags & VAR_NAMEREF) {
     word_begin(sh);
-    sh_expand_param(sh, param, IN_QUOTES);
-    sh_word_end(sh, USE_STRING);
+    sh_expand_param(sh, param, IN_QUOTES | (use == USE_FIELDS ? IN_FIELDS : 0));
+    sh_word_end(sh, use);
   } else {
     Text value = plain_value(sh, param->name);
     push_value(sh, value ? value : sh_text(STR("")));
@@ -87,7 +92,7 @@ static void release_subject(Shell *sh, Subject *subject) {
 }
 
 static const Var *subject_var(Shell *sh, const Subject *subject) {
-  return subject->variable && !subject->broken ? find_var(sh, subject->ref.name) : NULL;
+  return subject->variable && !subject->broken ? find_ref(sh, &subject->ref) : NULL;
 }
 
 // `written` says that a subscript of @ or * was written as such, and did not come from expansion.
@@ -171,7 +176,7 @@ static bool follow_indirection(Shell *sh, Subject *subject) {
 }
 
 static bool find_subject(Shell *sh, const Param *param, Text subscript, Subject *subject) {
-  *subject = (Subject){.ref = {text_retain(param->name), text_retain(subscript)}, .all = param->all};
+  *subject = (Subject){.ref = {.name = text_retain(param->name), .subscript = text_retain(subscript)}, .all = param->all};
   settle(sh, subject, false);
   return (!param->indirect || follow_indirection(sh, subject)) && !sh->divert;
 }
@@ -228,7 +233,10 @@ static void take_length(Shell *sh, const Param *param, Subject *subject) {
              : var              ? array_count(var->array) + (var->value != NULL)
                                 : 0;
     bool unset = subject->variable && !(var && (var->array || var->value));
-    if (unset && option_on(sh, SET_NOUNSET)) sh_unbound(sh, param->name);
+    if (unset && option_on(sh, SET_NOUNSET)) {
+      sh_error(sh, "%s: unbound variable", param->name);
+      sh_abort(sh);
+    }
   } else {
     fetch(sh, subject);
     Text value = subject->values.count ? subject->values.items[0] : NULL;
@@ -251,7 +259,7 @@ static void take_names(Shell *sh, Subject *subject, Str prefix) {
 
 static bool negative_length(Shell *sh, int64_t length) {
   sh_error(sh, "%lld: substring expression < 0", (long long)length);
-  return sh_abort(sh);
+  return sh_abort_line(sh);
 }
 
 static void slice_text(Shell *sh, Subject *subject, int64_t offset, int64_t length) {
@@ -306,7 +314,7 @@ static void take_slice(Shell *sh, const Param *param, Subject *subject, Text fir
   if (!is_list && (!check_bound(sh, param, subject) || !subject->values.count)) return;
   int64_t offset, length = INT64_MAX;
   if (!sh_arith_text(sh, first, &offset) || (second && !sh_arith_text(sh, second, &length))) {
-    sh_abort(sh);
+    sh_abort_line(sh);
   } else if (!is_list) {
     slice_text(sh, subject, offset, length);
   } else if ((var = subject_var(sh, subject)) && var->flags & VAR_INDEXED) {
@@ -439,7 +447,7 @@ void sh_param_missing(Shell *sh, const Param *param, unsigned context) {
     Text name = describe(sh, param, &subject);
     sh_error(sh, "%s: %s", name, operand[0] ? operand : problem);
     text_release(name);
-    sh_fatal(sh, 1);
+    end_for_missing(sh);
   }
   release_subject(sh, &subject);
   text_release(subscript);

@@ -66,7 +66,7 @@ void sh_test(Shell *sh, const Op *op) {
   Text left = op->flag == TEST_UNARY ? NULL : vec_pop(&sh->values);
   if (UNLIKELY(option_on(sh, SET_XTRACE))) {
     Buf line = sh_trace_begin(sh);
-    buf_text(&line, "[[ ");
+    buf_text(&line, op[1].code == OP_TEST_NOT ? "[[ ! " : "[[ ");
     if (left) buf_printf(&line, "%s ", left[0] ? left : "''");
     buf_printf(&line, "%s %s ]]", op->ast->name, right[0] ? right : "''");
     sh_trace_end(sh, &line);

@@ -1,6 +1,6 @@
 // Entering and leaving functions, sources and loops.
+#include "shell/builtins/builtins.h"
 #include "shell/expand/expand.h"
-#include "shell/run/run.h"
 #include "shell/vars/vars.h"
 
 Text sh_name_main;
@@ -37,6 +37,10 @@ bool sh_define_function(Shell *sh, Program *program, const Op *define) {
     sh->line = define->ast->line;
     sh_error(sh, valid ? "%s: readonly function" : "`%s': not a valid identifier", name);
     return false;
+  }
+  if (sh_is_special_builtin(sh, name)) {
+    sh_error(sh, "`%s': is a special builtin", name);
+    return sh_fatal(sh, 2);
   }
   bool exported = (old && old->exported) || option_on(sh, SET_ALLEXPORT);
   if (exported) sh_forget_env(sh);
@@ -106,8 +110,19 @@ static void give_arguments(Shell *sh, Frame *frame, const Text *arguments, size_
   sh_set_arguments(sh, arguments, count);
 }
 
+static bool passes_funcnest(Shell *sh, const char *name) {
+  Text limit = sh_get(sh, sh_name_funcnest);
+  int64_t most, calls = 0;
+  if (!limit || !sh_parse_int(limit, &most) || most <= 0) return false;
+  for (const Caller *caller = sh->caller; caller; caller = caller->outer) calls += !caller->is_script;
+  if (calls < most) return false;
+  sh_error(sh, "%s: maximum function nesting level exceeded (%s)", name, limit);
+  return !sh_abort_line(sh);
+}
+
 void sh_call_function(Shell *sh, Text name, const Function *function, const Text *arguments,
                       size_t count) {
+  if (passes_funcnest(sh, name)) return;
   Frame *frame = enter(sh, FRAME_CALL, name);
   give_arguments(sh, frame, arguments, count);
   sh_push_caller(sh, text_retain(name), function->file);
@@ -153,7 +168,9 @@ static void leave(Shell *sh, const Frame *frame) {
     text_release(source->text);
     heap_free(sh->heap, source);
   }
-  if (frame->has_arguments) {
+  if (frame->has_arguments && sh->arguments.were_set && !sh->function_level) {
+    sh_array_release(frame->call.arguments.items);
+  } else if (frame->has_arguments) {
     sh_array_release(sh->arguments.items);
     sh->arguments = frame->call.arguments;
   }
@@ -189,8 +206,8 @@ static void end_trap(Shell *sh, int trap) {
   const Frame *frame = top_frame(sh);
   sh->status = frame->status;
   sh_pop_frame(sh);
-  if (trap == TRAP_EXIT || (trap == TRAP_ERR && option_on(sh, SET_ERREXIT)))
-    sh->divert = DIVERT_EXIT;
+  if (trap == TRAP_EXIT) sh->divert = DIVERT_EXIT;
+  if (trap == TRAP_ERR && option_on(sh, SET_ERREXIT)) sh->divert = DIVERT_FAIL;
   if (trap == TRAP_DEBUG) sh->debugged = trap_active(sh, TRAP_DEBUG);
   if (!sh->divert && trap < SIGNAL_COUNT) sh_take_signal(sh);
 }
@@ -219,6 +236,7 @@ static void report_syntax_error(Shell *sh, const Source *source, const Parser *p
   if (str_find(text_view(source->text), STR("\r\n")))
     sh_error(sh, "the script has Windows line endings (CRLF), which bash does not accept");
   sh->status = 2;
+  if (option_on(sh, SET_POSIX)) sh_fatal(sh, 2);
 }
 
 static const Ast *parse_line(Shell *sh, Source *source, Program *program) {
@@ -255,7 +273,7 @@ void sh_next_line(Shell *sh) {
   const Ast *list = sh->program ? parse_line(sh, source, sh->program) : NULL;
   if (!list) {
     if (!source->has_run) sh->status = 0;
-    sh_return(sh);
+    if (!sh->divert) sh_return(sh);
   } else if (!option_on(sh, SET_NOEXEC)) {
     sh_compile_commands(sh->program, list, shopt_on(sh, SHOPT_extglob));
     sh->pc = sh->program->code;
@@ -269,9 +287,12 @@ static void exit_shell(Shell *sh) {
   sh->divert = DIVERT_DONE;
   if (!first_time || !trap_active(sh, TRAP_EXIT)) return;
   // A signal may have come while an instruction was waiting.
-  if (sh->command_task) task_detach(sh->command_task);
+  if (sh->process.task) {
+    task_detach(sh->process.task);
+    sh_pop_frame(sh);
+  }
   file_release(sh->pipe);
-  sh->command_task = NULL;
+  sh->process.task = NULL;
   sh->pipe = NULL;
   sh->resuming = false;
   sh->unchecked = 0;
@@ -284,7 +305,7 @@ static bool catch_divert(Shell *sh, Frame *frame, Divert divert) {
     if (!is_returnable(frame)) return false;
     sh->pc = &return_op;
   } else if (divert == DIVERT_ABORT) {
-    if (frame->kind != FRAME_SOURCE || sh->frames.items[0].kind == FRAME_BASE) return false;
+    if (frame->kind != FRAME_SOURCE || is_subshell(sh)) return false;
     sh->pc = &next_line_op;
   } else {
     if (frame->kind != FRAME_LOOP || --sh->divert_count > 0) return false;
@@ -297,8 +318,20 @@ static bool catch_divert(Shell *sh, Frame *frame, Divert divert) {
   return true;
 }
 
+// With each function goes the command that called it.
+static void leave_functions(Shell *sh) {
+  size_t outermost = 0;
+  while (outermost < sh->frames.count && sh->frames.items[outermost].kind != FRAME_CALL) outermost++;
+  if (outermost == sh->frames.count) return;
+  while (sh->frames.count >= outermost) sh_pop_frame(sh);
+}
+
 void sh_unwind(Shell *sh) {
   Divert divert = sh->divert;
+  if (divert == DIVERT_FAIL) {
+    leave_functions(sh);
+    divert = DIVERT_EXIT;
+  }
   if (divert == DIVERT_ABORT && option_on(sh, SET_POSIX)) divert = DIVERT_EXIT;
   sh->divert = DIVERT_NONE;
   for (; divert != DIVERT_EXIT; sh_pop_frame(sh)) {

@@ -40,7 +40,7 @@ static void run_arith(Shell *sh, const Op *op) {
     sh->status = sh->divert_count = 1;
     sh->divert = DIVERT_BREAK;
   } else if (!done) {
-    sh_abort(sh);
+    sh_abort_line(sh);
   } else if (op->flag == ARITH_PUSH) {
     push_value(sh, sh_text_int(value));
   } else {
@@ -56,6 +56,7 @@ static bool start_debug_trap(Shell *sh, const Op *op) {
   AstKind kind = op->ast->kind;
   bool is_stage = op[1].code == OP_FORK;
   if (kind != AST_SIMPLE && (op->code == OP_COMMAND || is_stage)) return false;
+  if (kind == AST_FOR && top_frame(sh)->loop.next == top_frame(sh)->loop.count) return false;
   sh->pc = op;
   if (sh_start_trap(sh, TRAP_DEBUG)) return true;
   sh->pc = op + 1;
@@ -82,19 +83,36 @@ static inline void start_command(Shell *sh, const Op *op) {
 static void check(Shell *sh, bool had_error_trap) {
   if (UNLIKELY(sh->status != 0) && !sh->unchecked) {
     if (had_error_trap && sh_start_trap(sh, TRAP_ERR)) return;
-    if (option_on(sh, SET_ERREXIT)) sh->divert = DIVERT_EXIT;
+    if (option_on(sh, SET_ERREXIT)) sh->divert = DIVERT_FAIL;
   }
   if (UNLIKELY(sh->task->pending) && !sh->divert) sh_take_signal(sh);
+}
+
+// For $_. Of name=(...) it is the name.
+static Text take_last_word(Shell *sh, size_t base) {
+  size_t last = sh->values.count - 1;
+  if (LIKELY(!text_header(sh->values.items[last])->role)) return vec_pop(&sh->values);
+  while (last > base && text_header(sh->values.items[last])->role != ROLE_ARRAY_START) last--;
+  Str word = text_view(sh->values.items[last]);
+  return sh_text(str_take(word, sh_name_length(word)));
 }
 
 static void finish_command(Shell *sh, bool checked) {
   const Frame *frame = top_frame(sh);
   bool had_error_trap = frame->had_error_trap;
-  if (sh->values.count > frame->values) text_replace(&sh->last_argument, vec_pop(&sh->values));
+  if (sh->values.count > frame->values) text_replace(&sh->last_argument, take_last_word(sh, frame->values));
   sh_pop_frame(sh);
   if (!checked) return;
   set_single_status(sh, sh->status);
   check(sh, had_error_trap);
+}
+
+static void trace_heading(Shell *sh, const Ast *command) {
+  if (LIKELY(!option_on(sh, SET_XTRACE))) return;
+  Buf line = sh_trace_begin(sh);
+  sh_print_heading(&line, command);
+  line.len -= command->kind == AST_CASE;
+  sh_trace_end(sh, &line);
 }
 
 static bool next_word(Shell *sh, const Ast *loop) {
@@ -106,11 +124,7 @@ static bool next_word(Shell *sh, const Ast *loop) {
   }
   if (frame->loop.next == frame->loop.count) return false;
   const Text *words = sh->values.items + frame->values;
-  if (UNLIKELY(option_on(sh, SET_XTRACE))) {
-    Buf line = sh_trace_begin(sh);
-    sh_print_heading(&line, loop);
-    sh_trace_end(sh, &line);
-  }
+  trace_heading(sh, loop);
   const Var *var = table_get(sh->state.vars, loop->name);
   unsigned flags = var && var->flags & VAR_NAMEREF ? ASSIGN_NO_FOLLOW : 0;
   if (sh_assign(sh, loop->name, NULL, words[frame->loop.next++], flags)) return true;
@@ -146,7 +160,7 @@ void sh_execute(Shell *sh) {
     const Op *op = sh->pc++;
     switch ((OpCode)op->code) {
     case OP_PUSH: push_value(sh, text_retain(op->text)); break;
-    case OP_PUSH_VARIABLE: sh_push_variable(sh, op->param); break;
+    case OP_PUSH_VARIABLE: sh_push_variable(sh, op->param, op->flag); break;
     case OP_PUSH_BRACES: push_braces(sh, op->text); break;
     case OP_POP: text_release(vec_pop(&sh->values)); break;
     case OP_ROLE: set_role(sh, op->flag); break;
@@ -166,6 +180,7 @@ void sh_execute(Shell *sh) {
 
     case OP_LINE:
     case OP_COMMAND: start_command(sh, op); break;
+    case OP_TRACE: trace_heading(sh, op->ast); break;
     case OP_ASSIGN: sh_run_assign(sh, op->assign, op->flag); break;
     case OP_REDIRECT: jump_if(sh, op, !sh_redirect(sh, op->redirect)); break;
     case OP_RUN: sh_run_simple(sh); break;
@@ -176,7 +191,7 @@ void sh_execute(Shell *sh) {
     case OP_NEGATE: sh->status = !sh->status; break;
     case OP_UNCHECKED: sh->unchecked += op->number; break;
     case OP_DEFINE:
-      sh->status = !sh_define_function(sh, sh->program, op);
+      sh->status = sh_define_function(sh, sh->program, op) ? 0 : sh->divert ? sh->status : 1;
       jump_if(sh, op, true);
       break;
     case OP_RETURN: sh_return(sh); break;

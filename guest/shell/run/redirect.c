@@ -1,5 +1,5 @@
 // Redirections. The descriptors that one replaces are kept until its command's frame is popped.
-#include "shell/run/run.h"
+#include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 
 enum { FIRST_NAMED_FD = 10 };
@@ -137,6 +137,9 @@ bool sh_redirect(Shell *sh, const Redirect *redirect) {
     done = open_file(sh, redirect, redirect->kind, target);
   }
   drop_values(sh, mark);
-  if (!done) sh->status = 1;
-  return done;
+  if (done) return true;
+  size_t base = top_frame(sh)->values;
+  sh->status = 1;
+  if (mark > base && sh_is_special_builtin(sh, sh->values.items[base])) sh_fatal(sh, 1);
+  return false;
 }

@@ -62,9 +62,9 @@ Function *sh_edit_function(Shell *sh, Text name);
 enum { FIND_FUNCTIONS = 1, FIND_BUILTINS = 2, FIND_IN_DEFAULT_PATH = 4 };
 // `words` ends in NULL. Gives the status, or STATUS_WAIT.
 int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find);
-// Starts `command_task`, with `env`. Gives STATUS_WAIT, or the status of a failure.
+// Starts `process`, with `env`. Gives STATUS_WAIT, or the status of a failure.
 int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env);
-// From now on the shell only passes signals to `command_task`, and ends when it does.
+// From now on the shell only passes signals to `process`, and ends when it does.
 void sh_become_command(Shell *sh);
 void sh_run_simple(Shell *sh);
 void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow);

@@ -28,15 +28,8 @@ static void assign_temporarily(Shell *sh, const Assign *assign, Text value) {
   frame->has_scope = true;
   // A command's environment cannot hold an array, so it gets the text.
   Text text = value ? text_retain(value) : sh_text_from(strchr(assign->source.data, '('));
-  sh_assign_temporary(sh, assign->name, text, assign->append);
+  if (!sh_assign_temporary(sh, assign->name, text, assign->append) && option_on(sh, SET_POSIX)) sh_abort(sh);
   text_release(text);
-}
-
-// In POSIX mode, assignments before a special builtin last.
-static bool assignments_last(const Shell *sh) {
-  if (!option_on(sh, SET_POSIX)) return false;
-  const Builtin *builtin = sh_builtin_find(sh, sh->values.items[top_frame(sh)->values]);
-  return builtin && builtin->flags & BUILTIN_SPECIAL;
 }
 
 void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
@@ -47,8 +40,11 @@ void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
   Text subscript = assign->subscript ? sh->values.items[base] : NULL;
   unsigned flags = assign->append ? ASSIGN_APPEND : 0;
   if (UNLIKELY(option_on(sh, SET_XTRACE))) trace_assign(sh, assign, subscript, value);
-  if (words_follow && base > top_frame(sh)->values && !assignments_last(sh)) {
+  if (words_follow && base > top_frame(sh)->values && !sh_is_special_builtin(sh, sh->values.items[top_frame(sh)->values])) {
     assign_temporarily(sh, assign, value);
+  } else if (subscript && !assign->subscript->parts) {
+    sh_error(sh, "%s[]: bad array subscript", assign->name);
+    sh_abort(sh);
   } else if (value) {
     if (!sh_assign(sh, assign->name, subscript, value, flags)) sh_abort(sh);
   } else if (subscript) {
@@ -88,7 +84,9 @@ static int report_failure(Shell *sh, const char *name, Err err) {
 
 static Err spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env) {
   if (env != sh->task->env) task_set_env(sh->task, env_retain(env));
-  return exec_spawn(sh->task, program, (int)count, words, &sh->command_task);
+  Err err = exec_spawn(sh->task, program, (int)count, words, &sh->process.task);
+  if (!err) sh->process.pid = sh->process.task->pid;
+  return err;
 }
 
 int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env) {
@@ -106,7 +104,7 @@ void sh_become_command(Shell *sh) {
 
 // Whether a subshell has nothing left to do after this command.
 static bool is_last_act(const Shell *sh) {
-  return sh->frames.count == 2 && sh->frames.items[0].kind == FRAME_BASE && !sh->active_traps &&
+  return sh->frames.count == 2 && is_subshell(sh) && !sh->active_traps &&
          sh->pc[0].code == OP_FINISH && sh->pc[1].code == OP_FORK_END;
 }
 
@@ -146,19 +144,19 @@ int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find) {
 static void await_command(Shell *sh) {
   Task *task = sh->task;
   for (int signal = 1; sh->replaced && task->pending; signal++) {
-    if (task->pending >> signal & 1) task_signal(sh->command_task, signal);
+    if (task->pending >> signal & 1) task_signal(sh->process.task, signal);
     task->pending &= ~(1u << signal);
   }
-  if (!task_reap(sh->command_task, &sh->status)) {
+  if (!task_reap(sh->process.task, &sh->status)) {
     sh->divert = DIVERT_WAIT;
     return;
   }
-  sh->command_task = NULL;
+  sh->process.task = NULL;
   if (sh->replaced) sh->divert = DIVERT_DONE;
 }
 
 void sh_run_simple(Shell *sh) {
-  if (sh->command_task) {
+  if (sh->process.task) {
     await_command(sh);
     return;
   }
@@ -179,7 +177,7 @@ void sh_run_simple(Shell *sh) {
     if (sh->divert) return;
   }
   int status = sh_run_command(sh, words, count, FIND_FUNCTIONS | FIND_BUILTINS);
-  sh->resuming = status == STATUS_WAIT && !sh->command_task;
+  sh->resuming = status == STATUS_WAIT && !sh->process.task;
   if (status != STATUS_WAIT) {
     if (sh->divert != DIVERT_ABORT && sh->divert != DIVERT_EXIT) sh->status = status;
   } else if (sh->resuming && sh->task->pending & ~sh->running_traps) {

@@ -28,7 +28,7 @@ static void inherit_traps(Shell *child, const Shell *sh, ForkKind kind) {
   child->running_traps = sh->running_traps & kept;
   child->traps_inherited = true;
   // The parent has run it for this command.
-  child->debugged = (kind == FORK_STAGE || kind == FORK_LAST_STAGE) &&
+  child->debugged = kind >= FORK_STAGE && kind <= FORK_BACKGROUND &&
                     child->pc->code == OP_COMMAND && trap_active(child, TRAP_DEBUG);
 }
 
@@ -56,7 +56,8 @@ static Shell *create(Shell *sh, ForkKind kind) {
                                       kind >= FORK_BACKGROUND);
   child->substitutions = sh->substitutions + (kind >= FORK_SUBSTITUTE);
   child->line = sh->line;
-  child->arguments = (Arguments){array_retain(sh->arguments.items), sh->arguments.shifted};
+  child->arguments = sh->arguments;
+  array_retain(child->arguments.items);
   child->name = text_retain(sh->name);
   child->last_argument = text_retain(sh->last_argument);
   child->caller = sh->caller;
@@ -107,7 +108,7 @@ static void forget_old_jobs(Shell *sh) {
 
 static void add_job(Shell *sh, Task *task, const Ast *command) {
   forget_old_jobs(sh);
-  Job job = {.child = {task, 0}, .pid = task->pid, .number = command != NULL, .command = command};
+  Job job = {.child = {task, 0, task->pid}, .number = command != NULL, .command = command};
   for (size_t i = sh->jobs.count; job.number == 1 && i-- > 0;)
     job.number += sh->jobs.items[i].number;
   if (command) job.program = program_retain(sh->program);
@@ -198,7 +199,7 @@ void sh_fork(Shell *sh, const Op *op) {
     break;
   case FORK_SUBSHELL: break;
   }
-  vec_push(sh->heap, &sh->children, (Child){child->task, 0});
+  vec_push(sh->heap, &sh->children, (Child){child->task, 0, child->task->pid});
 }
 
 void sh_fork_end(Shell *sh) {
@@ -207,7 +208,7 @@ void sh_fork_end(Shell *sh) {
     return;
   }
   sh_pop_frame(sh);
-  vec_push(sh->heap, &sh->children, (Child){NULL, sh->status});
+  vec_push(sh->heap, &sh->children, (Child){.status = sh->status});
 }
 
 void sh_collect(Shell *sh, RunKind kind) {

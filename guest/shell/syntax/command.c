@@ -76,6 +76,7 @@ static void parse_for(Parser *parser, Ast *command) {
   } else {
     command->name = sh_program_text(parser->program, sh_expect_word(parser)->source);
     sh_skip_newlines(parser);
+    sh_expand_following_alias(parser);
     if (sh_accept_keyword(parser, "in")) {
       for (Word **tail = &command->words; sh_at_word(parser); tail = &(*tail)->next)
         *tail = sh_expect_word(parser);

@@ -80,6 +80,10 @@ static inline Str parser_rest(const Parser *parser) { return str_drop(parser->te
 static inline Str parser_since(const Parser *parser, size_t start) {
   return (Str){parser->text.data + start, parser->at - start};
 }
+// For text that was cut out of the parser's own.
+static inline Parser parser_within(const Parser *parser, Str text) {
+  return (Parser){.text = text, .line = parser->line, .program = parser->program, .aliases = parser->aliases, .extglob = parser->extglob, .depth = parser->depth};
+}
 static inline bool accept(Parser *parser, const char *token) {
   size_t len = 0;
   for (; token[len]; len++)
@@ -111,6 +115,8 @@ bool sh_at_word(Parser *parser);
 // A word that must be there.
 Word *sh_expect_word(Parser *parser);
 bool sh_expand_alias(Parser *parser);
+// The same, but only for a word that follows an alias that ends in a blank.
+bool sh_expand_following_alias(Parser *parser);
 Ast *sh_new_ast(Parser *parser, AstKind kind);
 
 Ast *sh_parse_list(Parser *parser);

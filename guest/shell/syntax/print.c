@@ -54,7 +54,7 @@ static void print_redirect(Printer *printer, const Redirect *redirect) {
              (copies && (ascii_is_digit(target.data[0]) || str_is(target, "-")))) {
     buf_int(printer->out, redirect->fd);
   }
-  put(printer, sh_redirect_operators[redirect->kind]);
+  put(printer, copies && str_is(target, "-") ? ">&" : sh_redirect_operators[redirect->kind]);
   if (!copies && !is_document) put(printer, " ");
   buf_str(printer->out, target);
   if (is_document) vec_push(printer->out->heap, &printer->documents, redirect);

@@ -131,12 +131,9 @@ static void read_document(Parser *parser, Redirect *redirect) {
   if (!read_document_lines(parser, redirect, raw, &body)) parser->unfinished = redirect;
   Word *word = NULL;
   if (!raw) {
-    Parser inner = {.text = buf_view(&body),
-                    .line = parser->line,
-                    .program = parser->program,
-                    .extglob = parser->extglob,
-                    .depth = parser->depth};
+    Parser inner = parser_within(parser, buf_view(&body));
     word = sh_parse_word(&inner, READ_DOCUMENT, 0);
+    text_release(inner.spliced);
     if (inner.error) word = NULL;
   }
   if (!word) {
@@ -189,6 +186,7 @@ bool sh_at_word(Parser *parser) {
 }
 
 Word *sh_expect_word(Parser *parser) {
+  sh_expand_following_alias(parser);
   if (sh_at_word(parser)) return sh_parse_word(parser, READ_WORD, TILDE_AT_START);
   if (!peek(parser)) sh_parser_fail(parser, "syntax error near unexpected token `newline'");
   sh_parser_unexpected(parser);
@@ -228,6 +226,15 @@ bool sh_expand_alias(Parser *parser) {
   text_replace(&parser->spliced, text);
   parser->text = text_view(text);
   return true;
+}
+
+bool sh_expand_following_alias(Parser *parser) {
+  sh_skip_blanks(parser);
+  if (!parser->alias_follows || parser->at < parser->alias_follows) return false;
+  parser->alias_follows = 0;
+  bool expanded = false;
+  while (sh_expand_alias(parser)) expanded = true;
+  return expanded;
 }
 
 static size_t find_closing(Str text, size_t open, int depth) {

@@ -92,6 +92,7 @@ static Assign *parse_assignment(Parser *parser, size_t name_len, size_t len) {
   if (name_len && peek(parser) == '(') {
     assign->compound = true;
     assign->items = sh_parse_array_items(parser);
+    if (!ends_word(peek(parser))) sh_parser_unexpected(parser);
   } else {
     bool outer = parser->in_assignment;
     parser->in_assignment = true;
@@ -173,9 +174,7 @@ Ast *sh_parse_simple(Parser *parser) {
       assigns = &(*assigns)->next;
       continue;
     }
-    bool follows_alias = parser->alias_follows && parser->at >= parser->alias_follows;
-    if (follows_alias) parser->alias_follows = 0;
-    if ((follows_alias || !command->words) && sh_expand_alias(parser)) continue;
+    if (sh_expand_following_alias(parser) || (!command->words && sh_expand_alias(parser))) continue;
     *words = parse_argument(parser, style, name_len, len);
     if (*words == command->words) style = argument_style(*words);
     words = &(*words)->next;

@@ -312,12 +312,9 @@ Word *sh_parse_word(Parser *parser, ReadMode mode, unsigned tilde) {
 }
 
 Word *sh_parse_word_in(Parser *parser, Str text, ReadMode mode, unsigned tilde) {
-  Parser inner = {.text = text,
-                  .line = parser->line,
-                  .program = parser->program,
-                  .extglob = parser->extglob,
-                  .depth = parser->depth};
+  Parser inner = parser_within(parser, text);
   Word *word = sh_parse_word(&inner, mode, tilde);
+  text_release(inner.spliced);
   if (inner.error) sh_parser_fail(parser, "%s", inner.error);
   return word;
 }

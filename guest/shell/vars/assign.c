@@ -37,7 +37,7 @@ static Text convert(Shell *sh, unsigned attributes, Text old, Text value) {
     text_retain(old);
     bool valid = sh_arith_text(sh, value, &number) && (!old || sh_arith_text(sh, old, &base));
     text_release(old);
-    if (!valid) sh_abort(sh);
+    if (!valid) sh_abort_line(sh);
     return valid ? sh_text_int((int64_t)((uint64_t)base + (uint64_t)number)) : NULL;
   }
   Text text = old ? sh_text_append(text_retain(old), text_view(value)) : text_retain(value);
@@ -79,6 +79,7 @@ static Text value_at(const Var *var, Str key, int64_t index) {
 }
 
 static bool assign_ref(Shell *sh, const Ref *ref, Text value, unsigned flags) {
+  if (ref->global) flags |= ASSIGN_GLOBAL;
   const Var *old = find_target(sh, ref->name, flags);
   if (!sh_check_writable(sh, old, ref->name)) return false;
   if (old && old->special && sh_write_special(sh, old, value)) return true;
@@ -121,7 +122,7 @@ bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags)
     text_replace(&var->value, text_retain(value));
     return true;
   }
-  Ref ref = {text_retain(name), text_retain(subscript)};
+  Ref ref = {.name = text_retain(name), .subscript = text_retain(subscript)};
   bool done = (flags & ASSIGN_NO_FOLLOW || sh_ref_follow(sh, &ref)) &&
               assign_ref(sh, &ref, value, flags);
   ref_release(&ref);
@@ -129,7 +130,7 @@ bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags)
 }
 
 bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
-  Ref ref = {text_retain(name), NULL};
+  Ref ref = {.name = text_retain(name)};
   if (!sh_ref_follow(sh, &ref) || ref.subscript) text_replace(&ref.name, text_retain(name));
   const Var *old = find_var(sh, ref.name);
   Text converted = NULL;
@@ -146,8 +147,8 @@ bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
   return converted;
 }
 
-static bool is_key(const char *item) { return text_header(item)->role != ROLE_VALUE; }
 static bool appends(const char *key) { return text_header(key)->role == ROLE_APPEND_KEY; }
+static bool is_key(const char *item) { return text_header(item)->role == ROLE_KEY || appends(item); }
 
 // Without any [key]=, the items are keys and values in turn.
 static bool fill_associative(Shell *sh, Text name, const Text *items, size_t count,
@@ -158,7 +159,7 @@ static bool fill_associative(Shell *sh, Text name, const Text *items, size_t cou
       sh_error(sh, "%s: %s: must use subscript when assigning associative array", name, items[i--]);
       continue;
     }
-    Ref ref = {name, items[i]};
+    Ref ref = {.name = name, .subscript = items[i]};
     Text value = i + 1 < count ? text_retain(items[i + 1]) : sh_text(STR(""));
     assign_ref(sh, &ref, value, flags | (appends(items[i]) ? ASSIGN_APPEND : 0));
     text_release(value);
@@ -171,10 +172,10 @@ static bool fill_indexed(Shell *sh, Text name, const Text *items, size_t count, 
   Var *var = edit_target(sh, name, flags);
   int64_t index = array_end(var->array);
   for (size_t i = 0; i < count; i++) {
-    Text key = is_key(items[i]) ? items[i++] : NULL;
+    Text key = is_key(items[i]) && i + 1 < count ? items[i++] : NULL;
     if (key) {
       int64_t next = index;
-      if (!sh_ref_index(sh, &(Ref){name, key}, &index)) return false;
+      if (!sh_ref_index(sh, &(Ref){.name = name, .subscript = key}, &index)) return false;
       var = edit_target(sh, name, flags);
       if (index < 0) {
         sh_error(sh, "[%s]=%s: bad array subscript", key, items[i]);
@@ -199,6 +200,7 @@ static bool assign_items(Shell *sh, const Ref *ref, const Text *items, size_t co
     sh_error(sh, "%s[%s]: cannot assign list to array member", ref->name, ref->subscript);
     return false;
   }
+  if (ref->global) flags |= ASSIGN_GLOBAL;
   const Var *old = find_target(sh, ref->name, flags);
   if (!sh_check_writable(sh, old, ref->name)) return false;
   if (old && sh_is_computed(old)) return true;
@@ -214,7 +216,7 @@ static bool assign_items(Shell *sh, const Ref *ref, const Text *items, size_t co
 }
 
 bool sh_assign_items(Shell *sh, Text name, const Text *items, size_t count, unsigned flags) {
-  Ref ref = {text_retain(name), NULL};
+  Ref ref = {.name = text_retain(name)};
   bool done = sh_ref_follow(sh, &ref) && assign_items(sh, &ref, items, count, flags);
   ref_release(&ref);
   return done;
@@ -231,9 +233,9 @@ bool sh_set_named(Shell *sh, const char *name, Text value) {
 }
 
 bool sh_set_array(Shell *sh, const char *name, Array *array) {
-  Ref ref = {sh_text_from(name), NULL};
+  Ref ref = {.name = sh_text_from(name)};
   bool done = sh_ref_follow(sh, &ref) && assign_items(sh, &ref, NULL, 0, 0);
-  Var *var = done ? sh_edit_var(sh, ref.name, false) : NULL;
+  Var *var = done ? sh_edit_var(sh, ref.name, ref.global) : NULL;
   if (var && var->flags & VAR_ASSOC) {
     sh_error(sh, "%s: not an indexed array", name);
     done = false;
@@ -242,7 +244,7 @@ bool sh_set_array(Shell *sh, const char *name, Array *array) {
     var->array = array_retain(sh_array_own(&array));
   } else {
     for (size_t i = 0; done && i < array_count(array); i++)
-      done = fill_indexed(sh, ref.name, &array->elements.items[i].value, 1, 0);
+      done = fill_indexed(sh, ref.name, &array->elements.items[i].value, 1, ref.global ? ASSIGN_GLOBAL : 0);
   }
   sh_array_release(array);
   ref_release(&ref);
@@ -251,7 +253,7 @@ bool sh_set_array(Shell *sh, const char *name, Array *array) {
 
 static bool unset_element(Shell *sh, const Ref *ref, unsigned attributes) {
   if (attributes & VAR_ASSOC) {
-    sh_array_remove_key(&sh_edit_var(sh, ref->name, false)->array, text_view(ref->subscript));
+    sh_array_remove_key(&sh_edit_var(sh, ref->name, ref->global)->array, text_view(ref->subscript));
     return true;
   }
   int64_t index = 0;
@@ -264,8 +266,8 @@ static bool unset_element(Shell *sh, const Ref *ref, unsigned attributes) {
     sh_error(sh, "unset: [%s]: bad array subscript", ref->subscript);
     return false;
   }
-  if (!(attributes & VAR_INDEXED)) return sh_unset(sh, &(Ref){ref->name, NULL}, false);
-  Var *var = sh_edit_var(sh, ref->name, false);
+  if (!(attributes & VAR_INDEXED)) return sh_unset(sh, &(Ref){.name = ref->name}, false);
+  Var *var = sh_edit_var(sh, ref->name, ref->global);
   if (ref_is_all(ref)) sh_var_clear(var);
   sh_array_remove(&var->array, index);
   sh_array_own(&var->array);
@@ -274,7 +276,7 @@ static bool unset_element(Shell *sh, const Ref *ref, unsigned attributes) {
 
 bool sh_unset(Shell *sh, Ref *ref, bool follow) {
   if (follow && !sh_ref_follow(sh, ref)) return true;
-  const Var *old = table_get(sh->state.vars, ref->name);
+  const Var *old = find_ref(sh, ref);
   if (!old) return true;
   if (old->flags & VAR_READONLY) {
     sh_error(sh, "unset: %s: cannot unset: readonly variable", ref->name);
@@ -282,8 +284,8 @@ bool sh_unset(Shell *sh, Ref *ref, bool follow) {
   }
   if (ref->subscript) return unset_element(sh, ref, old->flags);
   bool stays_local = old->level == sh->function_level || shopt_on(sh, SHOPT_localvar_unset);
-  if (old->level > 0 && !old->temporary && stays_local) {
-    Var *var = sh_edit_var(sh, ref->name, false);
+  if (ref->global || (old->level > 0 && !old->temporary && stays_local)) {
+    Var *var = sh_edit_var(sh, ref->name, ref->global);
     sh_var_clear(var);
     var->flags = 0;
   } else {
@@ -293,7 +295,7 @@ bool sh_unset(Shell *sh, Ref *ref, bool follow) {
 }
 
 void sh_unset_named(Shell *sh, const char *name) {
-  Ref ref = {sh_text_from(name), NULL};
+  Ref ref = {.name = sh_text_from(name)};
   sh_unset(sh, &ref, true);
   ref_release(&ref);
 }

@@ -122,7 +122,7 @@ Text sh_get(Shell *sh, Text name) {
   const Var *var = find_var(sh, name);
   if (!var) return NULL;
   if (LIKELY(!(var->flags & (VAR_NAMEREF | VAR_ARRAY)))) return var->value;
-  Ref ref = {text_retain(name), NULL};
+  Ref ref = {.name = text_retain(name)};
   Text value = sh_ref_follow(sh, &ref) ? sh_ref_get(sh, &ref) : NULL;
   ref_release(&ref);
   return value;
@@ -160,9 +160,10 @@ bool sh_ref_follow(Shell *sh, Ref *ref) {
   for (int depth = 0;; depth++) {
     const Var *var = table_get(sh->state.vars, ref->name);
     if (!var || !(var->flags & VAR_NAMEREF) || !var->value) return true;
-    if (depth == NAMEREF_DEPTH_MAX) {
+    ref->global = var->level > 0 && strcmp(var->value, ref->name) == 0;
+    if (ref->global || depth == NAMEREF_DEPTH_MAX) {
       sh_error(sh, "warning: %s: circular name reference", ref->name);
-      return false;
+      return ref->global;
     }
     Text source = text_retain(var->value);
     Ref target;
@@ -180,14 +181,14 @@ bool sh_ref_follow(Shell *sh, Ref *ref) {
 }
 
 bool sh_ref_index(Shell *sh, const Ref *ref, int64_t *index) {
-  if (!sh_arith_text(sh, ref->subscript, index)) return sh_abort(sh);
-  const Var *var = *index < 0 ? find_var(sh, ref->name) : NULL;
+  if (!sh_arith_text(sh, ref->subscript, index)) return sh_abort_line(sh);
+  const Var *var = *index < 0 ? find_ref(sh, ref) : NULL;
   if (var && var->array) *index = (int64_t)((uint64_t)*index + (uint64_t)array_end(var->array));
   return true;
 }
 
 Text sh_ref_get(Shell *sh, const Ref *ref) {
-  const Var *var = find_var(sh, ref->name);
+  const Var *var = find_ref(sh, ref);
   if (!ref->subscript) return sh_var_value(var);
   int64_t index = -1;
   if (var && var->flags & VAR_ASSOC) {
@@ -196,7 +197,8 @@ Text sh_ref_get(Shell *sh, const Ref *ref) {
     return NULL;
   }
   if (index < 0) sh_error(sh, "%s: bad array subscript", ref->name);
-  var = find_var(sh, ref->name);
+  if (index < 0 && option_on(sh, SET_ERREXIT)) sh_abort(sh);
+  var = find_ref(sh, ref);
   if (!var || index < 0) return NULL;
   if (var->flags & VAR_INDEXED) return sh_array_get(var->array, index);
   return index == 0 ? var->value : NULL;
@@ -207,7 +209,7 @@ bool sh_is_set(Shell *sh, Str source) {
   if (str_to_int(source, &number)) return number >= 0 && (uint64_t)number <= argument_count(sh);
   Ref ref;
   bool set = sh_ref_parse(sh, source, true, &ref) && sh_ref_follow(sh, &ref);
-  const Var *var = set ? find_var(sh, ref.name) : NULL;
+  const Var *var = set ? find_ref(sh, &ref) : NULL;
   if (var && ref_is_all(&ref) && !(var->flags & VAR_ASSOC)) {
     set = var->value || array_count(var->array);
   } else {

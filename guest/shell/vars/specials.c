@@ -74,10 +74,11 @@ static const struct {
     {"BASH_ALIASES", NULL, VAR_ASSOC | VAR_READONLY, SPECIAL_ALIASES},
 };
 
-Text sh_name_ifs, sh_name_path;
+Text sh_name_ifs, sh_name_path, sh_name_funcnest;
 
 void sh_define_standard_vars(ShellState *state) {
   sh_name_ifs = sh_text(STR("IFS"));
+  sh_name_funcnest = sh_text(STR("FUNCNEST"));
   sh_name_path = sh_text(STR("PATH"));
   for (size_t i = 0; i < COUNT_OF(standard_vars); i++) {
     Var *var = HEAP_NEW(&sh_heap, Var);

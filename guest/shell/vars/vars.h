@@ -7,6 +7,7 @@
 // A variable or one element. It owns both texts, and the subscript, if any, is already expanded.
 typedef struct {
   Text name, subscript;
+  bool global; // after a local nameref that names itself
 } Ref;
 
 enum {
@@ -16,7 +17,7 @@ enum {
 };
 
 extern const TableType sh_table_of_vars, sh_table_of_functions;
-extern Text sh_name_ifs, sh_name_path;
+extern Text sh_name_ifs, sh_name_path, sh_name_funcnest;
 
 const Var *sh_read_special(Shell *sh, const Var *var);
 // Without following a nameref. NULL if it is not declared.
@@ -25,6 +26,9 @@ static inline const Var *find_var(Shell *sh, Text name) {
   return var && UNLIKELY(var->special) ? sh_read_special(sh, var) : var;
 }
 const Var *sh_find_global(Shell *sh, Text name);
+static inline const Var *find_ref(Shell *sh, const Ref *ref) {
+  return ref->global ? sh_find_global(sh, ref->name) : find_var(sh, ref->name);
+}
 // Its value, or that of element 0. Accepts NULL.
 Text sh_var_value(const Var *var);
 // The value, through namerefs, or NULL.
