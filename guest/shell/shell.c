@@ -20,6 +20,8 @@ static void destroy(Task *task) {
   if (task->status == AMLA_STATUS_DENIED) run_note_denial();
   sh_release(sh);
   lasting.state = sh->state;
+  sh_table_release(lasting.state.hashed);
+  lasting.state.hashed = NULL;
   lasting.place = place_copy(&task->place);
 }
 

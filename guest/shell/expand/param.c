@@ -55,7 +55,7 @@ static Text plain_value(Shell *sh, Text name) {
 // Whether it is a nameref, which could lead to a whole array.
 static bool is_nameref(const Shell *sh, Text name) {
   const Var *var = table_get(sh->state.vars, name);
-  return var && var->flags & VAR_NAMEREF;
+  return var && var->flags & VAR_NAMEREF && var->value;
 }
 
 void sh_push_variable(Shell *sh, const Param *param, WordUse use) {
@@ -461,7 +461,10 @@ static bool expand_plain(Shell *sh, const Param *param, unsigned context) {
     return false;
   Text value;
   if (param->indirect) {
-    value = text_retain(find_var(sh, param->name)->value);
+    Ref ref = {.name = text_retain(param->name)};
+    sh_ref_follow(sh, &ref);
+    value = text_retain(ref.subscript ? find_var(sh, param->name)->value : ref.name);
+    ref_release(&ref);
   } else {
     value = plain_value(sh, param->name);
   }

@@ -108,17 +108,26 @@ static bool is_last_act(const Shell *sh) {
          sh->pc[0].code == OP_FINISH && sh->pc[1].code == OP_FORK_END;
 }
 
-static int run_program(Shell *sh, Text *words, size_t count, unsigned find) {
+static Err find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find) {
   const Var *path = table_get(sh->state.vars, sh_name_path);
-  Text hashed = table_get(sh->state.hashed, words[0]);
-  Buf found = {.heap = sh->heap};
-  Err err = ERR_NONE;
+  bool usual_path = !(find & FIND_IN_DEFAULT_PATH) && path && path->value && !path->temporary;
+  Text hashed = usual_path ? table_get(sh->state.hashed, words[0]) : NULL;
+  if (hashed && !spawn(sh, hashed, words, count, sh_env(sh))) return ERR_NONE;
+  bool remembers = usual_path && !is_subshell(sh) && option_on(sh, SET_HASHALL) && !strchr(words[0], '/');
   // The kernel searches the exported PATH more quickly.
-  if (find & FIND_IN_DEFAULT_PATH || !path || !path->value || path->flags != VAR_EXPORT)
-    err = exec_find(sh->task, words[0], sh_search_path(sh, find), &found);
-  const char *program = hashed ? hashed : found.len ? buf_cstr(&found) : words[0];
-  if (!err || hashed) err = spawn(sh, program, words, count, sh_env(sh));
+  if (usual_path && !remembers && path->flags == VAR_EXPORT)
+    return spawn(sh, words[0], words, count, sh_env(sh));
+  Buf found = {.heap = sh->heap};
+  Err err = exec_find(sh->task, words[0], sh_search_path(sh, find), &found);
+  if (!err) err = spawn(sh, buf_cstr(&found), words, count, sh_env(sh));
+  if (!err && remembers)
+    sh_table_set(&sh->state.hashed, &sh_table_of_texts, words[0], sh_text(buf_view(&found)));
   buf_free(&found);
+  return err;
+}
+
+static int run_program(Shell *sh, Text *words, size_t count, unsigned find) {
+  Err err = find_and_spawn(sh, words, count, find);
   if (!err) {
     if (is_last_act(sh)) sh_become_command(sh);
     return STATUS_WAIT;

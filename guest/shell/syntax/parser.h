@@ -86,8 +86,10 @@ static inline Parser parser_within(const Parser *parser, Str text) {
 }
 static inline bool accept(Parser *parser, const char *token) {
   size_t len = 0;
-  for (; token[len]; len++)
-    if (peek_at(parser, len) != token[len]) return false;
+  for (; *token; token++, len++) {
+    while (len && peek_at(parser, len) == '\\' && peek_at(parser, len + 1) == '\n') len += 2;
+    if (peek_at(parser, len) != *token) return false;
+  }
   parser->at += len;
   return true;
 }

@@ -158,6 +158,9 @@ Str sh_peek_plain(Parser *parser) {
   sh_skip_blanks(parser);
   size_t len = 0;
   while (len <= LONGEST_KEYWORD && !ends_word(peek_at(parser, len))) len++;
+  if (len && peek_at(parser, len - 1) == '\\' && peek_at(parser, len) == '\n' &&
+      ends_word(peek_at(parser, len + 1)))
+    len--;
   return str_take(parser_rest(parser), len);
 }
 

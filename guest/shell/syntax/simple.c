@@ -161,7 +161,10 @@ Ast *sh_parse_simple(Parser *parser) {
   Word **words = &command->words;
   Redirect **redirects = &command->redirects;
   ArgumentStyle style = TAKES_WORDS;
-  for (;;) {
+  for (int count = 0;; count++) {
+    // Bash numbers a command by where its reader stands once it has looked past the first word.
+    if (count == 1 || (count == 2 && command->words && !command->assigns))
+      command->line = sh_parser_line(parser);
     if ((*redirects = sh_parse_redirect(parser))) {
       redirects = &(*redirects)->next;
       continue;
