@@ -44,8 +44,8 @@ TEMPLATES = [
     "fmt {-c|-t|-s||} {-u|} {-w NN|-w 30 -g 20|-g 25|} {-p a|-p '# '|||} {a|prose|prose a}",
     f"expand {{-i|}} {TABS} {{a|a b}}",
     f"expand a ¦ unexpand {{-a|--first-only|}} {TABS}; unexpand -a {TABS} a",
-    "column -t {-s,|-s ', '|} {-o:|} {-L||} {-N p,q|-R 2|-R 1,3|-H 1|-N p,q -O q|-l 2|-dN p||} a",
-    "column {-x|} {-c NN|-c 1NN|} {-L||} a",
+    "column -t {-s,|-s ', '|} {-o:|} {-L||} {-N p,q|-R 2|-R 1,3|-H 1|-N p,q -O q|-s, -l 2|-dN p||} a z",
+    "column {-x|} {-c NN|-c 1NN|} {-L||} a z",
     "shuf --random-source=prose {-n Z|-rn N|} {a|-i N-NN|-e p q r s|<(cat a)}",
     "sort -R --random-source=prose {-r|} {-u|} a",
     "numfmt {--from=auto|--from=si|--from=iec|--from=iec-i|} {--to=si|--to=iec|--to=iec-i|} "
@@ -54,7 +54,7 @@ TEMPLATES = [
     "numfmt --to=si --invalid={ignore|fail} {-d,|} --field={N|-|2-} {--header|} < a",
     "split {-l N|-b NN|-C NN|-C N|-n N|-n l/N|-n r/N|-n l/2/3|-n 2/3|-n r/2/3} {-d|-x|} {-a 3|} a"
     + PIECES,
-    f"csplit {{-k|}} {{-z|}} {{--suppress-matched||}} a {CUT} {{$'\\173'{{1|'*'}}$'\\175'|}} {{{CUT}|}}"
+    f"echo >> a; csplit {{-k|}} {{-z|}} {{--suppress-matched||}} a {CUT} {{$'\\173'{{1|'*'}}$'\\175'|}} {{{CUT}|}}"
     + PIECES.removeprefix("{| -e}"),
     "strings {-n N|} {-t x|-o|} {-w|} {-f|} {-e S|} a",
     "tsort {a|<(tr -cs a-c '\\n' < a ¦ head -NN)}",
@@ -104,7 +104,7 @@ def prose(rng: random.Random) -> str:
 def generate(rng: random.Random) -> dict:
     template = rng.choice(TEMPLATES)
     script = "\n".join(f"{pick(rng, template)}; echo $?" for _ in range(6))
-    return {"script": script, "files": {"a": text(rng), "b": text(rng), "prose": prose(rng)}}
+    return {"script": script, "files": {"a": text(rng), "b": text(rng), "prose": prose(rng), "z": "z\n"}}
 
 
 if __name__ == "__main__":

@@ -163,7 +163,9 @@ static bool read_format(Task *task) {
     return false;
   }
   bool zeros = spec->zero && !spec->left;
-  if (spec->width && !zeros) state->padding = spec->left ? -spec->width : spec->width;
+  if (spec->width && !zeros) {
+    state->padding = spec->left || state->padding < 0 ? -spec->width : spec->width;
+  }
   *spec = (FormatSpec){
       .conversion = 'f', .zero = true, .width = zeros ? spec->width : 0, .precision = spec->precision};
   return true;
