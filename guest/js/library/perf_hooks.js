@@ -1,43 +1,50 @@
-// Marks and measures. library.def makes these functions the methods of `performance`.
+const { now, startedAt } = native('loop');
 
+// Set once, so that a time kept from one run means the same in the next.
+const origin = startedAt();
 let entries = [];
 
-class PerformanceEntry {
-  constructor(name, entryType, startTime, duration, detail = null) {
-    Object.assign(this, { name: `${name}`, entryType, startTime, duration, detail });
-    entries.push(this);
-  }
+const matches = (entry, name, type) =>
+  (name === undefined || entry.name === name) && (type === undefined || entry.entryType === type);
+
+function record(name, entryType, startTime, duration, detail = null) {
+  const entry = { name: `${name}`, entryType, startTime, duration, detail };
+  entries.push(entry);
+  return entry;
 }
 
 function timeOf(mark) {
-  if (typeof mark !== 'string') return mark;
-  const entry = entries.findLast(({ name, entryType }) => name === mark && entryType === 'mark');
+  if (typeof mark === 'number') return mark;
+  const entry = entries.findLast((entry) => matches(entry, mark, 'mark'));
   if (!entry) throw new DOMException(`The "${mark}" performance mark has not been set`, 'SyntaxError');
   return entry.startTime;
 }
 
-const matcher = (name, type) => (entry) => (name ?? entry.name) === entry.name && (type ?? entry.entryType) === entry.entryType;
-const find = (name, type) => entries.filter(matcher(name, type)).sort((a, b) => a.startTime - b.startTime);
-
-function clear(name, type) {
-  const matches = matcher(name, type);
-  entries = entries.filter((entry) => !matches(entry));
+function select(name, type) {
+  return entries.filter((entry) => matches(entry, name, type)).sort((a, b) => a.startTime - b.startTime);
 }
 
-module.exports = {
-  performance,
-  PerformanceEntry,
-  mark: (name, options) => new PerformanceEntry(name, 'mark', options?.startTime ?? performance.now(), 0, options?.detail),
-  measure(name, first, last) {
-    const { start, end, duration, detail } = Object(first) === first ? first : { start: first, end: last };
-    const hasLength = duration !== undefined;
-    const to = timeOf(end) ?? (hasLength && start !== undefined ? timeOf(start) + duration : performance.now());
-    const from = timeOf(start) ?? (hasLength ? to - duration : 0);
-    return new PerformanceEntry(name, 'measure', from, to - from, detail);
+function clear(name, type) {
+  entries = entries.filter((entry) => !matches(entry, name, type));
+}
+
+const performance = {
+  timeOrigin: origin / 1000,
+  now: () => (now() - origin) / 1000,
+  mark: (name, options) => record(name, 'mark', options?.startTime ?? performance.now(), 0, options?.detail),
+  measure(name, from, to) {
+    const { start, end, duration, detail } = typeof from === 'object' ? from : { start: from, end: to };
+    let startTime = start === undefined ? 0 : timeOf(start);
+    let endTime = end === undefined ? performance.now() : timeOf(end);
+    if (duration !== undefined && start === undefined) startTime = endTime - duration;
+    else if (duration !== undefined) endTime = startTime + duration;
+    return record(name, 'measure', startTime, endTime - startTime, detail);
   },
-  getEntries: () => find(),
-  getEntriesByName: find,
-  getEntriesByType: (type) => find(undefined, type),
+  getEntries: () => select(),
+  getEntriesByName: (name, type) => select(`${name}`, type),
+  getEntriesByType: (type) => select(undefined, type),
   clearMarks: (name) => clear(name, 'mark'),
   clearMeasures: (name) => clear(name, 'measure'),
 };
+
+module.exports = { performance };

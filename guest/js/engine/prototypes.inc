@@ -1,0 +1,24 @@
+// What the patched parts of quickjs.c call. The definitions follow at its end.
+#include "js/engine/engine.h"
+#include "lib/clock.h"
+#include "lib/number.h"
+#include "lib/simd.h"
+#include "lib/utf8.h"
+
+// Beside DEFINE_GLOBAL_LEX_VAR and DEFINE_GLOBAL_FUNC_VAR.
+#define DEFINE_SCRIPT_VAR (1 << 5)
+
+static int declare_script_variable(JSContext *ctx, JSAtom name, int flags);
+static void forget_earlier_value(JSContext *ctx, JSAtom name);
+
+static const char *v8_wording(const char *format);
+static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
+static void note_throw(JSContext *ctx, JSValueConst value);
+static JSValue throw_about_operand(JSContext *ctx, JSValueConst value, const char *complaint);
+static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
+
+static JSValue parse_json_string(JSContext *ctx, JSValueConst text);
+static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
+static bool read_plain_decimal(JSString *text, JSValue *number);
+static JSValue new_number_text(JSContext *ctx, double number);
+static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);

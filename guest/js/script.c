@@ -1,0 +1,132 @@
+// Scripts: what the sandbox is given to run, and the text of `node -e`.
+#include "js/js.h"
+
+#include "js/realm.h"
+#include "js/source/source.h"
+#include "kernel/run.h"
+
+#include <stdio.h>
+
+static Realm *sandbox_realm;
+
+Realm *script_realm(void) { return sandbox_realm; }
+
+void js_boot(void) {
+  sandbox_realm = realm_create(&sandbox_heap);
+#ifdef __wasm__
+  // Compiling leaves the allocator's pools full of holes, so it gets a realm of its own.
+  Heap scratch = {0};
+  library_compile(realm_create(&scratch)->ctx);
+  heap_destroy(&scratch);
+  library_preload(sandbox_realm->ctx);
+#endif
+}
+
+static JSValue compile(JsRun *run, Str code, int flags) {
+  flags |= JS_EVAL_FLAG_SCRIPT | JS_EVAL_FLAG_ASYNC | JS_EVAL_FLAG_COMPILE_ONLY;
+  return JS_Eval(run->realm->ctx, code.data, code.len, run->name, flags);
+}
+
+static JSValue start_compiled(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
+                              int magic, JSValueConst *compiled) {
+  (void)self;
+  (void)argc;
+  (void)argv;
+  (void)magic;
+  return JS_EvalFunction(ctx, JS_DupValue(ctx, *compiled));
+}
+
+// Takes over `compiled`.
+static JSValue start_after_imports(JSContext *ctx, JSValue compiled, const Source *source) {
+  JSValue args[] = {JS_NewArray(ctx), JS_NewCFunctionData(ctx, start_compiled, 0, 0, 1, &compiled)};
+  for (size_t i = 0; i < source->imports.count; i++) {
+    const SourceImport *import = &source->imports.items[i];
+    JSValue fields[] = {js_new_text(ctx, import->specifier), js_new_text(ctx, import->exported),
+                        js_new_text(ctx, import->local), JS_NewInt32(ctx, import->line)};
+    JS_SetPropertyUint32(ctx, args[0], (uint32_t)i, JS_NewArrayFrom(ctx, COUNT_OF(fields), fields));
+  }
+  JSValue promise = js_library_call(ctx, "internal/script", "importThenStart", 2, args);
+  JS_FreeValues(ctx, args[0], args[1], compiled);
+  return promise;
+}
+
+static JSValue evaluate_rewritten(JsRun *run, int flags) {
+  JSContext *ctx = run->realm->ctx;
+  Heap scratch = {0};
+  Source source = source_rewrite(&scratch, run->script, SOURCE_SCRIPT);
+  JSValue result;
+  if (js_interrupted(ctx, 1)) {
+    result = JS_EXCEPTION;
+  } else if (source.refusal) {
+    result = script_refuse(ctx, &source, run->name);
+  } else {
+    result = compile(run, source.code, flags | (source.imports.count ? JS_EVAL_FLAG_STRICT : 0));
+  }
+  if (!JS_IsException(result)) {
+    result = source.imports.count ? start_after_imports(ctx, result, &source)
+                                  : JS_EvalFunction(ctx, result);
+  }
+  heap_destroy(&scratch);
+  return result;
+}
+
+JSValue script_refuse(JSContext *ctx, const Source *source, const char *name) {
+  return js_throw(ctx, "SyntaxError", "ERR_UNSUPPORTED_TYPESCRIPT_SYNTAX", "%s (%s:%d)",
+                  source->refusal, name, source->refusal_line);
+}
+
+JSValue script_evaluate(JsRun *run, int flags) {
+  JSContext *ctx = run->realm->ctx;
+  // Scripts are strict, as modules are, but `total = 0` works as it does in `node -e`.
+  engine_allow_implicit_globals(ctx, !str_find(run->script, STR("use strict")));
+  // Most scripts are plain JavaScript, and need no pass of ours.
+  if (!source_may_have_type_arguments(run->script)) {
+    JSValue compiled = compile(run, run->script, flags);
+    if (!JS_IsException(compiled)) return JS_EvalFunction(ctx, compiled);
+    JS_FreeValue(ctx, JS_GetException(ctx));
+  }
+  return evaluate_rewritten(run, flags);
+}
+
+static JSValue start_main(JsRun *run) {
+  return script_evaluate(run, JS_EVAL_FLAG_STRICT | JS_EVAL_FLAG_RETURN);
+}
+
+static Step step(Task *task) { return loop_step(task->state, start_main); }
+
+static void destroy(Task *task) { loop_end(task->state); }
+
+void js_start(Str script) {
+  static const TaskType type = {step, destroy};
+  Task *task = run_main_task(&type, sizeof(JsRun));
+  JsRun *run = task->state;
+  loop_begin(run, sandbox_realm, task);
+  run->is_main = true;
+  run->script = (Str){str_copy(&task->heap, script), script.len};
+  // Functions outlive their script, and their lines must not be taken for a later one's.
+  if (++sandbox_realm->run_count == 1) strcpy(run->name, "script");
+  else snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
+}
+
+JS_FUNCTION(scope) { return JS_DupValue(ctx, engine_script_scope(ctx)); }
+
+JS_FUNCTION(name) { return JS_NewString(ctx, js_run(ctx)->name); }
+
+JS_FUNCTION(text) { return js_new_text(ctx, js_run(ctx)->script); }
+
+// A stack trace for a thrown value that is not an error, if its `throw` was the latest.
+JS_FUNCTION(where_thrown) {
+  JSValue error = JS_NewError(ctx);
+  engine_blame(ctx, error, engine_throw_site(ctx, argv[0]));
+  JSValue stack = JS_GetPropertyStr(ctx, error, "stack");
+  JS_FreeValue(ctx, error);
+  return stack;
+}
+
+static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("whereThrown", 1, where_thrown),
+    JS_CFUNC_DEF("scope", 0, scope),
+    JS_CFUNC_DEF("name", 0, name),
+    JS_CFUNC_DEF("text", 0, text),
+};
+JS_NATIVES(script, functions);

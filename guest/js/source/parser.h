@@ -1,0 +1,132 @@
+// The parser behind the source pass. It builds no tree: it walks the grammar just far enough to
+// know what each token is, and notes edits. It accepts more than the language does, since the engine
+// checks the result.
+#pragma once
+
+#include "js/source/source.h"
+#include "lib/map.h"
+
+typedef enum {
+  TOKEN_END,
+  TOKEN_NAME, // keywords and #private names too
+  TOKEN_NUMBER,
+  TOKEN_STRING,
+  TOKEN_BACKTICK,
+  TOKEN_SYMBOL // ">" always stands alone, and "/" is not yet known to start a regular expression
+} TokenKind;
+
+typedef struct {
+  TokenKind kind;
+  uint32_t start, end;
+  bool after_newline;
+} Token;
+
+// Blanks the range, and writes `text`, which may be NULL, at its start. Edits are in order.
+typedef struct {
+  uint32_t start, end;
+  const char *text;
+} Edit;
+
+typedef struct {
+  Heap *heap;
+  Str text;
+  SourceKind kind;
+  Source *source;
+
+  Token token;
+  uint32_t previous_end;
+  VEC(Edit) edits;
+  bool failed; // from then on, every token is TOKEN_END
+  int depth;
+  uint8_t *not_arrows; // a bit for each offset at which an arrow function was tried in vain
+  Map *declared;       // in this block: what an enum or a namespace would be merged into
+  uint32_t counted;    // lines are counted up to here
+  int line;
+} Parser;
+
+// A place to return to when a guess proves wrong.
+typedef struct {
+  Token token;
+  uint32_t previous_end;
+  size_t edit_count;
+} Mark;
+
+// tokens.c
+Token token_scan(const Parser *parser, uint32_t from);
+Str token_text(const Parser *parser, Token token);
+bool token_is(const Parser *parser, Token token, const char *text);
+// `words` are separated by spaces.
+bool token_is_one_of(const Parser *parser, Token token, const char *words);
+void parser_next(Parser *parser);
+bool parser_at(const Parser *parser, const char *text);
+bool parser_accept(Parser *parser, const char *text);
+void parser_expect(Parser *parser, const char *text);
+Token parser_peek(const Parser *parser);
+// Whether a name follows this token on its line.
+bool parser_precedes_name(const Parser *parser);
+Str parser_name(Parser *parser);
+// Whether a list that `close` ends has more in it. If not, takes `close`.
+bool parser_until(Parser *parser, const char *close);
+void parser_regex(Parser *parser);
+void parser_template(Parser *parser, void (*substitution)(Parser *parser));
+void parser_semicolon(Parser *parser);
+void parser_fail(Parser *parser);
+void parser_refuse(Parser *parser, const char *why);
+int parser_line(Parser *parser, uint32_t offset);
+// False, having failed, if the nesting is too deep. Otherwise the caller lowers `depth` again.
+bool parser_descend(Parser *parser);
+Mark parser_mark(const Parser *parser);
+void parser_rewind(Parser *parser, Mark mark);
+
+// Each of these covers `start` to the end of the previous token, and drops the edits within.
+void edit_erase(Parser *parser, uint32_t start);
+void edit_replace(Parser *parser, uint32_t start, const char *format, ...) PRINTF_LIKE(3, 4);
+// Takes and erases the token, if it is `text`.
+bool edit_erase_token(Parser *parser, const char *text);
+
+// types.c. The skip_ functions make no edits.
+void skip_type(Parser *parser);
+void skip_brackets(Parser *parser);
+void skip_type_parameters(Parser *parser);
+void skip_type_arguments(Parser *parser);
+void erase_annotation(Parser *parser);
+void erase_type_parameters(Parser *parser);
+
+// expressions.c
+void parse_expression(Parser *parser);
+void parse_assignment(Parser *parser);
+void parse_case_value(Parser *parser);
+void parse_heritage(Parser *parser);
+void parse_property_name(Parser *parser);
+// Takes `static`, `async`, `get` and their like, if a member's name follows.
+bool parse_modifier(Parser *parser, const char *words);
+
+// functions.c
+void parse_binding(Parser *parser);
+// Adds the names of parameter properties to `properties`, which may be NULL.
+void parse_parameters(Parser *parser, Strs *properties);
+// From the type parameters on. False if there is no body.
+bool parse_function_rest(Parser *parser);
+bool parse_function(Parser *parser, Str *name);
+void parse_class(Parser *parser, Str *name);
+
+// statements.c
+typedef struct {
+  Strs names;
+  bool is_mutable, has_patterns, is_erased;
+} Declaration;
+
+void parse_statement(Parser *parser);
+// From "{" to "}", with `item` for each statement.
+void parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context);
+void parse_body(Parser *parser);
+// False if no declaration starts here.
+bool parse_declaration(Parser *parser, Declaration *declaration);
+
+// enums.c
+void parse_enum(Parser *parser, Str *name);
+void parse_namespace(Parser *parser, Str *name);
+
+// imports.c
+void parse_import(Parser *parser);
+void parse_export(Parser *parser);
