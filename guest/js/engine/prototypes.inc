@@ -3,7 +3,10 @@
 #include "lib/clock.h"
 #include "lib/number.h"
 #include "lib/simd.h"
-#include "lib/utf8.h"
+
+// QuickJS has its own utf8_ functions, so lib/utf8.h cannot be included.
+enum { UTF8_REPLACEMENT = 0xFFFD };
+void buf_utf8(Buf *buf, uint32_t code);
 
 // Beside DEFINE_GLOBAL_LEX_VAR and DEFINE_GLOBAL_FUNC_VAR.
 #define DEFINE_SCRIPT_VAR (1 << 5)

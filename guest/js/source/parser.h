@@ -52,63 +52,63 @@ typedef struct {
 } Mark;
 
 // tokens.c
-Token token_scan(const Parser *parser, uint32_t from);
-Str token_text(const Parser *parser, Token token);
-bool token_is(const Parser *parser, Token token, const char *text);
+Token ts_token_scan(const Parser *parser, uint32_t from);
+Str ts_token_text(const Parser *parser, Token token);
+bool ts_token_is(const Parser *parser, Token token, const char *text);
 // `words` are separated by spaces.
-bool token_is_one_of(const Parser *parser, Token token, const char *words);
-void parser_next(Parser *parser);
-bool parser_at(const Parser *parser, const char *text);
-bool parser_accept(Parser *parser, const char *text);
-void parser_expect(Parser *parser, const char *text);
-Token parser_peek(const Parser *parser);
+bool ts_token_is_one_of(const Parser *parser, Token token, const char *words);
+void ts_next(Parser *parser);
+bool ts_at(const Parser *parser, const char *text);
+bool ts_accept(Parser *parser, const char *text);
+void ts_expect(Parser *parser, const char *text);
+Token ts_peek(const Parser *parser);
 // Whether a name follows this token on its line.
-bool parser_precedes_name(const Parser *parser);
-Str parser_name(Parser *parser);
+bool ts_precedes_name(const Parser *parser);
+Str ts_name(Parser *parser);
 // Whether a list that `close` ends has more in it. If not, takes `close`.
-bool parser_until(Parser *parser, const char *close);
-void parser_regex(Parser *parser);
-void parser_template(Parser *parser, void (*substitution)(Parser *parser));
-void parser_semicolon(Parser *parser);
-void parser_fail(Parser *parser);
-void parser_refuse(Parser *parser, const char *why);
-int parser_line(Parser *parser, uint32_t offset);
+bool ts_until(Parser *parser, const char *close);
+void ts_regex(Parser *parser);
+void ts_template(Parser *parser, void (*substitution)(Parser *parser));
+void ts_semicolon(Parser *parser);
+void ts_fail(Parser *parser);
+void ts_refuse(Parser *parser, const char *why);
+int ts_line(Parser *parser, uint32_t offset);
 // False, having failed, if the nesting is too deep. Otherwise the caller lowers `depth` again.
-bool parser_descend(Parser *parser);
-Mark parser_mark(const Parser *parser);
-void parser_rewind(Parser *parser, Mark mark);
+bool ts_descend(Parser *parser);
+Mark ts_mark(const Parser *parser);
+void ts_rewind(Parser *parser, Mark mark);
 
 // Each of these covers `start` to the end of the previous token, and drops the edits within.
-void edit_erase(Parser *parser, uint32_t start);
-void edit_replace(Parser *parser, uint32_t start, const char *format, ...) PRINTF_LIKE(3, 4);
+void ts_edit_erase(Parser *parser, uint32_t start);
+void ts_edit_replace(Parser *parser, uint32_t start, const char *format, ...) PRINTF_LIKE(3, 4);
 // Takes and erases the token, if it is `text`.
-bool edit_erase_token(Parser *parser, const char *text);
+bool ts_edit_erase_token(Parser *parser, const char *text);
 
-// types.c. The skip_ functions make no edits.
-void skip_type(Parser *parser);
-void skip_brackets(Parser *parser);
-void skip_type_parameters(Parser *parser);
-void skip_type_arguments(Parser *parser);
-void erase_annotation(Parser *parser);
-void erase_type_parameters(Parser *parser);
+// types.c. The ts_skip_ functions make no edits.
+void ts_skip_type(Parser *parser);
+void ts_skip_brackets(Parser *parser);
+void ts_skip_type_parameters(Parser *parser);
+void ts_skip_type_arguments(Parser *parser);
+void ts_erase_annotation(Parser *parser);
+void ts_erase_type_parameters(Parser *parser);
 
 // expressions.c
-void parse_expression(Parser *parser);
-void parse_assignment(Parser *parser);
-void parse_case_value(Parser *parser);
-void parse_heritage(Parser *parser);
-void parse_property_name(Parser *parser);
+void ts_parse_expression(Parser *parser);
+void ts_parse_assignment(Parser *parser);
+void ts_parse_case_value(Parser *parser);
+void ts_parse_heritage(Parser *parser);
+void ts_parse_property_name(Parser *parser);
 // Takes `static`, `async`, `get` and their like, if a member's name follows.
-bool parse_modifier(Parser *parser, const char *words);
+bool ts_parse_modifier(Parser *parser, const char *words);
 
 // functions.c
-void parse_binding(Parser *parser);
+void ts_parse_binding(Parser *parser);
 // Adds the names of parameter properties to `properties`, which may be NULL.
-void parse_parameters(Parser *parser, Strs *properties);
+void ts_parse_parameters(Parser *parser, Strs *properties);
 // From the type parameters on. False if there is no body.
-bool parse_function_rest(Parser *parser);
-bool parse_function(Parser *parser, Str *name);
-void parse_class(Parser *parser, Str *name);
+bool ts_parse_function_rest(Parser *parser);
+bool ts_parse_function(Parser *parser, Str *name);
+void ts_parse_class(Parser *parser, Str *name);
 
 // statements.c
 typedef struct {
@@ -116,17 +116,17 @@ typedef struct {
   bool is_mutable, has_patterns, is_erased;
 } Declaration;
 
-void parse_statement(Parser *parser);
+void ts_parse_statement(Parser *parser);
 // From "{" to "}", with `item` for each statement.
-void parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context);
-void parse_body(Parser *parser);
+void ts_parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context);
+void ts_parse_body(Parser *parser);
 // False if no declaration starts here.
-bool parse_declaration(Parser *parser, Declaration *declaration);
+bool ts_parse_declaration(Parser *parser, Declaration *declaration);
 
 // enums.c
-void parse_enum(Parser *parser, Str *name);
-void parse_namespace(Parser *parser, Str *name);
+void ts_parse_enum(Parser *parser, Str *name);
+void ts_parse_namespace(Parser *parser, Str *name);
 
 // imports.c
-void parse_import(Parser *parser);
-void parse_export(Parser *parser);
+void ts_parse_import(Parser *parser);
+void ts_parse_export(Parser *parser);

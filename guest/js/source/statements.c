@@ -5,100 +5,100 @@
 static void parse_variables(Parser *parser, Declaration *declaration) {
   do {
     if (parser->token.kind != TOKEN_NAME) declaration->has_patterns = true;
-    else vec_push(parser->heap, &declaration->names, token_text(parser, parser->token));
-    parse_binding(parser);
-    if (!parser->token.after_newline) edit_erase_token(parser, "!");
-    erase_annotation(parser);
-    if (parser_accept(parser, "=")) parse_assignment(parser);
-  } while (parser_accept(parser, ","));
+    else vec_push(parser->heap, &declaration->names, ts_token_text(parser, parser->token));
+    ts_parse_binding(parser);
+    if (!parser->token.after_newline) ts_edit_erase_token(parser, "!");
+    ts_erase_annotation(parser);
+    if (ts_accept(parser, "=")) ts_parse_assignment(parser);
+  } while (ts_accept(parser, ","));
 }
 
 // Takes the keywords that start a list of variables.
 static bool accept_variable_keyword(Parser *parser) {
-  if (parser_accept(parser, "const") || parser_accept(parser, "var")) return true;
-  if (!token_is_one_of(parser, parser->token, "let using await")) return false;
-  Mark mark = parser_mark(parser);
-  if (parser_accept(parser, "let")) {
-    if (parser->token.kind == TOKEN_NAME || token_is_one_of(parser, parser->token, "[ {")) return true;
+  if (ts_accept(parser, "const") || ts_accept(parser, "var")) return true;
+  if (!ts_token_is_one_of(parser, parser->token, "let using await")) return false;
+  Mark mark = ts_mark(parser);
+  if (ts_accept(parser, "let")) {
+    if (parser->token.kind == TOKEN_NAME || ts_token_is_one_of(parser, parser->token, "[ {")) return true;
   } else {
-    parser_accept(parser, "await");
-    if (parser_at(parser, "using") && parser_precedes_name(parser)) return parser_accept(parser, "using");
+    ts_accept(parser, "await");
+    if (ts_at(parser, "using") && ts_precedes_name(parser)) return ts_accept(parser, "using");
   }
-  parser_rewind(parser, mark);
+  ts_rewind(parser, mark);
   return false;
 }
 
 static void skip_interface(Parser *parser) {
-  parser_name(parser);
-  skip_type_parameters(parser);
-  if (parser_accept(parser, "extends")) {
-    do skip_type(parser);
-    while (parser_accept(parser, ","));
+  ts_name(parser);
+  ts_skip_type_parameters(parser);
+  if (ts_accept(parser, "extends")) {
+    do ts_skip_type(parser);
+    while (ts_accept(parser, ","));
   }
-  if (!parser_at(parser, "{")) parser_fail(parser);
-  skip_brackets(parser);
+  if (!ts_at(parser, "{")) ts_fail(parser);
+  ts_skip_brackets(parser);
 }
 
 static void skip_alias(Parser *parser) {
-  parser_name(parser);
-  skip_type_parameters(parser);
-  parser_expect(parser, "=");
-  skip_type(parser);
-  parser_semicolon(parser);
+  ts_name(parser);
+  ts_skip_type_parameters(parser);
+  ts_expect(parser, "=");
+  ts_skip_type(parser);
+  ts_semicolon(parser);
 }
 
 // After `declare`.
 static void skip_ambient(Parser *parser) {
-  if (token_is_one_of(parser, parser->token, "global module namespace")) {
-    while (!parser->failed && !token_is_one_of(parser, parser->token, "{ ;")) parser_next(parser);
-    skip_brackets(parser);
+  if (ts_token_is_one_of(parser, parser->token, "global module namespace")) {
+    while (!parser->failed && !ts_token_is_one_of(parser, parser->token, "{ ;")) ts_next(parser);
+    ts_skip_brackets(parser);
     return;
   }
   Map *outer = parser->declared, unused = {0};
   parser->declared = &unused;
   Declaration declaration = {0};
-  if (parser_at(parser, "declare") || !parse_declaration(parser, &declaration)) parser_fail(parser);
+  if (ts_at(parser, "declare") || !ts_parse_declaration(parser, &declaration)) ts_fail(parser);
   parser->declared = outer;
 }
 
 static bool skip_type_declaration(Parser *parser) {
-  if (!token_is_one_of(parser, parser->token, "interface type declare")) return false;
-  if (!parser_precedes_name(parser)) return false;
-  if (parser_accept(parser, "interface")) skip_interface(parser);
-  else if (parser_accept(parser, "type")) skip_alias(parser);
-  else if (parser_accept(parser, "declare")) skip_ambient(parser);
+  if (!ts_token_is_one_of(parser, parser->token, "interface type declare")) return false;
+  if (!ts_precedes_name(parser)) return false;
+  if (ts_accept(parser, "interface")) skip_interface(parser);
+  else if (ts_accept(parser, "type")) skip_alias(parser);
+  else if (ts_accept(parser, "declare")) skip_ambient(parser);
   return true;
 }
 
 static bool at_pair(const Parser *parser, const char *first, const char *second) {
-  if (!parser_at(parser, first)) return false;
-  Token next = parser_peek(parser);
-  return !next.after_newline && token_is(parser, next, second);
+  if (!ts_at(parser, first)) return false;
+  Token next = ts_peek(parser);
+  return !next.after_newline && ts_token_is(parser, next, second);
 }
 
-bool parse_declaration(Parser *parser, Declaration *declaration) {
+bool ts_parse_declaration(Parser *parser, Declaration *declaration) {
   uint32_t start = parser->token.start;
   Str name = STR("");
-  if (at_pair(parser, "abstract", "class")) edit_erase_token(parser, "abstract");
-  if (at_pair(parser, "async", "function")) parser_next(parser);
-  if (parser_at(parser, "function")) {
-    declaration->is_erased = !parse_function(parser, &name);
-  } else if (parser_at(parser, "class")) {
-    parse_class(parser, &name);
-  } else if (parser_at(parser, "enum") || at_pair(parser, "const", "enum")) {
-    parse_enum(parser, &name);
-  } else if (parser_at(parser, "namespace") && parser_precedes_name(parser)) {
-    parse_namespace(parser, &name);
+  if (at_pair(parser, "abstract", "class")) ts_edit_erase_token(parser, "abstract");
+  if (at_pair(parser, "async", "function")) ts_next(parser);
+  if (ts_at(parser, "function")) {
+    declaration->is_erased = !ts_parse_function(parser, &name);
+  } else if (ts_at(parser, "class")) {
+    ts_parse_class(parser, &name);
+  } else if (ts_at(parser, "enum") || at_pair(parser, "const", "enum")) {
+    ts_parse_enum(parser, &name);
+  } else if (ts_at(parser, "namespace") && ts_precedes_name(parser)) {
+    ts_parse_namespace(parser, &name);
   } else if (skip_type_declaration(parser)) {
     declaration->is_erased = true;
   } else {
-    declaration->is_mutable = !parser_at(parser, "const");
+    declaration->is_mutable = !ts_at(parser, "const");
     if (!accept_variable_keyword(parser)) return false;
     parse_variables(parser, declaration);
-    parser_semicolon(parser);
+    ts_semicolon(parser);
   }
   if (declaration->is_erased) {
-    edit_replace(parser, start, ";");
+    ts_edit_replace(parser, start, ";");
   } else if (name.len > 0) {
     vec_push(parser->heap, &declaration->names, name);
     map_put(parser->heap, parser->declared, name);
@@ -106,60 +106,60 @@ bool parse_declaration(Parser *parser, Declaration *declaration) {
   return true;
 }
 
-void parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context) {
+void ts_parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context) {
   Map *outer = parser->declared, declared = {0};
   parser->declared = &declared;
-  parser_expect(parser, "{");
-  while (parser_until(parser, "}")) item(parser, context);
+  ts_expect(parser, "{");
+  while (ts_until(parser, "}")) item(parser, context);
   parser->declared = outer;
   map_free(parser->heap, &declared);
 }
 
 static void parse_plain_statement(Parser *parser, void *unused) {
   (void)unused;
-  parse_statement(parser);
+  ts_parse_statement(parser);
 }
 
-void parse_body(Parser *parser) { parse_block(parser, parse_plain_statement, NULL); }
+void ts_parse_body(Parser *parser) { ts_parse_block(parser, parse_plain_statement, NULL); }
 
 static void parse_condition(Parser *parser) {
-  parser_expect(parser, "(");
-  parse_expression(parser);
-  parser_expect(parser, ")");
+  ts_expect(parser, "(");
+  ts_parse_expression(parser);
+  ts_expect(parser, ")");
 }
 
 // After `for`: [await] "(" the three parts, or the two ")"
 static void parse_for_head(Parser *parser) {
-  parser_accept(parser, "await");
-  parser_expect(parser, "(");
+  ts_accept(parser, "await");
+  ts_expect(parser, "(");
   Declaration declaration = {0};
   if (accept_variable_keyword(parser)) parse_variables(parser, &declaration);
-  else if (!parser_at(parser, ";")) parse_expression(parser);
-  while (parser_until(parser, ")")) {
-    if (!token_is_one_of(parser, parser->token, "; of in")) parser_fail(parser);
-    parser_next(parser);
-    if (!token_is_one_of(parser, parser->token, "; )")) parse_expression(parser);
+  else if (!ts_at(parser, ";")) ts_parse_expression(parser);
+  while (ts_until(parser, ")")) {
+    if (!ts_token_is_one_of(parser, parser->token, "; of in")) ts_fail(parser);
+    ts_next(parser);
+    if (!ts_token_is_one_of(parser, parser->token, "; )")) ts_parse_expression(parser);
   }
 }
 
 // Takes one part of a compound statement, such as `if (test)`, `else` or `case 1:`. What belongs to
 // it follows as the next statement, so nothing need nest.
 static bool parse_clause(Parser *parser) {
-  if (token_is_one_of(parser, parser->token, "if while switch with")) {
-    parser_next(parser);
+  if (ts_token_is_one_of(parser, parser->token, "if while switch with")) {
+    ts_next(parser);
     parse_condition(parser);
-  } else if (parser_accept(parser, "for")) {
+  } else if (ts_accept(parser, "for")) {
     parse_for_head(parser);
-  } else if (parser_accept(parser, "catch")) {
-    if (parser_at(parser, "(")) parse_parameters(parser, NULL);
-  } else if (parser_accept(parser, "case")) {
-    parse_case_value(parser);
-    parser_expect(parser, ":");
-  } else if (token_is_one_of(parser, parser->token, "; else do try finally")) {
-    parser_next(parser);
-  } else if (parser->token.kind == TOKEN_NAME && token_is(parser, parser_peek(parser), ":")) {
-    parser_next(parser);
-    parser_next(parser);
+  } else if (ts_accept(parser, "catch")) {
+    if (ts_at(parser, "(")) ts_parse_parameters(parser, NULL);
+  } else if (ts_accept(parser, "case")) {
+    ts_parse_case_value(parser);
+    ts_expect(parser, ":");
+  } else if (ts_token_is_one_of(parser, parser->token, "; else do try finally")) {
+    ts_next(parser);
+  } else if (parser->token.kind == TOKEN_NAME && ts_token_is(parser, ts_peek(parser), ":")) {
+    ts_next(parser);
+    ts_next(parser);
   } else {
     return false;
   }
@@ -167,24 +167,24 @@ static bool parse_clause(Parser *parser) {
 }
 
 static void parse_simple_statement(Parser *parser) {
-  bool is_jump = token_is_one_of(parser, parser->token, "return throw break continue");
-  if (is_jump) parser_next(parser);
+  bool is_jump = ts_token_is_one_of(parser, parser->token, "return throw break continue");
+  if (is_jump) ts_next(parser);
   bool is_bare = is_jump && (parser->token.after_newline || parser->token.kind == TOKEN_END ||
-                             token_is_one_of(parser, parser->token, "; }"));
-  if (!is_bare) parse_expression(parser);
-  parser_semicolon(parser);
+                             ts_token_is_one_of(parser, parser->token, "; }"));
+  if (!is_bare) ts_parse_expression(parser);
+  ts_semicolon(parser);
 }
 
-void parse_statement(Parser *parser) {
-  if (!parser_descend(parser)) return;
+void ts_parse_statement(Parser *parser) {
+  if (!ts_descend(parser)) return;
   Declaration declaration = {0};
-  if (parser_at(parser, "{")) {
-    parse_body(parser);
-  } else if (parser_at(parser, "import") && !token_is_one_of(parser, parser_peek(parser), "( .")) {
-    parse_import(parser);
-  } else if (parser_at(parser, "export")) {
-    parse_export(parser);
-  } else if (!parse_clause(parser) && !parse_declaration(parser, &declaration)) {
+  if (ts_at(parser, "{")) {
+    ts_parse_body(parser);
+  } else if (ts_at(parser, "import") && !ts_token_is_one_of(parser, ts_peek(parser), "( .")) {
+    ts_parse_import(parser);
+  } else if (ts_at(parser, "export")) {
+    ts_parse_export(parser);
+  } else if (!parse_clause(parser) && !ts_parse_declaration(parser, &declaration)) {
     parse_simple_statement(parser);
   }
   vec_free(parser->heap, &declaration.names);
@@ -216,8 +216,8 @@ Source source_rewrite(Heap *heap, Str text, SourceKind kind) {
   Map declared = {0};
   Parser parser = {.heap = heap, .text = text, .kind = kind, .source = &source, .declared = &declared};
   parser.not_arrows = heap_zalloc(heap, text.len / 8 + 1);
-  parser.token = token_scan(&parser, str_starts(text, STR("#!")) ? (uint32_t)strcspn(text.data, "\n") : 0);
-  while (parser.token.kind != TOKEN_END) parse_statement(&parser);
+  parser.token = ts_token_scan(&parser, str_starts(text, STR("#!")) ? (uint32_t)strcspn(text.data, "\n") : 0);
+  while (parser.token.kind != TOKEN_END) ts_parse_statement(&parser);
   source.code = apply_edits(&parser);
   return source;
 }

@@ -71,7 +71,7 @@ static size_t symbol_size(Str rest) {
   return 1;
 }
 
-Token token_scan(const Parser *parser, uint32_t from) {
+Token ts_token_scan(const Parser *parser, uint32_t from) {
   const char *text = parser->text.data, *limit = text + parser->text.len;
   const char *start = skip_space(text + from, limit), *end = start;
   TokenKind kind = TOKEN_SYMBOL;
@@ -92,16 +92,16 @@ Token token_scan(const Parser *parser, uint32_t from) {
   return (Token){kind, (uint32_t)(start - text), (uint32_t)(end - text), after_newline};
 }
 
-Str token_text(const Parser *parser, Token token) {
+Str ts_token_text(const Parser *parser, Token token) {
   return (Str){parser->text.data + token.start, token.end - token.start};
 }
 
-bool token_is(const Parser *parser, Token token, const char *text) {
-  return parser->text.data[token.start] == text[0] && str_is(token_text(parser, token), text);
+bool ts_token_is(const Parser *parser, Token token, const char *text) {
+  return parser->text.data[token.start] == text[0] && str_is(ts_token_text(parser, token), text);
 }
 
-bool token_is_one_of(const Parser *parser, Token token, const char *words) {
-  Str text = token_text(parser, token);
+bool ts_token_is_one_of(const Parser *parser, Token token, const char *words) {
+  Str text = ts_token_text(parser, token);
   for (const char *word = words, *end; *word; word = end + (*end == ' ')) {
     for (end = word; *end && *end != ' ';) end++;
     if (*word == text.data[0] && str_equal(str_span(word, end), text)) return true;
@@ -110,51 +110,51 @@ bool token_is_one_of(const Parser *parser, Token token, const char *words) {
 }
 
 static void resume_at(Parser *parser, uint32_t offset) {
-  if (work_interrupted(8)) parser_fail(parser);
+  if (work_interrupted(8)) ts_fail(parser);
   parser->previous_end = offset;
-  parser->token = token_scan(parser, offset);
+  parser->token = ts_token_scan(parser, offset);
 }
 
-void parser_next(Parser *parser) {
-  if (parser->token.kind == TOKEN_END) parser_fail(parser);
+void ts_next(Parser *parser) {
+  if (parser->token.kind == TOKEN_END) ts_fail(parser);
   else resume_at(parser, parser->token.end);
 }
 
-bool parser_at(const Parser *parser, const char *text) {
-  return token_is(parser, parser->token, text);
+bool ts_at(const Parser *parser, const char *text) {
+  return ts_token_is(parser, parser->token, text);
 }
 
-bool parser_accept(Parser *parser, const char *text) {
-  if (!parser_at(parser, text)) return false;
-  parser_next(parser);
+bool ts_accept(Parser *parser, const char *text) {
+  if (!ts_at(parser, text)) return false;
+  ts_next(parser);
   return true;
 }
 
-void parser_expect(Parser *parser, const char *text) {
-  if (!parser_accept(parser, text)) parser_fail(parser);
+void ts_expect(Parser *parser, const char *text) {
+  if (!ts_accept(parser, text)) ts_fail(parser);
 }
 
-Token parser_peek(const Parser *parser) { return token_scan(parser, parser->token.end); }
+Token ts_peek(const Parser *parser) { return ts_token_scan(parser, parser->token.end); }
 
-bool parser_precedes_name(const Parser *parser) {
-  Token next = parser_peek(parser);
+bool ts_precedes_name(const Parser *parser) {
+  Token next = ts_peek(parser);
   return next.kind == TOKEN_NAME && !next.after_newline &&
-         !token_is_one_of(parser, next, "in instanceof as satisfies");
+         !ts_token_is_one_of(parser, next, "in instanceof as satisfies");
 }
 
-Str parser_name(Parser *parser) {
-  Str name = token_text(parser, parser->token);
-  if (parser->token.kind == TOKEN_NAME) parser_next(parser);
-  else parser_fail(parser);
+Str ts_name(Parser *parser) {
+  Str name = ts_token_text(parser, parser->token);
+  if (parser->token.kind == TOKEN_NAME) ts_next(parser);
+  else ts_fail(parser);
   return name;
 }
 
-bool parser_until(Parser *parser, const char *close) {
-  if (parser->token.kind == TOKEN_END) parser_fail(parser);
-  return !parser->failed && !parser_accept(parser, close);
+bool ts_until(Parser *parser, const char *close) {
+  if (parser->token.kind == TOKEN_END) ts_fail(parser);
+  return !parser->failed && !ts_accept(parser, close);
 }
 
-void parser_regex(Parser *parser) {
+void ts_regex(Parser *parser) {
   const char *text = parser->text.data, *end = text + parser->text.len;
   bool in_class = false;
   for (const char *at = text + parser->token.start + 1; at < end && *at != '\n'; at++) {
@@ -165,10 +165,10 @@ void parser_regex(Parser *parser) {
     if (*at == '[' || *at == ']') in_class = *at == '[';
     if (*at == '\\') at++;
   }
-  parser_fail(parser);
+  ts_fail(parser);
 }
 
-void parser_template(Parser *parser, void (*substitution)(Parser *parser)) {
+void ts_template(Parser *parser, void (*substitution)(Parser *parser)) {
   const char *text = parser->text.data;
   for (uint32_t at = parser->token.end; at < parser->text.len; at++) {
     if (text[at] == '`') {
@@ -180,17 +180,17 @@ void parser_template(Parser *parser, void (*substitution)(Parser *parser)) {
     } else if (text[at] == '$' && text[at + 1] == '{') {
       resume_at(parser, at + 2);
       substitution(parser);
-      if (!parser_at(parser, "}")) break;
+      if (!ts_at(parser, "}")) break;
       at = parser->token.start;
     }
   }
-  parser_fail(parser);
+  ts_fail(parser);
 }
 
-void parser_semicolon(Parser *parser) {
-  if (parser_accept(parser, ";") || parser_at(parser, "}") || parser->token.kind == TOKEN_END) return;
+void ts_semicolon(Parser *parser) {
+  if (ts_accept(parser, ";") || ts_at(parser, "}") || parser->token.kind == TOKEN_END) return;
   if (!parser->token.after_newline) {
-    parser_fail(parser);
+    ts_fail(parser);
     return;
   }
   // With a type erased, the next line could otherwise continue this one.
@@ -198,38 +198,38 @@ void parser_semicolon(Parser *parser) {
   if (last && last->end == parser->previous_end && !last->text) last->text = ";";
 }
 
-void parser_fail(Parser *parser) {
+void ts_fail(Parser *parser) {
   parser->failed = true;
   parser->token = (Token){TOKEN_END, parser->token.start, parser->token.start, false};
 }
 
-int parser_line(Parser *parser, uint32_t offset) {
+int ts_line(Parser *parser, uint32_t offset) {
   if (offset < parser->counted) parser->counted = (uint32_t)(parser->line = 0);
   parser->line += (int)str_count(str_drop(str_take(parser->text, offset), parser->counted), '\n');
   parser->counted = offset;
   return parser->line + 1;
 }
 
-void parser_refuse(Parser *parser, const char *why) {
+void ts_refuse(Parser *parser, const char *why) {
   if (!parser->failed) {
     parser->source->refusal = why;
-    parser->source->refusal_line = parser_line(parser, parser->token.start);
+    parser->source->refusal_line = ts_line(parser, parser->token.start);
   }
-  parser_fail(parser);
+  ts_fail(parser);
 }
 
-bool parser_descend(Parser *parser) {
-  if (parser->depth == NESTING_MAX) parser_refuse(parser, "The code is nested more than 1000 deep");
+bool ts_descend(Parser *parser) {
+  if (parser->depth == NESTING_MAX) ts_refuse(parser, "The code is nested more than 1000 deep");
   if (parser->failed) return false;
   parser->depth++;
   return true;
 }
 
-Mark parser_mark(const Parser *parser) {
+Mark ts_mark(const Parser *parser) {
   return (Mark){parser->token, parser->previous_end, parser->edits.count};
 }
 
-void parser_rewind(Parser *parser, Mark mark) {
+void ts_rewind(Parser *parser, Mark mark) {
   if (parser->source->refusal || work.interrupted || mark.token.kind == TOKEN_END) return;
   parser->failed = false;
   parser->token = mark.token;
@@ -245,9 +245,9 @@ static void add_edit(Parser *parser, uint32_t start, const char *text) {
   vec_push(parser->heap, &parser->edits, (Edit){start, end, text});
 }
 
-void edit_erase(Parser *parser, uint32_t start) { add_edit(parser, start, NULL); }
+void ts_edit_erase(Parser *parser, uint32_t start) { add_edit(parser, start, NULL); }
 
-void edit_replace(Parser *parser, uint32_t start, const char *format, ...) {
+void ts_edit_replace(Parser *parser, uint32_t start, const char *format, ...) {
   Buf text = {.heap = parser->heap};
   va_list args;
   va_start(args, format);
@@ -256,9 +256,9 @@ void edit_replace(Parser *parser, uint32_t start, const char *format, ...) {
   add_edit(parser, start, buf_cstr(&text));
 }
 
-bool edit_erase_token(Parser *parser, const char *text) {
+bool ts_edit_erase_token(Parser *parser, const char *text) {
   uint32_t start = parser->token.start;
-  if (!parser_accept(parser, text)) return false;
-  edit_erase(parser, start);
+  if (!ts_accept(parser, text)) return false;
+  ts_edit_erase(parser, start);
   return true;
 }

@@ -3,6 +3,7 @@
 
 #include "kernel/exec.h"
 #include "kernel/out.h"
+#include "lib/signals.h"
 
 JS_FUNCTION(own_pid) { return JS_NewInt32(ctx, js_task(ctx)->pid); }
 
@@ -133,6 +134,22 @@ JS_FUNCTION(send_signal) {
   return js_interrupted(ctx, 1) ? JS_EXCEPTION : JS_NewBool(ctx, task != NULL);
 }
 
+// -1 if there is no such signal.
+JS_FUNCTION(number_of_signal) {
+  Str name;
+  if (!js_text(ctx, argv[0], &name)) return JS_EXCEPTION;
+  int signal = signal_parse(name);
+  js_text_free(ctx, name);
+  return JS_NewInt32(ctx, signal);
+}
+
+JS_FUNCTION(name_of_signal) {
+  int signal;
+  if (JS_ToInt32(ctx, &signal, argv[0])) return JS_EXCEPTION;
+  const char *name = signal > 0 ? signal_name(signal) : NULL;
+  return JS_NewString(ctx, name ? name : "");
+}
+
 static bool awaits_host(const Task *top) {
   for (const Task *at = top;; at = at->next_sibling) {
     for (; at->first_child && !at->calls; at = at->first_child) continue;
@@ -166,6 +183,8 @@ static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("spawn", 6, spawn_child),
     JS_CFUNC_DEF("reap", 1, reap_child),
     JS_CFUNC_DEF("signal", 2, send_signal),
+    JS_CFUNC_DEF("signalNumber", 1, number_of_signal),
+    JS_CFUNC_DEF("signalName", 1, name_of_signal),
     JS_CFUNC_DEF("advance", 2, advance),
 };
 JS_NATIVES(tasks, functions);

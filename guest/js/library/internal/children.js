@@ -6,29 +6,17 @@ const tasks = native('tasks');
 const { now } = native('loop');
 
 const SHELL = '/usr/bin/bash';
-const SIGNALS = {
-  SIGHUP: 1,
-  SIGINT: 2,
-  SIGQUIT: 3,
-  SIGABRT: 6,
-  SIGKILL: 9,
-  SIGUSR1: 10,
-  SIGUSR2: 12,
-  SIGPIPE: 13,
-  SIGALRM: 14,
-  SIGTERM: 15,
-};
 
 function signalNumber(signal) {
-  const number = typeof signal === 'number' ? signal : SIGNALS[signal];
-  if (number === undefined) throw codedError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
+  const number = tasks.signalNumber(signal);
+  if (number < 0) throw codedError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
   return number;
 }
 
 // As Node gives it: [code, null] or [null, "SIGTERM"].
 function codeAndSignal(status) {
   if (status >= 0) return [status, null];
-  return [null, Object.keys(SIGNALS).find((name) => SIGNALS[name] === -status) ?? `SIG${-status}`];
+  return [null, `SIG${tasks.signalName(-status)}`];
 }
 
 const shellWords = (script) => [SHELL, '-c', '--', script];
@@ -127,4 +115,4 @@ class Capture {
   }
 }
 
-module.exports = { SHELL, Capture, start, shellWords, signalNumber, codeAndSignal };
+module.exports = { Capture, start, shellWords, signalNumber, codeAndSignal };
