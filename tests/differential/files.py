@@ -5,7 +5,7 @@ import shlex
 from harness import main
 
 DIFF_OPTIONS = ["", "-u", "-U0", "-U1", "-c", "-y", "-yW40", "-ub", "-w", "-uB", "-i", "-ud", "-n"]
-FIND_TESTS = ["-name 'a*'", "-type d", "-type f", "-path '*/b/*'", "-empty", "-size -3c", "-prune"]
+FIND_TESTS = ["-name 'a*'", "-type d", "-type f", "-path '*/b/*'", "-empty", "-size -3c"]
 TEST_WORDS = ["a", "", "1", "2", "!", "(", ")", "-a", "-o", "-n", "-z", "=", "-lt", "-d", "."]
 
 
@@ -58,7 +58,7 @@ def find_expression(rng, depth):
 def find_case(rng):
     folders = ["/".join(rng.choices("abc", k=rng.randint(1, 3))) for _ in range(8)]
     files = {f"{folder}/{rng.choice('ax')}.txt": "x" * rng.randrange(5) for folder in folders}
-    limits = ["", "-maxdepth 2", "-mindepth 2", "-depth"]
+    limits = ["", "-maxdepth 2", "-mindepth 2", "-depth", "-name b -prune -o"]
     action = rng.choice(["", "-printf '%d %P\\n'", "-o -print"])
     lines = [f"find . {limit} {find_expression(rng, 3)} {action} | sort" for limit in limits]
     return "\n".join(lines), files
