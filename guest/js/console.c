@@ -115,15 +115,15 @@ JS_FUNCTION(console_write) {
   return write_value(ctx, stream, argv[1]);
 }
 
-JS_FUNCTION(console_set_indent) {
+JS_FUNCTION(console_change_indent) {
   int width;
   if (JS_ToInt32(ctx, &width, argv[0])) return JS_EXCEPTION;
-  if (js_run(ctx)) js_run(ctx)->indent = width;
+  if (js_run(ctx)) js_run(ctx)->indent = MAX(0, js_run(ctx)->indent + width);
   return JS_UNDEFINED;
 }
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("write", 2, console_write),
-    JS_CFUNC_DEF("setIndent", 1, console_set_indent),
+    JS_CFUNC_DEF("changeIndent", 1, console_change_indent),
 };
 JS_NATIVES(console, functions);

@@ -19,7 +19,7 @@
 //   events, stream, path, url, string_decoder    as in Node
 // It gives the library `process`, `performance.now`, the timers, `queueMicrotask`, and
 //   internal/errors    codedError(Class, code, message), invalidType(name, expected, value)
-//   native("console")  write(stream, text), which adds the indent and a newline; setIndent(width)
+//   native("console")  write(stream, text), which adds the indent and a newline; changeIndent(by)
 #pragma once
 
 #include "kernel/task.h"

@@ -87,7 +87,7 @@ static void put_full_date(Field *field, const Civil *civil) {
 
 static void put_nanoseconds(const Field *field, int nanoseconds) {
   int width = field->width > 0 ? field->width : 9;
-  bool trim = field->pad == '-' || field->pad == '_';
+  bool trim = (field->pad == '-' && field->width > 0) || field->pad == '_';
   int digits = 9;
   while (digits > width || (trim && digits > 1 && nanoseconds % 10 == 0)) {
     digits--;

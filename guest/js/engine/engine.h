@@ -58,3 +58,8 @@ JSValue engine_parse_json(JSContext *ctx, Str text, bool exact);
 // Appends the JSON for plain data. False, with no exception, if the value holds anything else: a
 // BigInt, a number that is not finite, or what could run code.
 bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out);
+
+// An array of the object's own keys that are not indexes, in time that its elements do not add to.
+JSValue engine_named_keys(JSContext *ctx, JSValueConst object, bool with_hidden);
+// An array of what an iterator of a Map or a Set has yet to give. The iterator does not move.
+JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs);

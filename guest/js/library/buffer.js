@@ -232,7 +232,7 @@ function from(value, encodingOrOffset, length) {
     if (value.type === 'Buffer' && Array.isArray(value.data)) return new Bytes(value.data);
   }
   const expected = 'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
-  throw invalidType('first', expected, value);
+  throw invalidType('first argument', expected, value);
 }
 
 function alloc(size, fill, encoding) {

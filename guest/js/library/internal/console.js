@@ -4,14 +4,13 @@ const { displayWidth } = require('internal/ansi');
 const { invalidType } = require('internal/errors');
 const { inspect, format } = require('internal/inspect');
 const { classOf, remainingItems } = native('values');
-const { write, setIndent } = native('console');
+const { write, changeIndent } = native('console');
 
 const STDOUT = 1;
 const STDERR = 2;
 
 const counts = new Map();
 const timers = new Map();
-let indent = 0;
 
 const isObject = (value) => Object(value) === value;
 const warn = (message) => write(STDERR, `Warning: ${message}`);
@@ -93,14 +92,14 @@ function logTimer(method, label, values) {
 
 function group(...values) {
   if (values.length) write(STDOUT, format(...values));
-  setIndent((indent += 2));
+  changeIndent(2);
 }
 
 module.exports = {
   group,
   groupCollapsed: group,
   groupEnd() {
-    setIndent((indent = Math.max(0, indent - 2)));
+    changeIndent(-2);
   },
   table(data, properties) {
     write(STDOUT, tableText(data, properties));

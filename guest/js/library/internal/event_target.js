@@ -1,6 +1,6 @@
 // The web's events, and the signals that abort work.
 
-const { invalidType } = require('internal/errors');
+const { abortError, invalidType } = require('internal/errors');
 
 const custom = Symbol.for('nodejs.util.inspect.custom');
 let stateOf;
@@ -181,21 +181,12 @@ class AbortController {
   }
 }
 
-// What Node's own functions reject with when their signal is aborted.
-class AbortError extends Error {
-  constructor(signal) {
-    super('The operation was aborted', signal && { cause: signal.reason });
-    this.code = 'ABORT_ERR';
-    this.name = 'AbortError';
-  }
-}
-
 // Calls `listener` with an AbortError, at once if need be. Returns a function that stops listening.
 function whenAborted(signal, listener) {
-  const notify = () => listener(new AbortError(signal));
+  const notify = () => listener(abortError(signal));
   if (signal?.aborted) notify();
   else signal?.addEventListener('abort', notify);
   return () => signal?.removeEventListener('abort', notify);
 }
 
-module.exports = { Event, CustomEvent, EventTarget, AbortSignal, AbortController, AbortError, whenAborted };
+module.exports = { Event, CustomEvent, EventTarget, AbortSignal, AbortController, whenAborted };
