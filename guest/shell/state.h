@@ -77,6 +77,7 @@ typedef enum {
   FRAME_COMMAND,
   FRAME_LOOP,
   FRAME_TIME,
+  FRAME_NEGATION,
   FRAME_LAST_STAGE, // under `shopt -s lastpipe`
   FRAME_CALL,
   FRAME_SOURCE
@@ -145,6 +146,11 @@ typedef struct {
   int level;
 } Local;
 
+typedef struct {
+  VEC(int) stages; // empty after a command that was not a pipeline
+  int single;
+} PipeStatus;
+
 // Why the instructions stop following one another.
 typedef enum {
   DIVERT_NONE,
@@ -188,8 +194,7 @@ struct Shell {
   VEC(SavedFd) saved_fds;
   VEC(Local) locals;
   VEC(int64_t) numbers;
-  VEC(int) pipe_status; // empty after a single command, whose status is then `single_status`
-  int single_status;
+  PipeStatus pipe_status;
 
   VEC(Child) children; // foreground subshells
   VEC(Job) jobs;

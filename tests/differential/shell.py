@@ -47,7 +47,7 @@ def parameter(rng, depth):
 def piece(rng, depth):
     kind = rng.randrange(10) if depth > 0 else rng.randrange(3)
     if kind == 0:
-        return rng.choice(["a", "-", "f*", "\\ ", "=", '""', "b,c"])
+        return rng.choice(["a", "-", "f*", "\\ z", "=", '""', "b,c"])
     if kind == 1:
         return quoted(rng.choice(VALUES))
     if kind == 2:
@@ -106,7 +106,7 @@ def generate(rng):
         return " ".join(quoted(rng.choice(VALUES)) for _ in range(count))
 
     lines = [
-        "shopt -s extglob; show() { printf '<%s>' \"$@\"; echo \" $#\"; }",
+        "BASH_ARGV0=name; shopt -s extglob; show() { printf '<%s>' \"$@\"; echo \" $#\"; }",
         f"x={values(1)} y={values(1)} n=1 v=(4 5) a=({values(rng.randint(1, 3))})",
         f"declare -A m=([k]={values(1)} [j]={values(1)}); set -- {values(rng.randrange(4))}",
         rng.choice(["", "", "", "IFS=,", "IFS=', '", "IFS="]),

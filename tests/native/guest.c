@@ -4,12 +4,14 @@
 //
 // Each script is one run in the same sandbox: shell, or after -j JavaScript, or after -a whichever
 // it looks like. -d copies a folder into /workspace. -x runs one command on this program's input.
+// Between runs, -e prints the shell's state as a script, and -m the bytes that are allocated.
 // Its tools are `echo`, `stripe.charges.create` and `api/**`, which return their arguments,
 // `fail` and `denied`.
 #include "kernel/exec.h"
 #include "kernel/out.h"
 #include "kernel/run.h"
 #include "lib/wire.h"
+#include "shell/shell.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -20,6 +22,9 @@
 #include <unistd.h>
 
 enum { OUTPUT_LIMIT = 256 << 20, STACK_SIZE = 256 << 20 };
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the sanitizers' own, whose header GCC lacks
+size_t __sanitizer_get_current_allocated_bytes(void);
 
 static Heap heap;
 static Buf message = {.heap = &heap};
@@ -100,7 +105,11 @@ static int finish_run(void) {
     uint32_t code = reply->code;
     char *copy = str_copy(&heap, (Str){reply->data, reply->size});
     Fields fields = {copy, reply->size, false};
-    if (code == AMLA_STEP_DONE) return (int)fields_u32(&fields);
+    if (code == AMLA_STEP_DONE) {
+      int status = (int)fields_u32(&fields);
+      heap_free(&heap, copy);
+      return status;
+    }
     Time alarm = (Time)fields_u64(&fields);
     if (code == AMLA_STEP_WAITING && fields.size == 0)
       while (amla_host_clock() < MIN(alarm, deadline)) usleep(100);
@@ -160,9 +169,16 @@ int main(int argc, char **argv) {
   AmlaLanguage language = AMLA_LANGUAGE_SHELL;
   Buf script = {.heap = &heap};
   int status = 0;
-  for (int option; (option = getopt(argc, argv, "+t:d:jsac:f:x")) != -1;) {
+  for (int option; (option = getopt(argc, argv, "+t:d:emjsac:f:x")) != -1;) {
     switch (option) {
     case 't': timeout = strtod(optarg, NULL); break;
+    case 'e':
+      script.len = 0;
+      shell_export(&script);
+      printf("%s", buf_cstr(&script));
+      fflush(stdout);
+      break;
+    case 'm': dprintf(2, "allocated: %zu\n", __sanitizer_get_current_allocated_bytes()); break;
     case 'j': language = AMLA_LANGUAGE_JAVASCRIPT; break;
     case 's': language = AMLA_LANGUAGE_SHELL; break;
     case 'a': language = AMLA_LANGUAGE_DETECT; break;

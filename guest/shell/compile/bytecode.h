@@ -33,6 +33,7 @@ typedef enum {
   OP_FINISH, // pops the frame; with `flag`, then as OP_CHECK
   OP_CHECK,  // after a command that `set -e` applies to
   OP_STATUS, // sets the status to 0
+  OP_NEGATION, // starts a `!`; with `flag`, failures within count unless `set -e` is on already
   OP_NEGATE,
   OP_UNCHECKED, // adds `number` to the count of enclosing conditions
   OP_DEFINE,    // the function `ast`, whose code follows; jumps over it
@@ -58,6 +59,7 @@ typedef enum {
   OP_LOOP_END,
   OP_MATCH, // pops a pattern, and jumps if the top string matches
   OP_TEST,  // `ast`, with the TestKind `flag` and the operator `number`
+  OP_TEST_SET, // makes `flag` the latest test's result
   OP_TEST_NOT,
   OP_TEST_END
 } OpCode;

@@ -189,10 +189,8 @@ static void emit_case(Compiler *compiler, const Ast *command) {
   emit(compiler, OP_TRACE, 0, command);
   sh_emit_word(compiler, command->words, USE_STRING);
   Jumps done = 0, falling = 0;
-  bool tests_again = false;
-  for (const Ast *clause = command->body; clause; clause = clause->next)
-    tests_again |= clause->variant == '|';
-  if (tests_again) emit(compiler, OP_STATUS, 0, NULL);
+  // After a ;;& the tests go on, and the truth records that a clause has run.
+  emit(compiler, OP_TEST_SET, false, NULL);
   for (const Ast *clause = command->body; clause; clause = clause->next) {
     Jumps matched = falling;
     for (const Word *pattern = clause->words; pattern; pattern = pattern->next) {
@@ -204,9 +202,11 @@ static void emit_case(Compiler *compiler, const Ast *command) {
     emit_list(compiler, clause->body);
     falling = clause->variant == '&' ? emit_jump(compiler, OP_JUMP, 0, 0) : 0;
     if (clause->variant == ';') done = emit_jump(compiler, OP_JUMP, 0, done);
+    if (clause->variant == '|') emit(compiler, OP_TEST_SET, true, NULL);
     land(compiler, skip);
   }
-  if (!tests_again) emit(compiler, OP_STATUS, 0, NULL);
+  done = emit_jump(compiler, OP_JUMP_IF_TRUTH, true, done);
+  emit(compiler, OP_STATUS, 0, NULL);
   land(compiler, done);
   land(compiler, falling);
   emit(compiler, OP_POP, 0, NULL);
@@ -258,13 +258,18 @@ static void emit_subshell(Compiler *compiler, const Ast *command) {
   emit(compiler, OP_JOIN, 0, NULL)->number = 1;
 }
 
+static bool has_commands_within(const Ast *command) {
+  return command->kind == AST_GROUP || (command->kind >= AST_IF && command->kind <= AST_CASE);
+}
+
 static void emit_compound(Compiler *compiler, const Ast *command) {
   switch ((AstKind)command->kind) {
   case AST_PIPELINE: emit_pipeline(compiler, command); break;
   case AST_SUBSHELL: emit_subshell(compiler, command); break;
   case AST_AND_OR: emit_and_or(compiler, command); break;
   case AST_NOT:
-    emit_condition_list(compiler, command->body);
+    emit(compiler, OP_NEGATION, command->body && has_commands_within(command->body), NULL);
+    emit_list(compiler, command->body);
     emit(compiler, OP_NEGATE, 0, NULL);
     break;
   case AST_TIME:

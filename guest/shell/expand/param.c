@@ -10,6 +10,7 @@ typedef struct {
   char all;      // '@' or '*' if it names a list
   bool variable; // rather than $1, $? and their like
   bool broken;   // a nameref that leads nowhere
+  bool edited; // bash then joins an @ list by IFS too
   Texts values;  // at most one unless it is a list
 } Subject;
 
@@ -187,7 +188,7 @@ static void add_to_word(Shell *sh, const Subject *subject, unsigned context) {
   Str joiner = STR(" ");
   bool separate = false;
   if (subject->all && !(context & IN_FIELDS)) {
-    if (subject->all == '*') joiner = sh_joiner(sh);
+    if (subject->all == '*' || (subject->edited && sh_joiner(sh).len)) joiner = sh_joiner(sh);
   } else if (subject->all == '@' && context & IN_QUOTES) {
     separate = true;
   } else if (subject->all) {
@@ -483,6 +484,8 @@ bool sh_expand_param(Shell *sh, const Param *param, unsigned context) {
   Subject subject;
   if (find_subject(sh, param, subscript, &subject)) {
     apply(sh, param, &subject, first, second);
+    subject.edited = param->kind == PARAM_PREFIX || param->kind == PARAM_SUFFIX || param->kind == PARAM_TRANSFORM ||
+                     (param->kind != PARAM_VALUE && context & IN_QUOTES);
     add_to_word(sh, &subject, context);
   }
   release_subject(sh, &subject);

@@ -164,7 +164,11 @@ static void leave(Shell *sh, const Frame *frame) {
   Source *source = frame->call.source;
   if (!source || source->kind == SOURCE_FILE) pop_caller(sh);
   if (source) {
-    if (source->kind == SOURCE_TRAP) sh->running_traps &= ~(UINT64_C(1) << source->trap);
+    if (source->kind == SOURCE_TRAP) {
+      sh->running_traps &= ~(UINT64_C(1) << source->trap);
+      vec_free(sh->heap, &sh->pipe_status.stages);
+      sh->pipe_status = source->pipe_status;
+    }
     text_release(source->text);
     heap_free(sh->heap, source);
   }

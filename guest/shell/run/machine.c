@@ -18,8 +18,8 @@ static void push_braces(Shell *sh, Text source) {
 }
 
 static void set_single_status(Shell *sh, int status) {
-  sh->status = sh->single_status = status;
-  sh->pipe_status.count = 0;
+  sh->status = sh->pipe_status.single = status;
+  sh->pipe_status.stages.count = 0;
 }
 
 static void run_arith(Shell *sh, const Op *op) {
@@ -188,7 +188,14 @@ void sh_execute(Shell *sh) {
     case OP_FINISH: finish_command(sh, op->flag); break;
     case OP_CHECK: check(sh, true); break;
     case OP_STATUS: sh->status = 0; break;
-    case OP_NEGATE: sh->status = !sh->status; break;
+    case OP_NEGATION:
+      push_frame(sh, FRAME_NEGATION);
+      sh->unchecked += !op->flag || option_on(sh, SET_ERREXIT);
+      break;
+    case OP_NEGATE:
+      sh_pop_frame(sh);
+      sh->status = !sh->status;
+      break;
     case OP_UNCHECKED: sh->unchecked += op->number; break;
     case OP_DEFINE:
       sh->status = sh_define_function(sh, sh->program, op) ? 0 : sh->divert ? sh->status : 1;
@@ -224,6 +231,7 @@ void sh_execute(Shell *sh) {
       break;
     case OP_MATCH: jump_if(sh, op, matches_case(sh)); break;
     case OP_TEST: sh_test(sh, op); break;
+    case OP_TEST_SET: sh->truth = !op->flag; break;
     case OP_TEST_NOT: sh->truth = !sh->truth; break;
     case OP_TEST_END: set_single_status(sh, sh->truth); break;
     }

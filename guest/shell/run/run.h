@@ -14,6 +14,7 @@ typedef struct Source {
   size_t at;
   int line;
   int trap;
+  PipeStatus pipe_status; // from before the trap
   bool has_run;
 } Source;
 
@@ -80,6 +81,7 @@ void sh_restore_fds(Shell *sh, size_t height);
 // For `exec`: the top frame's redirections stay.
 void sh_keep_fds(Shell *sh);
 
+void sh_copy_pipe_status(Heap *heap, PipeStatus *to, const PipeStatus *from);
 void sh_fork(Shell *sh, const Op *op);
 void sh_fork_end(Shell *sh);
 void sh_collect(Shell *sh, RunKind kind);

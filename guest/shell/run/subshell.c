@@ -32,6 +32,11 @@ static void inherit_traps(Shell *child, const Shell *sh, ForkKind kind) {
                     child->pc->code == OP_COMMAND && trap_active(child, TRAP_DEBUG);
 }
 
+void sh_copy_pipe_status(Heap *heap, PipeStatus *to, const PipeStatus *from) {
+  *to = (PipeStatus){.single = from->single};
+  for (size_t i = 0; i < from->stages.count; i++) vec_push(heap, &to->stages, from->stages.items[i]);
+}
+
 static Shell *create(Shell *sh, ForkKind kind) {
   // Made here, it is made once for all the subshells to come.
   sh_env(sh);
@@ -43,9 +48,7 @@ static Shell *create(Shell *sh, ForkKind kind) {
   child->pc = sh->pc;
   child->program = program_retain(sh->program);
   child->status = sh->status;
-  child->single_status = sh->single_status;
-  for (size_t i = 0; i < sh->pipe_status.count; i++)
-    vec_push(child->heap, &child->pipe_status, sh->pipe_status.items[i]);
+  sh_copy_pipe_status(child->heap, &child->pipe_status, &sh->pipe_status);
   child->options = sh->options;
   child->unchecked = sh->unchecked;
   child->level = sh->level;
@@ -235,9 +238,9 @@ bool sh_join(Shell *sh, size_t count) {
     sh->divert = DIVERT_WAIT;
     return false;
   }
-  sh->pipe_status.count = 0;
+  sh->pipe_status.stages.count = 0;
   for (size_t i = 0; i < count; i++) {
-    vec_push(sh->heap, &sh->pipe_status, children[i].status);
+    vec_push(sh->heap, &sh->pipe_status.stages, children[i].status);
     if (i == 0 || children[i].status || !option_on(sh, SET_PIPEFAIL)) sh->status = children[i].status;
   }
   sh->children.count -= count;

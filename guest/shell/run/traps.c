@@ -29,6 +29,7 @@ bool sh_start_trap(Shell *sh, int trap) {
   sh_start_source(sh, SOURCE_TRAP, text_retain(action));
   Source *source = top_frame(sh)->call.source;
   source->trap = trap;
+  sh_copy_pipe_status(sh->heap, &source->pipe_status, &sh->pipe_status);
   if (trap < SIGNAL_COUNT) source->line = 1;
   sh->running_traps |= UINT64_C(1) << trap;
   return true;

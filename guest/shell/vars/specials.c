@@ -162,9 +162,9 @@ static void read_callers(const Shell *sh, Special special, Array **array) {
 
 static void read_array(Shell *sh, Special special, Array **array) {
   if (special == SPECIAL_PIPESTATUS) {
-    if (!sh->pipe_status.count) sh_array_push(array, sh_text_int(sh->single_status));
-    for (size_t i = 0; i < sh->pipe_status.count; i++)
-      sh_array_push(array, sh_text_int(sh->pipe_status.items[i]));
+    if (!sh->pipe_status.stages.count) sh_array_push(array, sh_text_int(sh->pipe_status.single));
+    for (size_t i = 0; i < sh->pipe_status.stages.count; i++)
+      sh_array_push(array, sh_text_int(sh->pipe_status.stages.items[i]));
   } else if (special == SPECIAL_DIRSTACK) {
     sh_array_push(array, text_retain(sh->state.pwd));
     for (size_t i = array_count(sh->state.folders); i-- > 0;)
