@@ -36,7 +36,7 @@ static bool decode32(Buf *out, Str text) {
   uint32_t bits = 0;
   size_t held = 0;
   for (; text.len && text.data[0] != '='; text = str_drop(text, 1)) {
-    const char *digit = memchr(base32_digits, text.data[0], 32);
+    const char *digit = text.data[0] ? strchr(base32_digits, text.data[0]) : NULL;
     if (!digit) return false;
     bits = bits << 5 | (uint32_t)(digit - base32_digits);
     held += 5;

@@ -249,7 +249,8 @@ static void configure(State *state) {
   state->binary |= state->unrestricted >= 3;
   bool counts = state->mode == SHOW_COUNT || state->mode == MODE_COUNT_MATCHES;
   searcher->show = counts ? SHOW_COUNT : (Show)state->mode;
-  if (state->quiet) searcher->show = SHOW_NOTHING;
+  if (state->quiet && state->mode != SHOW_OTHER_FILES) searcher->show = SHOW_NOTHING;
+  searcher->hide_listing = state->quiet;
   searcher->count_matches = !searcher->invert && (state->mode == MODE_COUNT_MATCHES ||
                                                   searcher->only_matching || searcher->multiline);
   searcher->hide_zero = !state->include_zero;
@@ -319,6 +320,9 @@ static Flow start(Task *task) {
   if (state->mode == MODE_TYPES) {
     selection_list_types(&task->out);
     return FLOW_EXIT;
+  }
+  if (searcher->line_per_match && state->replacement) {
+    return command_error(task, 2, "--vimgrep with --replace is not supported here");
   }
   if (!searcher_take_pattern(task)) return command_usage_error(task, "no pattern was given");
   bool walked = add_inputs(task, state);

@@ -389,7 +389,7 @@ Flow searcher_close(Task *task) {
     return FLOW_EXIT;
   }
   if (searcher->withheld && searcher->binary_policy == BINARY_REPORT) report_binary(task, searcher);
-  if (listed) print_name(task, searcher, '\n');
+  if (listed && !searcher->hide_listing) print_name(task, searcher, '\n');
   if (searcher->show == SHOW_COUNT && (selected || !searcher->hide_zero)) {
     if (searcher->with_name) print_name(task, searcher, ':');
     buf_int(&task->out, searcher->count_matches ? searcher->match_count : searcher->count);

@@ -32,7 +32,7 @@ typedef struct {
 
   // These are for rg.
   bool ripgrep, with_column, line_per_match, heading, trim, pass_through, multiline;
-  bool count_matches, hide_zero;
+  bool count_matches, hide_zero, hide_listing;
   int64_t max_columns;
   Replacer *replace;
 
