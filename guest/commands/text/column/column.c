@@ -48,7 +48,7 @@ static void init(Task *task) {
 static void add_column(Task *task, Str name) {
   State *state = task->state;
   Column column = {.name = name, .index = state->table.columns.count};
-  column.width = state->no_heading ? 0 : display_width(name);
+  column.width = state->no_heading ? 0 : cell_width(name);
   vec_push(&task->heap, &state->table.columns, column);
 }
 
@@ -128,7 +128,7 @@ static Flow add_row(Task *task, Str rest) {
       add_column(task, STR(""));
     }
     Column *column = &table->columns.items[count++];
-    size_t width = display_width(cell);
+    size_t width = cell_width(cell);
     column->width = MAX(column->width, width);
     vec_push(&task->heap, &table->cells, cell);
   }

@@ -14,6 +14,17 @@ size_t display_width(Str text) {
   return width;
 }
 
+size_t cell_width(Str text) {
+  size_t width = display_width(text);
+  for (size_t at = 0; at + 2 < text.len; at++) {
+    if (text.data[at] != '\033' || text.data[at + 1] != '[') continue;
+    size_t end = at + 2;
+    while (end < text.len && (ascii_is_digit(text.data[end]) || text.data[end] == ';')) end++;
+    if (end < text.len && text.data[end] == 'm') width -= end - at;
+  }
+  return width;
+}
+
 typedef VEC(Column *) Selection;
 
 static bool is_meant(const Table *table, const Column *column, Str word) {
@@ -70,7 +81,7 @@ void table_print_row(const Table *table, Buf *out, ptrdiff_t row, Str separator)
     const Column *column = table->shown.items[i];
     Str cell = cell_at(table, row, column);
     bool is_last = i + 1 == table->shown.count;
-    size_t padding = column->width - display_width(cell);
+    size_t padding = column->width - cell_width(cell);
     if (column->right && (cell.len > 0 || !is_last)) buf_repeat(out, ' ', padding);
     buf_str(out, cell);
     if (!column->right && !is_last) buf_repeat(out, ' ', padding);

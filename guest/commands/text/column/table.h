@@ -19,6 +19,8 @@ typedef struct {
 
 // Columns on a terminal.
 size_t display_width(Str text);
+// The same in a table, where colour codes take no room.
+size_t cell_width(Str text);
 
 // Lists hold names, numbers from 1, -1 for the last, and "-" for the unnamed. Any may be NULL.
 // False after a message.
