@@ -135,7 +135,8 @@ static size_t print_escape(Printing *printing, Buf *out, Str text, EscapeStyle s
 
 // False if \c ended the output.
 static bool print_expanded(Printing *printing, const FormatSpec *spec) {
-  bool whole = escape_expand(&printing->scratch, str_from(take_argument(printing)), ESCAPE_ARGUMENT);
+  bool whole =
+      escape_expand(&printing->scratch, str_from(take_argument(printing)), ESCAPE_ARGUMENT);
   format_str(printing->out, spec, buf_view(&printing->scratch));
   return whole;
 }
@@ -223,7 +224,9 @@ static bool convert(Printing *printing, Str *rest) {
   case 'b': return print_expanded(printing, &spec);
   case 'n': return store_count(printing);
   case '(': return convert_time(printing, &spec, directive, rest);
-  case '\0': report(printing, 1, "`%.*s': missing format character", STR_ARG(directive)); return false;
+  case '\0':
+    report(printing, 1, "`%.*s': missing format character", STR_ARG(directive));
+    return false;
   default: report(printing, 1, "`%c': invalid format character", spec.conversion); return false;
   }
 }

@@ -5,12 +5,15 @@ import shlex
 
 from harness import main
 
+PLAIN_WORDS = """
+    a A b B ab Ab aB abc abcdefg abcdefgh abcdefghi abcdefghijklmno é É z _ ~ . .. .a
+    0 -0 00 1 01 2 10 -1 -10 1.5 1.50 .5 -.5 1. +3 1e3 1E-2 0x1F inf -inf - 1,000
+    1K 2k 1M 1.5G 0K -1K 1000 999999999999999 9999999999999999 9999999999999998
+    0.1234567890123456 0.1234567890123457 -0.0000000000000000001 1.0000000000000000001
+    jan Feb MARCH dec v1.10 v1.9 v1.9~rc1 a1.tar.gz a01.tar a1b 1.2.3 x.1a .b.c
+"""
 WORDS = [
-    *"a A b B ab Ab aB abc abcdefg abcdefgh abcdefghi abcdefghijklmno é É z _ ~ . .. .a".split(),
-    *"0 -0 00 1 01 2 10 -1 -10 1.5 1.50 .5 -.5 1. +3 1e3 1E-2 0x1F inf -inf - 1,000".split(),
-    *"1K 2k 1M 1.5G 0K -1K 1000 999999999999999 9999999999999999 9999999999999998".split(),
-    *"0.1234567890123456 0.1234567890123457 -0.0000000000000000001 1.0000000000000000001".split(),
-    *"jan Feb MARCH dec v1.10 v1.9 v1.9~rc1 a1.tar.gz a01.tar a1b 1.2.3 x.1a .b.c".split(),
+    *PLAIN_WORDS.split(),
     "9" * 70,
     "1" + "0" * 70,
     "",

@@ -81,9 +81,9 @@ Err redirect_output(Task *task, const char *path) {
 
 Flow read_file_list_first(Task *task, const char **list_path) {
   if (task->argc > 0) {
-    return command_usage_error(task,
-                               "extra operand %s\nfile operands cannot be combined with --files0-from",
-                               show_name(task, task->argv[0]));
+    return command_usage_error(
+        task, "extra operand %s\nfile operands cannot be combined with --files0-from",
+        show_name(task, task->argv[0]));
   }
   task->feed->paths = (char **)list_path;
   task->feed->count = 1;

@@ -70,10 +70,13 @@ static const char *read_repeats(const char *text, Pattern *pattern) {
 static Flow start(Task *task) {
   State *state = task->state;
   if (!operands_between(task, 2, INT32_MAX)) return FLOW_EXIT;
-  if (state->digits < 0 || state->digits > VFS_NAME_MAX) return command_error(task, 1, "invalid number of digits");
-  FormatSpec digits = {.conversion = 'd', .zero = true, .width = (int)state->digits, .precision = -1};
+  if (state->digits < 0 || state->digits > VFS_NAME_MAX)
+    return command_error(task, 1, "invalid number of digits");
+  FormatSpec digits = {
+      .conversion = 'd', .zero = true, .width = (int)state->digits, .precision = -1};
   state->suffix = (NumberFormat){STR(""), STR(""), digits};
-  if (state->suffix_format && !number_format_parse(task, state->suffix_format, "diouxX", &state->suffix)) {
+  if (state->suffix_format &&
+      !number_format_parse(task, state->suffix_format, "diouxX", &state->suffix)) {
     return FLOW_EXIT;
   }
   int64_t latest_line = 0;
@@ -140,16 +143,19 @@ static Flow cut_at_match(Task *task, const Pattern *pattern, int64_t repetition)
   State *state = task->state;
   RegexResult result = REGEX_NO_MATCH;
   for (; result == REGEX_NO_MATCH && state->searched < state->line_count; state->searched++) {
-    Str line = str_span(state->starts.items[state->searched], state->starts.items[state->searched + 1]);
+    Str line =
+        str_span(state->starts.items[state->searched], state->starts.items[state->searched + 1]);
     line.len -= line.data[line.len - 1] == '\n';
     result = regex_test(pattern->regex, line);
   }
   if (result == REGEX_FAILED) return fail(task, pattern, repetition, regex_failure(pattern->regex));
-  int64_t before = result == REGEX_MATCH ? state->searched - 1 + pattern->number : state->line_count;
+  int64_t before =
+      result == REGEX_MATCH ? state->searched - 1 + pattern->number : state->line_count;
   bool in_range = before >= state->written && before <= state->line_count;
   if (!pattern->skips && !write_to(task, before)) return FLOW_EXIT;
   if (result == REGEX_NO_MATCH) {
-    return pattern->repeats == FOREVER ? FLOW_EXIT : fail(task, pattern, repetition, "match not found");
+    return pattern->repeats == FOREVER ? FLOW_EXIT
+                                       : fail(task, pattern, repetition, "match not found");
   }
   if (!in_range) return fail(task, pattern, 0, "line number out of range");
   if (pattern->number > 0) state->searched = before + 1;

@@ -17,7 +17,8 @@ static bool next_reference(Str *rest, Str *before, Str *name) {
     bool braced = at + 1 < end && at[1] == '{';
     const char *start = at + 1 + braced, *stop = start;
     while (stop < end && ascii_is_word(*stop)) stop++;
-    if (stop == start || ascii_is_digit(*start) || (braced && (stop == end || *stop != '}'))) continue;
+    if (stop == start || ascii_is_digit(*start) || (braced && (stop == end || *stop != '}')))
+      continue;
     *before = str_span(rest->data, at);
     *name = str_span(start, stop);
     *rest = str_span(stop + braced, end);

@@ -9,7 +9,8 @@ typedef struct {
 } State;
 
 static bool set_width(Task *task, const char *value) {
-  return argument_count(task, value, 1, "invalid number of columns", &((State *)task->state)->width);
+  return argument_count(task, value, 1, "invalid number of columns",
+                        &((State *)task->state)->width);
 }
 
 static const Option options[] = {

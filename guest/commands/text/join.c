@@ -44,7 +44,8 @@ static bool set_key(Task *task, int side, const char *value) {
   int64_t *field = &((State *)task->state)->sides[side].key_field, before = *field;
   if (!read_field_number(task, value, field)) return false;
   if (before == 0 || before == *field) return true;
-  command_error(task, 1, "incompatible join fields %lld, %lld", (long long)before, (long long)*field);
+  command_error(task, 1, "incompatible join fields %lld, %lld", (long long)before,
+                (long long)*field);
   return false;
 }
 
@@ -240,7 +241,8 @@ static void take_group(Task *task, Side *side) {
   do {
     end = side->rest.data;
     advance(task, side);
-  } while (side->has_line && compare_keys(task->state, side->key, key) == 0 && !work_interrupted(2));
+  } while (side->has_line && compare_keys(task->state, side->key, key) == 0 &&
+           !work_interrupted(2));
   side->cursor = side->group = str_span(first, end);
 }
 
@@ -248,7 +250,8 @@ static void print_next_pair(Task *task) {
   State *state = task->state;
   Side *left = &state->sides[0], *right = &state->sides[1];
   Str first, second, after = left->cursor;
-  if (!scan_line(&after, state->ending, &first) || !scan_line(&right->cursor, state->ending, &second)) {
+  if (!scan_line(&after, state->ending, &first) ||
+      !scan_line(&right->cursor, state->ending, &second)) {
     return;
   }
   print_joined(task, &first, &second);

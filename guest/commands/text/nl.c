@@ -51,7 +51,8 @@ static Flow start(Task *task) {
   for (int i = 0; i < SECTIONS; i++) {
     const char *style = state->styles[i], *error;
     if (!style[0] || !strchr("atnp", style[0])) {
-      return command_usage_error(task, "invalid %s numbering style: %s", names[i], show_text(task, style));
+      return command_usage_error(task, "invalid %s numbering style: %s", names[i],
+                                 show_text(task, style));
     }
     if (style[0] != 'p') continue;
     state->patterns[i] = regex_compile(&task->heap, str_from(style + 1), REGEX_BASIC, 0, &error);
@@ -61,10 +62,12 @@ static Flow start(Task *task) {
   state->spec.left = strcmp(state->format, "ln") == 0;
   state->spec.zero = strcmp(state->format, "rz") == 0;
   if (!state->spec.left && !state->spec.zero && strcmp(state->format, "rn") != 0) {
-    return command_usage_error(task, "invalid line numbering format: %s", show_text(task, state->format));
+    return command_usage_error(task, "invalid line numbering format: %s",
+                               show_text(task, state->format));
   }
   if (state->width < 1 || state->width > INT32_MAX) {
-    return command_error(task, 1, "invalid line number field width: ‘%lld’", (long long)state->width);
+    return command_error(task, 1, "invalid line number field width: ‘%lld’",
+                         (long long)state->width);
   }
   if (state->blank_group < 1) return command_error(task, 1, "invalid line number of blank lines");
   state->spec.width = (int)state->width;

@@ -11,7 +11,8 @@ static Str take_literal(Heap *heap, const char **at) {
   return buf_view(&literal);
 }
 
-static const char *parse(Heap *heap, const char *at, const char *conversions, NumberFormat *format) {
+static const char *parse(Heap *heap, const char *at, const char *conversions,
+                         NumberFormat *format) {
   format->before = take_literal(heap, &at);
   if (!*at++) return "has no % directive";
   at += format_parse(str_from(at), &format->spec);
@@ -27,7 +28,8 @@ static const char *parse(Heap *heap, const char *at, const char *conversions, Nu
   return *at ? "has too many % directives" : NULL;
 }
 
-bool number_format_parse(Task *task, const char *text, const char *conversions, NumberFormat *format) {
+bool number_format_parse(Task *task, const char *text, const char *conversions,
+                         NumberFormat *format) {
   const char *problem = parse(&task->heap, text, conversions, format);
   if (problem) command_error(task, 1, "format %s %s", show_text(task, text), problem);
   return !problem;

@@ -10,4 +10,5 @@ typedef struct {
 } NumberFormat;
 
 // False after a message.
-bool number_format_parse(Task *task, const char *text, const char *conversions, NumberFormat *format);
+bool number_format_parse(Task *task, const char *text, const char *conversions,
+                         NumberFormat *format);

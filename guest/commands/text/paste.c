@@ -150,7 +150,8 @@ static Step paste_some(Task *task) {
     Io io = next_line(task, state->columns.items[state->column], ending, &line);
     if (io == IO_WAIT) return STEP_WAIT;
     const Str *found = io == IO_OK ? &line : NULL;
-    if (!(state->serial ? paste_serial(task, found, ending) : paste_parallel(task, found, ending))) {
+    if (!(state->serial ? paste_serial(task, found, ending)
+                        : paste_parallel(task, found, ending))) {
       break;
     }
     out_commit(task);

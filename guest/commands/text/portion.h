@@ -16,8 +16,8 @@ typedef struct {
   // For the input being read.
   bool measuring; // the point depends on where the input ends, which is not yet known
   bool left_in_bytes;
-  int64_t left;    // before the point
-  Buf window;      // while measuring, what may still lie after the point
+  int64_t left;   // before the point
+  Buf window;     // while measuring, what may still lie after the point
   size_t trim_at; // the length at which to look at the window again
 } Portion;
 

@@ -9,7 +9,8 @@ static const char *zone(void *task) { return env_get(((Task *)task)->env, "TZ");
 static Flow start(Task *task) {
   int skipped = task->argc > 0 && strcmp(task->argv[0], "--") == 0;
   if (task->argc == skipped) return command_usage_error(task, "missing operand");
-  Printer printer = {.out = &task->out, .context = task, .report = report, .zone = zone, .gnu = true};
+  Printer printer = {
+      .out = &task->out, .context = task, .report = report, .zone = zone, .gnu = true};
   task->status = printf_run(&printer, (size_t)(task->argc - skipped), task->argv + skipped);
   return FLOW_EXIT;
 }

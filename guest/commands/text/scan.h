@@ -52,7 +52,8 @@ static inline bool scan_equal(Str a, Str b) {
 // As buf_str.
 static inline void scan_append(Buf *out, Str text) {
   char *to = buf_reserve(out, text.len + SCAN_STEP);
-  for (size_t at = 0; at < text.len; at += SCAN_STEP) simd_store(to + at, simd_load(text.data + at));
+  for (size_t at = 0; at < text.len; at += SCAN_STEP)
+    simd_store(to + at, simd_load(text.data + at));
   out->len += text.len;
 }
 

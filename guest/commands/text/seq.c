@@ -90,7 +90,8 @@ static bool read_operand(Task *task, const char *text, Operand *operand) {
 }
 
 static int width_at_precision(const Operand *operand, int precision) {
-  return operand->width + precision - operand->precision + (precision > 0) - (operand->precision > 0);
+  return operand->width + precision - operand->precision + (precision > 0) -
+         (operand->precision > 0);
 }
 
 static FormatSpec default_spec(const State *state) {

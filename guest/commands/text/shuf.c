@@ -57,8 +57,8 @@ static Flow read_range(Task *task) {
   State *state = task->state;
   const char *at = state->range_text;
   int64_t low, high;
-  if (!take_digits(&at, &low) || *at++ != '-' || !take_digits(&at, &high) || *at || high < low - 1 ||
-      high == INT64_MAX) {
+  if (!take_digits(&at, &low) || *at++ != '-' || !take_digits(&at, &high) || *at ||
+      high < low - 1 || high == INT64_MAX) {
     return command_error(task, 1, "invalid input range: %s", show_text(task, state->range_text));
   }
   state->low = (uint64_t)low;

@@ -59,8 +59,8 @@ static inline char text_at(const State *state, const char *at) {
     if (i != low && at[i]) return 0;
   }
   unsigned char byte = (unsigned char)at[low];
-  bool is_text = (byte >= ' ' && byte <= '~') || byte == '\t' || (byte > 0x7F && state->eight_bits) ||
-                 (state->all_space && ascii_is_space(byte));
+  bool is_text = (byte >= ' ' && byte <= '~') || byte == '\t' ||
+                 (byte > 0x7F && state->eight_bits) || (state->all_space && ascii_is_space(byte));
   return (char)(is_text ? byte : 0);
 }
 

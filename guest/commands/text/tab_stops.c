@@ -11,7 +11,8 @@ static const char *add_stop(Heap *heap, TabStops *tabs, char prefix, int64_t val
     return NULL;
   }
   if (value == 0) return "tab size cannot be 0";
-  if (tabs->stops.count > 0 && value <= vec_last(&tabs->stops)) return "tab sizes must be ascending";
+  if (tabs->stops.count > 0 && value <= vec_last(&tabs->stops))
+    return "tab sizes must be ascending";
   vec_push(heap, &tabs->stops, value);
   return NULL;
 }

@@ -82,7 +82,8 @@ static RegexResult find_last_match(Regex *pattern, Str text, RegexSpan *found) {
 }
 
 static RegexResult find_last_text(Str separator, Str text, RegexSpan *found) {
-  for (const char *last; (last = str_find_last(text, separator.data[separator.len - 1])); text.len--) {
+  for (const char *last; (last = str_find_last(text, separator.data[separator.len - 1]));
+       text.len--) {
     text = str_span(text.data, last + 1);
     if (separator.len == 1 || str_ends(text, separator)) {
       *found = (RegexSpan){text.len - separator.len, text.len};

@@ -97,7 +97,8 @@ static Flow start(Task *task) {
 
 static Flow unreadable(Task *task, const char *path, Err err) {
   State *state = task->state;
-  if (state->follow && state->retry) vec_push(&task->heap, &state->followed, (Followed){path, NULL});
+  if (state->follow && state->retry)
+    vec_push(&task->heap, &state->followed, (Followed){path, NULL});
   return portion_unreadable(task, path, err);
 }
 

@@ -42,7 +42,8 @@ static Flow start(Task *task) {
   vec_push(&task->heap, &state->outputs, (Output){"standard output", task_fd(task, 1)});
   for (int i = 0; i < task->argc; i++) {
     Output output = {.path = task->argv[i]};
-    Err err = task_open(task, output.path, state->append ? OPEN_EXTEND : OPEN_REPLACE, &output.file);
+    Err err =
+        task_open(task, output.path, state->append ? OPEN_EXTEND : OPEN_REPLACE, &output.file);
     if (!err) vec_push(&task->heap, &state->outputs, output);
     if (err && report(task, output.path, err) == FLOW_EXIT) return FLOW_EXIT;
   }

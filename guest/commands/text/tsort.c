@@ -4,9 +4,9 @@
 
 typedef struct Item {
   Str name;
-  size_t waiting;            // for this many predecessors
-  VEC(struct Item *) after;  // its successors
-  struct Item *toward_loop;  // while a loop is sought: the successor that led here
+  size_t waiting;           // for this many predecessors
+  VEC(struct Item *) after; // its successors
+  struct Item *toward_loop; // while a loop is sought: the successor that led here
 } Item;
 
 typedef VEC(Item *) Items;
@@ -22,7 +22,8 @@ static bool read_pairs(Heap *heap, Str text, Items *items) {
   Item *first = NULL;
   for (size_t at = 0; at < text.len && !work_interrupted(4); at++) {
     Str name = {text.data + at, 0};
-    for (; at < text.len && !ascii_is_blank(text.data[at]) && text.data[at] != '\n'; at++) name.len++;
+    for (; at < text.len && !ascii_is_blank(text.data[at]) && text.data[at] != '\n'; at++)
+      name.len++;
     if (name.len == 0) continue;
     MapEntry *entry = map_put(heap, &by_name, name);
     if (!entry->value) {

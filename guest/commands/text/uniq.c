@@ -70,7 +70,8 @@ static Flow start(Task *task) {
     return command_usage_error(task, "--group is mutually exclusive with -c/-d/-D/-u");
   }
   if (state->count && state->all_repeated) {
-    return command_usage_error(task, "printing all duplicated lines and repeat counts is meaningless");
+    return command_usage_error(task,
+                               "printing all duplicated lines and repeat counts is meaningless");
   }
   if (state->zero) task->feed->delimiter = '\0';
   task->feed->count = MIN(task->feed->count, 1);

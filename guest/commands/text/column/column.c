@@ -39,7 +39,8 @@ static const Option options[] = {
 static void init(Task *task) {
   State *state = task->state;
   const char *columns = env_get(task->env, "COLUMNS");
-  if (!columns || !str_to_int(str_from(columns), &state->width) || state->width < 1) state->width = 80;
+  if (!columns || !str_to_int(str_from(columns), &state->width) || state->width < 1)
+    state->width = 80;
   state->joiner = "  ";
   state->column_limit = INT64_MAX;
   state->repaired.heap = &task->heap;
@@ -65,7 +66,8 @@ static Flow start(Task *task) {
   if (state->json && !state->names) {
     return command_error(task, 1, "option --table-columns required for --json");
   }
-  if (state->column_limit < 1) return command_error(task, 1, "columns limit must be greater than zero");
+  if (state->column_limit < 1)
+    return command_error(task, 1, "columns limit must be greater than zero");
   if (state->width < 0) return command_error(task, 1, "invalid columns argument");
   for (Str name, rest = str_from(state->names ? state->names : ""); str_split(&rest, ',', &name);) {
     if (name.len > 0) add_column(task, name);
@@ -169,7 +171,8 @@ static Flow finish(Task *task) {
   }
   if (state->json) {
     out_text(task, "{\n   ");
-    table_print_json_text(&task->out, str_from(state->table_name ? state->table_name : "table"), true);
+    table_print_json_text(&task->out, str_from(state->table_name ? state->table_name : "table"),
+                          true);
     out_text(task, ": [\n      {\n");
   } else if (state->names && !state->no_heading) {
     table_print_row(table, &task->out, TABLE_HEADING, str_from(state->joiner));

@@ -72,7 +72,8 @@ bool table_arrange(Task *task, Table *table, const char *right, const char *hidd
   for (size_t i = 0; i < chosen.count; i++) chosen.items[i]->hidden = true;
   if (!select_columns(task, table, order, &chosen)) return false;
   for (size_t i = 0; i < chosen.count; i++) show(&task->heap, table, chosen.items[i]);
-  for (size_t i = 0; i < table->columns.count; i++) show(&task->heap, table, &table->columns.items[i]);
+  for (size_t i = 0; i < table->columns.count; i++)
+    show(&task->heap, table, &table->columns.items[i]);
   return true;
 }
 

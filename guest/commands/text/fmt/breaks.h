@@ -6,8 +6,8 @@
 typedef struct {
   size_t offset; // of its text, for the caller
   int64_t length, space;
-  bool opens;    // starts with a bracket or a quote
-  bool period;   // ends as a sentence does
+  bool opens;  // starts with a bracket or a quote
+  bool period; // ends as a sentence does
   bool punctuated, ends_sentence;
 
   // For the best layout of the rest, if a line starts with this word.

@@ -18,7 +18,7 @@ typedef struct {
   bool crown, split_only, tagged, uniform;
   const char *prefix_text, *width_text, *goal_text;
 
-  Str prefix; // without the spaces around it
+  Str prefix;                           // without the spaces around it
   int64_t prefix_indent, prefix_length; // the spaces before it, and its length with those after
   Layout layout;
   bool tabs_seen;
@@ -70,7 +70,8 @@ static Flow start(Task *task) {
 }
 
 static void skip_blanks(State *state, Line *line) {
-  for (; line->rest.len > 0 && ascii_is_blank(line->rest.data[0]); line->rest = str_drop(line->rest, 1)) {
+  for (; line->rest.len > 0 && ascii_is_blank(line->rest.data[0]);
+       line->rest = str_drop(line->rest, 1)) {
     bool is_tab = line->rest.data[0] == '\t';
     state->tabs_seen |= is_tab;
     line->column += is_tab ? TAB_WIDTH - line->column % TAB_WIDTH : 1;

@@ -79,7 +79,8 @@ static bool open_encoding(Task *task, Encoding *encoding, const char *text, bool
     encoding->converter = converter;
     return true;
   }
-  command_usage_error(task, "conversion %s `%s' is not supported; see iconv -l", is_input ? "from" : "to", text);
+  command_usage_error(task, "conversion %s `%s' is not supported; see iconv -l",
+                      is_input ? "from" : "to", text);
   return false;
 }
 
@@ -135,7 +136,8 @@ static size_t encode(State *state, Str text, Buf *out) {
     if (size > 1 && encode_exactly(state, str_take(rest, size), out)) continue;
     size = utf8_decode(rest, &code);
     if (work_interrupted(10) || encode_exactly(state, str_take(rest, size), out)) continue;
-    if (state->transliterate && encode_exactly(state, transliterate(str_take(rest, size)), out)) continue;
+    if (state->transliterate && encode_exactly(state, transliterate(str_take(rest, size)), out))
+      continue;
     if (!state->omit && !state->ignore) return at;
     state->dropped = true;
   }
@@ -185,7 +187,9 @@ static Flow block(Task *task, Str data) {
     invalid = decode(state, &data, &text);
     size_t encoded = encode(state, text, out);
     if (encoded < text.len) {
-      size_t size = state->from.converter ? utf8_length(str_take(text, encoded)) * unit_size(&state->from) : encoded;
+      size_t size = state->from.converter
+                        ? utf8_length(str_take(text, encoded)) * unit_size(&state->from)
+                        : encoded;
       data = str_drop(before, MIN(size, before.len));
     }
     if (encoded < text.len || (invalid && !state->omit && !state->ignore)) {
@@ -209,7 +213,8 @@ static Flow close_input(Task *task) {
     return FLOW_FINISH;
   }
   if (state->dropped && !state->omit) {
-    command_error(task, 1, "illegal input sequence at position %llu", (unsigned long long)state->position);
+    command_error(task, 1, "illegal input sequence at position %llu",
+                  (unsigned long long)state->position);
   }
   state->position = state->carry.len = 0;
   state->order_known = state->dropped = false;
@@ -223,7 +228,8 @@ static Flow finish(Task *task) {
   bool is_input = false;
   for (int i = 0; i < task->argc; i++) is_input |= strcmp(task->argv[i], state->output_path) == 0;
   if (task->status && is_input && !state->ignore) return FLOW_EXIT;
-  Err err = strcmp(state->output_path, "-") == 0 ? ERR_NONE : redirect_output(task, state->output_path);
+  Err err =
+      strcmp(state->output_path, "-") == 0 ? ERR_NONE : redirect_output(task, state->output_path);
   if (err) return command_error(task, 1, "cannot open output file: %s", err_text(err));
   out_str(task, buf_view(&state->result));
   return FLOW_EXIT;

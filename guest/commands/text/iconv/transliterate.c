@@ -30,8 +30,9 @@ static const char table[] =
 
 Str transliterate(Str character) {
   enum { COMBINING_FIRST = 0x300, COMBINING_LAST = 0x36F, WIDE_FIRST = 0xFF01, WIDE_LAST = 0xFF5E };
-  static const char printable[] = "!\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`"
-                                  "abcdefghijklmnopqrstuvwxyz{|}~";
+  static const char printable[] =
+      "!\"#$%&'()*+,-./0123456789:;<=>?@ABCDEFGHIJKLMNOPQRSTUVWXYZ[\\]^_`"
+      "abcdefghijklmnopqrstuvwxyz{|}~";
   uint32_t code;
   utf8_decode(character, &code);
   if (code >= COMBINING_FIRST && code <= COMBINING_LAST) return STR("");

@@ -116,7 +116,8 @@ static bool convert_field(Task *task, Str field, bool is_first) {
     number.value = extended(extended(number.value * state->from_unit) / state->to_unit);
   }
   state->number.len = 0;
-  if (result || !scaled_write(&state->number, number, state->to, state->rounding, state->format.spec)) {
+  if (result ||
+      !scaled_write(&state->number, number, state->to, state->rounding, state->format.spec)) {
     if (!reject(task, result, text)) return false;
     out_str(task, field);
     return true;
@@ -159,15 +160,18 @@ static bool convert_line(Task *task, Str rest, bool terminated) {
 static bool read_format(Task *task) {
   State *state = task->state;
   FormatSpec *spec = &state->format.spec;
-  if (!number_format_parse(task, state->format_text ? state->format_text : "%f", "f", &state->format)) {
+  if (!number_format_parse(task, state->format_text ? state->format_text : "%f", "f",
+                           &state->format)) {
     return false;
   }
   bool zeros = spec->zero && !spec->left;
   if (spec->width && !zeros) {
     state->padding = spec->left || state->padding < 0 ? -spec->width : spec->width;
   }
-  *spec = (FormatSpec){
-      .conversion = 'f', .zero = true, .width = zeros ? spec->width : 0, .precision = spec->precision};
+  *spec = (FormatSpec){.conversion = 'f',
+                       .zero = true,
+                       .width = zeros ? spec->width : 0,
+                       .precision = spec->precision};
   return true;
 }
 
@@ -177,7 +181,8 @@ static Flow start(Task *task) {
     return command_error(task, 1, "the delimiter must be a single character");
   }
   if (state->grouping && (state->format_text || state->to)) {
-    return command_error(task, 1, "--grouping cannot be combined with %s", state->to ? "--to" : "--format");
+    return command_error(task, 1, "--grouping cannot be combined with %s",
+                         state->to ? "--to" : "--format");
   }
   const char *list = strcmp(state->field_list, "-") == 0 ? "1-" : state->field_list;
   if (!ranges_parse(task, list, RANGES_OF_FIELDS, &state->fields) || !read_format(task)) {
@@ -192,7 +197,8 @@ static Flow start(Task *task) {
 
 static Flow line(Task *task, Str text) {
   State *state = task->state;
-  if (state->header == 0) return convert_line(task, text, task->feed->terminated) ? FLOW_ON : FLOW_EXIT;
+  if (state->header == 0)
+    return convert_line(task, text, task->feed->terminated) ? FLOW_ON : FLOW_EXIT;
   state->header--;
   out_str(task, (Str){text.data, text.len + task->feed->terminated});
   return FLOW_ON;

@@ -76,7 +76,8 @@ bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, Forma
   long double value = number.value;
   if (scale == SCALE_NONE) {
     if (spec.precision < 0) spec.precision = number.decimals;
-    if (spec.precision > EXACT_DIGITS || fabsl(value) >= power_of(10, EXACT_DIGITS + 1 - spec.precision)) {
+    if (spec.precision > EXACT_DIGITS ||
+        fabsl(value) >= power_of(10, EXACT_DIGITS + 1 - spec.precision)) {
       return false;
     }
     format_long_double(out, &spec, round_to(value, spec.precision, rounding));
@@ -85,7 +86,8 @@ bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, Forma
   int base = scale == SCALE_SI ? 1000 : 1024, power = 0;
   if (fabsl(value) >= 1e27L) return false;
   for (; fabsl(value) >= base; power++) value = extended(value / base);
-  value = round_to(value, spec.precision < 0 ? fabsl(value) < 10 : MIN(3 * power, spec.precision), rounding);
+  value = round_to(value, spec.precision < 0 ? fabsl(value) < 10 : MIN(3 * power, spec.precision),
+                   rounding);
   for (; fabsl(value) >= base; power++) value = extended(value / base);
   if (power >= (int)sizeof units) return false;
   if (spec.precision < 0) spec.precision = value != 0 && fabsl(value) < 10 && power > 0;

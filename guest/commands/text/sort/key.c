@@ -29,7 +29,8 @@ static bool take_position(Task *task, const char **at, const char *where, int64_
 bool key_parse(Task *task, const char *text, Key *key) {
   *key = (Key){.first_byte = 1};
   const char *at = text, *problem = NULL;
-  if (!take_position(task, &at, "at field start", &key->first_field, &key->first_byte)) return false;
+  if (!take_position(task, &at, "at field start", &key->first_field, &key->first_byte))
+    return false;
   take_flags(&at, key, KEY_START_BLANKS);
   bool has_end = *at == ',';
   if (has_end) {

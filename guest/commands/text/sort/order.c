@@ -66,7 +66,8 @@ static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count, u
   sort_stable(sorting->ordering->heap, places, count, sizeof *places, compare_places, sorting);
   places[0].key = base;
   for (size_t i = 1; i < count; i++) {
-    places[i].key = compare_places(&places[i - 1], &places[i], sorting) ? base + i : places[i - 1].key;
+    places[i].key =
+        compare_places(&places[i - 1], &places[i], sorting) ? base + i : places[i - 1].key;
   }
 }
 

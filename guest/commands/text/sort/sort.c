@@ -77,7 +77,8 @@ static bool set_check(Task *task, const char *value) {
 
 static const Option options[] = {
     OPT_FLAG('b', "ignore-leading-blanks", blanks, "ignore leading blanks"),
-    OPT_FLAG('d', "dictionary-order", LETTER(KEY_DICTIONARY), "use only blanks, letters and digits"),
+    OPT_FLAG('d', "dictionary-order", LETTER(KEY_DICTIONARY),
+             "use only blanks, letters and digits"),
     OPT_FLAG('f', "ignore-case", LETTER(KEY_FOLD), "ignore ASCII case"),
     OPT_FLAG('g', "general-numeric-sort", LETTER(KEY_GENERAL), "compare floating-point numbers"),
     OPT_FLAG('i', "ignore-nonprinting", LETTER(KEY_PRINTABLE), "use only printable ASCII"),
@@ -119,7 +120,8 @@ static bool complete_keys(Task *task) {
   State *state = task->state;
   Ordering *ordering = &state->ordering;
   unsigned defaults = state->blanks ? KEY_START_BLANKS | KEY_END_BLANKS : 0;
-  for (size_t i = 0; i < COUNT_OF(state->letters); i++) defaults |= (unsigned)state->letters[i] << i;
+  for (size_t i = 0; i < COUNT_OF(state->letters); i++)
+    defaults |= (unsigned)state->letters[i] << i;
   Key line = {.first_field = 1, .first_byte = 1};
   bool by_bytes = ordering->keys.count == 0 && !(defaults & ~KEY_REVERSE);
   if (ordering->keys.count == 0) vec_push(&task->heap, &ordering->keys, line);
@@ -138,8 +140,9 @@ static bool complete_keys(Task *task) {
 }
 
 static Flow unreadable(Task *task, const char *path, Err err) {
-  return command_error(task, TROUBLE, "%s: %s: %s", err == ERR_ISDIR ? "read failed" : "cannot read",
-                       show_path(task, path), err_text(err));
+  return command_error(task, TROUBLE, "%s: %s: %s",
+                       err == ERR_ISDIR ? "read failed" : "cannot read", show_path(task, path),
+                       err_text(err));
 }
 
 static Flow start(Task *task) {
@@ -152,7 +155,8 @@ static Flow start(Task *task) {
   if (state->check && state->output_path) {
     return command_error(task, TROUBLE, "options '-co' are incompatible");
   }
-  Err err = state->random_path ? task_open_input(task, state->random_path, &state->random_source) : ERR_NONE;
+  Err err = state->random_path ? task_open_input(task, state->random_path, &state->random_source)
+                               : ERR_NONE;
   if (err) return unreadable(task, state->random_path, err);
   if (state->zero) task->feed->delimiter = '\0';
   state->reading_list = state->list_path != NULL;
@@ -210,7 +214,8 @@ static void merge_inputs(State *state, const Str *lines, size_t count) {
     memcpy(earlier, places, middle * sizeof *places);
     for (size_t left = 0, right = middle, to = 0; left < middle; to++) {
       if (work_interrupted(4)) return;
-      bool later = right < end && ordering_compare(ordering, lines[earlier[left].index], lines[right]) > 0;
+      bool later =
+          right < end && ordering_compare(ordering, lines[earlier[left].index], lines[right]) > 0;
       places[to] = later ? places[right++] : earlier[left++];
     }
   }

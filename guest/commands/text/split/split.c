@@ -3,7 +3,15 @@
 #include "commands/text/split/names.h"
 #include "kernel/exec.h"
 
-typedef enum { BY_DEFAULT, BY_LINES, BY_BYTES, BY_LINE_BYTES, INTO_BYTES, INTO_LINES, INTO_TURNS } Way;
+typedef enum {
+  BY_DEFAULT,
+  BY_LINES,
+  BY_BYTES,
+  BY_LINE_BYTES,
+  INTO_BYTES,
+  INTO_LINES,
+  INTO_TURNS
+} Way;
 
 typedef struct {
   Way way;
@@ -42,7 +50,9 @@ static bool set_size(Task *task, Way way, const char *value) {
 }
 
 static bool set_bytes(Task *task, const char *value) { return set_size(task, BY_BYTES, value); }
-static bool set_line_bytes(Task *task, const char *value) { return set_size(task, BY_LINE_BYTES, value); }
+static bool set_line_bytes(Task *task, const char *value) {
+  return set_size(task, BY_LINE_BYTES, value);
+}
 
 static bool set_chunks(Task *task, const char *value) {
   State *state = task->state;
@@ -51,15 +61,16 @@ static bool set_chunks(Task *task, const char *value) {
   if (strncmp(value, "r/", 2) == 0) way = INTO_TURNS;
   if (way != INTO_BYTES) value += 2;
   const char *slash = strchr(value, '/');
-  if (!set_way(task, way) ||
-      !argument_count(task, slash ? slash + 1 : value, 1, "invalid number of chunks", &state->amount)) {
+  if (!set_way(task, way) || !argument_count(task, slash ? slash + 1 : value, 1,
+                                             "invalid number of chunks", &state->amount)) {
     return false;
   }
   if (!slash || (str_to_int(str_span(value, slash), &state->only) && state->only >= 1 &&
                  state->only <= state->amount)) {
     return true;
   }
-  command_error(task, 1, "invalid chunk number: %s", quoted_text(&task->heap, str_span(value, slash)));
+  command_error(task, 1, "invalid chunk number: %s",
+                quoted_text(&task->heap, str_span(value, slash)));
   return false;
 }
 
@@ -76,8 +87,12 @@ static bool set_alphabet(Task *task, const char *alphabet, const char *first) {
   return true;
 }
 
-static bool set_decimal(Task *task, const char *value) { return set_alphabet(task, "0123456789", value); }
-static bool set_hex(Task *task, const char *value) { return set_alphabet(task, "0123456789abcdef", value); }
+static bool set_decimal(Task *task, const char *value) {
+  return set_alphabet(task, "0123456789", value);
+}
+static bool set_hex(Task *task, const char *value) {
+  return set_alphabet(task, "0123456789abcdef", value);
+}
 
 static const Option options[] = {
     OPT_NUMBER('a', "suffix-length", "N", suffix_length, "use suffixes of length N, not 2"),
@@ -120,10 +135,12 @@ static Flow begin_names(Task *task) {
     return command_error(task, 1, "the suffix length needs to be at least %d", (int)needed);
   }
   if (state->first_suffix && (int64_t)strlen(state->first_suffix) > length) {
-    return command_usage_error(task, "numerical suffix start value is too large for the suffix length");
+    return command_usage_error(task,
+                               "numerical suffix start value is too large for the suffix length");
   }
   state->names.widens = !state->suffix_length && !state->first_suffix && state->way < INTO_BYTES;
-  names_begin(&state->names, task->argc > 1 ? task->argv[1] : "x", (size_t)length, state->first_suffix);
+  names_begin(&state->names, task->argc > 1 ? task->argv[1] : "x", (size_t)length,
+              state->first_suffix);
   return FLOW_ON;
 }
 
@@ -132,7 +149,8 @@ static Flow start(Task *task) {
   if (!operands_between(task, 0, 2)) return FLOW_EXIT;
   if (strcmp(state->separator_text, "\\0") != 0) {
     if (strlen(state->separator_text) != 1) {
-      return command_error(task, 1, "the separator must be one byte: %s", show_text(task, state->separator_text));
+      return command_error(task, 1, "the separator must be one byte: %s",
+                           show_text(task, state->separator_text));
     }
     state->separator = state->separator_text[0];
   }
@@ -158,7 +176,8 @@ static Flow whole(Task *task, const Input *inputs, size_t count) {
   (void)count;
   State *state = task->state;
   state->data = state->rest = inputs[0].data;
-  for (Str line, rest = state->data; state->way == INTO_TURNS && scan_line(&rest, state->separator, &line);) {
+  for (Str line, rest = state->data;
+       state->way == INTO_TURNS && scan_line(&rest, state->separator, &line);) {
     vec_push(&task->heap, &state->lines, str_span(line.data, rest.data));
   }
   return FLOW_ON;
@@ -182,7 +201,8 @@ static size_t next_size(const State *state) {
   int64_t share = MAX((int64_t)state->data.len / state->amount, 1);
   int64_t size = MIN(share * (state->made + 1) - (rest.data - state->data.data), (int64_t)rest.len);
   if (size <= 0 || state->way == INTO_BYTES) return (size_t)MAX(size, 0);
-  return MIN((size_t)(scan_for(rest.data + size - 1, end, state->separator) - rest.data) + 1, rest.len);
+  return MIN((size_t)(scan_for(rest.data + size - 1, end, state->separator) - rest.data) + 1,
+             rest.len);
 }
 
 static Str next_piece(Task *task) {
@@ -227,7 +247,8 @@ static Flow write_piece(Task *task, Str piece) {
   }
   if (state->verbose) out_printf(task, "creating file %s\n", show_name(task, name));
   Stat stat;
-  if (!vfs_stat(&task->place, name, &stat) && stat.type == NODE_FILE && stat.inode == state->inode) {
+  if (!vfs_stat(&task->place, name, &stat) && stat.type == NODE_FILE &&
+      stat.inode == state->inode) {
     return command_error(task, 1, "%s would overwrite input; aborting", show_name(task, name));
   }
   Err err = vfs_write(&task->place, name, piece);
@@ -245,7 +266,8 @@ static Step step(Task *task) {
                     show_path(task, state->name), status, state->filter);
       return STEP_DONE;
     }
-    if (state->way >= INTO_BYTES ? state->made == state->amount : state->rest.len == 0) return STEP_DONE;
+    if (state->way >= INTO_BYTES ? state->made == state->amount : state->rest.len == 0)
+      return STEP_DONE;
     Str piece = next_piece(task);
     if (state->made == state->only) {
       out_str(task, piece);

@@ -85,7 +85,8 @@ static void find_shifts(State *state) {
     for (last = first; last < 255 && (uint8_t)(state->map[last + 1] - last - 1) == amount;) last++;
     if (amount == 0) continue;
     if (++state->shift_count > SHIFTS_MAX) return;
-    state->shifts[state->shift_count - 1] = (Shift){(uint8_t)first, (uint8_t)(last - first), amount};
+    state->shifts[state->shift_count - 1] =
+        (Shift){(uint8_t)first, (uint8_t)(last - first), amount};
   }
 }
 
