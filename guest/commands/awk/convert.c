@@ -1,0 +1,71 @@
+// Conversions between numbers and strings, and comparison.
+#include "commands/awk/awk.h"
+#include "lib/utf8.h"
+
+#include <wctype.h>
+
+double awk_to_number_slow(Value value) {
+  return is_text(value) ? awk_text_to_number(as_text(value)) : 0;
+}
+
+bool awk_is_true(Value value) {
+  double number;
+  if (awk_is_numeric(value, &number)) return number != 0;
+  return is_text(value) && as_text(value).len > 0;
+}
+
+void awk_write_value(Awk *awk, Buf *out, Value value, AwkVariable format) {
+  if (is_text(value)) buf_str(out, as_text(value));
+  else if (is_number(value)) awk_write_number(awk, out, as_number(value), format);
+}
+
+void awk_convert_to_text(Awk *awk, Value *value) {
+  if (is_true_array(*value)) awk_fail_as_scalar(awk, *value);
+  awk->digits.len = 0;
+  awk_write_value(awk, &awk->digits, *value, VAR_CONVFMT);
+  store(awk->heap, value, awk_text_value(awk->heap, TAG_STRING, buf_view(&awk->digits)));
+}
+
+static uint32_t change_case(uint32_t code, bool upper) {
+  if (code < 0x80 && ascii_is_alpha((int)code)) return upper ? code & ~32u : code | 32;
+  if (code < 0x80 || code >= UTF8_STRAY) return code;
+  if (code == 0xDF) return code; // ß has no single capital in glibc, though it has in musl
+  return (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
+}
+
+void awk_write_case(Buf *out, Str text, bool upper) {
+  work_spend(text.len / 4);
+  while (text.len > 0) {
+    uint32_t code;
+    text = str_drop(text, utf8_decode(text, &code));
+    code = change_case(code, upper);
+    if (code < 0x80) buf_byte(out, (char)code);
+    else buf_utf8(out, code);
+  }
+}
+
+int awk_compare_texts(const Awk *awk, Str a, Str b) {
+  if (UNLIKELY(a.len > 256)) work_spend(MIN(a.len, b.len) / 32);
+  if (LIKELY(!awk->ignore_case)) return str_compare(a, b);
+  while (a.len > 0 && b.len > 0) {
+    uint32_t left, right;
+    a = str_drop(a, utf8_decode(a, &left));
+    b = str_drop(b, utf8_decode(b, &right));
+    left = change_case(left, false);
+    right = change_case(right, false);
+    if (left != right) return left < right ? -1 : 1;
+  }
+  return (a.len > 0) - (b.len > 0);
+}
+
+unsigned awk_compare(Awk *awk, Value a, Value b) {
+  double left, right;
+  if (tag_of(b) != TAG_STRING && awk_is_numeric(a, &left) && awk_is_numeric(b, &right))
+    return awk_compare_numbers(left, right);
+  retain(a);
+  retain(b);
+  int order = awk_compare_texts(awk, to_text(awk, &a), to_text(awk, &b));
+  release(awk->heap, a);
+  release(awk->heap, b);
+  return awk_compare_numbers(order, 0);
+}
