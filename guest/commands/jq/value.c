@@ -1,0 +1,143 @@
+// Freeing values, and making strings and arrays.
+#include "commands/jq/value.h"
+
+#include "lib/utf8.h"
+#include "lib/work.h"
+
+// Below this depth, what is to be freed waits in a list, so that any nesting can be freed.
+enum { FREE_DEPTH_MAX = 64 };
+
+const char *jq_type_name(Value v) {
+  static const char *const names[] = {"null",   "boolean", "boolean", "number",
+                                      "string", "array",   "object"};
+  return names[jq_kind(v)];
+}
+
+static void destroy_container(Heap *heap, Value v, int depth, Values *later) {
+  const Value *items = jq_items(v);
+  for (const Value *end = items + jq_count(v); items < end; items++) {
+    Value item = *items;
+    if (!is_counted(item) || --*(uint32_t *)jq_pointer(item) > 0) continue;
+    if (!is_container(item))
+      heap_free(heap, jq_pointer(item));
+    else if (depth < FREE_DEPTH_MAX)
+      destroy_container(heap, item, depth + 1, later);
+    else
+      vec_push(heap, later, item);
+  }
+  if (is_object(v)) jq_keys_release(heap, as_object(v)->keys);
+  heap_free(heap, jq_pointer(v));
+}
+
+void jq_destroy(Heap *heap, Value v) {
+  if (!is_container(v)) {
+    heap_free(heap, jq_pointer(v));
+    return;
+  }
+  Values later = {0};
+  destroy_container(heap, v, 0, &later);
+  while (later.count > 0) destroy_container(heap, vec_pop(&later), 0, &later);
+  vec_free(heap, &later);
+}
+
+Value jq_string(Heap *heap, Str valid) {
+  String *string = jq_string_allocate(heap, valid.len);
+  if (valid.len > 0) memcpy(string->data, valid.data, valid.len);
+  if (valid.len > HEAP_SMALL_MAX) work_spend((uint32_t)(valid.len / 64));
+  return jq_box(TAG_STRING, string);
+}
+
+// How many bytes jq replaces with one U+FFFD.
+static size_t malformed_size(Str s) {
+  unsigned char lead = (unsigned char)s.data[0];
+  if (lead < 0xC2 || lead > 0xF4) return 1;
+  size_t expected = 2 + (size_t)(lead >= 0xE0) + (size_t)(lead >= 0xF0);
+  if (expected > s.len) return s.len;
+  size_t size = 1;
+  while (size < expected && (s.data[size] & 0xC0) == 0x80) size++;
+  return size;
+}
+
+Value jq_string_repaired(Heap *heap, Str bytes) {
+  size_t valid = utf8_valid_prefix(bytes);
+  Value string = jq_string(heap, str_take(bytes, valid));
+  while (valid < bytes.len) {
+    bytes = str_drop(bytes, valid + malformed_size(str_drop(bytes, valid)));
+    valid = utf8_valid_prefix(bytes);
+    jq_string_append(heap, &string, STR("\xEF\xBF\xBD"));
+    jq_string_append(heap, &string, str_take(bytes, valid));
+  }
+  return string;
+}
+
+void jq_string_append(Heap *heap, Value *string, Str valid) {
+  if (valid.len == 0) return;
+  String *own = as_string(*string);
+  size_t old_len = own->len;
+  size_t len = size_add(old_len, valid.len);
+  if (own->refs > 1) {
+    String *copy = jq_string_allocate(heap, len);
+    memcpy(copy->data, own->data, old_len);
+    work_spend((uint32_t)(old_len / 64));
+    own->refs--;
+    own = copy;
+  } else if (len > own->cap) {
+    size_t cap = size_add(len, old_len / 2);
+    own = heap_resize(heap, own, size_add(sizeof(String) + 1, cap));
+    own->cap = (uint32_t)cap;
+  }
+  memcpy(own->data + old_len, valid.data, valid.len);
+  own->data[len] = '\0';
+  own->len = (uint32_t)len;
+  own->hash = 0;
+  *string = jq_box(TAG_STRING, own);
+  work_spend((uint32_t)(valid.len / 64));
+}
+
+static size_t array_size(size_t cap) {
+  return size_of(sizeof(Array) + (uint64_t)cap * sizeof(Value));
+}
+
+Value jq_array(Heap *heap, size_t cap) {
+  Array *array = heap_alloc(heap, array_size(cap));
+  *array = (Array){.refs = 1, .cap = (uint32_t)cap};
+  return jq_box(TAG_ARRAY, array);
+}
+
+Value jq_array_of(Heap *heap, const Value *items, size_t count) {
+  Value result = jq_array(heap, count);
+  Array *array = as_array(result);
+  array->count = (uint32_t)count;
+  for (size_t i = 0; i < count; i++) array->items[i] = items[i];
+  return result;
+}
+
+void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count) {
+  Array *own = jq_array_edit(heap, array, count);
+  Value *end = own->items + own->count;
+  for (size_t i = 0; i < count; i++) end[i] = jq_retain(items[i]);
+  own->count += (uint32_t)count;
+  work_spend((uint32_t)(count / 4));
+}
+
+Value jq_array_part(Heap *heap, Value array, size_t start, size_t end) {
+  Value part = jq_array(heap, end - start);
+  jq_array_extend(heap, &part, as_array(array)->items + start, end - start);
+  return part;
+}
+
+Array *jq_array_edit_slow(Heap *heap, Value *array, size_t extra) {
+  Array *old = as_array(*array);
+  size_t needed = size_add(old->count, extra);
+  if (old->refs > 1) {
+    old->refs--;
+    *array = jq_array(heap, needed);
+    jq_array_extend(heap, array, old->items, old->count);
+    return as_array(*array);
+  }
+  size_t cap = MAX(needed, old->count + (size_t)old->count / 2 + 2);
+  Array *grown = heap_resize(heap, old, array_size(cap));
+  grown->cap = (uint32_t)cap;
+  *array = jq_box(TAG_ARRAY, grown);
+  return grown;
+}
