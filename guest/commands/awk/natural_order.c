@@ -102,7 +102,7 @@ static bool add_ascending(Heap *heap, Ascending *ascending, AwkEntry entry) {
   int bits = MAX(31 - __builtin_clz(key | 1), BLOCK_BITS_LIMIT);
   do bits = (bits + 1) / 2;
   while (bits > BLOCK_BITS_LIMIT);
-  size_t size = (size_t)1 << bits, expected = bits < BLOCK_BITS_LIMIT ? size : 1 << bits / 2;
+  size_t size = (size_t)1 << bits, expected = bits < BLOCK_BITS_LIMIT ? size : (size_t)1 << bits / 2;
   if (ascending->room + expected > ascending->entries.count + WASTE_MAX) return false;
   Value *block = awk_array_put(heap, ascending->blocks, from_number(key >> bits << bits));
   if (*block == VALUE_UNTYPED) ascending->room += size;
