@@ -97,14 +97,13 @@ function recordDates(tag, facts) {
   function pattern(options) {
     const format = new Intl.DateTimeFormat(tag, { timeZone: 'UTC', ...options });
     const word = (type, times) => indexIn(names, times.map((time) => partOf(format.formatToParts(time), type)).join('|')).toString(36);
-    const text = format.formatToParts(sample).map(({ type, value }) => {
+    return format.formatToParts(sample).map(({ type, value }) => {
       if (type === 'month') return `%M${word(type, range(12).map((month) => at(month, 5, 4)))}`;
       if (type === 'weekday') return `%W${word(type, range(7).map((day) => at(2, 3 + day, 4)))}`;
       if (type === 'dayPeriod') return `%P${word(type, [sample, at(2, 5, 16)])}`;
       if (type === 'timeZoneName') return '%z0';
       return type === 'literal' ? value : `%${type[0]}${value.length}`;
     }).join('');
-    return text.replaceAll('\u202f', ' ');
   }
 
   // Each row is two digits in base 36 that count in `patterns`.

@@ -36,6 +36,7 @@ struct JsRun {
   size_t first_free_file;
   VEC(Task *) children;
   int indent; // of console.group
+  Zone *zone; // NULL until local time is used
 
   bool uses_loop; // internal/loop has been given work
   bool has_ticks, in_microtasks;

@@ -47,9 +47,10 @@ def value(rng, depth):
 
 
 def generate(rng):
-    lines = [f"console.log({value(rng, rng.randint(1, 4))});" for _ in range(4)]
+    lines = ["import { inspect } from 'node:util';"]
+    lines += [f"console.log({value(rng, rng.randint(1, 4))});" for _ in range(4)]
     for options in rng.sample(OPTIONS, 4):
-        lines.append(f"console.log(require('util').inspect({value(rng, 3)}, {options}));")
+        lines.append(f"console.log(inspect({value(rng, 3)}, {options}));")
     lines.append(f"console.table([{value(rng, 2)}, {value(rng, 1)}]);")
     return {"language": "javascript", "script": "\n".join(lines)}
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/buf.h"
+#include "lib/calendar.h"
 #include "quickjs.h"
 
 // Flags for JS_Eval of global code.
@@ -63,3 +64,8 @@ bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out);
 JSValue engine_named_keys(JSContext *ctx, JSValueConst object, bool with_hidden);
 // An array of what an iterator of a Map or a Set has yet to give. The iterator does not move.
 JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs);
+
+// What the engine needs of natives/zones.c: the run's zone, or NULL after an exception, and its name
+// in English at the time of a Date.
+const Zone *js_local_zone(JSContext *ctx);
+JSValue js_local_zone_name(JSContext *ctx, JSValueConst date);

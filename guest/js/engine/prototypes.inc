@@ -25,3 +25,8 @@ static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst 
 static bool read_plain_decimal(JSString *text, JSValue *number);
 static JSValue new_number_text(JSContext *ctx, double number);
 static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);
+
+static int local_offset(JSContext *ctx, int64_t milliseconds, int64_t *seconds);
+static int date_from_fields(JSContext *ctx, double *fields, bool is_local, double *time);
+static JSValue minutes_behind_utc(JSContext *ctx, double time);
+static int write_zone_name(JSContext *ctx, JSValueConst date, char *out, size_t room);

@@ -17,7 +17,16 @@ function readEnvironment() {
     const split = entry.indexOf('=');
     variables[entry.slice(0, split)] = entry.slice(split + 1);
   }
-  return new Proxy(variables, { set: (target, name, value) => Reflect.set(target, name, `${value}`) });
+  return new Proxy(variables, {
+    set(target, name, value) {
+      if (name === 'TZ') native('zones').setLocal(`${value}`);
+      return Reflect.set(target, name, `${value}`);
+    },
+    deleteProperty(target, name) {
+      if (name === 'TZ') native('zones').setLocal('');
+      return delete target[name];
+    },
+  });
 }
 
 function readArguments() {

@@ -1,6 +1,41 @@
-// Time zones, for Intl.
-#include "js/library.h"
-#include "lib/calendar.h"
+// Time zones, for Date and Intl.
+#include "js/realm.h"
+
+static bool choose_local_zone(JSContext *ctx, const char *tz) {
+  Zone zone;
+  if (!zone_from_tz(tz, &zone)) {
+    js_throw(ctx, "RangeError", NULL, ZONE_UNKNOWN, tz);
+    return false;
+  }
+  JsRun *run = js_run(ctx);
+  if (!run->zone) run->zone = HEAP_NEW(&run->task->heap, Zone);
+  *run->zone = zone;
+  return true;
+}
+
+const Zone *js_local_zone(JSContext *ctx) {
+  JsRun *run = js_run(ctx);
+  if (!run) return &zone_utc;
+  return run->zone || choose_local_zone(ctx, env_get(run->task->env, "TZ")) ? run->zone : NULL;
+}
+
+JSValue js_local_zone_name(JSContext *ctx, JSValueConst date) {
+  const Zone *zone = js_local_zone(ctx);
+  if (!zone) return JS_EXCEPTION;
+  if (zone->standard.offset == 0 && strcmp(zone->standard.label, "UTC") == 0) {
+    return JS_NewString(ctx, "Coordinated Universal Time");
+  }
+  return js_library_call(ctx, "internal/intl_zone", "localZoneName", 1, &date);
+}
+
+// (tz), when a script changes process.env.TZ.
+JS_FUNCTION(set_local) {
+  Str tz;
+  if (!js_text(ctx, argv[0], &tz)) return JS_EXCEPTION;
+  bool is_known = choose_local_zone(ctx, tz.data);
+  js_text_free(ctx, tz);
+  return is_known ? JS_UNDEFINED : JS_EXCEPTION;
+}
 
 static bool read_zone(JSContext *ctx, JSValueConst value, Zone *zone, const char **spelling) {
   Str name;
@@ -40,6 +75,7 @@ JS_FUNCTION(names) {
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("find", 1, find),
     JS_CFUNC_DEF("offsetAt", 2, offset_at),
+    JS_CFUNC_DEF("setLocal", 1, set_local),
     JS_CFUNC_DEF("names", 0, names),
 };
 JS_NATIVES(zones, functions);

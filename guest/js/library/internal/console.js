@@ -16,7 +16,7 @@ const isObject = (value) => Object(value) === value;
 const warn = (message) => write(STDERR, `Warning: ${message}`);
 
 function cellText(value) {
-  const isWide = isObject(value) && !Array.isArray(value) && Object.keys(value).length > 2;
+  const isWide = isObject(value) && !classOf(value).endsWith('Array') && Object.keys(value).length > 2;
   return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
 }
 

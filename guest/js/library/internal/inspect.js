@@ -172,13 +172,15 @@ Object.defineProperty(inspect, 'defaultOptions', {
   set: (options) => Object.assign(defaultOptions, options),
 });
 
+const BUILT_IN = /^(Object|\w*Array|\w*Error|Date|RegExp|Function|Number|String|Boolean|Symbol|BigInt)$/;
+
 // Whether a script gave the object its way of becoming a string.
 function hasOwnConversion(value) {
   for (let object = proxyTarget(value); object; object = Object.getPrototypeOf(object)) {
     const converts = (key) => Object.hasOwn(object, key) && typeof object[key] === 'function';
     if (!converts('toString') && !converts(Symbol.toPrimitive)) continue;
     const Class = Object.getOwnPropertyDescriptor(object, 'constructor')?.value;
-    return !(typeof Class === 'function' && /\[native code\]\s*\}$/.test(Class));
+    return !(typeof Class === 'function' && BUILT_IN.test(Class.name));
   }
   return false;
 }

@@ -114,6 +114,11 @@ class Formatter {
     return this.tokens.map((token) => (token[0] === '%' ? part(PART_TYPES[token[1]], this.#field(token[1], token[2], date, offset)) : part('literal', token)));
   }
 
+  // V8 puts a plain space for CLDR's narrow one here, but not in the parts.
+  text(value) {
+    return joinParts(this.parts(value)).replaceAll('\u202f', ' ');
+  }
+
   resolvedOptions() {
     const fields = withoutUndefined(this.fields);
     for (const [, letter, width] of this.pattern.matchAll(/%([dhms])(.)/g)) {
@@ -126,7 +131,7 @@ class Formatter {
 
 class DateTimeFormat {
   #formatter;
-  #format = (value) => joinParts(this.#formatter.parts(value));
+  #format = (value) => this.#formatter.text(value);
 
   constructor(requested, options) {
     this.#formatter = new Formatter(requested, options, 'any', 'date');
@@ -152,7 +157,7 @@ function dateMethod(needs, defaults) {
   return function (requested, options) {
     const time = Date.prototype.getTime.call(this);
     if (Number.isNaN(time)) return 'Invalid Date';
-    return joinParts((process.env.TZ ? create : formatterFor)(requested, options).parts(time));
+    return (process.env.TZ ? create : formatterFor)(requested, options).text(time);
   };
 }
 

@@ -25,7 +25,7 @@ function resolveStyle(options) {
 }
 
 function fractionDefaults({ style, currency }, notation, locale) {
-  if (style === 'percent' || (style !== 'currency' && notation === 'compact')) return [0, 0];
+  if (style === 'percent') return [0, 0];
   if (style !== 'currency' || notation !== 'standard') return [0, 3];
   const digits = [0, 3, 4].find((count) => locale.list(`digits${count}`, ' ').includes(currency)) ?? 2;
   return [digits, digits];

@@ -47,4 +47,10 @@ function zoneLabel(zone, offset, style, locale) {
   return name || prefix + offsetText(offset, minus, style.startsWith('long'));
 }
 
-module.exports = { chooseZone, zoneLabel };
+// For Date.prototype.toString.
+function localZoneName(date) {
+  const offset = Math.round(date.getTimezoneOffset() * -60);
+  return englishName({ name: zones.find(process.env.TZ) ?? 'UTC' }, offset) ?? `GMT${offsetText(offset, '-', true)}`;
+}
+
+module.exports = { chooseZone, zoneLabel, localZoneName };

@@ -209,13 +209,12 @@ const describers = {
   WeakMap: describeWeakCollection,
   WeakSet: describeWeakCollection,
   DataView: (shape) => describeContents(shape, undefined, ['byteLength', 'byteOffset', 'buffer']),
-  WeakRef: (shape, ref, printer, level) => describeContents(shape, () => [printer.child(ref.deref(), level, 2)]),
   RegExp: (shape, regexp) => describeByText(shape, String(new RegExp(regexp)), 'regexp'),
   Date(shape, date) {
     const time = Date.prototype.getTime.call(date);
     describeByText(shape, Number.isNaN(time) ? 'Invalid Date' : new Date(time).toISOString(), 'date');
   },
-  Arguments(shape, list, printer, level) {
+  Arguments(shape) {
     shape.open = '[Arguments] {';
   },
 };
