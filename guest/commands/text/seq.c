@@ -28,6 +28,9 @@ typedef struct {
   bool counting;
   Buf digits, limit;
   uint32_t increment;
+  // Other whole numbers of everyday size need no floating point either.
+  bool whole;
+  int64_t next, stride, end;
 } State;
 
 static const Option options[] = {
@@ -125,6 +128,12 @@ static void start_counting(Task *task) {
   state->increment = (uint32_t)state->step.value;
 }
 
+static bool read_whole(const Operand *operand, int64_t *value) {
+  const int64_t limit = INT64_MAX / 2;
+  return str_to_int(str_from(operand->text), value) && *value > -limit && *value < limit &&
+         (*value != 0 || operand->text[0] != '-');
+}
+
 static Flow start(Task *task) {
   State *state = task->state;
   int count = task->argc;
@@ -149,6 +158,8 @@ static Flow start(Task *task) {
     return FLOW_EXIT;
   }
   start_counting(task);
+  state->whole = !state->format_text && read_whole(&state->first, &state->next) &&
+                 read_whole(&state->step, &state->stride) && read_whole(&state->last, &state->end);
   return FLOW_ON;
 }
 
@@ -189,6 +200,15 @@ static bool print_counted(State *state, Buf *out) {
   return true;
 }
 
+static bool print_whole(State *state, Buf *out) {
+  if (state->stride < 0 ? state->next < state->end : state->next > state->end) return false;
+  separate(state, out);
+  FormatSpec spec = {.conversion = 'd', .zero = true, .width = state->format.spec.width, .precision = -1};
+  format_int(out, &spec, state->next);
+  state->next += state->stride;
+  return true;
+}
+
 static long double value_at(const State *state, uint64_t index) {
   if (index == 0) return state->first.value;
   return extended(state->first.value + extended((long double)index * state->step.value));
@@ -215,12 +235,15 @@ static bool print_computed(State *state, Buf *out) {
   return !past;
 }
 
+static bool print_next(State *state, Buf *out) {
+  if (state->counting) return print_counted(state, out);
+  return state->whole ? print_whole(state, out) : print_computed(state, out);
+}
+
 static Flow generate(Task *task) {
   State *state = task->state;
   for (int i = 0; i < BATCH && task->out.len < OUT_FLUSH_SIZE; i++) {
-    if (state->counting ? print_counted(state, &task->out) : print_computed(state, &task->out)) {
-      continue;
-    }
+    if (print_next(state, &task->out)) continue;
     if (state->index > 0) out_byte(task, '\n');
     return FLOW_EXIT;
   }

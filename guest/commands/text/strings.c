@@ -83,6 +83,7 @@ static void end_string(Task *task) {
 static Flow block(Task *task, Str data) {
   State *state = task->state;
   data = carry_join(&state->carry, data);
+  work_spend((uint32_t)data.len / 8);
   size_t unit = state->unit, start = 0;
   for (;;) {
     size_t end = start;
