@@ -221,13 +221,22 @@ static Flow close_input(Task *task) {
   return FLOW_ON;
 }
 
+static bool output_is_input(Task *task) {
+  Stat output, input;
+  if (vfs_stat(&task->place, ((State *)task->state)->output_path, &output)) return false;
+  for (int i = 0; i < task->argc; i++) {
+    if (!vfs_stat(&task->place, task->argv[i], &input) && input.inode == output.inode) return true;
+  }
+  if (!task_fd(task, 0)) return false;
+  file_stat(task_fd(task, 0), &input);
+  return input.type == NODE_FILE && input.inode == output.inode;
+}
+
 // The output is written last, since it may be an input.
 static Flow finish(Task *task) {
   State *state = task->state;
   if (!state->output_path) return FLOW_EXIT;
-  bool is_input = false;
-  for (int i = 0; i < task->argc; i++) is_input |= strcmp(task->argv[i], state->output_path) == 0;
-  if (task->status && is_input && !state->ignore) return FLOW_EXIT;
+  if (task->status && !state->ignore && output_is_input(task)) return FLOW_EXIT;
   Err err =
       strcmp(state->output_path, "-") == 0 ? ERR_NONE : redirect_output(task, state->output_path);
   if (err) return command_error(task, 1, "cannot open output file: %s", err_text(err));
