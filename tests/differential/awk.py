@@ -94,6 +94,8 @@ def generate(rng):
     csv = rng.random() < 0.1
     settings = [] if csv else rng.sample(SETTINGS, rng.randrange(3))
     body = "; ".join(statement(rng) for _ in range(rng.randint(1, 5)))
+    if "split(" in body and 'RS=""' in settings:
+        settings.remove('RS=""')  # there gawk's split() loses a last, empty part
     program = (
         f'BEGIN {{ x = y = ""; {"; ".join(settings)} }} {{ {body} }} '
         "END { print NR, x, y; for (k in m) print k, m[k] }"

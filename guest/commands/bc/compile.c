@@ -1,0 +1,489 @@
+// Compiles bc in one pass.
+#include "commands/bc/lexer.h"
+#include "lib/escape.h"
+
+enum { DEPTH_MAX = 500, NO_JUMP = -1 };
+
+typedef enum {
+  LEVEL_NONE,
+  LEVEL_OR,
+  LEVEL_AND,
+  LEVEL_COMPARE,
+  LEVEL_SUM,
+  LEVEL_PRODUCT,
+  LEVEL_POWER,
+  LEVEL_UNARY
+} Level;
+
+// What an expression is at its top, which decides whether a statement prints it.
+typedef enum { FORM_VALUE, FORM_ASSIGNMENT, FORM_CALL } Form;
+
+typedef struct {
+  int again, breaks; // the jumps of `break` are linked through their `arg`
+} Loop;
+
+typedef struct {
+  BcLexer lexer;
+  Bc *bc;
+  BcFunction *function;
+  Loop *loop;
+  int depth, open_braces;
+  bool failed;
+} Compiler;
+
+static Form compile_level(Compiler *compiler, Level least);
+static void compile_statement(Compiler *compiler);
+
+BcSymbol *bc_symbol(Bc *bc, Str name) {
+  MapEntry *entry = map_put(bc->heap, &bc->symbols, str_is(name, ".") ? STR("last") : name);
+  if (!entry->value) {
+    BcSymbol *symbol = entry->value = HEAP_NEW(bc->heap, BcSymbol);
+    symbol->name = entry->key;
+  }
+  return entry->value;
+}
+
+static int token_of(const Compiler *compiler) { return compiler->failed ? BC_END : compiler->lexer.token; }
+
+static void advance(Compiler *compiler) {
+  if (compiler->failed) return;
+  compiler->open_braces += (compiler->lexer.token == '{') - (compiler->lexer.token == '}');
+  bc_lex(&compiler->lexer);
+}
+
+static void fail(Compiler *compiler, const char *why) {
+  if (compiler->failed) return;
+  compiler->failed = true;
+  const BcLexer *lexer = &compiler->lexer;
+  err_printf(compiler->bc->task, "%s %zu: ", lexer->source->name, lexer->source->line);
+  unsigned char byte = lexer->token == BC_INVALID ? (unsigned char)lexer->text.data[0] : 0;
+  if (lexer->token != BC_INVALID) err_printf(compiler->bc->task, "%s\n", why);
+  else if (byte >= 127) err_printf(compiler->bc->task, "illegal character: \\%03o\n", byte);
+  else if (byte < ' ') err_printf(compiler->bc->task, "illegal character: ^%c\n", byte + '@');
+  else err_printf(compiler->bc->task, "illegal character: %c\n", byte);
+}
+
+static bool accept(Compiler *compiler, int token) {
+  if (token_of(compiler) != token) return false;
+  advance(compiler);
+  return true;
+}
+
+static void expect(Compiler *compiler, int token) {
+  if (!accept(compiler, token)) fail(compiler, "syntax error");
+}
+
+static bool at_word(const Compiler *compiler, const char *word) {
+  return token_of(compiler) == BC_NAME && str_is(compiler->lexer.text, word);
+}
+
+static bool accept_word(Compiler *compiler, const char *word) {
+  return at_word(compiler, word) && accept(compiler, BC_NAME);
+}
+
+static void skip_newlines(Compiler *compiler) {
+  while (accept(compiler, '\n')) {}
+}
+
+static bool descend(Compiler *compiler) {
+  if (compiler->depth == DEPTH_MAX) fail(compiler, "nested more than 500 deep");
+  compiler->depth += !compiler->failed;
+  return !compiler->failed;
+}
+
+static int here(const Compiler *compiler) { return (int)compiler->function->code.count; }
+
+static int emit_full(Compiler *compiler, BcInstruction instruction) {
+  vec_push(compiler->bc->heap, &compiler->function->code, instruction);
+  return here(compiler) - 1;
+}
+
+static int emit(Compiler *compiler, BcOp op, int arg) {
+  return emit_full(compiler, (BcInstruction){.op = op, .arg = arg});
+}
+
+static void emit_constant(Compiler *compiler, Str digits) {
+  emit_full(compiler, (BcInstruction){.op = BC_CONSTANT, .text = digits});
+}
+
+static void land(Compiler *compiler, int jump) {
+  while (jump != NO_JUMP) {
+    BcInstruction *instruction = &compiler->function->code.items[jump];
+    jump = instruction->arg;
+    instruction->arg = here(compiler);
+  }
+}
+
+static BcSymbol *expect_name(Compiler *compiler) {
+  static const char *const reserved[] = {"auto", "break", "continue", "define", "else",  "for",
+                                         "halt", "if",    "length",   "limits", "print", "quit",
+                                         "read", "return", "sqrt",    "warranty", "while"};
+  for (size_t i = 0; i < COUNT_OF(reserved); i++)
+    if (at_word(compiler, reserved[i])) fail(compiler, "syntax error");
+  BcSymbol *symbol = bc_symbol(compiler->bc, compiler->lexer.text);
+  expect(compiler, BC_NAME);
+  return symbol;
+}
+
+static void compile_expression(Compiler *compiler) { compile_level(compiler, LEVEL_OR); }
+
+static void compile_enclosed(Compiler *compiler, int open, int close) {
+  expect(compiler, open);
+  compile_expression(compiler);
+  expect(compiler, close);
+}
+
+// Gives the instruction that would load it, after compiling any index.
+static BcInstruction compile_place(Compiler *compiler, BcSymbol *symbol) {
+  BcInstruction place = {.op = BC_LOAD, .symbol = symbol, .indexed = token_of(compiler) == '['};
+  if (place.indexed) compile_enclosed(compiler, '[', ']');
+  return place;
+}
+
+static void emit_at(Compiler *compiler, BcInstruction place, BcOp op, int arg) {
+  place.op = op;
+  place.arg = arg;
+  emit_full(compiler, place);
+}
+
+// argument: NAME "[" "]" | expression
+static void compile_argument(Compiler *compiler) {
+  BcSource source = *compiler->lexer.source;
+  BcLexer ahead = {.source = &source, .text = STR("")};
+  bc_lex(&ahead);
+  bool is_array = token_of(compiler) == BC_NAME && ahead.token == '[';
+  bc_lex(&ahead);
+  if (!is_array || ahead.token != ']') {
+    compile_expression(compiler);
+    return;
+  }
+  emit_full(compiler, (BcInstruction){.op = BC_PASS_ARRAY, .symbol = expect_name(compiler)});
+  expect(compiler, '[');
+  expect(compiler, ']');
+}
+
+static Form compile_call(Compiler *compiler, BcSymbol *symbol) {
+  int count = 0;
+  expect(compiler, '(');
+  for (bool more = token_of(compiler) != ')'; more; more = accept(compiler, ','), count++)
+    compile_argument(compiler);
+  expect(compiler, ')');
+  emit_full(compiler, (BcInstruction){.op = BC_CALL, .arg = count, .symbol = symbol});
+  return FORM_CALL;
+}
+
+static void compile_update(Compiler *compiler, BcInstruction place, char operation, bool by_one) {
+  if (place.indexed) emit(compiler, BC_DUPLICATE, 0);
+  emit_full(compiler, place);
+  if (by_one) emit_constant(compiler, STR("1"));
+  else compile_level(compiler, LEVEL_SUM);
+  emit(compiler, BC_BINARY, operation);
+  emit_at(compiler, place, BC_STORE, 0);
+}
+
+// named: NAME "(" arguments ")" | place ("++" | "--" | assignment sum)?
+static Form compile_named(Compiler *compiler) {
+  BcSymbol *symbol = expect_name(compiler);
+  if (token_of(compiler) == '(' && symbol != compiler->bc->scale_symbol)
+    return compile_call(compiler, symbol);
+  if (token_of(compiler) == '(') {
+    compile_enclosed(compiler, '(', ')');
+    emit(compiler, BC_SCALE, 0);
+    return FORM_VALUE;
+  }
+  BcInstruction place = compile_place(compiler, symbol);
+  Str sign = compiler->lexer.text;
+  if (accept(compiler, '=')) {
+    compile_level(compiler, LEVEL_SUM);
+    emit_at(compiler, place, BC_STORE, 0);
+    return FORM_ASSIGNMENT;
+  }
+  if (accept(compiler, BC_UPDATE)) {
+    compile_update(compiler, place, sign.data[0], false);
+    return FORM_ASSIGNMENT;
+  }
+  if (accept(compiler, BC_INCREMENT)) emit_at(compiler, place, BC_STEP, sign.data[0] == '+' ? 1 : -1);
+  else emit_full(compiler, place);
+  return FORM_VALUE;
+}
+
+static Form compile_operand(Compiler *compiler) {
+  Str text = compiler->lexer.text;
+  if (accept(compiler, BC_NUMBER)) {
+    emit_constant(compiler, text);
+  } else if (token_of(compiler) == '(') {
+    compile_enclosed(compiler, '(', ')');
+  } else if (accept(compiler, '-')) {
+    compile_level(compiler, LEVEL_UNARY);
+    emit(compiler, BC_NEGATE, 0);
+  } else if (accept(compiler, '!')) {
+    compile_level(compiler, LEVEL_COMPARE);
+    emit(compiler, BC_NOT, 0);
+  } else if (accept(compiler, BC_INCREMENT)) {
+    compile_update(compiler, compile_place(compiler, expect_name(compiler)), text.data[0], true);
+  } else if (accept_word(compiler, "length") || accept_word(compiler, "sqrt")) {
+    compile_enclosed(compiler, '(', ')');
+    emit(compiler, text.data[0] == 'l' ? BC_LENGTH : BC_SQRT, 0);
+  } else if (accept_word(compiler, "read")) {
+    expect(compiler, '(');
+    expect(compiler, ')');
+    emit(compiler, BC_READ, 0);
+  } else {
+    return compile_named(compiler);
+  }
+  return FORM_VALUE;
+}
+
+static Level level_of(int token) {
+  switch (token) {
+  case BC_OR: return LEVEL_OR;
+  case BC_AND: return LEVEL_AND;
+  case '+':
+  case '-': return LEVEL_SUM;
+  case '*':
+  case '/':
+  case '%': return LEVEL_PRODUCT;
+  case '^': return LEVEL_POWER;
+  case '<':
+  case '>': return LEVEL_COMPARE;
+  default: return token >= BC_EQUAL && token <= BC_AT_LEAST ? LEVEL_COMPARE : LEVEL_NONE;
+  }
+}
+
+// The right side of && or ||, which runs only if it decides.
+static void compile_logic(Compiler *compiler, Level level) {
+  if (level == LEVEL_OR) emit(compiler, BC_NOT, 0);
+  int decided = emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP);
+  compile_level(compiler, level + 1);
+  emit(compiler, BC_NOT, 0);
+  emit(compiler, BC_NOT, 0);
+  int done = emit(compiler, BC_JUMP, NO_JUMP);
+  land(compiler, decided);
+  emit_constant(compiler, level == LEVEL_OR ? STR("1") : STR("0"));
+  land(compiler, done);
+}
+
+static Form compile_level(Compiler *compiler, Level least) {
+  if (!descend(compiler)) return FORM_VALUE;
+  Form form = compile_operand(compiler);
+  for (int token; level_of(token = token_of(compiler)) >= least; form = FORM_VALUE) {
+    Level level = level_of(token);
+    advance(compiler);
+    if (level <= LEVEL_AND) {
+      compile_logic(compiler, level);
+      continue;
+    }
+    compile_level(compiler, level == LEVEL_POWER ? level : level + 1);
+    emit(compiler, BC_BINARY, token);
+  }
+  compiler->depth--;
+  return form;
+}
+
+// Escapes work only in `print`.
+static void compile_string(Compiler *compiler, bool with_escapes) {
+  Str text = {compiler->lexer.text.data + 1, compiler->lexer.text.len - 2};
+  Buf plain = {.heap = compiler->bc->heap};
+  for (size_t at = 0; with_escapes && at < text.len; at++) {
+    if (text.data[at] != '\\') {
+      buf_byte(&plain, text.data[at]);
+      continue;
+    }
+    char letter = text.data[++at];
+    if (letter == 'q' || letter == '\\') buf_byte(&plain, letter == 'q' ? '"' : '\\');
+    else if (letter != 'v' && escape_letter_value(letter) >= 0) buf_byte(&plain, (char)escape_letter_value(letter));
+  }
+  emit_full(compiler, (BcInstruction){.op = BC_TEXT, .text = with_escapes ? buf_view(&plain) : text});
+  advance(compiler);
+}
+
+// print: "print" (STRING | expression) ("," (STRING | expression))*
+static void compile_print(Compiler *compiler) {
+  do {
+    if (token_of(compiler) == BC_STRING) {
+      compile_string(compiler, true);
+    } else {
+      compile_expression(compiler);
+      emit(compiler, BC_PRINT, false);
+    }
+  } while (accept(compiler, ','));
+}
+
+static void compile_body(Compiler *compiler) {
+  skip_newlines(compiler);
+  compile_statement(compiler);
+}
+
+// if: "if" "(" expression ")" statement ("else" statement)?
+static void compile_if(Compiler *compiler) {
+  compile_enclosed(compiler, '(', ')');
+  int skip = emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP);
+  compile_body(compiler);
+  if (accept_word(compiler, "else")) {
+    int done = emit(compiler, BC_JUMP, NO_JUMP);
+    land(compiler, skip);
+    compile_body(compiler);
+    skip = done;
+  }
+  land(compiler, skip);
+}
+
+static void compile_loop_body(Compiler *compiler, Loop loop) {
+  Loop *outer = compiler->loop;
+  compiler->loop = &loop;
+  compile_body(compiler);
+  emit(compiler, BC_JUMP, loop.again);
+  land(compiler, loop.breaks);
+  compiler->loop = outer;
+}
+
+static void compile_effect(Compiler *compiler, int end) {
+  if (token_of(compiler) != end) {
+    compile_expression(compiler);
+    emit(compiler, BC_POP, 0);
+  }
+  expect(compiler, end);
+}
+
+// for: "for" "(" expression? ";" expression? ";" expression? ")" statement
+static void compile_for(Compiler *compiler) {
+  expect(compiler, '(');
+  compile_effect(compiler, ';');
+  int test = here(compiler);
+  if (token_of(compiler) == ';') emit_constant(compiler, STR("1"));
+  else compile_expression(compiler);
+  expect(compiler, ';');
+  int leave = emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP), body = emit(compiler, BC_JUMP, NO_JUMP);
+  compile_effect(compiler, ')');
+  emit(compiler, BC_JUMP, test);
+  land(compiler, body);
+  compile_loop_body(compiler, (Loop){body + 1, leave});
+}
+
+static bool ends_statement(int token) {
+  return token == ';' || token == '\n' || token == '}' || token == BC_END;
+}
+
+// return: "return" ("(" ")" | expression)?
+static void compile_return(Compiler *compiler) {
+  if (compiler->function == &compiler->bc->main) fail(compiler, "Return outside of a function.");
+  bool is_empty = token_of(compiler) == '(' && str_starts(compiler->lexer.source->rest, STR(")"));
+  if (is_empty && accept(compiler, '(')) expect(compiler, ')');
+  if (ends_statement(token_of(compiler)) || at_word(compiler, "else")) emit_constant(compiler, STR("0"));
+  else compile_expression(compiler);
+  emit(compiler, BC_RETURN, 0);
+}
+
+// Up to and including the closing brace.
+static void compile_block(Compiler *compiler) {
+  while (!compiler->failed && !accept(compiler, '}')) {
+    if (accept(compiler, ';') || accept(compiler, '\n')) continue;
+    compile_statement(compiler);
+    if (!ends_statement(token_of(compiler))) fail(compiler, "syntax error");
+  }
+}
+
+static void compile_jump(Compiler *compiler, bool is_break) {
+  Loop *loop = compiler->loop;
+  if (!loop) fail(compiler, is_break ? "Break outside a for/while" : "Continue outside a for");
+  else if (is_break) loop->breaks = emit(compiler, BC_JUMP, loop->breaks);
+  else emit(compiler, BC_JUMP, loop->again);
+}
+
+static void compile_any_statement(Compiler *compiler) {
+  Str word = compiler->lexer.text;
+  if (accept(compiler, '{')) {
+    compile_block(compiler);
+  } else if (token_of(compiler) == BC_STRING) {
+    compile_string(compiler, false);
+  } else if (accept_word(compiler, "print")) {
+    compile_print(compiler);
+  } else if (accept_word(compiler, "if")) {
+    compile_if(compiler);
+  } else if (accept_word(compiler, "for")) {
+    compile_for(compiler);
+  } else if (accept_word(compiler, "while")) {
+    int test = here(compiler);
+    compile_enclosed(compiler, '(', ')');
+    compile_loop_body(compiler, (Loop){test, emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP)});
+  } else if (accept_word(compiler, "break") || accept_word(compiler, "continue")) {
+    compile_jump(compiler, word.data[0] == 'b');
+  } else if (accept_word(compiler, "return")) {
+    compile_return(compiler);
+  } else if (accept_word(compiler, "halt")) {
+    emit(compiler, BC_HALT, 0);
+  } else if (at_word(compiler, "quit")) {
+    compiler->bc->halted = compiler->failed = true; // it acts when read, not when run
+  } else if (at_word(compiler, "limits") || at_word(compiler, "warranty")) {
+    fail(compiler, "limits and warranty are not supported here");
+  } else {
+    static const BcOp endings[] = {[FORM_VALUE] = BC_PRINT, [FORM_ASSIGNMENT] = BC_POP, [FORM_CALL] = BC_SHOW_CALL};
+    emit(compiler, endings[compile_level(compiler, LEVEL_OR)], true);
+  }
+}
+
+static void compile_statement(Compiler *compiler) {
+  if (!descend(compiler)) return;
+  compile_any_statement(compiler);
+  compiler->depth--;
+}
+
+// locals: "*"? NAME ("[" "]")? ("," locals)?
+static void compile_locals(Compiler *compiler) {
+  do {
+    BcLocal local = {.by_reference = accept(compiler, '*')};
+    local.symbol = expect_name(compiler);
+    local.is_array = accept(compiler, '[');
+    if (local.is_array || local.by_reference) expect(compiler, ']');
+    vec_push(compiler->bc->heap, &compiler->function->locals, local);
+  } while (accept(compiler, ','));
+}
+
+// function: "define" "void"? NAME "(" locals? ")" "{" ("auto" locals)? statement* "}"
+static void compile_function(Compiler *compiler) {
+  BcFunction *function = compiler->function = HEAP_NEW(compiler->bc->heap, BcFunction);
+  function->is_void = accept_word(compiler, "void");
+  function->in_library = !compiler->lexer.source->name;
+  BcSymbol *symbol = expect_name(compiler);
+  function->name = symbol->name;
+  expect(compiler, '(');
+  if (token_of(compiler) != ')') compile_locals(compiler);
+  function->parameters = function->locals.count;
+  expect(compiler, ')');
+  skip_newlines(compiler);
+  expect(compiler, '{');
+  skip_newlines(compiler);
+  if (accept_word(compiler, "auto")) compile_locals(compiler);
+  compile_block(compiler);
+  emit_constant(compiler, STR("0"));
+  emit(compiler, BC_RETURN, 0);
+  symbol->function = compiler->failed ? NULL : function;
+  compiler->function = &compiler->bc->main;
+}
+
+static void skip_rest(Compiler *compiler) {
+  compiler->failed = false;
+  while (token_of(compiler) != BC_END && (token_of(compiler) != '\n' || compiler->open_braces > 0))
+    advance(compiler);
+}
+
+bool bc_compile_line(Bc *bc, BcSource *source) {
+  Compiler state = {.lexer = {.source = source, .text = STR("")}, .bc = bc, .function = &bc->main};
+  Compiler *compiler = &state;
+  while (bc->main.code.count > 0) decimal_release(bc->heap, vec_pop(&bc->main.code).number);
+  advance(compiler);
+  while (token_of(compiler) != '\n' && token_of(compiler) != BC_END) {
+    if (accept(compiler, ';')) continue;
+    if (accept_word(compiler, "define")) {
+      compile_function(compiler);
+      continue;
+    }
+    compile_statement(compiler);
+    if (!ends_statement(token_of(compiler))) fail(compiler, "syntax error");
+  }
+  emit(compiler, BC_DONE, 0);
+  bool compiled = !compiler->failed;
+  if (!compiled) skip_rest(compiler);
+  source->line++;
+  return compiled;
+}

@@ -1,0 +1,219 @@
+#include "commands/bytes/rows.h"
+#include "lib/format.h"
+#include "lib/number.h"
+
+#include <float.h>
+#include <math.h>
+
+typedef struct {
+  char kind; // one of "acdfoux"
+  size_t size, width;
+  bool with_text;
+} Type;
+
+typedef struct {
+  Rows rows;
+  VEC(Type) types;
+  const char *radix, *skip, *limit, *width, *endian;
+  bool show_all, big_endian, opened;
+  FormatSpec address;
+  size_t line_width;
+  Buf field;
+} State;
+
+static size_t width_of(char kind, size_t size) {
+  static const size_t decimal_digits[] = {[1] = 3, [2] = 5, [4] = 10, [8] = 20};
+  switch (kind) {
+  case 'x': return 2 * size;
+  case 'o': return (8 * size + 2) / 3;
+  case 'u': return decimal_digits[size];
+  case 'd': return decimal_digits[size] + (size < 8);
+  case 'f': return size == 4 ? 15 : 24;
+  default: return 3;
+  }
+}
+
+// 0 if the size is not one that the kind has.
+static size_t parse_size(char kind, const char **text) {
+  if (kind == 'a' || kind == 'c') return 1;
+  const char *letters = kind == 'f' ? "..FD" : "CSIL";
+  const char *letter = ascii_is_alpha(**text) ? strchr(letters, **text) : NULL;
+  if (letter) {
+    ++*text;
+    return (size_t)1 << (letter - letters);
+  }
+  if (!ascii_is_digit(**text)) return kind == 'f' ? 8 : 4;
+  size_t size = (size_t)(*(*text)++ - '0');
+  return size == 4 || size == 8 || (kind != 'f' && size <= 2) ? size : 0;
+}
+
+static bool add_types(Task *task, const char *value) {
+  State *od = task->state;
+  for (const char *text = value; *text;) {
+    Type type = {.kind = *text++};
+    type.size = strchr("acdfoux", type.kind) ? parse_size(type.kind, &text) : 0;
+    if (type.size == 0) {
+      command_error(task, 1, "invalid or unsupported type string ‘%s’", value);
+      return false;
+    }
+    type.width = width_of(type.kind, type.size);
+    type.with_text = *text == 'z';
+    text += type.with_text;
+    vec_push(&task->heap, &od->types, type);
+  }
+  return true;
+}
+
+#define SHORTHANDS(X)                                                                              \
+  X('a', a) X('b', o1) X('c', c) X('d', u2) X('f', fF) X('i', dI) X('l', dL) X('o', o2) X('s', d2) \
+  X('x', x2)
+
+#define X(letter, type)                                                                            \
+  static bool add_##type(Task *task, const char *value) {                                          \
+    (void)value;                                                                                   \
+    return add_types(task, #type);                                                                 \
+  }
+SHORTHANDS(X)
+#undef X
+
+static const Option options[] = {
+    OPT_TEXT('A', "address-radix", "RADIX", radix, "write offsets in d, o or x, or n for none"),
+    OPT_TEXT(0, "endian", "big|little", endian, "the order of bytes in numbers"),
+    OPT_TEXT('j', "skip-bytes", "BYTES", skip, "skip BYTES first"),
+    OPT_TEXT('N', "read-bytes", "BYTES", limit, "show at most BYTES"),
+    OPT_CALL('t', "format", "TYPE", add_types, "a, c, or d, f, o, u or x with a size; z adds text"),
+    OPT_FLAG('v', "output-duplicates", show_all, "do not put * for repeated lines"),
+    OPT_TEXT('w', "width", "[BYTES]", width, "show BYTES on each line"),
+#define X(letter, type) OPT_CALL(letter, NULL, NULL, add_##type, "the same as -t " #type),
+    SHORTHANDS(X)
+#undef X
+        OPT_CALL('h', NULL, NULL, add_x2, NULL),
+    {0}};
+
+// With the fewest digits that read back, from those that the type always holds.
+static void write_float(Buf *out, double value, size_t size) {
+  bool is_tiny = fabs(value) < (size == 4 ? FLT_MIN : DBL_MIN);
+  FormatSpec spec = {.conversion = 'g', .precision = size == 4 ? FLT_DIG : DBL_DIG};
+  for (spec.precision = is_tiny ? 1 : spec.precision;; spec.precision++) {
+    out->len = 0;
+    format_double(out, &spec, value);
+    double back;
+    number_parse(buf_view(out), &back);
+    if (!isfinite(value) || (size == 4 ? (float)back : back) == value) return;
+  }
+}
+
+static void write_name(Buf *out, unsigned char byte) {
+  if (byte == '\n' || byte == ' ') buf_text(out, byte == ' ' ? "sp" : "nl");
+  else if (rows_control_name(byte)) buf_text(out, rows_control_name(byte));
+  else buf_byte(out, (char)byte);
+}
+
+static void write_field(Buf *out, const Type *type, uint64_t number) {
+  FormatSpec spec = {.conversion = type->kind, .precision = -1};
+  switch (type->kind) {
+  case 'a': write_name(out, number & 127); break;
+  case 'c': rows_write_escaped(out, (unsigned char)number); break;
+  case 'f': write_float(out, rows_float(number, type->size), type->size); break;
+  case 'd': format_int(out, &spec, rows_signed(number, type->size)); break;
+  default:
+    if (type->kind != 'u') spec.precision = (int)type->width;
+    format_int(out, &spec, (int64_t)number);
+  }
+}
+
+// Each type's line has the same width, so spare columns are spread among its fields.
+static void print_line(Task *task, State *od, const Type *type, Str row) {
+  Buf *out = &task->out;
+  uint64_t fields = od->rows.width / type->size, spare = od->line_width - fields * type->width;
+  size_t start = out->len;
+  for (size_t at = 0, left = (size_t)fields; at < row.len; at += type->size, left--) {
+    od->field.len = 0;
+    write_field(&od->field, type, rows_number(str_drop(row, at), type->size, od->big_endian));
+    size_t width = type->width + (size_t)(spare * left / fields - spare * (left - 1) / fields);
+    for (size_t i = od->field.len; i < width; i++) buf_byte(out, ' ');
+    buf_str(out, buf_view(&od->field));
+  }
+  if (type->with_text) {
+    buf_repeat(out, ' ', od->line_width - (out->len - start));
+    buf_text(out, "  >");
+    for (size_t i = 0; i < row.len; i++)
+      buf_byte(out, (char)(rows_is_printable((unsigned char)row.data[i]) ? row.data[i] : '.'));
+    buf_byte(out, '<');
+  }
+  buf_byte(out, '\n');
+}
+
+static void print_row(Task *task, Str row) {
+  State *od = task->state;
+  for (size_t i = 0; i < od->types.count && !work_interrupted(row.len); i++) {
+    if (i > 0) buf_repeat(&task->out, ' ', (size_t)od->address.precision);
+    else if (od->address.precision) format_int(&task->out, &od->address, (int64_t)od->rows.address);
+    print_line(task, od, &od->types.items[i], row);
+  }
+}
+
+static Flow lay_out(Task *task, State *od) {
+  size_t largest = 1;
+  for (size_t i = 0; i < od->types.count; i++) largest = MAX(largest, od->types.items[i].size);
+  int64_t width = od->width ? 32 : 16;
+  if (od->width && *od->width && (!str_to_int(str_from(od->width), &width) || width < 0 || width > ROW_WIDTH_MAX))
+    return command_error(task, 1, "invalid -w argument '%s'; the most is %d", od->width, ROW_WIDTH_MAX);
+  od->rows.width = (size_t)width;
+  if (width == 0 || od->rows.width % largest != 0) {
+    command_error(task, 0, "warning: invalid width %d; using %zu instead", (int)width, largest);
+    od->rows.width = largest;
+  }
+  for (size_t i = 0; i < od->types.count; i++) {
+    const Type *type = &od->types.items[i];
+    od->line_width = MAX(od->line_width, od->rows.width / type->size * (type->width + 1));
+  }
+  return FLOW_ON;
+}
+
+static Flow start(Task *task) {
+  State *od = task->state;
+  od->rows = (Rows){.print = print_row, .limit = INT64_MAX, .squeeze = !od->show_all};
+  od->field.heap = &task->heap;
+  char radix = (char)(od->radix ? od->radix[0] : 'o');
+  if (!radix || !strchr("doxn", radix))
+    return command_error(task, 1, "invalid output address radix '%s'; it must be one character from [doxn]", od->radix);
+  od->address.conversion = radix;
+  if (radix != 'n') od->address.precision = radix == 'x' ? 6 : 7;
+  od->big_endian = od->endian && strcmp(od->endian, "big") == 0;
+  if (od->endian && !od->big_endian && strcmp(od->endian, "little") != 0)
+    return command_usage_error(task, "invalid argument ‘%s’ for ‘--endian’", od->endian);
+  if (od->skip && !rows_parse_count(od->skip, &od->rows.skip))
+    return command_error(task, 1, "invalid -j argument '%s'", od->skip);
+  if (od->limit && !rows_parse_count(od->limit, &od->rows.limit))
+    return command_error(task, 1, "invalid -N argument '%s'", od->limit);
+  if (od->types.count == 0) add_types(task, "o2");
+  return lay_out(task, od);
+}
+
+static Flow open_input(Task *task) {
+  State *od = task->state;
+  od->opened = true;
+  return FLOW_ON;
+}
+
+static Flow finish(Task *task) {
+  State *od = task->state;
+  if (!od->opened) return FLOW_EXIT;
+  if (od->rows.skip > 0) return command_error(task, 1, "cannot skip past end of combined input");
+  rows_finish(task);
+  if (!od->address.precision) return FLOW_EXIT;
+  format_int(&task->out, &od->address, (int64_t)od->rows.address);
+  out_byte(task, '\n');
+  return FLOW_EXIT;
+}
+
+const Command cmd_od = {.name = "od",
+                        .usage = "[OPTION]... [FILE]...",
+                        .summary = "Show bytes as octal, hexadecimal, decimal or characters",
+                        .options = options,
+                        .state_size = sizeof(State),
+                        .start = start,
+                        .open = open_input,
+                        .block = rows_block,
+                        .finish = finish};
