@@ -30,8 +30,19 @@ static void export_variable(Buf *out, Text name, const Var *var) {
   if (sh_is_computed(var)) return;
   // The value goes in before the attributes that would convert it.
   Var plain = *var;
+  Array no_entries = {0};
   plain.flags &= VAR_ARRAY | VAR_NAMEREF;
+  if (var->flags & VAR_ASSOC && var->array) plain.array = &no_entries;
   sh_print_declaration(out, name, &plain);
+  // The order in which keys are listed depends on the order in which they were added.
+  if (var->flags & VAR_ASSOC && var->array) {
+    MAP_EACH(entry, &var->array->map) {
+      buf_printf(out, "; %s[", name);
+      quote_value(out, map_key(entry));
+      buf_text(out, "]=");
+      quote_value(out, text_view(entry->value));
+    }
+  }
   if (var->flags != plain.flags) {
     buf_text(out, "; declare -");
     sh_print_attributes(out, var);

@@ -6,38 +6,32 @@
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 
-static void list_everything(Task *task) {
-  out_text(task, "This shell runs bash scripts. `help NAME` describes a builtin or a command, and\n"
-                 "`tool --list` shows the tools.\n\nBuiltins:\n ");
-  for (const Builtin *builtin = sh_builtins; builtin->name; builtin++)
-    out_printf(task, " %s", builtin->name);
-  out_text(task, "\n\nCommands:\n");
-  for (const Command *const *command = all_commands; *command; command++) {
-    const char *summary = (*command)->summary;
-    out_printf(task, "  %-10s %.*s\n", (*command)->name, (int)strcspn(summary, "\n"), summary);
-  }
-}
-
-static bool show_topic(Task *task, Str pattern) {
+static bool show_builtins(Task *task, Str pattern) {
   bool found = false;
   for (const Builtin *builtin = sh_builtins; builtin->name; builtin++) {
     if (!glob_match(pattern, str_from(builtin->name), 0)) continue;
     out_printf(task, "%s: %s %s\n", builtin->name, builtin->name, builtin->usage);
     found = true;
   }
-  for (const Command *const *command = all_commands; !found && *command; command++) {
-    found = str_is(pattern, (*command)->name);
-    if (found) command_help(&task->out, *command);
-  }
   return found;
 }
 
+// What is not about a builtin is left to the command of the same name.
 int sh_builtin_help(Shell *sh, Args *args) {
-  if (!args->count) list_everything(sh->task);
-  int status = 0;
+  if (!args->count) {
+    out_text(sh->task, "Shell builtins:");
+    for (const Builtin *builtin = sh_builtins; builtin->name; builtin++)
+      out_printf(sh->task, " %s", builtin->name);
+    out_text(sh->task, "\n\n");
+  }
+  Texts words = {0};
+  vec_push(sh->heap, &words, sh_text(STR("help")));
   for (size_t i = 0; i < args->count; i++)
-    if (!show_topic(sh->task, text_view(args->items[i])))
-      status = sh_complain(sh, args, "no help topics match `%s'", args->items[i]);
+    if (!show_builtins(sh->task, text_view(args->items[i]))) vec_push(sh->heap, &words, args->items[i]);
+  bool answered = args->count && words.count == 1;
+  int status = answered ? 0 : sh_run_command(sh, words.items, words.count, FIND_IN_DEFAULT_PATH);
+  text_release(words.items[0]);
+  vec_free(sh->heap, &words);
   return status;
 }
 

@@ -80,9 +80,9 @@ Text sh_expand_now(Shell *sh, Str source, ReadMode mode) {
 Text sh_expand_subscript(Shell *sh, Str source) {
   if (source.len > 1 && source.data[0] == '$' && is_name(str_drop(source, 1))) {
     Text name = sh_text(str_drop(source, 1));
-    Text value = text_retain(sh_get(sh, name));
+    const Var *var = find_var(sh, name);
     text_release(name);
-    if (value) return value;
+    if (var && var->value && !(var->flags & VAR_NAMEREF)) return text_retain(var->value);
   }
   for (size_t i = 0; i < source.len; i++)
     if (is_one_of(source.data[i], "$`\\'\"")) return sh_expand_now(sh, source, READ_TEXT);

@@ -61,7 +61,7 @@ bool sh_define_function(Shell *sh, Program *program, const Op *define);
 Function *sh_edit_function(Shell *sh, Text name);
 
 enum { FIND_FUNCTIONS = 1, FIND_BUILTINS = 2, FIND_IN_DEFAULT_PATH = 4 };
-// `words` ends in NULL. Gives the status, or STATUS_WAIT.
+// For a builtin, `words` ends in NULL. Gives the status, or STATUS_WAIT.
 int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find);
 // Starts `process`, with `env`. Gives STATUS_WAIT, or the status of a failure.
 int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env);

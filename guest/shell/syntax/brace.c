@@ -14,6 +14,7 @@ typedef struct {
   Heap *heap;
   Texts *results;
   size_t count;
+  uint64_t repeats; // how often the enclosing sequences will come to the current piece
   Buf prefix;
   int depth;
 } Expansion;
@@ -81,7 +82,9 @@ static bool expand_sequence(Expansion *expansion, const Sequence *sequence, cons
   bool rising = sequence->first <= sequence->last;
   uint64_t first = (uint64_t)sequence->first, last = (uint64_t)sequence->last;
   uint64_t steps = (rising ? last - first : first - last) / sequence->step;
-  if (steps >= RESULTS_MAX) return false;
+  uint64_t repeats = expansion->repeats;
+  if (steps >= RESULTS_MAX / repeats) return false;
+  expansion->repeats *= steps + 1;
   Buf *prefix = &expansion->prefix;
   size_t mark = prefix->len;
   for (uint64_t i = 0; i <= steps; i++) {
@@ -96,6 +99,7 @@ static bool expand_sequence(Expansion *expansion, const Sequence *sequence, cons
     }
     if (!expand(expansion, STR(""), rest)) return false;
   }
+  expansion->repeats = repeats;
   return true;
 }
 
@@ -110,7 +114,9 @@ static bool expand_alternatives(Expansion *expansion, Str inside, const Rest *re
 }
 
 static bool expand_first_braces(Expansion *expansion, Str text, const Rest *rest) {
-  for (size_t open = 0; (open = find_outside(text, open, '{')) < text.len; open++) {
+  const char *last_close = str_find_last(text, '}');
+  size_t end = last_close ? (size_t)(last_close - text.data) : 0;
+  for (size_t open = 0; (open = find_outside(text, open, '{')) < end; open++) {
     if (work_interrupted(1)) return false;
     size_t close = find_outside(text, open + 1, '}');
     if (close == text.len) continue;
@@ -137,7 +143,7 @@ static bool expand(Expansion *expansion, Str text, const Rest *rest) {
 }
 
 bool sh_expand_braces(Heap *heap, Str word, Texts *results) {
-  Expansion expansion = {heap, results, .prefix = {.heap = heap}};
+  Expansion expansion = {heap, results, .repeats = 1, .prefix = {.heap = heap}};
   bool done = expand(&expansion, word, NULL);
   buf_free(&expansion.prefix);
   return done;

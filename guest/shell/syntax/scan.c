@@ -268,7 +268,7 @@ static size_t find_closing(Str text, size_t open, int depth) {
 }
 
 size_t sh_find_closing(Str text, size_t open) {
-  size_t close = find_closing(text, open, 0);
+  size_t close = work.interrupted ? 0 : find_closing(text, open, 0);
   work_spend((uint32_t)(((close ? close : text.len) - open) / 8));
   return close;
 }

@@ -92,7 +92,7 @@ static Assign *parse_assignment(Parser *parser, size_t name_len, size_t len) {
   if (name_len && peek(parser) == '(') {
     assign->compound = true;
     assign->items = sh_parse_array_items(parser);
-    if (!ends_word(peek(parser))) sh_parser_unexpected(parser);
+    if (!ends_word(peek(parser)) && peek(parser) != '#') sh_parser_unexpected(parser);
   } else {
     bool outer = parser->in_assignment;
     parser->in_assignment = true;

@@ -7,7 +7,7 @@ typedef struct {
   Word *word;
   Part **tail;
   Buf text; // not yet made into a part
-  bool has_text, quoted;
+  bool has_text, quoted, has_open_bracket;
 } Builder;
 
 static void read_parts(Builder *builder, ReadMode mode, unsigned tilde);
@@ -187,9 +187,11 @@ static void read_tilde(Builder *builder, ReadMode mode) {
 
 // In arithmetic, a subscript is left for the evaluator to expand, so that a key may hold any
 // character. One that runs a command is expanded first, since the evaluator cannot pause.
-static size_t deferred_subscript_length(const Parser *parser) {
-  if (parser->at == 0 || !ascii_is_word(parser->text.data[parser->at - 1])) return 0;
+static size_t deferred_subscript_length(Builder *builder) {
+  const Parser *parser = builder->parser;
+  if (builder->has_open_bracket || parser->at == 0 || !ascii_is_word(parser->text.data[parser->at - 1])) return 0;
   size_t close = sh_find_closing(parser->text, parser->at);
+  builder->has_open_bracket = !close;
   if (!close) return 0;
   Str subscript = str_take(parser_rest(parser), close + 1 - parser->at);
   return str_find(subscript, STR("$(")) || str_find(subscript, STR("`")) ? 0 : subscript.len;
@@ -275,7 +277,7 @@ static void read_quoted(Builder *builder, ReadMode mode) {
       return;
     } else {
       if (c == '\'' && mode == READ_QUOTED_OPERAND) in_single_quotes = !in_single_quotes;
-      size_t len = c == '[' && mode == READ_ARITH ? deferred_subscript_length(parser) : 0;
+      size_t len = c == '[' && mode == READ_ARITH ? deferred_subscript_length(builder) : 0;
       if (len == 0) len = 1;
       while (is_ordinary(peek_at(parser, len)) || peek_at(parser, len) == ' ') len++;
       take_text(builder, len, true);
