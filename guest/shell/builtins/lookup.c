@@ -167,7 +167,7 @@ static void list_hashed(Shell *sh, bool as_commands) {
   for (size_t i = 0; i < names.count; i++) {
     Text path = table_get(sh->state.hashed, names.items[i]);
     if (as_commands) out_printf(sh->task, "builtin hash -p %s %s\n", path, names.items[i]);
-    if (!as_commands) out_printf(sh->task, "   1\t%s\n", path);
+    if (!as_commands) out_printf(sh->task, "   -\t%s\n", path);
   }
   vec_free(sh->heap, &names);
 }

@@ -2,10 +2,20 @@
 #include "lib/mode.h"
 #include "shell/builtins/builtins.h"
 
+// Unlike chmod, umask takes only one operator in a clause, and only r, w and x after it.
+static bool has_plain_clauses(const char *text) {
+  for (;; text++) {
+    text += strspn(text, "ugoa");
+    if (!is_one_of(*text, "+-=")) return false;
+    text += 1 + strspn(text + 1, "rwx");
+    if (*text != ',') return !*text;
+  }
+}
+
 static int parse_mask(Shell *sh, const Args *args, Text text, uint32_t *mask) {
   if (!ascii_is_digit(text[0])) {
     uint32_t mode = ~*mask & 0777;
-    if (strpbrk(text, "Xst") || !mode_apply(text_view(text), true, 0, &mode))
+    if (!has_plain_clauses(text) || !mode_apply(text_view(text), true, 0, &mode))
       return sh_complain(sh, args, "`%s': invalid symbolic mode", text);
     *mask = ~mode & 0777;
     return 0;
