@@ -88,7 +88,7 @@ const Option jq_options[] = {
     OPT_FLAG(0, "stream-errors", inputs.errors_as_events, "as --stream, with a parse error as an event"),
     OPT_FLAG(0, "seq", inputs.reader.sequence, "read and write application/json-seq"),
     OPT_LIST('L', "library-path", "DIR", library_path, "look for modules in DIR"),
-    OPT_NO_EFFECT(0, "unbuffered", NULL, "output is always flushed before jq waits"),
+    OPT_FLAG(0, "unbuffered", unbuffered, "keep output in order with error messages"),
     OPT_NO_EFFECT('b', "binary", NULL, NULL),
     OPT_CALL('V', "version", NULL, show_version, "print the version of jq that this follows"),
     {0},

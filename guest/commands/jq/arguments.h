@@ -27,7 +27,7 @@ typedef struct {
   Operands operands;
   bool null_input, from_file, exit_status;
   bool raw_output, join_output, nul_output;
-  bool color, monochrome;
+  bool color, monochrome, unbuffered;
   int next; // the argument that is read next
 } Arguments;
 

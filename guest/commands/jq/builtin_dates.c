@@ -81,6 +81,7 @@ static Value format_time(NativeCall *call) {
   }
   if (!is_string(call->args[0])) return jq_fail(jq, "%s/1 requires a string format", call->native->name);
   Civil civil = civil_at(&zone, seconds);
+  if (call->native->variant == IN_UTC) memcpy(civil.zone.label, "GMT", sizeof "GMT");
   civil_format(jq_text_begin(jq), as_str(call->args[0]), &civil);
   return jq_string_repaired(jq->heap, buf_view(&jq->scratch));
 }

@@ -4,7 +4,6 @@
 #include "commands/jq/inputs.h"
 #include "commands/jq/syntax.h"
 #include "commands/jq/writer.h"
-#include "kernel/out.h"
 
 #include <math.h>
 
@@ -26,11 +25,6 @@ static Value input_name(NativeCall *call) {
 
 static Value input_line(NativeCall *call) { return jq_number((double)call->jq->inputs->line); }
 
-static void write_error(Jq *jq) {
-  file_write(jq->task, task_fd(jq->task, 2), buf_view(&jq->scratch));
-  work_spend(20);
-}
-
 static Value debug(NativeCall *call) {
   Jq *jq = call->jq;
   Style style = *jq->style;
@@ -38,14 +32,14 @@ static Value debug(NativeCall *call) {
   Value message = jq_pair(jq->heap, jq_string(jq->heap, STR("DEBUG:")), jq_retain(call->input));
   jq_write(jq_text_begin(jq), message, &style);
   buf_byte(&jq->scratch, '\n');
-  write_error(jq);
+  jq_text_warn(jq);
   jq_release(jq->heap, message);
   return jq_move(&call->input);
 }
 
 static Value to_stderr(NativeCall *call) {
   jq_write_text(jq_text_begin(call->jq), call->input);
-  write_error(call->jq);
+  jq_text_warn(call->jq);
   return jq_move(&call->input);
 }
 
@@ -61,7 +55,7 @@ static Value halt_with_error(NativeCall *call) {
   if (call->input != JQ_NULL) {
     jq_write_text(jq_text_begin(jq), call->input);
     if (!is_string(call->input)) buf_byte(&jq->scratch, '\n');
-    write_error(jq);
+    jq_text_warn(jq);
   }
   halt(call);
   jq->task->status = (int)fmin(fmax(as_number(call->args[0]), 0), INT32_MAX) & 0xFF;

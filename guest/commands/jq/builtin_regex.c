@@ -43,6 +43,36 @@ static bool parse_flags(Search *search, Value letters, unsigned *flags) {
   return true;
 }
 
+static bool starts_class_escape(Str s) {
+  return s.len >= 2 && s.data[0] == '\\' && s.data[1] && strchr("wWdDsS", s.data[1]);
+}
+
+// jq's engine reads the `-` in [\w-.] and the `{` in a{,2} as themselves, and PCRE2 does not.
+static void translate(Buf *out, Str pattern) {
+  bool after_class = false, is_quoted = false;
+  while (pattern.len > 0) {
+    if (!is_quoted && ((after_class && pattern.data[0] == '-') || str_starts(pattern, STR("{,"))))
+      buf_byte(out, '\\');
+    Str piece = str_take(pattern, pattern.data[0] == '\\' ? 2 : 1);
+    after_class = starts_class_escape(piece);
+    is_quoted = is_quoted ? !str_is(piece, "\\E") : str_is(piece, "\\Q");
+    buf_str(out, piece);
+    pattern = str_drop(pattern, piece.len);
+  }
+}
+
+static const char *in_jq_words(const char *problem) {
+  static const char *const words[][2] = {
+      {"missing closing parenthesis", "end pattern with unmatched parenthesis"},
+      {"unmatched closing parenthesis", "unmatched close parenthesis"},
+      {"missing terminating ] for character class", "premature end of char-class"},
+      {"quantifier does not follow a repeatable item", "target of repeat operator is not specified"},
+  };
+  for (size_t i = 0; i < COUNT_OF(words); i++)
+    if (strcmp(problem, words[i][0]) == 0) return words[i][1];
+  return problem;
+}
+
 static Regex *cached_regex(Jq *jq, Str pattern, unsigned flags) {
   Buf *key = jq_text_begin(jq);
   buf_byte(key, (char)flags);
@@ -55,11 +85,14 @@ static Regex *cached_regex(Jq *jq, Str pattern, unsigned flags) {
     jq->regexes = (Map){0};
   }
   const char *problem;
-  regex = regex_compile(jq->heap, pattern, REGEX_PERL, flags, &problem);
+  Buf translated = {.heap = jq->heap};
+  translate(&translated, pattern);
+  regex = regex_compile(jq->heap, buf_view(&translated), REGEX_PERL, flags, &problem);
+  buf_free(&translated);
   if (regex)
     map_put(jq->heap, &jq->regexes, buf_view(key))->value = regex;
   else
-    jq_fail(jq, "Regex failure: %s", problem);
+    jq_fail(jq, "Regex failure: %s", in_jq_words(problem));
   return regex;
 }
 

@@ -17,6 +17,7 @@ static int compare(Jq *jq, Value a, Value b, int depth);
 
 // By their sorted keys, then by their values in that order.
 __attribute__((noinline)) static int compare_objects(Jq *jq, Value a, Value b, int depth) {
+  if (must_stop(jq, depth + 1, "Comparison")) return 1; // the keys are a level down
   uint32_t count = MIN(jq_count(a), jq_count(b));
   bool same_shape = as_object(a)->keys == as_object(b)->keys;
   uint32_t *a_order = jq_object_order(jq->heap, a);

@@ -322,14 +322,14 @@ void jq_compile_expr(Compiler *c, const Expr *expr, Name *scope) {
 Function *jq_compile(Jq *jq, const Source *source, Value named, Value positional) {
   Module module;
   if (!jq_parse(jq, source, false, &module)) return NULL;
-  if (!module.body && module.definitions.count + module.imports.count > 0) {
+  if (!module.body) {
     err_printf(jq->task, "jq: error: Top-level program not given (try \".\")\n");
     return NULL;
   }
   Compiler c = {.jq = jq, .heap = jq->heap, .named = named, .positional = positional};
   c.function = HEAP_NEW(c.heap, Function);
   Name *scope = jq_name_module(&c, &module, jq->program_folder, NULL);
-  if (module.body) jq_compile_expr(&c, module.body, scope);
+  jq_compile_expr(&c, module.body, scope);
   emit(&c, OP_OUTPUT, 0, 0);
   return c.failed ? NULL : c.function;
 }

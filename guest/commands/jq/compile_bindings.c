@@ -7,8 +7,8 @@ typedef struct {
   uint32_t source, end; // the slot of the matched value; the variables follow it, up to `end`
 } Match;
 
-static const Name *find_declared(const Match *match, const Expr *variable) {
-  for (const Name *name = match->inner; name != match->outer; name = name->outer)
+static Name *find_declared(const Match *match, const Expr *variable) {
+  for (Name *name = match->inner; name != match->outer; name = name->outer)
     if (work_interrupted(1) || str_equal(name->name, variable->name)) return name;
   return NULL;
 }
@@ -19,10 +19,13 @@ static void declare(Compiler *c, Match *match, const Expr *pattern) {
   for (size_t i = 1; i < pattern->list.count; i += 2) declare(c, match, pattern->list.items[i]);
 }
 
-// Uses up the current value. As in jq, an array's elements are matched from the last.
-static void destructure(Compiler *c, const Match *match, const Expr *pattern) {
+// Uses up the current value. As in jq, an array's elements are matched from the last, and a
+// variable that occurs twice in one `alternative` keeps its first value.
+static void destructure(Compiler *c, const Match *match, const Expr *alternative, const Expr *pattern) {
   if (pattern->kind == EXPR_VARIABLE) {
-    emit(c, OP_STORE, find_declared(match, pattern)->slot, 0);
+    Name *variable = find_declared(match, pattern);
+    if (variable->body != alternative) emit(c, OP_STORE, variable->slot, 0);
+    variable->body = alternative;
     return;
   }
   uint32_t whole = new_slots(c, 1);
@@ -33,7 +36,7 @@ static void destructure(Compiler *c, const Match *match, const Expr *pattern) {
     Expr input = {.kind = EXPR_IDENTITY};
     emit(c, i + 1 < count ? OP_LOAD : OP_TAKE, whole, 0);
     jq_compile_expr(c, &(Expr){.kind = EXPR_INDEX, .a = &input, .b = member[0]}, match->outer);
-    destructure(c, match, member[1]);
+    destructure(c, match, alternative, member[1]);
   }
 }
 
@@ -44,13 +47,13 @@ static void match_alternatives(Compiler *c, const Match *match, const Exprs *pat
     size_t next = emit_jump(c, OP_TRY, new_slots(c, 1));
     emit(c, OP_CLEAR, match->source + 1, match->end);
     emit(c, OP_LOAD, match->source, 0);
-    destructure(c, match, patterns->items[i]);
+    destructure(c, match, patterns->items[i], patterns->items[i]);
     vec_push(c->heap, &exits, emit_jump(c, OP_JUMP, 0));
     land(c, next);
   }
   if (patterns->count > 1) emit(c, OP_CLEAR, match->source + 1, match->end);
   emit(c, OP_TAKE, match->source, 0);
-  destructure(c, match, vec_last(patterns));
+  destructure(c, match, vec_last(patterns), vec_last(patterns));
   while (exits.count > 0) land(c, vec_pop(&exits));
 }
 

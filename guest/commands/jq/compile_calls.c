@@ -36,6 +36,8 @@ static Name *name_argument(Compiler *c, Name *inner, Str name, const Expr *argum
   return inner;
 }
 
+static void compile_function(Compiler *c, Name *name);
+
 static void compile_inline(Compiler *c, const Name *callee, const Expr *call, Name *scope) {
   const Exprs *parameters = parameters_of(callee);
   uint32_t first = compile_values(c, parameters, call, scope);
@@ -46,6 +48,8 @@ static void compile_inline(Compiler *c, const Name *callee, const Expr *call, Na
     if (parameter->by_value) inner = jq_name_add(c, inner, NAME_VARIABLE, parameter->name, slot++);
     if (needs_closure(parameter))
       inner = name_argument(c, inner, parameter->name, call->list.items[i], scope);
+    // An argument that is never used must still be right.
+    if (!parameter->by_value && !parameter->flag) compile_function(c, inner);
   }
   jq_compile_expr(c, callee->body, inner);
   if (slot > first) emit(c, OP_FORGET, first, slot);

@@ -4,7 +4,7 @@
 #include "commands/jq/program.h"
 
 typedef enum {
-  NAME_VARIABLE, // in `slot`
+  NAME_VARIABLE, // in `slot`; `body` is the latest pattern that set it
   NAME_CONSTANT, // a variable whose `value` is known
   NAME_LABEL,    // in `slot`
   NAME_FUNCTION, // `body` in `scope`: a definition, or an argument of one that was inlined

@@ -1,7 +1,5 @@
 #include "commands/jq/inputs.h"
 
-#include "kernel/out.h"
-
 void jq_inputs_init(Inputs *inputs, Task *task) {
   *inputs = (Inputs){.task = task, .carried = {.heap = &task->heap}, .slurped = JQ_NONE};
   jq_reader_init(&inputs->reader, &task->heap);
@@ -9,7 +7,8 @@ void jq_inputs_init(Inputs *inputs, Task *task) {
 }
 
 static void report_unreadable(Inputs *inputs, const char *path, Err err) {
-  err_printf(inputs->task, "jq: error: Could not open file %s: %s\n", path, err_text(err));
+  buf_printf(jq_text_begin(inputs->jq), "jq: error: Could not open file %s: %s\n", path, err_text(err));
+  jq_text_warn(inputs->jq);
   inputs->had_unreadable = true;
 }
 

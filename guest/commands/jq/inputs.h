@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/jq/reader.h"
+#include "commands/jq/runtime.h"
 #include "kernel/file.h"
 
 typedef enum {
@@ -13,6 +14,7 @@ typedef enum {
 
 typedef struct Inputs {
   Task *task;
+  Jq *jq;
   Words paths; // none means standard input
   bool raw, slurp;
   bool errors_as_events; // --stream-errors

@@ -32,8 +32,10 @@ static Flow start(Task *task) {
                    .style = &arguments->style,
                    .environment = JQ_NONE,
                    .library_path = arguments->library_path,
-                   .program_folder = "."};
+                   .program_folder = ".",
+.unbuffered = arguments->unbuffered};
   state->source = (Source){"<top-level>", str_from(arguments->program ? arguments->program : ".")};
+  arguments->inputs.jq = &state->jq;
   state->output_status = STATUS_NO_OUTPUT;
   return FLOW_ON;
 }
@@ -128,7 +130,8 @@ static Step begin_run(Task *task) {
   if (result == INPUT_END) return finish(task);
   if (result == INPUT_FAILED) {
     bool goes_on = inputs->reader.sequence;
-    command_error(task, 0, "%sparse error: %s", goes_on ? "ignoring " : "", as_string(input)->data);
+    buf_printf(jq_text_begin(&state->jq), "jq: %sparse error: %s\n", goes_on ? "ignoring " : "", as_string(input)->data);
+    jq_text_warn(&state->jq);
     jq_release(&task->heap, input);
     state->run_failed |= !goes_on;
     return goes_on ? STEP_MORE : finish(task);
@@ -174,10 +177,10 @@ static void report_error(Task *task) {
     buf_text(message, "jq: error (at <unknown>)");
   buf_text(message, is_string(error) ? ": " : " (not a string): ");
   jq_write_text(message, error);
-  err_printf(task, "%s\n", buf_cstr(message));
+  buf_byte(message, '\n');
+  jq_text_warn(&state->jq);
   jq_raise(&state->jq, JQ_NONE);
   state->run_failed = true;
-  work_spend(20);
 }
 
 static Step step(Task *task) {

@@ -31,14 +31,14 @@ static const char *const definitions[] = {
     "def first: .[0];",
     "def last: .[-1];",
     "def nth($position): .[$position];",
-    "def last(items): reduce items as $item ([]; [$item]) | . as [$final] | select(length > 0) | $final;",
+    "def last(items): (reduce items as $item ([]; [$item]))[] as $final | $final;",
     ("def limit($count; items):"
      "  if $count < 0 then error(\"limit doesn't support negative count\") end"
      "  | select($count > 0) | label $enough"
-     "  | foreach items as $item (0; . + 1; . as $given | $item, (select($given >= $count) | break $enough));"),
+     "  | foreach items as $item ($count; . - 1; $item, (select(. <= 0) | break $enough));"),
     ("def skip($count; items):"
      "  if $count < 0 then error(\"skip doesn't support negative count\") end"
-     "  | foreach items as $item (0; . + 1; select(. > $count) | $item);"),
+     "  | foreach items as $item ($count; . - 1; select(. < 0) | $item);"),
     ("def nth($position; items):"
      "  if $position < 0 then error(\"nth doesn't support negative indices\") end"
      "  | first(skip($position; items));"),

@@ -202,9 +202,10 @@ static TokenResult read_hard_word(Reader *reader, Cursor *cursor, Value *value) 
   bool is_cut = reader->sequence && (at_end || *at == RECORD_SEPARATOR);
   if (is_cut && !problem && is_number(*value) && reader->levels.count == 0)
     problem = "Potentially truncated top-level numeric value";
-  else if (is_cut && problem && !at_end)
+  else if (is_cut && !at_end)
     problem = "Truncated value";
   if (!problem) return TOKEN_READ;
+  jq_store(reader->heap, value, JQ_NONE);
   cursor->at_eof = at_end;
   if (!at_end) step_over(reader, cursor);
   return reject(cursor, problem);
@@ -246,7 +247,7 @@ INLINE Value read_plain_word(const Reader *reader, Cursor *cursor) {
   if (memcmp(at, "true", 4) == 0) value = JQ_TRUE;
   if (memcmp(at, "fals", 4) == 0 && at[4] == 'e') value = JQ_FALSE;
   at += value == JQ_FALSE ? 5 : 4;
-  if (value == JQ_NONE || !ends_word(reader, *at)) return JQ_NONE;
+  if (value == JQ_NONE || !ends_word(reader, *at) || *at == RECORD_SEPARATOR) return JQ_NONE;
   cursor->at = at;
   return value;
 }
@@ -307,6 +308,10 @@ INLINE void keep_pending(Reader *reader) {
 // The functions for the marks return a problem, or NULL.
 INLINE const char *read_opening(Reader *reader, bool is_object) {
   if (reader->pending != JQ_NONE) return "Expected separator between values";
+  if (UNLIKELY(reader->streaming) && reader->levels.count > 0) {
+    const Level *level = &vec_last(&reader->levels);
+    if (level->is_object && !has_key(reader, level)) return "Object keys must be strings";
+  }
   if (reader->levels.count >= JQ_DEPTH_MAX) return "Exceeds depth limit for parsing";
   vec_push(reader->heap, &reader->levels,
            (Level){.start = (uint32_t)reader->items.count, .is_object = is_object});
@@ -362,6 +367,8 @@ INLINE const char *read_closing(Reader *reader, bool is_object, Value *event) {
   return NULL;
 }
 
+INLINE bool is_inner_mark(char c) { return c == ',' || c == ':' || c == ']' || c == '}'; }
+
 // The cursor is copied so that the quick paths can keep theirs in registers.
 INLINE TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
   Value value = JQ_NONE;
@@ -382,7 +389,11 @@ INLINE TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
     if (!is_quoted && cursor->at < cursor->end) step_over(reader, cursor);
     return reject(cursor, "Expected separator between values");
   }
-  reader->pending = value;
+  // As in jq, `1,2` gives only an error.
+  if (UNLIKELY(reader->levels.count == 0) && !is_quoted && cursor->at < cursor->end && is_inner_mark(*cursor->at))
+    jq_release(reader->heap, value);
+  else
+    reader->pending = value;
   return TOKEN_READ;
 }
 
@@ -488,9 +499,9 @@ static ReadResult read_value(Reader *reader, Cursor *cursor, Value *value) {
     if (is_tired && (reader->pausable ? work.yield : work.interrupted)) return READ_PAUSED;
   }
   if (!cursor->last) return READ_HUNGRY;
-  if (reader->levels.count == 0) return READ_END;
+  if (reader->levels.count == 0 && !reader->skipping) return READ_END;
   cursor->at_eof = true;
-  cursor->problem = "Unfinished JSON term";
+  cursor->problem = reader->skipping ? "Unfinished abandoned text" : "Unfinished JSON term";
   return report_problem(reader, cursor, value);
 }
 

@@ -1,6 +1,7 @@
 #include "commands/jq/runtime.h"
 
 #include "commands/jq/writer.h"
+#include "kernel/out.h"
 
 enum { BRIEF_SIZE = 30 };
 
@@ -28,6 +29,17 @@ Value jq_fail(Jq *jq, const char *format, ...) {
   jq_raise(jq, jq_string_repaired(jq->heap, buf_view(&message)));
   buf_free(&message);
   return JQ_NONE;
+}
+
+void jq_text_warn(Jq *jq) {
+  Task *task = jq->task;
+  if (jq->unbuffered) out_flush(task);
+  Buf held = task->out;
+  task->out = (Buf){.heap = held.heap};
+  file_write(task, task_fd(task, 2), buf_view(&jq->scratch));
+  buf_free(&task->out);
+  task->out = held;
+  work_spend(20);
 }
 
 Value jq_record(Jq *jq, Record record, const Value *values) {

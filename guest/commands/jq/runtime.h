@@ -22,6 +22,7 @@ typedef struct Jq {
   Value environment;  // JQ_NONE until it is needed
   Words library_path; // from -L
   const char *program_folder;
+  bool unbuffered;
   bool halted; // with `task->status`
 } Jq;
 
@@ -33,6 +34,10 @@ static inline Value jq_raise(Jq *jq, Value error) {
 // In the format, %s is a C string. The others are values: %t is the type, %v is the value cut
 // short, %d is both, as in `number (1)`, and %r is the text in full.
 Value jq_fail(Jq *jq, const char *format, ...);
+
+// Writes the scratch text to standard error. As in jq, that goes ahead of output that is still
+// buffered.
+void jq_text_warn(Jq *jq);
 
 // For building one string at a time, of valid UTF-8.
 static inline Buf *jq_text_begin(Jq *jq) {
