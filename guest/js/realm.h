@@ -15,6 +15,7 @@ typedef struct {
   uint32_t tools_version; // of the settings that the tool functions were made from
   uint32_t run_count;
   int first_fd;     // no later run uses a number again, so a stale handle fails
+  bool has_variables; // or may have
   bool needs_reset; // the last run left something in internal/loop
 } Realm;
 
@@ -78,9 +79,7 @@ File *js_file(JsRun *run, int fd);
 // modules.c
 void modules_install(JSContext *ctx);
 
-// script.c. The sandbox's own realm.
-Realm *script_realm(void);
-// Compiles and starts `run->script`, and gives its promise.
+// script.c. Compiles and starts `run->script`, and gives its promise.
 JSValue script_evaluate(JsRun *run, int eval_flags);
 // Throws the source's refusal.
 JSValue script_refuse(JSContext *ctx, const Source *source, const char *name);

@@ -9,8 +9,6 @@
 
 static Realm *sandbox_realm;
 
-Realm *script_realm(void) { return sandbox_realm; }
-
 void js_boot(void) {
   sandbox_realm = realm_create(&sandbox_heap);
 #ifdef __wasm__
@@ -101,11 +99,48 @@ void js_start(Str script) {
   Task *task = run_main_task(&type, sizeof(JsRun));
   JsRun *run = task->state;
   loop_begin(run, sandbox_realm, task);
-  run->is_main = true;
+  run->is_main = sandbox_realm->has_variables = true;
   run->script = (Str){str_copy(&task->heap, script), script.len};
   // Functions outlive their script, and their lines must not be taken for a later one's.
   if (++sandbox_realm->run_count == 1) strcpy(run->name, "script");
   else snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
+}
+
+static JSValue call_between_runs(const char *function, int argc, JSValueConst *argv) {
+  realm_enter(sandbox_realm);
+  JSValue result = js_library_call(sandbox_realm->ctx, "internal/variables", function, argc, argv);
+  engine_resume(sandbox_realm->ctx);
+  realm_leave();
+  return result;
+}
+
+static void append_element(JSContext *ctx, JSValueConst array, uint32_t index, Buf *out) {
+  JSValue element = JS_GetPropertyUint32(ctx, array, index);
+  Str text;
+  if (js_text(ctx, element, &text)) buf_str(out, text);
+  js_text_free(ctx, text);
+  JS_FreeValue(ctx, element);
+}
+
+void js_export(Buf *out, Buf *lost) {
+  if (!sandbox_realm->has_variables) return;
+  JSValue texts = call_between_runs("exportAll", 0, NULL);
+  if (JS_IsException(texts)) {
+    buf_text(lost, "every variable: a script has changed the built-ins that saving needs\n");
+    return;
+  }
+  append_element(sandbox_realm->ctx, texts, 0, out);
+  append_element(sandbox_realm->ctx, texts, 1, lost);
+  JS_FreeValue(sandbox_realm->ctx, texts);
+}
+
+bool js_import(Str data) {
+  if (data.len == 0) return true;
+  sandbox_realm->has_variables = true;
+  JSValue text = js_new_text(sandbox_realm->ctx, data);
+  bool ok = !JS_IsException(text) && !JS_IsException(call_between_runs("importAll", 1, &text));
+  JS_FreeValue(sandbox_realm->ctx, text);
+  return ok;
 }
 
 JS_FUNCTION(scope) { return JS_DupValue(ctx, engine_script_scope(ctx)); }

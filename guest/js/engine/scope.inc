@@ -24,7 +24,8 @@ static int declare_script_variable(JSContext *ctx, JSAtom name, int flags) {
   JSObject *scope = JS_VALUE_GET_OBJ(ctx->global_var_obj);
   bool is_lexical = flags & DEFINE_GLOBAL_LEX_VAR;
   JSShapeProperty *earlier = find_own_property1(scope, name);
-  if (earlier && !is_lexical && (earlier->flags & JS_PROP_WRITABLE)) return 0;
+  int plain = JS_PROP_WRITABLE | JS_PROP_ENUMERABLE;
+  if (earlier && !is_lexical && (earlier->flags & plain) == plain) return 0;
   if (earlier && is_lexical) {
     if (JS_IsUndefined(ctx->earlier_values)) ctx->earlier_values = JS_NewObjectProto(ctx, JS_NULL);
     move_variable(ctx, ctx->global_var_obj, ctx->earlier_values, name);

@@ -1,0 +1,237 @@
+// The top-level variables of a sandbox, in a form that any later version can read. It is JSON, or
+// nothing if no script has run:
+//
+//   {"version": 1, "variables": [[name, "const" | "let" | "global", value]...], "objects": [...]}
+//
+// A value is null, a boolean, a finite number, a string, ["undefined"], ["number", "NaN" |
+// "Infinity" | "-Infinity" | "-0"], ["bigint", digits], or [index] of one of the objects. An object
+// is [kind, head, ...values], as KINDS lists them. Nothing nests, so depth is no limit.
+
+const { classOf, namedKeys } = native('values');
+const { scope } = native('script');
+
+const VERSION = 1;
+const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity', '-0'];
+const ERRORS = { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
+const VIEWS = { DataView, Uint8ClampedArray, Float16Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array };
+Object.assign(VIEWS, { Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array });
+
+// What stops a variable from being saved.
+class Obstacle extends Error {}
+
+function check(condition) {
+  if (!condition) throw new TypeError('not an export of variables');
+}
+
+// Runs no getter: there is no run in which it could act.
+function ownValue(object, key) {
+  const descriptor = Object.getOwnPropertyDescriptor(object, key);
+  if (descriptor.get || descriptor.set) throw new Obstacle('a getter');
+  return descriptor.value;
+}
+
+function listProperties(object, keys = Object.keys(object)) {
+  const list = [];
+  for (const key of keys) list.push(key, ownValue(object, key));
+  return list;
+}
+
+function define(object, key, value, enumerable = true) {
+  Object.defineProperty(object, key, { value, enumerable, writable: true, configurable: true });
+}
+
+function setProperties(object, list) {
+  for (let i = 0; i < list.length; i += 2) {
+    check(typeof list[i] === 'string');
+    if (list[i] in object) define(object, list[i], list[i + 1]);
+    else object[list[i]] = list[i + 1];
+  }
+}
+
+function member(table, name) {
+  check(Object.hasOwn(table, name));
+  return table[name];
+}
+
+// `head` gives plain JSON, from which `create` makes the object. `values` gives what `fill` gets.
+const KINDS = {
+  // The head says whether it has a prototype. The values are keys and values in turn.
+  object: {
+    head: (object) => Object.getPrototypeOf(object) !== null,
+    create: (hasPrototype) => (hasPrototype ? {} : Object.create(null)),
+    values: listProperties,
+    fill: setProperties,
+  },
+  array: {
+    create: () => [],
+    values: (array) => array,
+    fill: (array, elements) => elements.forEach((element) => array.push(element)),
+  },
+  // An array with holes or named properties. The head is its length.
+  sparse: {
+    head: (array) => array.length,
+    create: (length) => Object.assign([], { length }),
+    values: listProperties,
+    fill: setProperties,
+  },
+  map: {
+    create: () => new Map(),
+    values: (map) => [...Map.prototype.entries.call(map)].flat(),
+    fill: (map, list) => list.forEach((key, i) => i % 2 || map.set(key, list[i + 1])),
+  },
+  set: {
+    create: () => new Set(),
+    values: (set) => [...Set.prototype.values.call(set)],
+    fill: (set, items) => items.forEach((item) => set.add(item)),
+  },
+  // Milliseconds, or null if it is invalid.
+  date: { head: (date) => Date.prototype.getTime.call(date), create: (time) => new Date(time ?? NaN) },
+  regexp: { head: ({ source, flags }) => [source, flags], create: ([source, flags]) => new RegExp(source, flags) },
+  boxed: { head: (box) => encodePrimitive(box.valueOf()), create: (value) => Object(decodePrimitive(value)) },
+  // The class, message and stack; then the other properties.
+  error: {
+    head: (error) => [Object.keys(ERRORS).findLast((name) => error instanceof ERRORS[name]) ?? 'Error', `${error.message}`, `${error.stack}`],
+    create([name, message, stack]) {
+      const error = new (member(ERRORS, name))(message);
+      define(error, 'stack', stack, false);
+      return error;
+    },
+    values: (error) => listProperties(error, Object.getOwnPropertyNames(error).filter((key) => key !== 'message' && key !== 'stack')),
+    fill(error, list) {
+      setProperties(error, list);
+      if (Object.hasOwn(error, 'cause')) define(error, 'cause', error.cause, false);
+    },
+  },
+  // An ArrayBuffer, in base 64.
+  bytes: { head: (bytes) => new Uint8Array(bytes).toBase64(), create: (text) => Uint8Array.fromBase64(text).buffer },
+  // The class, the offset and the length; its one value is its bytes.
+  view: {
+    head: (view) => [view instanceof Buffer ? 'Buffer' : classOf(view), view.byteOffset, view.length ?? view.byteLength],
+    values: (view) => [view.buffer],
+    create([name, offset, length], bytes) {
+      check(bytes instanceof ArrayBuffer);
+      return name === 'Buffer' ? Buffer.from(bytes, offset, length) : new (member(VIEWS, name))(bytes, offset, length);
+    },
+  },
+};
+
+const KIND_BY_CLASS = { Map: 'map', Set: 'set', Date: 'date', RegExp: 'regexp', Error: 'error', ArrayBuffer: 'bytes' };
+for (const name of ['Number', 'String', 'Boolean', 'BigInt']) KIND_BY_CLASS[name] = 'boxed';
+for (const name of Object.keys(VIEWS)) KIND_BY_CLASS[name] = 'view';
+
+// A URL or a stream keeps its state where a copy would miss it. The library keeps no source text.
+function builtinClassName(object) {
+  const prototype = Object.getPrototypeOf(object);
+  if (prototype === null || prototype === Object.prototype) return undefined;
+  const Class = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  return typeof Class === 'function' && Function.prototype.toString.call(Class).includes('[native code]') && Class.name;
+}
+
+function kindOf(object) {
+  if (typeof object === 'function') throw new Obstacle('a function');
+  const name = classOf(object);
+  if (name === 'Array') {
+    const isDense = namedKeys(object, false).length === 0 && Object.keys(object).length === object.length;
+    return isDense ? 'array' : 'sparse';
+  }
+  const obstacle = name === 'Object' ? builtinClassName(object) : !Object.hasOwn(KIND_BY_CLASS, name) && name;
+  if (obstacle) throw new Obstacle(`an object of the class ${obstacle}`);
+  return KIND_BY_CLASS[name] ?? 'object';
+}
+
+function encodePrimitive(value) {
+  if (typeof value === 'symbol') throw new Obstacle('a symbol');
+  if (typeof value === 'bigint') return ['bigint', `${value}`];
+  if (value === undefined) return ['undefined'];
+  if (Object.is(value, -0)) return ['number', '-0'];
+  return typeof value === 'number' && !Number.isFinite(value) ? ['number', `${value}`] : value;
+}
+
+function decodePrimitive(value) {
+  if (typeof value !== 'object' || value === null) return value;
+  const [type, text] = value;
+  if (type === 'undefined') return undefined;
+  check(typeof text === 'string' && (type === 'bigint' || (type === 'number' && SPECIAL_NUMBERS.includes(text))));
+  return type === 'bigint' ? BigInt(text) : Number(text);
+}
+
+class Encoder {
+  records = [];
+  #objects = [];
+  #indexes = new Map();
+
+  #refer(value) {
+    if (Object(value) !== value) return encodePrimitive(value);
+    if (!this.#indexes.has(value)) this.#indexes.set(value, this.#objects.push(value) - 1);
+    return [this.#indexes.get(value)];
+  }
+
+  // Adds all that the value reaches, or nothing.
+  add(value) {
+    const count = this.records.length;
+    try {
+      const encoded = this.#refer(value);
+      while (this.records.length < this.#objects.length) {
+        const object = this.#objects[this.records.length];
+        const kind = kindOf(object);
+        const record = [kind, KINDS[kind].head?.(object) ?? null];
+        for (const item of KINDS[kind].values?.(object) ?? []) record.push(this.#refer(item));
+        this.records.push(record);
+      }
+      return encoded;
+    } catch (error) {
+      for (const object of this.#objects.splice(count)) this.#indexes.delete(object);
+      this.records.length = count;
+      throw error;
+    }
+  }
+}
+
+function listVariables() {
+  const variables = Object.keys(globalThis).map((name) => [name, 'global', globalThis]);
+  for (const [name, { writable, enumerable }] of Object.entries(Object.getOwnPropertyDescriptors(scope()))) {
+    // Imports are hidden and constant. What is hidden and writable is a tool.
+    if (enumerable) variables.push([name, writable ? 'let' : 'const', scope()]);
+    else if (!writable) variables.push([name, 'import']);
+  }
+  return variables;
+}
+
+// Gives the export, and the lines about what it leaves out.
+function exportAll() {
+  const encoder = new Encoder();
+  const variables = [];
+  let lost = '';
+  for (const [name, kind, owner] of listVariables()) {
+    try {
+      if (kind === 'import') throw new Obstacle('an import');
+      variables.push([name, kind, encoder.add(ownValue(owner, name))]);
+    } catch (error) {
+      const what = error instanceof Obstacle ? error.message : 'a value that cannot be read';
+      lost += `${JSON.stringify(name).slice(1, -1)}: holds ${what}\n`;
+    }
+  }
+  return [JSON.stringify({ version: VERSION, variables, objects: encoder.records }), lost];
+}
+
+function importAll(text) {
+  const { version, variables, objects: records } = JSON.parse(text);
+  check(version === VERSION && Array.isArray(variables) && Array.isArray(records));
+  const objects = records.map(([kind, head]) => (kind === 'view' ? null : member(KINDS, kind).create(head)));
+  function decode(value) {
+    if (!Array.isArray(value) || typeof value[0] !== 'number') return decodePrimitive(value);
+    check(objects[value[0]]);
+    return objects[value[0]];
+  }
+  records.forEach(([kind, head, bytes], i) => (objects[i] ??= KINDS[kind].create(head, decode(bytes))));
+  records.forEach((record, i) => KINDS[record[0]].fill?.(objects[i], record.slice(2).map(decode)));
+
+  const declarations = variables.map(([name, kind, value]) => {
+    const owner = member({ const: scope(), let: scope(), global: globalThis }, kind);
+    check(typeof name === 'string' && Object.getOwnPropertyDescriptor(owner, name)?.configurable !== false);
+    return [owner, name, { value: decode(value), writable: kind !== 'const', enumerable: true, configurable: true }];
+  });
+  for (const declaration of declarations) Object.defineProperty(...declaration);
+}
+
+module.exports = { exportAll, importAll };
