@@ -15,7 +15,12 @@ static void report_uncaught(JsRun *run, JSValue error, JSValueConst promise) {
   JSValue result = JS_UNDEFINED;
   if (!run->stopped) result = js_library_call(ctx, "internal/uncaught", "report", 2, args);
   if (JS_IsException(result) && !run->stopped) {
-    err_printf(run->task, "Uncaught exception, which cannot be printed\n");
+    // The script has broken what the library prints with.
+    JSValue stack = JS_GetPropertyStr(ctx, error, "stack");
+    const char *text = JS_IsString(stack) ? JS_ToCString(ctx, stack) : NULL;
+    err_printf(run->task, "Uncaught %s\n", text ? text : "exception, which cannot be printed");
+    JS_FreeCString(ctx, text);
+    JS_FreeValue(ctx, stack);
     run->task->status = 1;
     run->stopped = true;
   }

@@ -25,11 +25,60 @@ static const char *v8_wording(const char *format) {
       {"expecting hex digit", "URI malformed"},
       {"malformed UTF-8", "URI malformed"},
       {"unexpected token in expression: '%.*s'", "Unexpected token '%.*s'"},
+      {"toPrimitive", "Cannot convert object to primitive value"},
+      {"invalid 'in' operand", "Cannot use 'in' operator to search in a value that is no object"},
+      {"invalid 'instanceof' right operand", "Right-hand side of 'instanceof' is not callable"},
+      {"invalid value used as WeakMap key", "Invalid value used as weak map key"},
+      {"bad normalization form", "The normalization form should be one of NFC, NFD, NFKC, NFKD."},
+      // Of regular expressions.
+      {"expecting ')'", "Unterminated group"},
+      {"nothing to repeat", "Nothing to repeat"},
+      {"extraneous characters at the end", "Unmatched ')'"},
+      {"duplicate group name", "Duplicate capture group name"},
+      {"invalid class range", "Range out of order in character class"},
+      {"invalid repetition count", "numbers out of order in {} quantifier"},
+      {"invalid group", "Invalid group"},
   };
   for (size_t i = 0; i < countof(wordings); i++) {
     if (strcmp(format, wordings[i][0]) == 0) return wordings[i][1];
   }
   return format;
+}
+
+static int refuse_change(JSContext *ctx, int flags, const char *format, JSAtom key) {
+  char name[ATOM_GET_STR_BUF_SIZE];
+  return JS_ThrowTypeErrorOrFalse(ctx, flags, format, JS_AtomGetStr(ctx, name, sizeof(name), key));
+}
+
+// `value` is a string or a number.
+static JSValue throw_showing(JSContext *ctx, int type, const char *format, JSValueConst value) {
+  const char *text = JS_ToCString(ctx, value);
+  if (text) (type == JS_SYNTAX_ERROR ? JS_ThrowSyntaxError : JS_ThrowRangeError)(ctx, format, text);
+  JS_FreeCString(ctx, text);
+  return JS_EXCEPTION;
+}
+
+static void throw_needs_new(JSContext *ctx, JSValueConst constructor) {
+  const char *name = get_func_name(ctx, constructor);
+  JS_ThrowTypeError(ctx, "Class constructor %s cannot be invoked without 'new'", name ? name : "");
+  JS_FreeCString(ctx, name);
+}
+
+static JSValue throw_bad_regexp(JSContext *ctx, JSValueConst pattern, JSValueConst flags,
+                                const char *problem) {
+  const char *source = JS_ToCString(ctx, pattern);
+  const char *letters = JS_IsString(flags) ? JS_ToCString(ctx, flags) : NULL;
+  if (source) {
+    const char *reason = v8_wording(problem);
+    if (strcmp(problem, "unexpected end") == 0) {
+      reason = strchr(source, '[') ? "Unterminated character class" : "\\ at end of pattern";
+    }
+    JS_ThrowSyntaxError(ctx, "Invalid regular expression: /%.150s/%s: %s", source,
+                        letters ? letters : "", reason);
+  }
+  JS_FreeCString(ctx, source);
+  JS_FreeCString(ctx, letters);
+  return JS_EXCEPTION;
 }
 
 // Runs no getter, since a stack trace is also made when no code may run.
@@ -92,8 +141,9 @@ void engine_blame(JSContext *ctx, JSValueConst error, EngineSite site) {
   js_dbuf_init(ctx, &stack);
   write_stack_header(ctx, &stack, error);
   dbuf_printf(&stack, "    at %s:%d:%d", file, line, column);
-  set_value(ctx, &JS_VALUE_GET_OBJ(error)->u.object_data,
-            JS_NewStringLen(ctx, (char *)stack.buf, stack.size));
+  JS_DefinePropertyValue(ctx, error, JS_ATOM_stack,
+                         JS_NewStringLen(ctx, (char *)stack.buf, stack.size),
+                         JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
   dbuf_free(&stack);
   JS_FreeCString(ctx, file);
 }
@@ -121,26 +171,38 @@ static int jump_target(const uint8_t *code, int at) {
   }
 }
 
+// Code that takes a value apart comes before the code that computes it, which jumps back. Gives
+// the end of that jump, or `end` if there is none.
+static int end_of_jump_back(const JSFunctionBytecode *function, int end) {
+  const uint8_t *code = function->byte_code_buf;
+  for (int at = end; at < function->byte_code_len; at += short_opcode_info(code[at]).size) {
+    if (jump_target(code, at) == end - 1) return at + short_opcode_info(code[at]).size;
+  }
+  return end;
+}
+
 // False if the error was not raised by bytecode.
-static bool trace_begin(JSContext *ctx, Trace *trace) {
+static bool trace_begin(JSContext *ctx, Trace *trace, bool destructuring) {
   *trace = (Trace){.ctx = ctx, .text = {.heap = &sandbox_heap}};
   JSStackFrame *frame = ctx->rt->current_stack_frame;
   if (!frame || !(trace->function = JS_GetFunctionBytecode(frame->cur_func))) return false;
   const uint8_t *code = trace->function->byte_code_buf;
   if (!frame->cur_pc || frame->cur_pc == code) return false;
-  int end = frame->cur_pc - code, depth = 0;
-  // For each jump's target, one more than the depth there.
+  int end = frame->cur_pc - code;
+  if (destructuring) end = end_of_jump_back(trace->function, end);
+  // Only differences matter, and from here no depth is 0, which marks a place that no jump reaches.
+  int depth = 1 << 24;
   int *depths = HEAP_ARRAY(&sandbox_heap, int, end);
   for (int at = 0; at < end; at += short_opcode_info(code[at]).size) {
     const JSOpCode *info = &short_opcode_info(code[at]);
-    if (depths[at]) depth = depths[at] - 1;
+    if (depths[at]) depth = depths[at];
     int low = depth - info->n_pop;
     if (info->fmt == OP_FMT_npop || info->fmt == OP_FMT_npop_u16) low -= get_u16(code + at + 1);
     if (info->fmt == OP_FMT_npopx) low -= code[at] - OP_call0;
     depth = low + info->n_push;
     vec_push(&sandbox_heap, &trace->instructions, (Instruction){code + at, low, depth});
     int target = jump_target(code, at);
-    if (target > at && target < end) depths[target] = depth + 1 + (code[at] == OP_gosub);
+    if (target > at && target < end) depths[target] = depth + (code[at] == OP_gosub);
   }
   heap_free(&sandbox_heap, depths);
   return true;
@@ -231,6 +293,9 @@ static bool trace_operand(Trace *trace) {
   case OP_call_method:
   case OP_tail_call_method: slot += 1; break;
   case OP_append: slot += 2; break;
+  case OP_goto:
+  case OP_goto8:
+  case OP_goto16: slot -= 1; break;
   case OP_call:
   case OP_call0:
   case OP_call1:
@@ -261,7 +326,7 @@ static void trace_value(Trace *trace, JSValueConst value) {
 static no_inline JSValue throw_about_operand(JSContext *ctx, JSValueConst value,
                                              const char *complaint) {
   Trace trace;
-  if (!trace_begin(ctx, &trace) || !trace_operand(&trace)) trace_value(&trace, value);
+  if (!trace_begin(ctx, &trace, false) || !trace_operand(&trace)) trace_value(&trace, value);
   JS_ThrowTypeError(ctx, "%s %s", buf_cstr(&trace.text), complaint);
   trace_end(&trace);
   return JS_EXCEPTION;
@@ -269,7 +334,7 @@ static no_inline JSValue throw_about_operand(JSContext *ctx, JSValueConst value,
 
 static no_inline JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value) {
   Trace trace;
-  bool in_bytecode = trace_begin(ctx, &trace);
+  bool in_bytecode = trace_begin(ctx, &trace, true);
   buf_text(&trace.text, "Cannot destructure ");
   const uint8_t *next = ctx->rt->current_stack_frame->cur_pc;
   if (*next == OP_get_field2) trace_atom(&trace, "property '", get_u32(next + 1), "' of ");

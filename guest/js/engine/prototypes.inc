@@ -16,6 +16,13 @@ static void forget_earlier_value(JSContext *ctx, JSAtom name);
 
 static const char *v8_wording(const char *format);
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
+#define CANNOT_ADD "Cannot add property %s, object is not extensible"
+#define NOT_AN_INTEGER "The number %s cannot be converted to a BigInt because it is not an integer"
+static int refuse_change(JSContext *ctx, int flags, const char *format, JSAtom key);
+static JSValue throw_showing(JSContext *ctx, int type, const char *format, JSValueConst value);
+static void throw_needs_new(JSContext *ctx, JSValueConst constructor);
+static JSValue throw_bad_regexp(JSContext *ctx, JSValueConst pattern, JSValueConst flags,
+                                const char *problem);
 static void note_throw(JSContext *ctx, JSValueConst value);
 static JSValue throw_about_operand(JSContext *ctx, JSValueConst value, const char *complaint);
 static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
