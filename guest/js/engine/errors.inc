@@ -28,7 +28,7 @@ static const char *v8_wording(const char *format) {
       {"toPrimitive", "Cannot convert object to primitive value"},
       {"invalid 'in' operand", "Cannot use 'in' operator to search in a value that is no object"},
       {"invalid 'instanceof' right operand", "Right-hand side of 'instanceof' is not callable"},
-      {"invalid value used as WeakMap key", "Invalid value used as weak map key"},
+      {"invalid value used as %s key", "Invalid value used as weak map key"},
       {"bad normalization form", "The normalization form should be one of NFC, NFD, NFKC, NFKD."},
       // Of regular expressions.
       {"expecting ')'", "Unterminated group"},
