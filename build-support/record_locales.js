@@ -165,6 +165,17 @@ function recordZones(tag, facts, groups) {
   facts.utc = zoneName(tag, 'UTC', 'long', 0);
 }
 
+// English names, each keyed by its type's first letter and its code.
+function displayNames() {
+  const letters = [...'ABCDEFGHIJKLMNOPQRSTUVWXYZ'];
+  const pairs = combinations(letters, letters).map((pair) => pair.join(''));
+  const codes = { region: pairs, language: pairs.map((code) => code.toLowerCase()), currency: Intl.supportedValuesOf('currency') };
+  return Object.entries(codes).flatMap(([type, list]) => {
+    const names = new Intl.DisplayNames('en-US', { type, fallback: 'none' });
+    return list.filter((code) => names.of(code)).map((code) => `${type[0]}${code}=${names.of(code)}`);
+  });
+}
+
 function write(name, text) {
   const header = '// Unicode CLDR data, written by build-support/record_locales.js.';
   const visible = text.replace(/[\xa0\u202f]| $/gm, (space) => `\\u{${space.charCodeAt(0).toString(16)}}`);
@@ -180,5 +191,6 @@ for (const [tag, parent] of Object.entries(PARENTS)) {
   const own = Object.entries(facts).filter(([key, value]) => key === 'parent' || value !== (recorded[parent]?.[key] ?? ''));
   write(tag, own.map((entry) => entry.join('=')).join('\n'));
 }
+write('names', displayNames().join('\n'));
 write('index', Object.keys(PARENTS).join('\n'));
 write('zones', [...groups].map(([seasons, zones]) => `${seasons}=${zones.join('|')}`).join('\n'));

@@ -18,7 +18,7 @@ from amla_sandbox import Sandbox
         ("(1).toLocaleString('fr', {style: 'unit', unit: 'hour', unitDisplay: 'long'})", "fr"),
         ("new Intl.RelativeTimeFormat('de', {style: 'short'})", "short"),
         ("new Intl.Segmenter('en', {granularity: 'word'})", "word"),
-        ("new Intl.DisplayNames('en', {type: 'region'})", "DisplayNames"),
+        ("new Intl.DisplayNames('de', {type: 'region'})", "DisplayNames"),
         ("new TextDecoder('shift_jis')", "shift_jis"),
         ("require('crypto').createHash('sha3-256')", "sha3-256"),
         ("require('crypto').createCipheriv('aes-256-cbc')", "createCipheriv"),

@@ -1,4 +1,4 @@
-const { checkType, unsupported } = require('internal/checks');
+const { checkType, refuse, unsupported } = require('internal/checks');
 
 const checkPath = (value, name = 'path') => checkType(value, name, 'string');
 const isAbsolute = (text) => checkPath(text).startsWith('/');
@@ -89,6 +89,7 @@ Object.assign(exports, {
   delimiter: ':',
   posix: exports,
 });
+refuse(exports, 'path', 'matchesGlob', 'use fs.globSync');
 Object.defineProperty(exports, 'win32', {
   get() {
     throw unsupported('path.win32', 'paths here are POSIX paths');

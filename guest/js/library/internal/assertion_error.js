@@ -99,7 +99,8 @@ class AssertionError extends Error {
     if (message == null) super(explain(actual, expected, operator));
     else super(showsDiff ? `${message}\n${differenceText(actual, expected)}` : String(message));
     Object.defineProperty(this, 'name', { value: 'AssertionError', writable: true, configurable: true });
-    Object.assign(this, { generatedMessage: !message, code: 'ERR_ASSERTION', actual, expected, operator });
+    this.stack = this.stack.replace('AssertionError', '$& [ERR_ASSERTION]');
+    Object.assign(this, { generatedMessage: !message, code: 'ERR_ASSERTION', actual, expected, operator, diff: 'simple' });
   }
 
   toString() {

@@ -181,6 +181,10 @@ class AbortController {
   }
 }
 
+for (const Class of [Event, CustomEvent, EventTarget, AbortSignal, AbortController]) {
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
+}
+
 // Calls `listener` with an AbortError, at once if need be. Returns a function that stops listening.
 function whenAborted(signal, listener) {
   const notify = () => listener(abortError(signal));

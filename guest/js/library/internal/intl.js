@@ -5,7 +5,7 @@ const { refuse, unsupported } = require('internal/checks');
 const { canonicalTags } = require('internal/intl_locale');
 
 const MODULES = {
-  Collator: 'collator', DateTimeFormat: 'date', ListFormat: 'phrases', NumberFormat: 'number',
+  Collator: 'collator', DateTimeFormat: 'date', DisplayNames: 'names', ListFormat: 'phrases', NumberFormat: 'number',
   PluralRules: 'plural', RelativeTimeFormat: 'phrases', Segmenter: 'segmenter',
 };
 
@@ -16,7 +16,8 @@ const Intl = {
     return native('zones').names().filter((name) => /^(A\w+|Europe|Indian|Pacific)\//.test(name)).sort();
   },
 };
-refuse(Intl, 'Intl', 'DisplayNames DurationFormat Locale');
+Object.defineProperty(Intl, Symbol.toStringTag, { value: 'Intl' });
+refuse(Intl, 'Intl', 'DurationFormat Locale');
 for (const [name, module] of Object.entries(MODULES)) {
   Object.defineProperty(Intl, name, { configurable: true, get: () => require(`internal/intl_${module}`)[name] });
 }

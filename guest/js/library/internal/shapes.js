@@ -131,7 +131,9 @@ function describeError(shape, error, printer) {
   const heading = Error.prototype.toString.call(error);
   const { stack } = error;
   let text = typeof stack === 'string' && stack ? stack.trimEnd() : heading;
-  if (text.startsWith('    at ')) text = `${heading}\n${text}`;
+  // A stack that was captured before the error had its name.
+  const frames = text.indexOf('\n    at ');
+  if (frames >= 0 && /^Error\b/.test(text) && !/^Error\b/.test(heading)) text = heading + text.slice(frames);
   if (!printer.options.showHidden) {
     const isShown = (key) => ['name', 'message', 'stack'].includes(key) && text.includes(error[key]);
     shape.keys = shape.keys.filter((key) => !isShown(key));
