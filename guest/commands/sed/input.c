@@ -69,7 +69,8 @@ static void start_afresh(Machine *machine) {
   }
 }
 
-static void open_next(Task *task, Machine *machine) {
+// False after an error that ends sed.
+static bool open_next(Task *task, Machine *machine) {
   const char *path = task->argc ? task->argv[machine->next_path] : "-";
   machine->next_path++;
   File *file = NULL;
@@ -90,6 +91,7 @@ static void open_next(Task *task, Machine *machine) {
     if (machine->backup) machine->output = (Stream){.buffer = &machine->edited};
     machine->edited.len = 0;
   }
+  return task->status != STATUS_PANIC;
 }
 
 static Io peek_more(Task *task, Machine *machine, bool past_file_end) {
@@ -107,7 +109,7 @@ static Io peek_more(Task *task, Machine *machine, bool past_file_end) {
       if (!input_close(task, machine)) return IO_ERROR;
     }
     if (machine->next_path >= MAX(task->argc, 1)) return IO_END;
-    open_next(task, machine);
+    if (!open_next(task, machine)) return IO_ERROR;
   }
 }
 
