@@ -25,10 +25,10 @@ bench: all
 	$(PY) bench/run.py
 
 lint: .venv/lint.installed .venv/test.installed build/native/build.ninja build/wasm/build.ninja
-	@$(PY) build-support/lint.py $(FILES)
+	@$(PY) build-support/lint.py $(strip $(FILES))
 
 format: .venv/lint.installed
-	@$(PY) build-support/lint.py --fix $(FILES)
+	@$(PY) build-support/lint.py --fix $(strip $(FILES))
 
 wheel: .venv/build.installed
 	$(PY) -m pip wheel -q --no-deps -w dist .

@@ -39,7 +39,8 @@ static bool has_shell_body(Str text) {
     for (Str part; str_split(&line, ';', &part);) {
       part = str_trim(part);
       Str word = leading_word(part);
-      if (is_among(word, "done fi") && !starts_with_one_of(str_trim(str_drop(part, word.len)), "=(.,:"))
+      if (is_among(word, "done fi") &&
+          !starts_with_one_of(str_trim(str_drop(part, word.len)), "=(.,:"))
         return true;
     }
   return false;
@@ -87,7 +88,8 @@ static AmlaLanguage judge_assignment(Str value) {
 
 // `name.name...`: a property, unless it is a file's name.
 static AmlaLanguage judge_dotted(Str text) {
-  while (starts_with_one_of(text, ".")) text = str_drop(text, 1 + leading_word(str_drop(text, 1)).len);
+  while (starts_with_one_of(text, "."))
+    text = str_drop(text, 1 + leading_word(str_drop(text, 1)).len);
   return starts_with_one_of(str_trim(text), "([=+`") ? JAVASCRIPT : UNDECIDED;
 }
 

@@ -17,8 +17,8 @@ static Buf outbox = {.heap = &sandbox_heap};
 // A reply that lies in a file instead of the outbox.
 static Slice shared_reply;
 
-static char *const default_env[] = {"HOME=/workspace", "LANG=C.UTF-8",   "PATH=/usr/bin:/bin",
-                                    "TMPDIR=/tmp",     "USER=" VFS_USER, "TZ=UTC"};
+static char *const default_env[] = {"HOME=/workspace", "LANG=C.UTF-8",     "PATH=/usr/bin:/bin",
+                                    "TMPDIR=/tmp",     ("USER=" VFS_USER), "TZ=UTC"};
 
 void amla_boot(void) {
   memory_scrub(true);
@@ -30,6 +30,7 @@ void amla_boot(void) {
   js_boot();
   shell_boot();
   memory_scrub(false);
+  memory_prepare_image();
 }
 
 static void configure_env(Str entries) {

@@ -58,7 +58,6 @@ void calls_withdraw(Task *task) {
 
 bool calls_are_open(void) { return open_count > 0; }
 
-
 void calls_send(Buf *reply) {
   for (; first_unsent < open_calls.count; first_unsent++) {
     Call *call = open_calls.items[first_unsent];

@@ -14,7 +14,8 @@ typedef struct {
 
 static Driver *driver_of(const Task *task) { return (Driver *)task->feed; }
 
-static void report(Task *task, const char *format, va_list args, bool point_to_help) PRINTF_LIKE(2, 0);
+static void report(Task *task, const char *format, va_list args, bool point_to_help)
+    PRINTF_LIKE(2, 0);
 static void report(Task *task, const char *format, va_list args, bool point_to_help) {
   Buf text = {.heap = &task->heap};
   buf_printf(&text, "%s: ", task->name);
@@ -149,8 +150,10 @@ static Flow close_input(Task *task, const Command *command, Feed *feed, Flow flo
 
 static Flow read_inputs(Task *task, Driver *driver, bool *must_wait) {
   Feed *feed = &driver->feed;
-  Flow flow = feed->file ? feed_part(task, driver, must_wait) : open_input(task, driver->command, feed);
-  if (flow == FLOW_NEXT || flow == FLOW_FINISH) flow = close_input(task, driver->command, feed, flow);
+  Flow flow =
+      feed->file ? feed_part(task, driver, must_wait) : open_input(task, driver->command, feed);
+  if (flow == FLOW_NEXT || flow == FLOW_FINISH)
+    flow = close_input(task, driver->command, feed, flow);
   return flow;
 }
 

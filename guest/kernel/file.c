@@ -53,7 +53,8 @@ Err file_open(Task *task, const char *path, unsigned flags, File **file) {
   Node *node;
   Err err = open_node(task, path, flags, &node);
   if (err) return err;
-  *file = node->type == NODE_PIPE ? file_retain(task_fd(task, node->fd)) : file_on_node(node, flags);
+  *file =
+      node->type == NODE_PIPE ? file_retain(task_fd(task, node->fd)) : file_on_node(node, flags);
   return *file ? ERR_NONE : ERR_NOENT;
 }
 
@@ -142,7 +143,8 @@ Io file_peek_all(Task *task, File *file, Str *data) {
 
 // Peeks until the delimiter or the end is in view. `found` is NULL at the end.
 static Io peek_delimiter(Task *task, File *file, char delimiter, Str *data, const char **found) {
-  size_t have = file && file->kind == FILE_PIPE && file->scanned_for == delimiter ? file->scanned : 0;
+  size_t have =
+      file && file->kind == FILE_PIPE && file->scanned_for == delimiter ? file->scanned : 0;
   for (;; have = data->len) {
     *found = NULL;
     Io io = file_peek(task, file, have, data);

@@ -44,7 +44,8 @@ static bool parse_letters(Parser *parser, const char *letters) {
     char letter = *letters++;
     const Option *option = letter == OPTION_DIGITS ? NULL : find_letter(parser->options, letter);
     const char *value = NULL;
-    if (!option && ascii_is_digit(letter) && (option = find_letter(parser->options, OPTION_DIGITS))) {
+    if (!option && ascii_is_digit(letter) &&
+        (option = find_letter(parser->options, OPTION_DIGITS))) {
       const char *digits = letters - 1;
       while (ascii_is_digit(*letters)) letters++;
       value = str_copy(&task->heap, str_span(digits, letters));

@@ -31,7 +31,8 @@ typedef struct {
 // Fields are those of the including file's `State`. A table ends with {0}.
 #define OPT_FIELD(letter, name, argument, help, kind, field, value)                                \
   {letter, name, argument, help, kind, offsetof(State, field), value, NULL}
-#define OPT_FLAG(letter, name, field, help) OPT_FIELD(letter, name, NULL, help, OPTION_FLAG, field, 0)
+#define OPT_FLAG(letter, name, field, help)                                                        \
+  OPT_FIELD(letter, name, NULL, help, OPTION_FLAG, field, 0)
 #define OPT_CHOICE(letter, name, field, value, help)                                               \
   OPT_FIELD(letter, name, NULL, help, OPTION_CHOICE, field, value)
 // An optional value that is left out gives "".

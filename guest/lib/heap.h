@@ -29,6 +29,8 @@ void memory_free(void *block);
 size_t memory_size(const void *block);
 // While on, freed blocks are zeroed, which keeps them out of the ready image.
 void memory_scrub(bool on);
+// The last step of booting: leaves room, all in one place, for a small run's allocations.
+void memory_prepare_image(void);
 
 // A small block is a 4-byte header that holds its class, then 8 * class + 4 usable bytes. A large
 // block has the class HEAP_CLASSES. Under the sanitizers every block is large, so they see each.

@@ -59,3 +59,10 @@ void *memory_resize(void *block, size_t size) {
   if (!moved) out_of_memory();
   return moved;
 }
+
+void memory_prepare_image(void) {
+  enum { ROOM = 512 << 10 };
+  void *room = memory_alloc(ROOM);
+  __asm__ volatile("" : : "r"(room) : "memory");
+  memory_free(room);
+}

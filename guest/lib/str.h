@@ -50,7 +50,9 @@ bool str_to_int(Str s, int64_t *value);
 
 static inline bool ascii_is_digit(int c) { return c >= '0' && c <= '9'; }
 static inline bool ascii_is_alpha(int c) { return (c | 32) >= 'a' && (c | 32) <= 'z'; }
-static inline bool ascii_is_word(int c) { return ascii_is_alpha(c) || ascii_is_digit(c) || c == '_'; }
+static inline bool ascii_is_word(int c) {
+  return ascii_is_alpha(c) || ascii_is_digit(c) || c == '_';
+}
 static inline bool ascii_is_space(int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 static inline bool ascii_is_blank(int c) { return c == ' ' || c == '\t'; }
 // The value of a hexadecimal digit, or -1.

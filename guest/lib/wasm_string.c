@@ -8,7 +8,12 @@
 
 enum { SHORT = 256 };
 
-#define LOAD(Type, at) ({ Type value; __builtin_memcpy(&value, at, sizeof value); value; })
+#define LOAD(Type, at)                                                                             \
+  ({                                                                                               \
+    Type value;                                                                                    \
+    __builtin_memcpy(&value, at, sizeof value);                                                    \
+    value;                                                                                         \
+  })
 // Both loads come before both stores, so the ranges may overlap.
 #define MOVE_ENDS(Type)                                                                            \
   Type head = LOAD(Type, from), tail = LOAD(Type, from + size - sizeof head);                      \

@@ -19,7 +19,13 @@ typedef struct {
 } Place;
 
 // The values are st_mode's top bits. /dev/stdin and /dev/fd/N are NODE_PIPE.
-typedef enum { NODE_PIPE = 1, NODE_DEVICE = 2, NODE_FOLDER = 4, NODE_FILE = 8, NODE_LINK = 10 } NodeType;
+typedef enum {
+  NODE_PIPE = 1,
+  NODE_DEVICE = 2,
+  NODE_FOLDER = 4,
+  NODE_FILE = 8,
+  NODE_LINK = 10
+} NodeType;
 
 typedef struct {
   NodeType type;

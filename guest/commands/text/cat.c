@@ -62,7 +62,8 @@ static void show_byte(Buf *out, const State *cat, unsigned char byte) {
 static bool begin_line(Buf *out, State *cat, bool is_empty) {
   cat->blank_run = is_empty ? MIN(cat->blank_run + 1, 2) : 0;
   if (cat->squeeze && cat->blank_run > 1) return false;
-  if (cat->number_nonblank ? !is_empty : cat->number) buf_printf(out, "%6lld\t", ++cat->line_number);
+  if (cat->number_nonblank ? !is_empty : cat->number)
+    buf_printf(out, "%6lld\t", ++cat->line_number);
   return true;
 }
 
