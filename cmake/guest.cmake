@@ -35,9 +35,9 @@ set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})
 list(TRANSFORM GUEST_TARGETS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE GUEST_OBJECTS)
 add_custom_command(
   OUTPUT unbooted.wasm
-  COMMAND ${CMAKE_C_COMPILER} ${WASM} -O2 -mexec-model=reactor -Wl,-z,stack-size=4194304
-          ${GUEST_OBJECTS} -o unbooted.wasm
-  DEPENDS ${GUEST_TARGETS} ${GUEST_OBJECTS}
+  COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/build-support/link_guest.py unbooted.wasm
+          ${GUEST_OBJECTS}
+  DEPENDS build-support/link_guest.py ${GUEST_TARGETS} ${GUEST_OBJECTS}
   COMMENT "Linking the guest"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_command(

@@ -16,8 +16,10 @@ REFUSE(fd_seek, int32_t fd, int64_t offset, int32_t whence, int32_t position)
 REFUSE(fd_fdstat_get, int32_t fd, int32_t stat)
 REFUSE(clock_time_get, int32_t clock, int64_t precision, int32_t time)
 
-char *getenv(const char *name) { return 0; }
+_Noreturn void __imported_wasi_snapshot_preview1_proc_exit(int32_t status) {
+  amla_host_abort(AMLA_ABORT_BUG);
+}
 
-_Noreturn void abort(void) { amla_host_abort(AMLA_ABORT_BUG); }
+char *getenv(const char *name) { return 0; }
 
 #endif
