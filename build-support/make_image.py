@@ -1,5 +1,6 @@
 """Boot the guest, and write a module that starts from the memory it left: make_image.py IN OUT."""
 
+import hashlib
 import os
 import platform
 import re
@@ -102,7 +103,9 @@ def main() -> None:
         elif kind == DATA:
             body = vector(segments)
         out += [bytes([kind]), unsigned(len(body)), body]
-    target.write_bytes(b"".join(out))
+    # The host reads the hash from the end, to name the compiled module in its cache.
+    build = b"\x0aamla-build" + hashlib.sha256(b"".join(out)).digest()[:8]
+    target.write_bytes(b"".join([*out, bytes([CUSTOM, len(build)]), build]))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ static Buf outbox = {.heap = &sandbox_heap};
 static Slice shared_reply;
 
 static char *const default_env[] = {"HOME=/workspace", "LANG=C.UTF-8",     "PATH=/usr/bin:/bin",
-                                    "TMPDIR=/tmp",     ("USER=" VFS_USER), "TZ=UTC"};
+                                    "TMPDIR=/tmp",     "USER=" VFS_USER, "TZ=UTC"};
 
 void amla_boot(void) {
   memory_scrub(true);

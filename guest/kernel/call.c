@@ -4,8 +4,7 @@
 #include "lib/wire.h"
 
 // The calls that wait for an answer. A call's id is its index plus `first_id`; those from
-// `first_unsent` on have not left yet. Ids go on rising from run to run, so that a late answer
-// finds nothing.
+// `first_unsent` on have not left yet.
 static VEC(Call *) open_calls;
 static uint32_t first_id = 1;
 static size_t first_unsent, open_count;
@@ -55,6 +54,8 @@ void call_release(Call *call) {
 void calls_withdraw(Task *task) {
   while (task->calls) call_release(task->calls);
 }
+
+void calls_begin(void) { first_id = 1; }
 
 bool calls_are_open(void) { return open_count > 0; }
 

@@ -55,6 +55,7 @@ bool pipe_holds_back(Task *task);
 
 File *file_to_host(uint32_t stream);
 
+void calls_begin(void);
 void calls_withdraw(Task *task);
 // Appends the requests that have not left yet.
 void calls_send(Buf *reply);

@@ -18,6 +18,7 @@ void run_begin(Slice contents) {
   main_seen_ended = stuck = false;
   input = file_from_slice(contents);
   random_forget_seed();
+  calls_begin();
 }
 
 static void give_fd(Task *task, int fd, File *file) {
