@@ -130,7 +130,7 @@ static void add_simple(Key *key, uint32_t code, uint32_t form) {
     add_element(key, 0, PLAIN + (rank ? rank : code), form & ~(uint32_t)UPPER);
     return;
   }
-  if (towlower(code) != code) form |= UPPER;
+  if ((uint32_t)towlower(code) != code) form |= UPPER;
   code = towlower(code);
   if (code >= U'ァ' && code <= U'ヶ') {
     code -= U'ァ' - U'ぁ';
