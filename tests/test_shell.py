@@ -30,7 +30,9 @@ def test_variables_functions_and_the_folder_last():
 def test_options_traps_arguments_and_descriptors_end_with_the_run():
     with Sandbox() as sandbox:
         sandbox.run("set -euf -- a; trap 'echo bye' EXIT; exec >f 3>g; sleep 9 &", "shell")
-        result = sandbox.run("false; echo $- $# $nothing; jobs; trap; echo 2>&- >&3; cat f", "shell")
+        result = sandbox.run(
+            "false; echo $- $# $nothing; jobs; trap; echo 2>&- >&3; cat f", "shell"
+        )
         assert result.stdout == "hBs 0\nbye\n"
 
 
@@ -79,7 +81,7 @@ def test_errors_say_what_is_wrong(script, status, message):
     ("script", "message"),
     [
         ("f() { f; }; f", "recursion limit of 10000"),
-        ("x='eval \"$x\"'; eval \"$x\"", "recursion limit of 10000"),
+        ('x=\'eval "$x"\'; eval "$x"', "recursion limit of 10000"),
         ("echo '. ./s' > s; . ./s", "recursion limit of 10000"),
         ("f() { echo $(f); }; f", "tasks limit of 4096"),
         ("echo 'bash s' > s; bash s", "tasks limit of 4096"),

@@ -5,7 +5,7 @@
 #include "shell/start.h"
 
 typedef struct {
-  Shell shell; // first, for sh_step
+  Shell shell;  // first, for sh_step
   File *script; // until it has been read
   const char *path;
 } State;

@@ -36,7 +36,7 @@ static void export_variable(Buf *out, Text name, const Var *var) {
   sh_print_declaration(out, name, &plain);
   // The order in which keys are listed depends on the order in which they were added.
   if (var->flags & VAR_ASSOC && var->array) {
-    MAP_EACH(entry, &var->array->map) {
+    MAP_EACH (entry, &var->array->map) {
       buf_printf(out, "; %s[", name);
       quote_value(out, map_key(entry));
       buf_text(out, "]=");

@@ -198,11 +198,11 @@ struct Shell {
 
   VEC(Child) children; // foreground subshells
   VEC(Job) jobs;
-  bool sees_jobs;   // those of its parent, as in $(jobs)
-  Child process; // the command that is running, if it has a `task`
-  File *pipe;    // to the next stage, or from a $(...)
-  bool replaced; // by `process`, as after exec
-  bool resuming; // the current instruction has waited
+  bool sees_jobs; // those of its parent, as in $(jobs)
+  Child process;  // the command that is running, if it has a `task`
+  File *pipe;     // to the next stage, or from a $(...)
+  bool replaced;  // by `process`, as after exec
+  bool resuming;  // the current instruction has waited
   Time wait_until;
   int64_t progress; // a waiting builtin's own
 

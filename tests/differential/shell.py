@@ -2,8 +2,38 @@
 
 from harness import main
 
-VALUES = ["", "a", "a b", " a  b ", "a,b,,c", ",", "*", "f?", "é✓x", "A:b", "3", "-2", "a\nb", "x\\y"]
-PATTERNS = ["a", "*", "?", "a*", "*b", "[a-c]", "[!a]", '"*"', "\\ ", ",", "$x", '"$y"', "+(a|,)", ""]
+VALUES = [
+    "",
+    "a",
+    "a b",
+    " a  b ",
+    "a,b,,c",
+    ",",
+    "*",
+    "f?",
+    "é✓x",
+    "A:b",
+    "3",
+    "-2",
+    "a\nb",
+    "x\\y",
+]
+PATTERNS = [
+    "a",
+    "*",
+    "?",
+    "a*",
+    "*b",
+    "[a-c]",
+    "[!a]",
+    '"*"',
+    "\\ ",
+    ",",
+    "$x",
+    '"$y"',
+    "+(a|,)",
+    "",
+]
 NAMES = ["x", "y", "u", "1", "2", "@", "*", "a[@]", "a[*]", "a[1]", "a[-1]", "a[n]", "m[k]", "m[@]"]
 OPERATORS = ["+", "-", "*", "<", "<=", "==", "!=", "&", "|", "^", "&&", "||", ",", ">>"]
 FILES = {"f1": "one\ntwo words\n", "f2": "a,b\n,c,\n", "a b": ""}
@@ -15,7 +45,9 @@ def quoted(text):
 
 def arith(rng, depth=2):
     if depth == 0:
-        return rng.choice(["0", "1", "7", "n", "$n", "n++", "--n", "0x10", "010", "${#x}", "v[1]", "u"])
+        return rng.choice(
+            ["0", "1", "7", "n", "$n", "n++", "--n", "0x10", "010", "${#x}", "v[1]", "u"]
+        )
     left, right = arith(rng, depth - 1), arith(rng, rng.randrange(depth))
     return rng.choice(
         [
@@ -36,7 +68,10 @@ def parameter(rng, depth):
             "",
             rng.choice(["-", ":-", "+", ":+"]) + word(rng, depth - 1),
             rng.choice(["#", "##", "%", "%%"]) + rng.choice(PATTERNS),
-            rng.choice(["/", "//", "/#", "/%"]) + rng.choice(PATTERNS[:-1]) + "/" + rng.choice(["", "_", "[&]", "$y"]),
+            rng.choice(["/", "//", "/#", "/%"])
+            + rng.choice(PATTERNS[:-1])
+            + "/"
+            + rng.choice(["", "_", "[&]", "$y"]),
             rng.choice([":1", ":1:2", ": -1", ":2:1"]),
             rng.choice(["^", "^^", ",,", "@Q", "@U"]),
         ]
@@ -74,7 +109,9 @@ def simple(rng):
             f"[[ {word(rng, 1)} == {rng.choice(PATTERNS[:-1])} ]]",
             f"read {rng.choice(['', '-r'])} x y <<< {word(rng, 1)}",
             f"x={word(rng, 0)} eval 'show \"$x\"'",
-            rng.choice(["true", "false", "shift", "unset x", "(exit 3)", "echo $? ${PIPESTATUS[@]}"]),
+            rng.choice(
+                ["true", "false", "shift", "unset x", "(exit 3)", "echo $? ${PIPESTATUS[@]}"]
+            ),
         ]
     )
 
@@ -106,13 +143,13 @@ def generate(rng):
         return " ".join(quoted(rng.choice(VALUES)) for _ in range(count))
 
     lines = [
-        "BASH_ARGV0=name; shopt -s extglob; show() { printf '<%s>' \"$@\"; echo \" $#\"; }",
+        'BASH_ARGV0=name; shopt -s extglob; show() { printf \'<%s>\' "$@"; echo " $#"; }',
         f"x={values(1)} y={values(1)} n=1 v=(4 5) a=({values(rng.randint(1, 3))})",
         f"declare -A m=([k]={values(1)} [j]={values(1)}); set -- {values(rng.randrange(4))}",
         rng.choice(["", "", "", "IFS=,", "IFS=', '", "IFS="]),
         rng.choice(["", "", "set -e", "set -o pipefail", "trap 'echo err $?' ERR"]),
         *(command(rng, 2) for _ in range(3)),
-        'declare -p x y n a 2>/dev/null',
+        "declare -p x y n a 2>/dev/null",
     ]
     return {"script": "\n".join(lines) + "\n", "files": FILES}
 

@@ -27,7 +27,8 @@ static const char *exported_zone(void *sh) { return env_get(sh_env(sh), "TZ"); }
 
 int sh_builtin_printf(Shell *sh, Args *args) {
   const char *variable = sh_option_value(args, 'v');
-  if (variable && !sh_is_reference(str_from(variable))) return sh_invalid_name(sh, args, variable) + 1;
+  if (variable && !sh_is_reference(str_from(variable)))
+    return sh_invalid_name(sh, args, variable) + 1;
   if (!args->count) return sh_usage(sh, args);
   Buf text = {.heap = sh->heap};
   Printer printer = {.out = variable ? &text : &sh->task->out,
@@ -45,7 +46,8 @@ int sh_builtin_printf(Shell *sh, Args *args) {
 int sh_builtin_test(Shell *sh, Args *args) {
   Buf error = {.heap = sh->heap};
   Tester tester = {.place = &sh->task->place, .ask_shell = sh_ask, .shell = sh, .error = &error};
-  TestResult result = test_evaluate(&tester, args->builtin->name[0] == '[', args->count, args->items);
+  TestResult result =
+      test_evaluate(&tester, args->builtin->name[0] == '[', args->count, args->items);
   if (result == TEST_ERROR) {
     sh_complain(sh, args, "%s", buf_cstr(&error));
     buf_free(&error);

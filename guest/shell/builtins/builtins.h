@@ -28,7 +28,8 @@ typedef struct Builtin {
   const char *usage;
 } Builtin;
 
-#define BUILTIN(name, function, options, flags, usage) int sh_builtin_##function(Shell *sh, Args *args);
+#define BUILTIN(name, function, options, flags, usage)                                             \
+  int sh_builtin_##function(Shell *sh, Args *args);
 #include "shell/builtins/table.def"
 #undef BUILTIN
 

@@ -58,7 +58,8 @@ static void list_functions(Shell *sh, unsigned required, bool names_only) {
 static int declare_function(const Request *request, Text name) {
   Shell *sh = request->sh;
   const Function *function = table_get(sh->state.functions, name);
-  if (!function && request->marking) return sh_complain(sh, request->args, "%s: not a function", name);
+  if (!function && request->marking)
+    return sh_complain(sh, request->args, "%s: not a function", name);
   if (!function)
     return has(request->args, 'p') ? sh_complain(sh, request->args, "%s: not found", name) : 1;
   if (request->on | request->off) {
@@ -124,11 +125,12 @@ static bool parse_operand(Shell *sh, Text word, Operand *operand) {
 static bool check_nameref(const Request *request, const Operand *operand, const Var *old) {
   Text name = operand->ref.name, target = operand->value ? operand->value : sh_var_value(old);
   if (operand->ref.subscript || operand->items || (old && old->flags & VAR_ARRAY))
-    return !sh_complain(request->sh, request->args, "%s: reference variable cannot be an array", name);
+    return !sh_complain(request->sh, request->args, "%s: reference variable cannot be an array",
+                        name);
   if (!target || operand->append) return true;
   if (!sh_is_reference(text_view(target)))
-    return !sh_complain(request->sh, request->args, "`%s': invalid variable name for name reference",
-                        target);
+    return !sh_complain(request->sh, request->args,
+                        "`%s': invalid variable name for name reference", target);
   if (strcmp(target, name) != 0 || request->local) return true;
   return !sh_complain(request->sh, request->args,
                       "%s: nameref variable self references not allowed", name);
@@ -166,7 +168,7 @@ static bool make_local(const Request *request, Text name) {
   if (outer && var != table_get(sh->state.vars, name)) return true;
   bool inherits = has(request->args, 'I') || shopt_on(sh, SHOPT_localvar_inherit);
   if (outer && (inherits || outer->temporary)) {
-    var->flags = outer->flags & (uint16_t) ~(VAR_NAMEREF | VAR_READONLY);
+    var->flags = outer->flags & (uint16_t)~(VAR_NAMEREF | VAR_READONLY);
     var->value = text_retain(outer->value);
     var->array = array_retain(outer->array);
   }
@@ -179,7 +181,8 @@ static void keep_temporary(Shell *sh, Text name) {
   if (!var || !var->temporary || var->level != sh->level || !top_frame(sh)->has_scope) return;
   Text value = text_retain(var->value);
   sh_remove_var(sh, name);
-  if (value && sh_assign(sh, name, NULL, value, 0)) sh_edit_var(sh, name, false)->flags |= VAR_EXPORT;
+  if (value && sh_assign(sh, name, NULL, value, 0))
+    sh_edit_var(sh, name, false)->flags |= VAR_EXPORT;
   text_release(value);
 }
 
@@ -191,7 +194,8 @@ static bool assign_operand(const Request *request, const Operand *operand, unsig
   if (operand->items) return sh_assign_items(sh, name, operand->items, operand->count, flags);
   if (!value) return true;
   bool is_list = value[0] == '(' && str_ends(text_view(value), STR(")")) &&
-                 (request->marking ? request->on : attributes) & VAR_ARRAY && !operand->ref.subscript;
+                 (request->marking ? request->on : attributes) & VAR_ARRAY &&
+                 !operand->ref.subscript;
   if (!is_list) return sh_assign(sh, name, operand->ref.subscript, value, flags);
   Texts items;
   bool done = sh_expand_items_now(sh, text_view(value), &items) &&
@@ -215,9 +219,11 @@ static bool declare_variable(const Request *request, Operand *operand) {
   Var *var = sh_edit_var(sh, ref->name, request->global);
   unsigned on = request->on;
   if (request->marking && !operand->value && !operand->items) on &= ~(unsigned)VAR_ARRAY;
-  if (on & VAR_ARRAY || ref->subscript) sh_var_make_array(var, on & VAR_ASSOC ? VAR_ASSOC : VAR_INDEXED);
+  if (on & VAR_ARRAY || ref->subscript)
+    sh_var_make_array(var, on & VAR_ASSOC ? VAR_ASSOC : VAR_INDEXED);
   if (on & VAR_CASES) var->flags &= (uint16_t)~VAR_CASES;
-  var->flags = (uint16_t)((var->flags | (on & ~(unsigned)(VAR_READONLY | VAR_ARRAY))) & ~request->off);
+  var->flags =
+      (uint16_t)((var->flags | (on & ~(unsigned)(VAR_READONLY | VAR_ARRAY))) & ~request->off);
   if (on & VAR_EXPORT) sh_forget_env(sh);
   bool done = assign_operand(request, operand, var->flags);
   if (on & VAR_READONLY) sh_edit_var(sh, ref->name, request->global)->flags |= VAR_READONLY;
@@ -266,9 +272,14 @@ static int declare_operands(const Request *request, Args *args) {
 
 int sh_builtin_declare(Shell *sh, Args *args) {
   bool is_local = args->builtin->name[0] == 'l';
-  if (is_local && !sh->function_level) return sh_complain(sh, args, "can only be used in a function");
-  Request request = {sh, args, attributes_of(args->on), attributes_of(args->off),
-                     .local = sh->function_level && !has(args, 'g'), .global = has(args, 'g')};
+  if (is_local && !sh->function_level)
+    return sh_complain(sh, args, "can only be used in a function");
+  Request request = {sh,
+                     args,
+                     attributes_of(args->on),
+                     attributes_of(args->off),
+                     .local = sh->function_level && !has(args, 'g'),
+                     .global = has(args, 'g')};
   if (request.on & VAR_LOWER && request.on & VAR_UPPER) request.off |= VAR_CASES;
   if (args->count) return declare_operands(&request, args);
   if (has(args, 'f') || has(args, 'F')) {

@@ -119,8 +119,8 @@ int sh_builtin_run(Shell *sh, const Builtin *builtin, Text *words, size_t count)
   int status = builtin->options ? take_options(sh, &args) : 0;
   if (status == 0) status = builtin->run(sh, &args);
   // `command` takes away what is special, and only bad usage or a missing file counts.
-  if (UNLIKELY(status == 2 || (status == 1 && builtin->run == sh_builtin_source)) && !sh->divert && !sh->wrappers && sh->frames.count == frames &&
-      sh_is_special_builtin(sh, words[0]))
+  if (UNLIKELY(status == 2 || (status == 1 && builtin->run == sh_builtin_source)) && !sh->divert &&
+      !sh->wrappers && sh->frames.count == frames && sh_is_special_builtin(sh, words[0]))
     sh_fatal(sh, status);
   Task *task = sh->task;
   if (task->out.len) out_flush(task);

@@ -73,7 +73,8 @@ static int change_folder(Shell *sh, const Args *args, Text operand, bool physica
   Text target = text_retain(variable ? sh_get_named(sh, variable) : operand);
   if (!target) return sh_complain(sh, args, "%s not set", variable);
   Err err = ERR_NONE;
-  if (variable || !search_cdpath(sh, text_view(target), physical)) err = move_to(sh, target, physical);
+  if (variable || !search_cdpath(sh, text_view(target), physical))
+    err = move_to(sh, target, physical);
   Text named = err && shopt_on(sh, SHOPT_cdable_vars) ? sh_get(sh, target) : NULL;
   if (named && !move_to(sh, named, physical)) err = ERR_NONE;
   if (err) sh_complain(sh, args, "%s: %s", target, err_text(err));

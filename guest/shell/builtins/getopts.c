@@ -9,8 +9,10 @@ typedef struct {
 
 static Text word_at(const Cursor *cursor) {
   const Args *args = cursor->args;
-  if (args->count > 2) return cursor->index + 1 < args->count ? args->items[cursor->index + 1] : NULL;
-  return cursor->index <= argument_count(cursor->sh) ? argument_at(cursor->sh, cursor->index - 1) : NULL;
+  if (args->count > 2)
+    return cursor->index + 1 < args->count ? args->items[cursor->index + 1] : NULL;
+  return cursor->index <= argument_count(cursor->sh) ? argument_at(cursor->sh, cursor->index - 1)
+                                                     : NULL;
 }
 
 static void next_word(Cursor *cursor) {

@@ -27,7 +27,8 @@ int sh_builtin_help(Shell *sh, Args *args) {
   Texts words = {0};
   vec_push(sh->heap, &words, sh_text(STR("help")));
   for (size_t i = 0; i < args->count; i++)
-    if (!show_builtins(sh->task, text_view(args->items[i]))) vec_push(sh->heap, &words, args->items[i]);
+    if (!show_builtins(sh->task, text_view(args->items[i])))
+      vec_push(sh->heap, &words, args->items[i]);
   bool answered = args->count && words.count == 1;
   int status = answered ? 0 : sh_run_command(sh, words.items, words.count, FIND_IN_DEFAULT_PATH);
   text_release(words.items[0]);
@@ -48,11 +49,12 @@ static void offer(Completion *completion, const char *word) {
   if (!str_starts(str_from(word), completion->prefix)) return;
   if (filter && filter[0]) {
     bool keeps = filter[0] == '!';
-    if (glob_match(str_from(filter + keeps), str_from(word), sh_match_flags(completion->sh)) != keeps)
+    if (glob_match(str_from(filter + keeps), str_from(word), sh_match_flags(completion->sh)) !=
+        keeps)
       return;
   }
-  out_printf(completion->sh->task, "%s%s%s\n", has(args, 'P') ? sh_option_value(args, 'P') : "", word,
-             has(args, 'S') ? sh_option_value(args, 'S') : "");
+  out_printf(completion->sh->task, "%s%s%s\n", has(args, 'P') ? sh_option_value(args, 'P') : "",
+             word, has(args, 'S') ? sh_option_value(args, 'S') : "");
   completion->found = true;
 }
 
@@ -127,7 +129,8 @@ static bool offer_action(Completion *completion, const char *action) {
     known = true;
   }
   if (commands || str_is(name, "builtin")) {
-    for (const Builtin *builtin = sh_builtins; builtin->name; builtin++) offer(completion, builtin->name);
+    for (const Builtin *builtin = sh_builtins; builtin->name; builtin++)
+      offer(completion, builtin->name);
     known = true;
   }
   for (const Command *const *command = all_commands; commands && *command; command++)
@@ -138,8 +141,8 @@ static bool offer_action(Completion *completion, const char *action) {
 }
 
 int sh_builtin_compgen(Shell *sh, Args *args) {
-  static const char *const actions[] = {"alias", "builtin", "command", "directory",
-                                        "export", "file",   "keyword", "variable"};
+  static const char *const actions[] = {"alias",  "builtin", "command", "directory",
+                                        "export", "file",    "keyword", "variable"};
   Completion completion = {sh, args, args->count ? text_view(args->items[0]) : STR(""), false};
   for (size_t i = 0; i < COUNT_OF(actions); i++)
     if (has(args, actions[i][0])) offer_action(&completion, actions[i]);

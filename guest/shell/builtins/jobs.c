@@ -1,6 +1,6 @@
 // jobs, wait, disown, kill and trap.
-#include "lib/signals.h"
 #include "lib/quote.h"
+#include "lib/signals.h"
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 
@@ -55,7 +55,9 @@ static void show_job(Shell *sh, const Args *args, Shell *owner, Job *job) {
     return;
   }
   out_printf(task, "[%d]%c ", job->number,
-             job == recent_job(owner, 0) ? '+' : job == recent_job(owner, 1) ? '-' : ' ');
+             job == recent_job(owner, 0)   ? '+'
+             : job == recent_job(owner, 1) ? '-'
+                                           : ' ');
   if (has(args, 'l')) out_printf(task, "%5d", job->child.pid);
   if (ended && job->child.status) {
     out_printf(task, " Exit %-19d", job->child.status);

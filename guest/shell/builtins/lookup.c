@@ -86,7 +86,8 @@ static bool tell(Query *query, const char *kind, const char *description) {
 
 static bool tell_alias(Query *query) {
   Shell *sh = query->sh;
-  Text value = shopt_on(sh, SHOPT_expand_aliases) ? table_get(sh->state.aliases, query->name) : NULL;
+  Text value =
+      shopt_on(sh, SHOPT_expand_aliases) ? table_get(sh->state.aliases, query->name) : NULL;
   if (!value) return false;
   if (query->style == SHOW_REUSABLE) {
     show_alias(sh, query->name);
@@ -102,7 +103,8 @@ static bool tell_alias(Query *query) {
 static bool tell_internal(Query *query) {
   Shell *sh = query->sh;
   if (tell_alias(query)) return true;
-  if (sh_is_keyword(text_view(query->name)) && tell(query, "keyword", "a shell keyword")) return true;
+  if (sh_is_keyword(text_view(query->name)) && tell(query, "keyword", "a shell keyword"))
+    return true;
   const Function *function = table_get(sh->state.functions, query->name);
   if (function && query->find & FIND_FUNCTIONS) {
     bool finished = tell(query, "function", "a function");
@@ -110,7 +112,8 @@ static bool tell_internal(Query *query) {
     if (finished) return true;
   }
   bool is_special = sh_is_special_builtin(sh, query->name);
-  return sh_builtin_find(sh, query->name) && tell(query, "builtin", is_special ? "a special shell builtin" : "a shell builtin");
+  return sh_builtin_find(sh, query->name) &&
+         tell(query, "builtin", is_special ? "a special shell builtin" : "a shell builtin");
 }
 
 static void tell_files(Query *query) {
@@ -163,7 +166,8 @@ int sh_builtin_command(Shell *sh, Args *args) {
 
 static void list_hashed(Shell *sh, bool as_commands) {
   Texts names = sh_table_names(sh->heap, sh->state.hashed);
-  if (!as_commands) out_text(sh->task, names.count ? "hits\tcommand\n" : "hash: hash table empty\n");
+  if (!as_commands)
+    out_text(sh->task, names.count ? "hits\tcommand\n" : "hash: hash table empty\n");
   for (size_t i = 0; i < names.count; i++) {
     Text path = table_get(sh->state.hashed, names.items[i]);
     if (as_commands) out_printf(sh->task, "builtin hash -p %s %s\n", path, names.items[i]);

@@ -49,12 +49,18 @@ int sh_builtin_ulimit(Shell *sh, Args *args) {
     char letter;
     const char *name;
     int value; // -1 for unlimited
-  } limits[] = {{'c', "core file size", 0},     {'d', "data seg size", -1},
-                {'f', "file size", -1},         {'l', "max locked memory", -1},
-                {'m', "max memory size", -1},   {'n', "open files", FDS_MAX},
-                {'s', "stack size", -1},        {'t', "cpu time", -1},
-                {'u', "max user processes", TASKS_MAX}, {'v', "virtual memory", -1}};
-  if (args->count) return sh_complain(sh, args, "limits are set by the host, and cannot be changed here");
+  } limits[] = {{'c', "core file size", 0},
+                {'d', "data seg size", -1},
+                {'f', "file size", -1},
+                {'l', "max locked memory", -1},
+                {'m', "max memory size", -1},
+                {'n', "open files", FDS_MAX},
+                {'s', "stack size", -1},
+                {'t', "cpu time", -1},
+                {'u', "max user processes", TASKS_MAX},
+                {'v', "virtual memory", -1}};
+  if (args->count)
+    return sh_complain(sh, args, "limits are set by the host, and cannot be changed here");
   uint64_t chosen = args->on & ~(letter_bit('S') | letter_bit('H'));
   if (!chosen) chosen = letter_bit('f');
   bool labelled = has(args, 'a') || chosen & (chosen - 1);
@@ -82,7 +88,9 @@ int sh_builtin_history(Shell *sh, Args *args) {
   return sh_complain(sh, args, "%s: numeric argument required", args->items[0]);
 }
 
-int sh_builtin_no_job_control(Shell *sh, Args *args) { return sh_complain(sh, args, "no job control"); }
+int sh_builtin_no_job_control(Shell *sh, Args *args) {
+  return sh_complain(sh, args, "no job control");
+}
 
 int sh_builtin_interactive(Shell *sh, Args *args) {
   return sh_complain(sh, args, "not supported here, as the shell is not interactive");

@@ -10,15 +10,16 @@
 enum { STATUS_TIMEOUT = 128 + 14 };
 
 typedef struct {
-  int delimiter;  // -1 for none
-  int64_t limit;  // of characters
+  int delimiter; // -1 for none
+  int64_t limit; // of characters
   bool raw, bytes;
   Buf text;
   Buf escaped; // 1 for each byte of `text` that followed a backslash; may be shorter
   size_t used;
 } Line;
 
-static bool count_option(Shell *sh, const Args *args, char letter, const char *what, int64_t *count) {
+static bool count_option(Shell *sh, const Args *args, char letter, const char *what,
+                         int64_t *count) {
   const char *text = sh_option_value(args, letter);
   if (!text || (sh_parse_int(text, count) && *count >= 0)) return true;
   return !sh_complain(sh, args, "%s: invalid %s", text, what);
@@ -29,7 +30,8 @@ static File *choose_input(Shell *sh, const Args *args) {
   int64_t fd = 0;
   if (!count_option(sh, args, 'u', "file descriptor specification", &fd)) return NULL;
   File *file = fd < FDS_MAX ? task_fd(sh->task, (int)fd) : NULL;
-  if (!file) sh_complain(sh, args, "%lld: invalid file descriptor: %s", (long long)fd, err_text(ERR_BADF));
+  if (!file)
+    sh_complain(sh, args, "%lld: invalid file descriptor: %s", (long long)fd, err_text(ERR_BADF));
   return file;
 }
 
@@ -113,7 +115,8 @@ static Str last_field(Splitter *splitter) {
 }
 
 static bool assign_line(Shell *sh, const Args *args, const Line *line) {
-  if (!args->count && !has(args, 'a')) return sh_set_named(sh, "REPLY", sh_text(buf_view(&line->text)));
+  if (!args->count && !has(args, 'a'))
+    return sh_set_named(sh, "REPLY", sh_text(buf_view(&line->text)));
   Splitter splitter = {.line = line};
   if (!has(args, 'N')) sh_separators(sh, &splitter.separators);
   // One of the variables may be IFS.
@@ -148,7 +151,8 @@ static int read_line(Shell *sh, const Args *args, File *input, Line *line) {
     complete = scan_line(line, data, io == IO_END);
     work_spend((uint32_t)(line->used / 8));
   }
-  if (!complete && io == IO_ERROR) return sh_complain(sh, args, "read error: %s", err_text(file_error(input)));
+  if (!complete && io == IO_ERROR)
+    return sh_complain(sh, args, "read error: %s", err_text(file_error(input)));
   if (!complete && io == IO_WAIT && !(has(args, 't') && clock_now() >= sh->wait_until)) {
     if (has(args, 't')) task_set_alarm(sh->task, sh->wait_until);
     return STATUS_WAIT;
@@ -161,7 +165,9 @@ static int read_line(Shell *sh, const Args *args, File *input, Line *line) {
 int sh_builtin_read(Shell *sh, Args *args) {
   const char *delimiter = sh_option_value(args, 'd'), *timeout = sh_option_value(args, 't');
   const char *array = sh_option_value(args, 'a');
-  Line line = {.delimiter = has(args, 'N') ? -1 : delimiter ? (unsigned char)delimiter[0] : '\n',
+  Line line = {.delimiter = has(args, 'N') ? -1
+                            : delimiter    ? (unsigned char)delimiter[0]
+                                           : '\n',
                .limit = INT64_MAX,
                .raw = has(args, 'r'),
                .text = {.heap = sh->heap},
@@ -177,7 +183,8 @@ int sh_builtin_read(Shell *sh, Args *args) {
   if (timeout && !sh->resuming) {
     Time duration = 0;
     Str data;
-    if (timeout[strspn(timeout, "0123456789.")] || (timeout[0] && !duration_parse(timeout, &duration)))
+    if (timeout[strspn(timeout, "0123456789.")] ||
+        (timeout[0] && !duration_parse(timeout, &duration)))
       return sh_complain(sh, args, "%s: invalid timeout specification", timeout);
     if (duration == 0) return file_peek(sh->task, input, 0, &data) == IO_WAIT;
     sh->wait_until = clock_now() + duration;
@@ -238,7 +245,8 @@ static bool store_lines(Shell *sh, const Args *args, const Mapping *mapping, Arr
 }
 
 int sh_builtin_mapfile(Shell *sh, Args *args) {
-  Mapping mapping = {.quantum = 5000, .delimiter = '\n', .name = args->count ? args->items[0] : "MAPFILE"};
+  Mapping mapping = {
+      .quantum = 5000, .delimiter = '\n', .name = args->count ? args->items[0] : "MAPFILE"};
   if (has(args, 'd')) mapping.delimiter = sh_option_value(args, 'd')[0];
   File *input = choose_input(sh, args);
   if (!input || !count_option(sh, args, 'n', "line count", &mapping.count) ||
@@ -255,8 +263,8 @@ int sh_builtin_mapfile(Shell *sh, Args *args) {
   if (io == IO_ERROR) return sh_complain(sh, args, "read error: %s", err_text(file_error(input)));
   Array *lines = NULL;
   Str rest = data, line;
-  for (int64_t number = -mapping.skip; (!mapping.count || number < mapping.count) &&
-                                       str_split(&rest, mapping.delimiter, &line);
+  for (int64_t number = -mapping.skip;
+       (!mapping.count || number < mapping.count) && str_split(&rest, mapping.delimiter, &line);
        number++) {
     if (work_interrupted(4)) break;
     if (number < 0) continue;

@@ -25,14 +25,14 @@ typedef enum {
   // Commands.
   OP_LINE,     // `ast` starts
   OP_COMMAND,  // the same, with a frame
-  OP_TRACE, // shows the heading of `ast` under `set -x`
+  OP_TRACE,    // shows the heading of `ast` under `set -x`
   OP_ASSIGN,   // `assign`; `flag` if words may follow
   OP_REDIRECT, // `redirect`; jumps if it fails
   OP_RUN,      // runs the frame's strings as a command
   OP_COPY_INPUT,
-  OP_FINISH, // pops the frame; with `flag`, then as OP_CHECK
-  OP_CHECK,  // after a command that `set -e` applies to
-  OP_STATUS, // sets the status to 0
+  OP_FINISH,   // pops the frame; with `flag`, then as OP_CHECK
+  OP_CHECK,    // after a command that `set -e` applies to
+  OP_STATUS,   // sets the status to 0
   OP_NEGATION, // starts a `!`; with `flag`, failures within count unless `set -e` is on already
   OP_NEGATE,
   OP_UNCHECKED, // adds `number` to the count of enclosing conditions
@@ -57,8 +57,8 @@ typedef enum {
   OP_SELECT,
   OP_LOOP_AGAIN,
   OP_LOOP_END,
-  OP_MATCH, // pops a pattern, and jumps if the top string matches
-  OP_TEST,  // `ast`, with the TestKind `flag` and the operator `number`
+  OP_MATCH,    // pops a pattern, and jumps if the top string matches
+  OP_TEST,     // `ast`, with the TestKind `flag` and the operator `number`
   OP_TEST_SET, // makes `flag` the latest test's result
   OP_TEST_NOT,
   OP_TEST_END

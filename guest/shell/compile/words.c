@@ -81,8 +81,8 @@ static bool has_any(Str text, const char *set) {
 static bool emit_single_part(Compiler *compiler, const Part *part, WordUse use) {
   bool whole = use == USE_STRING || (use == USE_FIELDS && part->quoted);
   if (part->kind == PART_TEXT) {
-    bool as_is = use != USE_FIELDS ? !part->quoted
-                                   : text_len(part->text) == 1 && part->text[0] == '[';
+    bool as_is =
+        use != USE_FIELDS ? !part->quoted : text_len(part->text) == 1 && part->text[0] == '[';
     if (!whole && !as_is && (use != USE_FIELDS || has_any(text_view(part->text), "*?[(")))
       return false;
     emit(compiler, OP_PUSH, 0, part->text);

@@ -17,7 +17,7 @@ void sh_array_release(Array *array) {
   for (size_t i = 0; i < array->elements.count; i++) text_release(array->elements.items[i].value);
   vec_free(&sh_heap, &array->elements);
   if (array->map.entries) {
-    MAP_EACH(entry, &array->map) text_release(entry->value);
+    MAP_EACH (entry, &array->map) text_release(entry->value);
     map_free(&sh_heap, &array->map);
   }
   heap_free(&sh_heap, array);
@@ -34,7 +34,7 @@ Array *sh_array_own(Array **shared) {
     vec_push(&sh_heap, &array->elements, old->elements.items[i]);
     text_retain(old->elements.items[i].value);
   }
-  MAP_EACH(entry, &old->map) {
+  MAP_EACH (entry, &old->map) {
     map_put(&sh_heap, &array->map, map_key(entry))->value = text_retain(entry->value);
   }
   old->refs--;
@@ -138,9 +138,9 @@ const MapEntry **sh_array_entries(Heap *heap, const Array *array) {
   Link *links = HEAP_ARRAY(heap, Link, total + 1);
   uint32_t size = FIRST_BUCKETS, count = 0;
   uint32_t *buckets = HEAP_ARRAY(heap, uint32_t, size);
-  MAP_EACH(entry, &array->map) {
+  MAP_EACH (entry, &array->map) {
     if (count >= size * LOAD) {
-      uint32_t *larger = HEAP_ARRAY(heap, uint32_t, (size_t)size * GROWTH);
+      uint32_t *larger = HEAP_ARRAY(heap, uint32_t, (size_t)size *GROWTH);
       for (uint32_t i = 0; i < size; i++) {
         for (uint32_t number = buckets[i], next; number; number = next) {
           next = links[number].next;

@@ -116,8 +116,9 @@ static bool change(Shell *sh, const Arith *arith, const ArithStep *step, const R
 
 static bool use_variable(Shell *sh, const Arith *arith, const ArithStep *step, int64_t *value) {
   Ref ref = {.name = step->name};
-  bool done = (!step->subscript || resolve(sh, step, &ref)) &&
-              (step->code == CALC_LOAD ? load(sh, &ref, value) : change(sh, arith, step, &ref, value));
+  bool done =
+      (!step->subscript || resolve(sh, step, &ref)) &&
+      (step->code == CALC_LOAD ? load(sh, &ref, value) : change(sh, arith, step, &ref, value));
   if (step->subscript) ref_release(&ref);
   return done;
 }

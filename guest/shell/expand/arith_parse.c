@@ -123,7 +123,8 @@ static void read_number(Reader *reader) {
 static ArithStep read_variable(Reader *reader) {
   Str rest = {reader->text + reader->at, reader->len - reader->at};
   size_t len = sh_name_length(rest);
-  ArithStep step = {.code = CALC_LOAD, .name = sh_program_text(reader->program, str_take(rest, len))};
+  ArithStep step = {.code = CALC_LOAD,
+                    .name = sh_program_text(reader->program, str_take(rest, len))};
   if (rest.data[len] == '[') {
     size_t close = sh_find_closing(rest, len);
     if (close <= len + 1) {

@@ -84,7 +84,8 @@ static void escape_quoted(Shell *sh, Pieces pieces, size_t from, size_t to, Word
     size_t end = MIN(pieces.runs[i].end, to);
     if (end <= from) continue;
     Str text = {sh->letters.data + from, end - from};
-    if (pieces.runs[i].kind != RUN_QUOTED || (use == USE_REGEX && ends_in_brackets(buf_view(out)))) {
+    if (pieces.runs[i].kind != RUN_QUOTED ||
+        (use == USE_REGEX && ends_in_brackets(buf_view(out)))) {
       buf_str(out, text);
     } else if (use == USE_REGEX) {
       regex_quote(out, text);

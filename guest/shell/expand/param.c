@@ -10,7 +10,7 @@ typedef struct {
   char all;      // '@' or '*' if it names a list
   bool variable; // rather than $1, $? and their like
   bool broken;   // a nameref that leads nowhere
-  bool edited; // bash then joins an @ list by IFS too
+  bool edited;   // bash then joins an @ list by IFS too
   Texts values;  // at most one unless it is a list
 } Subject;
 
@@ -177,7 +177,9 @@ static bool follow_indirection(Shell *sh, Subject *subject) {
 }
 
 static bool find_subject(Shell *sh, const Param *param, Text subscript, Subject *subject) {
-  *subject = (Subject){.ref = {.name = text_retain(param->name), .subscript = text_retain(subscript)}, .all = param->all};
+  *subject =
+      (Subject){.ref = {.name = text_retain(param->name), .subscript = text_retain(subscript)},
+                .all = param->all};
   settle(sh, subject, false);
   return (!param->indirect || follow_indirection(sh, subject)) && !sh->divert;
 }
@@ -484,7 +486,8 @@ bool sh_expand_param(Shell *sh, const Param *param, unsigned context) {
   Subject subject;
   if (find_subject(sh, param, subscript, &subject)) {
     apply(sh, param, &subject, first, second);
-    subject.edited = param->kind == PARAM_PREFIX || param->kind == PARAM_SUFFIX || param->kind == PARAM_TRANSFORM ||
+    subject.edited = param->kind == PARAM_PREFIX || param->kind == PARAM_SUFFIX ||
+                     param->kind == PARAM_TRANSFORM ||
                      (param->kind != PARAM_VALUE && context & IN_QUOTES);
     add_to_word(sh, &subject, context);
   }

@@ -27,7 +27,8 @@ static bool is_folder(const Search *search, const char *path, bool follow) {
          stat.type == NODE_FOLDER;
 }
 
-static void add_matches(Search *search, const char *folder, Str pattern, Str slashes, Words *found) {
+static void add_matches(Search *search, const char *folder, Str pattern, Str slashes,
+                        Words *found) {
   Words names = {0};
   if (search->with_dots && pattern.data[0] == '.') {
     vec_push(&search->heap, &names, str_copy(&search->heap, STR(".")));
@@ -67,7 +68,8 @@ static void add_tree(Search *search, char *top, bool has_slash, bool is_last, Wo
   }
 }
 
-static void add_literal(Search *search, const char *folder, Str pattern, Str slashes, Words *found) {
+static void add_literal(Search *search, const char *folder, Str pattern, Str slashes,
+                        Words *found) {
   Buf name = {.heap = &search->heap};
   glob_unescape(&name, pattern);
   char *path = join(search, folder, buf_view(&name), slashes);

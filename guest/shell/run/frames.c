@@ -114,7 +114,8 @@ static bool passes_funcnest(Shell *sh, const char *name) {
   Text limit = sh_get(sh, sh_name_funcnest);
   int64_t most, calls = 0;
   if (!limit || !sh_parse_int(limit, &most) || most <= 0) return false;
-  for (const Caller *caller = sh->caller; caller; caller = caller->outer) calls += !caller->is_script;
+  for (const Caller *caller = sh->caller; caller; caller = caller->outer)
+    calls += !caller->is_script;
   if (calls < most) return false;
   sh_error(sh, "%s: maximum function nesting level exceeded (%s)", name, limit);
   return !sh_abort_line(sh);
@@ -325,7 +326,8 @@ static bool catch_divert(Shell *sh, Frame *frame, Divert divert) {
 // With each function goes the command that called it.
 static void leave_functions(Shell *sh) {
   size_t outermost = 0;
-  while (outermost < sh->frames.count && sh->frames.items[outermost].kind != FRAME_CALL) outermost++;
+  while (outermost < sh->frames.count && sh->frames.items[outermost].kind != FRAME_CALL)
+    outermost++;
   if (outermost == sh->frames.count) return;
   while (sh->frames.count >= outermost) sh_pop_frame(sh);
 }

@@ -5,7 +5,8 @@ static const struct {
   const char *names, *hint;
 } hints[] = {
     {"python python2 python3 ipython perl ruby php lua Rscript",
-     "only shell and JavaScript run here: use `node -e '...'` or `node file.js`, or jq, awk and sed"},
+     "only shell and JavaScript run here: use `node -e '...'` or `node file.js`, or jq, awk and "
+     "sed"},
     {"curl wget http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
      "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
     {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
@@ -20,7 +21,8 @@ static const struct {
     {"vi vim nano emacs ed", "there is no editor here: use `sed -i`, or `cat > file <<'EOF'`"},
     {"sudo su doas", "there is only one user here: run the command by itself, and write under "
                      "/workspace or /tmp"},
-    {"docker podman systemctl service crontab", "services and containers cannot run in this sandbox"},
+    {"docker podman systemctl service crontab",
+     "services and containers cannot run in this sandbox"},
     {"man info", "use `COMMAND --help`, or `help` for a list of commands"},
     {"zsh fish dash ksh", "use `bash`"},
 };

@@ -100,7 +100,8 @@ static Text take_last_word(Shell *sh, size_t base) {
 static void finish_command(Shell *sh, bool checked) {
   const Frame *frame = top_frame(sh);
   bool had_error_trap = frame->had_error_trap;
-  if (sh->values.count > frame->values) text_replace(&sh->last_argument, take_last_word(sh, frame->values));
+  if (sh->values.count > frame->values)
+    text_replace(&sh->last_argument, take_last_word(sh, frame->values));
   sh_pop_frame(sh);
   if (!checked) return;
   set_single_status(sh, sh->status);
@@ -134,7 +135,8 @@ static bool next_word(Shell *sh, const Ast *loop) {
 
 static bool matches_case(Shell *sh) {
   Text pattern = vec_pop(&sh->values);
-  bool matches = glob_match(text_view(pattern), text_view(vec_last(&sh->values)), sh_match_flags(sh));
+  bool matches =
+      glob_match(text_view(pattern), text_view(vec_last(&sh->values)), sh_match_flags(sh));
   text_release(pattern);
   return matches;
 }

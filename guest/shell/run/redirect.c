@@ -61,7 +61,8 @@ static bool install(Shell *sh, const Redirect *redirect, File *file) {
 static bool close_fd(Shell *sh, const Redirect *redirect) {
   if (!redirect->variable) return install(sh, redirect, NULL);
   Ref ref;
-  bool found = sh_ref_parse(sh, text_view(redirect->variable), true, &ref) && sh_ref_follow(sh, &ref);
+  bool found =
+      sh_ref_parse(sh, text_view(redirect->variable), true, &ref) && sh_ref_follow(sh, &ref);
   Text value = found ? sh_ref_get(sh, &ref) : NULL;
   ref_release(&ref);
   int64_t fd;

@@ -29,8 +29,8 @@ bool sh_select(Shell *sh, const Ast *loop) {
     return false;
   }
   int64_t number;
-  bool valid = str_to_int(str_trim(line), &number) && number >= 1 &&
-               (uint64_t)number <= frame->loop.count;
+  bool valid =
+      str_to_int(str_trim(line), &number) && number >= 1 && (uint64_t)number <= frame->loop.count;
   sh_set_named(sh, "REPLY", sh_text(line));
   return sh_set_named(sh, loop->name,
                       valid ? text_retain(sh->values.items[frame->values + (size_t)number - 1])

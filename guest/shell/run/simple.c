@@ -28,7 +28,8 @@ static void assign_temporarily(Shell *sh, const Assign *assign, Text value) {
   frame->has_scope = true;
   // A command's environment cannot hold an array, so it gets the text.
   Text text = value ? text_retain(value) : sh_text_from(strchr(assign->source.data, '('));
-  if (!sh_assign_temporary(sh, assign->name, text, assign->append) && option_on(sh, SET_POSIX)) sh_abort(sh);
+  if (!sh_assign_temporary(sh, assign->name, text, assign->append) && option_on(sh, SET_POSIX))
+    sh_abort(sh);
   text_release(text);
 }
 
@@ -40,7 +41,8 @@ void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
   Text subscript = assign->subscript ? sh->values.items[base] : NULL;
   unsigned flags = assign->append ? ASSIGN_APPEND : 0;
   if (UNLIKELY(option_on(sh, SET_XTRACE))) trace_assign(sh, assign, subscript, value);
-  if (words_follow && base > top_frame(sh)->values && !sh_is_special_builtin(sh, sh->values.items[top_frame(sh)->values])) {
+  if (words_follow && base > top_frame(sh)->values &&
+      !sh_is_special_builtin(sh, sh->values.items[top_frame(sh)->values])) {
     assign_temporarily(sh, assign, value);
   } else if (subscript && !assign->subscript->parts) {
     sh_error(sh, "%s[]: bad array subscript", assign->name);
@@ -113,7 +115,8 @@ static Err find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find) {
   bool usual_path = !(find & FIND_IN_DEFAULT_PATH) && path && path->value && !path->temporary;
   Text hashed = usual_path ? table_get(sh->state.hashed, words[0]) : NULL;
   if (hashed && !spawn(sh, hashed, words, count, sh_env(sh))) return ERR_NONE;
-  bool remembers = usual_path && !is_subshell(sh) && option_on(sh, SET_HASHALL) && !strchr(words[0], '/');
+  bool remembers =
+      usual_path && !is_subshell(sh) && option_on(sh, SET_HASHALL) && !strchr(words[0], '/');
   // The kernel searches the exported PATH more quickly.
   if (usual_path && !remembers && path->flags == VAR_EXPORT)
     return spawn(sh, words[0], words, count, sh_env(sh));
@@ -141,7 +144,8 @@ static int run_program(Shell *sh, Text *words, size_t count, unsigned find) {
 }
 
 int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find) {
-  const Function *function = find & FIND_FUNCTIONS ? table_get(sh->state.functions, words[0]) : NULL;
+  const Function *function =
+      find & FIND_FUNCTIONS ? table_get(sh->state.functions, words[0]) : NULL;
   if (function) {
     sh_call_function(sh, words[0], function, words + 1, count - 1);
     return sh->status;

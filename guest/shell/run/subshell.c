@@ -34,7 +34,8 @@ static void inherit_traps(Shell *child, const Shell *sh, ForkKind kind) {
 
 void sh_copy_pipe_status(Heap *heap, PipeStatus *to, const PipeStatus *from) {
   *to = (PipeStatus){.single = from->single};
-  for (size_t i = 0; i < from->stages.count; i++) vec_push(heap, &to->stages, from->stages.items[i]);
+  for (size_t i = 0; i < from->stages.count; i++)
+    vec_push(heap, &to->stages, from->stages.items[i]);
 }
 
 static Shell *create(Shell *sh, ForkKind kind) {
@@ -241,7 +242,8 @@ bool sh_join(Shell *sh, size_t count) {
   sh->pipe_status.stages.count = 0;
   for (size_t i = 0; i < count; i++) {
     vec_push(sh->heap, &sh->pipe_status.stages, children[i].status);
-    if (i == 0 || children[i].status || !option_on(sh, SET_PIPEFAIL)) sh->status = children[i].status;
+    if (i == 0 || children[i].status || !option_on(sh, SET_PIPEFAIL))
+      sh->status = children[i].status;
   }
   sh->children.count -= count;
   return true;

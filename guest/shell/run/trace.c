@@ -86,7 +86,8 @@ void sh_print_time(Shell *sh, Time elapsed, bool portable) {
       buf_free(&out);
       return;
     }
-    add_seconds(&out, *format == 'R' ? elapsed : 0, *format == 'P' ? 2 : MIN(digits, 3), with_minutes);
+    add_seconds(&out, *format == 'R' ? elapsed : 0, *format == 'P' ? 2 : MIN(digits, 3),
+                with_minutes);
   }
   err_printf(sh->task, "%s\n", buf_cstr(&out));
   buf_free(&out);

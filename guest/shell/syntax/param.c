@@ -49,7 +49,8 @@ static void parse_replacement(Parser *parser, Param *param) {
   param->first = sh_parse_word(parser, READ_PATTERN, TILDE_AT_START);
   if (leading_slash) {
     Part *slash = PROGRAM_NEW(parser->program, Part);
-    *slash = (Part){.next = param->first->parts, .text = sh_program_text(parser->program, STR("/"))};
+    *slash =
+        (Part){.next = param->first->parts, .text = sh_program_text(parser->program, STR("/"))};
     param->first->parts = slash;
   }
   if (accept(parser, "/")) param->second = sh_parse_word(parser, READ_OPERAND, TILDE_AT_START);

@@ -82,7 +82,12 @@ static inline Str parser_since(const Parser *parser, size_t start) {
 }
 // For text that was cut out of the parser's own.
 static inline Parser parser_within(const Parser *parser, Str text) {
-  return (Parser){.text = text, .line = parser->line, .program = parser->program, .aliases = parser->aliases, .extglob = parser->extglob, .depth = parser->depth};
+  return (Parser){.text = text,
+                  .line = parser->line,
+                  .program = parser->program,
+                  .aliases = parser->aliases,
+                  .extglob = parser->extglob,
+                  .depth = parser->depth};
 }
 static inline bool accept(Parser *parser, const char *token) {
   size_t len = 0;

@@ -120,7 +120,8 @@ static void print_heading(Printer *printer, const Ast *command) {
   } else if (command->kind == AST_CASE) {
     buf_printf(printer->out, "case %.*s in ", STR_ARG(command->words->source));
   } else {
-    buf_printf(printer->out, "%s %s in ", command->kind == AST_FOR ? "for" : "select", command->name);
+    buf_printf(printer->out, "%s %s in ", command->kind == AST_FOR ? "for" : "select",
+               command->name);
     print_words(printer, command->words, " ");
   }
 }

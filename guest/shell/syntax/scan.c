@@ -43,8 +43,8 @@ void *sh_parser_unexpected(Parser *parser) {
     return sh_parser_fail(parser, "syntax error: unexpected end of file");
   }
   const char *newline = str_find_last(str_take(parser->text, parser->at), '\n');
-  Str rest = newline ? str_drop(parser->text, (size_t)(newline + 1 - parser->text.data))
-                     : parser->text;
+  Str rest =
+      newline ? str_drop(parser->text, (size_t)(newline + 1 - parser->text.data)) : parser->text;
   Str line = STR("");
   str_split(&rest, '\n', &line);
   parser->error_source = sh_program_copy(parser->program, str_take(line, 400));
@@ -174,7 +174,10 @@ bool sh_accept_keyword(Parser *parser, const char *keyword) {
   return false;
 }
 
-const char *const sh_keywords[] = {"if", "then", "else", "elif", "fi", "case", "esac", "for", "select", "while", "until", "do", "done", "in", "function", "time", "{", "}", "!", "[[", "]]", "coproc", NULL};
+const char *const sh_keywords[] = {"if",   "then", "else",     "elif",   "fi",    "case",
+                                   "esac", "for",  "select",   "while",  "until", "do",
+                                   "done", "in",   "function", "time",   "{",     "}",
+                                   "!",    "[[",   "]]",       "coproc", NULL};
 
 bool sh_is_keyword(Str word) {
   for (const char *const *keyword = sh_keywords; word.len && *keyword; keyword++)

@@ -99,7 +99,8 @@ static Assign *parse_assignment(Parser *parser, size_t name_len, size_t len) {
     assign->value = sh_parse_word(parser, READ_WORD, TILDE_AT_START | TILDE_AFTER_COLON);
     parser->in_assignment = outer;
   }
-  if (!parser->error) assign->source = sh_program_copy(parser->program, parser_since(parser, start));
+  if (!parser->error)
+    assign->source = sh_program_copy(parser->program, parser_since(parser, start));
   return assign;
 }
 

@@ -189,7 +189,9 @@ static void read_tilde(Builder *builder, ReadMode mode) {
 // character. One that runs a command is expanded first, since the evaluator cannot pause.
 static size_t deferred_subscript_length(Builder *builder) {
   const Parser *parser = builder->parser;
-  if (builder->has_open_bracket || parser->at == 0 || !ascii_is_word(parser->text.data[parser->at - 1])) return 0;
+  if (builder->has_open_bracket || parser->at == 0 ||
+      !ascii_is_word(parser->text.data[parser->at - 1]))
+    return 0;
   size_t close = sh_find_closing(parser->text, parser->at);
   builder->has_open_bracket = !close;
   if (!close) return 0;
@@ -207,8 +209,8 @@ static bool ends_unquoted(Parser *parser, ReadMode mode, int *groups) {
   if (mode == READ_PATTERN) return c == '}' || c == '/';
   if (!ends_word(c)) return false;
   if (c == '(') {
-    bool extended = parser->extglob && parser->at > 0 &&
-                    is_one_of(parser->text.data[parser->at - 1], "?*+@!");
+    bool extended =
+        parser->extglob && parser->at > 0 && is_one_of(parser->text.data[parser->at - 1], "?*+@!");
     if (!*groups && !extended && mode != READ_REGEX) return true;
     ++*groups;
     return false;

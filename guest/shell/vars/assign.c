@@ -123,8 +123,8 @@ bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags)
     return true;
   }
   Ref ref = {.name = text_retain(name), .subscript = text_retain(subscript)};
-  bool done = (flags & ASSIGN_NO_FOLLOW || sh_ref_follow(sh, &ref)) &&
-              assign_ref(sh, &ref, value, flags);
+  bool done =
+      (flags & ASSIGN_NO_FOLLOW || sh_ref_follow(sh, &ref)) && assign_ref(sh, &ref, value, flags);
   ref_release(&ref);
   return done;
 }
@@ -135,7 +135,8 @@ bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
   const Var *old = find_var(sh, ref.name);
   Text converted = NULL;
   if (sh_check_writable(sh, old, ref.name))
-    converted = convert(sh, old && append ? old->flags : 0, append ? sh_var_value(old) : NULL, value);
+    converted =
+        convert(sh, old && append ? old->flags : 0, append ? sh_var_value(old) : NULL, value);
   if (converted) {
     Var *var = sh_edit_local(sh, ref.name, sh->level);
     var->flags = VAR_EXPORT;
@@ -148,7 +149,9 @@ bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
 }
 
 static bool appends(const char *key) { return text_header(key)->role == ROLE_APPEND_KEY; }
-static bool is_key(const char *item) { return text_header(item)->role == ROLE_KEY || appends(item); }
+static bool is_key(const char *item) {
+  return text_header(item)->role == ROLE_KEY || appends(item);
+}
 
 // Without any [key]=, the items are keys and values in turn.
 static bool fill_associative(Shell *sh, Text name, const Text *items, size_t count,
@@ -244,7 +247,8 @@ bool sh_set_array(Shell *sh, const char *name, Array *array) {
     var->array = array_retain(sh_array_own(&array));
   } else {
     for (size_t i = 0; done && i < array_count(array); i++)
-      done = fill_indexed(sh, ref.name, &array->elements.items[i].value, 1, ref.global ? ASSIGN_GLOBAL : 0);
+      done = fill_indexed(sh, ref.name, &array->elements.items[i].value, 1,
+                          ref.global ? ASSIGN_GLOBAL : 0);
   }
   sh_array_release(array);
   ref_release(&ref);
