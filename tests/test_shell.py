@@ -33,7 +33,7 @@ def test_options_traps_arguments_and_descriptors_end_with_the_run():
         result = sandbox.run(
             "false; echo $- $# $nothing; jobs; trap; echo 2>&- >&3; cat f", "shell"
         )
-        assert result.stdout == "hBs 0\nbye\n"
+        assert result.stdout == "hB 0\nbye\n"
 
 
 def test_a_stopped_run_leaves_no_locals_behind():
@@ -123,9 +123,11 @@ def test_runs_leak_nothing_however_they_end(ending):
 
 
 STATE = r"""
-declare -A m=([a]=1 ['b ]']=$'x\n' [zz]=3) none; a=([3]="it's" [9]=); declare -i n=2; declare -n r=a
-declare -rx k='$v'; v=lower; declare -u v; declare unset_one; unset HOME RANDOM; IFS=,; export -n PATH
-shopt -s extglob expand_aliases; alias ll='ls -l' shopt=false; umask 027; mkdir -p d/e; pushd d; cd e
+declare -A m=([a]=1 ['b ]']=$'x\n' [zz]=3) none; a=([3]="it's" [9]=)
+declare -i n=2; declare -n r=a; IFS=,; export -n PATH
+declare -rx k='$v'; v=lower; declare -u v; declare unset_one; unset HOME RANDOM
+shopt -s extglob expand_aliases; alias ll='ls -l' shopt=false; umask 027
+mkdir -p d/e; pushd d; cd e
 f() { case $1 in @(a|b)) cat <<E
 $1
 E

@@ -33,7 +33,8 @@ void shell_start(Str script) {
   sh_init(sh, task);
   sh->state = lasting.state;
   sh->name = sh_text(STR("bash"));
-  sh->invoked_as = 's';
+  // It looks like a script's file, so that `[[ ${BASH_SOURCE[0]} == "$0" ]] && main` runs.
+  sh_push_caller(sh, text_retain(sh_name_main), sh->name)->is_script = true;
   if (lasting.place.folder) {
     place_release(&task->place);
     task->place = lasting.place;

@@ -120,6 +120,8 @@ def command(rng, depth):
     if depth == 0 or rng.random() < 0.4:
         return simple(rng)
     a, b = command(rng, depth - 1), command(rng, depth - 1)
+    pattern, ending = rng.choice(PATTERNS[:-1]), rng.choice([";;", ";&", ";;&"])
+    name, leave = f"f{depth}", rng.choice([":", "return 2"])
     return rng.choice(
         [
             f"{a}; {b}",
@@ -130,8 +132,8 @@ def command(rng, depth):
             f"if {a}; then {b}; else echo else; fi",
             f"for y in {word(rng, 1)}; do {a}; {rng.choice([':', 'break', 'continue'])}; {b}; done",
             f"while read -r x; do {a}; done < {rng.choice(['f1', 'f2'])}",
-            f"case {word(rng, 1)} in {rng.choice(PATTERNS[:-1])}) {a} {rng.choice([';;', ';&', ';;&'])} *) {b};; esac",
-            f"f{depth}() {{ local x={word(rng, 0)}; {a}; {rng.choice([':', 'return 2'])}; }}; f{depth} {word(rng, 1)}",
+            f"case {word(rng, 1)} in {pattern}) {a} {ending} *) {b};; esac",
+            f"{name}() {{ local x={word(rng, 0)}; {a}; {leave}; }}; {name} {word(rng, 1)}",
             f"y=$( {a}; {b})",
             f"{{ {a}; }} > out{depth}; cat out{depth}",
         ]

@@ -125,9 +125,9 @@ static void add_folder(Shell *sh, Buf *out, bool whole) {
 
 // Gives the size of the escape at the start of `rest`.
 static size_t add_prompt_escape(Shell *sh, Buf *out, Str rest) {
-  static const char *const fixed[] = {"u" VFS_USER, "hsandbox", "Hsandbox", "v5.2", "V5.2.15",
-                                      "sbash",      "ltty",     "$\\$",     "\\\\", "[",
-                                      "]",          "!1",       "#1"};
+  static const char *const fixed[] = {
+      ("u" VFS_USER), "hsandbox", "Hsandbox", "v5.2", "V5.2.15", "sbash", "ltty",
+      "$\\$",         "\\\\",     "[",        "]",    "!1",      "#1"};
   static const char *const times[] = {"d%a %b %d", "t%H:%M:%S", "T%I:%M:%S", "@%I:%M %p", "A%H:%M"};
   char letter = rest.data[1];
   const char *close = str_starts(rest, STR("\\D{")) ? str_find(rest, STR("}")) : NULL;
