@@ -26,3 +26,6 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fsigned-char -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 include(cmake/guest.cmake)
+if(NOT AMLA_NATIVE)
+  include(cmake/host.cmake)
+endif()

@@ -20,6 +20,14 @@ enum { SHORT = 256 };
   __builtin_memcpy(to, &head, sizeof head);                                                        \
   __builtin_memcpy(to + size - sizeof head, &tail, sizeof head)
 
+#define BULK __attribute__((target("bulk-memory,bulk-memory-opt"), noinline))
+
+BULK static void move_long(char *to, const char *from, size_t size) {
+  __builtin_memmove(to, from, size);
+}
+
+BULK static void fill_long(char *to, int byte, size_t size) { __builtin_memset(to, byte, size); }
+
 static inline __attribute__((always_inline)) void *move(char *to, const char *from, size_t size) {
   if (size >= 16) {
     if (size <= 32) {
@@ -29,7 +37,7 @@ static inline __attribute__((always_inline)) void *move(char *to, const char *fr
       for (size_t at = 0; at + 16 < size; at += 16) simd_store(to + at, simd_load(from + at));
       simd_store(to + size - 16, tail);
     } else {
-      __builtin_memmove(to, from, size);
+      move_long(to, from, size);
     }
   } else if (size >= 8) {
     MOVE_ENDS(uint64_t);
@@ -51,7 +59,7 @@ void *memset(void *block, int byte, size_t size) {
   char *to = block;
   Bytes16 bytes = simd_splat((uint8_t)byte);
   if (size > SHORT) {
-    __builtin_memset(to, byte, size);
+    fill_long(to, byte, size);
   } else if (size >= 16) {
     for (size_t at = 0; at + 16 < size; at += 16) simd_store(to + at, bytes);
     simd_store(to + size - 16, bytes);

@@ -1,0 +1,61 @@
+# libamla, the Python extension over it, and the C example.
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
+
+# Without a target, zig would build for this very processor and C library.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS /etc/alpine-release)
+  set(HOST_TARGET -target ${CMAKE_SYSTEM_PROCESSOR}-linux-musl)
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  set(HOST_TARGET -target ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.2.28)
+else()
+  set(HOST_TARGET -mcpu=baseline)
+endif()
+set(HOST_FLAGS ${HOST_TARGET} -O2 -g0 -fPIC -fvisibility=hidden)
+
+add_library(host_yyjson OBJECT ${THIRD_PARTY}/yyjson/yyjson.c)
+target_include_directories(host_yyjson SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
+target_compile_definitions(host_yyjson PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
+target_compile_options(host_yyjson PRIVATE ${HOST_FLAGS} -w)
+
+file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS host/*.c)
+add_library(host_objects OBJECT ${HOST_SOURCES})
+target_include_directories(host_objects PUBLIC . host host/include)
+target_compile_options(host_objects PUBLIC ${HOST_FLAGS} ${WARNINGS})
+target_link_options(host_objects PUBLIC ${HOST_TARGET} -O2)
+target_link_libraries(host_objects PUBLIC host_yyjson)
+set(HOST_LIBRARIES host_objects host_yyjson)
+
+file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS python/native/*.c)
+add_library(extension MODULE ${EXTENSION_SOURCES})
+set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so)
+target_link_libraries(extension PRIVATE ${HOST_LIBRARIES} Python::SABIModule)
+
+if(SKBUILD)
+  install(TARGETS extension DESTINATION amla_sandbox)
+  install(FILES ${CMAKE_BINARY_DIR}/guest.wasm DESTINATION amla_sandbox)
+  file(GLOB NOTICES ${THIRD_PARTY}/*/NOTICE.txt)
+  foreach(notice ${NOTICES})
+    cmake_path(GET notice PARENT_PATH folder)
+    cmake_path(GET folder FILENAME name)
+    install(FILES ${notice} DESTINATION amla_sandbox/notices RENAME ${name}.txt)
+  endforeach()
+  install(FILES ${ZIG_FOLDER}/lib/libc/wasi/LICENSE-MIT DESTINATION amla_sandbox/notices RENAME wasi-libc.txt)
+  install(FILES ${ZIG_FOLDER}/lib/libc/musl/COPYRIGHT DESTINATION amla_sandbox/notices RENAME musl.txt)
+  install(FILES ${ZIG_FOLDER}/LICENSE DESTINATION amla_sandbox/notices RENAME zig.txt)
+  return()
+endif()
+
+# In a checkout, the package is used where it lies.
+set(PACKAGE ${PROJECT_SOURCE_DIR}/python/amla_sandbox)
+set_target_properties(extension PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PACKAGE})
+add_custom_command(OUTPUT ${PACKAGE}/guest.wasm DEPENDS guest.wasm
+                   COMMAND ${CMAKE_COMMAND} -E copy guest.wasm ${PACKAGE}/guest.wasm)
+add_custom_target(package_guest ALL DEPENDS ${PACKAGE}/guest.wasm)
+
+add_library(amla SHARED)
+target_link_libraries(amla PRIVATE ${HOST_LIBRARIES})
+
+add_executable(weather examples/c/weather.c)
+target_include_directories(weather PRIVATE . host/include)
+target_compile_options(weather PRIVATE ${HOST_FLAGS} ${WARNINGS})
+target_link_options(weather PRIVATE ${HOST_TARGET} -O2)
+target_link_libraries(weather PRIVATE amla)

@@ -1,0 +1,162 @@
+#include "base/json.h"
+
+#include "base/table.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { FEW_KEYS = 16, SHOWN = 120, SMALL_POOL = 4096 };
+
+Document *document_new(void) { return must(yyjson_mut_doc_new(NULL)); }
+
+static AmlaBytes string_of(yyjson_val *value) {
+  return (AmlaBytes){unsafe_yyjson_get_str(value), unsafe_yyjson_get_len(value)};
+}
+
+static yyjson_val *repeated_key(yyjson_val *object) {
+  AmlaBytes few[FEW_KEYS];
+  Table many = {0};
+  yyjson_val *key, *value, *repeated = NULL;
+  size_t index, count;
+  yyjson_obj_foreach (object, index, count, key, value) {
+    if (count > FEW_KEYS) {
+      if ((*table_put(&many, string_of(key)))++) repeated = key;
+      continue;
+    }
+    few[index] = string_of(key);
+    for (size_t earlier = 0; earlier < index; earlier++)
+      if (bytes_equal(few[earlier], few[index])) repeated = key;
+  }
+  if (many.cap) table_free(&many);
+  return repeated;
+}
+
+static bool check(yyjson_val *value, int depth, AmlaError *error) {
+  if (yyjson_is_raw(value) && strpbrk(yyjson_get_raw(value), ".eE"))
+    return fail(error, AMLA_ERROR_INVALID, "the number %.40s is too large", yyjson_get_raw(value));
+  if (!yyjson_is_ctn(value)) return true;
+  if (depth == JSON_DEPTH_MAX)
+    return fail(error, AMLA_ERROR_INVALID, "JSON is nested more than %d deep", JSON_DEPTH_MAX);
+  yyjson_val *repeated = yyjson_is_obj(value) ? repeated_key(value) : NULL;
+  if (repeated)
+    return fail(error, AMLA_ERROR_INVALID, "the key \"%.*s\" is given twice",
+                BYTES_ARG(bytes_clip(string_of(repeated), SHOWN)));
+  yyjson_val *end = unsafe_yyjson_get_next(value);
+  for (yyjson_val *child = value + 1; child < end; child = unsafe_yyjson_get_next(child))
+    if (!check(child, depth + 1, error)) return false;
+  return true;
+}
+
+Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
+  _Alignas(16) char space[SMALL_POOL];
+  yyjson_alc pool;
+  bool is_small = yyjson_read_max_memory_usage(text.size, 0) < sizeof space &&
+                  yyjson_alc_pool_init(&pool, space, sizeof space);
+  yyjson_read_err problem;
+  yyjson_doc *read = yyjson_read_opts((char *)text.data, text.size, YYJSON_READ_BIGNUM_AS_RAW,
+                                      is_small ? &pool : NULL, &problem);
+  if (!read) {
+    fail(error, AMLA_ERROR_INVALID, "invalid JSON at byte %zu: %s", problem.pos, problem.msg);
+    return NULL;
+  }
+  Json *value =
+      check(read->root, 0, error) ? must(yyjson_val_mut_copy(document, read->root)) : NULL;
+  yyjson_doc_free(read);
+  return value;
+}
+
+void json_write(Text *out, const Json *value) {
+  size_t size;
+  char *written = must(yyjson_mut_val_write(value, YYJSON_WRITE_ALLOW_INVALID_UNICODE, &size));
+  text_add(out, written, size);
+  free(written);
+}
+
+void json_show(Text *out, const Json *value) {
+  size_t start = out->size;
+  json_write(out, value);
+  size_t kept = bytes_clip(bytes_drop(text_view(out), start), SHOWN).size;
+  if (start + kept == out->size) return;
+  out->size = start + kept;
+  text_put(out, "...");
+}
+
+const char *json_type(const Json *value) {
+  static const char *const names[] = {"null", "boolean", "number", "string", "array", "object"};
+  if (json_is_number(value)) return names[2];
+  switch (yyjson_mut_get_type((Json *)value)) {
+  case YYJSON_TYPE_BOOL: return names[1];
+  case YYJSON_TYPE_STR: return names[3];
+  case YYJSON_TYPE_ARR: return names[4];
+  case YYJSON_TYPE_OBJ: return names[5];
+  default: return names[0];
+  }
+}
+
+static int compare_bytes(AmlaBytes a, AmlaBytes b) {
+  int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+  return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static double approximate(Json *number) {
+  return yyjson_mut_is_raw(number) ? strtod(yyjson_mut_get_raw(number), NULL)
+                                   : yyjson_mut_get_num(number);
+}
+
+static void write_digits(Text *out, Json *number) {
+  if (yyjson_mut_is_real(number))
+    text_printf(out, "%.0f", yyjson_mut_get_real(number));
+  else
+    json_write(out, number);
+}
+
+int json_compare(const Json *a, const Json *b) {
+  if (!json_is_number(a)) return compare_bytes(json_string(a), json_string(b));
+  double x = approximate((Json *)a), y = approximate((Json *)b);
+  // Rounding keeps order. A tie hides a difference only where doubles are all whole numbers.
+  if (x != y || fabs(x) < 0x1p53) return (x > y) - (x < y);
+  Text first = {0}, second = {0};
+  write_digits(&first, (Json *)a);
+  write_digits(&second, (Json *)b);
+  int order = first.size == second.size ? compare_bytes(text_view(&first), text_view(&second))
+                                        : (first.size > second.size) - (first.size < second.size);
+  text_free(&first);
+  text_free(&second);
+  return x < 0 ? -order : order;
+}
+
+bool json_equal(const Json *a, const Json *b) {
+  Json *first = (Json *)a, *second = (Json *)b;
+  if (!a || !b || json_type(a) != json_type(b)) return a == b;
+  if (json_is_number(a) || yyjson_mut_is_str(first)) return json_compare(a, b) == 0;
+  if (!yyjson_mut_is_ctn(first)) return yyjson_mut_is_true(first) == yyjson_mut_is_true(second);
+  if (yyjson_mut_get_len(first) != yyjson_mut_get_len(second)) return false;
+  Json *other = yyjson_mut_arr_get_first(second);
+  JSON_EACH_ITEM (item, first) {
+    if (!json_equal(item, other)) return false;
+    other = other->next;
+  }
+  JSON_EACH_KEY (key, first)
+    if (!json_equal(key->next, json_member(second, json_string(key)))) return false;
+  return true;
+}
+
+static Json *item_at(const Json *array, AmlaBytes digits) {
+  size_t index = 0;
+  for (size_t at = 0; at < digits.size; at++) {
+    if (digits.data[at] < '0' || digits.data[at] > '9' || at > 8) return NULL;
+    index = 10 * index + (size_t)(digits.data[at] - '0');
+  }
+  return yyjson_mut_arr_get((Json *)array, index);
+}
+
+Json *json_follow(const Json *value, AmlaBytes path) {
+  for (AmlaBytes step; value && bytes_split(&path, '/', &step);)
+    if (step.size)
+      value = yyjson_mut_is_arr((Json *)value) ? item_at(value, step) : json_member(value, step);
+  return (Json *)value;
+}
+
+void json_set(Document *document, Json *object, AmlaBytes key, Json *value) {
+  yyjson_mut_obj_put(object, must(yyjson_mut_strncpy(document, key.data, key.size)), must(value));
+}

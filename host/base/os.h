@@ -1,0 +1,30 @@
+// What the portable parts of the host need from the platform.
+#pragma once
+
+#include "base/text.h"
+
+#include <stdatomic.h>
+
+// Microseconds: since 1970, and since any fixed moment.
+int64_t os_wall_clock(void);
+int64_t os_steady_clock(void);
+void os_random(void *data, size_t size);
+
+// All zero is unlocked. Held across a sink or a ledger's work, so waiters sleep.
+typedef atomic_bool Lock;
+
+void lock_wait(Lock *lock);
+static inline void lock_take(Lock *lock) {
+  if (atomic_exchange_explicit(lock, true, memory_order_acquire)) lock_wait(lock);
+}
+static inline void lock_drop(Lock *lock) {
+  atomic_store_explicit(lock, false, memory_order_release);
+}
+
+// Makes a process-wide lock safe across fork(), by holding it meanwhile. Call once for each.
+void os_hold_across_fork(Lock *lock);
+
+typedef atomic_uint Count;
+static inline void count_up(Count *count) { atomic_fetch_add(count, 1); }
+// True for the last holder.
+static inline bool count_down(Count *count) { return atomic_fetch_sub(count, 1) == 1; }

@@ -1,0 +1,126 @@
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void *must(void *allocated) {
+  if (!allocated) abort();
+  return allocated;
+}
+
+void amla_free(AmlaBytes bytes) { free((void *)bytes.data); }
+
+bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part) {
+  if (rest->size == 0) return false;
+  const char *found = memchr(rest->data, separator, rest->size);
+  *part = (AmlaBytes){rest->data, found ? (size_t)(found - rest->data) : rest->size};
+  *rest = bytes_drop(*rest, part->size + (found != NULL));
+  return true;
+}
+
+static bool is_continuation(char byte) { return (byte & 0xC0) == 0x80; }
+
+AmlaBytes bytes_clip(AmlaBytes bytes, size_t size) {
+  if (bytes.size <= size) return bytes;
+  while (size && is_continuation(bytes.data[size])) size--;
+  return (AmlaBytes){bytes.data, size};
+}
+
+uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed) {
+  uint64_t hash = seed ^ bytes.size;
+  for (size_t at = 0; at <= bytes.size; at += 8) {
+    uint64_t word = 0;
+    if (bytes.size - at >= 8)
+      memcpy(&word, bytes.data + at, 8);
+    else if (bytes.size > at)
+      memcpy(&word, bytes.data + at, bytes.size - at);
+    hash = (hash ^ word) * UINT64_C(0x9E3779B97F4A7C15) + 1;
+    hash ^= hash >> 29;
+  }
+  return hash;
+}
+
+void text_grow(Text *text, size_t extra) {
+  if (extra > SIZE_MAX / 2 - text->size) abort();
+  text->cap = MAX(MAX(text->size + extra + 1, text->cap + text->cap / 2), 240);
+  text->data = must(realloc(text->data, text->cap));
+}
+
+void text_printf(Text *text, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, args);
+  va_end(args);
+  va_start(args, format);
+  (void)vsnprintf(text_reserve(text, size), size + 1, format, args);
+  va_end(args);
+  text->size += size;
+}
+
+void text_decimal(Text *text, uint64_t value) {
+  char digits[20];
+  size_t start = sizeof digits;
+  do digits[--start] = (char)('0' + value % 10);
+  while (value /= 10);
+  text_add(text, digits + start, sizeof digits - start);
+}
+
+void text_hex(Text *text, const uint8_t *data, size_t size) {
+  char *out = text_reserve(text, 2 * size);
+  for (size_t i = 0; i < 2 * size; i++)
+    out[i] = "0123456789abcdef"[data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+  text->size += 2 * size;
+}
+
+// The size of the character that `bytes` starts with, or 0 if it is not valid.
+static size_t character_size(AmlaBytes bytes) {
+  unsigned char first = (unsigned char)bytes.data[0];
+  size_t size = first >= 0xF0 ? 4 : first >= 0xE0 ? 3 : 2;
+  if (first < 0xC2 || first > 0xF4 || size > bytes.size) return 0;
+  for (size_t at = 1; at < size; at++)
+    if (!is_continuation(bytes.data[at])) return 0;
+  unsigned char second = (unsigned char)bytes.data[1];
+  bool too_low = (first == 0xE0 && second < 0xA0) || (first == 0xF0 && second < 0x90);
+  bool too_high = (first == 0xED && second > 0x9F) || (first == 0xF4 && second > 0x8F);
+  return too_low || too_high ? 0 : size;
+}
+
+static bool is_plain(char byte) { return byte >= ' ' && byte < 127 && byte != '"' && byte != '\\'; }
+
+void text_quoted(Text *text, AmlaBytes bytes) {
+  text_char(text, '"');
+  while (bytes.size) {
+    char byte = bytes.data[0];
+    size_t size = 0;
+    while (size < bytes.size && is_plain(bytes.data[size])) size++;
+    if (size == 0 && (byte & 0x80)) size = character_size(bytes);
+    if (size)
+      text_add(text, bytes.data, size);
+    else if (byte == '"' || byte == '\\' || byte == '\n')
+      text_add(text, (char[]){'\\', byte == '\n' ? 'n' : byte}, 2);
+    else
+      text_printf(text, "\\u%04x", byte & 0x80 ? 0xFFFD : byte);
+    bytes = bytes_drop(bytes, MAX(size, 1));
+  }
+  text_char(text, '"');
+}
+
+void text_free(Text *text) {
+  free(text->data);
+  *text = (Text){0};
+}
+
+void text_clear(Text *text) {
+  if (text->cap > 16 << 10) text_free(text);
+  text->size = 0;
+}
+
+bool fail(AmlaError *error, AmlaErrorKind kind, const char *format, ...) {
+  error->kind = kind;
+  error->number = 0;
+  va_list args;
+  va_start(args, format);
+  (void)vsnprintf(error->message, sizeof error->message, format, args);
+  va_end(args);
+  return false;
+}

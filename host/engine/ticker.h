@@ -1,0 +1,7 @@
+// A thread that ticks about 20 times a second while any guest runs, and sleeps otherwise.
+#pragma once
+
+void ticker_init(void (*tick)(void));
+// Around each call into a guest.
+void ticker_enter(void);
+void ticker_leave(void);

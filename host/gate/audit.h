@@ -1,0 +1,13 @@
+// The audit trail: the latest entries in memory, and each one to the sink.
+#pragma once
+
+#include "base/json.h"
+
+AmlaAudit *audit_retain(AmlaAudit *audit);
+// `sandbox` is a JSON value, and `data` the members of a JSON object. False if the sink failed.
+bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data);
+// Appends a call's arguments, redacted. `json` is their text, or has no data.
+void audit_write_arguments(const AmlaAudit *audit, Text *out, const Json *arguments,
+                           AmlaBytes json);
+// Whether free text, which could hold the redacted values, must be left out.
+bool audit_redacts(const AmlaAudit *audit);

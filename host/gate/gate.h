@@ -1,0 +1,48 @@
+// The gate: what a call is, and whether it may be made.
+#pragma once
+
+#include "gate/grant.h"
+
+typedef struct {
+  AmlaTools *tools;
+  bool has_handler;
+  AmlaGrant *grant;
+  const AmlaLedger *ledger;
+} Gate;
+
+// A call as the gate sees it. `arguments` is the one value that is checked and then sent.
+typedef struct {
+  const Tool *tool; // NULL for one that only the handler knows
+  Text name;        // the "/" form, unless there is a tool
+  Document *document;
+  Json *arguments;
+} Call;
+
+// Why a call was turned down. `rule` holds none of the call's values, so it is fit for a log.
+typedef struct {
+  AmlaOutcome outcome;
+  Text message, rule;
+} Refusal;
+
+// The name that the tool or the handler gets.
+static inline const char *call_method(const Call *call) {
+  return call->tool ? call->tool->name : call->name.data;
+}
+
+// Finds the tool, and parses and completes the arguments. Free the call even if this fails.
+bool gate_read(const Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
+               Refusal *refusal);
+// Replaces the arguments with their converted form.
+bool gate_reread(Call *call, AmlaBytes json, Refusal *refusal);
+
+typedef enum { GATE_ASK, GATE_CHARGE, GATE_CHARGED } GateMode;
+
+// GATE_CHARGED is for a call that has been paid for, and ignores budgets. If `once` is not NULL, it
+// is a key in the ledger that only one charge can use.
+bool gate_check(const Gate *gate, const Call *call, GateMode mode, const char *once,
+                Refusal *refusal);
+
+void call_free(Call *call);
+// Returns false.
+bool refusal_set(Refusal *refusal, AmlaOutcome outcome, const char *method, const char *rule);
+void refusal_free(Refusal *refusal);

@@ -1,0 +1,40 @@
+// Grants: policies, checked for sense, each with its place in a chain and its keys in the ledger.
+#pragma once
+
+#include "gate/tools.h"
+
+enum { GRANT_DEPTH_MAX = 64, LEDGER_KEY_SIZE = 2 * AMLA_ID_SIZE + 20 };
+
+typedef struct {
+  AmlaBytes pattern; // the "/" form
+  Json *constraints; // a list, or NULL
+  bool has_budget;
+  uint64_t max_calls;
+  char key[LEDGER_KEY_SIZE];
+} Capability;
+
+// Immutable once made, but for `outlives`.
+struct AmlaGrant {
+  Count holders;
+  AmlaGrant *parent;
+  int depth;
+  uint8_t id[AMLA_ID_SIZE];
+  bool only_registered; // it has no policy
+  Document *document;
+  Capability *capabilities;
+  size_t count;
+  bool has_budget;
+
+  // For a link of a token.
+  bool is_signed;
+  int64_t expires; // microseconds since 1970, or 0
+  char revoked_key[LEDGER_KEY_SIZE];
+
+  // Its id is known elsewhere, so its counts must stay in the process's ledger when it goes.
+  atomic_bool outlives;
+};
+
+// Accepts NULL.
+AmlaGrant *grant_retain(AmlaGrant *grant);
+// Whether some call of the method might be allowed.
+bool grant_mentions(const AmlaGrant *grant, const char *method);

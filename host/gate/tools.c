@@ -1,0 +1,85 @@
+#include "gate/tools.h"
+
+#include "gate/name.h"
+
+static const char *keep(Document *document, const Text *text) {
+  return yyjson_mut_get_str(must(yyjson_mut_strncpy(document, text->data, text->size)));
+}
+
+static bool read_names(AmlaTools *tools, Tool *tool, AmlaBytes name, AmlaError *error) {
+  Text method = {0}, flat = {0};
+  bool valid = name.data && name_normalize(&method, name, false);
+  if (valid) {
+    name_flatten(&flat, text_view(&method));
+    tool->name = name.data;
+    tool->method = keep(tools->document, &method);
+    tool->flat = keep(tools->document, &flat);
+  }
+  text_free(&method);
+  text_free(&flat);
+  return valid || fail(error, AMLA_ERROR_INVALID,
+                       "'%.*s' cannot name a tool: use ASCII letters, digits, '_', '-' and ':', "
+                       "with '.' or '/' between parts",
+                       (int)name.size, name.data ? name.data : "");
+}
+
+static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error) {
+  Tool *tool = &tools->items[tools->count];
+  if (!read_names(tools, tool, json_string(json_get(definition, "name")), error)) return false;
+  uint64_t *number = table_put(&tools->by_flat_name, bytes_from(tool->flat));
+  if (*number)
+    return fail(error, AMLA_ERROR_INVALID, "the tools '%s' and '%s' are both %s() in JavaScript",
+                tools->items[*number - 1].name, tool->name, tool->flat);
+  *number = ++tools->count;
+  tool->description = json_string(json_get(definition, "description"));
+  Json *parameters = json_get(definition, "parameters"), *returns = json_get(definition, "returns");
+  tool->parameters = yyjson_mut_is_obj(parameters) ? parameters : NULL;
+  tool->returns = yyjson_mut_is_obj(returns) ? returns : NULL;
+  tool->converts = yyjson_mut_is_true(json_get(definition, "converts"));
+  text_printf(&tools->for_guest, "T%s\n", tool->name + (strncmp(tool->name, "mcp:", 4) ? 0 : 4));
+  return true;
+}
+
+static bool read_tools(AmlaTools *tools, AmlaBytes json, AmlaError *error) {
+  Json *list = json_parse(tools->document, json, error);
+  if (!list) return false;
+  if (!yyjson_mut_is_arr(list)) return fail(error, AMLA_ERROR_INVALID, "tools must be a list");
+  tools->items = NEW_ARRAY(Tool, yyjson_mut_arr_size(list));
+  JSON_EACH_ITEM (definition, list)
+    if (!add_tool(tools, definition, error)) return false;
+  return true;
+}
+
+AmlaTools *amla_tools_new(AmlaBytes json, AmlaError *error) {
+  AmlaTools *tools = NEW(AmlaTools);
+  tools->holders = 1;
+  tools->document = document_new();
+  if (read_tools(tools, json, error)) return tools;
+  amla_tools_release(tools);
+  return NULL;
+}
+
+AmlaTools *tools_retain(AmlaTools *tools) {
+  if (tools) count_up(&tools->holders);
+  return tools;
+}
+
+void amla_tools_release(AmlaTools *tools) {
+  if (!tools || !count_down(&tools->holders)) return;
+  yyjson_mut_doc_free(tools->document);
+  table_free(&tools->by_flat_name);
+  text_free(&tools->for_guest);
+  free(tools->items);
+  free(tools);
+}
+
+const Tool *tools_find(const AmlaTools *tools, AmlaBytes method) {
+  if (!tools) return NULL;
+  uint64_t *number = table_find(&tools->by_flat_name, method);
+  if (number) return &tools->items[*number - 1];
+  Text flat = {0};
+  name_flatten(&flat, method);
+  number = table_find(&tools->by_flat_name, text_view(&flat));
+  text_free(&flat);
+  return number ? &tools->items[*number - 1] : NULL;
+}

@@ -1,0 +1,30 @@
+// The registered tools.
+#pragma once
+
+#include "base/json.h"
+#include "base/os.h"
+#include "base/table.h"
+
+typedef struct {
+  const char *name;   // as registered
+  const char *method; // the "/" form
+  const char *flat;   // the JavaScript name
+  AmlaBytes description;
+  Json *parameters, *returns; // schemas, or NULL
+  bool converts;
+} Tool;
+
+// Immutable once made.
+struct AmlaTools {
+  Count holders;
+  Document *document;
+  Tool *items;
+  size_t count;
+  Table by_flat_name;
+  Text for_guest; // the lines of AMLA_MSG_CONFIGURE
+};
+
+// Each accepts NULL.
+AmlaTools *tools_retain(AmlaTools *tools);
+// By the "/" form or by the JavaScript name.
+const Tool *tools_find(const AmlaTools *tools, AmlaBytes method);

@@ -1,0 +1,210 @@
+// libamla: run an agent's shell or JavaScript in WebAssembly, and gate its tool calls.
+//
+// Call amla_init once. Then make a sandbox, start a script, and call amla_next until it gives
+// AMLA_DONE, answering each call on the way. examples/c/weather.c shows all of it.
+//
+// One thread at a time may use a sandbox; only amla_cancel may overlap. Tools, grants and audit
+// trails are counted and thread-safe. Every AmlaError pointer is filled in on failure.
+#pragma once
+
+#include "abi/abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+typedef struct {
+  const char *data;
+  size_t size;
+} AmlaBytes;
+
+typedef enum {
+  AMLA_ERROR_INVALID = 1, // the caller's input
+  AMLA_ERROR_STATE,       // not now: a run is in progress, or none is
+  AMLA_ERROR_ENGINE,      // wasmtime, the module, or the machine's resources
+  AMLA_ERROR_FILE         // see `number`
+} AmlaErrorKind;
+
+typedef struct {
+  AmlaErrorKind kind;
+  int number; // a Linux errno
+  char message[600];
+} AmlaError;
+
+// Frees bytes that a function says are the caller's.
+void amla_free(AmlaBytes bytes);
+
+// The process
+
+typedef struct {
+  const char *wasmtime_path; // wasmtime's C API, as a shared library
+  const char *module_path;   // guest.wasm
+  const char *cache_folder;  // for the compiled module; NULL for none
+} AmlaSetup;
+
+// Compiles the module, or loads it from the cache. Calls after the first success do nothing.
+bool amla_init(const AmlaSetup *setup, AmlaError *error);
+// Where the compiled module is stored, or NULL if it could not be.
+const char *amla_cache_path(void);
+
+// Tools
+
+typedef struct AmlaTools AmlaTools;
+
+// `json` is [{"name", "description", "parameters", "returns", "converts"}, ...], where the third
+// and fourth are JSON Schemas, and only the name is needed. See AMLA_CONVERT for the last.
+AmlaTools *amla_tools_new(AmlaBytes json, AmlaError *error);
+void amla_tools_release(AmlaTools *tools);
+
+// Authority
+
+// One link of authority. A call must pass a grant and all its ancestors, and is charged to each.
+typedef struct AmlaGrant AmlaGrant;
+
+enum { AMLA_ID_SIZE = 16 };
+
+// `policy` is a list of capabilities, in the JSON of docs/capabilities.md. With no data, it allows
+// just the registered tools. `parent` may be NULL. Grants with one `id` share their budgets; NULL
+// picks a new one. If `known` is given, names and parameters that it lacks are errors.
+AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
+                          const AmlaTools *known, AmlaError *error);
+const uint8_t *amla_grant_id(const AmlaGrant *grant);
+void amla_grant_release(AmlaGrant *grant);
+
+// Where budgets are counted. `get` and `set` come only between `begin` and `end`, which must keep
+// all other users out. A missing key is 0. If any of them fails, the call is denied.
+typedef struct {
+  void *context;
+  bool (*begin)(void *context);
+  bool (*get)(void *context, const char *key, uint64_t *count);
+  bool (*set)(void *context, const char *key, uint64_t count);
+  bool (*end)(void *context, bool commit);
+} AmlaLedger;
+
+// The one in this process's memory, which is the default.
+const AmlaLedger *amla_process_ledger(void);
+
+// The audit trail
+
+typedef struct AmlaAudit AmlaAudit;
+
+// Gets each entry, one at a time. If it fails for a tool call, the tool does not run.
+typedef bool AmlaAuditSink(void *context, AmlaBytes entry);
+
+// Entries are JSON objects: {"sequence", "timestamp", "type", "sandbox", "data"}. `redact` is a
+// JSON list of parameter paths to leave out, or has no data. `sink` may be NULL.
+AmlaAudit *amla_audit_new(AmlaBytes redact, AmlaAuditSink *sink, void *context, AmlaError *error);
+// The latest entries, a line each. The bytes are the caller's.
+AmlaBytes amla_audit_read(AmlaAudit *audit);
+void amla_audit_release(AmlaAudit *audit);
+
+// Sandboxes
+
+typedef struct {
+  double timeout;      // seconds of computing and sleeping, per run
+  double tool_timeout; // seconds that one tool may take
+  uint64_t memory;     // bytes, files included
+  uint64_t disk;       // bytes in files
+  uint64_t files;      // files and folders
+  uint64_t output;     // bytes of stdout and stderr, per run
+  uint64_t tool_calls; // per run, denied ones included
+  uint64_t arguments;  // bytes in one call's arguments
+  uint64_t recording;  // bytes of inputs kept for one run, or for a whole recording
+} AmlaLimits;
+
+AmlaLimits amla_default_limits(void);
+// "timeout", "memory" and so on; NULL for AMLA_LIMIT_NONE.
+const char *amla_limit_name(AmlaLimit limit);
+
+// The sandbox takes its own counts of the tools, the grant and the trail. Each may be NULL.
+typedef struct {
+  AmlaLimits limits;
+  AmlaTools *tools;
+  bool has_handler;         // whether a name that is not registered can be called
+  AmlaGrant *grant;         // NULL allows just the registered tools
+  const AmlaLedger *ledger; // it must outlive the sandbox
+  AmlaAudit *audit;
+  bool needs_approval; // see AMLA_APPROVE
+  bool record;
+  AmlaBytes env; // "NAME=value\0"...
+
+  // Optional, and called while the guest runs, so they must not use the sandbox. `poll` comes about
+  // 20 times a second. False from either cancels the run.
+  void *context;
+  bool (*poll)(void *context);
+  bool (*output)(void *context, int stream, AmlaBytes data);
+} AmlaOptions;
+
+typedef struct AmlaSandbox AmlaSandbox;
+
+AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error);
+void amla_sandbox_free(AmlaSandbox *sandbox);
+
+// Runs
+
+typedef enum {
+  AMLA_DONE,    // the run has ended: see amla_result
+  AMLA_CALL,    // the gate has allowed this call: run the tool, then amla_answer
+  AMLA_CONVERT, // give amla_convert the arguments as this tool will really see them
+  AMLA_APPROVE, // the gate would allow this call: amla_decide, now or later
+  AMLA_WAIT,    // nothing to do until an answer comes or `wait` seconds have passed
+  AMLA_PAUSED   // nothing to do until amla_decide
+} AmlaEventKind;
+
+typedef struct {
+  AmlaEventKind kind;
+  double wait;
+  // For the three kinds about a call. Valid until it is answered or the run ends.
+  uint32_t id;
+  int tool; // its index among the registered tools, or -1
+  const char *method;
+  AmlaBytes params; // a JSON object
+} AmlaEvent;
+
+// Valid until the next run starts.
+typedef struct {
+  AmlaBytes out, err;
+  int exit_code;
+  AmlaLimit limit;
+  bool denied;      // an uncaught denial ended the script
+  bool rolled_back; // the sandbox is as it was before the run
+} AmlaResult;
+
+bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
+                AmlaError *error);
+// Computes until there is something to tell. With no run in progress, it gives AMLA_DONE.
+AmlaEvent amla_next(AmlaSandbox *sandbox);
+// These three return false if no call with that id waits for them, as after its run has ended.
+// amla_answer also turns down a call that waits to be converted.
+bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value);
+bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params);
+bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow);
+// Makes the run end at its next chance.
+void amla_cancel(AmlaSandbox *sandbox);
+bool amla_is_running(const AmlaSandbox *sandbox);
+// The latest run's, or what there is so far.
+AmlaResult amla_result(const AmlaSandbox *sandbox);
+
+// Files, and questions
+
+// `message` is one of AMLA_MSG_FS_*, and `data` its fields after the path. `reply` is valid until
+// the sandbox is next used.
+bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
+               AmlaBytes *reply, AmlaError *error);
+// Whether the gate would allow the call now, without charging for it. If not, the error says why.
+bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, AmlaError *error);
+
+typedef enum { AMLA_DESCRIBE_LIST, AMLA_DESCRIBE_FULL, AMLA_DESCRIBE_SEARCH } AmlaDescription;
+
+// Text for a model about the tools that may be called: a line for each; TypeScript declarations of
+// the one named, or of all; or those that best match the words. The bytes are the caller's.
+AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif

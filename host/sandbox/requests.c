@@ -1,0 +1,294 @@
+// A request's way from the guest, through the gate and approval, to its tool and back.
+#include "gate/audit.h"
+#include "gate/describe.h"
+#include "sandbox/sandbox.h"
+
+enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
+
+static Request *find_request(const Run *run, uint32_t id) {
+  uint32_t index = id - run->first_id;
+  return index < run->request_count ? run->requests[index] : NULL;
+}
+
+static Request *add_request(AmlaSandbox *sandbox, uint32_t guest_id) {
+  Run *run = &sandbox->run;
+  if (run->oldest == run->request_count) {
+    run->oldest = run->request_count = 0;
+    run->first_id = sandbox->last_request_id + 1;
+  }
+  if (run->request_count == run->request_cap) {
+    run->request_cap = MAX(2 * run->request_cap, 8);
+    run->requests = must(realloc(run->requests, run->request_cap * sizeof(Request *)));
+  }
+  Request *request = run->requests[run->request_count++] = NEW(Request);
+  request->id = ++sandbox->last_request_id;
+  request->guest_id = guest_id;
+  request->state = REQUEST_UNCHECKED;
+  return request;
+}
+
+static void set_state(Run *run, Request *request, RequestState state) {
+  run->running += (size_t)(state == REQUEST_RUNNING) - (request->state == REQUEST_RUNNING);
+  run->undecided += (size_t)(state == REQUEST_UNDECIDED) - (request->state == REQUEST_UNDECIDED);
+  request->state = state;
+}
+
+static void remove_request(Run *run, Request *request) {
+  set_state(run, request, REQUEST_UNCHECKED);
+  run->requests[request->id - run->first_id] = NULL;
+  while (run->oldest < run->request_count && !run->requests[run->oldest]) run->oldest++;
+  call_free(&request->call);
+  text_free(&request->params);
+  free(request);
+}
+
+static void make_due(Run *run, Request *request, RequestState state) {
+  set_state(run, request, state);
+  request->next_due = NULL;
+  *(run->first_due ? &run->last_due->next_due : &run->first_due) = request;
+  run->last_due = request;
+}
+
+static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
+  uint32_t head[] = {guest_id, outcome};
+  AmlaBytes parts[] = {{(char *)head, sizeof head}, value};
+  machine_send(&sandbox->machine, AMLA_MSG_RESUME, parts, COUNT_OF(parts), &(Reply){0});
+  sandbox->run.can_step = true;
+}
+
+static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
+  Text *data = &sandbox->scratch;
+  text_bytes(data, BYTES("\"call\":"));
+  text_decimal(data, request->id);
+  text_bytes(data, BYTES(",\"method\":"));
+  text_quoted(data, bytes_from(call_method(&request->call)));
+  return data;
+}
+
+static bool end_entry_with_params(AmlaSandbox *sandbox, const Request *request, const char *type) {
+  text_bytes(&sandbox->scratch, BYTES(",\"params\":"));
+  audit_write_arguments(sandbox->audit, &sandbox->scratch, request->call.arguments,
+                        (AmlaBytes){request->params.data, request->params.size});
+  return sandbox_audit(sandbox, type);
+}
+
+static void refuse(AmlaSandbox *sandbox, Request *request, Refusal *refusal) {
+  Text *data = begin_entry(sandbox, request);
+  text_put(data, ",\"allowed\":false,\"rule\":");
+  text_quoted(data, text_view(&refusal->rule));
+  end_entry_with_params(sandbox, request, "tool_call");
+  sandbox->run.had_denial |= refusal->outcome == AMLA_OUTCOME_DENIED;
+  resume(sandbox, request->guest_id, refusal->outcome, text_view(&refusal->message));
+  remove_request(&sandbox->run, request);
+  refusal_free(refusal);
+}
+
+static void write_params(Request *request) {
+  request->params.size = 0;
+  json_write(&request->params, request->call.arguments);
+}
+
+static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
+                          RequestState state) {
+  const Tool *tool = request->call.tool;
+  set_state(&sandbox->run, request, state);
+  return (AmlaEvent){.kind = kind,
+                     .id = request->id,
+                     .tool = tool ? (int)(tool - sandbox->gate.tools->items) : -1,
+                     .method = call_method(&request->call),
+                     .params = text_view(&request->params)};
+}
+
+static void note_made(Run *run, const Request *request) {
+  if (++run->made_count == CALLS_LISTED + 1) text_put(&run->made, "\n  ...");
+  if (run->made_count > CALLS_LISTED) return;
+  text_put(&run->made, "\n  ");
+  text_put(&run->made, call_method(&request->call));
+  text_char(&run->made, ' ');
+  text_bytes(&run->made, bytes_clip(text_view(&request->params), LISTED_SIZE));
+  if (request->params.size > LISTED_SIZE) text_put(&run->made, "...");
+}
+
+static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
+  bool must_ask = sandbox->options.needs_approval && request->state != REQUEST_APPROVED;
+  Refusal refusal = {0};
+  if (gate_check(&sandbox->gate, &request->call, must_ask ? GATE_ASK : GATE_CHARGE, NULL,
+                 &refusal)) {
+    Text *data = begin_entry(sandbox, request);
+    if (!must_ask) text_bytes(data, BYTES(",\"allowed\":true"));
+    bool logged =
+        end_entry_with_params(sandbox, request, must_ask ? "approval_request" : "tool_call");
+    if (must_ask) return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
+    if (logged) {
+      note_made(&sandbox->run, request);
+      request->handed_out_at = os_steady_clock();
+      return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
+    }
+    refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call),
+                "it could not be written to the audit log");
+  }
+  refuse(sandbox, request, &refusal);
+  return (AmlaEvent){AMLA_WAIT};
+}
+
+static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes name, AmlaBytes json,
+                            AmlaBytes words) {
+  Request *request = add_request(sandbox, guest_id);
+  Refusal refusal = {0};
+  bool fits = (uint64_t)json.size + words.size <= sandbox->options.limits.arguments;
+  AmlaBytes nothing = {0};
+  bool is_read = gate_read(&sandbox->gate, &request->call, name, fits ? json : nothing,
+                           fits ? words : nothing, &refusal);
+  if (!fits) {
+    Text rule = {0};
+    text_printf(&rule, "arguments limit of %llu bytes reached",
+                (unsigned long long)sandbox->options.limits.arguments);
+    is_read = refusal_set(&refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(&request->call),
+                          text_string(&rule));
+    text_free(&rule);
+  }
+  if (!is_read) {
+    refuse(sandbox, request, &refusal);
+    return (AmlaEvent){AMLA_WAIT};
+  }
+  write_params(request);
+  const Tool *tool = request->call.tool;
+  // What may never be called is not converted either.
+  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method))
+    return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
+  return pass_gate(sandbox, request);
+}
+
+static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t kind,
+                            AmlaBytes query) {
+  int64_t began = os_steady_clock();
+  Text text = {0};
+  AmlaDescription wanted = kind == AMLA_REQUEST_SEARCH ? AMLA_DESCRIBE_SEARCH
+                           : query.size                ? AMLA_DESCRIBE_FULL
+                                                       : AMLA_DESCRIBE_LIST;
+  bool found = describe_tools(&text, &sandbox->gate, wanted, bytes_clip(query, 1000));
+  resume(sandbox, guest_id, found ? AMLA_OUTCOME_BYTES : AMLA_OUTCOME_UNKNOWN_TOOL,
+         text_view(&text));
+  text_free(&text);
+  sandbox->run.time_left -= os_steady_clock() - began + 1;
+  if (sandbox->run.time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
+}
+
+static AmlaBytes read_bytes(Fields *fields) {
+  Fields bytes = fields_bytes(fields);
+  return (AmlaBytes){bytes.data, bytes.size};
+}
+
+static AmlaEvent read_request(AmlaSandbox *sandbox) {
+  Run *run = &sandbox->run;
+  Fields fields = {run->unread.data + run->unread_at, run->unread.size - run->unread_at, false};
+  uint32_t guest_id = fields_u32(&fields);
+  uint32_t kind = fields_u32(&fields);
+  AmlaBytes name = read_bytes(&fields);
+  AmlaBytes json = read_bytes(&fields);
+  AmlaBytes words = read_bytes(&fields);
+  run->unread_at = run->unread.size - fields.size;
+  if (fields.broken || kind > AMLA_REQUEST_SEARCH)
+    sandbox->machine.fault = FAULT_CRASH;
+  else if (kind != AMLA_REQUEST_CALL)
+    answer_question(sandbox, guest_id, kind, name);
+  else if (++run->calls > sandbox->options.limits.tool_calls)
+    run_stop(sandbox, AMLA_LIMIT_TOOL_CALLS);
+  else
+    return begin_call(sandbox, guest_id, name, json, words);
+  return (AmlaEvent){AMLA_WAIT};
+}
+
+bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event) {
+  Run *run = &sandbox->run;
+  Request *due = run->first_due;
+  if (!due && run->unread_at == run->unread.size) return false;
+  if (due) run->first_due = due->next_due;
+  *event = due ? pass_gate(sandbox, due) : read_request(sandbox);
+  return true;
+}
+
+int64_t requests_oldest_start(Run *run) {
+  for (size_t i = run->oldest; i < run->request_count; i++)
+    if (run->requests[i] && run->requests[i]->state == REQUEST_RUNNING)
+      return run->requests[i]->handed_out_at;
+  return 0;
+}
+
+static void audit_outcome(AmlaSandbox *sandbox, const Request *request, const char *outcome,
+                          AmlaBytes value) {
+  Text *data = begin_entry(sandbox, request);
+  text_bytes(data, BYTES(",\"outcome\":\""));
+  text_put(data, outcome);
+  text_bytes(data, BYTES("\",\"size\":"));
+  text_decimal(data, value.size);
+  if (strcmp(outcome, "error") == 0 && !audit_redacts(sandbox->audit)) {
+    text_put(data, ",\"error\":");
+    text_quoted(data, bytes_clip(value, MESSAGE_AUDITED));
+  }
+  sandbox_audit(sandbox, "tool_result");
+}
+
+void requests_abandon(AmlaSandbox *sandbox) {
+  Run *run = &sandbox->run;
+  while (run->oldest < run->request_count) {
+    Request *request = run->requests[run->oldest];
+    if (request->state == REQUEST_RUNNING)
+      audit_outcome(sandbox, request, "abandoned", (AmlaBytes){0});
+    remove_request(run, request);
+  }
+  free(run->requests);
+  run->requests = NULL;
+  run->first_due = NULL;
+  run->oldest = run->request_count = run->request_cap = 0;
+}
+
+bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value) {
+  Request *request = find_request(&sandbox->run, id);
+  bool failed = outcome > AMLA_OUTCOME_BYTES;
+  if (request && request->state == REQUEST_CONVERTING && failed) {
+    Refusal refusal = {0};
+    Text why = {0};
+    text_bytes(&why, value);
+    if (gate_check(&sandbox->gate, &request->call, GATE_CHARGED, NULL, &refusal))
+      refusal_set(&refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(&request->call),
+                  text_string(&why));
+    text_free(&why);
+    refuse(sandbox, request, &refusal);
+    return true;
+  }
+  if (!request || request->state != REQUEST_RUNNING) return false;
+  audit_outcome(sandbox, request, failed ? "error" : "ok", value);
+  sandbox->run.had_denial |= outcome == AMLA_OUTCOME_DENIED;
+  resume(sandbox, request->guest_id, outcome, value);
+  remove_request(&sandbox->run, request);
+  return true;
+}
+
+bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
+  Request *request = find_request(&sandbox->run, id);
+  if (!request || request->state != REQUEST_CONVERTING) return false;
+  Refusal refusal = {0};
+  if (gate_reread(&request->call, params, &refusal)) {
+    write_params(request);
+    make_due(&sandbox->run, request, REQUEST_UNCHECKED);
+  } else {
+    refuse(sandbox, request, &refusal);
+  }
+  return true;
+}
+
+bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
+  Request *request = find_request(&sandbox->run, id);
+  if (!request || request->state != REQUEST_UNDECIDED) return false;
+  text_put(begin_entry(sandbox, request), allow ? ",\"approved\":true" : ",\"approved\":false");
+  sandbox_audit(sandbox, "approval");
+  if (allow) {
+    make_due(&sandbox->run, request, REQUEST_APPROVED);
+    return true;
+  }
+  Refusal refusal = {0};
+  refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), "it was not approved");
+  refuse(sandbox, request, &refusal);
+  return true;
+}

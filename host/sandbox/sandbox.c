@@ -1,0 +1,130 @@
+// Making a sandbox, and what can be asked of it outside a run's flow.
+#include "sandbox/sandbox.h"
+
+#include "gate/audit.h"
+#include "gate/describe.h"
+
+enum { MEMORY_LEAST = 16 << 20 };
+#define MEMORY_MOST (UINT64_C(1) << 31)
+
+static bool check_limits(const AmlaLimits *limits, AmlaError *error) {
+  if (!(limits->timeout > 0) || !(limits->tool_timeout > 0))
+    return fail(error, AMLA_ERROR_INVALID, "timeout and tool_timeout must be above 0");
+  if (limits->memory < MEMORY_LEAST || limits->memory > MEMORY_MOST)
+    return fail(error, AMLA_ERROR_INVALID, "memory must be from 16 MiB to 2 GiB");
+  return true;
+}
+
+// Without registered tools to go by, JavaScript's namespaces come from the patterns.
+static void add_patterns(Text *out, const Gate *gate) {
+  if (gate->tools && !gate->has_handler) return;
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
+    for (size_t i = 0; i < grant->count; i++)
+      if (!tools_find(gate->tools, grant->capabilities[i].pattern))
+        text_printf(out, "P%s\n", grant->capabilities[i].pattern.data);
+}
+
+static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
+  Text *out = &sandbox->configuration;
+  const AmlaLimits *limits = &sandbox->options.limits;
+  text_u64(out, limits->disk);
+  text_u32(out, (uint32_t)MIN(limits->files, UINT32_MAX));
+  text_u32(out, engine_js_stack());
+  text_field(out, env);
+  if (sandbox->gate.tools) text_bytes(out, text_view(&sandbox->gate.tools->for_guest));
+  add_patterns(out, &sandbox->gate);
+}
+
+AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
+  static atomic_uint last_number;
+  if (!check_limits(&options->limits, error)) return NULL;
+  AmlaSandbox *sandbox = NEW(AmlaSandbox);
+  if (!machine_init(&sandbox->machine, options->limits.memory, options->limits.recording, error)) {
+    free(sandbox);
+    return NULL;
+  }
+  sandbox->machine.keeps_all = options->record;
+  sandbox->machine.watcher = run_watcher(sandbox);
+  sandbox->options = *options;
+  sandbox->options.env = (AmlaBytes){0};
+  sandbox->gate =
+      (Gate){tools_retain(options->tools), options->has_handler, grant_retain(options->grant),
+             options->ledger ? options->ledger : amla_process_ledger()};
+  sandbox->audit = options->audit ? audit_retain(options->audit)
+                                  : amla_audit_new((AmlaBytes){0}, NULL, NULL, error);
+  text_decimal(&sandbox->label, ++last_number);
+  write_configuration(sandbox, options->env);
+  return sandbox;
+}
+
+void amla_sandbox_free(AmlaSandbox *sandbox) {
+  if (!sandbox) return;
+  requests_abandon(sandbox);
+  machine_destroy(&sandbox->machine);
+  amla_tools_release(sandbox->gate.tools);
+  amla_grant_release(sandbox->gate.grant);
+  amla_audit_release(sandbox->audit);
+  Run *run = &sandbox->run;
+  Text *texts[] = {&sandbox->label,   &sandbox->configuration,
+                   &sandbox->scratch, &run->unread,
+                   &run->made,        &run->out,
+                   &run->err};
+  for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
+  free(sandbox);
+}
+
+bool sandbox_audit(AmlaSandbox *sandbox, const char *type) {
+  bool taken =
+      audit_add(sandbox->audit, type, text_view(&sandbox->label), text_view(&sandbox->scratch));
+  text_clear(&sandbox->scratch);
+  return taken;
+}
+
+bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
+  Machine *machine = &sandbox->machine;
+  if (machine->fault && !machine_roll_back(machine, error)) return false;
+  if (sandbox->configuration.size) {
+    Reply reply;
+    AmlaBytes message = text_view(&sandbox->configuration);
+    if (machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &reply))
+      return fail(error, AMLA_ERROR_ENGINE,
+                  "the environment and the tools' names do not fit in the sandbox");
+    text_free(&sandbox->configuration);
+  }
+  machine_mark(machine);
+  return true;
+}
+
+bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
+               AmlaBytes *reply, AmlaError *error) {
+  enum { LINUX_ENOMEM = 12, LINUX_EIO = 5 };
+  if (message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_REMOVE)
+    return fail(error, AMLA_ERROR_INVALID, "not a message about files");
+  if (!sandbox->run.active && !sandbox_prepare(sandbox, error)) return false;
+  uint32_t path_size = (uint32_t)path.size;
+  AmlaBytes parts[] = {{(char *)&path_size, sizeof path_size}, path, data};
+  Reply answer = {0};
+  Fault fault = machine_send(&sandbox->machine, message, parts, COUNT_OF(parts), &answer);
+  *reply = (AmlaBytes){answer.fields.data, answer.fields.size};
+  if (!fault && !answer.code) return true;
+  fail(error, AMLA_ERROR_FILE, "%.*s", BYTES_ARG(bytes_clip(path, 500)));
+  error->number = fault == FAULT_MEMORY ? LINUX_ENOMEM : fault ? LINUX_EIO : (int)answer.code;
+  return false;
+}
+
+bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, AmlaError *error) {
+  Call call = {0};
+  Refusal refusal = {0};
+  bool allowed = gate_read(&sandbox->gate, &call, method, params, (AmlaBytes){0}, &refusal) &&
+                 gate_check(&sandbox->gate, &call, GATE_ASK, NULL, &refusal);
+  if (!allowed) fail(error, AMLA_ERROR_INVALID, "%s", text_string(&refusal.message));
+  call_free(&call);
+  refusal_free(&refusal);
+  return allowed;
+}
+
+AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query) {
+  Text text = {0};
+  describe_tools(&text, &sandbox->gate, kind, query);
+  return (AmlaBytes){text_string(&text), text.size};
+}

@@ -1,0 +1,83 @@
+// A sandbox: a machine, the gate before its tools, and the run in progress.
+#pragma once
+
+#include "gate/gate.h"
+#include "sandbox/machine.h"
+
+typedef enum {
+  REQUEST_CONVERTING, // waits for amla_convert
+  REQUEST_UNCHECKED,
+  REQUEST_UNDECIDED, // waits for amla_decide
+  REQUEST_APPROVED,
+  REQUEST_RUNNING // charged and handed out; waits for amla_answer
+} RequestState;
+
+// A call that the guest waits for.
+typedef struct Request {
+  uint32_t id, guest_id;
+  RequestState state;
+  Call call;
+  Text params; // the arguments' text
+  int64_t handed_out_at;
+  struct Request *next_due;
+} Request;
+
+typedef struct {
+  bool active;
+  bool can_step; // the guest has something to do
+  int64_t alarm; // the guest's next timer, on its clock, or 0
+
+  Text unread; // the guest's requests, from `unread_at` on, that the gate has not seen
+  size_t unread_at;
+  // By `id` less `first_id`. A request that is over leaves NULL, and all before `oldest` are over.
+  Request **requests;
+  size_t request_count, request_cap, oldest;
+  uint32_t first_id;
+  Request *first_due, *last_due; // those that amla_next has to take further
+  size_t running, undecided;
+  uint64_t calls;
+  bool had_denial;
+  Text made; // the calls that reached a tool, for the message after a roll-back
+  uint64_t made_count;
+
+  int64_t time_left;    // microseconds
+  int64_t deadline;     // on the steady clock, during a step; 0 during any other message
+  int64_t asleep_since; // or 0
+  int overdue_ticks;
+  AmlaLimit stop; // why the host is ending the run
+
+  Text out, err;
+  int exit_code;
+  AmlaLimit limit;
+  bool denied, rolled_back;
+} Run;
+
+struct AmlaSandbox {
+  Machine machine;
+  Gate gate;
+  AmlaOptions options; // without its `env`
+  AmlaAudit *audit;
+  Text label;         // its number in the audit trail
+  Text configuration; // the message, until it has been sent
+  Text scratch;
+  uint32_t last_request_id;
+  atomic_bool cancelled;
+  Run run;
+};
+
+// Readies the machine for a message outside a run, and marks its state.
+bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error);
+// Adds an entry whose data is `sandbox->scratch`, and empties that.
+bool sandbox_audit(AmlaSandbox *sandbox, const char *type);
+
+Watcher run_watcher(AmlaSandbox *sandbox);
+void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
+// Appends what a model should read about a limit that the host saw.
+void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits);
+
+// Takes one request further. False if there is none; true with AMLA_WAIT if nothing came of it
+// that the caller needs to know.
+bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event);
+// When the tool that has been running longest was handed its call, or 0.
+int64_t requests_oldest_start(Run *run);
+void requests_abandon(AmlaSandbox *sandbox);

@@ -1,0 +1,66 @@
+"""A WebAssembly sandbox in which an AI agent's shell or JavaScript calls your tools."""
+
+from .limits import Limits
+from .result import (
+    PAUSE,
+    CapabilityError,
+    ExecutionError,
+    ExecutionResult,
+    Request,
+    SandboxError,
+    ToolError,
+)
+from .sandbox import Sandbox
+
+__version__ = "0.1.0"
+
+# A first result takes less time than importing `typing` does, so the rest is loaded on first use.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from ._runtime import precompile_module
+    from .agent_tool import SandboxTool, create_bash_tool, create_sandbox_tool
+    from .audit import AuditEntry
+    from .capabilities import Constraint, ConstraintSet, Decision, MethodCapability, Param
+    from .tools import Tool
+else:
+    _MODULES = {
+        "_runtime": ["precompile_module"],
+        "agent_tool": ["SandboxTool", "create_bash_tool", "create_sandbox_tool"],
+        "audit": ["AuditEntry"],
+        "capabilities": ["Constraint", "ConstraintSet", "Decision", "MethodCapability", "Param"],
+        "tools": ["Tool"],
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                globals()[name] = getattr(__import__(module, globals(), None, [name], 1), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "PAUSE",
+    "AuditEntry",
+    "CapabilityError",
+    "Constraint",
+    "ConstraintSet",
+    "Decision",
+    "ExecutionError",
+    "ExecutionResult",
+    "Limits",
+    "MethodCapability",
+    "Param",
+    "Request",
+    "Sandbox",
+    "SandboxError",
+    "SandboxTool",
+    "Tool",
+    "ToolError",
+    "create_bash_tool",
+    "create_sandbox_tool",
+    "precompile_module",
+]

@@ -1,0 +1,177 @@
+"""One run in progress: takes the host's events, and calls the tools and the approver."""
+
+from . import _native
+from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
+    from ._background import Background
+    from .sandbox import Sandbox
+
+DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED = range(6)
+FAILED, BAD_ARGUMENTS = 3, 4
+_NEVER_AWAITED = frozenset({dict, list, str, int, float, bool, type(None)})
+
+# A framework's way of suspending its own work: these leave `run` instead of reaching the script.
+passing_exceptions: list[type[Exception]] = []
+
+
+def plain(value: object) -> object:
+    from ._values import plain
+
+    return plain(value)
+
+
+def _log(message: str, name: str, error: BaseException) -> None:
+    import logging
+
+    logging.getLogger("amla_sandbox").error(message, name, exc_info=error)
+
+
+class Run:
+    """With `by_hand`, calls are not made but queued in `unsent`, for `Sandbox.step`."""
+
+    def __init__(self, sandbox: "Sandbox", by_hand: bool) -> None:
+        self.core = sandbox._core
+        self.setup = sandbox._setup
+        self.by_hand = by_hand
+        self.background: Background | None = None
+        self.converted: dict[int, dict[str, Any]] = {}
+        self.undecided: dict[int, Request] = {}
+        self.unsent: list[Request] = []
+        self.unanswered: dict[int, Request] = {}
+        self.ended = False
+
+    def waiter(self) -> "Background":
+        if self.background is None:
+            from ._background import Background
+
+            self.background = Background()
+        return self.background
+
+    def advance(self) -> float | None:
+        """Goes on until it has ended or paused, or else returns how long it could wait."""
+        core, functions = self.core, self.setup.functions
+        while True:
+            if self.background:
+                self.background.deliver()
+            kind, id, index, method, payload = core.next()
+            if kind == CALL:
+                if self.by_hand:
+                    self.unsent.append(Request(id, method, payload))
+                    return 0
+                self._call(id, index, method, functions[index] if index >= 0 else None, payload)
+            elif kind == WAIT:
+                return min(payload, 3600.0)  # type: ignore[no-any-return]
+            elif kind == CONVERT:
+                self._convert(id, index, payload)
+            elif kind == APPROVE:
+                self._ask(Request(id, method, payload))
+            elif kind == PAUSED and self.background and self.background.is_busy():
+                return 3600.0
+            else:
+                self.ended = kind == DONE
+                return None
+
+    def result(self) -> ExecutionResult:
+        result = ExecutionResult(*self.core.result())
+        if not self.ended:
+            result.exit_code = STATUS_PAUSED
+            result.pending = list(self.undecided.values())
+        return result
+
+    def abort(self) -> None:
+        if self.background:
+            self.background.cancel()
+        self.core.watch(None)
+        self.core.cancel()
+        while not self.ended:
+            self.ended = self.core.next()[0] == DONE
+
+    def _convert(self, id: int, index: int, params: "dict[str, Any]") -> None:
+        convert = self.setup.converter(index)
+        try:
+            arguments = convert(params)
+            checked = _native.dumps(arguments, plain)
+        except Exception as error:
+            is_about_value = isinstance(error, ValueError | TypeError | ToolError)
+            if not is_about_value:
+                _log("converting the arguments of %s failed", self.setup.names[index], error)
+            text = str(error) if is_about_value else type(error).__name__
+            self.core.fail(id, BAD_ARGUMENTS, text.encode(errors="replace"))
+        else:
+            self.converted[id] = arguments
+            self.core.convert(id, checked)
+
+    def _call(
+        self,
+        id: int,
+        index: int,
+        method: str,
+        function: "Callable[..., Any] | None",
+        params: "dict[str, Any]",
+    ) -> None:
+        setup = self.setup
+        if self.converted:
+            params = self.converted.pop(id, params)
+        try:
+            if setup.tool_threads:
+                value = self.waiter().in_thread(setup, lambda: setup.call(function, method, params))
+            else:
+                value = function(**params) if function else setup.call(None, method, params)
+        except Exception as error:
+            value = error
+        else:
+            if type(value) not in _NEVER_AWAITED and hasattr(value, "__await__"):
+                self.waiter().start(value, lambda outcome: self.answer(id, method, outcome))
+                return
+        self.answer(id, method, value)
+
+    def answer(self, id: int, method: str, value: object) -> None:
+        """`value` is the tool's result, or what it raised."""
+        if isinstance(value, BaseException):
+            self._fail(id, method, value)
+            return
+        try:
+            self.core.answer(
+                id, bytes(value) if isinstance(value, bytearray | memoryview) else value
+            )
+        except Exception as error:
+            _log("the result of %s is not JSON", method, error)
+            self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
+
+    def _fail(self, id: int, method: str, error: BaseException) -> None:
+        if isinstance(error, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
+            raise error
+        if not isinstance(error, ToolError):
+            _log("the tool %s failed", method, error)
+        text = (
+            str(error)
+            if isinstance(error, ToolError)
+            else f"{method} raised {type(error).__name__}"
+        )
+        self.core.fail(id, FAILED, text.encode(errors="replace"))
+
+    def _ask(self, request: Request) -> None:
+        assert self.setup.approve
+        try:
+            verdict = self.setup.approve(request)
+        except Exception as error:
+            verdict = error
+        if hasattr(verdict, "__await__"):
+            self.waiter().start(verdict, lambda outcome: self._take_verdict(request, outcome))
+        else:
+            self._take_verdict(request, verdict)
+
+    def _take_verdict(self, request: Request, verdict: object) -> None:
+        if isinstance(verdict, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
+            raise verdict
+        if isinstance(verdict, BaseException):
+            _log("approve failed for %s, so the call is refused", request.method, verdict)
+        if verdict is PAUSE:
+            self.undecided[request.id] = request
+        else:
+            self.core.decide(request.id, verdict is True)

@@ -1,0 +1,63 @@
+"""Finding wasmtime and the guest, and loading them once."""
+
+import os
+import sys
+
+from . import _native
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+
+loaded = False
+MODULE_PATH = os.path.join(os.path.dirname(__file__), "guest.wasm")
+
+
+def wasmtime_path() -> str:
+    """The library in the wasmtime package, found without the cost of importing that."""
+    specs = (finder.find_spec("wasmtime", None) for finder in sys.meta_path)
+    spec = next(filter(None, specs), None)
+    if spec is None or spec.origin is None:
+        raise ImportError("amla-sandbox needs the wasmtime package: pip install wasmtime")
+    system = "linux" if sys.platform == "linux" else sys.platform
+    machine = os.uname().machine.replace("arm64", "aarch64")
+    name = "_libwasmtime.dylib" if system == "darwin" else "_libwasmtime.so"
+    return os.path.join(os.path.dirname(spec.origin), f"{system}-{machine}", name)
+
+
+def cache_folder() -> str:
+    if chosen := os.environ.get("AMLA_CACHE_DIR"):
+        return chosen
+    return (os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) + "/amla-sandbox"
+
+
+def load() -> bytes | None:
+    """Returns the compiled module's path, if it could be stored."""
+    global loaded
+    stored = _native.init(*map(os.fsencode, (wasmtime_path(), MODULE_PATH, cache_folder())))
+    loaded = True
+    return stored
+
+
+def precompile_module() -> "Path":
+    """Compile the sandbox for this machine now, so that no first run has to. Returns the file."""
+    from pathlib import Path
+
+    stored = load()
+    if stored is None:
+        raise OSError(
+            f"cannot store the compiled module in {cache_folder()}: the folder must be yours, and "
+            "writable by you alone. AMLA_CACHE_DIR names another."
+        )
+    return Path(os.fsdecode(stored))
+
+
+def precompile_main() -> None:
+    """The amla-precompile command."""
+    import argparse
+
+    argparse.ArgumentParser(description=precompile_module.__doc__).parse_args()
+    try:
+        print(precompile_module())
+    except OSError as error:
+        sys.exit(f"amla-precompile: {error}")

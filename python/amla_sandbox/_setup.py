@@ -1,0 +1,121 @@
+"""A sandbox's options, checked and made ready for the host."""
+
+from . import _native, _runtime
+from ._run import plain
+from .limits import Limits
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from concurrent.futures import Executor
+    from typing import Any
+
+    from .capabilities import MethodCapability
+    from .result import Request
+    from .tools.toolset import Tools, Toolset
+
+
+def _encode_env(env: "Mapping[str, str]") -> str:
+    for name, value in env.items():
+        if not isinstance(name, str) or not isinstance(value, str):
+            raise TypeError(f"env must map strings to strings, but has {name!r}")
+        if not name or "=" in name or "\0" in name + value:
+            raise ValueError(f"{name!r} cannot be an environment variable, or holds a NUL")
+    return "".join(f"{name}={value}\0" for name, value in env.items())
+
+
+class Setup:
+    """What a sandbox shares with its forks, and in part with its delegates."""
+
+    toolset: "Toolset | None" = None
+    names: tuple[str, ...] = ()
+    functions: "tuple[Callable[..., Any] | None, ...]" = ()
+    native_tools: "_native.Tools | None" = None
+    grant: "_native.Grant | None" = None
+    _pool: "Executor | None" = None
+
+    def __init__(
+        self,
+        tools: "Tools | Toolset",
+        capabilities: "Iterable[MethodCapability] | None",
+        tool_handler: "Callable[[str, dict[str, Any]], Any] | None",
+        limits: Limits,
+        env: "Mapping[str, str] | None",
+        approve: "Callable[[Request], object] | None",
+        tool_threads: int,
+    ) -> None:
+        if not isinstance(limits, Limits):
+            raise TypeError(f"limits must be a Limits, not {limits!r}")
+        if tool_threads < 0:
+            raise ValueError("tool_threads must be 0 or more")
+        self.handler = tool_handler
+        self.limits = limits
+        self.env = _encode_env(env) if env else None
+        self.approve = approve
+        self.tool_threads = tool_threads
+        self.audit = _native.new_audit(None, None)
+        if tools:
+            self._register(tools)
+        if capabilities is not None:
+            self.narrow(capabilities)
+
+    def _register(self, tools: "Tools | Toolset") -> None:
+        from .tools.toolset import Toolset
+
+        self.toolset = toolset = tools if isinstance(tools, Toolset) else Toolset(tools)
+        self.names, self.functions, self.native_tools = (
+            toolset.names,
+            toolset.functions,
+            toolset.native,
+        )
+
+    def narrow(self, capabilities: "Iterable[MethodCapability]") -> None:
+        from .capabilities import encode_policy
+
+        known = None if self.handler else self.native_tools
+        self.grant = _native.new_grant(self.grant, encode_policy(capabilities), None, known)
+
+    def for_delegate(self, capabilities: "Iterable[MethodCapability]") -> "Setup":
+        child = object.__new__(Setup)
+        vars(child).update(vars(self), env=None)
+        child.grant = self.grant or _native.new_grant(None, None, None, None)
+        child.narrow(capabilities)
+        return child
+
+    def new_core(self) -> _native.Core:
+        if not _runtime.loaded:
+            _runtime.load()
+        return _native.Core(
+            self.limits._values,
+            self.native_tools,
+            self.handler is not None,
+            self.grant,
+            None,
+            self.audit,
+            self.approve is not None,
+            False,
+            self.env,
+            plain,
+        )
+
+    def converter(self, index: int) -> "Callable[[Any], Any]":
+        convert = self.toolset and self.toolset.interfaces[index].convert
+        assert convert
+        return convert
+
+    def call(
+        self, function: "Callable[..., Any] | None", method: str, params: "dict[str, Any]"
+    ) -> object:
+        if function:
+            return function(**params)
+        if self.handler:
+            return self.handler(method, params)
+        from .result import ToolError
+
+        raise ToolError(f"{method} is allowed, but the host has no function or handler for it")
+
+    def pool(self) -> "Executor":
+        from concurrent.futures import ThreadPoolExecutor
+
+        self._pool = self._pool or ThreadPoolExecutor(self.tool_threads, "amla-tool")
+        return self._pool

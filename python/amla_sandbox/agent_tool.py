@@ -1,0 +1,122 @@
+"""The sandbox as one tool for an agent."""
+
+from .result import ExecutionResult
+from .sandbox import Sandbox
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Mapping
+    from typing import Any
+
+    from .capabilities import MethodCapability
+    from .tools.toolset import Tools
+
+CONTEXT_BUDGET = 16_000
+
+
+class SandboxTool:
+    """Runs a model's scripts, and returns what the model should read.
+
+    context_budget: the most characters to return. The rest goes to a file in the sandbox.
+    """
+
+    def __init__(self, sandbox: Sandbox, *, context_budget: int = CONTEXT_BUDGET) -> None:
+        if context_budget < 500:
+            raise ValueError("context_budget must be at least 500 characters")
+        self.sandbox = sandbox
+        self.context_budget = context_budget
+
+    @classmethod
+    def from_functions(
+        cls,
+        tools: "Tools",
+        capabilities: "Iterable[MethodCapability] | None" = None,
+        **sandbox_options: "Any",
+    ) -> "SandboxTool":
+        return create_sandbox_tool(tools, capabilities=capabilities, **sandbox_options)
+
+    def run(self, code: str, language: str | None = None) -> str:
+        """Stdout, then stderr and the exit status if there are any. A failing script never raises."""
+        return self.render(self._waiting() or self.sandbox.run(code, language))
+
+    async def arun(self, code: str, language: str | None = None) -> str:
+        return self.render(self._waiting() or await self.sandbox.arun(code, language))
+
+    def _waiting(self) -> ExecutionResult | None:
+        latest = self.sandbox._result
+        if not latest or not latest.pending:
+            return None
+        refusal = ExecutionResult(b"", b"This script was not run: an earlier one waits.", 1)
+        refusal.pending = latest.pending
+        return refusal
+
+    def render(self, result: ExecutionResult) -> str:
+        """A result as text for a model."""
+        text = result.stdout
+        if result.stderr_bytes:
+            text = f"{_ended(text)}[stderr]\n{result.stderr}"
+        if result.pending:
+            from json import dumps
+
+            calls = (f"{r.method} {dumps(r.params, ensure_ascii=False)}" for r in result.pending)
+            text = f"{_ended(text)}[waiting for approval: {'; '.join(calls)}]"
+        elif result.exit_code:
+            text = f"{_ended(text)}[exit status {result.exit_code}]"
+        return text if len(text) <= self.context_budget else self._shorten(text)
+
+    def _shorten(self, text: str) -> str:
+        fs = self.sandbox.fs
+        number = 1
+        try:
+            while fs.exists(path := f"/tmp/output-{number}.txt"):
+                number += 1
+            fs.write(path, text)
+            where = f"all of it is in {path}"
+        except OSError as error:
+            where = f"it could not be saved: {error.strerror}"
+        note = (
+            f"\n[... the output has {len(text)} characters, so its middle is left out; {where}]\n"
+        )
+        half = (self.context_budget - len(note)) // 2
+        return text[:half] + note + text[-half:]
+
+    def get_system_prompt(self) -> str:
+        """How to use the sandbox, with the tools that are allowed and their constraints."""
+        from .prompt import system_prompt
+
+        return system_prompt(self.sandbox)
+
+
+def _ended(text: str) -> str:
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
+def create_sandbox_tool(
+    tools: "Tools" = (),
+    constraints: "Mapping[str, Mapping[str, object]] | None" = None,
+    max_calls: "Mapping[str, int] | int | None" = None,
+    *,
+    context_budget: int = CONTEXT_BUDGET,
+    **sandbox_options: "Any",
+) -> SandboxTool:
+    """Make a sandbox whose scripts can call these tools. Other options are Sandbox's.
+
+    constraints: for each tool and parameter, a comparison such as "<=1000" or a list of values.
+    max_calls: each tool's budget for the sandbox's life, or one number that each of them gets.
+    """
+    if constraints or max_calls is not None:
+        from .capabilities import expand_shorthand
+        from .tools.toolset import Toolset
+
+        if sandbox_options.get("capabilities") is not None:
+            raise ValueError("give either capabilities, or constraints and max_calls")
+        toolset = Toolset(tools or ())
+        budgets = {} if max_calls is None else max_calls
+        policy = expand_shorthand(toolset.names, constraints or {}, budgets)
+        sandbox = Sandbox(**sandbox_options | {"tools": toolset, "capabilities": policy})
+    else:
+        sandbox = Sandbox(tools=tools, **sandbox_options)
+    return SandboxTool(sandbox, context_budget=context_budget)
+
+
+create_bash_tool = create_sandbox_tool

@@ -1,0 +1,226 @@
+"""Policies: which tools may be called, with what, and how often. The C host evaluates them."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any, NoReturn
+
+from . import _native
+from ._values import plain
+
+
+def _check_finite(value: object) -> None:
+    if isinstance(value, float | Decimal) and not math.isfinite(value):
+        raise ValueError(f"a constraint cannot hold {value}")
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _check_finite(item)
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """A condition on a call's arguments. Make one with Param, and join them with & and |."""
+
+    data: Mapping[str, Any]
+
+    def __and__(self, other: Constraint) -> Constraint:
+        return self._join("all", other)
+
+    def __or__(self, other: Constraint) -> Constraint:
+        return self._join("any", other)
+
+    def _join(self, kind: str, other: Constraint) -> Constraint:
+        (other,) = ConstraintSet([other])
+        return Constraint({kind: [*self.data.get(kind, [self.data]), other.data]})
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "a constraint is neither true nor false, so a chained comparison, `and`, `or`, `not` or "
+            '`in` would lose part of it. Write (Param("a") >= 1) & (Param("a") <= 5), or use is_in'
+        )
+
+
+class Param:
+    """One of a call's arguments, by its name or by a path such as "address/country"."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _compare(self, op: str, value: object) -> Constraint:
+        _check_finite(value)
+        return Constraint({"param": self.name, "op": op, "value": value})
+
+    def _among(self, op: str, values: Iterable[object]) -> Constraint:
+        if isinstance(values, str | bytes):
+            raise TypeError(f"give a list of values, not the string {values!r}")
+        # A set's order changes between processes, and budgets are kept by a policy's text.
+        ordered = sorted(values, key=repr) if isinstance(values, set | frozenset) else list(values)
+        return self._compare(op, ordered)
+
+    def lt(self, value: object) -> Constraint:
+        return self._compare("lt", value)
+
+    def lte(self, value: object) -> Constraint:
+        return self._compare("lte", value)
+
+    def gt(self, value: object) -> Constraint:
+        return self._compare("gt", value)
+
+    def gte(self, value: object) -> Constraint:
+        return self._compare("gte", value)
+
+    def eq(self, value: object) -> Constraint:
+        return self._compare("eq", value)
+
+    def ne(self, value: object) -> Constraint:
+        return self._compare("ne", value)
+
+    __lt__, __le__, __gt__, __ge__ = lt, lte, gt, gte
+    __eq__ = eq  # type: ignore[assignment]
+    __ne__ = ne  # type: ignore[assignment]
+
+    def is_in(self, values: Iterable[object]) -> Constraint:
+        return self._among("in", values)
+
+    def not_in(self, values: Iterable[object]) -> Constraint:
+        return self._among("not_in", values)
+
+    def starts_with(self, prefix: str) -> Constraint:
+        """If the prefix has a "/" in it, a value with a ".." segment is denied too."""
+        return self._compare("starts_with", prefix)
+
+    def ends_with(self, suffix: str) -> Constraint:
+        return self._compare("ends_with", suffix)
+
+    def contains(self, part: object) -> Constraint:
+        """A string holds this substring, or a list this item."""
+        return self._compare("contains", part)
+
+    def exists(self) -> Constraint:
+        """The argument is there, and is not null."""
+        return Constraint({"param": self.name, "op": "exists"})
+
+    def not_exists(self) -> Constraint:
+        return Constraint({"param": self.name, "op": "not_exists"})
+
+    def __repr__(self) -> str:
+        return f"Param({self.name!r})"
+
+
+@dataclass(frozen=True, init=False)
+class ConstraintSet:
+    """Constraints that must all hold."""
+
+    constraints: tuple[Constraint, ...]
+
+    def __init__(self, constraints: Iterable[Constraint] = ()) -> None:
+        object.__setattr__(self, "constraints", tuple(constraints))
+        for constraint in self.constraints:
+            if not isinstance(constraint, Constraint):
+                raise TypeError(f"{constraint!r} is not a constraint; make one with Param")
+
+    def __iter__(self) -> Iterator[Constraint]:
+        return iter(self.constraints)
+
+    def __len__(self) -> int:
+        return len(self.constraints)
+
+
+@dataclass(frozen=True, init=False)
+class MethodCapability:
+    """Allows calls of the methods that match a pattern, within constraints and a budget."""
+
+    method_pattern: str
+    constraints: ConstraintSet
+    max_calls: int | None
+
+    def __init__(
+        self,
+        method_pattern: str,
+        constraints: Iterable[Constraint] | Constraint | None = None,
+        max_calls: int | None = None,
+    ) -> None:
+        listed = [constraints] if isinstance(constraints, Constraint) else constraints or ()
+        vars(self).update(
+            method_pattern=method_pattern, constraints=ConstraintSet(listed), max_calls=max_calls
+        )
+        encoded = vars(self)["_encoded"] = _native.dumps(self.to_dict(), plain)
+        _native.new_grant(None, b"[%b]" % encoded, None, None)
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = {"method": self.method_pattern}
+        if self.constraints:
+            data["constraints"] = [constraint.data for constraint in self.constraints]
+        if self.max_calls is not None:
+            data["max_calls"] = self.max_calls
+        return data
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What the gate would say to a call. It is true if the call is allowed."""
+
+    allowed: bool
+    reason: str
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+
+def encode_policy(capabilities: Iterable[MethodCapability]) -> bytes:
+    parts = []
+    for capability in capabilities:
+        if not isinstance(capability, MethodCapability):
+            raise TypeError(f"{capability!r} is not a MethodCapability")
+        parts.append(vars(capability)["_encoded"])
+    return b"[%b]" % b",".join(parts)
+
+
+_COMPARISON = re.compile(r"\s*(<=|>=|==|!=|<|>)\s*(-?\d+)(\.\d+|(?:\.\d+)?[eE][-+]?\d+)?\s*")
+_OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "==": "eq", "!=": "ne"}
+
+
+def _expand_rule(name: str, rule: object) -> list[Constraint]:
+    if isinstance(rule, list | tuple | set | frozenset):
+        if not any(isinstance(value, str) and _COMPARISON.fullmatch(value) for value in rule):
+            return [Param(name).is_in(rule)]
+    elif isinstance(rule, str):
+        matches = [_COMPARISON.fullmatch(part) for part in rule.split(",")]
+        if all(matches):
+            return [
+                Param(name)._compare(_OPERATORS[m[1]], float(m[2] + m[3]) if m[3] else int(m[2]))
+                for m in filter(None, matches)
+            ]
+    raise ValueError(
+        f"unknown shorthand {rule!r} for {name!r}: use comparisons with numbers, such as "
+        '"<=1000" or ">=1, <=5", or a list of the allowed values'
+    )
+
+
+def _method_form(name: str) -> str:
+    return name.removeprefix("mcp:").replace(".", "/")
+
+
+def expand_shorthand(
+    tool_names: Iterable[str],
+    constraints: Mapping[str, Mapping[str, object]],
+    max_calls: Mapping[str, int] | int,
+) -> list[MethodCapability]:
+    """One capability for each tool, and for each other name that the shorthands mention."""
+    rules: dict[str, list[Constraint]] = {_method_form(name): [] for name in tool_names}
+    for name, by_param in constraints.items():
+        if not isinstance(by_param, Mapping):
+            raise ValueError(f"the constraints of {name!r} must map parameters to rules")
+        for_tool = rules.setdefault(_method_form(name), [])
+        for param, rule in by_param.items():
+            for_tool += _expand_rule(param, rule)
+    if isinstance(max_calls, Mapping):
+        budgets = {_method_form(name): count for name, count in max_calls.items()}
+    else:
+        budgets = dict.fromkeys(rules, max_calls)
+    names = rules | budgets
+    return [MethodCapability(name, rules.get(name), budgets.get(name)) for name in names]

@@ -1,0 +1,72 @@
+"""The host's access to a sandbox's files."""
+
+import os
+import stat
+from typing import NamedTuple
+
+from ._native import Core
+
+_WRITE, _READ, _LIST, _STAT, _MKDIR, _REMOVE = range(6, 12)
+_Path = str | os.PathLike[str]
+_Names = list[str]
+
+
+class FileStat(NamedTuple):
+    mode: int
+    size: int
+    mtime: float
+
+    @property
+    def is_dir(self) -> bool:
+        return stat.S_ISDIR(self.mode)
+
+
+class FileSystem:
+    """Relative paths start at /workspace. Failures are the usual kinds of OSError."""
+
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def _send(self, message: int, path: _Path, data: str | bytes | None = None) -> bytes:
+        return self._core.file(message, os.fspath(path).encode(errors="surrogateescape"), data)
+
+    def write(self, path: _Path, data: str | bytes | bytearray | memoryview) -> None:
+        """Create or replace a file, and make its parent folders. Text is written as UTF-8."""
+        self._send(_WRITE, path, data if isinstance(data, str | bytes) else bytes(memoryview(data)))
+
+    def read(self, path: _Path) -> bytes:
+        return self._send(_READ, path)
+
+    def read_text(self, path: _Path) -> str:
+        return self.read(path).decode()
+
+    def list(self, path: _Path = ".") -> _Names:
+        """The names in a folder, sorted."""
+        fields = self._send(_LIST, path)
+        names, at = [], 0
+        while at < len(fields):
+            start = at + 4
+            at = start + int.from_bytes(fields[at:start], "little")
+            names.append(fields[start:at].decode(errors="surrogateescape"))
+        return names
+
+    def stat(self, path: _Path) -> FileStat:
+        fields = self._send(_STAT, path)
+        parts = (fields[:4], fields[4:12], fields[12:])
+        mode, size, mtime = (int.from_bytes(part, "little", signed=True) for part in parts)
+        return FileStat(mode, size, mtime / 1e6)
+
+    def exists(self, path: _Path) -> bool:
+        try:
+            self.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
+        return True
+
+    def mkdir(self, path: _Path) -> None:
+        """Make a folder and its parents, if they are missing."""
+        self._send(_MKDIR, path)
+
+    def remove(self, path: _Path, *, recursive: bool = False) -> None:
+        """Remove a file, a link or an empty folder; with `recursive`, any folder."""
+        self._send(_REMOVE, path, int(recursive).to_bytes(4, "little"))

@@ -1,0 +1,43 @@
+"""The system prompt."""
+
+from .sandbox import Sandbox
+
+_LIST, _FULL = 0, 1
+_DECLARATIONS_SHOWN = 6000
+_LINES_SHOWN = 8000
+
+_INTRODUCTION = """\
+You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; `help` \
+lists them) or JavaScript and TypeScript (Node's fs, path and the like, top-level await, and \
+`await shell("...")`). It has no network, Python or package manager.
+
+Files in /workspace and /tmp, and your variables, last from one script to the next. Only what a \
+script prints comes back to you, so do many steps in one script, keep large results in files, and \
+print just what you need. A script may compute for {timeout:g} seconds.
+"""
+
+_CALLING = """
+Call tools with one object of named arguments. `Promise.all`, or `&` in bash, runs them at once:
+  JavaScript: const result = await NAME({key: "value"});
+  bash: tool NAME --key value | jq .field    (or --json '{"key": "value"}')
+A call outside a tool's limits fails with a CapabilityError. Do not try to get around it.
+"""
+
+_SEARCHING = """
+There are {count} tools, too many to list. Find them, and read one's declaration before you call it:
+  JavaScript: console.log(await searchTools("words")); console.log(await describeTool("NAME"));
+  bash: tool --search words; tool NAME --help
+"""
+
+
+def system_prompt(sandbox: Sandbox) -> str:
+    introduction = _INTRODUCTION.format(timeout=sandbox.limits.timeout)
+    lines = sandbox._core.describe(_LIST, "")
+    if not lines:
+        return introduction
+    if len(lines) > _LINES_SHOWN:
+        return introduction + _CALLING + _SEARCHING.format(count=lines.count("\n"))
+    declarations = sandbox._core.describe(_FULL, "")
+    if len(declarations) <= _DECLARATIONS_SHOWN:
+        return f"{introduction}{_CALLING}\nTools:\n{declarations}"
+    return f"{introduction}{_CALLING}\nTools (`tool NAME --help` says more):\n{lines}"

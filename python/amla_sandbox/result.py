@@ -1,0 +1,129 @@
+"""What a run gives back, asks for and raises."""
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+STATUS_PAUSED = 75
+
+
+class Request:
+    """A tool call that the gate has allowed, with the arguments that the tool will get."""
+
+    __slots__ = ("id", "method", "params")
+
+    def __init__(self, id: int, method: str, params: "dict[str, Any]") -> None:
+        self.id = id
+        self.method = method
+        self.params = params
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Request) and self._key() == other._key()
+
+    def __hash__(self) -> int:
+        return hash((self.id, self.method))
+
+    def _key(self) -> tuple[object, ...]:
+        return self.id, self.method, self.params
+
+    def __repr__(self) -> str:
+        return f"Request(id={self.id}, method={self.method!r}, params={self.params!r})"
+
+
+class ExecutionResult:
+    """How a run ended, or what it has done so far if it waits for the approvals in `pending`.
+
+    `limit` names the limit that stopped it, if one did. `denied` says that an uncaught denial ended
+    it, and `rolled_back` that its changes to files and variables were undone.
+    """
+
+    __slots__ = (
+        "denied",
+        "exit_code",
+        "limit",
+        "pending",
+        "rolled_back",
+        "stderr_bytes",
+        "stdout_bytes",
+    )
+
+    def __init__(
+        self,
+        stdout_bytes: bytes,
+        stderr_bytes: bytes,
+        exit_code: int,
+        limit: str | None = None,
+        denied: bool = False,
+        rolled_back: bool = False,
+    ) -> None:
+        self.stdout_bytes = stdout_bytes
+        self.stderr_bytes = stderr_bytes
+        self.exit_code = exit_code
+        self.limit = limit
+        self.denied = denied
+        self.rolled_back = rolled_back
+        self.pending: list[Request] = []
+
+    @property
+    def stdout(self) -> str:
+        return self.stdout_bytes.decode(errors="replace")
+
+    @property
+    def stderr(self) -> str:
+        return self.stderr_bytes.decode(errors="replace")
+
+    @property
+    def success(self) -> bool:
+        return self.exit_code == 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, ExecutionResult) and all(
+            getattr(self, name) == getattr(other, name) for name in self.__slots__
+        )
+
+    def __repr__(self) -> str:
+        shown = ["stdout", "stderr", "exit_code"]
+        shown += [name for name in ("limit", "pending") if getattr(self, name)]
+        return f"ExecutionResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
+
+
+class SandboxError(Exception):
+    """The base of this package's own exceptions."""
+
+
+class ExecutionError(SandboxError):
+    """A script failed. `result` has its output and exit code."""
+
+    def __init__(self, result: ExecutionResult) -> None:
+        super().__init__(result)
+        self.result = result
+
+    def __str__(self) -> str:
+        if self.result.pending:
+            return f"waiting for approval of {', '.join(r.method for r in self.result.pending)}"
+        return f"{self.result.stderr.strip()[-2000:]} (exit code {self.result.exit_code})".lstrip()
+
+
+class CapabilityError(ExecutionError):
+    """A script ended because the gate denied one of its calls."""
+
+
+class ToolError(SandboxError):
+    """Raise this in a tool to show the script your message. Other exceptions show only their type."""
+
+
+class Pause:
+    """The type of PAUSE."""
+
+    def __bool__(self) -> bool:
+        return False
+
+    def __repr__(self) -> str:
+        return "PAUSE"
+
+    def __reduce__(self) -> str:
+        return "PAUSE"
+
+
+PAUSE = Pause()
+"""From `approve`: hold the run at this call until `Sandbox.decide`."""

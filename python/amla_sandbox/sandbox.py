@@ -1,0 +1,333 @@
+"""The sandbox."""
+
+from _contextvars import ContextVar
+
+from ._run import Run, plain
+from ._setup import Setup
+from ._turns import Turns
+from .limits import Limits
+from .result import CapabilityError, ExecutionError, ExecutionResult, Request
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping
+    from typing import Any, Self
+
+    from .audit import AuditEntry
+    from .capabilities import Decision, MethodCapability
+    from .files import FileSystem
+    from .tools.toolset import Tools, Toolset
+
+    OnOutput = Callable[[str, str], object]
+
+_LANGUAGES = {None: 0, "shell": 1, "bash": 1, "sh": 1}
+_LANGUAGES |= {"javascript": 2, "js": 2, "typescript": 2, "ts": 2}
+_DEFAULT_LIMITS = Limits()
+
+# The runs that the current code was called from, to notice a tool that would wait for itself.
+_enclosing: "ContextVar[tuple[Run, ...]]" = ContextVar("amla_runs", default=())
+
+
+def language_number(language: str | None) -> int:
+    if language not in _LANGUAGES:
+        raise ValueError(f'language must be "javascript" or "shell", not {language!r}')
+    return _LANGUAGES[language]
+
+
+def _decoding(on_output: "OnOutput") -> "Callable[[int, bytes], object]":
+    from codecs import getincrementaldecoder
+
+    decoders = {stream: getincrementaldecoder("utf-8")("replace") for stream in (1, 2)}
+
+    def decode(stream: int, data: bytes) -> None:
+        if text := decoders[stream].decode(data):
+            on_output("stdout" if stream == 1 else "stderr", text)
+
+    return decode
+
+
+class Sandbox:
+    """Files, a shell and JavaScript, whose only way out is a tool call that the gate allows.
+
+    tools: a list of functions or objects, or a mapping from names to them.
+    capabilities: what may be called. None allows just the registered tools, and [] nothing.
+    tool_handler: `handler(method, params)`, for calls that no registered function takes.
+    env: environment variables, over the defaults.
+    approve: `approve(request)` is asked about each allowed call, and returns True, False or PAUSE.
+    tool_threads: run plain functions on this many threads. They must be thread-safe.
+    """
+
+    def __init__(
+        self,
+        *,
+        tools: "Tools | Toolset" = (),
+        capabilities: "Iterable[MethodCapability] | None" = None,
+        tool_handler: "Callable[[str, dict[str, Any]], Any] | None" = None,
+        limits: Limits = _DEFAULT_LIMITS,
+        env: "Mapping[str, str] | None" = None,
+        approve: "Callable[[Request], object] | None" = None,
+        tool_threads: int = 0,
+    ) -> None:
+        self._open(Setup(tools, capabilities, tool_handler, limits, env, approve, tool_threads))
+
+    def _open(self, setup: Setup) -> "Self":
+        self._setup = setup
+        self._core = setup.new_core()
+        self._turns = Turns()
+        self._run: Run | None = None
+        self._result: ExecutionResult | None = None
+        self._closing = False
+        return self
+
+    # Running
+
+    def run(
+        self,
+        code: str,
+        language: str | None = None,
+        *,
+        stdin: str | bytes | None = None,
+        on_output: "OnOutput | None" = None,
+    ) -> ExecutionResult:
+        """Run a script. With no language, its text decides. Runs sent at once take turns.
+
+        `on_output(stream, text)` gets "stdout" or "stderr" and each piece as it is written.
+        """
+        number = language_number(language)
+        self._take_turn()
+        run = self._new_run(by_hand=False)
+        return self._drive(run, lambda: self._begin(number, code, stdin, on_output))
+
+    async def arun(
+        self,
+        code: str,
+        language: str | None = None,
+        *,
+        stdin: str | bytes | None = None,
+        on_output: "OnOutput | None" = None,
+    ) -> ExecutionResult:
+        """As `run`. Async tools and `on_output` run on this loop, and the rest on another thread."""
+        from asyncio import get_running_loop
+        from functools import partial
+
+        number = language_number(language)
+        on_loop = on_output and partial(get_running_loop().call_soon_threadsafe, on_output)
+        self._refuse_reentry()
+        await self._turns.atake()
+        run = self._new_run(by_hand=False)
+        return await self._adrive(run, lambda: self._begin(number, code, stdin, on_loop))
+
+    def execute(self, code: str) -> str:
+        """Run JavaScript and return its stdout, or raise CapabilityError or ExecutionError."""
+        return _stdout_of(self.run(code, "javascript"))
+
+    def shell(self, script: str) -> str:
+        """Run a shell script and return its stdout, or raise CapabilityError or ExecutionError."""
+        return _stdout_of(self.run(script, "shell"))
+
+    def decide(self, request: Request, allow: bool) -> ExecutionResult:
+        """Allow or refuse a call that `approve` paused, and go on to the next result."""
+        self._take_turn()
+        run = self._paused_at(request, allow)
+        return self._drive(run, lambda: self._core.decide(request.id, allow))
+
+    async def adecide(self, request: Request, allow: bool) -> ExecutionResult:
+        self._refuse_reentry()
+        await self._turns.atake()
+        run = self._paused_at(request, allow)
+        return await self._adrive(run, lambda: self._core.decide(request.id, allow))
+
+    def cancel(self) -> None:
+        """End the run in progress, if there is one. Any thread may call this."""
+        run = self._run
+        if run is None:
+            return
+        self._core.cancel()
+        if self._turns.try_take():
+            self._finish(run, aborted=True)
+        else:
+            run.waiter().wake()
+
+    def _refuse_reentry(self) -> None:
+        if self._run in _enclosing.get():
+            raise RuntimeError("a tool cannot start a run in the sandbox that is waiting for it")
+
+    def _take_turn(self) -> None:
+        if not self._turns.try_take():
+            self._refuse_reentry()
+            self._turns.take()
+
+    def _new_run(self, by_hand: bool) -> Run:
+        if self._run or self._closing:
+            self._turns.release()
+            raise RuntimeError(
+                "the sandbox is closed"
+                if self._closing
+                else "a run is in progress: finish it with decide or resume, or cancel it"
+            )
+        self._run = Run(self, by_hand)
+        return self._run
+
+    def _paused_at(self, request: Request, allow: bool) -> Run:
+        run = self._run
+        if not isinstance(allow, bool) or not run or run.undecided.get(request.id) != request:
+            self._turns.release()
+            raise ValueError(
+                f"decide takes a request that waits for approval and a bool: {request}"
+            )
+        del run.undecided[request.id]
+        return run
+
+    def _begin(
+        self, language: int, code: str, stdin: str | bytes | None, on_output: "OnOutput | None"
+    ) -> None:
+        if not isinstance(code, str):
+            raise TypeError(f"a script is a str, not a {type(code).__name__}")
+        if on_output:
+            self._core.watch(_decoding(on_output))
+        self._core.start(language, code.encode(errors="surrogatepass"), stdin)
+
+    def _drive(self, run: Run, begin: "Callable[[], object]") -> ExecutionResult:
+        outer = _enclosing.set((*_enclosing.get(), run))
+        try:
+            begin()
+            while (seconds := run.advance()) is not None and not (run.unsent or run.unanswered):
+                run.waiter().wait(seconds)
+        except BaseException:
+            self._finish(run, aborted=True)
+            raise
+        finally:
+            _enclosing.reset(outer)
+        return self._finish(run, aborted=False)
+
+    async def _adrive(self, run: Run, begin: "Callable[[], object]") -> ExecutionResult:
+        from ._async import drive
+
+        results: list[ExecutionResult] = []
+        outer = _enclosing.set((*_enclosing.get(), run))
+        try:
+            await drive(run, begin, lambda aborted: results.append(self._finish(run, aborted)))
+        finally:
+            _enclosing.reset(outer)
+        return results[0]
+
+    def _finish(self, run: Run, aborted: bool) -> ExecutionResult:
+        """Ends the caller's turn."""
+        try:
+            if aborted or self._closing or (run.ended and run.background):
+                run.abort()
+            result = run.result()
+            if run.ended or run.undecided:
+                self._result = result
+            if run.ended:
+                self._run = None
+                self._core.watch(None)
+            return result
+        finally:
+            self._turns.release()
+            if self._closing:
+                self.close()
+
+    # Stepping by hand
+
+    def start(
+        self, code: str, language: str | None = None, *, stdin: str | bytes | None = None
+    ) -> None:
+        """Begin a run whose tool calls the caller takes with `step` and answers with `resume`."""
+        number = language_number(language)
+        self._take_turn()
+        run = self._new_run(by_hand=True)
+        self._result = None
+        try:
+            self._begin(number, code, stdin, None)
+        except BaseException:
+            self._finish(run, aborted=True)
+            raise
+        self._turns.release()
+
+    def has_work(self) -> bool:
+        """Run on to the next request, or to the end, after which this is False."""
+        run = self._run
+        if run is None or not run.by_hand:
+            return False
+        if not run.unsent:
+            self._take_turn()
+            self._drive(run, lambda: None)
+        return not run.ended and bool(run.unsent or run.unanswered)
+
+    def step(self) -> Request | None:
+        """The next call that the gate has allowed, or None if all have been handed out."""
+        run = self._run
+        if not run or not self.has_work() or not run.unsent:
+            return None
+        request = run.unsent.pop(0)
+        run.unanswered[request.id] = request
+        return request
+
+    def resume(self, result: object, request: Request | None = None) -> None:
+        """Answer a request, by default the latest. An exception as the result fails the call."""
+        run = self._run
+        if run and request is None:
+            request = next(reversed(run.unanswered.values()), None)
+        if not run or not request or not run.unanswered.pop(request.id, None):
+            raise RuntimeError("no such request is waiting for an answer")
+        run.answer(request.id, request.method, result)
+
+    @property
+    def result(self) -> ExecutionResult | None:
+        """The latest result, or None while a run that `start` began still has work."""
+        if self._run and not self._run.unanswered:
+            self.has_work()
+        return self._result
+
+    # The rest
+
+    @property
+    def fs(self) -> "FileSystem":
+        from .files import FileSystem
+
+        return FileSystem(self._core)
+
+    @property
+    def limits(self) -> Limits:
+        return self._setup.limits
+
+    @property
+    def audit(self) -> "list[AuditEntry]":
+        """The latest entries of the audit trail, oldest first."""
+        from ._native import read_audit
+        from .audit import AuditEntry
+
+        return [AuditEntry.from_json(line) for line in read_audit(self._setup.audit).splitlines()]
+
+    def can_call(self, method: str, params: "Mapping[str, Any] | None" = None) -> "Decision":
+        """What the gate would say to this call now. It spends no budget."""
+        from ._native import dumps
+        from .capabilities import Decision
+
+        refusal = self._core.check(method, dumps(params or {}, plain))
+        return Decision(not refusal, refusal.decode(errors="replace") if refusal else "allowed")
+
+    def delegate(self, capabilities: "Iterable[MethodCapability]") -> "Sandbox":
+        """A sub-agent's sandbox, with its own files and at most this one's authority."""
+        return object.__new__(Sandbox)._open(self._setup.for_delegate(capabilities))
+
+    def close(self) -> None:
+        """Free the sandbox. A run in progress ends as cancelled."""
+        self._closing = True
+        if self._run:
+            self.cancel()
+        else:
+            self._core.close()
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *raised: object) -> None:
+        self.close()
+
+
+def _stdout_of(result: ExecutionResult) -> str:
+    if not result.success:
+        raise (CapabilityError if result.denied else ExecutionError)(result)
+    return result.stdout

@@ -1,0 +1,123 @@
+"""A tool, and how a function becomes one."""
+
+from __future__ import annotations
+
+import contextlib
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from .. import _native
+from .._values import plain
+from .docstring import parse_docstring
+from .schema import Converter, Schema, describe_parameters, describe_result
+
+
+@dataclass(frozen=True, eq=False)
+class Interface:
+    """All of a tool but its name and its code."""
+
+    description: str = ""
+    parameters: Schema | None = None
+    returns: Schema | None = None
+    # From checked JSON to the keyword arguments of the function, where those differ.
+    convert: Converter | None = field(default=None, repr=False)
+
+    @cached_property
+    def encoded(self) -> bytes:
+        fields = {name: getattr(self, name) for name in ("description", "parameters", "returns")}
+        return _native.dumps({**fields, "converts": self.convert is not None}, plain)
+
+
+class Tool:
+    """A named function, sync or async, that is called with keyword arguments.
+
+    `parameters` and `returns` are JSON Schemas. With no `function`, calls go to the sandbox's
+    `tool_handler`.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        function: Callable[..., Any] | None = None,
+        description: str = "",
+        parameters: Mapping[str, Any] | None = None,
+        returns: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.name = name
+        self.function = function
+        schemas = (None if schema is None else dict(schema) for schema in (parameters, returns))
+        self.interface = Interface(description, next(schemas), next(schemas))
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], name: str | None = None) -> Tool:
+        """Takes the schemas from the type hints, and the descriptions from the docstring."""
+        tool = cls(name or name_of(function))
+        tool.function, tool.interface = inspect_function(function)
+        return tool
+
+    @property
+    def description(self) -> str:
+        return self.interface.description
+
+    @property
+    def parameters(self) -> Schema | None:
+        return self.interface.parameters
+
+    def __repr__(self) -> str:
+        return f"Tool({self.name!r})"
+
+
+def name_of(thing: object) -> str:
+    while isinstance(thing, partial) and not hasattr(thing, "__name__"):
+        thing = thing.func
+    for attribute in ("name", "__name__"):
+        name = getattr(thing, attribute, None)
+        if isinstance(name, str) and name != "<lambda>":
+            return name
+    raise ValueError(f"{thing!r} has no name; pass the tools as a mapping from names")
+
+
+# By function, and for bound methods by theirs. An entry must not refer to its function.
+_Inspected = tuple[Interface, tuple[str, ...]]
+_functions: WeakKeyDictionary[Callable[..., Any], _Inspected] = WeakKeyDictionary()
+_methods: WeakKeyDictionary[Callable[..., Any], _Inspected] = WeakKeyDictionary()
+
+
+def _inspect(function: Callable[..., Any]) -> _Inspected:
+    inner = function.func if isinstance(function, partial) else function
+    description, notes = parse_docstring(inspect.getdoc(inner) or "")
+    try:
+        signature = inspect.signature(function)
+    except ValueError:  # some builtins
+        return Interface(description), ()
+    # What partial has fixed is the owner's choice, and not the script's to override.
+    fixed = function.keywords if isinstance(function, partial) else {}
+    offered = [p for name, p in signature.parameters.items() if name not in fixed]
+    schema, convert = describe_parameters(inner, offered, notes, tuple(fixed))
+    returns = describe_result(inner, signature.return_annotation)
+    positional = tuple(p.name for p in offered if p.kind is p.POSITIONAL_ONLY)
+    return Interface(description, schema, returns, convert), positional
+
+
+def _call_positionally(
+    function: Callable[..., Any], names: tuple[str, ...], /, **arguments: object
+) -> object:
+    return function(*[arguments.pop(name) for name in names if name in arguments], **arguments)
+
+
+def inspect_function(function: Callable[..., Any]) -> tuple[Callable[..., Any], Interface]:
+    """The function as one that takes keywords, and its interface."""
+    cache, key = (
+        (_methods, function.__func__) if inspect.ismethod(function) else (_functions, function)
+    )
+    try:
+        interface, positional = cache[key]
+    except (KeyError, TypeError):
+        interface, positional = _inspect(function)
+        with contextlib.suppress(TypeError):  # it has no hash, or no weak references
+            cache[key] = interface, positional
+    return partial(_call_positionally, function, positional) if positional else function, interface

@@ -1,0 +1,82 @@
+"""From the `tools` argument, in any of its forms, to what the host needs."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from types import FunctionType
+from typing import Any
+
+from .. import _native
+from .._values import plain
+from .definition import Interface, Tool, inspect_function, name_of
+
+Tools = Iterable[Any] | Mapping[str, Any]
+_Entry = tuple[str, Callable[..., Any] | None, Interface]
+
+
+def _public_methods(name: str, owner: object) -> list[_Entry]:
+    # Looked up statically, so that no property runs.
+    members = ((n, inspect.getattr_static(owner, n, None)) for n in dir(owner) if n[0] != "_")
+    names = [
+        n for n, member in members if inspect.isroutine(member) and callable(getattr(owner, n))
+    ]
+    if inspect.ismodule(owner):
+        # Not what it only imported.
+        own = [n for n in names if getattr(owner, n).__module__ == owner.__name__]
+        names = [n for n in names if n in getattr(owner, "__all__", own)]
+    return [(f"{name}.{n}", *inspect_function(getattr(owner, n))) for n in names]
+
+
+def _expand(name: str | None, thing: Any) -> Iterator[_Entry]:
+    if isinstance(thing, Tool):
+        yield name or thing.name, thing.function, thing.interface
+    elif isinstance(thing, list | tuple | Mapping):
+        for inner, function, interface in _entries(thing):
+            yield f"{name}.{inner}" if name else inner, function, interface
+    elif callable(thing) and not isinstance(thing, type):
+        yield name or name_of(thing), *inspect_function(thing)
+    elif not isinstance(thing, str | bytes | int | float) and (
+        methods := _public_methods(name or name_of(thing), thing)
+    ):
+        yield from methods
+    else:
+        raise TypeError(f"{thing!r} is not a function, and has no public methods to be tools")
+
+
+def _entries(tools: Tools) -> list[_Entry]:
+    pairs = tools.items() if isinstance(tools, Mapping) else ((None, tool) for tool in tools)
+    entries: list[_Entry] = []
+    for name, thing in pairs:
+        if type(thing) is FunctionType and thing.__name__ != "<lambda>":
+            entries.append((name or thing.__name__, *inspect_function(thing)))
+        else:
+            entries += _expand(name, thing)
+    return entries
+
+
+@lru_cache(maxsize=64)
+def _register(names: tuple[str, ...], interfaces: tuple[Interface, ...]) -> _native.Tools:
+    definitions = (
+        b'{"name":%b,%b' % (_native.dumps(name, plain), interface.encoded[1:])
+        for name, interface in zip(names, interfaces, strict=True)
+    )
+    return _native.new_tools(b"[%b]" % b",".join(definitions))
+
+
+class Toolset:
+    """Registered tools. The host knows each by its index in these tuples."""
+
+    names: tuple[str, ...]
+    functions: tuple[Callable[..., Any] | None, ...]
+    interfaces: tuple[Interface, ...]
+
+    def __init__(self, tools: Tools) -> None:
+        if callable(tools) or isinstance(tools, str | Tool):
+            raise TypeError("tools must be a list or a mapping")
+        entries = _entries(tools)
+        self.names, self.functions, self.interfaces = (
+            zip(*entries, strict=True) if entries else ((), (), ())
+        )
+        self.native = _register(self.names, self.interfaces) if entries else None

@@ -1,0 +1,305 @@
+#include "core.h"
+
+static bool take(Core *core) {
+  unsigned long self = PyThread_get_thread_ident();
+  if (core->owner == self) {
+    PyErr_SetString(PyExc_RuntimeError,
+                    "a callback cannot use its sandbox while that is computing");
+    return false;
+  }
+  if (!PyThread_acquire_lock(core->lock, NOWAIT_LOCK)) {
+    PyThreadState *thread = PyEval_SaveThread();
+    PyThread_acquire_lock(core->lock, WAIT_LOCK);
+    PyEval_RestoreThread(thread);
+  }
+  core->owner = self;
+  return true;
+}
+
+bool core_enter(Core *core) {
+  if (!take(core)) return false;
+  if (!core->sandbox) {
+    core_leave(core, PyErr_Format(PyExc_RuntimeError, "the sandbox is closed"));
+    return false;
+  }
+  core->thread = PyEval_SaveThread();
+  return true;
+}
+
+void core_return(Core *core) { PyEval_RestoreThread(core->thread); }
+
+PyObject *core_leave(Core *core, PyObject *result) {
+  if (core->raised[0]) {
+    Py_CLEAR(result);
+    PyErr_Restore(core->raised[0], core->raised[1], core->raised[2]);
+    memset((void *)core->raised, 0, sizeof core->raised);
+  }
+  core->owner = 0;
+  PyThread_release_lock(core->lock);
+  return result;
+}
+
+static bool end_callback(Core *core, bool succeeded) {
+  if (!succeeded) PyErr_Fetch(&core->raised[0], &core->raised[1], &core->raised[2]);
+  core->thread = PyEval_SaveThread();
+  return succeeded;
+}
+
+static bool poll_signals(void *context) {
+  Core *core = context;
+  if (core->raised[0]) return false;
+  core_return(core);
+  return end_callback(core, PyErr_CheckSignals() == 0);
+}
+
+static bool pass_output(void *context, int stream, AmlaBytes data) {
+  Core *core = context;
+  if (!core->on_output || core->raised[0]) return true;
+  core_return(core);
+  PyObject *result =
+      PyObject_CallFunction(core->on_output, "iy#", stream, data.data, (Py_ssize_t)data.size);
+  Py_XDECREF(result);
+  return end_callback(core, result != NULL);
+}
+
+static int convert_limits(PyObject *tuple, void *out) {
+  AmlaLimits *limits = out;
+  return PyArg_ParseTuple(tuple, "ddKKKKKKK", &limits->timeout, &limits->tool_timeout,
+                          &limits->memory, &limits->disk, &limits->files, &limits->output,
+                          &limits->tool_calls, &limits->arguments, &limits->recording);
+}
+
+static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
+  (void)keywords;
+  AmlaOptions options = {.poll = poll_signals, .output = pass_output};
+  PyObject *tools, *grant, *ledger, *audit, *fallback;
+  int has_handler, needs_approval, record;
+  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&O", convert_limits, &options.limits, &tools,
+                        &has_handler, &grant, &ledger, &audit, &needs_approval, &record,
+                        convert_bytes, &options.env, &fallback) ||
+      !capsule_pointer(tools, TOOLS_CAPSULE, (void **)&options.tools) ||
+      !capsule_pointer(grant, GRANT_CAPSULE, (void **)&options.grant) ||
+      !capsule_pointer(audit, AUDIT_CAPSULE, (void **)&options.audit))
+    return NULL;
+  Core *core = (Core *)PyType_GenericAlloc(type, 0);
+  if (!core) return NULL;
+  core->lock = must(PyThread_allocate_lock());
+  core->kept = Py_NewRef(arguments);
+  core->fallback = fallback;
+  core->ledger = ledger_adapt(ledger);
+  options.ledger = ledger == Py_None ? NULL : &core->ledger;
+  options.has_handler = has_handler;
+  options.needs_approval = needs_approval;
+  options.record = record;
+  options.context = core;
+  AmlaError error;
+  core->sandbox = amla_sandbox_new(&options, &error);
+  if (core->sandbox) return (PyObject *)core;
+  Py_DECREF(core);
+  return raise_error(&error);
+}
+
+static void free_sandbox(Core *core) {
+  AmlaSandbox *sandbox = core->sandbox;
+  core->sandbox = NULL;
+  if (!sandbox) return;
+  PyThreadState *thread = PyEval_SaveThread();
+  amla_sandbox_free(sandbox);
+  PyEval_RestoreThread(thread);
+}
+
+static void core_dealloc(Core *core) {
+  PyTypeObject *type = Py_TYPE((PyObject *)core);
+  PyObject *raised[3];
+  PyErr_Fetch(&raised[0], &raised[1], &raised[2]);
+  free_sandbox(core);
+  PyErr_Restore(raised[0], raised[1], raised[2]);
+  PyThread_free_lock(core->lock);
+  Py_XDECREF(core->kept);
+  Py_XDECREF(core->on_output);
+  PyObject_Free(core);
+  Py_DECREF(type);
+}
+
+static PyObject *core_cancel(Core *core, PyObject *unused) {
+  (void)unused;
+  if (core->sandbox) amla_cancel(core->sandbox);
+  Py_RETURN_NONE;
+}
+
+static PyObject *core_close(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!take(core)) return NULL;
+  free_sandbox(core);
+  return core_leave(core, Py_NewRef(Py_None));
+}
+
+static PyObject *core_watch(Core *core, PyObject *on_output) {
+  if (!take(core)) return NULL;
+  PyObject *before = core->on_output;
+  core->on_output = on_output == Py_None ? NULL : Py_NewRef(on_output);
+  core_leave(core, NULL);
+  Py_XDECREF(before);
+  Py_RETURN_NONE;
+}
+
+static PyObject *core_start(Core *core, PyObject *arguments) {
+  int language;
+  AmlaBytes script, input;
+  if (!PyArg_ParseTuple(arguments, "iO&O&", &language, convert_bytes, &script, convert_bytes,
+                        &input) ||
+      !core_enter(core))
+    return NULL;
+  AmlaError error;
+  bool started = amla_start(core->sandbox, language, script, input, &error);
+  core_return(core);
+  return core_leave(core, started ? Py_NewRef(Py_None) : raise_error(&error));
+}
+
+static PyObject *describe_event(const AmlaEvent *event) {
+  bool is_about_call = event->method != NULL;
+  PyObject *tuple = PyTuple_New(5);
+  PyObject *items[] = {
+      PyLong_FromLong(event->kind), PyLong_FromUnsignedLong(event->id),
+      PyLong_FromLong(event->tool), PyUnicode_FromString(is_about_call ? event->method : ""),
+      is_about_call ? decode_json(event->params) : PyFloat_FromDouble(event->wait)};
+  for (Py_ssize_t i = 0; i < 5; i++) {
+    if (!items[i]) Py_CLEAR(tuple);
+    if (tuple)
+      PyTuple_SetItem(tuple, i, items[i]);
+    else
+      Py_XDECREF(items[i]);
+  }
+  return tuple;
+}
+
+static PyObject *core_next(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  for (;;) {
+    AmlaEvent event = amla_next(core->sandbox);
+    core_return(core);
+    PyObject *described = describe_event(&event);
+    if (described || !event.method || !PyErr_ExceptionMatches(PyExc_ValueError))
+      return core_leave(core, described);
+    // Python refuses an integer of thousands of digits, and the fault is the script's.
+    PyErr_Clear();
+    core->thread = PyEval_SaveThread();
+    if (event.kind == AMLA_APPROVE) amla_decide(core->sandbox, event.id, false);
+    amla_answer(core->sandbox, event.id, AMLA_OUTCOME_BAD_ARGUMENTS,
+                BYTES("a number has too many digits"));
+  }
+}
+
+static PyObject *send_answer(Core *core, PyObject *id, AmlaOutcome outcome, AmlaBytes value) {
+  uint32_t number = (uint32_t)PyLong_AsUnsignedLongMask(id);
+  if (PyErr_Occurred() || !core_enter(core)) return NULL;
+  bool taken = amla_answer(core->sandbox, number, outcome, value);
+  core_return(core);
+  return core_leave(core, PyBool_FromLong(taken));
+}
+
+static PyObject *core_answer(Core *core, PyObject *const *arguments, Py_ssize_t count) {
+  if (count != 2) return PyErr_Format(PyExc_TypeError, "answer takes an id and a value");
+  AmlaBytes raw;
+  if (PyBytes_Check(arguments[1]) && borrow_bytes(arguments[1], &raw))
+    return send_answer(core, arguments[0], AMLA_OUTCOME_BYTES, raw);
+  Text json = {0};
+  PyObject *taken = encode_json(&json, arguments[1], core->fallback)
+                        ? send_answer(core, arguments[0], AMLA_OUTCOME_JSON, text_view(&json))
+                        : NULL;
+  text_free(&json);
+  return taken;
+}
+
+static PyObject *core_fail(Core *core, PyObject *arguments) {
+  PyObject *id;
+  int outcome;
+  AmlaBytes message;
+  if (!PyArg_ParseTuple(arguments, "OiO&", &id, &outcome, convert_bytes, &message)) return NULL;
+  return send_answer(core, id, outcome, message);
+}
+
+static PyObject *core_convert(Core *core, PyObject *arguments) {
+  unsigned id;
+  AmlaBytes params;
+  if (!PyArg_ParseTuple(arguments, "IO&", &id, convert_bytes, &params) || !core_enter(core))
+    return NULL;
+  bool taken = amla_convert(core->sandbox, id, params);
+  core_return(core);
+  return core_leave(core, PyBool_FromLong(taken));
+}
+
+static PyObject *core_decide(Core *core, PyObject *arguments) {
+  unsigned id;
+  int allow;
+  if (!PyArg_ParseTuple(arguments, "Ip", &id, &allow) || !core_enter(core)) return NULL;
+  bool taken = amla_decide(core->sandbox, id, allow);
+  core_return(core);
+  return core_leave(core, PyBool_FromLong(taken));
+}
+
+static PyObject *core_result(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  AmlaResult result = amla_result(core->sandbox);
+  core_return(core);
+  return core_leave(core,
+                    Py_BuildValue("y#y#izNN", result.out.data, (Py_ssize_t)result.out.size,
+                                  result.err.data, (Py_ssize_t)result.err.size, result.exit_code,
+                                  amla_limit_name(result.limit), PyBool_FromLong(result.denied),
+                                  PyBool_FromLong(result.rolled_back)));
+}
+
+static PyObject *core_file(Core *core, PyObject *arguments) {
+  int message;
+  AmlaBytes path, data, reply;
+  if (!PyArg_ParseTuple(arguments, "iO&O&", &message, convert_bytes, &path, convert_bytes, &data) ||
+      !core_enter(core))
+    return NULL;
+  AmlaError error;
+  bool done = amla_file(core->sandbox, message, path, data, &reply, &error);
+  core_return(core);
+  return core_leave(core, done ? PyBytes_FromStringAndSize(reply.data, (Py_ssize_t)reply.size)
+                               : raise_error(&error));
+}
+
+static PyObject *core_check(Core *core, PyObject *arguments) {
+  AmlaBytes method, params;
+  if (!PyArg_ParseTuple(arguments, "O&O&", convert_bytes, &method, convert_bytes, &params) ||
+      !core_enter(core))
+    return NULL;
+  AmlaError error;
+  bool allowed = amla_can_call(core->sandbox, method, params, &error);
+  core_return(core);
+  return core_leave(core, Py_BuildValue("y", allowed ? NULL : error.message));
+}
+
+static PyObject *core_describe(Core *core, PyObject *arguments) {
+  int kind;
+  AmlaBytes query;
+  if (!PyArg_ParseTuple(arguments, "iO&", &kind, convert_bytes, &query) || !core_enter(core))
+    return NULL;
+  AmlaBytes text = amla_describe(core->sandbox, kind, query);
+  core_return(core);
+  PyObject *result = PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.size, "replace");
+  amla_free(text);
+  return core_leave(core, result);
+}
+
+#define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
+
+static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),    METHOD(watch, METH_O),
+                                METHOD(next, METH_NOARGS),      METHOD(answer, METH_FASTCALL),
+                                METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
+                                METHOD(decide, METH_VARARGS),   METHOD(result, METH_NOARGS),
+                                METHOD(file, METH_VARARGS),     METHOD(check, METH_VARARGS),
+                                METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
+                                METHOD(close, METH_NOARGS),     {0}};
+
+static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},
+                              {Py_tp_dealloc, (void *)core_dealloc},
+                              {Py_tp_methods, methods},
+                              {0}};
+
+PyType_Spec core_spec = {"amla_sandbox._native.Core", sizeof(Core), 0, Py_TPFLAGS_DEFAULT, slots};

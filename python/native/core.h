@@ -1,0 +1,22 @@
+// Core: one AmlaSandbox, safe to use from any thread.
+#pragma once
+
+#include "native.h"
+
+typedef struct {
+  PyObject_HEAD AmlaSandbox *sandbox; // NULL once closed
+  AmlaLedger ledger;
+  PyObject *kept; // what the sandbox's pointers lead to
+  PyObject *fallback, *on_output;
+  PyThread_type_lock lock;
+  unsigned long owner; // the thread that holds `lock`, or 0
+  PyThreadState *thread;
+  PyObject *raised[3]; // by a callback; raised again when the guest has stopped
+} Core;
+
+// Takes the sandbox and lets go of the GIL. False after an exception.
+bool core_enter(Core *core);
+// Takes the GIL back. The sandbox stays taken, so that its bytes can be read.
+void core_return(Core *core);
+// Lets go of the sandbox, and returns `result`, or NULL for an exception from a callback.
+PyObject *core_leave(Core *core, PyObject *result);

@@ -1,0 +1,157 @@
+// The module's functions: the runtime, tools, grants and audit trails.
+#include "native.h"
+
+#include <errno.h>
+
+PyObject *raise_error(const AmlaError *error) {
+  PyObject *message =
+      PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
+  if (!message) return NULL;
+  if (error->kind == AMLA_ERROR_FILE) {
+    errno = error->number;
+    PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, message);
+  } else {
+    PyErr_SetObject(error->kind == AMLA_ERROR_INVALID ? PyExc_ValueError : PyExc_RuntimeError,
+                    message);
+  }
+  Py_DECREF(message);
+  return NULL;
+}
+
+bool capsule_pointer(PyObject *capsule, const char *name, void **pointer) {
+  *pointer = capsule == Py_None ? NULL : PyCapsule_GetPointer(capsule, name);
+  return *pointer || capsule == Py_None;
+}
+
+bool borrow_bytes(PyObject *object, AmlaBytes *bytes) {
+  Py_ssize_t size = 0;
+  bytes->data = NULL;
+  if (PyUnicode_Check(object))
+    bytes->data = PyUnicode_AsUTF8AndSize(object, &size);
+  else if (object != Py_None)
+    PyBytes_AsStringAndSize(object, (char **)&bytes->data, &size);
+  bytes->size = (size_t)size;
+  return bytes->data || object == Py_None;
+}
+
+int convert_bytes(PyObject *object, void *bytes) { return borrow_bytes(object, bytes); }
+
+static PyObject *init(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaSetup setup;
+  if (!PyArg_ParseTuple(arguments, "yyy", &setup.wasmtime_path, &setup.module_path,
+                        &setup.cache_folder))
+    return NULL;
+  AmlaError error;
+  PyThreadState *thread = PyEval_SaveThread();
+  bool ready = amla_init(&setup, &error);
+  PyEval_RestoreThread(thread);
+  return ready ? Py_BuildValue("y", amla_cache_path()) : raise_error(&error);
+}
+
+static PyObject *dumps(PyObject *module, PyObject *arguments) {
+  (void)module;
+  PyObject *value, *fallback;
+  if (!PyArg_ParseTuple(arguments, "OO", &value, &fallback)) return NULL;
+  Text text = {0};
+  PyObject *json = encode_json(&text, value, fallback)
+                       ? PyBytes_FromStringAndSize(text.data, (Py_ssize_t)text.size)
+                       : NULL;
+  text_free(&text);
+  return json;
+}
+
+static void release_tools(PyObject *capsule) {
+  amla_tools_release(PyCapsule_GetPointer(capsule, TOOLS_CAPSULE));
+}
+
+static PyObject *new_tools(PyObject *module, PyObject *definitions) {
+  (void)module;
+  AmlaBytes json;
+  AmlaError error;
+  if (!borrow_bytes(definitions, &json)) return NULL;
+  AmlaTools *tools = amla_tools_new(json, &error);
+  return tools ? PyCapsule_New(tools, TOOLS_CAPSULE, release_tools) : raise_error(&error);
+}
+
+static void release_grant(PyObject *capsule) {
+  amla_grant_release(PyCapsule_GetPointer(capsule, GRANT_CAPSULE));
+}
+
+static PyObject *new_grant(PyObject *module, PyObject *arguments) {
+  (void)module;
+  PyObject *parent_capsule, *known_capsule;
+  AmlaBytes policy, id;
+  void *parent, *known;
+  if (!PyArg_ParseTuple(arguments, "OO&O&O", &parent_capsule, convert_bytes, &policy, convert_bytes,
+                        &id, &known_capsule) ||
+      !capsule_pointer(parent_capsule, GRANT_CAPSULE, &parent) ||
+      !capsule_pointer(known_capsule, TOOLS_CAPSULE, &known))
+    return NULL;
+  if (id.data && id.size != AMLA_ID_SIZE)
+    return PyErr_Format(PyExc_ValueError, "an id has %d bytes", AMLA_ID_SIZE);
+  AmlaError error;
+  AmlaGrant *grant = amla_grant_new(parent, policy, (const uint8_t *)id.data, known, &error);
+  return grant ? PyCapsule_New(grant, GRANT_CAPSULE, release_grant) : raise_error(&error);
+}
+
+static bool call_sink(void *sink, AmlaBytes entry) {
+  PyGILState_STATE gil = PyGILState_Ensure();
+  PyObject *result = PyObject_CallFunction(sink, "y#", entry.data, (Py_ssize_t)entry.size);
+  bool taken = result == Py_True;
+  if (!result) PyErr_WriteUnraisable(sink);
+  Py_XDECREF(result);
+  PyGILState_Release(gil);
+  return taken;
+}
+
+static void release_audit(PyObject *capsule) {
+  amla_audit_release(PyCapsule_GetPointer(capsule, AUDIT_CAPSULE));
+  Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
+}
+
+static PyObject *new_audit(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaBytes redact;
+  PyObject *sink;
+  if (!PyArg_ParseTuple(arguments, "O&O", convert_bytes, &redact, &sink)) return NULL;
+  AmlaError error;
+  AmlaAudit *audit = amla_audit_new(redact, sink == Py_None ? NULL : call_sink, sink, &error);
+  PyObject *capsule =
+      audit ? PyCapsule_New(audit, AUDIT_CAPSULE, release_audit) : raise_error(&error);
+  if (capsule) PyCapsule_SetContext(capsule, Py_NewRef(sink));
+  return capsule;
+}
+
+static PyObject *read_audit(PyObject *module, PyObject *capsule) {
+  (void)module;
+  AmlaAudit *audit = PyCapsule_GetPointer(capsule, AUDIT_CAPSULE);
+  if (!audit) return NULL;
+  // A sink may hold the trail's lock while it waits for the GIL.
+  PyThreadState *thread = PyEval_SaveThread();
+  AmlaBytes lines = amla_audit_read(audit);
+  PyEval_RestoreThread(thread);
+  PyObject *result = PyBytes_FromStringAndSize(lines.data, (Py_ssize_t)lines.size);
+  amla_free(lines);
+  return result;
+}
+
+static PyMethodDef functions[] = {
+    {"init", init, METH_VARARGS},
+    {"dumps", dumps, METH_VARARGS},
+    {"new_tools", new_tools, METH_O},
+    {"new_grant", new_grant, METH_VARARGS},
+    {"new_audit", new_audit, METH_VARARGS},
+    {"read_audit", read_audit, METH_O},
+    {0},
+};
+
+PyMODINIT_FUNC PyInit__native(void) {
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "amla_sandbox._native", NULL, -1,
+                                   functions};
+  PyObject *module = PyModule_Create(&definition);
+  PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
+  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0) Py_CLEAR(module);
+  Py_XDECREF(core);
+  return module;
+}

@@ -1,0 +1,30 @@
+// amla_sandbox._native: libamla for Python, on the stable ABI. _native.pyi describes it.
+#pragma once
+
+#define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
+#include <Python.h>
+
+#include "base/json.h"
+
+#define TOOLS_CAPSULE "amla.tools"
+#define GRANT_CAPSULE "amla.grant"
+#define AUDIT_CAPSULE "amla.audit"
+
+// Sets the exception, and returns NULL.
+PyObject *raise_error(const AmlaError *error);
+// None gives NULL. False after an exception.
+bool capsule_pointer(PyObject *capsule, const char *name, void **pointer);
+// A str as UTF-8, or bytes; valid while the object lives. None gives no data.
+bool borrow_bytes(PyObject *object, AmlaBytes *bytes);
+// For "O&".
+int convert_bytes(PyObject *object, void *bytes);
+
+// `fallback` is called for an object that is not JSON, and returns one to write in its place.
+bool encode_json(Text *out, PyObject *value, PyObject *fallback);
+PyObject *decode_json(AmlaBytes text);
+
+// Adapts an object with begin, get, set and end methods. The caller keeps the object alive.
+AmlaLedger ledger_adapt(PyObject *object);
+
+extern PyType_Spec core_spec;
