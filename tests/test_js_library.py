@@ -1,6 +1,7 @@
 """What the JavaScript library and `date` refuse, where the real tools would answer."""
 
 import pytest
+
 from amla_sandbox import Sandbox
 
 

@@ -74,13 +74,17 @@ static void put_number(const Field *field, int64_t value, int width, char own_pa
 
 static void put_year(const Field *field, int year, int width) {
   bool wide = digit_count(year) > width || field->width > width;
-  if (field->pad == '+' && wide && year >= 0) put_signed(field, '+', year, width, '0');
-  else put_number(field, year, width, '0');
+  if (field->pad == '+' && wide && year >= 0)
+    put_signed(field, '+', year, width, '0');
+  else
+    put_number(field, year, width, '0');
 }
 
 static void put_full_date(Field *field, const Civil *civil) {
-  if (!field->pad && field->width < 0) field->pad = '+';
-  else field->width = MAX(0, field->width - 6);
+  if (!field->pad && field->width < 0)
+    field->pad = '+';
+  else
+    field->width = MAX(0, field->width - 6);
   put_year(field, civil->year, 4);
   civil_format(field->out, STR("-%m-%d"), civil);
 }
@@ -176,9 +180,12 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
 // Reads what lies between the % and the letter.
 static const char *parse_field(const char *at, const char *end, Field *field) {
   for (; at < end && *at && strchr("-_0+^#", *at); at++) {
-    if (*at == '^') field->upper = true;
-    else if (*at == '#') field->swap_case = true;
-    else field->pad = *at;
+    if (*at == '^')
+      field->upper = true;
+    else if (*at == '#')
+      field->swap_case = true;
+    else
+      field->pad = *at;
   }
   for (; at < end && ascii_is_digit(*at); at++) {
     field->width = (int)MIN((int64_t)MAX(field->width, 0) * 10 + (*at - '0'), INT32_MAX);

@@ -33,7 +33,8 @@ static bool accept_word(Scanner *scanner, const char *word, size_t len) {
   return true;
 }
 
-static bool scan_name(Scanner *scanner, const char *(*name_of)(int), int low, int high, int *value) {
+static bool scan_name(Scanner *scanner, const char *(*name_of)(int), int low, int high,
+                      int *value) {
   for (*value = low; *value <= high; ++*value) {
     const char *name = name_of(*value);
     if (accept_word(scanner, name, strlen(name)) || accept_word(scanner, name, 3)) return true;
@@ -76,8 +77,10 @@ static bool scan_offset(Scanner *scanner, int *offset) {
     advance(scanner);
     if (++digits == 2) accept(scanner, ':');
   }
-  if (digits == 2) value *= 100;
-  else if (digits != 4 || value % 100 >= 60) return false;
+  if (digits == 2)
+    value *= 100;
+  else if (digits != 4 || value % 100 >= 60)
+    return false;
   *offset = (value / 100 * 3600 + value % 100 * 60) * (negative ? -1 : 1);
   return true;
 }

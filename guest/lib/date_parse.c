@@ -50,9 +50,12 @@ static DateToken expect(Parser *parser, DateTokenKind kind) {
   return take(parser);
 }
 
-static void add_scaled(Parser *parser, int64_t *total, int64_t count, int64_t scale, int64_t limit) {
-  if (llabs(count) > limit / llabs(scale)) parser->failed = true;
-  else *total += count * scale;
+static void add_scaled(Parser *parser, int64_t *total, int64_t count, int64_t scale,
+                       int64_t limit) {
+  if (llabs(count) > limit / llabs(scale))
+    parser->failed = true;
+  else
+    *total += count * scale;
   parser->failed |= llabs(*total) > limit;
 }
 
@@ -78,8 +81,10 @@ static void parse_relative(Parser *parser, DateToken count, bool may_reverse) {
 static int parse_offset(Parser *parser) {
   DateToken hours = expect(parser, DATE_SIGNED);
   int64_t minutes = llabs(hours.value) * 60;
-  if (accept_mark(parser, ':')) minutes += expect(parser, DATE_UNSIGNED).value;
-  else if (hours.digits > 2) minutes = llabs(hours.value) / 100 * 60 + llabs(hours.value) % 100;
+  if (accept_mark(parser, ':'))
+    minutes += expect(parser, DATE_UNSIGNED).value;
+  else if (hours.digits > 2)
+    minutes = llabs(hours.value) / 100 * 60 + llabs(hours.value) % 100;
   if (minutes <= (int64_t)24 * 60) return (int)minutes * (hours.negative ? -60 : 60);
   parser->failed = true;
   return 0;
@@ -234,8 +239,10 @@ static void parse_item(Parser *parser) {
   case DATE_SIGNED:
   case DATE_DECIMAL: parse_relative(parser, token, true); break;
   case DATE_ORDINAL:
-    if (at(parser, DATE_WEEKDAY)) set_weekday(parser, token.value, take(parser));
-    else parse_relative(parser, token, true);
+    if (at(parser, DATE_WEEKDAY))
+      set_weekday(parser, token.value, take(parser));
+    else
+      parse_relative(parser, token, true);
     break;
   case DATE_WEEKDAY:
     set_weekday(parser, 0, token);
@@ -313,7 +320,8 @@ static bool resolve(Parser *parser, Instant *result) {
   }
   int64_t nanoseconds = parser->nanosecond + parser->relative.nanoseconds;
   int64_t carry = floor_divide(nanoseconds, BILLION);
-  *result = (Instant){instant + parser->relative.seconds + carry, (int)(nanoseconds - carry * BILLION)};
+  *result =
+      (Instant){instant + parser->relative.seconds + carry, (int)(nanoseconds - carry * BILLION)};
   return calendar_in_range((double)result->seconds);
 }
 
@@ -350,7 +358,8 @@ bool date_parse(Str text, const Zone *zone, Time now, Instant *result) {
                    .is_dst = today.zone.is_dst};
   for (int i = 0; i < LOOKAHEAD; i++) take(&parser);
   if (accept_mark(&parser, '@')) {
-    bool is_number = at(&parser, DATE_UNSIGNED) || at(&parser, DATE_SIGNED) || at(&parser, DATE_DECIMAL);
+    bool is_number =
+        at(&parser, DATE_UNSIGNED) || at(&parser, DATE_SIGNED) || at(&parser, DATE_DECIMAL);
     DateToken seconds = take(&parser);
     *result = (Instant){seconds.value, seconds.nanosecond};
     return is_number && at(&parser, DATE_END);

@@ -1,4 +1,5 @@
-// Dates as GNU `date -d` reads them: "2024-03-05 14:07", "last friday", "3 days ago", "@1700000000".
+// Dates as GNU `date -d` reads them: "2024-03-05 14:07", "last friday", "3 days ago",
+// "@1700000000".
 #pragma once
 
 #include "lib/calendar.h"

@@ -10,11 +10,11 @@ typedef struct {
 
 static const Word universal_zones[] = {{"GMT", 0}, {"UT", 0}, {"UTC", 0}};
 static const Word zones[] = {
-    {"WET", 0},     {"ART", -180},  {"BRT", -180}, {"NST", -210},  {"AST", -240}, {"CLT", -240},
-    {"EST", -300},  {"CST", -360},  {"MST", -420}, {"PST", -480},  {"AKST", -540}, {"HST", -600},
-    {"HAST", -600}, {"SST", -720},  {"WAT", 60},   {"CET", 60},    {"MET", 60},   {"MEZ", 60},
-    {"EET", 120},   {"CAT", 120},   {"SAST", 120}, {"EAT", 180},   {"MSK", 180},  {"IST", 330},
-    {"SGT", 480},   {"KST", 540},   {"JST", 540},  {"GST", 600},   {"NZST", 720}};
+    {"WET", 0},     {"ART", -180}, {"BRT", -180}, {"NST", -210}, {"AST", -240},  {"CLT", -240},
+    {"EST", -300},  {"CST", -360}, {"MST", -420}, {"PST", -480}, {"AKST", -540}, {"HST", -600},
+    {"HAST", -600}, {"SST", -720}, {"WAT", 60},   {"CET", 60},   {"MET", 60},    {"MEZ", 60},
+    {"EET", 120},   {"CAT", 120},  {"SAST", 120}, {"EAT", 180},  {"MSK", 180},   {"IST", 330},
+    {"SGT", 480},   {"KST", 540},  {"JST", 540},  {"GST", 600},  {"NZST", 720}};
 static const Word summer_zones[] = {
     {"WEST", 60},  {"BST", 60},   {"BRST", -120}, {"NDT", -150}, {"ADT", -180},  {"CLST", -180},
     {"EDT", -240}, {"CDT", -300}, {"MDT", -360},  {"PDT", -420}, {"AKDT", -480}, {"HADT", -540},
@@ -39,7 +39,8 @@ static bool found(DateToken *token, DateTokenKind kind, int value) {
   return true;
 }
 
-static bool find_in(const Word *table, size_t count, DateTokenKind kind, Str word, DateToken *token) {
+static bool find_in(const Word *table, size_t count, DateTokenKind kind, Str word,
+                    DateToken *token) {
   for (size_t i = 0; i < count; i++) {
     if (str_is(word, table[i].text)) return found(token, kind, table[i].value);
   }

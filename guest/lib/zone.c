@@ -157,8 +157,10 @@ ZoneState zone_state_at(const Zone *zone, int64_t seconds) {
   while (passed < high) {
     size_t middle = (passed + high) / 2;
     int64_t instant = (packed_change(history, middle) >> ZONE_TYPE_BITS) - ZONE_CHANGE_BIAS;
-    if (instant <= seconds) passed = middle + 1;
-    else high = middle;
+    if (instant <= seconds)
+      passed = middle + 1;
+    else
+      high = middle;
   }
   if (passed == history->change_count) return state_by_rule(zone, seconds);
   int64_t index = passed ? packed_change(history, passed - 1) % (1 << ZONE_TYPE_BITS) : 0;

@@ -4,7 +4,14 @@ import shlex
 
 from harness import main
 
-ZONES = ["UTC", "America/New_York", "Europe/Berlin", "Asia/Kolkata", "Australia/Sydney", "XXX3YYY,M3.5.0,J300"]
+ZONES = [
+    "UTC",
+    "America/New_York",
+    "Europe/Berlin",
+    "Asia/Kolkata",
+    "Australia/Sydney",
+    "XXX3YYY,M3.5.0,J300",
+]
 DATES = [
     "2024-03-10", "2024-1-31", "2023-02-29", "11/03/2024", "2024/10/27", "5 March 2024", "20240229",
     "Mar 5, 2024", "5-mar-2024", "sept 9 1999", "Tue, 05 Mar 2024", "12/31/69", "1883-11-18",
@@ -25,7 +32,10 @@ def generate(rng):
         text = " ".join(rng.choice(words) for words in (DATES, TIMES, OFFSETS, SHIFTS))
         if rng.random() < 0.2:
             text = f"@{rng.randint(-(10**9), 4 * 10**9)}"
-        fields = (f"%{rng.choice(FLAGS)}{letter}" for letter in rng.sample("aAbBCdeFgGHIjklmMNpPqRsSTuUVwWyYzZ", 4))
+        fields = (
+            f"%{rng.choice(FLAGS)}{letter}"
+            for letter in rng.sample("aAbBCdeFgGHIjklmMNpPqRsSTuUVwWyYzZ", 4)
+        )
         layout = "+%s %:z " + "|".join(fields)
         lines.append(f"TZ={rng.choice(ZONES)} date -d {shlex.quote(text)} '{layout}' || echo no")
     return {"script": "\n".join(lines)}

@@ -5,12 +5,24 @@ import json
 from harness import main
 
 ATOMS = [
-    "null", "undefined", "true", "-0", "NaN", "12n", "Symbol('s')", "new Date(0)", "/a+/g", "[]", "{}",
+    "null", "undefined", "true", "-0", "NaN", "12n", "Symbol('s')", "new Date(0)", "/a+/g", "[]",
     "() => 1", "function named() {}", "class A extends Map {}", "new Number(3)", "[, 1, , , 2]",
     "Buffer.from('hi')", "new Uint16Array(9)", "Object.create(null)", "Promise.resolve(1)",
     "new Map([[1, 2]]).entries()", "new Set('ab').values()", "new WeakSet()", "new ArrayBuffer(2)",
+    "{}",
 ]  # fmt: skip
-WORDS = ["a", "id", "total", "it's", 'say "x"', "two\nlines", "naïve", "東京", "a-b", "longer_key_name"]
+WORDS = [
+    "a",
+    "id",
+    "total",
+    "it's",
+    'say "x"',
+    "two\nlines",
+    "naïve",
+    "東京",
+    "a-b",
+    "longer_key_name",
+]
 OPTIONS = [
     "{}", "{depth: null}", "{depth: 0}", "{compact: false}", "{compact: true}", "{compact: 1}",
     "{breakLength: Infinity}", "{breakLength: 40}", "{sorted: true}", "{colors: true}",

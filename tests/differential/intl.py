@@ -4,10 +4,26 @@ import json
 
 from harness import main
 
-LOCALES = (
-    "en-US en-US en-US en-GB en-CA en-AU en-IN de-DE fr-FR es-ES es-MX it-IT pt-BR nl-NL sv-SE "
-    "ja-JP zh-CN ko-KR"
-).split()
+LOCALES = [
+    "en-US",
+    "en-US",
+    "en-US",
+    "en-GB",
+    "en-CA",
+    "en-AU",
+    "en-IN",
+    "de-DE",
+    "fr-FR",
+    "es-ES",
+    "es-MX",
+    "it-IT",
+    "pt-BR",
+    "nl-NL",
+    "sv-SE",
+    "ja-JP",
+    "zh-CN",
+    "ko-KR",
+]
 ZONES = ["UTC", "America/New_York", "Europe/London", "Europe/Paris", "Asia/Kolkata", "Asia/Tokyo"]
 DIGITS = ["numeric", "2-digit"]
 STYLES = ["full", "long", "medium", "short"]
@@ -56,20 +72,25 @@ def date(rng, locale):
     options = rng.choice([{}, day, time, day | time, styles])
     options |= some(rng, 0.3, timeZone=ZONES, hour12=[True, False])
     if locale[:2] in ("es", "ja", "zh"):  # ICU picks other layouts for these two options there
-        options = {name: options[name] for name in options if name not in ("hour12", "timeZoneName")}
-    return f"new Date({rng.randint(10**12, 2 * 10**12)}).toLocaleString('{locale}', {json.dumps(options)})"
+        options = {
+            name: options[name] for name in options if name not in ("hour12", "timeZoneName")
+        }
+    time_value = rng.randint(10**12, 2 * 10**12)
+    return f"new Date({time_value}).toLocaleString('{locale}', {json.dumps(options)})"
 
 
 def phrase(rng, locale):
     count = rng.choice([-2, -1, 0, 1, 2, 1.5, 11, 22, 1234])
     unit = rng.choice(["day", "weeks", "month", "hour", "year"])
-    return rng.choice(
+    letters = list(unit[rng.randint(0, 3) :])
+    name, options, call = rng.choice(
         [
-            f"new Intl.RelativeTimeFormat('{locale}', {some(rng, 0.5, numeric=['auto'])}).format({count}, '{unit}')",
-            f"new Intl.PluralRules('{locale}', {some(rng, 0.5, type=['ordinal'])}).select({count})",
-            f"new Intl.ListFormat('{locale}', {some(rng, 0.5, type=['disjunction'])}).format([...'{unit}'].slice({rng.randint(0, 3)}))",
+            ("RelativeTimeFormat", {"numeric": "auto"}, f"format({count}, '{unit}')"),
+            ("PluralRules", {"type": "ordinal"}, f"select({count})"),
+            ("ListFormat", {"type": "disjunction"}, f"format({letters})"),
         ]
     )
+    return f"new Intl.{name}('{locale}', {rng.choice([{}, options])}).{call}"
 
 
 def order(rng, locale):
@@ -77,7 +98,8 @@ def order(rng, locale):
     words = ["".join(rng.choices(letters, k=rng.randint(1, 4))) for _ in range(8)]
     options = some(rng, 0.3, numeric=[True], sensitivity=["base", "accent"], caseFirst=["upper"])
     language = "en" if locale[:2] in ("ja", "zh", "ko") else locale
-    return f"{json.dumps(words)}.sort((a, b) => a.localeCompare(b, '{language}', {json.dumps(options)})).join('|')"
+    compare = f"(a, b) => a.localeCompare(b, '{language}', {json.dumps(options)})"
+    return f"{json.dumps(words)}.sort({compare}).join('|')"
 
 
 def generate(rng):

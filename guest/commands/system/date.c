@@ -25,7 +25,8 @@ static bool set_format(Task *task, const char *format) {
 static bool set_precision(Task *task, const char *option, const Precision *choices,
                           const char *value) {
   for (; choices->name; choices++) {
-    if (str_starts(str_from(choices->name), str_from(value))) return set_format(task, choices->format);
+    if (str_starts(str_from(choices->name), str_from(value)))
+      return set_format(task, choices->format);
   }
   command_usage_error(task, "invalid argument ‘%s’ for ‘--%s’", value, option);
   return false;
@@ -64,7 +65,8 @@ static const Option options[] = {
     OPT_TEXT('d', "date", "STRING", date, "show this time instead of the present"),
     OPT_TEXT('f', "file", "FILE", file, "like --date, for each line of FILE"),
     OPT_TEXT('r', "reference", "FILE", reference, "show when FILE was last modified"),
-    OPT_CALL('I', "iso-8601", "[FMT]", use_iso, "ISO 8601, to the date, hours, minutes, seconds or ns"),
+    OPT_CALL('I', "iso-8601", "[FMT]", use_iso,
+             "ISO 8601, to the date, hours, minutes, seconds or ns"),
     OPT_CALL('R', "rfc-email", NULL, use_email, "as in an email's header"),
     OPT_CALL(0, "rfc-2822", NULL, use_email, NULL),
     OPT_CALL(0, "rfc-822", NULL, use_email, NULL),
@@ -85,8 +87,10 @@ static void show(Task *task, Instant instant) {
 static Flow show_text(Task *task, Str text) {
   State *state = task->state;
   Instant instant;
-  if (date_parse(text, &state->zone, clock_now(), &instant)) show(task, instant);
-  else command_error(task, 1, "invalid date ‘%.*s’", STR_ARG(text));
+  if (date_parse(text, &state->zone, clock_now(), &instant))
+    show(task, instant);
+  else
+    command_error(task, 1, "invalid date ‘%.*s’", STR_ARG(text));
   return FLOW_ON;
 }
 
@@ -94,7 +98,8 @@ static Flow start(Task *task) {
   State *state = task->state;
   int sources = (state->date != NULL) + (state->file != NULL) + (state->reference != NULL);
   if (sources > 1) {
-    return command_usage_error(task, "the options to specify dates for printing are mutually exclusive");
+    return command_usage_error(task,
+                               "the options to specify dates for printing are mutually exclusive");
   }
   if (task->argc > 1) return command_usage_error(task, "extra operand ‘%s’", task->argv[1]);
   if (task->argc == 1 && task->argv[0][0] != '+') {

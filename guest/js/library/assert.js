@@ -26,7 +26,13 @@ const matching = (operator, wanted) => (text, pattern, message) => {
   if (!(pattern instanceof RegExp)) throw invalidType('regexp', 'an instance of RegExp', pattern);
   if (typeof text === 'string' && pattern.test(text) === wanted) return;
   const verb = wanted ? 'did not match' : 'was expected to not match';
-  raise(operator, text, pattern, message, `The input ${verb} the regular expression ${pattern}. Input:\n\n${inspect(text)}\n`);
+  raise(
+    operator,
+    text,
+    pattern,
+    message,
+    `The input ${verb} the regular expression ${pattern}. Input:\n\n${inspect(text)}\n`,
+  );
 };
 
 // Why `error` is not the one that `expected` describes, or undefined if it is.
@@ -44,9 +50,16 @@ function mismatch(error, expected) {
     if (result === true) return undefined;
     return `The validation function is expected to return "true". Received ${inspect(result)}\n\nCaught error:\n\n${error}`;
   }
-  for (const key of Object.keys(expected).concat(expected instanceof Error ? ['name', 'message'] : [])) {
+  for (const key of Object.keys(expected).concat(
+    expected instanceof Error ? ['name', 'message'] : [],
+  )) {
     const [value, wanted] = [error?.[key], expected[key]];
-    if (wanted instanceof RegExp && typeof value === 'string' ? wanted.test(value) : isDeepStrictEqual(value, wanted)) continue;
+    if (
+      wanted instanceof RegExp && typeof value === 'string'
+        ? wanted.test(value)
+        : isDeepStrictEqual(value, wanted)
+    )
+      continue;
     return `Expected the error's "${key}" to be ${inspect(wanted)}. Received ${inspect(value)}`;
   }
   return undefined;
@@ -65,15 +78,24 @@ function outcomeOf(action) {
 
 async function outcomeOfAsync(action) {
   const promise = typeof action === 'function' ? action() : action;
-  if (typeof promise?.then !== 'function') throw invalidType('promiseFn', 'of type function or an instance of Promise', promise);
-  return promise.then(() => undefined, (error) => ({ error }));
+  if (typeof promise?.then !== 'function')
+    throw invalidType('promiseFn', 'of type function or an instance of Promise', promise);
+  return promise.then(
+    () => undefined,
+    (error) => ({ error }),
+  );
 }
 
 function expectFailure(operator, noun, outcome, expected, message) {
   if (typeof expected === 'string') [expected, message] = [undefined, expected];
   if (!outcome) {
     const name = expected?.name ? ` (${expected.name})` : '';
-    raise(operator, undefined, expected, `Missing expected ${noun}${name}${message ? `: ${message}` : '.'}`);
+    raise(
+      operator,
+      undefined,
+      expected,
+      `Missing expected ${noun}${name}${message ? `: ${message}` : '.'}`,
+    );
   }
   const reason = expected == null ? undefined : mismatch(outcome.error, expected);
   if (reason) raise(operator, outcome.error, expected, message, reason);
@@ -99,11 +121,20 @@ const shared = {
   doesNotMatch: matching('doesNotMatch', false),
   fail: (message) => raise('fail', undefined, undefined, message, 'Failed'),
   throws: (action, ...rest) => expectFailure('throws', 'exception', outcomeOf(action), ...rest),
-  doesNotThrow: (action, ...rest) => expectSuccess('doesNotThrow', 'exception', outcomeOf(action), ...rest),
-  rejects: async (action, ...rest) => expectFailure('rejects', 'rejection', await outcomeOfAsync(action), ...rest),
-  doesNotReject: async (action, ...rest) => expectSuccess('doesNotReject', 'rejection', await outcomeOfAsync(action), ...rest),
+  doesNotThrow: (action, ...rest) =>
+    expectSuccess('doesNotThrow', 'exception', outcomeOf(action), ...rest),
+  rejects: async (action, ...rest) =>
+    expectFailure('rejects', 'rejection', await outcomeOfAsync(action), ...rest),
+  doesNotReject: async (action, ...rest) =>
+    expectSuccess('doesNotReject', 'rejection', await outcomeOfAsync(action), ...rest),
   ifError(error) {
-    if (error != null) raise('ifError', error, null, `ifError got unwanted exception: ${error.message ?? inspect(error)}`);
+    if (error != null)
+      raise(
+        'ifError',
+        error,
+        null,
+        `ifError got unwanted exception: ${error.message ?? inspect(error)}`,
+      );
   },
 };
 

@@ -26,7 +26,11 @@ function searchStart(buffer, offset, fallback) {
 
 function swap(buffer, size) {
   if (buffer.length % size) {
-    throw codedError(RangeError, 'ERR_INVALID_BUFFER_SIZE', `Buffer size must be a multiple of ${size * 8}-bits`);
+    throw codedError(
+      RangeError,
+      'ERR_INVALID_BUFFER_SIZE',
+      `Buffer size must be a multiple of ${size * 8}-bits`,
+    );
   }
   for (let i = 0; i < buffer.length; i += size) buffer.subarray(i, i + size).reverse();
   return buffer;
@@ -36,7 +40,11 @@ function swap(buffer, size) {
 class Bytes extends Uint8Array {
   subarray(start = 0, end = this.length) {
     const from = clampIndex(start, this.length);
-    return new Bytes(this.buffer, this.byteOffset + from, Math.max(clampIndex(end, this.length) - from, 0));
+    return new Bytes(
+      this.buffer,
+      this.byteOffset + from,
+      Math.max(clampIndex(end, this.length) - from, 0),
+    );
   }
 
   slice(start, end) {
@@ -45,7 +53,10 @@ class Bytes extends Uint8Array {
 
   toString(encoding, start, end) {
     if (start === undefined && end === undefined) return decode(this, encoding);
-    return decode(this.subarray(Math.max(start ?? 0, 0), Math.max(end ?? this.length, 0)), encoding);
+    return decode(
+      this.subarray(Math.max(start ?? 0, 0), Math.max(end ?? this.length, 0)),
+      encoding,
+    );
   }
 
   toJSON() {
@@ -57,7 +68,10 @@ class Bytes extends Uint8Array {
   }
 
   compare(target, targetStart, targetEnd, start, end) {
-    return compare(this.subarray(start, end), checkBytes(target, 'target').subarray(targetStart, targetEnd));
+    return compare(
+      this.subarray(start, end),
+      checkBytes(target, 'target').subarray(targetStart, targetEnd),
+    );
   }
 
   copy(target, targetStart = 0, start = 0, end = this.length) {
@@ -91,8 +105,12 @@ class Bytes extends Uint8Array {
     if (value === '' || (typeof value !== 'string' && !(value instanceof Uint8Array))) {
       return super.fill(value, start, end);
     }
-    const pattern = needleOf(value, rest.find((argument) => typeof argument === 'string'));
-    if (!pattern.length) throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', "The argument 'value' is invalid");
+    const pattern = needleOf(
+      value,
+      rest.find((argument) => typeof argument === 'string'),
+    );
+    if (!pattern.length)
+      throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', "The argument 'value' is invalid");
     const area = this.subarray(start, end);
     area.set(pattern.subarray(0, area.length));
     for (let done = pattern.length; done < area.length; done *= 2) area.copyWithin(done, 0, done);
@@ -106,7 +124,11 @@ class Bytes extends Uint8Array {
 
   lastIndexOf(value, offset, encoding) {
     const needle = needleOf(value, typeof offset === 'string' ? offset : encoding);
-    for (let at = Math.min(searchStart(this, offset, this.length), this.length - needle.length); at >= 0; at--) {
+    for (
+      let at = Math.min(searchStart(this, offset, this.length), this.length - needle.length);
+      at >= 0;
+      at--
+    ) {
       if (needle.every((byte, i) => this[at + i] === byte)) return at;
     }
     return -1;
@@ -141,7 +163,11 @@ function clampIndex(index, length) {
 function checkOffset(buffer, offset, size) {
   if (offset >>> 0 === offset && offset + size <= buffer.length) return;
   if (buffer.length < size) {
-    throw codedError(RangeError, 'ERR_BUFFER_OUT_OF_BOUNDS', 'Attempt to access memory outside buffer bounds');
+    throw codedError(
+      RangeError,
+      'ERR_BUFFER_OUT_OF_BOUNDS',
+      'Attempt to access memory outside buffer bounds',
+    );
   }
   checkInteger(offset, 'offset', 0, buffer.length - size);
 }
@@ -149,7 +175,8 @@ function checkOffset(buffer, offset, size) {
 function readInteger(buffer, offset, size, signed, littleEndian) {
   checkOffset(buffer, offset, size);
   let value = 0;
-  for (let i = 0; i < size; i++) value = value * 256 + buffer[offset + (littleEndian ? size - 1 - i : i)];
+  for (let i = 0; i < size; i++)
+    value = value * 256 + buffer[offset + (littleEndian ? size - 1 - i : i)];
   return signed && value >= 256 ** size / 2 ? value - 256 ** size : value;
 }
 
@@ -220,7 +247,9 @@ for (const order of ['BE', 'LE']) {
 
 function from(value, encodingOrOffset, length) {
   if (typeof value === 'string') {
-    return new Bytes(encode(value, typeof encodingOrOffset === 'string' ? encodingOrOffset : 'utf8'));
+    return new Bytes(
+      encode(value, typeof encodingOrOffset === 'string' ? encodingOrOffset : 'utf8'),
+    );
   }
   if (typeof value === 'object' && value !== null) {
     if (value instanceof ArrayBuffer || value instanceof SharedArrayBuffer) {
@@ -231,7 +260,8 @@ function from(value, encodingOrOffset, length) {
     if (typeof value.length === 'number') return new Bytes(value);
     if (value.type === 'Buffer' && Array.isArray(value.data)) return new Bytes(value.data);
   }
-  const expected = 'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
+  const expected =
+    'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object';
   throw invalidType('first argument', expected, value);
 }
 

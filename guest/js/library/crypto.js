@@ -11,7 +11,8 @@ const { fillRandom, finish, update } = native('digest');
 const { toBytes } = hashing;
 const RANDOM_RANGE = 2 ** 48;
 
-const output = (bytes, encoding) => (isEncoding(encoding) ? decode(bytes, encoding) : Buffer.from(bytes));
+const output = (bytes, encoding) =>
+  isEncoding(encoding) ? decode(bytes, encoding) : Buffer.from(bytes);
 
 // With `outer`, it is an HMAC.
 class Hash {
@@ -29,7 +30,10 @@ class Hash {
   }
 
   update(data, encoding) {
-    update(this.#open, typeof data === 'string' && !encoding ? data : toBytes(data, 'data', encoding));
+    update(
+      this.#open,
+      typeof data === 'string' && !encoding ? data : toBytes(data, 'data', encoding),
+    );
     return this;
   }
 
@@ -54,7 +58,9 @@ class Hash {
 }
 
 // A hash is also a stream, but few are used as one, so each becomes one only when asked to.
-for (const name of 'on once emit write end read pipe setEncoding destroy'.split(' ').concat(Symbol.asyncIterator)) {
+for (const name of 'on once emit write end read pipe setEncoding destroy'
+  .split(' ')
+  .concat(Symbol.asyncIterator)) {
   Hash.prototype[name] = function (...values) {
     const { Transform } = require('stream');
     const { update, digest, copy, _transform, _flush } = Hash.prototype;
@@ -64,10 +70,14 @@ for (const name of 'on once emit write end read pipe setEncoding destroy'.split(
   };
 }
 
-const createHash = (algorithm) => new Hash(hashing.startHash(checkType(algorithm, 'algorithm', 'string')));
+const createHash = (algorithm) =>
+  new Hash(hashing.startHash(checkType(algorithm, 'algorithm', 'string')));
 
 function createHmac(algorithm, key) {
-  const { inner, outer } = hashing.startHmac(checkType(algorithm, 'hmac', 'string'), toBytes(key, 'key'));
+  const { inner, outer } = hashing.startHmac(
+    checkType(algorithm, 'hmac', 'string'),
+    toBytes(key, 'key'),
+  );
   return new Hash(inner, outer);
 }
 
@@ -92,13 +102,29 @@ function randomFillSync(target, offset = 0, size = Infinity) {
 function pbkdf2Sync(password, salt, iterations, size, algorithm) {
   checkInteger(iterations, 'iterations', 1, 2 ** 31 - 1);
   checkInteger(size, 'keylen', 0, 2 ** 31 - 1);
-  return output(hashing.pbkdf2(checkType(algorithm, 'digest', 'string'), toBytes(password, 'password'), toBytes(salt, 'salt'), iterations, size));
+  return output(
+    hashing.pbkdf2(
+      checkType(algorithm, 'digest', 'string'),
+      toBytes(password, 'password'),
+      toBytes(salt, 'salt'),
+      iterations,
+      size,
+    ),
+  );
 }
 
-const withOptionalCallback = (action) => (...values) => (typeof values.at(-1) === 'function' ? withCallback(action) : action)(...values);
+const withOptionalCallback =
+  (action) =>
+  (...values) =>
+    (typeof values.at(-1) === 'function' ? withCallback(action) : action)(...values);
 
 Object.assign(exports, webcrypto, {
-  webcrypto, Hash, createHash, createHmac, randomFillSync, pbkdf2Sync,
+  webcrypto,
+  Hash,
+  createHash,
+  createHmac,
+  randomFillSync,
+  pbkdf2Sync,
   pbkdf2: withCallback(pbkdf2Sync),
   randomFill: withCallback(randomFillSync),
   randomInt: withOptionalCallback(randomInt),
@@ -107,7 +133,11 @@ Object.assign(exports, webcrypto, {
   getHashes: () => [...hashing.HASHES],
   timingSafeEqual(a, b) {
     if (a.byteLength === b.byteLength) return compare(a, b) === 0;
-    throw codedError(RangeError, 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', 'Input buffers must have the same byte length');
+    throw codedError(
+      RangeError,
+      'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH',
+      'Input buffers must have the same byte length',
+    );
   },
 });
 refuse(

@@ -56,7 +56,9 @@ const methods = {
   removeListener(name, listener) {
     checkType(listener, 'listener', 'function');
     const listeners = listenersOf(this, name);
-    const index = listeners.findLastIndex((each) => each === listener || each.listener === listener);
+    const index = listeners.findLastIndex(
+      (each) => each === listener || each.listener === listener,
+    );
     if (index < 0) return this;
     if (listeners.length === 1) delete this._events[name];
     else this._events[name] = listeners.toSpliced(index, 1);
@@ -65,7 +67,8 @@ const methods = {
   },
   removeAllListeners(name) {
     for (const each of name === undefined ? this.eventNames() : [name]) {
-      for (const listener of listenersOf(this, each).toReversed()) this.removeListener(each, listener);
+      for (const listener of listenersOf(this, each).toReversed())
+        this.removeListener(each, listener);
     }
     return this;
   },
@@ -78,7 +81,8 @@ const methods = {
     }
     for (let i = 0; i < listeners.length; i++) {
       const result = listeners[i].apply(this, values);
-      if (this._captureRejections && name !== 'error') result?.then?.(undefined, (error) => this.emit('error', error));
+      if (this._captureRejections && name !== 'error')
+        result?.then?.(undefined, (error) => this.emit('error', error));
     }
     return true;
   },
@@ -90,7 +94,9 @@ const methods = {
   },
   listenerCount(name, listener) {
     const listeners = listenersOf(this, name);
-    return listener ? listeners.filter((each) => unwrap(each) === listener).length : listeners.length;
+    return listener
+      ? listeners.filter((each) => unwrap(each) === listener).length
+      : listeners.length;
   },
   eventNames() {
     return Reflect.ownKeys(this._events ?? {});
@@ -103,7 +109,10 @@ const methods = {
     return this._maxListeners ?? EventEmitter.defaultMaxListeners;
   },
 };
-Object.assign(EventEmitter.prototype, methods, { addListener: methods.on, off: methods.removeListener });
+Object.assign(EventEmitter.prototype, methods, {
+  addListener: methods.on,
+  off: methods.removeListener,
+});
 
 // Listens to an emitter or an EventTarget, for the event and for failure. Returns a function that stops.
 function subscribe(source, name, options, onEvent, onError) {

@@ -18,8 +18,21 @@ Object.assign(exports, {
   endianness: () => 'LE',
   uptime: () => process.uptime(),
   availableParallelism: () => 1,
-  cpus: () => [{ model: 'WebAssembly', speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } }],
+  cpus: () => [
+    { model: 'WebAssembly', speed: 0, times: { user: 0, nice: 0, sys: 0, idle: 0, irq: 0 } },
+  ],
   networkInterfaces: () => ({}),
-  userInfo: () => ({ uid: 1000, gid: 1000, username: process.env.USER ?? 'agent', homedir: homedir(), shell: '/bin/bash' }),
+  userInfo: () => ({
+    uid: 1000,
+    gid: 1000,
+    username: process.env.USER ?? 'agent',
+    homedir: homedir(),
+    shell: '/bin/bash',
+  }),
 });
-refuse(exports, 'os', 'totalmem freemem loadavg release version', 'the host is hidden from scripts');
+refuse(
+  exports,
+  'os',
+  'totalmem freemem loadavg release version',
+  'the host is hidden from scripts',
+);

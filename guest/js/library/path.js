@@ -83,7 +83,16 @@ function format(parts) {
 const join = (...parts) => normalize(parts.filter((part) => checkPath(part)).join('/'));
 
 Object.assign(exports, {
-  resolve, normalize, isAbsolute, join, relative, dirname, basename, extname, parse, format,
+  resolve,
+  normalize,
+  isAbsolute,
+  join,
+  relative,
+  dirname,
+  basename,
+  extname,
+  parse,
+  format,
   toNamespacedPath: (text) => text,
   sep: '/',
   delimiter: ':',

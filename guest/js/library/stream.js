@@ -6,9 +6,10 @@ const { Writable } = require('internal/stream_writable');
 const promises = require('stream/promises');
 
 // Makes a method that gives a new stream out of a generator over the old one.
-const deriving = (generator) => function (argument) {
-  return Readable.from(generator(this, argument));
-};
+const deriving = (generator) =>
+  function (argument) {
+    return Readable.from(generator(this, argument));
+  };
 
 addMembers(Readable, {
   map: deriving(async function* (source, convert) {
@@ -54,7 +55,10 @@ addMembers(Readable, {
 function withCallback(action) {
   const wrapper = (...values) => {
     const callback = checkType(values.pop(), 'callback', 'function');
-    action(...values).then((result) => process.nextTick(callback, undefined, result), (error) => process.nextTick(callback, error));
+    action(...values).then(
+      (result) => process.nextTick(callback, undefined, result),
+      (error) => process.nextTick(callback, error),
+    );
     return values.flat().at(-1);
   };
   wrapper[Symbol.for('nodejs.util.promisify.custom')] = action;
@@ -62,7 +66,14 @@ function withCallback(action) {
 }
 
 module.exports = Object.assign(Stream, {
-  Stream, Readable, Writable, Duplex, Transform, PassThrough, promises, addAbortSignal,
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  promises,
+  addAbortSignal,
   pipeline: withCallback(promises.pipeline),
   finished: withCallback(promises.finished),
 });

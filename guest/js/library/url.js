@@ -11,10 +11,20 @@ const SLASHED = /^(https?|ftp|gopher|file|wss?):$/;
 
 function fileURLToPath(location) {
   const url = new URL(location);
-  if (url.protocol !== 'file:') throw codedError(TypeError, 'ERR_INVALID_URL_SCHEME', 'The URL must be of scheme file');
-  if (url.host) throw codedError(TypeError, 'ERR_INVALID_FILE_URL_HOST', 'File URL host must be "localhost" or empty');
+  if (url.protocol !== 'file:')
+    throw codedError(TypeError, 'ERR_INVALID_URL_SCHEME', 'The URL must be of scheme file');
+  if (url.host)
+    throw codedError(
+      TypeError,
+      'ERR_INVALID_FILE_URL_HOST',
+      'File URL host must be "localhost" or empty',
+    );
   if (/%2f/i.test(url.pathname)) {
-    throw codedError(TypeError, 'ERR_INVALID_FILE_URL_PATH', 'File URL path must not include encoded / characters');
+    throw codedError(
+      TypeError,
+      'ERR_INVALID_FILE_URL_PATH',
+      'File URL path must not include encoded / characters',
+    );
   }
   return decodeURIComponent(url.pathname);
 }
@@ -53,7 +63,9 @@ function readAuthority(url, authority) {
 function parse(text, parseQuery, slashesDenoteHost) {
   const url = new Url();
   const escaped = percentEncode(checkType(text, 'url', 'string').trim(), /[\t\n\r "'<>^`{|}]+/g);
-  let [, protocol, rest, search, hash] = /^([a-z\d.+-]+:)?([^?#]*)(\?[^#]*)?(#.*)?$/is.exec(escaped);
+  let [, protocol, rest, search, hash] = /^([a-z\d.+-]+:)?([^?#]*)(\?[^#]*)?(#.*)?$/is.exec(
+    escaped,
+  );
   url.protocol = protocol?.toLowerCase() ?? null;
   rest = rest.replaceAll('\\', '/');
   const hasSlashes = rest.startsWith('//') && (protocol || slashesDenoteHost);
@@ -88,10 +100,22 @@ function format(url, options) {
   const hostname = url.hostname?.includes(':') ? `[${url.hostname}]` : (url.hostname ?? '');
   const host = url.host || hostname + (hostname && url.port ? `:${url.port}` : '');
   const auth = url.auth && host ? `${encodeURIComponent(url.auth).replaceAll('%3A', ':')}@` : '';
-  const slashes = url.slashes || (SLASHED.test(protocol) && (host || protocol === 'file:')) ? '//' : '';
+  const slashes =
+    url.slashes || (SLASHED.test(protocol) && (host || protocol === 'file:')) ? '//' : '';
   const pathname = percentEncode(url.pathname ?? '', /[#?]+/g);
-  const search = prefixed(url.search || querystring.stringify(url.query), '?').replaceAll('#', '%23');
-  return protocol + slashes + auth + host + (slashes ? prefixed(pathname, '/') : pathname) + search + prefixed(url.hash, '#');
+  const search = prefixed(url.search || querystring.stringify(url.query), '?').replaceAll(
+    '#',
+    '%23',
+  );
+  return (
+    protocol +
+    slashes +
+    auth +
+    host +
+    (slashes ? prefixed(pathname, '/') : pathname) +
+    search +
+    prefixed(url.hash, '#')
+  );
 }
 
 function resolve(from, to) {
@@ -102,6 +126,13 @@ function resolve(from, to) {
 }
 
 module.exports = {
-  URL, URLSearchParams, Url, fileURLToPath, pathToFileURL, parse, format, resolve,
+  URL,
+  URLSearchParams,
+  Url,
+  fileURLToPath,
+  pathToFileURL,
+  parse,
+  format,
+  resolve,
   domainToASCII: (domain) => parseHost(`${domain}`, true) ?? '',
 };

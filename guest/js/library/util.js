@@ -5,11 +5,16 @@ const { format, formatWithOptions, inspect } = require('internal/inspect');
 
 function promisify(original) {
   checkType(original, 'original', 'function');
-  return original[promisify.custom] ?? function (...values) {
-    return new Promise((resolve, reject) => {
-      original.call(this, ...values, (error, result) => (error ? reject(error) : resolve(result)));
-    });
-  };
+  return (
+    original[promisify.custom] ??
+    function (...values) {
+      return new Promise((resolve, reject) => {
+        original.call(this, ...values, (error, result) =>
+          error ? reject(error) : resolve(result),
+        );
+      });
+    }
+  );
 }
 promisify.custom = Symbol.for('nodejs.util.promisify.custom');
 
@@ -17,7 +22,11 @@ function callbackify(original) {
   checkType(original, 'original', 'function');
   return function (...values) {
     const callback = checkType(values.pop(), 'last argument', 'function').bind(this);
-    const falsy = (reason) => Object.assign(codedError(Error, 'ERR_FALSY_VALUE_REJECTION', 'Promise was rejected with falsy value'), { reason });
+    const falsy = (reason) =>
+      Object.assign(
+        codedError(Error, 'ERR_FALSY_VALUE_REJECTION', 'Promise was rejected with falsy value'),
+        { reason },
+      );
     original.apply(this, values).then(
       (result) => process.nextTick(callback, null, result),
       (error) => process.nextTick(callback, error || falsy(error)),
@@ -35,7 +44,10 @@ function deprecate(original, message) {
 }
 
 function debuglog(section) {
-  const enabled = (process.env.NODE_DEBUG ?? '').toLowerCase().split(',').includes(section.toLowerCase());
+  const enabled = (process.env.NODE_DEBUG ?? '')
+    .toLowerCase()
+    .split(',')
+    .includes(section.toLowerCase());
   const log = (...values) => {
     if (enabled) console.error('%s %d: %s', section.toUpperCase(), process.pid, format(...values));
   };
@@ -46,22 +58,38 @@ function debuglog(section) {
 function styleText(styles, text, { validateStream = true } = {}) {
   const names = [styles].flat().filter((name) => name !== 'none');
   const unknown = names.find((name) => !colors[name]);
-  if (unknown !== undefined) throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', `Unknown format ${inspect(unknown)}`);
+  if (unknown !== undefined)
+    throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', `Unknown format ${inspect(unknown)}`);
   checkType(text, 'text', 'string');
   return validateStream ? text : names.reduceRight(paint, text);
 }
 
 function parseEnv(text) {
   const values = {};
-  const assignment = /^[ \t]*(?:export[ \t]+)?([^\s#=]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;
-  for (const [, name, double, single, back, bare] of text.replaceAll('\r', '').matchAll(assignment)) {
+  const assignment =
+    /^[ \t]*(?:export[ \t]+)?([^\s#=]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;
+  for (const [, name, double, single, back, bare] of text
+    .replaceAll('\r', '')
+    .matchAll(assignment)) {
     values[name] = double?.replaceAll('\\n', '\n') ?? single ?? back ?? bare.trim();
   }
-  return Object.fromEntries(Object.keys(values).sort().map((name) => [name, values[name]]));
+  return Object.fromEntries(
+    Object.keys(values)
+      .sort()
+      .map((name) => [name, values[name]]),
+  );
 }
 
 module.exports = {
-  format, formatWithOptions, inspect, promisify, callbackify, deprecate, debuglog, styleText, parseEnv,
+  format,
+  formatWithOptions,
+  inspect,
+  promisify,
+  callbackify,
+  deprecate,
+  debuglog,
+  styleText,
+  parseEnv,
   stripVTControlCharacters: stripControls,
   isArray: Array.isArray,
   toUSVString: (text) => `${text}`.toWellFormed(),

@@ -11,30 +11,41 @@ const DEFAULT_LEVEL = 6;
 const MAX_OUTPUT = 2 ** 31 - 1;
 
 const constants = {
-  Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1,
-  Z_DEFAULT_STRATEGY: 0, Z_OK: 0, Z_DATA_ERROR: -3, Z_BUF_ERROR: -5,
+  Z_NO_COMPRESSION: 0,
+  Z_BEST_SPEED: 1,
+  Z_BEST_COMPRESSION: 9,
+  Z_DEFAULT_COMPRESSION: -1,
+  Z_DEFAULT_STRATEGY: 0,
+  Z_OK: 0,
+  Z_DATA_ERROR: -3,
+  Z_BUF_ERROR: -5,
 };
 
 function checkOptions(options) {
   const name = ['dictionary', 'strategy', 'finishFlush', 'info'].find((key) => options[key]);
-  if (name || (options.windowBits ?? 15) !== 15) throw unsupported(`zlib's option ${name ?? 'windowBits'}`);
+  if (name || (options.windowBits ?? 15) !== 15)
+    throw unsupported(`zlib's option ${name ?? 'windowBits'}`);
   return options;
 }
 
-const compressor = (format) => (data, options = {}) => {
-  const level = checkInteger(checkOptions(options).level ?? -1, 'options.level', -1, 9);
-  return compress(toBytes(data, 'buffer'), format, level < 0 ? DEFAULT_LEVEL : level);
-};
+const compressor =
+  (format) =>
+  (data, options = {}) => {
+    const level = checkInteger(checkOptions(options).level ?? -1, 'options.level', -1, 9);
+    return compress(toBytes(data, 'buffer'), format, level < 0 ? DEFAULT_LEVEL : level);
+  };
 
-const decompressor = (format) => (data, options = {}) => {
-  const limit = Math.min(checkOptions(options).maxOutputLength ?? MAX_OUTPUT, MAX_OUTPUT);
-  try {
-    return decompress(toBytes(data, 'buffer'), format, limit);
-  } catch (error) {
-    if (error.code in constants) error.errno = constants[error.code];
-    throw error;
-  }
-};
+const decompressor =
+  (format) =>
+  (data, options = {}) => {
+    const limit = Math.min(checkOptions(options).maxOutputLength ?? MAX_OUTPUT, MAX_OUTPUT);
+    try {
+      return decompress(toBytes(data, 'buffer'), format, limit);
+    } catch (error) {
+      if (error.code in constants) error.errno = constants[error.code];
+      throw error;
+    }
+  };
 
 // It gives its output once its input has ended.
 function createStream(convert, options) {
@@ -50,20 +61,33 @@ function createStream(convert, options) {
 }
 
 const converters = {
-  gzip: compressor(GZIP), deflate: compressor(ZLIB), deflateRaw: compressor(RAW),
-  gunzip: decompressor(GZIP), inflate: decompressor(ZLIB), inflateRaw: decompressor(RAW),
+  gzip: compressor(GZIP),
+  deflate: compressor(ZLIB),
+  deflateRaw: compressor(RAW),
+  gunzip: decompressor(GZIP),
+  inflate: decompressor(ZLIB),
+  inflateRaw: decompressor(RAW),
   unzip: decompressor(DETECT),
 };
 for (const [name, convert] of Object.entries(converters)) {
   exports[name] = withCallback(convert);
   exports[`${name}Sync`] = convert;
-  exports[`create${name[0].toUpperCase()}${name.slice(1)}`] = (options) => createStream(convert, options);
+  exports[`create${name[0].toUpperCase()}${name.slice(1)}`] = (options) =>
+    createStream(convert, options);
 }
 
 exports.constants = constants;
 exports.crc32 = (data, previous = 0) => crc32(toBytes(data, 'data'), previous);
-for (const [lower, upper] of [['brotli', 'Brotli'], ['zstd', 'Zstd']]) {
+for (const [lower, upper] of [
+  ['brotli', 'Brotli'],
+  ['zstd', 'Zstd'],
+]) {
   for (const verb of ['Compress', 'Decompress']) {
-    refuse(exports, 'zlib', `${lower}${verb} ${lower}${verb}Sync create${upper}${verb}`, 'use gzip or deflate');
+    refuse(
+      exports,
+      'zlib',
+      `${lower}${verb} ${lower}${verb}Sync create${upper}${verb}`,
+      'use gzip or deflate',
+    );
   }
 }

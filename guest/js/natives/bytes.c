@@ -21,8 +21,10 @@ static JSValue encode_units(JSContext *ctx, JSValueConst text, Encoding encoding
   size_t count;
   const uint16_t *units = JS_ToCStringLenUTF16(ctx, &count, text);
   if (!units) return JS_EXCEPTION;
-  if (encoding == UTF16) buf_str(out, (Str){(const char *)units, count * 2});
-  else for (size_t i = 0; i < count; i++) buf_byte(out, (char)units[i]);
+  if (encoding == UTF16)
+    buf_str(out, (Str){(const char *)units, count * 2});
+  else
+    for (size_t i = 0; i < count; i++) buf_byte(out, (char)units[i]);
   JS_FreeCStringUTF16(ctx, units);
   return new_array_buffer(ctx, buf_view(out));
 }
@@ -39,8 +41,10 @@ static void parse_hex(Buf *out, Str text) {
 static JSValue encode_text(JSContext *ctx, JSValueConst value, Encoding encoding, Buf *out) {
   Str text;
   if (!js_text(ctx, value, &text)) return JS_EXCEPTION;
-  if (encoding == HEX) parse_hex(out, text);
-  else if (encoding != UTF8) base64_decode(out, text, BASE64_FORGIVING);
+  if (encoding == HEX)
+    parse_hex(out, text);
+  else if (encoding != UTF8)
+    base64_decode(out, text, BASE64_FORGIVING);
   JSValue result = new_array_buffer(ctx, encoding == UTF8 ? text : buf_view(out));
   js_text_free(ctx, text);
   return result;
@@ -122,9 +126,9 @@ JS_FUNCTION(find) {
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("encode", 2, encode),        JS_CFUNC_DEF("decode", 2, decode),
-    JS_CFUNC_DEF("utf8Size", 1, utf8_size),   JS_CFUNC_DEF("isUtf8", 1, is_utf8),
-    JS_CFUNC_DEF("isAscii", 1, is_ascii),     JS_CFUNC_DEF("compare", 2, compare),
+    JS_CFUNC_DEF("encode", 2, encode),      JS_CFUNC_DEF("decode", 2, decode),
+    JS_CFUNC_DEF("utf8Size", 1, utf8_size), JS_CFUNC_DEF("isUtf8", 1, is_utf8),
+    JS_CFUNC_DEF("isAscii", 1, is_ascii),   JS_CFUNC_DEF("compare", 2, compare),
     JS_CFUNC_DEF("find", 3, find),
 };
 JS_NATIVES(bytes, functions);

@@ -67,11 +67,10 @@ static const struct {
   char after;
   uint8_t step;
   char32_t accent;
-} insertions[] = {{U'ñ', SPANISH, 'n', 1, 0},     {U'å', SWEDISH, 'z', 2, 0},
-                  {U'ä', SWEDISH, 'z', 3, 0},     {U'æ', SWEDISH, 'z', 3, 0x301},
-                  {U'ö', SWEDISH, 'z', 4, 0},     {U'ø', SWEDISH, 'z', 4, 0x301},
-                  {U'ü', SWEDISH, 'y', 0, 0x308}, {U'ı', 0, 'i', 1, 0},
-                  {U'þ', 0, 'z', 1, 0}};
+} insertions[] = {
+    {U'ñ', SPANISH, 'n', 1, 0},     {U'å', SWEDISH, 'z', 2, 0}, {U'ä', SWEDISH, 'z', 3, 0},
+    {U'æ', SWEDISH, 'z', 3, 0x301}, {U'ö', SWEDISH, 'z', 4, 0}, {U'ø', SWEDISH, 'z', 4, 0x301},
+    {U'ü', SWEDISH, 'y', 0, 0x308}, {U'ı', 0, 'i', 1, 0},       {U'þ', 0, 'z', 1, 0}};
 
 // A weight of 0 is passed over at its level.
 enum { LETTER_LEVEL, ACCENT_LEVEL, CASE_LEVEL, LEVELS };
@@ -136,8 +135,10 @@ static void add_simple(Key *key, uint32_t code, uint32_t form) {
     code -= U'ァ' - U'ぁ';
     form |= VARIANT;
   }
-  if (rank_in(small_kana, code)) code++;
-  else if (code >= U'ぁ' && code <= U'ゖ') form |= UPPER;
+  if (rank_in(small_kana, code))
+    code++;
+  else if (code >= U'ぁ' && code <= U'ゖ')
+    form |= UPPER;
   key->has_han |= code >= 0x3400 && code <= 0x9FFF;
   uint32_t weight = letter_weight(code, key->flags);
   if (weight && !(weight < SYMBOLS && (key->flags & IGNORE_PUNCTUATION))) {
@@ -241,7 +242,8 @@ static JSValue compare_by_keys(JSContext *ctx, Str a, Str b, int flags) {
 
 static bool is_printable(char c) { return c >= ' ' && c <= '~'; }
 
-// Most comparisons are decided by plain ASCII, where each byte is one element. False if this is not.
+// Most comparisons are decided by plain ASCII, where each byte is one element. False if this is
+// not.
 static bool compare_ascii(Str a, Str b, int flags, int *order) {
   if (flags & IGNORE_PUNCTUATION) return false;
   int case_order = 0;
@@ -256,8 +258,10 @@ static bool compare_ascii(Str a, Str b, int flags, int *order) {
     if (left != right) return true;
     if (!case_order) case_order = (x > y) == !(flags & UPPER_FIRST) ? -1 : 1;
   }
-  if (a.len == b.len) *order = flags & IGNORE_CASE ? 0 : case_order;
-  else *order = a.len < b.len ? -1 : 1;
+  if (a.len == b.len)
+    *order = flags & IGNORE_CASE ? 0 : case_order;
+  else
+    *order = a.len < b.len ? -1 : 1;
   return a.len == b.len || is_printable((a.len < b.len ? b : a).data[i]);
 }
 

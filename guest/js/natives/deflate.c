@@ -39,8 +39,8 @@ JS_FUNCTION(decompress_bytes) {
   } else if (outcome == INFLATE_DONE) {
     result = js_new_buffer(ctx, buf_view(&out));
   } else if (outcome == INFLATE_FULL) {
-    js_throw(ctx, "RangeError", "ERR_BUFFER_TOO_LARGE", "Cannot create a Buffer larger than %u bytes",
-             arguments.number);
+    js_throw(ctx, "RangeError", "ERR_BUFFER_TOO_LARGE",
+             "Cannot create a Buffer larger than %u bytes", arguments.number);
   } else {
     js_throw(ctx, "Error", outcome == INFLATE_SHORT ? "Z_BUF_ERROR" : "Z_DATA_ERROR", "%s", error);
   }

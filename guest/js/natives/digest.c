@@ -69,8 +69,8 @@ JS_FUNCTION(fill_random) {
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("create", 1, create),   JS_CFUNC_DEF("blockSize", 1, block_size),
-    JS_CFUNC_DEF("update", 2, update),   JS_CFUNC_DEF("finish", 1, finish),
-    JS_CFUNC_DEF("crc32", 2, checksum),  JS_CFUNC_DEF("fillRandom", 1, fill_random),
+    JS_CFUNC_DEF("create", 1, create),  JS_CFUNC_DEF("blockSize", 1, block_size),
+    JS_CFUNC_DEF("update", 2, update),  JS_CFUNC_DEF("finish", 1, finish),
+    JS_CFUNC_DEF("crc32", 2, checksum), JS_CFUNC_DEF("fillRandom", 1, fill_random),
 };
 JS_NATIVES(digest, functions);

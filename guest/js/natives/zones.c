@@ -60,7 +60,8 @@ JS_FUNCTION(offset_at) {
   double seconds;
   if (!read_zone(ctx, argv[0], &zone, &spelling)) return JS_EXCEPTION;
   if (JS_ToFloat64(ctx, &seconds, argv[1]) < 0) return JS_EXCEPTION;
-  if (!spelling || !calendar_in_range(seconds)) return JS_ThrowRangeError(ctx, "Invalid time value");
+  if (!spelling || !calendar_in_range(seconds))
+    return JS_ThrowRangeError(ctx, "Invalid time value");
   return JS_NewInt32(ctx, zone_state_at(&zone, (int64_t)seconds).offset);
 }
 

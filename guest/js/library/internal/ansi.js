@@ -4,9 +4,19 @@ const { textWidth } = native('values');
 
 const colors = Object.create(null);
 Object.assign(colors, {
-  reset: [0, 0], bold: [1, 22], dim: [2, 22], italic: [3, 23], underline: [4, 24], blink: [5, 25],
-  inverse: [7, 27], hidden: [8, 28], strikethrough: [9, 29], gray: [90, 39], grey: [90, 39],
-  bgGray: [100, 49], bgGrey: [100, 49],
+  reset: [0, 0],
+  bold: [1, 22],
+  dim: [2, 22],
+  italic: [3, 23],
+  underline: [4, 24],
+  blink: [5, 25],
+  inverse: [7, 27],
+  hidden: [8, 28],
+  strikethrough: [9, 29],
+  gray: [90, 39],
+  grey: [90, 39],
+  bgGray: [100, 49],
+  bgGrey: [100, 49],
 });
 ['black', 'red', 'green', 'yellow', 'blue', 'magenta', 'cyan', 'white'].forEach((name, i) => {
   const background = `bg${name[0].toUpperCase()}${name.slice(1)}`;

@@ -6,28 +6,46 @@ const { inspect } = require('internal/inspect');
 const DIFF_CELLS_MAX = 1_000_000;
 const CONTEXT_LINES = 5;
 
-const show = (value) => inspect(value, { compact: false, customInspect: false, depth: 1000, maxArrayLength: null, sorted: true, getters: true });
+const show = (value) =>
+  inspect(value, {
+    compact: false,
+    customInspect: false,
+    depth: 1000,
+    maxArrayLength: null,
+    sorted: true,
+    getters: true,
+  });
 const isObject = (value) => typeof value === 'object' && value !== null;
 
 // [mark, line] pairs that turn `expected` into `actual`.
 function diffLines(actual, expected, ignoreCommas) {
-  const same = (i, j) => actual[i] === expected[j] || (ignoreCommas && (`${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`));
+  const same = (i, j) =>
+    actual[i] === expected[j] ||
+    (ignoreCommas && (`${actual[i]},` === expected[j] || actual[i] === `${expected[j]},`));
   if (actual.length * expected.length > DIFF_CELLS_MAX) {
     return [...actual.map((line) => ['+', line]), ...expected.map((line) => ['-', line])];
   }
-  const common = Array.from({ length: actual.length + 1 }, () => new Uint16Array(expected.length + 1));
+  const common = Array.from(
+    { length: actual.length + 1 },
+    () => new Uint16Array(expected.length + 1),
+  );
   for (let i = actual.length - 1; i >= 0; i--) {
     for (let j = expected.length - 1; j >= 0; j--) {
-      common[i][j] = same(i, j) ? common[i + 1][j + 1] + 1 : Math.max(common[i + 1][j], common[i][j + 1]);
+      common[i][j] = same(i, j)
+        ? common[i + 1][j + 1] + 1
+        : Math.max(common[i + 1][j], common[i][j + 1]);
     }
   }
   const lines = [];
-  for (let i = 0, j = 0; i < actual.length || j < expected.length; ) {
+  for (let i = 0, j = 0; i < actual.length || j < expected.length;) {
     if (i < actual.length && j < expected.length && same(i, j)) {
       lines.push([' ', actual[i].endsWith(',') ? actual[i] : expected[j]]);
       i++;
       j++;
-    } else if (i < actual.length && (j === expected.length || common[i + 1][j] >= common[i][j + 1])) {
+    } else if (
+      i < actual.length &&
+      (j === expected.length || common[i + 1][j] >= common[i][j + 1])
+    ) {
       lines.push(['+', actual[i++]]);
     } else {
       lines.push(['-', expected[j++]]);
@@ -62,7 +80,8 @@ function differenceText(actual, expected) {
   const isSimple = !(left + right).includes('\n') && !(isObject(actual) && isObject(expected));
   if (!isSimple) return diffText(diffLines(left.split('\n'), right.split('\n'), isObject(actual)));
   const quotes = 2 * [actual, expected].filter((value) => typeof value === 'string').length;
-  if (left.length + right.length - quotes <= 12 && !(actual === 0 && expected === 0)) return `\n${left} !== ${right}\n`;
+  if (left.length + right.length - quotes <= 12 && !(actual === 0 && expected === 0))
+    return `\n${left} !== ${right}\n`;
   const differsAt = [...left].findIndex((character, i) => character !== right[i]);
   const points = quotes === 4 && left.length + right.length <= 80 && differsAt >= 3;
   return `+ actual - expected\n\n+ ${left}\n- ${right}\n${points ? `${' '.repeat(differsAt + 2)}^\n` : ''}`;
@@ -78,18 +97,28 @@ function explain(actual, expected, operator) {
   switch (operator) {
     case 'strictEqual':
       if (isObject(actual) && isObject(expected)) {
-        if (show(actual) === show(expected)) return `Values have same structure but are not reference-equal:\n\n${show(actual)}\n`;
+        if (show(actual) === show(expected))
+          return `Values have same structure but are not reference-equal:\n\n${show(actual)}\n`;
         return `Expected "actual" to be reference-equal to "expected":\n${differenceText(actual, expected)}`;
       }
       return `Expected values to be strictly equal:\n${differenceText(actual, expected)}`;
-    case 'deepStrictEqual': return `Expected values to be strictly deep-equal:\n${differenceText(actual, expected)}`;
-    case 'partialDeepStrictEqual': return `Expected values to be partially and strictly deep-equal:\n${differenceText(actual, expected)}`;
+    case 'deepStrictEqual':
+      return `Expected values to be strictly deep-equal:\n${differenceText(actual, expected)}`;
+    case 'partialDeepStrictEqual':
+      return `Expected values to be partially and strictly deep-equal:\n${differenceText(actual, expected)}`;
     case 'notStrictEqual':
-      return unequalText(`Expected "actual" ${isObject(actual) ? 'not to be reference-equal to "expected"' : 'to be strictly unequal to'}:`, actual);
-    case 'notDeepStrictEqual': return unequalText('Expected "actual" not to be strictly deep-equal to:', actual);
-    case 'deepEqual': return `Expected values to be loosely deep-equal:\n\n${show(actual)}\n\nshould loosely deep-equal\n\n${show(expected)}`;
-    case 'notDeepEqual': return `Expected "actual" not to be loosely deep-equal to:\n\n${show(actual)}`;
-    default: return `${show(actual)} ${operator} ${show(expected)}`;
+      return unequalText(
+        `Expected "actual" ${isObject(actual) ? 'not to be reference-equal to "expected"' : 'to be strictly unequal to'}:`,
+        actual,
+      );
+    case 'notDeepStrictEqual':
+      return unequalText('Expected "actual" not to be strictly deep-equal to:', actual);
+    case 'deepEqual':
+      return `Expected values to be loosely deep-equal:\n\n${show(actual)}\n\nshould loosely deep-equal\n\n${show(expected)}`;
+    case 'notDeepEqual':
+      return `Expected "actual" not to be loosely deep-equal to:\n\n${show(actual)}`;
+    default:
+      return `${show(actual)} ${operator} ${show(expected)}`;
   }
 }
 
@@ -98,9 +127,20 @@ class AssertionError extends Error {
     const showsDiff = operator === 'strictEqual' || operator === 'deepStrictEqual';
     if (message == null) super(explain(actual, expected, operator));
     else super(showsDiff ? `${message}\n${differenceText(actual, expected)}` : String(message));
-    Object.defineProperty(this, 'name', { value: 'AssertionError', writable: true, configurable: true });
+    Object.defineProperty(this, 'name', {
+      value: 'AssertionError',
+      writable: true,
+      configurable: true,
+    });
     this.stack = this.stack.replace('AssertionError', '$& [ERR_ASSERTION]');
-    Object.assign(this, { generatedMessage: !message, code: 'ERR_ASSERTION', actual, expected, operator, diff: 'simple' });
+    Object.assign(this, {
+      generatedMessage: !message,
+      code: 'ERR_ASSERTION',
+      actual,
+      expected,
+      operator,
+      diff: 'simple',
+    });
   }
 
   toString() {

@@ -5,7 +5,8 @@ class Blob {
   #type;
 
   constructor(parts = [], { type = '' } = {}) {
-    const toBytes = (part) => (part instanceof Blob ? part.#data : (bytesOf(part) ?? bytesOf(encode(`${part}`))));
+    const toBytes = (part) =>
+      part instanceof Blob ? part.#data : (bytesOf(part) ?? bytesOf(encode(`${part}`)));
     this.#data = joinBytes([...parts].map(toBytes));
     this.#type = `${type}`.toLowerCase();
   }

@@ -2,30 +2,50 @@
 
 const { classOf } = native('values');
 
-const ERRORS = { __proto__: null, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
+const ERRORS = {
+  __proto__: null,
+  EvalError,
+  RangeError,
+  ReferenceError,
+  SyntaxError,
+  TypeError,
+  URIError,
+};
 
 function refuse(value) {
-  const text = typeof value === 'object' ? `#<${value.constructor?.name ?? 'Object'}>` : String(value);
+  const text =
+    typeof value === 'object' ? `#<${value.constructor?.name ?? 'Object'}>` : String(value);
   return new DOMException(`${text} could not be cloned.`, 'DataCloneError');
 }
 
 // The copy, without any of what the object holds.
 function emptyCopy(value, kind, copies) {
   switch (kind) {
-    case 'Object': return {};
-    case 'Array': return Array(value.length);
-    case 'Map': return new Map();
-    case 'Set': return new Set();
-    case 'Date': return new Date(value.getTime());
-    case 'RegExp': return new RegExp(value.source, value.flags);
-    case 'Error': return new (ERRORS[value.name] ?? Error)(value.message);
-    case 'ArrayBuffer': return value.slice(0);
-    case 'SharedArrayBuffer': return value;
-    case 'DataView': return new DataView(clone(value.buffer, copies), value.byteOffset, value.byteLength);
+    case 'Object':
+      return {};
+    case 'Array':
+      return Array(value.length);
+    case 'Map':
+      return new Map();
+    case 'Set':
+      return new Set();
+    case 'Date':
+      return new Date(value.getTime());
+    case 'RegExp':
+      return new RegExp(value.source, value.flags);
+    case 'Error':
+      return new (ERRORS[value.name] ?? Error)(value.message);
+    case 'ArrayBuffer':
+      return value.slice(0);
+    case 'SharedArrayBuffer':
+      return value;
+    case 'DataView':
+      return new DataView(clone(value.buffer, copies), value.byteOffset, value.byteLength);
     case 'Number':
     case 'String':
     case 'Boolean':
-    case 'BigInt': return Object(value.valueOf());
+    case 'BigInt':
+      return Object(value.valueOf());
     default:
       if (!ArrayBuffer.isView(value)) throw refuse(value);
       return new globalThis[kind](clone(value.buffer, copies), value.byteOffset, value.length);
@@ -45,7 +65,8 @@ function clone(value, copies) {
   if (kind === 'Object' || kind === 'Array') {
     for (const key of Object.keys(value)) {
       const item = clone(value[key], copies);
-      if (key === '__proto__') Object.defineProperty(copy, key, { ...hidden, enumerable: true, value: item });
+      if (key === '__proto__')
+        Object.defineProperty(copy, key, { ...hidden, enumerable: true, value: item });
       else copy[key] = item;
     }
   } else if (kind === 'Map') {
@@ -54,7 +75,8 @@ function clone(value, copies) {
     for (const item of value) copy.add(clone(item, copies));
   } else if (kind === 'Error') {
     copy.stack = value.stack;
-    if (Object.hasOwn(value, 'cause')) Object.defineProperty(copy, 'cause', { ...hidden, value: clone(value.cause, copies) });
+    if (Object.hasOwn(value, 'cause'))
+      Object.defineProperty(copy, 'cause', { ...hidden, value: clone(value.cause, copies) });
   }
   return copy;
 }

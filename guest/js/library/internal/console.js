@@ -16,15 +16,19 @@ const isObject = (value) => Object(value) === value;
 const warn = (message) => write(STDERR, `Warning: ${message}`);
 
 function cellText(value) {
-  const isWide = isObject(value) && !classOf(value).endsWith('Array') && Object.keys(value).length > 2;
+  const isWide =
+    isObject(value) && !classOf(value).endsWith('Array') && Object.keys(value).length > 2;
   return inspect(value, { depth: isWide ? -1 : 0, maxArrayLength: 3, breakLength: Infinity });
 }
 
 // Each column is its heading and then its cells, with holes where a row has none.
 function drawTable(columns) {
   const height = columns[0].length;
-  const widths = columns.map((cells) => cells.reduce((most, cell) => Math.max(most, displayWidth(cell)), 0));
-  const rule = (left, middle, right) => left + widths.map((width) => '─'.repeat(width + 2)).join(middle) + right;
+  const widths = columns.map((cells) =>
+    cells.reduce((most, cell) => Math.max(most, displayWidth(cell)), 0),
+  );
+  const rule = (left, middle, right) =>
+    left + widths.map((width) => '─'.repeat(width + 2)).join(middle) + right;
   const lines = [rule('┌', '┬', '┐')];
   for (let row = 0; row < height; row++) {
     const cells = columns.map((column, i) => {
@@ -72,8 +76,10 @@ function tableText(data, properties) {
   }
   if (data === null || typeof data !== 'object') return format(data);
   const kind = classOf(data);
-  if (kind === 'Map' || kind === 'Set') return drawTable(collectionColumns([...data], kind === 'Map'));
-  if (kind !== 'Map Iterator' && kind !== 'Set Iterator') return drawTable(recordColumns(data, properties));
+  if (kind === 'Map' || kind === 'Set')
+    return drawTable(collectionColumns([...data], kind === 'Map'));
+  if (kind !== 'Map Iterator' && kind !== 'Set Iterator')
+    return drawTable(recordColumns(data, properties));
   const { items, arePairs } = remainingItems(data);
   return drawTable(collectionColumns(items, arePairs));
 }
@@ -81,13 +87,20 @@ function tableText(data, properties) {
 function durationText(milliseconds) {
   if (milliseconds < 1000) return `${Number(milliseconds.toFixed(3))}ms`;
   if (milliseconds < 60_000) return `${(milliseconds / 1000).toFixed(3)}s`;
-  const clock = new Date(milliseconds).toISOString().slice(11, 23).replace(/^0(0:0?)?/, '');
+  const clock = new Date(milliseconds)
+    .toISOString()
+    .slice(11, 23)
+    .replace(/^0(0:0?)?/, '');
   return `${clock} (${milliseconds < 3_600_000 ? 'm' : 'h:mm'}:ss.mmm)`;
 }
 
 function logTimer(method, label, values) {
   if (!timers.has(label)) warn(`No such label '${label}' for console.${method}()`);
-  else write(STDOUT, format('%s: %s', label, durationText(performance.now() - timers.get(label)), ...values));
+  else
+    write(
+      STDOUT,
+      format('%s: %s', label, durationText(performance.now() - timers.get(label)), ...values),
+    );
 }
 
 function group(...values) {

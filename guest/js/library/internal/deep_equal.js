@@ -24,7 +24,8 @@ class Comparison {
     if (a === b || this.#open.get(a)?.includes(b)) return true;
     const kind = kindOf(a);
     if (kind !== kindOf(b)) return false;
-    if (this.strict && !this.partial && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b)) return false;
+    if (this.strict && !this.partial && Object.getPrototypeOf(a) !== Object.getPrototypeOf(b))
+      return false;
     if (!this.#open.has(a)) this.#open.set(a, []);
     this.#open.get(a).push(b);
     const result = this.#contents(a, b, kind) && this.#properties(a, b, kind);
@@ -38,22 +39,37 @@ class Comparison {
 
   #contents(a, b, kind) {
     switch (kind) {
-      case 'Object': return a[Symbol.toStringTag] !== 'URL' || a.href === b.href;
-      case 'Array': return this.#sizes(a.length, b.length) && this.#lists(a, b);
-      case 'Map': return this.#sizes(a.size, b.size) && this.#maps(a, b);
-      case 'Set': return this.#sizes(a.size, b.size) && this.#sets(a, b);
-      case 'RegExp': return String(a) === String(b) && a.lastIndex === b.lastIndex;
+      case 'Object':
+        return a[Symbol.toStringTag] !== 'URL' || a.href === b.href;
+      case 'Array':
+        return this.#sizes(a.length, b.length) && this.#lists(a, b);
+      case 'Map':
+        return this.#sizes(a.size, b.size) && this.#maps(a, b);
+      case 'Set':
+        return this.#sizes(a.size, b.size) && this.#sets(a, b);
+      case 'RegExp':
+        return String(a) === String(b) && a.lastIndex === b.lastIndex;
       case 'Error':
-        return ['name', 'message', 'cause', 'errors'].every((key) => (this.partial && !b[key]) || this.equal(a[key], b[key]));
+        return ['name', 'message', 'cause', 'errors'].every(
+          (key) => (this.partial && !b[key]) || this.equal(a[key], b[key]),
+        );
       case 'WeakMap':
       case 'WeakSet':
-      case 'Promise': return false;
-      default: return bytesOf(a) ? compare(a, b) === 0 : a.valueOf() === a || Object.is(a.valueOf(), b.valueOf());
+      case 'Promise':
+        return false;
+      default:
+        return bytesOf(a)
+          ? compare(a, b) === 0
+          : a.valueOf() === a || Object.is(a.valueOf(), b.valueOf());
     }
   }
 
   #lists(a, b) {
-    if (this.partial) return a.reduce((found, item) => found + (found < b.length && this.equal(item, b[found])), 0) === b.length;
+    if (this.partial)
+      return (
+        a.reduce((found, item) => found + (found < b.length && this.equal(item, b[found])), 0) ===
+        b.length
+      );
     for (let i = 0; i < a.length; i++) {
       if (!this.equal(a[i], b[i]) || (a[i] === undefined && i in a !== i in b)) return false;
     }
@@ -69,25 +85,37 @@ class Comparison {
   }
 
   #sets(a, b) {
-    return this.#pairUp([...a].filter((item) => !b.has(item)), [...b].filter((item) => !a.has(item)));
+    return this.#pairUp(
+      [...a].filter((item) => !b.has(item)),
+      [...b].filter((item) => !a.has(item)),
+    );
   }
 
   #maps(a, b) {
-    const settled = new Set([...b.keys()].filter((key) => a.has(key) && this.equal(a.get(key), b.get(key))));
+    const settled = new Set(
+      [...b.keys()].filter((key) => a.has(key) && this.equal(a.get(key), b.get(key))),
+    );
     const rest = (map) => [...map].filter(([key]) => !settled.has(key));
     return this.#pairUp(rest(a), rest(b));
   }
 
   #keys(object, kind) {
-    if (kind.endsWith('Array')) return namedKeys(proxyTarget(object), false).filter((key) => this.strict || typeof key === 'string');
+    if (kind.endsWith('Array'))
+      return namedKeys(proxyTarget(object), false).filter(
+        (key) => this.strict || typeof key === 'string',
+      );
     const keys = Object.keys(object);
-    if (this.strict) keys.push(...Object.getOwnPropertySymbols(object).filter((key) => isEnumerable(object, key)));
+    if (this.strict)
+      keys.push(...Object.getOwnPropertySymbols(object).filter((key) => isEnumerable(object, key)));
     return keys;
   }
 
   #properties(a, b, kind) {
     const keys = this.#keys(b, kind);
-    return this.#sizes(this.#keys(a, kind).length, keys.length) && keys.every((key) => isEnumerable(a, key) && this.equal(a[key], b[key]));
+    return (
+      this.#sizes(this.#keys(a, kind).length, keys.length) &&
+      keys.every((key) => isEnumerable(a, key) && this.equal(a[key], b[key]))
+    );
   }
 }
 

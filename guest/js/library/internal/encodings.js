@@ -12,18 +12,24 @@ const isEncoding = (name) => typeof name === 'string' && name.toLowerCase() in n
 
 function numberOf(name) {
   const number = name ? (numbers[name] ?? numbers[String(name).toLowerCase()]) : 0;
-  if (number === undefined) throw codedError(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);
+  if (number === undefined)
+    throw codedError(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);
   return number;
 }
 
 // The bytes of any view or ArrayBuffer, shared. Undefined for anything else.
 function bytesOf(source) {
-  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+  if (ArrayBuffer.isView(source))
+    return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   const isBuffer = source instanceof ArrayBuffer || source instanceof SharedArrayBuffer;
   return isBuffer ? new Uint8Array(source) : undefined;
 }
 
-function joinBytes(parts, Class = Uint8Array, size = parts.reduce((sum, part) => sum + part.length, 0)) {
+function joinBytes(
+  parts,
+  Class = Uint8Array,
+  size = parts.reduce((sum, part) => sum + part.length, 0),
+) {
   const joined = new Class(size);
   let offset = 0;
   for (const part of parts) {

@@ -42,7 +42,9 @@ class Event {
   }
 }
 
-for (const key of 'type bubbles cancelable composed defaultPrevented target currentTarget timeStamp'.split(' ')) {
+for (const key of 'type bubbles cancelable composed defaultPrevented target currentTarget timeStamp'.split(
+  ' ',
+)) {
   Object.defineProperty(Event.prototype, key, {
     configurable: true,
     get() {
@@ -81,7 +83,11 @@ class EventTarget {
 
   dispatchEvent(event) {
     if (!(event instanceof Event)) throw invalidType('event', 'an instance of Event', event);
-    const state = Object.assign(stateOf(event), { target: this, currentTarget: this, stopped: false });
+    const state = Object.assign(stateOf(event), {
+      target: this,
+      currentTarget: this,
+      stopped: false,
+    });
     const listeners = this.#listeners.get(state.type);
     for (const [listener, options] of [...(listeners ?? [])]) {
       if (state.stopped || !listeners.has(listener)) continue;
@@ -124,7 +130,8 @@ class AbortSignal extends EventTarget {
 
   static timeout(milliseconds) {
     const signal = new AbortSignal();
-    const expire = () => abort(signal, new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
+    const expire = () =>
+      abort(signal, new DOMException('The operation was aborted due to timeout', 'TimeoutError'));
     setTimeout(expire, milliseconds).unref();
     return signal;
   }
@@ -182,7 +189,10 @@ class AbortController {
 }
 
 for (const Class of [Event, CustomEvent, EventTarget, AbortSignal, AbortController]) {
-  Object.defineProperty(Class.prototype, Symbol.toStringTag, { value: Class.name, configurable: true });
+  Object.defineProperty(Class.prototype, Symbol.toStringTag, {
+    value: Class.name,
+    configurable: true,
+  });
 }
 
 // Calls `listener` with an AbortError, at once if need be. Returns a function that stops listening.

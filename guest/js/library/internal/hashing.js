@@ -8,13 +8,19 @@ const HASHES = ['md5', 'sha1', 'sha224', 'sha256', 'sha384', 'sha512'];
 
 function toBytes(value, name, encoding) {
   const bytes = bytesOf(typeof value === 'string' ? encode(value, encoding) : value);
-  if (!bytes) throw invalidType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', value);
+  if (!bytes)
+    throw invalidType(
+      name,
+      'of type string or an instance of Buffer, TypedArray, or DataView',
+      value,
+    );
   return bytes;
 }
 
 function startHash(algorithm) {
   const state = digest.create(algorithm);
-  if (!state) throw new Error(`Digest method not supported: ${algorithm}; there are ${HASHES.join(', ')}`);
+  if (!state)
+    throw new Error(`Digest method not supported: ${algorithm}; there are ${HASHES.join(', ')}`);
   return state;
 }
 
@@ -33,7 +39,10 @@ function startHmac(algorithm, key) {
   block.set(key.length > block.length ? hashOf(algorithm, key) : key);
   const [inner, outer] = [0x36, 0x5c].map((mask) => {
     const state = startHash(algorithm);
-    digest.update(state, block.map((byte) => byte ^ mask));
+    digest.update(
+      state,
+      block.map((byte) => byte ^ mask),
+    );
     return state;
   });
   return { inner, outer };
@@ -48,7 +57,9 @@ function pbkdf2(algorithm, password, salt, iterations, size) {
   const sign = signer(algorithm, password);
   const key = new Uint8Array(size);
   for (let done = 0, number = 1; done < size; number++) {
-    let round = sign(joinBytes([salt, Uint8Array.of(number >> 24, number >> 16, number >> 8, number)]));
+    let round = sign(
+      joinBytes([salt, Uint8Array.of(number >> 24, number >> 16, number >> 8, number)]),
+    );
     const block = key.subarray(done, done + round.length);
     block.set(round.subarray(0, block.length));
     for (let i = 1; i < iterations; i++) {

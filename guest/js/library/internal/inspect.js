@@ -8,14 +8,31 @@ const { proxyTarget, quote, isPlainKey } = native('values');
 const custom = Symbol.for('nodejs.util.inspect.custom');
 
 const defaultOptions = Object.seal({
-  showHidden: false, depth: 2, colors: false, customInspect: true, showProxy: false,
-  maxArrayLength: 100, maxStringLength: 10000, breakLength: 80, compact: 3, sorted: false,
-  getters: false, numericSeparator: false,
+  showHidden: false,
+  depth: 2,
+  colors: false,
+  customInspect: true,
+  showProxy: false,
+  maxArrayLength: 100,
+  maxStringLength: 10000,
+  breakLength: 80,
+  compact: 3,
+  sorted: false,
+  getters: false,
+  numericSeparator: false,
 });
 
 const styles = {
-  special: 'cyan', number: 'yellow', bigint: 'yellow', boolean: 'yellow', undefined: 'grey',
-  null: 'bold', string: 'green', symbol: 'green', date: 'magenta', regexp: 'red',
+  special: 'cyan',
+  number: 'yellow',
+  bigint: 'yellow',
+  boolean: 'yellow',
+  undefined: 'grey',
+  null: 'bold',
+  string: 'green',
+  symbol: 'green',
+  date: 'magenta',
+  regexp: 'red',
 };
 
 function numberText(number, separate) {
@@ -61,7 +78,10 @@ class Printer {
     const type = value === null ? 'null' : typeof value;
     if (type === 'string') return this.string(value);
     const isNumeric = type === 'number' || type === 'bigint';
-    return this.style(isNumeric ? numberText(value, this.options.numericSeparator) : String(value), type);
+    return this.style(
+      isNumeric ? numberText(value, this.options.numericSeparator) : String(value),
+      type,
+    );
   }
 
   child(value, level, extraIndent) {
@@ -96,7 +116,8 @@ class Printer {
     else if (key === '__proto__') name = "['__proto__']";
     else if (!isPlainKey(key)) name = this.style(quote(key), 'string');
     if (!descriptor.enumerable) name = `[${name}]`;
-    if (tight && text.length > this.options.breakLength) return `${name}:\n${' '.repeat(this.indent + 3)}${text}`;
+    if (tight && text.length > this.options.breakLength)
+      return `${name}:\n${' '.repeat(this.indent + 3)}${text}`;
     return `${name}: ${text}`;
   }
 
@@ -157,7 +178,10 @@ class Printer {
 }
 
 function inspect(value, given, depth, useColors) {
-  const options = { ...defaultOptions, ...(typeof given === 'boolean' ? { showHidden: given } : given) };
+  const options = {
+    ...defaultOptions,
+    ...(typeof given === 'boolean' ? { showHidden: given } : given),
+  };
   if (depth !== undefined) options.depth = depth;
   if (useColors !== undefined) options.colors = useColors;
   options.depth ??= Infinity;
@@ -172,7 +196,8 @@ Object.defineProperty(inspect, 'defaultOptions', {
   set: (options) => Object.assign(defaultOptions, options),
 });
 
-const BUILT_IN = /^(Object|\w*Array|\w*Error|Date|RegExp|Function|Number|String|Boolean|Symbol|BigInt)$/;
+const BUILT_IN =
+  /^(Object|\w*Array|\w*Error|Date|RegExp|Function|Number|String|Boolean|Symbol|BigInt)$/;
 
 // Whether a script gave the object its way of becoming a string.
 function hasOwnConversion(value) {
@@ -196,19 +221,28 @@ function toJson(value) {
 
 function convert(letter, value, options) {
   const type = typeof value;
-  const number = (read) => numberText(type === 'symbol' ? NaN : read(value), options?.numericSeparator);
+  const number = (read) =>
+    numberText(type === 'symbol' ? NaN : read(value), options?.numericSeparator);
   switch (letter) {
     case 's':
-      if (type === 'number' || type === 'bigint') return numberText(value, options?.numericSeparator);
+      if (type === 'number' || type === 'bigint')
+        return numberText(value, options?.numericSeparator);
       if (type !== 'object' || value === null || hasOwnConversion(value)) return String(value);
       return inspect(value, { ...options, depth: 0, colors: false, compact: 3 });
-    case 'd': return number(type === 'bigint' ? BigInt : Number);
-    case 'i': return number(type === 'bigint' ? BigInt : parseInt);
-    case 'f': return number(parseFloat);
-    case 'j': return toJson(value);
-    case 'o': return inspect(value, { ...options, showHidden: true, depth: 4 });
-    case 'O': return inspect(value, options);
-    default: return '';
+    case 'd':
+      return number(type === 'bigint' ? BigInt : Number);
+    case 'i':
+      return number(type === 'bigint' ? BigInt : parseInt);
+    case 'f':
+      return number(parseFloat);
+    case 'j':
+      return toJson(value);
+    case 'o':
+      return inspect(value, { ...options, showHidden: true, depth: 4 });
+    case 'O':
+      return inspect(value, options);
+    default:
+      return '';
   }
 }
 
@@ -217,10 +251,12 @@ function formatWithOptions(options, ...values) {
   let next = 0;
   if (values.length > 1 && typeof values[0] === 'string' && values[0].includes('%')) {
     next = 1;
-    parts.push(values[0].replace(/%([sdifjoOc%])/g, (whole, letter) => {
-      if (letter === '%') return '%';
-      return next < values.length ? convert(letter, values[next++], options) : whole;
-    }));
+    parts.push(
+      values[0].replace(/%([sdifjoOc%])/g, (whole, letter) => {
+        if (letter === '%') return '%';
+        return next < values.length ? convert(letter, values[next++], options) : whole;
+      }),
+    );
   }
   for (; next < values.length; next++) {
     const value = values[next];

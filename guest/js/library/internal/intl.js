@@ -5,29 +5,43 @@ const { refuse, unsupported } = require('internal/checks');
 const { canonicalTags } = require('internal/intl_locale');
 
 const MODULES = {
-  Collator: 'collator', DateTimeFormat: 'date', DisplayNames: 'names', ListFormat: 'phrases', NumberFormat: 'number',
-  PluralRules: 'plural', RelativeTimeFormat: 'phrases', Segmenter: 'segmenter',
+  Collator: 'collator',
+  DateTimeFormat: 'date',
+  DisplayNames: 'names',
+  ListFormat: 'phrases',
+  NumberFormat: 'number',
+  PluralRules: 'plural',
+  RelativeTimeFormat: 'phrases',
+  Segmenter: 'segmenter',
 };
 
 const Intl = {
   getCanonicalLocales: canonicalTags,
   supportedValuesOf(key) {
     if (key !== 'timeZone') throw unsupported(`Intl.supportedValuesOf('${key}')`);
-    return native('zones').names().filter((name) => /^(A\w+|Europe|Indian|Pacific)\//.test(name)).sort();
+    return native('zones')
+      .names()
+      .filter((name) => /^(A\w+|Europe|Indian|Pacific)\//.test(name))
+      .sort();
   },
 };
 Object.defineProperty(Intl, Symbol.toStringTag, { value: 'Intl' });
 refuse(Intl, 'Intl', 'DurationFormat Locale');
 for (const [name, module] of Object.entries(MODULES)) {
-  Object.defineProperty(Intl, name, { configurable: true, get: () => require(`internal/intl_${module}`)[name] });
+  Object.defineProperty(Intl, name, {
+    configurable: true,
+    get: () => require(`internal/intl_${module}`)[name],
+  });
 }
 
 // Only these languages change case in a way of their own.
-const casing = (method) => function (requested) {
-  const [tag] = canonicalTags(requested);
-  if (/^(tr|az|lt|el)\b/.test(tag)) throw new RangeError(`The locale ${tag} is not supported in this sandbox`);
-  return method.call(this);
-};
+const casing = (method) =>
+  function (requested) {
+    const [tag] = canonicalTags(requested);
+    if (/^(tr|az|lt|el)\b/.test(tag))
+      throw new RangeError(`The locale ${tag} is not supported in this sandbox`);
+    return method.call(this);
+  };
 
 module.exports = {
   Intl,

@@ -1,5 +1,13 @@
 const { refuse, unsupported } = require('internal/checks');
-const { Options, cached, chooseLocale, joinParts, part, publish, withoutUndefined } = require('internal/intl_locale');
+const {
+  Options,
+  cached,
+  chooseLocale,
+  joinParts,
+  part,
+  publish,
+  withoutUndefined,
+} = require('internal/intl_locale');
 const { chooseZone, zoneLabel } = require('internal/intl_zone');
 
 const DIGITS = ['numeric', '2-digit'];
@@ -8,11 +16,23 @@ const STYLES = ['full', 'long', 'medium', 'short'];
 const DATE_FIELDS = { weekday: WIDTHS, year: DIGITS, month: [...DIGITS, ...WIDTHS], day: DIGITS };
 const TIME_FIELDS = { hour: DIGITS, minute: DIGITS, second: DIGITS };
 const ZONE_STYLES = ['short', 'long', 'shortOffset', 'longOffset'];
-const PART_TYPES = { y: 'year', M: 'month', d: 'day', W: 'weekday', h: 'hour', m: 'minute', s: 'second', f: 'fractionalSecond', P: 'dayPeriod', z: 'timeZoneName' };
+const PART_TYPES = {
+  y: 'year',
+  M: 'month',
+  d: 'day',
+  W: 'weekday',
+  h: 'hour',
+  m: 'minute',
+  s: 'second',
+  f: 'fractionalSecond',
+  P: 'dayPeriod',
+  z: 'timeZoneName',
+};
 
 // The row for these choices, in a table that has one for each combination. A choice is a value and
 // the values that it may have, in the table's order.
-const rowOf = (...choices) => choices.reduce((row, [value, values]) => row * values.length + values.indexOf(value), 0);
+const rowOf = (...choices) =>
+  choices.reduce((row, [value, values]) => row * values.length + values.indexOf(value), 0);
 const optional = (value, values) => [value, [undefined, ...values]];
 
 function patternIn(locale, table, row) {
@@ -20,9 +40,15 @@ function patternIn(locale, table, row) {
 }
 
 function readFields(options, needs, defaults) {
-  const read = (fields) => Object.fromEntries(Object.keys(fields).map((name) => [name, options.choice(name, fields[name])]));
+  const read = (fields) =>
+    Object.fromEntries(
+      Object.keys(fields).map((name) => [name, options.choice(name, fields[name])]),
+    );
   const date = read(DATE_FIELDS);
-  const time = { ...read(TIME_FIELDS), fractionalSecondDigits: options.number('fractionalSecondDigits', 1, 3) };
+  const time = {
+    ...read(TIME_FIELDS),
+    fractionalSecondDigits: options.number('fractionalSecondDigits', 1, 3),
+  };
   const { dateStyle, timeStyle } = read({ dateStyle: STYLES, timeStyle: STYLES });
   options.only('timeZoneName', ...ZONE_STYLES);
   const { timeZoneName } = options.given;
@@ -30,12 +56,16 @@ function readFields(options, needs, defaults) {
 
   if (dateStyle || timeStyle) {
     const clash = firstSet({ ...date, ...time, timeZoneName });
-    if (clash) throw new TypeError(`Can't set option ${clash} when ${dateStyle ? 'dateStyle' : 'timeStyle'} is used`);
+    if (clash)
+      throw new TypeError(
+        `Can't set option ${clash} when ${dateStyle ? 'dateStyle' : 'timeStyle'} is used`,
+      );
     if (needs === 'date' && timeStyle) throw new TypeError('Invalid option : timeStyle');
     if (needs === 'time' && dateStyle) throw new TypeError('Invalid option : dateStyle');
     return { dateStyle, timeStyle };
   }
-  if (time.fractionalSecondDigits && !time.second) throw unsupported('fractionalSecondDigits without second');
+  if (time.fractionalSecondDigits && !time.second)
+    throw unsupported('fractionalSecondDigits without second');
   if (!(needs !== 'time' && firstSet(date)) && !(needs !== 'date' && firstSet(time))) {
     if (defaults !== 'time') date.year = date.month = date.day = 'numeric';
     if (defaults !== 'date') time.hour = time.minute = time.second = 'numeric';
@@ -48,16 +78,28 @@ function choosePattern(locale, fields, isTwelveHour) {
   const cycle = [isTwelveHour, [true, false]];
   const dateRow = dateStyle
     ? STYLES.indexOf(dateStyle)
-    : rowOf(optional(weekday?.replace('narrow', 'short'), ['short', 'long']), [Boolean(year), [false, true]], optional(month, DATE_FIELDS.month), optional(day, DIGITS));
+    : rowOf(
+        optional(weekday?.replace('narrow', 'short'), ['short', 'long']),
+        [Boolean(year), [false, true]],
+        optional(month, DATE_FIELDS.month),
+        optional(day, DIGITS),
+      );
   const timeRow = timeStyle
     ? rowOf(cycle, [timeStyle, STYLES])
-    : rowOf(cycle, [Boolean(fields.timeZoneName), [false, true]], ...[hour, minute, second].map((value) => optional(value, DIGITS)));
+    : rowOf(
+        cycle,
+        [Boolean(fields.timeZoneName), [false, true]],
+        ...[hour, minute, second].map((value) => optional(value, DIGITS)),
+      );
   let date = patternIn(locale, dateStyle ? 'dateStyles' : 'dates', dateRow);
   let time = patternIn(locale, timeStyle ? 'timeStyles' : 'times', timeRow);
   if (year === '2-digit') date = date.replace('%y4', '%y2');
-  if (fields.fractionalSecondDigits) time = time.replace(/%s./, `$&${locale.list('symbols')[0]}%f${fields.fractionalSecondDigits}`);
+  if (fields.fractionalSecondDigits)
+    time = time.replace(/%s./, `$&${locale.list('symbols')[0]}%f${fields.fractionalSecondDigits}`);
   if (!date || !time) return date || time;
-  return patternIn(locale, dateStyle ? 'styleGlues' : 'glues', dateRow).replace('%D0', date).replace('%T0', time);
+  return patternIn(locale, dateStyle ? 'styleGlues' : 'glues', dateRow)
+    .replace('%D0', date)
+    .replace('%T0', time);
 }
 
 class Formatter {
@@ -69,7 +111,9 @@ class Formatter {
     options.only('numberingSystem', 'latn');
     options.only('era');
     options.only('dayPeriod');
-    this.zone = chooseZone(given?.timeZone === undefined ? process.env.TZ || 'UTC' : given.timeZone);
+    this.zone = chooseZone(
+      given?.timeZone === undefined ? process.env.TZ || 'UTC' : given.timeZone,
+    );
     this.fields = readFields(options, needs, defaults);
 
     const [usualCycle, twelveHourCycle] = locale.list('cycles');
@@ -81,7 +125,9 @@ class Formatter {
 
   #hourOf(date) {
     const length = this.cycle < 'h2' ? 12 : 24;
-    return date.getUTCHours() % length || (this.cycle === 'h12' || this.cycle === 'h24' ? length : 0);
+    return (
+      date.getUTCHours() % length || (this.cycle === 'h12' || this.cycle === 'h24' ? length : 0)
+    );
   }
 
   // `date` shows the local time as UTC.
@@ -94,15 +140,31 @@ class Formatter {
         const year = date.getUTCFullYear() > 0 ? date.getUTCFullYear() : 1 - date.getUTCFullYear();
         return argument === '2' ? number(year % 100) : `${year}`;
       }
-      case 'M': return word(date.getUTCMonth());
-      case 'd': return number(date.getUTCDate());
-      case 'W': return fields.weekday === 'narrow' ? locale.list('narrowWeekdays')[date.getUTCDay()] : word(date.getUTCDay());
-      case 'P': return word(date.getUTCHours() < 12 ? 0 : 1);
-      case 'h': return number(this.#hourOf(date));
-      case 'm': return number(date.getUTCMinutes());
-      case 's': return number(date.getUTCSeconds());
-      case 'f': return `${date.getUTCMilliseconds()}`.padStart(3, '0').slice(0, argument);
-      default: return zoneLabel(this.zone, offset, fields.timeZoneName ?? (fields.timeStyle === 'full' ? 'long' : 'short'), locale);
+      case 'M':
+        return word(date.getUTCMonth());
+      case 'd':
+        return number(date.getUTCDate());
+      case 'W':
+        return fields.weekday === 'narrow'
+          ? locale.list('narrowWeekdays')[date.getUTCDay()]
+          : word(date.getUTCDay());
+      case 'P':
+        return word(date.getUTCHours() < 12 ? 0 : 1);
+      case 'h':
+        return number(this.#hourOf(date));
+      case 'm':
+        return number(date.getUTCMinutes());
+      case 's':
+        return number(date.getUTCSeconds());
+      case 'f':
+        return `${date.getUTCMilliseconds()}`.padStart(3, '0').slice(0, argument);
+      default:
+        return zoneLabel(
+          this.zone,
+          offset,
+          fields.timeZoneName ?? (fields.timeStyle === 'full' ? 'long' : 'short'),
+          locale,
+        );
     }
   }
 
@@ -111,7 +173,11 @@ class Formatter {
     if (Number.isNaN(time)) throw new RangeError('Invalid time value');
     const offset = this.zone.offsetAt(time);
     const date = new Date(time + offset * 1000);
-    return this.tokens.map((token) => (token[0] === '%' ? part(PART_TYPES[token[1]], this.#field(token[1], token[2], date, offset)) : part('literal', token)));
+    return this.tokens.map((token) =>
+      token[0] === '%'
+        ? part(PART_TYPES[token[1]], this.#field(token[1], token[2], date, offset))
+        : part('literal', token),
+    );
   }
 
   // V8 puts a plain space for CLDR's narrow one here, but not in the parts.
@@ -124,8 +190,18 @@ class Formatter {
     for (const [, letter, width] of this.pattern.matchAll(/%([dhms])(.)/g)) {
       if (fields[PART_TYPES[letter]]) fields[PART_TYPES[letter]] = DIGITS[width - 1];
     }
-    const clock = this.pattern.includes('%h') && { hourCycle: this.cycle, hour12: this.cycle < 'h2' };
-    return { locale: this.locale.tag, calendar: 'gregory', numberingSystem: 'latn', timeZone: this.zone.name, ...clock, ...fields };
+    const clock = this.pattern.includes('%h') && {
+      hourCycle: this.cycle,
+      hour12: this.cycle < 'h2',
+    };
+    return {
+      locale: this.locale.tag,
+      calendar: 'gregory',
+      numberingSystem: 'latn',
+      timeZone: this.zone.name,
+      ...clock,
+      ...fields,
+    };
   }
 }
 
@@ -149,7 +225,12 @@ class DateTimeFormat {
     return this.#formatter.resolvedOptions();
   }
 }
-refuse(DateTimeFormat.prototype, 'Intl.DateTimeFormat', 'formatRange formatRangeToParts', 'format each end');
+refuse(
+  DateTimeFormat.prototype,
+  'Intl.DateTimeFormat',
+  'formatRange formatRangeToParts',
+  'format each end',
+);
 
 function dateMethod(needs, defaults) {
   const create = (requested, options) => new Formatter(requested, options, needs, defaults);

@@ -11,17 +11,23 @@ function decimal(digits, point, negative) {
 
 // A decimal, or a number if the value is not finite. Strings and BigInts keep all their digits.
 function toDecimal(value) {
-  const isExact = typeof value === 'bigint' || (typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value));
+  const isExact =
+    typeof value === 'bigint' || (typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value));
   const number = isExact ? value : Number(value);
   if (!isExact && !Number.isFinite(number)) return number;
   const text = `${number}`;
   const signed = text[0] === '-';
   const [mantissa, exponent = 0] = (signed ? text.slice(1) : text).split('e');
   const [whole, fraction = ''] = mantissa.split('.');
-  return decimal(whole + fraction, whole.length + Number(exponent), signed || Object.is(number, -0));
+  return decimal(
+    whole + fraction,
+    whole.length + Number(exponent),
+    signed || Object.is(number, -0),
+  );
 }
 
-const scaled = (value, power) => (value.digits && power ? { ...value, point: value.point + power } : value);
+const scaled = (value, power) =>
+  value.digits && power ? { ...value, point: value.point + power } : value;
 
 function roundsAway({ digits, negative }, kept, mode) {
   const isHalfway = digits[kept] === '5' && digits.length === kept + 1;
@@ -36,7 +42,8 @@ function roundAt(value, power, mode) {
   const kept = point - power;
   if (kept >= digits.length || !digits) return value;
   let head = digits.slice(0, Math.max(kept, 0));
-  if (roundsAway(value, kept, mode)) head = head.length < 16 ? `${Number(head) + 1}` : `${BigInt(head) + 1n}`;
+  if (roundsAway(value, kept, mode))
+    head = head.length < 16 ? `${Number(head) + 1}` : `${BigInt(head) + 1n}`;
   return decimal(head, head.length + power, negative);
 }
 
@@ -47,12 +54,24 @@ function resolveDigits(options, defaultLeast, defaultMost, isCompact) {
   let most = options.number('maximumFractionDigits', 0, 100);
   const leastSignificant = options.number('minimumSignificantDigits', 1, 21);
   const mostSignificant = options.number('maximumSignificantDigits', leastSignificant ?? 1, 21);
-  let roundingPriority = options.choice('roundingPriority', ['auto', 'morePrecision', 'lessPrecision'], 'auto');
+  let roundingPriority = options.choice(
+    'roundingPriority',
+    ['auto', 'morePrecision', 'lessPrecision'],
+    'auto',
+  );
   options.only('roundingIncrement', 1);
 
   const hasSignificant = (leastSignificant ?? mostSignificant) !== undefined;
-  let significant = { minimumSignificantDigits: leastSignificant ?? 1, maximumSignificantDigits: mostSignificant ?? 21 };
-  if (isCompact && roundingPriority === 'auto' && !hasSignificant && (least ?? most) === undefined) {
+  let significant = {
+    minimumSignificantDigits: leastSignificant ?? 1,
+    maximumSignificantDigits: mostSignificant ?? 21,
+  };
+  if (
+    isCompact &&
+    roundingPriority === 'auto' &&
+    !hasSignificant &&
+    (least ?? most) === undefined
+  ) {
     [least, most, roundingPriority] = [0, 0, 'morePrecision'];
     significant = { minimumSignificantDigits: 1, maximumSignificantDigits: 2 };
   }
@@ -60,8 +79,19 @@ function resolveDigits(options, defaultLeast, defaultMost, isCompact) {
   most ??= Math.max(defaultMost, least);
   const usesBoth = roundingPriority !== 'auto';
   const usesFraction = usesBoth || !hasSignificant;
-  if (usesFraction && least > most) throw new RangeError('maximumFractionDigits value is out of range.');
-  const modes = ['ceil', 'floor', 'expand', 'trunc', 'halfCeil', 'halfFloor', 'halfExpand', 'halfTrunc', 'halfEven'];
+  if (usesFraction && least > most)
+    throw new RangeError('maximumFractionDigits value is out of range.');
+  const modes = [
+    'ceil',
+    'floor',
+    'expand',
+    'trunc',
+    'halfCeil',
+    'halfFloor',
+    'halfExpand',
+    'halfTrunc',
+    'halfEven',
+  ];
   return {
     minimumIntegerDigits,
     ...(usesFraction && { minimumFractionDigits: least, maximumFractionDigits: most }),
@@ -79,13 +109,24 @@ function layOutDigits(value, settings) {
   const significantPower = value.point - settings.maximumSignificantDigits;
   let bySignificant = Number.isNaN(fractionPower);
   if (settings.roundingPriority !== 'auto') {
-    bySignificant = significantPower <= fractionPower === (settings.roundingPriority === 'morePrecision');
+    bySignificant =
+      significantPower <= fractionPower === (settings.roundingPriority === 'morePrecision');
   }
-  const { digits, point, negative } = roundAt(value, bySignificant ? significantPower : fractionPower, settings.roundingMode);
-  const whole = (point > 0 ? digits.slice(0, point).padEnd(point, '0') : '').padStart(settings.minimumIntegerDigits, '0');
+  const { digits, point, negative } = roundAt(
+    value,
+    bySignificant ? significantPower : fractionPower,
+    settings.roundingMode,
+  );
+  const whole = (point > 0 ? digits.slice(0, point).padEnd(point, '0') : '').padStart(
+    settings.minimumIntegerDigits,
+    '0',
+  );
   let fraction = point < 0 ? '0'.repeat(-point) + digits : digits.slice(point);
   if (fraction || settings.trailingZeroDisplay === 'auto') {
-    fraction = fraction.padEnd(bySignificant ? settings.minimumSignificantDigits - point : settings.minimumFractionDigits, '0');
+    fraction = fraction.padEnd(
+      bySignificant ? settings.minimumSignificantDigits - point : settings.minimumFractionDigits,
+      '0',
+    );
   }
   return { digits, point, negative, whole, fraction };
 }

@@ -46,19 +46,33 @@ class Locale {
 }
 
 function canonicalTag(tag) {
-  if (!/^([a-z]{2,3}|[a-z]{5,8})(-[a-z\d]{1,8})*$/i.test(tag)) throw new RangeError(`Incorrect locale information provided`);
+  if (!/^([a-z]{2,3}|[a-z]{5,8})(-[a-z\d]{1,8})*$/i.test(tag))
+    throw new RangeError(`Incorrect locale information provided`);
   const [, head, extensions] = /^(.*?)((?:-.-.*)?)$/.exec(`${tag}`.toLowerCase());
-  return head.replace(/-[a-z]{2}\b/, (region) => region.toUpperCase()).replace(/-[a-z](?=[a-z]{3}\b)/, (start) => start.toUpperCase()) + extensions;
+  return (
+    head
+      .replace(/-[a-z]{2}\b/, (region) => region.toUpperCase())
+      .replace(/-[a-z](?=[a-z]{3}\b)/, (start) => start.toUpperCase()) + extensions
+  );
 }
 
-const canonicalTags = (requested = []) => [...new Set((typeof requested === 'string' ? [requested] : Array.from(requested)).map(canonicalTag))];
+const canonicalTags = (requested = []) => [
+  ...new Set(
+    (typeof requested === 'string' ? [requested] : Array.from(requested)).map(canonicalTag),
+  ),
+];
 const dataTagFor = (tag) => TAGS.find((known) => known === tag || known.slice(0, 2) === tag);
 
 function chooseLocale(requested = DEFAULT_TAG) {
   if (locales.has(requested)) return locales.get(requested);
-  const tags = canonicalTags(requested).map((tag) => (tag === 'default' || tag === 'und' ? DEFAULT_TAG : tag));
+  const tags = canonicalTags(requested).map((tag) =>
+    tag === 'default' || tag === 'und' ? DEFAULT_TAG : tag,
+  );
   const tag = tags.length ? tags.find(dataTagFor) : DEFAULT_TAG;
-  if (!tag) throw new RangeError(`The locale ${tags.join(', ')} is not supported in this sandbox; there are ${TAGS.join(', ')}`);
+  if (!tag)
+    throw new RangeError(
+      `The locale ${tags.join(', ')} is not supported in this sandbox; there are ${TAGS.join(', ')}`,
+    );
   const locale = locales.get(tag) ?? new Locale(tag, dataTagFor(tag));
   locales.set(typeof requested === 'string' ? requested : tag, locale);
   return locale;
@@ -75,7 +89,9 @@ class Options {
     const value = this.given[name];
     if (value === undefined) return fallback;
     if (choices.includes(`${value}`)) return `${value}`;
-    throw new RangeError(`Value ${value} out of range for Intl.${this.service} options property ${name}`);
+    throw new RangeError(
+      `Value ${value} out of range for Intl.${this.service} options property ${name}`,
+    );
   }
 
   number(name, low, high, fallback) {
@@ -88,7 +104,8 @@ class Options {
   // Refuses any value but these.
   only(name, ...supported) {
     const value = this.given[name];
-    if (value !== undefined && !supported.includes(value)) throw unsupported(`Intl.${this.service}'s ${name}: '${value}'`);
+    if (value !== undefined && !supported.includes(value))
+      throw unsupported(`Intl.${this.service}'s ${name}: '${value}'`);
   }
 }
 
@@ -97,24 +114,33 @@ const supportedLocalesOf = (requested) => canonicalTags(requested).filter(dataTa
 // The older constructors can also be called without `new`.
 function publish(Class, { callable = false } = {}) {
   const { name, prototype } = Class;
-  const Public = callable ? function (...values) { return Reflect.construct(Class, values, new.target ?? Class); } : Class;
+  const Public = callable
+    ? function (...values) {
+        return Reflect.construct(Class, values, new.target ?? Class);
+      }
+    : Class;
   if (callable) {
     Public.prototype = prototype;
     prototype.constructor = Object.defineProperty(Public, 'name', { value: name });
   }
-  Object.defineProperty(prototype, Symbol.toStringTag, { value: `Intl.${name}`, configurable: true });
+  Object.defineProperty(prototype, Symbol.toStringTag, {
+    value: `Intl.${name}`,
+    configurable: true,
+  });
   return Object.defineProperty(Public, 'supportedLocalesOf', { value: supportedLocalesOf });
 }
 
 const part = (type, value) => ({ type, value });
 const joinParts = (parts) => parts.reduce((text, { value }) => text + value, '');
-const withoutUndefined = (object) => Object.fromEntries(Object.entries(object).filter((entry) => entry[1] !== undefined));
+const withoutUndefined = (object) =>
+  Object.fromEntries(Object.entries(object).filter((entry) => entry[1] !== undefined));
 
 // Remembers what `create` gave for plain arguments, since toLocaleString is mostly called in loops.
 function cached(create) {
   const made = new Map();
   return (requested, options) => {
-    if (typeof requested === 'object' || (options !== undefined && options?.constructor !== Object)) return create(requested, options);
+    if (typeof requested === 'object' || (options !== undefined && options?.constructor !== Object))
+      return create(requested, options);
     let key = `${requested}`;
     for (const name in options) key += `\n${name} ${typeof options[name]} ${options[name]}`;
     if (made.size > 64) made.clear();
@@ -123,4 +149,13 @@ function cached(create) {
   };
 }
 
-module.exports = { chooseLocale, canonicalTags, Options, publish, part, joinParts, withoutUndefined, cached };
+module.exports = {
+  chooseLocale,
+  canonicalTags,
+  Options,
+  publish,
+  part,
+  joinParts,
+  withoutUndefined,
+  cached,
+};

@@ -9,41 +9,64 @@ const LARGEST_COMPACT = 14;
 function resolveStyle(options) {
   const style = options.choice('style', ['decimal', 'percent', 'currency', 'unit'], 'decimal');
   const { currency, unit } = options.given;
-  if (currency !== undefined && !/^[a-z]{3}$/i.test(currency)) throw new RangeError(`Invalid currency code : ${currency}`);
+  if (currency !== undefined && !/^[a-z]{3}$/i.test(currency))
+    throw new RangeError(`Invalid currency code : ${currency}`);
   if (style === 'currency') {
-    if (currency === undefined) throw new TypeError('Currency code is required with currency style.');
+    if (currency === undefined)
+      throw new TypeError('Currency code is required with currency style.');
     return {
       style,
       currency: `${currency}`.toUpperCase(),
-      currencyDisplay: options.choice('currencyDisplay', ['symbol', 'narrowSymbol', 'code', 'name'], 'symbol'),
+      currencyDisplay: options.choice(
+        'currencyDisplay',
+        ['symbol', 'narrowSymbol', 'code', 'name'],
+        'symbol',
+      ),
       currencySign: options.choice('currencySign', ['standard', 'accounting'], 'standard'),
     };
   }
   if (style !== 'unit') return { style };
   if (unit === undefined) throw new TypeError('Unit is required with unit style.');
-  return { style, unit, unitDisplay: options.choice('unitDisplay', ['short', 'narrow', 'long'], 'short') };
+  return {
+    style,
+    unit,
+    unitDisplay: options.choice('unitDisplay', ['short', 'narrow', 'long'], 'short'),
+  };
 }
 
 function fractionDefaults({ style, currency }, notation, locale) {
   if (style === 'percent') return [0, 0];
   if (style !== 'currency' || notation !== 'standard') return [0, 3];
-  const digits = [0, 3, 4].find((count) => locale.list(`digits${count}`, ' ').includes(currency)) ?? 2;
+  const digits =
+    [0, 3, 4].find((count) => locale.list(`digits${count}`, ' ').includes(currency)) ?? 2;
   return [digits, digits];
 }
 
 function resolveGrouping(options, notation) {
   const value = options.given.useGrouping;
-  if (value === undefined || value === 'true' || value === 'false') return notation === 'compact' ? 'min2' : 'auto';
-  return value === true ? 'always' : Boolean(value) && options.choice('useGrouping', ['min2', 'auto', 'always']);
+  if (value === undefined || value === 'true' || value === 'false')
+    return notation === 'compact' ? 'min2' : 'auto';
+  return value === true
+    ? 'always'
+    : Boolean(value) && options.choice('useGrouping', ['min2', 'auto', 'always']);
 }
 
 function resolve(locale, given) {
   const options = new Options('NumberFormat', given);
   options.only('numberingSystem', 'latn');
   const style = resolveStyle(options);
-  const notation = options.choice('notation', ['standard', 'scientific', 'engineering', 'compact'], 'standard');
-  const digits = resolveDigits(options, ...fractionDefaults(style, notation, locale), notation === 'compact');
-  const { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay, ...counts } = digits;
+  const notation = options.choice(
+    'notation',
+    ['standard', 'scientific', 'engineering', 'compact'],
+    'standard',
+  );
+  const digits = resolveDigits(
+    options,
+    ...fractionDefaults(style, notation, locale),
+    notation === 'compact',
+  );
+  const { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay, ...counts } =
+    digits;
   return {
     locale: locale.tag,
     numberingSystem: 'latn',
@@ -51,17 +74,29 @@ function resolve(locale, given) {
     ...counts,
     useGrouping: resolveGrouping(options, notation),
     notation,
-    ...(notation === 'compact' && { compactDisplay: options.choice('compactDisplay', ['short', 'long'], 'short') }),
-    signDisplay: options.choice('signDisplay', ['auto', 'never', 'always', 'exceptZero', 'negative'], 'auto'),
+    ...(notation === 'compact' && {
+      compactDisplay: options.choice('compactDisplay', ['short', 'long'], 'short'),
+    }),
+    signDisplay: options.choice(
+      'signDisplay',
+      ['auto', 'never', 'always', 'exceptZero', 'negative'],
+      'auto',
+    ),
     ...digits,
   };
 }
 
 // Puts `parts` in place of the template's #. Its words become parts of the given type.
 function wrapInWords(template, parts, type) {
-  const words = (text) => /^(\s*)(.*?)(\s*)$/.exec(text).slice(1).map((piece, i) => part(i === 1 ? type : 'literal', piece));
+  const words = (text) =>
+    /^(\s*)(.*?)(\s*)$/
+      .exec(text)
+      .slice(1)
+      .map((piece, i) => part(i === 1 ? type : 'literal', piece));
   const [before, after] = template.split('#');
-  return (after === undefined ? words(before) : [...words(before), ...parts, ...words(after)]).filter(({ value }) => value);
+  return (
+    after === undefined ? words(before) : [...words(before), ...parts, ...words(after)]
+  ).filter(({ value }) => value);
 }
 
 class Formatter {
@@ -84,7 +119,8 @@ class Formatter {
       const symbols = currencyDisplay === 'code' ? [] : locale.list(currency);
       this.symbol = symbols.at(currencyDisplay === 'symbol' ? 0 : -1) || currency;
       templates = locale.list(options.currencySign);
-      if (/\P{S}$/u.test(this.symbol)) templates = templates.map((text) => text.replace('¤#', `¤${NO_BREAK_SPACE}#`));
+      if (/\P{S}$/u.test(this.symbol))
+        templates = templates.map((text) => text.replace('¤#', `¤${NO_BREAK_SPACE}#`));
     }
     const plus = (templates[1].includes('-') ? templates[1] : `-${templates[0]}`).replace('-', '+');
     this.templates = { '': templates[0], '-': templates[1], '+': plus };
@@ -99,15 +135,20 @@ class Formatter {
   // The power of ten that is taken out of a number of this magnitude.
   #powerFor(magnitude) {
     switch (this.options.notation) {
-      case 'scientific': return magnitude;
-      case 'engineering': return Math.floor(magnitude / 3) * 3;
-      case 'compact': return Number(this.#compactForms(magnitude)[0]);
-      default: return 0;
+      case 'scientific':
+        return magnitude;
+      case 'engineering':
+        return Math.floor(magnitude / 3) * 3;
+      case 'compact':
+        return Number(this.#compactForms(magnitude)[0]);
+      default:
+        return 0;
     }
   }
 
   #round(value) {
-    const at = (power) => Object.assign(layOutDigits(scaled(value, -power), this.options), { power });
+    const at = (power) =>
+      Object.assign(layOutDigits(scaled(value, -power), this.options), { power });
     const number = at(this.#powerFor(value.point - 1));
     const carried = number.digits && number.point + number.power > value.point;
     return carried ? at(this.#powerFor(value.point)) : number;
@@ -134,7 +175,11 @@ class Formatter {
     if (notation === 'compact') {
       const forms = this.#compactForms(point + power - 1).slice(1);
       const isBelowTwo = point === 1 && digits[0] === '1';
-      return wrapInWords(forms[isBelowTwo ? Number(digits !== '1') : 2] ?? forms.at(-1), parts, 'compact');
+      return wrapInWords(
+        forms[isBelowTwo ? Number(digits !== '1') : 2] ?? forms.at(-1),
+        parts,
+        'compact',
+      );
     }
     parts.push(part('exponentSeparator', this.exponentMark));
     if (power < 0) parts.push(part('exponentMinusSign', this.minus));
@@ -143,7 +188,8 @@ class Formatter {
 
   #signOf(negative, isZero) {
     const display = this.options.signDisplay;
-    if (display === 'never' || (isZero && (display === 'exceptZero' || display === 'negative'))) return '';
+    if (display === 'never' || (isZero && (display === 'exceptZero' || display === 'negative')))
+      return '';
     if (negative) return '-';
     return display === 'always' || display === 'exceptZero' ? '+' : '';
   }
@@ -151,9 +197,16 @@ class Formatter {
   parts(input) {
     const { style } = this.options;
     const value = toDecimal(input);
-    const number = typeof value === 'number' ? undefined : this.#round(scaled(value, style === 'percent' ? 2 : 0));
-    const body = number ? this.#numberParts(number) : [Number.isNaN(value) ? part('nan', 'NaN') : part('infinity', '∞')];
-    const sign = number ? this.#signOf(number.negative, !number.digits) : this.#signOf(value < 0, Number.isNaN(value));
+    const number =
+      typeof value === 'number'
+        ? undefined
+        : this.#round(scaled(value, style === 'percent' ? 2 : 0));
+    const body = number
+      ? this.#numberParts(number)
+      : [Number.isNaN(value) ? part('nan', 'NaN') : part('infinity', '∞')];
+    const sign = number
+      ? this.#signOf(number.negative, !number.digits)
+      : this.#signOf(value < 0, Number.isNaN(value));
     const parts = [];
     for (const mark of this.templates[sign]) {
       if (mark === '#') parts.push(...body);
@@ -163,7 +216,9 @@ class Formatter {
     }
     if (!this.words) return parts;
     const isPlain = number?.power === 0;
-    const template = isPlain ? require('internal/intl_plural').pluralForm(this.words, number, this.locale.language) : this.words.at(-1);
+    const template = isPlain
+      ? require('internal/intl_plural').pluralForm(this.words, number, this.locale.language)
+      : this.words.at(-1);
     return wrapInWords(template, parts, style);
   }
 }
@@ -188,7 +243,12 @@ class NumberFormat {
     return { ...this.#formatter.options };
   }
 }
-refuse(NumberFormat.prototype, 'Intl.NumberFormat', 'formatRange formatRangeToParts', 'format each end');
+refuse(
+  NumberFormat.prototype,
+  'Intl.NumberFormat',
+  'formatRange formatRangeToParts',
+  'format each end',
+);
 
 const formatterFor = cached((requested, options) => new Formatter(requested, options));
 

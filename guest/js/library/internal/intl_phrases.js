@@ -26,14 +26,22 @@ class RelativeTimeFormat {
     const value = Number(amount);
     const unit = `${unitName}`.replace(/s$/, '');
     const [past, future, phrases] = this.#locale.list(`relative ${this.#style} ${unit}`, ';');
-    if (!Number.isFinite(value)) throw new RangeError('Value need to be finite number for Intl.RelativeTimeFormat.prototype.format()');
-    if (!past) throw new RangeError(`Invalid unit argument for Intl.RelativeTimeFormat.prototype.format() '${unitName}'`);
+    if (!Number.isFinite(value))
+      throw new RangeError(
+        'Value need to be finite number for Intl.RelativeTimeFormat.prototype.format()',
+      );
+    if (!past)
+      throw new RangeError(
+        `Invalid unit argument for Intl.RelativeTimeFormat.prototype.format() '${unitName}'`,
+      );
     const phrase = this.#numeric === 'auto' && phrases.split('|')[value + 2];
     if (phrase) return [part('literal', phrase)];
     const forms = (value < 0 || Object.is(value, -0) ? past : future).split('|');
     const [before, after] = forms.at(this.#plurals.select(value) === 'one' ? 0 : -1).split('#');
     const number = this.#numbers.formatToParts(Math.abs(value)).map((each) => ({ ...each, unit }));
-    return [part('literal', before), ...number, part('literal', after)].filter((each) => each.value);
+    return [part('literal', before), ...number, part('literal', after)].filter(
+      (each) => each.value,
+    );
   }
 
   format(amount, unit) {
@@ -41,7 +49,12 @@ class RelativeTimeFormat {
   }
 
   resolvedOptions() {
-    return { locale: this.#locale.tag, style: this.#style, numeric: this.#numeric, numberingSystem: 'latn' };
+    return {
+      locale: this.#locale.tag,
+      style: this.#style,
+      numeric: this.#numeric,
+      numberingSystem: 'latn',
+    };
   }
 }
 
@@ -66,11 +79,14 @@ class ListFormat {
   formatToParts(list = []) {
     const [pair, first, middle, last] = this.#locale.list(`${this.#type} ${this.#style}`);
     return [...list].flatMap((item, i, { length }) => {
-      if (typeof item !== 'string') throw new TypeError(`Iterable yielded ${item} which is not a string`);
+      if (typeof item !== 'string')
+        throw new TypeError(`Iterable yielded ${item} which is not a string`);
       let separator = i === 1 ? first : middle;
       if (i === length - 1) separator = length === 2 ? pair : last;
       if (this.#locale.language === 'es') separator = spanishSeparator(separator, item);
-      return i && separator ? [part('literal', separator), part('element', item)] : [part('element', item)];
+      return i && separator
+        ? [part('literal', separator), part('element', item)]
+        : [part('element', item)];
     });
   }
 
@@ -83,4 +99,7 @@ class ListFormat {
   }
 }
 
-module.exports = { RelativeTimeFormat: publish(RelativeTimeFormat), ListFormat: publish(ListFormat) };
+module.exports = {
+  RelativeTimeFormat: publish(RelativeTimeFormat),
+  ListFormat: publish(ListFormat),
+};

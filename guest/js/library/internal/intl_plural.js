@@ -27,7 +27,11 @@ const RULES = {
 
 function categoryOf({ whole, fraction }, language, type = 'cardinal') {
   const rule = RULES[type][language] ?? {};
-  return Object.keys(rule).find((category) => rule[category](Number(`${whole}.${fraction}`), fraction)) ?? 'other';
+  return (
+    Object.keys(rule).find((category) =>
+      rule[category](Number(`${whole}.${fraction}`), fraction),
+    ) ?? 'other'
+  );
 }
 
 class PluralRules {
@@ -44,17 +48,30 @@ class PluralRules {
 
   select(number) {
     const value = toDecimal(Number(number));
-    return typeof value === 'number' ? 'other' : categoryOf(layOutDigits(value, this.#digits), this.#locale.language, this.#type);
+    return typeof value === 'number'
+      ? 'other'
+      : categoryOf(layOutDigits(value, this.#digits), this.#locale.language, this.#type);
   }
 
   resolvedOptions() {
-    const pluralCategories = [...Object.keys(RULES[this.#type][this.#locale.language] ?? {}), 'other'];
-    const { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay, ...digits } = this.#digits;
-    return { locale: this.#locale.tag, type: this.#type, ...digits, pluralCategories, ...this.#digits };
+    const pluralCategories = [
+      ...Object.keys(RULES[this.#type][this.#locale.language] ?? {}),
+      'other',
+    ];
+    const { roundingIncrement, roundingMode, roundingPriority, trailingZeroDisplay, ...digits } =
+      this.#digits;
+    return {
+      locale: this.#locale.tag,
+      type: this.#type,
+      ...digits,
+      pluralCategories,
+      ...this.#digits,
+    };
   }
 }
 
 // Of a word's forms, the first is the singular and the last the plural.
-const pluralForm = (forms, number, language) => (categoryOf(number, language) === 'one' ? forms[0] : forms.at(-1));
+const pluralForm = (forms, number, language) =>
+  categoryOf(number, language) === 'one' ? forms[0] : forms.at(-1);
 
 module.exports = { PluralRules: publish(PluralRules), pluralForm };

@@ -18,10 +18,14 @@ class Segmenter {
 
   segment(text) {
     const input = `${text}`;
-    const iterate = () => input.matchAll(this.#pattern).map((match) => ({ segment: match[0], index: match.index, input }));
+    const iterate = () =>
+      input
+        .matchAll(this.#pattern)
+        .map((match) => ({ segment: match[0], index: match.index, input }));
     return {
       [Symbol.iterator]: iterate,
-      containing: (at = 0) => iterate().find(({ segment, index }) => index <= at && at < index + segment.length),
+      containing: (at = 0) =>
+        iterate().find(({ segment, index }) => index <= at && at < index + segment.length),
     };
   }
 

@@ -10,11 +10,15 @@ function chooseZone(requested) {
   const fixed = /^([+-])([01]\d|2[0-3]):?([0-5]\d)?$/.exec(text);
   if (fixed) {
     const [, sign, hours, minutes = '00'] = fixed;
-    return { name: `${sign}${hours}:${minutes}`, offsetAt: () => `${sign}1` * (hours * 3600 + minutes * 60) };
+    return {
+      name: `${sign}${hours}:${minutes}`,
+      offsetAt: () => `${sign}1` * (hours * 3600 + minutes * 60),
+    };
   }
   const name = zones.find(text);
   if (!name) throw new RangeError(`Invalid time zone specified: ${text}`);
-  if (/^(Etc\/)?(UTC|UCT|GMT|Zulu|Universal)$/.test(name)) return { name: 'UTC', offsetAt: () => 0 };
+  if (/^(Etc\/)?(UTC|UCT|GMT|Zulu|Universal)$/.test(name))
+    return { name: 'UTC', offsetAt: () => 0 };
   return { name, offsetAt: (time) => zones.offsetAt(name, Math.floor(time / 1000)) };
 }
 
@@ -22,7 +26,10 @@ function offsetText(offset, minus, isLong) {
   const size = Math.abs(offset);
   const fields = [Math.floor(size / 3600), Math.floor(size / 60) % 60, size % 60];
   while (fields.length > (isLong ? 2 : 1) && fields.at(-1) === 0) fields.pop();
-  return (offset < 0 ? minus : '+') + fields.map((field, i) => (i || isLong ? twoDigits(field) : field)).join(':');
+  return (
+    (offset < 0 ? minus : '+') +
+    fields.map((field, i) => (i || isLong ? twoDigits(field) : field)).join(':')
+  );
 }
 
 // What English calls the zone's time at this offset, or undefined.
@@ -32,7 +39,10 @@ function englishName(zone, offset) {
   if (at < 0) return undefined;
   const start = table.lastIndexOf('\n', at) + 1;
   const prefix = offsetText(offset, '-', true);
-  const season = table.slice(start, table.indexOf('=', start)).split('|').find((each) => each.startsWith(prefix));
+  const season = table
+    .slice(start, table.indexOf('=', start))
+    .split('|')
+    .find((each) => each.startsWith(prefix));
   return season?.slice(prefix.length);
 }
 
@@ -50,7 +60,10 @@ function zoneLabel(zone, offset, style, locale) {
 // For Date.prototype.toString.
 function localZoneName(date) {
   const offset = Math.round(date.getTimezoneOffset() * -60);
-  return englishName({ name: zones.find(process.env.TZ) ?? 'UTC' }, offset) ?? `GMT${offsetText(offset, '-', true)}`;
+  return (
+    englishName({ name: zones.find(process.env.TZ) ?? 'UTC' }, offset) ??
+    `GMT${offsetText(offset, '-', true)}`
+  );
 }
 
 module.exports = { chooseZone, zoneLabel, localZoneName };

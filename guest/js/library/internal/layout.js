@@ -25,14 +25,21 @@ function countColumns(widths, entryCount, room, compact) {
 function packRows(entries, list, indent, options) {
   const tail = entries.length > options.maxArrayLength ? entries.slice(-1) : [];
   const widths = entries.slice(0, entries.length - tail.length).map(displayWidth);
-  const columns = countColumns(widths, entries.length, options.breakLength - indent, options.compact);
+  const columns = countColumns(
+    widths,
+    entries.length,
+    options.breakLength - indent,
+    options.compact,
+  );
   if (columns <= 1) return entries;
 
   const columnWidths = Array(columns).fill(0);
   widths.forEach((width, i) => {
     if (width > columnWidths[i % columns]) columnWidths[i % columns] = width;
   });
-  const alignRight = entries.every((_, i) => typeof list[i] === 'number' || typeof list[i] === 'bigint');
+  const alignRight = entries.every(
+    (_, i) => typeof list[i] === 'number' || typeof list[i] === 'bigint',
+  );
   const rows = [];
   for (let start = 0; start < widths.length; start += columns) {
     const last = Math.min(start + columns, widths.length) - 1;
@@ -59,7 +66,8 @@ function fitsOneLine(entries, used, base, options) {
 // The old layout, which `compact: true` asks for.
 function arrangeTightly({ base, open, close }, entries, indent, options) {
   const label = base && ` ${base}`;
-  if (fitsOneLine(entries, 0, base, options)) return `${open}${label} ${entries.join(', ')} ${close}`;
+  if (fitsOneLine(entries, 0, base, options))
+    return `${open}${label} ${entries.join(', ')} ${close}`;
   const newline = `\n${' '.repeat(indent)}  `;
   const first = base === '' && open.length === 1 ? ' ' : label + newline;
   return `${open}${first}${entries.join(`,${newline}`)} ${close}`;
@@ -74,7 +82,11 @@ function arrange(shape, entries, indent, height, options) {
   if (options.compact >= 1) {
     if (list && entries.length > 6) lines = packRows(entries, list, indent, options);
     const used = entries.length + indent + open.length + base.length + 10;
-    if (lines === entries && height < options.compact && fitsOneLine(entries, used, base, options)) {
+    if (
+      lines === entries &&
+      height < options.compact &&
+      fitsOneLine(entries, used, base, options)
+    ) {
       const line = entries.join(', ');
       if (!line.includes('\n')) return `${start} ${line} ${close}`;
     }

@@ -8,12 +8,14 @@ const looksLikeOption = (argument) => argument.length > 1 && argument[0] === '-'
 function tokenize(args, options) {
   const tokens = [];
   let index = 0;
-  const nameOf = (letter) => Object.keys(options).find((name) => options[name].short === letter) ?? letter;
+  const nameOf = (letter) =>
+    Object.keys(options).find((name) => options[name].short === letter) ?? letter;
   const needsValue = (name) => Object.hasOwn(options, name) && options[name].type === 'string';
   const addOption = (name, rawName, attached) => {
     const token = { kind: 'option', name, rawName, index, value: attached, inlineValue: undefined };
     if (attached !== undefined) token.inlineValue = true;
-    else if (needsValue(name) && index + 1 < args.length) Object.assign(token, { value: args[++index], inlineValue: false });
+    else if (needsValue(name) && index + 1 < args.length)
+      Object.assign(token, { value: args[++index], inlineValue: false });
     tokens.push(token);
   };
 
@@ -30,7 +32,11 @@ function tokenize(args, options) {
     } else {
       for (let i = 1; i < argument.length; i++) {
         const name = nameOf(argument[i]);
-        addOption(name, `-${argument[i]}`, (needsValue(name) && argument.slice(i + 1)) || undefined);
+        addOption(
+          name,
+          `-${argument[i]}`,
+          (needsValue(name) && argument.slice(i + 1)) || undefined,
+        );
         if (needsValue(name)) break;
       }
     }
@@ -45,16 +51,25 @@ function checkOption({ name, rawName, value, inlineValue }, option, allowPositio
   }
   const label = `${option.short ? `-${option.short}, ` : ''}--${name}`;
   if (option.type !== 'string') {
-    if (value !== undefined) throw fail('INVALID_OPTION_VALUE', `Option '${label}' does not take an argument`);
+    if (value !== undefined)
+      throw fail('INVALID_OPTION_VALUE', `Option '${label}' does not take an argument`);
   } else if (value === undefined) {
     throw fail('INVALID_OPTION_VALUE', `Option '${label} <value>' argument missing`);
   } else if (!inlineValue && looksLikeOption(value)) {
-    throw fail('INVALID_OPTION_VALUE', `Option '${rawName}' argument is ambiguous; write '--${name}=${value}' if that is its value`);
+    throw fail(
+      'INVALID_OPTION_VALUE',
+      `Option '${rawName}' argument is ambiguous; write '--${name}=${value}' if that is its value`,
+    );
   }
 }
 
 exports.parseArgs = function parseArgs(config = {}) {
-  const { args = process.argv.slice(2), strict = true, allowPositionals = !strict, allowNegative } = config;
+  const {
+    args = process.argv.slice(2),
+    strict = true,
+    allowPositionals = !strict,
+    allowNegative,
+  } = config;
   const options = { __proto__: null, ...config.options };
   const tokens = tokenize(args, options);
   const values = Object.create(null);
@@ -62,7 +77,10 @@ exports.parseArgs = function parseArgs(config = {}) {
   for (const token of tokens) {
     if (token.kind === 'positional') {
       if (!allowPositionals) {
-        throw fail('UNEXPECTED_POSITIONAL', `Unexpected argument '${token.value}'. This command does not take positional arguments`);
+        throw fail(
+          'UNEXPECTED_POSITIONAL',
+          `Unexpected argument '${token.value}'. This command does not take positional arguments`,
+        );
       }
       positionals.push(token.value);
     } else if (token.kind === 'option') {

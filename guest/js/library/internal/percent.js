@@ -10,7 +10,9 @@ const percentEncode = (text, unsafe) => text.replace(unsafe, escapeAll);
 // Unlike decodeURIComponent, it leaves a stray % alone and never throws.
 function percentDecode(text) {
   if (!text.includes('%')) return text;
-  return text.replace(/(?:%[0-9a-fA-F]{2})+/g, (run) => decode(encode(run.replaceAll('%', ''), 'hex')));
+  return text.replace(/(?:%[0-9a-fA-F]{2})+/g, (run) =>
+    decode(encode(run.replaceAll('%', ''), 'hex')),
+  );
 }
 
 module.exports = { percentEncode, percentDecode };

@@ -92,7 +92,8 @@ function describeCollection(shape, collection, printer, level) {
   if (!size) return;
   const show = (item) => printer.child(item, level, 2);
   const print = shape.kind === 'Map' ? ([key, item]) => `${show(key)} => ${show(item)}` : show;
-  shape.items = () => limitedItems(prototype[Symbol.iterator].call(collection), size, printer, print);
+  shape.items = () =>
+    limitedItems(prototype[Symbol.iterator].call(collection), size, printer, print);
 }
 
 function describeIterator(shape, iterator, printer, level) {
@@ -133,9 +134,11 @@ function describeError(shape, error, printer) {
   let text = typeof stack === 'string' && stack ? stack.trimEnd() : heading;
   // A stack that was captured before the error had its name.
   const frames = text.indexOf('\n    at ');
-  if (frames >= 0 && /^Error\b/.test(text) && !/^Error\b/.test(heading)) text = heading + text.slice(frames);
+  if (frames >= 0 && /^Error\b/.test(text) && !/^Error\b/.test(heading))
+    text = heading + text.slice(frames);
   if (!printer.options.showHidden) {
-    const isShown = (key) => ['name', 'message', 'stack'].includes(key) && text.includes(error[key]);
+    const isShown = (key) =>
+      ['name', 'message', 'stack'].includes(key) && text.includes(error[key]);
     shape.keys = shape.keys.filter((key) => !isShown(key));
   }
   for (const key of ['cause', 'errors']) {
@@ -214,7 +217,11 @@ const describers = {
   RegExp: (shape, regexp) => describeByText(shape, String(new RegExp(regexp)), 'regexp'),
   Date(shape, date) {
     const time = Date.prototype.getTime.call(date);
-    describeByText(shape, Number.isNaN(time) ? 'Invalid Date' : new Date(time).toISOString(), 'date');
+    describeByText(
+      shape,
+      Number.isNaN(time) ? 'Invalid Date' : new Date(time).toISOString(),
+      'date',
+    );
   },
   Arguments(shape) {
     shape.open = '[Arguments] {';
@@ -236,7 +243,8 @@ function describe(value, printer, level) {
   const prototype = getPrototypeOf(value);
   const name = prototype === Object.prototype ? 'Object' : constructorName(value, printer, level);
   let tag = value[Symbol.toStringTag];
-  if (typeof tag !== 'string' || name?.includes(tag) || isEnumerable(value, Symbol.toStringTag)) tag = '';
+  if (typeof tag !== 'string' || name?.includes(tag) || isEnumerable(value, Symbol.toStringTag))
+    tag = '';
   const isList = kind.endsWith('Array');
   const keys = ownKeys(value, isList, printer.options.showHidden);
   const shape = { kind, name, tag, keys, base: '', open: '{', close: '}', items: undefined };

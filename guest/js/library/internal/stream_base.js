@@ -49,7 +49,10 @@ class Queue {
 // `side` is "readable" or "writable".
 function sideState(options, side) {
   const objectMode = Boolean(options.objectMode || options[`${side}ObjectMode`]);
-  const highWaterMark = options.highWaterMark ?? options[`${side}HighWaterMark`] ?? (objectMode ? OBJECTS_HIGH_WATER : BYTES_HIGH_WATER);
+  const highWaterMark =
+    options.highWaterMark ??
+    options[`${side}HighWaterMark`] ??
+    (objectMode ? OBJECTS_HIGH_WATER : BYTES_HIGH_WATER);
   return { objectMode, highWaterMark, queue: new Queue(), length: 0, ended: false };
 }
 
@@ -57,18 +60,36 @@ function Stream(options = {}) {
   EventEmitter.call(this);
   if (this._life) return;
   const { autoDestroy = true, emitClose = true, signal } = options;
-  this._life = { autoDestroy, emitClose, constructed: true, destroyed: false, closed: false, error: null };
-  for (const name of ['construct', 'read', 'write', 'writev', 'final', 'transform', 'flush', 'destroy']) {
+  this._life = {
+    autoDestroy,
+    emitClose,
+    constructed: true,
+    destroyed: false,
+    closed: false,
+    error: null,
+  };
+  for (const name of [
+    'construct',
+    'read',
+    'write',
+    'writev',
+    'final',
+    'transform',
+    'flush',
+    'destroy',
+  ]) {
     if (typeof options[name] === 'function') this[`_${name}`] = options[name];
   }
   if (signal) addAbortSignal(signal, this);
   if (!this._construct) return;
   this._life.constructed = false;
-  process.nextTick(() => this._construct((error) => {
-    this._life.constructed = true;
-    if (error) this.destroy(error);
-    else process.nextTick(() => this.emit(constructed));
-  }));
+  process.nextTick(() =>
+    this._construct((error) => {
+      this._life.constructed = true;
+      if (error) this.destroy(error);
+      else process.nextTick(() => this.emit(constructed));
+    }),
+  );
 }
 
 const constructed = Symbol('constructed');
@@ -91,30 +112,45 @@ inherit(Stream, EventEmitter, {
     if (life.destroyed) return this;
     life.destroyed = true;
     life.error = reason ?? null;
-    this._destroy(life.error, (error) => process.nextTick(() => {
-      life.closed = true;
-      if (error) this.emit('error', (life.error = error));
-      if (life.emitClose) this.emit('close');
-    }));
+    this._destroy(life.error, (error) =>
+      process.nextTick(() => {
+        life.closed = true;
+        if (error) this.emit('error', (life.error = error));
+        if (life.emitClose) this.emit('close');
+      }),
+    );
     return this;
   },
 });
 
 function addAbortSignal(signal, stream) {
-  stream.once('close', require('internal/event_target').whenAborted(signal, (error) => stream.destroy(error)));
+  stream.once(
+    'close',
+    require('internal/event_target').whenAborted(signal, (error) => stream.destroy(error)),
+  );
   return stream;
 }
 
 function destroyIfDone(stream) {
-  const isDone = stream._readableState?.endEmitted !== false && stream._writableState?.finished !== false;
+  const isDone =
+    stream._readableState?.endEmitted !== false && stream._writableState?.finished !== false;
   if (isDone && stream._life.autoDestroy) stream.destroy();
 }
 
-const notImplemented = (method) => codedError(Error, 'ERR_METHOD_NOT_IMPLEMENTED', `The ${method}() method is not implemented`);
+const notImplemented = (method) =>
+  codedError(Error, 'ERR_METHOD_NOT_IMPLEMENTED', `The ${method}() method is not implemented`);
 const prematureClose = () => codedError(Error, 'ERR_STREAM_PREMATURE_CLOSE', 'Premature close');
 const isStandardOutput = (stream) => stream === process.stdout || stream === process.stderr;
 
 module.exports = {
-  Stream, inherit, addMembers, sideState, constructed, addAbortSignal, destroyIfDone, notImplemented,
-  prematureClose, isStandardOutput,
+  Stream,
+  inherit,
+  addMembers,
+  sideState,
+  constructed,
+  addAbortSignal,
+  destroyIfDone,
+  notImplemented,
+  prematureClose,
+  isStandardOutput,
 };

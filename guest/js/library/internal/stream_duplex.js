@@ -26,7 +26,8 @@ base.inherit(Transform, Duplex, {
     const state = this._readableState;
     this._transform(chunk, encoding, (error, value) => {
       if (!error && value != null) this.push(value);
-      if (error || state.ended || state.length === 0 || state.length < state.highWaterMark) done(error);
+      if (error || state.ended || state.length === 0 || state.length < state.highWaterMark)
+        done(error);
       else state.releaseWriter = done;
     });
   },

@@ -69,9 +69,14 @@ function endSoon(stream) {
 function toChunk(state, value, encoding) {
   if (state.objectMode) return value;
   if (value === undefined) return '';
-  if (typeof value === 'string' && state.decoder && (encoding ?? 'utf8') === state.decoder.encoding) return value;
+  if (typeof value === 'string' && state.decoder && (encoding ?? 'utf8') === state.decoder.encoding)
+    return value;
   if (typeof value !== 'string' && !(value instanceof Uint8Array)) {
-    throw invalidType('chunk', 'of type string or an instance of Buffer, TypedArray, or DataView', value);
+    throw invalidType(
+      'chunk',
+      'of type string or an instance of Buffer, TypedArray, or DataView',
+      value,
+    );
   }
   const bytes = value instanceof Buffer ? value : Buffer.from(value, encoding);
   return state.decoder ? state.decoder.write(bytes) : bytes;
@@ -160,7 +165,10 @@ base.inherit(Readable, Stream, {
     let chunk = null;
     if (size !== 0 && !this.destroyed && state.length >= (state.ended ? 1 : needed)) {
       // A flowing stream keeps its chunks as they were pushed.
-      chunk = take(state, state.objectMode ? 0 : Math.min(size ?? (state.flowing ? 0 : Infinity), state.length));
+      chunk = take(
+        state,
+        state.objectMode ? 0 : Math.min(size ?? (state.flowing ? 0 : Infinity), state.length),
+      );
     }
     if (state.ended && state.length === 0) endSoon(this);
     if (chunk !== null) this.emit('data', chunk);
@@ -221,7 +229,12 @@ base.inherit(Readable, Stream, {
       if (options?.end !== false && !base.isStandardOutput(destination)) destination.end();
     };
     const onClose = () => this.unpipe(destination);
-    const links = [[this, 'data', onData], [this, 'end', onEnd], [destination, 'drain', onDrain], [destination, 'close', onClose]];
+    const links = [
+      [this, 'data', onData],
+      [this, 'end', onEnd],
+      [destination, 'drain', onDrain],
+      [destination, 'close', onClose],
+    ];
     for (const [emitter, name, listener] of links) emitter.on(name, listener);
     state.pipes.set(destination, () => {
       for (const [emitter, name, listener] of links) emitter.removeListener(name, listener);
@@ -265,7 +278,9 @@ base.inherit(Readable, Stream, {
 
 Readable.from = function from(source, options) {
   const iterable = typeof source === 'string' || source instanceof Buffer ? [source] : source;
-  const iterator = (iterable?.[Symbol.asyncIterator] ?? iterable?.[Symbol.iterator])?.call(iterable);
+  const iterator = (iterable?.[Symbol.asyncIterator] ?? iterable?.[Symbol.iterator])?.call(
+    iterable,
+  );
   if (!iterator) throw invalidType('iterable', 'an instance of Iterable', source);
   return new Readable({
     objectMode: true,
@@ -275,7 +290,12 @@ Readable.from = function from(source, options) {
       try {
         const { value, done } = await iterator.next();
         const item = done ? null : await value;
-        if (item === null && !done) throw codedError(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream');
+        if (item === null && !done)
+          throw codedError(
+            TypeError,
+            'ERR_STREAM_NULL_VALUES',
+            'May not write null values to stream',
+          );
         this.push(item);
       } catch (error) {
         this.destroy(error);

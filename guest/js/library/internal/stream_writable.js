@@ -54,7 +54,8 @@ function writeNext(stream) {
   while (stream._writev && state.queue.length) batch.push(state.queue.shift());
   let isDone = false;
   const done = (error) => {
-    if (isDone) error = codedError(Error, 'ERR_MULTIPLE_CALLBACK', 'Callback called multiple times');
+    if (isDone)
+      error = codedError(Error, 'ERR_MULTIPLE_CALLBACK', 'Callback called multiple times');
     isDone = true;
     state.writing = false;
     for (const { size, callback } of batch.splice(0)) {
@@ -67,7 +68,11 @@ function writeNext(stream) {
   };
   state.writing = true;
   if (batch.length === 1 && stream._write) stream._write(batch[0].chunk, batch[0].encoding, done);
-  else if (stream._writev) stream._writev(batch.map(({ chunk, encoding }) => ({ chunk, encoding })), done);
+  else if (stream._writev)
+    stream._writev(
+      batch.map(({ chunk, encoding }) => ({ chunk, encoding })),
+      done,
+    );
   else throw base.notImplemented('_write');
 }
 
@@ -86,12 +91,18 @@ function advance(stream) {
 }
 
 function toRequest(state, value, encoding, callback) {
-  if (value === null) throw codedError(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream');
+  if (value === null)
+    throw codedError(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream');
   if (state.objectMode) return { chunk: value, encoding, size: 1, callback };
   if (typeof value !== 'string' && !(value instanceof Uint8Array)) {
-    throw invalidType('chunk', 'of type string or an instance of Buffer, TypedArray, or DataView', value);
+    throw invalidType(
+      'chunk',
+      'of type string or an instance of Buffer, TypedArray, or DataView',
+      value,
+    );
   }
-  if (typeof value === 'string' && !state.decodeStrings) return { chunk: value, encoding, size: value.length, callback };
+  if (typeof value === 'string' && !state.decodeStrings)
+    return { chunk: value, encoding, size: value.length, callback };
   const chunk = value instanceof Buffer ? value : Buffer.from(value, encoding);
   return { chunk, encoding: 'buffer', size: chunk.length, callback };
 }
@@ -126,7 +137,11 @@ const members = {
     if (!this.writable) {
       const error = state.ended
         ? codedError(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end')
-        : codedError(Error, 'ERR_STREAM_DESTROYED', 'Cannot call write after a stream was destroyed');
+        : codedError(
+            Error,
+            'ERR_STREAM_DESTROYED',
+            'Cannot call write after a stream was destroyed',
+          );
       if (callback) process.nextTick(callback, error);
       this.destroy(error);
       return false;
@@ -144,7 +159,11 @@ const members = {
     const callback = typeof values.at(-1) === 'function' ? values.pop() : undefined;
     if (values[0] != null) this.write(...values);
     if (callback && (state.finished || this.destroyed)) process.nextTick(callback, this.errored);
-    else if (callback) this.once('finish', () => callback(null)).once('close', () => state.finished || callback(this.errored));
+    else if (callback)
+      this.once('finish', () => callback(null)).once(
+        'close',
+        () => state.finished || callback(this.errored),
+      );
     state.ended = true;
     state.corked = 0;
     advance(this);
@@ -168,7 +187,9 @@ base.inherit(Writable, Stream, members);
 // A Duplex is a Writable too.
 Object.defineProperty(Writable, Symbol.hasInstance, {
   value(object) {
-    return this.prototype.isPrototypeOf(object) || (this === Writable && Boolean(object?._writableState));
+    return (
+      this.prototype.isPrototypeOf(object) || (this === Writable && Boolean(object?._writableState))
+    );
   },
 });
 

@@ -69,7 +69,10 @@ class TextDecoder {
   #decodeUnicode(data, isLast) {
     const encoding = this.#encoding === 'utf-8' ? 'utf8' : 'utf16le';
     const ordered = this.#encoding === 'utf-16be' ? data.map((_, i) => data[i ^ 1]) : data;
-    const whole = ordered.subarray(0, data.length - (isLast ? 0 : unfinishedSize(ordered, encoding)));
+    const whole = ordered.subarray(
+      0,
+      data.length - (isLast ? 0 : unfinishedSize(ordered, encoding)),
+    );
     this.#held = data.slice(whole.length);
     const text = decode(whole, encoding);
     if (encoding === 'utf8') {
@@ -83,9 +86,17 @@ class TextDecoder {
 
   decode(input = new Uint8Array(0), options) {
     let data = bytesOf(input);
-    if (!data) throw invalidType('input', 'an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView', input);
+    if (!data)
+      throw invalidType(
+        'input',
+        'an instance of SharedArrayBuffer, ArrayBuffer or ArrayBufferView',
+        input,
+      );
     if (this.#encoding === 'windows-1252') {
-      return decode(data, 'latin1').replace(/[\x80-\x9f]/g, (c) => WINDOWS_1252[c.charCodeAt(0) - 0x80]);
+      return decode(data, 'latin1').replace(
+        /[\x80-\x9f]/g,
+        (c) => WINDOWS_1252[c.charCodeAt(0) - 0x80],
+      );
     }
     if (this.#held.length) data = joinBytes([this.#held, data]);
     const isLast = !options?.stream;
@@ -99,16 +110,21 @@ class TextDecoder {
 function btoa(value) {
   const text = `${value}`;
   const data = encode(text, 'latin1');
-  if (decode(data, 'latin1') !== text) throw new DOMException('Invalid character', 'InvalidCharacterError');
+  if (decode(data, 'latin1') !== text)
+    throw new DOMException('Invalid character', 'InvalidCharacterError');
   return decode(data, 'base64');
 }
 
 function atob(value) {
   let text = `${value}`.replace(/[\t\n\f\r ]+/g, '');
   if (text.length % 4 === 0) text = text.slice(0, -2) + text.slice(-2).replace(/=+$/, '');
-  if (/[^A-Za-z0-9+/]/.test(text)) throw new DOMException('Invalid character', 'InvalidCharacterError');
+  if (/[^A-Za-z0-9+/]/.test(text))
+    throw new DOMException('Invalid character', 'InvalidCharacterError');
   if (text.length % 4 === 1) {
-    throw new DOMException('The string to be decoded is not correctly encoded.', 'InvalidCharacterError');
+    throw new DOMException(
+      'The string to be decoded is not correctly encoded.',
+      'InvalidCharacterError',
+    );
   }
   return decode(encode(text, 'base64'), 'latin1');
 }

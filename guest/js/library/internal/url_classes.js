@@ -10,16 +10,23 @@ const formDecode = (text) => percentDecode(text.replaceAll('+', ' '));
 const withoutPrefix = (text, prefix) => (text[0] === prefix ? text.slice(1) : text);
 
 function parsePairs(query) {
-  return query.split('&').filter(Boolean).map((pair) => {
-    const equals = pair.includes('=') ? pair.indexOf('=') : pair.length;
-    return [formDecode(pair.slice(0, equals)), formDecode(pair.slice(equals + 1))];
-  });
+  return query
+    .split('&')
+    .filter(Boolean)
+    .map((pair) => {
+      const equals = pair.includes('=') ? pair.indexOf('=') : pair.length;
+      return [formDecode(pair.slice(0, equals)), formDecode(pair.slice(equals + 1))];
+    });
 }
 
 function toPair(entry) {
   const pair = typeof entry === 'object' && entry?.[Symbol.iterator] ? [...entry] : [];
   if (pair.length === 2) return [`${pair[0]}`, `${pair[1]}`];
-  throw codedError(TypeError, 'ERR_INVALID_TUPLE', 'Each query pair must be an iterable [name, value] tuple');
+  throw codedError(
+    TypeError,
+    'ERR_INVALID_TUPLE',
+    'Each query pair must be an iterable [name, value] tuple',
+  );
 }
 
 // Makes `params` show a URL's query, and call `onChange` when it is changed.
@@ -39,7 +46,8 @@ class URLSearchParams {
 
   constructor(source) {
     if (Object(source) !== source) this.#pairs = parsePairs(withoutPrefix(`${source ?? ''}`, '?'));
-    else this.#pairs = Array.from(source[Symbol.iterator] ? source : Object.entries(source), toPair);
+    else
+      this.#pairs = Array.from(source[Symbol.iterator] ? source : Object.entries(source), toPair);
   }
 
   get size() {
@@ -113,7 +121,9 @@ class URLSearchParams {
   }
 
   [custom](depth, options, inspect) {
-    const entries = this.#pairs.map((pair) => pair.map((text) => inspect(text, options)).join(' => '));
+    const entries = this.#pairs.map((pair) =>
+      pair.map((text) => inspect(text, options)).join(' => '),
+    );
     const line = entries.join(', ');
     if (line.length > options.breakLength) return `URLSearchParams {\n  ${entries.join(',\n  ')} }`;
     return line ? `URLSearchParams { ${line} }` : 'URLSearchParams {}';
@@ -128,7 +138,8 @@ function parse(input, base) {
 function parseOrThrow(input, base) {
   const record = parse(input, base);
   if (record) return record;
-  const details = base === undefined ? { input: `${input}` } : { input: `${input}`, base: `${base}` };
+  const details =
+    base === undefined ? { input: `${input}` } : { input: `${input}`, base: `${base}` };
   throw Object.assign(codedError(TypeError, 'ERR_INVALID_URL', 'Invalid URL'), details);
 }
 
@@ -177,7 +188,8 @@ class URL {
 
   get origin() {
     const url = this.#record;
-    if (url.scheme === 'blob' && /^https?:/.test(url.path)) return URL.parse(url.path)?.origin ?? 'null';
+    if (url.scheme === 'blob' && /^https?:/.test(url.path))
+      return URL.parse(url.path)?.origin ?? 'null';
     return parser.isSpecial(url) && url.scheme !== 'file' ? `${url.scheme}://${this.host}` : 'null';
   }
 
@@ -189,7 +201,12 @@ class URL {
     const url = this.#record;
     const scheme = /^[a-z][a-z\d+.-]*(?=:|$)/.exec(`${text}`.toLowerCase())?.[0];
     if (!scheme || parser.isSpecial({ scheme }) !== parser.isSpecial(url)) return;
-    if (scheme === 'file' ? url.username || url.password || url.port : url.scheme === 'file' && !url.host) return;
+    if (
+      scheme === 'file'
+        ? url.username || url.password || url.port
+        : url.scheme === 'file' && !url.host
+    )
+      return;
     url.scheme = scheme;
     parser.setPort(url, url.port);
   }
@@ -216,7 +233,8 @@ class URL {
 
   set host(text) {
     const [host, port] = parser.splitPort(`${text}`.split(/[/?#\\]/)[0]);
-    if (!parser.hasOpaquePath(this.#record) && parser.setHost(this.#record, host) && port) this.port = port;
+    if (!parser.hasOpaquePath(this.#record) && parser.setHost(this.#record, host) && port)
+      this.port = port;
   }
 
   get hostname() {
@@ -249,7 +267,8 @@ class URL {
   }
 
   set search(text) {
-    this.#record.query = text === '' ? null : parser.encodeQuery(withoutPrefix(`${text}`, '?'), this.#record);
+    this.#record.query =
+      text === '' ? null : parser.encodeQuery(withoutPrefix(`${text}`, '?'), this.#record);
     this.#showQueryIn(this.#params);
   }
 
@@ -262,7 +281,8 @@ class URL {
   }
 
   set hash(text) {
-    this.#record.fragment = text === '' ? null : parser.encodeFragment(withoutPrefix(`${text}`, '#'));
+    this.#record.fragment =
+      text === '' ? null : parser.encodeFragment(withoutPrefix(`${text}`, '#'));
   }
 
   toString() {
@@ -279,7 +299,8 @@ class URL {
 
   [custom](depth, options, inspect) {
     if (depth < 0) return this.href;
-    const keys = 'href origin protocol username password host hostname port pathname search searchParams hash';
+    const keys =
+      'href origin protocol username password host hostname port pathname search searchParams hash';
     const fields = Object.fromEntries(keys.split(' ').map((key) => [key, this[key]]));
     return `${this.constructor.name} ${inspect(fields, options)}`;
   }

@@ -11,7 +11,10 @@ function ipv4Number(part) {
 function parseIpv4(text) {
   const numbers = text.replace(/\.$/, '').split('.').map(ipv4Number);
   const last = numbers.pop();
-  const isValid = numbers.length < 4 && numbers.every((number) => number < 256) && last < 256 ** (4 - numbers.length);
+  const isValid =
+    numbers.length < 4 &&
+    numbers.every((number) => number < 256) &&
+    last < 256 ** (4 - numbers.length);
   if (!isValid) return null;
   const address = numbers.reduce((sum, number, i) => sum + number * 256 ** (3 - i), last);
   return [24, 16, 8, 0].map((shift) => (address >>> shift) & 255).join('.');
@@ -70,7 +73,11 @@ function parseDomain(text) {
   let domain = percentDecode(text).toLowerCase();
   if (/[^\0-\x7f]/.test(domain)) {
     if (domain.includes('\ufffd')) return null;
-    const labels = domain.normalize('NFKC').toLowerCase().replace(/[\xad\u200b\ufeff]/g, '').split(/[.。]/);
+    const labels = domain
+      .normalize('NFKC')
+      .toLowerCase()
+      .replace(/[\xad\u200b\ufeff]/g, '')
+      .split(/[.。]/);
     domain = labels.map((label) => (/[^\0-\x7f]/.test(label) ? punycode(label) : label)).join('.');
   }
   if (domain === '' || /[\0- #%/:<>?@[\\\]^|\x7f]/.test(domain)) return null;

@@ -4,7 +4,15 @@
 const { percentEncode } = require('internal/percent');
 const { parseHost } = require('internal/url_host');
 
-const DEFAULT_PORTS = { __proto__: null, http: '80', https: '443', ws: '80', wss: '443', ftp: '21', file: '' };
+const DEFAULT_PORTS = {
+  __proto__: null,
+  http: '80',
+  https: '443',
+  ws: '80',
+  wss: '443',
+  ftp: '21',
+  file: '',
+};
 
 const isSpecial = (url) => url.scheme in DEFAULT_PORTS;
 // As in "mailto:someone".
@@ -12,10 +20,14 @@ const hasOpaquePath = (url) => url.host === null && url.path[0] !== '/';
 
 const encodeUser = (text) => percentEncode(text, /[^!$-.\w~]+/g);
 const encodeFragment = (text) => percentEncode(text, /(?:[^!-~]|["<>`])+/g);
-const encodeQuery = (text, url) => percentEncode(text, isSpecial(url) ? /[^!$-&(-;=?-~]+/g : /[^!$-;=?-~]+/g);
+const encodeQuery = (text, url) =>
+  percentEncode(text, isSpecial(url) ? /[^!$-&(-;=?-~]+/g : /[^!$-;=?-~]+/g);
 
 function setPath(url, text) {
-  const path = percentEncode(isSpecial(url) ? text.replaceAll('\\', '/') : text, /[^!$-;=@-\]_a-z|~]+/g);
+  const path = percentEncode(
+    isSpecial(url) ? text.replaceAll('\\', '/') : text,
+    /[^!$-;=@-\]_a-z|~]+/g,
+  );
   if (path === '' && !isSpecial(url)) {
     url.path = '';
     return;
@@ -89,16 +101,27 @@ function clean(input) {
 
 // Null if the text is not a URL.
 function parseUrl(input, base) {
-  const [, name, body, query, fragment] = /^(?:([a-z][a-z\d+.-]*):)?([^?#]*)(?:\?([^#]*))?(?:#([^]*))?$/i.exec(clean(input));
+  const [, name, body, query, fragment] =
+    /^(?:([a-z][a-z\d+.-]*):)?([^?#]*)(?:\?([^#]*))?(?:#([^]*))?$/i.exec(clean(input));
   const scheme = name?.toLowerCase() ?? base?.scheme;
   if (scheme === undefined) return null;
-  const url = { scheme, username: '', password: '', host: null, port: '', path: '', query: null, fragment: null };
+  const url = {
+    scheme,
+    username: '',
+    password: '',
+    host: null,
+    port: '',
+    path: '',
+    query: null,
+    fragment: null,
+  };
   if (query !== undefined) url.query = encodeQuery(query, url);
   if (fragment !== undefined) url.fragment = encodeFragment(fragment);
 
   const text = isSpecial(url) ? body.replaceAll('\\', '/') : body;
   const isRelative = name === undefined || (isSpecial(url) && scheme === base?.scheme);
-  if (isRelative && hasOpaquePath(base) && (text || query !== undefined || fragment === undefined)) return null;
+  if (isRelative && hasOpaquePath(base) && (text || query !== undefined || fragment === undefined))
+    return null;
   if (text.startsWith('//') || (!isRelative && isSpecial(url) && scheme !== 'file')) {
     return setAuthorityAndPath(url, text) ? url : null;
   }
@@ -126,6 +149,16 @@ function serialize(url) {
 }
 
 module.exports = {
-  parseUrl, serialize, isSpecial, hasOpaquePath, hostAndPort, splitPort, setHost, setPort, setPath,
-  encodeUser, encodeQuery, encodeFragment,
+  parseUrl,
+  serialize,
+  isSpecial,
+  hasOpaquePath,
+  hostAndPort,
+  splitPort,
+  setHost,
+  setPort,
+  setPath,
+  encodeUser,
+  encodeQuery,
+  encodeFragment,
 };

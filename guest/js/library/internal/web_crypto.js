@@ -11,7 +11,8 @@ const nameOf = (algorithm) => String(algorithm?.name ?? algorithm).toUpperCase()
 
 function hashName(algorithm) {
   const name = nameOf(algorithm);
-  if (!/^SHA-(1|256|384|512)$/.test(name)) throw new DOMException('Unrecognized algorithm name', 'NotSupportedError');
+  if (!/^SHA-(1|256|384|512)$/.test(name))
+    throw new DOMException('Unrecognized algorithm name', 'NotSupportedError');
   return name;
 }
 
@@ -22,7 +23,8 @@ function secretFor(key, algorithm, usage) {
   return secrets.get(key);
 }
 
-const signature = (algorithm, key, data, usage) => signer(key.algorithm.hash?.name, secretFor(key, algorithm, usage))(toBytes(data, 'data'));
+const signature = (algorithm, key, data, usage) =>
+  signer(key.algorithm.hash?.name, secretFor(key, algorithm, usage))(toBytes(data, 'data'));
 
 const subtle = {
   async digest(algorithm, data) {
@@ -46,17 +48,32 @@ const subtle = {
   },
   async deriveBits(algorithm, key, bits) {
     const { hash, salt, iterations } = algorithm;
-    if (bits % 8 !== 0 || !(iterations >= 1)) throw new DOMException('Invalid length or iterations', 'OperationError');
-    return pbkdf2(hashName(hash), secretFor(key, algorithm, 'deriveBits'), toBytes(salt, 'salt'), iterations, bits / 8).buffer;
+    if (bits % 8 !== 0 || !(iterations >= 1))
+      throw new DOMException('Invalid length or iterations', 'OperationError');
+    return pbkdf2(
+      hashName(hash),
+      secretFor(key, algorithm, 'deriveBits'),
+      toBytes(salt, 'salt'),
+      iterations,
+      bits / 8,
+    ).buffer;
   },
 };
-refuse(subtle, 'crypto.subtle', 'encrypt decrypt generateKey deriveKey exportKey wrapKey unwrapKey', 'there are hashes, HMAC and PBKDF2');
+refuse(
+  subtle,
+  'crypto.subtle',
+  'encrypt decrypt generateKey deriveKey exportKey wrapKey unwrapKey',
+  'there are hashes, HMAC and PBKDF2',
+);
 
 module.exports = {
   subtle,
   getRandomValues(array) {
     if (!ArrayBuffer.isView(array) || !/int/i.test(array[Symbol.toStringTag])) {
-      throw new DOMException('The data argument must be an integer-type TypedArray', 'TypeMismatchError');
+      throw new DOMException(
+        'The data argument must be an integer-type TypedArray',
+        'TypeMismatchError',
+      );
     }
     return fillRandom(array);
   },

@@ -1,6 +1,9 @@
 const { classOf } = native('values');
 
-const isOneOf = (...kinds) => (value) => kinds.includes(classOf(value));
+const isOneOf =
+  (...kinds) =>
+  (value) =>
+    kinds.includes(classOf(value));
 
 const KINDS = `Date RegExp Map Set WeakMap WeakSet Promise Proxy ArrayBuffer SharedArrayBuffer DataView Int8Array
   Uint8Array Uint8ClampedArray Int16Array Uint16Array Int32Array Uint32Array Float16Array Float32Array
