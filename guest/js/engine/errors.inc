@@ -98,7 +98,7 @@ static const char *plain_string_property(JSContext *ctx, JSValueConst object, JS
 }
 
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error) {
-  if (!JS_IsObject(error) || can_store_error_stack(error)) return; // see read_stack
+  if (!JS_IsObject(error)) return;
   const char *name = plain_string_property(ctx, error, JS_ATOM_name);
   const char *message = plain_string_property(ctx, error, JS_ATOM_message);
   dbuf_putstr(out, name ? name : "Error");
@@ -344,21 +344,4 @@ static no_inline JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst v
                     JS_IsNull(value) ? "null" : "undefined");
   trace_end(&trace);
   return JS_EXCEPTION;
-}
-
-// As in V8, the stack gets its header when it is first read, by when a subclass has set its name.
-static JSValue read_stack(JSContext *ctx, JSValueConst error) {
-  JSValue *stack = &JS_VALUE_GET_OBJ(error)->u.object_data;
-  const char *frames = JS_IsString(*stack) ? JS_ToCString(ctx, *stack) : NULL;
-  if (frames && (!*frames || str_starts(str_from(frames), STR("    at ")))) {
-    DynBuf text;
-    js_dbuf_init(ctx, &text);
-    write_stack_header(ctx, &text, error);
-    if (*frames) dbuf_putstr(&text, frames);
-    else text.size--;
-    set_value(ctx, stack, JS_NewStringLen(ctx, (char *)text.buf, text.size));
-    dbuf_free(&text);
-  }
-  JS_FreeCString(ctx, frames);
-  return js_dup(*stack);
 }

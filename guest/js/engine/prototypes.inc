@@ -15,7 +15,6 @@ static int declare_script_variable(JSContext *ctx, JSAtom name, int flags);
 static void forget_earlier_value(JSContext *ctx, JSAtom name);
 
 static const char *v8_wording(const char *format);
-static JSValue read_stack(JSContext *ctx, JSValueConst error);
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
 #define CANNOT_ADD "Cannot add property %s, object is not extensible"
 #define NOT_AN_INTEGER "The number %s cannot be converted to a BigInt because it is not an integer"

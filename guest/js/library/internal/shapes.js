@@ -132,7 +132,7 @@ function describeError(shape, error, printer) {
   const heading = Error.prototype.toString.call(error);
   const { stack } = error;
   let text = typeof stack === 'string' && stack ? stack.trimEnd() : heading;
-  // A stack that was captured before the error had its name.
+  // A subclass sets its name after the stack is captured.
   const frames = text.indexOf('\n    at ');
   if (frames >= 0 && /^Error\b/.test(text) && !/^Error\b/.test(heading))
     text = heading + text.slice(frames);
