@@ -98,7 +98,7 @@ static size_t replace(Awk *awk, Regex *regex, Str subject, Str replacement, size
   for (size_t from = 0; awk_search(awk, regex, subject, from, spans, MAX(groups, 1));) {
     bool is_empty = spans[0].start == spans[0].end;
     from = is_empty ? awk_after_character(subject, spans[0].end) : spans[0].end;
-    if (is_empty && spans[0].start == previous_end) continue;
+    if (is_empty && spans[0].start == previous_end && !which) continue;
     previous_end = spans[0].end;
     if (++seen < which) continue;
     buf_str(out, (Str){subject.data + copied, spans[0].start - copied});
