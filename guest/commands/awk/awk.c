@@ -32,6 +32,7 @@ static const Option options[] = {
     OPT_LIST('f', "file", "FILE", files, "read the program from FILE"),
     OPT_CALL('e', "source", "TEXT", add_text, "add TEXT to the program"),
     OPT_LIST('i', "include", "FILE", includes, "add FILE to the program; 'inplace' edits the inputs"),
+    OPT_FLAG('b', "characters-as-bytes", awk.bytes, "count bytes, as LC_ALL=C does"),
     OPT_FLAG('k', "csv", awk.csv, "read comma-separated values, with quotes"),
     OPT_NO_EFFECT('r', "re-interval", NULL, "allow {n,m} in patterns, as is the default"),
     {0}};
@@ -71,6 +72,7 @@ static Flow start(Task *task) {
                     &awk->padded,       &awk->unreturned, &awk->outgoing, &awk->stream_key};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffers[i]->heap = awk->heap;
   awk->seed = 1;
+  awk->bytes |= env_uses_bytes(task->env);
   awk_variables_create(awk);
   if (state->files.count == 0) {
     if (task->argc == 0) return command_usage_error(task, "missing program");

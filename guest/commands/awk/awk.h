@@ -121,6 +121,7 @@ typedef struct Awk {
   char record_byte;
   Regex *record_regex;
   bool csv, ignore_case;
+  bool bytes; // each byte is a character
   Value texts[VAR_IGNORECASE]; // the variables that act, as strings
 
   AwkInput input;
@@ -166,7 +167,12 @@ static inline unsigned awk_compare_numbers(double a, double b) {
 }
 unsigned awk_compare(Awk *awk, Value a, Value b);
 int awk_compare_texts(const Awk *awk, Str a, Str b);
-void awk_write_case(Buf *out, Str text, bool upper);
+void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper);
+size_t awk_character_count(const Awk *awk, Str text);
+// The size of the first `count` characters, or of all if there are fewer.
+size_t awk_character_offset(const Awk *awk, Str text, size_t count);
+// The offset after the character at `at`, which at the end is one past it.
+size_t awk_after_character(const Awk *awk, Str text, size_t at);
 
 // operations.c
 void awk_fail_as_scalar(Awk *awk, Value array);
@@ -190,14 +196,14 @@ bool awk_assign_text(Awk *awk, Str assignment);
 // A string in ENVIRON or PROCINFO, or NULL. `key` ends in a NUL.
 const char *awk_setting(Awk *awk, AwkVariable array, Str key);
 
-// patterns.c. NULL after a failure.
+// patterns.c
+unsigned awk_regex_flags(const Awk *awk, bool ignore_case);
+// NULL after a failure.
 Regex *awk_compile_regex(Awk *awk, Str pattern, bool ignore_case);
 // Valid until the next call.
 Regex *awk_regex(Awk *awk, Value *pattern);
 bool awk_matches(Awk *awk, Value *pattern, Str subject);
 bool awk_search(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count);
-// The offset after the character at `at`, which at the end is one past it.
-size_t awk_after_character(Str text, size_t at);
 // The first match that is not empty.
 bool awk_search_filled(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *span);
 // The count of replacements, which are made in `target`.

@@ -31,7 +31,7 @@ static AwkCursor *cursor_in(Awk *awk, Value string) {
 static size_t length_of(Awk *awk, Value *value) {
   if (is_array(*value)) return as_array(*value)->count;
   Str text = to_text(awk, value);
-  if (is_ascii(as_string(*value))) return text.len;
+  if (awk->bytes || is_ascii(as_string(*value))) return text.len;
   return text.len < LONG_STRING ? utf8_length(text) : cursor_in(awk, *value)->length;
 }
 
@@ -54,7 +54,7 @@ static Value substring(Awk *awk, Value *arguments, size_t count) {
   Str text = to_text(awk, &arguments[0]);
   size_t skipped = clamped(to_number(arguments[1]) - 1, text.len);
   size_t length = count > 2 ? clamped(to_number(arguments[2]), text.len) : text.len;
-  if (is_ascii(as_string(arguments[0]))) {
+  if (awk->bytes || is_ascii(as_string(arguments[0]))) {
     text = str_take(str_drop(text, skipped), length);
   } else {
     text = str_drop(text, offset_of(awk, arguments[0], skipped));
@@ -65,7 +65,7 @@ static Value substring(Awk *awk, Value *arguments, size_t count) {
 
 static Value with_case(Awk *awk, Value *value, bool upper) {
   awk->scratch.len = 0;
-  awk_write_case(&awk->scratch, to_text(awk, value), upper);
+  awk_write_case(awk, &awk->scratch, to_text(awk, value), upper);
   return scratch_value(awk);
 }
 
@@ -75,7 +75,7 @@ static size_t position_of(Awk *awk, Value *arguments) {
   Str text = to_text(awk, &arguments[0]), needle = to_text(awk, &arguments[1]);
   const char *found = needle.len ? str_find(text, needle) : text.data;
   work_spend((found ? (size_t)(found - text.data) : text.len) / 32);
-  return found ? utf8_length(str_span(text.data, found)) + 1 : 0;
+  return found ? awk_character_count(awk, str_span(text.data, found)) + 1 : 0;
 }
 
 static double text_as_constant(Awk *awk, Value *value) {
@@ -184,7 +184,7 @@ static double numeric_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, si
   double first = count && builtin >= BUILTIN_int && builtin <= BUILTIN_atan2 ? to_number(arguments[0]) : 0;
   switch (builtin) {
   case BUILTIN_length:
-    return (double)(count ? length_of(awk, arguments) : utf8_length(awk_record_text(awk)));
+    return (double)(count ? length_of(awk, arguments) : awk_character_count(awk, awk_record_text(awk)));
   case BUILTIN_index: return (double)position_of(awk, arguments);
   case BUILTIN_strtonum: return text_as_constant(awk, arguments);
   case BUILTIN_int: return trunc(first);

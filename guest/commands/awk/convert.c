@@ -26,6 +26,24 @@ void awk_convert_to_text(Awk *awk, Value *value) {
   store(awk->heap, value, awk_text_value(awk->heap, TAG_STRING, buf_view(&awk->digits)));
 }
 
+size_t awk_character_count(const Awk *awk, Str text) {
+  if (UNLIKELY(text.len > 256)) work_spend(text.len / 32);
+  return awk->bytes ? text.len : utf8_length(text);
+}
+
+size_t awk_character_offset(const Awk *awk, Str text, size_t count) {
+  return awk->bytes ? MIN(count, text.len) : utf8_offset(text, count);
+}
+
+static inline size_t decode(const Awk *awk, Str text, uint32_t *code) {
+  return utf8_decode(awk->bytes ? str_take(text, 1) : text, code);
+}
+
+size_t awk_after_character(const Awk *awk, Str text, size_t at) {
+  uint32_t code;
+  return at + (at < text.len ? decode(awk, str_drop(text, at), &code) : 1);
+}
+
 static uint32_t change_case(uint32_t code, bool upper) {
   if (code < 0x80 && ascii_is_alpha((int)code)) return upper ? code & ~32u : code | 32;
   if (code < 0x80 || code >= UTF8_STRAY) return code;
@@ -33,11 +51,11 @@ static uint32_t change_case(uint32_t code, bool upper) {
   return (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
 }
 
-void awk_write_case(Buf *out, Str text, bool upper) {
+void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper) {
   work_spend(text.len / 4);
   while (text.len > 0) {
     uint32_t code;
-    text = str_drop(text, utf8_decode(text, &code));
+    text = str_drop(text, decode(awk, text, &code));
     code = change_case(code, upper);
     if (code < 0x80) buf_byte(out, (char)code);
     else buf_utf8(out, code);
@@ -49,8 +67,8 @@ int awk_compare_texts(const Awk *awk, Str a, Str b) {
   if (LIKELY(!awk->ignore_case)) return str_compare(a, b);
   while (a.len > 0 && b.len > 0) {
     uint32_t left, right;
-    a = str_drop(a, utf8_decode(a, &left));
-    b = str_drop(b, utf8_decode(b, &right));
+    a = str_drop(a, decode(awk, a, &left));
+    b = str_drop(b, decode(awk, b, &right));
     left = change_case(left, false);
     right = change_case(right, false);
     if (left != right) return left < right ? -1 : 1;

@@ -47,6 +47,7 @@ static inline Value to_key(Awk *awk, Value *value) {
     if (index == as_number(*value)) return from_number(index);
   }
   Str text = to_text(awk, value);
+  if (UNLIKELY(text.len > 256)) work_spend(text.len / 16);
   if ((unsigned char)text.data[0] <= '9' && awk_text_is_index(text, &index))
     return from_number(index);
   return from_pointer(TAG_STRING, as_string(*value));

@@ -103,7 +103,7 @@ static AwkNode *parse_regex(AwkParser *parser, AwkNodeKind kind) {
   if (awk->failed) return mistake(parser);
   Str text = parser->lexer.text;
   const char *error;
-  Regex *regex = regex_compile(awk->heap, text, REGEX_AWK, 0, &error);
+  Regex *regex = regex_compile(awk->heap, text, REGEX_AWK, awk_regex_flags(awk, false), &error);
   if (!regex) awk_syntax_error(awk, parser->lexer.start, "%s: /%.*s/", error, STR_ARG(text));
   Value value = awk_text_value(awk->heap, TAG_REGEX, text);
   as_string(value)->pattern = (uint32_t)awk->program.patterns.count;

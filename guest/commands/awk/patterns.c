@@ -1,13 +1,16 @@
 // Regular expressions: matching, sub, gsub, gensub and match.
 #include "commands/awk/awk.h"
-#include "lib/utf8.h"
 
 enum { CACHED_REGEXES_MAX = 1024, GENSUB_GROUPS = 10 };
+
+unsigned awk_regex_flags(const Awk *awk, bool ignore_case) {
+  return (ignore_case ? REGEX_IGNORE_CASE : 0) | (awk->bytes ? REGEX_BYTES : 0);
+}
 
 Regex *awk_compile_regex(Awk *awk, Str pattern, bool ignore_case) {
   const char *error;
   Regex *regex =
-      regex_compile(awk->heap, pattern, REGEX_AWK, ignore_case ? REGEX_IGNORE_CASE : 0, &error);
+      regex_compile(awk->heap, pattern, REGEX_AWK, awk_regex_flags(awk, ignore_case), &error);
   if (!regex) awk_fail(awk, "invalid regexp: %s: /%.*s/", error, STR_ARG(pattern));
   return regex;
 }
@@ -21,6 +24,7 @@ Regex *awk_regex(Awk *awk, Value *pattern) {
     return *regex;
   }
   Map *cache = &awk->regexes[awk->ignore_case];
+  if (UNLIKELY(text.len > 256)) work_spend(text.len / 16);
   Regex *regex = map_get(cache, text);
   if (regex) return regex;
   if (cache->count >= CACHED_REGEXES_MAX) {
@@ -48,13 +52,8 @@ bool awk_search(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *spa
          has_matched(awk, regex, regex_search(regex, subject, from, spans, count));
 }
 
-size_t awk_after_character(Str text, size_t at) {
-  uint32_t code;
-  return at + (at < text.len ? utf8_decode(str_drop(text, at), &code) : 1);
-}
-
 bool awk_search_filled(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *span) {
-  for (; awk_search(awk, regex, subject, from, span, 1); from = awk_after_character(subject, span->end))
+  for (; awk_search(awk, regex, subject, from, span, 1); from = awk_after_character(awk, subject, span->end))
     if (span->end > span->start) return true;
   return false;
 }
@@ -97,7 +96,7 @@ static size_t replace(Awk *awk, Regex *regex, Str subject, Str replacement, size
   size_t seen = 0, copied = 0, previous_end = SIZE_MAX;
   for (size_t from = 0; awk_search(awk, regex, subject, from, spans, MAX(groups, 1));) {
     bool is_empty = spans[0].start == spans[0].end;
-    from = is_empty ? awk_after_character(subject, spans[0].end) : spans[0].end;
+    from = is_empty ? awk_after_character(awk, subject, spans[0].end) : spans[0].end;
     if (is_empty && spans[0].start == previous_end && !which) continue;
     previous_end = spans[0].end;
     if (++seen < which) continue;
@@ -162,8 +161,8 @@ Value awk_match(Awk *awk, Value *arguments, size_t count) {
   for (size_t group = 0; group < groups; group++) {
     if (spans[group].start == REGEX_UNSET) continue;
     Str text = regex_text(subject, spans[group]);
-    size_t start = utf8_length(str_take(subject, spans[group].start)) + 1;
-    size_t length = utf8_length(text);
+    size_t start = awk_character_count(awk, str_take(subject, spans[group].start)) + 1;
+    size_t length = awk_character_count(awk, text);
     if (group == 0) {
       whole_start = (double)start;
       whole_length = (double)length;

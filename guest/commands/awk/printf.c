@@ -42,6 +42,11 @@ static void write_numeric(Buf *out, FormatSpec spec, double number) {
   }
 }
 
+static void write_text(const Awk *awk, Buf *out, const FormatSpec *spec, Str text) {
+  if (awk->bytes) format_str(out, spec, text);
+  else format_chars(out, spec, text);
+}
+
 static void write_character(Awk *awk, Buf *out, FormatSpec spec, Value *value) {
   char bytes[4] = {0};
   Str text = {bytes, 1};
@@ -49,13 +54,13 @@ static void write_character(Awk *awk, Buf *out, FormatSpec spec, Value *value) {
   if (!awk_is_numeric(*value, &number)) {
     text = to_text(awk, value);
     text.len = MAX(text.len, 1); // an empty string gives its NUL
-  } else if (number >= 0 && number < UTF8_STRAY && (number < 0xD800 || number >= 0xE000)) {
+  } else if (!awk->bytes && number >= 0 && number < UTF8_STRAY && (number < 0xD800 || number >= 0xE000)) {
     text.len = utf8_encode(bytes, (uint32_t)number);
   } else {
     bytes[0] = (char)awk_to_int(number);
   }
   spec.precision = 1;
-  format_chars(out, &spec, text);
+  write_text(awk, out, &spec, text);
 }
 
 static Value *next_argument(Awk *awk, Arguments *arguments, Str format) {
@@ -85,7 +90,7 @@ static size_t write_conversion(Awk *awk, Buf *out, Str format, Str rest, Argumen
   if (spec.precision_star)
     format_set_precision(&spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
   if (spec.conversion == 's') {
-    format_chars(out, &spec, to_text(awk, next_argument(awk, arguments, format)));
+    write_text(awk, out, &spec, to_text(awk, next_argument(awk, arguments, format)));
   } else if (spec.conversion == 'c') {
     write_character(awk, out, spec, next_argument(awk, arguments, format));
   } else if (spec.conversion && strchr("dfigeEFGaAouxX", spec.conversion)) {

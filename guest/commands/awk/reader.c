@@ -55,7 +55,7 @@ static bool cut_at_match(Awk *awk, Str text, bool started, Cut *cut) {
   *cut = (Cut){0, text.len, text.len};
   if (!awk_search_filled(awk, awk->record_regex, text, 0, &span)) return awk->failed;
   if (span.start == 0 && started && !holds_midway(awk, text, span) &&
-      !awk_search_filled(awk, awk->record_regex, text, awk_after_character(text, 0), &span))
+      !awk_search_filled(awk, awk->record_regex, text, awk_after_character(awk, text, 0), &span))
     return awk->failed;
   *cut = (Cut){0, span.start, span.end};
   // A match near the end might grow with more text.
@@ -144,5 +144,6 @@ Io awk_read(Awk *awk, AwkReader *reader, Str *record) {
   reader->window = str_drop(text, cut.next);
   reader->used += cut.next;
   reader->started = true;
+  if (UNLIKELY(cut.next > 256)) work_spend(cut.next / 32);
   return IO_OK;
 }

@@ -16,6 +16,7 @@ void awk_record_borrow(Awk *awk, Str text) {
 }
 
 static Str keep_text(AwkRecord *record, Str text) {
+  work_spend(text.len / 32);
   record->own.len = 0;
   buf_reserve(&record->own, size_add(text.len, SLACK));
   buf_str(&record->own, text);

@@ -1,7 +1,6 @@
 // Splitting text into fields, for records, split() and patsplit().
 #include "commands/awk/awk.h"
 #include "lib/simd.h"
-#include "lib/utf8.h"
 
 void awk_splitter_choose(AwkSplitter *splitter, Value separator) {
   Str text = as_text(separator);
@@ -101,17 +100,17 @@ static void split_by_content(Awk *awk, Regex *regex, Str text, AwkSplit *split) 
   RegexSpan span;
   for (size_t from = 0; awk_search(awk, regex, text, from, &span, 1); from = span.end) {
     if (span.end == from && split->parts.count > 0 &&
-        !awk_search(awk, regex, text, awk_after_character(text, from), &span, 1))
+        !awk_search(awk, regex, text, awk_after_character(awk, text, from), &span, 1))
       return;
     add_part(awk->heap, split, text, span.start, span.end);
   }
 }
 
-static void split_by_widths(Heap *heap, const AwkSplitter *splitter, Str text, AwkSplit *split) {
+static void split_by_widths(Awk *awk, const AwkSplitter *splitter, Str text, AwkSplit *split) {
   for (size_t i = 0; i < splitter->widths.count && text.len > 0; i++) {
-    text = str_drop(text, utf8_offset(text, splitter->widths.items[i].skip));
-    size_t size = utf8_offset(text, splitter->widths.items[i].width);
-    add_part(heap, split, text, 0, size);
+    text = str_drop(text, awk_character_offset(awk, text, splitter->widths.items[i].skip));
+    size_t size = awk_character_offset(awk, text, splitter->widths.items[i].width);
+    add_part(awk->heap, split, text, 0, size);
     text = str_drop(text, size);
   }
 }
@@ -150,14 +149,14 @@ static void split_whole(Awk *awk, const AwkSplitter *splitter, Str text, AwkSpli
   switch (splitter->mode) {
   case SPLIT_REGEX: split_at_matches(awk, splitter->regex, text, split); break;
   case SPLIT_CONTENT: split_by_content(awk, splitter->regex, text, split); break;
-  case SPLIT_WIDTHS: split_by_widths(heap, splitter, text, split); break;
+  case SPLIT_WIDTHS: split_by_widths(awk, splitter, text, split); break;
   case SPLIT_CSV:
     if (memchr(text.data, '"', text.len)) split_quoted(heap, text, split);
     else split_at_bytes(heap, ',', ',', text, split, SIZE_MAX);
     break;
   default:
     for (size_t at = 0; at < text.len; at += vec_last(&split->parts).len)
-      add_part(heap, split, text, at, awk_after_character(text, at));
+      add_part(heap, split, text, at, awk_after_character(awk, text, at));
   }
 }
 

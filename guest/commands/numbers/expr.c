@@ -11,7 +11,7 @@ typedef struct {
   Heap *heap;
   char **next;
   int depth;
-  bool live, failed;
+  bool live, failed, bytes;
 } Expr;
 
 static Str parse_level(Expr *expr, size_t level);
@@ -38,6 +38,12 @@ static bool is_null(Expr *expr, Str text) {
   return text.len == 0 || (is_integer(text) && decimal_parse(expr->heap, text)->count == 0);
 }
 
+static size_t length_of(const Expr *expr, Str text) { return expr->bytes ? text.len : utf8_length(text); }
+
+static size_t offset_of(const Expr *expr, Str text, size_t count) {
+  return expr->bytes ? MIN(count, text.len) : utf8_offset(text, count);
+}
+
 static Str text_of_count(Expr *expr, size_t count) {
   Buf text = {.heap = expr->heap};
   buf_int(&text, (int64_t)count);
@@ -47,7 +53,7 @@ static Str text_of_count(Expr *expr, size_t count) {
 static Str match(Expr *expr, Str subject, Str pattern) {
   if (!expr->live || expr->failed) return subject;
   const char *error;
-  Regex *regex = regex_compile(expr->heap, pattern, REGEX_BASIC, 0, &error);
+  Regex *regex = regex_compile(expr->heap, pattern, REGEX_BASIC, expr->bytes ? REGEX_BYTES : 0, &error);
   if (!regex) return fail(expr, "%s", error);
   RegexSpan spans[2];
   bool has_group = regex_group_count(regex) > 0;
@@ -55,12 +61,12 @@ static Str match(Expr *expr, Str subject, Str pattern) {
   if (result == REGEX_FAILED) return fail(expr, "%s", regex_failure(regex));
   Str found = result == REGEX_MATCH && spans[0].start == 0 ? regex_text(subject, spans[has_group]) : STR("");
   regex_free(regex);
-  return has_group ? found : text_of_count(expr, utf8_length(found));
+  return has_group ? found : text_of_count(expr, length_of(expr, found));
 }
 
-static size_t first_of(Str text, Str characters) {
+static size_t first_of(const Expr *expr, Str text, Str characters) {
   for (size_t position = 1; text.len > 0 && !work_interrupted(characters.len / 32 + 1); position++) {
-    size_t size = utf8_offset(text, 1);
+    size_t size = offset_of(expr, text, 1);
     if (str_find(characters, str_take(text, size))) return position;
     text = str_drop(text, size);
   }
@@ -79,8 +85,8 @@ static Str parse_substring(Expr *expr) {
   size_t start = count_from(expr, parse_primary(expr));
   size_t length = count_from(expr, parse_primary(expr));
   if (start == 0) return STR("");
-  text = str_drop(text, utf8_offset(text, start - 1));
-  return str_take(text, utf8_offset(text, length));
+  text = str_drop(text, offset_of(expr, text, start - 1));
+  return str_take(text, offset_of(expr, text, length));
 }
 
 static Str parse_group(Expr *expr) {
@@ -92,12 +98,12 @@ static Str parse_group(Expr *expr) {
 
 static Str parse_any_primary(Expr *expr) {
   if (accept(expr, "(")) return parse_group(expr);
-  if (accept(expr, "length")) return text_of_count(expr, utf8_length(parse_primary(expr)));
+  if (accept(expr, "length")) return text_of_count(expr, length_of(expr, parse_primary(expr)));
   if (accept(expr, "substr")) return parse_substring(expr);
   bool is_match = accept(expr, "match");
   if (is_match || accept(expr, "index")) {
     Str left = parse_primary(expr), right = parse_primary(expr);
-    return is_match ? match(expr, left, right) : text_of_count(expr, first_of(left, right));
+    return is_match ? match(expr, left, right) : text_of_count(expr, first_of(expr, left, right));
   }
   if (accept(expr, ")")) return fail(expr, "syntax error: unexpected '%s'", ")");
   accept(expr, "+");
@@ -175,6 +181,7 @@ static Str parse_level(Expr *expr, size_t level) {
 
 static Flow start(Task *task) {
   Expr expr = {.task = task, .heap = &task->heap, .next = task->argv, .live = true};
+  expr.bytes = env_uses_bytes(task->env);
   accept(&expr, "--");
   if (!*expr.next) return command_usage_error(task, "missing operand");
   Str value = parse_level(&expr, 0);

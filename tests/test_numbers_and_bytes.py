@@ -1,0 +1,32 @@
+"""What bc, expr and the dump commands refuse, and that their limits hold."""
+
+import pytest
+from amla_sandbox import Sandbox
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("echo '" + "(" * 600 + "1" + ")" * 600 + "' | bc", "nested more than 500 deep"),
+        ("echo 'define f() { return f() }; f()' | bc", "nested more than 100000 deep"),
+        ("echo '2^10^10' | bc", "exponent too large"),
+        ("echo limits | bc", "not supported here"),
+        ("BC_ENV_ARGS=-l bc", "not supported here"),
+        ("expr" + " length" * 600 + " a", "nested more than 500 deep"),
+        ("echo a | od -t fL", "unsupported type"),
+        ("echo a | od -w99999999", "the most is 1048576"),
+        ("echo a | hexdump -e '999999/8 \"%x\"'", "more than 1048576 bytes"),
+        ("echo 'fffffffff: 41' | xxd -r | cat", "cannot fill a gap"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_refusals(script, message):
+    result = Sandbox().run(script, "shell")
+    assert message in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize("program", ["while (1) {}", "9^9^9", "scale=9999999; sqrt(2)"])
+def test_bc_can_be_stopped(program):
+    result = Sandbox().run(f"echo '{program}' | timeout 0.05 bc; echo $?", "shell")
+    assert result.stdout == "124\n"
