@@ -74,7 +74,7 @@ static bool cut_csv(Str text, Cut *cut) {
     *cut = (Cut){0, at - str_ends(line, STR("\r")), at + 1};
     return true;
   }
-  *cut = (Cut){0, text.len, text.len};
+  *cut = (Cut){0, text.len - str_ends(text, STR("\r")), text.len};
   return false;
 }
 
@@ -95,7 +95,7 @@ void awk_reader_settle(AwkReader *reader) {
 }
 
 static void set_terminator(Awk *awk, Str text) {
-  if (awk->csv) text = text.len ? STR("\n") : text;
+  if (awk->csv) text = str_ends(text, STR("\n")) ? STR("\n") : STR("");
   Value old = awk->globals[VAR_RT];
   if (!is_text(old) || !str_equal(as_text(old), text))
     awk_set(awk, VAR_RT, awk_text_value(awk->heap, TAG_STRING, text));
