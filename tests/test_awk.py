@@ -1,6 +1,7 @@
 """What awk refuses, its limits, and where it is safer than gawk."""
 
 import pytest
+
 from amla_sandbox import Limits, Sandbox
 
 

@@ -1,6 +1,7 @@
 """What bc, expr and the dump commands refuse, and that their limits hold."""
 
 import pytest
+
 from amla_sandbox import Sandbox
 
 

@@ -77,12 +77,17 @@ void format_chars(Buf *out, const FormatSpec *spec, Str text) {
 }
 
 static void write_sign(Buf *out, const FormatSpec *spec, bool negative) {
-  if (negative) buf_byte(out, '-');
-  else if (spec->plus) buf_byte(out, '+');
-  else if (spec->space) buf_byte(out, ' ');
+  if (negative)
+    buf_byte(out, '-');
+  else if (spec->plus)
+    buf_byte(out, '+');
+  else if (spec->space)
+    buf_byte(out, ' ');
 }
 
-static const char *hex_digits(bool upper) { return upper ? "0123456789ABCDEF" : "0123456789abcdef"; }
+static const char *hex_digits(bool upper) {
+  return upper ? "0123456789ABCDEF" : "0123456789abcdef";
+}
 
 void format_int(Buf *out, const FormatSpec *spec, int64_t value) {
   char conversion = spec->conversion, room[NUMBER_TEXT_MAX];
@@ -223,9 +228,10 @@ static void write_decimal(Buf *out, const FormatSpec *spec, Binary value, double
   int64_t significant = style == 'e' ? places + 1 : MAX(places, 1);
   Digits number;
   int point;
-  bool done = !isnan(quick) && (style == 'f' ? digits_quickly(&number, quick, places)
-                                             : find_point(quick, &point) &&
-                                                   digits_quickly(&number, quick, significant - point));
+  bool done =
+      !isnan(quick) && (style == 'f' ? digits_quickly(&number, quick, places)
+                                     : find_point(quick, &point) &&
+                                           digits_quickly(&number, quick, significant - point));
   if (!done) {
     digits_exactly(&number, out->heap, value);
     round_digits(&number, style == 'f' ? number.point + places : significant);
@@ -275,8 +281,10 @@ static void write_float(Buf *out, const FormatSpec *spec, bool negative, Binary 
   write_sign(out, spec, negative);
   if (is_hex) buf_text(out, spec->conversion == 'A' ? "0X" : "0x");
   size_t prefix = out->len - start;
-  if (is_hex) write_hex(out, spec, value, lead_bits);
-  else write_decimal(out, spec, value, quick);
+  if (is_hex)
+    write_hex(out, spec, value, lead_bits);
+  else
+    write_decimal(out, spec, value, quick);
   pad(out, spec, start, out->len - start, prefix, spec->zero);
 }
 
@@ -284,8 +292,10 @@ void format_double(Buf *out, const FormatSpec *spec, double value) {
   if (UNLIKELY(!isfinite(value))) {
     size_t start = out->len;
     write_sign(out, spec, signbit(value));
-    if (spec->conversion & 32) buf_text(out, isnan(value) ? "nan" : "inf");
-    else buf_text(out, isnan(value) ? "NAN" : "INF");
+    if (spec->conversion & 32)
+      buf_text(out, isnan(value) ? "nan" : "inf");
+    else
+      buf_text(out, isnan(value) ? "NAN" : "INF");
     pad(out, spec, start, out->len - start, 0, false);
     return;
   }

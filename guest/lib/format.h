@@ -5,10 +5,11 @@
 
 // `{.conversion = 'f', .precision = 2}` is "%.2f". Note that no precision is -1, not 0.
 typedef struct {
-  char conversion;                      // any byte, for the caller to check; 0 if the text ended
-  bool left, plus, space, alternate, zero; // the flags - + space # 0; ' is accepted and does nothing
-  bool width_star, precision_star;      // the caller fetches these, and calls format_set_*
-  int width, precision;                 // larger numbers become INT32_MAX
+  char conversion; // any byte, for the caller to check; 0 if the text ended
+  bool left, plus, space, alternate,
+      zero;                        // the flags - + space # 0; ' is accepted and does nothing
+  bool width_star, precision_star; // the caller fetches these, and calls format_set_*
+  int width, precision;            // larger numbers become INT32_MAX
 } FormatSpec;
 
 // `text` starts just after the "%". Skips the length modifiers h, l, L, j, t and z. Returns the

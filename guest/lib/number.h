@@ -20,7 +20,8 @@ size_t number_write_uint(char out[NUMBER_TEXT_MAX], uint64_t value);
 size_t number_write(char out[NUMBER_TEXT_MAX], double value);
 
 // The fewest digits that read back as the magnitude of a finite value, for other layouts. The
-// magnitude is 0.DIGITS * 10^point, so 12.5 is "125" with the point 2. Zero is "0" with the point 1.
+// magnitude is 0.DIGITS * 10^point, so 12.5 is "125" with the point 2. Zero is "0" with the
+// point 1.
 typedef struct {
   char digits[NUMBER_TEXT_MAX];
   int count, point;

@@ -47,7 +47,7 @@ def value(rng, depth=2):
             f"(!{a})",
             f"({a} / 7)",
             f"({a} % 3)",
-            f"{rng.choice(['length', 'int', 'toupper', 'tolower'])}({a} \"\")",
+            f'{rng.choice(["length", "int", "toupper", "tolower"])}({a} "")',
             f"substr({a}, {b} % 9, {c} % 9)",
             f"index({a}, {b})",
             f"(match({a}, {pattern}) RLENGTH)",

@@ -5,7 +5,9 @@ from harness import main
 
 def number(rng):
     def digits():
-        return "".join(rng.choices(rng.choice(["0123456789", "09"]), k=rng.choice([1, 2, 9, 19, 40])))
+        return "".join(
+            rng.choices(rng.choice(["0123456789", "09"]), k=rng.choice([1, 2, 9, 19, 40]))
+        )
 
     return rng.choice(["", "", "-"]) + digits() + rng.choice(["", "." + digits()])
 

@@ -172,8 +172,10 @@ Value *awk_array_put(Heap *heap, AwkArray *array, Value key) {
 void awk_array_remove(Heap *heap, AwkArray *array, Value key) {
   AwkEntry *entry = find_entry(array, key);
   if (!entry) return;
-  if (!array->slots && entry == &array->entries[array->used - 1]) array->used--;
-  else if (!array->slots) reindex(heap, array);
+  if (!array->slots && entry == &array->entries[array->used - 1])
+    array->used--;
+  else if (!array->slots)
+    reindex(heap, array);
   store(heap, &entry->key, VALUE_NONE);
   store(heap, &entry->value, VALUE_NONE);
   if (--array->count == 0) awk_array_clear(heap, array);

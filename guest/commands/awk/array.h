@@ -25,7 +25,9 @@ struct AwkArray {
   AwkArray *next_dead;
 };
 
-static inline bool is_undecided(Value value) { return is_array(value) && as_array(value)->undecided; }
+static inline bool is_undecided(Value value) {
+  return is_array(value) && as_array(value)->undecided;
+}
 static inline bool is_true_array(Value value) {
   return is_array(value) && !as_array(value)->undecided;
 }

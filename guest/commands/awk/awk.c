@@ -4,7 +4,7 @@
 typedef struct {
   Awk awk;
   Words assignments; // from -v and -F, in order
-  Words files; // of the program; -e's text has a NULL here, and lies in `texts`
+  Words files;       // of the program; -e's text has a NULL here, and lies in `texts`
   Words texts, includes;
   size_t loaded, loaded_texts;
   File *loading;
@@ -31,7 +31,8 @@ static const Option options[] = {
     OPT_LIST('v', "assign", "NAME=VALUE", assignments, "set a variable before BEGIN"),
     OPT_LIST('f', "file", "FILE", files, "read the program from FILE"),
     OPT_CALL('e', "source", "TEXT", add_text, "add TEXT to the program"),
-    OPT_LIST('i', "include", "FILE", includes, "add FILE to the program; 'inplace' edits the inputs"),
+    OPT_LIST('i', "include", "FILE", includes,
+             "add FILE to the program; 'inplace' edits the inputs"),
     OPT_FLAG('b', "characters-as-bytes", awk.bytes, "count bytes, as LC_ALL=C does"),
     OPT_FLAG('k', "csv", awk.csv, "read comma-separated values, with quotes"),
     OPT_NO_EFFECT('r', "re-interval", NULL, "allow {n,m} in patterns, as is the default"),
@@ -58,8 +59,10 @@ void awk_include(Awk *awk, const char *name) {
   buf_printf(&longer, "%s.awk", name);
   Err err = vfs_read(&awk->task->place, name, &text);
   if (err && !vfs_read(&awk->task->place, buf_cstr(&longer), &text)) err = ERR_NONE;
-  if (err) awk_fail(awk, "cannot open source file `%s' for reading: %s", name, err_text(err));
-  else awk_add_source(awk, name, text);
+  if (err)
+    awk_fail(awk, "cannot open source file `%s' for reading: %s", name, err_text(err));
+  else
+    awk_add_source(awk, name, text);
 }
 
 static Flow start(Task *task) {
@@ -67,9 +70,9 @@ static Flow start(Task *task) {
   Awk *awk = &state->awk;
   awk->task = task;
   awk->heap = &task->heap;
-  Buf *buffers[] = {&awk->program.text, &awk->record.own, &awk->input.edited,
-                    &awk->held,         &awk->scratch,    &awk->digits,
-                    &awk->padded,       &awk->unreturned, &awk->outgoing, &awk->stream_key};
+  Buf *buffers[] = {&awk->program.text, &awk->record.own, &awk->input.edited, &awk->held,
+                    &awk->scratch,      &awk->digits,     &awk->padded,       &awk->unreturned,
+                    &awk->outgoing,     &awk->stream_key};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffers[i]->heap = awk->heap;
   awk->seed = 1;
   awk->bytes |= env_uses_bytes(task->env);

@@ -40,7 +40,7 @@ typedef struct {
 
 // $0 and its fields.
 typedef struct {
-  Str text;    // in an input's buffer, or else in `own`; 16 more bytes can be read
+  Str text; // in an input's buffer, or else in `own`; 16 more bytes can be read
   Buf own;
   Value value; // the text as a value, or VALUE_NONE until that is wanted
   AwkSplit split;
@@ -50,11 +50,11 @@ typedef struct {
 
 typedef struct {
   File *file;
-  Str window;  // what has been peeked and not yet used
-  size_t used; // what has been used and not yet consumed
-  bool started; // a record has been read
+  Str window;        // what has been peeked and not yet used
+  size_t used;       // what has been used and not yet consumed
+  bool started;      // a record has been read
   size_t too_little; // while waiting: how many bytes are known not to be enough
-  bool at_end; // nothing follows the window
+  bool at_end;       // nothing follows the window
 } AwkReader;
 
 typedef enum { RECORDS_BYTE, RECORDS_PARAGRAPH, RECORDS_REGEX, RECORDS_CSV } RecordMode;
@@ -109,7 +109,7 @@ typedef struct Awk {
   int comparing; // how many comparison functions are running
   bool failed;
   bool converting; // a number is going through CONVFMT or OFMT
-  Value copy; // the place for what must be committed
+  Value copy;      // the place for what must be committed
   size_t copied_field;
   Value line; // from getline, on its way to a variable
 
@@ -121,7 +121,7 @@ typedef struct Awk {
   char record_byte;
   Regex *record_regex;
   bool csv, ignore_case;
-  bool bytes; // each byte is a character
+  bool bytes;                  // each byte is a character
   Value texts[VAR_IGNORECASE]; // the variables that act, as strings
 
   AwkInput input;

@@ -14,7 +14,8 @@ static Value scratch_value(Awk *awk) {
 
 static inline bool is_ascii(AwkString *string) {
   if (string->ascii < string->len)
-    string->ascii += (uint32_t)utf8_ascii_prefix((Str){string->data + string->ascii, string->len - string->ascii});
+    string->ascii += (uint32_t)utf8_ascii_prefix(
+        (Str){string->data + string->ascii, string->len - string->ascii});
   return string->ascii == string->len;
 }
 
@@ -96,11 +97,16 @@ static double bitwise(Awk *awk, AwkBuiltin builtin, const Value *arguments, size
   if (builtin == BUILTIN_compl) result = ~result;
   for (size_t i = 1; i < count; i++) {
     uint64_t operand = bits_of(awk, arguments[i]);
-    if (builtin == BUILTIN_and) result &= operand;
-    else if (builtin == BUILTIN_or) result |= operand;
-    else if (builtin == BUILTIN_xor) result ^= operand;
-    else if (operand >= 64) result = 0;
-    else result = builtin == BUILTIN_lshift ? result << operand : result >> operand;
+    if (builtin == BUILTIN_and)
+      result &= operand;
+    else if (builtin == BUILTIN_or)
+      result |= operand;
+    else if (builtin == BUILTIN_xor)
+      result ^= operand;
+    else if (operand >= 64)
+      result = 0;
+    else
+      result = builtin == BUILTIN_lshift ? result << operand : result >> operand;
   }
   // High bits that a double cannot hold beside the lowest are dropped, not rounded.
   int lowest = result ? __builtin_ctzll(result) : 0;
@@ -149,8 +155,12 @@ static double make_time(Awk *awk, Value *arguments, size_t count) {
     fields[i] = (int)field;
     text = end;
   }
-  Civil civil = {.year = fields[0], .month = fields[1], .day = fields[2],
-                 .hour = fields[3], .minute = fields[4], .second = fields[5]};
+  Civil civil = {.year = fields[0],
+                 .month = fields[1],
+                 .day = fields[2],
+                 .hour = fields[3],
+                 .minute = fields[4],
+                 .second = fields[5]};
   int64_t local = civil_as_utc(&civil);
   if (!calendar_in_range((double)local)) return -1;
   Zone zone = zone_for(awk, count > 1 ? &arguments[1] : NULL);
@@ -181,10 +191,12 @@ static double reseed(Awk *awk, const Value *arguments, size_t count) {
 }
 
 static double numeric_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count) {
-  double first = count && builtin >= BUILTIN_int && builtin <= BUILTIN_atan2 ? to_number(arguments[0]) : 0;
+  double first =
+      count && builtin >= BUILTIN_int && builtin <= BUILTIN_atan2 ? to_number(arguments[0]) : 0;
   switch (builtin) {
   case BUILTIN_length:
-    return (double)(count ? length_of(awk, arguments) : awk_character_count(awk, awk_record_text(awk)));
+    return (double)(count ? length_of(awk, arguments)
+                          : awk_character_count(awk, awk_record_text(awk)));
   case BUILTIN_index: return (double)position_of(awk, arguments);
   case BUILTIN_strtonum: return text_as_constant(awk, arguments);
   case BUILTIN_int: return trunc(first);
@@ -209,7 +221,8 @@ Value awk_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count) 
   switch (builtin) {
   case BUILTIN_substr: return substring(awk, arguments, count);
   case BUILTIN_split:
-  case BUILTIN_patsplit: return awk_split_builtin(awk, arguments, count, builtin == BUILTIN_patsplit);
+  case BUILTIN_patsplit:
+    return awk_split_builtin(awk, arguments, count, builtin == BUILTIN_patsplit);
   case BUILTIN_gensub: return awk_gensub(awk, arguments, count);
   case BUILTIN_match: return awk_match(awk, arguments, count);
   case BUILTIN_sprintf:
@@ -223,7 +236,8 @@ Value awk_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count) 
   case BUILTIN_asorti: return awk_sort_builtin(awk, arguments, count, builtin == BUILTIN_asorti);
   case BUILTIN_typeof:
     return awk_text_value(awk->heap, TAG_STRING, str_from(type_name(awk, arguments[0])));
-  case BUILTIN_close: return awk_close(awk, arguments, count, &status) ? from_number(status) : VALUE_NONE;
+  case BUILTIN_close:
+    return awk_close(awk, arguments, count, &status) ? from_number(status) : VALUE_NONE;
   case BUILTIN_system:
     return awk_system(awk, to_text(awk, arguments), &status) ? from_number(status) : VALUE_NONE;
   default: return from_number(numeric_builtin(awk, builtin, arguments, count));

@@ -80,7 +80,8 @@ static void compile_named(Compiler *compiler, AwkOp op, const AwkNode *node) {
   for (const AwkNode *key = node->a; key; key = key->next, count++) {
     if (key->kind == AST_GROUP && key->a->next)
       emit(compiler, OP_JOIN_KEYS, compile_list(compiler, key->a), 0);
-    else compile_value(compiler, key);
+    else
+      compile_value(compiler, key);
   }
   emit(compiler, op, count, node->detail);
 }
@@ -99,13 +100,16 @@ static void compile_number(Compiler *compiler, const AwkNode *node) {
   int32_t index;
   if (is_constant_field(compiler, unwrap(node), &index))
     emit(compiler, OP_FIELD_NUMBER_AT, 0, index);
-  else compile_value(compiler, node);
+  else
+    compile_value(compiler, node);
 }
 
 static void compile_pattern(Compiler *compiler, const AwkNode *node) {
   node = unwrap(node);
-  if (node->kind == AST_REGEX) emit(compiler, OP_LOAD, 0, node->detail);
-  else compile_value(compiler, node);
+  if (node->kind == AST_REGEX)
+    emit(compiler, OP_LOAD, 0, node->detail);
+  else
+    compile_value(compiler, node);
 }
 
 static bool is_plain_variable(const AwkNode *node) {
@@ -115,24 +119,29 @@ static bool is_plain_variable(const AwkNode *node) {
 static void compile_argument(Compiler *compiler, const AwkNode *node) {
   if (is_plain_variable(node) || node->kind == AST_ELEMENT)
     compile_named(compiler, OP_ARGUMENT, node);
-  else compile_value(compiler, node);
+  else
+    compile_value(compiler, node);
 }
 
 // A NULL target is $0.
 static void begin_change(Compiler *compiler, const AwkNode *target, bool needs_old) {
   if (!target || target->kind == AST_FIELD) {
-    if (target) compile_value(compiler, target->a);
-    else emit(compiler, OP_LOAD, 0, compiler->zero);
+    if (target)
+      compile_value(compiler, target->a);
+    else
+      emit(compiler, OP_LOAD, 0, compiler->zero);
     emit(compiler, OP_PLACE_FIELD, needs_old, 0);
   } else if (target->kind == AST_ELEMENT) {
     compile_named(compiler, OP_PLACE_ELEMENT, target);
   } else {
-    emit(compiler, is_plain_variable(target) ? OP_PLACE_VARIABLE : OP_PLACE_COPY, 0, target->detail);
+    emit(compiler, is_plain_variable(target) ? OP_PLACE_VARIABLE : OP_PLACE_COPY, 0,
+         target->detail);
   }
 }
 
 static void end_change(Compiler *compiler, const AwkNode *target, bool only_if_counted) {
-  if (!target || target->kind == AST_FIELD) emit(compiler, OP_COMMIT_FIELD, only_if_counted, 0);
+  if (!target || target->kind == AST_FIELD)
+    emit(compiler, OP_COMMIT_FIELD, only_if_counted, 0);
   else if (target->kind == AST_VARIABLE && !is_plain_variable(target))
     emit(compiler, OP_COMMIT_VARIABLE, 0, target->detail);
 }
@@ -206,12 +215,16 @@ static void compile_choice(Compiler *compiler, const AwkNode *node) {
   bool is_choice = node->kind == AST_CHOICE;
   Jumps otherwise = NO_JUMPS, done = NO_JUMPS;
   compile_branch(compiler, is_choice ? node->a : node, false, &otherwise);
-  if (is_choice) compile_value(compiler, node->b);
-  else emit(compiler, OP_LOAD, 0, compiler->one);
+  if (is_choice)
+    compile_value(compiler, node->b);
+  else
+    emit(compiler, OP_LOAD, 0, compiler->one);
   emit_jump(compiler, OP_JUMP, 0, &done);
   land(compiler, otherwise);
-  if (is_choice) compile_value(compiler, node->c);
-  else emit(compiler, OP_LOAD, 0, compiler->zero);
+  if (is_choice)
+    compile_value(compiler, node->c);
+  else
+    emit(compiler, OP_LOAD, 0, compiler->zero);
   land(compiler, done);
 }
 
@@ -252,11 +265,16 @@ static void compile_builtin(Compiler *compiler, const AwkNode *node) {
   for (const AwkNode *argument = node->a; argument; argument = argument->next) {
     if (*kind == 'a' && !awk_is_named(argument))
       awk_syntax_error(compiler->awk, argument->position, "%s: argument is not an array", name);
-    else if (*kind == 'a') compile_named(compiler, OP_ARRAY, argument);
-    else if (*kind == 'r') compile_pattern(compiler, argument);
-    else if (*kind == 'n') compile_number(compiler, argument);
-    else if (*kind == '*') compile_argument(compiler, argument);
-    else compile_value(compiler, argument);
+    else if (*kind == 'a')
+      compile_named(compiler, OP_ARRAY, argument);
+    else if (*kind == 'r')
+      compile_pattern(compiler, argument);
+    else if (*kind == 'n')
+      compile_number(compiler, argument);
+    else if (*kind == '*')
+      compile_argument(compiler, argument);
+    else
+      compile_value(compiler, argument);
     if (kind[1] != '+') kind++;
   }
   emit(compiler, OP_BUILTIN, count, node->detail);
@@ -350,8 +368,10 @@ static void compile_loop(Compiler *compiler, const AwkNode *node, Scope *scope) 
   land(compiler, scope->continues);
   compile_statement(compiler, node->d);
   land(compiler, test);
-  if (node->a) compile_branch(compiler, node->a, true, &again);
-  else emit_jump(compiler, OP_JUMP, 0, &again);
+  if (node->a)
+    compile_branch(compiler, node->a, true, &again);
+  else
+    emit_jump(compiler, OP_JUMP, 0, &again);
   aim(compiler, again, body);
   land(compiler, scope->breaks);
 }
@@ -380,8 +400,10 @@ static void compile_switch(Compiler *compiler, const AwkNode *node, Scope *scope
     emit(compiler, OP_DUPLICATE, 0, 0);
     compile_pattern(compiler, label->a);
     if (label->a->kind == AST_REGEX) emit(compiler, OP_MATCH, 0, 0);
-    if (label->a->kind == AST_REGEX) emit_jump(compiler, OP_JUMP_IF, true, &label->detail);
-    else emit_jump(compiler, OP_JUMP_COMPARE, IS_EQUAL, &label->detail);
+    if (label->a->kind == AST_REGEX)
+      emit_jump(compiler, OP_JUMP_IF, true, &label->detail);
+    else
+      emit_jump(compiler, OP_JUMP_COMPARE, IS_EQUAL, &label->detail);
   }
   Jumps otherwise = NO_JUMPS;
   emit_jump(compiler, OP_JUMP, 0, &otherwise);
@@ -400,9 +422,12 @@ static void compile_switch(Compiler *compiler, const AwkNode *node, Scope *scope
 static void compile_scope(Compiler *compiler, const AwkNode *node) {
   Scope scope = {compiler->scope, NO_JUMPS, NO_JUMPS, node->kind == AST_SWITCH};
   compiler->scope = &scope;
-  if (node->kind == AST_SWITCH) compile_switch(compiler, node, &scope);
-  else if (node->kind == AST_FOR_IN) compile_for_in(compiler, node, &scope);
-  else compile_loop(compiler, node, &scope);
+  if (node->kind == AST_SWITCH)
+    compile_switch(compiler, node, &scope);
+  else if (node->kind == AST_FOR_IN)
+    compile_for_in(compiler, node, &scope);
+  else
+    compile_loop(compiler, node, &scope);
   compiler->scope = scope.outer;
 }
 
@@ -410,7 +435,8 @@ static void compile_break(Compiler *compiler, const AwkNode *node) {
   bool is_break = node->kind == AST_BREAK;
   Scope *scope = compiler->scope;
   for (; scope && scope->is_switch && !is_break; scope = scope->outer) emit(compiler, OP_POP, 0, 0);
-  if (scope) emit_jump(compiler, OP_JUMP, 0, is_break ? &scope->breaks : &scope->continues);
+  if (scope)
+    emit_jump(compiler, OP_JUMP, 0, is_break ? &scope->breaks : &scope->continues);
   else
     awk_syntax_error(compiler->awk, node->position, "`%s' is not allowed outside a loop",
                      is_break ? "break" : "continue");
@@ -423,8 +449,10 @@ static void compile_simple(Compiler *compiler, const AwkNode *node) {
   if ((op == OP_NEXT || op == OP_NEXT_FILE) && !in_rules && !skips_file)
     awk_syntax_error(compiler->awk, node->position, "`%s' used outside the rules for records",
                      op == OP_NEXT ? "next" : "nextfile");
-  if (node->a) compile_value(compiler, node->a);
-  else if (op == OP_RETURN) emit(compiler, OP_LOAD, 0, compiler->unassigned);
+  if (node->a)
+    compile_value(compiler, node->a);
+  else if (op == OP_RETURN)
+    emit(compiler, OP_LOAD, 0, compiler->unassigned);
   emit(compiler, op, node->a != NULL, 0);
 }
 

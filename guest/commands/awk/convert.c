@@ -15,8 +15,10 @@ bool awk_is_true(Value value) {
 }
 
 void awk_write_value(Awk *awk, Buf *out, Value value, AwkVariable format) {
-  if (is_text(value)) buf_str(out, as_text(value));
-  else if (is_number(value)) awk_write_number(awk, out, as_number(value), format);
+  if (is_text(value))
+    buf_str(out, as_text(value));
+  else if (is_number(value))
+    awk_write_number(awk, out, as_number(value), format);
 }
 
 void awk_convert_to_text(Awk *awk, Value *value) {
@@ -57,8 +59,10 @@ void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper) {
     uint32_t code;
     text = str_drop(text, decode(awk, text, &code));
     code = change_case(code, upper);
-    if (code < 0x80) buf_byte(out, (char)code);
-    else buf_utf8(out, code);
+    if (code < 0x80)
+      buf_byte(out, (char)code);
+    else
+      buf_utf8(out, code);
   }
 }
 

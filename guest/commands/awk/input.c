@@ -89,7 +89,8 @@ static void start_reading(Awk *awk) {
   if (input->open_error == ERR_ISDIR)
     awk_warn(awk, "command line argument `%s' is a directory: skipped", input->path);
   else
-    awk_fail(awk, "cannot open file `%s' for reading: %s", input->path, err_text(input->open_error));
+    awk_fail(awk, "cannot open file `%s' for reading: %s", input->path,
+             err_text(input->open_error));
 }
 
 static void close_file(Awk *awk) {

@@ -100,8 +100,10 @@ static size_t unescape_one(Awk *awk, Buf *out, Str text) {
 void awk_unescape(Awk *awk, Buf *out, Str text) {
   for (size_t at = 0; at < text.len;) {
     char byte = text.data[at++];
-    if (byte == '\\' && at < text.len) at += unescape_one(awk, out, str_drop(text, at));
-    else buf_byte(out, byte);
+    if (byte == '\\' && at < text.len)
+      at += unescape_one(awk, out, str_drop(text, at));
+    else
+      buf_byte(out, byte);
   }
 }
 
@@ -129,10 +131,14 @@ static size_t skip_space(Str text) {
   size_t at = 0;
   while (at < text.len) {
     char byte = text.data[at];
-    if (ascii_is_blank(byte) || byte == '\r') at++;
-    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\n"))) at += 2;
-    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\r\n"))) at += 3;
-    else break;
+    if (ascii_is_blank(byte) || byte == '\r')
+      at++;
+    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\n")))
+      at += 2;
+    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\r\n")))
+      at += 3;
+    else
+      break;
   }
   if (at < text.len && text.data[at] == '#')
     while (at < text.len && text.data[at] != '\n') at++;
@@ -172,7 +178,8 @@ static size_t lex_operator(AwkLexer *lexer, Str rest) {
     return operators[i].text.len;
   }
   lexer->token = (unsigned char)rest.data[0];
-  if (lexer->token == '\\') give_up(lexer, "backslash not last character on line");
+  if (lexer->token == '\\')
+    give_up(lexer, "backslash not last character on line");
   else if (!rest.data[0] || !strchr("\n{}()[];,+-*/%^!?:~$=|@", lexer->token))
     give_up(lexer, "invalid character in expression");
   return 1;

@@ -116,7 +116,8 @@ static bool run_getline(Awk *awk) {
   Str text;
   Io io = IO_END;
   if (awk->at->arg != REDIRECT_NONE) {
-    io = awk_stream_read(awk, (AwkRedirect)awk->at->arg, to_text(awk, &vec_last(&awk->stack)), &text);
+    io = awk_stream_read(awk, (AwkRedirect)awk->at->arg, to_text(awk, &vec_last(&awk->stack)),
+                         &text);
     if (io == IO_WAIT) return false;
     cut_stack(awk, awk->stack.count - 1);
   } else if (awk->input.phase != INPUT_READING && in_hook(awk)) {
@@ -126,8 +127,10 @@ static bool run_getline(Awk *awk) {
     if (result != READ_RECORD && result != READ_END) return result != READ_WAIT;
     if (result == READ_RECORD) io = IO_OK;
   }
-  if (io == IO_OK && awk->at->count) awk->line = awk_text_value(awk->heap, TAG_INPUT, text);
-  else if (io == IO_OK) awk_record_borrow(awk, text);
+  if (io == IO_OK && awk->at->count)
+    awk->line = awk_text_value(awk->heap, TAG_INPUT, text);
+  else if (io == IO_OK)
+    awk_record_borrow(awk, text);
   push(awk, from_number(io == IO_ERROR ? -1 : io == IO_OK));
   awk->at++;
   return true;
@@ -173,8 +176,10 @@ static bool transfer(Awk *awk) {
 static void commit_field(Awk *awk, bool changed) {
   size_t index = awk->copied_field;
   bool stale = awk->record.stale;
-  if (changed || (index > 0 && index > awk_field_count(awk))) awk_set_field(awk, index, awk->copy);
-  else release(awk->heap, awk->copy);
+  if (changed || (index > 0 && index > awk_field_count(awk)))
+    awk_set_field(awk, index, awk->copy);
+  else
+    release(awk->heap, awk->copy);
   if (!changed) awk->record.stale = stale;
 }
 
@@ -240,7 +245,8 @@ Step awk_run(Awk *awk) {
       continue;
     case OP_PLACE_COPY:
       place = &awk->copy;
-      *place = arg == VAR_NF ? from_number((double)awk_field_count(awk)) : retain(awk->globals[arg]);
+      *place =
+          arg == VAR_NF ? from_number((double)awk_field_count(awk)) : retain(awk->globals[arg]);
       continue;
     case OP_PLACE_FIELD:
       awk->copied_field = take_field_index(awk, *--top);
@@ -248,9 +254,7 @@ Step awk_run(Awk *awk) {
       *place = now->count ? awk_field(awk, awk->copied_field) : VALUE_UNASSIGNED;
       continue;
     case OP_COMMIT_VARIABLE: awk_assign(awk, arg, awk->copy); continue;
-    case OP_COMMIT_FIELD:
-      commit_field(awk, !now->count || as_number(top[-1]) != 0);
-      continue;
+    case OP_COMMIT_FIELD: commit_field(awk, !now->count || as_number(top[-1]) != 0); continue;
     case OP_SET_VARIABLE: store_scalar(awk, variable(awk, locals, arg), *--top); continue;
     case OP_STEP_VARIABLE: increment(awk, variable(awk, locals, arg), now->count - 1); continue;
     case OP_STORE: store_scalar(awk, place, now->count ? retain(top[-1]) : *--top); continue;

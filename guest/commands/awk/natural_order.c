@@ -102,7 +102,8 @@ static bool add_ascending(Heap *heap, Ascending *ascending, AwkEntry entry) {
   int bits = MAX(31 - __builtin_clz(key | 1), BLOCK_BITS_LIMIT);
   do bits = (bits + 1) / 2;
   while (bits > BLOCK_BITS_LIMIT);
-  size_t size = (size_t)1 << bits, expected = bits < BLOCK_BITS_LIMIT ? size : (size_t)1 << bits / 2;
+  size_t size = (size_t)1 << bits,
+         expected = bits < BLOCK_BITS_LIMIT ? size : (size_t)1 << bits / 2;
   if (ascending->room + expected > ascending->entries.count + WASTE_MAX) return false;
   Value *block = awk_array_put(heap, ascending->blocks, from_number(key >> bits << bits));
   if (*block == VALUE_UNTYPED) ascending->room += size;
@@ -135,7 +136,8 @@ AwkEntries awk_natural_order(Awk *awk, const AwkArray *array) {
   add_hashed(awk, &all, &strings, integers.count ? 0 : removed);
   add_hashed(awk, &all, &integers, removed);
   AwkEntries whole = ascending.entries;
-  if (array->slots) sort_stable(heap, whole.items, whole.count, sizeof(AwkEntry), compare_keys, NULL);
+  if (array->slots)
+    sort_stable(heap, whole.items, whole.count, sizeof(AwkEntry), compare_keys, NULL);
   if (all.count == 0) return whole;
   for (size_t i = 0; i < whole.count; i++) vec_push(heap, &all, whole.items[i]);
   vec_free(heap, &whole);

@@ -10,7 +10,7 @@ double awk_power(double base, double exponent) {
 }
 
 static Str global_name(const Awk *awk, const Value *place, Value value) {
-  MAP_EACH(entry, &awk->program.global_names) {
+  MAP_EACH (entry, &awk->program.global_names) {
     const Value *global = &awk->globals[(size_t)entry->value - 1];
     if (place ? global == place : *global == value) return map_key(entry);
   }
@@ -19,8 +19,10 @@ static Str global_name(const Awk *awk, const Value *place, Value value) {
 
 void awk_fail_as_scalar(Awk *awk, Value array) {
   Str name = global_name(awk, NULL, array);
-  if (name.len) awk_fail(awk, "attempt to use array `%s' in a scalar context", name.data);
-  else awk_fail(awk, "attempt to use a subarray or an array parameter in a scalar context");
+  if (name.len)
+    awk_fail(awk, "attempt to use array `%s' in a scalar context", name.data);
+  else
+    awk_fail(awk, "attempt to use a subarray or an array parameter in a scalar context");
 }
 
 static AwkArray *become_array(Awk *awk, Value *place) {
@@ -29,8 +31,10 @@ static AwkArray *become_array(Awk *awk, Value *place) {
     return as_array(*place);
   }
   Str name = global_name(awk, place, 0);
-  if (name.len) awk_fail(awk, "attempt to use scalar `%s' as an array", name.data);
-  else awk_fail(awk, "attempt to use a scalar element or parameter as an array");
+  if (name.len)
+    awk_fail(awk, "attempt to use scalar `%s' as an array", name.data);
+  else
+    awk_fail(awk, "attempt to use a scalar element or parameter as an array");
   return awk_array_create(awk->heap);
 }
 
@@ -71,8 +75,10 @@ bool awk_take_membership(Awk *awk, Value *place, Value *keys, size_t count) {
 void awk_take_deletion(Awk *awk, Value *place, Value *keys, size_t count) {
   if (count == 0) awk_array_clear(awk->heap, array_at(awk, place));
   for (size_t i = 0; i < count; i++) {
-    if (place && i + 1 < count) place = awk_array_find(array_at(awk, place), to_key(awk, &keys[i]));
-    else if (place) awk_array_remove(awk->heap, array_at(awk, place), to_key(awk, &keys[i]));
+    if (place && i + 1 < count)
+      place = awk_array_find(array_at(awk, place), to_key(awk, &keys[i]));
+    else if (place)
+      awk_array_remove(awk->heap, array_at(awk, place), to_key(awk, &keys[i]));
     release(awk->heap, keys[i]);
   }
 }

@@ -42,8 +42,10 @@ static inline Value load_scalar(Awk *awk, Value value) {
 }
 
 static inline void store_scalar(Awk *awk, Value *place, Value value) {
-  if (UNLIKELY(is_true_array(*place))) awk_fail_as_scalar(awk, *place);
-  else store(awk->heap, place, value);
+  if (UNLIKELY(is_true_array(*place)))
+    awk_fail_as_scalar(awk, *place);
+  else
+    store(awk->heap, place, value);
 }
 
 // Returns the old value.

@@ -26,7 +26,7 @@ typedef struct {
 } Item;
 
 static Ordering parse_ordering(Awk *awk, const char *name) {
-  static const char *const prefixes[] = {"@unsorted", "@ind_str_",  "@ind_num_",
+  static const char *const prefixes[] = {"@unsorted",  "@ind_str_", "@ind_num_",
                                          "@val_type_", "@val_str_", "@val_num_"};
   Ordering ordering = {.awk = awk};
   Str text = str_from(name);
@@ -52,7 +52,8 @@ static Item prepare(const Ordering *ordering, AwkEntry entry) {
     item.rank = RANK_ARRAY;
     return item;
   }
-  if (ordering->criterion == BY_TYPE && !awk_is_numeric(subject, &item.number)) item.rank = RANK_TEXT;
+  if (ordering->criterion == BY_TYPE && !awk_is_numeric(subject, &item.number))
+    item.rank = RANK_TEXT;
   if (ordering->criterion == BY_INDEX_NUMBER || ordering->criterion == BY_NUMBER)
     item.number = to_number(subject);
   item.text = retain(subject);
@@ -92,7 +93,8 @@ static AwkArray *list_in_order(Ordering *ordering, const AwkArray *array, bool k
   size_t count = entries.count;
   if (!ordering->criterion && !ordering->function) {
     for (size_t i = 0; i < count; i++)
-      awk_array_set_index(heap, list, i + 1, retain(keys ? entries.items[i].key : entries.items[i].value));
+      awk_array_set_index(heap, list, i + 1,
+                          retain(keys ? entries.items[i].key : entries.items[i].value));
     vec_free(heap, &entries);
     return list;
   }
@@ -143,8 +145,10 @@ Value awk_sort_builtin(Awk *awk, Value *arguments, size_t count, bool by_index) 
   AwkArray *list = list_in_order(&ordering, as_array(arguments[0]), by_index);
   for (uint32_t i = 0; i < list->count; i++) {
     Value *value = &list->entries[i].value;
-    if (by_index) to_text(awk, value);
-    else *value = copied(awk, *value, 0);
+    if (by_index)
+      to_text(awk, value);
+    else
+      *value = copied(awk, *value, 0);
   }
   AwkArray *target = as_array(arguments[count > 1]);
   awk_array_clear(awk->heap, target);

@@ -6,8 +6,10 @@ enum { DEPTH_MAX = 500 };
 static AwkNode *parse_statement(AwkParser *parser);
 
 void awk_list_add(AwkList *list, AwkNode *node) {
-  if (list->last) list->last->next = node;
-  else list->first = node;
+  if (list->last)
+    list->last->next = node;
+  else
+    list->first = node;
   list->last = node;
 }
 
@@ -32,11 +34,13 @@ void awk_expect(AwkParser *parser, int token) {
 }
 
 void awk_skip_newlines(AwkParser *parser) {
-  while (awk_accept(parser, '\n')) {}
+  while (awk_accept(parser, '\n')) {
+  }
 }
 
 static void skip_terminators(AwkParser *parser) {
-  while (awk_accept(parser, '\n') || awk_accept(parser, ';')) {}
+  while (awk_accept(parser, '\n') || awk_accept(parser, ';')) {
+  }
 }
 
 bool awk_descend(AwkParser *parser) {

@@ -28,7 +28,7 @@ Regex *awk_regex(Awk *awk, Value *pattern) {
   Regex *regex = map_get(cache, text);
   if (regex) return regex;
   if (cache->count >= CACHED_REGEXES_MAX) {
-    MAP_EACH(entry, cache) regex_free(entry->value);
+    MAP_EACH (entry, cache) regex_free(entry->value);
     map_free(awk->heap, cache);
     *cache = (Map){0};
   }
@@ -53,7 +53,8 @@ bool awk_search(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *spa
 }
 
 bool awk_search_filled(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *span) {
-  for (; awk_search(awk, regex, subject, from, span, 1); from = awk_after_character(awk, subject, span->end))
+  for (; awk_search(awk, regex, subject, from, span, 1);
+       from = awk_after_character(awk, subject, span->end))
     if (span->end > span->start) return true;
   return false;
 }
@@ -81,9 +82,12 @@ static void expand_groups(Buf *out, Str replacement, Str subject, const RegexSpa
   for (size_t at = 0; at < replacement.len; at++) {
     bool escaped = replacement.data[at] == '\\' && at + 1 < replacement.len;
     char byte = replacement.data[at += escaped];
-    if (escaped ? !ascii_is_digit(byte) : byte != '&') buf_byte(out, byte);
-    else if (!escaped) buf_str(out, regex_text(subject, spans[0]));
-    else if ((size_t)(byte - '0') < count) buf_str(out, regex_text(subject, spans[byte - '0']));
+    if (escaped ? !ascii_is_digit(byte) : byte != '&')
+      buf_byte(out, byte);
+    else if (!escaped)
+      buf_str(out, regex_text(subject, spans[0]));
+    else if ((size_t)(byte - '0') < count)
+      buf_str(out, regex_text(subject, spans[byte - '0']));
   }
 }
 
@@ -101,8 +105,10 @@ static size_t replace(Awk *awk, Regex *regex, Str subject, Str replacement, size
     previous_end = spans[0].end;
     if (++seen < which) continue;
     buf_str(out, (Str){subject.data + copied, spans[0].start - copied});
-    if (groups) expand_groups(out, replacement, subject, spans, groups);
-    else expand_plain(out, replacement, regex_text(subject, spans[0]));
+    if (groups)
+      expand_groups(out, replacement, subject, spans, groups);
+    else
+      expand_plain(out, replacement, regex_text(subject, spans[0]));
     copied = spans[0].end;
     if (which || work_interrupted(replacement.len / 4 + 1)) break;
   }

@@ -43,8 +43,10 @@ static void write_numeric(Buf *out, FormatSpec spec, double number) {
 }
 
 static void write_text(const Awk *awk, Buf *out, const FormatSpec *spec, Str text) {
-  if (awk->bytes) format_str(out, spec, text);
-  else format_chars(out, spec, text);
+  if (awk->bytes)
+    format_str(out, spec, text);
+  else
+    format_chars(out, spec, text);
 }
 
 static void write_character(Awk *awk, Buf *out, FormatSpec spec, Value *value) {
@@ -54,7 +56,8 @@ static void write_character(Awk *awk, Buf *out, FormatSpec spec, Value *value) {
   if (!awk_is_numeric(*value, &number)) {
     text = to_text(awk, value);
     text.len = MAX(text.len, 1); // an empty string gives its NUL
-  } else if (!awk->bytes && number >= 0 && number < UTF8_STRAY && (number < 0xD800 || number >= 0xE000)) {
+  } else if (!awk->bytes && number >= 0 && number < UTF8_STRAY &&
+             (number < 0xD800 || number >= 0xE000)) {
     text.len = utf8_encode(bytes, (uint32_t)number);
   } else {
     bytes[0] = (char)awk_to_int(number);
@@ -107,8 +110,10 @@ void awk_format(Awk *awk, Buf *out, Str format, Value *values, size_t count) {
   work_spend(format.len / 4);
   for (size_t at = 0; at < format.len;) {
     char byte = format.data[at++];
-    if (byte != '%') buf_byte(out, byte);
-    else at += write_conversion(awk, out, format, str_drop(format, at), &arguments);
+    if (byte != '%')
+      buf_byte(out, byte);
+    else
+      at += write_conversion(awk, out, format, str_drop(format, at), &arguments);
   }
 }
 

@@ -7,9 +7,10 @@
 
 // The first globals. Those up to IGNORECASE act when they are assigned.
 #define AWK_VARIABLES(X)                                                                           \
-  X(NF) X(FS) X(OFS) X(ORS) X(RS) X(FPAT) X(FIELDWIDTHS) X(CONVFMT) X(OFMT) X(IGNORECASE)          \
-  X(NR) X(FNR) X(FILENAME) X(SUBSEP) X(RSTART) X(RLENGTH) X(RT) X(ERRNO) X(ARGC) X(ARGIND)         \
-  X(ARGV) X(ENVIRON) X(PROCINFO)
+  X(NF)                                                                                            \
+  X(FS) X(OFS) X(ORS) X(RS) X(FPAT) X(FIELDWIDTHS) X(CONVFMT) X(OFMT) X(IGNORECASE) X(NR) X(FNR)   \
+      X(FILENAME) X(SUBSEP) X(RSTART) X(RLENGTH) X(RT) X(ERRNO) X(ARGC) X(ARGIND) X(ARGV)          \
+          X(ENVIRON) X(PROCINFO)
 
 typedef enum {
 #define X(name) VAR_##name,
@@ -27,15 +28,17 @@ static inline bool variable_acts(VarRef variable) {
 // X(name, least arguments, their kinds). The kinds are n for a number, s for a string, r for a
 // regular expression, a for an array and * for anything; a last + repeats the one before it.
 #define AWK_BUILTINS(X)                                                                            \
-  X(length, 0, "*") X(substr, 2, "snn") X(index, 2, "ss") X(split, 2, "sara")                      \
-  X(patsplit, 2, "sara") X(sub, 2, "rs*") X(gsub, 2, "rs*") X(gensub, 3, "rsss")                   \
-  X(match, 2, "sra") X(sprintf, 1, "s+") X(tolower, 1, "s") X(toupper, 1, "s")                     \
-  X(strtonum, 1, "s") X(int, 1, "n") X(sqrt, 1, "n") X(exp, 1, "n") X(log, 1, "n")                 \
-  X(sin, 1, "n") X(cos, 1, "n") X(atan2, 2, "nn") X(rand, 0, "") X(srand, 0, "n")                  \
-  X(and, 2, "n+") X(or, 2, "n+") X(xor, 2, "n+") X(lshift, 2, "nn") X(rshift, 2, "nn")             \
-  X(compl, 1, "n") X(systime, 0, "") X(strftime, 0, "sns") X(mktime, 1, "ss")                      \
-  X(asort, 1, "aas") X(asorti, 1, "aas") X(isarray, 1, "*") X(typeof, 1, "*")                      \
-  X(close, 1, "ss") X(fflush, 0, "s") X(system, 1, "s")
+  X(length, 0, "*")                                                                                \
+  X(substr, 2, "snn") X(index, 2, "ss") X(split, 2, "sara") X(patsplit, 2, "sara")                 \
+      X(sub, 2, "rs*") X(gsub, 2, "rs*") X(gensub, 3, "rsss") X(match, 2, "sra")                   \
+          X(sprintf, 1, "s+") X(tolower, 1, "s") X(toupper, 1, "s") X(strtonum, 1, "s")            \
+              X(int, 1, "n") X(sqrt, 1, "n") X(exp, 1, "n") X(log, 1, "n") X(sin, 1, "n")          \
+                  X(cos, 1, "n") X(atan2, 2, "nn") X(rand, 0, "") X(srand, 0, "n") X(and, 2, "n+") \
+                      X(or, 2, "n+") X(xor, 2, "n+") X(lshift, 2, "nn") X(rshift, 2, "nn")         \
+                          X(compl, 1, "n") X(systime, 0, "") X(strftime, 0, "sns")                 \
+                              X(mktime, 1, "ss") X(asort, 1, "aas") X(asorti, 1, "aas")            \
+                                  X(isarray, 1, "*") X(typeof, 1, "*") X(close, 1, "ss")           \
+                                      X(fflush, 0, "s") X(system, 1, "s")
 
 typedef enum {
 #define X(name, least, kinds) BUILTIN_##name,
@@ -79,13 +82,13 @@ typedef enum {
   OP_PLACE_COPY,  // of a variable that acts; `count` says whether the old value is needed
   OP_PLACE_FIELD, // likewise a copy
   OP_COMMIT_VARIABLE,
-  OP_COMMIT_FIELD, // with `count`, only if the top of the stack is not 0
-  OP_STORE,        // these leave their result on the stack if `count` is set
-  OP_UPDATE,       // by the arithmetic operation `arg`
-  OP_STORE_CONCAT, // of `arg` values
-  OP_INCREMENT,    // by `arg`; the result is the old value
-  OP_SUBSTITUTE,   // sub, or gsub if `arg` is set
-  OP_SET_VARIABLE, // OP_PLACE_VARIABLE and OP_STORE in one
+  OP_COMMIT_FIELD,  // with `count`, only if the top of the stack is not 0
+  OP_STORE,         // these leave their result on the stack if `count` is set
+  OP_UPDATE,        // by the arithmetic operation `arg`
+  OP_STORE_CONCAT,  // of `arg` values
+  OP_INCREMENT,     // by `arg`; the result is the old value
+  OP_SUBSTITUTE,    // sub, or gsub if `arg` is set
+  OP_SET_VARIABLE,  // OP_PLACE_VARIABLE and OP_STORE in one
   OP_STEP_VARIABLE, // adds `count` - 1
 
   OP_ADD,
@@ -111,7 +114,7 @@ typedef enum {
   OP_RETURN,
   OP_PRINT, // `count` values, then a name if `arg` redirects
   OP_PRINTF,
-  OP_GETLINE, // pushes the status; `count` says that the text goes to a variable
+  OP_GETLINE,  // pushes the status; `count` says that the text goes to a variable
   OP_GOT_LINE, // pushes that text, or jumps if there is none
   OP_NEXT_RECORD,
   OP_NEXT,

@@ -47,7 +47,8 @@ static bool holds_midway(Awk *awk, Str text, RegexSpan match) {
   shifted->len = 0;
   buf_byte(shifted, '\n');
   buf_str(shifted, str_take(text, match.end + 1));
-  return awk_search_filled(awk, awk->record_regex, buf_view(shifted), 1, &match) && match.start == 1;
+  return awk_search_filled(awk, awk->record_regex, buf_view(shifted), 1, &match) &&
+         match.start == 1;
 }
 
 static bool cut_at_match(Awk *awk, Str text, bool started, Cut *cut) {
@@ -139,7 +140,8 @@ Io awk_read(Awk *awk, AwkReader *reader, Str *record) {
   }
   Str text = reader->window;
   *record = (Str){text.data + cut.start, cut.end - cut.start};
-  if (awk_mentions(awk, VAR_RT)) set_terminator(awk, (Str){text.data + cut.end, cut.next - cut.end});
+  if (awk_mentions(awk, VAR_RT))
+    set_terminator(awk, (Str){text.data + cut.end, cut.next - cut.end});
   if (awk->csv) *record = without_returns(awk, *record);
   reader->window = str_drop(text, cut.next);
   reader->used += cut.next;

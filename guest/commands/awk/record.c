@@ -61,8 +61,10 @@ static void join_fields(Awk *awk) {
     if (i > 0) buf_str(&joined, separator);
     size_t start = joined.len;
     Value value = record->assigned.items[i];
-    if (value == VALUE_NONE) buf_str(&joined, parts->items[i]);
-    else awk_write_value(awk, &joined, value, VAR_CONVFMT);
+    if (value == VALUE_NONE)
+      buf_str(&joined, parts->items[i]);
+    else
+      awk_write_value(awk, &joined, value, VAR_CONVFMT);
     parts->items[i].len = joined.len - start;
   }
   buf_reserve(&joined, SLACK);

@@ -5,9 +5,12 @@
 void awk_splitter_choose(AwkSplitter *splitter, Value separator) {
   Str text = as_text(separator);
   splitter->byte = splitter->other_byte = text.data[0];
-  if (text.len == 0) splitter->mode = SPLIT_CHARACTERS;
-  else if (text.len > 1 || tag_of(separator) == TAG_REGEX) splitter->mode = SPLIT_REGEX;
-  else splitter->mode = text.data[0] == ' ' ? SPLIT_BLANKS : SPLIT_BYTE;
+  if (text.len == 0)
+    splitter->mode = SPLIT_CHARACTERS;
+  else if (text.len > 1 || tag_of(separator) == TAG_REGEX)
+    splitter->mode = SPLIT_REGEX;
+  else
+    splitter->mode = text.data[0] == ' ' ? SPLIT_BLANKS : SPLIT_BYTE;
 }
 
 static bool parse_width(Str text, size_t *width) {
@@ -26,7 +29,8 @@ bool awk_splitter_set_widths(Heap *heap, AwkSplitter *splitter, Str widths) {
     while (word.len < widths.len && !ascii_is_space(word.data[word.len])) word.len++;
     widths = str_trim(str_drop(widths, word.len));
     AwkWidth field = {0, INT32_MAX};
-    if (str_find_last(word, ':') && !(str_split(&word, ':', &skip) && parse_width(skip, &field.skip)))
+    if (str_find_last(word, ':') &&
+        !(str_split(&word, ':', &skip) && parse_width(skip, &field.skip)))
       return false;
     if (str_is(word, "*") ? widths.len > 0 : !parse_width(word, &field.width)) return false;
     vec_push(heap, &splitter->widths, field);
@@ -151,8 +155,10 @@ static void split_whole(Awk *awk, const AwkSplitter *splitter, Str text, AwkSpli
   case SPLIT_CONTENT: split_by_content(awk, splitter->regex, text, split); break;
   case SPLIT_WIDTHS: split_by_widths(awk, splitter, text, split); break;
   case SPLIT_CSV:
-    if (memchr(text.data, '"', text.len)) split_quoted(heap, text, split);
-    else split_at_bytes(heap, ',', ',', text, split, SIZE_MAX);
+    if (memchr(text.data, '"', text.len))
+      split_quoted(heap, text, split);
+    else
+      split_at_bytes(heap, ',', ',', text, split, SIZE_MAX);
     break;
   default:
     for (size_t at = 0; at < text.len; at += vec_last(&split->parts).len)
@@ -166,8 +172,10 @@ void awk_split(Awk *awk, const AwkSplitter *splitter, Str text, AwkSplit *split,
   if (text.len == 0) return;
   if (splitter->mode == SPLIT_BYTE)
     split_at_bytes(awk->heap, splitter->byte, splitter->other_byte, text, split, wanted);
-  else if (splitter->mode == SPLIT_BLANKS) split_at_blanks(awk->heap, text, split, wanted);
-  else split_whole(awk, splitter, text, split);
+  else if (splitter->mode == SPLIT_BLANKS)
+    split_at_blanks(awk->heap, text, split, wanted);
+  else
+    split_whole(awk, splitter, text, split);
 }
 
 // What lies between the parts, and before and after them.

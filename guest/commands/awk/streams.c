@@ -105,12 +105,16 @@ static AwkStream *find_stream(Awk *awk, Str name, bool only_writers) {
   return NULL;
 }
 
-static bool is_standard_output(Str name) { return str_is(name, "/dev/stdout") || str_is(name, "-"); }
+static bool is_standard_output(Str name) {
+  return str_is(name, "/dev/stdout") || str_is(name, "-");
+}
 
 static inline void write_setting(Buf *out, Value setting) {
   Str text = as_text(setting);
-  if (text.len == 1) buf_byte(out, text.data[0]);
-  else buf_str(out, text);
+  if (text.len == 1)
+    buf_byte(out, text.data[0]);
+  else
+    buf_str(out, text);
 }
 
 static void write_line(Awk *awk, Buf *out, Value *arguments, size_t count, bool formatted) {
@@ -145,7 +149,8 @@ static void print_to_stream(Awk *awk, Value *arguments, size_t count, AwkRedirec
 }
 
 void awk_print(Awk *awk, Value *arguments, size_t count, AwkRedirect redirect, bool formatted) {
-  if (redirect && (!is_standard_output(to_text(awk, &arguments[count])) || redirect > REDIRECT_APPEND)) {
+  if (redirect &&
+      (!is_standard_output(to_text(awk, &arguments[count])) || redirect > REDIRECT_APPEND)) {
     print_to_stream(awk, arguments, count, redirect, formatted);
   } else if (UNLIKELY(awk->input.editing)) {
     write_line(awk, &awk->input.edited, arguments, count, formatted);
@@ -210,9 +215,12 @@ bool awk_close(Awk *awk, Value *arguments, size_t count, int *status) {
   if (*status) awk_set_errno(awk, "close of redirection that was never opened");
   if (!stream) return true;
   awk_flush_held(awk);
-  if (str_is(end, "to")) close_writer(awk, stream);
-  else if (str_is(end, "from")) close_reader(awk, stream);
-  else if (count > 1) awk_fail(awk, "close: second argument must be `to' or `from'");
+  if (str_is(end, "to"))
+    close_writer(awk, stream);
+  else if (str_is(end, "from"))
+    close_reader(awk, stream);
+  else if (count > 1)
+    awk_fail(awk, "close: second argument must be `to' or `from'");
   if (count > 1 && (stream->writer || stream->reader.file)) return true;
   return close_stream(awk, stream, status);
 }

@@ -19,10 +19,10 @@ typedef enum {
   AST_OR,
   AST_AND,
   AST_NOT,
-  AST_IN,      // a is the element
-  AST_MATCH,   // a ~ b
-  AST_COMPARE, // true for the outcomes `detail`
-  AST_CONCAT,  // the list a
+  AST_IN,         // a is the element
+  AST_MATCH,      // a ~ b
+  AST_COMPARE,    // true for the outcomes `detail`
+  AST_CONCAT,     // the list a
   AST_ARITHMETIC, // the operation `detail` on a, and on b if it takes two
   AST_CALL,
   AST_CALL_NAMED, // the function that b names
@@ -57,7 +57,14 @@ typedef struct {
   AwkNode *first, *last;
 } AwkList;
 
-typedef enum { PART_BEGIN, PART_MAIN, PART_END, PART_BEGIN_FILE, PART_END_FILE, PART_COUNT } AwkPart;
+typedef enum {
+  PART_BEGIN,
+  PART_MAIN,
+  PART_END,
+  PART_BEGIN_FILE,
+  PART_END_FILE,
+  PART_COUNT
+} AwkPart;
 
 typedef struct {
   AwkLexer lexer;

@@ -57,7 +57,8 @@ Value awk_text_value(Heap *heap, Tag tag, Str text) {
 // Only the signed forms count, so that a name such as "Nancy" is not a number.
 static bool parse_special(Str text, double *number) {
   if (text.len != 4 || (text.data[0] != '+' && text.data[0] != '-')) return false;
-  char lower[] = {(char)(text.data[1] | 32), (char)(text.data[2] | 32), (char)(text.data[3] | 32), 0};
+  char lower[] = {(char)(text.data[1] | 32), (char)(text.data[2] | 32), (char)(text.data[3] | 32),
+                  0};
   if (strcmp(lower, "inf") != 0 && strcmp(lower, "nan") != 0) return false;
   *number = copysign(lower[0] == 'i' ? INFINITY : NAN, text.data[0] == '-' ? -1 : 1);
   return true;

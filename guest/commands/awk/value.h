@@ -50,7 +50,9 @@ static inline double as_number(Value value) {
   memcpy(&number, &value, sizeof number);
   return number;
 }
-static inline Value from_pointer(Tag tag, void *pointer) { return TAGGED(tag) | (uintptr_t)pointer; }
+static inline Value from_pointer(Tag tag, void *pointer) {
+  return TAGGED(tag) | (uintptr_t)pointer;
+}
 static inline void *as_pointer(Value value) {
   return (void *)(uintptr_t)(value & (TAGGED(1) - 1)); // NOLINT(performance-no-int-to-ptr)
 }
@@ -66,8 +68,10 @@ static inline Value retain(Value value) {
 }
 static inline void release(Heap *heap, Value value) {
   if (!is_counted(value) || --*(uint32_t *)as_pointer(value) > 0) return;
-  if (UNLIKELY(is_array(value))) awk_array_destroy(heap, as_array(value));
-  else heap_free(heap, as_pointer(value));
+  if (UNLIKELY(is_array(value)))
+    awk_array_destroy(heap, as_array(value));
+  else
+    heap_free(heap, as_pointer(value));
 }
 // Takes over the count of `value`.
 static inline void store(Heap *heap, Value *place, Value value) {

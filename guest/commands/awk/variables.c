@@ -20,15 +20,18 @@ VarRef awk_global(Awk *awk, Str name) {
 
 void awk_variables_create(Awk *awk) {
   static const char *const texts[VAR_COUNT] = {
-      [VAR_FS] = " ",         [VAR_OFS] = " ",       [VAR_ORS] = "\n",
+      [VAR_FS] = " ",         [VAR_OFS] = " ",        [VAR_ORS] = "\n",
       [VAR_RS] = "\n",        [VAR_FIELDWIDTHS] = "", [VAR_FPAT] = "[^[:space:]]+",
-      [VAR_CONVFMT] = "%.6g", [VAR_OFMT] = "%.6g",   [VAR_FILENAME] = "",
-      [VAR_SUBSEP] = "\034",  [VAR_RT] = "",         [VAR_ERRNO] = ""};
+      [VAR_CONVFMT] = "%.6g", [VAR_OFMT] = "%.6g",    [VAR_FILENAME] = "",
+      [VAR_SUBSEP] = "\034",  [VAR_RT] = "",          [VAR_ERRNO] = ""};
   for (int i = 0; i < VAR_COUNT; i++) {
     awk_global(awk, str_from(names[i]));
-    if (i >= VAR_ARGV) awk->globals[i] = from_pointer(TAG_ARRAY, awk_array_create(awk->heap));
-    else if (texts[i]) awk->globals[i] = awk_text_value(awk->heap, TAG_STRING, str_from(texts[i]));
-    else awk->globals[i] = from_number(0);
+    if (i >= VAR_ARGV)
+      awk->globals[i] = from_pointer(TAG_ARRAY, awk_array_create(awk->heap));
+    else if (texts[i])
+      awk->globals[i] = awk_text_value(awk->heap, TAG_STRING, str_from(texts[i]));
+    else
+      awk->globals[i] = from_number(0);
     if (i < VAR_IGNORECASE) awk->texts[i] = retain(awk->globals[i]);
   }
   awk->split_by = VAR_FS;
@@ -47,7 +50,8 @@ static void import_process(Awk *awk) {
   const Task *task = awk->task;
   AwkArray *info = as_array(awk->globals[VAR_PROCINFO]);
   awk_array_set_text(awk->heap, info, STR("pid"), from_number(task->pid));
-  awk_array_set_text(awk->heap, info, STR("ppid"), from_number(task->parent ? task->parent->pid : 1));
+  awk_array_set_text(awk->heap, info, STR("ppid"),
+                     from_number(task->parent ? task->parent->pid : 1));
   static const char *const identities[] = {"uid", "euid", "gid", "egid"};
   for (size_t i = 0; i < COUNT_OF(identities); i++)
     awk_array_set_text(awk->heap, info, str_from(identities[i]), from_number(VFS_UID));
@@ -110,9 +114,12 @@ static void choose_splitter(Awk *awk) {
 void awk_choose_separators(Awk *awk) {
   Str separator = as_text(awk->texts[VAR_RS]);
   awk->record_byte = separator.data[0];
-  if (awk->csv) awk->record_mode = RECORDS_CSV;
-  else if (separator.len == 0) awk->record_mode = RECORDS_PARAGRAPH;
-  else awk->record_mode = separator.len == 1 ? RECORDS_BYTE : RECORDS_REGEX;
+  if (awk->csv)
+    awk->record_mode = RECORDS_CSV;
+  else if (separator.len == 0)
+    awk->record_mode = RECORDS_PARAGRAPH;
+  else
+    awk->record_mode = separator.len == 1 ? RECORDS_BYTE : RECORDS_REGEX;
   if (awk->record_mode == RECORDS_REGEX) replace_regex(awk, &awk->record_regex, VAR_RS);
   choose_splitter(awk);
 }
@@ -155,8 +162,10 @@ void awk_assign(Awk *awk, VarRef variable, Value value) {
   store(awk->heap, &awk->globals[variable], value);
   switch (variable) {
   case VAR_NF:
-    if (to_number(value) <= -1) awk_fail(awk, "NF set to negative value");
-    else awk_set_field_count(awk, size_of((uint64_t)awk_to_int(to_number(value))));
+    if (to_number(value) <= -1)
+      awk_fail(awk, "NF set to negative value");
+    else
+      awk_set_field_count(awk, size_of((uint64_t)awk_to_int(to_number(value))));
     break;
   case VAR_OFS:
   case VAR_ORS:

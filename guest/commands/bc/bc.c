@@ -25,8 +25,13 @@ static BcSymbol *create_setting(Bc *bc, const char *name, int64_t value) {
 static Flow start(Task *task) {
   State *state = task->state;
   Bc *bc = &state->bc;
-  *bc = (Bc){.task = task, .heap = &task->heap, .ibase = 10, .obase = 10,
-             .main = {.name = "(main)"}, .line_length = LINE_LENGTH, .digits = {.heap = &task->heap}};
+  *bc = (Bc){.task = task,
+             .heap = &task->heap,
+             .ibase = 10,
+             .obase = 10,
+             .main = {.name = "(main)"},
+             .line_length = LINE_LENGTH,
+             .digits = {.heap = &task->heap}};
   bc->scale_symbol = create_setting(bc, "scale", bc->scale);
   bc->ibase_symbol = create_setting(bc, "ibase", bc->ibase);
   bc->obase_symbol = create_setting(bc, "obase", bc->obase);
@@ -83,10 +88,11 @@ static Step step(Task *task) {
   }
 }
 
-const Command cmd_bc = {.name = "bc",
-                        .usage = "[OPTION]... [FILE]...",
-                        .summary = "Calculate with decimals of any size, from the files and then standard input",
-                        .options = options,
-                        .state_size = sizeof(State),
-                        .start = start,
-                        .step = step};
+const Command cmd_bc = {
+    .name = "bc",
+    .usage = "[OPTION]... [FILE]...",
+    .summary = "Calculate with decimals of any size, from the files and then standard input",
+    .options = options,
+    .state_size = sizeof(State),
+    .start = start,
+    .step = step};

@@ -25,7 +25,7 @@ typedef enum {
   BC_PASS_ARRAY,
   BC_CALL, // with `arg` arguments
   BC_RETURN,
-  BC_PRINT, // with a newline if `arg`
+  BC_PRINT,     // with a newline if `arg`
   BC_SHOW_CALL, // the same after a call, unless the function is void
   BC_TEXT,
   BC_HALT,

@@ -43,7 +43,9 @@ BcSymbol *bc_symbol(Bc *bc, Str name) {
   return entry->value;
 }
 
-static int token_of(const Compiler *compiler) { return compiler->failed ? BC_END : compiler->lexer.token; }
+static int token_of(const Compiler *compiler) {
+  return compiler->failed ? BC_END : compiler->lexer.token;
+}
 
 static void advance(Compiler *compiler) {
   if (compiler->failed) return;
@@ -57,10 +59,14 @@ static void fail(Compiler *compiler, const char *why) {
   const BcLexer *lexer = &compiler->lexer;
   err_printf(compiler->bc->task, "%s %zu: ", lexer->source->name, lexer->source->line);
   unsigned char byte = lexer->token == BC_INVALID ? (unsigned char)lexer->text.data[0] : 0;
-  if (lexer->token != BC_INVALID) err_printf(compiler->bc->task, "%s\n", why);
-  else if (byte >= 127) err_printf(compiler->bc->task, "illegal character: \\%03o\n", byte);
-  else if (byte < ' ') err_printf(compiler->bc->task, "illegal character: ^%c\n", byte + '@');
-  else err_printf(compiler->bc->task, "illegal character: %c\n", byte);
+  if (lexer->token != BC_INVALID)
+    err_printf(compiler->bc->task, "%s\n", why);
+  else if (byte >= 127)
+    err_printf(compiler->bc->task, "illegal character: \\%03o\n", byte);
+  else if (byte < ' ')
+    err_printf(compiler->bc->task, "illegal character: ^%c\n", byte + '@');
+  else
+    err_printf(compiler->bc->task, "illegal character: %c\n", byte);
 }
 
 static bool accept(Compiler *compiler, int token) {
@@ -82,7 +88,8 @@ static bool accept_word(Compiler *compiler, const char *word) {
 }
 
 static void skip_newlines(Compiler *compiler) {
-  while (accept(compiler, '\n')) {}
+  while (accept(compiler, '\n')) {
+  }
 }
 
 static bool descend(Compiler *compiler) {
@@ -115,9 +122,9 @@ static void land(Compiler *compiler, int jump) {
 }
 
 static BcSymbol *expect_name(Compiler *compiler) {
-  static const char *const reserved[] = {"auto", "break", "continue", "define", "else",  "for",
-                                         "halt", "if",    "length",   "limits", "print", "quit",
-                                         "read", "return", "sqrt",    "warranty", "while"};
+  static const char *const reserved[] = {"auto", "break",  "continue", "define",   "else",  "for",
+                                         "halt", "if",     "length",   "limits",   "print", "quit",
+                                         "read", "return", "sqrt",     "warranty", "while"};
   for (size_t i = 0; i < COUNT_OF(reserved); i++)
     if (at_word(compiler, reserved[i])) fail(compiler, "syntax error");
   BcSymbol *symbol = bc_symbol(compiler->bc, compiler->lexer.text);
@@ -175,8 +182,10 @@ static Form compile_call(Compiler *compiler, BcSymbol *symbol) {
 static void compile_update(Compiler *compiler, BcInstruction place, char operation, bool by_one) {
   if (place.indexed) emit(compiler, BC_DUPLICATE, 0);
   emit_full(compiler, place);
-  if (by_one) emit_constant(compiler, STR("1"));
-  else compile_level(compiler, LEVEL_SUM);
+  if (by_one)
+    emit_constant(compiler, STR("1"));
+  else
+    compile_level(compiler, LEVEL_SUM);
   emit(compiler, BC_BINARY, operation);
   emit_at(compiler, place, BC_STORE, 0);
 }
@@ -202,8 +211,10 @@ static Form compile_named(Compiler *compiler) {
     compile_update(compiler, place, sign.data[0], false);
     return FORM_ASSIGNMENT;
   }
-  if (accept(compiler, BC_INCREMENT)) emit_at(compiler, place, BC_STEP, sign.data[0] == '+' ? 1 : -1);
-  else emit_full(compiler, place);
+  if (accept(compiler, BC_INCREMENT))
+    emit_at(compiler, place, BC_STEP, sign.data[0] == '+' ? 1 : -1);
+  else
+    emit_full(compiler, place);
   return FORM_VALUE;
 }
 
@@ -290,10 +301,13 @@ static void compile_string(Compiler *compiler, bool with_escapes) {
       continue;
     }
     char letter = text.data[++at];
-    if (letter == 'q' || letter == '\\') buf_byte(&plain, letter == 'q' ? '"' : '\\');
-    else if (letter != 'v' && escape_letter_value(letter) >= 0) buf_byte(&plain, (char)escape_letter_value(letter));
+    if (letter == 'q' || letter == '\\')
+      buf_byte(&plain, letter == 'q' ? '"' : '\\');
+    else if (letter != 'v' && escape_letter_value(letter) >= 0)
+      buf_byte(&plain, (char)escape_letter_value(letter));
   }
-  emit_full(compiler, (BcInstruction){.op = BC_TEXT, .text = with_escapes ? buf_view(&plain) : text});
+  emit_full(compiler,
+            (BcInstruction){.op = BC_TEXT, .text = with_escapes ? buf_view(&plain) : text});
   advance(compiler);
 }
 
@@ -350,8 +364,10 @@ static void compile_for(Compiler *compiler) {
   expect(compiler, '(');
   compile_effect(compiler, ';');
   int test = here(compiler);
-  if (token_of(compiler) == ';') emit_constant(compiler, STR("1"));
-  else compile_expression(compiler);
+  if (token_of(compiler) == ';')
+    emit_constant(compiler, STR("1"));
+  else
+    compile_expression(compiler);
   expect(compiler, ';');
   int leave = emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP), body = emit(compiler, BC_JUMP, NO_JUMP);
   compile_effect(compiler, ')');
@@ -369,8 +385,10 @@ static void compile_return(Compiler *compiler) {
   if (compiler->function == &compiler->bc->main) fail(compiler, "Return outside of a function.");
   bool is_empty = token_of(compiler) == '(' && str_starts(compiler->lexer.source->rest, STR(")"));
   if (is_empty && accept(compiler, '(')) expect(compiler, ')');
-  if (ends_statement(token_of(compiler)) || at_word(compiler, "else")) emit_constant(compiler, STR("0"));
-  else compile_expression(compiler);
+  if (ends_statement(token_of(compiler)) || at_word(compiler, "else"))
+    emit_constant(compiler, STR("0"));
+  else
+    compile_expression(compiler);
   emit(compiler, BC_RETURN, 0);
 }
 
@@ -385,9 +403,12 @@ static void compile_block(Compiler *compiler) {
 
 static void compile_jump(Compiler *compiler, bool is_break) {
   Loop *loop = compiler->loop;
-  if (!loop) fail(compiler, is_break ? "Break outside a for/while" : "Continue outside a for");
-  else if (is_break) loop->breaks = emit(compiler, BC_JUMP, loop->breaks);
-  else emit(compiler, BC_JUMP, loop->again);
+  if (!loop)
+    fail(compiler, is_break ? "Break outside a for/while" : "Continue outside a for");
+  else if (is_break)
+    loop->breaks = emit(compiler, BC_JUMP, loop->breaks);
+  else
+    emit(compiler, BC_JUMP, loop->again);
 }
 
 static void compile_any_statement(Compiler *compiler) {
@@ -417,7 +438,8 @@ static void compile_any_statement(Compiler *compiler) {
   } else if (at_word(compiler, "limits") || at_word(compiler, "warranty")) {
     fail(compiler, "limits and warranty are not supported here");
   } else {
-    static const BcOp endings[] = {[FORM_VALUE] = BC_PRINT, [FORM_ASSIGNMENT] = BC_POP, [FORM_CALL] = BC_SHOW_CALL};
+    static const BcOp endings[] = {
+        [FORM_VALUE] = BC_PRINT, [FORM_ASSIGNMENT] = BC_POP, [FORM_CALL] = BC_SHOW_CALL};
     emit(compiler, endings[compile_level(compiler, LEVEL_OR)], true);
   }
 }

@@ -27,9 +27,12 @@ static size_t number_length(Str rest) {
   bool had_point = false;
   size_t at = 0;
   for (; at < rest.len; at++) {
-    if (str_starts(str_drop(rest, at), STR("\\\n"))) at++;
-    else if (rest.data[at] == '.' && !had_point) had_point = true;
-    else if (!is_digit(rest.data[at])) break;
+    if (str_starts(str_drop(rest, at), STR("\\\n")))
+      at++;
+    else if (rest.data[at] == '.' && !had_point)
+      had_point = true;
+    else if (!is_digit(rest.data[at]))
+      break;
   }
   return at;
 }
@@ -65,7 +68,8 @@ void bc_lex(BcLexer *lexer) {
     size = number_length(rest);
     lexer->token = rest.data[0] == '.' && size == 1 ? BC_NAME : BC_NUMBER;
   } else if (is_lower(rest.data[0])) {
-    while (size < rest.len && (is_lower(rest.data[size]) || ascii_is_digit(rest.data[size]) || rest.data[size] == '_'))
+    while (size < rest.len &&
+           (is_lower(rest.data[size]) || ascii_is_digit(rest.data[size]) || rest.data[size] == '_'))
       size++;
     lexer->token = BC_NAME;
   } else if (rest.data[0] == '"') {

@@ -16,7 +16,9 @@ PRINTF_LIKE(3, 4) static void report(Bc *bc, bool is_error, const char *format, 
   bc->failed = is_error;
 }
 
-static void push(Bc *bc, Decimal *number) { vec_push(bc->heap, &bc->stack, (BcValue){number, NULL}); }
+static void push(Bc *bc, Decimal *number) {
+  vec_push(bc->heap, &bc->stack, (BcValue){number, NULL});
+}
 static void push_int(Bc *bc, int64_t value) { push(bc, decimal_from_int(bc->heap, value)); }
 static Decimal *pop(Bc *bc) { return vec_pop(&bc->stack).number; }
 
@@ -43,20 +45,25 @@ static Decimal **place_of(Bc *bc, const BcInstruction *instruction) {
 static int64_t set_limited(Bc *bc, BcSymbol *symbol, int64_t least, int64_t most) {
   int64_t wanted = decimal_to_int(bc->heap, symbol->value), value = MAX(MIN(wanted, most), least);
   if (value != wanted)
-    report(bc, false, "%s too %s, set to %d", symbol->name, wanted < least ? "small" : "large", (int)value);
+    report(bc, false, "%s too %s, set to %d", symbol->name, wanted < least ? "small" : "large",
+           (int)value);
   decimal_replace(bc->heap, &symbol->value, decimal_from_int(bc->heap, value));
   return value;
 }
 
 static void store(Bc *bc, Decimal **place, Decimal *value) {
   decimal_replace(bc->heap, place, value);
-  if (place == &bc->scale_symbol->value) bc->scale = set_limited(bc, bc->scale_symbol, 0, INT32_MAX);
-  if (place == &bc->ibase_symbol->value) bc->ibase = set_limited(bc, bc->ibase_symbol, 2, IBASE_MAX);
-  if (place == &bc->obase_symbol->value) bc->obase = set_limited(bc, bc->obase_symbol, 2, INT32_MAX);
+  if (place == &bc->scale_symbol->value)
+    bc->scale = set_limited(bc, bc->scale_symbol, 0, INT32_MAX);
+  if (place == &bc->ibase_symbol->value)
+    bc->ibase = set_limited(bc, bc->ibase_symbol, 2, IBASE_MAX);
+  if (place == &bc->obase_symbol->value)
+    bc->obase = set_limited(bc, bc->obase_symbol, 2, INT32_MAX);
 }
 
 static void access_place(Bc *bc, const BcInstruction *instruction) {
-  Decimal *value = instruction->op == BC_STORE ? pop(bc) : NULL, **place = place_of(bc, instruction);
+  Decimal *value = instruction->op == BC_STORE ? pop(bc) : NULL,
+          **place = place_of(bc, instruction);
   if (!place) {
     decimal_release(bc->heap, value);
   } else if (value) {
@@ -73,7 +80,8 @@ static void access_place(Bc *bc, const BcInstruction *instruction) {
 
 // Takes over the count of `number`.
 static Decimal *cut_to(Bc *bc, Decimal *number, size_t scale) {
-  if (number->scale > scale) decimal_replace(bc->heap, &number, decimal_rescale(bc->heap, number, scale));
+  if (number->scale > scale)
+    decimal_replace(bc->heap, &number, decimal_rescale(bc->heap, number, scale));
   return number;
 }
 
@@ -112,7 +120,8 @@ static Decimal *calculate(Bc *bc, int operation, Decimal *a, Decimal *b) {
   case '^': return raise_to(bc, a, b);
   case '/':
   case '%':
-    if (b->count > 0) return (operation == '/' ? decimal_divide : decimal_remainder)(heap, a, b, scale);
+    if (b->count > 0)
+      return (operation == '/' ? decimal_divide : decimal_remainder)(heap, a, b, scale);
     report(bc, true, "%s by zero", operation == '/' ? "Divide" : "Modulo");
     return NULL;
   default: return decimal_from_int(heap, holds(operation, decimal_compare(heap, a, b)));
@@ -126,7 +135,8 @@ static Decimal *square_root(Bc *bc, Decimal *number) {
   }
   Decimal *root = decimal_from_int(bc->heap, number->count > 0);
   if (decimal_compare(bc->heap, number, root) != 0)
-    decimal_replace(bc->heap, &root, decimal_sqrt(bc->heap, number, MAX((size_t)bc->scale, number->scale)));
+    decimal_replace(bc->heap, &root,
+                    decimal_sqrt(bc->heap, number, MAX((size_t)bc->scale, number->scale)));
   return root;
 }
 
@@ -144,7 +154,9 @@ static void use_value(Bc *bc, const BcInstruction *instruction, Decimal *value) 
   }
   case BC_NEGATE: push(bc, decimal_negate(bc->heap, value)); break;
   case BC_NOT: push_int(bc, value->count == 0); break;
-  case BC_LENGTH: push_int(bc, (int64_t)MAX(MAX(decimal_digit_count(value), value->scale), 1)); break;
+  case BC_LENGTH:
+    push_int(bc, (int64_t)MAX(MAX(decimal_digit_count(value), value->scale), 1));
+    break;
   case BC_SCALE: push_int(bc, (int64_t)value->scale); break;
   case BC_SQRT: push(bc, square_root(bc, value)); break;
   case BC_JUMP_IF_ZERO:
@@ -181,15 +193,19 @@ static void free_array(Bc *bc, BcArray *array) {
 static bool check_call(Bc *bc, const BcInstruction *call) {
   const BcFunction *function = call->symbol->function;
   size_t count = (size_t)call->arg;
-  if (!function) report(bc, true, "Function %s not defined.", call->symbol->name);
-  else if (function->parameters != count) report(bc, true, "Parameter number mismatch");
+  if (!function)
+    report(bc, true, "Function %s not defined.", call->symbol->name);
+  else if (function->parameters != count)
+    report(bc, true, "Parameter number mismatch");
   else if (function->is_void && call[1].op != BC_SHOW_CALL && call[1].op != BC_POP)
     report(bc, true, "Void function %s has no value.", function->name);
   else if (bc->frames.count >= CALL_DEPTH_MAX)
     report(bc, true, "Calls are nested more than %d deep.", CALL_DEPTH_MAX);
   for (size_t i = 0; function && i < count && !bc->failed; i++)
-    if (function->locals.items[i].is_array != (bc->stack.items[bc->stack.count - count + i].array != NULL))
-      report(bc, true, "Parameter type mismatch, parameter %s.", function->locals.items[i].symbol->name);
+    if (function->locals.items[i].is_array !=
+        (bc->stack.items[bc->stack.count - count + i].array != NULL))
+      report(bc, true, "Parameter type mismatch, parameter %s.",
+             function->locals.items[i].symbol->name);
   return !bc->failed;
 }
 
@@ -199,8 +215,11 @@ static void enter(Bc *bc, const BcFunction *function) {
     BcLocal local = function->locals.items[i];
     BcValue given = i < function->parameters ? bc->stack.items[bc->stack.count + i] : (BcValue){0};
     vec_push(bc->heap, &bc->hidden, (BcValue){local.symbol->value, local.symbol->array});
-    if (!local.is_array) local.symbol->value = given.number;
-    else local.symbol->array = given.array && !local.by_reference ? copy_array(bc, given.array) : given.array;
+    if (!local.is_array)
+      local.symbol->value = given.number;
+    else
+      local.symbol->array =
+          given.array && !local.by_reference ? copy_array(bc, given.array) : given.array;
   }
   vec_push(bc->heap, &bc->frames, (BcFrame){function, 0, function->in_library ? 10 : bc->ibase});
 }
@@ -221,8 +240,10 @@ static void leave(Bc *bc) {
 
 static void push_constant(Bc *bc, BcInstruction *instruction) {
   int64_t base = bc->frames.count > 1 ? vec_last(&bc->frames).ibase : bc->ibase;
-  if (base == 10 && !instruction->number) instruction->number = bc_parse_number(bc, instruction->text, 10);
-  push(bc, base == 10 ? decimal_retain(instruction->number) : bc_parse_number(bc, instruction->text, base));
+  if (base == 10 && !instruction->number)
+    instruction->number = bc_parse_number(bc, instruction->text, 10);
+  push(bc, base == 10 ? decimal_retain(instruction->number)
+                      : bc_parse_number(bc, instruction->text, base));
 }
 
 static void read_number(Bc *bc) {

@@ -33,7 +33,8 @@ static int digit_value(char digit) {
 Decimal *bc_parse_number(Bc *bc, Str digits, int64_t base) {
   Heap *heap = bc->heap;
   bool is_plain = base == 10;
-  for (size_t i = 0; i < digits.len; i++) is_plain &= digit_value(digits.data[i]) < 10 && digits.data[i] != '-';
+  for (size_t i = 0; i < digits.len; i++)
+    is_plain &= digit_value(digits.data[i]) < 10 && digits.data[i] != '-';
   if (is_plain) return decimal_parse(heap, digits);
   while (digits.len > 1 && digits.data[0] == '0') digits = str_drop(digits, 1);
   Decimal *number = decimal_from_int(heap, 0), *radix = decimal_from_int(heap, base);
@@ -70,8 +71,10 @@ void bc_write(Bc *bc, Str text) {
 static void write_digit(Bc *bc, int64_t digit, bool spaced) {
   int width = 1;
   for (int64_t largest = bc->obase - 1; largest > 9; largest /= 10) width++;
-  if (bc->obase <= 16) buf_byte(&bc->digits, "0123456789ABCDEF"[digit & 15]);
-  else buf_printf(&bc->digits, "%s%0*d", spaced ? " " : "", width, (int)digit);
+  if (bc->obase <= 16)
+    buf_byte(&bc->digits, "0123456789ABCDEF"[digit & 15]);
+  else
+    buf_printf(&bc->digits, "%s%0*d", spaced ? " " : "", width, (int)digit);
 }
 
 static void write_whole(Bc *bc, Decimal *number, Decimal *radix) {
@@ -94,7 +97,8 @@ static void write_fraction(Bc *bc, Decimal *number, Decimal *radix) {
   Heap *heap = bc->heap;
   Decimal *rest = decimal_retain(number), *fineness = decimal_from_int(heap, 1);
   buf_byte(&bc->digits, '.');
-  for (bool spaced = false; decimal_digit_count(fineness) <= number->scale && !work_interrupted(1); spaced = true) {
+  for (bool spaced = false; decimal_digit_count(fineness) <= number->scale && !work_interrupted(1);
+       spaced = true) {
     Decimal *whole = decimal_rescale(heap, rest, 0);
     decimal_replace(heap, &rest, decimal_subtract(heap, rest, whole));
     decimal_release(heap, whole);

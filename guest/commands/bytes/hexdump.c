@@ -7,7 +7,8 @@
 typedef struct {
   Str text;
   FormatSpec spec;
-  char kind; // 'a' for an address, 'i' integer, 'f' float, 's' string, 'b' byte; or c, p, u as in %_c
+  char kind; // 'a' for an address, 'i' integer, 'f' float, 's' string, 'b' byte; or c, p, u as in
+             // %_c
   size_t size;
 } Piece;
 
@@ -32,7 +33,8 @@ static bool take_count(Str *text, size_t *count) {
   *text = str_trim(*text);
   size_t length = 0;
   for (; length < text->len && ascii_is_digit(text->data[length]); length++)
-    *count = MIN((length ? *count * 10 : 0) + (size_t)(text->data[length] - '0'), ROW_WIDTH_MAX + 1);
+    *count =
+        MIN((length ? *count * 10 : 0) + (size_t)(text->data[length] - '0'), ROW_WIDTH_MAX + 1);
   *text = str_trim(str_drop(*text, length));
   return length > 0;
 }
@@ -73,7 +75,8 @@ static bool parse_conversion(Str *text, Piece *piece, Unit *unit) {
     return piece->size > 0 && piece->size <= ROW_WIDTH_MAX;
   }
   piece->kind = 'b';
-  bool valid = conversion == '_' ? parse_extension(text, piece, unit) : conversion == 'c' && size <= 1;
+  bool valid =
+      conversion == '_' ? parse_extension(text, piece, unit) : conversion == 'c' && size <= 1;
   piece->size = piece->kind != 'a';
   return valid;
 }
@@ -174,11 +177,16 @@ static const Option options[] = {
 static void write_byte(State *dump, Buf *out, const Piece *piece, unsigned char byte) {
   Buf *field = &dump->field;
   field->len = 0;
-  if (piece->kind == 'c') rows_write_escaped(field, byte);
-  else if (piece->kind == 'b' || rows_is_printable(byte)) buf_byte(field, (char)byte);
-  else if (piece->kind == 'p') buf_byte(field, '.');
-  else if (rows_control_name(byte)) buf_text(field, rows_control_name(byte));
-  else buf_printf(field, "%x", byte);
+  if (piece->kind == 'c')
+    rows_write_escaped(field, byte);
+  else if (piece->kind == 'b' || rows_is_printable(byte))
+    buf_byte(field, (char)byte);
+  else if (piece->kind == 'p')
+    buf_byte(field, '.');
+  else if (rows_control_name(byte))
+    buf_text(field, rows_control_name(byte));
+  else
+    buf_printf(field, "%x", byte);
   format_str(out, &piece->spec, buf_view(field));
 }
 
@@ -196,17 +204,21 @@ static void write_piece(State *dump, Buf *out, const Piece *piece, Str bytes, ui
   }
 }
 
-// Past the end of the input, conversions are blank. The last of several repeats loses a final space.
+// Past the end of the input, conversions are blank. The last of several repeats loses a final
+// space.
 static void write_unit(State *dump, Buf *out, const Unit *unit, Str row, size_t *at) {
-  for (size_t left = unit->repeats; left > 0 && !work_interrupted(unit->pieces.count * 4 + 1); left--) {
+  for (size_t left = unit->repeats; left > 0 && !work_interrupted(unit->pieces.count * 4 + 1);
+       left--) {
     for (size_t i = 0; i < unit->pieces.count; i++) {
       const Piece *piece = &unit->pieces.items[i];
       buf_str(out, piece->text);
       bool is_last = left == 1 && unit->repeats > 1 && !piece->kind;
       if (is_last && ascii_is_space(out->data[out->len - 1])) out->len--;
       if (!piece->kind) continue;
-      if (*at >= row.len) buf_repeat(out, ' ', (size_t)piece->spec.width);
-      else write_piece(dump, out, piece, str_drop(row, *at), dump->rows.address + *at);
+      if (*at >= row.len)
+        buf_repeat(out, ' ', (size_t)piece->spec.width);
+      else
+        write_piece(dump, out, piece, str_drop(row, *at), dump->rows.address + *at);
       *at += piece->size;
     }
   }
@@ -223,19 +235,23 @@ static void print_row(Task *task, Str row) {
 
 static uint64_t size_of_format(const Format *format) {
   uint64_t size = 0;
-  for (size_t i = 0; i < format->count; i++) size += (uint64_t)format->items[i].repeats * format->items[i].size;
+  for (size_t i = 0; i < format->count; i++)
+    size += (uint64_t)format->items[i].repeats * format->items[i].size;
   return size;
 }
 
 // A row is as long as the longest format. A last unit without a count repeats to fill it.
 static Flow lay_out(Task *task, State *dump) {
   uint64_t width = 0;
-  for (size_t i = 0; i < dump->formats.count; i++) width = MAX(width, size_of_format(&dump->formats.items[i]));
-  if (width > ROW_WIDTH_MAX) return command_error(task, 1, "a format takes more than %d bytes", ROW_WIDTH_MAX);
+  for (size_t i = 0; i < dump->formats.count; i++)
+    width = MAX(width, size_of_format(&dump->formats.items[i]));
+  if (width > ROW_WIDTH_MAX)
+    return command_error(task, 1, "a format takes more than %d bytes", ROW_WIDTH_MAX);
   for (size_t i = 0; i < dump->formats.count; i++) {
     Format *format = &dump->formats.items[i];
     Unit *last = &vec_last(format);
-    if (!last->has_repeats && last->size) last->repeats += (size_t)(width - size_of_format(format)) / last->size;
+    if (!last->has_repeats && last->size)
+      last->repeats += (size_t)(width - size_of_format(format)) / last->size;
     for (size_t k = 0; k < format->count; k++)
       if (format->items[k].at_end) dump->ending = &format->items[k];
   }
@@ -268,7 +284,8 @@ static Flow finish(Task *task) {
 
 const Command cmd_hexdump = {.name = "hexdump",
                              .usage = "[OPTION]... [FILE]...",
-                             .summary = "Show bytes in hexadecimal, decimal, octal or a given format",
+                             .summary =
+                                 "Show bytes in hexadecimal, decimal, octal or a given format",
                              .options = options,
                              .state_size = sizeof(State),
                              .start = start,

@@ -65,8 +65,9 @@ static bool add_types(Task *task, const char *value) {
 }
 
 #define SHORTHANDS(X)                                                                              \
-  X('a', a) X('b', o1) X('c', c) X('d', u2) X('f', fF) X('i', dI) X('l', dL) X('o', o2) X('s', d2) \
-  X('x', x2)
+  X('a', a)                                                                                        \
+  X('b', o1) X('c', c) X('d', u2) X('f', fF) X('i', dI) X('l', dL) X('o', o2) X('s', d2)           \
+      X('x', x2)
 
 #define X(letter, type)                                                                            \
   static bool add_##type(Task *task, const char *value) {                                          \
@@ -104,9 +105,12 @@ static void write_float(Buf *out, double value, size_t size) {
 }
 
 static void write_name(Buf *out, unsigned char byte) {
-  if (byte == '\n' || byte == ' ') buf_text(out, byte == ' ' ? "sp" : "nl");
-  else if (rows_control_name(byte)) buf_text(out, rows_control_name(byte));
-  else buf_byte(out, (char)byte);
+  if (byte == '\n' || byte == ' ')
+    buf_text(out, byte == ' ' ? "sp" : "nl");
+  else if (rows_control_name(byte))
+    buf_text(out, rows_control_name(byte));
+  else
+    buf_byte(out, (char)byte);
 }
 
 static void write_field(Buf *out, const Type *type, uint64_t number) {
@@ -147,8 +151,10 @@ static void print_line(Task *task, State *od, const Type *type, Str row) {
 static void print_row(Task *task, Str row) {
   State *od = task->state;
   for (size_t i = 0; i < od->types.count && !work_interrupted(row.len); i++) {
-    if (i > 0) buf_repeat(&task->out, ' ', (size_t)od->address.precision);
-    else if (od->address.precision) format_int(&task->out, &od->address, (int64_t)od->rows.address);
+    if (i > 0)
+      buf_repeat(&task->out, ' ', (size_t)od->address.precision);
+    else if (od->address.precision)
+      format_int(&task->out, &od->address, (int64_t)od->rows.address);
     print_line(task, od, &od->types.items[i], row);
   }
 }
@@ -157,8 +163,10 @@ static Flow lay_out(Task *task, State *od) {
   size_t largest = 1;
   for (size_t i = 0; i < od->types.count; i++) largest = MAX(largest, od->types.items[i].size);
   int64_t width = od->width ? 32 : 16;
-  if (od->width && *od->width && (!str_to_int(str_from(od->width), &width) || width < 0 || width > ROW_WIDTH_MAX))
-    return command_error(task, 1, "invalid -w argument '%s'; the most is %d", od->width, ROW_WIDTH_MAX);
+  if (od->width && *od->width &&
+      (!str_to_int(str_from(od->width), &width) || width < 0 || width > ROW_WIDTH_MAX))
+    return command_error(task, 1, "invalid -w argument '%s'; the most is %d", od->width,
+                         ROW_WIDTH_MAX);
   od->rows.width = (size_t)width;
   if (width == 0 || od->rows.width % largest != 0) {
     command_error(task, 0, "warning: invalid width %d; using %zu instead", (int)width, largest);
@@ -177,7 +185,9 @@ static Flow start(Task *task) {
   od->field.heap = &task->heap;
   char radix = (char)(od->radix ? od->radix[0] : 'o');
   if (!radix || !strchr("doxn", radix))
-    return command_error(task, 1, "invalid output address radix '%s'; it must be one character from [doxn]", od->radix);
+    return command_error(task, 1,
+                         "invalid output address radix '%s'; it must be one character from [doxn]",
+                         od->radix);
   od->address.conversion = radix;
   if (radix != 'n') od->address.precision = radix == 'x' ? 6 : 7;
   od->big_endian = od->endian && strcmp(od->endian, "big") == 0;

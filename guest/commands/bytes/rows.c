@@ -65,9 +65,12 @@ double rows_float(uint64_t bits, size_t size) {
 
 void rows_write_escaped(Buf *out, unsigned char byte) {
   char letter = (char)(byte ? escape_letter((char)byte) : '0');
-  if (rows_is_printable(byte)) buf_byte(out, (char)byte);
-  else if (letter) buf_str(out, (Str){(char[]){'\\', letter}, 2});
-  else buf_printf(out, "%03o", byte);
+  if (rows_is_printable(byte))
+    buf_byte(out, (char)byte);
+  else if (letter)
+    buf_str(out, (Str){(char[]){'\\', letter}, 2});
+  else
+    buf_printf(out, "%03o", byte);
 }
 
 const char *rows_control_name(unsigned char byte) {

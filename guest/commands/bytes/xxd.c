@@ -55,7 +55,8 @@ static void print_array_row(Task *task, Str row) {
   const State *xxd = task->state;
   for (size_t i = 0; i < row.len; i++) {
     const char *before = xxd->shown ? ",\n  " : "  ";
-    buf_printf(&task->out, xxd->upper ? "%s0X%02X" : "%s0x%02x", i ? ", " : before, (unsigned char)row.data[i]);
+    buf_printf(&task->out, xxd->upper ? "%s0X%02X" : "%s0x%02x", i ? ", " : before,
+               (unsigned char)row.data[i]);
   }
 }
 
@@ -90,8 +91,10 @@ static void end_zeros(Task *task, State *xxd, bool at_end) {
   size_t hidden = xxd->zero_rows > 0 ? xxd->zero_rows - 1 : 0;
   xxd->zero_rows = 0;
   if (hidden == 0) return;
-  if (hidden - at_end > 1) buf_text(&task->out, "*\n");
-  else if (hidden == 2) print_line(task, xxd, row, xxd->rows.address - 2 * row.len);
+  if (hidden - at_end > 1)
+    buf_text(&task->out, "*\n");
+  else if (hidden == 2)
+    print_line(task, xxd, row, xxd->rows.address - 2 * row.len);
   if (at_end || hidden == 1) print_line(task, xxd, row, xxd->rows.address - row.len);
 }
 
@@ -144,7 +147,8 @@ static Flow revert_line(Task *task, State *xxd, Str line) {
   if (at++ >= line.len) return FLOW_ON;
   if (move_to(task, xxd, (int64_t)(address + (uint64_t)xxd->seek)) != FLOW_ON) return FLOW_EXIT;
   int high = -1, others = 1;
-  for (int64_t count = 0; at < line.len && count < xxd->columns && (others < 2 || count == 0); at++) {
+  for (int64_t count = 0; at < line.len && count < xxd->columns && (others < 2 || count == 0);
+       at++) {
     int digit = ascii_hex_value(line.data[at]);
     others = digit < 0 ? others + 1 : 0;
     if (digit >= 0 && high >= 0) {
@@ -164,8 +168,10 @@ static void revert_plain(Task *task, State *xxd, Str data) {
     if (data.data[i] == '\n' && xxd->others >= 3) xxd->others = -1;
     if (ascii_is_space(data.data[i]) || xxd->others >= 3) continue;
     int digit = ascii_hex_value(data.data[i]);
-    if (digit >= 0) xxd->others = 0;
-    else if (xxd->others >= 0) xxd->others++;
+    if (digit >= 0)
+      xxd->others = 0;
+    else if (xxd->others >= 0)
+      xxd->others++;
     if (digit >= 0 && xxd->high_digit >= 0) {
       out_byte(task, (char)(xxd->high_digit << 4 | digit));
       digit = -1;
@@ -208,10 +214,10 @@ static bool read_number(Task *task, const char *text, int64_t *number) {
 // xxd's long options take one dash: -ps, -cols 8.
 static void init(Task *task) {
   static const char *const spellings[][2] = {
-      {"-ps", "-p"},        {"-plain", "-p"},   {"-postscript", "-p"}, {"-revert", "-r"},
-      {"-include", "-i"},   {"-bits", "-b"},    {"-autoskip", "-a"},   {"-cols", "-c"},
-      {"-groupsize", "-g"}, {"-len", "-l"},     {"-seek", "-s"},       {"-skip", "-s"},
-      {"-name", "-n"},      {"-offset", "-o"},  {"-capitalize", "-C"}};
+      {"-ps", "-p"},        {"-plain", "-p"},  {"-postscript", "-p"}, {"-revert", "-r"},
+      {"-include", "-i"},   {"-bits", "-b"},   {"-autoskip", "-a"},   {"-cols", "-c"},
+      {"-groupsize", "-g"}, {"-len", "-l"},    {"-seek", "-s"},       {"-skip", "-s"},
+      {"-name", "-n"},      {"-offset", "-o"}, {"-capitalize", "-C"}};
   for (int i = 0; i < task->argc; i++)
     for (size_t k = 0; k < COUNT_OF(spellings); k++)
       if (strcmp(task->argv[i], spellings[k][0]) == 0)
@@ -223,7 +229,8 @@ static Flow lay_out(Task *task, State *xxd) {
   if (xxd->plain || xxd->include) usual = xxd->plain ? 30 : 12;
   xxd->columns = usual;
   xxd->group = xxd->bits ? 1 : 2 + 2 * xxd->little_endian;
-  if (!read_number(task, xxd->columns_text, &xxd->columns) || !read_number(task, xxd->group_text, &xxd->group))
+  if (!read_number(task, xxd->columns_text, &xxd->columns) ||
+      !read_number(task, xxd->group_text, &xxd->group))
     return FLOW_EXIT;
   if (xxd->columns == 0 && !xxd->plain) xxd->columns = usual;
   int most = xxd->plain || xxd->include ? ROW_WIDTH_MAX : COLUMNS_MAX;
@@ -246,7 +253,8 @@ static Flow start(Task *task) {
     return command_usage_error(task, "only one of -b, -e, -i and -p can be used");
   if (xxd->reverse && (xxd->bits || xxd->little_endian || xxd->include))
     return command_error(task, 255, "Sorry, cannot revert this type of hexdump");
-  if (!read_number(task, xxd->length_text, &xxd->rows.limit) || !read_number(task, xxd->seek_text, &xxd->seek) ||
+  if (!read_number(task, xxd->length_text, &xxd->rows.limit) ||
+      !read_number(task, xxd->seek_text, &xxd->seek) ||
       !read_number(task, xxd->offset_text, &xxd->offset))
     return FLOW_EXIT;
   if (xxd->rows.limit < 0) xxd->rows.limit = INT64_MAX;
@@ -263,7 +271,8 @@ static Flow open_input(Task *task) {
   State *xxd = task->state;
   if (task->argc > 1 && strcmp(task->argv[1], "-") != 0) {
     File *output;
-    Err err = task_open(task, task->argv[1], xxd->reverse ? OPEN_WRITE | OPEN_CREATE : OPEN_REPLACE, &output);
+    Err err = task_open(task, task->argv[1], xxd->reverse ? OPEN_WRITE | OPEN_CREATE : OPEN_REPLACE,
+                        &output);
     if (err) return command_error(task, 3, "%s: %s", task->argv[1], err_text(err));
     task_set_fd(task, 1, output);
   }

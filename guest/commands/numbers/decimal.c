@@ -27,7 +27,8 @@ static Decimal *trim(Decimal *number) {
 Decimal *decimal_from_int(Heap *heap, int64_t value) {
   Decimal *number = create(heap, 3, 0, value < 0);
   uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-  for (size_t i = 0; magnitude; i++, magnitude /= BASE) number->limbs[i] = (uint32_t)(magnitude % BASE);
+  for (size_t i = 0; magnitude; i++, magnitude /= BASE)
+    number->limbs[i] = (uint32_t)(magnitude % BASE);
   return trim(number);
 }
 
@@ -38,7 +39,8 @@ Decimal *decimal_parse(Heap *heap, Str text) {
     if (text.data[i] == '-') number->negative = true;
     if (text.data[i] == '.') number->scale = place;
     if (!ascii_is_digit(text.data[i])) continue;
-    number->limbs[place / BASE_DIGITS] += (uint32_t)(text.data[i] - '0') * power_of_ten(place % BASE_DIGITS);
+    number->limbs[place / BASE_DIGITS] +=
+        (uint32_t)(text.data[i] - '0') * power_of_ten(place % BASE_DIGITS);
     place++;
   }
   return trim(number);
@@ -56,7 +58,8 @@ int64_t decimal_to_int(Heap *heap, Decimal *number) {
 size_t decimal_digit_count(const Decimal *number) {
   char top[NUMBER_TEXT_MAX];
   if (number->count == 0) return 0;
-  return (number->count - 1) * BASE_DIGITS + number_write_uint(top, number->limbs[number->count - 1]);
+  return (number->count - 1) * BASE_DIGITS +
+         number_write_uint(top, number->limbs[number->count - 1]);
 }
 
 void decimal_write(Buf *out, const Decimal *number) {
@@ -143,7 +146,9 @@ static Decimal *add_signed(Heap *heap, Decimal *a, Decimal *b, bool b_negative) 
   return trim(sum);
 }
 
-Decimal *decimal_add(Heap *heap, Decimal *a, Decimal *b) { return add_signed(heap, a, b, b->negative); }
+Decimal *decimal_add(Heap *heap, Decimal *a, Decimal *b) {
+  return add_signed(heap, a, b, b->negative);
+}
 
 Decimal *decimal_subtract(Heap *heap, Decimal *a, Decimal *b) {
   return add_signed(heap, a, b, !b->negative);
@@ -157,7 +162,8 @@ int decimal_compare(Heap *heap, Decimal *a, Decimal *b) {
 }
 
 Decimal *decimal_multiply(Heap *heap, const Decimal *a, const Decimal *b) {
-  Decimal *product = create(heap, a->count + b->count, size_add(a->scale, b->scale), a->negative != b->negative);
+  Decimal *product =
+      create(heap, a->count + b->count, size_add(a->scale, b->scale), a->negative != b->negative);
   for (size_t i = 0; i < a->count && !work_interrupted(b->count / 4 + 1); i++) {
     if (a->limbs[i] == 0) continue;
     uint64_t carry = 0;
@@ -180,7 +186,8 @@ Decimal *decimal_power(Heap *heap, Decimal *base, uint64_t exponent) {
   return result;
 }
 
-// Adds `factor` times the divisor to the `count` + 1 limbs of `rest`. True if that left their range.
+// Adds `factor` times the divisor to the `count` + 1 limbs of `rest`. True if that left their
+// range.
 static bool add_multiple(uint32_t *rest, const uint32_t *divisor, size_t count, int64_t factor) {
   int64_t carry = 0;
   for (size_t i = 0; i <= count; i++) {
@@ -234,15 +241,18 @@ Decimal *decimal_remainder(Heap *heap, Decimal *a, Decimal *b, size_t scale) {
 Decimal *decimal_sqrt(Heap *heap, Decimal *number, size_t scale) {
   Decimal *square = decimal_rescale(heap, number, size_mul(scale, 2));
   size_t digits = (decimal_digit_count(square) + 1) / 2;
-  Decimal *root = create(heap, digits / BASE_DIGITS + 1, scale, false), *two = decimal_from_int(heap, 2);
+  Decimal *root = create(heap, digits / BASE_DIGITS + 1, scale, false),
+          *two = decimal_from_int(heap, 2);
   root->limbs[root->count - 1] = power_of_ten(digits % BASE_DIGITS);
   for (bool falling = true; falling && root->count > 0 && !work_interrupted(1);) {
     Decimal *next = decimal_divide(heap, square, root, scale);
     decimal_replace(heap, &next, decimal_add(heap, next, root));
     decimal_replace(heap, &next, decimal_divide(heap, next, two, scale));
     falling = compare_limbs(next, root) < 0;
-    if (falling) decimal_replace(heap, &root, next);
-    else decimal_release(heap, next);
+    if (falling)
+      decimal_replace(heap, &root, next);
+    else
+      decimal_release(heap, next);
   }
   decimal_release(heap, square);
   decimal_release(heap, two);

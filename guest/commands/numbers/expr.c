@@ -38,7 +38,9 @@ static bool is_null(Expr *expr, Str text) {
   return text.len == 0 || (is_integer(text) && decimal_parse(expr->heap, text)->count == 0);
 }
 
-static size_t length_of(const Expr *expr, Str text) { return expr->bytes ? text.len : utf8_length(text); }
+static size_t length_of(const Expr *expr, Str text) {
+  return expr->bytes ? text.len : utf8_length(text);
+}
 
 static size_t offset_of(const Expr *expr, Str text, size_t count) {
   return expr->bytes ? MIN(count, text.len) : utf8_offset(text, count);
@@ -53,19 +55,22 @@ static Str text_of_count(Expr *expr, size_t count) {
 static Str match(Expr *expr, Str subject, Str pattern) {
   if (!expr->live || expr->failed) return subject;
   const char *error;
-  Regex *regex = regex_compile(expr->heap, pattern, REGEX_BASIC, expr->bytes ? REGEX_BYTES : 0, &error);
+  Regex *regex =
+      regex_compile(expr->heap, pattern, REGEX_BASIC, expr->bytes ? REGEX_BYTES : 0, &error);
   if (!regex) return fail(expr, "%s", error);
   RegexSpan spans[2];
   bool has_group = regex_group_count(regex) > 0;
   RegexResult result = regex_search(regex, subject, 0, spans, has_group ? 2 : 1);
   if (result == REGEX_FAILED) return fail(expr, "%s", regex_failure(regex));
-  Str found = result == REGEX_MATCH && spans[0].start == 0 ? regex_text(subject, spans[has_group]) : STR("");
+  Str found = result == REGEX_MATCH && spans[0].start == 0 ? regex_text(subject, spans[has_group])
+                                                           : STR("");
   regex_free(regex);
   return has_group ? found : text_of_count(expr, length_of(expr, found));
 }
 
 static size_t first_of(const Expr *expr, Str text, Str characters) {
-  for (size_t position = 1; text.len > 0 && !work_interrupted(characters.len / 32 + 1); position++) {
+  for (size_t position = 1; text.len > 0 && !work_interrupted(characters.len / 32 + 1);
+       position++) {
     size_t size = offset_of(expr, text, 1);
     if (str_find(characters, str_take(text, size))) return position;
     text = str_drop(text, size);
@@ -74,7 +79,8 @@ static size_t first_of(const Expr *expr, Str text, Str characters) {
 }
 
 static size_t count_from(Expr *expr, Str text) {
-  int64_t count = is_integer(text) ? decimal_to_int(expr->heap, decimal_parse(expr->heap, text)) : 0;
+  int64_t count =
+      is_integer(text) ? decimal_to_int(expr->heap, decimal_parse(expr->heap, text)) : 0;
   return count < 0 ? 0 : (size_t)MIN(count, INT32_MAX);
 }
 
@@ -135,11 +141,16 @@ static Str calculate(Expr *expr, char sign, Str left, Str right) {
   Heap *heap = expr->heap;
   Decimal *a = decimal_parse(heap, left), *b = decimal_parse(heap, right);
   Buf text = {.heap = heap};
-  if (sign == '+') decimal_write(&text, decimal_add(heap, a, b));
-  else if (sign == '-') decimal_write(&text, decimal_subtract(heap, a, b));
-  else if (sign == '*') decimal_write(&text, decimal_multiply(heap, a, b));
-  else if (b->count == 0) return fail(expr, "%s", "division by zero");
-  else decimal_write(&text, (sign == '/' ? decimal_divide : decimal_remainder)(heap, a, b, 0));
+  if (sign == '+')
+    decimal_write(&text, decimal_add(heap, a, b));
+  else if (sign == '-')
+    decimal_write(&text, decimal_subtract(heap, a, b));
+  else if (sign == '*')
+    decimal_write(&text, decimal_multiply(heap, a, b));
+  else if (b->count == 0)
+    return fail(expr, "%s", "division by zero");
+  else
+    decimal_write(&text, (sign == '/' ? decimal_divide : decimal_remainder)(heap, a, b, 0));
   return buf_view(&text);
 }
 
