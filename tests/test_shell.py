@@ -116,10 +116,17 @@ trap 'echo bye' EXIT; true & alias a=b; [[ ab =~ (a)b ]]
     "ending", ["f 1", "f 1; echo ${u?}", "f 1; if", "f 1; while :; do f 1 | f 1; f 1; done"]
 )
 def test_runs_leak_nothing_however_they_end(ending):
-    runs = ["-c", BUSY + ending + "\n"] * 10 + ["-c", "x= w=", "-m"]
+    runs = ["-c", BUSY + ending + "\n"] * 10 + ["-c", "x= w=; (:)", "-m"]
     report = run_native("-t", "0.02", *runs * 3).stderr
     _, second, third = re.findall(r"allocated: (\d+)", report)
     assert second == third
+
+
+def test_many_runs_fit_in_the_smallest_memory():
+    with Sandbox(limits=Limits(memory=16 << 20)) as sandbox:
+        for i in range(100_000):
+            script = f"f() {{ local v{i}=$(echo {i:0200}); n=$((n + 1)); }}; f; echo $n"
+            assert sandbox.run(script, "shell").stdout == f"{i + 1}\n"
 
 
 STATE = r"""
@@ -134,7 +141,8 @@ E
 esac; }; export -f f; declare() { builtin declare "$@"; }; readonly -f declare; enable -n hash
 """
 SHOW = r"""
-declare -p m none a n r k v unset_one HOME IFS PATH PWD OLDPWD; echo "[$RANDOM]"; declare -f
+declare -p m none a n r k v unset_one HOME IFS PATH PWD OLDPWD 2>/dev/null
+echo "[$RANDOM]"; declare -f
 f a; alias; \shopt -s; umask; dirs; pwd; enable -n
 """
 
@@ -144,4 +152,5 @@ def test_exported_state_makes_the_same_shell():
     original = run_native("-c", f"exec >/dev/null{STATE}", "-c", SHOW)
     restored = run_native("-c", "mkdir -p d/e", "-c", exported, "-c", SHOW)
     assert "/workspace/d/e" in original.stdout
-    assert (restored.stdout, restored.stderr) == (original.stdout, original.stderr)
+    assert restored.stdout == original.stdout
+    assert restored.stderr == ""

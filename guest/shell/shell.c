@@ -35,6 +35,7 @@ void shell_start(Str script) {
   sh->name = sh_text(STR("bash"));
   // It looks like a script's file, so that `[[ ${BASH_SOURCE[0]} == "$0" ]] && main` runs.
   sh_push_caller(sh, text_retain(sh_name_main), sh->name)->is_script = true;
+  sh->caller->is_run = true;
   if (lasting.place.folder) {
     place_release(&task->place);
     task->place = lasting.place;

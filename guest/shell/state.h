@@ -52,7 +52,8 @@ typedef struct Caller {
   struct Caller *outer;
   Text name, file;
   int line; // of the call
-  bool is_script;
+  bool is_script; // the outermost, rather than a call
+  bool is_run;    // a script without a file, which FUNCNAME leaves out
 } Caller;
 
 // What a subshell shares with its parent, and what the sandbox's own shell keeps between runs.

@@ -40,17 +40,20 @@ static unsigned function_attributes(const Function *function) {
          (function->exported ? VAR_EXPORT : 0);
 }
 
+static void show_function_attributes(Shell *sh, const Function *function) {
+  out_text(sh->task, "declare -f");
+  sh_print_attributes(&sh->task->out, &(Var){.flags = (uint16_t)function_attributes(function)});
+  out_printf(sh->task, " %s\n", function->ast->name);
+}
+
 static void list_functions(Shell *sh, unsigned required, bool names_only) {
   Texts names = sh_table_names(sh->heap, sh->state.functions);
   for (size_t i = 0; i < names.count; i++) {
     const Function *function = table_get(sh->state.functions, names.items[i]);
-    Var attributes = {.flags = (uint16_t)function_attributes(function)};
-    if (required && !(attributes.flags & required)) continue;
+    unsigned attributes = function_attributes(function);
+    if (required && !(attributes & required)) continue;
     if (!names_only) sh_show_function(sh, function);
-    if (!names_only && !attributes.flags) continue;
-    out_text(sh->task, "declare -f");
-    sh_print_attributes(&sh->task->out, &attributes);
-    out_printf(sh->task, " %s\n", names.items[i]);
+    if (names_only || attributes) show_function_attributes(sh, function);
   }
   vec_free(sh->heap, &names);
 }
@@ -70,10 +73,13 @@ static int declare_function(const Request *request, Text name) {
     changed->readonly |= (flags & VAR_READONLY) != 0;
   } else if (!has(request->args, 'F')) {
     sh_show_function(sh, function);
+    if (has(request->args, 'p') && function_attributes(function)) show_function_attributes(sh, function);
+  } else if (has(request->args, 'p')) {
+    show_function_attributes(sh, function);
   } else if (shopt_on(sh, SHOPT_extdebug)) {
     out_printf(sh->task, "%s %d %s\n", name, function->ast->line, function->file);
   } else {
-    out_printf(sh->task, "%s%s\n", has(request->args, 'p') ? "declare -f " : "", name);
+    out_printf(sh->task, "%s\n", name);
   }
   return 0;
 }

@@ -60,7 +60,7 @@ Function *sh_edit_function(Shell *sh, Text name) {
 
 Caller *sh_push_caller(Shell *sh, Text name, Text file) {
   Caller *caller = heap_alloc(&sh_heap, sizeof *caller);
-  *caller = (Caller){1, sh->caller, name, text_retain(file), sh->line, false};
+  *caller = (Caller){1, sh->caller, name, text_retain(file), sh->line, false, false};
   return sh->caller = caller;
 }
 

@@ -107,8 +107,11 @@ static bool copy_fd(Shell *sh, const Redirect *redirect, Text target) {
   if (fd == redirect->fd && !redirect->variable) return true;
   File *file = fd < FDS_MAX ? task_fd(sh->task, (int)fd) : NULL;
   if (!file) return fail(sh, target, ERR_BADF);
+  // Bash puts a moved descriptor back only if the one that it moved to was open.
+  bool returns = redirect->fd < FDS_MAX && task_fd(sh->task, redirect->fd);
   if (!install(sh, redirect, file)) return false;
-  if (moves) task_set_fd(sh->task, (int)fd, NULL);
+  if (moves && returns) sh_replace_fd(sh, (int)fd, NULL);
+  if (moves && !returns) task_set_fd(sh->task, (int)fd, NULL);
   return true;
 }
 

@@ -115,6 +115,7 @@ Param *sh_parse_param(Parser *parser, bool quoted) {
   if (len == 0) return NULL;
   param->name = sh_program_text(parser->program, str_take(parser_rest(parser), len));
   parser->at += len;
+  while (accept(parser, "\\\n")) continue;
   if (peek(parser) == '[' && !parse_subscript(parser, param)) return NULL;
   if (prefix == '#') {
     param->kind = PARAM_LENGTH;

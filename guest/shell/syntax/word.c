@@ -73,6 +73,17 @@ static void read_double_quoted(Builder *builder) {
   if (!accept(parser, "\"")) sh_parser_unclosed(parser, start, '"');
 }
 
+// `<file` is special, which the compiler can only see in a tree.
+static void parse_early(const Parser *parser, Part *part) {
+  Parser inner = parser_within(parser, text_view(part->text));
+  Ast *body = sh_parse_line(&inner);
+  if (body && !peek(&inner)) {
+    part->kind = PART_COMMAND;
+    part->body = body;
+  }
+  text_release(inner.spliced);
+}
+
 static void read_backquoted(Builder *builder, bool quoted, bool in_double_quotes) {
   Parser *parser = builder->parser;
   size_t start = parser->at++;
@@ -84,6 +95,7 @@ static void read_backquoted(Builder *builder, bool quoted, bool in_double_quotes
   }
   part->text = sh_program_text(parser->program, buf_view(&builder->text));
   builder->text.len = 0;
+  if (str_starts(str_trim(text_view(part->text)), STR("<"))) parse_early(parser, part);
   if (!accept(parser, "`")) sh_parser_unclosed(parser, start, '`');
 }
 

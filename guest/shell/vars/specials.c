@@ -153,6 +153,7 @@ static void read_callers(const Shell *sh, Special special, Array **array) {
   if (special == SPECIAL_FUNCNAME && !sh->function_level) return;
   sh_array_own(array);
   for (const Caller *caller = sh->caller; caller; caller = caller->outer) {
+    if (special == SPECIAL_FUNCNAME && caller->is_run) break;
     work_spend(1);
     sh_array_push(array, special == SPECIAL_FUNCNAME ? text_retain(caller->name)
                          : special == SPECIAL_SOURCE ? text_retain(caller->file)
