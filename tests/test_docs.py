@@ -1,0 +1,31 @@
+"""The examples in the README and docs/ run. A `# Output:` comment states what a block prints."""
+
+import re
+import sys
+import types
+
+import pytest
+
+from runners import ROOT
+
+BLOCK = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if BLOCK.search(p.read_text())], ids=lambda p: p.name)
+def test_examples(page, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    module = types.ModuleType("example")
+    monkeypatch.setitem(sys.modules, "example", module)
+    for block in BLOCK.findall(page.read_text()):
+        exec(compile(block, str(page), "exec"), vars(module))
+        printed = capsys.readouterr().out
+        if stated := block.partition("# Output:\n")[2]:
+            assert printed.strip() == re.sub(r"^# ?", "", stated, flags=re.MULTILINE).strip()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []

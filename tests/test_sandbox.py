@@ -1,0 +1,194 @@
+"""Runs, files, stepping and the tool for agents."""
+
+import asyncio
+import pickle
+
+import pytest
+
+from amla_sandbox import ExecutionError, Sandbox, ToolError, create_sandbox_tool
+
+
+def test_a_result(sandbox):
+    result = sandbox.run(r"printf 'a\xff'; echo é >&2; exit 3", "bash")
+    assert (result.stdout_bytes, result.stdout, result.stderr) == (b"a\xff", "a\ufffd", "é\n")
+    assert (result.exit_code, result.success, result.limit) == (3, False, None)
+    assert sandbox.result == result == pickle.loads(pickle.dumps(result))
+
+
+def test_a_failure_raises_from_execute_and_shell(sandbox):
+    with pytest.raises(ExecutionError, match="oops") as raised:
+        sandbox.execute("console.log(1); throw new Error('oops')")
+    assert raised.value.result.stdout == "1\n"
+
+
+def test_bad_calls_leave_the_sandbox_usable(sandbox):
+    with pytest.raises(ValueError, match="python"):
+        sandbox.run("print(1)", "python")
+    with pytest.raises(TypeError):
+        sandbox.run(None)
+    with pytest.raises(TypeError):
+        sandbox.run("cat", stdin=5)
+    assert sandbox.shell("echo fine") == "fine\n"
+
+
+SHELL = [
+    "echo 1",
+    "x=1; echo $x",
+    "# a comment (really)\necho 1",
+    "f() { echo 1; }; f",
+    "function f() {\n  echo 1\n}\nf",
+    "function f { echo 1; }; f",
+    "for ((i=1;i<2;i++)); do echo $i; done",
+    "if (true); then echo 1; fi",
+    "let x=1; echo $x",
+    "(echo 1)",
+    "{ echo 1; }",
+    "[ a ] && echo 1",
+    "export A=1; echo $A",
+    "a=(1 2); echo $a",
+    "type cd >/dev/null && echo 1",
+    "node -e 'const a = 1; console.log(a)'",
+    "cat <<EOF | wc -l\nconst a = () => 1;\nEOF",
+    "/usr/bin/echo 1",
+    "j='{}'\necho 1",
+    "j={}; echo 1",
+    "list=[1]; echo ${list:1:1}",
+]
+JAVASCRIPT = [
+    "console.log(1)",
+    "\ufeffconsole.log(1)",
+    "// echo\nreturn 1",
+    "let x=1; console.log(x)",
+    "x = 1; console.log(x)",
+    "x=1;console.log(x)",
+    "function f() {\n  return 1\n}\nconsole.log(f())",
+    "for (const done of [1]) console.log(done)",
+    "if (true) { console.log(1) }",
+    "[1].forEach(x => console.log(x))",
+    "(async () => { console.log(1) })()",
+    "(function () { console.log(1) })()",
+    "'use strict'; console.log(1)",
+    "type A = number; const a: A = 1; console.log(a)",
+    "import fs from 'fs'; console.log(1)",
+    "await shell('echo 1').then(r => console.log(+r))",
+    "#!/usr/bin/env node\nconsole.log(1)",
+    "sort = [1]; console.log(sort[0])",
+    "process.stdout.write('1\\n')",
+    "{ const a = 1; console.log(a) }",
+    "Promise\n  .resolve(1).then(console.log)",
+]
+
+
+@pytest.mark.parametrize("script", SHELL + JAVASCRIPT)
+def test_the_language_is_detected(sandbox, script):
+    result = sandbox.run(script)
+    assert (result.stdout, result.stderr) == ("1\n", "")
+
+
+def test_what_lasts_between_runs(sandbox):
+    sandbox.shell("v=1; f() { echo $v $PWD; }; cd /tmp; set -e; trap 'echo bye' EXIT; exit")
+    assert sandbox.shell("false; f") == "1 /tmp\n"
+    sandbox.execute("const a = 1; let b = 2")
+    assert sandbox.execute("const a = 10; return a + b") == "12\n"
+
+
+def test_background_jobs_end_with_their_run(sandbox):
+    result = sandbox.run("(sleep 0.01; echo late > f) & echo now")
+    assert result.success and "background jobs" in result.stderr
+    assert sandbox.shell("sleep 0.03; ls") == ""
+
+
+def test_pipes_stream(sandbox):
+    script = "yes | head -1; yes | head -c 600M | wc -c; cat /dev/zero | true; echo ${PIPESTATUS[0]}"
+    assert sandbox.shell(script) == f"y\n{600 << 20}\n141\n"
+
+
+def test_stdin_env_and_streamed_output():
+    pieces = []
+    script = r"cat; echo $WHO >&2; printf '\xc3'; printf '\xa9'"
+    Sandbox(env={"WHO": "me"}).run(script, stdin="in", on_output=lambda *piece: pieces.append(piece))
+    assert pieces == [("stdout", "in"), ("stderr", "me\n"), ("stdout", "é")]
+
+
+def test_an_exception_in_on_output_ends_the_run(sandbox):
+    with pytest.raises(ZeroDivisionError):
+        sandbox.run("yes", on_output=lambda *_: 1 / 0)
+    assert sandbox.shell("echo fine") == "fine\n"
+
+
+def test_files(sandbox):
+    fs = sandbox.fs
+    fs.write("a/b/é.bin", bytes(range(256)))
+    fs.mkdir("/tmp/x/y")
+    assert fs.read("/workspace/a/b/é.bin") == bytes(range(256))
+    assert (fs.list(), fs.list("a/b"), fs.list("/tmp/x")) == (["a"], ["é.bin"], ["y"])
+    assert fs.stat("a/b/é.bin").size == 256 and fs.stat("a").is_dir
+    for action, error in [
+        (lambda: fs.read("missing"), FileNotFoundError),
+        (lambda: fs.read("a"), IsADirectoryError),
+        (lambda: fs.write("a/b/é.bin/c", ""), NotADirectoryError),
+        (lambda: fs.write("/etc/x", ""), OSError),
+        (lambda: fs.write("a\0b", ""), OSError),
+        (lambda: fs.remove("a"), OSError),
+    ]:
+        with pytest.raises(error):
+            action()
+    fs.remove("a", recursive=True)
+    assert not fs.exists("a")
+
+
+def test_only_two_folders_are_writable(sandbox):
+    result = sandbox.run("touch /x /usr/bin/x /dev/x; rm /usr/bin/cat; mv /tmp t; touch /tmp/a b")
+    assert result.stderr.count("Read-only file system") == 5 and result.success
+
+
+def test_nothing_of_a_closed_sandbox_reaches_the_next():
+    for _ in range(3):
+        with Sandbox() as sandbox:
+            assert sandbox.shell("echo ${secret-none}; ls; secret=1; touch f") == "none\n"
+            assert sandbox.execute("console.log(typeof s); var s = 1") == "undefined\n"
+    with pytest.raises(RuntimeError, match="closed"):
+        sandbox.run("echo")
+
+
+def test_each_sandbox_has_its_own_randomness():
+    assert len({Sandbox().execute("return Math.random()") for _ in range(5)}) == 5
+    assert len({Sandbox().shell("echo $RANDOM$RANDOM") for _ in range(5)}) == 5
+
+
+def test_stepping_hands_out_calls_together_and_takes_answers_in_any_order():
+    sandbox = Sandbox(tools={"f": lambda n: None})
+    sandbox.start("for (const n of [1, 2, 3]) f({n}).then(console.log, e => console.log(e.message))")
+    first, second, third = iter(sandbox.step, None)
+    assert sandbox.has_work() and sandbox.result is None
+    with pytest.raises(RuntimeError, match="in progress"):
+        sandbox.run("echo")
+    sandbox.resume("latest")
+    sandbox.resume(ToolError("no"), first)
+    sandbox.resume(second.params, second)
+    with pytest.raises(RuntimeError):
+        sandbox.resume(0, third)
+    assert sandbox.result.stdout == "latest\nno\n{ n: 2 }\n" and not sandbox.has_work()
+
+
+def test_a_stepped_run_can_be_cancelled():
+    sandbox = Sandbox(tools={"f": lambda: None})
+    sandbox.start("tool f")
+    assert sandbox.step()
+    sandbox.cancel()
+    assert sandbox.result.limit == "cancelled" and sandbox.shell("echo 1") == "1\n"
+
+
+def test_the_tool_shows_stderr_and_the_status():
+    tool = create_sandbox_tool()
+    assert tool.run("printf a; echo b >&2; exit 2") == "a\n[stderr]\nb\n[exit status 2]"
+    assert asyncio.run(tool.arun("echo 1")) == "1\n"
+
+
+def test_long_output_goes_to_a_file():
+    tool = create_sandbox_tool()
+    for number in 1, 2:
+        shown = tool.run("seq 100000")
+        assert len(shown) <= 16_000 and shown.startswith("1\n") and shown.endswith("100000\n")
+        assert f"/tmp/output-{number}.txt" in shown
+    assert tool.run("wc -l < /tmp/output-1.txt") == "100000\n"
