@@ -1,7 +1,7 @@
 """Link the guest: link_guest.py OUT OBJECT...
 
-`zig cc` puts the C library before the program, which then cannot replace any of it. So this asks zig
-where its libraries are, and runs its linker with the guest first.
+`zig cc` puts the C library before the program, which then cannot replace any of it. So this asks
+zig where its libraries are, and runs its linker with the guest first.
 """
 
 import os

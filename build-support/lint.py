@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -22,8 +23,9 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     for build in ("build/wasm", "build/native"):
         for entry in json.loads(Path(build, "compile_commands.json").read_text()):
             builds[os.path.relpath(entry["file"])] = build
-    # gcc's sanitizer flags mean nothing to the checks.
+    # gcc's sanitizers and zig's names for targets mean nothing to clang-tidy.
     extra = ["--quiet", "--extra-arg=-fno-sanitize=all", "--extra-arg=-Wno-error"]
+    extra.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
     return [["clang-tidy", "-p", builds[file], *extra, file] for file in files if file in builds]
 
 

@@ -50,7 +50,7 @@ def boot(module_bytes: bytes) -> bytes:
     config.cranelift_opt_level = "none"
     if platform.machine() == "x86_64":
         # wasmtime's baseline compiler, which its Python binding has no name for, is far quicker.
-        wasmtime._ffi.wasmtime_config_strategy_set(config.ptr(), 2)  # type: ignore[attr-defined]
+        wasmtime._ffi.wasmtime_config_strategy_set(config.ptr(), 2)
     store = wasmtime.Store(wasmtime.Engine(config))
     module = wasmtime.Module(store.engine, module_bytes)
     linker = wasmtime.Linker(store.engine)

@@ -80,9 +80,7 @@ static AmlaLanguage judge_keyword(Str word, Str rest, Str line) {
 }
 
 static AmlaLanguage judge_assignment(Str value) {
-  if (starts_with_one_of(value, "[{") || str_starts(value, STR("await ")) ||
-      str_starts(value, STR("new ")))
-    return JAVASCRIPT;
+  if (str_starts(value, STR("await ")) || str_starts(value, STR("new "))) return JAVASCRIPT;
   return starts_with_one_of(value, "$(") ? SHELL : UNDECIDED;
 }
 
@@ -106,6 +104,7 @@ static AmlaLanguage judge_word(Str text, Str word) {
   if (is_among(word, "if while for function let type export declare return"))
     return judge_keyword(word, rest, line);
   if (starts_with_one_of(str_trim(str_drop(line, word.len)), "(")) return judge_call(rest);
+  if (str_starts(rest, STR("= ")) && !is_among(word, "echo printf")) return JAVASCRIPT;
   if (vfs_find_command(word) || is_among(word, "cd set local read case until trap shopt source"))
     return SHELL;
   if (rest.data != touching.data && (starts_with_one_of(rest, "=") || str_starts(rest, STR("+="))))
@@ -125,6 +124,7 @@ static AmlaLanguage judge(Str text) {
   if (str_starts(text, STR("#!")))
     return has(line, "node") || has(line, "deno") || has(line, "bun") ? JAVASCRIPT : SHELL;
   if (str_starts(text, STR("//")) || str_starts(text, STR("/*"))) return JAVASCRIPT;
+  if (starts_with_one_of(text, ".")) return judge_dotted(text);
   if (starts_with_one_of(text, "["))
     return starts_with_one_of(str_drop(text, 1), " ") || str_starts(text, STR("[[ "))
                ? (has(line, "].") ? UNDECIDED : SHELL)

@@ -8,10 +8,10 @@ import sys
 
 import pytest
 import wasmtime
+from runners import ROOT
 from wasmtime import _bindings
 
 from amla_sandbox import _runtime, precompile_module
-from runners import ROOT
 
 
 def module_interface():
@@ -38,19 +38,26 @@ def test_the_guest_imports_only_what_the_abi_declares():
     imports, exports = module_interface()
     declared = re.findall(r"^AMLA_IMPORT\((\w+)\)", (ROOT / "abi/abi.h").read_text(), re.MULTILINE)
     assert imports == {f"amla.{name}" for name in declared}
-    assert imports - {"amla.read"} == {f"amla.{n}" for n in ("output", "clock", "random", "should_stop", "abort")}
+    assert imports - {"amla.read"} == {
+        f"amla.{n}" for n in ("output", "clock", "random", "should_stop", "abort")
+    }
     assert exports == {"memory", "reserve", "handle"}
 
 
 SIZES = {"void": 0, "bool": 1, "uint8_t": 1, "size_t": 8, "uint64_t": 8, "int64_t": 8}
-DECLARED = re.findall(r"X\((.+?), (\w+), \((.*)\)\)", (ROOT / "host/engine/wasmtime_api.h").read_text())
+DECLARED = re.findall(
+    r"X\((.+?), (\w+), \((.*)\)\)", (ROOT / "host/engine/wasmtime_api.h").read_text()
+)
 
 
 @pytest.mark.parametrize(("result", "name", "parameters"), DECLARED, ids=[d[1] for d in DECLARED])
 def test_declarations_match_the_installed_wasmtime(result, name, parameters):
     theirs = getattr(_bindings, f"_{name}")
     ours = [8 if "*" in kind else SIZES[kind] for kind in [result, *parameters.split(", ")]]
-    sizes = [ctypes.sizeof(kind) if kind else 0 for kind in [theirs.restype, *(theirs.argtypes or [None])]]
+    sizes = [
+        ctypes.sizeof(kind) if kind else 0
+        for kind in [theirs.restype, *(theirs.argtypes or [None])]
+    ]
     assert ours == sizes
 
 
@@ -118,7 +125,9 @@ def overwrite(path):
         file.write(b"\xcc" * 64)
 
 
-@pytest.mark.parametrize("spoil", [lambda p: os.chmod(p, 0o666), lambda p: os.truncate(p, 99), overwrite])
+@pytest.mark.parametrize(
+    "spoil", [lambda p: os.chmod(p, 0o666), lambda p: os.truncate(p, 99), overwrite]
+)
 def test_a_cached_file_that_is_damaged_or_open_to_others_is_replaced(load, spoil):
     path, _ = stored = load()
     spoil(path)
@@ -132,6 +141,10 @@ def test_a_folder_that_others_can_write_is_not_used(load):
 
 
 def test_a_first_result_imports_nothing_slow():
-    code = "import sys; before = set(sys.modules); import amla_sandbox as a; a.Sandbox().run('echo')\n"
+    code = (
+        "import sys; before = set(sys.modules); import amla_sandbox as a; a.Sandbox().run('echo')\n"
+    )
     code += "print(*(name for name in set(sys.modules) - before if 'amla' not in name))"
-    assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) <= {"_contextvars"}
+    assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) <= {
+        "_contextvars"
+    }

@@ -34,7 +34,9 @@ class Handled:
 
     def allows(self, method, arguments="{}"):
         before = len(self.calls)
-        self.sandbox.fs.write("arguments", arguments if type(arguments) is str else json.dumps(arguments))
+        self.sandbox.fs.write(
+            "arguments", arguments if type(arguments) is str else json.dumps(arguments)
+        )
         result = self.sandbox.run(f"tool '{method}' --json - < arguments", "shell")
         assert len(self.calls) - before == result.success, result
         return result.success
@@ -151,7 +153,9 @@ def test_not_exists():
     assert gate.allows("f") and not gate.allows("f", {"admin": False})
 
 
-@pytest.mark.parametrize("text", ['{"a": 9, "a": 1}', '{"a": -1e999}', '{"a": NaN}', "[1]", '{"a": 1}x'])
+@pytest.mark.parametrize(
+    "text", ['{"a": 9, "a": 1}', '{"a": -1e999}', '{"a": NaN}', "[1]", '{"a": 1}x']
+)
 def test_arguments_that_could_be_read_two_ways_are_refused(text):
     assert not Handled(MethodCapability("f", [Param("a") <= 5])).allows("f", text)
 
@@ -213,12 +217,20 @@ def with_decimal(amount: Decimal):
         (with_default, "amount", "--amount 5", 5, ""),
         (with_object_default, "amount", "--amount 5", 5, ""),
         (with_dataclass, "order/amount", "--order '{\"amount\": 5}'", 5, "--order {}"),
-        (with_model, "order/amount", "--order '{\"amount\": 50}'", 100, "--order '{\"amount\": 51}'"),
-        (with_decimal, "amount", "--json '{\"amount\": \"99.5\"}'", 99.5, "--amount 100.01"),
+        (
+            with_model,
+            "order/amount",
+            "--order '{\"amount\": 50}'",
+            100,
+            "--order '{\"amount\": 51}'",
+        ),
+        (with_decimal, "amount", '--json \'{"amount": "99.5"}\'', 99.5, "--amount 100.01"),
     ],
 )
 def test_the_checked_value_is_the_one_the_tool_sees(function, param, allowed, seen, denied):
-    sandbox = Sandbox(tools={"f": function}, capabilities=[MethodCapability("f", Param(param) <= 100)])
+    sandbox = Sandbox(
+        tools={"f": function}, capabilities=[MethodCapability("f", Param(param) <= 100)]
+    )
     assert json.loads(sandbox.shell(f"tool f {allowed}")) == seen
     with pytest.raises(CapabilityError):
         sandbox.shell(f"tool f {denied}")
@@ -299,7 +311,9 @@ def test_denied_calls_and_questions_change_no_budget():
 def test_recovery_changes_no_budget_and_repeats_no_call():
     gate = Handled(MethodCapability("f", max_calls=3), limits=Limits(memory=32 << 20))
     assert gate.allows("f")
-    result = gate.sandbox.run("await f({n: 2}); const a = []; for (;;) a.push(new Array(1e5).fill(0))")
+    result = gate.sandbox.run(
+        "await f({n: 2}); const a = []; for (;;) a.push(new Array(1e5).fill(0))"
+    )
     assert result.rolled_back and 'f {"n":2}' in result.stderr
     assert len(gate.calls) == 2
     assert gate.allows("f") and not gate.allows("f")
@@ -337,8 +351,14 @@ LIMITED = MethodCapability("with_default", [Param("amount") <= 1])
         (lambda: with_shorthand(max_calls=1, capabilities=[]), "either"),
         (lambda: with_policy(MethodCapability("*", Param("order/x") == 1)), "no parameter"),
         (lambda: with_policy(LIMITED, MethodCapability("**")), "no effect"),
-        (lambda: with_policy(MethodCapability("*"), MethodCapability("*", max_calls=1)), "no effect"),
-        (lambda: with_policy(LIMITED, MethodCapability("with_default", LIMITED.constraints, 1)), "no effect"),
+        (
+            lambda: with_policy(MethodCapability("*"), MethodCapability("*", max_calls=1)),
+            "no effect",
+        ),
+        (
+            lambda: with_policy(LIMITED, MethodCapability("with_default", LIMITED.constraints, 1)),
+            "no effect",
+        ),
         (lambda: MethodCapability("get_*"), "not a pattern"),
         (lambda: MethodCapability("a", max_calls=-1), "max_calls"),
         (lambda: MethodCapability("a", max_calls=True), "max_calls"),
@@ -365,6 +385,10 @@ def test_each_call_and_its_outcome_are_audited():
     gate.sandbox.run("tool f --n 1; tool f --n 2")
     start, allowed, outcome, denied, end = gate.sandbox.audit
     assert (start.type, outcome.type, end.type) == ("run_start", "tool_result", "run_end")
-    assert (allowed.type, allowed.data["params"], allowed.data["allowed"]) == ("tool_call", {"n": 1}, True)
+    assert (allowed.type, allowed.data["params"], allowed.data["allowed"]) == (
+        "tool_call",
+        {"n": 1},
+        True,
+    )
     assert (denied.data["method"], denied.data["allowed"]) == ("f", False)
     assert start.timestamp <= end.timestamp

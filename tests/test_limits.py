@@ -39,7 +39,10 @@ def test_a_limit_is_named_and_the_sandbox_goes_on(script, limit):
     result = sandbox.run(script)
     assert result.limit == limit and limit in result.stderr and not result.success
     assert "caught" not in result.stdout
-    assert sandbox.shell("cat /workspace/{host,shell}.txt; echo $name") == "from the host\nkept\nvalue\n"
+    assert (
+        sandbox.shell("cat /workspace/{host,shell}.txt; echo $name")
+        == "from the host\nkept\nvalue\n"
+    )
     assert sandbox.execute("return earlier()") == "42\n"
 
 
@@ -93,7 +96,11 @@ def test_waiting_for_a_tool_has_its_own_limit():
         await asyncio.sleep(seconds)
 
     tools = {"wait": wait, "block": lambda: time.sleep(0.4)}
-    assert Sandbox(tools=tools, limits=Limits(timeout=0.3)).run("tool wait --seconds 0.4 && tool block").success
+    assert (
+        Sandbox(tools=tools, limits=Limits(timeout=0.3))
+        .run("tool wait --seconds 0.4 && tool block")
+        .success
+    )
     result = Sandbox(tools=tools, limits=Limits(tool_timeout=0.05)).run("tool wait --seconds 100")
     assert result.limit == "tool_timeout"
 

@@ -55,7 +55,10 @@ def test_a_function_is_a_tool_in_both_languages():
     shown = bash.run("const w = await get_weather({city: 'SF'}); console.log(w);")
     assert shown == "{ city: 'SF', temp: 72, conditions: 'sunny' }\n"
     assert json.loads(bash.run("tool get_weather --city SF")) == get_weather("SF")
-    assert bash.run("\n    tool get_weather --city \"Tokyo\" | jq '.temp'\n", language="shell") == "72\n"
+    assert (
+        bash.run("\n    tool get_weather --city \"Tokyo\" | jq '.temp'\n", language="shell")
+        == "72\n"
+    )
 
 
 def test_an_indented_script_with_two_calls():
@@ -85,7 +88,9 @@ def test_objects_are_namespaces_and_javascript_uses_the_shell():
 
 def test_a_pipeline_over_several_lines():
     bash = create_bash_tool()
-    bash.sandbox.fs.write("logs.json", '[{"level": "error"}, {"level": "info"}, {"level": "error"}]')
+    bash.sandbox.fs.write(
+        "logs.json", '[{"level": "error"}, {"level": "info"}, {"level": "error"}]'
+    )
     counted = bash.run("""# count the errors
 cat /workspace/logs.json |
     jq '.[] | select(.level == "error")' |
@@ -172,7 +177,8 @@ def test_files_last_between_runs():
     sandbox.execute("""// first
         const result = await expensive_computation();
         await fs.writeFile('/workspace/cache.json', JSON.stringify(result));""")
-    shown = sandbox.execute("""const cached = JSON.parse(await fs.readFile('/workspace/cache.json'));
+    shown = sandbox.execute("""
+        const cached = JSON.parse(await fs.readFile('/workspace/cache.json'));
         console.log("Using cached:", cached.length, "items");""")
     assert shown == "Using cached: 3 items\n"
 

@@ -99,14 +99,18 @@ def test_background_jobs_end_with_their_run(sandbox):
 
 
 def test_pipes_stream(sandbox):
-    script = "yes | head -1; yes | head -c 600M | wc -c; cat /dev/zero | true; echo ${PIPESTATUS[0]}"
+    script = (
+        "yes | head -1; yes | head -c 600M | wc -c; cat /dev/zero | true; echo ${PIPESTATUS[0]}"
+    )
     assert sandbox.shell(script) == f"y\n{600 << 20}\n141\n"
 
 
 def test_stdin_env_and_streamed_output():
     pieces = []
     script = r"cat; echo $WHO >&2; printf '\xc3'; printf '\xa9'"
-    Sandbox(env={"WHO": "me"}).run(script, stdin="in", on_output=lambda *piece: pieces.append(piece))
+    Sandbox(env={"WHO": "me"}).run(
+        script, stdin="in", on_output=lambda *piece: pieces.append(piece)
+    )
     assert pieces == [("stdout", "in"), ("stderr", "me\n"), ("stdout", "é")]
 
 
@@ -158,7 +162,9 @@ def test_each_sandbox_has_its_own_randomness():
 
 def test_stepping_hands_out_calls_together_and_takes_answers_in_any_order():
     sandbox = Sandbox(tools={"f": lambda n: None})
-    sandbox.start("for (const n of [1, 2, 3]) f({n}).then(console.log, e => console.log(e.message))")
+    sandbox.start(
+        "for (const n of [1, 2, 3]) f({n}).then(console.log, e => console.log(e.message))"
+    )
     first, second, third = iter(sandbox.step, None)
     assert sandbox.has_work() and sandbox.result is None
     with pytest.raises(RuntimeError, match="in progress"):

@@ -68,17 +68,21 @@ def received(hint, words):
         (list[int], "--value '[1, 2]'", [1, 2]),
         (set[int], "--value 1", {1}),
         (tuple[int, Color], "--value '[1, \"red\"]'", (1, Color.RED)),
-        (dict[int, str], "--value '{\"1\": \"a\"}'", {1: "a"}),
+        (dict[int, str], '--value \'{"1": "a"}\'', {1: "a"}),
         (Literal["1", "2"], "--value 1", "1"),
         (datetime.date, "--value 2024-02-29", datetime.date(2024, 2, 29)),
         (Decimal, "--value 0.1", Decimal("0.1")),
         (bytes, "--value aGk=", b"hi"),
         (Point, "--value '{\"x\": 1}'", {"x": 1}),
-        (Tree, """--json '{"value": {"size": 1, "children": [{"size": 2}]}}'""", Tree(1, [Tree(2)])),
+        (
+            Tree,
+            """--json '{"value": {"size": 1, "children": [{"size": 2}]}}'""",
+            Tree(1, [Tree(2)]),
+        ),
         (User | None, """--value '{"name": "a", "tags": ["red"]}'""", User(name="a", tags=["red"])),
         (object, "--value 02134", "02134"),
         (object, "--value 12", 12),
-        (str, "--json - <<< '{\"value\": \"é\"}'", "é"),
+        (str, '--json - <<< \'{"value": "é"}\'', "é"),
     ],
 )
 def test_arguments_are_converted_by_the_schema(hint, words, value):
@@ -102,7 +106,7 @@ def test_arguments_are_converted_by_the_schema(hint, words, value):
         (Color, "--value blue", "one of"),
         (Annotated[int, pydantic.Field(ge=1)], "--value 0", "at least 1"),
         (datetime.date, "--value soon", "'value': Invalid isoformat"),
-        (list[Point], "--value '[{\"x\": \"a\"}]'", "'value[0].x'"),
+        (list[Point], '--value \'[{"x": "a"}]\'', "'value[0].x'"),
     ],
 )
 def test_bad_arguments_say_what_is_wrong(hint, words, message):
@@ -113,10 +117,16 @@ def test_bad_arguments_say_what_is_wrong(hint, words, message):
 @pytest.mark.parametrize(
     ("value", "seen"),
     [
-        ({"a": [1, 2.5, None, True], 3: (), "é\n\0": 10**30}, {"a": [1, 2.5, None, True], "3": [], "é\n\0": 10**30}),
+        (
+            {"a": [1, 2.5, None, True], 3: (), "é\n\0": 10**30},
+            {"a": [1, 2.5, None, True], "3": [], "é\n\0": 10**30},
+        ),
         (Tree(1), {"size": 1, "children": []}),
         (User(name="a", tags=[Color.RED]), {"name": "a", "tags": ["red"]}),
-        ([datetime.date(2024, 1, 2), Decimal("1.50"), b"hi", {2, 1}], ["2024-01-02", 1.5, "aGk=", [1, 2]]),
+        (
+            [datetime.date(2024, 1, 2), Decimal("1.50"), b"hi", {2, 1}],
+            ["2024-01-02", 1.5, "aGk=", [1, 2]],
+        ),
         (float("nan"), None),
     ],
 )
@@ -127,7 +137,10 @@ def test_results(value, seen):
 def test_bytes_stay_intact():
     sandbox = Sandbox(tools={"f": lambda: bytes(range(256))})
     assert sandbox.run("tool f").stdout_bytes == bytes(range(256))
-    assert sandbox.execute("const b = await f(); return [Buffer.isBuffer(b), b[255]]") == "[ true, 255 ]\n"
+    assert (
+        sandbox.execute("const b = await f(); return [Buffer.isBuffer(b), b[255]]")
+        == "[ true, 255 ]\n"
+    )
 
 
 def test_only_a_tool_errors_text_reaches_the_script(caplog):
@@ -140,7 +153,9 @@ def test_only_a_tool_errors_text_reaches_the_script(caplog):
     circular = []
     circular.append(circular)
     sandbox = Sandbox(tools={"polite": polite, "leaky": leaky, "circular": lambda: circular})
-    shown = sandbox.execute("for (const f of [polite, leaky, circular]) await f().catch(e => console.log(e.message))")
+    shown = sandbox.execute(
+        "for (const f of [polite, leaky, circular]) await f().catch(e => console.log(e.message))"
+    )
     assert shown.splitlines() == [
         "no such city",
         "leaky raised KeyError",
@@ -163,14 +178,24 @@ def test_the_forms_of_tools():
     module = types.ModuleType("maths")
     exec("from os import getcwd\ndef double(n): return 2 * n", vars(module))
     sandbox = Sandbox(tools={"kv": Service(), "maths": module, "named": Tool("x", lambda: 3)})
-    assert sandbox.execute("return [await kv.get({key: 1}), await maths_double({n: 1}), await named()]") == "[ 1, 2, 3 ]\n"
+    assert (
+        sandbox.execute(
+            "return [await kv.get({key: 1}), await maths_double({n: 1}), await named()]"
+        )
+        == "[ 1, 2, 3 ]\n"
+    )
     assert sandbox.shell("tool --list | cut -d'(' -f1") == "kv_get\nmaths_double\nnamed\n"
     with pytest.raises(ValueError, match="no name"):
         Sandbox(tools=[lambda: 1])
 
 
 @pytest.mark.parametrize(
-    "listed", ["Args:\n    city (str): Where\n        to look.", ":param city: Where to look.", "Parameters\n----------\ncity : str\n    Where to look."]
+    "listed",
+    [
+        "Args:\n    city (str): Where\n        to look.",
+        ":param city: Where to look.",
+        "Parameters\n----------\ncity : str\n    Where to look.",
+    ],
 )
 def test_descriptions_come_from_docstrings(listed):
     def weather(city: str, unit: Literal["C", "F"] = "C") -> list[float]: ...
@@ -208,7 +233,9 @@ def test_async_tools_overlap(script, is_async):
 @pytest.mark.parametrize("script", BOTH_AT_ONCE)
 def test_plain_functions_overlap_only_with_tool_threads(script):
     threads = []
-    assert Sandbox(tools={"meet": lambda: threads.append(threading.get_ident())}).run(script).success
+    assert (
+        Sandbox(tools={"meet": lambda: threads.append(threading.get_ident())}).run(script).success
+    )
     assert threads == [threading.get_ident()] * 2
     barrier = threading.Barrier(2, timeout=10)
     assert Sandbox(tools={"meet": lambda: barrier.wait()}, tool_threads=2).run(script).success
@@ -230,6 +257,8 @@ def test_tools_see_the_callers_context_and_loop():
 
 def test_runs_sent_at_once_take_turns(sandbox):
     async def main():
-        return await asyncio.gather(*(sandbox.arun("m=$n; sleep 0.002; echo $((n=m+1))") for _ in range(10)))
+        return await asyncio.gather(
+            *(sandbox.arun("m=$n; sleep 0.002; echo $((n=m+1))") for _ in range(10))
+        )
 
     assert [int(result.stdout) for result in asyncio.run(main())] == list(range(1, 11))

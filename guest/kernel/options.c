@@ -119,8 +119,10 @@ OptionsResult options_parse(Task *task, const Option *options, bool in_order) {
     char *word = task->argv[parser.next++];
     if (ended || word[0] != '-' || word[1] == '\0') {
       const Option *taker = find_letter(options, OPTION_OPERAND);
-      if (!taker) task->argv[operands++] = word;
-      else if (!taker->handler(task, word)) return OPTIONS_INVALID;
+      if (!taker)
+        task->argv[operands++] = word;
+      else if (!taker->handler(task, word))
+        return OPTIONS_INVALID;
       ended |= in_order;
     } else if (word[1] != '-') {
       if (!parse_letters(&parser, word + 1)) return OPTIONS_INVALID;

@@ -1,11 +1,14 @@
 #include "engine/pages.h"
 
 #ifdef __linux__
+#include <linux/fs.h>
+#endif
+
+#ifdef PAGEMAP_SCAN
 
 #include "base/os.h"
 
 #include <fcntl.h>
-#include <linux/fs.h>
 #include <pthread.h>
 #include <sys/ioctl.h>
 #include <unistd.h>

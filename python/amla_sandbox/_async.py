@@ -19,7 +19,7 @@ _lock = threading.Lock()
 
 @cache
 def _shared_loop() -> asyncio.AbstractEventLoop:
-    """One lasting loop, because clients that a tool keeps are tied to the loop they first ran on."""
+    """One lasting loop, because a tool's clients are tied to the loop they first ran on."""
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="amla-tools", daemon=True).start()
     return loop

@@ -31,6 +31,11 @@ def _log(message: str, name: str, error: BaseException) -> None:
     logging.getLogger("amla_sandbox").error(message, name, exc_info=error)
 
 
+def _let_pass(error: BaseException) -> None:
+    if isinstance(error, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
+        raise error
+
+
 class Run:
     """With `by_hand`, calls are not made but queued in `unsent`, for `Sandbox.step`."""
 
@@ -65,7 +70,7 @@ class Run:
                     return 0
                 self._call(id, index, method, functions[index] if index >= 0 else None, payload)
             elif kind == WAIT:
-                return min(payload, 3600.0)  # type: ignore[no-any-return]
+                return min(payload, 3600.0)
             elif kind == CONVERT:
                 self._convert(id, index, payload)
             elif kind == APPROVE:
@@ -115,6 +120,7 @@ class Run:
         params: "dict[str, Any]",
     ) -> None:
         setup = self.setup
+        value: object
         if self.converted:
             params = self.converted.pop(id, params)
         try:
@@ -144,8 +150,7 @@ class Run:
             self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
 
     def _fail(self, id: int, method: str, error: BaseException) -> None:
-        if isinstance(error, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
-            raise error
+        _let_pass(error)
         if not isinstance(error, ToolError):
             _log("the tool %s failed", method, error)
         text = (
@@ -167,9 +172,8 @@ class Run:
             self._take_verdict(request, verdict)
 
     def _take_verdict(self, request: Request, verdict: object) -> None:
-        if isinstance(verdict, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
-            raise verdict
         if isinstance(verdict, BaseException):
+            _let_pass(verdict)
             _log("approve failed for %s, so the call is refused", request.method, verdict)
         if verdict is PAUSE:
             self.undecided[request.id] = request

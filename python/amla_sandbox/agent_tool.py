@@ -36,7 +36,7 @@ class SandboxTool:
         return create_sandbox_tool(tools, capabilities=capabilities, **sandbox_options)
 
     def run(self, code: str, language: str | None = None) -> str:
-        """Stdout, then stderr and the exit status if there are any. A failing script never raises."""
+        """Stdout, then any stderr and exit status. A failing script never raises."""
         return self.render(self._waiting() or self.sandbox.run(code, language))
 
     async def arun(self, code: str, language: str | None = None) -> str:
@@ -112,8 +112,10 @@ def create_sandbox_tool(
             raise ValueError("give either capabilities, or constraints and max_calls")
         toolset = Toolset(tools or ())
         budgets = {} if max_calls is None else max_calls
-        policy = expand_shorthand(toolset.names, constraints or {}, budgets)
-        sandbox = Sandbox(**sandbox_options | {"tools": toolset, "capabilities": policy})
+        sandbox_options["capabilities"] = expand_shorthand(
+            toolset.names, constraints or {}, budgets
+        )
+        sandbox = Sandbox(tools=toolset, **sandbox_options)
     else:
         sandbox = Sandbox(tools=tools, **sandbox_options)
     return SandboxTool(sandbox, context_budget=context_budget)

@@ -39,7 +39,7 @@ class Constraint:
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            "a constraint is neither true nor false, so a chained comparison, `and`, `or`, `not` or "
+            "a constraint is neither true nor false, so a chained comparison, `and`, `or` or "
             '`in` would lose part of it. Write (Param("a") >= 1) & (Param("a") <= 5), or use is_in'
         )
 

@@ -109,7 +109,7 @@ class CapabilityError(ExecutionError):
 
 
 class ToolError(SandboxError):
-    """Raise this in a tool to show the script your message. Other exceptions show only their type."""
+    """Raise this in a tool to show the script your text. Other exceptions show only a type."""
 
 
 class Pause:

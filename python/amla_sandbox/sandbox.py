@@ -106,12 +106,12 @@ class Sandbox:
         stdin: str | bytes | None = None,
         on_output: "OnOutput | None" = None,
     ) -> ExecutionResult:
-        """As `run`. Async tools and `on_output` run on this loop, and the rest on another thread."""
+        """As `run`. Async tools and `on_output` run on this loop, the rest on another thread."""
         from asyncio import get_running_loop
-        from functools import partial
 
         number = language_number(language)
-        on_loop = on_output and partial(get_running_loop().call_soon_threadsafe, on_output)
+        soon = get_running_loop().call_soon_threadsafe
+        on_loop = (lambda stream, text: soon(on_output, stream, text)) if on_output else None
         self._refuse_reentry()
         await self._turns.atake()
         run = self._new_run(by_hand=False)

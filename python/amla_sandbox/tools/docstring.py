@@ -3,7 +3,8 @@
 import re
 
 _SECTION = re.compile(
-    r"^(?:Args|Arguments|Parameters)(?::\n((?:(?:[ \t].*)?(?:\n|\Z))*)|\n-+\n((?:(?!.*\n-+\n).*(?:\n|\Z))*))",
+    r"^(?:Args|Arguments|Parameters)(?::\n((?:(?:[ \t].*)?(?:\n|\Z))*)"
+    r"|\n-+\n((?:(?!.*\n-+\n).*(?:\n|\Z))*))",
     re.MULTILINE,
 )
 _GOOGLE = re.compile(r"^([ \t]+)(\w+)(?: *\(.*?\))?:(.*(?:\n\1[ \t].*)*)", re.MULTILINE)

@@ -1,4 +1,4 @@
-"""From type hints to JSON Schemas, and to the converters that turn checked JSON into those types."""
+"""From type hints to JSON Schemas, and to converters from checked JSON to those types."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ _BOUNDS = {
 
 class _Field(NamedTuple):
     name: str
-    hint: object
+    hint: Any
     required: bool
     default: object = _NO_DEFAULT
 
@@ -99,7 +99,7 @@ def _convert_fields(converters: Mapping[str, Converter], others: Converter | Non
     return convert
 
 
-def _keep(value: object) -> object:
+def _keep(value: Any) -> Any:
     return value
 
 
@@ -163,7 +163,8 @@ class _Describer:
         if origin in _LISTS or origin in _SETS or origin is tuple:
             schema, item = self.describe(arguments[0] if arguments else Any)
             build: Converter = list if origin in _LISTS else _SETS.get(origin, tuple)
-            converter = (lambda items: build(map(item, items))) if item else build
+            each = item or _keep
+            converter = (lambda items: build(map(each, items))) if item else build
             return {"type": "array", "items": schema}, None if converter is list else converter
         if origin in (dict, abc.Mapping, abc.MutableMapping):
             key_hint, value_hint = arguments or (str, Any)
