@@ -1,12 +1,15 @@
-// The `console` object. Printing strings and numbers stays in C; the rest is in the library.
+// The `console` object. Printing strings, numbers and short plain values stays in C; the rest is in
+// the library.
 #include "js/realm.h"
 
 #include "kernel/out.h"
 
 Err js_write(JsRun *run, int fd, Str data) {
   Err err = ERR_NONE;
-  if (fd == 1 && data.len < OUT_FLUSH_SIZE) out_str(run->task, data);
-  else err = file_write(run->task, js_file(run, fd), data);
+  if (fd == 1 && data.len < OUT_FLUSH_SIZE)
+    out_str(run->task, data);
+  else
+    err = file_write(run->task, js_file(run, fd), data);
   if (work_should_yield(8 + (uint32_t)(data.len / 32))) realm_share_time(run);
   return err;
 }
@@ -46,12 +49,11 @@ static bool prints_as_text(JSValueConst value) {
 
 static bool append_plain(JSContext *ctx, Buf *line, int argc, JSValueConst *argv) {
   for (int i = 0; i < argc; i++) {
-    if (!prints_as_text(argv[i])) return false;
-  }
-  for (int i = 0; i < argc; i++) {
     if (i == 1 && line->len > 0 && memchr(line->data, '%', line->len)) return false;
     if (i > 0) buf_byte(line, ' ');
-    if (!append_text(ctx, line, argv[i])) return false;
+    if (!(prints_as_text(argv[i]) ? append_text : console_append_short)(ctx, line, argv[i])) {
+      return false;
+    }
   }
   return true;
 }
@@ -79,8 +81,8 @@ static JSValue console_print(JSContext *ctx, JSValueConst self, int argc, JSValu
 }
 
 static const char *const library_methods[] = {
-    "assert", "clear",    "count", "countReset", "dir",     "dirxml",  "group",
-    "groupCollapsed", "groupEnd", "table", "time", "timeEnd", "timeLog", "trace"};
+    "assert",         "clear",    "count", "countReset", "dir",     "dirxml",  "group",
+    "groupCollapsed", "groupEnd", "table", "time",       "timeEnd", "timeLog", "trace"};
 
 static JSValue console_method(JSContext *ctx, JSValueConst self, int argc, JSValueConst *argv,
                               int method) {
@@ -122,7 +124,13 @@ JS_FUNCTION(console_change_indent) {
   return JS_UNDEFINED;
 }
 
+JS_FUNCTION(console_note_options) {
+  js_realm(ctx)->has_inspect_options = true;
+  return JS_UNDEFINED;
+}
+
 static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("noteInspectOptions", 0, console_note_options),
     JS_CFUNC_DEF("write", 2, console_write),
     JS_CFUNC_DEF("changeIndent", 1, console_change_indent),
 };

@@ -14,9 +14,10 @@ typedef struct {
   JSValue modules;        // the library's, by name
   uint32_t tools_version; // of the settings that the tool functions were made from
   uint32_t run_count;
-  int first_fd;     // no later run uses a number again, so a stale handle fails
-  bool has_variables; // or may have
-  bool needs_reset; // the last run left something in internal/loop
+  int first_fd;             // no later run uses a number again, so a stale handle fails
+  bool has_variables;       // or may have
+  bool has_inspect_options; // a script may have changed inspect.defaultOptions
+  bool needs_reset;         // the last run left something in internal/loop
 } Realm;
 
 // The state of a task that runs JavaScript.
@@ -64,6 +65,9 @@ void library_preload(JSContext *ctx);
 void console_install(JSContext *ctx);
 // Writes to one of the run's descriptors, and waits as far as it can for a full pipe.
 Err js_write(JsRun *run, int fd, Str data);
+
+// short_values.c. False, having appended some text, if the value is not short and plain.
+bool console_append_short(JSContext *ctx, Buf *line, JSValueConst value);
 
 // tools.c
 void tools_install(JSContext *ctx);

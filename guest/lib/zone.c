@@ -136,7 +136,8 @@ static int64_t change_time(const ZoneChange *change, int year) {
 
 static ZoneState state_by_rule(const Zone *zone, int64_t seconds) {
   if (!zone->summer.is_dst) return zone->standard;
-  int year = civil_at(&zone_utc, seconds + zone->standard.offset).year;
+  // As in glibc, a rule changes no clocks before 1970.
+  int year = civil_at(&zone_utc, MAX(seconds + zone->standard.offset, 0)).year;
   int64_t start = change_time(&zone->start, year) - zone->standard.offset;
   int64_t end = change_time(&zone->end, year) - zone->summer.offset;
   bool summer = start < end ? seconds >= start && seconds < end : seconds >= start || seconds < end;

@@ -62,6 +62,8 @@ bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out);
 
 // An array of the object's own keys that are not indexes, in time that its elements do not add to.
 JSValue engine_named_keys(JSContext *ctx, JSValueConst object, bool with_hidden);
+// How many properties or elements an object has, if a literal could have made it, or else -1.
+int64_t engine_plain_size(JSContext *ctx, JSValueConst object);
 // An array of what an iterator of a Map or a Set has yet to give. The iterator does not move.
 JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs);
 

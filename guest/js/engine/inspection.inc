@@ -38,3 +38,15 @@ JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_
   }
   return items;
 }
+
+int64_t engine_plain_size(JSContext *ctx, JSValueConst object) {
+  const JSObject *owner = JS_VALUE_GET_OBJ(object);
+  bool is_array = owner->class_id == JS_CLASS_ARRAY;
+  if (!is_array && owner->class_id != JS_CLASS_OBJECT) return -1;
+  if (owner->shape->proto != JS_VALUE_GET_OBJ(ctx->class_proto[owner->class_id])) return -1;
+  if (!is_array) return owner->shape->prop_count;
+  JSValueConst length = owner->prop[0].u.value;
+  bool is_dense = owner->fast_array && JS_VALUE_GET_TAG(length) == JS_TAG_INT &&
+                  JS_VALUE_GET_INT(length) == owner->u.array.count;
+  return is_dense && owner->shape->prop_count == 1 ? (int64_t)owner->u.array.count : -1;
+}

@@ -37,7 +37,7 @@ const styles = {
 
 function numberText(number, separate) {
   if (typeof number === 'bigint') return `${numberText(String(number), separate)}n`;
-  const text = Object.is(number, -0) ? '-0' : String(number);
+  const text = Object.is(number, -0) && !separate ? '-0' : String(number);
   if (!separate || text.includes('e')) return text;
   const [whole, fraction] = text.split('.');
   const grouped = whole.replace(/\B(?=(\d{3})+$)/g, '_');
@@ -192,8 +192,11 @@ function inspect(value, given, depth, useColors) {
 
 Object.assign(inspect, { custom, colors, styles });
 Object.defineProperty(inspect, 'defaultOptions', {
-  get: () => defaultOptions,
-  set: (options) => Object.assign(defaultOptions, options),
+  get() {
+    native('console').noteInspectOptions();
+    return defaultOptions;
+  },
+  set: (options) => Object.assign(inspect.defaultOptions, options),
 });
 
 const BUILT_IN =

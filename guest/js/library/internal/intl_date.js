@@ -233,12 +233,13 @@ refuse(
 );
 
 function dateMethod(needs, defaults) {
-  const create = (requested, options) => new Formatter(requested, options, needs, defaults);
-  const formatterFor = cached(create);
+  const formatterFor = cached(
+    (requested, options) => new Formatter(requested, options, needs, defaults),
+  );
   return function (requested, options) {
     const time = Date.prototype.getTime.call(this);
     if (Number.isNaN(time)) return 'Invalid Date';
-    return (process.env.TZ ? create : formatterFor)(requested, options).text(time);
+    return formatterFor(requested, options, process.env.TZ).text(time);
   };
 }
 

@@ -138,10 +138,10 @@ const withoutUndefined = (object) =>
 // Remembers what `create` gave for plain arguments, since toLocaleString is mostly called in loops.
 function cached(create) {
   const made = new Map();
-  return (requested, options) => {
+  return (requested, options, zone) => {
     if (typeof requested === 'object' || (options !== undefined && options?.constructor !== Object))
       return create(requested, options);
-    let key = `${requested}`;
+    let key = `${requested} ${zone}`;
     for (const name in options) key += `\n${name} ${typeof options[name]} ${options[name]}`;
     if (made.size > 64) made.clear();
     if (!made.has(key)) made.set(key, create(requested, options));
