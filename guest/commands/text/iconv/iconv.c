@@ -79,7 +79,7 @@ static bool open_encoding(Task *task, Encoding *encoding, const char *text, bool
     encoding->converter = converter;
     return true;
   }
-  command_usage_error(task, "conversion %s `%s' is not supported; see iconv -l",
+  command_usage_error(task, "conversion %s `%s' is not supported; see -l and --help",
                       is_input ? "from" : "to", text);
   return false;
 }
@@ -247,7 +247,8 @@ static Flow finish(Task *task) {
 const Command cmd_iconv = {
     .name = "iconv",
     .usage = "[OPTION]... [FILE]...",
-    .summary = "Convert text from one encoding to another.",
+    .summary = "Convert text from one encoding to another.\n"
+               "The Chinese and Korean encodings can be read, but not written.",
     .options = options,
     .state_size = sizeof(State),
     .start = start,
