@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { NO_PRECISION = -1, BATCH = 256, COUNTER_STEP_DIGITS = 9, EXPONENT_MAX = 5000 };
+enum { NO_PRECISION = -1, BATCH = 256, COUNTER_STEP_DIGITS = 9, EXPONENT_MAX = 5000, UNIT_DECIMALS_MAX = 12 };
 
 // The heap aligns to 8.
 typedef long double Stored __attribute__((aligned(8)));
@@ -28,9 +28,10 @@ typedef struct {
   bool counting;
   Buf digits, limit;
   uint32_t increment;
-  // Other whole numbers of everyday size need no floating point either.
-  bool whole;
+  // Most others are counted in units of their last decimal place.
+  bool in_units;
   int64_t next, stride, end;
+  int decimals;
 } State;
 
 static const Option options[] = {
@@ -128,10 +129,26 @@ static void start_counting(Task *task) {
   state->increment = (uint32_t)state->step.value;
 }
 
-static bool read_whole(const Operand *operand, int64_t *value) {
-  const int64_t limit = INT64_MAX / 2;
-  return str_to_int(str_from(operand->text), value) && *value > -limit && *value < limit &&
-         (*value != 0 || operand->text[0] != '-');
+static void start_units(State *state) {
+  const Operand *first = &state->first, *step = &state->step, *last = &state->last;
+  int decimals = MAX(first->precision, step->precision);
+  if (first->precision < 0 || step->precision < 0 || decimals > UNIT_DECIMALS_MAX) return;
+  // Rounding errors show in GNU's output near zero, and under a format with more digits.
+  if (decimals > 0 && (state->format_text || first->value < 0 || step->value < 0)) return;
+  if ((first->value == 0 && signbit(first->value)) || (state->format.spec.conversion | 32) == 'a') return;
+  if (state->format_text && last->precision != 0) return;
+  double unit = number_powers_of_ten[decimals];
+  double scaled[] = {(double)first->value * unit, (double)step->value * unit, (double)last->value * unit};
+  for (size_t i = 0; i < COUNT_OF(scaled); i++) {
+    if (!(fabs(scaled[i]) < 1e13)) return;
+  }
+  state->in_units = true;
+  state->decimals = decimals;
+  state->next = llround(scaled[0]);
+  state->stride = llround(scaled[1]);
+  state->end = llround(scaled[2]);
+  long double end = extended((long double)state->end / unit);
+  if (state->stride > 0 ? end > last->value : end < last->value) state->end += state->stride > 0 ? -1 : 1;
 }
 
 static Flow start(Task *task) {
@@ -158,8 +175,7 @@ static Flow start(Task *task) {
     return FLOW_EXIT;
   }
   start_counting(task);
-  state->whole = !state->format_text && read_whole(&state->first, &state->next) &&
-                 read_whole(&state->step, &state->stride) && read_whole(&state->last, &state->end);
+  if (!state->counting) start_units(state);
   return FLOW_ON;
 }
 
@@ -200,11 +216,12 @@ static bool print_counted(State *state, Buf *out) {
   return true;
 }
 
-static bool print_whole(State *state, Buf *out) {
+static bool print_units(State *state, Buf *out) {
   if (state->stride < 0 ? state->next < state->end : state->next > state->end) return false;
   separate(state, out);
-  FormatSpec spec = {.conversion = 'd', .zero = true, .width = state->format.spec.width, .precision = -1};
-  format_int(out, &spec, state->next);
+  buf_str(out, state->format.before);
+  format_double(out, &state->format.spec, (double)state->next / number_powers_of_ten[state->decimals]);
+  buf_str(out, state->format.after);
   state->next += state->stride;
   return true;
 }
@@ -237,7 +254,7 @@ static bool print_computed(State *state, Buf *out) {
 
 static bool print_next(State *state, Buf *out) {
   if (state->counting) return print_counted(state, out);
-  return state->whole ? print_whole(state, out) : print_computed(state, out);
+  return state->in_units ? print_units(state, out) : print_computed(state, out);
 }
 
 static Flow generate(Task *task) {

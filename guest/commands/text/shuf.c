@@ -4,7 +4,7 @@
 #include "lib/map.h"
 
 // With -n, an input of unknown size or above this is sampled as it passes.
-enum { SAMPLE_ABOVE = 8 << 20 };
+enum { SAMPLE_ABOVE = 8 << 20, BATCH = 32 };
 #define NO_LIMIT INT64_MAX
 
 // Draws use the bytes of --random-source as GNU's do, so that they give the same order.
@@ -94,6 +94,12 @@ static Flow start(Task *task) {
 static Io draw(Task *task, uint64_t choices, uint64_t *result) {
   State *state = task->state;
   Source *source = &state->source;
+  if (!source->file && choices <= UINT32_MAX) {
+    // The top of a 96-bit product, whose bias is below one part in four thousand million.
+    uint64_t bits = random_next();
+    *result = ((bits >> 32) * choices + ((bits & UINT32_MAX) * choices >> 32)) >> 32;
+    return IO_OK;
+  }
   while (!work_interrupted(1)) {
     if (!source->file && source->limit < choices - 1) {
       source->value = random_next();
@@ -201,21 +207,35 @@ static bool begin_output(Task *task) {
   return !err;
 }
 
-static Io print_one(Task *task, char ending) {
+static Io pick(Task *task, uint64_t *index) {
   State *state = task->state;
-  uint64_t done = state->repeat ? 0 : state->printed, index;
+  uint64_t done = state->repeat ? 0 : state->printed;
   if (state->printed == (uint64_t)state->limit || done == state->count) return IO_END;
-  Io io = draw(task, state->count - done, &index);
+  Io io = draw(task, state->count - done, index);
   if (io != IO_OK) return io;
-  if (!state->repeat) index = take_at(task, done + index);
-  if (state->range_text) {
-    buf_int(&task->out, (int64_t)(state->low + index));
-  } else {
-    scan_append(&task->out, state->store.lines.items[index]);
-  }
-  out_byte(task, ending);
+  if (!state->repeat) *index = take_at(task, done + *index);
   state->printed++;
-  return task->write_error ? IO_END : IO_OK;
+  return IO_OK;
+}
+
+// In batches, so that the misses in the cache overlap.
+static Io print_some(Task *task, char ending) {
+  State *state = task->state;
+  uint64_t picks[BATCH];
+  Str lines[BATCH];
+  size_t count = 0;
+  Io io = IO_OK;
+  while (count < BATCH && (io = pick(task, &picks[count])) == IO_OK) count++;
+  for (size_t i = 0; i < count && !state->range_text; i++) lines[i] = state->store.lines.items[picks[i]];
+  for (size_t i = 0; i < count; i++) {
+    if (state->range_text) {
+      buf_int(&task->out, (int64_t)(state->low + picks[i]));
+    } else {
+      scan_append(&task->out, lines[i]);
+    }
+    out_byte(task, ending);
+  }
+  return task->write_error ? IO_END : io;
 }
 
 static Step step(Task *task) {
@@ -223,7 +243,7 @@ static Step step(Task *task) {
   char ending = state->zero ? '\0' : '\n';
   Io io = IO_OK;
   while (io == IO_OK) {
-    if (work_should_yield(2)) return STEP_MORE;
+    if (work_should_yield(2 * BATCH)) return STEP_MORE;
     if (state->input) {
       io = read_some(task, ending);
       if (io != IO_END) continue;
@@ -232,7 +252,7 @@ static Step step(Task *task) {
     }
     if (!state->begun && !begin_output(task)) break;
     state->begun = true;
-    io = print_one(task, ending);
+    io = print_some(task, ending);
   }
   return io == IO_WAIT ? STEP_WAIT : STEP_DONE;
 }

@@ -10,12 +10,13 @@
 
 #define NO_CONVERTER ((iconv_t)(intptr_t)-1)
 #define FAILED ((size_t)-1)
-enum { GROWTH_MAX = 8 };
+enum { GROWTH_MAX = 8, PART_SIZE = 32 };
 
 typedef struct {
   const char *name;  // without "//" and what follows
   size_t mark_size;  // 2 for UTF-16 and 4 for UTF-32, which start with a byte order mark
   iconv_t converter; // NULL for UTF-8
+  bool keeps_ascii;
 } Encoding;
 
 typedef struct {
@@ -61,6 +62,25 @@ static const char *simplify(Heap *heap, const char *name) {
   return buf_cstr(&simple);
 }
 
+// Appends to `out` what it converts, and moves `text` past that. Returns as iconv does.
+static size_t call_iconv(iconv_t converter, Str *text, Buf *out) {
+  char *from = (char *)text->data;
+  size_t room = size_mul(text->len + 1, GROWTH_MAX);
+  char *to = buf_reserve(out, room);
+  size_t result = iconv(converter, &from, &text->len, &to, &room);
+  text->data = from;
+  out->len = (size_t)(to - out->data);
+  return result;
+}
+
+static bool keeps_ascii(Heap *heap, const char *name, iconv_t converter) {
+  // ISO-2022 and UTF-7 give some ASCII a meaning of their own.
+  if (strstr(name, "2022") || strncmp(name, "U", 1) == 0) return strcmp(name, "USASCII") == 0;
+  Str probe = STR("Aa0 \\~\n"), rest = probe;
+  Buf result = {.heap = heap};
+  return call_iconv(converter, &rest, &result) == 0 && str_equal(buf_view(&result), probe);
+}
+
 static bool open_encoding(Task *task, Encoding *encoding, const char *text, bool is_input) {
   encoding->name = str_copy(&task->heap, (Str){text, strcspn(text, "/")});
   const char *simple = simplify(&task->heap, encoding->name), *name = encoding->name;
@@ -77,6 +97,7 @@ static bool open_encoding(Task *task, Encoding *encoding, const char *text, bool
   iconv_t converter = is_input ? iconv_open("UTF-8", name) : iconv_open(name, "UTF-8");
   if (converter != NO_CONVERTER) {
     encoding->converter = converter;
+    encoding->keeps_ascii = keeps_ascii(&task->heap, simple, converter);
     return true;
   }
   command_usage_error(task, "conversion %s `%s' is not supported; see -l and --help",
@@ -103,21 +124,30 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-// Appends to `out` what it converts, and moves `text` past that. Returns as iconv does.
-static size_t convert(iconv_t converter, Str *text, Buf *out) {
-  char *from = (char *)text->data;
-  size_t room = size_mul(text->len + 1, GROWTH_MAX);
-  char *to = buf_reserve(out, room);
-  size_t result = iconv(converter, &from, &text->len, &to, &room);
-  text->data = from;
-  out->len = (size_t)(to - out->data);
-  return result;
+// As call_iconv, but copies runs of ASCII where the encoding allows.
+static size_t convert(const Encoding *encoding, bool from_utf8, Str *text, Buf *out) {
+  if (!encoding->keeps_ascii) return call_iconv(encoding->converter, text, out);
+  for (;;) {
+    Str plain = str_take(*text, utf8_ascii_prefix(*text));
+    buf_str(out, plain);
+    *text = str_drop(*text, plain.len);
+    if (text->len == 0) return 0;
+    Str part = str_take(*text, PART_SIZE);
+    // Cut between characters, as musl gives no count of what it replaced once it fails.
+    if (from_utf8) part.len = whole_characters(part);
+    bool is_last = part.len == text->len;
+    size_t result = call_iconv(encoding->converter, &part, out);
+    *text = str_drop(*text, (size_t)(part.data - text->data));
+    // A character that the part cuts in two starts the next.
+    if (result == FAILED && errno == EINVAL && !is_last) continue;
+    if (result) return result;
+  }
 }
 
 // All of it, or nothing. musl puts "*" for what the encoding lacks, and returns how many.
 static bool encode_exactly(State *state, Str text, Buf *out) {
   size_t before = out->len;
-  if (convert(state->to.converter, &text, out) == 0) return true;
+  if (convert(&state->to, true, &text, out) == 0) return true;
   out->len = before;
   return false;
 }
@@ -164,7 +194,7 @@ static bool decode(State *state, Str *data, Str *text) {
     return text->len < whole.len;
   }
   state->text.len = 0;
-  bool invalid = convert(state->from.converter, data, &state->text) == FAILED && errno == EILSEQ;
+  bool invalid = convert(&state->from, false, data, &state->text) == FAILED && errno == EILSEQ;
   *text = buf_view(&state->text);
   return invalid;
 }

@@ -60,15 +60,27 @@ static const Str *find_texts(Sorting *sorting, const SortKey *places, size_t cou
   return sorting->texts;
 }
 
-// The next three give equal lines the same `key`, and others different ones.
+// The next three give equal lines the same `key`, and others different ones. This one is slow, so
+// it compares only one of each distinct text.
 static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count, uint64_t base) {
-  find_texts(sorting, places, count);
-  sort_stable(sorting->ordering->heap, places, count, sizeof *places, compare_places, sorting);
-  places[0].key = base;
-  for (size_t i = 1; i < count; i++) {
-    places[i].key =
-        compare_places(&places[i - 1], &places[i], sorting) ? base + i : places[i - 1].key;
+  Heap *heap = sorting->ordering->heap;
+  sort_keys_by_text(heap, places, sorting->scratch, count, find_texts(sorting, places, count), false);
+  SortKey *distinct = sorting->scratch; // `key` holds the start and the end of its run of places
+  size_t distinct_count = 0;
+  for (size_t start = 0, end; start < count; start = end) {
+    end = end_of_ties(places, start, count);
+    distinct[distinct_count++] = (SortKey){(uint64_t)start << 32 | end, places[start].index};
   }
+  sort_stable(heap, distinct, distinct_count, sizeof *distinct, compare_places, sorting);
+  uint64_t rank = 0;
+  for (size_t i = 0; i < distinct_count; i++) {
+    rank += i > 0 && compare_places(&distinct[i - 1], &distinct[i], sorting) != 0;
+    for (size_t at = (size_t)(distinct[i].key >> 32); at < (uint32_t)distinct[i].key; at++) {
+      places[at].key = rank << 32 | places[at].index;
+    }
+  }
+  if (distinct_count > 1) sort_keys(places, sorting->scratch, count);
+  for (size_t i = 0; i < count; i++) places[i].key = base + (places[i].key >> 32);
 }
 
 static void sort_by_rank(Sorting *sorting, SortKey *places, size_t count) {
