@@ -1,6 +1,7 @@
 """What the text commands refuse, and that their limits hold."""
 
 import pytest
+
 from amla_sandbox import Limits, Sandbox
 
 

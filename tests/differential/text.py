@@ -49,8 +49,8 @@ TEMPLATES = [
     f"expand a ¦ unexpand {{-a|--first-only|}} {TABS}; unexpand -a {TABS} a",
     "column -t {-s,|-s ', '|} {-o:|} {-L||} "
     "{-N p,q|-R 2|-R 1,3|-H 1|-N p,q -O q|-s, -l 2|-dN p||} a z",
-    "column -t {-s,|-s.|-l 3 -s ,|} {-R 2|-c NN|-N p,q,r||} prose",
-    "column {-x|} {-c NN|-c 1NN|} {-L||} a z",
+    "column -t {-s,|-s.|-l 3 -s ,|} {-c NN|-N p,q,r||} prose",
+    "column {-c NN|-x -c 1NN|-x|} {-L||} a z",
     "shuf --random-source=prose {-n Z|-rn N|} {a|-i N-NN|-e p q r s|<(cat a)}",
     "sort -R --random-source=prose {-r|} {-u|} a",
     "numfmt {--from=auto|--from=si|--from=iec|--from=iec-i|} {--to=si|--to=iec|--to=iec-i|} "

@@ -5,7 +5,13 @@
 
 #include <math.h>
 
-enum { NO_PRECISION = -1, BATCH = 256, COUNTER_STEP_DIGITS = 9, EXPONENT_MAX = 5000, UNIT_DECIMALS_MAX = 12 };
+enum {
+  NO_PRECISION = -1,
+  BATCH = 256,
+  COUNTER_STEP_DIGITS = 9,
+  EXPONENT_MAX = 5000,
+  UNIT_DECIMALS_MAX = 12
+};
 
 // The heap aligns to 8.
 typedef long double Stored __attribute__((aligned(8)));
@@ -135,10 +141,12 @@ static void start_units(State *state) {
   if (first->precision < 0 || step->precision < 0 || decimals > UNIT_DECIMALS_MAX) return;
   // Rounding errors show in GNU's output near zero, and under a format with more digits.
   if (decimals > 0 && (state->format_text || first->value < 0 || step->value < 0)) return;
-  if ((first->value == 0 && signbit(first->value)) || (state->format.spec.conversion | 32) == 'a') return;
+  if ((first->value == 0 && signbit(first->value)) || (state->format.spec.conversion | 32) == 'a')
+    return;
   if (state->format_text && last->precision != 0) return;
   double unit = number_powers_of_ten[decimals];
-  double scaled[] = {(double)first->value * unit, (double)step->value * unit, (double)last->value * unit};
+  double scaled[] = {(double)first->value * unit, (double)step->value * unit,
+                     (double)last->value * unit};
   for (size_t i = 0; i < COUNT_OF(scaled); i++) {
     if (!(fabs(scaled[i]) < 1e13)) return;
   }
@@ -148,7 +156,8 @@ static void start_units(State *state) {
   state->stride = llround(scaled[1]);
   state->end = llround(scaled[2]);
   long double end = extended((long double)state->end / unit);
-  if (state->stride > 0 ? end > last->value : end < last->value) state->end += state->stride > 0 ? -1 : 1;
+  if (state->stride > 0 ? end > last->value : end < last->value)
+    state->end += state->stride > 0 ? -1 : 1;
 }
 
 static Flow start(Task *task) {
@@ -220,7 +229,8 @@ static bool print_units(State *state, Buf *out) {
   if (state->stride < 0 ? state->next < state->end : state->next > state->end) return false;
   separate(state, out);
   buf_str(out, state->format.before);
-  format_double(out, &state->format.spec, (double)state->next / number_powers_of_ten[state->decimals]);
+  format_double(out, &state->format.spec,
+                (double)state->next / number_powers_of_ten[state->decimals]);
   buf_str(out, state->format.after);
   state->next += state->stride;
   return true;

@@ -226,7 +226,8 @@ static Io print_some(Task *task, char ending) {
   size_t count = 0;
   Io io = IO_OK;
   while (count < BATCH && (io = pick(task, &picks[count])) == IO_OK) count++;
-  for (size_t i = 0; i < count && !state->range_text; i++) lines[i] = state->store.lines.items[picks[i]];
+  for (size_t i = 0; i < count && !state->range_text; i++)
+    lines[i] = state->store.lines.items[picks[i]];
   for (size_t i = 0; i < count; i++) {
     if (state->range_text) {
       buf_int(&task->out, (int64_t)(state->low + picks[i]));

@@ -64,7 +64,8 @@ static const Str *find_texts(Sorting *sorting, const SortKey *places, size_t cou
 // it compares only one of each distinct text.
 static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count, uint64_t base) {
   Heap *heap = sorting->ordering->heap;
-  sort_keys_by_text(heap, places, sorting->scratch, count, find_texts(sorting, places, count), false);
+  sort_keys_by_text(heap, places, sorting->scratch, count, find_texts(sorting, places, count),
+                    false);
   SortKey *distinct = sorting->scratch; // `key` holds the start and the end of its run of places
   size_t distinct_count = 0;
   for (size_t start = 0, end; start < count; start = end) {

@@ -12,6 +12,6 @@ typedef struct {
 } Ordering;
 
 int ordering_compare(Ordering *ordering, Str a, Str b);
-// Sorts `places`, whose `index` picks from `lines` and ascends, stably. Afterwards neighbours have the same
-// `key` just where their lines compare equal.
+// Sorts `places`, whose `index` picks from `lines` and ascends, stably. Afterwards neighbours have
+// the same `key` just where their lines compare equal.
 void ordering_sort(Ordering *ordering, const Str *lines, SortKey *places, size_t count);
