@@ -193,8 +193,10 @@ static size_t add_number(Key *key, Str text) {
   return end;
 }
 
-static void build_key(Key *key, Str text) {
+// False if the script is being stopped.
+static bool build_key(JSContext *ctx, Key *key, Str text) {
   while (text.len) {
+    if (js_interrupted(ctx, 8)) return false;
     uint32_t code;
     size_t size = utf8_decode(text, &code);
     if ((key->flags & NUMERIC) && ascii_is_digit((int)code)) {
@@ -205,6 +207,7 @@ static void build_key(Key *key, Str text) {
     }
     text = str_drop(text, size);
   }
+  return true;
 }
 
 static uint32_t next_weight(const Key *key, size_t *index, int level) {
@@ -225,13 +228,13 @@ static int compare_level(const Key *a, const Key *b, int level) {
 
 static JSValue compare_by_keys(JSContext *ctx, Str a, Str b, int flags) {
   Key left = {.heap = &js_task(ctx)->heap, .flags = flags}, right = left;
-  build_key(&left, a);
-  build_key(&right, b);
+  bool is_built = build_key(ctx, &left, a) && build_key(ctx, &right, b);
   int order = compare_level(&left, &right, LETTER_LEVEL);
   if (!order && !(flags & IGNORE_ACCENTS)) order = compare_level(&left, &right, ACCENT_LEVEL);
   if (!order && !(flags & IGNORE_CASE)) order = compare_level(&left, &right, CASE_LEVEL);
   vec_free(left.heap, &left.elements);
   vec_free(right.heap, &right.elements);
+  if (!is_built) return JS_EXCEPTION;
   if ((flags & OWN_HAN_ORDER) && (left.has_han || right.has_han)) {
     return js_throw(ctx, "Error", "ERR_NOT_SUPPORTED",
                     "This locale's order of Chinese characters is not supported in this sandbox; "

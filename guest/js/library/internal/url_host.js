@@ -2,6 +2,9 @@
 
 const { percentDecode, percentEncode } = require('internal/percent');
 
+// Punycode takes quadratic time, and a real host has at most 253 characters.
+const UNICODE_HOST_MAX = 1000;
+
 function ipv4Number(part) {
   if (/^0x[0-9a-f]*$/.test(part)) return parseInt(part.slice(2) || '0', 16);
   if (/^0[0-7]*$/.test(part)) return parseInt(part, 8);
@@ -72,7 +75,7 @@ function punycode(label) {
 function parseDomain(text) {
   let domain = percentDecode(text).toLowerCase();
   if (/[^\0-\x7f]/.test(domain)) {
-    if (domain.includes('\ufffd')) return null;
+    if (domain.includes('\ufffd') || domain.length > UNICODE_HOST_MAX) return null;
     const labels = domain
       .normalize('NFKC')
       .toLowerCase()
