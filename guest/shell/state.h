@@ -51,7 +51,7 @@ typedef struct Caller {
   uint32_t refs;
   struct Caller *outer;
   Text name, file;
-  int line; // of the call
+  int line;       // of the call
   bool is_script; // the outermost, rather than a call
   bool is_run;    // a script without a file, which FUNCNAME leaves out
 } Caller;

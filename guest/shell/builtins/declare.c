@@ -73,7 +73,8 @@ static int declare_function(const Request *request, Text name) {
     changed->readonly |= (flags & VAR_READONLY) != 0;
   } else if (!has(request->args, 'F')) {
     sh_show_function(sh, function);
-    if (has(request->args, 'p') && function_attributes(function)) show_function_attributes(sh, function);
+    if (has(request->args, 'p') && function_attributes(function))
+      show_function_attributes(sh, function);
   } else if (has(request->args, 'p')) {
     show_function_attributes(sh, function);
   } else if (shopt_on(sh, SHOPT_extdebug)) {

@@ -315,6 +315,7 @@ static bool catch_divert(Shell *sh, Frame *frame, Divert divert) {
   } else {
     if (frame->kind != FRAME_LOOP || --sh->divert_count > 0) return false;
     frame->status = sh->status;
+    set_single_status(sh, sh->status);
     sh->pc = divert == DIVERT_BREAK ? frame->resume : frame->resume - 1;
   }
   drop_values(sh, frame->values + (frame->kind == FRAME_LOOP ? frame->loop.count : 0));

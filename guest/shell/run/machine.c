@@ -17,11 +17,6 @@ static void push_braces(Shell *sh, Text source) {
   sh_abort(sh);
 }
 
-static void set_single_status(Shell *sh, int status) {
-  sh->status = sh->pipe_status.single = status;
-  sh->pipe_status.stages.count = 0;
-}
-
 static void run_arith(Shell *sh, const Op *op) {
   Text source = op->arith ? op->arith->source : vec_pop(&sh->values);
   if (UNLIKELY(option_on(sh, SET_XTRACE)) && op->flag >= ARITH_STATUS) {

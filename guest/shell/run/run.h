@@ -25,6 +25,12 @@ Step sh_step(Task *task);
 // Follows instructions until `divert` is set.
 void sh_execute(Shell *sh);
 
+// After a command that is not a pipeline.
+static inline void set_single_status(Shell *sh, int status) {
+  sh->status = sh->pipe_status.single = status;
+  sh->pipe_status.stages.count = 0;
+}
+
 static inline Frame *push_frame(Shell *sh, FrameKind kind) {
   vec_reserve(sh->heap, &sh->frames, sh->frames.count + 1);
   Frame *frame = &sh->frames.items[sh->frames.count++];
