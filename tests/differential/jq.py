@@ -8,16 +8,8 @@ from harness import main
 KEYS = ["a", "b", "c"]
 SCALARS = [None, True, False, 0, 1, 2, -1, 3.5, 10, "", "a", "b", "ab", "é,b", "12", "a\nb"]
 STEPS = [".a", ".b", ".[0]", ".[1]", ".[-1]", ".[]", ".[1:]", ".[:1]", ".a?", ".[]?", ".[0]?"]
-BUILTINS = """
-    . .. length keys keys_unsorted add type not tostring tojson tonumber fromjson sort unique reverse
-    flatten min max to_entries from_entries first last any all paths tostream empty error values
-    numbers strings arrays objects scalars iterables floor abs explode ascii_upcase trim transpose
-    @csv @tsv @sh @html @uri @base64
-""".split()
-FILTER_TAKERS = """
-    map map_values select first last isempty sort_by group_by unique_by min_by max_by any all add has
-    contains inside indices index join split ltrimstr startswith error with_entries IN INDEX in
-""".split()
+BUILTINS = [".", "..", "length", "keys", "keys_unsorted", "add", "type", "not", "tostring", "tojson", "tonumber", "fromjson", "sort", "unique", "reverse", "flatten", "min", "max", "to_entries", "from_entries", "first", "last", "any", "all", "paths", "tostream", "empty", "error", "values", "numbers", "strings", "arrays", "objects", "scalars", "iterables", "floor", "abs", "explode", "ascii_upcase", "trim", "transpose", "@csv", "@tsv", "@sh", "@html", "@uri", "@base64"]
+FILTER_TAKERS = ["map", "map_values", "select", "first", "last", "isempty", "sort_by", "group_by", "unique_by", "min_by", "max_by", "any", "all", "add", "has", "contains", "inside", "indices", "index", "join", "split", "ltrimstr", "startswith", "error", "with_entries", "IN", "INDEX", "in"]
 OPERATORS = ["+", "+", "-", "*", "/", "%", "==", "!=", "<", ">=", "and", "or", "//", ",", "|", "|"]
 
 # E is an expression, P a path, and V an expression that may use the new $x.

@@ -13,7 +13,8 @@ static Value text_value(Task *task, const char *text) {
 
 static bool parse_json(Task *task, const char *option, const char *text, Value *value) {
   if (jq_parse_one(&task->heap, str_from(text), value)) return true;
-  command_usage_error(task, "invalid JSON text passed to --%s: %.200s", option, as_string(*value)->data);
+  command_usage_error(task, "invalid JSON text passed to --%s: %.200s", option,
+                      as_string(*value)->data);
   return false;
 }
 
@@ -30,7 +31,8 @@ static bool add_named(Task *task, const char *option) {
   if (jq_object_field(state->named, name) != JQ_NONE) return true;
   Value value = JQ_NULL;
   if (is_file)
-    vec_push(&task->heap, &state->named_files, (NamedFile){name, text, strcmp(option, "rawfile") == 0});
+    vec_push(&task->heap, &state->named_files,
+             (NamedFile){name, text, strcmp(option, "rawfile") == 0});
   else if (strcmp(option, "arg") == 0)
     value = text_value(task, text);
   else if (!parse_json(task, option, text, &value))
@@ -76,16 +78,21 @@ const Option jq_options[] = {
     OPT_FLAG('M', "monochrome-output", monochrome, "print without color (the default)"),
     OPT_CALL(0, "tab", NULL, set_layout, "indent with tabs"),
     OPT_CALL(0, "indent", "N", set_layout, "indent with N spaces, at most 7"),
-    OPT_FLAG('e', "exit-status", exit_status, "exit 1 if the last output is false or null, 4 if none"),
+    OPT_FLAG('e', "exit-status", exit_status,
+             "exit 1 if the last output is false or null, 4 if none"),
     OPT_FLAG('f', "from-file", from_file, "FILTER names a file that holds the program"),
     OPT_CALL(0, "arg", "NAME TEXT", add_named, "set $NAME to a string"),
     OPT_CALL(0, "argjson", "NAME JSON", add_named, "set $NAME to a value"),
     OPT_CALL(0, "slurpfile", "NAME FILE", add_named, "set $NAME to an array of the file's values"),
     OPT_CALL(0, "rawfile", "NAME FILE", add_named, "set $NAME to the file's text"),
-    OPT_CHOICE(0, "args", operands, OPERANDS_STRINGS, "later operands are strings for $ARGS.positional"),
-    OPT_CHOICE(0, "jsonargs", operands, OPERANDS_JSON, "later operands are values for $ARGS.positional"),
-    OPT_FLAG(0, "stream", inputs.reader.streaming, "read [path, leaf] events instead of whole values"),
-    OPT_FLAG(0, "stream-errors", inputs.errors_as_events, "as --stream, with a parse error as an event"),
+    OPT_CHOICE(0, "args", operands, OPERANDS_STRINGS,
+               "later operands are strings for $ARGS.positional"),
+    OPT_CHOICE(0, "jsonargs", operands, OPERANDS_JSON,
+               "later operands are values for $ARGS.positional"),
+    OPT_FLAG(0, "stream", inputs.reader.streaming,
+             "read [path, leaf] events instead of whole values"),
+    OPT_FLAG(0, "stream-errors", inputs.errors_as_events,
+             "as --stream, with a parse error as an event"),
     OPT_FLAG(0, "seq", inputs.reader.sequence, "read and write application/json-seq"),
     OPT_LIST('L', "library-path", "DIR", library_path, "look for modules in DIR"),
     OPT_FLAG(0, "unbuffered", unbuffered, "keep output in order with error messages"),
@@ -121,7 +128,8 @@ static bool parse_option(Task *task, const Command *command, const char *word) {
       return false;
     }
     const Option *option = jq_options;
-    while (option->name && (is_long ? strcmp(option->name, word + 2) != 0 : option->letter != letter))
+    while (option->name &&
+           (is_long ? strcmp(option->name, word + 2) != 0 : option->letter != letter))
       option++;
     if (!option->name) {
       command_usage_error(task, "Unknown option %s", is_long ? word : (char[]){'-', letter, '\0'});
@@ -172,7 +180,8 @@ bool jq_arguments_parse(Task *task, const Command *command) {
   bool options_ended = false;
   while (state->next < task->argc) {
     char *word = task->argv[state->next++];
-    bool is_option = !options_ended && word[0] == '-' && (word[1] == '-' || ascii_is_alpha(word[1]));
+    bool is_option =
+        !options_ended && word[0] == '-' && (word[1] == '-' || ascii_is_alpha(word[1]));
     if (is_option && strcmp(word, "--") == 0)
       options_ended = true;
     else if (!(is_option ? parse_option(task, command, word) : add_operand(task, word)))

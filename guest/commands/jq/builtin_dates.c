@@ -16,8 +16,9 @@ static bool get_zone(const NativeCall *call, Zone *zone) {
 }
 
 static Value broken_down(Heap *heap, const Civil *civil, double fraction) {
-  const double fields[] = {civil->year,   civil->month - 1,         civil->day,     civil->hour,
-                           civil->minute, civil->second + fraction, civil->weekday, civil->year_day};
+  const double fields[] = {civil->year,    civil->month - 1, civil->day,
+                           civil->hour,    civil->minute,    civil->second + fraction,
+                           civil->weekday, civil->year_day};
   Value array = jq_array(heap, COUNT_OF(fields));
   for (size_t i = 0; i < COUNT_OF(fields); i++) jq_array_push(heap, &array, jq_number(fields[i]));
   return array;
@@ -31,10 +32,15 @@ static bool read_broken_down(Value array, int64_t *seconds) {
   for (uint32_t i = 0; i < MIN(jq_count(array), FIELD_COUNT); i++) {
     Value field = jq_items(array)[i];
     if (!is_number(field) || isnan(as_number(field))) return false;
-    fields[i] = (int)fmin(fmax(as_number(field), i == 0 ? -FIELD_MAX : INT32_MIN), i == 0 ? FIELD_MAX : INT32_MAX - 1);
+    fields[i] = (int)fmin(fmax(as_number(field), i == 0 ? -FIELD_MAX : INT32_MIN),
+                          i == 0 ? FIELD_MAX : INT32_MAX - 1);
   }
-  *seconds = civil_as_utc(&(Civil){.year = fields[0], .month = fields[1] + 1, .day = fields[2],
-                                   .hour = fields[3], .minute = fields[4], .second = fields[5]});
+  *seconds = civil_as_utc(&(Civil){.year = fields[0],
+                                   .month = fields[1] + 1,
+                                   .day = fields[2],
+                                   .hour = fields[3],
+                                   .minute = fields[4],
+                                   .second = fields[5]});
   return true;
 }
 
@@ -50,7 +56,8 @@ static bool read_instant(Jq *jq, Value number, int64_t *seconds) {
 static Value break_down(NativeCall *call) {
   Zone zone;
   int64_t seconds;
-  if (!is_number(call->input)) return jq_fail(call->jq, "%s() requires numeric inputs", call->native->name);
+  if (!is_number(call->input))
+    return jq_fail(call->jq, "%s() requires numeric inputs", call->native->name);
   if (!get_zone(call, &zone) || !read_instant(call->jq, call->input, &seconds)) return JQ_NONE;
   Civil civil = civil_at(&zone, seconds);
   double exact = as_number(call->input);
@@ -79,7 +86,8 @@ static Value format_time(NativeCall *call) {
   } else {
     return jq_fail(jq, "%s/1 requires parsed datetime inputs", call->native->name);
   }
-  if (!is_string(call->args[0])) return jq_fail(jq, "%s/1 requires a string format", call->native->name);
+  if (!is_string(call->args[0]))
+    return jq_fail(jq, "%s/1 requires a string format", call->native->name);
   Civil civil = civil_at(&zone, seconds);
   if (call->native->variant == IN_UTC) memcpy(civil.zone.label, "GMT", sizeof "GMT");
   civil_format(jq_text_begin(jq), as_str(call->args[0]), &civil);

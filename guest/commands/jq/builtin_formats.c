@@ -34,8 +34,8 @@ static const char *html_escape(char c) {
   }
 }
 
-static inline __attribute__((always_inline)) void write_escaped(Buf *out, Str text, Escapes *escapes,
-                                                                char quote) {
+static inline __attribute__((always_inline)) void write_escaped(Buf *out, Str text,
+                                                                Escapes *escapes, char quote) {
   if (quote) buf_byte(out, quote);
   for (size_t i = 0; i < text.len; i++) {
     const char *escape = text.data[i] ? escapes(text.data[i]) : "\\0";
@@ -157,9 +157,9 @@ typedef struct {
 } Format;
 
 static const Format formats[] = {
-    {"csv", write_csv, false},      {"tsv", write_tsv, false},      {"sh", write_shell, false},
-    {"json", write_json, false},    {"text", write_text, true},     {"html", write_html, true},
-    {"uri", write_uri, true},       {"urid", read_uri, true},       {"base64", write_base64, true},
+    {"csv", write_csv, false},      {"tsv", write_tsv, false},  {"sh", write_shell, false},
+    {"json", write_json, false},    {"text", write_text, true}, {"html", write_html, true},
+    {"uri", write_uri, true},       {"urid", read_uri, true},   {"base64", write_base64, true},
     {"base64d", read_base64, true},
 };
 
@@ -169,7 +169,8 @@ static Value apply_format(NativeCall *call) {
   if (!is_string(name)) return jq_fail(jq, "%d is not a valid format", name);
   const Format *format = formats;
   while (!str_is(as_str(name), format->name))
-    if (++format == formats + COUNT_OF(formats)) return jq_fail(jq, "%r is not a valid format", name);
+    if (++format == formats + COUNT_OF(formats))
+      return jq_fail(jq, "%r is not a valid format", name);
   if (format->takes_text && !is_string(call->input)) {
     jq_write_compact(jq_text_begin(jq), call->input);
     jq_store(jq->heap, &call->input, jq_text_end(jq));

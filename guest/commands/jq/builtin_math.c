@@ -7,7 +7,9 @@
 double exp10(double x);
 double lgamma_r(double x, int *sign);
 
-static int to_int(double x) { return isnan(x) ? INT32_MIN : (int)fmin(fmax(x, INT32_MIN), INT32_MAX); }
+static int to_int(double x) {
+  return isnan(x) ? INT32_MIN : (int)fmin(fmax(x, INT32_MIN), INT32_MAX);
+}
 
 static double log_gamma(double x) {
   int sign;
@@ -26,20 +28,23 @@ enum { BESSEL_ORDER_MAX = 1000000 };
 static double bessel_j(double order, double x) { return jn(to_int(order), x); }
 static double bessel_y(double order, double x) { return yn(to_int(order), x); }
 
-#define UNARY(X)                                                                                   \
-  X(floor, floor) X(ceil, ceil) X(round, round) X(trunc, trunc) X(rint, rint) X(nearbyint, rint)   \
-  X(fabs, fabs) X(sqrt, sqrt) X(cbrt, cbrt) X(exp, exp) X(exp2, exp2) X(exp10, exp10)              \
-  X(expm1, expm1) X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(logb, logb)          \
-  X(sin, sin) X(cos, cos) X(tan, tan) X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh)      \
-  X(cosh, cosh) X(tanh, tanh) X(asinh, asinh) X(acosh, acosh) X(atanh, atanh) X(erf, erf)          \
-  X(erfc, erfc) X(j0, j0) X(j1, j1) X(y0, y0) X(y1, y1) X(tgamma, tgamma) X(gamma, log_gamma)      \
+// Each builtin's name, and its function.
+// clang-format off
+#define UNARY(X) \
+  X(floor, floor) X(ceil, ceil) X(round, round) X(trunc, trunc) X(rint, rint) X(nearbyint, rint) \
+  X(fabs, fabs) X(sqrt, sqrt) X(cbrt, cbrt) X(exp, exp) X(exp2, exp2) X(exp10, exp10) \
+  X(expm1, expm1) X(log, log) X(log2, log2) X(log10, log10) X(log1p, log1p) X(logb, logb) \
+  X(sin, sin) X(cos, cos) X(tan, tan) X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) \
+  X(cosh, cosh) X(tanh, tanh) X(asinh, asinh) X(acosh, acosh) X(atanh, atanh) X(erf, erf) \
+  X(erfc, erfc) X(j0, j0) X(j1, j1) X(y0, y0) X(y1, y1) X(tgamma, tgamma) X(gamma, log_gamma) \
   X(lgamma, log_gamma) X(significand, mantissa)
 
-#define BINARY(X)                                                                                  \
-  X(pow, pow) X(atan2, atan2) X(hypot, hypot) X(fmod, fmod) X(fmin, fmin) X(fmax, fmax)            \
-  X(fdim, fdim) X(copysign, copysign) X(remainder, remainder) X(drem, remainder)                   \
-  X(nextafter, nextafter) X(nexttoward, nextafter) X(ldexp, scale) X(scalbln, scale)               \
+#define BINARY(X) \
+  X(pow, pow) X(atan2, atan2) X(hypot, hypot) X(fmod, fmod) X(fmin, fmin) X(fmax, fmax) \
+  X(fdim, fdim) X(copysign, copysign) X(remainder, remainder) X(drem, remainder) \
+  X(nextafter, nextafter) X(nexttoward, nextafter) X(ldexp, scale) X(scalbln, scale) \
   X(scalb, scale_exactly) X(jn, bessel_j) X(yn, bessel_y)
+// clang-format on
 
 #define AS_NUMBER(name, function) MATH_##name,
 #define AS_FUNCTION(name, function) function,

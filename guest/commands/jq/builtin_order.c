@@ -83,9 +83,11 @@ static Value arrange(NativeCall *call) {
   bool has_keys = call->native->arity > 0;
   Value items = call->input, keys = has_keys ? call->args[0] : items;
   if (!are_matching_arrays(items, keys))
-    return has_keys ? jq_fail(jq, "%d and %d cannot be sorted, as they are not both arrays", items, keys)
-                    : jq_fail(jq, "%d cannot be sorted, as it is not an array", items);
-  Sorting sorting = {jq, has_keys ? plain_keys(jq->heap, as_array(keys)) : jq_items(keys), jq_count(keys)};
+    return has_keys
+               ? jq_fail(jq, "%d and %d cannot be sorted, as they are not both arrays", items, keys)
+               : jq_fail(jq, "%d cannot be sorted, as it is not an array", items);
+  Sorting sorting = {jq, has_keys ? plain_keys(jq->heap, as_array(keys)) : jq_items(keys),
+                     jq_count(keys)};
   uint32_t *order = stable_order(&sorting);
   int how = call->native->variant;
   Value result = jq_array(jq->heap, how == ARRANGE_SORT ? sorting.count : 0);
@@ -95,7 +97,8 @@ static Value arrange(NativeCall *call) {
     while (how != ARRANGE_SORT && end < sorting.count && !jq_failed(jq) &&
            jq_equal(jq, key, sorting.keys[order[end]]))
       end++;
-    Value member = how == ARRANGE_GROUP ? jq_array(jq->heap, end - start) : jq_retain(jq_items(items)[order[start]]);
+    Value member = how == ARRANGE_GROUP ? jq_array(jq->heap, end - start)
+                                        : jq_retain(jq_items(items)[order[start]]);
     for (size_t i = start; how == ARRANGE_GROUP && i < end; i++)
       jq_array_push(jq->heap, &member, jq_retain(jq_items(items)[order[i]]));
     jq_array_push(jq->heap, &result, member);
@@ -114,23 +117,14 @@ static Value extreme(NativeCall *call) {
   bool wants_least = call->native->variant;
   uint32_t best = 0;
   for (uint32_t i = 1; i < jq_count(items) && !jq_failed(call->jq); i++)
-    if ((jq_compare(call->jq, jq_items(keys)[i], jq_items(keys)[best]) < 0) == wants_least) best = i;
+    if ((jq_compare(call->jq, jq_items(keys)[i], jq_items(keys)[best]) < 0) == wants_least)
+      best = i;
   return jq_retain(jq_items(items)[best]);
 }
 
 static Value binary_search(NativeCall *call) {
   if (!is_array(call->input)) return jq_fail(call->jq, "%d cannot be searched from", call->input);
-  uint32_t low = 0, high = jq_count(call->input);
-  while (low < high) {
-    uint32_t middle = low + (high - low) / 2;
-    int order = jq_compare(call->jq, call->args[0], jq_items(call->input)[middle]);
-    if (order == 0) return jq_number(middle);
-    if (order < 0)
-      high = middle;
-    else
-      low = middle + 1;
-  }
-  return jq_number(-1 - (double)low);
+  return jq_number((double)jq_search(call->jq, call->input, call->args[0]));
 }
 
 const Native jq_order_natives[] = {

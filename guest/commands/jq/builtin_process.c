@@ -51,7 +51,8 @@ static Value halt(NativeCall *call) {
 
 static Value halt_with_error(NativeCall *call) {
   Jq *jq = call->jq;
-  if (!is_number(call->args[0])) return jq_fail(jq, "%d halt_error/1: number required", call->input);
+  if (!is_number(call->args[0]))
+    return jq_fail(jq, "%d halt_error/1: number required", call->input);
   if (call->input != JQ_NULL) {
     jq_write_text(jq_text_begin(jq), call->input);
     if (!is_string(call->input)) buf_byte(&jq->scratch, '\n');

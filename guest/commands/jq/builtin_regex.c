@@ -66,7 +66,8 @@ static const char *in_jq_words(const char *problem) {
       {"missing closing parenthesis", "end pattern with unmatched parenthesis"},
       {"unmatched closing parenthesis", "unmatched close parenthesis"},
       {"missing terminating ] for character class", "premature end of char-class"},
-      {"quantifier does not follow a repeatable item", "target of repeat operator is not specified"},
+      {"quantifier does not follow a repeatable item",
+       "target of repeat operator is not specified"},
   };
   for (size_t i = 0; i < COUNT_OF(words); i++)
     if (strcmp(problem, words[i][0]) == 0) return words[i][1];
@@ -80,7 +81,7 @@ static Regex *cached_regex(Jq *jq, Str pattern, unsigned flags) {
   Regex *regex = map_get(&jq->regexes, buf_view(key));
   if (regex) return regex;
   if (jq->regexes.count == REGEX_CACHE_MAX) {
-    MAP_EACH(entry, &jq->regexes) regex_free(entry->value);
+    MAP_EACH (entry, &jq->regexes) regex_free(entry->value);
     map_free(jq->heap, &jq->regexes);
     jq->regexes = (Map){0};
   }
@@ -120,7 +121,8 @@ static bool start_search(Search *search, const NativeCall *call) {
 }
 
 static bool is_match(const Search *search, RegexResult result) {
-  if (result == REGEX_FAILED) jq_fail(search->jq, "Regex failure: %s", regex_failure(search->regex));
+  if (result == REGEX_FAILED)
+    jq_fail(search->jq, "Regex failure: %s", regex_failure(search->regex));
   return result == REGEX_MATCH;
 }
 
@@ -131,7 +133,8 @@ static bool next_match(Search *search) {
       regex_search(search->regex, subject, search->from, search->spans, search->group_count + 1);
   if (!is_match(search, result)) return false;
   RegexSpan whole = search->spans[0];
-  size_t step = whole.end < subject.len ? utf8_offset(str_take(str_drop(subject, whole.end), 4), 1) : 1;
+  size_t step =
+      whole.end < subject.len ? utf8_offset(str_take(str_drop(subject, whole.end), 4), 1) : 1;
   search->from = whole.end + (whole.start == whole.end ? step : 0);
   if (!search->is_global) search->from = SIZE_MAX;
   return true;
@@ -159,7 +162,8 @@ static Value describe_span(Search *search, size_t group, Value last) {
   Value text = group_text(search, group);
   if (group > 0 && span.start == span.end)
     return jq_record(search->jq, RECORD_EMPTY_GROUP, (Value[]){offset, text, length, last});
-  return jq_record(search->jq, group > 0 ? RECORD_GROUP : RECORD_MATCH, (Value[]){offset, length, text, last});
+  return jq_record(search->jq, group > 0 ? RECORD_GROUP : RECORD_MATCH,
+                   (Value[]){offset, length, text, last});
 }
 
 static Value describe_match(Search *search) {
@@ -201,7 +205,8 @@ static Value find(NativeCall *call) {
   Find what = (Find)call->native->variant;
   Search search = {.jq = call->jq};
   if (!start_search(&search, call)) return JQ_NONE;
-  if (what == FIND_TEST) return jq_bool(is_match(&search, regex_test(search.regex, search.subject)));
+  if (what == FIND_TEST)
+    return jq_bool(is_match(&search, regex_test(search.regex, search.subject)));
   search.group_count = what == FIND_GAPS ? 0 : regex_group_count(search.regex);
   search.spans = heap_alloc(heap, size_mul(search.group_count + 1, sizeof(RegexSpan)));
   Value found = jq_array(heap, 1), gaps = what >= FIND_GAPS ? jq_array(heap, 2) : JQ_NULL;
@@ -209,7 +214,8 @@ static Value find(NativeCall *call) {
   while (next_match(&search)) {
     if (what == FIND_MATCH) jq_array_push(heap, &found, describe_match(&search));
     if (what == FIND_SCAN) jq_array_push(heap, &found, scanned_text(&search));
-    if (what == FIND_CAPTURE || what == FIND_CUT) jq_array_push(heap, &found, named_groups(&search));
+    if (what == FIND_CAPTURE || what == FIND_CUT)
+      jq_array_push(heap, &found, named_groups(&search));
     if (gaps != JQ_NULL) add_gap(&search, &gaps, gap_start, search.spans[0].start);
     gap_start = search.spans[0].end;
   }

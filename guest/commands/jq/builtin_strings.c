@@ -19,9 +19,11 @@ static Value to_string(NativeCall *call) {
 }
 
 static Value from_json(NativeCall *call) {
-  if (!is_string(call->input)) return jq_fail(call->jq, "%d only strings can be parsed", call->input);
+  if (!is_string(call->input))
+    return jq_fail(call->jq, "%d only strings can be parsed", call->input);
   Value value;
-  return jq_parse_one(call->jq->heap, as_str(call->input), &value) ? value : jq_raise(call->jq, value);
+  return jq_parse_one(call->jq->heap, as_str(call->input), &value) ? value
+                                                                   : jq_raise(call->jq, value);
 }
 
 static Value to_number(NativeCall *call) {
@@ -56,7 +58,8 @@ static Value drop_edge(NativeCall *call) {
   Str text = as_str(call->input);
   size_t size = as_string(call->args[0])->len;
   bool is_left = call->native->variant == SIDE_LEFT;
-  return jq_string(call->jq->heap, is_left ? str_drop(text, size) : str_take(text, text.len - size));
+  return jq_string(call->jq->heap,
+                   is_left ? str_drop(text, size) : str_take(text, text.len - size));
 }
 
 // Unicode's White_Space property.
@@ -166,7 +169,8 @@ static Value string_positions(NativeCall *call) {
   work_spend((uint32_t)(rest.len / 32));
   size_t position = 0;
   const char *found;
-  while (part.len > 0 && !work_interrupted(1 + (uint32_t)part.len / 32) && (found = str_find(rest, part))) {
+  while (part.len > 0 && !work_interrupted(1 + (uint32_t)part.len / 32) &&
+         (found = str_find(rest, part))) {
     position += utf8_length(str_span(rest.data, found));
     jq_array_push(jq->heap, &positions, jq_number((double)position++));
     rest = str_span(found + utf8_offset(part, 1), rest.data + rest.len);

@@ -5,7 +5,9 @@
 
 #include <math.h>
 
-static Value truth(NativeCall *call) { return jq_bool(is_truthy(call->input) == call->native->variant); }
+static Value truth(NativeCall *call) {
+  return jq_bool(is_truthy(call->input) == call->native->variant);
+}
 static Value container_test(NativeCall *call) { return jq_bool(is_container(call->input)); }
 
 static Value type_of(NativeCall *call) {
@@ -96,7 +98,8 @@ static Value reverse(NativeCall *call) {
   if (size == JQ_NONE) return JQ_NONE;
   double count = as_number(size);
   jq_release(call->jq->heap, size);
-  if (!is_array(call->input) && count > 0) return jq_index(call->jq, call->input, jq_number(count - 1));
+  if (!is_array(call->input) && count > 0)
+    return jq_index(call->jq, call->input, jq_number(count - 1));
   if (!is_array(call->input)) return jq_array(call->jq->heap, 0);
   Array *array = jq_array_edit(call->jq->heap, &call->input, 0);
   for (uint32_t i = 0; i < array->count / 2; i++) {
@@ -111,7 +114,8 @@ static Value reverse(NativeCall *call) {
 static Value flatten(NativeCall *call) {
   Jq *jq = call->jq;
   Value limit = call->native->arity > 0 ? call->args[0] : jq_number(INFINITY);
-  if (jq_compare(jq, limit, jq_number(0)) < 0) return jq_fail(jq, "flatten depth must not be negative");
+  if (jq_compare(jq, limit, jq_number(0)) < 0)
+    return jq_fail(jq, "flatten depth must not be negative");
   if (!check_iterable(jq, call->input)) return JQ_NONE;
   typedef struct {
     const Value *next, *end;

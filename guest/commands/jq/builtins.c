@@ -4,11 +4,16 @@
 static Value list_builtins(NativeCall *call);
 
 static const Native control_natives[] = {
-    NATIVE_FORM("empty", 0, FORM_EMPTY),   NATIVE_FORM("error", 0, FORM_ERROR),
-    NATIVE_FORM("path", 1, FORM_PATH),     NATIVE_FORM("getpath", 1, FORM_GET_PATH),
-    NATIVE_FORM("first", 1, FORM_FIRST),   NATIVE_FORM("_range", 3, FORM_RANGE),
-    NATIVE_FORM("repeat", 1, FORM_REPEAT), NATIVE_FORM("input", 0, FORM_INPUT),
-    NATIVE_FORM("inputs", 0, FORM_INPUTS), NATIVE("builtins", 0, list_builtins),
+    NATIVE_FORM("empty", 0, FORM_EMPTY),
+    NATIVE_FORM("error", 0, FORM_ERROR),
+    NATIVE_FORM("path", 1, FORM_PATH),
+    NATIVE_FORM("getpath", 1, FORM_GET_PATH),
+    NATIVE_FORM("first", 1, FORM_FIRST),
+    NATIVE_FORM("_range", 3, FORM_RANGE),
+    NATIVE_FORM("repeat", 1, FORM_REPEAT),
+    NATIVE_FORM("input", 0, FORM_INPUT),
+    NATIVE_FORM("inputs", 0, FORM_INPUTS),
+    NATIVE("builtins", 0, list_builtins),
     {.name = ""},
 };
 

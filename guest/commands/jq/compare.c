@@ -1,6 +1,8 @@
 // The order of values, and their equality. Both give up at once after a failure or an interruption.
 #include "commands/jq/runtime.h"
 
+#include "lib/sort.h"
+
 static bool must_stop(Jq *jq, int depth, const char *what) {
   if (depth > JQ_DEPTH_MAX) jq_fail(jq, "%s too deep", what);
   return depth > JQ_DEPTH_MAX || work_interrupted(1);
@@ -50,6 +52,31 @@ static int compare(Jq *jq, Value a, Value b, int depth) {
 }
 
 int jq_compare(Jq *jq, Value a, Value b) { return compare(jq, a, b, 0); }
+
+static int compare_items(const void *a, const void *b, void *jq) {
+  return jq_failed(jq) ? 0 : jq_compare(jq, *(const Value *)a, *(const Value *)b);
+}
+
+Value jq_sorted(Jq *jq, Value array) {
+  Value sorted = jq_retain(array);
+  Array *own = jq_array_edit(jq->heap, &sorted, 0);
+  sort_stable(jq->heap, own->items, own->count, sizeof(Value), compare_items, jq);
+  return sorted;
+}
+
+int64_t jq_search(Jq *jq, Value sorted, Value item) {
+  uint32_t low = 0, high = jq_count(sorted);
+  while (low < high) {
+    uint32_t middle = low + (high - low) / 2;
+    int order = jq_compare(jq, item, jq_items(sorted)[middle]);
+    if (order == 0) return middle;
+    if (order < 0)
+      high = middle;
+    else
+      low = middle + 1;
+  }
+  return -1 - (int64_t)low;
+}
 
 static bool equal(Jq *jq, Value a, Value b, int depth) {
   if (must_stop(jq, depth, "Equality check")) return false;

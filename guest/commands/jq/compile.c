@@ -244,7 +244,8 @@ static void compile_assignment(Compiler *c, const Expr *expr, Name *scope) {
     compile_update(c, expr->b, scope, target, path, right);
   } else {
     if (expr->kind == EXPR_COMBINE) emit(c, OP_FETCH, target, path)->flag = true;
-    emit(c, expr->kind == EXPR_SET ? OP_LOAD : OP_BINARY_VARIABLE, right, 0)->flag = (uint8_t)expr->binary;
+    emit(c, expr->kind == EXPR_SET ? OP_LOAD : OP_BINARY_VARIABLE, right, 0)->flag =
+        (uint8_t)expr->binary;
     emit(c, OP_PUT, target, path);
   }
   land(c, done);

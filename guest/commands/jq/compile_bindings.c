@@ -2,8 +2,8 @@
 #include "commands/jq/compiler.h"
 
 typedef struct {
-  Name *outer; // the scope around the patterns
-  Name *inner; // the same with their variables
+  Name *outer;          // the scope around the patterns
+  Name *inner;          // the same with their variables
   uint32_t source, end; // the slot of the matched value; the variables follow it, up to `end`
 } Match;
 
@@ -21,7 +21,8 @@ static void declare(Compiler *c, Match *match, const Expr *pattern) {
 
 // Uses up the current value. As in jq, an array's elements are matched from the last, and a
 // variable that occurs twice in one `alternative` keeps its first value.
-static void destructure(Compiler *c, const Match *match, const Expr *alternative, const Expr *pattern) {
+static void destructure(Compiler *c, const Match *match, const Expr *alternative,
+                        const Expr *pattern) {
   if (pattern->kind == EXPR_VARIABLE) {
     Name *variable = find_declared(match, pattern);
     if (variable->body != alternative) emit(c, OP_STORE, variable->slot, 0);

@@ -21,7 +21,8 @@ static uint32_t count_values(const Exprs *parameters) {
 }
 
 // Works out the `$` arguments, the first most slowly. Returns the slot of the first.
-static uint32_t compile_values(Compiler *c, const Exprs *parameters, const Expr *call, Name *scope) {
+static uint32_t compile_values(Compiler *c, const Exprs *parameters, const Expr *call,
+                               Name *scope) {
   uint32_t first = new_slots(c, count_values(parameters));
   uint32_t slot = first;
   for (size_t i = 0; i < parameters->count; i++)
@@ -152,7 +153,8 @@ static void compile_native(Compiler *c, const Native *native, const Expr *call, 
 }
 
 static bool can_inline(const Compiler *c, const Name *callee) {
-  if (callee->kind == NAME_CLOSURE || (callee->definition && callee->definition->flag)) return false;
+  if (callee->kind == NAME_CLOSURE || (callee->definition && callee->definition->flag))
+    return false;
   return c->size < INLINE_SIZE_MAX && c->depth < INLINE_DEPTH_MAX;
 }
 

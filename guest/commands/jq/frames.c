@@ -30,7 +30,8 @@ void jq_machine_init(Machine *machine, Jq *jq, const Function *program) {
 
 static Closure closure_of(Frame *frame, Callee callee) {
   frame = frame_out(frame, callee.hops);
-  Closure closure = callee.function ? (Closure){callee.function, frame} : closures_of(frame)[callee.index];
+  Closure closure =
+      callee.function ? (Closure){callee.function, frame} : closures_of(frame)[callee.index];
   frame_retain(closure.outer);
   return closure;
 }
@@ -67,7 +68,8 @@ void jq_frame_destroy(Machine *machine, Frame *frame) {
     Frame *dead = frame->next_dead;
     const Function *function = frame->function;
     for (uint32_t i = 0; i < function->slot_count; i++) jq_release(heap, frame->slots[i].value);
-    for (uint32_t i = 0; i < function->closure_count; i++) let_go(closures_of(frame)[i].outer, &dead);
+    for (uint32_t i = 0; i < function->closure_count; i++)
+      let_go(closures_of(frame)[i].outer, &dead);
     let_go(frame->outer, &dead);
     let_go(frame->caller, &dead);
     heap_free(heap, frame);
@@ -87,7 +89,8 @@ Value jq_trail_index(Machine *machine, Value target, Value key, bool is_optional
   Jq *jq = machine->jq;
   bool is_tracked = machine->trail != JQ_NULL;
   if (is_tracked && !trail_leads_to(machine->trail, target))
-    return jq_fail(jq, "Invalid path expression near attempt to access element %v of %v", key, target);
+    return jq_fail(jq, "Invalid path expression near attempt to access element %v of %v", key,
+                   target);
   // The usual failure under `.a?` is not worth a message.
   if (is_optional && is_string(key) && !is_object(target) && target != JQ_NULL) return JQ_NONE;
   Value result = jq_index(jq, target, key);

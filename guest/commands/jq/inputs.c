@@ -7,7 +7,8 @@ void jq_inputs_init(Inputs *inputs, Task *task) {
 }
 
 static void report_unreadable(Inputs *inputs, const char *path, Err err) {
-  buf_printf(jq_text_begin(inputs->jq), "jq: error: Could not open file %s: %s\n", path, err_text(err));
+  buf_printf(jq_text_begin(inputs->jq), "jq: error: Could not open file %s: %s\n", path,
+             err_text(err));
   jq_text_warn(inputs->jq);
   inputs->had_unreadable = true;
 }
@@ -66,7 +67,8 @@ static void count_lines(Inputs *inputs, Str rest) {
     bool is_next = rest.len > 0 && rest.data[0] == '\n';
     const char *newline = is_next ? rest.data : memchr(rest.data, '\n', MIN(rest.len, LINE_PIECE));
     inputs->sees_newline = newline != NULL;
-    inputs->next_newline = reader->offset + (newline ? (size_t)(newline - rest.data) : MIN(rest.len, LINE_PIECE));
+    inputs->next_newline =
+        reader->offset + (newline ? (size_t)(newline - rest.data) : MIN(rest.len, LINE_PIECE));
   }
   inputs->line = reader->line - inputs->first_line + inputs->sees_newline;
 }
@@ -132,7 +134,8 @@ InputResult jq_inputs_next(Inputs *inputs, Value *value) {
   if (!inputs->slurp) return next_value(inputs, value);
   Heap *heap = &inputs->task->heap;
   if (inputs->slurped == JQ_NULL) return INPUT_END;
-  if (inputs->slurped == JQ_NONE) inputs->slurped = inputs->raw ? jq_string(heap, STR("")) : jq_array(heap, 0);
+  if (inputs->slurped == JQ_NONE)
+    inputs->slurped = inputs->raw ? jq_string(heap, STR("")) : jq_array(heap, 0);
   InputResult result;
   while ((result = next_value(inputs, value)) == INPUT_VALUE) {
     if (inputs->raw)

@@ -33,7 +33,7 @@ static Flow start(Task *task) {
                    .environment = JQ_NONE,
                    .library_path = arguments->library_path,
                    .program_folder = ".",
-.unbuffered = arguments->unbuffered};
+                   .unbuffered = arguments->unbuffered};
   state->source = (Source){"<top-level>", str_from(arguments->program ? arguments->program : ".")};
   arguments->inputs.jq = &state->jq;
   state->output_status = STATUS_NO_OUTPUT;
@@ -130,7 +130,8 @@ static Step begin_run(Task *task) {
   if (result == INPUT_END) return finish(task);
   if (result == INPUT_FAILED) {
     bool goes_on = inputs->reader.sequence;
-    buf_printf(jq_text_begin(&state->jq), "jq: %sparse error: %s\n", goes_on ? "ignoring " : "", as_string(input)->data);
+    buf_printf(jq_text_begin(&state->jq), "jq: %sparse error: %s\n", goes_on ? "ignoring " : "",
+               as_string(input)->data);
     jq_text_warn(&state->jq);
     jq_release(&task->heap, input);
     state->run_failed |= !goes_on;

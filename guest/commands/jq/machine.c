@@ -47,7 +47,9 @@ INLINE Value move_current(Registers *r) {
   return value;
 }
 
-INLINE Value take(Registers *r, uint32_t index) { return slot_take(r->machine, &r->frame->slots[index]); }
+INLINE Value take(Registers *r, uint32_t index) {
+  return slot_take(r->machine, &r->frame->slots[index]);
+}
 
 // Lends it.
 INLINE Value variable(const Registers *r, const Instruction *at) {
@@ -66,7 +68,8 @@ INLINE Go give(Registers *r, Value result) {
 INLINE void push_fork(Registers *r, Instruction *maker, Value value, uint32_t index) {
   Machine *machine = r->machine;
   r->frame->refs++;
-  vec_push(r->heap, &machine->forks, (Fork){value, jq_retain(machine->trail), r->frame, maker, index});
+  vec_push(r->heap, &machine->forks,
+           (Fork){value, jq_retain(machine->trail), r->frame, maker, index});
 }
 
 INLINE void drop_fork(Machine *machine, Heap *heap) {
@@ -206,8 +209,9 @@ INLINE Go run_each(Registers *r, Instruction *at) {
   Machine *machine = r->machine;
   Value container = r->current;
   if (UNLIKELY(machine->trail != JQ_NULL && !trail_leads_to(machine->trail, container)))
-    return give(r, jq_fail(machine->jq, "Invalid path expression near attempt to iterate through %v",
-                           container));
+    return give(r,
+                jq_fail(machine->jq, "Invalid path expression near attempt to iterate through %v",
+                        container));
   if (!is_container(container))
     return at->flag ? GO_BACK : give(r, jq_fail(machine->jq, "Cannot iterate over %d", container));
   if (jq_count(container) == 0) return GO_BACK;
@@ -278,7 +282,8 @@ static Value build_object(Machine *machine, Frame *frame, const Instruction *at)
     return object;
   }
   Value object = jq_object(heap);
-  for (; slot < end; slot += 2) jq_object_set(heap, &object, slot->value, slot_take(machine, slot + 1));
+  for (; slot < end; slot += 2)
+    jq_object_set(heap, &object, slot->value, slot_take(machine, slot + 1));
   return object;
 }
 

@@ -8,7 +8,8 @@ static void add_text(Jq *jq, Value *array, const char *text) {
 Value jq_search_list(Jq *jq) {
   static const char *const defaults[] = {"~/.jq", "$ORIGIN/../lib/jq", "$ORIGIN/../lib"};
   Value list = jq_array(jq->heap, 0);
-  for (size_t i = 0; i < jq->library_path.count; i++) add_text(jq, &list, jq->library_path.items[i]);
+  for (size_t i = 0; i < jq->library_path.count; i++)
+    add_text(jq, &list, jq->library_path.items[i]);
   for (size_t i = 0; i < COUNT_OF(defaults) && jq->library_path.count == 0; i++)
     add_text(jq, &list, defaults[i]);
   return list;
@@ -20,7 +21,8 @@ static const char *check_name(Str name) {
     return "Modules must be named by relative paths using '/', not '\\'";
   Str previous = STR("/"), part;
   while (str_split(&name, '/', &part)) {
-    if (str_is(part, "..")) return "Relative paths to modules may not traverse to parent directories";
+    if (str_is(part, ".."))
+      return "Relative paths to modules may not traverse to parent directories";
     if (str_equal(part, previous)) return "module names must not have equal consecutive components";
     previous = part;
   }
@@ -42,7 +44,8 @@ static void expand_folder(Jq *jq, Buf *path, Str folder, const char *base) {
 }
 
 // Tries NAME.jq, NAME/jq/main.jq and NAME/NAME.jq.
-static const char *find_in(Jq *jq, const Expr *import, Value folder, const char *base, Str *contents) {
+static const char *find_in(Jq *jq, const Expr *import, Value folder, const char *base,
+                           Str *contents) {
   if (!is_string(folder) || as_str(folder).len == 0) return NULL;
   Str name = as_str(import->value);
   const Str insides[] = {STR(""), STR("jq/main"), path_base(name)};
@@ -59,7 +62,8 @@ static const char *find_in(Jq *jq, const Expr *import, Value folder, const char 
   return NULL;
 }
 
-static const char *find_among(Jq *jq, const Expr *import, Value folders, const char *base, Str *contents) {
+static const char *find_among(Jq *jq, const Expr *import, Value folders, const char *base,
+                              Str *contents) {
   if (!is_array(folders)) return find_in(jq, import, folders, base, contents);
   const char *path = NULL;
   for (uint32_t i = 0; i < jq_count(folders) && !path; i++)

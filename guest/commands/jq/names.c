@@ -107,7 +107,8 @@ static Name *import_data(Compiler *c, Name *scope, const Expr *import, const cha
   return module;
 }
 
-static Name *import_library(Compiler *c, Name *scope, const Expr *import, const char *path, Str text) {
+static Name *import_library(Compiler *c, Name *scope, const Expr *import, const char *path,
+                            Str text) {
   if (c->depth >= IMPORT_DEPTH_MAX) {
     jq_fail(c->jq, "circular import of %s", path);
     return scope;

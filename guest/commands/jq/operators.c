@@ -34,19 +34,16 @@ static bool holds(Jq *jq, const Array *array, Value item) {
 static Value subtract(Jq *jq, Value a, Value b) {
   if (is_number(a) && is_number(b)) return jq_number(as_number(a) - as_number(b));
   if (!is_array(a) || !is_array(b)) return cannot_be(jq, a, b, "subtracted");
-  // Long lists of strings, the usual case, are looked up in an object's keys.
-  Value strings = jq_object(jq->heap);
-  bool is_indexed = jq_count(a) > 8 && jq_count(b) > 8;
-  for (uint32_t i = 0; is_indexed && i < jq_count(b) && !work_interrupted(2); i++)
-    if (is_string(jq_items(b)[i])) jq_object_place(jq->heap, &strings, jq_items(b)[i]);
+  enum { FEW = 16 };
+  bool are_long = jq_count(a) > FEW && jq_count(b) > FEW;
+  Value sorted = are_long ? jq_sorted(jq, b) : JQ_NULL;
   Value kept = jq_array(jq->heap, 0);
-  for (uint32_t i = 0; i < jq_count(a) && !work_interrupted(1); i++) {
+  for (uint32_t i = 0; i < jq_count(a) && !jq_failed(jq) && !work_interrupted(1); i++) {
     Value item = jq_items(a)[i];
-    bool is_removed = is_indexed && is_string(item) ? jq_object_find(jq->heap, strings, item) >= 0
-                                                    : holds(jq, as_array(b), item);
+    bool is_removed = are_long ? jq_search(jq, sorted, item) >= 0 : holds(jq, as_array(b), item);
     if (!is_removed) jq_array_push(jq->heap, &kept, jq_retain(item));
   }
-  jq_release(jq->heap, strings);
+  jq_release(jq->heap, sorted);
   return kept;
 }
 
@@ -95,7 +92,8 @@ Value jq_split(Jq *jq, Str text, Str separator) {
     jq_array_push(jq->heap, &parts, jq_string(jq->heap, part));
     if (!found) break;
     text = str_drop(text, part.len + separator.len);
-    if (text.len == 0 && separator.len > 0) jq_array_push(jq->heap, &parts, jq_string(jq->heap, text));
+    if (text.len == 0 && separator.len > 0)
+      jq_array_push(jq->heap, &parts, jq_string(jq->heap, text));
   }
   return parts;
 }

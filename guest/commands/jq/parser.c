@@ -116,7 +116,8 @@ static Expr *parse_string_text(Parser *p) {
   size_t size = 0;
   Buf text = {.heap = p->heap};
   const char *problem = NULL;
-  while (!problem && p->rest.len > 0 && p->rest.data[0] != '"' && !str_starts(p->rest, STR("\\("))) {
+  while (!problem && p->rest.len > 0 && p->rest.data[0] != '"' &&
+         !str_starts(p->rest, STR("\\("))) {
     const char *at = p->rest.data;
     if (*at != '\\') {
       for (size = 1; size < p->rest.len && at[size] != '"' && at[size] != '\\';) size++;
@@ -210,7 +211,8 @@ static void parse_member(Parser *p, Exprs *members) {
   Expr *value = key;
   if (accept(p, ':')) {
     value = parse_expr(p, LEVEL_NONE);
-    while (accept(p, '|')) value = jq_expr_chain(p->heap, EXPR_PIPE, value, parse_expr(p, LEVEL_NONE));
+    while (accept(p, '|'))
+      value = jq_expr_chain(p->heap, EXPR_PIPE, value, parse_expr(p, LEVEL_NONE));
   } else if (is_variable) {
     key = text_constant(p, str_drop(text, 1));
   } else if (key->kind == EXPR_CONSTANT) {
@@ -467,7 +469,8 @@ static Expr *combine(Parser *p, Token symbol, Expr *left, Expr *right) {
     return expr;
   }
   case TOKEN_KEYWORD: {
-    Expr *truth = jq_expr_chain(p->heap, EXPR_PIPE, right, jq_expr_call(p->heap, STR("_truth"), NULL));
+    Expr *truth =
+        jq_expr_chain(p->heap, EXPR_PIPE, right, jq_expr_call(p->heap, STR("_truth"), NULL));
     if (str_is(symbol.text, "or")) return jq_expr_if(p->heap, left, constant(p, JQ_TRUE), truth);
     return jq_expr_if(p->heap, left, truth, constant(p, JQ_FALSE));
   }
@@ -591,7 +594,8 @@ bool jq_parse(Jq *jq, const Source *source, bool is_library, Module *module) {
     vec_push(p->heap, &module->imports, parse_import(p));
   while (accept_word(p, "def")) vec_push(p->heap, &module->definitions, parse_definition(p));
   if (p->token.kind != TOKEN_END && is_library)
-    fail_at(p, p->token.text, "library should only have function definitions, not a main expression");
+    fail_at(p, p->token.text,
+            "library should only have function definitions, not a main expression");
   if (p->token.kind != TOKEN_END) module->body = parse_query(p);
   if (p->token.kind != TOKEN_END) unexpected(p, "end of file");
   return !p->failed;

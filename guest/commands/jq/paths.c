@@ -1,7 +1,6 @@
 // Reading, setting and deleting the parts of a value, by a key or by a path of keys.
 #include "commands/jq/runtime.h"
 
-#include "lib/sort.h"
 #include "lib/utf8.h"
 
 #include <math.h>
@@ -255,19 +254,14 @@ static void delete_sorted(Jq *jq, Value *target, const Value *paths, size_t coun
   if (is_marked) sweep(jq, *target);
 }
 
-static int compare_paths(const void *a, const void *b, void *jq) {
-  return jq_compare(jq, *(const Value *)a, *(const Value *)b);
-}
-
 bool jq_delete_paths(Jq *jq, Value *root, Value paths) {
   if (!is_array(paths)) {
     jq_fail(jq, "Paths must be specified as an array");
     return false;
   }
   size_t count = jq_count(paths);
-  Value sorted = jq_array_part(jq->heap, paths, 0, count);
-  Value *items = jq_items(sorted);
-  sort_stable(jq->heap, items, count, sizeof(Value), compare_paths, jq);
+  Value sorted = jq_sorted(jq, paths);
+  const Value *items = jq_items(sorted);
   for (size_t i = 0; i < count && !jq_failed(jq); i++) {
     if (is_array(items[i]))
       check_path(jq, items[i]);

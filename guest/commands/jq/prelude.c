@@ -65,10 +65,12 @@ static const char *const definitions[] = {
     "def inside(whole): . as $part | whole | contains($part);",
     "def index($part): indices($part)[0];",
     "def rindex($part): indices($part)[-1:][0];",
-    "def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | map(.[$column])];",
+    ("def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | "
+    "map(.[$column])];"),
     "def IN(candidates): . as $wanted | any(candidates; . == $wanted);",
     "def IN(items; candidates): any(items == candidates; .);",
-    "def INDEX(rows; key): reduce rows as $row ({}; reduce ($row | key | tostring) as $key (.; setpath([$key]; $row)));",
+    ("def INDEX(rows; key): reduce rows as $row ({}; reduce ($row | key | tostring) as $key (.; "
+    "setpath([$key]; $row)));"),
     "def INDEX(key): INDEX(.[]; key);",
     "def JOIN($table; rows; key; merge): JOIN($table; rows; key) | merge;",
     "def JOIN($table; rows; key): rows | [., $table[key]];",
@@ -82,7 +84,8 @@ static const char *const definitions[] = {
      "  | reduce path(parts) as $path (null; setpath($path; $whole | getpath($path)));"),
     "def with_entries(change): [to_entries[] | change] | from_entries;",
     ("def walk(change): def visit:"
-     "    if type == \"array\" then map(visit) elif type == \"object\" then .[] |= visit end | change;"
+     "    if type == \"array\" then map(visit) elif type == \"object\" then .[] |= visit end | "
+     "change;"
      "  visit;"),
     ("def tostream: def events($path):"
      "    if _is_container and length > 0 then keys_unsorted as $keys"

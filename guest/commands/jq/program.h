@@ -45,9 +45,9 @@ typedef enum {
   OP_LATER,  // later jumps, with null
   OP_REPEAT, // gives the current value for ever
   OP_BACKTRACK,
-  OP_MARK, // a remembers the number of forks, as it does for the three that follow OP_CUT
-  OP_CUT,  // drops the forks made since a, `hops` frames out, was marked
-  OP_TRY,  // jumps with an error's value
+  OP_MARK,      // a remembers the number of forks, as it does for the three that follow OP_CUT
+  OP_CUT,       // drops the forks made since a, `hops` frames out, was marked
+  OP_TRY,       // jumps with an error's value
   OP_OTHERWISE, // later jumps with the current value, unless OP_FOUND was passed
   OP_LABEL,     // a = a new value, which as an error ends here
   OP_TRY_END,   // errors from here on pass by the OP_TRY that marked a

@@ -347,7 +347,8 @@ INLINE const char *check_closing(const Reader *reader, bool is_object) {
     return has_key(reader, level) ? NULL : "Objects must consist of key:value pairs";
   if (level->is_object != is_object || has_key(reader, level)) return unmatched;
   if (has_value || (reader->items.count == level->start && level->finished == 0)) return NULL;
-  return is_object ? "Expected another key-value pair" : "Expected another array element";
+  if (!is_object) return "Expected another array element";
+  return reader->streaming ? "Expected another key:value pair" : "Expected another key-value pair";
 }
 
 INLINE const char *read_closing(Reader *reader, bool is_object, Value *event) {
@@ -390,7 +391,8 @@ INLINE TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
     return reject(cursor, "Expected separator between values");
   }
   // As in jq, `1,2` gives only an error.
-  if (UNLIKELY(reader->levels.count == 0) && !is_quoted && cursor->at < cursor->end && is_inner_mark(*cursor->at))
+  if (UNLIKELY(reader->levels.count == 0) && !is_quoted && cursor->at < cursor->end &&
+      is_inner_mark(*cursor->at))
     jq_release(reader->heap, value);
   else
     reader->pending = value;
@@ -511,7 +513,8 @@ ReadResult jq_read(Reader *reader, Str *data, bool last, Value *value) {
   if (*value != JQ_NONE) return READ_VALUE;
   if (!reader->shared && reader->offset + data->len > SHARING_FROM)
     reader->shared = HEAP_NEW(reader->heap, Shared);
-  Cursor cursor = {.at = data->data, .begin = data->data, .end = data->data + data->len, .last = last};
+  Cursor cursor = {
+      .at = data->data, .begin = data->data, .end = data->data + data->len, .last = last};
   ReadResult result = read_value(reader, &cursor, value);
   reader->offset = offset_of(reader, &cursor);
   *data = str_span(cursor.at, cursor.end);

@@ -12,9 +12,9 @@ typedef enum { RECORD_ENTRY, RECORD_MATCH, RECORD_GROUP, RECORD_EMPTY_GROUP, REC
 typedef struct Jq {
   Heap *heap;
   Task *task;
-  Value error;   // JQ_NONE, except between a failure and its handler
-  Buf scratch;   // see jq_text_begin
-  Map regexes;   // compiled patterns, by their flags and text
+  Value error;                       // JQ_NONE, except between a failure and its handler
+  Buf scratch;                       // see jq_text_begin
+  Map regexes;                       // compiled patterns, by their flags and text
   Keys *shapes[RECORD_COUNT];        // made when they are first needed
   Value type_names[KIND_OBJECT + 1]; // likewise
   struct Inputs *inputs;
@@ -54,6 +54,9 @@ Value jq_environment(Jq *jq);
 // These two set `error` if the values are nested too deeply, so check jq_failed afterwards.
 int jq_compare(Jq *jq, Value a, Value b);
 bool jq_equal(Jq *jq, Value a, Value b);
+// So do these. A search gives the position, or if there is none, -1 less the place to insert it.
+Value jq_sorted(Jq *jq, Value array);
+int64_t jq_search(Jq *jq, Value sorted, Value item);
 static inline bool jq_failed(const Jq *jq) { return jq->error != JQ_NONE; }
 
 typedef enum {

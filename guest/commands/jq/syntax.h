@@ -12,29 +12,29 @@ typedef struct {
 
 typedef enum {
   EXPR_IDENTITY,
-  EXPR_CONSTANT,  // value
-  EXPR_VARIABLE,  // $name
-  EXPR_CALL,      // name(list)
-  EXPR_INDEX,     // a[b], or a[b]? with `flag`. A slice's key is {start, end}
-  EXPR_EACH,      // a[], or a[]? with `flag`
-  EXPR_PIPE,      // list
-  EXPR_COMMA,     // list
-  EXPR_ARRAY,     // [a]
-  EXPR_OBJECT,    // list: keys and values in turn. A NULL value is the input at that key
-  EXPR_STRING,    // list: the parts
-  EXPR_BINARY,    // a binary b
-  EXPR_OTHERWISE, // a // b
-  EXPR_SET,       // a = b
-  EXPR_UPDATE,    // a |= b
-  EXPR_COMBINE,   // a binary= b
-  EXPR_IF,        // if a then b else c
-  EXPR_TRY,       // try a catch b; b may be NULL
-  EXPR_BIND,      // a as list | b, where the list is the alternative patterns
-  EXPR_REDUCE,    // reduce a as list (b; c)
-  EXPR_FOREACH,   // foreach a as list (b; c; d)
-  EXPR_LABEL,     // label $name | a
-  EXPR_BREAK,     // break $name
-  EXPR_SCOPE,     // the definitions in the list, then a
+  EXPR_CONSTANT,   // value
+  EXPR_VARIABLE,   // $name
+  EXPR_CALL,       // name(list)
+  EXPR_INDEX,      // a[b], or a[b]? with `flag`. A slice's key is {start, end}
+  EXPR_EACH,       // a[], or a[]? with `flag`
+  EXPR_PIPE,       // list
+  EXPR_COMMA,      // list
+  EXPR_ARRAY,      // [a]
+  EXPR_OBJECT,     // list: keys and values in turn. A NULL value is the input at that key
+  EXPR_STRING,     // list: the parts
+  EXPR_BINARY,     // a binary b
+  EXPR_OTHERWISE,  // a // b
+  EXPR_SET,        // a = b
+  EXPR_UPDATE,     // a |= b
+  EXPR_COMBINE,    // a binary= b
+  EXPR_IF,         // if a then b else c
+  EXPR_TRY,        // try a catch b; b may be NULL
+  EXPR_BIND,       // a as list | b, where the list is the alternative patterns
+  EXPR_REDUCE,     // reduce a as list (b; c)
+  EXPR_FOREACH,    // foreach a as list (b; c; d)
+  EXPR_LABEL,      // label $name | a
+  EXPR_BREAK,      // break $name
+  EXPR_SCOPE,      // the definitions in the list, then a
   EXPR_DEFINITION, // def name(list): a; with `flag` if it may call itself
   EXPR_PARAMETER,  // name, or $name with `by_value`; with `flag` if it may be called
   EXPR_PATTERN,    // list: keys and patterns (or variables) in turn; with `flag` for an array

@@ -6,6 +6,7 @@
 
 // Below this depth, what is to be freed waits in a list, so that any nesting can be freed.
 enum { FREE_DEPTH_MAX = 64 };
+enum { VIEW_MIN = 16 };
 
 const char *jq_type_name(Value v) {
   static const char *const names[] = {"null",   "boolean", "boolean", "number",
@@ -13,9 +14,12 @@ const char *jq_type_name(Value v) {
   return names[jq_kind(v)];
 }
 
+static bool is_view(const Array *array) { return array->count > array->cap; }
+
 static void destroy_container(Heap *heap, Value v, int depth, Values *later) {
-  const Value *items = jq_items(v);
-  for (const Value *end = items + jq_count(v); items < end; items++) {
+  bool holds_array = is_array(v) && is_view(as_array(v));
+  const Value *items = holds_array ? as_array(v)->own : jq_items(v);
+  for (const Value *end = items + (holds_array ? 1 : jq_count(v)); items < end; items++) {
     Value item = *items;
     if (!is_counted(item) || --*(uint32_t *)jq_pointer(item) > 0) continue;
     if (!is_container(item))
@@ -100,7 +104,7 @@ static size_t array_size(size_t cap) {
 
 Value jq_array(Heap *heap, size_t cap) {
   Array *array = heap_alloc(heap, array_size(cap));
-  *array = (Array){.refs = 1, .cap = (uint32_t)cap};
+  *array = (Array){.refs = 1, .cap = (uint32_t)cap, .items = array->own};
   return jq_box(TAG_ARRAY, array);
 }
 
@@ -121,6 +125,15 @@ void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count)
 }
 
 Value jq_array_part(Heap *heap, Value array, size_t start, size_t end) {
+  const Array *whole = as_array(array);
+  Value holder = is_view(whole) ? whole->own[0] : array;
+  // A view makes `.[1:]` cheap, but must not keep much more alive than it shows.
+  if (end - start >= VIEW_MIN && end - start >= jq_count(holder) / 2) {
+    Value view = jq_array(heap, 1);
+    *as_array(view) = (Array){.refs = 1, .count = (uint32_t)(end - start), .items = whole->items + start};
+    as_array(view)->own[0] = jq_retain(holder);
+    return view;
+  }
   Value part = jq_array(heap, end - start);
   jq_array_extend(heap, &part, as_array(array)->items + start, end - start);
   return part;
@@ -129,15 +142,16 @@ Value jq_array_part(Heap *heap, Value array, size_t start, size_t end) {
 Array *jq_array_edit_slow(Heap *heap, Value *array, size_t extra) {
   Array *old = as_array(*array);
   size_t needed = size_add(old->count, extra);
-  if (old->refs > 1) {
-    old->refs--;
-    *array = jq_array(heap, needed);
-    jq_array_extend(heap, array, old->items, old->count);
-    return as_array(*array);
+  if (old->refs > 1 || is_view(old)) {
+    Value copy = jq_array(heap, needed);
+    jq_array_extend(heap, &copy, old->items, old->count);
+    jq_store(heap, array, copy);
+    return as_array(copy);
   }
   size_t cap = MAX(needed, old->count + (size_t)old->count / 2 + 2);
   Array *grown = heap_resize(heap, old, array_size(cap));
   grown->cap = (uint32_t)cap;
+  grown->items = grown->own;
   *array = jq_box(TAG_ARRAY, grown);
   return grown;
 }

@@ -44,9 +44,11 @@ typedef struct {
   char text[]; // canonical: 1.50, 1E+3
 } Literal;
 
+// A long slice is a view: it has no `cap`, its items are another array's, and `own[0]` holds that.
 typedef struct {
   uint32_t refs, count, cap;
-  Value items[];
+  Value *items;
+  Value own[];
 } Array;
 
 // The keys of an object, in order. Objects of one shape share them. Every name has its hash.
@@ -161,7 +163,7 @@ Value jq_array_part(Heap *heap, Value array, size_t start, size_t end);
 Array *jq_array_edit_slow(Heap *heap, Value *array, size_t extra);
 static inline Array *jq_array_edit(Heap *heap, Value *array, size_t extra) {
   Array *own = as_array(*array);
-  if (LIKELY(own->refs == 1 && extra <= own->cap - own->count)) return own;
+  if (LIKELY(own->refs == 1 && own->count + extra <= own->cap)) return own;
   return jq_array_edit_slow(heap, array, extra);
 }
 // Takes `item`.

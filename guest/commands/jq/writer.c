@@ -21,7 +21,8 @@ typedef struct {
 
 static void write_unit(Buf *out, uint32_t unit) {
   buf_text(out, "\\u");
-  for (int shift = 12; shift >= 0; shift -= 4) buf_byte(out, "0123456789abcdef"[unit >> shift & 15]);
+  for (int shift = 12; shift >= 0; shift -= 4)
+    buf_byte(out, "0123456789abcdef"[unit >> shift & 15]);
 }
 
 static void write_escape(Buf *out, uint32_t code) {
@@ -73,7 +74,8 @@ static void write_string(Writer *w, Str s) {
 }
 
 static inline void color_on(Writer *w, int color) {
-  if (UNLIKELY(w->style->colors)) buf_printf(w->out, "\033[%.*sm", STR_ARG(w->style->colors[color]));
+  if (UNLIKELY(w->style->colors))
+    buf_printf(w->out, "\033[%.*sm", STR_ARG(w->style->colors[color]));
 }
 
 static inline void color_off(Writer *w) {
@@ -92,7 +94,8 @@ static inline void write_break(Writer *w) {
   size_t width = w->open.count * (size_t)(style->tabs ? 1 : style->indent);
   char *line = buf_reserve(w->out, width + 17);
   line[0] = '\n';
-  for (size_t i = 0; i < width; i += 16) simd_store(line + 1 + i, simd_splat(style->tabs ? '\t' : ' '));
+  for (size_t i = 0; i < width; i += 16)
+    simd_store(line + 1 + i, simd_splat(style->tabs ? '\t' : ' '));
   w->out->len += 1 + width;
 }
 
@@ -184,8 +187,10 @@ void jq_write_brief(Buf *out, Value v, size_t size) {
   size_t start = out->len;
   write_all(&(Writer){.out = out, .style = &compact, .limit = start + size}, v);
   if (out->len - start < size) return;
-  static const char *const endings[] = {
-      [KIND_NUMBER] = "...", [KIND_STRING] = "...\"", [KIND_ARRAY] = "...]", [KIND_OBJECT] = "...}"};
+  static const char *const endings[] = {[KIND_NUMBER] = "...",
+                                        [KIND_STRING] = "...\"",
+                                        [KIND_ARRAY] = "...]",
+                                        [KIND_OBJECT] = "...}"};
   const char *ending = endings[MAX(jq_kind(v), KIND_NUMBER)];
   out->len = start + size - 1 - strlen(ending);
   while ((out->data[out->len] & 0xC0) == 0x80) out->len--;
