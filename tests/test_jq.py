@@ -53,7 +53,13 @@ def test_tail_calls_do_not_count():
 
 @pytest.mark.parametrize(
     "program",
-    ["[" * 5000 + "." + "]" * 5000, "." + " + ." * 5000, ".a" * 5000, "-" * 5000 + ".", ". as " + "[" * 5000],
+    [
+        "[" * 5000 + "." + "]" * 5000,
+        "." + " + ." * 5000,
+        ".a" * 5000,
+        "-" * 5000 + ".",
+        ". as " + "[" * 5000,
+    ],
     ids=["arrays", "sum", "fields", "signs", "pattern"],
 )
 def test_deep_programs_are_refused(program):
@@ -95,7 +101,9 @@ def test_slices_and_differences_of_long_arrays_are_cheap():
 
 
 def test_streaming_needs_little_memory():
-    script = """yes '{"a": [1, "two", {"b": 3.50}]}' | head -n 1500000 | jq -c '.a[2].c = .a' | wc -l"""
+    script = (
+        """yes '{"a": [1, "two", {"b": 3.50}]}' | head -n 1500000 | jq -c '.a[2].c = .a' | wc -l"""
+    )
     assert run(script, memory=32 << 20).stdout == "1500000\n"
 
 

@@ -5,11 +5,88 @@ import shlex
 
 from harness import main
 
-KEYS = ["a", "b", "c"]
+KEYS = ["a", "b", "c", "a", "b", "", "é", 'q"', "eight_ch", "a rather longer key"]
 SCALARS = [None, True, False, 0, 1, 2, -1, 3.5, 10, "", "a", "b", "ab", "é,b", "12", "a\nb"]
 STEPS = [".a", ".b", ".[0]", ".[1]", ".[-1]", ".[]", ".[1:]", ".[:1]", ".a?", ".[]?", ".[0]?"]
-BUILTINS = [".", "..", "length", "keys", "keys_unsorted", "add", "type", "not", "tostring", "tojson", "tonumber", "fromjson", "sort", "unique", "reverse", "flatten", "min", "max", "to_entries", "from_entries", "first", "last", "any", "all", "paths", "tostream", "empty", "error", "values", "numbers", "strings", "arrays", "objects", "scalars", "iterables", "floor", "abs", "explode", "ascii_upcase", "trim", "transpose", "@csv", "@tsv", "@sh", "@html", "@uri", "@base64"]
-FILTER_TAKERS = ["map", "map_values", "select", "first", "last", "isempty", "sort_by", "group_by", "unique_by", "min_by", "max_by", "any", "all", "add", "has", "contains", "inside", "indices", "index", "join", "split", "ltrimstr", "startswith", "error", "with_entries", "IN", "INDEX", "in"]
+BUILTINS = [
+    ".",
+    "..",
+    "length",
+    "keys",
+    "keys_unsorted",
+    "add",
+    "type",
+    "not",
+    "tostring",
+    "tojson",
+    "tonumber",
+    "fromjson",
+    "sort",
+    "unique",
+    "reverse",
+    "flatten",
+    "min",
+    "max",
+    "to_entries",
+    "from_entries",
+    "first",
+    "last",
+    "any",
+    "all",
+    "paths",
+    "tostream",
+    "empty",
+    "error",
+    "values",
+    "numbers",
+    "strings",
+    "arrays",
+    "objects",
+    "scalars",
+    "iterables",
+    "floor",
+    "abs",
+    "explode",
+    "ascii_upcase",
+    "trim",
+    "transpose",
+    "@csv",
+    "@tsv",
+    "@sh",
+    "@html",
+    "@uri",
+    "@base64",
+]
+FILTER_TAKERS = [
+    "map",
+    "map_values",
+    "select",
+    "first",
+    "last",
+    "isempty",
+    "sort_by",
+    "group_by",
+    "unique_by",
+    "min_by",
+    "max_by",
+    "any",
+    "all",
+    "add",
+    "has",
+    "contains",
+    "inside",
+    "indices",
+    "index",
+    "join",
+    "split",
+    "ltrimstr",
+    "startswith",
+    "error",
+    "with_entries",
+    "IN",
+    "INDEX",
+    "in",
+]
 OPERATORS = ["+", "+", "-", "*", "/", "%", "==", "!=", "<", ">=", "and", "or", "//", ",", "|", "|"]
 
 # E is an expression, P a path, and V an expression that may use the new $x.
@@ -103,8 +180,17 @@ def generate(rng):
     programs = [f'[try {expression(rng, rng.randint(1, 3))} catch "error"]' for _ in range(12)]
     lines = [f"jq -c {shlex.quote(program)} in.json" for program in programs]
     lines.append(f"jq {rng.choice(['-S', '-sc', '-r', '-a', '--tab', '-c --stream'])} . in.json")
-    lines.append("jq -c . bad.json 2>&1")
-    return {"script": "\n".join(lines), "files": {"in.json": text, "bad.json": damaged(rng, text)}}
+    lines.append("jq -c . bad.json 2>err; cat err")
+    # Past a few kilobytes the reader shares keys and expects them again.
+    records = [spelled(rng, value(rng, 4)) for _ in range(12)]
+    long = "\n".join(rng.choice(records) for _ in range(300)) + "\n"
+    lines.append("jq -c . long.json 2>err; cat err")
+    files = {
+        "in.json": text,
+        "bad.json": damaged(rng, text),
+        "long.json": long + damaged(rng, text) + long,
+    }
+    return {"script": "\n".join(lines), "files": files}
 
 
 if __name__ == "__main__":

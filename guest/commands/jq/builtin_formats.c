@@ -34,8 +34,7 @@ static const char *html_escape(char c) {
   }
 }
 
-static inline __attribute__((always_inline)) void write_escaped(Buf *out, Str text,
-                                                                Escapes *escapes, char quote) {
+INLINE void write_escaped(Buf *out, Str text, Escapes *escapes, char quote) {
   if (quote) buf_byte(out, quote);
   for (size_t i = 0; i < text.len; i++) {
     const char *escape = text.data[i] ? escapes(text.data[i]) : "\\0";

@@ -4,8 +4,6 @@
 #include "commands/jq/inputs.h"
 #include "commands/jq/writer.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 // The part of the machine that the main loop keeps in locals. It holds a count of the frame.
 typedef struct {
   Machine *machine;
@@ -235,6 +233,7 @@ INLINE Value combine_doubles(Binary binary, double x, double y) {
   case BINARY_ADD: return jq_number(x + y);
   case BINARY_SUBTRACT: return jq_number(x - y);
   case BINARY_MULTIPLY: return jq_number(x * y);
+  case BINARY_DIVIDE: return y != 0 ? jq_number(x / y) : JQ_NONE;
   case BINARY_EQUAL: return jq_bool(x == y);
   case BINARY_NOT_EQUAL: return jq_bool(x != y);
   case BINARY_LESS: return jq_bool(x < y || x != x);

@@ -66,11 +66,11 @@ static const char *const definitions[] = {
     "def index($part): indices($part)[0];",
     "def rindex($part): indices($part)[-1:][0];",
     ("def transpose: . as $rows | [range(map(length) | max // 0) as $column | $rows | "
-    "map(.[$column])];"),
+     "map(.[$column])];"),
     "def IN(candidates): . as $wanted | any(candidates; . == $wanted);",
     "def IN(items; candidates): any(items == candidates; .);",
     ("def INDEX(rows; key): reduce rows as $row ({}; reduce ($row | key | tostring) as $key (.; "
-    "setpath([$key]; $row)));"),
+     "setpath([$key]; $row)));"),
     "def INDEX(key): INDEX(.[]; key);",
     "def JOIN($table; rows; key; merge): JOIN($table; rows; key) | merge;",
     "def JOIN($table; rows; key): rows | [., $table[key]];",

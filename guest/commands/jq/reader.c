@@ -1,26 +1,12 @@
 #include "commands/jq/reader.h"
 
-#include "lib/number.h"
-#include "lib/simd.h"
+#include "commands/jq/tokens.h"
 #include "lib/work.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
-enum { RECORD_SEPARATOR = 0x1E };
 // Sharing starts once this much has been seen, so that a small input touches little memory.
 enum { SHARING_FROM = 4096 };
 // Work is counted after each stretch of this many bytes.
 enum { STRETCH = 32 << 10 };
-
-// One call's place in its bytes.
-typedef struct {
-  const char *at, *begin, *end;
-  bool last;
-  const char *problem; // why reading failed
-  bool at_eof;         // whether it was the end of the input that showed the problem
-} Cursor;
-
-typedef enum { TOKEN_READ, TOKEN_UNFINISHED, TOKEN_BAD } TokenResult;
 
 void jq_reader_init(Reader *reader, Heap *heap) {
   *reader = (Reader){.heap = heap, .pending = JQ_NONE, .queued = JQ_NONE, .text = {.heap = heap}};
@@ -42,271 +28,25 @@ void jq_reader_free(Reader *reader) {
   if (!shared) return;
   for (size_t i = 0; i < SHARED_STRINGS; i++)
     if (shared->strings[i]) jq_release(heap, jq_box(TAG_STRING, shared->strings[i]));
-  for (size_t i = 0; i < SHARED_SHAPES; i++) jq_keys_release(heap, shared->shapes[i]);
+  for (size_t i = 0; i < SHARED_SHAPES; i++) {
+    jq_keys_release(heap, shared->shapes[i]);
+    jq_keys_release(heap, shared->expected[i]);
+  }
   heap_free(heap, shared);
 }
 
-INLINE TokenResult reject(Cursor *cursor, const char *problem) {
-  cursor->problem = problem;
-  return TOKEN_BAD;
-}
-
-INLINE uint64_t offset_of(const Reader *reader, const Cursor *cursor) {
-  return reader->offset + (uint64_t)(cursor->at - cursor->begin);
-}
-
-// Moves over one byte, which may be a newline.
-INLINE void step_over(Reader *reader, Cursor *cursor) {
-  if (*cursor->at++ != '\n') return;
-  reader->line++;
-  reader->line_start = offset_of(reader, cursor);
-}
-
-// Strings
-
-// The first quote, backslash, control character or byte outside ASCII; or `end`.
-INLINE const char *skip_plain(const char *at, const char *end) {
-  for (; end - at >= 16; at += 16) {
-    Test16 bytes = (Test16)simd_load(at);
-    uint32_t special = simd_mask((Test16)((bytes < 0x20) | (bytes == '"') | (bytes == '\\')));
-    if (special) return at + __builtin_ctz(special);
-  }
-  while (at < end && (signed char)*at >= 0x20 && *at != '"' && *at != '\\') at++;
-  return at;
-}
-
-INLINE uint64_t load_word(const char *at) {
-  uint64_t word;
-  memcpy(&word, at, sizeof word);
-  return word;
-}
-
-// The word at `i`, with zeros for what lies past `len`.
-INLINE uint64_t padded_word(const char *text, size_t i, size_t len) {
-  uint64_t word = load_word(text + i);
-  return len - i >= 8 ? word : word & ((UINT64_C(1) << (len - i) * 8) - 1);
-}
-
-// A shared string is padded with zeros to whole words. Eight bytes past `text` can be read.
-INLINE Value share_string(Reader *reader, const char *text, size_t len) {
-  const uint64_t mixer = UINT64_C(0x9E3779B97F4A7C15);
-  uint64_t first = padded_word(text, 0, len);
-  uint64_t hash = (len > 8 ? first * mixer + load_word(text + len - 8) : first) * mixer;
-  String **place = &reader->shared->strings[(hash >> 48) % SHARED_STRINGS];
-  String *known = *place;
-  if (known && known->len == len && load_word(known->data) == first) {
-    size_t i = 8;
-    while (i < len && load_word(known->data + i) == padded_word(text, i, len)) i += 8;
-    if (i >= len) return jq_retain(jq_box(TAG_STRING, known));
-  }
-  if (known && --known->refs == 0) heap_free(reader->heap, known);
-  String *string = heap_alloc(reader->heap, sizeof(String) + len / 8 * 8 + 8);
-  *string = (String){.refs = 2, .len = (uint32_t)len, .cap = (uint32_t)len};
-  for (size_t i = 0; i <= len; i += 8) {
-    uint64_t word = padded_word(text, i, len);
-    memcpy(string->data + i, &word, sizeof word);
-  }
-  *place = string;
-  return jq_box(TAG_STRING, string);
-}
-
-// A string with escapes or other special bytes, or one that has not all arrived.
-static TokenResult read_hard_string(Reader *reader, Cursor *cursor, Value *value) {
-  const char *start = cursor->at + 1, *end = cursor->end;
-  const char *at = start + reader->scanned;
-  bool is_verbatim = reader->scanned == 0, is_cut = false;
-  while ((at = skip_plain(at, end)) < end && *at != '"') {
-    is_cut = reader->sequence && *at == RECORD_SEPARATOR;
-    if (is_cut || (*at == '\\' && at + 1 == end)) break;
-    if ((signed char)*at >= 0) is_verbatim = false;
-    at += *at == '\\' ? 2 : 1;
-    while (at < end && (signed char)*at < 0) at++;
-  }
-  bool is_closed = at < end && *at == '"';
-  if (!is_closed && !is_cut && !cursor->last) {
-    reader->scanned = (size_t)(at - start);
-    return TOKEN_UNFINISHED;
-  }
-  reader->scanned = 0;
-  Str contents = str_span(start, at);
-  const char *problem = NULL;
-  if (!is_closed) {
-    problem = is_cut ? "Truncated value" : "Unfinished string";
-    cursor->at_eof = !is_cut;
-  } else if (!is_verbatim) {
-    reader->text.len = 0;
-    problem = jq_unescape(&reader->text, contents);
-    contents = buf_view(&reader->text);
-  }
-  if (problem) {
-    while (cursor->at < end && cursor->at <= at) step_over(reader, cursor);
-    return reject(cursor, problem);
-  }
-  cursor->at = at + 1;
-  *value = jq_string_repaired(reader->heap, contents);
-  return TOKEN_READ;
-}
-
-// JQ_NONE, unless the string is whole and holds only plain ASCII.
-INLINE Value read_plain_string(Reader *reader, Cursor *cursor) {
-  const char *start = cursor->at + 1;
-  const char *quote = skip_plain(start, cursor->end);
-  if (UNLIKELY(quote == cursor->end || *quote != '"')) return JQ_NONE;
-  cursor->at = quote + 1;
-  size_t len = (size_t)(quote - start);
-  if (reader->shared && len <= SHARED_STRING_MAX && cursor->end - quote >= 8)
-    return share_string(reader, start, len);
-  return jq_string(reader->heap, (Str){start, len});
-}
-
-// Numbers and words
-
-INLINE bool ends_word(const Reader *reader, char c) {
-  switch (c) {
-  case ',':
-  case '}':
-  case ']':
-  case ' ':
-  case '\n':
-  case '\t':
-  case '\r':
-  case ':':
-  case '"':
-  case '[':
-  case '{': return true;
-  default: return c == RECORD_SEPARATOR && reader->sequence;
-  }
-}
-
-static const char *parse_word(Heap *heap, Str word, Value *value) {
-  char first = word.data[0];
-  if (first == '\'') return "Invalid string literal; expected \", but got '";
-  if (first == 't' || first == 'f' || str_starts(word, STR("nu"))) {
-    *value = first == 'n' ? JQ_NULL : jq_bool(first == 't');
-    bool is_known = str_is(word, "true") || str_is(word, "false") || str_is(word, "null");
-    return is_known ? NULL : "Invalid literal";
-  }
-  *value = jq_number_parse(heap, word);
-  return *value == JQ_NONE ? "Invalid numeric literal" : NULL;
-}
-
-static TokenResult read_hard_word(Reader *reader, Cursor *cursor, Value *value) {
-  const char *at = cursor->at + reader->scanned;
-  while (at < cursor->end && !ends_word(reader, *at)) at++;
-  Str word = str_span(cursor->at, at);
-  bool at_end = at == cursor->end;
-  reader->scanned = at_end && !cursor->last ? word.len : 0;
-  if (reader->scanned > 0) return TOKEN_UNFINISHED;
-  cursor->at = at;
-  const char *problem = parse_word(reader->heap, word, value);
-  bool is_cut = reader->sequence && (at_end || *at == RECORD_SEPARATOR);
-  if (is_cut && !problem && is_number(*value) && reader->levels.count == 0)
-    problem = "Potentially truncated top-level numeric value";
-  else if (is_cut && !at_end)
-    problem = "Truncated value";
-  if (!problem) return TOKEN_READ;
-  jq_store(reader->heap, value, JQ_NONE);
-  cursor->at_eof = at_end;
-  if (!at_end) step_over(reader, cursor);
-  return reject(cursor, problem);
-}
-
-// JQ_NONE, unless the number is whole and prints just as its double does.
-INLINE Value read_plain_number(const Reader *reader, Cursor *cursor) {
-  enum { DIGITS_MAX = 15 };
-  const char *at = cursor->at, *end = cursor->end;
-  bool negative = *at == '-';
-  at += negative;
-  const char *start = at, *point = NULL;
-  uint64_t digits = 0;
-  for (; at < end && at - start <= DIGITS_MAX; at++) {
-    if (ascii_is_digit(*at))
-      digits = digits * 10 + (uint64_t)(*at - '0');
-    else if (*at == '.' && !point)
-      point = at;
-    else
-      break;
-  }
-  if (at == start || at == end || at - start > DIGITS_MAX) return JQ_NONE;
-  if (!ends_word(reader, *at) || *at == RECORD_SEPARATOR) return JQ_NONE;
-  double number = (double)(int64_t)digits;
-  if (point) {
-    number /= number_powers_of_ten[at - point - 1];
-    if (at[-1] == '0' || number < 1e-4) return JQ_NONE;
-  }
-  cursor->at = at;
-  return jq_number(negative ? -number : number);
-}
-
-INLINE Value read_plain_word(const Reader *reader, Cursor *cursor) {
-  const char *at = cursor->at;
-  if (*at <= '9') return read_plain_number(reader, cursor);
-  if (cursor->end - at < 6) return JQ_NONE;
-  Value value = JQ_NONE;
-  if (memcmp(at, "null", 4) == 0) value = JQ_NULL;
-  if (memcmp(at, "true", 4) == 0) value = JQ_TRUE;
-  if (memcmp(at, "fals", 4) == 0 && at[4] == 'e') value = JQ_FALSE;
-  at += value == JQ_FALSE ? 5 : 4;
-  if (value == JQ_NONE || !ends_word(reader, *at) || *at == RECORD_SEPARATOR) return JQ_NONE;
-  cursor->at = at;
-  return value;
-}
-
-// Structure
-
-static Value build_new_shape(Heap *heap, const Value *pairs, size_t count) {
-  Value object = jq_object(heap);
-  jq_object_edit(heap, &object, MIN(count, 8));
-  for (size_t i = 0; i < count && !work_interrupted(2); i++) {
-    jq_object_set(heap, &object, pairs[2 * i], pairs[2 * i + 1]);
-    jq_release(heap, pairs[2 * i]);
-  }
-  return object;
-}
-
-INLINE bool has_shape(const Keys *keys, const Value *pairs, size_t count) {
-  if (!keys || keys->count != count) return false;
-  for (size_t i = 0; i < count; i++) {
-    const String *name = keys->names[i];
-    if (LIKELY(name == as_string(pairs[2 * i]))) continue;
-    if (!str_equal((Str){name->data, name->len}, as_str(pairs[2 * i]))) return false;
-  }
-  return true;
-}
-
-// Takes the keys and values.
-INLINE Value build_object(Reader *reader, const Value *pairs, size_t count) {
-  enum { SHARED_KEYS_MAX = 256 };
-  Heap *heap = reader->heap;
-  if (!reader->shared || count == 0 || count > SHARED_KEYS_MAX)
-    return build_new_shape(heap, pairs, count);
-  const String *first = as_string(pairs[0]), *last = as_string(pairs[2 * count - 2]);
-  size_t hash = count * 31 + (unsigned char)first->data[0] + first->len * (size_t)7 +
-                (unsigned char)last->data[last->len / 2] * (size_t)13 + last->len * (size_t)53;
-  Keys **shape = &reader->shared->shapes[hash % SHARED_SHAPES];
-  if (LIKELY(has_shape(*shape, pairs, count))) {
-    for (size_t i = 0; i < count; i++) jq_release(heap, pairs[2 * i]);
-    return jq_object_shaped(heap, *shape, pairs + 1, 2);
-  }
-  Value object = build_new_shape(heap, pairs, count);
-  jq_keys_release(heap, *shape);
-  *shape = as_object(object)->keys;
-  if (*shape) (*shape)->refs++;
-  return object;
-}
-
 // Whether the level is an object whose latest key still waits for its value.
-INLINE bool has_key(const Reader *reader, const Level *level) {
+static inline bool has_key(const Reader *reader, const Level *level) {
   return level->is_object && (reader->items.count - level->start) % 2 == 1;
 }
 
-INLINE void keep_pending(Reader *reader) {
+static inline void keep_pending(Reader *reader) {
   vec_push(reader->heap, &reader->items, reader->pending);
   reader->pending = JQ_NONE;
 }
 
 // The functions for the marks return a problem, or NULL.
-INLINE const char *read_opening(Reader *reader, bool is_object) {
+static inline const char *read_opening(Reader *reader, bool is_object) {
   if (reader->pending != JQ_NONE) return "Expected separator between values";
   if (UNLIKELY(reader->streaming) && reader->levels.count > 0) {
     const Level *level = &vec_last(&reader->levels);
@@ -318,7 +58,16 @@ INLINE const char *read_opening(Reader *reader, bool is_object) {
   return NULL;
 }
 
-INLINE const char *read_colon(Reader *reader) {
+// Bytes are tried in this way only once.
+static bool read_record(Reader *reader, Cursor *cursor) {
+  if (!reader->shared || reader->streaming || reader->pending != JQ_NONE ||
+      offset_of(reader, cursor) < reader->records_from)
+    return false;
+  reader->pending = jq_read_record(reader, cursor);
+  return reader->pending != JQ_NONE;
+}
+
+static inline const char *read_colon(Reader *reader) {
   if (reader->pending == JQ_NONE) return "Expected string key before ':'";
   const Level *level = &vec_last(&reader->levels);
   if (!level->is_object || has_key(reader, level)) return "':' not as part of an object";
@@ -327,7 +76,7 @@ INLINE const char *read_colon(Reader *reader) {
   return NULL;
 }
 
-INLINE const char *read_comma(Reader *reader, Value *event) {
+static inline const char *read_comma(Reader *reader, Value *event) {
   if (reader->pending == JQ_NONE) return "Expected value before ','";
   const Level *level = &vec_last(&reader->levels);
   if (level->is_object && !has_key(reader, level)) return "Objects must consist of key:value pairs";
@@ -338,7 +87,7 @@ INLINE const char *read_comma(Reader *reader, Value *event) {
   return NULL;
 }
 
-INLINE const char *check_closing(const Reader *reader, bool is_object) {
+static inline const char *check_closing(const Reader *reader, bool is_object) {
   const char *unmatched = is_object ? "Unmatched '}'" : "Unmatched ']'";
   if (reader->levels.count == 0) return unmatched;
   const Level *level = &vec_last(&reader->levels);
@@ -351,7 +100,7 @@ INLINE const char *check_closing(const Reader *reader, bool is_object) {
   return reader->streaming ? "Expected another key:value pair" : "Expected another key-value pair";
 }
 
-INLINE const char *read_closing(Reader *reader, bool is_object, Value *event) {
+static inline const char *read_closing(Reader *reader, bool is_object, Value *event) {
   const char *problem = check_closing(reader, is_object);
   if (problem) return problem;
   if (UNLIKELY(reader->streaming)) {
@@ -363,26 +112,20 @@ INLINE const char *read_closing(Reader *reader, bool is_object, Value *event) {
   size_t count = reader->items.count - start;
   const Value *items = count > 0 ? reader->items.items + start : NULL;
   reader->items.count = start;
-  reader->pending =
-      is_object ? build_object(reader, items, count / 2) : jq_array_of(reader->heap, items, count);
+  reader->pending = is_object ? jq_read_object(reader, items, count / 2)
+                              : jq_array_of(reader->heap, items, count);
   return NULL;
 }
 
-INLINE bool is_inner_mark(char c) { return c == ',' || c == ':' || c == ']' || c == '}'; }
+static inline bool is_inner_mark(char c) { return c == ',' || c == ':' || c == ']' || c == '}'; }
 
-// The cursor is copied so that the quick paths can keep theirs in registers.
-INLINE TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
+static inline TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
   Value value = JQ_NONE;
   if (LIKELY(reader->scanned == 0))
     value = is_quoted ? read_plain_string(reader, cursor) : read_plain_word(reader, cursor);
   if (UNLIKELY(value == JQ_NONE)) {
-    Cursor copy = *cursor;
-    Value hard = JQ_NONE;
-    TokenResult result =
-        is_quoted ? read_hard_string(reader, &copy, &hard) : read_hard_word(reader, &copy, &hard);
-    *cursor = copy;
+    TokenResult result = (is_quoted ? jq_read_string : jq_read_word)(reader, cursor, &value);
     if (result != TOKEN_READ) return result;
-    value = hard;
   }
   if (UNLIKELY(reader->pending != JQ_NONE)) {
     jq_release(reader->heap, value);
@@ -399,29 +142,20 @@ INLINE TokenResult read_scalar(Reader *reader, Cursor *cursor, bool is_quoted) {
   return TOKEN_READ;
 }
 
-INLINE void skip_indentation(Cursor *cursor) {
-  if (cursor->end - cursor->at >= 16) cursor->at += __builtin_ctz(~simd_match(cursor->at, ' '));
-}
-
 // Reads tokens until there is a value or an event, or `stop` is passed, or a token is not whole.
-INLINE TokenResult read_tokens(Reader *reader, Cursor *cursor, const char *stop, Value *value) {
+static inline TokenResult read_tokens(Reader *reader, Cursor *cursor, const char *stop,
+                                      Value *value) {
   while (cursor->at < stop) {
     const char *problem = NULL;
     TokenResult result = TOKEN_READ;
     char c = *cursor->at;
     if (c == '"') {
       result = read_scalar(reader, cursor, true);
-      // Taking a key's colon at once saves a branch that is hard to predict.
-      if (result == TOKEN_READ && cursor->at < stop && *cursor->at == ':' && reader->levels.count) {
-        cursor->at++;
-        problem = read_colon(reader);
-      }
     } else if (c == ',') {
       cursor->at++;
       problem = read_comma(reader, value);
     } else if (c == '{' || c == '[') {
-      cursor->at++;
-      problem = read_opening(reader, c == '{');
+      if (!read_record(reader, cursor)) problem = read_opening(reader, *cursor->at++ == '{');
     } else if (c == '}' || c == ']') {
       cursor->at++;
       problem = read_closing(reader, c == '}', value);
@@ -449,16 +183,6 @@ INLINE TokenResult read_tokens(Reader *reader, Cursor *cursor, const char *stop,
     }
   }
   return TOKEN_READ;
-}
-
-static TokenResult read_stretch(Reader *reader, Cursor *cursor, Value *value) {
-  Cursor local = *cursor;
-  Value found = JQ_NONE;
-  const char *stop = local.end - local.at > STRETCH ? local.at + STRETCH : local.end;
-  TokenResult result = read_tokens(reader, &local, stop, &found);
-  *cursor = local;
-  *value = found;
-  return result;
 }
 
 static ReadResult report_problem(Reader *reader, const Cursor *cursor, Value *message) {
@@ -493,7 +217,8 @@ static ReadResult read_value(Reader *reader, Cursor *cursor, Value *value) {
   }
   while (cursor->at < cursor->end) {
     const char *from = cursor->at;
-    TokenResult result = read_stretch(reader, cursor, value);
+    const char *stop = cursor->end - from > STRETCH ? from + STRETCH : cursor->end;
+    TokenResult result = read_tokens(reader, cursor, stop, value);
     bool is_tired = work_spend((uint32_t)(cursor->at - from) / 4);
     if (result == TOKEN_BAD) return report_problem(reader, cursor, value);
     if (result == TOKEN_UNFINISHED) return READ_HUNGRY;

@@ -24,6 +24,7 @@ enum { SHARED_STRINGS = 2048, SHARED_SHAPES = 256, SHARED_STRING_MAX = 32 };
 typedef struct {
   String *strings[SHARED_STRINGS];
   Keys *shapes[SHARED_SHAPES];
+  Keys *expected[SHARED_SHAPES]; // by where an object lies in its record
 } Shared;
 
 typedef struct {
@@ -41,7 +42,8 @@ typedef struct {
   Values items;
   VEC(Level) levels;
   Shared *shared;
-  size_t scanned; // this much of an unfinished token is known not to hold its end
+  size_t scanned;        // this much of an unfinished token is known not to hold its end
+  uint64_t records_from; // an attempt to read a whole record failed here
   bool started, skipping;
   Buf text;
 } Reader;

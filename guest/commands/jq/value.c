@@ -87,7 +87,7 @@ void jq_string_append(Heap *heap, Value *string, Str valid) {
     own = copy;
   } else if (len > own->cap) {
     size_t cap = size_add(len, old_len / 2);
-    own = heap_resize(heap, own, size_add(sizeof(String) + 1, cap));
+    own = heap_resize(heap, own, jq_string_size(cap));
     own->cap = (uint32_t)cap;
   }
   memcpy(own->data + old_len, valid.data, valid.len);
@@ -130,7 +130,8 @@ Value jq_array_part(Heap *heap, Value array, size_t start, size_t end) {
   // A view makes `.[1:]` cheap, but must not keep much more alive than it shows.
   if (end - start >= VIEW_MIN && end - start >= jq_count(holder) / 2) {
     Value view = jq_array(heap, 1);
-    *as_array(view) = (Array){.refs = 1, .count = (uint32_t)(end - start), .items = whole->items + start};
+    *as_array(view) =
+        (Array){.refs = 1, .count = (uint32_t)(end - start), .items = whole->items + start};
     as_array(view)->own[0] = jq_retain(holder);
     return view;
   }

@@ -6,6 +6,8 @@
 
 #include "lib/buf.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
 typedef uint64_t Value;
 
 // A literal is a number that keeps its digits, because its double would print differently.
@@ -31,7 +33,7 @@ typedef enum {
 // How deep reading, printing, comparing and paths go, as in jq.
 enum { JQ_DEPTH_MAX = 10000, JQ_ARRAY_MAX = 1 << 29 };
 
-// Valid UTF-8, with a NUL after it.
+// Valid UTF-8, with a NUL after it. It can be read in whole words of eight bytes.
 typedef struct {
   uint32_t refs, len, cap;
   uint32_t hash; // 0 until it is needed
@@ -144,8 +146,11 @@ static inline Value *jq_items(Value v) {
 }
 
 // Strings. The caller of jq_string_allocate fills in the bytes.
+static inline size_t jq_string_size(size_t cap) {
+  return size_add(sizeof(String) + 8, cap / 8 * 8);
+}
 static inline String *jq_string_allocate(Heap *heap, size_t len) {
-  String *string = heap_alloc(heap, size_add(sizeof(String) + 1, len));
+  String *string = heap_alloc(heap, jq_string_size(len));
   *string = (String){.refs = 1, .len = (uint32_t)len, .cap = (uint32_t)len};
   string->data[len] = '\0';
   return string;

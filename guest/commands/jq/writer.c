@@ -39,56 +39,72 @@ static void write_escape(Buf *out, uint32_t code) {
   }
 }
 
-// Copies the bytes that need no escape, and returns their number.
-static inline size_t copy_plain(char *to, Str s, bool ascii) {
-  size_t i = 0;
-  for (; i + 16 <= s.len; i += 16) {
-    Bytes16 bytes = simd_load(s.data + i);
-    Test16 special = (Test16)((bytes < 0x20) | (bytes == '"') | (bytes == '\\') | (bytes == 0x7F));
-    if (simd_mask(ascii ? special | (Test16)bytes : special)) break;
-    simd_store(to + i, bytes);
-  }
-  unsigned char highest = ascii ? 0x7E : 0xFF;
-  for (; i < s.len; i++) {
-    unsigned char c = (unsigned char)s.data[i];
-    if (c < 0x20 || c == '"' || c == '\\' || c == 0x7F || c > highest) break;
-    to[i] = (char)c;
-  }
-  return i;
+// Bit i is set if byte i needs an escape.
+INLINE uint32_t special_bytes(Bytes16 bytes, bool ascii) {
+  Test16 special = (Test16)((bytes < 0x20) | (bytes == '"') | (bytes == '\\') | (bytes == 0x7F));
+  return simd_mask(ascii ? special | (Test16)bytes : special);
 }
 
-static void write_string(Writer *w, Str s) {
+// Copies whole words from `start`, a multiple of eight, and returns the first byte that needs an
+// escape. The NUL at the end is one.
+INLINE size_t copy_plain(char *to, const char *from, size_t start, bool ascii) {
+  typedef uint64_t Words2 __attribute__((vector_size(16)));
+  for (size_t i = start;; i += 8, to += 8) {
+    uint64_t word;
+    memcpy(&word, from + i, sizeof word);
+    memcpy(to, &word, sizeof word);
+    uint32_t special = special_bytes((Bytes16)(Words2){word, word}, ascii);
+    if (special) return i + (size_t)__builtin_ctz(special);
+  }
+}
+
+static void write_escaped(Writer *w, Str s, size_t at) {
   Buf *out = w->out;
-  if (s.len > w->limit) s.len = w->limit;
-  if (s.len > 64) work_spend((uint32_t)(s.len / 32));
-  buf_byte(out, '"');
-  for (;;) {
-    size_t plain = copy_plain(buf_reserve(out, s.len + 1), s, w->style->ascii);
-    out->len += plain;
-    if (plain == s.len) break;
-    uint32_t code;
-    s = str_drop(s, plain + utf8_decode(str_drop(s, plain), &code));
-    write_escape(out, code);
+  bool ascii = w->style->ascii;
+  while (at < s.len && out->len < w->limit) {
+    unsigned char c = (unsigned char)s.data[at];
+    if (c < 0x20 || c == '"' || c == '\\' || c == 0x7F || (ascii && c > 0x7F)) {
+      uint32_t code;
+      at += utf8_decode(str_drop(s, at), &code);
+      write_escape(out, code);
+    } else if (at % 8 > 0) {
+      buf_byte(out, s.data[at++]);
+    } else {
+      size_t end = copy_plain(buf_reserve(out, s.len - at + 8), s.data, at, ascii);
+      out->len += end - at;
+      at = end;
+    }
   }
-  out->data[out->len++] = '"';
 }
 
-static inline void color_on(Writer *w, int color) {
+// `s` is all of a String.
+INLINE void write_string(Writer *w, Str s) {
+  Buf *out = w->out;
+  if (UNLIKELY(s.len > 64)) work_spend((uint32_t)(s.len / 32));
+  char *to = buf_reserve(out, s.len + 9);
+  *to = '"';
+  size_t plain = copy_plain(to + 1, s.data, 0, w->style->ascii);
+  out->len += 1 + plain;
+  if (UNLIKELY(plain < s.len)) write_escaped(w, s, plain);
+  buf_byte(out, '"');
+}
+
+INLINE void color_on(Writer *w, int color) {
   if (UNLIKELY(w->style->colors))
     buf_printf(w->out, "\033[%.*sm", STR_ARG(w->style->colors[color]));
 }
 
-static inline void color_off(Writer *w) {
+INLINE void color_off(Writer *w) {
   if (UNLIKELY(w->style->colors)) buf_text(w->out, "\033[0m");
 }
 
-static inline void write_mark(Writer *w, Value container, char mark) {
+INLINE void write_mark(Writer *w, Value container, char mark) {
   color_on(w, (int)jq_kind(container));
   buf_byte(w->out, mark);
   color_off(w);
 }
 
-static inline void write_break(Writer *w) {
+INLINE void write_break(Writer *w) {
   const Style *style = w->style;
   if (!style->pretty) return;
   size_t width = w->open.count * (size_t)(style->tabs ? 1 : style->indent);
@@ -99,7 +115,7 @@ static inline void write_break(Writer *w) {
   w->out->len += 1 + width;
 }
 
-static void write_leaf(Writer *w, Value v) {
+INLINE void write_leaf(Writer *w, Value v) {
   Kind kind = jq_kind(v);
   color_on(w, (int)kind);
   switch (kind) {
@@ -114,7 +130,7 @@ static void write_leaf(Writer *w, Value v) {
   color_off(w);
 }
 
-static void begin_value(Writer *w, Value v) {
+INLINE void begin_value(Writer *w, Value v) {
   if (w->open.count > JQ_DEPTH_MAX) {
     buf_text(w->out, "<skipped: too deep>");
   } else if (!is_container(v) || jq_count(v) == 0) {

@@ -1,0 +1,206 @@
+// The reader's quick way. Large inputs are mostly small records that are at hand and well formed,
+// and whose keys are those of the record before. This reads one by plain recursion, and leaves
+// anything else, and every message, to reader.c.
+#include "commands/jq/tokens.h"
+
+enum { RECORD_SIZE_MAX = 32 << 10, RECORD_DEPTH_MAX = 32 };
+
+typedef struct {
+  Reader *reader;
+  const char *end;
+  const char *latest_newline;
+  uint32_t newlines;
+  int depth;
+  const char *failed_at;
+} Attempt;
+
+// The functions that take `at` return where they stopped, or NULL. They push what they read.
+static const char *read_array(Attempt *attempt, const char *at, uint32_t site);
+static const char *read_object(Attempt *attempt, const char *at, uint32_t site);
+
+static const char *give_up(Attempt *attempt, const char *at) {
+  attempt->failed_at = at;
+  return NULL;
+}
+
+static const char *skip_blanks(Attempt *attempt, const char *at) {
+  Cursor cursor = {.at = at, .end = attempt->end};
+  while (cursor.at < cursor.end) {
+    char c = *cursor.at;
+    if (c != ' ' && c != '\n' && c != '\r' && c != '\t') return cursor.at;
+    cursor.at++;
+    if (c != '\n') continue;
+    attempt->newlines++;
+    attempt->latest_newline = cursor.at - 1;
+    skip_indentation(&cursor);
+  }
+  return give_up(attempt, cursor.at);
+}
+
+// Stops at a byte that can be read.
+INLINE const char *skip_space(Attempt *attempt, const char *at) {
+  if (LIKELY(attempt->end - at >= 2)) {
+    if (LIKELY(at[0] > ' ')) return at;
+    if (at[0] == ' ' && at[1] > ' ') return at + 1;
+  }
+  return skip_blanks(attempt, at);
+}
+
+INLINE void push(Reader *reader, Value value) { vec_push(reader->heap, &reader->items, value); }
+
+static const char *read_hard_scalar(Attempt *attempt, const char *at) {
+  Reader *reader = attempt->reader;
+  if (*at != '"' && ends_word(reader, *at)) return give_up(attempt, at);
+  uint64_t line = reader->line, line_start = reader->line_start;
+  Cursor cursor = {.at = at, .begin = at, .end = attempt->end};
+  Value value = JQ_NONE;
+  if ((*at == '"' ? jq_read_string : jq_read_word)(reader, &cursor, &value) == TOKEN_READ) {
+    push(reader, value);
+    return cursor.at;
+  }
+  reader->scanned = 0;
+  reader->line = line;
+  reader->line_start = line_start;
+  return give_up(attempt, at);
+}
+
+// `site` stands for the keys that lead here.
+INLINE const char *read_member(Attempt *attempt, const char *at, uint32_t site) {
+  if (*at == '{') return read_object(attempt, at + 1, site);
+  if (*at == '[') return read_array(attempt, at + 1, site);
+  Reader *reader = attempt->reader;
+  Cursor cursor = {.at = at, .end = attempt->end};
+  Value value = *at == '"' ? read_plain_string(reader, &cursor) : read_plain_word(reader, &cursor);
+  if (UNLIKELY(value == JQ_NONE)) return read_hard_scalar(attempt, at);
+  push(reader, value);
+  return cursor.at;
+}
+
+// After a member: stops at the next member, or at the closing bracket.
+INLINE const char *read_separator(Attempt *attempt, const char *at, char closing) {
+  if (!at || !(at = skip_space(attempt, at))) return NULL;
+  if (*at == closing) return at;
+  if (*at != ',') return give_up(attempt, at);
+  at = skip_space(attempt, at + 1);
+  return at && *at == closing ? give_up(attempt, at) : at;
+}
+
+static const char *read_array(Attempt *attempt, const char *at, uint32_t site) {
+  Reader *reader = attempt->reader;
+  if (++attempt->depth > RECORD_DEPTH_MAX) return give_up(attempt, at);
+  size_t start = reader->items.count;
+  at = skip_space(attempt, at);
+  while (at && *at != ']') at = read_separator(attempt, read_member(attempt, at, site + 1), ']');
+  if (!at) return NULL;
+  Value array = jq_array_of(reader->heap, reader->items.items + start, reader->items.count - start);
+  reader->items.count = start;
+  push(reader, array);
+  attempt->depth--;
+  return at + 1;
+}
+
+// Whether the quoted name is next. It holds nothing that needs an escape.
+INLINE bool is_next(const Attempt *attempt, const char *at, const String *name) {
+  size_t len = name->len, i = 0;
+  if ((size_t)(attempt->end - at) < len + 10 || at[0] != '"' || at[len + 1] != '"') return false;
+  for (; i + 8 < len; i += 8)
+    if (load_word(at + 1 + i) != load_word(name->data + i)) return false;
+  return padded_word(at + 1, i, len) == padded_word(name->data, i, len);
+}
+
+static bool has_plain_names(const Keys *keys) {
+  for (uint32_t i = 0; i < keys->count; i++) {
+    const char *name = keys->names[i]->data, *end = name + keys->names[i]->len;
+    for (; (name = skip_plain(name, end)) < end; name++)
+      if ((signed char)*name >= 0) return false;
+  }
+  return true;
+}
+
+// From after a key to the next key, or to the closing brace.
+INLINE const char *read_field(Attempt *attempt, const char *at, uint32_t site) {
+  if (!at || !(at = skip_space(attempt, at))) return NULL;
+  if (*at != ':') return give_up(attempt, at);
+  if (!(at = skip_space(attempt, at + 1))) return NULL;
+  return read_separator(attempt, read_member(attempt, at, site), '}');
+}
+
+INLINE uint32_t site_of_field(uint32_t site, const String *name) {
+  return site * 31 + name->len * 7 + (unsigned char)name->data[0];
+}
+
+// The values that were read for `expected` get their keys, and the rest is read without help.
+static const char *read_unexpected(Attempt *attempt, const char *at, uint32_t site,
+                                   const Keys *expected, size_t start) {
+  Reader *reader = attempt->reader;
+  size_t known = expected ? reader->items.count - start : 0;
+  vec_reserve(reader->heap, &reader->items, start + 2 * known);
+  Value *pairs = reader->items.items + start;
+  for (size_t i = known; i-- > 0;) {
+    pairs[2 * i + 1] = pairs[i];
+    pairs[2 * i] = jq_retain(jq_box(TAG_STRING, expected->names[i]));
+  }
+  reader->items.count += known;
+  while (*at != '}') {
+    at = *at == '"' ? read_member(attempt, at, site) : give_up(attempt, at);
+    if (at) at = read_field(attempt, at, site_of_field(site, as_string(vec_last(&reader->items))));
+    if (!at) return NULL;
+  }
+  Value object =
+      jq_read_object(reader, reader->items.items + start, (reader->items.count - start) / 2);
+  reader->items.count = start;
+  push(reader, object);
+  Keys *keys = as_object(object)->keys, **place = &reader->shared->expected[site % SHARED_SHAPES];
+  if (keys && has_plain_names(keys)) {
+    keys->refs++;
+    jq_keys_release(reader->heap, *place);
+    *place = keys;
+  }
+  return at;
+}
+
+static const char *read_object(Attempt *attempt, const char *at, uint32_t site) {
+  Reader *reader = attempt->reader;
+  if (++attempt->depth > RECORD_DEPTH_MAX) return give_up(attempt, at);
+  size_t start = reader->items.count;
+  Keys *expected = reader->shared->expected[site % SHARED_SHAPES];
+  uint32_t count = expected ? expected->count : 0, found = 0;
+  if (expected) expected->refs++; // a member could take its place
+  at = skip_space(attempt, at);
+  for (; at && found < count && is_next(attempt, at, expected->names[found]); found++) {
+    const String *name = expected->names[found];
+    at = read_field(attempt, at + name->len + 2, site_of_field(site, name));
+  }
+  if (LIKELY(at && expected && found == count && *at == '}')) {
+    Value *values = reader->items.items + start;
+    values[0] = jq_object_shaped(reader->heap, expected, values, 1);
+    reader->items.count = start + 1;
+    expected->refs--;
+  } else {
+    if (at) at = read_unexpected(attempt, at, site, expected, start);
+    jq_keys_release(reader->heap, expected);
+  }
+  attempt->depth--;
+  return at ? at + 1 : NULL;
+}
+
+Value jq_read_record(Reader *reader, Cursor *cursor) {
+  if (reader->levels.count > JQ_DEPTH_MAX - RECORD_DEPTH_MAX) return JQ_NONE;
+  const char *from = cursor->at;
+  Attempt attempt = {.reader = reader, .end = from + MIN(cursor->end - from, RECORD_SIZE_MAX)};
+  size_t start = reader->items.count;
+  vec_reserve(reader->heap, &reader->items, start + 1);
+  const char *at =
+      (*from == '{' ? read_object : read_array)(&attempt, from + 1, (uint32_t)reader->levels.count);
+  uint64_t offset = offset_of(reader, cursor);
+  if (!at) {
+    while (reader->items.count > start) jq_release(reader->heap, vec_pop(&reader->items));
+    reader->records_from = offset + (uint64_t)(attempt.failed_at - from);
+    return JQ_NONE;
+  }
+  reader->line += attempt.newlines;
+  if (attempt.newlines > 0)
+    reader->line_start = offset + (uint64_t)(attempt.latest_newline + 1 - from);
+  cursor->at = at;
+  return vec_pop(&reader->items);
+}
