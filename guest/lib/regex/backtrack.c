@@ -2,7 +2,7 @@
 
 #include "lib/work.h"
 
-enum { BACKREF_STEPS_MAX = 200 * 1000 * 1000 };
+enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000 };
 #define UNSET UINT32_MAX
 #define RESTORE UINT32_MAX
 

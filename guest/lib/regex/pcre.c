@@ -18,12 +18,12 @@ struct Pcre {
   pcre2_match_context *context;
   pcre2_match_data *data;
   pcre2_code *code;
-  pcre2_code *tolerant_code; // for text that is not valid UTF-8
+  pcre2_code *tolerant_code; // see must_see_whole
 
   // Going on through a long text must not check all the rest of it for each match.
   Str checked;
   size_t checked_from;
-  bool valid;
+  RegexSpan valid; // the stretch of it that is being searched
 
   RegexSpan *longest; // for REGEX_LONGEST
   bool found_longest;
@@ -158,16 +158,57 @@ const char *pcre_group_name(const Pcre *pcre, size_t group) {
   return NULL;
 }
 
-static bool is_valid(Pcre *pcre, Str text, size_t from) {
+// The longest stretch of valid UTF-8 that ends at or after `from`.
+static RegexSpan valid_stretch(Pcre *pcre, Str text, size_t from) {
+  if (pcre->flags & REGEX_BYTES) return (RegexSpan){0, text.len};
   bool goes_on =
       from > pcre->checked_from && text.data == pcre->checked.data && text.len == pcre->checked.len;
-  if (!goes_on) {
-    pcre->valid = utf8_valid_prefix(text) == text.len;
-    work_spend((uint32_t)(text.len / 64));
+  RegexSpan *valid = &pcre->valid;
+  for (; !goes_on || valid->end < from; goes_on = true) {
+    valid->start = goes_on ? valid->end + 1 : 0;
+    valid->end = valid->start + utf8_valid_prefix(str_drop(text, valid->start));
+    work_spend((uint32_t)((valid->end - valid->start) / 64));
   }
   pcre->checked = text;
   pcre->checked_from = from;
-  return pcre->valid && (from == text.len || (text.data[from] & 0xC0) != 0x80);
+  return *valid;
+}
+
+// Such patterns cannot be matched one valid stretch at a time, so PCRE2 checks the text each time.
+static bool must_see_whole(const Pcre *pcre) {
+  Str source = buf_view(&pcre->source);
+  for (size_t i = 0; i + 1 < source.len; i++) {
+    if (source.data[i] == '\\' && source.data[++i] && strchr("AZzG", source.data[i])) return true;
+  }
+  return pcre->flags & REGEX_LONGEST;
+}
+
+static int run(Pcre *pcre, const pcre2_code *code, Str text, size_t from, uint32_t options) {
+  if (pcre->flags & REGEX_NOT_EMPTY) options |= PCRE2_NOTEMPTY;
+  return pcre2_match(code, (PCRE2_SPTR)text.data, text.len, from, options, pcre->data,
+                     pcre->context);
+}
+
+// Gives PCRE2's result, whose offsets count from `base`.
+static int run_on_stretches(Pcre *pcre, Str text, size_t from, size_t *base) {
+  RegexSpan valid = valid_stretch(pcre, text, from);
+  if (valid.end - valid.start < text.len && must_see_whole(pcre)) {
+    int error;
+    if (!pcre->tolerant_code) pcre->tolerant_code = compile(pcre, PCRE2_MATCH_INVALID_UTF, &error);
+    work_spend((uint32_t)((text.len - from) / 16));
+    return run(pcre, pcre->tolerant_code, text, from, 0);
+  }
+  for (;; valid = valid_stretch(pcre, text, from)) {
+    bool in_utf8 = !(pcre->flags & REGEX_BYTES);
+    while (in_utf8 && from < valid.end && (text.data[from] & 0xC0) == 0x80) from++;
+    uint32_t options = PCRE2_NO_UTF_CHECK | (valid.start > 0 ? PCRE2_NOTBOL : 0) |
+                       (valid.end < text.len ? PCRE2_NOTEOL : 0);
+    *base = valid.start;
+    int found = run(pcre, pcre->code, regex_text(text, valid), from - valid.start, options);
+    if (found != PCRE2_ERROR_NOMATCH || valid.end == text.len) return found;
+    if (work_interrupted(10)) return PCRE2_ERROR_MATCHLIMIT;
+    from = valid.end + 1;
+  }
 }
 
 static const char *failure_text(int code) {
@@ -182,21 +223,11 @@ static const char *failure_text(int code) {
 
 RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, size_t count,
                         const char **failure) {
-  uint32_t options = pcre->flags & REGEX_NOT_EMPTY ? PCRE2_NOTEMPTY : 0;
-  pcre2_code *code = pcre->code;
-  int found;
-  if ((pcre->flags & REGEX_BYTES) || is_valid(pcre, text, from)) {
-    options |= PCRE2_NO_UTF_CHECK;
-  } else {
-    if (!pcre->tolerant_code) pcre->tolerant_code = compile(pcre, PCRE2_MATCH_INVALID_UTF, &found);
-    code = pcre->tolerant_code;
-    work_spend((uint32_t)((text.len - from) / 16));
-  }
   uint64_t steps = STEPS_BASE + (uint64_t)STEPS_PER_BYTE * text.len;
   pcre2_set_match_limit(pcre->context, (uint32_t)MIN(steps, UINT32_MAX));
   pcre->found_longest = false;
-  found =
-      pcre2_match(code, (PCRE2_SPTR)text.data, text.len, from, options, pcre->data, pcre->context);
+  size_t base = 0;
+  int found = run_on_stretches(pcre, text, from, &base);
   if (found < 0 && found != PCRE2_ERROR_NOMATCH) {
     *failure = failure_text(found);
     return REGEX_FAILED;
@@ -206,6 +237,8 @@ RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, siz
   for (size_t i = 0; i < count; i++) {
     bool kept = found < 0 && i <= pcre_group_count(pcre);
     spans[i] = kept ? pcre->longest[i] : span_of(offsets, (size_t)MAX(found, 0), i);
+    if (spans[i].start != REGEX_UNSET)
+      spans[i] = (RegexSpan){base + spans[i].start, base + spans[i].end};
   }
   return REGEX_MATCH;
 }
