@@ -324,6 +324,8 @@ static Flow start(Task *task) {
   if (searcher->line_per_match && state->replacement) {
     return command_error(task, 2, "--vimgrep with --replace is not supported here");
   }
+  if (searcher->word && searcher->whole_line)
+    return command_error(task, 2, "give only one of -w and -x");
   if (!searcher_take_pattern(task)) return command_usage_error(task, "no pattern was given");
   bool walked = add_inputs(task, state);
   searcher->with_name = decide(state->names, walked || task->argc > 1 || searcher->line_per_match);

@@ -136,5 +136,6 @@ Io input_read(Task *task, Machine *machine, Str *line, bool *terminated) {
   machine->unread = str_drop(unread, size);
   machine->taken += size;
   machine->line_number++;
+  machine->line_path = machine->path;
   return IO_OK;
 }
