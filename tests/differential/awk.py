@@ -75,7 +75,7 @@ def statement(rng, depth=2):
 
 
 def key_order(rng):
-    """Keys of mixed kinds, printed unsorted."""
+    """Keys of mixed kinds, printed unsorted or with many ties."""
     span = rng.choice([10, 3000, 10**5, 10**8])
     kinds = [
         lambda: rng.randrange(span),
@@ -85,7 +85,9 @@ def key_order(rng):
     ]
     kinds = rng.sample(kinds, rng.randint(1, 3))
     keys = "".join(f"{rng.choice(kinds)()}\n" for _ in range(rng.choice([5, 30, 200, 2000])))
-    return {"script": "awk '{a[$1]} END {for (k in a) print k}' in", "files": {"in": keys}}
+    order = rng.choice(["", "", "@val_num_desc", "@val_type_asc", "@val_str_desc", "@ind_num_asc"])
+    program = '{a[$1] = NR % 3} END {PROCINFO["sorted_in"] = order; for (k in a) print k}'
+    return {"script": f"awk -v order={order} '{program}' in", "files": {"in": keys}}
 
 
 def generate(rng):

@@ -262,8 +262,9 @@ void awk_write_number(Awk *awk, Buf *out, double number, AwkVariable format);
 
 // natural_order.c
 typedef VEC(AwkEntry) AwkEntries;
-// The entries are borrowed, and the caller frees the list.
-AwkEntries awk_natural_order(Awk *awk, const AwkArray *array);
+// The entries are borrowed, and the caller frees the list. The first `text_keys` are those that
+// gawk would keep as strings.
+AwkEntries awk_natural_order(Awk *awk, const AwkArray *array, size_t *text_keys);
 
 // order.c
 // A list of the keys, in the order of `for (key in array)`.

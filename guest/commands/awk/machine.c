@@ -99,6 +99,7 @@ static void skip_ahead(Awk *awk, bool whole_file) {
 static void run_exit(Awk *awk) {
   if (awk->at->count) awk->task->status = (int)(awk_to_int(to_number(vec_last(&awk->stack))) & 255);
   unwind(awk, awk->program.end);
+  awk_input_finish_edit(awk);
   awk->phase = awk->phase == PHASE_END ? PHASE_CLOSING : PHASE_END;
 }
 
@@ -260,8 +261,9 @@ Step awk_run(Awk *awk) {
     case OP_STORE: store_scalar(awk, place, now->count ? retain(top[-1]) : *--top); continue;
     case OP_UPDATE: {
       double operand = take_number(heap, *--top);
-      store_scalar(awk, place, from_number(calculate(awk, (AwkOp)arg, to_number(*place), operand)));
-      if (now->count) *top++ = *place;
+      Value result = from_number(calculate(awk, (AwkOp)arg, to_number(*place), operand));
+      store_scalar(awk, place, result);
+      if (now->count) *top++ = result;
       continue;
     }
     case OP_STORE_CONCAT:

@@ -118,8 +118,15 @@ static int compare_keys(const void *left, const void *right, void *context) {
   return as_number(a->key) < as_number(b->key) ? -1 : a->key != b->key;
 }
 
-AwkEntries awk_natural_order(Awk *awk, const AwkArray *array) {
+AwkEntries awk_natural_order(Awk *awk, const AwkArray *array, size_t *text_keys) {
+  *text_keys = 0;
   Heap *heap = awk->heap;
+  if (!array->slots && (array->first == 0 || array->first == 1)) {
+    AwkEntries list = {0};
+    work_spend(array->used);
+    for (uint32_t i = 0; i < array->used; i++) vec_push(heap, &list, array->entries[i]);
+    return list;
+  }
   Ascending ascending = {.blocks = awk_array_create(heap)};
   AwkEntries integers = {0}, strings = {0}, all = {0};
   work_spend(array->peak * 4);
@@ -134,6 +141,7 @@ AwkEntries awk_natural_order(Awk *awk, const AwkArray *array) {
   awk_array_destroy(heap, ascending.blocks);
   size_t removed = ascending.entries.count ? 0 : array->peak - array->count;
   add_hashed(awk, &all, &strings, integers.count ? 0 : removed);
+  *text_keys = all.count;
   add_hashed(awk, &all, &integers, removed);
   AwkEntries whole = ascending.entries;
   if (array->slots)

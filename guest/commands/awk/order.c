@@ -42,10 +42,10 @@ static Ordering parse_ordering(Awk *awk, const char *name) {
   return ordering;
 }
 
-static Item prepare(const Ordering *ordering, AwkEntry entry) {
+static Item prepare(const Ordering *ordering, AwkEntry entry, bool has_text_key) {
   Awk *awk = ordering->awk;
   Item item = {retain(entry.key), retain(entry.value), VALUE_NONE, 0, RANK_NUMBER};
-  to_text(awk, &item.key);
+  if (has_text_key || ordering->criterion <= BY_INDEX_NUMBER) to_text(awk, &item.key);
   if (is_undecided(item.value)) store(awk->heap, &item.value, VALUE_UNTYPED);
   Value subject = ordering->criterion <= BY_INDEX_NUMBER ? item.key : item.value;
   if (is_array(subject)) {
@@ -61,7 +61,9 @@ static Item prepare(const Ordering *ordering, AwkEntry entry) {
   return item;
 }
 
-// Ties go to the text, then to the key.
+static Str key_text(const Item *item) { return is_text(item->key) ? as_text(item->key) : STR(""); }
+
+// Ties go to the text, then to the key. As in gawk, a key that is kept as an integer breaks none.
 static int compare_builtin(const Ordering *ordering, Item *a, Item *b) {
   Awk *awk = ordering->awk;
   int order = (int)a->rank - (int)b->rank;
@@ -73,7 +75,7 @@ static int compare_builtin(const Ordering *ordering, Item *a, Item *b) {
     release(awk->heap, left);
     release(awk->heap, right);
   }
-  return order ? order : str_compare(as_text(a->key), as_text(b->key));
+  return order ? order : str_compare(key_text(a), key_text(b));
 }
 
 static int compare_items(const void *left, const void *right, void *context) {
@@ -85,10 +87,33 @@ static int compare_items(const void *left, const void *right, void *context) {
   return compare_numbers(awk_call_comparison(ordering->awk, ordering->function, arguments), 0);
 }
 
+static uint64_t rough_key(const Ordering *ordering, const Item *item) {
+  uint64_t key = UINT64_MAX - (RANK_ARRAY - item->rank);
+  if (item->rank == RANK_NUMBER) key = isnan(item->number) ? key : sort_key_of_double(item->number);
+  return ordering->descending ? ~key : key;
+}
+
+// By rank and number first, which needs no comparisons, and then each run of ties in full.
+static void sort_items(Ordering *ordering, Item *items, Item **sorted, size_t count) {
+  Heap *heap = ordering->awk->heap;
+  SortKey *keys = HEAP_ARRAY(heap, SortKey, count * 2);
+  for (size_t i = 0; i < count; i++)
+    keys[i] = (SortKey){ordering->function ? 0 : rough_key(ordering, &items[i]), (uint32_t)i};
+  sort_keys(keys, keys + count, count);
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    for (; end < count && keys[end].key == keys[start].key; end++)
+      sorted[end] = &items[keys[end].index];
+    sort_stable(heap, (void *)(sorted + start), end - start, sizeof(Item *), compare_items,
+                ordering);
+  }
+  heap_free(heap, keys);
+}
+
 // A new list of the keys or the values.
 static AwkArray *list_in_order(Ordering *ordering, const AwkArray *array, bool keys) {
   Heap *heap = ordering->awk->heap;
-  AwkEntries entries = awk_natural_order(ordering->awk, array);
+  size_t text_keys;
+  AwkEntries entries = awk_natural_order(ordering->awk, array, &text_keys);
   AwkArray *list = awk_array_create(heap);
   size_t count = entries.count;
   if (!ordering->criterion && !ordering->function) {
@@ -99,12 +124,9 @@ static AwkArray *list_in_order(Ordering *ordering, const AwkArray *array, bool k
     return list;
   }
   Item *items = HEAP_ARRAY(heap, Item, count), **sorted = HEAP_ARRAY(heap, Item *, count);
-  for (size_t i = 0; i < count; i++) {
-    items[i] = prepare(ordering, entries.items[i]);
-    sorted[i] = &items[i];
-  }
+  for (size_t i = 0; i < count; i++) items[i] = prepare(ordering, entries.items[i], i < text_keys);
   vec_free(heap, &entries);
-  sort_stable(heap, (void *)sorted, count, sizeof(Item *), compare_items, ordering);
+  sort_items(ordering, items, sorted, count);
   for (size_t i = 0; i < count; i++) {
     awk_array_set_index(heap, list, i + 1, keys ? sorted[i]->key : sorted[i]->value);
     release(heap, keys ? sorted[i]->value : sorted[i]->key);

@@ -6,11 +6,12 @@
 #include "lib/regex.h"
 
 // The first globals. Those up to IGNORECASE act when they are assigned.
+// clang-format off
 #define AWK_VARIABLES(X)                                                                           \
-  X(NF)                                                                                            \
-  X(FS) X(OFS) X(ORS) X(RS) X(FPAT) X(FIELDWIDTHS) X(CONVFMT) X(OFMT) X(IGNORECASE) X(NR) X(FNR)   \
-      X(FILENAME) X(SUBSEP) X(RSTART) X(RLENGTH) X(RT) X(ERRNO) X(ARGC) X(ARGIND) X(ARGV)          \
-          X(ENVIRON) X(PROCINFO)
+  X(NF) X(FS) X(OFS) X(ORS) X(RS) X(FPAT) X(FIELDWIDTHS) X(CONVFMT) X(OFMT) X(IGNORECASE) X(NR)    \
+  X(FNR) X(FILENAME) X(SUBSEP) X(RSTART) X(RLENGTH) X(RT) X(ERRNO) X(ARGC) X(ARGIND) X(ARGV)       \
+  X(ENVIRON) X(PROCINFO)
+// clang-format on
 
 typedef enum {
 #define X(name) VAR_##name,
@@ -27,18 +28,18 @@ static inline bool variable_acts(VarRef variable) {
 
 // X(name, least arguments, their kinds). The kinds are n for a number, s for a string, r for a
 // regular expression, a for an array and * for anything; a last + repeats the one before it.
+// clang-format off
 #define AWK_BUILTINS(X)                                                                            \
-  X(length, 0, "*")                                                                                \
-  X(substr, 2, "snn") X(index, 2, "ss") X(split, 2, "sara") X(patsplit, 2, "sara")                 \
-      X(sub, 2, "rs*") X(gsub, 2, "rs*") X(gensub, 3, "rsss") X(match, 2, "sra")                   \
-          X(sprintf, 1, "s+") X(tolower, 1, "s") X(toupper, 1, "s") X(strtonum, 1, "s")            \
-              X(int, 1, "n") X(sqrt, 1, "n") X(exp, 1, "n") X(log, 1, "n") X(sin, 1, "n")          \
-                  X(cos, 1, "n") X(atan2, 2, "nn") X(rand, 0, "") X(srand, 0, "n") X(and, 2, "n+") \
-                      X(or, 2, "n+") X(xor, 2, "n+") X(lshift, 2, "nn") X(rshift, 2, "nn")         \
-                          X(compl, 1, "n") X(systime, 0, "") X(strftime, 0, "sns")                 \
-                              X(mktime, 1, "ss") X(asort, 1, "aas") X(asorti, 1, "aas")            \
-                                  X(isarray, 1, "*") X(typeof, 1, "*") X(close, 1, "ss")           \
-                                      X(fflush, 0, "s") X(system, 1, "s")
+  X(length, 0, "*") X(substr, 2, "snn") X(index, 2, "ss") X(split, 2, "sara")                      \
+  X(patsplit, 2, "sara") X(sub, 2, "rs*") X(gsub, 2, "rs*") X(gensub, 3, "rsss")                   \
+  X(match, 2, "sra") X(sprintf, 1, "s+") X(tolower, 1, "s") X(toupper, 1, "s")                     \
+  X(strtonum, 1, "s") X(int, 1, "n") X(sqrt, 1, "n") X(exp, 1, "n") X(log, 1, "n")                 \
+  X(sin, 1, "n") X(cos, 1, "n") X(atan2, 2, "nn") X(rand, 0, "") X(srand, 0, "n")                  \
+  X(and, 2, "n+") X(or, 2, "n+") X(xor, 2, "n+") X(lshift, 2, "nn") X(rshift, 2, "nn")             \
+  X(compl, 1, "n") X(systime, 0, "") X(strftime, 0, "sns") X(mktime, 1, "ss")                      \
+  X(asort, 1, "aas") X(asorti, 1, "aas") X(isarray, 1, "*") X(typeof, 1, "*") X(close, 1, "ss")    \
+  X(fflush, 0, "s") X(system, 1, "s")
+// clang-format on
 
 typedef enum {
 #define X(name, least, kinds) BUILTIN_##name,

@@ -64,10 +64,11 @@ static bool add_types(Task *task, const char *value) {
   return true;
 }
 
+// clang-format off
 #define SHORTHANDS(X)                                                                              \
-  X('a', a)                                                                                        \
-  X('b', o1) X('c', c) X('d', u2) X('f', fF) X('i', dI) X('l', dL) X('o', o2) X('s', d2)           \
-      X('x', x2)
+  X('a', a) X('b', o1) X('c', c) X('d', u2) X('f', fF) X('i', dI) X('l', dL) X('o', o2)            \
+  X('s', d2) X('x', x2)
+// clang-format on
 
 #define X(letter, type)                                                                            \
   static bool add_##type(Task *task, const char *value) {                                          \
