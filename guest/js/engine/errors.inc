@@ -58,6 +58,12 @@ static JSValue throw_showing(JSContext *ctx, int type, const char *format, JSVal
   return JS_EXCEPTION;
 }
 
+static int fail_redeclared(JSParseState *state, JSAtom name) {
+  char text[ATOM_GET_STR_BUF_SIZE];
+  return js_parse_error(state, "Identifier '%s' has already been declared",
+                        JS_AtomGetStr(state->ctx, text, sizeof(text), name));
+}
+
 static void throw_needs_new(JSContext *ctx, JSValueConst constructor) {
   const char *name = get_func_name(ctx, constructor);
   JS_ThrowTypeError(ctx, "Class constructor %s cannot be invoked without 'new'", name ? name : "");

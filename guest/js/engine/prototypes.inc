@@ -23,6 +23,8 @@ static JSValue throw_showing(JSContext *ctx, int type, const char *format, JSVal
 static void throw_needs_new(JSContext *ctx, JSValueConst constructor);
 static JSValue throw_bad_regexp(JSContext *ctx, JSValueConst pattern, JSValueConst flags,
                                 const char *problem);
+struct JSParseState;
+static int fail_redeclared(struct JSParseState *state, JSAtom name);
 static void note_throw(JSContext *ctx, JSValueConst value);
 static JSValue throw_about_operand(JSContext *ctx, JSValueConst value, const char *complaint);
 static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);

@@ -51,18 +51,23 @@ void ts_parse_enum(Parser *parser, Str *name) {
   while (ts_until(parser, "}")) parse_enum_member(parser, *name);
 }
 
+typedef struct {
+  Str name;
+  bool has_code;
+} Namespace;
+
 static void parse_namespace_statement(Parser *parser, void *context) {
-  Str owner = *(Str *)context;
+  Namespace *namespace = context;
+  Str owner = namespace->name;
   uint32_t start = parser->token.start;
-  if (!ts_accept(parser, "export")) {
-    ts_parse_statement(parser);
-    return;
-  }
-  ts_edit_replace(parser, start, ";");
+  bool is_exported = ts_accept(parser, "export");
+  if (is_exported) ts_edit_replace(parser, start, ";");
   Declaration declaration = {0};
   if (!ts_descend(parser)) return;
-  if (!ts_parse_declaration(parser, &declaration)) ts_fail(parser);
+  if (!ts_parse_declaration(parser, &declaration)) ts_parse_statement(parser);
   parser->depth--;
+  namespace->has_code |= !declaration.is_erased;
+  if (!is_exported) return;
   if (declaration.has_patterns) ts_refuse(parser, "A namespace cannot export a pattern here");
   for (size_t i = 0; i < declaration.names.count; i++) {
     Str name = declaration.names.items[i];
@@ -79,13 +84,15 @@ static void parse_namespace_statement(Parser *parser, void *context) {
 }
 
 // namespace NAME "{" statements "}"
-void ts_parse_namespace(Parser *parser, Str *name) {
+bool ts_parse_namespace(Parser *parser, Str *name) {
   uint32_t start = parser->token.start;
   ts_expect(parser, "namespace");
   *name = ts_name(parser);
   if (ts_at(parser, ".")) ts_refuse(parser, "A dotted namespace is not supported: nest them");
   open_object(parser, start, *name);
   ts_edit_replace(parser, parser->previous_end, "(()=>");
-  ts_parse_block(parser, parse_namespace_statement, name);
+  Namespace namespace = {*name, false};
+  ts_parse_block(parser, parse_namespace_statement, &namespace);
   ts_edit_replace(parser, parser->previous_end, ")();");
+  return namespace.has_code;
 }

@@ -123,7 +123,9 @@ void ts_parse_export(Parser *parser) {
   bool is_assigned = ts_accept(parser, "=");
   if (is_assigned || (ts_accept(parser, "default") && !at_named_declaration(parser))) {
     if (is_assigned || is_script) ts_edit_replace(parser, start, ";module.exports=");
-    ts_parse_assignment(parser);
+    Str name;
+    if (!ts_at(parser, "function")) ts_parse_assignment(parser);
+    else if (!ts_parse_function(parser, &name)) ts_edit_replace(parser, start, ";");
     return;
   }
   if (is_script) ts_edit_replace(parser, start, ";");

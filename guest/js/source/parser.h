@@ -125,7 +125,8 @@ bool ts_parse_declaration(Parser *parser, Declaration *declaration);
 
 // enums.c
 void ts_parse_enum(Parser *parser, Str *name);
-void ts_parse_namespace(Parser *parser, Str *name);
+// False if it holds only types.
+bool ts_parse_namespace(Parser *parser, Str *name);
 
 // imports.c
 void ts_parse_import(Parser *parser);

@@ -88,7 +88,7 @@ bool ts_parse_declaration(Parser *parser, Declaration *declaration) {
   } else if (ts_at(parser, "enum") || at_pair(parser, "const", "enum")) {
     ts_parse_enum(parser, &name);
   } else if (ts_at(parser, "namespace") && ts_precedes_name(parser)) {
-    ts_parse_namespace(parser, &name);
+    declaration->is_erased = !ts_parse_namespace(parser, &name);
   } else if (skip_type_declaration(parser)) {
     declaration->is_erased = true;
   } else {
