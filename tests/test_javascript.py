@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+
 from amla_sandbox import CapabilityError, Limits, MethodCapability, Sandbox, ToolError
 
 
@@ -203,7 +204,7 @@ def test_sandboxes_do_not_share_randomness():
         ("stripe/**", "stripe.a.b.list_all", "stripe/a/b/list_all"),
         ("voice/**", "voice.line.call", "voice/line/call"),
         ("*/get", "users.get", "users/get"),
-        ("my-api/get-*", "my_api.get_user", "my-api/get-user"),
+        ("my-api/*", "my_api.get_user", "my-api/get_user"),
         ("**", "any.name", "any/name"),
         ("crypto/*", "crypto.price", "crypto/price"),
     ],

@@ -63,8 +63,8 @@ static bool compile_source(JSContext *ctx, int index) {
   buf_text(&text, "\n})");
   buf_printf(&name, "node:%s", source->name);
   const char *code = buf_cstr(&text);
-  JSValue compiled =
-      JS_Eval(ctx, code, text.len, buf_cstr(&name), JS_EVAL_FLAG_STRICT | JS_EVAL_FLAG_COMPILE_ONLY);
+  JSValue compiled = JS_Eval(ctx, code, text.len, buf_cstr(&name),
+                             JS_EVAL_FLAG_STRICT | JS_EVAL_FLAG_COMPILE_ONLY);
   buf_free(&text);
   buf_free(&name);
   if (JS_IsException(compiled)) return false;

@@ -9,8 +9,8 @@
 // the modules that are loaded at boot. Nothing else costs anything until a script uses it.
 //
 // A realm is one QuickJS runtime with one context: the sandbox's own, or that of one `node`. A
-// realm of `node` is dropped whole, without finalizers. So C functions keep no JSValue, atom or class
-// id in a global, and keep lasting state in a typed array or in js_malloc memory.
+// realm of `node` is dropped whole, without finalizers. So C functions keep no JSValue, atom or
+// class id in a global, and keep lasting state in a typed array or in js_malloc memory.
 //
 // The core expects these of the library:
 //   internal/inspect   inspect(value, options), format(...values)
@@ -37,7 +37,8 @@ typedef struct {
 } JsNatives;
 
 // After `static const JSCFunctionListEntry functions[] = {JS_CFUNC_DEF(...), ...};`.
-#define JS_NATIVES(name, functions) const JsNatives js_natives_##name = {functions, COUNT_OF(functions)}
+#define JS_NATIVES(name, functions)                                                                \
+  const JsNatives js_natives_##name = {functions, COUNT_OF(functions)}
 
 // Starts a C function. QuickJS pads `argv` with undefined up to the length in its table row.
 #define JS_FUNCTION(name)                                                                          \

@@ -30,8 +30,10 @@ static void report_uncaught(JsRun *run, JSValue error, JSValueConst promise) {
 // Takes over `result`.
 static void check_result(JsRun *run, JSValue result) {
   JSContext *ctx = run->realm->ctx;
-  if (JS_IsException(result)) report_uncaught(run, JS_GetException(ctx), JS_UNDEFINED);
-  else JS_FreeValue(ctx, result);
+  if (JS_IsException(result))
+    report_uncaught(run, JS_GetException(ctx), JS_UNDEFINED);
+  else
+    JS_FreeValue(ctx, result);
 }
 
 static void call_loop(JsRun *run, const char *function) {
@@ -98,8 +100,10 @@ static Turn take_turn(JsRun *run) {
   JSValue has_calls = JS_NewBool(ctx, run->calls != NULL);
   JSValue result = js_library_call(ctx, "internal/loop", "turn", 1, &has_calls);
   double wake_at = 0;
-  if (JS_IsNumber(result)) JS_ToFloat64(ctx, &wake_at, result);
-  else check_result(run, result);
+  if (JS_IsNumber(result))
+    JS_ToFloat64(ctx, &wake_at, result);
+  else
+    check_result(run, result);
   if (wake_at <= 0) return wake_at == 0 ? TURN_RAN : TURN_IDLE;
   task_set_alarm(run->task, isfinite(wake_at) ? (Time)wake_at : 0);
   return TURN_WAITS;

@@ -123,7 +123,8 @@ JS_FUNCTION(erase_types) {
   Source source = source_rewrite(&scratch, text, SOURCE_MODULE);
   JSValue result = JS_EXCEPTION;
   if (!js_interrupted(ctx, 1) && js_text(ctx, argv[1], &name)) {
-    result = source.refusal ? script_refuse(ctx, &source, name.data) : js_new_text(ctx, source.code);
+    result =
+        source.refusal ? script_refuse(ctx, &source, name.data) : js_new_text(ctx, source.code);
     js_text_free(ctx, name);
   }
   heap_destroy(&scratch);

@@ -102,8 +102,10 @@ void js_start(Str script) {
   run->is_main = sandbox_realm->has_variables = true;
   run->script = (Str){str_copy(&task->heap, script), script.len};
   // Functions outlive their script, and their lines must not be taken for a later one's.
-  if (++sandbox_realm->run_count == 1) strcpy(run->name, "script");
-  else snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
+  if (++sandbox_realm->run_count == 1)
+    strcpy(run->name, "script");
+  else
+    snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
 }
 
 static JSValue call_between_runs(const char *function, int argc, JSValueConst *argv) {

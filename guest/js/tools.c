@@ -164,8 +164,8 @@ static JSValue find_member(JSContext *ctx, JSValueConst object, JSAtom key, Str 
   ToolMatch match = tool_names_match(slice_view(settings.tools), buf_view(&path), &method);
   bool exists = match.is_tool || match.is_namespace;
   if (match.by_pattern || (!exists && parent->is_open)) {
-    bool is_unused = parent->path.len == 0 && match.by_wildcard &&
-                     !script_calls(js_run(ctx)->script, name);
+    bool is_unused =
+        parent->path.len == 0 && match.by_wildcard && !script_calls(js_run(ctx)->script, name);
     if (!exists) buf_str(&method, buf_view(&path));
     exists = !is_unused && !is_reserved(ctx, object, key, name, match.is_tool);
   }
@@ -192,7 +192,8 @@ static int get_member(JSContext *ctx, JSPropertyDescriptor *descriptor, JSValueC
   }
   JS_FreeValue(ctx, key_value);
   if (JS_IsUndefined(member)) return false;
-  if (!descriptor) JS_FreeValue(ctx, member);
+  if (!descriptor)
+    JS_FreeValue(ctx, member);
   else {
     *descriptor = (JSPropertyDescriptor){JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE, member,
                                          JS_UNDEFINED, JS_UNDEFINED};

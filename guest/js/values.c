@@ -46,7 +46,8 @@ bool js_bytes(JSContext *ctx, JSValueConst value, Str *bytes) {
 
 JSValue js_new_buffer(JSContext *ctx, Str bytes) {
   // Loading the module runs code, which could move the bytes.
-  JSValue array = JS_NewUint8ArrayCopy(ctx, (const uint8_t *)(bytes.len ? bytes.data : ""), bytes.len);
+  JSValue array =
+      JS_NewUint8ArrayCopy(ctx, (const uint8_t *)(bytes.len ? bytes.data : ""), bytes.len);
   if (JS_IsException(array)) return array;
   JSValue module = js_require(ctx, "buffer");
   JSValue type = JS_GetPropertyStr(ctx, module, "Buffer");

@@ -67,7 +67,7 @@ int64_t engine_plain_size(JSContext *ctx, JSValueConst object);
 // An array of what an iterator of a Map or a Set has yet to give. The iterator does not move.
 JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs);
 
-// What the engine needs of natives/zones.c: the run's zone, or NULL after an exception, and its name
-// in English at the time of a Date.
+// What the engine needs of natives/zones.c: the run's zone, or NULL after an exception, and its
+// name in English at the time of a Date.
 const Zone *js_local_zone(JSContext *ctx);
 JSValue js_local_zone_name(JSContext *ctx, JSValueConst date);

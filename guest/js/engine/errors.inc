@@ -229,14 +229,22 @@ static JSAtom variable_read(const JSFunctionBytecode *function, const uint8_t *c
   if (op >= OP_get_var_ref0 && op <= OP_get_var_ref3) {
     return function->closure_var[op - OP_get_var_ref0].var_name;
   }
-  if (op == OP_get_arg) local = get_u16(code + 1);
-  else if (op >= OP_get_arg0 && op <= OP_get_arg3) local = op - OP_get_arg0;
-  else if (op == OP_get_loc || op == OP_get_loc_check) local = function->arg_count + get_u16(code + 1);
-  else if (op == OP_get_loc8 || op == OP_set_loc8) local = function->arg_count + code[1];
-  else if (op >= OP_get_loc0 && op <= OP_get_loc3) local = function->arg_count + op - OP_get_loc0;
-  else if (op >= OP_set_loc0 && op <= OP_set_loc3) local = function->arg_count + op - OP_set_loc0;
-  else if (op == OP_get_loc0_loc1) local = function->arg_count + nth;
-  else return JS_ATOM_NULL;
+  if (op == OP_get_arg)
+    local = get_u16(code + 1);
+  else if (op >= OP_get_arg0 && op <= OP_get_arg3)
+    local = op - OP_get_arg0;
+  else if (op == OP_get_loc || op == OP_get_loc_check)
+    local = function->arg_count + get_u16(code + 1);
+  else if (op == OP_get_loc8 || op == OP_set_loc8)
+    local = function->arg_count + code[1];
+  else if (op >= OP_get_loc0 && op <= OP_get_loc3)
+    local = function->arg_count + op - OP_get_loc0;
+  else if (op >= OP_set_loc0 && op <= OP_set_loc3)
+    local = function->arg_count + op - OP_set_loc0;
+  else if (op == OP_get_loc0_loc1)
+    local = function->arg_count + nth;
+  else
+    return JS_ATOM_NULL;
   return function->vardefs ? function->vardefs[local].var_name : JS_ATOM_NULL;
 }
 

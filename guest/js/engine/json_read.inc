@@ -37,10 +37,13 @@ static no_inline JSValue json_fail_at(JsonReader *reader, const char *problem) {
                              position, line, position - line_start + 1);
 }
 
-static void json_quote_source(JsonReader *reader, Buf *out, const uint8_t *from, const uint8_t *to) {
+static void json_quote_source(JsonReader *reader, Buf *out, const uint8_t *from,
+                              const uint8_t *to) {
   for (; from < to; from++) {
-    if (reader->is_utf8) buf_byte(out, *from);
-    else buf_utf8(out, *from);
+    if (reader->is_utf8)
+      buf_byte(out, *from);
+    else
+      buf_utf8(out, *from);
   }
 }
 
@@ -114,8 +117,10 @@ static int json_read_escape(JsonReader *reader) {
   if (*reader->at != 'u') {
     const char *known = memchr(letters, *reader->at, sizeof(letters) - 1);
     if (known) return reader->at++, meanings[known - letters];
-    if (reader->at == reader->end) json_fail_token(reader);
-    else json_fail_at(reader, "Bad escaped character in");
+    if (reader->at == reader->end)
+      json_fail_token(reader);
+    else
+      json_fail_at(reader, "Bad escaped character in");
     return -1;
   }
   int unit = 0;
@@ -138,8 +143,9 @@ static no_inline JSValue json_read_mixed_string(JsonReader *reader) {
     int code = *reader->at;
     if (code == '"') return reader->at++, string_buffer_end(&out);
     if (code < ' ') {
-      json_fail_at(reader, reader->at == reader->end ? "Unterminated string in"
-                                                     : "Bad control character in string literal in");
+      json_fail_at(reader, reader->at == reader->end
+                               ? "Unterminated string in"
+                               : "Bad control character in string literal in");
       break;
     }
     if (code >= 0x80 && reader->is_utf8) {
@@ -330,7 +336,8 @@ static JSValue json_read_value(JsonReader *reader, uint32_t depth) {
     if (js_poll_interrupts(reader->ctx)) return JS_EXCEPTION;
     reader->at++;
     return first == '[' ? json_read_array(reader, depth) : json_read_object(reader, depth);
-  default: return first == '-' || is_digit(first) ? json_read_number(reader) : json_fail_token(reader);
+  default:
+    return first == '-' || is_digit(first) ? json_read_number(reader) : json_fail_token(reader);
   }
 }
 
@@ -343,7 +350,8 @@ static JSValue json_read(JSContext *ctx, Str text, bool is_utf8, bool exact) {
   rt->malloc_gc_threshold = SIZE_MAX;
   JSValue value = json_read_value(&reader, 0);
   size_t after = rt->malloc_state.malloc_size;
-  rt->malloc_gc_threshold = before < after - after / 2 ? MAX(threshold, after + after / 2) : threshold;
+  rt->malloc_gc_threshold =
+      before < after - after / 2 ? MAX(threshold, after + after / 2) : threshold;
 
   if (!JS_IsException(value) && (json_peek(&reader), reader.at != reader.end)) {
     JS_FreeValue(ctx, value);

@@ -39,8 +39,10 @@ static void json_write_string(Buf *out, JSString *string) {
   while (i < length) {
     uint32_t code =
         string->is_wide_char ? next_character(str16(string), length, &i) : str8(string)[i++];
-    if (json_is_plain(code)) buf_byte(out, code);
-    else json_write_character(out, code);
+    if (json_is_plain(code))
+      buf_byte(out, code);
+    else
+      json_write_character(out, code);
   }
   buf_byte(out, '"');
 }
@@ -141,8 +143,10 @@ static bool json_write_value(JsonWriter *writer, JSValueConst value, int depth) 
     return true;
   }
   case JS_TAG_BOOL:
-    if (JS_VALUE_GET_BOOL(value)) buf_str(out, STR("true"));
-    else buf_str(out, STR("false"));
+    if (JS_VALUE_GET_BOOL(value))
+      buf_str(out, STR("true"));
+    else
+      buf_str(out, STR("false"));
     return true;
   case JS_TAG_NULL: buf_str(out, STR("null")); return true;
   default: return false;
@@ -167,4 +171,15 @@ static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst 
       json_write_value(&writer, value, 0) ? decode_text(ctx, buf_view(&out), false) : JS_UNDEFINED;
   buf_free(&out);
   return text;
+}
+
+// For QuickJS's own writer. Deep down it looks only now and then, or the looking would be
+// quadratic; a cycle goes on repeating until it is seen.
+static bool closes_cycle(JSObject *stack, JSObject *object) {
+  uint32_t depth = stack->u.array.count;
+  if (depth > JSON_PLAIN_DEPTH_MAX && depth % 128 != 0) return false;
+  for (uint32_t i = 0; i < depth; i++) {
+    if (JS_VALUE_GET_OBJ(stack->u.array.u.values[i]) == object) return true;
+  }
+  return false;
 }

@@ -31,6 +31,8 @@ static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
 
 static JSValue parse_json_string(JSContext *ctx, JSValueConst text);
 static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
+static bool closes_cycle(JSObject *stack, JSObject *object);
+static double remainder_of(double dividend, double divisor);
 static bool read_plain_decimal(JSString *text, JSValue *number);
 static JSValue new_number_text(JSContext *ctx, double number);
 static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);

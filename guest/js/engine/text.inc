@@ -1,4 +1,5 @@
-// Strings to and from UTF-8, and the quick paths of what data work does most with them.
+// Strings to and from UTF-8, and the quick paths of what data work does most with text and
+// numbers.
 
 // One character, or U+FFFD for the longest start of one that is valid, as the Encoding Standard
 // says. `*at` points at a byte that is not ASCII.
@@ -135,13 +136,24 @@ static bool read_plain_decimal(JSString *text, JSValue *number) {
   if (at == end || !is_digit(*at)) return false;
   int64_t digits = 0;
   for (; at < end; at++) {
-    if (is_digit(*at)) digits = digits * 10 + (*at - '0');
-    else if (*at == '.' && !point) point = at;
-    else return false;
+    if (is_digit(*at))
+      digits = digits * 10 + (*at - '0');
+    else if (*at == '.' && !point)
+      point = at;
+    else
+      return false;
   }
   double value = point ? (double)digits / number_powers_of_ten[end - point - 1] : (double)digits;
   *number = js_number(negative ? -value : value);
   return true;
+}
+
+// As fmod, which goes a bit at a time.
+static double remainder_of(double dividend, double divisor) {
+  bool is_easy = dividend > 0 && dividend < 0x1p63 && divisor >= 1 && divisor < 0x1p53 &&
+                 divisor == trunc(divisor);
+  if (!is_easy) return fmod(dividend, divisor);
+  return (double)((int64_t)dividend % (int64_t)divisor) + (dividend - trunc(dividend));
 }
 
 static JSValue new_number_text(JSContext *ctx, double number) {

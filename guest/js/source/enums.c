@@ -3,15 +3,17 @@
 #include "js/source/parser.h"
 
 #define RESERVED_WORDS                                                                             \
-  "arguments await break case catch class const continue debugger default delete do else enum "   \
-  "eval export extends false finally for function if implements import in instanceof interface "  \
-  "let new null package private protected public return static super switch this throw true try " \
+  "arguments await break case catch class const continue debugger default delete do else enum "    \
+  "eval export extends false finally for function if implements import in instanceof interface "   \
+  "let new null package private protected public return static super switch this throw true try "  \
   "typeof var void while with yield"
 
 // Replaces the head with the object's declaration, unless it merges into an earlier one.
 static void open_object(Parser *parser, uint32_t start, Str name) {
-  if (map_find(parser->declared, name)) ts_edit_replace(parser, start, ";");
-  else ts_edit_replace(parser, start, "let %.*s={};", STR_ARG(name));
+  if (map_find(parser->declared, name))
+    ts_edit_replace(parser, start, ";");
+  else
+    ts_edit_replace(parser, start, "let %.*s={};", STR_ARG(name));
 }
 
 // (NAME | STRING) ["=" assignment]. A member is also a constant, for those after it to use.
@@ -27,8 +29,8 @@ static void parse_enum_member(Parser *parser, Str owner) {
   } else if (str_equal(name, owner) || ts_token_is_one_of(parser, key, RESERVED_WORDS)) {
     ts_edit_replace(parser, key.start, "$member(\"%.*s\",%s", STR_ARG(name), first);
   } else {
-    ts_edit_replace(parser, key.start, "const %.*s=$member(\"%.*s\",%s", STR_ARG(name), STR_ARG(name),
-                 first);
+    ts_edit_replace(parser, key.start, "const %.*s=$member(\"%.*s\",%s", STR_ARG(name),
+                    STR_ARG(name), first);
   }
   if (has_value) ts_parse_assignment(parser);
   uint32_t end = parser->previous_end;
@@ -45,9 +47,9 @@ void ts_parse_enum(Parser *parser, Str *name) {
   open_object(parser, start, *name);
   ts_expect(parser, "{");
   ts_edit_replace(parser, parser->previous_end,
-               "let $last=-1;const $enum=%.*s,$member=(key,value)=>{$enum[key]=$last=value;"
-               "if(typeof value!='string')$enum[value]=key;return value};",
-               STR_ARG(*name));
+                  "let $last=-1;const $enum=%.*s,$member=(key,value)=>{$enum[key]=$last=value;"
+                  "if(typeof value!='string')$enum[value]=key;return value};",
+                  STR_ARG(*name));
   while (ts_until(parser, "}")) parse_enum_member(parser, *name);
 }
 
@@ -73,12 +75,12 @@ static void parse_namespace_statement(Parser *parser, void *context) {
     Str name = declaration.names.items[i];
     if (declaration.is_mutable) {
       ts_edit_replace(parser, parser->previous_end,
-                   ";Object.defineProperty(%.*s,'%.*s',{enumerable:true,get:()=>%.*s,"
-                   "set:$value=>%.*s=$value});",
-                   STR_ARG(owner), STR_ARG(name), STR_ARG(name), STR_ARG(name));
+                      ";Object.defineProperty(%.*s,'%.*s',{enumerable:true,get:()=>%.*s,"
+                      "set:$value=>%.*s=$value});",
+                      STR_ARG(owner), STR_ARG(name), STR_ARG(name), STR_ARG(name));
     } else {
-      ts_edit_replace(parser, parser->previous_end, ";%.*s.%.*s=%.*s;", STR_ARG(owner), STR_ARG(name),
-                   STR_ARG(name));
+      ts_edit_replace(parser, parser->previous_end, ";%.*s.%.*s=%.*s;", STR_ARG(owner),
+                      STR_ARG(name), STR_ARG(name));
     }
   }
 }

@@ -23,16 +23,20 @@ static void parse_list(Parser *parser, const char *close) {
 }
 
 void ts_parse_property_name(Parser *parser) {
-  if (ts_accept(parser, "[")) parse_list(parser, "]");
-  else if (parser->token.kind == TOKEN_SYMBOL) ts_fail(parser);
-  else ts_next(parser);
+  if (ts_accept(parser, "["))
+    parse_list(parser, "]");
+  else if (parser->token.kind == TOKEN_SYMBOL)
+    ts_fail(parser);
+  else
+    ts_next(parser);
 }
 
 bool ts_parse_modifier(Parser *parser, const char *words) {
   if (!ts_token_is_one_of(parser, parser->token, words)) return false;
   Token next = ts_peek(parser);
   if (next.kind == TOKEN_SYMBOL && !ts_token_is_one_of(parser, next, "[ * {")) return false;
-  if (next.after_newline && !ts_token_is_one_of(parser, parser->token, "static get set")) return false;
+  if (next.after_newline && !ts_token_is_one_of(parser, parser->token, "static get set"))
+    return false;
   ts_next(parser);
   return true;
 }
@@ -46,16 +50,20 @@ static void parse_object(Parser *parser) {
       ts_parse_modifier(parser, "async get set");
       ts_accept(parser, "*");
       ts_parse_property_name(parser);
-      if (ts_at(parser, "(") || ts_at(parser, "<")) ts_parse_function_rest(parser);
-      else if (ts_accept(parser, ":") || ts_accept(parser, "=")) ts_parse_assignment(parser);
+      if (ts_at(parser, "(") || ts_at(parser, "<"))
+        ts_parse_function_rest(parser);
+      else if (ts_accept(parser, ":") || ts_accept(parser, "="))
+        ts_parse_assignment(parser);
     }
     if (!ts_at(parser, "}")) ts_expect(parser, ",");
   }
 }
 
 static void parse_arrow_body(Parser *parser, bool before_colon) {
-  if (ts_at(parser, "{")) ts_parse_body(parser);
-  else parse_operands(parser, before_colon);
+  if (ts_at(parser, "{"))
+    ts_parse_body(parser);
+  else
+    parse_operands(parser, before_colon);
 }
 
 // No line may end between the parameters and "=>", so their ")" moves to where the type ended.
@@ -119,17 +127,28 @@ static void parse_primary(Parser *parser) {
   if (ts_at(parser, "async") && ts_token_is(parser, ts_peek(parser), "function")) {
     ts_next(parser);
   }
-  if (ts_accept(parser, "(")) parse_list(parser, ")");
-  else if (ts_accept(parser, "[")) parse_list(parser, "]");
-  else if (ts_accept(parser, "{")) parse_object(parser);
-  else if (ts_at(parser, "function")) ts_parse_function(parser, &name);
-  else if (ts_at(parser, "class")) ts_parse_class(parser, &name);
-  else if (ts_at(parser, "import")) parse_import_meta(parser);
-  else if (ts_at(parser, "/") || ts_at(parser, "/=")) ts_regex(parser);
-  else if (parser->token.kind == TOKEN_BACKTICK) ts_template(parser, ts_parse_expression);
-  else if (ts_at(parser, "@")) ts_refuse(parser, "Decorators are not supported");
-  else if (parser->token.kind == TOKEN_SYMBOL) ts_fail(parser);
-  else ts_next(parser);
+  if (ts_accept(parser, "("))
+    parse_list(parser, ")");
+  else if (ts_accept(parser, "["))
+    parse_list(parser, "]");
+  else if (ts_accept(parser, "{"))
+    parse_object(parser);
+  else if (ts_at(parser, "function"))
+    ts_parse_function(parser, &name);
+  else if (ts_at(parser, "class"))
+    ts_parse_class(parser, &name);
+  else if (ts_at(parser, "import"))
+    parse_import_meta(parser);
+  else if (ts_at(parser, "/") || ts_at(parser, "/="))
+    ts_regex(parser);
+  else if (parser->token.kind == TOKEN_BACKTICK)
+    ts_template(parser, ts_parse_expression);
+  else if (ts_at(parser, "@"))
+    ts_refuse(parser, "Decorators are not supported");
+  else if (parser->token.kind == TOKEN_SYMBOL)
+    ts_fail(parser);
+  else
+    ts_next(parser);
 }
 
 // What follows tells `f<T>(x)` from `a < b > c`.
@@ -137,9 +156,10 @@ static bool try_type_arguments(Parser *parser, bool in_heritage) {
   Mark mark = ts_mark(parser);
   ts_skip_type_arguments(parser);
   Token next = parser->token;
-  bool fits = in_heritage || next.kind == TOKEN_BACKTICK || next.kind == TOKEN_END ||
-              ts_token_is_one_of(parser, next, "( ) ] } , ; ?.") ||
-              (next.after_newline && ts_token_is_one_of(parser, next, "const let function class for if"));
+  bool fits =
+      in_heritage || next.kind == TOKEN_BACKTICK || next.kind == TOKEN_END ||
+      ts_token_is_one_of(parser, next, "( ) ] } , ; ?.") ||
+      (next.after_newline && ts_token_is_one_of(parser, next, "const let function class for if"));
   if (parser->failed || !fits) {
     ts_rewind(parser, mark);
     return false;
@@ -160,9 +180,8 @@ static bool parse_suffix(Parser *parser, bool in_heritage) {
   } else if (ts_at(parser, "<")) {
     return try_type_arguments(parser, in_heritage);
   } else {
-    return !parser->token.after_newline && (ts_accept(parser, "++") ||
-                                            ts_accept(parser, "--") ||
-                                            ts_edit_erase_token(parser, "!"));
+    return !parser->token.after_newline &&
+           (ts_accept(parser, "++") || ts_accept(parser, "--") || ts_edit_erase_token(parser, "!"));
   }
   return true;
 }
@@ -199,9 +218,10 @@ static bool parse_operator(Parser *parser) {
     const char *text = parser->text.data;
     while (text[parser->token.end] == '>') parser->token.end++;
     parser->token.end += text[parser->token.end] == '=';
-  } else if (!ts_token_is_one_of(parser, parser->token,
-                              "= + - * / % ** < <= << == != === !== & | ^ && || ?? in instanceof "
-                              "+= -= *= /= %= **= <<= &= |= ^= &&= ||= ?\?=")) {
+  } else if (!ts_token_is_one_of(
+                 parser, parser->token,
+                 "= + - * / % ** < <= << == != === !== & | ^ && || ?? in instanceof "
+                 "+= -= *= /= %= **= <<= &= |= ^= &&= ||= ?\?=")) {
     return false;
   }
   ts_next(parser);
@@ -209,7 +229,8 @@ static bool parse_operator(Parser *parser) {
 }
 
 static void erase_assertions(Parser *parser) {
-  while (!parser->token.after_newline && ts_token_is_one_of(parser, parser->token, "as satisfies")) {
+  while (!parser->token.after_newline &&
+         ts_token_is_one_of(parser, parser->token, "as satisfies")) {
     uint32_t start = parser->token.start;
     ts_next(parser);
     ts_skip_type(parser);

@@ -154,11 +154,15 @@ static void parse_member(Parser *parser, Class *class) {
   if (ts_parse_modifier(parser, ERASED_MODIFIERS)) ts_edit_replace(parser, start, ";");
   bool is_ambient = false;
   for (;;) {
-    if (ts_parse_modifier(parser, "declare abstract")) is_ambient = true;
-    else if (!ts_parse_modifier(parser, "static") && !erase_modifier(parser, ERASED_MODIFIERS)) break;
+    if (ts_parse_modifier(parser, "declare abstract"))
+      is_ambient = true;
+    else if (!ts_parse_modifier(parser, "static") && !erase_modifier(parser, ERASED_MODIFIERS))
+      break;
   }
-  if (ts_at(parser, "{")) ts_parse_body(parser);
-  else if (!parse_member_rest(parser, class) || is_ambient) ts_edit_replace(parser, start, ";");
+  if (ts_at(parser, "{"))
+    ts_parse_body(parser);
+  else if (!parse_member_rest(parser, class) || is_ambient)
+    ts_edit_replace(parser, start, ";");
 }
 
 // class [NAME] [type parameters] [extends heritage] [implements types] "{" members "}"

@@ -8,8 +8,10 @@ static Str unquoted(const Parser *parser, Token token) {
 
 static Str parse_export_name(Parser *parser) {
   Str name = unquoted(parser, parser->token);
-  if (parser->token.kind == TOKEN_STRING) ts_next(parser);
-  else ts_name(parser);
+  if (parser->token.kind == TOKEN_STRING)
+    ts_next(parser);
+  else
+    ts_name(parser);
   return name;
 }
 
@@ -26,8 +28,10 @@ static void parse_specifiers(Parser *parser) {
     Str exported = parse_export_name(parser);
     Str local = ts_accept(parser, "as") ? parse_export_name(parser) : exported;
     if (!ts_at(parser, "}")) ts_expect(parser, ",");
-    if (is_type) ts_edit_erase(parser, start);
-    else note_binding(parser, exported, local);
+    if (is_type)
+      ts_edit_erase(parser, start);
+    else
+      note_binding(parser, exported, local);
   }
 }
 
@@ -90,16 +94,21 @@ void ts_parse_import(Parser *parser) {
 // After `export` or `export type`: ("*" [as name] | specifiers) [from module]
 static void parse_export_list(Parser *parser) {
   size_t count = parser->source->imports.count;
-  if (ts_accept(parser, "{")) parse_specifiers(parser);
-  else if (ts_accept(parser, "*") && ts_accept(parser, "as")) parse_export_name(parser);
+  if (ts_accept(parser, "{"))
+    parse_specifiers(parser);
+  else if (ts_accept(parser, "*") && ts_accept(parser, "as"))
+    parse_export_name(parser);
   parser->source->imports.count = count;
-  if (ts_accept(parser, "from")) parse_module_name(parser);
-  else ts_semicolon(parser);
+  if (ts_accept(parser, "from"))
+    parse_module_name(parser);
+  else
+    ts_semicolon(parser);
 }
 
 // Whether a function or a class with a name, or a type, starts here.
 static bool at_named_declaration(Parser *parser) {
-  if (ts_token_is_one_of(parser, parser->token, "interface abstract")) return ts_precedes_name(parser);
+  if (ts_token_is_one_of(parser, parser->token, "interface abstract"))
+    return ts_precedes_name(parser);
   Mark mark = ts_mark(parser);
   ts_accept(parser, "async");
   bool found = ts_accept(parser, "function") || ts_accept(parser, "class");
@@ -124,8 +133,10 @@ void ts_parse_export(Parser *parser) {
   if (is_assigned || (ts_accept(parser, "default") && !at_named_declaration(parser))) {
     if (is_assigned || is_script) ts_edit_replace(parser, start, ";module.exports=");
     Str name;
-    if (!ts_at(parser, "function")) ts_parse_assignment(parser);
-    else if (!ts_parse_function(parser, &name)) ts_edit_replace(parser, start, ";");
+    if (!ts_at(parser, "function"))
+      ts_parse_assignment(parser);
+    else if (!ts_parse_function(parser, &name))
+      ts_edit_replace(parser, start, ";");
     return;
   }
   if (is_script) ts_edit_replace(parser, start, ";");

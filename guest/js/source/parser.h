@@ -1,6 +1,6 @@
 // The parser behind the source pass. It builds no tree: it walks the grammar just far enough to
-// know what each token is, and notes edits. It accepts more than the language does, since the engine
-// checks the result.
+// know what each token is, and notes edits. It accepts more than the language does, since the
+// engine checks the result.
 #pragma once
 
 #include "js/source/source.h"

@@ -4,8 +4,10 @@
 // (binding ["!"] [":" type] ["=" assignment] ",")...
 static void parse_variables(Parser *parser, Declaration *declaration) {
   do {
-    if (parser->token.kind != TOKEN_NAME) declaration->has_patterns = true;
-    else vec_push(parser->heap, &declaration->names, ts_token_text(parser, parser->token));
+    if (parser->token.kind != TOKEN_NAME)
+      declaration->has_patterns = true;
+    else
+      vec_push(parser->heap, &declaration->names, ts_token_text(parser, parser->token));
     ts_parse_binding(parser);
     if (!parser->token.after_newline) ts_edit_erase_token(parser, "!");
     ts_erase_annotation(parser);
@@ -19,7 +21,8 @@ static bool accept_variable_keyword(Parser *parser) {
   if (!ts_token_is_one_of(parser, parser->token, "let using await")) return false;
   Mark mark = ts_mark(parser);
   if (ts_accept(parser, "let")) {
-    if (parser->token.kind == TOKEN_NAME || ts_token_is_one_of(parser, parser->token, "[ {")) return true;
+    if (parser->token.kind == TOKEN_NAME || ts_token_is_one_of(parser, parser->token, "[ {"))
+      return true;
   } else {
     ts_accept(parser, "await");
     if (ts_at(parser, "using") && ts_precedes_name(parser)) return ts_accept(parser, "using");
@@ -64,9 +67,12 @@ static void skip_ambient(Parser *parser) {
 static bool skip_type_declaration(Parser *parser) {
   if (!ts_token_is_one_of(parser, parser->token, "interface type declare")) return false;
   if (!ts_precedes_name(parser)) return false;
-  if (ts_accept(parser, "interface")) skip_interface(parser);
-  else if (ts_accept(parser, "type")) skip_alias(parser);
-  else if (ts_accept(parser, "declare")) skip_ambient(parser);
+  if (ts_accept(parser, "interface"))
+    skip_interface(parser);
+  else if (ts_accept(parser, "type"))
+    skip_alias(parser);
+  else if (ts_accept(parser, "declare"))
+    skip_ambient(parser);
   return true;
 }
 
@@ -133,8 +139,10 @@ static void parse_for_head(Parser *parser) {
   ts_accept(parser, "await");
   ts_expect(parser, "(");
   Declaration declaration = {0};
-  if (accept_variable_keyword(parser)) parse_variables(parser, &declaration);
-  else if (!ts_at(parser, ";")) ts_parse_expression(parser);
+  if (accept_variable_keyword(parser))
+    parse_variables(parser, &declaration);
+  else if (!ts_at(parser, ";"))
+    ts_parse_expression(parser);
   while (ts_until(parser, ")")) {
     if (!ts_token_is_one_of(parser, parser->token, "; of in")) ts_fail(parser);
     ts_next(parser);
@@ -202,8 +210,10 @@ static Str apply_edits(const Parser *parser) {
     buf_str(&code, (Str){edit.text, written});
     for (at = edit.start; at < edit.end; at++) {
       if (text[at] == '\n') written = 0;
-      if (written > 0) written--;
-      else buf_byte(&code, text[at] == '\n' ? '\n' : ' ');
+      if (written > 0)
+        written--;
+      else
+        buf_byte(&code, text[at] == '\n' ? '\n' : ' ');
     }
   }
   buf_str(&code, str_drop(parser->text, at));
@@ -214,9 +224,11 @@ static Str apply_edits(const Parser *parser) {
 Source source_rewrite(Heap *heap, Str text, SourceKind kind) {
   Source source = {0};
   Map declared = {0};
-  Parser parser = {.heap = heap, .text = text, .kind = kind, .source = &source, .declared = &declared};
+  Parser parser = {
+      .heap = heap, .text = text, .kind = kind, .source = &source, .declared = &declared};
   parser.not_arrows = heap_zalloc(heap, text.len / 8 + 1);
-  parser.token = ts_token_scan(&parser, str_starts(text, STR("#!")) ? (uint32_t)strcspn(text.data, "\n") : 0);
+  parser.token =
+      ts_token_scan(&parser, str_starts(text, STR("#!")) ? (uint32_t)strcspn(text.data, "\n") : 0);
   while (parser.token.kind != TOKEN_END) ts_parse_statement(&parser);
   source.code = apply_edits(&parser);
   return source;

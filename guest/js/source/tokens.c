@@ -35,16 +35,20 @@ static const char *skip_space(const char *at, const char *end) {
 }
 
 static const char *skip_name(const char *at, const char *end) {
-  while (ascii_is_word(*at) || *at == '$' || *at == '\\' || (*at & 0x80 && !space_size(at, end))) at++;
+  while (ascii_is_word(*at) || *at == '$' || *at == '\\' || (*at & 0x80 && !space_size(at, end)))
+    at++;
   return at;
 }
 
 static const char *skip_number(const char *at) {
   bool is_hex = at[0] == '0' && (at[1] | 32) == 'x', has_point = false;
   for (;; at++) {
-    if (*at == '.' && !has_point) has_point = true;
-    else if (!is_hex && (*at | 32) == 'e' && (at[1] == '+' || at[1] == '-')) at++;
-    else if (!ascii_is_word(*at)) return at;
+    if (*at == '.' && !has_point)
+      has_point = true;
+    else if (!is_hex && (*at | 32) == 'e' && (at[1] == '+' || at[1] == '-'))
+      at++;
+    else if (!ascii_is_word(*at))
+      return at;
   }
 }
 
@@ -58,10 +62,9 @@ static const char *skip_string(const char *at, const char *end) {
 }
 
 static size_t symbol_size(Str rest) {
-  static const char *const symbols[] = {"...", "===", "!==", "**=", "<<=", "&&=", "||=", "?\?=",
-                                        "=>",  "==",  "!=",  "<=",  "++",  "--",  "&&",  "||",
-                                        "??",  "**",  "<<",  "+=",  "-=",  "*=",  "/=",  "%=",
-                                        "&=",  "|=",  "^="};
+  static const char *const symbols[] = {
+      "...", "===", "!==", "**=", "<<=", "&&=", "||=", "?\?=", "=>", "==", "!=", "<=", "++", "--",
+      "&&",  "||",  "??",  "**",  "<<",  "+=",  "-=",  "*=",   "/=", "%=", "&=", "|=", "^="};
   if (str_starts(rest, STR("?.")) && !ascii_is_digit(rest.data[2])) return 2;
   for (size_t i = 0; i < COUNT_OF(symbols); i++) {
     if (symbols[i][0] == rest.data[0] && str_starts(rest, str_from(symbols[i]))) {
@@ -116,8 +119,10 @@ static void resume_at(Parser *parser, uint32_t offset) {
 }
 
 void ts_next(Parser *parser) {
-  if (parser->token.kind == TOKEN_END) ts_fail(parser);
-  else resume_at(parser, parser->token.end);
+  if (parser->token.kind == TOKEN_END)
+    ts_fail(parser);
+  else
+    resume_at(parser, parser->token.end);
 }
 
 bool ts_at(const Parser *parser, const char *text) {
@@ -144,8 +149,10 @@ bool ts_precedes_name(const Parser *parser) {
 
 Str ts_name(Parser *parser) {
   Str name = ts_token_text(parser, parser->token);
-  if (parser->token.kind == TOKEN_NAME) ts_next(parser);
-  else ts_fail(parser);
+  if (parser->token.kind == TOKEN_NAME)
+    ts_next(parser);
+  else
+    ts_fail(parser);
   return name;
 }
 

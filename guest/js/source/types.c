@@ -5,10 +5,14 @@
 void ts_skip_brackets(Parser *parser) {
   int open = 0;
   do {
-    if (ts_token_is_one_of(parser, parser->token, "( [ {")) open++;
-    else if (ts_token_is_one_of(parser, parser->token, ") ] }")) open--;
-    if (parser->token.kind == TOKEN_BACKTICK) ts_template(parser, ts_skip_type);
-    else ts_next(parser);
+    if (ts_token_is_one_of(parser, parser->token, "( [ {"))
+      open++;
+    else if (ts_token_is_one_of(parser, parser->token, ") ] }"))
+      open--;
+    if (parser->token.kind == TOKEN_BACKTICK)
+      ts_template(parser, ts_skip_type);
+    else
+      ts_next(parser);
   } while (open > 0 && !parser->failed);
 }
 
@@ -45,8 +49,10 @@ static bool opens_parameters(Parser *parser) {
   ts_next(parser);
   bool found = ts_at(parser, ")") || ts_at(parser, "...");
   if (!found) {
-    if (ts_at(parser, "{") || ts_at(parser, "[")) ts_skip_brackets(parser);
-    else ts_name(parser);
+    if (ts_at(parser, "{") || ts_at(parser, "["))
+      ts_skip_brackets(parser);
+    else
+      ts_name(parser);
     found = ts_token_is_one_of(parser, parser->token, ": , ? =") ||
             (ts_accept(parser, ")") && ts_at(parser, "=>"));
   }
@@ -67,12 +73,15 @@ static void skip_type_name(Parser *parser) {
   if (is_import && ts_at(parser, "(")) ts_skip_brackets(parser);
   while (ts_accept(parser, ".")) ts_name(parser);
   if (parser->token.after_newline) return;
-  if (ts_at(parser, "<") || ts_at(parser, "<<")) ts_skip_type_arguments(parser);
-  else if (ts_accept(parser, "is")) ts_skip_type(parser);
+  if (ts_at(parser, "<") || ts_at(parser, "<<"))
+    ts_skip_type_arguments(parser);
+  else if (ts_accept(parser, "is"))
+    ts_skip_type(parser);
 }
 
 static bool at_type_operator(Parser *parser) {
-  if (!ts_token_is_one_of(parser, parser->token, "keyof typeof readonly unique infer asserts abstract")) {
+  if (!ts_token_is_one_of(parser, parser->token,
+                          "keyof typeof readonly unique infer asserts abstract")) {
     return false;
   }
   Token next = ts_peek(parser);
@@ -88,10 +97,14 @@ static void skip_type_operand(Parser *parser) {
   }
   ts_accept(parser, "-");
   TokenKind kind = parser->token.kind;
-  if (ts_token_is_one_of(parser, parser->token, "( [ {")) ts_skip_brackets(parser);
-  else if (kind == TOKEN_BACKTICK) ts_template(parser, ts_skip_type);
-  else if (kind == TOKEN_STRING || kind == TOKEN_NUMBER) ts_next(parser);
-  else skip_type_name(parser);
+  if (ts_token_is_one_of(parser, parser->token, "( [ {"))
+    ts_skip_brackets(parser);
+  else if (kind == TOKEN_BACKTICK)
+    ts_template(parser, ts_skip_type);
+  else if (kind == TOKEN_STRING || kind == TOKEN_NUMBER)
+    ts_next(parser);
+  else
+    skip_type_name(parser);
   while (ts_at(parser, "[") && !parser->token.after_newline) ts_skip_brackets(parser);
 }
 

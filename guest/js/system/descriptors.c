@@ -45,7 +45,8 @@ JS_FUNCTION(open_file) {
   if (JS_ToUint32(ctx, &flags, argv[1]) || JS_ToUint32(ctx, &mode, argv[2])) return JS_EXCEPTION;
   if (!system_text(ctx, argv[0], &path)) return JS_EXCEPTION;
   Stat stat;
-  bool needs_mode = (flags & OPEN_CREATE) && mode != 0666 && vfs_stat(&task->place, path.data, &stat);
+  bool needs_mode =
+      (flags & OPEN_CREATE) && mode != 0666 && vfs_stat(&task->place, path.data, &stat);
   File *file;
   Err err = file_open(task, path.data, flags, &file);
   if (!err && needs_mode) vfs_chmod(&task->place, path.data, mode & 07777 & ~task->place.umask);
@@ -138,7 +139,8 @@ JS_FUNCTION(write_data) {
   if (!JS_IsUndefined(argv[2]) && JS_ToInt64(ctx, &position, argv[2])) return JS_EXCEPTION;
   bool is_text = JS_IsString(argv[1]);
   Str data;
-  if (!(is_text ? js_text(ctx, argv[1], &data) : js_bytes(ctx, argv[1], &data))) return JS_EXCEPTION;
+  if (!(is_text ? js_text(ctx, argv[1], &data) : js_bytes(ctx, argv[1], &data)))
+    return JS_EXCEPTION;
   File *file = system_file(ctx, argv[0]);
   Err err = seek_for_now(file, position, &before);
   if (!err) err = js_write(js_run(ctx), fd_argument(argv[0]), data);
@@ -155,7 +157,8 @@ JS_FUNCTION(write_data) {
 JS_FUNCTION(open_bytes) {
   Str data;
   bool is_text = JS_IsString(argv[0]);
-  if (!(is_text ? js_text(ctx, argv[0], &data) : js_bytes(ctx, argv[0], &data))) return JS_EXCEPTION;
+  if (!(is_text ? js_text(ctx, argv[0], &data) : js_bytes(ctx, argv[0], &data)))
+    return JS_EXCEPTION;
   File *file = file_from_bytes(data);
   if (is_text) js_text_free(ctx, data);
   return adopt(ctx, file);
@@ -178,21 +181,13 @@ JS_FUNCTION(truncate_file) {
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("open", 3, open_file),
-    JS_CFUNC_DEF("openBytes", 1, open_bytes),
-    JS_CFUNC_DEF("pipe", 0, open_pipe),
-    JS_CFUNC_DEF("close", 1, close_file),
-    JS_CFUNC_DEF("readInto", 3, read_into),
-    JS_CFUNC_DEF("readAll", 2, read_all),
-    JS_CFUNC_DEF("available", 2, available),
-    JS_CFUNC_DEF("write", 3, write_data),
-    JS_CFUNC_DEF("stat", 1, stat_file),
-    JS_CFUNC_DEF("truncate", 2, truncate_file),
-    JS_PROP_INT32_DEF("READ", OPEN_READ, 0),
-    JS_PROP_INT32_DEF("WRITE", OPEN_WRITE, 0),
-    JS_PROP_INT32_DEF("CREATE", OPEN_CREATE, 0),
-    JS_PROP_INT32_DEF("TRUNCATE", OPEN_TRUNCATE, 0),
-    JS_PROP_INT32_DEF("APPEND", OPEN_APPEND, 0),
-    JS_PROP_INT32_DEF("EXCLUSIVE", OPEN_EXCLUSIVE, 0),
+    JS_CFUNC_DEF("open", 3, open_file),          JS_CFUNC_DEF("openBytes", 1, open_bytes),
+    JS_CFUNC_DEF("pipe", 0, open_pipe),          JS_CFUNC_DEF("close", 1, close_file),
+    JS_CFUNC_DEF("readInto", 3, read_into),      JS_CFUNC_DEF("readAll", 2, read_all),
+    JS_CFUNC_DEF("available", 2, available),     JS_CFUNC_DEF("write", 3, write_data),
+    JS_CFUNC_DEF("stat", 1, stat_file),          JS_CFUNC_DEF("truncate", 2, truncate_file),
+    JS_PROP_INT32_DEF("READ", OPEN_READ, 0),     JS_PROP_INT32_DEF("WRITE", OPEN_WRITE, 0),
+    JS_PROP_INT32_DEF("CREATE", OPEN_CREATE, 0), JS_PROP_INT32_DEF("TRUNCATE", OPEN_TRUNCATE, 0),
+    JS_PROP_INT32_DEF("APPEND", OPEN_APPEND, 0), JS_PROP_INT32_DEF("EXCLUSIVE", OPEN_EXCLUSIVE, 0),
 };
 JS_NATIVES(descriptors, functions);

@@ -12,14 +12,13 @@ bool system_text(JSContext *ctx, JSValueConst value, Str *text) {
   return false;
 }
 
-JSValue system_fail(JSContext *ctx, Err err, const char *call, int path_count, JSValueConst *paths) {
+JSValue system_fail(JSContext *ctx, Err err, const char *call, int path_count,
+                    JSValueConst *paths) {
   if (js_interrupted(ctx, 1)) return JS_EXCEPTION;
-  JSValue args[] = {JS_NewString(ctx, err_name(err)),
-                    JS_NewInt32(ctx, (int)err),
-                    JS_NewString(ctx, err_text(err)),
-                    JS_NewString(ctx, call),
-                    path_count > 0 ? paths[0] : JS_UNDEFINED,
-                    path_count > 1 ? paths[1] : JS_UNDEFINED};
+  JSValue args[] = {
+      JS_NewString(ctx, err_name(err)),         JS_NewInt32(ctx, (int)err),
+      JS_NewString(ctx, err_text(err)),         JS_NewString(ctx, call),
+      path_count > 0 ? paths[0] : JS_UNDEFINED, path_count > 1 ? paths[1] : JS_UNDEFINED};
   JSValue error = js_library_call(ctx, "internal/errors", "systemError", COUNT_OF(args), args);
   JS_FreeValues(ctx, args[0], args[2], args[3]);
   return JS_IsException(error) ? error : JS_Throw(ctx, error);
@@ -100,8 +99,10 @@ static Err inquire(JSContext *ctx, PathCall call, const char *path, JSValue *res
     Stat stat;
     err = (call == CALL_lstat ? vfs_lstat : vfs_stat)(place, path, &stat);
     // modeOf gives 0 instead of failing.
-    if (call == CALL_modeOf) *result = JS_NewUint32(ctx, err ? 0 : (uint32_t)stat.type << 12);
-    else if (!err) *result = system_stat_fields(ctx, &stat);
+    if (call == CALL_modeOf)
+      *result = JS_NewUint32(ctx, err ? 0 : (uint32_t)stat.type << 12);
+    else if (!err)
+      *result = system_stat_fields(ctx, &stat);
   }
   heap_destroy(&scratch);
   return call == CALL_modeOf ? ERR_NONE : err;
@@ -164,11 +165,10 @@ JS_FUNCTION(matches_glob) {
   return result;
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("matchesGlob", 2, matches_glob),
+static const JSCFunctionListEntry functions[] = {JS_CFUNC_DEF("matchesGlob", 2, matches_glob),
 #define X(name, paths, numbers)                                                                    \
   JS_CFUNC_MAGIC_DEF(#name, (paths) + (numbers), call_with_paths, CALL_##name),
-    PATH_CALLS(X)
+                                                 PATH_CALLS(X)
 #undef X
 };
 JS_NATIVES(paths, functions);
