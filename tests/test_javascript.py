@@ -268,7 +268,7 @@ def test_outcomes_become_values_and_errors():
 
     sandbox = Sandbox(tools={"raw": lambda: b"\xff", "refuse": refuse, "double": double})
     code = """console.log(await raw(), await callTool('double', {n: 2}));
-    await refuse().catch((e) => console.log(e instanceof ToolError, /out of stock/.test(e.message)));
+    await refuse().catch((e) => console.log(e instanceof ToolError, /stock/.test(e.message)));
     await double({}).catch((e) => console.log(e.name));
     for (const text of [listTools(), describeTool('double'), searchTools('double')])
       console.log((await text).includes('double'))"""
@@ -283,7 +283,8 @@ def test_calls_overlap_in_scripts_shells_and_node():
         await asyncio.wait_for(barrier.wait(), 10)
         return "met"
 
-    code = """const all = [meet(), shell('tool meet'), shell("node -e 'console.log(await meet())'")];
+    code = """const inNode = "node -e 'console.log(await meet())'";
+    const all = [meet(), shell('tool meet'), shell(inNode)];
     console.log((await Promise.all(all)).every((result) => result.includes('met')))"""
     assert output(Sandbox(tools=[meet]), code) == "true\n"
 

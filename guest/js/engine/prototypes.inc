@@ -3,6 +3,7 @@
 #include "lib/clock.h"
 #include "lib/number.h"
 #include "lib/simd.h"
+#include "lib/sort.h"
 
 // QuickJS has its own utf8_ functions, so lib/utf8.h cannot be included.
 enum { UTF8_REPLACEMENT = 0xFFFD };
