@@ -156,7 +156,7 @@ def test_a_promise_that_cannot_settle_ends_the_run():
     [
         "const f = () => f() + 1; f()",
         "JSON.parse('['.repeat(1e6))",
-        "let a = []; for (let i = 0; i < 1e5; i++) a = [a]; JSON.stringify(a)",
+        "let a = []; for (let i = 0; i < 1e6; i++) a = [a]; JSON.stringify(a)",
         "const o = {get x() { return this.x }}; o.x",
     ],
 )
