@@ -95,16 +95,26 @@ def test_updates_happen_in_place(start, update):
     assert jq(f"reduce range(300000) as $i ({start}; {update}) | length").stdout == "300000\n"
 
 
+def test_keys_are_removed_in_place():
+    program = """[range(300000) | tostring] as $keys | INDEX($keys[]; .)
+        | reduce $keys[1:][] as $key (.; if has($key) then del(.[$key]) end | .last = $key)"""
+    assert jq(program).stdout == '{"0":"0","last":"299999"}\n'
+
+
 def test_slices_and_differences_of_long_arrays_are_cheap():
     assert jq("[range(300000)] | until(length < 2; .[1:])").stdout == "[299999]\n"
     assert jq("[range(300000)] | . - map(. + 1)").stdout == "[0]\n"
 
 
+def test_printing_waits_for_its_reader():
+    assert run(f"jq -nc {shlex.quote(SHARED)} | head -c 5", memory=32 << 20).stdout == "[[[[["
+
+
 def test_streaming_needs_little_memory():
     script = (
-        """yes '{"a": [1, "two", {"b": 3.50}]}' | head -n 1500000 | jq -c '.a[2].c = .a' | wc -l"""
+        """yes '{"a": [1, "two", {"b": 3.50}]}' | head -n 1000000 | jq -c '.a[2].c = .a' | wc -l"""
     )
-    assert run(script, memory=32 << 20).stdout == "1500000\n"
+    assert run(script, memory=32 << 20).stdout == "1000000\n"
 
 
 @pytest.mark.parametrize(

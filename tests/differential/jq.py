@@ -103,7 +103,7 @@ FORMS = [
     ".[E]",
     "(E as $x | V)",
     "(E as [$x] | V)",
-    "(E as {a: $x} ?// $x | V)",
+    "[E as {a: $x} ?// $x | V][]",
     "reduce E as $x (.; V)",
     "reduce E as $x ([]; . + [V])",
     "foreach E as $x (.; V; V)",

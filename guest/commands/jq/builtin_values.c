@@ -47,7 +47,7 @@ static Value has(NativeCall *call) {
   Value input = call->input, key = call->args[0];
   if (input == JQ_NULL) return JQ_FALSE;
   if (is_object(input) && is_string(key))
-    return jq_bool(jq_object_find(call->jq->heap, input, key) >= 0);
+    return jq_bool(jq_object_get(call->jq->heap, input, key) != JQ_NONE);
   if (is_array(input) && is_number(key))
     return jq_bool(as_number(key) > -1 && as_number(key) < jq_count(input));
   return jq_fail(call->jq, "Cannot check whether %t has a %t key", input, key);

@@ -83,7 +83,9 @@ static bool equal(Jq *jq, Value a, Value b, int depth) {
   if (is_number(a)) return is_number(b) && jq_number_compare(a, b) == 0;
   if (a == b) return true;
   if (jq_tag(a) != jq_tag(b) || !is_counted(a)) return false;
-  if (is_string(a)) return as_string(a)->len == as_string(b)->len && compare_strings(a, b) == 0;
+  if (is_string(a))
+    return as_string(a)->len == as_string(b)->len &&
+           as_string(a)->data[0] == as_string(b)->data[0] && compare_strings(a, b) == 0;
   if (jq_count(a) != jq_count(b)) return false;
   bool in_step = is_array(a) || as_object(a)->keys == as_object(b)->keys;
   for (uint32_t i = 0; i < jq_count(a); i++) {

@@ -95,7 +95,8 @@ static ReadResult read_file(Inputs *inputs, Value *value) {
   inputs->is_blocked = io == IO_WAIT && inputs->reader.queued == JQ_NONE;
   if (inputs->is_blocked) return READ_HUNGRY;
   if (io == IO_ERROR) report_unreadable(inputs, inputs->name, file_error(inputs->file));
-  bool last = io != IO_OK && io != IO_WAIT && inputs->opened >= inputs->paths.count;
+  bool last = io != IO_OK && io != IO_WAIT && inputs->opened >= inputs->paths.count &&
+              inputs->carried.len == 0;
   size_t size = data.len;
   if (size == 0) data = STR("");
   ReadResult result = read_data(inputs, &data, last, value);
@@ -119,7 +120,9 @@ static InputResult next_value(Inputs *inputs, Value *value) {
   inputs->is_blocked = false;
   while (!inputs->is_done) {
     if (!inputs->file) open_next(inputs);
-    if (inputs->file && inputs->carried.len > 0) inputs->is_blocked = !prepend_carried(inputs);
+    bool wants_one_text = inputs->raw && inputs->slurp; // which is simply carried to the end
+    if (inputs->file && inputs->carried.len > 0 && !wants_one_text)
+      inputs->is_blocked = !prepend_carried(inputs);
     if (inputs->is_blocked) return INPUT_WAITING;
     ReadResult result = inputs->file ? read_file(inputs, value) : read_carried(inputs, value);
     if (result == READ_VALUE) return INPUT_VALUE;

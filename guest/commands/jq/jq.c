@@ -3,13 +3,14 @@
 #include "commands/jq/machine.h"
 #include "kernel/command.h"
 
-typedef enum { PHASE_LOAD, PHASE_NEXT_INPUT, PHASE_RUN } Phase;
+typedef enum { PHASE_LOAD, PHASE_NEXT_INPUT, PHASE_RUN, PHASE_PRINT } Phase;
 
 typedef struct {
   Arguments arguments;
   Jq jq;
   Source source;
   Machine machine;
+  Writer printer;
   Phase phase;
   size_t loaded; // how many of the named files
   File *loading;
@@ -36,6 +37,7 @@ static Flow start(Task *task) {
                    .unbuffered = arguments->unbuffered};
   state->source = (Source){"<top-level>", str_from(arguments->program ? arguments->program : ".")};
   arguments->inputs.jq = &state->jq;
+  jq_printer_init(&state->printer, task, &arguments->style);
   state->output_status = STATUS_NO_OUTPUT;
   return FLOW_ON;
 }
@@ -144,29 +146,6 @@ static Step begin_run(Task *task) {
   return STEP_MORE;
 }
 
-// False, with the error set, if it cannot be printed.
-static bool print_output(Task *task, Value value) {
-  State *state = task->state;
-  const Arguments *arguments = &state->arguments;
-  if (!arguments->raw_output || !is_string(value)) {
-    if (arguments->inputs.reader.sequence) buf_byte(&task->out, '\x1E');
-    jq_print(task, value, &arguments->style);
-  } else if (arguments->style.ascii) {
-    jq_print(task, value, &(Style){.ascii = true});
-  } else if (arguments->nul_output && strlen(as_string(value)->data) < as_string(value)->len) {
-    jq_fail(&state->jq, "Cannot dump a string containing NUL with --raw-output0 option");
-    return false;
-  } else {
-    buf_str(&task->out, as_str(value));
-    work_spend(as_string(value)->len / 32);
-  }
-  if (arguments->nul_output || !arguments->join_output)
-    buf_byte(&task->out, arguments->nul_output ? '\0' : '\n');
-  out_commit(task);
-  state->output_status = !is_truthy(value);
-  return true;
-}
-
 static void report_error(Task *task) {
   State *state = task->state;
   const Inputs *inputs = &state->arguments.inputs;
@@ -182,6 +161,34 @@ static void report_error(Task *task) {
   jq_text_warn(&state->jq);
   jq_raise(&state->jq, JQ_NONE);
   state->run_failed = true;
+  state->phase = PHASE_NEXT_INPUT;
+}
+
+static void end_output(Task *task) {
+  State *state = task->state;
+  const Arguments *arguments = &state->arguments;
+  if (arguments->nul_output || !arguments->join_output)
+    buf_byte(&task->out, arguments->nul_output ? '\0' : '\n');
+  out_commit(task);
+  state->output_status = !is_truthy(state->machine.current);
+  state->phase = PHASE_RUN;
+}
+
+static void begin_output(Task *task, Value value) {
+  State *state = task->state;
+  const Arguments *arguments = &state->arguments;
+  bool is_raw = arguments->raw_output && is_string(value);
+  if (!is_raw || arguments->style.ascii) {
+    if (!is_raw && arguments->inputs.reader.sequence) buf_byte(&task->out, '\x1E');
+    state->phase = PHASE_PRINT;
+  } else if (arguments->nul_output && strlen(as_string(value)->data) < as_string(value)->len) {
+    jq_fail(&state->jq, "Cannot dump a string containing NUL with --raw-output0 option");
+    report_error(task);
+  } else {
+    buf_str(&task->out, as_str(value));
+    work_spend(as_string(value)->len / 32);
+    end_output(task);
+  }
 }
 
 static Step step(Task *task) {
@@ -191,19 +198,24 @@ static Step step(Task *task) {
     if (state->phase == PHASE_LOAD) return next;
   }
   while (!task->write_error) {
+    if (state->phase == PHASE_PRINT) {
+      if (!jq_print(&state->printer, state->machine.current)) return STEP_MORE;
+      end_output(task);
+    }
+    if (work_should_yield(4)) return STEP_MORE;
     if (state->phase == PHASE_NEXT_INPUT) {
       Step next = begin_run(task);
       if (state->phase == PHASE_NEXT_INPUT) return next;
     }
-    RunResult result = jq_machine_run(&state->machine);
-    if (result == RUN_PAUSED) return STEP_MORE;
-    if (result == RUN_WAITING) return wait_for_input(state);
-    if (state->jq.halted) return STEP_DONE;
-    if (result != RUN_OUTPUT || !print_output(task, state->machine.current)) {
-      if (result != RUN_DONE) report_error(task);
-      state->phase = PHASE_NEXT_INPUT;
+    switch (jq_machine_run(&state->machine)) {
+    case RUN_OUTPUT: begin_output(task, state->machine.current); break;
+    case RUN_DONE: state->phase = PHASE_NEXT_INPUT; break;
+    case RUN_PAUSED: return STEP_MORE;
+    case RUN_WAITING: return wait_for_input(state);
+    case RUN_FAILED:
+      if (state->jq.halted) return STEP_DONE;
+      report_error(task);
     }
-    if (work_should_yield(4)) return STEP_MORE;
   }
   return STEP_DONE;
 }

@@ -172,26 +172,24 @@ INLINE bool backtrack(Registers *r) {
 static Value look_up_field(Machine *machine, Instruction *at, Value target) {
   enum { CACHED_KEYS_MAX = 256 };
   Heap *heap = machine->jq->heap;
-  if (machine->trail != JQ_NULL || !is_object(target))
+  Keys *keys = is_object(target) ? as_object_with_holes(target)->keys : NULL;
+  // Holding keys that only this object has would make it copy them when it grows.
+  if (machine->trail != JQ_NULL || !keys || keys->refs == 1 || keys->count > CACHED_KEYS_MAX)
     return jq_trail_index(machine, target, at->value, at->flag);
   int32_t position = jq_object_find(heap, target, at->value);
   if (position < 0) return JQ_NULL;
-  // Holding keys that only this object has would make it copy them when it grows.
-  Keys *keys = as_object(target)->keys;
-  if (keys->refs > 1 && keys->count <= CACHED_KEYS_MAX) {
-    keys->refs++;
-    jq_keys_release(heap, at->shape);
-    at->shape = keys;
-    at->a = (uint32_t)position;
-  }
+  keys->refs++;
+  jq_keys_release(heap, at->shape);
+  at->shape = keys;
+  at->a = (uint32_t)position;
   return jq_retain(as_object(target)->values[position]);
 }
 
 INLINE Go run_field(Registers *r, Instruction *at) {
   Value target = r->current;
-  bool is_known = is_object(target) && at->shape && as_object(target)->keys == at->shape;
+  bool is_known = is_object(target) && at->shape && as_object_with_holes(target)->keys == at->shape;
   if (LIKELY(is_known && r->machine->trail == JQ_NULL))
-    return give(r, jq_retain(as_object(target)->values[at->a]));
+    return give(r, jq_retain(as_object_with_holes(target)->values[at->a]));
   return give(r, look_up_field(r->machine, at, target));
 }
 

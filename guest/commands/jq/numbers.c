@@ -97,6 +97,16 @@ static bool prints_as_its_double(const Decimal *d) {
   return d->exponent == 0 || (digit_at(d, count - 1) != '0' && count + d->exponent > -4);
 }
 
+// Whether decimal_write would give just the text that was read, as it mostly does.
+static bool is_canonical(Str text, const Decimal *d) {
+  if (d->exponent > 0 || digit_count(d) + d->exponent <= -5) return false;
+  const char *start = text.data + d->negative, *end = text.data + text.len;
+  bool starts_plainly =
+      d->whole.len > 0 ? d->whole.data == start : str_starts(str_span(start, end), STR("0."));
+  Str last = d->exponent < 0 ? d->fraction : d->whole;
+  return starts_plainly && last.data + last.len == end;
+}
+
 static Value literal_create(Heap *heap, double number, Str sign, Str text) {
   size_t len = sign.len + text.len;
   Literal *literal = heap_alloc(heap, size_add(sizeof(Literal), len));
@@ -124,6 +134,7 @@ Value jq_number_parse(Heap *heap, Str text) {
   number_parse(text, &number);
   if (prints_as_its_double(&d) || digit_count(&d) + d.exponent - 1 > EXPONENT_MAX)
     return jq_number(number);
+  if (is_canonical(text, &d)) return literal_create(heap, number, STR(""), text);
   Buf canonical = {.heap = heap};
   decimal_write(&canonical, &d);
   Value literal = literal_create(heap, number, STR(""), buf_view(&canonical));

@@ -48,28 +48,38 @@ static void table_drop(Heap *heap, Keys *keys) {
   keys->table = NULL;
 }
 
-int32_t jq_object_find(Heap *heap, Value object, Value key) {
-  Keys *keys = as_object(object)->keys;
+INLINE bool has_name_at(const Object *object, uint32_t position, const String *name) {
+  return same_name(object->keys->names[position], name) && object->values[position] != JQ_NONE;
+}
+
+// Positions count holes.
+static int32_t find(Heap *heap, const Object *object, Value key) {
+  Keys *keys = object->keys;
   String *name = as_string(key);
   uint32_t hash = hash_of(name);
   if (!keys) return -1;
   if (keys->count <= LINEAR_KEYS_MAX) {
     for (uint32_t i = 0; i < keys->count; i++)
-      if (same_name(keys->names[i], name)) return (int32_t)i;
+      if (has_name_at(object, i, name)) return (int32_t)i;
     return -1;
   }
   if (!keys->table) table_build(heap, keys);
   for (uint32_t slot = hash & keys->mask; keys->table[slot]; slot = (slot + 1) & keys->mask) {
     uint32_t position = keys->table[slot] - 1;
-    if (same_name(keys->names[position], name)) return (int32_t)position;
+    if (has_name_at(object, position, name)) return (int32_t)position;
     work.left--; // keys can be made to collide
   }
   return -1;
 }
 
+int32_t jq_object_find(Heap *heap, Value object, Value key) {
+  return find(heap, as_object(object), key);
+}
+
 Value jq_object_get(Heap *heap, Value object, Value key) {
-  int32_t position = jq_object_find(heap, object, key);
-  return position < 0 ? JQ_NONE : as_object(object)->values[position];
+  const Object *own = as_object_with_holes(object);
+  int32_t position = find(heap, own, key);
+  return position < 0 ? JQ_NONE : own->values[position];
 }
 
 Value jq_object_field(Value object, const char *name) {
@@ -103,7 +113,8 @@ Value jq_object_shaped(Heap *heap, Keys *keys, const Value *values, size_t strid
 }
 
 Object *jq_object_edit(Heap *heap, Value *object, size_t extra) {
-  Object *own = as_object(*object);
+  Object *own = as_object_with_holes(*object);
+  if (own->refs > 1) own = as_object(*object);
   size_t needed = own->count + extra;
   if (own->refs > 1) {
     Object *copy = object_allocate(heap, own->keys, needed);
@@ -128,7 +139,7 @@ static Keys *edit_keys(Heap *heap, Object *object) {
   size_t size = size_of(sizeof(Keys) + (uint64_t)object->cap * sizeof(String *));
   Keys *keys = is_own ? heap_resize(heap, old, size) : heap_alloc(heap, size);
   if (!is_own) {
-    *keys = (Keys){.refs = 1, .count = object->count};
+    *keys = (Keys){.refs = 1, .count = object->count, .heap = heap};
     for (uint32_t i = 0; old && i < old->count; i++) {
       keys->names[i] = old->names[i];
       keys->names[i]->refs++;
@@ -140,8 +151,14 @@ static Keys *edit_keys(Heap *heap, Object *object) {
   return keys;
 }
 
+// The position will still be right after jq_object_edit.
+static int32_t find_to_edit(Heap *heap, Value object, Value key) {
+  const Object *own = as_object_with_holes(object);
+  return find(heap, own->refs > 1 ? as_object(object) : own, key);
+}
+
 Value *jq_object_place(Heap *heap, Value *object, Value key) {
-  int32_t found = jq_object_find(heap, *object, key);
+  int32_t found = find_to_edit(heap, *object, key);
   Object *own = jq_object_edit(heap, object, found < 0);
   if (found >= 0) return &own->values[found];
   Keys *keys = edit_keys(heap, own);
@@ -163,8 +180,19 @@ void jq_object_put(Heap *heap, Value *object, const char *name, Value item) {
   jq_release(heap, key);
 }
 
-void jq_object_sweep(Heap *heap, Object *object) {
-  Keys *keys = edit_keys(heap, object);
+void jq_object_remove(Heap *heap, Value *object, Value key) {
+  int32_t found = find_to_edit(heap, *object, key);
+  if (found < 0) return;
+  Object *own = jq_object_edit(heap, object, 0);
+  Keys *keys = edit_keys(heap, own);
+  jq_store(heap, &own->values[found], JQ_NONE);
+  own->has_holes = true;
+  if (++keys->holes > keys->count / 2) jq_object_close_holes(own);
+}
+
+void jq_object_close_holes(Object *object) {
+  Keys *keys = object->keys;
+  Heap *heap = keys->heap;
   uint32_t kept = 0;
   for (uint32_t i = 0; i < object->count; i++) {
     if (object->values[i] == JQ_NONE) {
@@ -175,6 +203,8 @@ void jq_object_sweep(Heap *heap, Object *object) {
     object->values[kept++] = object->values[i];
   }
   object->count = keys->count = kept;
+  object->has_holes = false;
+  keys->holes = 0;
   table_drop(heap, keys);
   work_spend(kept / 4);
 }

@@ -31,8 +31,8 @@ static bool resolve_slice(Jq *jq, Value slice, size_t len, Range *range) {
 // Counts a negative index from the end. The result may lie outside the array, as NaN's does.
 static int64_t resolve_index(Value key, size_t count) {
   double number = as_number(key);
-  if (isnan(number)) return -1;
-  int64_t index = (int64_t)fmin(fmax(number, INT32_MIN), INT32_MAX);
+  if (!(number > INT32_MIN)) return -1;
+  int64_t index = number < INT32_MAX ? (int32_t)number : INT32_MAX;
   return index < 0 ? index + (int64_t)count : index;
 }
 
@@ -60,17 +60,19 @@ static Value positions_of(Jq *jq, const Array *array, const Array *part) {
   return found;
 }
 
-// Where an existing element or field is, or -1.
-static int64_t position_of(Jq *jq, Value target, Value key) {
-  if (is_object(target) && is_string(key)) return jq_object_find(jq->heap, target, key);
-  if (!is_array(target) || !is_number(key)) return -1;
-  int64_t index = resolve_index(key, jq_count(target));
-  return index >= 0 && index < jq_count(target) ? index : -1;
+// Where an existing element is, or -1.
+static int64_t position_of(Value array, Value key) {
+  int64_t index = resolve_index(key, jq_count(array));
+  return index >= 0 && index < jq_count(array) ? index : -1;
 }
 
 Value jq_index(Jq *jq, Value target, Value key) {
-  if ((is_object(target) && is_string(key)) || (is_array(target) && is_number(key))) {
-    int64_t position = position_of(jq, target, key);
+  if (is_object(target) && is_string(key)) {
+    Value field = jq_object_get(jq->heap, target, key);
+    return field == JQ_NONE ? JQ_NULL : jq_retain(field);
+  }
+  if (is_array(target) && is_number(key)) {
+    int64_t position = position_of(target, key);
     return position < 0 ? JQ_NULL : jq_retain(jq_items(target)[position]);
   }
   if (target == JQ_NULL && (is_string(key) || is_number(key) || is_object(key))) return JQ_NULL;
@@ -98,17 +100,22 @@ Value jq_get_path(Jq *jq, Value root, Value path) {
   return check_path(jq, path) ? follow(jq, root, as_array(path), 0) : JQ_NONE;
 }
 
-static Value *edit_items(Jq *jq, Value *container) {
-  if (is_array(*container)) return jq_array_edit(jq->heap, container, 0)->items;
-  return jq_object_edit(jq->heap, container, 0)->values;
+// Where an existing element or field is, to be changed; or NULL.
+static Value *existing_place(Jq *jq, Value *target, Value key) {
+  if (is_object(*target) && is_string(key)) {
+    bool exists = jq_object_get(jq->heap, *target, key) != JQ_NONE;
+    return exists ? jq_object_place(jq->heap, target, key) : NULL;
+  }
+  int64_t position = is_array(*target) && is_number(key) ? position_of(*target, key) : -1;
+  return position < 0 ? NULL : &jq_array_edit(jq->heap, target, 0)->items[position];
 }
 
 Value jq_extract_path(Jq *jq, Value *root, Value path) {
   if (!check_path(jq, path)) return JQ_NONE;
   for (uint32_t i = 0; i < jq_count(path); i++) {
-    int64_t position = position_of(jq, *root, jq_items(path)[i]);
-    if (position < 0) return follow(jq, *root, as_array(path), i);
-    root = &edit_items(jq, root)[position];
+    Value *place = existing_place(jq, root, jq_items(path)[i]);
+    if (!place) return follow(jq, *root, as_array(path), i);
+    root = place;
   }
   return jq_move(root);
 }
@@ -186,35 +193,32 @@ bool jq_set_path(Jq *jq, Value *root, Value path, Value item) {
   return !jq_failed(jq);
 }
 
-// Replaces with JQ_NONE what the key names, so that other keys keep their meaning. False if
-// nothing was there.
-static bool mark_deleted(Jq *jq, Value *target, Value key) {
+// In an array, this only replaces elements with JQ_NONE, so that other keys keep their meaning.
+// True if it did.
+static bool delete_key(Jq *jq, Value *target, Value key) {
   Range range = {0};
   if (*target == JQ_NULL) return false;
   if (!is_container(*target)) {
     jq_fail(jq, "Cannot delete fields from %t", *target);
-  } else if (is_object(*target) ? is_string(key) : is_number(key)) {
-    int64_t position = position_of(jq, *target, key);
-    if (position >= 0) range = (Range){(size_t)position, (size_t)position + 1};
+  } else if (is_object(*target) && is_string(key)) {
+    jq_object_remove(jq->heap, target, key);
   } else if (is_object(*target)) {
     jq_fail(jq, "Cannot delete %t field of object", key);
+  } else if (is_number(key)) {
+    int64_t position = position_of(*target, key);
+    if (position >= 0) range = (Range){(size_t)position, (size_t)position + 1};
   } else if (is_object(key)) {
     resolve_slice(jq, key, jq_count(*target), &range);
   } else {
     jq_fail(jq, "Cannot delete %t element of array", key);
   }
   for (size_t i = range.start; i < range.end; i++)
-    jq_store(jq->heap, &edit_items(jq, target)[i], JQ_NONE);
+    jq_store(jq->heap, &jq_array_edit(jq->heap, target, 0)->items[i], JQ_NONE);
   work_spend((uint32_t)(range.end - range.start));
   return range.start < range.end;
 }
 
-static void sweep(Jq *jq, Value target) {
-  if (is_object(target)) {
-    jq_object_sweep(jq->heap, as_object(target));
-    return;
-  }
-  Array *array = as_array(target);
+static void sweep(Array *array) {
   uint32_t kept = 0;
   for (uint32_t i = 0; i < array->count; i++)
     if (array->items[i] != JQ_NONE) array->items[kept++] = array->items[i];
@@ -241,17 +245,17 @@ static void delete_sorted(Jq *jq, Value *target, const Value *paths, size_t coun
     Value key = jq_items(paths[first])[depth];
     for (end = first + 1; end < count && jq_equal(jq, key, jq_items(paths[end])[depth]);) end++;
     if (jq_count(paths[first]) == depth + 1) continue;
-    int64_t position = position_of(jq, *target, key);
-    if (position >= 0)
-      delete_sorted(jq, &edit_items(jq, target)[position], paths + first, end - first, depth + 1);
+    Value *place = existing_place(jq, target, key);
+    if (place)
+      delete_sorted(jq, place, paths + first, end - first, depth + 1);
     else
       delete_in_copy(jq, target, paths + first, end - first, depth);
   }
   bool is_marked = false;
   for (size_t i = 0; i < count && !jq_failed(jq) && !work_interrupted(1); i++)
     if (jq_count(paths[i]) == depth + 1)
-      is_marked |= mark_deleted(jq, target, jq_items(paths[i])[depth]);
-  if (is_marked) sweep(jq, *target);
+      is_marked |= delete_key(jq, target, jq_items(paths[i])[depth]);
+  if (is_marked) sweep(as_array(*target));
 }
 
 bool jq_delete_paths(Jq *jq, Value *root, Value paths) {

@@ -58,11 +58,16 @@ typedef struct {
   uint32_t refs, count, cap;
   uint32_t mask;
   uint32_t *table; // positions plus one; made when many keys are searched
+  uint32_t holes;
+  Heap *heap;
   String *names[];
 } Keys;
 
+// Removing a key leaves a hole: the value JQ_NONE, beside keys that no other object has. Only
+// access by key works around holes. For all else as_object closes them, which changes no meaning.
 typedef struct {
-  uint32_t refs, count, cap;
+  uint32_t refs, count;
+  uint32_t cap : 31, has_holes : 1;
   Keys *keys; // NULL only if there are none
   Value values[];
 } Object;
@@ -91,7 +96,13 @@ static inline bool is_truthy(Value v) { return v - JQ_NULL > 1; }
 static inline Literal *as_literal(Value v) { return jq_pointer(v); }
 static inline String *as_string(Value v) { return jq_pointer(v); }
 static inline Array *as_array(Value v) { return jq_pointer(v); }
-static inline Object *as_object(Value v) { return jq_pointer(v); }
+static inline Object *as_object_with_holes(Value v) { return jq_pointer(v); }
+void jq_object_close_holes(Object *object);
+static inline Object *as_object(Value v) {
+  Object *object = as_object_with_holes(v);
+  if (UNLIKELY(object->has_holes)) jq_object_close_holes(object);
+  return object;
+}
 static inline Str as_str(Value v) { return (Str){as_string(v)->data, as_string(v)->len}; }
 static inline double as_double(Value v) {
   double number;
@@ -195,13 +206,12 @@ Value jq_object_field(Value object, const char *name);
 // -1 for a missing key.
 int32_t jq_object_find(Heap *heap, Value object, Value key);
 Object *jq_object_edit(Heap *heap, Value *object, size_t extra);
-// Where the key's value is; a new key gets null.
+// Where the key's value is, to be changed. A new key gets null.
 Value *jq_object_place(Heap *heap, Value *object, Value key);
 // These two take `item`.
 void jq_object_set(Heap *heap, Value *object, Value key, Value item);
 void jq_object_put(Heap *heap, Value *object, const char *name, Value item);
-// Removes the keys whose values the caller has replaced with JQ_NONE.
-void jq_object_sweep(Heap *heap, Object *object);
+void jq_object_remove(Heap *heap, Value *object, Value key);
 // The positions in the order of their keys. The caller frees the result.
 uint32_t *jq_object_order(Heap *heap, Value object);
 void jq_keys_release(Heap *heap, Keys *keys);

@@ -4,21 +4,6 @@
 #include "lib/simd.h"
 #include "lib/utf8.h"
 
-// A container that is being printed.
-typedef struct {
-  Value container;
-  uint32_t next;
-  uint32_t *order; // with sorted keys
-} Open;
-
-typedef struct {
-  Buf *out;
-  const Style *style;
-  Task *task;   // if `out` is its output
-  size_t limit; // printing stops once `out` is this long
-  VEC(Open) open;
-} Writer;
-
 static void write_unit(Buf *out, uint32_t unit) {
   buf_text(out, "\\u");
   for (int shift = 12; shift >= 0; shift -= 4)
@@ -168,24 +153,36 @@ static Value advance(Writer *w) {
   return jq_items(container)[position];
 }
 
-static void write_all(Writer *w, Value v) {
+// Goes on from `next`, until all is written or it has to stop.
+static void write_some(Writer *w) {
+  Value v = w->next;
   do {
     if (v != JQ_NONE) begin_value(w, v);
     if (w->open.count == 0) break;
     if (w->task) out_commit(w->task);
     v = advance(w);
-  } while (w->out->len < w->limit && !work_interrupted(2));
-  vec_free(w->out->heap, &w->open);
+  } while (w->out->len < w->limit && !(w->task ? work_should_yield(2) : work_interrupted(2)));
+  w->next = v;
+}
+
+static void write_up_to(Buf *out, Value v, const Style *style, size_t limit) {
+  Writer writer = {.out = out, .style = style, .limit = limit, .next = v};
+  write_some(&writer);
+  vec_free(out->heap, &writer.open);
 }
 
 static const Style compact = {0};
 
-void jq_write(Buf *out, Value v, const Style *style) {
-  write_all(&(Writer){.out = out, .style = style, .limit = SIZE_MAX}, v);
+void jq_write(Buf *out, Value v, const Style *style) { write_up_to(out, v, style, SIZE_MAX); }
+
+void jq_printer_init(Writer *printer, Task *task, const Style *style) {
+  *printer = (Writer){.out = &task->out, .style = style, .task = task, .limit = SIZE_MAX};
 }
 
-void jq_print(Task *task, Value v, const Style *style) {
-  write_all(&(Writer){.out = &task->out, .style = style, .task = task, .limit = SIZE_MAX}, v);
+bool jq_print(Writer *printer, Value v) {
+  if (printer->open.count == 0) printer->next = v;
+  write_some(printer);
+  return printer->open.count == 0;
 }
 
 void jq_write_compact(Buf *out, Value v) { jq_write(out, v, &compact); }
@@ -201,7 +198,7 @@ void jq_write_text(Buf *out, Value v) {
 
 void jq_write_brief(Buf *out, Value v, size_t size) {
   size_t start = out->len;
-  write_all(&(Writer){.out = out, .style = &compact, .limit = start + size}, v);
+  write_up_to(out, v, &compact, start + size);
   if (out->len - start < size) return;
   static const char *const endings[] = {[KIND_NUMBER] = "...",
                                         [KIND_STRING] = "...\"",
