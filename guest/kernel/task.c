@@ -143,20 +143,22 @@ bool tasks_any_awaited(void) {
   return false;
 }
 
-// Children go before their parents, whose state they may share.
+static Task *first_live(Task *sibling) {
+  while (sibling && sibling->ended) sibling = sibling->next_sibling;
+  return sibling;
+}
+
+// Children end before their parents, whose state they may share, but are freed only after them.
 static void end_tree(Task *top) {
   for (Task *at = top;;) {
-    while (at->first_child && at->first_child->ended) task_detach(at->first_child);
-    if (at->first_child) {
-      at = at->first_child;
-      continue;
-    }
-    Task *parent = at->parent;
+    for (Task *child; (child = first_live(at->first_child));) at = child;
     bool is_top = at == top;
+    Task *parent = at->parent;
     at->killed_by = SIGNAL_KILL;
     task_end(at);
     if (is_top) return;
-    at = parent;
+    Task *sibling = first_live(at->next_sibling);
+    at = sibling ? sibling : parent;
   }
 }
 

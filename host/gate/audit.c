@@ -1,6 +1,6 @@
 #include "gate/audit.h"
 
-#include "base/os.h"
+#include "gate/grant.h"
 
 // The older half goes when the lines pass KEPT_BYTES. A sink still gets a large entry whole.
 enum { KEPT_BYTES = 8 << 20, ENTRY_KEPT = 256 << 10 };
@@ -55,6 +55,21 @@ AmlaBytes amla_audit_read(AmlaAudit *audit) {
   return (AmlaBytes){text_string(&copy), copy.size};
 }
 
+static void write_chain(Text *out, const AmlaGrant *grant) {
+  if (grant->parent) write_chain(out, grant->parent);
+  text_put(out, grant->parent ? ",\"" : "\"");
+  text_hex(out, grant->id, AMLA_ID_SIZE);
+  text_char(out, '"');
+}
+
+void audit_write_origin(Text *out, const AmlaGrant *grant) {
+  static atomic_uint last_number;
+  text_decimal(out, ++last_number);
+  text_put(out, ",\"chain\":[");
+  if (grant) write_chain(out, grant);
+  text_char(out, ']');
+}
+
 static void drop_older_half(Text *lines) {
   const char *newline = memchr(lines->data + lines->size / 2, '\n', lines->size - lines->size / 2);
   lines->size -= (size_t)(newline + 1 - lines->data);
@@ -67,6 +82,13 @@ static void write_timestamp(Text *out) {
   size_t point = out->size;
   text_decimal(out, (uint64_t)now % 1000000 + 1000000);
   out->data[point] = '.';
+}
+
+// No name holds a quote, so this is the entry's own member and not one of the arguments.
+static bool is_allowed_call(AmlaBytes data) {
+  const char *member = memmem(data.data, data.size, ",\"allowed\":", 11);
+  const char *params = memmem(data.data, data.size, ",\"params\":", 10);
+  return member && member < params && member[11] == 't';
 }
 
 bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data) {
@@ -95,6 +117,8 @@ bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes 
     lines->data = must(realloc(lines->data, lines->cap = lines->size + 2));
   }
   text_char(lines, '\n');
+  // The call is now denied instead, and that gets an entry of its own.
+  if (!taken && is_allowed_call(data)) lines->size = start;
   lock_drop(&audit->lock);
   return taken;
 }

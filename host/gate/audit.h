@@ -4,7 +4,9 @@
 #include "base/json.h"
 
 AmlaAudit *audit_retain(AmlaAudit *audit);
-// `sandbox` is a JSON value, and `data` the members of a JSON object. False if the sink failed.
+// What entries say of where they come from: a new number, and the ids of the grant's chain.
+void audit_write_origin(Text *out, const AmlaGrant *grant);
+// `sandbox` is that origin, and `data` the members of a JSON object. False if the sink failed.
 bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data);
 // Appends a call's arguments, redacted. `json` is their text, or has no data.
 void audit_write_arguments(const AmlaAudit *audit, Text *out, const Json *arguments,

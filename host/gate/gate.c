@@ -8,6 +8,7 @@ enum { REASONS_SHOWN = 4 };
 
 void call_free(Call *call) {
   text_free(&call->name);
+  text_free(&call->charged);
   yyjson_mut_doc_free(call->document);
   *call = (Call){0};
 }
@@ -39,7 +40,8 @@ static bool find_tool(const Gate *gate, Call *call, AmlaBytes name, Refusal *ref
   }
   call->tool = tools_find(gate->tools, text_view(&call->name));
   text_string(&call->name);
-  return call->tool || gate->has_handler || (!gate->tools && gate->grant) ||
+  bool has_policy = gate->grant && (gate->grant->parent || !gate->grant->only_registered);
+  return call->tool || gate->has_handler || (!gate->tools && has_policy) ||
          refusal_set(refusal, AMLA_OUTCOME_UNKNOWN_TOOL, call->name.data,
                      "no such tool; `tool --list` or listTools() shows them");
 }
@@ -141,6 +143,17 @@ static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method
   return reasons ? false : deny(check->refusal, check->call, "no capability matches this method");
 }
 
+// A revocation in this process holds whatever ledger the sandbox uses.
+static bool is_revoked(Check *check, const AmlaGrant *grant) {
+  const AmlaLedger *local = amla_process_ledger();
+  uint64_t count = ledger_count(check, grant->revoked_key);
+  if (count || check->gate->ledger == local) return count;
+  local->begin(local->context);
+  local->get(local->context, grant->revoked_key, &count);
+  local->end(local->context, false);
+  return count;
+}
+
 static bool check_link(Check *check, const AmlaGrant *grant) {
   const Call *call = check->call;
   if (!grant || grant->only_registered)
@@ -148,7 +161,7 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
            deny(check->refusal, call, "it is not a registered tool, and no capability allows it");
   if (grant->expires && os_wall_clock() >= grant->expires)
     return deny(check->refusal, call, "the token has expired");
-  if (grant->is_signed && ledger_count(check, grant->revoked_key))
+  if (grant->is_signed && is_revoked(check, grant))
     return deny(check->refusal, call, "the token has been revoked");
   AmlaBytes method = call->tool ? bytes_from(call->tool->method) : text_view(&call->name);
   for (size_t i = 0; i < grant->count; i++) {
@@ -162,7 +175,7 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
   return explain(check, grant, method);
 }
 
-bool gate_check(const Gate *gate, const Call *call, GateMode mode, const char *once,
+bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once,
                 Refusal *refusal) {
   Check check;
   check.gate = gate;
@@ -180,10 +193,25 @@ bool gate_check(const Gate *gate, const Call *call, GateMode mode, const char *o
 
   const AmlaLedger *ledger = gate->ledger;
   bool charging = allowed && mode == GATE_CHARGE;
-  for (size_t i = 0; charging && !check.ledger_failed && i < check.charge_count; i++)
+  for (size_t i = 0; charging && !check.ledger_failed && i < check.charge_count; i++) {
     check.ledger_failed =
         !ledger->set(ledger->context, check.charges[i].key, check.charges[i].count);
+    text_add(&call->charged, check.charges[i].key, strlen(check.charges[i].key) + 1);
+  }
   if (check.in_ledger && !ledger->end(ledger->context, charging && !check.ledger_failed))
     check.ledger_failed = true;
   return check.ledger_failed ? deny(refusal, call, "the budget ledger failed") : allowed;
+}
+
+void gate_refund(const Gate *gate, Call *call) {
+  const AmlaLedger *ledger = gate->ledger;
+  AmlaBytes keys = text_view(&call->charged);
+  call->charged.size = 0;
+  if (keys.size == 0 || !ledger->begin(ledger->context)) return;
+  bool done = true;
+  uint64_t count;
+  for (AmlaBytes key; done && bytes_split(&keys, '\0', &key);)
+    done = ledger->get(ledger->context, key.data, &count) &&
+           ledger->set(ledger->context, key.data, count - (count > 0));
+  ledger->end(ledger->context, done);
 }

@@ -16,6 +16,7 @@ typedef struct {
   Text name;        // the "/" form, unless there is a tool
   Document *document;
   Json *arguments;
+  Text charged; // the ledger's keys that it was charged to, each ending in a NUL
 } Call;
 
 // Why a call was turned down. `rule` holds none of the call's values, so it is fit for a log.
@@ -39,8 +40,11 @@ typedef enum { GATE_ASK, GATE_CHARGE, GATE_CHARGED } GateMode;
 
 // GATE_CHARGED is for a call that has been paid for, and ignores budgets. If `once` is not NULL, it
 // is a key in the ledger that only one charge can use.
-bool gate_check(const Gate *gate, const Call *call, GateMode mode, const char *once,
+bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once,
                 Refusal *refusal);
+
+// Takes back the charge for a call that was then not made.
+void gate_refund(const Gate *gate, Call *call);
 
 void call_free(Call *call);
 // Returns false.

@@ -124,6 +124,7 @@ static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
       request->handed_out_at = os_steady_clock();
       return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
     }
+    gate_refund(&sandbox->gate, &request->call);
     refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call),
                 "it could not be written to the audit log");
   }

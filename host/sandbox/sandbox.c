@@ -36,7 +36,6 @@ static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
 }
 
 AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
-  static atomic_uint last_number;
   if (!check_limits(&options->limits, error)) return NULL;
   AmlaSandbox *sandbox = NEW(AmlaSandbox);
   if (!machine_init(&sandbox->machine, options->limits.memory, options->limits.recording, error)) {
@@ -52,7 +51,7 @@ AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
              options->ledger ? options->ledger : amla_process_ledger()};
   sandbox->audit = options->audit ? audit_retain(options->audit)
                                   : amla_audit_new((AmlaBytes){0}, NULL, NULL, error);
-  text_decimal(&sandbox->label, ++last_number);
+  audit_write_origin(&sandbox->label, sandbox->gate.grant);
   write_configuration(sandbox, options->env);
   return sandbox;
 }

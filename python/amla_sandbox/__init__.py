@@ -19,14 +19,20 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._runtime import precompile_module
     from .agent_tool import SandboxTool, create_bash_tool, create_sandbox_tool
-    from .audit import AuditEntry
+    from .audit import AuditEntry, AuditLog, verify_audit_log
     from .capabilities import Constraint, ConstraintSet, Decision, MethodCapability, Param
+    from .ledger import Ledger, SQLiteLedger
+    from .policy import Policy
+    from .tokens import Authority, Token, revoke
     from .tools import Tool
 else:
     _MODULES = {
         "_runtime": ["precompile_module"],
         "agent_tool": ["SandboxTool", "create_bash_tool", "create_sandbox_tool"],
-        "audit": ["AuditEntry"],
+        "audit": ["AuditEntry", "AuditLog", "verify_audit_log"],
+        "ledger": ["Ledger", "SQLiteLedger"],
+        "policy": ["Policy"],
+        "tokens": ["Authority", "Token", "revoke"],
         "capabilities": ["Constraint", "ConstraintSet", "Decision", "MethodCapability", "Param"],
         "tools": ["Tool"],
     }
@@ -45,6 +51,14 @@ else:
 __all__ = [
     "PAUSE",
     "AuditEntry",
+    "AuditLog",
+    "Authority",
+    "Ledger",
+    "Policy",
+    "SQLiteLedger",
+    "Token",
+    "revoke",
+    "verify_audit_log",
     "CapabilityError",
     "Constraint",
     "ConstraintSet",

@@ -8,8 +8,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from concurrent.futures import Executor
+    from os import PathLike
     from typing import Any
 
+    from .audit import AuditEntry
+    from .ledger import Ledger
+    from .tokens import Token
     from .capabilities import MethodCapability
     from .result import Request
     from .tools.toolset import Tools, Toolset
@@ -22,6 +26,19 @@ def _encode_env(env: "Mapping[str, str]") -> str:
         if not name or "=" in name or "\0" in name + value:
             raise ValueError(f"{name!r} cannot be an environment variable, or holds a NUL")
     return "".join(f"{name}={value}\0" for name, value in env.items())
+
+
+def _new_audit(
+    path: "str | PathLike[str] | None",
+    on_audit: "Callable[[AuditEntry], object] | None",
+    redact: "Iterable[str]",
+) -> _native.Audit:
+    hidden = _native.dumps(redact, plain) if redact else None
+    if path is None and on_audit is None:
+        return _native.new_audit(hidden, None)
+    from .audit import make_sink
+
+    return _native.new_audit(hidden, make_sink(path, on_audit))
 
 
 class Setup:
@@ -43,6 +60,13 @@ class Setup:
         env: "Mapping[str, str] | None",
         approve: "Callable[[Request], object] | None",
         tool_threads: int,
+        *,
+        pca: "Token | bytes | str | None" = None,
+        trusted_authorities: "Iterable[bytes | str]" = (),
+        ledger: "Ledger | None" = None,
+        audit_path: "str | PathLike[str] | None" = None,
+        on_audit: "Callable[[AuditEntry], object] | None" = None,
+        redact: "Iterable[str]" = (),
     ) -> None:
         if not isinstance(limits, Limits):
             raise TypeError(f"limits must be a Limits, not {limits!r}")
@@ -53,11 +77,22 @@ class Setup:
         self.env = _encode_env(env) if env else None
         self.approve = approve
         self.tool_threads = tool_threads
-        self.audit = _native.new_audit(None, None)
+        self.ledger = ledger
+        if ledger is not None and not hasattr(ledger, "begin"):
+            raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
         if tools:
             self._register(tools)
+        if pca is not None:
+            from .tokens import verify
+
+            self.grant = verify(pca, trusted_authorities)
+        elif trusted_authorities:
+            raise ValueError("trusted_authorities is given, but no token as pca")
         if capabilities is not None:
             self.narrow(capabilities)
+        elif pca is None:
+            self.grant = _native.new_grant(None, None, None, None)
+        self.audit = _new_audit(audit_path, on_audit, redact)
 
     def _register(self, tools: "Tools | Toolset") -> None:
         from .tools.toolset import Toolset
@@ -78,7 +113,6 @@ class Setup:
     def for_delegate(self, capabilities: "Iterable[MethodCapability]") -> "Setup":
         child = object.__new__(Setup)
         vars(child).update(vars(self), env=None)
-        child.grant = self.grant or _native.new_grant(None, None, None, None)
         child.narrow(capabilities)
         return child
 
@@ -90,7 +124,7 @@ class Setup:
             self.native_tools,
             self.handler is not None,
             self.grant,
-            None,
+            self.ledger,
             self.audit,
             self.approve is not None,
             False,

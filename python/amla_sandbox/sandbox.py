@@ -11,8 +11,11 @@ from .result import CapabilityError, ExecutionError, ExecutionResult, Request
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
+    from os import PathLike
     from typing import Any, Self
 
+    from .ledger import Ledger
+    from .tokens import Token
     from .audit import AuditEntry
     from .capabilities import Decision, MethodCapability
     from .files import FileSystem
@@ -55,6 +58,10 @@ class Sandbox:
     env: environment variables, over the defaults.
     approve: `approve(request)` is asked about each allowed call, and returns True, False or PAUSE.
     tool_threads: run plain functions on this many threads. They must be thread-safe.
+    pca, trusted_authorities: a token that calls must pass too, and the keys that may have issued it.
+    ledger: where budgets are counted; by default in this process's memory.
+    audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
+    redact: the parameters whose values the audit trail leaves out.
     """
 
     def __init__(
@@ -67,8 +74,23 @@ class Sandbox:
         env: "Mapping[str, str] | None" = None,
         approve: "Callable[[Request], object] | None" = None,
         tool_threads: int = 0,
+        pca: "Token | bytes | str | None" = None,
+        trusted_authorities: "Iterable[bytes | str]" = (),
+        ledger: "Ledger | None" = None,
+        audit_path: "str | PathLike[str] | None" = None,
+        on_audit: "Callable[[AuditEntry], object] | None" = None,
+        redact: "Iterable[str]" = (),
     ) -> None:
-        self._open(Setup(tools, capabilities, tool_handler, limits, env, approve, tool_threads))
+        setup = Setup(
+            *(tools, capabilities, tool_handler, limits, env, approve, tool_threads),
+            pca=pca,
+            trusted_authorities=trusted_authorities,
+            ledger=ledger,
+            audit_path=audit_path,
+            on_audit=on_audit,
+            redact=redact,
+        )
+        self._open(setup)
 
     def _open(self, setup: Setup) -> "Self":
         self._setup = setup

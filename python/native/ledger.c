@@ -12,7 +12,7 @@ static bool call_method(void *object, const char *method, uint64_t *count, const
   PyObject *result = function ? PyObject_CallObject(function, arguments) : NULL;
   if (result && count) *count = PyLong_AsUnsignedLongLong(result);
   bool failed = PyErr_Occurred();
-  if (failed) PyErr_WriteUnraisable(object);
+  if (failed) report_callback_error(object);
   Py_XDECREF(result);
   Py_XDECREF(function);
   Py_XDECREF(arguments);

@@ -1,4 +1,4 @@
-// The module's functions: the runtime, tools, grants and audit trails.
+// The module's functions: the runtime, tools and audit trails.
 #include "native.h"
 
 #include <errno.h>
@@ -16,6 +16,15 @@ PyObject *raise_error(const AmlaError *error) {
   }
   Py_DECREF(message);
   return NULL;
+}
+
+void report_callback_error(PyObject *callback) {
+  if (!PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
+    PyErr_WriteUnraisable(callback);
+    return;
+  }
+  PyErr_Clear();
+  PyErr_SetInterrupt();
 }
 
 bool capsule_pointer(PyObject *capsule, const char *name, void **pointer) {
@@ -74,32 +83,17 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
   return tools ? PyCapsule_New(tools, TOOLS_CAPSULE, release_tools) : raise_error(&error);
 }
 
-static void release_grant(PyObject *capsule) {
-  amla_grant_release(PyCapsule_GetPointer(capsule, GRANT_CAPSULE));
-}
-
-static PyObject *new_grant(PyObject *module, PyObject *arguments) {
-  (void)module;
-  PyObject *parent_capsule, *known_capsule;
-  AmlaBytes policy, id;
-  void *parent, *known;
-  if (!PyArg_ParseTuple(arguments, "OO&O&O", &parent_capsule, convert_bytes, &policy, convert_bytes,
-                        &id, &known_capsule) ||
-      !capsule_pointer(parent_capsule, GRANT_CAPSULE, &parent) ||
-      !capsule_pointer(known_capsule, TOOLS_CAPSULE, &known))
-    return NULL;
-  if (id.data && id.size != AMLA_ID_SIZE)
-    return PyErr_Format(PyExc_ValueError, "an id has %d bytes", AMLA_ID_SIZE);
-  AmlaError error;
-  AmlaGrant *grant = amla_grant_new(parent, policy, (const uint8_t *)id.data, known, &error);
-  return grant ? PyCapsule_New(grant, GRANT_CAPSULE, release_grant) : raise_error(&error);
-}
+// A sink holds its trail's lock.
+static _Thread_local bool in_sink;
 
 static bool call_sink(void *sink, AmlaBytes entry) {
   PyGILState_STATE gil = PyGILState_Ensure();
+  bool was_in_sink = in_sink;
+  in_sink = true;
   PyObject *result = PyObject_CallFunction(sink, "y#", entry.data, (Py_ssize_t)entry.size);
   bool taken = result == Py_True;
-  if (!result) PyErr_WriteUnraisable(sink);
+  in_sink = was_in_sink;
+  if (!result) report_callback_error(sink);
   Py_XDECREF(result);
   PyGILState_Release(gil);
   return taken;
@@ -127,6 +121,7 @@ static PyObject *read_audit(PyObject *module, PyObject *capsule) {
   (void)module;
   AmlaAudit *audit = PyCapsule_GetPointer(capsule, AUDIT_CAPSULE);
   if (!audit) return NULL;
+  if (in_sink) return PyErr_Format(PyExc_RuntimeError, "on_audit cannot read the audit trail");
   // A sink may hold the trail's lock while it waits for the GIL.
   PyThreadState *thread = PyEval_SaveThread();
   AmlaBytes lines = amla_audit_read(audit);
@@ -140,7 +135,6 @@ static PyMethodDef functions[] = {
     {"init", init, METH_VARARGS},
     {"dumps", dumps, METH_VARARGS},
     {"new_tools", new_tools, METH_O},
-    {"new_grant", new_grant, METH_VARARGS},
     {"new_audit", new_audit, METH_VARARGS},
     {"read_audit", read_audit, METH_O},
     {0},
@@ -151,7 +145,8 @@ PyMODINIT_FUNC PyInit__native(void) {
                                    functions};
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
-  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0) Py_CLEAR(module);
+  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
+ PyModule_AddFunctions(module, authority_functions) < 0) Py_CLEAR(module);
   Py_XDECREF(core);
   return module;
 }

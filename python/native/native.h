@@ -13,6 +13,8 @@
 
 // Sets the exception, and returns NULL.
 PyObject *raise_error(const AmlaError *error);
+// For an exception that cannot be raised here. Ctrl-C is put off until it can.
+void report_callback_error(PyObject *callback);
 // None gives NULL. False after an exception.
 bool capsule_pointer(PyObject *capsule, const char *name, void **pointer);
 // A str as UTF-8, or bytes; valid while the object lives. None gives no data.
@@ -28,3 +30,4 @@ PyObject *decode_json(AmlaBytes text);
 AmlaLedger ledger_adapt(PyObject *object);
 
 extern PyType_Spec core_spec;
+extern PyMethodDef authority_functions[];
