@@ -7,6 +7,7 @@ import sys
 import threading
 
 import pytest
+from runners import ROOT
 
 from amla_sandbox import (
     PAUSE,
@@ -20,7 +21,6 @@ from amla_sandbox import (
     create_sandbox_tool,
     verify_audit_log,
 )
-from runners import ROOT
 
 
 @pytest.fixture
@@ -41,7 +41,9 @@ def test_the_log_is_private_and_has_each_call_before_its_tool_runs(log):
 def test_a_call_that_cannot_be_logged_is_not_made_or_charged(tmp_path):
     calls, folder = [], tmp_path / "logs"
     folder.mkdir()
-    tool = create_sandbox_tool({"f": lambda: calls.append(1)}, max_calls=1, audit_path=folder / "log")
+    tool = create_sandbox_tool(
+        {"f": lambda: calls.append(1)}, max_calls=1, audit_path=folder / "log"
+    )
     shutil.rmtree(folder)
     assert "could not be written to the audit log" in tool.run("tool f") and not calls
     assert [e.data["allowed"] for e in tool.sandbox.audit if e.type == "tool_call"] == [False]
@@ -61,7 +63,10 @@ def test_another_sink():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda lines: [lines[0], lines[1].replace(b'"n":1', b'"n":2'), *lines[2:]], "line 2 has been changed"),
+        (
+            lambda lines: [lines[0], lines[1].replace(b'"n":1', b'"n":2'), *lines[2:]],
+            "line 2 has been changed",
+        ),
         (lambda lines: lines[1:], "line 1 does not follow"),
         (lambda lines: [lines[0], lines[2], lines[1], lines[3]], "line 2 does not follow"),
         (lambda lines: [*lines, lines[-1]], "line 5 does not follow"),
@@ -129,16 +134,22 @@ def test_redaction(log):
         raise ToolError(f"bad pin {pin}")
 
     rule = MethodCapability("login", [Param("pin") < 5000])
-    sandbox = Sandbox(tools=[login], capabilities=[rule], audit_path=log, redact=["pin", "user/password"])
+    sandbox = Sandbox(
+        tools=[login], capabilities=[rule], audit_path=log, redact=["pin", "user/password"]
+    )
     for pin in 4321.5, "9876", 4321:
         sandbox.run(f"await login({{user: {{name: 'ada', password: 'hunter2'}}, pin: {pin}}})")
     recorded = repr([entry.data for entry in verify_audit_log(log).entries + sandbox.audit])
-    assert "ada" in recorded and not any(secret in recorded for secret in ("hunter2", "4321", "9876"))
+    assert "ada" in recorded and not any(
+        secret in recorded for secret in ("hunter2", "4321", "9876")
+    )
 
 
 def test_the_trail_in_memory_is_bounded():
     sandbox = Sandbox(tools={"f": lambda text: 1})
-    sandbox.execute("for (let i = 0; i < 300; i++) await f({text: 'x'.repeat(1e5)}); await f({text: 'x'.repeat(1e6)})")
+    sandbox.execute(
+        "for (let i = 0; i < 300; i++) await f({text: 'x'.repeat(1e5)}); await f({text: 'x'.repeat(1e6)})"
+    )
     *_, huge, _, _ = trail = sandbox.audit
     assert len(trail) < 200 and trail[0].sequence > 0
     assert (huge.data["method"], huge.data["allowed"], huge.data["params"]) == ("f", True, None)
@@ -155,14 +166,18 @@ def test_version_1_of_a_log(log):
 class Bank:
     def __init__(self, approve, **options):
         self.paid = []
-        options.setdefault("capabilities", [MethodCapability("pay", [Param("n") <= 9], max_calls=2)])
+        options.setdefault(
+            "capabilities", [MethodCapability("pay", [Param("n") <= 9], max_calls=2)]
+        )
         self.sandbox = Sandbox(tools=[self.pay], approve=approve, **options)
 
     def pay(self, n: int, memo: str = "none"):
         self.paid.append(n)
 
 
-@pytest.mark.parametrize("approve", [lambda r: False, lambda r: 1, lambda r: "yes", lambda r: None, lambda r: 1 / 0])
+@pytest.mark.parametrize(
+    "approve", [lambda r: False, lambda r: 1, lambda r: "yes", lambda r: None, lambda r: 1 / 0]
+)
 def test_anything_but_true_refuses_and_costs_nothing(approve):
     bank = Bank(approve)
     assert bank.sandbox.run("tool pay --n 1; tool pay --n 1; tool pay --n 1").denied
@@ -196,7 +211,12 @@ def test_a_pause_cannot_be_caught_and_repeats_no_call():
     # The gate is asked again, and the budget has gone.
     assert asyncio.run(bank.sandbox.adecide(three, True)).stdout == "one\nend\n"
     assert bank.paid == [1, 4]
-    assert [e.data["approved"] for e in bank.sandbox.audit if e.type == "approval"] == [True, False, True, True]
+    assert [e.data["approved"] for e in bank.sandbox.audit if e.type == "approval"] == [
+        True,
+        False,
+        True,
+        True,
+    ]
 
 
 def test_a_token_revoked_during_a_pause_denies_the_call():

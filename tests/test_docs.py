@@ -1,6 +1,7 @@
 """The examples in the README and docs/ run. A `# Output:` comment states what a block prints."""
 
 import re
+import runpy
 import sys
 import types
 
@@ -30,3 +31,9 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_supervisor_example(capsys):
+    runpy.run_path(str(ROOT / "examples/supervisor.py"), run_name="__main__")
+    verdicts = ["denied" in line for line in capsys.readouterr().out.splitlines()]
+    assert verdicts == [True, False, True, False, True]

@@ -7,6 +7,7 @@ import threading
 import time
 
 import pytest
+from runners import ROOT
 
 from amla_sandbox import (
     Authority,
@@ -20,7 +21,6 @@ from amla_sandbox import (
     Token,
     revoke,
 )
-from runners import ROOT
 
 AUTHORITY = Authority.generate()
 ALL = [MethodCapability("**")]
@@ -41,7 +41,11 @@ def test_a_token_and_capabilities_must_both_allow_a_call():
     capabilities = [MethodCapability("stripe/charges/*", [Param("amount") <= 10000], max_calls=100)]
     sandbox = holding(token.to_bytes(), capabilities=capabilities)
     sandbox.execute('await stripe.charges.create({amount: 500, currency: "USD"})')
-    for call in 'charges.create({amount: 50000, currency: "USD"})', "charges.create({amount: 1})", 'refund({currency: "USD"})':
+    for call in (
+        'charges.create({amount: 50000, currency: "USD"})',
+        "charges.create({amount: 1})",
+        'refund({currency: "USD"})',
+    ):
         with pytest.raises(CapabilityError):
             sandbox.execute(f"await stripe.{call}")
 
@@ -66,11 +70,17 @@ def test_a_chain_allows_exactly_what_each_of_its_links_does():
     calls = [(name, {"n": n}) for name in ("a", "b", "a/b", "b/b", "a/b/a") for n in (0, 4, 8)]
     allowed_at_the_end = 0
     for _ in range(40):
-        token, delegate, expected = AUTHORITY.issue(ALL), holding(AUTHORITY.issue(ALL)), [True] * len(calls)
+        token, delegate, expected = (
+            AUTHORITY.issue(ALL),
+            holding(AUTHORITY.issue(ALL)),
+            [True] * len(calls),
+        )
         for _ in range(4):
             policy = random_policy(rng)
             token, delegate = token.attenuate(policy), delegate.delegate(policy)
-            expected = [was and bool(policy.can_call(*c)) for was, c in zip(expected, calls, strict=True)]
+            expected = [
+                was and bool(policy.can_call(*c)) for was, c in zip(expected, calls, strict=True)
+            ]
             for sandbox in holding(token), delegate:
                 assert [bool(sandbox.can_call(*call)) for call in calls] == expected
         allowed_at_the_end += sum(expected)
@@ -149,8 +159,14 @@ def test_keys_and_tokens_travel_and_stay_out_of_sight(tmp_path):
     sandbox = holding(token, audit_path=tmp_path / "log")
     sandbox.shell("tool f")
     secrets = [token.to_bytes()[-32:], copy.to_bytes()[8:40]]
-    shown = f"{token!r} {copy!r} {sandbox!r} {sandbox.audit}".encode() + (tmp_path / "log").read_bytes()
-    assert not any(form in shown for key in secrets for form in (key, key.hex().encode(), repr(key)[2:-1].encode()))
+    shown = (
+        f"{token!r} {copy!r} {sandbox!r} {sandbox.audit}".encode() + (tmp_path / "log").read_bytes()
+    )
+    assert not any(
+        form in shown
+        for key in secrets
+        for form in (key, key.hex().encode(), repr(key)[2:-1].encode())
+    )
     with pytest.raises(ValueError, match="damaged"):
         Authority.from_bytes(copy.to_bytes()[:-1] + b"?!")
 
@@ -158,7 +174,12 @@ def test_keys_and_tokens_travel_and_stay_out_of_sight(tmp_path):
 def test_holders_of_a_link_share_its_budget():
     root = AUTHORITY.issue([MethodCapability("f", max_calls=5)])
     child = root.attenuate([MethodCapability("f", max_calls=2)])
-    assert [calls_made(holding(token.to_bytes()), 9) for token in (child, child, root, root)] == [2, 0, 3, 0]
+    assert [calls_made(holding(token.to_bytes()), 9) for token in (child, child, root, root)] == [
+        2,
+        0,
+        3,
+        0,
+    ]
 
 
 def test_a_delegate_has_its_own_files_and_at_most_its_parents_authority():
@@ -189,8 +210,15 @@ def test_threads_forks_and_delegates_together_never_overspend(tmp_path, seed):
     options["ledger"] = SQLiteLedger(tmp_path / "ledger") if seed == 0 else None
     sandboxes = [holding(token, **options)]
     for _ in range(9):
-        other, narrower = rng.choice(sandboxes), [MethodCapability("f", max_calls=rng.randint(5, 200))]
-        makers = [other.fork, lambda o=other, n=narrower: o.delegate(n), lambda n=narrower: holding(token.attenuate(n), **options)]
+        other, narrower = (
+            rng.choice(sandboxes),
+            [MethodCapability("f", max_calls=rng.randint(5, 200))],
+        )
+        makers = [
+            other.fork,
+            lambda o=other, n=narrower: o.delegate(n),
+            lambda n=narrower: holding(token.attenuate(n), **options),
+        ]
         sandboxes.append(rng.choice(makers)())
     threads = [threading.Thread(target=calls_made, args=(sandbox, 120)) for sandbox in sandboxes]
     for thread in threads:
@@ -201,7 +229,9 @@ def test_threads_forks_and_delegates_together_never_overspend(tmp_path, seed):
 
 
 def spend(token, key, ledger):
-    return calls_made(Sandbox(pca=token, trusted_authorities=[key], ledger=ledger, tool_handler=lambda *_: 1), 20)
+    return calls_made(
+        Sandbox(pca=token, trusted_authorities=[key], ledger=ledger, tool_handler=lambda *_: 1), 20
+    )
 
 
 def test_processes_share_budgets_and_revocations_through_sqlite(tmp_path):
@@ -209,7 +239,9 @@ def test_processes_share_budgets_and_revocations_through_sqlite(tmp_path):
     limited, revoked = AUTHORITY.issue([MethodCapability("f", max_calls=25)]), AUTHORITY.issue(ALL)
     revoke(revoked, ledger)
     with multiprocessing.get_context("spawn").Pool(3) as pool:
-        counts = pool.starmap(spend, [(t, AUTHORITY.public_key, ledger) for t in [limited] * 3 + [revoked]])
+        counts = pool.starmap(
+            spend, [(t, AUTHORITY.public_key, ledger) for t in [limited] * 3 + [revoked]]
+        )
     assert (sum(counts[:3]), counts[3]) == (25, 0)
     assert (tmp_path / "ledger").stat().st_mode & 0o077 == 0
 
@@ -248,7 +280,9 @@ def test_a_newer_token_says_so():
 
 POLICY = Policy(
     [
-        MethodCapability("a.*", [(Param("x/y") <= 1.5) | Param("é\"").is_in(["\n\x7f😀", 10**20, True])], 3),
+        MethodCapability(
+            "a.*", [(Param("x/y") <= 1.5) | Param('é"').is_in(["\n\x7f😀", 10**20, True])], 3
+        ),
         MethodCapability("b", [Param("o") == {"a b": []}, Param("p").not_exists()]),
     ]
 )

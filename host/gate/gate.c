@@ -175,8 +175,7 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
   return explain(check, grant, method);
 }
 
-bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once,
-                Refusal *refusal) {
+bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once, Refusal *refusal) {
   Check check;
   check.gate = gate;
   check.call = call;

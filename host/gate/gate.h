@@ -40,8 +40,7 @@ typedef enum { GATE_ASK, GATE_CHARGE, GATE_CHARGED } GateMode;
 
 // GATE_CHARGED is for a call that has been paid for, and ignores budgets. If `once` is not NULL, it
 // is a key in the ledger that only one charge can use.
-bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once,
-                Refusal *refusal);
+bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once, Refusal *refusal);
 
 // Takes back the charge for a call that was then not made.
 void gate_refund(const Gate *gate, Call *call);

@@ -47,7 +47,8 @@ static bool parse(AmlaBytes bytes, Token *token, AmlaError *error) {
   Fields fields = {bytes.data + strlen(MAGIC), bytes.size - strlen(MAGIC), false};
   uint32_t version = fields_u32(&fields);
   if (version > VERSION)
-    return fail(error, AMLA_ERROR_INVALID, "the token has format %u, and this release reads up to %d", version, VERSION);
+    return fail(error, AMLA_ERROR_INVALID,
+                "the token has format %u, and this release reads up to %d", version, VERSION);
   token->root = take(&fields, AMLA_KEY_SIZE);
   for (token->count = 0; fields.size > AMLA_KEY_SIZE && token->count < LINKS_MAX; token->count++) {
     Link *link = &token->links[token->count];
@@ -64,16 +65,20 @@ static bool parse(AmlaBytes bytes, Token *token, AmlaError *error) {
 }
 
 // `previous` is the signature before, or for the first link the root's key.
-static void write_signed_text(Text *out, AmlaBytes payload, const uint8_t *next_key, AmlaBytes previous) {
+static void write_signed_text(Text *out, AmlaBytes payload, const uint8_t *next_key,
+                              AmlaBytes previous) {
   text_add(out, SIGNED_TAG, sizeof SIGNED_TAG);
   text_field(out, payload);
   text_add(out, next_key, AMLA_KEY_SIZE);
   text_bytes(out, previous);
 }
 
-static AmlaBytes signature_of(const Link *link) { return (AmlaBytes){(const char *)link->signature, SIGNATURE_SIZE}; }
+static AmlaBytes signature_of(const Link *link) {
+  return (AmlaBytes){(const char *)link->signature, SIGNATURE_SIZE};
+}
 
-// Checks all but that the root is trusted, that nothing has expired and that the policies make sense.
+// Checks all but that the root is trusted, that nothing has expired and that the policies make
+// sense.
 static bool open_token(AmlaBytes bytes, Token *token, AmlaError *error) {
   if (!parse(bytes, token, error)) return false;
   const uint8_t *key = token->root;
@@ -81,7 +86,8 @@ static bool open_token(AmlaBytes bytes, Token *token, AmlaError *error) {
   for (const Link *link = token->links; link < token->links + token->count; link++) {
     Text text = {0};
     write_signed_text(&text, link->payload, link->next_key, previous);
-    bool genuine = crypto_sign_ed25519_verify_detached(link->signature, (uint8_t *)text.data, text.size, key) == 0;
+    bool genuine = crypto_sign_ed25519_verify_detached(link->signature, (uint8_t *)text.data,
+                                                       text.size, key) == 0;
     text_free(&text);
     if (!genuine) return fail(error, AMLA_ERROR_INVALID, "the token's signatures do not hold");
     key = link->next_key;
@@ -90,7 +96,8 @@ static bool open_token(AmlaBytes bytes, Token *token, AmlaError *error) {
   // Only the last link's key is in the token, so its holder cannot take a link off.
   uint8_t held[AMLA_KEY_SIZE];
   amla_public_key(token->secret, held);
-  return memcmp(held, key, AMLA_KEY_SIZE) == 0 || fail(error, AMLA_ERROR_INVALID, "the token does not hold its last link's key");
+  return memcmp(held, key, AMLA_KEY_SIZE) == 0 ||
+         fail(error, AMLA_ERROR_INVALID, "the token does not hold its last link's key");
 }
 
 // The id is a hash, so that nobody can pick another link's and spend its budget.
@@ -105,7 +112,8 @@ static bool is_sound(AmlaBytes policy, AmlaError *error) {
 }
 
 // Ends the token in `out` with a new link and its key.
-static AmlaBytes add_link(Text *out, const uint8_t *secret, AmlaBytes previous, AmlaBytes policy, int64_t expires, AmlaError *error) {
+static AmlaBytes add_link(Text *out, const uint8_t *secret, AmlaBytes previous, AmlaBytes policy,
+                          int64_t expires, AmlaError *error) {
   uint8_t next_secret[AMLA_KEY_SIZE], next_key[AMLA_KEY_SIZE], own_key[AMLA_KEY_SIZE];
   uint8_t expanded[crypto_sign_ed25519_SECRETKEYBYTES], signature[SIGNATURE_SIZE];
   os_random(next_secret, sizeof next_secret);
@@ -125,12 +133,14 @@ static AmlaBytes add_link(Text *out, const uint8_t *secret, AmlaBytes previous, 
   text_free(&payload);
   text_free(&text);
   if (out->size <= TOKEN_SIZE_MAX && expires >= 0) return text_view(out);
-  fail(error, AMLA_ERROR_INVALID, "a token has at most %d bytes, and expires after 1970", TOKEN_SIZE_MAX);
+  fail(error, AMLA_ERROR_INVALID, "a token has at most %d bytes, and expires after 1970",
+       TOKEN_SIZE_MAX);
   text_free(out);
   return (AmlaBytes){0};
 }
 
-AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy, int64_t expires, AmlaError *error) {
+AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy, int64_t expires,
+                           AmlaError *error) {
   if (!is_sound(policy, error)) return (AmlaBytes){0};
   uint8_t root[AMLA_KEY_SIZE];
   amla_public_key(secret, root);
@@ -141,7 +151,8 @@ AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy
   return add_link(&out, secret, (AmlaBytes){(char *)root, sizeof root}, policy, expires, error);
 }
 
-AmlaBytes amla_token_attenuate(AmlaBytes bytes, AmlaBytes policy, int64_t expires, AmlaError *error) {
+AmlaBytes amla_token_attenuate(AmlaBytes bytes, AmlaBytes policy, int64_t expires,
+                               AmlaError *error) {
   Token token;
   if (!open_token(bytes, &token, error) || !is_sound(policy, error)) return (AmlaBytes){0};
   if (token.count == LINKS_MAX) {
@@ -150,7 +161,8 @@ AmlaBytes amla_token_attenuate(AmlaBytes bytes, AmlaBytes policy, int64_t expire
   }
   Text out = {0};
   text_add(&out, bytes.data, bytes.size - AMLA_KEY_SIZE);
-  return add_link(&out, token.secret, signature_of(&token.links[token.count - 1]), policy, expires, error);
+  return add_link(&out, token.secret, signature_of(&token.links[token.count - 1]), policy, expires,
+                  error);
 }
 
 AmlaBytes amla_token_describe(AmlaBytes bytes, AmlaError *error) {

@@ -75,21 +75,23 @@ AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id
 const uint8_t *amla_grant_id(const AmlaGrant *grant);
 void amla_grant_release(AmlaGrant *grant);
 
-// Tokens are grants that are signed, and so can travel. Their bytes hold a private key. `expires` is
-// in microseconds since 1970, or 0 for never. Bytes that these return are the caller's, and have no
-// data on failure.
+// Tokens are grants that are signed, and so can travel. Their bytes hold a private key. `expires`
+// is in microseconds since 1970, or 0 for never. Bytes that these return are the caller's, and have
+// no data on failure.
 enum { AMLA_KEY_SIZE = 32 };
 
 void amla_public_key(const uint8_t secret[AMLA_KEY_SIZE], uint8_t public_key[AMLA_KEY_SIZE]);
 AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy, int64_t expires,
                            AmlaError *error);
-AmlaBytes amla_token_attenuate(AmlaBytes token, AmlaBytes policy, int64_t expires, AmlaError *error);
+AmlaBytes amla_token_attenuate(AmlaBytes token, AmlaBytes policy, int64_t expires,
+                               AmlaError *error);
 // As {"root", "links": [{"id", "expires", "policy"}, ...]}.
 AmlaBytes amla_token_describe(AmlaBytes token, AmlaError *error);
 // `trusted` is public keys, one after another.
 AmlaGrant *amla_token_verify(AmlaBytes token, AmlaBytes trusted, AmlaError *error);
 
-// To revoke a link, set this and its id, in hexadecimal, to 1 in the sandbox's or the process's ledger.
+// To revoke a link, set this and its id, in hexadecimal, to 1 in the sandbox's or the process's
+// ledger.
 #define AMLA_REVOKED_PREFIX "revoked:"
 
 // Where budgets are counted. `get` and `set` come only between `begin` and `end`, which must keep
@@ -112,8 +114,8 @@ typedef struct AmlaAudit AmlaAudit;
 // Gets each entry, one at a time. If it fails for a tool call, the tool does not run.
 typedef bool AmlaAuditSink(void *context, AmlaBytes entry);
 
-// Entries are JSON objects: {"sequence", "timestamp", "type", "sandbox", "chain", "data"}. `redact` is a
-// JSON list of parameter paths to leave out, or has no data. `sink` may be NULL.
+// Entries are JSON objects: {"sequence", "timestamp", "type", "sandbox", "chain", "data"}. `redact`
+// is a JSON list of parameter paths to leave out, or has no data. `sink` may be NULL.
 AmlaAudit *amla_audit_new(AmlaBytes redact, AmlaAuditSink *sink, void *context, AmlaError *error);
 // The latest entries, a line each. The bytes are the caller's.
 AmlaBytes amla_audit_read(AmlaAudit *audit);

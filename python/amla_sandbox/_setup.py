@@ -12,10 +12,10 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .audit import AuditEntry
-    from .ledger import Ledger
-    from .tokens import Token
     from .capabilities import MethodCapability
+    from .ledger import Ledger
     from .result import Request
+    from .tokens import Token
     from .tools.toolset import Tools, Toolset
 
 
@@ -32,7 +32,7 @@ def _new_audit(
     path: "str | PathLike[str] | None",
     on_audit: "Callable[[AuditEntry], object] | None",
     redact: "Iterable[str]",
-) -> _native.Audit:
+) -> "_native.Audit":
     hidden = _native.dumps(redact, plain) if redact else None
     if path is None and on_audit is None:
         return _native.new_audit(hidden, None)

@@ -35,9 +35,13 @@ class AuditEntry:
     @classmethod
     def from_json(cls, line: bytes) -> AuditEntry:
         # A script chooses its arguments, and Python refuses an integer of thousands of digits.
-        entry = json.loads(line, parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits)
+        entry = json.loads(
+            line, parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits
+        )
         when = datetime.fromtimestamp(entry["timestamp"], UTC)
-        return cls(entry["sequence"], when, *(entry[k] for k in ("type", "sandbox", "chain", "data")))
+        return cls(
+            entry["sequence"], when, *(entry[k] for k in ("type", "sandbox", "chain", "data"))
+        )
 
 
 def _is_torn(rest: bytes) -> bool:

@@ -59,7 +59,9 @@ class SQLiteLedger:
         if not (application or tables):
             self._database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
             self._database.execute(f"PRAGMA user_version = {_VERSION}")
-            self._database.execute("CREATE TABLE counts (key TEXT PRIMARY KEY, count) WITHOUT ROWID")
+            self._database.execute(
+                "CREATE TABLE counts (key TEXT PRIMARY KEY, count) WITHOUT ROWID"
+            )
         elif application != _APPLICATION_ID:
             raise ValueError("it is another program's database")
         elif version > _VERSION:

@@ -20,7 +20,10 @@ def _toml(value: object) -> str:
     if value is None:
         raise ValueError("TOML has no null; write this policy as JSON")
     if isinstance(value, dict):
-        pairs = (f"{k if k.isascii() and k.isidentifier() else _toml(k)} = {_toml(v)}" for k, v in value.items())
+        pairs = (
+            f"{k if k.isascii() and k.isidentifier() else _toml(k)} = {_toml(v)}"
+            for k, v in value.items()
+        )
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
         return f"[{', '.join(map(_toml, value))}]"
@@ -61,7 +64,9 @@ class Policy(tuple[MethodCapability, ...]):
         text = json.dumps(data, allow_nan=False, default=_no_constant)
         _native.new_grant(None, text.encode(), None, None)
         return cls(
-            MethodCapability(c["method"], map(Constraint, c.get("constraints", ())), c.get("max_calls"))
+            MethodCapability(
+                c["method"], map(Constraint, c.get("constraints", ())), c.get("max_calls")
+            )
             for c in data
         )
 

@@ -14,11 +14,11 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Self
 
-    from .ledger import Ledger
-    from .tokens import Token
     from .audit import AuditEntry
     from .capabilities import Decision, MethodCapability
     from .files import FileSystem
+    from .ledger import Ledger
+    from .tokens import Token
     from .tools.toolset import Tools, Toolset
 
     OnOutput = Callable[[str, str], object]

@@ -40,7 +40,9 @@ class Link:
 
 def _read_link(id: str, expires: int, policy: list[object]) -> Link:
     seconds = min(expires / 1e6, datetime(9999, 1, 1, tzinfo=UTC).timestamp())
-    return Link(id, Policy.from_data(policy), datetime.fromtimestamp(seconds, UTC) if expires else None)
+    return Link(
+        id, Policy.from_data(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
+    )
 
 
 class Token:
@@ -81,7 +83,9 @@ class Token:
         self, capabilities: Iterable[MethodCapability], expires_in: float | timedelta | None = None
     ) -> Token:
         """A token that allows only what both this one and `capabilities` do."""
-        return Token(_native.attenuate_token(self._data, encode_policy(capabilities), _expiry(expires_in)))
+        return Token(
+            _native.attenuate_token(self._data, encode_policy(capabilities), _expiry(expires_in))
+        )
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Token) and self.id == other.id
@@ -136,7 +140,9 @@ class Authority:
         self, capabilities: Iterable[MethodCapability], expires_in: float | timedelta | None = 3600
     ) -> Token:
         """`expires_in` is in seconds. With None it never expires."""
-        return Token(_native.issue_token(self._seed, encode_policy(capabilities), _expiry(expires_in)))
+        return Token(
+            _native.issue_token(self._seed, encode_policy(capabilities), _expiry(expires_in))
+        )
 
     revoke = staticmethod(revoke)
 
@@ -150,7 +156,9 @@ def verify(token: Token | bytes | str, trusted_authorities: Iterable[bytes | str
         raise TypeError("trusted_authorities is a list of public keys")
     keys = [bytes.fromhex(key) if isinstance(key, str) else key for key in trusted_authorities]
     if not keys:
-        raise ValueError("a token needs trusted_authorities, the public keys that may have issued it")
+        raise ValueError(
+            "a token needs trusted_authorities, the public keys that may have issued it"
+        )
     if any(not isinstance(key, bytes) or len(key) != _KEY_SIZE for key in keys):
         raise ValueError("each of trusted_authorities must be an Authority's public_key")
     token = Token.from_text(token) if isinstance(token, str) else token

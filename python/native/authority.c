@@ -11,7 +11,8 @@ static PyObject *wrap_grant(AmlaGrant *grant, const AmlaError *error) {
 
 // Takes over the bytes.
 static PyObject *wrap_bytes(AmlaBytes bytes, const AmlaError *error) {
-  PyObject *result = bytes.data ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size) : raise_error(error);
+  PyObject *result = bytes.data ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size)
+                                : raise_error(error);
   amla_free(bytes);
   return result;
 }
@@ -19,7 +20,8 @@ static PyObject *wrap_bytes(AmlaBytes bytes, const AmlaError *error) {
 static int convert_key(PyObject *object, void *key) {
   AmlaBytes bytes;
   if (!borrow_bytes(object, &bytes)) return 0;
-  if (bytes.size != AMLA_KEY_SIZE) PyErr_Format(PyExc_ValueError, "a key has %d bytes", AMLA_KEY_SIZE);
+  if (bytes.size != AMLA_KEY_SIZE)
+    PyErr_Format(PyExc_ValueError, "a key has %d bytes", AMLA_KEY_SIZE);
   *(const char **)key = bytes.data;
   return bytes.size == AMLA_KEY_SIZE;
 }
@@ -29,12 +31,16 @@ static PyObject *new_grant(PyObject *module, PyObject *arguments) {
   PyObject *parent_capsule, *known_capsule;
   AmlaBytes policy, id;
   void *parent, *known;
-  if (!PyArg_ParseTuple(arguments, "OO&O&O", &parent_capsule, convert_bytes, &policy, convert_bytes, &id, &known_capsule) ||
-      !capsule_pointer(parent_capsule, GRANT_CAPSULE, &parent) || !capsule_pointer(known_capsule, TOOLS_CAPSULE, &known))
+  if (!PyArg_ParseTuple(arguments, "OO&O&O", &parent_capsule, convert_bytes, &policy, convert_bytes,
+                        &id, &known_capsule) ||
+      !capsule_pointer(parent_capsule, GRANT_CAPSULE, &parent) ||
+      !capsule_pointer(known_capsule, TOOLS_CAPSULE, &known))
     return NULL;
-  if (id.data && id.size != AMLA_ID_SIZE) return PyErr_Format(PyExc_ValueError, "an id has %d bytes", AMLA_ID_SIZE);
+  if (id.data && id.size != AMLA_ID_SIZE)
+    return PyErr_Format(PyExc_ValueError, "an id has %d bytes", AMLA_ID_SIZE);
   AmlaError error;
-  return wrap_grant(amla_grant_new(parent, policy, (const uint8_t *)id.data, known, &error), &error);
+  return wrap_grant(amla_grant_new(parent, policy, (const uint8_t *)id.data, known, &error),
+                    &error);
 }
 
 static PyObject *public_key(PyObject *module, PyObject *secret_key) {
@@ -52,7 +58,8 @@ static PyObject *issue_token(PyObject *module, PyObject *arguments) {
   AmlaBytes policy;
   long long expires;
   AmlaError error;
-  if (!PyArg_ParseTuple(arguments, "O&O&L", convert_key, &secret, convert_bytes, &policy, &expires)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&L", convert_key, &secret, convert_bytes, &policy, &expires))
+    return NULL;
   return wrap_bytes(amla_token_issue(secret, policy, expires, &error), &error);
 }
 
@@ -61,7 +68,9 @@ static PyObject *attenuate_token(PyObject *module, PyObject *arguments) {
   AmlaBytes token, policy;
   long long expires;
   AmlaError error;
-  if (!PyArg_ParseTuple(arguments, "O&O&L", convert_bytes, &token, convert_bytes, &policy, &expires)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&L", convert_bytes, &token, convert_bytes, &policy,
+                        &expires))
+    return NULL;
   return wrap_bytes(amla_token_attenuate(token, policy, expires, &error), &error);
 }
 
@@ -76,7 +85,8 @@ static PyObject *verify_token(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaBytes token, trusted;
   AmlaError error;
-  if (!PyArg_ParseTuple(arguments, "O&O&", convert_bytes, &token, convert_bytes, &trusted)) return NULL;
+  if (!PyArg_ParseTuple(arguments, "O&O&", convert_bytes, &token, convert_bytes, &trusted))
+    return NULL;
   return wrap_grant(amla_token_verify(token, trusted, &error), &error);
 }
 
@@ -93,12 +103,8 @@ static PyObject *set_count(PyObject *module, PyObject *arguments) {
 }
 
 PyMethodDef authority_functions[] = {
-    {"new_grant", new_grant, METH_VARARGS},
-    {"public_key", public_key, METH_O},
-    {"issue_token", issue_token, METH_VARARGS},
-    {"attenuate_token", attenuate_token, METH_VARARGS},
-    {"describe_token", describe_token, METH_O},
-    {"verify_token", verify_token, METH_VARARGS},
-    {"set_count", set_count, METH_VARARGS},
-    {0},
+    {"new_grant", new_grant, METH_VARARGS},     {"public_key", public_key, METH_O},
+    {"issue_token", issue_token, METH_VARARGS}, {"attenuate_token", attenuate_token, METH_VARARGS},
+    {"describe_token", describe_token, METH_O}, {"verify_token", verify_token, METH_VARARGS},
+    {"set_count", set_count, METH_VARARGS},     {0},
 };

@@ -132,12 +132,9 @@ static PyObject *read_audit(PyObject *module, PyObject *capsule) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},
-    {"dumps", dumps, METH_VARARGS},
-    {"new_tools", new_tools, METH_O},
-    {"new_audit", new_audit, METH_VARARGS},
-    {"read_audit", read_audit, METH_O},
-    {0},
+    {"init", init, METH_VARARGS},       {"dumps", dumps, METH_VARARGS},
+    {"new_tools", new_tools, METH_O},   {"new_audit", new_audit, METH_VARARGS},
+    {"read_audit", read_audit, METH_O}, {0},
 };
 
 PyMODINIT_FUNC PyInit__native(void) {
@@ -146,7 +143,8 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
   if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
- PyModule_AddFunctions(module, authority_functions) < 0) Py_CLEAR(module);
+      PyModule_AddFunctions(module, authority_functions) < 0)
+    Py_CLEAR(module);
   Py_XDECREF(core);
   return module;
 }
