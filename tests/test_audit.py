@@ -148,7 +148,8 @@ def test_redaction(log):
 def test_the_trail_in_memory_is_bounded():
     sandbox = Sandbox(tools={"f": lambda text: 1})
     sandbox.execute(
-        "for (let i = 0; i < 300; i++) await f({text: 'x'.repeat(1e5)}); await f({text: 'x'.repeat(1e6)})"
+        "for (let i = 0; i < 300; i++) await f({text: 'x'.repeat(1e5)});"
+        "await f({text: 'x'.repeat(1e6)})"
     )
     *_, huge, _, _ = trail = sandbox.audit
     assert len(trail) < 200 and trail[0].sequence > 0
@@ -200,7 +201,8 @@ def test_the_approver_sees_only_allowed_calls_and_exactly_what_is_sent():
 
 def test_a_pause_cannot_be_caught_and_repeats_no_call():
     bank = Bank(lambda request: request.params["n"] == 1 or PAUSE)
-    script = "await pay({n: 1}); console.log('one'); await Promise.allSettled([2, 3, 4].map(n => pay({n}))); console.log('end')"
+    script = """await pay({n: 1}); console.log('one');
+        await Promise.allSettled([2, 3, 4].map(n => pay({n}))); console.log('end')"""
     result = bank.sandbox.run(script)
     two, three, four = result.pending
     assert (result.stdout, result.success, bank.paid) == ("one\n", False, [1])

@@ -58,7 +58,7 @@ class Sandbox:
     env: environment variables, over the defaults.
     approve: `approve(request)` is asked about each allowed call, and returns True, False or PAUSE.
     tool_threads: run plain functions on this many threads. They must be thread-safe.
-    pca, trusted_authorities: a token that calls must pass too, and the keys that may have issued it.
+    pca, trusted_authorities: a token that calls must pass too, and the keys that may issue one.
     ledger: where budgets are counted; by default in this process's memory.
     audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
     redact: the parameters whose values the audit trail leaves out.

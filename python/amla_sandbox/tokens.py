@@ -46,7 +46,7 @@ def _read_link(id: str, expires: int, policy: list[object]) -> Link:
 
 
 class Token:
-    """A chain of signed policies. Its bytes hold a private key: whoever has them has its authority."""
+    """A chain of signed policies. Its bytes hold a private key, so keep them secret."""
 
     def __init__(self, data: bytes) -> None:
         self._data = bytes(memoryview(data))
