@@ -10,6 +10,7 @@ FILES ?= $(shell git ls-files)
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
+	@$(PY) -m compileall -q python
 
 # The guest as a native program, with ASan and UBSan.
 native: build/native/build.ninja

@@ -29,7 +29,7 @@ if(AMLA_NATIVE)
   return()
 endif()
 
-set_source_files_properties(guest/lib/wasm_string.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+set_source_files_properties(guest/lib/wasm_string.c guest/lib/wasm_malloc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})
 list(TRANSFORM GUEST_TARGETS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE GUEST_OBJECTS)
 add_custom_command(

@@ -17,6 +17,8 @@ static bool scrubbing;
 // The host limits linear memory.
 static void account(size_t added, size_t removed) { (void)added, (void)removed; }
 #else
+void memory_prepare_image(void) {}
+
 static void account(size_t added, size_t removed) {
   static size_t in_use;
   in_use += added - removed;
@@ -58,11 +60,4 @@ void *memory_resize(void *block, size_t size) {
   void *moved = realloc(block, size_of(MAX(size, 1)));
   if (!moved) out_of_memory();
   return moved;
-}
-
-void memory_prepare_image(void) {
-  enum { ROOM = 512 << 10 };
-  void *room = memory_alloc(ROOM);
-  __asm__ volatile("" : : "r"(room) : "memory");
-  memory_free(room);
 }

@@ -9,7 +9,7 @@
 
 #include <dlfcn.h>
 
-enum { SPARE_INSTANCES = 16, PROFILER_PERFMAP = 3 };
+enum { SMALL_SANDBOX = 10 << 20, SPARE_INSTANCES = 16, PROFILER_PERFMAP = 3 };
 
 #define X(result, name, parameters) static result(*name) parameters;
 WASMTIME_FUNCTIONS(X)
@@ -182,6 +182,7 @@ static bool find_exports(Instance *instance, WasmHandle *handle) {
   instance->exports[EXPORT_HANDLE] = found[1].of.function;
   instance->memory = found[2].of.memory;
   instance->base = wasmtime_memory_data(instance->context, &instance->memory);
+  pages_prefer_huge(instance->base + SMALL_SANDBOX, (size_t)INT32_MAX - SMALL_SANDBOX);
   return true;
 }
 
