@@ -192,6 +192,18 @@ def test_a_stop_cannot_be_swallowed(endless):
     assert output(sandbox, "console.log(kept, fs.existsSync('after'))") == "1 false\n"
 
 
+def test_a_run_can_end_while_its_children_live():
+    sandbox = Sandbox()
+    assert js(sandbox, "const kept = 1; for (;;) shell('sleep 9')").limit == "tasks"
+    assert js(sandbox, "shell('sleep 9'); process.exit(3)").exit_code == 3
+    assert output(sandbox, "return kept") == "1\n"
+
+
+def test_a_string_too_long_can_be_caught():
+    code = "let s = 'a'; try { for (;;) s += s } catch (e) { return `${e}` }"
+    assert output(Sandbox(), code) == "RangeError: Invalid string length\n"
+
+
 def test_sandboxes_do_not_share_randomness():
     assert len({output(Sandbox(), "console.log(Math.random())") for _ in range(3)}) == 3
 

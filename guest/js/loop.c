@@ -169,7 +169,6 @@ void loop_end(JsRun *run) {
   Realm *realm = run->realm;
   if (!realm || realm->run != run) return;
   for (size_t i = 0; i < run->files.count; i++) file_release(run->files.items[i]);
-  for (size_t i = 0; i < run->children.count; i++) task_detach(run->children.items[i]);
   if (!run->is_main) return;
 
   JSContext *ctx = realm->ctx;

@@ -14,6 +14,7 @@ void buf_utf8(Buf *buf, uint32_t code);
 
 static int declare_script_variable(JSContext *ctx, JSAtom name, int flags);
 static void forget_earlier_value(JSContext *ctx, JSAtom name);
+static void count_as_polls(JSRuntime *rt, size_t count);
 
 static const char *v8_wording(const char *format);
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
