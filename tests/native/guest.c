@@ -7,6 +7,8 @@
 // Between runs, -e prints the shell's state as a script, and -m the bytes that are allocated.
 // Its tools are `echo`, `stripe.charges.create` and `api/**`, which return their arguments,
 // `fail` and `denied`.
+// -E prints js_export's data, and what it loses as errors; -I DATA imports such data.
+#include "js/js.h"
 #include "kernel/exec.h"
 #include "kernel/out.h"
 #include "kernel/run.h"
@@ -148,6 +150,13 @@ static int run_command(int argc, char **argv) {
   return finish_run();
 }
 
+static void print_js_export(void) {
+  Buf data = {.heap = &heap}, lost = {.heap = &heap};
+  js_export(&data, &lost);
+  dprintf(1, "%s", buf_cstr(&data));
+  dprintf(2, "%s", buf_cstr(&lost));
+}
+
 static void configure(void) {
   wire_u64(&message, 256 << 20);
   wire_u32(&message, 100000);
@@ -169,7 +178,7 @@ int main(int argc, char **argv) {
   AmlaLanguage language = AMLA_LANGUAGE_SHELL;
   Buf script = {.heap = &heap};
   int status = 0;
-  for (int option; (option = getopt(argc, argv, "+t:d:emjsac:f:x")) != -1;) {
+  for (int option; (option = getopt(argc, argv, "+t:d:eEI:mjsac:f:x")) != -1;) {
     switch (option) {
     case 't': timeout = strtod(optarg, NULL); break;
     case 'e':
@@ -177,6 +186,10 @@ int main(int argc, char **argv) {
       shell_export(&script);
       printf("%s", buf_cstr(&script));
       fflush(stdout);
+      break;
+    case 'E': print_js_export(); break;
+    case 'I':
+      if (!js_import(str_from(optarg))) dprintf(2, "not imported\n");
       break;
     case 'm': dprintf(2, "allocated: %zu\n", __sanitizer_get_current_allocated_bytes()); break;
     case 'j': language = AMLA_LANGUAGE_JAVASCRIPT; break;

@@ -1,0 +1,2 @@
+// The sandbox has no terminal.
+exports.isatty = () => false;
