@@ -28,7 +28,8 @@ def carried(script, check):
         """[JSON.parse('{"__proto__": 1, "toString": 2}'), Object.create(null)]""",
         "new Map([[{k: 1}, [1, [2]]], [NaN, new Set([[1], 'a'])]])",
         "[new Date(5), new Date(NaN), /a\\//gi, Object(1n), new String('s')]",
-        "[Buffer.from('hi'), new Float64Array([1, 2]).subarray(1), new DataView(new ArrayBuffer(2))]",
+        "[Buffer.from('hi'), new Float64Array([1, 2]).subarray(1)]",
+        "new DataView(new ArrayBuffer(2), 1)",
         "Object.assign(new RangeError('r', {cause: [1]}), {code: 'E', stack: 'RangeError: r'})",
     ],
 )
