@@ -62,7 +62,7 @@ static AmlaStepCode finish(Buf *reply) {
   int status = kernel.stopping ? STATUS_STOPPED : main->ended ? main->status : 1;
   if (!kernel.stopping && !main->ended)
     tell_host("amla: deadlock: every process is waiting for another\n");
-  else if (!kernel.stopping && kernel.live_tasks)
+  else if (status == 0 && kernel.live_tasks)
     tell_host("amla: background jobs were ended with the script; use `wait` to let them finish\n");
   kernel_stop();
   tasks_end_all();

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { FEW_KEYS = 16, SHOWN = 120, SMALL_POOL = 4096 };
+enum { FEW_KEYS = 16, SHOWN = 120 };
 
 Document *document_new(void) { return must(yyjson_mut_doc_new(NULL)); }
 
@@ -47,14 +47,17 @@ static bool check(yyjson_val *value, int depth, AmlaError *error) {
   return true;
 }
 
+yyjson_doc *json_read(AmlaBytes text, JsonSpace *space, yyjson_read_err *problem) {
+  bool is_small = yyjson_read_max_memory_usage(text.size, 0) < sizeof space->bytes &&
+                  yyjson_alc_pool_init(&space->pool, space->bytes, sizeof space->bytes);
+  return yyjson_read_opts((char *)text.data, text.size, YYJSON_READ_BIGNUM_AS_RAW,
+                          is_small ? &space->pool : NULL, problem);
+}
+
 Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
-  _Alignas(16) char space[SMALL_POOL];
-  yyjson_alc pool;
-  bool is_small = yyjson_read_max_memory_usage(text.size, 0) < sizeof space &&
-                  yyjson_alc_pool_init(&pool, space, sizeof space);
+  JsonSpace space;
   yyjson_read_err problem;
-  yyjson_doc *read = yyjson_read_opts((char *)text.data, text.size, YYJSON_READ_BIGNUM_AS_RAW,
-                                      is_small ? &pool : NULL, &problem);
+  yyjson_doc *read = json_read(text, &space, &problem);
   if (!read) {
     fail(error, AMLA_ERROR_INVALID, "invalid JSON at byte %zu: %s", problem.pos, problem.msg);
     return NULL;
@@ -66,10 +69,14 @@ Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
 }
 
 void json_write(Text *out, const Json *value) {
+  JsonSpace space;
+  yyjson_alc_pool_init(&space.pool, space.bytes, sizeof space.bytes);
   size_t size;
-  char *written = must(yyjson_mut_val_write(value, YYJSON_WRITE_ALLOW_INVALID_UNICODE, &size));
-  text_add(out, written, size);
-  free(written);
+  yyjson_write_flag flags = YYJSON_WRITE_ALLOW_INVALID_UNICODE;
+  char *small = yyjson_mut_val_write_opts(value, flags, &space.pool, &size, NULL);
+  char *large = small ? NULL : must(yyjson_mut_val_write(value, flags, &size));
+  text_add(out, small ? small : large, size);
+  free(large);
 }
 
 void json_show(Text *out, const Json *value) {

@@ -19,6 +19,15 @@ enum { JSON_DEPTH_MAX = 128 };
             *key = key##_last ? key##_last->next->next : NULL;                                     \
        key; key = key == key##_last ? NULL : key->next->next)
 
+// Room on the stack, which saves small texts a trip to malloc.
+typedef struct {
+  yyjson_alc pool;
+  _Alignas(16) char bytes[4096];
+} JsonSpace;
+
+// yyjson's own reading, with none of json_parse's checks. `problem` may be NULL.
+yyjson_doc *json_read(AmlaBytes text, JsonSpace *space, yyjson_read_err *problem);
+
 Document *document_new(void);
 // Refuses duplicate keys, numbers that are not finite, and nesting past JSON_DEPTH_MAX.
 Json *json_parse(Document *document, AmlaBytes text, AmlaError *error);
@@ -27,11 +36,14 @@ void json_write(Text *out, const Json *value);
 void json_show(Text *out, const Json *value);
 
 // These accept NULL, and values of any type.
-static inline Json *json_get(const Json *object, const char *key) {
-  return yyjson_mut_obj_get((Json *)object, key);
-}
 static inline Json *json_member(const Json *object, AmlaBytes key) {
-  return yyjson_mut_obj_getn((Json *)object, key.data, key.size);
+  JSON_EACH_KEY (name, (Json *)object)
+    if (bytes_equal((AmlaBytes){name->uni.str, unsafe_yyjson_get_len(name)}, key))
+      return name->next;
+  return NULL;
+}
+static inline Json *json_get(const Json *object, const char *key) {
+  return json_member(object, bytes_from(key));
 }
 // No data unless it is a string.
 static inline AmlaBytes json_string(const Json *value) {

@@ -60,8 +60,11 @@ void text_printf(Text *text, const char *format, ...) {
 void text_decimal(Text *text, uint64_t value) {
   char digits[20];
   size_t start = sizeof digits;
-  do digits[--start] = (char)('0' + value % 10);
-  while (value /= 10);
+  // Dividing 32 bits is quicker.
+  for (; value > UINT32_MAX; value /= 10) digits[--start] = (char)('0' + value % 10);
+  uint32_t rest = (uint32_t)value;
+  do digits[--start] = (char)('0' + rest % 10);
+  while (rest /= 10);
   text_add(text, digits + start, sizeof digits - start);
 }
 
@@ -83,6 +86,12 @@ static size_t character_size(AmlaBytes bytes) {
   bool too_low = (first == 0xE0 && second < 0xA0) || (first == 0xF0 && second < 0x90);
   bool too_high = (first == 0xED && second > 0x9F) || (first == 0xF4 && second > 0x8F);
   return too_low || too_high ? 0 : size;
+}
+
+bool bytes_are_utf8(AmlaBytes bytes) {
+  for (size_t size; bytes.size; bytes = bytes_drop(bytes, size))
+    if (!(size = bytes.data[0] & 0x80 ? character_size(bytes) : 1)) return false;
+  return true;
 }
 
 static bool is_plain(char byte) { return byte >= ' ' && byte < 127 && byte != '"' && byte != '\\'; }

@@ -20,7 +20,7 @@ void *must(void *allocated);
 
 static inline AmlaBytes bytes_from(const char *text) { return (AmlaBytes){text, strlen(text)}; }
 static inline bool bytes_equal(AmlaBytes a, AmlaBytes b) {
-  return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+  return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, b.size) == 0);
 }
 static inline bool bytes_are(AmlaBytes a, const char *b) { return bytes_equal(a, bytes_from(b)); }
 static inline AmlaBytes bytes_drop(AmlaBytes bytes, size_t count) {
@@ -33,6 +33,7 @@ static inline bool bytes_start(AmlaBytes bytes, AmlaBytes prefix) {
 bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part);
 // At most `size` bytes, not cut inside a character.
 AmlaBytes bytes_clip(AmlaBytes bytes, size_t size);
+bool bytes_are_utf8(AmlaBytes bytes);
 uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed);
 
 // All zero is empty.

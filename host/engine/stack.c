@@ -12,10 +12,12 @@ enum { KEPT_RESIDENT = 256 << 10, RED_ZONE = 256 };
 struct Stack {
   _Alignas(16) Stack *next;
   char *outside;
+  unsigned turns;
 };
 
 static Lock lock;
 static Stack *unused;
+static _Atomic(Stack *) latest; // so that one thread needs no lock
 
 // Stores the stack pointer in `*left`, and calls the function on `top`.
 void amla_switch_stack(void *argument, void (*function)(void *), char *top, char **left);
@@ -39,8 +41,10 @@ __asm__(".text\n.p2align 4\n" SYMBOL "stp x29, x30, [sp, #-16]!\n mov x29, sp\n 
 void stack_init(void) { os_hold_across_fork(&lock); }
 
 Stack *stack_take(void) {
+  Stack *stack = atomic_exchange(&latest, NULL);
+  if (stack) return stack;
   lock_take(&lock);
-  Stack *stack = unused;
+  stack = unused;
   if (stack) unused = stack->next;
   lock_drop(&lock);
   if (stack) return stack;
@@ -61,10 +65,11 @@ static bool went_deep(const Stack *stack) {
 }
 
 void stack_give_back(Stack *stack) {
-  static atomic_uint turns;
   // Looking costs a little, and memory only has to come back sooner or later.
-  if (atomic_fetch_add_explicit(&turns, 1, memory_order_relaxed) % 61 == 60 && went_deep(stack))
+  if (++stack->turns % 256 == 0 && went_deep(stack))
     madvise((char *)(stack + 1) - WHOLE, WHOLE - KEPT_RESIDENT / 2, MADV_DONTNEED);
+  stack = atomic_exchange(&latest, stack);
+  if (!stack) return;
   lock_take(&lock);
   stack->next = unused;
   unused = stack;

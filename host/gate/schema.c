@@ -27,10 +27,11 @@ static bool lists(Json *one_or_many, AmlaBytes name) {
 
 static bool allows(Schema schema, const char *type, int depth) {
   schema = schema_resolve(schema);
-  Json *types = json_get(schema.node, "type"), *values = json_get(schema.node, "enum");
-  Json *constant = json_get(schema.node, "const"), *choices = schema_choices(schema);
+  Json *types = json_get(schema.node, "type");
   bool is_number = strcmp(type, "number") == 0;
   if (types) return lists(types, bytes_from(type)) || (is_number && lists(types, BYTES("integer")));
+  Json *values = json_get(schema.node, "enum"), *constant = json_get(schema.node, "const");
+  Json *choices = schema_choices(schema);
   if (constant) return strcmp(json_type(constant), type) == 0;
   JSON_EACH_ITEM (value, values)
     if (strcmp(json_type(value), type) == 0) return true;

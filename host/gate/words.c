@@ -10,13 +10,6 @@ typedef struct {
   AmlaError *error;
 } Reader;
 
-static bool is_utf8(Reader *reader, AmlaBytes word, Json **string) {
-  *string = must(yyjson_mut_strncpy(reader->document, word.data, word.size));
-  char *written = yyjson_mut_val_write(*string, 0, NULL);
-  free(written);
-  return written || fail(reader->error, AMLA_ERROR_INVALID, "an argument is not valid UTF-8");
-}
-
 // A word stays text wherever the schema asks for text. Otherwise it is JSON if it reads as such.
 static Json *read_value(Reader *reader, Schema schema, AmlaBytes word) {
   bool wants_text = schema_allows(schema, "string") &&
@@ -25,14 +18,13 @@ static Json *read_value(Reader *reader, Schema schema, AmlaBytes word) {
   AmlaError ignored;
   Json *value = may_be_json ? json_parse(reader->document, word, &ignored) : NULL;
   if (value && !yyjson_mut_is_str(value) && schema_allows(schema, json_type(value))) return value;
-  return is_utf8(reader, word, &value) ? value : NULL;
+  return must(yyjson_mut_strncpy(reader->document, word.data, word.size));
 }
 
 static bool add(Reader *reader, AmlaBytes key, AmlaBytes word) {
   Schema schema = schema_child(reader->schema, key);
   Json *earlier = json_member(reader->arguments, key);
   Json *value = read_value(reader, schema, word);
-  if (!value) return false;
   bool is_list = schema_allows(schema, "array") && !schema_allows(schema, "string");
   if (is_list && !yyjson_mut_is_arr(value) && !yyjson_mut_is_null(value)) {
     // `--tag a --tag b`
@@ -65,8 +57,6 @@ static bool read_option(Reader *reader, AmlaBytes word, AmlaBytes *rest, Text *s
   AmlaBytes value = bytes_drop(word, 2), key;
   bytes_split(&value, '=', &key);
   bool is_attached = key.size < word.size - 2;
-  Json *unused;
-  if (!is_utf8(reader, key, &unused)) return false;
   key = choose_key(reader, key, scratch);
   if (is_attached) return add(reader, key, value);
   bool looks_bare = rest->size == 0 || bytes_start(*rest, BYTES("--"));
@@ -79,6 +69,9 @@ static bool read_option(Reader *reader, AmlaBytes word, AmlaBytes *rest, Text *s
 
 bool schema_read_words(Document *document, Json *schema, AmlaBytes words, Json *arguments,
                        AmlaError *error) {
+  if (words.size == 0) return true;
+  if (!bytes_are_utf8(words))
+    return fail(error, AMLA_ERROR_INVALID, "an argument is not valid UTF-8");
   Reader reader = {document, schema_resolve((Schema){schema, schema}), arguments, error};
   Text scratch = {0};
   bool good = true;

@@ -177,7 +177,8 @@ static PyObject *decode(yyjson_val *value) {
 
 // Only for what the host wrote, whose nesting it has bounded.
 PyObject *decode_json(AmlaBytes text) {
-  yyjson_doc *document = yyjson_read(text.data, text.size, YYJSON_READ_BIGNUM_AS_RAW);
+  JsonSpace space;
+  yyjson_doc *document = json_read(text, &space, NULL);
   PyObject *value = document ? decode(document->root) : PyErr_NoMemory();
   yyjson_doc_free(document);
   return value;
