@@ -26,13 +26,39 @@ typedef enum {
   AMLA_MSG_STOP = 5,
 
   // The reply's code to each of these is 0 or a Linux errno. Paths start at /workspace.
-  AMLA_MSG_FS_WRITE = 6,  // bytes path, rest contents. Makes parent folders.
-  AMLA_MSG_FS_READ = 7,   // bytes path -> rest contents
-  AMLA_MSG_FS_LIST = 8,   // bytes path -> (bytes name)...
-  AMLA_MSG_FS_STAT = 9,   // bytes path -> u32 st_mode, u64 size, u64 mtime in microseconds
-  AMLA_MSG_FS_MKDIR = 10, // bytes path. Makes parent folders.
-  AMLA_MSG_FS_REMOVE = 11 // bytes path, u32 recursive
+  AMLA_MSG_FS_WRITE = 6,   // bytes path, rest contents. Makes parent folders.
+  AMLA_MSG_FS_READ = 7,    // bytes path -> rest contents
+  AMLA_MSG_FS_LIST = 8,    // bytes path -> (bytes name)...
+  AMLA_MSG_FS_STAT = 9,    // bytes path -> u32 st_mode, u64 size, u64 mtime in microseconds
+  AMLA_MSG_FS_MKDIR = 10,  // bytes path. Makes parent folders.
+  AMLA_MSG_FS_REMOVE = 11, // bytes path, u32 recursive
+  // bytes path -> (u32 AmlaChange, u32 st_mode, bytes path, bytes link's target)...
+  AMLA_MSG_FS_CHANGES = 12,
+  // bytes path. Lays the host's folder of that name beneath it, unless that has been done.
+  AMLA_MSG_MOUNT = 13,
+
+  // These two are for between runs, and docs/formats.md describes their data.
+  // u32 AmlaPart -> bytes data, rest lines that name what was left out. The files' data is too
+  // large for a reply, so it goes to the output instead.
+  AMLA_MSG_EXPORT = 14,
+  // u32 AmlaPart, rest data. Files may come in batches of whole records, and an empty batch ends
+  // them. The shell's part is a script, and is run instead. The reply's code is 0 or an errno.
+  AMLA_MSG_IMPORT = 15,
+  // No fields. Makes the run in progress ask for a new seed.
+  AMLA_MSG_RESEED = 16
 } AmlaMessage;
+
+typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT } AmlaPart;
+
+typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;
+
+// A question about a mount is u32 AmlaMountQuestion, u64 offset, rest absolute path. An entry is
+// u32 st_mode, u64 size, u64 mtime in microseconds, bytes name, bytes link's target.
+typedef enum {
+  AMLA_MOUNT_LIST, // -> the folder's entries
+  AMLA_MOUNT_STAT, // -> the regular file's entry
+  AMLA_MOUNT_READ  // -> bytes from the offset: fewer than there is room for only at the end
+} AmlaMountQuestion;
 
 typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT } AmlaLanguage;
 
@@ -80,7 +106,8 @@ typedef enum {
   AMLA_LIMIT_TOOL_TIMEOUT,
   AMLA_LIMIT_JOURNAL,
   AMLA_LIMIT_CANCELLED,
-  AMLA_LIMIT_CRASH
+  AMLA_LIMIT_CRASH,
+  AMLA_LIMIT_DIVERGED
 } AmlaLimit;
 
 // The exit status of `tool` when the gate refuses the call.
@@ -114,5 +141,8 @@ AMLA_IMPORT(output) uint32_t amla_host_output(uint32_t stream, const char *data,
 AMLA_IMPORT(clock) int64_t amla_host_clock(void);
 AMLA_IMPORT(random) void amla_host_random(void *data, uint32_t size);
 AMLA_IMPORT(should_stop) uint32_t amla_host_should_stop(void);
+// Returns the answer's size, or a Linux errno negated. An answer that does not fit is not written.
+AMLA_IMPORT(mount)
+int32_t amla_host_mount(const char *question, uint32_t size, char *answer, uint32_t room);
 // Does not return: the host discards the instance and rebuilds the sandbox.
 AMLA_IMPORT(abort) _Noreturn void amla_host_abort(uint32_t reason);

@@ -6,7 +6,8 @@
 #include "kernel/run.h"
 #include "lib/wire.h"
 #include "shell/shell.h"
-#include "vfs/node.h"
+#include "vfs/mount.h"
+#include "vfs/transfer.h"
 
 #include <locale.h>
 
@@ -56,7 +57,7 @@ static void configure(Fields *fields) {
   vfs_quota.max_nodes = fields_u32(fields);
   settings.js_stack = fields_u32(fields);
   Str env = wire_read_bytes(fields);
-  if (env.len) configure_env(env);
+  if (env.len || settings.version) configure_env(env);
   slice_release(&settings.tools);
   settings.tools = slice_part(inbox, wire_rest(fields));
   settings.version++;
@@ -92,7 +93,6 @@ static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Pl
   const char *path = str_copy(scratch, given);
   if (strlen(path) != given.len) return ERR_INVAL;
   Err err;
-  Node *node;
   Words names = {0};
   Stat stat = {0};
   switch (message) {
@@ -102,10 +102,9 @@ static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Pl
     if (fields_u32(fields)) return vfs_remove_tree(home, path);
     err = vfs_unlink(home, path);
     return err == ERR_ISDIR ? vfs_rmdir(home, path) : err;
-  case AMLA_MSG_FS_READ:
-    err = node_readable(home, path, &node);
-    if (!err) shared_reply = slice_retain(node->contents);
-    return err;
+  case AMLA_MSG_FS_READ: return node_read(home, path, &shared_reply);
+  case AMLA_MSG_FS_CHANGES: return mount_changes(home, path, &outbox);
+  case AMLA_MSG_MOUNT: return mount_folder(home, path);
   case AMLA_MSG_FS_LIST:
     err = vfs_list(home, path, scratch, &names);
     for (size_t i = 0; i < names.count; i++) wire_bytes(&outbox, str_from(names.items[i]));
@@ -120,6 +119,25 @@ static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Pl
   }
 }
 
+static void export_part(AmlaPart part) {
+  Buf lost = {.heap = &sandbox_heap};
+  wire_u32(&outbox, 0);
+  if (part == AMLA_PART_FILES) vfs_export();
+  if (part == AMLA_PART_SHELL) shell_export(&outbox);
+  if (part == AMLA_PART_JAVASCRIPT) js_export(&outbox, &lost);
+  uint32_t size = (uint32_t)(outbox.len - sizeof size);
+  memcpy(outbox.data, &size, sizeof size);
+  buf_str(&outbox, buf_view(&lost));
+  buf_free(&lost);
+}
+
+static Err import_part(Fields *fields) {
+  AmlaPart part = fields_u32(fields);
+  if (part == AMLA_PART_FILES)
+    return vfs_import((Slice){inbox.blob, inbox.len - fields->size, fields->size});
+  return part == AMLA_PART_JAVASCRIPT && js_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
+}
+
 static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   switch (message) {
   case AMLA_MSG_CONFIGURE: configure(fields); return 0;
@@ -127,6 +145,9 @@ static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   case AMLA_MSG_STEP: return run_step(&outbox);
   case AMLA_MSG_RESUME: resume(fields); return 0;
   case AMLA_MSG_STOP: run_stop(); return 0;
+  case AMLA_MSG_EXPORT: export_part(fields_u32(fields)); return 0;
+  case AMLA_MSG_IMPORT: return import_part(fields);
+  case AMLA_MSG_RESEED: random_forget_seed(); return 0;
   default: break;
   }
   Heap scratch = {0};

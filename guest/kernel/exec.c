@@ -66,10 +66,11 @@ static Err spawn(Task *parent, Heap *heap, const char *program, Words words, Tas
       *child = command_spawn(parent, node->command, (int)words.count, words.items);
       return ERR_NONE;
     }
-    err = node_readable(&parent->place, buf_cstr(&path), &node);
+    Str script;
+    err = vfs_read(&parent->place, buf_cstr(&path), &script);
     if (err) return err;
     Words longer = {0};
-    add_interpreter(heap, slice_view(node->contents), &longer);
+    add_interpreter(heap, script, &longer);
     program = longer.items[0];
     vec_push(heap, &longer, buf_cstr(&path));
     for (size_t i = 1; i < words.count; i++) vec_push(heap, &longer, words.items[i]);

@@ -1,8 +1,10 @@
 #include "kernel/out.h"
 #include "kernel/private.h"
-#include "vfs/node.h"
+#include "vfs/mount.h"
 
 enum { LINES_SIZE = 64 << 10, DEVICE_BLOCK = 4096 };
+// A mounted file is read in windows, which grow as more of it is read.
+enum { WINDOW_LEAST = 16 << 10, WINDOW_MOST = 256 << 10 };
 
 typedef enum { FILE_NODE, FILE_DEVICE, FILE_PIPE, FILE_HOST } FileKind;
 
@@ -15,7 +17,8 @@ struct File {
   Pipe *pipe;      // FILE_PIPE
   uint32_t stream; // FILE_HOST
   uint64_t offset; // FILE_NODE
-  Slice made;      // FILE_DEVICE: what it has given and nobody has consumed
+  Slice made;      // what a device or a mounted file has given and nobody has consumed
+  bool made_all;   // for a mounted file: that reaches its end
   // So many unread bytes are known not to hold this delimiter.
   size_t scanned;
   char scanned_for;
@@ -35,6 +38,8 @@ static File *file_on_node(Node *node, unsigned flags) {
   return file;
 }
 
+static bool is_mounted(const Node *node) { return node->origin && node->type == NODE_FILE; }
+
 static Err open_node(Task *task, const char *path, unsigned flags, Node **node) {
   Lookup lookup;
   Err err = node_lookup(&task->place, path, !(flags & OPEN_EXCLUSIVE), &lookup);
@@ -46,6 +51,7 @@ static Err open_node(Task *task, const char *path, unsigned flags, Node **node) 
   if (!err && lookup.node && (flags & OPEN_READ)) err = node_permits(*node, ACCESS_READ);
   if (!err && lookup.node && (flags & OPEN_TRUNCATE) && (*node)->type == NODE_FILE)
     err = node_resize(*node, 0);
+  if (!err && is_mounted(*node)) err = mount_refresh(*node);
   return err;
 }
 
@@ -100,7 +106,7 @@ Err file_error(const File *file) { return file ? file->error : ERR_BADF; }
 // Borrowed.
 static Slice unread(const File *file) {
   if (file->kind == FILE_PIPE) return file->pipe->unread;
-  if (file->kind == FILE_DEVICE) return file->made;
+  if (file->kind == FILE_DEVICE || is_mounted(file->node)) return file->made;
   Slice contents = file->node->contents;
   size_t offset = (size_t)MIN(file->offset, contents.len);
   return (Slice){contents.blob, contents.start + offset, contents.len - offset};
@@ -123,6 +129,17 @@ static Io fail(File *file, Err err) {
   return IO_ERROR;
 }
 
+static Io peek_mounted(File *file, size_t have) {
+  size_t had = file->made.len;
+  if (had > have || file->made_all) return IO_OK;
+  uint64_t end = file->offset + had;
+  uint64_t size = (uint64_t)have - had + MAX(had / 2, MIN(MAX(end, WINDOW_LEAST), WINDOW_MOST));
+  Err err = mount_read(file->node, end, have == SIZE_MAX ? UINT64_MAX : size, &file->made);
+  if (err) return fail(file, err);
+  file->made_all = have == SIZE_MAX || file->made.len - had < size;
+  return IO_OK;
+}
+
 Io file_peek(Task *task, File *file, size_t have, Str *data) {
   *data = slice_view((Slice){0});
   if (!file || !(file->flags & OPEN_READ)) return fail(file, ERR_BADF);
@@ -130,6 +147,8 @@ Io file_peek(Task *task, File *file, size_t have, Str *data) {
   Io io = IO_OK;
   if (file->kind == FILE_PIPE) io = pipe_peek(task, file->pipe, have);
   if (file->kind == FILE_DEVICE) io = peek_device(file, have);
+  if (file->kind == FILE_NODE && is_mounted(file->node) && peek_mounted(file, have))
+    return IO_ERROR;
   Slice slice = unread(file);
   blob_pin(slice.blob);
   *data = slice_view(slice);
@@ -184,12 +203,12 @@ void file_consume(File *file, size_t size) {
   work.left -= (int32_t)MIN(size / 64, 1u << 20);
   if (file->kind == FILE_PIPE) {
     pipe_consume(file->pipe, size);
-  } else if (file->kind == FILE_DEVICE) {
-    file->made.start += size;
-    file->made.len -= size;
-  } else {
-    file->offset += size;
+    return;
   }
+  file->offset += size;
+  size = MIN(size, file->made.len);
+  file->made.start += size;
+  file->made.len -= size;
 }
 
 void file_keep(Task *task, File *file) {
@@ -200,9 +219,11 @@ void file_keep(Task *task, File *file) {
 // `shared`, if it has a blob, is the same bytes as `data`.
 static Err write_to_node(File *file, Str data, Slice shared) {
   Node *node = file->node;
+  Err err = node_copy_up(node, UINT64_MAX);
+  if (err) return err;
   if (file->flags & OPEN_APPEND) file->offset = node->contents.len;
   bool can_share = shared.blob && file->offset == node->contents.len;
-  Err err = can_share ? node_append_shared(node, shared) : node_write(node, file->offset, data);
+  err = can_share ? node_append_shared(node, shared) : node_write(node, file->offset, data);
   if (!err) file->offset += data.len;
   return err;
 }
@@ -280,6 +301,10 @@ Err file_tell(const File *file, uint64_t *offset) {
 
 Err file_seek(File *file, uint64_t offset) {
   if (!is_regular(file)) return ERR_SPIPE;
+  if (offset != file->offset) {
+    slice_release(&file->made);
+    file->made_all = false;
+  }
   file->offset = offset;
   return ERR_NONE;
 }

@@ -1,5 +1,5 @@
 // The calls that change the tree.
-#include "vfs/node.h"
+#include "vfs/mount.h"
 
 static bool is_dots(Str name) { return str_is(name, ".") || str_is(name, ".."); }
 
@@ -54,7 +54,8 @@ Err vfs_rmdir(const Place *place, const char *path) {
   Err err = find_removable(place, path, &lookup);
   if (err) return err;
   if (lookup.node->type != NODE_FOLDER) return ERR_NOTDIR;
-  if (lookup.node->entries.count) return ERR_NOTEMPTY;
+  err = node_list(lookup.node);
+  if (err || lookup.node->entries.count) return err ? err : ERR_NOTEMPTY;
   node_remove_name(lookup.folder, lookup.name);
   return ERR_NONE;
 }
@@ -75,7 +76,8 @@ static Err empty_folder(Node *top) {
   Err err = ERR_NONE;
   for (size_t i = 0; i < folders.count && !err; i++) {
     Node *folder = folders.items[i];
-    if (folder->entries.count) err = node_permits(folder, 07);
+    err = node_list(folder);
+    if (!err && folder->entries.count) err = node_permits(folder, 07);
     MAP_EACH (entry, &folder->entries) {
       Node *node = entry->value;
       if (node->type == NODE_FOLDER) vec_push(&sandbox_heap, &folders, node);
@@ -110,7 +112,9 @@ static Err may_replace(const Node *node, const Lookup *target) {
   for (const Node *at = target->folder; at != vfs_root; at = at->parent)
     if (at == node) return ERR_INVAL;
   if (target->node && !onto_folder) return ERR_NOTDIR;
-  return onto_folder && target->node->entries.count ? ERR_NOTEMPTY : ERR_NONE;
+  if (!onto_folder) return ERR_NONE;
+  err = node_list(target->node);
+  return !err && target->node->entries.count ? ERR_NOTEMPTY : err;
 }
 
 Err vfs_rename(const Place *place, const char *from, const char *to) {
@@ -207,7 +211,9 @@ Err vfs_write(const Place *place, const char *path, Str contents) {
 }
 
 Err vfs_copy(const Place *place, const char *from, const char *to) {
-  Node *node;
-  Err err = node_readable(place, from, &node);
-  return err ? err : vfs_write_shared(place, to, node->contents);
+  Slice contents = {0};
+  Err err = node_read(place, from, &contents);
+  if (!err) err = vfs_write_shared(place, to, contents);
+  slice_release(&contents);
+  return err;
 }

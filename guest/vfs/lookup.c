@@ -1,6 +1,6 @@
 // From paths to nodes, and back.
 #include "lib/work.h"
-#include "vfs/node.h"
+#include "vfs/mount.h"
 
 enum { LINKS_MAX = 40 };
 
@@ -9,13 +9,13 @@ static Err enter(Node *folder, Str name, Lookup *lookup) {
   if (!(folder->mode & 0100)) return ERR_ACCES;
   if (name.len > VFS_NAME_MAX) return ERR_NAMETOOLONG;
   *lookup = (Lookup){.folder = folder, .name = name};
-  if (str_is(name, "."))
-    lookup->node = folder;
-  else if (str_is(name, ".."))
-    lookup->node = folder->parent;
-  else
-    lookup->node = map_get(&folder->entries, name);
-  return ERR_NONE;
+  if (str_is(name, ".") || str_is(name, "..")) {
+    lookup->node = name.len == 1 ? folder : folder->parent;
+    return ERR_NONE;
+  }
+  Err err = node_list(folder);
+  lookup->node = map_get(&folder->entries, name);
+  return err;
 }
 
 static Err walk(Node *start, Str path, bool follow, int *links_left, Lookup *lookup) {

@@ -1,9 +1,16 @@
 #include "vfs/node.h"
 
 #include "lib/work.h"
+#include "vfs/mount.h"
 
 Quota vfs_quota = {.max_bytes = INT32_MAX, .max_nodes = UINT32_MAX};
 Node *vfs_root;
+
+bool node_could_be(uint32_t type, Str name) {
+  return (type == NODE_FILE || type == NODE_FOLDER || type == NODE_LINK) && name.len &&
+         name.len <= VFS_NAME_MAX && !str_is(name, ".") && !str_is(name, "..") &&
+         !memchr(name.data, '/', name.len) && !memchr(name.data, '\0', name.len);
+}
 
 Node *node_new(NodeType type, uint32_t mode) {
   static uint32_t last_inode;
@@ -70,7 +77,8 @@ Err node_may_add(const Lookup *lookup) {
   if (lookup->node) return ERR_EXIST;
   if (!lookup->folder->parent) return ERR_NOENT;
   Err err = node_permits(lookup->folder, ACCESS_WRITE | ACCESS_EXECUTE);
-  if (err || vfs_quota.nodes < vfs_quota.max_nodes) return err;
+  // Names that only show a mount do not count.
+  if (err || vfs_quota.nodes < (uint64_t)vfs_quota.max_nodes + mount_seen.count) return err;
   work_hit_limit(AMLA_LIMIT_FILES, "files limit of %u files and folders reached; remove some",
                  vfs_quota.max_nodes);
   return ERR_NOSPC;
@@ -106,11 +114,10 @@ void node_stat(const Node *node, Stat *stat) {
                  .atime = node->atime,
                  .mtime = node->mtime,
                  .ctime = node->ctime};
-  if (has_contents) stat->size = node->contents.len;
+  if (has_contents) stat->size = node->origin ? node->origin_size : node->contents.len;
 }
 
-// Charges for a change of size that the caller then makes.
-static Err charge(Node *node, uint64_t size) {
+static Err check_room(const Node *node, uint64_t size) {
   if (work.interrupted) return ERR_INTR;
   uint64_t others = vfs_quota.bytes - node->contents.len;
   if (size > node->contents.len && (size > INT32_MAX || others + size > vfs_quota.max_bytes)) {
@@ -118,13 +125,32 @@ static Err charge(Node *node, uint64_t size) {
                    (unsigned long long)vfs_quota.max_bytes);
     return ERR_NOSPC;
   }
-  vfs_quota.bytes = others + size;
+  return ERR_NONE;
+}
+
+// Charges for a change of size that the caller then makes.
+static Err charge(Node *node, uint64_t size) {
+  Err err = check_room(node, size);
+  if (err) return err;
+  vfs_quota.bytes += size - node->contents.len;
+  node->origin = NULL;
   node_touch(node);
   return ERR_NONE;
 }
 
+Err node_copy_up(Node *node, uint64_t size) {
+  if (!node->origin) return ERR_NONE;
+  Slice contents = {0};
+  Err err = check_room(node, MIN(size, node->origin_size));
+  if (!err) err = mount_read(node, 0, size, &contents);
+  if (!err) err = node_replace(node, contents);
+  slice_release(&contents);
+  return err;
+}
+
 Err node_resize(Node *node, uint64_t size) {
-  Err err = charge(node, size);
+  Err err = node_copy_up(node, size);
+  if (!err) err = charge(node, size);
   if (err) return err;
   Slice *contents = &node->contents;
   if (size > contents->len) {

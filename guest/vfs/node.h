@@ -13,6 +13,8 @@ struct Node {
   uint32_t names, holders;
   bool writable; // under /workspace or /tmp
   Time atime, mtime, ctime;
+  const char *origin; // see mount.h
+  uint64_t origin_size;
   union {
     struct {
       Slice contents; // a link's is its target
@@ -52,8 +54,8 @@ typedef struct {
 Err node_lookup(const Place *place, const char *path, bool follow, Lookup *lookup);
 // The same, where a missing node is ERR_NOENT.
 Err node_find(const Place *place, const char *path, bool follow, Node **node);
-// The same, for a regular file that may be read.
-Err node_readable(const Place *place, const char *path, Node **node);
+// The contents of a regular file that may be read, with a count of their own.
+Err node_read(const Place *place, const char *path, Slice *contents);
 Err node_path(const Node *folder, Buf *out);
 // Opens for writing what the lookup found, or makes a regular file there.
 Err node_for_writing(const Place *place, const Lookup *lookup, Node **node);
@@ -65,6 +67,9 @@ Err node_permits(const Node *node, unsigned access);
 void node_stat(const Node *node, Stat *stat);
 void node_touch(Node *node);
 
+// Whether a folder may hold such an entry, for those that come from the host.
+bool node_could_be(uint32_t type, Str name);
+
 // Without checks of permission. A new node has no name and no holder.
 Node *node_new(NodeType type, uint32_t mode);
 void node_add_name(Node *folder, Str name, Node *node);
@@ -73,6 +78,8 @@ Node *node_hold(Node *node);
 void node_release(Node *node);
 
 // A regular file's contents. `data` must stay in place while the file grows: see blob_pin.
+// node_copy_up makes the first `size` bytes of a mounted file, or all, its own.
+Err node_copy_up(Node *node, uint64_t size);
 Err node_write(Node *node, uint64_t offset, Str data);
 Err node_append_shared(Node *node, Slice data);
 Err node_resize(Node *node, uint64_t size);

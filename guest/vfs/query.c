@@ -1,6 +1,6 @@
 // The calls that change nothing.
 #include "lib/work.h"
-#include "vfs/node.h"
+#include "vfs/mount.h"
 
 #include <stdlib.h>
 
@@ -57,6 +57,7 @@ static int compare_names(const void *a, const void *b) {
 Err vfs_list(const Place *place, const char *path, Heap *heap, Words *names) {
   Node *folder;
   Err err = find_folder(place, path, ACCESS_READ, &folder);
+  if (!err) err = node_list(folder);
   if (err) return err;
   size_t first = names->count;
   MAP_EACH (entry, &folder->entries) vec_push(heap, names, str_copy(heap, map_key(entry)));
@@ -85,18 +86,25 @@ Err vfs_realpath(const Place *place, const char *path, Buf *out) {
   return err;
 }
 
-Err node_readable(const Place *place, const char *path, Node **node) {
-  Err err = node_find(place, path, true, node);
+Err node_read(const Place *place, const char *path, Slice *contents) {
+  Node *node;
+  Err err = node_find(place, path, true, &node);
   if (err) return err;
-  if ((*node)->type != NODE_FILE) return (*node)->type == NODE_FOLDER ? ERR_ISDIR : ERR_INVAL;
-  return node_permits(*node, ACCESS_READ);
+  if (node->type != NODE_FILE) return node->type == NODE_FOLDER ? ERR_ISDIR : ERR_INVAL;
+  err = node_permits(node, ACCESS_READ);
+  if (err) return err;
+  *contents = slice_retain(node->contents);
+  if (node->origin) err = mount_read(node, 0, UINT64_MAX, contents);
+  if (err) slice_release(contents);
+  return err;
 }
 
 Err vfs_read(const Place *place, const char *path, Str *contents) {
-  Node *node;
-  Err err = node_readable(place, path, &node);
+  Slice slice;
+  Err err = node_read(place, path, &slice);
   if (err) return err;
-  blob_pin(node->contents.blob);
-  *contents = slice_view(node->contents);
+  blob_pin(slice.blob);
+  *contents = slice_view(slice);
+  slice_release(&slice);
   return ERR_NONE;
 }

@@ -12,13 +12,14 @@ typedef enum { FAULT_NONE, FAULT_MEMORY, FAULT_STACK, FAULT_OVERDUE, FAULT_CRASH
 
 typedef enum { EXPORT_RESERVE, EXPORT_HANDLE } Export;
 
-// The guest's imports, in the order of abi.h.
+// The guest's imports: see abi.h.
 typedef enum {
   IMPORT_OUTPUT,
   IMPORT_CLOCK,
   IMPORT_RANDOM,
   IMPORT_SHOULD_STOP,
   IMPORT_ABORT,
+  IMPORT_MOUNT,
   IMPORT_COUNT
 } Import;
 

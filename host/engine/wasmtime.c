@@ -41,11 +41,10 @@ static const struct {
   const char *name;
   size_t arguments;
   int result;
-} imports[IMPORT_COUNT] = {[IMPORT_OUTPUT] = {"output", 3, WASM_I32},
-                           [IMPORT_CLOCK] = {"clock", 0, WASM_I64},
-                           [IMPORT_RANDOM] = {"random", 2, -1},
-                           [IMPORT_SHOULD_STOP] = {"should_stop", 0, WASM_I32},
-                           [IMPORT_ABORT] = {"abort", 1, -1}};
+} imports[IMPORT_COUNT] = {
+    [IMPORT_OUTPUT] = {"output", 3, WASM_I32}, [IMPORT_CLOCK] = {"clock", 0, WASM_I64},
+    [IMPORT_RANDOM] = {"random", 2, -1},       [IMPORT_SHOULD_STOP] = {"should_stop", 0, WASM_I32},
+    [IMPORT_ABORT] = {"abort", 1, -1},         [IMPORT_MOUNT] = {"mount", 4, WASM_I32}};
 
 enum { ARGUMENTS_MAX = 8 };
 

@@ -26,7 +26,8 @@ typedef enum {
   AMLA_ERROR_INVALID = 1, // the caller's input
   AMLA_ERROR_STATE,       // not now: a run is in progress, or none is
   AMLA_ERROR_ENGINE,      // wasmtime, the module, or the machine's resources
-  AMLA_ERROR_FILE         // see `number`
+  AMLA_ERROR_FILE,        // see `number`
+  AMLA_ERROR_REPLAY       // a replay did not do what was recorded
 } AmlaErrorKind;
 
 typedef struct {
@@ -121,6 +122,20 @@ AmlaAudit *amla_audit_new(AmlaBytes redact, AmlaAuditSink *sink, void *context, 
 AmlaBytes amla_audit_read(AmlaAudit *audit);
 void amla_audit_release(AmlaAudit *audit);
 
+// Mounts
+
+// Folders that a sandbox may read. `paths` is where they appear in it, as "/workspace/data\0"...,
+// and `ask` is amla_host_mount of abi.h. Any thread may call it, with any bytes.
+typedef struct {
+  void *context;
+  AmlaBytes paths;
+  int32_t (*ask)(void *context, AmlaBytes question, char *answer, uint32_t room);
+} AmlaMounts;
+
+// Opens folders of this machine. `pairs` is "/workspace/data\0/the/host's/folder\0"...
+AmlaMounts *amla_mounts_open(AmlaBytes pairs, AmlaError *error);
+void amla_mounts_close(AmlaMounts *mounts);
+
 // Sandboxes
 
 typedef struct {
@@ -145,11 +160,12 @@ typedef struct {
   AmlaTools *tools;
   bool has_handler;         // whether a name that is not registered can be called
   AmlaGrant *grant;         // NULL allows just the registered tools
-  const AmlaLedger *ledger; // it must outlive the sandbox
+  const AmlaLedger *ledger; // its context must outlive the sandbox and its forks
+  const AmlaMounts *mounts; // they must do so too
   AmlaAudit *audit;
   bool needs_approval; // see AMLA_APPROVE
-  bool record;
-  AmlaBytes env; // "NAME=value\0"...
+  bool record;         // see amla_recording
+  AmlaBytes env;       // "NAME=value\0"...
 
   // Optional, and called while the guest runs, so they must not use the sandbox. `poll` comes about
   // 20 times a second. False from either cancels the run.
@@ -222,6 +238,66 @@ typedef enum { AMLA_DESCRIBE_LIST, AMLA_DESCRIBE_FULL, AMLA_DESCRIBE_SEARCH } Am
 // Text for a model about the tools that may be called: a line for each; TypeScript declarations of
 // the one named, or of all; or those that best match the words. The bytes are the caller's.
 AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query);
+
+// Forks and saved sandboxes. docs/state.md describes their use, and docs/formats.md their bytes.
+
+// An exact copy, also of a run in progress, with the same options but for `context`.
+AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error);
+
+// `note` is anything that the caller wants back after a load. `saved` is the caller's.
+bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError *error);
+// Makes a new grant, which nothing has used, share the budgets of the sandbox that was saved. Links
+// that were given an id keep it.
+bool amla_grant_adopt(AmlaGrant *grant, AmlaBytes saved, AmlaError *error);
+
+typedef struct {
+  AmlaBytes note; // within the saved bytes
+  AmlaBytes lost; // a line for each thing that could not be carried over; the caller's
+  bool has_result;
+} AmlaLoaded;
+
+// Fills a sandbox that has not been used, and that is good for nothing if this fails. A call that
+// had been handed out is gated and handed out again, at no charge; it can also be answered at once.
+bool amla_load(AmlaSandbox *sandbox, AmlaBytes saved, AmlaLoaded *loaded, AmlaError *error);
+// Lists the calls that wait for amla_answer (AMLA_CALL) or amla_decide (AMLA_APPROVE). `cursor`
+// starts at 0. `given` is the arguments before AMLA_CONVERT, or is empty. False after the last.
+bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBytes *given);
+
+// Recordings
+
+// Every input so far, of a sandbox made with `record`. The bytes are the caller's.
+bool amla_recording(AmlaSandbox *sandbox, AmlaBytes *recording, AmlaError *error);
+
+typedef enum {
+  AMLA_MOMENT_LOAD,   // a saved sandbox was loaded
+  AMLA_MOMENT_FILE,   // the host changed file `name`: `code` is the AmlaMessage, with its `data`
+  AMLA_MOMENT_START,  // `data` is the script, and `code` its AmlaLanguage
+  AMLA_MOMENT_STEP,   // the script computed
+  AMLA_MOMENT_CALL,   // it asked for tool `name`; `data` is the arguments, cut short if long
+  AMLA_MOMENT_ANSWER, // `code` is the AmlaOutcome, and `data` the value
+  AMLA_MOMENT_END     // `code` is the exit code, and `name` the limit, if any
+} AmlaMomentKind;
+
+// One event of a recording. Its bytes last as long as the sandbox.
+typedef struct {
+  AmlaMomentKind kind;
+  uint32_t run; // how many runs had ended before it
+  uint32_t id;  // the same for a call and its answer
+  uint32_t code;
+  int64_t time; // the clock when it was last read, in microseconds since 1970, or 0
+  AmlaBytes name, data;
+} AmlaMoment;
+
+// Makes a sandbox that has not been used into a player of the recording, which is copied. Its
+// limits bound each run's replay. It starts no runs, and amla_file reads its files. `count` is how
+// many events there are.
+bool amla_replay_open(AmlaSandbox *sandbox, AmlaBytes recording, size_t *count, AmlaError *error);
+// `index` is below the count.
+AmlaMoment amla_replay_event(const AmlaSandbox *sandbox, size_t index);
+// Goes forward or back to just after the first `count` events. amla_result then gives the output
+// so far, or after AMLA_MOMENT_END the run's result. The error names the first event that differs,
+// and its `number` is that event's index.
+bool amla_replay_seek(AmlaSandbox *sandbox, size_t count, AmlaError *error);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -15,6 +15,11 @@ void journal_begin_event(Text *journal, EventTag tag, uint64_t at, uint64_t valu
   journal->size = (size_t)(out - journal->data);
 }
 
+void journal_add_event(Text *journal, const Event *event) {
+  journal_begin_event(journal, event->tag, event->at, event->value, event->bytes.size);
+  text_bytes(journal, event->bytes);
+}
+
 static uint64_t read_number(Fields *events) {
   uint64_t number = 0;
   for (int shift = 0; shift < 7 * NUMBER_SIZE_MAX; shift += 7) {

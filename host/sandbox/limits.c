@@ -24,7 +24,8 @@ const char *amla_limit_name(AmlaLimit limit) {
                                       [AMLA_LIMIT_TOOL_TIMEOUT] = "tool_timeout",
                                       [AMLA_LIMIT_JOURNAL] = "recording",
                                       [AMLA_LIMIT_CANCELLED] = "cancelled",
-                                      [AMLA_LIMIT_CRASH] = "crash"};
+                                      [AMLA_LIMIT_CRASH] = "crash",
+                                      [AMLA_LIMIT_DIVERGED] = "diverged"};
   return (size_t)limit < COUNT_OF(names) ? names[limit] : NULL;
 }
 
@@ -55,6 +56,9 @@ void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits) {
   case AMLA_LIMIT_JOURNAL: explain_size(out, limit, limits->recording, ""); break;
   case AMLA_LIMIT_RECURSION: text_put(out, "recursion limit reached: the stack is full"); break;
   case AMLA_LIMIT_CANCELLED: text_put(out, "the run was cancelled"); break;
+  case AMLA_LIMIT_DIVERGED:
+    text_put(out, "the run was saved while it waited, and could not be brought back to that point");
+    break;
   default: text_put(out, "the script crashed the sandbox's runtime");
   }
 }

@@ -6,6 +6,7 @@
 enum { REPLAY_MICROSECONDS = 200 * 1000, BYTES_COPIED_PER_MICROSECOND = 1000 };
 // The same for a journal larger than this, and than the memory.
 enum { JOURNAL_BYTES = 1 << 20 };
+enum { LINUX_EIO = 5 };
 
 bool machine_init(Machine *machine, uint64_t memory_limit, uint64_t journal_limit,
                   AmlaError *error) {
@@ -34,10 +35,15 @@ static bool record(Machine *machine, EventTag tag, uint64_t at, uint64_t value, 
   return !machine->overflowed;
 }
 
+void machine_note(Machine *machine, const Event *event) {
+  if (record(machine, event->tag, event->at, event->value, event->bytes.size))
+    text_bytes(&machine->journal, event->bytes);
+}
+
 static void read_next(Machine *machine) {
   Fields rest = *machine->replayed;
   bool belongs = journal_read(&rest, &machine->next) && machine->next.tag >= EVENT_CLOCK &&
-                 machine->next.tag <= EVENT_REPLY;
+                 machine->next.tag <= EVENT_MOUNT;
   if (belongs)
     *machine->replayed = rest;
   else
@@ -76,7 +82,7 @@ static bool note_check(Machine *machine, bool stop) {
 static Fault fill_random(Machine *machine, char *data, size_t size) {
   if (!machine->replayed) {
     os_random(data, size);
-    if (record(machine, EVENT_RANDOM, 0, 0, size)) text_add(&machine->journal, data, size);
+    machine_note(machine, &(Event){EVENT_RANDOM, .bytes = {data, size}});
     return FAULT_NONE;
   }
   if (machine->next.tag != EVENT_RANDOM || machine->next.bytes.size != size) return FAULT_CRASH;
@@ -91,9 +97,32 @@ static char *guest_bytes(Machine *machine, uint32_t address, uint64_t size) {
   return address + size <= memory.size ? memory.data + address : NULL;
 }
 
+static Fault ask_mount(Machine *machine, const uint32_t *arguments, uint64_t *result) {
+  AmlaBytes question = {guest_bytes(machine, arguments[0], arguments[1]), arguments[1]};
+  char *answer = guest_bytes(machine, arguments[2], arguments[3]);
+  uint32_t room = arguments[3];
+  if (!question.data || !answer || room > INT32_MAX) return FAULT_CRASH;
+  uint32_t hash = (uint32_t)bytes_hash(question, room);
+  if (!machine->replayed) {
+    const AmlaMounts *mounts = machine->mounts;
+    uint32_t size =
+        (uint32_t)(mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO);
+    machine_note(machine, &(Event){EVENT_MOUNT, hash, size, {answer, size <= room ? size : 0}});
+    *result = size;
+    return FAULT_NONE;
+  }
+  const Event *next = &machine->next;
+  if (next->tag != EVENT_MOUNT || next->at != hash || next->bytes.size > room) return FAULT_CRASH;
+  memcpy(answer, next->bytes.data, next->bytes.size);
+  *result = (uint32_t)next->value;
+  read_next(machine);
+  return FAULT_NONE;
+}
+
 Fault machine_import(Machine *machine, Import import, const uint32_t *arguments, uint64_t *result) {
   const Watcher *watcher = &machine->watcher;
   char *data;
+  bool stop;
   switch (import) {
   case IMPORT_OUTPUT:
     data = guest_bytes(machine, arguments[1], arguments[2]);
@@ -103,8 +132,10 @@ Fault machine_import(Machine *machine, Import import, const uint32_t *arguments,
                                                                (AmlaBytes){data, arguments[2]}));
     return FAULT_NONE;
   case IMPORT_SHOULD_STOP:
-    *result = note_check(machine, watcher->should_stop && watcher->should_stop(watcher->context));
-    return FAULT_NONE;
+    stop = watcher->should_stop && watcher->should_stop(watcher->context);
+    *result = note_check(machine, stop);
+    return stop && machine->replayed ? FAULT_OVERDUE : FAULT_NONE;
+  case IMPORT_MOUNT: return ask_mount(machine, arguments, result);
   case IMPORT_CLOCK: *result = (uint64_t)read_clock(machine); return FAULT_NONE;
   case IMPORT_RANDOM:
     data = guest_bytes(machine, arguments[0], arguments[1]);
@@ -194,8 +225,7 @@ static void take_base(Machine *machine) {
   if (!machine->keeps_all) text_clear(&machine->journal);
   machine->base_at = machine->journal.size;
   machine->replay_cost = 0;
-  // A recording with a hole in it stays spoiled.
-  machine->overflowed &= machine->keeps_all;
+  machine->overflowed = false;
 }
 
 void machine_mark(Machine *machine) {
@@ -211,11 +241,11 @@ void machine_mark(Machine *machine) {
   machine->clock_offset = 0;
 }
 
-static bool replay_to_mark(Machine *machine) {
-  if (machine->base && !snapshot_restore(machine->instance, text_view(&machine->base->snapshot)))
+static bool replay_to_mark(Machine *machine, const Machine *source) {
+  if (source->base && !snapshot_restore(machine->instance, text_view(&source->base->snapshot)))
     return false;
-  Fields events = {text_view(&machine->journal).data + machine->base_at,
-                   machine->mark - machine->base_at, false};
+  Fields events = {text_view(&source->journal).data + source->base_at,
+                   source->mark - source->base_at, false};
   bool same = true;
   Reply reply;
   for (Event event; same && journal_read(&events, &event);)
@@ -230,11 +260,38 @@ bool machine_roll_back(Machine *machine, AmlaError *error) {
   if (!machine->instance) return false;
   machine->journal.size = machine->mark;
   machine->replay_cost = machine->cost_at_mark;
-  machine->overflowed &= machine->keeps_all;
+  machine->overflowed = false;
   Watcher watcher = machine->watcher;
   machine->watcher = (Watcher){0};
-  bool restored = replay_to_mark(machine);
+  bool restored = replay_to_mark(machine, machine);
   machine->watcher = watcher;
   if (!restored) machine->fault = FAULT_CRASH;
   return restored || fail(error, AMLA_ERROR_ENGINE, "the sandbox could not be rebuilt");
+}
+
+bool machine_copy_state(Machine *machine, const Machine *original, bool at_mark) {
+  return at_mark ? replay_to_mark(machine, original)
+                 : snapshot_copy(machine->instance, instance_memory(original->instance));
+}
+
+bool machine_copy(Machine *machine, const Machine *original) {
+  Machine own = *machine;
+  *machine = *original;
+  machine->instance = own.instance;
+  machine->watcher = own.watcher;
+  machine->journal = own.journal;
+  text_bytes(&machine->journal, text_view(&original->journal));
+  if (machine->base) count_up(&machine->base->holders);
+  return machine_copy_state(machine, original, false);
+}
+
+bool machine_restore(Machine *machine, AmlaBytes snapshot) {
+  if (!snapshot_restore(machine->instance, snapshot)) return false;
+  if (machine->keeps_all)
+    machine_note(machine, &(Event){EVENT_IMAGE, .value = engine_build(), .bytes = snapshot});
+  machine->base = NEW(Base);
+  machine->base->holders = 1;
+  text_bytes(&machine->base->snapshot, snapshot);
+  machine->base_at = machine->mark = machine->journal.size;
+  return true;
 }

@@ -6,10 +6,14 @@
 #include "engine/engine.h"
 #include "sandbox/journal.h"
 
+// Ticks of the engine that a guest gets to handle a message that runs no script.
+enum { MESSAGE_TICKS = 100 };
+
 // Whoever is interested in the guest while it runs.
 typedef struct {
   void *context;
-  // These two return true to stop the run. In a replay, the journal decides that.
+  // These two return true to stop the run. In a replay, the journal decides that, and true from
+  // the second abandons the guest.
   bool (*output)(void *context, uint32_t stream, AmlaBytes data);
   bool (*should_stop)(void *context);
   // True to abandon the guest where it is.
@@ -33,6 +37,7 @@ struct Machine {
   Fault fault; // if set, the instance is good for nothing until it is rolled back
   uint64_t memory_limit;
   Watcher watcher;
+  const AmlaMounts *mounts; // or NULL
 
   Base *base;
   Text journal;
@@ -62,6 +67,17 @@ Fault machine_send(Machine *machine, AmlaMessage message, const AmlaBytes *parts
 // Makes the present the state to roll back to. The guest must be between runs.
 void machine_mark(Machine *machine);
 bool machine_roll_back(Machine *machine, AmlaError *error);
+
+// These three fill a machine that has had no message, and return false if it has too little memory.
+// The same state, journal and way back.
+bool machine_copy(Machine *machine, const Machine *original);
+// Only the state: the present one, or the one at the mark.
+bool machine_copy_state(Machine *machine, const Machine *original, bool at_mark);
+// Also false if the snapshot is damaged.
+bool machine_restore(Machine *machine, AmlaBytes snapshot);
+
+// Journals an event, if there is room. Otherwise sets `overflowed`.
+void machine_note(Machine *machine, const Event *event);
 
 // Sends again the message `first`, just taken off `events`, with the inputs that follow it there.
 // `same` says whether the reply was the recorded one. Nothing is journaled.

@@ -1,7 +1,7 @@
 // A request's way from the guest, through the gate and approval, to its tool and back.
 #include "gate/audit.h"
 #include "gate/describe.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/recording.h"
 
 enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
 
@@ -39,6 +39,8 @@ static void remove_request(Run *run, Request *request) {
   while (run->oldest < run->request_count && !run->requests[run->oldest]) run->oldest++;
   call_free(&request->call);
   text_free(&request->params);
+  text_free(&request->given);
+  refusal_free(&request->unfit);
   free(request);
 }
 
@@ -47,6 +49,26 @@ static void make_due(Run *run, Request *request, RequestState state) {
   request->next_due = NULL;
   *(run->first_due ? &run->last_due->next_due : &run->first_due) = request;
   run->last_due = request;
+}
+
+// Only a copied call can be answered while it is due.
+static void make_not_due(Run *run, const Request *request) {
+  Request *before = NULL;
+  for (Request **link = &run->first_due; *link; before = *link, link = &before->next_due) {
+    if (*link != request) continue;
+    *link = request->next_due;
+    if (run->last_due == request) run->last_due = before;
+    return;
+  }
+}
+
+void requests_adopt(Run *run, Request *request, RequestState state) {
+  run->requests[request->id - run->first_id] = request;
+  request->handed_out_at = os_steady_clock();
+  if (state == REQUEST_RUNNING || state == REQUEST_UNDECIDED)
+    set_state(run, request, state);
+  else
+    make_due(run, request, state);
 }
 
 static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
@@ -88,15 +110,30 @@ static void write_params(Request *request) {
   json_write(&request->params, request->call.arguments);
 }
 
-static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
-                          RequestState state) {
+static AmlaEvent describe(const AmlaSandbox *sandbox, const Request *request, AmlaEventKind kind) {
   const Tool *tool = request->call.tool;
-  set_state(&sandbox->run, request, state);
   return (AmlaEvent){.kind = kind,
                      .id = request->id,
                      .tool = tool ? (int)(tool - sandbox->gate.tools->items) : -1,
                      .method = call_method(&request->call),
                      .params = text_view(&request->params)};
+}
+
+static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
+                          RequestState state) {
+  set_state(&sandbox->run, request, state);
+  return describe(sandbox, request, kind);
+}
+
+bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBytes *given) {
+  while (*cursor < sandbox->run.request_count) {
+    const Request *request = sandbox->run.requests[(*cursor)++];
+    if (!request || (!request->is_paid && request->state != REQUEST_UNDECIDED)) continue;
+    *event = describe(sandbox, request, request->is_paid ? AMLA_CALL : AMLA_APPROVE);
+    *given = text_view(&request->given);
+    return true;
+  }
+  return false;
 }
 
 static void note_made(Run *run, const Request *request) {
@@ -109,18 +146,38 @@ static void note_made(Run *run, const Request *request) {
   if (request->params.size > LISTED_SIZE) text_put(&run->made, "...");
 }
 
+static bool check(AmlaSandbox *sandbox, Request *request, GateMode mode, Refusal *refusal) {
+  if (request->unfit.message.size) {
+    *refusal = request->unfit;
+    request->unfit = (Refusal){0};
+    return false;
+  }
+  if (request->is_paid)
+    return gate_check(&sandbox->gate, &request->call, GATE_CHARGED, NULL, refusal);
+  Text once = {0};
+  if (request->has_key) {
+    text_put(&once, "once:");
+    text_hex(&once, request->key, sizeof request->key);
+    text_string(&once);
+  }
+  bool allowed = gate_check(&sandbox->gate, &request->call, mode, once.data, refusal);
+  text_free(&once);
+  return allowed;
+}
+
 static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
   bool must_ask = sandbox->options.needs_approval && request->state != REQUEST_APPROVED;
   Refusal refusal = {0};
-  if (gate_check(&sandbox->gate, &request->call, must_ask ? GATE_ASK : GATE_CHARGE, NULL,
-                 &refusal)) {
+  if (check(sandbox, request, must_ask ? GATE_ASK : GATE_CHARGE, &refusal)) {
     Text *data = begin_entry(sandbox, request);
     if (!must_ask) text_bytes(data, BYTES(",\"allowed\":true"));
+    if (request->is_paid) text_put(data, ",\"repeated\":true");
     bool logged =
         end_entry_with_params(sandbox, request, must_ask ? "approval_request" : "tool_call");
     if (must_ask) return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
     if (logged) {
-      note_made(&sandbox->run, request);
+      if (!request->is_paid) note_made(&sandbox->run, request);
+      request->is_paid = true;
       request->handed_out_at = os_steady_clock();
       return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
     }
@@ -130,6 +187,14 @@ static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
   }
   refuse(sandbox, request, &refusal);
   return (AmlaEvent){AMLA_WAIT};
+}
+
+static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
+  const Tool *tool = request->call.tool;
+  // What may never be called is not converted either.
+  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method))
+    return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
+  return pass_gate(sandbox, request);
 }
 
 static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes name, AmlaBytes json,
@@ -148,16 +213,12 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
                           text_string(&rule));
     text_free(&rule);
   }
-  if (!is_read) {
-    refuse(sandbox, request, &refusal);
-    return (AmlaEvent){AMLA_WAIT};
-  }
-  write_params(request);
-  const Tool *tool = request->call.tool;
-  // What may never be called is not converted either.
-  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method))
-    return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
-  return pass_gate(sandbox, request);
+  if (is_read) write_params(request);
+  if (sandbox->options.record)
+    recording_note_call(sandbox, request, is_read ? text_view(&request->params) : json);
+  if (is_read) return convert_or_pass(sandbox, request);
+  refuse(sandbox, request, &refusal);
+  return (AmlaEvent){AMLA_WAIT};
 }
 
 static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t kind,
@@ -175,19 +236,14 @@ static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t ki
   if (sandbox->run.time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
 }
 
-static AmlaBytes read_bytes(Fields *fields) {
-  Fields bytes = fields_bytes(fields);
-  return (AmlaBytes){bytes.data, bytes.size};
-}
-
 static AmlaEvent read_request(AmlaSandbox *sandbox) {
   Run *run = &sandbox->run;
   Fields fields = {run->unread.data + run->unread_at, run->unread.size - run->unread_at, false};
   uint32_t guest_id = fields_u32(&fields);
   uint32_t kind = fields_u32(&fields);
-  AmlaBytes name = read_bytes(&fields);
-  AmlaBytes json = read_bytes(&fields);
-  AmlaBytes words = read_bytes(&fields);
+  AmlaBytes name = fields_next(&fields);
+  AmlaBytes json = fields_next(&fields);
+  AmlaBytes words = fields_next(&fields);
   run->unread_at = run->unread.size - fields.size;
   if (fields.broken || kind > AMLA_REQUEST_SEARCH)
     sandbox->machine.fault = FAULT_CRASH;
@@ -205,7 +261,9 @@ bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event) {
   Request *due = run->first_due;
   if (!due && run->unread_at == run->unread.size) return false;
   if (due) run->first_due = due->next_due;
-  *event = due ? pass_gate(sandbox, due) : read_request(sandbox);
+  *event = !due                           ? read_request(sandbox)
+           : due->state == REQUEST_COPIED ? convert_or_pass(sandbox, due)
+                                          : pass_gate(sandbox, due);
   return true;
 }
 
@@ -258,7 +316,8 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
     refuse(sandbox, request, &refusal);
     return true;
   }
-  if (!request || request->state != REQUEST_RUNNING) return false;
+  if (!request || !request->is_paid) return false;
+  if (request->state != REQUEST_RUNNING) make_not_due(&sandbox->run, request);
   audit_outcome(sandbox, request, failed ? "error" : "ok", value);
   sandbox->run.had_denial |= outcome == AMLA_OUTCOME_DENIED;
   resume(sandbox, request->guest_id, outcome, value);
@@ -271,6 +330,8 @@ bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
   if (!request || request->state != REQUEST_CONVERTING) return false;
   Refusal refusal = {0};
   if (gate_reread(&request->call, params, &refusal)) {
+    request->given = request->params;
+    request->params = (Text){0};
     write_params(request);
     make_due(&sandbox->run, request, REQUEST_UNCHECKED);
   } else {

@@ -1,9 +1,9 @@
 // The life of a run: starting, stepping, keeping the limits, and ending.
 #include "gate/audit.h"
-#include "sandbox/sandbox.h"
+#include "sandbox/recording.h"
 
-// Ticks that a guest gets to heed a stop, and to handle a message that runs no script.
-enum { GRACE_TICKS = 6, MESSAGE_TICKS = 100 };
+// Ticks that a guest gets to heed a stop.
+enum { GRACE_TICKS = 6 };
 enum {
   STATUS_TIMEOUT = 124,
   STATUS_CANCELLED = 130,
@@ -12,6 +12,10 @@ enum {
 };
 
 static int64_t microseconds(double seconds) { return (int64_t)(MIN(seconds, 1e9) * 1e6); }
+
+int64_t run_time_allowed(const AmlaSandbox *sandbox) {
+  return microseconds(sandbox->options.limits.timeout);
+}
 
 void run_stop(AmlaSandbox *sandbox, AmlaLimit limit) {
   if (!sandbox->run.stop) sandbox->run.stop = limit;
@@ -51,10 +55,11 @@ static void call_back(void *argument) {
 static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   AmlaSandbox *sandbox = context;
   Run *run = &sandbox->run;
-  if (!run->active) return true;
+  if (!run->active || run->output_is_full) return true;
   uint64_t room = sandbox->options.limits.output - run->out.size - run->err.size;
   if (data.size > room) {
     data = bytes_clip(data, (size_t)room);
+    run->output_is_full = true;
     run_stop(sandbox, AMLA_LIMIT_OUTPUT);
   }
   text_bytes(stream == 1 ? &run->out : &run->err, data);
@@ -98,15 +103,18 @@ bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, A
   if (language > AMLA_LANGUAGE_JAVASCRIPT)
     return fail(error, AMLA_ERROR_INVALID, "unknown language");
   if (!sandbox_prepare(sandbox, error)) return false;
+  if (sandbox->options.record && sandbox->machine.journal.size >= sandbox->machine.journal_limit)
+    return recording_fail_full(sandbox, error);
   Text *texts[] = {&run->unread, &run->made, &run->out, &run->err};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_clear(texts[i]);
-  *run = (Run){.active = true,
+  *run = (Run){.begun = true,
+               .active = true,
                .can_step = true,
                .unread = run->unread,
                .made = run->made,
                .out = run->out,
                .err = run->err,
-               .time_left = microseconds(sandbox->options.limits.timeout)};
+               .time_left = run_time_allowed(sandbox)};
   sandbox->cancelled = false;
   audit_start(sandbox, language, script);
   uint32_t head[] = {language, (uint32_t)script.size};
@@ -153,7 +161,10 @@ static void end_run(AmlaSandbox *sandbox) {
                                            [FAULT_OVERDUE] = AMLA_LIMIT_TIMEOUT,
                                            [FAULT_CRASH] = AMLA_LIMIT_CRASH};
   Run *run = &sandbox->run;
+  if (recording_undo_overflow(sandbox)) run_stop(sandbox, AMLA_LIMIT_JOURNAL);
   Fault fault = sandbox->machine.fault;
+  size_t err_written = run->err.size;
+  if (fault && sandbox->options.record) recording_forget_run(sandbox);
   run->active = false;
   requests_abandon(sandbox);
   if (fault) run_stop(sandbox, fault_limits[fault]);
@@ -166,6 +177,7 @@ static void end_run(AmlaSandbox *sandbox) {
                                                          : STATUS_STOPPED;
     explain_ending(sandbox, fault && machine_roll_back(&sandbox->machine, &(AmlaError){0}));
   }
+  if (sandbox->options.record) recording_end_run(sandbox, err_written);
   audit_end(sandbox);
 }
 

@@ -3,6 +3,7 @@
 
 #include "gate/audit.h"
 #include "gate/describe.h"
+#include "sandbox/recording.h"
 
 enum { MEMORY_LEAST = 16 << 20 };
 #define MEMORY_MOST (UINT64_C(1) << 31)
@@ -43,12 +44,13 @@ AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
     return NULL;
   }
   sandbox->machine.keeps_all = options->record;
+  sandbox->machine.mounts = options->mounts;
   sandbox->machine.watcher = run_watcher(sandbox);
   sandbox->options = *options;
   sandbox->options.env = (AmlaBytes){0};
-  sandbox->gate =
-      (Gate){tools_retain(options->tools), options->has_handler, grant_retain(options->grant),
-             options->ledger ? options->ledger : amla_process_ledger()};
+  sandbox->ledger = options->ledger ? *options->ledger : *amla_process_ledger();
+  sandbox->gate = (Gate){tools_retain(options->tools), options->has_handler,
+                         grant_retain(options->grant), &sandbox->ledger};
   sandbox->audit = options->audit ? audit_retain(options->audit)
                                   : amla_audit_new((AmlaBytes){0}, NULL, NULL, error);
   audit_write_origin(&sandbox->label, sandbox->gate.grant);
@@ -59,6 +61,7 @@ AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
 void amla_sandbox_free(AmlaSandbox *sandbox) {
   if (!sandbox) return;
   requests_abandon(sandbox);
+  player_free(sandbox->player);
   machine_destroy(&sandbox->machine);
   amla_tools_release(sandbox->gate.tools);
   amla_grant_release(sandbox->gate.grant);
@@ -67,7 +70,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   Text *texts[] = {&sandbox->label,   &sandbox->configuration,
                    &sandbox->scratch, &run->unread,
                    &run->made,        &run->out,
-                   &run->err};
+                   &run->err,         &sandbox->inherited};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
   free(sandbox);
 }
@@ -79,31 +82,67 @@ bool sandbox_audit(AmlaSandbox *sandbox, const char *type) {
   return taken;
 }
 
+static Fault send_about_path(Machine *machine, AmlaMessage message, AmlaBytes path, AmlaBytes data,
+                             Reply *reply) {
+  uint32_t path_size = (uint32_t)path.size;
+  AmlaBytes parts[] = {{(char *)&path_size, sizeof path_size}, path, data};
+  return machine_send(machine, message, parts, COUNT_OF(parts), reply);
+}
+
+bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error) {
+  Machine *machine = &sandbox->machine;
+  Reply reply;
+  AmlaBytes message = text_view(&sandbox->configuration);
+  if (machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &reply))
+    return fail(error, AMLA_ERROR_ENGINE,
+                "the environment and the tools' names do not fit in the sandbox");
+  AmlaBytes paths = machine->mounts ? machine->mounts->paths : (AmlaBytes){0};
+  for (AmlaBytes path; bytes_split(&paths, '\0', &path);)
+    if (send_about_path(machine, AMLA_MSG_MOUNT, path, (AmlaBytes){0}, &reply) || reply.code)
+      return fail(error, AMLA_ERROR_INVALID, "cannot make the folder %.*s to mount on",
+                  BYTES_ARG(path));
+  return true;
+}
+
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
   Machine *machine = &sandbox->machine;
+  if (sandbox->player) return fail(error, AMLA_ERROR_STATE, "this sandbox replays a recording");
   if (machine->fault && !machine_roll_back(machine, error)) return false;
-  if (sandbox->configuration.size) {
-    Reply reply;
-    AmlaBytes message = text_view(&sandbox->configuration);
-    if (machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &reply))
-      return fail(error, AMLA_ERROR_ENGINE,
-                  "the environment and the tools' names do not fit in the sandbox");
-    text_free(&sandbox->configuration);
-  }
+  if (!sandbox->is_configured && !sandbox_configure(sandbox, error)) return false;
+  if (recording_undo_overflow(sandbox)) return recording_fail_full(sandbox, error);
+  sandbox->is_configured = true;
   machine_mark(machine);
   return true;
+}
+
+bool sandbox_settle(AmlaSandbox *sandbox, AmlaError *error) {
+  // Such a run ends at its next step, and makes no more calls.
+  if (sandbox->run.active && (recording_undo_overflow(sandbox) || sandbox->machine.fault))
+    amla_next(sandbox);
+  return sandbox->run.active || sandbox_prepare(sandbox, error);
+}
+
+bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error) {
+  const Machine *machine = &sandbox->machine;
+  return !(machine->journal.size || machine->base || machine->fault || sandbox->player) ||
+         fail(error, AMLA_ERROR_STATE, "this needs a sandbox that has not been used");
 }
 
 bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
                AmlaBytes *reply, AmlaError *error) {
   enum { LINUX_ENOMEM = 12, LINUX_EIO = 5 };
-  if (message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_REMOVE)
+  if (message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_CHANGES)
     return fail(error, AMLA_ERROR_INVALID, "not a message about files");
-  if (!sandbox->run.active && !sandbox_prepare(sandbox, error)) return false;
-  uint32_t path_size = (uint32_t)path.size;
-  AmlaBytes parts[] = {{(char *)&path_size, sizeof path_size}, path, data};
+  Machine *machine = &sandbox->machine;
+  if (sandbox->player && !message_changes_files(message))
+    machine = player_view(sandbox, error);
+  else if (!sandbox->run.active && !sandbox_prepare(sandbox, error))
+    return false;
+  if (!machine) return false;
   Reply answer = {0};
-  Fault fault = machine_send(&sandbox->machine, message, parts, COUNT_OF(parts), &answer);
+  Fault fault = send_about_path(machine, message, path, data, &answer);
+  if (recording_undo_overflow(sandbox) && message_changes_files(message))
+    return recording_fail_full(sandbox, error);
   *reply = (AmlaBytes){answer.fields.data, answer.fields.size};
   if (!fault && !answer.code) return true;
   fail(error, AMLA_ERROR_FILE, "%.*s", BYTES_ARG(bytes_clip(path, 500)));

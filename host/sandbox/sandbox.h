@@ -5,6 +5,7 @@
 #include "sandbox/machine.h"
 
 typedef enum {
+  REQUEST_COPIED,     // came with a fork or a load, and has yet to be converted
   REQUEST_CONVERTING, // waits for amla_convert
   REQUEST_UNCHECKED,
   REQUEST_UNDECIDED, // waits for amla_decide
@@ -18,12 +19,18 @@ typedef struct Request {
   RequestState state;
   Call call;
   Text params; // the arguments' text
+  Text given;  // the same before they were converted, if they were
   int64_t handed_out_at;
+  bool is_paid; // it has been charged for and handed out, here or in the original
+  // Shared by the copies of a call that waits for approval, so that only one can make it.
+  bool has_key;
+  uint8_t key[AMLA_ID_SIZE];
+  Refusal unfit; // why the tools of the sandbox that loaded it cannot take it, if they cannot
   struct Request *next_due;
 } Request;
 
 typedef struct {
-  bool active;
+  bool begun, active;
   bool can_step; // the guest has something to do
   int64_t alarm; // the guest's next timer, on its clock, or 0
 
@@ -47,6 +54,7 @@ typedef struct {
   AmlaLimit stop; // why the host is ending the run
 
   Text out, err;
+  bool output_is_full;
   int exit_code;
   AmlaLimit limit;
   bool denied, rolled_back;
@@ -56,14 +64,25 @@ struct AmlaSandbox {
   Machine machine;
   Gate gate;
   AmlaOptions options; // without its `env`
+  AmlaLedger ledger;
   AmlaAudit *audit;
   Text label;         // its number in the audit trail
-  Text configuration; // the message, until it has been sent
+  Text configuration; // the message
+  bool is_configured; // the guest has had it and the mounts, as of the mark
+  Text inherited;     // until then, the one that a loaded run began with
   Text scratch;
   uint32_t last_request_id;
   atomic_bool cancelled;
   Run run;
+  struct Player *player; // if it replays a recording
 };
+
+// Sends the configuration and the mounts.
+bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error);
+// Readies it to be copied, whether or not a run is in progress.
+bool sandbox_settle(AmlaSandbox *sandbox, AmlaError *error);
+// Fails if it has had a message.
+bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error);
 
 // Readies the machine for a message outside a run, and marks its state.
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error);
@@ -71,6 +90,7 @@ bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error);
 bool sandbox_audit(AmlaSandbox *sandbox, const char *type);
 
 Watcher run_watcher(AmlaSandbox *sandbox);
+int64_t run_time_allowed(const AmlaSandbox *sandbox);
 void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
 // Appends what a model should read about a limit that the host saw.
 void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits);
@@ -81,3 +101,14 @@ bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event);
 // When the tool that has been running longest was handed its call, or 0.
 int64_t requests_oldest_start(Run *run);
 void requests_abandon(AmlaSandbox *sandbox);
+// Takes over a request whose id is within the run's table. Unless it waits for the caller, it is
+// due.
+void requests_adopt(Run *run, Request *request, RequestState state);
+
+// The run in progress and its requests, without its output.
+void waiting_write(Text *out, AmlaSandbox *sandbox);
+// With `is_trusted`, the calls that were handed out are not gated again. False if it is damaged.
+bool waiting_read(AmlaSandbox *sandbox, AmlaBytes data, bool is_trusted);
+// The latest result, or the output so far.
+void result_write(Text *out, const AmlaSandbox *sandbox);
+bool result_read(AmlaSandbox *sandbox, AmlaBytes data);

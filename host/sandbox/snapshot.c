@@ -25,15 +25,26 @@ static void add_stretch(Writer *writer, const char *memory, size_t address, uint
   writer->end = address + size;
 }
 
-void snapshot_take(Text *out, Memory memory) {
+static bool is_untouched(Memory memory, Memory image, size_t block) {
   static const char zeroes[BLOCK];
+  return memcmp(memory.data + block, block < image.size ? image.data + block : zeroes, BLOCK) == 0;
+}
+
+bool snapshot_copy(Instance *instance, Memory memory) {
+  if (!instance_grow(instance, memory.size)) return false;
+  Memory image = engine_image(), copy = instance_memory(instance);
+  for (size_t block = AMLA_STACK_SIZE; block < memory.size; block += BLOCK)
+    if (!is_untouched(memory, image, block)) memcpy(copy.data + block, memory.data + block, BLOCK);
+  return true;
+}
+
+void snapshot_take(Text *out, Memory memory) {
   Memory image = engine_image();
   Writer writer = {out};
   text_u32(out, (uint32_t)(memory.size / WASM_PAGE));
   text_reserve(out, memory.size - image.size);
   for (size_t block = AMLA_STACK_SIZE; block < memory.size; block += BLOCK) {
-    if (memcmp(memory.data + block, block < image.size ? image.data + block : zeroes, BLOCK) == 0)
-      continue;
+    if (is_untouched(memory, image, block)) continue;
     if (block >= image.size) add_stretch(&writer, memory.data, block, BLOCK);
     for (size_t line = block; line < MIN(block + BLOCK, image.size); line += LINE)
       if (memcmp(memory.data + line, image.data + line, LINE) != 0)

@@ -7,3 +7,5 @@
 void snapshot_take(Text *out, Memory memory);
 // `instance` is new. False if the snapshot is damaged or does not fit.
 bool snapshot_restore(Instance *instance, AmlaBytes snapshot);
+// Both at once, with nothing in between.
+bool snapshot_copy(Instance *instance, Memory memory);

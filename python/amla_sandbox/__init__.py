@@ -6,6 +6,7 @@ from .result import (
     CapabilityError,
     ExecutionError,
     ExecutionResult,
+    LostStateWarning,
     Request,
     SandboxError,
     ToolError,
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from .audit import AuditEntry, AuditLog, verify_audit_log
     from .capabilities import Constraint, ConstraintSet, Decision, MethodCapability, Param
     from .ledger import Ledger, SQLiteLedger
+    from .mounts import Change
     from .policy import Policy
+    from .recordings import Replay, ReplayError, ReplayEvent, replay
     from .tokens import Authority, Token, revoke
     from .tools import Tool
 else:
@@ -31,6 +34,8 @@ else:
         "agent_tool": ["SandboxTool", "create_bash_tool", "create_sandbox_tool"],
         "audit": ["AuditEntry", "AuditLog", "verify_audit_log"],
         "ledger": ["Ledger", "SQLiteLedger"],
+        "mounts": ["Change"],
+        "recordings": ["Replay", "ReplayError", "ReplayEvent", "replay"],
         "policy": ["Policy"],
         "tokens": ["Authority", "Token", "revoke"],
         "capabilities": ["Constraint", "ConstraintSet", "Decision", "MethodCapability", "Param"],
@@ -54,6 +59,7 @@ __all__ = [
     "AuditLog",
     "Authority",
     "CapabilityError",
+    "Change",
     "Constraint",
     "ConstraintSet",
     "Decision",
@@ -61,9 +67,13 @@ __all__ = [
     "ExecutionResult",
     "Ledger",
     "Limits",
+    "LostStateWarning",
     "MethodCapability",
     "Param",
     "Policy",
+    "Replay",
+    "ReplayError",
+    "ReplayEvent",
     "Request",
     "SQLiteLedger",
     "Sandbox",
@@ -75,6 +85,7 @@ __all__ = [
     "create_bash_tool",
     "create_sandbox_tool",
     "precompile_module",
+    "replay",
     "revoke",
     "verify_audit_log",
 ]

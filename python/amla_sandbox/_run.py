@@ -44,10 +44,12 @@ class Run:
         self.setup = sandbox._setup
         self.by_hand = by_hand
         self.background: Background | None = None
-        self.converted: dict[int, dict[str, Any]] = {}
+        self.converted: dict[int, dict[str, Any] | None] = {}
         self.undecided: dict[int, Request] = {}
         self.unsent: list[Request] = []
         self.unanswered: dict[int, Request] = {}
+        # Calls that had been handed out before a load, and that `resume` may answer at once.
+        self.inherited: dict[int, Request] = {}
         self.ended = False
 
     def waiter(self) -> "Background":
@@ -80,6 +82,19 @@ class Run:
             else:
                 self.ended = kind == DONE
                 return None
+
+    def claim(self, request: Request | None) -> Request | None:
+        """Takes a request, by default the latest, off those that wait for an answer."""
+        if self.inherited:
+            waiting = {event[1] for event, _ in self.core.waiting() or ()}
+            self.inherited = {id: r for id, r in self.inherited.items() if id in waiting}
+        request = request or next(reversed((self.unanswered or self.inherited).values()), None)
+        if request is None:
+            return None
+        if inherited := self.inherited.pop(request.id, None):
+            self.unsent = [other for other in self.unsent if other.id != request.id]
+            self.undecided.pop(request.id, None)
+        return self.unanswered.pop(request.id, inherited)
 
     def result(self) -> ExecutionResult:
         result = ExecutionResult(*self.core.result())
@@ -122,7 +137,12 @@ class Run:
         setup = self.setup
         value: object
         if self.converted:
-            params = self.converted.pop(id, params)
+            arguments = self.converted.pop(id, params)
+            if arguments is None:
+                why = f"{method} was not called: it no longer takes the arguments as approved"
+                self.core.fail(id, BAD_ARGUMENTS, why)
+                return
+            params = arguments
         try:
             if setup.tool_threads:
                 value = self.waiter().in_thread(setup, lambda: setup.call(function, method, params))

@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from .tools.toolset import Tools, Toolset
 
 
+def lasting(option: "Any") -> "Any":
+    """An option as it is now: a pickle must not find an iterator spent, or a list changed."""
+    if type(option) is list or hasattr(option, "__next__"):
+        return tuple(option)
+    return option.copy() if type(option) is dict else option
+
+
 def _encode_env(env: "Mapping[str, str]") -> str:
     for name, value in env.items():
         if not isinstance(name, str) or not isinstance(value, str):
@@ -49,6 +56,11 @@ class Setup:
     functions: "tuple[Callable[..., Any] | None, ...]" = ()
     native_tools: "_native.Tools | None" = None
     grant: "_native.Grant | None" = None
+    mounts: "_native.Mounts | None" = None
+    record = False
+    # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
+    options: "dict[str, Any]"
+    delegations: "tuple[Iterable[MethodCapability], ...]" = ()
     _pool: "Executor | None" = None
 
     def __init__(
@@ -112,7 +124,10 @@ class Setup:
 
     def for_delegate(self, capabilities: "Iterable[MethodCapability]") -> "Setup":
         child = object.__new__(Setup)
-        vars(child).update(vars(self), env=None)
+        capabilities = lasting(capabilities)
+        vars(child).update(vars(self), env=None, mounts=None)
+        child.options = {**self.options, "env": None, "mounts": None}
+        child.delegations += (capabilities,)
         child.narrow(capabilities)
         return child
 
@@ -127,8 +142,9 @@ class Setup:
             self.ledger,
             self.audit,
             self.approve is not None,
-            False,
+            self.record,
             self.env,
+            self.mounts,
             plain,
         )
 

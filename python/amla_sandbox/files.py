@@ -2,11 +2,16 @@
 
 import os
 import stat
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ._native import Core
 
-_WRITE, _READ, _LIST, _STAT, _MKDIR, _REMOVE = range(6, 12)
+if TYPE_CHECKING:
+    from .mounts import Change
+
+    _Changes = list[Change]
+
+_WRITE, _READ, _LIST, _STAT, _MKDIR, _REMOVE, _CHANGES = range(6, 13)
 _Path = str | os.PathLike[str]
 _Names = list[str]
 
@@ -70,3 +75,22 @@ class FileSystem:
     def remove(self, path: _Path, *, recursive: bool = False) -> None:
         """Remove a file, a link or an empty folder; with `recursive`, any folder."""
         self._send(_REMOVE, path, int(recursive).to_bytes(4, "little"))
+
+    def changes(self, path: _Path = "/workspace") -> "_Changes":
+        """What differs under `path` from the mounts, by path. Outside them, all is "added"."""
+        from .mounts import absolute, read_changes
+
+        return read_changes(self._send(_CHANGES, absolute(path)))
+
+    def export_changes(self, folder: _Path, path: _Path = "/workspace") -> "_Changes":
+        """Copy what was added or modified under `path` into a new or empty folder of the host.
+
+        Returns all the changes, since deletions leave nothing to copy.
+        """
+        from pathlib import Path
+
+        from .mounts import absolute, write_changes
+
+        changes = self.changes(path)
+        write_changes(changes, absolute(path), Path(folder), self.read)
+        return changes

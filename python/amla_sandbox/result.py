@@ -112,6 +112,10 @@ class ToolError(SandboxError):
     """Raise this in a tool to show the script your text. Other exceptions show only a type."""
 
 
+class LostStateWarning(UserWarning):
+    """Something could not be carried into a loaded sandbox, or into an export."""
+
+
 class Pause:
     """The type of PAUSE."""
 

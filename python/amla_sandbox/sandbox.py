@@ -3,7 +3,7 @@
 from _contextvars import ContextVar
 
 from ._run import Run, plain
-from ._setup import Setup
+from ._setup import Setup, lasting
 from ._turns import Turns
 from .limits import Limits
 from .result import CapabilityError, ExecutionError, ExecutionResult, Request
@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Self
 
+    from ._native import Core
     from .audit import AuditEntry
     from .capabilities import Decision, MethodCapability
     from .files import FileSystem
     from .ledger import Ledger
+    from .mounts import Mounts
     from .tokens import Token
     from .tools.toolset import Tools, Toolset
 
@@ -62,7 +64,12 @@ class Sandbox:
     ledger: where budgets are counted; by default in this process's memory.
     audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
     redact: the parameters whose values the audit trail leaves out.
+    mounts: host folders to read, by where they appear. Changes stay in the sandbox.
+    record: keep every input, for `recording`.
     """
+
+    lost: tuple[str, ...] = ()
+    """What `load` could not carry over."""
 
     def __init__(
         self,
@@ -80,7 +87,13 @@ class Sandbox:
         audit_path: "str | PathLike[str] | None" = None,
         on_audit: "Callable[[AuditEntry], object] | None" = None,
         redact: "Iterable[str]" = (),
+        mounts: "Mounts | None" = None,
+        record: bool = False,
     ) -> None:
+        tools, capabilities = lasting(tools), lasting(capabilities)
+        trusted_authorities, redact = lasting(trusted_authorities), lasting(redact)
+        options = dict(locals())
+        del options["self"]
         setup = Setup(
             *(tools, capabilities, tool_handler, limits, env, approve, tool_threads),
             pca=pca,
@@ -90,11 +103,16 @@ class Sandbox:
             on_audit=on_audit,
             redact=redact,
         )
+        setup.options, setup.record = options, record
+        if mounts:
+            from .mounts import open_mounts
+
+            setup.mounts = open_mounts(mounts)
         self._open(setup)
 
-    def _open(self, setup: Setup) -> "Self":
+    def _open(self, setup: Setup, core: "Core | None" = None) -> "Self":
         self._setup = setup
-        self._core = setup.new_core()
+        self._core = core or setup.new_core()
         self._turns = Turns()
         self._run: Run | None = None
         self._result: ExecutionResult | None = None
@@ -289,9 +307,8 @@ class Sandbox:
     def resume(self, result: object, request: Request | None = None) -> None:
         """Answer a request, by default the latest. An exception as the result fails the call."""
         run = self._run
-        if run and request is None:
-            request = next(reversed(run.unanswered.values()), None)
-        if not run or not request or not run.unanswered.pop(request.id, None):
+        request = run.claim(request) if run else None
+        if not run or not request:
             raise RuntimeError("no such request is waiting for an answer")
         run.answer(request.id, request.method, result)
 
@@ -301,6 +318,49 @@ class Sandbox:
         if self._run and not self._run.unanswered:
             self.has_work()
         return self._result
+
+    # Copies and recordings
+
+    def fork(self) -> "Sandbox":
+        """An exact and independent copy, also of a run in progress. Budgets stay shared."""
+        from ._state import fork
+
+        return fork(self)
+
+    def save(self) -> bytes:
+        """Files, variables, the latest result and any waiting run, for `load`. No options."""
+        from ._state import save
+
+        return save(self)
+
+    @classmethod
+    def load(cls, data: bytes, **options: "Any") -> "Self":
+        """Open what `save` gave. Tools, authority, mounts and limits come from the options."""
+        from ._state import load
+
+        sandbox = cls(**options)
+        load(sandbox, data)
+        return sandbox
+
+    def recording(self, path: "str | PathLike[str] | None" = None) -> bytes:
+        """Every input so far, for `replay`. A file at `path` is written for its owner alone."""
+        data = self._core.recording()
+        if path is not None:
+            from .recordings import write_privately
+
+            write_privately(path, data)
+        return data
+
+    def __copy__(self) -> "Sandbox":
+        return self.fork()
+
+    def __deepcopy__(self, memo: object) -> "Sandbox":
+        return self.fork()
+
+    def __reduce__(self) -> "tuple[Any, ...]":
+        from ._state import unpickle
+
+        return unpickle, (type(self), self.save(), self._setup.options, self._setup.delegations)
 
     # The rest
 

@@ -69,25 +69,32 @@ static int convert_limits(PyObject *tuple, void *out) {
                           &limits->tool_calls, &limits->arguments, &limits->recording);
 }
 
+Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback) {
+  Core *core = (Core *)PyType_GenericAlloc(type, 0);
+  if (!core) return NULL;
+  core->lock = must(PyThread_allocate_lock());
+  core->kept = Py_NewRef(kept);
+  core->fallback = fallback;
+  return core;
+}
+
 static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
   (void)keywords;
   AmlaOptions options = {.poll = poll_signals, .output = pass_output};
-  PyObject *tools, *grant, *ledger, *audit, *fallback;
+  PyObject *tools, *grant, *ledger, *audit, *mounts, *fallback;
   int has_handler, needs_approval, record;
-  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&O", convert_limits, &options.limits, &tools,
+  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO", convert_limits, &options.limits, &tools,
                         &has_handler, &grant, &ledger, &audit, &needs_approval, &record,
-                        convert_bytes, &options.env, &fallback) ||
+                        convert_bytes, &options.env, &mounts, &fallback) ||
+      !capsule_pointer(mounts, MOUNTS_CAPSULE, (void **)&options.mounts) ||
       !capsule_pointer(tools, TOOLS_CAPSULE, (void **)&options.tools) ||
       !capsule_pointer(grant, GRANT_CAPSULE, (void **)&options.grant) ||
       !capsule_pointer(audit, AUDIT_CAPSULE, (void **)&options.audit))
     return NULL;
-  Core *core = (Core *)PyType_GenericAlloc(type, 0);
+  Core *core = core_allocate(type, arguments, fallback);
   if (!core) return NULL;
-  core->lock = must(PyThread_allocate_lock());
-  core->kept = Py_NewRef(arguments);
-  core->fallback = fallback;
-  core->ledger = ledger_adapt(ledger);
-  options.ledger = ledger == Py_None ? NULL : &core->ledger;
+  AmlaLedger adapted = ledger_adapt(ledger);
+  options.ledger = ledger == Py_None ? NULL : &adapted;
   options.has_handler = has_handler;
   options.needs_approval = needs_approval;
   options.record = record;
@@ -156,7 +163,7 @@ static PyObject *core_start(Core *core, PyObject *arguments) {
   return core_leave(core, started ? Py_NewRef(Py_None) : raise_error(&error));
 }
 
-static PyObject *describe_event(const AmlaEvent *event) {
+PyObject *core_describe_event(const AmlaEvent *event) {
   bool is_about_call = event->method != NULL;
   PyObject *tuple = PyTuple_New(5);
   PyObject *items[] = {
@@ -179,7 +186,7 @@ static PyObject *core_next(Core *core, PyObject *unused) {
   for (;;) {
     AmlaEvent event = amla_next(core->sandbox);
     core_return(core);
-    PyObject *described = describe_event(&event);
+    PyObject *described = core_describe_event(&event);
     if (described || !event.method || !PyErr_ExceptionMatches(PyExc_ValueError))
       return core_leave(core, described);
     // Python refuses an integer of thousands of digits, and the fault is the script's.
@@ -289,13 +296,14 @@ static PyObject *core_describe(Core *core, PyObject *arguments) {
 
 #define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
 
-static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),    METHOD(watch, METH_O),
-                                METHOD(next, METH_NOARGS),      METHOD(answer, METH_FASTCALL),
-                                METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
-                                METHOD(decide, METH_VARARGS),   METHOD(result, METH_NOARGS),
-                                METHOD(file, METH_VARARGS),     METHOD(check, METH_VARARGS),
-                                METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
-                                METHOD(close, METH_NOARGS),     {0}};
+static PyMethodDef methods[] = {
+    METHOD(start, METH_VARARGS),   METHOD(watch, METH_O),          METHOD(next, METH_NOARGS),
+    METHOD(answer, METH_FASTCALL), METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
+    METHOD(decide, METH_VARARGS),  METHOD(result, METH_NOARGS),    METHOD(file, METH_VARARGS),
+    METHOD(check, METH_VARARGS),   METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
+    METHOD(close, METH_NOARGS),    METHOD(fork, METH_NOARGS),      METHOD(save, METH_O),
+    METHOD(load, METH_VARARGS),    METHOD(waiting, METH_NOARGS),   METHOD(recording, METH_NOARGS),
+    METHOD(open_replay, METH_O),   METHOD(seek, METH_O),           {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},
                               {Py_tp_dealloc, (void *)core_dealloc},

@@ -5,8 +5,7 @@
 
 typedef struct {
   PyObject_HEAD AmlaSandbox *sandbox; // NULL once closed
-  AmlaLedger ledger;
-  PyObject *kept; // what the sandbox's pointers lead to
+  PyObject *kept;                     // what the sandbox's pointers lead to
   PyObject *fallback, *on_output;
   PyThread_type_lock lock;
   unsigned long owner; // the thread that holds `lock`, or 0
@@ -20,3 +19,16 @@ bool core_enter(Core *core);
 void core_return(Core *core);
 // Lets go of the sandbox, and returns `result`, or NULL for an exception from a callback.
 PyObject *core_leave(Core *core, PyObject *result);
+
+// It has no sandbox yet. `kept` holds `fallback`.
+Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback);
+PyObject *core_describe_event(const AmlaEvent *event);
+
+// core_state.c
+PyObject *core_fork(Core *core, PyObject *unused);
+PyObject *core_save(Core *core, PyObject *note_object);
+PyObject *core_load(Core *core, PyObject *arguments);
+PyObject *core_waiting(Core *core, PyObject *unused);
+PyObject *core_recording(Core *core, PyObject *unused);
+PyObject *core_open_replay(Core *core, PyObject *data);
+PyObject *core_seek(Core *core, PyObject *number);

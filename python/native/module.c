@@ -132,9 +132,13 @@ static PyObject *read_audit(PyObject *module, PyObject *capsule) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},       {"dumps", dumps, METH_VARARGS},
-    {"new_tools", new_tools, METH_O},   {"new_audit", new_audit, METH_VARARGS},
-    {"read_audit", read_audit, METH_O}, {0},
+    {"init", init, METH_VARARGS},
+    {"dumps", dumps, METH_VARARGS},
+    {"new_tools", new_tools, METH_O},
+    {"new_audit", new_audit, METH_VARARGS},
+    {"read_audit", read_audit, METH_O},
+    {"open_mounts", open_mounts, METH_O},
+    {0},
 };
 
 PyMODINIT_FUNC PyInit__native(void) {

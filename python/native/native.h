@@ -10,6 +10,7 @@
 #define TOOLS_CAPSULE "amla.tools"
 #define GRANT_CAPSULE "amla.grant"
 #define AUDIT_CAPSULE "amla.audit"
+#define MOUNTS_CAPSULE "amla.mounts"
 
 // Sets the exception, and returns NULL.
 PyObject *raise_error(const AmlaError *error);
@@ -28,6 +29,8 @@ PyObject *decode_json(AmlaBytes text);
 
 // Adapts an object with begin, get, set and end methods. The caller keeps the object alive.
 AmlaLedger ledger_adapt(PyObject *object);
+
+PyObject *open_mounts(PyObject *module, PyObject *data);
 
 extern PyType_Spec core_spec;
 extern PyMethodDef authority_functions[];

@@ -55,6 +55,12 @@ void amla_host_random(void *data, uint32_t size) {
   if (getrandom(data, size, 0) < 0) abort();
 }
 
+// NOLINTNEXTLINE(readability-non-const-parameter): abi.h declares it
+int32_t amla_host_mount(const char *question, uint32_t size, char *answer, uint32_t room) {
+  (void)question, (void)size, (void)answer, (void)room;
+  return -ERR_NOENT;
+}
+
 void amla_host_abort(uint32_t reason) {
   if (reason != AMLA_ABORT_MEMORY) abort();
   (void)fputs("amla: memory limit reached\n", stderr);

@@ -1,0 +1,115 @@
+#include "vfs/mount.h"
+
+#include "lib/wire.h"
+#include "lib/work.h"
+
+enum { ANSWER_ROOM = 32 << 10 };
+
+Map mount_seen;
+
+const char *mount_remember(Str path, uint32_t st_mode) {
+  MapEntry *entry = map_put(&sandbox_heap, &mount_seen, path);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the values are numbers
+  entry->value = (void *)(((uintptr_t)entry->value & MOUNT_POINT) | st_mode);
+  return entry->key;
+}
+
+// Appends the answer, if it fits in `room`. `size` is its size either way.
+static Err ask(AmlaMountQuestion kind, const Node *node, uint64_t offset, size_t room, Slice *out,
+               size_t *size) {
+  Buf question = {.heap = &sandbox_heap};
+  wire_u32(&question, kind);
+  wire_u64(&question, offset);
+  buf_text(&question, node->origin);
+  char *answer = slice_extend(out, room);
+  int32_t result = amla_host_mount(question.data, (uint32_t)question.len, answer, (uint32_t)room);
+  buf_free(&question);
+  *size = result < 0 ? 0 : (size_t)result;
+  size_t unused = *size <= room ? room - *size : room;
+  out->len -= unused;
+  out->blob->used -= unused;
+  work.left -= (int32_t)MIN(1000 + *size / 64, 1u << 20);
+  return result < 0 ? (Err)-result : ERR_NONE;
+}
+
+static Err ask_for_entries(AmlaMountQuestion kind, const Node *node, Slice *entries) {
+  for (size_t room = ANSWER_ROOM, size;; room = size + size / 8) {
+    Err err = ask(kind, node, 0, room, entries, &size);
+    if (err || size <= room) return err;
+  }
+}
+
+static void add_entry(Node *folder, Fields *entries, Buf *path) {
+  uint32_t st_mode = fields_u32(entries);
+  uint64_t size = fields_u64(entries);
+  Time mtime = (Time)fields_u64(entries);
+  Str name = wire_read_bytes(entries);
+  Str target = wire_read_bytes(entries);
+  // What the sandbox has already lies on top.
+  if (!node_could_be(st_mode >> 12, name) || map_get(&folder->entries, name)) return;
+  Node *node = node_new(st_mode >> 12, st_mode);
+  path->len = 0;
+  buf_text(path, folder->origin);
+  path_append(path, name);
+  node->origin = mount_remember(buf_view(path), node_st_mode(node));
+  node->origin_size = size;
+  node->atime = node->mtime = node->ctime = mtime;
+  node->writable = true;
+  if (node->type == NODE_LINK) {
+    slice_append(&node->contents, target);
+    vfs_quota.bytes += target.len;
+  }
+  node_add_name(folder, name, node);
+}
+
+Err mount_list(Node *folder) {
+  Slice answer = {0};
+  Err err = ask_for_entries(AMLA_MOUNT_LIST, folder, &answer);
+  Buf path = {.heap = &sandbox_heap};
+  for (Fields entries = {slice_view(answer).data, answer.len, false}; entries.size;)
+    add_entry(folder, &entries, &path);
+  if (!err) folder->origin = NULL;
+  buf_free(&path);
+  slice_release(&answer);
+  return err;
+}
+
+Err mount_refresh(Node *node) {
+  Slice answer = {0};
+  Err err = ask_for_entries(AMLA_MOUNT_STAT, node, &answer);
+  Fields entry = {slice_view(answer).data, answer.len, false};
+  fields_u32(&entry);
+  uint64_t size = fields_u64(&entry);
+  // A time that a script has set stays, unless the file is plainly another.
+  if (!err && size != node->origin_size) node->mtime = (Time)fields_u64(&entry);
+  if (!err) node->origin_size = size;
+  slice_release(&answer);
+  return err;
+}
+
+Err mount_read(const Node *node, uint64_t offset, uint64_t size, Slice *out) {
+  // One byte more than is expected shows where the end is. The file may have grown, though.
+  uint64_t expected = node->origin_size - MIN(offset, node->origin_size) + 1;
+  for (; size; expected = MAX(out->len, ANSWER_ROOM)) {
+    size_t room = size_of(MIN(size, expected)), got;
+    Err err = ask(AMLA_MOUNT_READ, node, offset, room, out, &got);
+    if (err || got != room) return err;
+    offset += got;
+    size -= got;
+  }
+  return ERR_NONE;
+}
+
+Err mount_folder(const Place *place, const char *path) {
+  Str whole = str_from(path);
+  if ((uintptr_t)map_get(&mount_seen, whole) & MOUNT_POINT) return ERR_NONE;
+  Node *folder;
+  Err err = vfs_mkdirs(place, path);
+  if (!err) err = node_find(place, path, true, &folder);
+  if (err || !folder->writable) return err ? err : ERR_ROFS;
+  folder->origin = mount_remember(whole, node_st_mode(folder) | MOUNT_POINT);
+  // The folders that were made on the way are not a script's doing.
+  for (Str above = path_folder(whole); above.len > 1; above = path_folder(above))
+    if (!map_get(&mount_seen, above)) mount_remember(above, NODE_FOLDER << 12 | 0755);
+  return ERR_NONE;
+}

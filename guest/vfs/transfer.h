@@ -1,0 +1,9 @@
+// The writable files as records that any build can read. docs/formats.md describes them.
+#pragma once
+
+#include "vfs/vfs.h"
+
+// Writes the records to the host's output.
+void vfs_export(void);
+// Adds whole records to a tree that nothing else has changed. An empty batch ends the import.
+Err vfs_import(Slice batch);

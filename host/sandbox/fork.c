@@ -1,0 +1,40 @@
+// Forks: a second sandbox in the same state, with the same authority and audit trail.
+#include "sandbox/sandbox.h"
+
+static void copy_run(AmlaSandbox *fork, AmlaSandbox *original) {
+  Text text = {0};
+  result_write(&text, original);
+  result_read(fork, text_view(&text));
+  if (original->run.active) {
+    text.size = 0;
+    waiting_write(&text, original);
+    if (!waiting_read(fork, text_view(&text), true)) run_stop(fork, AMLA_LIMIT_DIVERGED);
+    fork->run.output_is_full = original->run.output_is_full;
+    machine_send(&fork->machine, AMLA_MSG_RESEED, NULL, 0, &(Reply){0});
+  }
+  text_free(&text);
+}
+
+AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error) {
+  if (!sandbox_settle(sandbox, error)) return NULL;
+  AmlaOptions options = sandbox->options;
+  options.context = context;
+  options.ledger = &sandbox->ledger;
+  options.audit = sandbox->audit;
+  AmlaSandbox *fork = amla_sandbox_new(&options, error);
+  if (!fork) return NULL;
+  if (!machine_copy(&fork->machine, &sandbox->machine)) {
+    amla_sandbox_free(fork);
+    fail(error, AMLA_ERROR_ENGINE, "there is not enough memory for a fork");
+    return NULL;
+  }
+  fork->configuration.size = 0;
+  text_bytes(&fork->configuration, text_view(&sandbox->configuration));
+  fork->is_configured = sandbox->is_configured;
+  text_bytes(&fork->inherited, text_view(&sandbox->inherited));
+  copy_run(fork, sandbox);
+  text_put(&fork->scratch, "\"parent\":");
+  text_bytes(&fork->scratch, text_view(&sandbox->label));
+  sandbox_audit(fork, "fork");
+  return fork;
+}
