@@ -52,6 +52,9 @@ typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT } AmlaPart
 
 typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;
 
+// A read-only mount that every sandbox has: the declarations of the tools that it may call.
+#define AMLA_TOOLS_FOLDER "/tools"
+
 // A question about a mount is u32 AmlaMountQuestion, u64 offset, rest absolute path. An entry is
 // u32 st_mode, u64 size, u64 mtime in microseconds, bytes name, bytes link's target.
 typedef enum {

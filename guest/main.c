@@ -26,6 +26,7 @@ void amla_boot(void) {
   (void)setlocale(LC_CTYPE, "C.UTF-8");
   settings.env = env_create(default_env, COUNT_OF(default_env));
   vfs_boot();
+  mount_tools();
   for (const Command *const *command = all_commands; *command; command++)
     vfs_install_command((*command)->name, *command);
   js_boot();
@@ -60,6 +61,7 @@ static void configure(Fields *fields) {
   if (env.len || settings.version) configure_env(env);
   slice_release(&settings.tools);
   settings.tools = slice_part(inbox, wire_rest(fields));
+  if (settings.version) mount_tools();
   settings.version++;
 }
 

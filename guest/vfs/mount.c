@@ -6,6 +6,8 @@
 enum { ANSWER_ROOM = 32 << 10 };
 
 Map mount_seen;
+// The origins under AMLA_TOOLS_FOLDER, which are neither compared nor saved.
+static Map read_only_seen;
 
 const char *mount_remember(Str path, uint32_t st_mode) {
   MapEntry *entry = map_put(&sandbox_heap, &mount_seen, path);
@@ -51,10 +53,11 @@ static void add_entry(Node *folder, Fields *entries, Buf *path) {
   path->len = 0;
   buf_text(path, folder->origin);
   path_append(path, name);
-  node->origin = mount_remember(buf_view(path), node_st_mode(node));
+  node->origin = folder->writable ? mount_remember(buf_view(path), node_st_mode(node))
+                                  : map_put(&sandbox_heap, &read_only_seen, buf_view(path))->key;
   node->origin_size = size;
   node->atime = node->mtime = node->ctime = mtime;
-  node->writable = true;
+  node->writable = folder->writable;
   if (node->type == NODE_LINK) {
     slice_append(&node->contents, target);
     vfs_quota.bytes += target.len;
@@ -98,6 +101,20 @@ Err mount_read(const Node *node, uint64_t offset, uint64_t size, Slice *out) {
     size -= got;
   }
   return ERR_NONE;
+}
+
+void mount_tools(void) {
+  Str name = str_drop(STR(AMLA_TOOLS_FOLDER), 1);
+  Node *folder = map_get(&vfs_root->entries, name);
+  if (!folder) node_add_name(vfs_root, name, folder = node_new(NODE_FOLDER, 0755));
+  MAP_EACH (entry, &folder->entries) {
+    Node *file = node_hold(entry->value);
+    file->names--;
+    node_release(file);
+  }
+  map_free(&sandbox_heap, &folder->entries);
+  folder->entries = (Map){0};
+  folder->origin = AMLA_TOOLS_FOLDER;
 }
 
 Err mount_folder(const Place *place, const char *path) {

@@ -16,6 +16,8 @@ static inline uint32_t node_st_mode(const Node *node) { return node->type << 12 
 // Returns the map's own copy of the path.
 const char *mount_remember(Str path, uint32_t st_mode);
 Err mount_folder(const Place *place, const char *path);
+// Makes AMLA_TOOLS_FOLDER, or forgets what has been listed in it.
+void mount_tools(void);
 
 Err mount_list(Node *folder);
 // Makes sure that the folder has its entries.

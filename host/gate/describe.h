@@ -6,7 +6,14 @@
 // See amla_describe. False, with a message, if there is no such tool.
 bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes query);
 
-// A JSON Schema as a TypeScript type. `indent` is below 0 for one line with no comments.
-void describe_type(Text *out, Json *root, Json *node, int indent);
+// Whether some call of the tool might be allowed. No other tool is ever described.
+bool describe_offers(const Gate *gate, const Tool *tool);
+void describe_declaration(Text *out, const Gate *gate, const Tool *tool);
+
+// A brief type is one short line, with "..." for what it leaves out.
+typedef enum { TYPE_BRIEF, TYPE_FULL } TypeStyle;
+
+// A JSON Schema as a TypeScript type.
+void describe_type(Text *out, Json *schema, TypeStyle style);
 // Others' text as one line of a comment, which it cannot break out of.
 void describe_text(Text *out, AmlaBytes text);

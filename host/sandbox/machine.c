@@ -1,5 +1,6 @@
 #include "sandbox/machine.h"
 
+#include "gate/declarations.h"
 #include "sandbox/snapshot.h"
 
 // A new base is taken when replaying would cost more than this, and more than a few copies.
@@ -104,7 +105,8 @@ static Fault ask_mount(Machine *machine, const uint32_t *arguments, uint64_t *re
   if (!question.data || !answer || room > INT32_MAX) return FAULT_CRASH;
   uint32_t hash = (uint32_t)bytes_hash(question, room);
   if (!machine->replayed) {
-    const AmlaMounts *mounts = machine->mounts;
+    bool is_declaration = machine->declarations.ask && declarations_own(question);
+    const AmlaMounts *mounts = is_declaration ? &machine->declarations : machine->mounts;
     uint32_t size =
         (uint32_t)(mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO);
     machine_note(machine, &(Event){EVENT_MOUNT, hash, size, {answer, size <= room ? size : 0}});

@@ -38,6 +38,7 @@ struct Machine {
   uint64_t memory_limit;
   Watcher watcher;
   const AmlaMounts *mounts; // or NULL
+  AmlaMounts declarations;  // answers about AMLA_TOOLS_FOLDER, if it has an `ask`
 
   Base *base;
   Text journal;

@@ -2,6 +2,7 @@
 #include "sandbox/sandbox.h"
 
 #include "gate/audit.h"
+#include "gate/declarations.h"
 #include "gate/describe.h"
 #include "sandbox/recording.h"
 
@@ -45,6 +46,7 @@ AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
   }
   sandbox->machine.keeps_all = options->record;
   sandbox->machine.mounts = options->mounts;
+  sandbox->machine.declarations = (AmlaMounts){&sandbox->gate, .ask = declarations_ask};
   sandbox->machine.watcher = run_watcher(sandbox);
   sandbox->options = *options;
   sandbox->options.env = (AmlaBytes){0};

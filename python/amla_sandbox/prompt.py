@@ -1,10 +1,14 @@
 """The system prompt."""
 
+import re
+from collections import Counter
+
 from .sandbox import Sandbox
 
 _LIST, _FULL = 0, 1
 _DECLARATIONS_SHOWN = 6000
 _LINES_SHOWN = 8000
+_INDEX_SHOWN = 1500
 
 _INTRODUCTION = """\
 You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; `help` \
@@ -24,19 +28,43 @@ A call outside a tool's limits fails with a CapabilityError. Do not try to get a
 """
 
 _SEARCHING = """
-There are {count} tools, too many to list. Find them, and read one's declaration before you call it:
+There are {count} tools, too many to describe here. Find them, and read one's declaration, which \
+has its limits, before you call it:
   JavaScript: console.log(await searchTools("words")); console.log(await describeTool("NAME"));
-  bash: tool --search words; tool NAME --help
+  bash: tool --search words; tool NAME --help    (or grep /tools/*.d.ts)
+{index}
 """
 
 
+def _index(names: list[str]) -> str:
+    """Something to search for: the names, or else how they start."""
+    listed = ", ".join(names)
+    if len(listed) <= _INDEX_SHOWN:
+        return f"Their names: {listed}"
+    starts = Counter(re.split(r"(?<=[^_])_|(?<=[a-z])(?=[A-Z])", name)[0] for name in names)
+    listed = ", ".join(f"{start} ({count})" for start, count in starts.most_common())
+    if len(listed) > _INDEX_SHOWN:
+        listed = listed[:_INDEX_SHOWN].rpartition(", ")[0] + ", ..."
+    return f"Their names start with: {listed}"
+
+
+def _searching(lines: str) -> str:
+    names = re.findall(r'^(?:callTool\(name: ")?(\w+)', lines, re.MULTILINE)
+    # Search finds only registered tools.
+    patterns = "".join(re.findall(r"^//.*\n", lines, re.MULTILINE))
+    if len(patterns) > _LINES_SHOWN:
+        patterns = "`tool --list` shows the patterns of the other methods that can be called.\n"
+    return (_SEARCHING.format(count=len(names), index=_index(names)) if names else "") + patterns
+
+
 def system_prompt(sandbox: Sandbox) -> str:
+    """Whole declarations for a few tools, a line each for dozens, and search for more."""
     introduction = _INTRODUCTION.format(timeout=sandbox.limits.timeout)
     lines = sandbox._core.describe(_LIST, "")
     if not lines:
         return introduction
     if len(lines) > _LINES_SHOWN:
-        return introduction + _CALLING + _SEARCHING.format(count=lines.count("\n"))
+        return introduction + _CALLING + _searching(lines)
     declarations = sandbox._core.describe(_FULL, "")
     if len(declarations) <= _DECLARATIONS_SHOWN:
         return f"{introduction}{_CALLING}\nTools:\n{declarations}"

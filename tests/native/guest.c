@@ -58,7 +58,7 @@ void amla_host_random(void *data, uint32_t size) {
 // NOLINTNEXTLINE(readability-non-const-parameter): abi.h declares it
 int32_t amla_host_mount(const char *question, uint32_t size, char *answer, uint32_t room) {
   (void)question, (void)size, (void)answer, (void)room;
-  return -ERR_NOENT;
+  return 0; // the only mount is the folder of tools, which is empty
 }
 
 void amla_host_abort(uint32_t reason) {
