@@ -1,5 +1,19 @@
 """Tools: the functions that scripts can call."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from .definition import Tool
 
-__all__ = ["Tool"]
+if TYPE_CHECKING:
+    from .mcp import from_mcp
+else:
+    _MODULES = {"from_mcp": ".mcp"}
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_MODULES[name], __name__), name)
+
+
+__all__ = ["Tool", "from_mcp"]

@@ -1,0 +1,82 @@
+"""amla run"""
+
+import contextlib
+import os
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ..result import ExecutionResult
+from .options import add_sandbox_options, open_sandbox
+from .terminal import run_attached
+
+LANGUAGES = ["shell", "bash", "sh", "javascript", "js", "typescript", "ts"]
+_BY_EXTENSION = dict.fromkeys((".sh", ".bash"), "shell")
+_BY_EXTENSION |= dict.fromkeys((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"), "javascript")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    script = parser.add_mutually_exclusive_group(required=True)
+    script.add_argument("file", nargs="?", metavar="FILE", help="the script, or - for stdin")
+    script.add_argument("-c", "--code", help="the script itself")
+    add = parser.add_argument
+    add(
+        "-l",
+        "--language",
+        choices=LANGUAGES,
+        metavar="NAME",
+        help="shell or javascript; by default the file's extension decides, or else the text",
+    )
+    add("-n", "--no-stdin", action="store_true", help="do not read standard input")
+    add("--json", action="store_true", help="print the result as one JSON object")
+    add_sandbox_options(parser)
+
+
+def _read_script(path: str) -> str:
+    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        data = file.read()
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"{path}: line {line} is not UTF-8; save the script as UTF-8") from None
+
+
+def _read_stdin(most: int) -> bytes | None:
+    if sys.stdin is None or sys.stdin.isatty():
+        return None
+    data = bytearray()
+    while block := os.read(sys.stdin.fileno(), 1 << 20):
+        data += block
+        if len(data) > most:
+            raise ValueError(f"standard input is larger than the memory limit of {most} bytes")
+    return bytes(data)
+
+
+def result_as_data(result: ExecutionResult) -> dict[str, object]:
+    import base64
+
+    names = ("stdout", "stderr", "exit_code", "success", "limit", "denied", "rolled_back")
+    fields = {name: getattr(result, name) for name in names}
+    if result.stdout.encode() != result.stdout_bytes:
+        fields["stdout_base64"] = base64.b64encode(result.stdout_bytes).decode()
+    return fields
+
+
+def main(options: Namespace) -> int:
+    code, language = options.code, options.language
+    if code is None:
+        code = _read_script(options.file)
+        language = language or _BY_EXTENSION.get(os.path.splitext(options.file)[1].lower())
+    elif any("\udc80" <= character <= "\udcff" for character in code):
+        raise ValueError("the script is not UTF-8")
+    with open_sandbox(options) as sandbox:
+        has_stdin = not options.no_stdin and options.file != "-"
+        stdin = _read_stdin(sandbox.limits.memory) if has_stdin else None
+        if not options.json:
+            return run_attached(sandbox, code, language, stdin).exit_code
+        with contextlib.redirect_stdout(sys.stderr):
+            result = sandbox.run(code, language, stdin=stdin)
+        from json import dumps
+
+        print(dumps(result_as_data(result)))
+        return result.exit_code

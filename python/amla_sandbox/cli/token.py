@@ -1,0 +1,173 @@
+"""amla token"""
+
+import json
+import os
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from ..ledger import SQLiteLedger
+from ..policy import Policy
+from ..tokens import Authority, Token, revoke
+from .private import private
+from .values import duration, one_line
+
+
+def read_token(path: str) -> Token:
+    """From a token's text or its bytes."""
+    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    try:
+        is_text = re.fullmatch(rb"\s*[\w=-]+\s*", data)
+        return Token.from_text(data.decode()) if is_text else Token.from_bytes(data)
+    except ValueError as error:
+        raise ValueError(f"{path} is not a valid token: {error}") from None
+
+
+def read_public_key(text: str) -> bytes:
+    """From its digits, or a file that holds them."""
+    digits = Path(text).read_text("latin-1").strip() if os.path.isfile(text) else text
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
+        raise ValueError(f"{text} is not a public key: 64 hexadecimal digits, or a file of them")
+    return bytes.fromhex(digits)
+
+
+def _read_authority(path: str) -> Authority:
+    try:
+        return Authority.from_bytes(Path(path).read_bytes())
+    except ValueError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def _create(path: str, secret: bytes) -> None:
+    """Never over another file: that could be a key, or readable by others."""
+    with open(path, "xb", opener=private) as file:
+        file.write(secret)
+
+
+def _emit(token: Token, path: str | None) -> None:
+    if path is None:
+        print(token.to_text())
+    else:
+        _create(path, f"{token.to_text()}\n".encode())
+
+
+def _keygen(options: Namespace) -> None:
+    authority = Authority.generate()
+    _create(options.key, authority.to_bytes())
+    print(authority.public_key.hex())
+
+
+def _public(options: Namespace) -> None:
+    print(_read_authority(options.key).public_key.hex())
+
+
+def _issue(options: Namespace) -> None:
+    token = _read_authority(options.key).issue(Policy.load(options.policy), options.expires_in)
+    _emit(token, options.output)
+
+
+def _attenuate(options: Namespace) -> None:
+    token = read_token(options.token).attenuate(Policy.load(options.policy), options.expires_in)
+    _emit(token, options.output)
+
+
+def _expiry(when: datetime | None) -> str:
+    if when is None:
+        return "no expiry"
+    return f"{'expired' if when <= datetime.now(UTC) else 'expires'} {when:%Y-%m-%d %H:%M:%SZ}"
+
+
+def _rule(data: Mapping[str, Any]) -> str:
+    for kind, word in (("all", " and "), ("any", " or ")):
+        if kind in data:
+            return f"({word.join(map(_rule, data[kind]))})"
+    value = json.dumps(data["value"], ensure_ascii=False) if "value" in data else ""
+    return f"{data['param']} {data['op']} {value}".rstrip()
+
+
+def _show(options: Namespace) -> None:
+    token = read_token(options.token)
+    if options.json:
+        links = [
+            {
+                "id": link.id,
+                "expires_at": link.expires_at and link.expires_at.isoformat(),
+                "capabilities": link.capabilities.to_data()["capabilities"],
+            }
+            for link in token.links
+        ]
+        print(json.dumps({"authority": token.authority.hex(), "links": links}))
+        return
+    print(f"authority {token.authority.hex()}, {_expiry(token.expires_at)}")
+    for link in token.links:
+        print(f"link {link.id}" + (f", {_expiry(link.expires_at)}" if link.expires_at else ""))
+        for capability in link.capabilities:
+            rules = [_rule(constraint.data) for constraint in capability.constraints]
+            if capability.max_calls is not None:
+                rules.append(f"at most {capability.max_calls} calls")
+            print(one_line(f"  {capability.method_pattern}  {', '.join(rules)}".rstrip()))
+
+
+def _verify(options: Namespace) -> int:
+    keys = [read_public_key(key) for key in options.trust]
+    token = read_token(options.token)
+    if token.authority not in keys:
+        print(f"not trusted: its authority is {token.authority.hex()}")
+        return 1
+    print(f"signed by a trusted authority; {_expiry(token.expires_at)}")
+    return int(token.expires_at is not None and token.expires_at <= datetime.now(UTC))
+
+
+def _revoke(options: Namespace) -> None:
+    is_id = re.fullmatch(r"[0-9a-f]{32}", options.token) and not os.path.exists(options.token)
+    id = options.token if is_id else read_token(options.token).id
+    # A mistyped path would make a new ledger, and revoke nothing.
+    os.stat(options.ledger)
+    revoke(id, SQLiteLedger(options.ledger))
+    print(f"revoked {id}")
+
+
+def _lifetime(text: str) -> float | None:
+    return None if text == "never" else duration(text)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+
+    def action(function: Callable[[Namespace], int | None], summary: str) -> Callable[..., object]:
+        inner = actions.add_parser(function.__name__[1:], help=summary, description=summary)
+        inner.set_defaults(action=function)
+        return inner.add_argument
+
+    def add_link_options(add: Callable[..., object], lifetime: str) -> None:
+        add("-p", "--policy", required=True, metavar="FILE", help="what it allows")
+        meaning = f"such as 10m, 2h, 7d or never ({lifetime})"
+        add("--expires-in", type=_lifetime, default=lifetime, metavar="DURATION", help=meaning)
+        add("-o", "--output", metavar="FILE", help="a new private file, in place of stdout")
+
+    token = {"metavar": "TOKEN", "help": "a token's file, or - for stdin"}
+    action(_keygen, "write a new private key, and print its public key")("key", metavar="FILE")
+    action(_public, "print a private key's public key")("key", metavar="FILE")
+    add = action(_issue, "sign a token")
+    add("-k", "--key", required=True, metavar="FILE", help="the private key")
+    add_link_options(add, "1h")
+    add = action(_attenuate, "make a token that allows only what both it and a policy do")
+    add("token", **token)
+    add_link_options(add, "never")
+    add = action(_show, "print what a token allows, and no secret")
+    add("token", **token)
+    add("--json", action="store_true")
+    add = action(_verify, "check a token's signatures, authority and expiry")
+    add("token", **token)
+    add("--trust", action="append", required=True, metavar="KEY", help="a public key")
+    add = action(_revoke, "deny a token, and all that derive from it, wherever a ledger is used")
+    add("token", metavar="TOKEN", help="a token's file, or a link's id")
+    add("--ledger", required=True, metavar="FILE")
+
+
+def main(options: Namespace) -> int:
+    return options.action(options) or 0

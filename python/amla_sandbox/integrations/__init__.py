@@ -1,0 +1,1 @@
+"""Adapters for other packages, each of which is an optional extra."""

@@ -1,0 +1,58 @@
+"""from_mcp with the caller's own session, which works with either SDK."""
+
+import asyncio
+import contextlib
+import sys
+from pathlib import Path
+
+import pytest
+
+from amla_sandbox import Sandbox
+from amla_sandbox.tools import from_mcp
+
+mcp = pytest.importorskip("mcp")
+SHOP = str(Path(__file__).with_name("shop_server.py"))
+
+
+@contextlib.asynccontextmanager
+async def shop_session():
+    server = mcp.StdioServerParameters(command=sys.executable, args=[SHOP])
+    async with mcp.stdio_client(server) as streams, mcp.ClientSession(*streams) as session:
+        await session.initialize()
+        yield session
+
+
+def test_a_session_from_its_loop_and_from_a_thread():
+    async def main():
+        async with shop_session() as session:
+            sandbox = Sandbox(tools=await from_mcp(session, prefix="shop"))
+            script = "tool shop.orders | jq -c 'map(.total)'; tool shop.fail"
+            result = await sandbox.arun(script)
+            assert result.stdout == "[1.5,3.0]\n" and "out of stock" in result.stderr
+
+            blocked = sandbox.run("tool shop.refund --amount 1")
+            assert "await sandbox.arun" in blocked.stderr
+            assert await asyncio.to_thread(sandbox.shell, "tool shop.refund --amount 2") == "[2]\n"
+            return sandbox
+
+    assert "session has ended" in asyncio.run(main()).run("tool shop.orders").stderr
+
+
+class Pages:
+    def __init__(self, following):
+        self.following = following
+
+    async def list_tools(self, *, params=None):
+        cursor = params.cursor if params else "first"
+        tools = [{"name": cursor, "inputSchema": {"type": "object"}}]
+        page = {"tools": tools, "nextCursor": self.following.get(cursor)}
+        return mcp.types.ListToolsResult.model_validate(page)
+
+    async def call_tool(self, name, arguments): ...
+
+
+def test_every_page_of_tools_is_read():
+    tools = asyncio.run(from_mcp(Pages({"first": "second", "second": "third"})))
+    assert [tool.name for tool in tools] == ["first", "second", "third"]
+    with pytest.raises(ValueError, match="never ends"):
+        asyncio.run(from_mcp(Pages({"first": "again", "again": "again"})))

@@ -1,0 +1,48 @@
+"""The parts of MCP support that need no SDK."""
+
+import json
+
+import pytest
+
+from amla_sandbox import Sandbox
+from amla_sandbox.tools import from_mcp
+from amla_sandbox.tools.mcp_config import read_servers
+
+SCHEMA = {"type": "object", "properties": {"zip": {"type": "string"}}, "required": ["zip"]}
+LISTED = {"tools": [{"name": n, "inputSchema": SCHEMA} for n in ("find-town", "météo now")]}
+
+
+def test_definitions_go_to_handlers_or_the_tool_handler():
+    tools = from_mcp(LISTED, prefix="geo", handlers={"météo now": lambda zip: f"rain in {zip}"})
+    sandbox = Sandbox(tools=tools, tool_handler=lambda method, params: [method, params])
+    assert sandbox.shell("tool geo.m_t_o_now --zip 02134") == '"rain in 02134"\n'
+    assert sandbox.shell("tool geo.find-town --zip 1") == '["geo.find-town",{"zip":"1"}]\n'
+    assert "'zip' is required" in sandbox.run("tool geo.find-town").stderr
+    with pytest.raises(ValueError, match="no such tools"):
+        from_mcp(LISTED, handlers={"typo": print})
+
+
+@pytest.mark.parametrize(
+    ("entry", "message"),
+    [
+        ({}, "either a `command` or a `url`"),
+        ("npx server", "must be an object"),
+        ({"command": "a", "args": "b"}, "`args` must be a list"),
+        ({"command": "a", "env": {"PORT": 80}}, "`env.PORT` must be text"),
+        ({"command": "a", "args": ["${NOT_SET_ANYWHERE}"]}, "NOT_SET_ANYWHERE is not set"),
+        ({"command": "a", "disabledTools": ["delete"]}, "disabledTools'] is not supported"),
+        ({"url": "a", "type": "websocket"}, "its type is 'websocket'"),
+    ],
+)
+def test_a_bad_server_is_named(entry, message):
+    with pytest.raises(ValueError, match=f"server 'shop': .*{message}"):
+        read_servers({"mcpServers": {"shop": entry}})
+
+
+def test_a_configuration_cannot_start_itself(tmp_path, monkeypatch):
+    path = tmp_path / "mcp.json"
+    path.write_text(json.dumps({"mcpServers": {"amla": {"command": "amla"}}}), "utf-8-sig")
+    for name, value in read_servers(path)["amla"].env.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(ValueError, match="starts itself"):
+        read_servers(path)
