@@ -32,8 +32,12 @@ Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error);
 // `sound` says that it has had no fault, so that it may be wiped and used again.
 void instance_free(Instance *instance, bool sound);
 Fault instance_call(Instance *instance, Export function, uint32_t argument, uint32_t *result);
-// It never moves, but the guest can make it longer.
-Memory instance_memory(Instance *instance);
+// The size of its memory, which the guest can make longer. The next two must stay within it.
+size_t instance_size(Instance *instance);
+// The memory itself if the engine can give that, and otherwise a copy. So only the latest two views
+// are valid, and what is changed in one must then be given to instance_write.
+char *instance_view(Instance *instance, size_t address, size_t size);
+void instance_write(Instance *instance, size_t address, AmlaBytes bytes);
 bool instance_grow(Instance *instance, size_t size);
 // Within an import, runs a function on the thread's own stack.
 void instance_call_outside(Instance *instance, void (*function)(void *), void *argument);

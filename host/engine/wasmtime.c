@@ -233,7 +233,7 @@ static bool start_runtime(const AmlaSetup *setup, AmlaError *error) {
     wasm_engine_delete(runtime.engine);
     return false;
   }
-  runtime.image = instance_memory(first);
+  runtime.image = (Memory){first->base, instance_size(first)};
   runtime.pristine = first;
   os_hold_across_fork(&runtime.spares_lock);
   stack_init();
@@ -276,7 +276,7 @@ Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error) 
 // All of the guest's state is its memory: its table never changes, and its one global, the stack
 // pointer, is back where it began after every call that returns.
 void instance_free(Instance *instance, bool sound) {
-  bool wiped = sound && instance_memory(instance).size == runtime.image.size &&
+  bool wiped = sound && instance_size(instance) == runtime.image.size &&
                pages_restore(instance->base, runtime.image.data, runtime.image.size);
   lock_take(&runtime.spares_lock);
   bool kept = wiped && runtime.spare_count < SPARE_INSTANCES;
@@ -285,12 +285,22 @@ void instance_free(Instance *instance, bool sound) {
   if (!kept) destroy(instance);
 }
 
-Memory instance_memory(Instance *instance) {
-  return (Memory){instance->base, wasmtime_memory_data_size(instance->context, &instance->memory)};
+size_t instance_size(Instance *instance) {
+  return wasmtime_memory_data_size(instance->context, &instance->memory);
+}
+
+char *instance_view(Instance *instance, size_t address, size_t size) {
+  (void)size;
+  return instance->base + address;
+}
+
+void instance_write(Instance *instance, size_t address, AmlaBytes bytes) {
+  char *target = instance->base + address;
+  if (bytes.size && bytes.data != target) memcpy(target, bytes.data, bytes.size);
 }
 
 bool instance_grow(Instance *instance, size_t size) {
-  size_t now = instance_memory(instance).size;
+  size_t now = instance_size(instance);
   uint64_t before;
   AmlaError ignored;
   return size <= now || succeeded(wasmtime_memory_grow(instance->context, &instance->memory,

@@ -80,22 +80,29 @@ static bool note_check(Machine *machine, bool stop) {
   return machine->stopped;
 }
 
-static Fault fill_random(Machine *machine, char *data, size_t size) {
+static bool is_in_guest(Machine *machine, uint32_t address, uint64_t size) {
+  return address + size <= instance_size(machine->instance);
+}
+
+// NULL unless all of it is in the guest's memory. See instance_view.
+static char *guest_bytes(Machine *machine, uint32_t address, uint32_t size) {
+  if (!is_in_guest(machine, address, size)) return NULL;
+  return instance_view(machine->instance, address, size);
+}
+
+static Fault fill_random(Machine *machine, uint32_t address, uint32_t size) {
+  char *data = guest_bytes(machine, address, size);
+  if (!data) return FAULT_CRASH;
   if (!machine->replayed) {
     os_random(data, size);
+    instance_write(machine->instance, address, (AmlaBytes){data, size});
     machine_note(machine, &(Event){EVENT_RANDOM, .bytes = {data, size}});
     return FAULT_NONE;
   }
   if (machine->next.tag != EVENT_RANDOM || machine->next.bytes.size != size) return FAULT_CRASH;
-  memcpy(data, machine->next.bytes.data, size);
+  instance_write(machine->instance, address, machine->next.bytes);
   read_next(machine);
   return FAULT_NONE;
-}
-
-// NULL unless all of it is in the guest's memory.
-static char *guest_bytes(Machine *machine, uint32_t address, uint64_t size) {
-  Memory memory = instance_memory(machine->instance);
-  return address + size <= memory.size ? memory.data + address : NULL;
 }
 
 static Fault ask_mount(Machine *machine, const uint32_t *arguments, uint64_t *result) {
@@ -109,13 +116,15 @@ static Fault ask_mount(Machine *machine, const uint32_t *arguments, uint64_t *re
     const AmlaMounts *mounts = is_declaration ? &machine->declarations : machine->mounts;
     uint32_t size =
         (uint32_t)(mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO);
-    machine_note(machine, &(Event){EVENT_MOUNT, hash, size, {answer, size <= room ? size : 0}});
+    AmlaBytes written = {answer, size <= room ? size : 0};
+    instance_write(machine->instance, arguments[2], written);
+    machine_note(machine, &(Event){EVENT_MOUNT, hash, size, written});
     *result = size;
     return FAULT_NONE;
   }
   const Event *next = &machine->next;
   if (next->tag != EVENT_MOUNT || next->at != hash || next->bytes.size > room) return FAULT_CRASH;
-  memcpy(answer, next->bytes.data, next->bytes.size);
+  instance_write(machine->instance, arguments[2], next->bytes);
   *result = (uint32_t)next->value;
   read_next(machine);
   return FAULT_NONE;
@@ -139,9 +148,7 @@ Fault machine_import(Machine *machine, Import import, const uint32_t *arguments,
     return stop && machine->replayed ? FAULT_OVERDUE : FAULT_NONE;
   case IMPORT_MOUNT: return ask_mount(machine, arguments, result);
   case IMPORT_CLOCK: *result = (uint64_t)read_clock(machine); return FAULT_NONE;
-  case IMPORT_RANDOM:
-    data = guest_bytes(machine, arguments[0], arguments[1]);
-    return data ? fill_random(machine, data, arguments[1]) : FAULT_CRASH;
+  case IMPORT_RANDOM: return fill_random(machine, arguments[0], arguments[1]);
   default: return arguments[0] == AMLA_ABORT_MEMORY ? FAULT_MEMORY : FAULT_CRASH;
   }
 }
@@ -157,10 +164,9 @@ static Fault deliver(Machine *machine, const AmlaBytes *parts, size_t count, uin
   uint32_t address;
   Fault fault = instance_call(machine->instance, EXPORT_RESERVE, (uint32_t)size, &address);
   if (fault) return fault;
-  char *inbox = guest_bytes(machine, address, size);
-  if (!inbox) return FAULT_CRASH;
-  for (size_t i = 0; i < count; inbox += parts[i++].size)
-    if (parts[i].size) memcpy(inbox, parts[i].data, parts[i].size);
+  if (!is_in_guest(machine, address, size)) return FAULT_CRASH;
+  for (size_t i = 0, at = address; i < count; at += parts[i++].size)
+    instance_write(machine->instance, at, parts[i]);
   return FAULT_NONE;
 }
 
@@ -223,7 +229,8 @@ static void take_base(Machine *machine) {
     machine->base->holders = 1;
   }
   machine->base->snapshot.size = 0;
-  snapshot_take(&machine->base->snapshot, instance_memory(machine->instance));
+  snapshot_take(&machine->base->snapshot, machine->instance);
+  machine->bases_taken++;
   if (!machine->keeps_all) text_clear(&machine->journal);
   machine->base_at = machine->journal.size;
   machine->replay_cost = 0;
@@ -232,7 +239,7 @@ static void take_base(Machine *machine) {
 
 void machine_mark(Machine *machine) {
   if (machine->fault) return;
-  size_t grown = instance_memory(machine->instance).size - engine_image().size;
+  size_t grown = instance_size(machine->instance) - engine_image().size;
   if (machine->overflowed ||
       machine->journal.size - machine->base_at > MAX(JOURNAL_BYTES, grown + grown / 4) ||
       machine->replay_cost >
@@ -273,7 +280,7 @@ bool machine_roll_back(Machine *machine, AmlaError *error) {
 
 bool machine_copy_state(Machine *machine, const Machine *original, bool at_mark) {
   return at_mark ? replay_to_mark(machine, original)
-                 : snapshot_copy(machine->instance, instance_memory(original->instance));
+                 : snapshot_copy(machine->instance, original->instance);
 }
 
 bool machine_copy(Machine *machine, const Machine *original) {

@@ -41,6 +41,7 @@ struct Machine {
   AmlaMounts declarations;  // answers about AMLA_TOOLS_FOLDER, if it has an `ask`
 
   Base *base;
+  uint32_t bases_taken;
   Text journal;
   size_t base_at, mark;
   bool keeps_all; // for a recording: nothing before `base_at` is dropped

@@ -40,7 +40,7 @@ static bool export_all(Errand *errand, Text *out, Text *lost, AmlaError *error) 
 static void add_image(Text *out, const Machine *machine) {
   size_t begun = section_begin(out, "IMAG");
   text_u64(out, engine_build());
-  snapshot_take(out, instance_memory(machine->instance));
+  snapshot_take(out, machine->instance);
   section_end(out, begun);
 }
 

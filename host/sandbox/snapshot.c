@@ -10,7 +10,7 @@ typedef struct {
   size_t size_at; // where that stretch's size is in `out`
 } Writer;
 
-static void add_stretch(Writer *writer, const char *memory, size_t address, uint32_t size) {
+static void add_stretch(Writer *writer, const char *bytes, size_t address, uint32_t size) {
   Text *out = writer->out;
   if (address != writer->end) {
     text_u32(out, (uint32_t)address);
@@ -21,34 +21,40 @@ static void add_stretch(Writer *writer, const char *memory, size_t address, uint
   memcpy(&total, out->data + writer->size_at, sizeof total);
   total += size;
   memcpy(out->data + writer->size_at, &total, sizeof total);
-  text_add(out, memory + address, size);
+  text_add(out, bytes, size);
   writer->end = address + size;
 }
 
-static bool is_untouched(Memory memory, Memory image, size_t block) {
+// NULL if the block is as a new instance has it.
+static const char *view_if_touched(Instance *instance, Memory image, size_t block) {
   static const char zeroes[BLOCK];
-  return memcmp(memory.data + block, block < image.size ? image.data + block : zeroes, BLOCK) == 0;
+  const char *bytes = instance_view(instance, block, BLOCK);
+  return memcmp(bytes, block < image.size ? image.data + block : zeroes, BLOCK) != 0 ? bytes : NULL;
 }
 
-bool snapshot_copy(Instance *instance, Memory memory) {
-  if (!instance_grow(instance, memory.size)) return false;
-  Memory image = engine_image(), copy = instance_memory(instance);
-  for (size_t block = AMLA_STACK_SIZE; block < memory.size; block += BLOCK)
-    if (!is_untouched(memory, image, block)) memcpy(copy.data + block, memory.data + block, BLOCK);
+bool snapshot_copy(Instance *instance, Instance *original) {
+  size_t size = instance_size(original);
+  if (!instance_grow(instance, size)) return false;
+  Memory image = engine_image();
+  for (size_t block = AMLA_STACK_SIZE; block < size; block += BLOCK) {
+    const char *bytes = view_if_touched(original, image, block);
+    if (bytes) instance_write(instance, block, (AmlaBytes){bytes, BLOCK});
+  }
   return true;
 }
 
-void snapshot_take(Text *out, Memory memory) {
+void snapshot_take(Text *out, Instance *instance) {
+  size_t size = instance_size(instance);
   Memory image = engine_image();
   Writer writer = {out};
-  text_u32(out, (uint32_t)(memory.size / WASM_PAGE));
-  text_reserve(out, memory.size - image.size);
-  for (size_t block = AMLA_STACK_SIZE; block < memory.size; block += BLOCK) {
-    if (is_untouched(memory, image, block)) continue;
-    if (block >= image.size) add_stretch(&writer, memory.data, block, BLOCK);
-    for (size_t line = block; line < MIN(block + BLOCK, image.size); line += LINE)
-      if (memcmp(memory.data + line, image.data + line, LINE) != 0)
-        add_stretch(&writer, memory.data, line, LINE);
+  text_u32(out, (uint32_t)(size / WASM_PAGE));
+  text_reserve(out, size - image.size);
+  for (size_t block = AMLA_STACK_SIZE; block < size; block += BLOCK) {
+    const char *bytes = view_if_touched(instance, image, block);
+    if (!bytes) continue;
+    if (block >= image.size) add_stretch(&writer, bytes, block, BLOCK);
+    for (size_t line = block; line < MIN(block + BLOCK, image.size); line += LINE, bytes += LINE)
+      if (memcmp(bytes, image.data + line, LINE) != 0) add_stretch(&writer, bytes, line, LINE);
   }
 }
 
@@ -56,12 +62,12 @@ bool snapshot_restore(Instance *instance, AmlaBytes snapshot) {
   Fields fields = {snapshot.data, snapshot.size, false};
   uint64_t size = (uint64_t)fields_u32(&fields) * WASM_PAGE;
   if (size > UINT32_MAX || !instance_grow(instance, (size_t)size)) return false;
-  Memory memory = instance_memory(instance);
+  size_t memory_size = instance_size(instance);
   while (fields.size) {
     uint32_t address = fields_u32(&fields);
     Fields bytes = fields_bytes(&fields);
-    if ((uint64_t)address + bytes.size > memory.size) return false;
-    memcpy(memory.data + address, bytes.data, bytes.size);
+    if ((uint64_t)address + bytes.size > memory_size) return false;
+    instance_write(instance, address, (AmlaBytes){bytes.data, bytes.size});
   }
   return !fields.broken;
 }

@@ -4,8 +4,8 @@
 
 #include "engine/engine.h"
 
-void snapshot_take(Text *out, Memory memory);
+void snapshot_take(Text *out, Instance *instance);
 // `instance` is new. False if the snapshot is damaged or does not fit.
 bool snapshot_restore(Instance *instance, AmlaBytes snapshot);
 // Both at once, with nothing in between.
-bool snapshot_copy(Instance *instance, Memory memory);
+bool snapshot_copy(Instance *instance, Instance *original);
