@@ -75,7 +75,8 @@ def generate(package: Path) -> str:
         if history not in indexes:
             indexes[history] = len(histories)
             rule = text.add(history.rule)
-            histories.append(row(len(changes) // 5, len(history.changes), len(types), rule))
+            last = history.changes[-1][0] if history.changes else 0
+            histories.append(row(len(changes) // 5, len(history.changes), len(types), rule, last))
             for instant, index in history.changes:
                 changes += ((instant + CHANGE_BIAS) << TYPE_BITS | index).to_bytes(5, "big")
             types += [row(offset, text.add(label), dst) for offset, label, dst in history.types]
@@ -88,6 +89,8 @@ def generate(package: Path) -> str:
         + table("ZoneHistory zone_histories", histories)
         + table("ZoneName zone_names", names)
         + f"const size_t zone_name_count = {len(names)};\n"
+        + "const size_t zone_changes_size = sizeof zone_changes;\n"
+        + "const size_t zone_types_size = sizeof zone_types;\n"
     )
 
 

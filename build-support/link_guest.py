@@ -15,7 +15,7 @@ STACK_SIZE = 4 << 20
 
 def libraries(folder: Path) -> list[str]:
     (folder / "empty.c").write_text("")
-    target = ["-target", "wasm32-wasi", "-mcpu=lime1+simd128", "-mexec-model=reactor", "-O2"]
+    target = ["-target", "wasm32-wasi", "-mcpu=lime1+simd128", "-mexec-model=reactor", "-Os"]
     asked = subprocess.run(
         [*ZIG, "cc", *target, "empty.c", "-o", "empty.wasm"],
         cwd=folder,

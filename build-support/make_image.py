@@ -68,7 +68,7 @@ def boot(module_bytes: bytes) -> bytes:
 
 def data_segments(memory: bytes) -> list[bytes]:
     """The runs of memory between long runs of zeroes."""
-    runs = re.compile(rb"[^\0]+(?:\0{1,24}[^\0]+)*+").finditer(memory, STACK_SIZE)
+    runs = re.compile(rb"[^\0]+(?:\0{1,12}[^\0]+)*+").finditer(memory, STACK_SIZE)
     return [b"\0\x41%b\x0b%b%b" % (signed(r.start()), unsigned(len(r[0])), r[0]) for r in runs]
 
 

@@ -5,7 +5,8 @@ if(AMLA_NATIVE)
 else()
   set(WASM -target wasm32-wasi -mcpu=lime1+simd128)
   # Without bulk memory the compiler calls our memcpy, which is quicker for short copies.
-  set(GUEST_FLAGS ${WASM} -mno-bulk-memory-opt -O2 -g0 -fno-stack-protector -fno-math-errno)
+  set(GUEST_FLAGS ${WASM} -mno-bulk-memory-opt -O2 -g0 -fno-stack-protector -fno-math-errno
+      -fno-unroll-loops)
 endif()
 include(cmake/third_party.cmake)
 
@@ -29,7 +30,9 @@ if(AMLA_NATIVE)
   return()
 endif()
 
-set_source_files_properties(guest/lib/wasm_string.c guest/lib/wasm_malloc.c PROPERTIES COMPILE_OPTIONS -fno-builtin)
+include(cmake/optimise.cmake)
+set_property(SOURCE guest/lib/wasm_string.c guest/lib/wasm_malloc.c
+             APPEND PROPERTY COMPILE_OPTIONS -fno-builtin)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})
 list(TRANSFORM GUEST_TARGETS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE GUEST_OBJECTS)
 add_custom_command(

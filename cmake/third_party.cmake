@@ -32,10 +32,6 @@ guest_library(pcre2 ${PCRE2_PARTS})
 target_compile_definitions(pcre2 PRIVATE HAVE_CONFIG_H SUPPORT_UNICODE
                            PUBLIC PCRE2_CODE_UNIT_WIDTH=8 PCRE2_STATIC)
 
-# yyjson
-guest_library(yyjson yyjson.c)
-target_compile_definitions(yyjson PUBLIC YYJSON_DISABLE_UTILS=1 YYJSON_DISABLE_NON_STANDARD=1)
-
 # Time zones
 add_custom_command(
   OUTPUT ${GENERATED}/zone_data.c

@@ -4,6 +4,8 @@
 #include "kernel/command.h"
 #include "kernel/exec.h"
 #include "kernel/run.h"
+#include "lib/calendar.h"
+#include "lib/regex.h"
 #include "lib/wire.h"
 #include "shell/shell.h"
 #include "vfs/mount.h"
@@ -31,6 +33,8 @@ void amla_boot(void) {
     vfs_install_command((*command)->name, *command);
   js_boot();
   shell_boot();
+  zone_boot();
+  regex_boot();
   memory_scrub(false);
   memory_prepare_image();
 }

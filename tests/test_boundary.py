@@ -44,6 +44,10 @@ def test_the_guest_imports_only_what_the_abi_declares():
     assert exports == {"memory", "reserve", "handle"}
 
 
+def test_the_module_is_under_3_mb():
+    assert (ROOT / _runtime.MODULE_PATH).stat().st_size < 3_000_000
+
+
 SIZES = {"void": 0, "bool": 1, "uint8_t": 1, "size_t": 8, "uint64_t": 8, "int64_t": 8}
 DECLARED = re.findall(
     r"X\((.+?), (\w+), \((.*)\)\)", (ROOT / "host/engine/wasmtime_api.h").read_text()

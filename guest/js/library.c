@@ -2,6 +2,7 @@
 #include "js/realm.h"
 
 #include "js_library.inc"
+#include "lib/deflate.h"
 
 typedef struct {
   const char *name;
@@ -45,8 +46,12 @@ static const char *const preloads[] = {
 #include "js/library.def"
 };
 
-// For each of js_sources. Every realm reads the same bytes.
-static Str bytecodes[COUNT_OF(js_sources)];
+// For each of js_sources. Every realm reads the same bytes. To keep the image small, they are
+// deflated, unless every `node` needs them.
+static struct {
+  Str bytes;
+  size_t inflated_size; // 0 if they are not deflated
+} bytecodes[COUNT_OF(js_sources)];
 
 static int find_source(const char *name) {
   for (int i = 0; js_sources[i].name; i++) {
@@ -55,7 +60,32 @@ static int find_source(const char *name) {
   return -1;
 }
 
-static bool compile_source(JSContext *ctx, int index) {
+static bool is_preloaded(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(preloads); i++) {
+    if (strcmp(preloads[i], name) == 0) return true;
+  }
+  return false;
+}
+
+static void store_bytecode(int index, Str bytes, bool deflated) {
+  bytecodes[index].inflated_size = deflated ? bytes.len : 0;
+  bytecodes[index].bytes =
+      deflated ? deflate_own(bytes) : (Str){str_copy(&sandbox_heap, bytes), bytes.len};
+}
+
+static JSValue load_bytecode(JSContext *ctx, int index) {
+  Str stored = bytecodes[index].bytes;
+  size_t size = bytecodes[index].inflated_size;
+  if (!size)
+    return JS_ReadObject(ctx, (const uint8_t *)stored.data, stored.len, JS_READ_OBJ_BYTECODE);
+  uint8_t *bytes = heap_alloc(&sandbox_heap, size);
+  inflate_own(bytes, size, stored);
+  JSValue compiled = JS_ReadObject(ctx, bytes, size, JS_READ_OBJ_BYTECODE);
+  heap_free(&sandbox_heap, bytes);
+  return compiled;
+}
+
+static bool compile_source(JSContext *ctx, int index, bool deflated) {
   JsSource *source = &js_sources[index];
   Buf text = {.heap = &sandbox_heap}, name = {.heap = &sandbox_heap};
   buf_text(&text, "(function (exports, require, module, native) {");
@@ -70,10 +100,11 @@ static bool compile_source(JSContext *ctx, int index) {
   if (JS_IsException(compiled)) return false;
   size_t size;
   uint8_t *bytes =
-      JS_WriteObject(ctx, &size, compiled, JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE);
+      JS_WriteObject(ctx, &size, compiled,
+                     JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE | JS_WRITE_OBJ_STRIP_DEBUG);
   JS_FreeValue(ctx, compiled);
   if (!bytes) return false;
-  bytecodes[index] = (Str){str_copy(&sandbox_heap, (Str){(char *)bytes, size}), size};
+  store_bytecode(index, (Str){(char *)bytes, size}, deflated);
   js_free(ctx, bytes);
   memset(source->text, 0, source->size);
   return true;
@@ -81,14 +112,13 @@ static bool compile_source(JSContext *ctx, int index) {
 
 void library_compile(JSContext *ctx) {
   for (int i = 0; js_sources[i].name; i++) {
-    if (!compile_source(ctx, i)) amla_host_abort(AMLA_ABORT_BUG);
+    if (!compile_source(ctx, i, !is_preloaded(js_sources[i].name))) amla_host_abort(AMLA_ABORT_BUG);
   }
 }
 
 static JSValue read_source(JSContext *ctx, int index) {
-  if (!bytecodes[index].data && !compile_source(ctx, index)) return JS_EXCEPTION;
-  JSValue compiled = JS_ReadObject(ctx, (const uint8_t *)bytecodes[index].data,
-                                   bytecodes[index].len, JS_READ_OBJ_BYTECODE);
+  if (!bytecodes[index].bytes.data && !compile_source(ctx, index, false)) return JS_EXCEPTION;
+  JSValue compiled = load_bytecode(ctx, index);
   if (JS_IsException(compiled)) return compiled;
   engine_isolate(compiled, true);
   return JS_EvalFunction(ctx, compiled);

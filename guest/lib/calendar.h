@@ -41,6 +41,8 @@ typedef struct {
 
 extern const Zone zone_utc;
 
+void zone_boot(void);
+
 // An IANA name, in any case. Returns the name as the database spells it, or NULL.
 const char *zone_find(Str name, Zone *zone);
 // The IANA names in order, then NULL.

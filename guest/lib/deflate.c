@@ -123,3 +123,29 @@ InflateResult inflate_all(Buf *out, Str data, DeflateFormat format, size_t limit
   inflater_free(inflater);
   return result;
 }
+
+Str deflate_own(Str data) {
+  Heap scratch = {0};
+  Buf out = {.heap = &scratch};
+  deflate_all(&out, data, DEFLATE_RAW, Z_BEST_COMPRESSION);
+  Str kept = {str_copy(&sandbox_heap, buf_view(&out)), out.len};
+  heap_destroy(&scratch);
+  return kept;
+}
+
+static void *allocate_dirty(void *heap, unsigned count, unsigned size) {
+  return heap_alloc(heap, size_mul(count, size));
+}
+
+void inflate_own(uint8_t *out, size_t size, Str data) {
+  // In one call zlib never uses its window, whose pages so stay untouched.
+  zng_stream stream = stream_in(&sandbox_heap);
+  stream.zalloc = allocate_dirty;
+  zng_inflateInit2(&stream, window_bits[DEFLATE_RAW]);
+  stream.next_in = (const uint8_t *)data.data;
+  stream.avail_in = (uint32_t)data.len;
+  stream.next_out = out;
+  stream.avail_out = (uint32_t)size;
+  if (zng_inflate(&stream, Z_FINISH) != Z_STREAM_END) amla_host_abort(AMLA_ABORT_BUG);
+  zng_inflateEnd(&stream);
+}

@@ -29,6 +29,10 @@ void deflate_all(Buf *out, Str data, DeflateFormat format, int level);
 // sets `error` to a constant text in zlib's words. `limit` caps the output; SIZE_MAX for no cap.
 InflateResult inflate_all(Buf *out, Str data, DeflateFormat format, size_t limit,
                           const char **error);
+// For the guest's own data: deflating at boot, into the sandbox's heap, and inflating to the known
+// size, which is never interrupted.
+Str deflate_own(Str data);
+void inflate_own(uint8_t *out, size_t size, Str data);
 
 // The same, a piece at a time. Freeing is optional, since all comes from `heap`.
 typedef struct Deflater Deflater;

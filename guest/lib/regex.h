@@ -76,3 +76,5 @@ static inline Str regex_text(Str subject, RegexSpan span) {
 
 // Appends `text` so that it stands for itself in REGEX_EXTENDED, REGEX_AWK and REGEX_PERL.
 void regex_quote(Buf *out, Str text);
+
+void regex_boot(void);

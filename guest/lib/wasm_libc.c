@@ -22,8 +22,4 @@ _Noreturn void __imported_wasi_snapshot_preview1_proc_exit(int32_t status) {
 
 char *getenv(const char *name) { return 0; }
 
-// yyjson mentions it, and the real one would bring in code that runs at start.
-#pragma clang diagnostic ignored "-Wbuiltin-requires-header"
-void *fopen(const char *path, const char *mode) { return 0; }
-
 #endif

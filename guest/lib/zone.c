@@ -1,4 +1,5 @@
 #include "lib/calendar.h"
+#include "lib/packed.h"
 #include "lib/zone_data.h"
 
 #include <stdio.h>
@@ -6,6 +7,13 @@
 #include <strings.h>
 
 const Zone zone_utc = {.standard = {.label = "UTC"}};
+
+static Packed packed_changes, packed_types;
+
+void zone_boot(void) {
+  packed_store(&packed_changes, zone_changes, zone_changes_size);
+  packed_store(&packed_types, zone_types, zone_types_size);
+}
 
 static bool accept(const char **text, char c) {
   if (**text != c) return false;
@@ -153,7 +161,10 @@ static int64_t packed_change(const ZoneHistory *history, size_t index) {
 
 ZoneState zone_state_at(const Zone *zone, int64_t seconds) {
   const ZoneHistory *history = zone->history;
-  if (!history) return state_by_rule(zone, seconds);
+  if (!history || !history->change_count || seconds >= history->last_change)
+    return state_by_rule(zone, seconds);
+  packed_restore(&packed_changes);
+  packed_restore(&packed_types);
   size_t passed = 0, high = history->change_count;
   while (passed < high) {
     size_t middle = (passed + high) / 2;
@@ -163,7 +174,6 @@ ZoneState zone_state_at(const Zone *zone, int64_t seconds) {
     else
       high = middle;
   }
-  if (passed == history->change_count) return state_by_rule(zone, seconds);
   int64_t index = passed ? packed_change(history, passed - 1) % (1 << ZONE_TYPE_BITS) : 0;
   const ZoneType *type = &zone_types[history->first_type + index];
   ZoneState state = {.offset = type->offset, .is_dst = type->is_dst};

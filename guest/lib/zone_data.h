@@ -17,6 +17,7 @@ enum { ZONE_CHANGE_SIZE = 5, ZONE_TYPE_BITS = 5 };
 
 typedef struct ZoneHistory {
   uint16_t first_change, change_count, first_type, rule;
+  int64_t last_change; // so that the present needs only the rule
 } ZoneHistory;
 
 typedef struct {
@@ -28,4 +29,4 @@ extern const uint8_t zone_changes[];
 extern const ZoneType zone_types[];
 extern const ZoneHistory zone_histories[];
 extern const ZoneName zone_names[]; // sorted in lower case
-extern const size_t zone_name_count;
+extern const size_t zone_name_count, zone_changes_size, zone_types_size;

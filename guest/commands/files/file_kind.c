@@ -1,10 +1,9 @@
 #include "commands/files/file_kind.h"
 
 #include "commands/files/common.h"
+#include "commands/files/json_shape.h"
 #include "lib/glob.h"
 #include "lib/utf8.h"
-
-#include <yyjson.h>
 
 enum { SAMPLE_SIZE = 64 << 10, LONG_LINE = 300, CSV_LINES = 10, MARKUP_SAMPLE_SIZE = 4096 };
 enum { GZIP_HEADER = 10, GZIP_EXTRA = 4, GZIP_NAMED = 8, PNG_HEADER = 29 };
@@ -112,18 +111,6 @@ static const char *find_encoding(Heap *heap, Str *text, bool is_cut, FileKind *k
   return has_controls ? "Non-ISO extended-ASCII" : "ISO-8859";
 }
 
-// The size of the object or array that the text starts with, or 0.
-static size_t json_size(Heap *heap, Str text) {
-  if (!str_starts(text, STR("{")) && !str_starts(text, STR("["))) return 0;
-  char *copy = str_copy(heap, text);
-  yyjson_doc *document = yyjson_read_opts(copy, text.len, YYJSON_READ_STOP_WHEN_DONE, NULL, NULL);
-  size_t size = yyjson_doc_get_read_size(document);
-  yyjson_doc_free(document);
-  heap_free(heap, copy);
-  work_spend((uint32_t)(size / 8));
-  return size;
-}
-
 // At least three lines, all with the same number of commas.
 static bool is_csv(Str text) {
   size_t lines = 0;
@@ -147,12 +134,12 @@ static bool name_kind(FileKind *kind, const char *description, const char *mime_
   return true;
 }
 
-static bool find_data_format(Heap *heap, Str data, Str sample, FileKind *kind) {
+static bool find_data_format(Str data, Str sample, FileKind *kind) {
   Str text = str_trim(data);
-  size_t size = json_size(heap, text);
+  size_t size = json_container_size(text);
   Str rest = str_trim(str_drop(text, size));
   if (size && !rest.len) return name_kind(kind, "JSON text data", "application/json");
-  if (size && rest.data[0] == text.data[0] && json_size(heap, rest))
+  if (size && rest.data[0] == text.data[0] && json_container_size(rest))
     return name_kind(kind, "New Line Delimited JSON text data", "application/x-ndjson");
   return is_csv(sample) && name_kind(kind, "CSV text", "text/csv");
 }
@@ -235,7 +222,7 @@ FileKind file_kind(Heap *heap, Str data) {
   }
   if (!encoding)
     name_kind(&kind, "data", "application/octet-stream");
-  else if (!find_data_format(heap, data, sample, &kind))
+  else if (!find_data_format(data, sample, &kind))
     describe_text(sample, encoding, &kind);
   return kind;
 }

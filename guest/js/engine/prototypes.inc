@@ -5,6 +5,15 @@
 #include "lib/simd.h"
 #include "lib/sort.h"
 
+// The functions between these two are compiled for size.
+#ifdef __wasm__
+#define COLD_CODE_BEGIN _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
+#define COLD_CODE_END _Pragma("clang attribute pop")
+#else
+#define COLD_CODE_BEGIN
+#define COLD_CODE_END
+#endif
+
 // QuickJS has its own utf8_ functions, so lib/utf8.h cannot be included.
 enum { UTF8_REPLACEMENT = 0xFFFD };
 void buf_utf8(Buf *buf, uint32_t code);

@@ -1,5 +1,6 @@
 #include "lib/regex/pcre.h"
 
+#include "lib/packed.h"
 #include "lib/regex/charset.h"
 #include "lib/work.h"
 
@@ -67,7 +68,19 @@ static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
   if (flags & REGEX_LONGEST) buf_text(source, "(?C255)");
 }
 
+// From patches/pcre2/unicode-tables.patch.
+enum { UNICODE_TABLES = 3 };
+extern const Str pcre2_unicode_tables[UNICODE_TABLES];
+
+static Packed unicode_tables[UNICODE_TABLES];
+
+void regex_boot(void) {
+  for (size_t i = 0; i < UNICODE_TABLES; i++)
+    packed_store(&unicode_tables[i], pcre2_unicode_tables[i].data, pcre2_unicode_tables[i].len);
+}
+
 static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
+  for (size_t i = 0; i < UNICODE_TABLES; i++) packed_restore(&unicode_tables[i]);
   options |= PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
   options |= pcre->flags & REGEX_GREP ? PCRE2_DOLLAR_ENDONLY : PCRE2_UCP;
   options |= pcre->flags & REGEX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF;
