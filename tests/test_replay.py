@@ -53,7 +53,7 @@ def test_all_that_varies_replays_to_the_same_bytes():
 
 def test_the_cases_replay_in_another_process():
     files = sorted(Path(CHOSEN or TESTS / "cases").glob("*.jsonl"))
-    cases = [case for file in files for case in read_cases(file)][:: 1 if CHOSEN else 12]
+    cases = [case for file in files for case in read_cases(file)][:: 1 if CHOSEN else 4]
     recordings, results = [], []
     for case in cases:
         with Sandbox(record=True, limits=Limits(timeout=5)) as sandbox:

@@ -104,6 +104,30 @@ def test_functions_ride_along_and_are_named_when_they_cannot(sandbox):
     assert other.execute("console.log(typeof twice, plain)") == "undefined 1\n"
 
 
+@pytest.mark.parametrize(
+    ("script", "check", "named"),
+    [
+        ("Array.prototype.one = () => 1", "[].one() === 1", "Array.prototype.one"),
+        ("Math.TAU = 6", "Math.TAU === 6", "Math.TAU"),
+        ("const a = [new (class { m() {} })()]", "'m' in a[0]", "a: holds an instance"),
+        ("const a = Object.freeze({})", "Object.isFrozen(a)", "a: holds a frozen"),
+        ("const a = {[Symbol.for('s')]: 1}", "Symbol.for('s') in a", "a: holds hidden"),
+    ],
+)
+def test_what_a_plain_copy_would_change_is_kept_or_named(sandbox, script, check, named):
+    sandbox.execute(script)
+    assert Sandbox.load(sandbox.save()).execute(f"console.log({check})") == "true\n"
+    with pytest.warns(LostStateWarning, match=named):
+        Sandbox.load(from_another_build(sandbox.save()))
+
+
+@pytest.mark.parametrize("script", ["rmdir ../d", "chmod 0 ."])
+def test_a_current_folder_that_cannot_be_entered_is_named(sandbox, script):
+    sandbox.shell(f"mkdir d; cd d; {script}")
+    with pytest.warns(LostStateWarning, match="shell: "):
+        assert Sandbox.load(sandbox.save()).shell("pwd") == "/workspace\n"
+
+
 @pytest.mark.parametrize("script", ["const kept = 1", "const kept = () => 1"])
 def test_the_options_of_load_replace_the_old_ones(script):
     sandbox = Sandbox(tools=[pay], env={"OLD": "1"})

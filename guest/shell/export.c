@@ -19,7 +19,9 @@ static void export_folders(Buf *out, const ShellState *state, const Place *place
     quote_value(out, text_view(state->pwd));
     buf_text(out, " && [[ . -ef ");
     quote_value(out, buf_view(&physical));
-    add_line(out, " ]] || cd 2>/dev/null -- ", buf_view(&physical));
+    add_line(out, " ]] || cd -- ", buf_view(&physical));
+  } else {
+    buf_text(out, "echo >&2 'the current folder: it had been removed'\n");
   }
   buf_free(&physical);
 }

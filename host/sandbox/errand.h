@@ -16,8 +16,9 @@ typedef struct {
   bool dropped;
 } Errand;
 
-// How long an errand may compute: replaying a run can be slower than the run was.
-int64_t errand_time_allowed(const AmlaSandbox *sandbox);
+// How long an errand may take for one run, whose replay can be slower than it was, and for moving
+// this many bytes.
+int64_t errand_time_allowed(const AmlaSandbox *sandbox, size_t bytes);
 // The errand watches the machine until errand_end, which returns the microseconds that it took.
 void errand_begin(Errand *errand, AmlaSandbox *sandbox, Machine *machine, int64_t time_allowed);
 int64_t errand_end(Errand *errand);

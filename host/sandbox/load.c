@@ -83,7 +83,7 @@ static bool load_state(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, Aml
     return machine_restore(machine, fields_rest(image)) ||
            container_fail_damaged(CONTAINER_SAVE, "its memory image", error);
   Errand errand;
-  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox));
+  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox, sections.size));
   bool done = import_all(&errand, sections, lost, error);
   errand_end(&errand);
   return done;
@@ -119,7 +119,7 @@ static bool load_run(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaE
   text_bytes(&sandbox->inherited, section_find(sections, "CONF"));
   machine_mark(machine);
   Errand errand;
-  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox));
+  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox, sections.size));
   bool same = replay_run(&errand, section_find(sections, "JRNL"));
   machine->replay_cost += errand_end(&errand);
   // Under other limits the same bytes would load, so nothing is given up for these.

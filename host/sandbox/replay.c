@@ -136,8 +136,8 @@ bool amla_replay_open(AmlaSandbox *sandbox, AmlaBytes recording, size_t *count, 
   Fields build = fields_of(section_find(sections, "BILD"));
   AmlaBytes journal = section_find(sections, "JRNL");
   player->is_same_build = fields_u64(&build) == engine_build();
-  player->time_left = errand_time_allowed(sandbox);
   text_bytes(&player->journal, journal);
+  player->time_left = errand_time_allowed(sandbox, player->journal.size);
   if (!journal.data || !index_journal(player)) {
     player_free(player);
     return container_fail_damaged(CONTAINER_RECORDING, "its events cannot be read", error);
@@ -170,7 +170,7 @@ static void begin_run(AmlaSandbox *sandbox) {
 static bool restart(AmlaSandbox *sandbox, AmlaError *error) {
   Player *player = sandbox->player;
   player->played = player->position = 0;
-  player->time_left = errand_time_allowed(sandbox);
+  player->time_left = errand_time_allowed(sandbox, player->journal.size);
   begin_run(sandbox);
   // Nothing has been journaled, so this is the ready image.
   player->must_restart = !machine_roll_back(&sandbox->machine, error);
@@ -250,7 +250,7 @@ static bool play_moment(Errand *errand) {
     player->played = player->journal.size - events.size;
   }
   if (event.tag == EVENT_RESULT)
-    errand->deadline = os_steady_clock() + errand_time_allowed(errand->sandbox);
+    errand->deadline = os_steady_clock() + errand_time_allowed(errand->sandbox, player->journal.size);
   player->position++;
   return true;
 }

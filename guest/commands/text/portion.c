@@ -60,6 +60,18 @@ static size_t advance(Portion *portion, Str data) {
   return (size_t)(last + 1 - data.data);
 }
 
+// Seeks to somewhere before the point, so that little of a mounted file has to be read.
+static void approach_point(Task *task, const Portion *portion, File *file, uint64_t size) {
+  uint64_t start;
+  if (file_tell(file, &start)) return;
+  for (uint64_t span = WINDOW_SLACK; start + span < size; span *= 2) {
+    Str end;
+    file_seek(file, size - span);
+    if (file_peek_all(task, file, &end) == IO_OK && point_from_end(portion, end) > 0) return;
+  }
+  file_seek(file, start);
+}
+
 Flow portion_open(Task *task) {
   Portion *portion = task->state;
   File *file = task->feed->file;
@@ -73,6 +85,7 @@ Flow portion_open(Task *task) {
   Stat stat;
   Str all;
   file_stat(file, &stat);
+  if (portion->from_end && !portion->keep_front) approach_point(task, portion, file, stat.size);
   if (portion->from_end && stat.type == NODE_FILE && file_peek_all(task, file, &all) == IO_OK) {
     portion->measuring = false;
     portion->left_in_bytes = true;

@@ -139,6 +139,16 @@ function kindOf(object) {
   return KIND_BY_CLASS[name] ?? 'object';
 }
 
+// What a copy of the object would lack, if anything.
+function blemishOf(object, kind) {
+  if (!Object.isExtensible(object)) return 'a frozen or sealed object, whose copy is not';
+  const prototype = Object.getPrototypeOf(object);
+  const isPlain = prototype === null || prototype === Object.prototype;
+  if (!isPlain && !builtinClassName(object)) return 'an instance of a class, whose copy has no methods';
+  if (kind === 'object' && Reflect.ownKeys(object).length > Object.keys(object).length) return 'hidden properties, which its copy lacks';
+  return undefined;
+}
+
 function encodePrimitive(value) {
   if (typeof value === 'symbol') throw new Obstacle('a symbol');
   if (typeof value === 'bigint') return ['bigint', `${value}`];
@@ -157,6 +167,7 @@ function decodePrimitive(value) {
 
 class Encoder {
   records = [];
+  blemish; // of the latest value
   #objects = [];
   #indexes = new Map();
 
@@ -169,11 +180,13 @@ class Encoder {
   // Adds all that the value reaches, or nothing.
   add(value) {
     const count = this.records.length;
+    this.blemish = undefined;
     try {
       const encoded = this.#refer(value);
       while (this.records.length < this.#objects.length) {
         const object = this.#objects[this.records.length];
         const kind = kindOf(object);
+        this.blemish ??= blemishOf(object, kind);
         const record = [kind, KINDS[kind].head?.(object) ?? null];
         for (const item of KINDS[kind].values?.(object) ?? []) record.push(this.#refer(item));
         this.records.push(record);
@@ -197,20 +210,32 @@ function listVariables() {
   return variables;
 }
 
+// What a script assigns is enumerable, and what the language provides is not.
+function listAdditionsToBuiltins() {
+  const builtins = { Array, Boolean, Date, Error, Function, JSON, Map, Math, Number, Object, Promise, RegExp, Set, String };
+  return Object.entries(builtins).flatMap(([name, builtin]) => [
+    ...Object.keys(builtin).map((key) => `${name}.${key}`),
+    ...Object.keys(builtin.prototype ?? {}).map((key) => `${name}.prototype.${key}`),
+  ]);
+}
+
 // Gives the export, and the lines about what it leaves out.
 function exportAll() {
   const encoder = new Encoder();
   const variables = [];
   let lost = '';
+  const report = (name, text) => (lost += `${JSON.stringify(name).slice(1, -1)}: ${text}\n`);
   for (const [name, kind, owner] of listVariables()) {
     try {
       if (kind === 'import') throw new Obstacle('an import');
       variables.push([name, kind, encoder.add(ownValue(owner, name))]);
+      if (encoder.blemish) report(name, `holds ${encoder.blemish}`);
     } catch (error) {
       const what = error instanceof Obstacle ? error.message : 'a value that cannot be read';
-      lost += `${JSON.stringify(name).slice(1, -1)}: holds ${what}\n`;
+      report(name, `holds ${what}`);
     }
   }
+  for (const name of listAdditionsToBuiltins()) report(name, 'was added to a built-in');
   return [JSON.stringify({ version: VERSION, variables, objects: encoder.records }), lost];
 }
 

@@ -1,0 +1,79 @@
+"""Forks, saves, loads, replays and mounts, beside bashkit's snapshots if that is installed."""
+
+import resource
+import tempfile
+import timeit
+from collections.abc import Callable
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+
+from amla_sandbox import Sandbox, replay
+
+SMALL = "mkdir d; for n in $(seq 10); do seq 100 > d/$n; done; name=value; f() { echo $name; }"
+LARGE = "seq 1400000 > numbers"
+
+
+def show(what: str, action: Callable[[], object], number: int = 200) -> None:
+    seconds = min(timeit.repeat(action, number=number, repeat=7)) / number
+    print(f"{what:44} {seconds * 1e3:9.3f} ms")
+
+
+def measure(name: str, script: str, language: str, number: int) -> None:
+    sandbox = Sandbox(record=True)
+    assert sandbox.run(script, language).success
+    saved, recording = sandbox.save(), sandbox.recording()
+    print(f"{name}: saved in {len(saved):,} bytes, recorded in {len(recording):,}")
+    show("  fork", sandbox.fork, number)
+    show("  save", sandbox.save, number)
+    show("  load", lambda: Sandbox.load(saved), number)
+    show("  replay", lambda: replay(recording), number)
+    if language != "shell" or not find_spec("bashkit"):
+        return
+    bash = import_module("bashkit").Bash()
+    if bash.execute_sync(script).exit_code:
+        print("  bashkit could not run the script")
+        return
+    snapshot = bash.snapshot()
+    print(f"  bashkit's snapshot has {len(snapshot):,} bytes")
+    show("  bashkit snapshot", bash.snapshot, number)
+    show("  bashkit from_snapshot", lambda: type(bash).from_snapshot(snapshot), number)
+
+
+def measure_mounts(folder: Path) -> None:
+    megabyte = (b"x" * 63 + b"\n") * (1 << 14)
+    with (folder / "large").open("wb") as file:
+        file.writelines([megabyte] * 1024)
+
+    def run(script: str, source: Path | None = folder) -> str:
+        return Sandbox(mounts=source and {"data": source}).shell(script)
+
+    print("a new sandbox, with a mounted folder of 1 GiB:")
+    show("  echo, with no mount", lambda: run("echo", None))
+    show("  echo", lambda: run("echo"))
+    show("  head -1", lambda: run("head -1 data/large"))
+    show("  tail -1", lambda: run("tail -1 data/large"))
+    show("  wc -l", lambda: run("wc -l data/large"), 1)
+
+
+def measure_journal() -> None:
+    sandbox = Sandbox()
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    for _ in range(100_000):
+        sandbox.shell("((++n)); echo $n > f")
+    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    print(f"100,000 runs in one sandbox raised ru_maxrss by {grown:,} (KiB on Linux)")
+
+
+def main() -> None:
+    measure_journal()
+    measure("10 small files and a shell function", SMALL, "shell", 200)
+    measure("JavaScript data", "const rows = [...Array(100).keys()].map(n => ({n}))", "js", 100)
+    measure("a JavaScript function", "const twice = n => 2 * n", "js", 100)
+    measure("a file of 10 MB", LARGE, "shell", 2)
+    with tempfile.TemporaryDirectory() as folder:
+        measure_mounts(Path(folder))
+
+
+if __name__ == "__main__":
+    main()
