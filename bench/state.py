@@ -46,7 +46,7 @@ def measure_mounts(folder: Path) -> None:
         file.writelines([megabyte] * 1024)
 
     def run(script: str, source: Path | None = folder) -> str:
-        return Sandbox(mounts=source and {"data": source}).shell(script)
+        return Sandbox(mounts={"data": source} if source else None).shell(script)
 
     print("a new sandbox, with a mounted folder of 1 GiB:")
     show("  echo, with no mount", lambda: run("echo", None))

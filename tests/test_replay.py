@@ -65,7 +65,9 @@ def test_the_cases_replay_in_another_process():
         import pickle, sys
         from amla_sandbox import replay
         pickle.dump([replay(data) for data in pickle.load(sys.stdin.buffer)], sys.stdout.buffer)"""
-    replayed = subprocess.check_output([sys.executable, "-c", program], input=pickle.dumps(recordings))
+    replayed = subprocess.check_output(
+        [sys.executable, "-c", program], input=pickle.dumps(recordings)
+    )
     assert len(results) > 100
     assert pickle.loads(replayed) == results
 
@@ -82,7 +84,7 @@ def recording():
 def test_it_stops_after_any_event_forward_and_back(recording):
     with Replay(recording) as player:
         kinds = [event.kind for event in player.events]
-        assert kinds == "file start step call answer step end start step end".split()
+        assert kinds == ["file", "start", "step", "call", "answer", "step", "end", "start", "step", "end"]
         call, answer = player.events[3:5]
         assert (call.name, call.data, call.call) == ("double", b'{"n":21}', answer.call)
         assert (answer.detail, answer.data) == ("json", b"42")
@@ -96,7 +98,9 @@ def test_it_stops_after_any_event_forward_and_back(recording):
             player.fs.write("f", "")
 
 
-@pytest.mark.parametrize(("old", "new", "event"), [(b"asking", b"ASKING", 6), (b": 21", b": 22", 2)])
+@pytest.mark.parametrize(
+    ("old", "new", "event"), [(b"asking", b"ASKING", 6), (b": 21", b": 22", 2)]
+)
 def test_the_first_difference_is_named(recording, old, new, event):
     journal = sections(recording)["JRNL"].replace(old, new)
     player = Replay(rewritten(recording, JRNL=journal, BILD=bytes(8)))
@@ -107,7 +111,9 @@ def test_the_first_difference_is_named(recording, old, new, event):
 
 
 def test_a_replay_is_held_to_its_limits(recording):
-    journal = sections(recording)["JRNL"].replace(b"echo 1 > f; echo asking", b"while :; do :; done; ::")
+    journal = sections(recording)["JRNL"].replace(
+        b"echo 1 > f; echo asking", b"while :; do :; done; ::"
+    )
     with pytest.raises(ReplayError, match="timeout limit"):
         replay(rewritten(recording, JRNL=journal), limits=Limits(timeout=0.01))
     with pytest.raises(ReplayError, match="output limit"):

@@ -71,7 +71,9 @@ def test_files_and_variables_are_copied_and_independent(sandbox, duplicate):
         ln one two; ln -s one link; ln -s nowhere dangling; chmod 400 $'odd\n\xff'; umask 077
         touch -d 2001-02-03 one; text=$'a\'b\n'; list=(1 '' 3); declare -A table=([k]=v)
         greet() { echo "hi $1"; }; alias ll='ls -l'""")
-    sandbox.execute("const ring = {at: new Date(5), set: new Set([1n])}; ring.self = ring; let n = 1")
+    sandbox.execute(
+        "const ring = {at: new Date(5), set: new Set([1n])}; ring.self = ring; let n = 1"
+    )
     result = sandbox.result
     other = duplicate(sandbox)
     assert (other.result, other.lost) == (result, ())
@@ -143,7 +145,7 @@ def test_the_options_of_load_replace_the_old_ones(script):
 @pytest.mark.parametrize(
     ("language", "script"),
     [
-        ("shell", "echo a > f; echo before; tool pay --amount 1; cat f; echo $RANDOM$RANDOM$RANDOM"),
+        ("shell", "echo a > f; echo before; tool pay --amount 1; cat f; echo $RANDOM$SRANDOM"),
         ("js", "console.log('before'); Math.random(); console.log(await pay({amount: 1}));"
                "console.log('a'); console.log(Math.random())"),
     ],
@@ -203,7 +205,9 @@ def test_a_waiting_run_resumes_in_another_process(tmp_path):
         while sandbox.has_work():
             sandbox.resume(sandbox.step().params["amount"])
         print(sandbox.result.stdout, end="")"""
-    done = subprocess.run([sys.executable, "-c", program], input=sandbox.save(), capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], input=sandbox.save(), capture_output=True
+    )
     assert done.stdout == b"1\n2\nrefused\n", done.stderr
 
 
@@ -223,7 +227,9 @@ def test_load_takes_the_higher_count(tmp_path):
     assert not Sandbox.load(early, **budget(2)).can_call("pay", {"amount": 1})
     ledger = SQLiteLedger(tmp_path / "ledger")
     assert Sandbox.load(early, ledger=ledger, **budget(2)).can_call("pay", {"amount": 1})
-    assert not Sandbox.load(sandbox.save(), ledger=ledger, **budget(2)).can_call("pay", {"amount": 1})
+    assert not Sandbox.load(sandbox.save(), ledger=ledger, **budget(2)).can_call(
+        "pay", {"amount": 1}
+    )
 
 
 def test_a_handed_out_call_is_gated_again_but_not_charged_again():
@@ -232,6 +238,7 @@ def test_a_handed_out_call_is_gated_again_but_not_charged_again():
     request, saved = sandbox.step(), sandbox.save()
     assert [Sandbox.load(saved, **budget(2)).step() for _ in range(3)] == [request] * 3
     assert sandbox.can_call("pay", {"amount": 1})
+    assert Sandbox.load(saved, **budget(2)).fork().step() == request
     narrow = [MethodCapability("pay", [Param("amount") <= 10])]
     for options in ({"capabilities": narrow}, {"tools": [pay], "approve": lambda request: False}):
         refused = Sandbox.load(saved, **options)

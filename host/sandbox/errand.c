@@ -1,9 +1,14 @@
 #include "sandbox/errand.h"
 
-enum { POLL_MICROSECONDS = 50 * 1000, SPARE_MICROSECONDS = 2 * 1000 * 1000, BYTES_PER_MICROSECOND = 4 };
+enum {
+  POLL_MICROSECONDS = 50 * 1000,
+  SPARE_MICROSECONDS = 2 * 1000 * 1000,
+  BYTES_PER_MICROSECOND = 4
+};
 
 int64_t errand_time_allowed(const AmlaSandbox *sandbox, size_t bytes) {
-  return 2 * run_time_allowed(sandbox) + SPARE_MICROSECONDS + (int64_t)(bytes / BYTES_PER_MICROSECOND);
+  return 2 * run_time_allowed(sandbox) + SPARE_MICROSECONDS +
+         (int64_t)(bytes / BYTES_PER_MICROSECOND);
 }
 
 static void poll_caller(void *context) {

@@ -24,7 +24,7 @@ struct Player {
 
 static size_t count_moments(const Player *player) { return player->marks.size / sizeof(Mark); }
 static Mark *mark_at(const Player *player, size_t index) {
-  return (Mark *)(void *)player->marks.data + index;
+  return (Mark *)player->marks.data + index;
 }
 
 static void drop_view(Player *player) {
@@ -250,7 +250,8 @@ static bool play_moment(Errand *errand) {
     player->played = player->journal.size - events.size;
   }
   if (event.tag == EVENT_RESULT)
-    errand->deadline = os_steady_clock() + errand_time_allowed(errand->sandbox, player->journal.size);
+    errand->deadline =
+        os_steady_clock() + errand_time_allowed(errand->sandbox, player->journal.size);
   player->position++;
   return true;
 }

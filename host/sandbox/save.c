@@ -51,7 +51,8 @@ static bool add_state(Text *out, AmlaSandbox *sandbox, AmlaError *error) {
   uint64_t memory = MIN(2 * sandbox->options.limits.memory, UINT32_MAX);
   if (!machine_init(&copy, memory, 0, error)) return false;
   Errand errand;
-  errand_begin(&errand, sandbox, &copy, errand_time_allowed(sandbox, (size_t)sandbox->options.limits.memory));
+  errand_begin(&errand, sandbox, &copy,
+               errand_time_allowed(sandbox, (size_t)sandbox->options.limits.memory));
   Text lost = {0};
   bool done = machine_copy_state(&copy, &sandbox->machine, is_waiting) ||
               errand_fail(&errand, doing, "it could not be copied", error);

@@ -2,7 +2,7 @@
 #include "sandbox/sandbox.h"
 
 // docs/formats.md has these numbers.
-typedef enum { STAGE_NEW, STAGE_PAUSED, STAGE_PAID } Stage;
+typedef enum { STAGE_NEW, STAGE_PAUSED, STAGE_RUNNING, STAGE_PAID } Stage;
 enum { FLAG_BEGUN = 1, FLAG_DENIED = 2, FLAG_ROLLED_BACK = 4 };
 
 // How far apart the ids of the calls that wait at one time may be.
@@ -37,6 +37,7 @@ bool result_read(AmlaSandbox *sandbox, AmlaBytes data) {
 static void write_request(Text *out, Request *request) {
   bool is_paused = request->state == REQUEST_UNDECIDED || request->state == REQUEST_APPROVED;
   Stage stage = request->is_paid ? STAGE_PAID : is_paused ? STAGE_PAUSED : STAGE_NEW;
+  if (request->state == REQUEST_RUNNING) stage = STAGE_RUNNING;
   if (stage == STAGE_PAUSED && !request->has_key) {
     os_random(request->key, sizeof request->key);
     request->has_key = true;
@@ -125,7 +126,7 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
   Request *request = NEW(Request);
   *request = (Request){.id = id,
                        .guest_id = guest_id,
-                       .is_paid = stage == STAGE_PAID,
+                       .is_paid = stage >= STAGE_RUNNING,
                        .has_key = stage == STAGE_PAUSED};
   memcpy(request->key, key.data, sizeof request->key);
   if (stage == STAGE_NEW && given.size) {
@@ -134,7 +135,7 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
   }
   read_call(sandbox, request, method, params, given);
   RequestState state = stage == STAGE_PAUSED ? REQUEST_UNDECIDED : REQUEST_UNCHECKED;
-  if (stage == STAGE_PAID && is_trusted) state = REQUEST_RUNNING;
+  if (stage == STAGE_RUNNING && is_trusted) state = REQUEST_RUNNING;
   if (stage == STAGE_NEW && !request->unfit.message.size) state = REQUEST_COPIED;
   requests_adopt(run, request, state);
   return true;
