@@ -84,7 +84,18 @@ def recording():
 def test_it_stops_after_any_event_forward_and_back(recording):
     with Replay(recording) as player:
         kinds = [event.kind for event in player.events]
-        assert kinds == ["file", "start", "step", "call", "answer", "step", "end", "start", "step", "end"]
+        assert kinds == [
+            "file",
+            "start",
+            "step",
+            "call",
+            "answer",
+            "step",
+            "end",
+            "start",
+            "step",
+            "end",
+        ]
         call, answer = player.events[3:5]
         assert (call.name, call.data, call.call) == ("double", b'{"n":21}', answer.call)
         assert (answer.detail, answer.data) == ("json", b"42")
