@@ -6,7 +6,7 @@ CONFIGURE := $(CMAKE) -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PY
 	-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja
 FILES ?= $(shell git ls-files)
 
-.PHONY: all native test demo bench lint format wheel clean
+.PHONY: all native test test-integrations demo bench lint format wheel clean
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
@@ -18,6 +18,12 @@ native: build/native/build.ninja
 
 test: all native .venv/test.installed
 	$(PY) -m pytest -q
+
+# The adapters, against the real frameworks. CrewAI's pins conflict with the others'.
+test-integrations: all
+	@$(MAKE) --no-print-directory -j3 -O -k test-frameworks types-frameworks test-crewai
+
+include build-support/integrations.mk
 
 demo: all
 	$(PY) examples/sales_report.py

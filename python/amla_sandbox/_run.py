@@ -1,5 +1,7 @@
 """One run in progress: takes the host's events, and calls the tools and the approver."""
 
+from _contextvars import ContextVar
+
 from . import _native
 from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
 
@@ -11,12 +13,18 @@ if TYPE_CHECKING:
     from ._background import Background
     from .sandbox import Sandbox
 
+    # Gets a call's method, params and function, and returns what to tell its outcome.
+    Tracer = Callable[[str, dict[str, Any], object], Callable[[object], object]]
+
 DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED = range(6)
 FAILED, BAD_ARGUMENTS = 3, 4
 _NEVER_AWAITED = frozenset({dict, list, str, int, float, bool, type(None)})
 
 # A framework's way of suspending its own work: these leave `run` instead of reaching the script.
 passing_exceptions: list[type[Exception]] = []
+# An adapter sets these: what its framework gave the sandbox tool, and who is told of inner calls.
+agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=None)
+call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
 
 
 def plain(value: object) -> object:
@@ -50,6 +58,7 @@ class Run:
         self.unanswered: dict[int, Request] = {}
         # Calls that had been handed out before a load, and that `resume` may answer at once.
         self.inherited: dict[int, Request] = {}
+        self.traced: dict[int, Callable[[object], object]] = {}
         self.ended = False
 
     def waiter(self) -> "Background":
@@ -106,6 +115,8 @@ class Run:
     def abort(self) -> None:
         if self.background:
             self.background.cancel()
+        while self.traced:
+            self.traced.popitem()[1](InterruptedError("the run ended before this call did"))
         self.core.watch(None)
         self.core.cancel()
         while not self.ended:
@@ -136,6 +147,8 @@ class Run:
     ) -> None:
         setup = self.setup
         value: object
+        if tracer := call_tracer.get():
+            self.traced[id] = tracer(method, params, function)
         if self.converted:
             arguments = self.converted.pop(id, params)
             if arguments is None:
@@ -158,6 +171,8 @@ class Run:
 
     def answer(self, id: int, method: str, value: object) -> None:
         """`value` is the tool's result, or what it raised."""
+        if self.traced and id in self.traced:
+            self.traced.pop(id)(value)
         if isinstance(value, BaseException):
             self._fail(id, method, value)
             return

@@ -5,13 +5,14 @@ from .sandbox import Sandbox
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Callable, Iterable, Mapping
     from typing import Any
 
     from .capabilities import MethodCapability
     from .tools.toolset import Tools
 
 CONTEXT_BUDGET = 16_000
+NAME = "sandbox"
 
 
 class SandboxTool:
@@ -86,6 +87,69 @@ class SandboxTool:
 
         return system_prompt(self.sandbox)
 
+    # For a loop of your own
+
+    def as_openai_tool(
+        self, name: str = NAME, description: str | None = None, *, responses: bool = False
+    ) -> "dict[str, Any]":
+        """The definition for Chat Completions, or with `responses` for the Responses API."""
+        from .integrations.arguments import parameters
+
+        function = {"name": name, "description": description or self.get_system_prompt()}
+        strict = {**function, "parameters": parameters(strict=True), "strict": True}
+        return {"type": "function", **(strict if responses else {"function": strict})}
+
+    def as_anthropic_tool(
+        self, name: str = NAME, description: str | None = None
+    ) -> "dict[str, Any]":
+        from .integrations.arguments import parameters
+
+        description = description or self.get_system_prompt()
+        return {"name": name, "description": description, "input_schema": parameters()}
+
+    def call(self, arguments: "Mapping[str, Any] | str") -> str:
+        """Answer a model's tool call, given as a mapping or as JSON. Bad arguments never raise."""
+        from .integrations.arguments import BadArguments, read_script, reply
+
+        try:
+            code, language = read_script(arguments)
+        except BadArguments as error:
+            return str(error)
+        return reply(self.run(code, language))
+
+    async def acall(self, arguments: "Mapping[str, Any] | str") -> str:
+        from .integrations.arguments import BadArguments, read_script, reply
+
+        try:
+            code, language = read_script(arguments)
+        except BadArguments as error:
+            return str(error)
+        return reply(await self.arun(code, language))
+
+    # For frameworks. The description is by default the system prompt. Their types are not named,
+    # so that a program can be type-checked without them.
+
+    def as_crewai_tool(self, name: str = NAME, description: str | None = None) -> "Any":
+        adapter = load_adapter("crewai", "crewai")
+        return adapter.crewai_tool(self, name, description or self.get_system_prompt())
+
+    def as_openai_agents_tool(self, name: str = NAME, description: str | None = None) -> "Any":
+        adapter = load_adapter("openai_agents", "openai-agents")
+        return adapter.openai_agents_tool(self, name, description or self.get_system_prompt())
+
+    def as_pydantic_ai_toolset(self, name: str = NAME, description: str | None = None) -> "Any":
+        adapter = load_adapter("pydantic_ai", "pydantic-ai")
+        return adapter.SandboxToolset(self, name, description or self.get_system_prompt())
+
+
+def load_adapter(module: str, extra: str) -> "Any":
+    from importlib import import_module
+
+    try:
+        return import_module(f"{__package__}.integrations.{module}")
+    except ImportError as error:
+        raise ImportError(f'{error}; run: pip install "amla-sandbox[{extra}]"') from error
+
 
 def _ended(text: str) -> str:
     return text if not text or text.endswith("\n") else text + "\n"
@@ -96,6 +160,7 @@ def create_sandbox_tool(
     constraints: "Mapping[str, Mapping[str, object]] | None" = None,
     max_calls: "Mapping[str, int] | int | None" = None,
     *,
+    handlers: "Mapping[str, Callable[..., Any]] | None" = None,
     context_budget: int = CONTEXT_BUDGET,
     **sandbox_options: "Any",
 ) -> SandboxTool:
@@ -103,22 +168,23 @@ def create_sandbox_tool(
 
     constraints: for each tool and parameter, a comparison such as "<=1000" or a list of values.
     max_calls: each tool's budget for the sandbox's life, or one number that each of them gets.
+    handlers: by name, the functions for tools that are only definitions.
     """
-    if constraints or max_calls is not None:
-        from .capabilities import expand_shorthand
-        from .tools.toolset import Toolset
+    has_shorthand = constraints or max_calls is not None
+    if not has_shorthand and not handlers:
+        return SandboxTool(Sandbox(tools=tools, **sandbox_options), context_budget=context_budget)
+    from .capabilities import expand_shorthand
+    from .tools.toolset import Toolset
 
+    toolset = Toolset(tools or (), handlers)
+    if has_shorthand:
         if sandbox_options.get("capabilities") is not None:
             raise ValueError("give either capabilities, or constraints and max_calls")
-        toolset = Toolset(tools or ())
         budgets = {} if max_calls is None else max_calls
         sandbox_options["capabilities"] = expand_shorthand(
             toolset.names, constraints or {}, budgets
         )
-        sandbox = Sandbox(tools=toolset, **sandbox_options)
-    else:
-        sandbox = Sandbox(tools=tools, **sandbox_options)
-    return SandboxTool(sandbox, context_budget=context_budget)
+    return SandboxTool(Sandbox(tools=toolset, **sandbox_options), context_budget=context_budget)
 
 
 create_bash_tool = create_sandbox_tool

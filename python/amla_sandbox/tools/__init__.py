@@ -3,7 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .declared import from_anthropic_tools, from_openai_tools
 from .definition import Tool
+from .foreign import from_langchain
 
 if TYPE_CHECKING:
     from .mcp import from_mcp
@@ -16,4 +18,4 @@ else:
         return getattr(import_module(_MODULES[name], __name__), name)
 
 
-__all__ = ["Tool", "from_mcp"]
+__all__ = ["Tool", "from_anthropic_tools", "from_langchain", "from_mcp", "from_openai_tools"]

@@ -13,6 +13,7 @@ from weakref import WeakKeyDictionary
 from .. import _native
 from .._values import plain
 from .docstring import parse_docstring
+from .keywords import checker_for
 from .schema import Converter, Schema, describe_parameters, describe_result
 
 
@@ -49,8 +50,10 @@ class Tool:
     ) -> None:
         self.name = name
         self.function = function
-        schemas = (None if schema is None else dict(schema) for schema in (parameters, returns))
-        self.interface = Interface(description, next(schemas), next(schemas))
+        takes, gives = (
+            None if schema is None else dict(schema) for schema in (parameters, returns)
+        )
+        self.interface = Interface(description, takes, gives, checker_for(takes))
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], name: str | None = None) -> Tool:

@@ -7,6 +7,7 @@ import collections.abc as abc
 import dataclasses
 import datetime
 import inspect
+import re
 import sys
 import types
 import typing
@@ -18,6 +19,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 from uuid import UUID
 
 from .._values import plain
+from .keywords import checker_for
 
 Schema = dict[str, Any]
 Converter = Callable[[Any], Any]
@@ -32,6 +34,7 @@ _JSON_TYPES = {"string": str, "array": list, "object": dict, "boolean": bool, "n
 _BOUNDS = {
     **{"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"},
     **{"min_length": "minLength", "max_length": "maxLength", "description": "description"},
+    **{"pattern": "pattern", "multiple_of": "multipleOf"},
 }
 
 
@@ -148,6 +151,11 @@ class _Describer:
                     if (value := getattr(marker, attribute, None)) is not None:
                         is_list = schema.get("type") == "array"
                         schema[keyword.replace("Length", "Items") if is_list else keyword] = value
+        if isinstance(pattern := schema.get("pattern"), re.Pattern):
+            schema["pattern"] = pattern.pattern
+        if check := checker_for({k: schema[k] for k in ("pattern", "multipleOf") if k in schema}):
+            convert = converter or _keep
+            return schema, lambda value: convert(check(value))
         return schema, converter
 
     def _container(self, origin: type, arguments: tuple[Any, ...]) -> _Described | None:

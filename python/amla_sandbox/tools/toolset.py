@@ -10,7 +10,9 @@ from typing import Any
 
 from .. import _native
 from .._values import plain
+from .declared import Handlers, attach, is_definition, read_definition
 from .definition import Interface, Tool, inspect_function, name_of
+from .foreign import from_framework
 
 Tools = Iterable[Any] | Mapping[str, Any]
 _Entry = tuple[str, Callable[..., Any] | None, Interface]
@@ -32,9 +34,13 @@ def _public_methods(name: str, owner: object) -> list[_Entry]:
 def _expand(name: str | None, thing: Any) -> Iterator[_Entry]:
     if isinstance(thing, Tool):
         yield name or thing.name, thing.function, thing.interface
+    elif isinstance(thing, Mapping) and is_definition(thing):
+        yield from _expand(name, read_definition(thing))
     elif isinstance(thing, list | tuple | Mapping):
         for inner, function, interface in _entries(thing):
             yield f"{name}.{inner}" if name else inner, function, interface
+    elif (imported := from_framework(thing)) is not None:
+        yield from _expand(name, imported)
     elif callable(thing) and not isinstance(thing, type):
         yield name or name_of(thing), *inspect_function(thing)
     elif not isinstance(thing, str | bytes | int | float) and (
@@ -72,11 +78,13 @@ class Toolset:
     functions: tuple[Callable[..., Any] | None, ...]
     interfaces: tuple[Interface, ...]
 
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, handlers: Handlers | None = None) -> None:
         if callable(tools) or isinstance(tools, str | Tool):
             raise TypeError("tools must be a list or a mapping")
         entries = _entries(tools)
         self.names, self.functions, self.interfaces = (
             zip(*entries, strict=True) if entries else ((), (), ())
         )
+        if handlers:
+            self.functions = attach(self.names, self.functions, handlers)
         self.native = _register(self.names, self.interfaces) if entries else None

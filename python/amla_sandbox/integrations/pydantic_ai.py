@@ -1,0 +1,152 @@
+"""The sandbox as a pydantic-ai toolset."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from opentelemetry.trace import StatusCode
+from pydantic_ai import AbstractToolset, ApprovalRequired, CallDeferred, RunContext, ToolDefinition
+from pydantic_ai.messages import ToolReturnPart
+from pydantic_ai.toolsets import ToolsetTool
+from pydantic_core import SchemaValidator, core_schema
+
+from .._run import passing_exceptions
+from ..agent_tool import SandboxTool
+from ..result import ExecutionResult
+from ..tools.pydantic_ai import RunContexts
+from .arguments import BadArguments, parameters, read_script, reply, within_agent
+
+passing_exceptions.extend([ApprovalRequired, CallDeferred])
+
+_Call = tuple[str, dict[str, Any]]
+_GONE = "The script that waited for approval is no longer in the sandbox, and was not run again."
+_GO_ON = (
+    "The script ended at its call of {method}, which has now been approved. It was not run again, "
+    "because it had already called {made}. Send a script that goes on from that call, with the "
+    "same arguments: {params}"
+)
+
+
+@dataclasses.dataclass
+class _Calls:
+    """What one script called."""
+
+    context: RunContext[Any]
+    approved: list[_Call]
+    made: list[str] = dataclasses.field(default_factory=list)
+    unapproved: _Call | None = None
+    latest_is_approved: bool = False
+
+    def latest_context(self) -> RunContext[Any]:
+        return dataclasses.replace(self.context, tool_call_approved=self.latest_is_approved)
+
+    def trace(self, method: str, params: dict[str, Any], _: object) -> Callable[[object], None]:
+        self.latest_is_approved = (method, params) in self.approved
+        if self.latest_is_approved:
+            self.approved.remove((method, params))
+        self.made.append(method)
+        attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": method}
+        if self.context.trace_include_content:
+            attributes["gen_ai.tool.call.arguments"] = json.dumps(params)
+        span = self.context.tracer.start_span(f"execute_tool {method}", attributes=attributes)
+
+        def end(outcome: object) -> None:
+            if isinstance(outcome, ApprovalRequired):
+                self.made.remove(method)
+                self.unapproved = method, params
+            elif isinstance(outcome, BaseException):
+                span.set_status(StatusCode.ERROR, type(outcome).__name__)
+            span.end()
+
+        return end
+
+
+class SandboxToolset(AbstractToolset[Any]):
+    def __init__(self, tool: SandboxTool, name: str, description: str) -> None:
+        self._tool = tool
+        self._definition = ToolDefinition(
+            name=name, description=description, parameters_json_schema=parameters(), sequential=True
+        )
+        # The id of the call whose script is paused.
+        self._paused: str | None = None
+        # By call id, the scripts that an inner tool's ApprovalRequired ended.
+        self._ended: dict[str | None, tuple[_Call, list[str]]] = {}
+        # By conversation, the inner calls that were approved and have not been made yet.
+        self._approved: dict[str | None, list[_Call]] = {}
+
+    @property
+    def id(self) -> str:
+        return self._definition.name
+
+    async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
+        # `call_tool` answers bad arguments with text, which does not use up the run's retries.
+        anything = SchemaValidator(core_schema.dict_schema())
+        tool = ToolsetTool(
+            toolset=self, tool_def=self._definition, max_retries=1, args_validator=anything
+        )
+        return {self.id: tool}
+
+    async def call_tool(
+        self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
+    ) -> str:
+        try:
+            code, language = read_script(tool_args)
+        except BadArguments as error:
+            return str(error)
+        was_ended = ctx.tool_call_approved and ctx.tool_call_id in self._ended
+        if was_ended:
+            (method, params), made = self._ended.pop(ctx.tool_call_id)
+            self._approved.setdefault(ctx.conversation_id, []).append((method, params))
+            if made:
+                names = ", ".join(dict.fromkeys(made))
+                return _GO_ON.format(method=method, made=names, params=json.dumps(params))
+        calls = _Calls(ctx, self._approved.get(ctx.conversation_id, []))
+        try:
+            with within_agent(RunContexts(calls.latest_context), calls.trace):
+                if ctx.tool_call_approved and not was_ended and self._tool.sandbox._setup.approve:
+                    return await self._go_on(ctx)
+                return await self._start(code, language, ctx)
+        except ApprovalRequired as error:
+            if calls.unapproved:
+                self._ended[ctx.tool_call_id] = calls.unapproved, calls.made
+                error.metadata = _metadata([calls.unapproved]) | (error.metadata or {})
+            raise
+        finally:
+            if not calls.approved:
+                self._approved.pop(ctx.conversation_id, None)
+
+    async def _start(self, code: str, language: str | None, ctx: RunContext[Any]) -> str:
+        parts = (part for message in ctx.messages for part in message.parts)
+        # pydantic-ai answers a call that is denied without telling its tool.
+        if self._paused and any(
+            isinstance(part, ToolReturnPart) and part.tool_call_id == self._paused for part in parts
+        ):
+            self._paused = None
+            self._tool.sandbox.cancel()
+        if refusal := self._tool._waiting():
+            return self._tool.render(refusal)
+        return self._conclude(await self._tool.sandbox.arun(code, language), ctx)
+
+    async def _go_on(self, ctx: RunContext[Any]) -> str:
+        sandbox = self._tool.sandbox
+        result = sandbox.result
+        if not result or not result.pending or self._paused not in (None, ctx.tool_call_id):
+            return _GONE
+        self._paused = None
+        for request in list(result.pending):
+            if request in result.pending:
+                result = await sandbox.adecide(request, True)
+        return self._conclude(result, ctx)
+
+    def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
+        if result.pending:
+            self._paused = ctx.tool_call_id
+            raise ApprovalRequired(_metadata((r.method, r.params) for r in result.pending))
+        return reply(self._tool.render(result))
+
+
+def _metadata(calls: Iterable[_Call]) -> dict[str, Any]:
+    return {"calls": [{"name": method, "args": params} for method, params in calls]}
