@@ -3,6 +3,7 @@
 import asyncio
 import os
 import pickle
+import random
 import stat
 import subprocess
 import sys
@@ -141,6 +142,20 @@ def test_bad_data_gets_a_clear_error(recording):
             replay(data)
     with pytest.raises(RuntimeError, match="not made with `record`"):
         Sandbox().recording()
+
+
+def test_an_altered_journal_replays_or_is_refused(recording):
+    chance, journal, refused = random.Random(3), sections(recording)["JRNL"], 0
+    for _ in range(500):
+        altered = bytearray(journal)
+        altered[chance.randrange(len(journal))] = chance.choice([*range(17), 128, 255])
+        try:
+            results = replay(rewritten(recording, JRNL=bytes(altered)))
+        except (ValueError, ReplayError):
+            refused += 1
+        else:
+            assert {result.stdout for result in results} <= {"asking\n", ""}
+    assert 100 < refused < 500
 
 
 def test_what_does_not_fit_is_undone_and_leaves_no_hole():
