@@ -38,8 +38,8 @@ def test_the_guest_imports_only_what_the_abi_declares():
     imports, exports = module_interface()
     declared = re.findall(r"^AMLA_IMPORT\((\w+)\)", (ROOT / "abi/abi.h").read_text(), re.MULTILINE)
     assert imports == {f"amla.{name}" for name in declared}
-    assert imports - {"amla.read"} == {
-        f"amla.{n}" for n in ("output", "clock", "random", "should_stop", "abort")
+    assert imports == {
+        f"amla.{n}" for n in ("output", "clock", "random", "should_stop", "abort", "mount")
     }
     assert exports == {"memory", "reserve", "handle"}
 
