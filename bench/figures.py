@@ -1,0 +1,57 @@
+"""The rows of the report that are not a script timed in each engine."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from statistics import median
+from typing import Any
+
+from peers import HERE, python_of
+from report import Figure, duration
+
+ONE_LINERS = {"shell": "echo hello", "JavaScript": "console.log([1,2,3].map(x => x * 2).join())"}
+
+
+def probe(*words: str, engine: str = "amla") -> Any:
+    return json.loads(subprocess.check_output([python_of(engine), HERE / "probes.py", *words]))
+
+
+def first_result(quick: bool) -> Iterator[Figure]:
+    def medians(engine: str) -> tuple[float, float]:
+        runs = [probe("first_result", engine, engine=engine) for _ in range(4 if quick else 8)][1:]
+        return median(map(sum, runs)), median(run[1] for run in runs)
+
+    (ours, after_import), (theirs, _) = medians("amla"), medians("original")
+    text = f"{duration(ours)}, {theirs / ours:.1f}x the original's {duration(theirs)}"
+    yield Figure("import and first result in a new process", text, "2x", theirs / ours >= 2)
+    yield Figure("of that, after the import", duration(after_import), "10 ms", after_import < 0.01)
+
+
+def live(quick: bool) -> Iterator[Figure]:
+    count = 1000 if quick else 10_000
+    for language, script in ONE_LINERS.items() if sys.platform == "linux" else ():
+        size = probe("live", str(count), script) / 1000
+        what = f"each of {count:,} live sandboxes, after a line of {language}"
+        yield Figure(what, f"{size:.0f} KB", "300 KB", size < 300)
+
+
+def threads(_: bool) -> Iterator[Figure]:
+    gain = probe("threads")
+    yield Figure("two threads against one", f"{gain:.2f}x", "1.8x", gain >= 1.8)
+
+
+def streaming(quick: bool) -> Iterator[Figure]:
+    if sys.platform == "linux":
+        size = 2 if quick else 20
+        small, large = (probe("streaming", str(size * times)) / 1e6 for times in (1, 10))
+        what = f"memory for {size} MB and {size * 10} MB through nine filters"
+        yield Figure(what, f"{small:.1f} MB and {large:.1f} MB", "flat", large < small + 1)
+
+
+FIGURES: dict[str, Callable[[bool], Iterator[Figure]]] = {
+    "first-result": first_result,
+    "live": live,
+    "threads": threads,
+    "streaming": streaming,
+}
