@@ -142,6 +142,7 @@ AMLA_EXPORT(handle) const AmlaReply *amla_handle(uint32_t message);
 AMLA_IMPORT(output) uint32_t amla_host_output(uint32_t stream, const char *data, uint32_t size);
 // Microseconds since 1970. Never goes back during a run.
 AMLA_IMPORT(clock) int64_t amla_host_clock(void);
+#define AMLA_RANDOM_MAX (64u << 10)
 AMLA_IMPORT(random) void amla_host_random(void *data, uint32_t size);
 AMLA_IMPORT(should_stop) uint32_t amla_host_should_stop(void);
 // Returns the answer's size, or a Linux errno negated. An answer that does not fit is not written.

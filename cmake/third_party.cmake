@@ -17,7 +17,7 @@ endfunction()
 # QuickJS
 guest_library(quickjs quickjs.c libregexp.c libunicode.c dtoa.c)
 target_compile_definitions(quickjs PRIVATE NDEBUG)
-target_include_directories(quickjs PRIVATE ${PROJECT_SOURCE_DIR}/guest)
+target_include_directories(quickjs PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/guest)
 
 # PCRE2
 configure_file(${THIRD_PARTY}/pcre2/pcre2.h.generic ${THIRD_PARTY}/pcre2/pcre2.h COPYONLY)

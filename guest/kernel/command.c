@@ -219,6 +219,7 @@ Task *command_spawn(Task *parent, const Command *command, int argc, char *const 
   task->feed = &driver->feed;
   task->name = str_copy(&task->heap, path_base(str_from(argv[0])));
   task->argc = argc - 1;
+  work.left -= MIN(argc, 1 << 20) * 2;
   task->argv = HEAP_ARRAY(&task->heap, char *, (size_t)argc);
   for (int i = 1; i < argc; i++) task->argv[i - 1] = str_copy(&task->heap, str_from(argv[i]));
   return task;

@@ -1,13 +1,17 @@
 #include "lib/clock.h"
 
 #include "abi/abi.h"
+#include "lib/heap.h"
 
 static uint64_t counter;
 static bool seeded;
 
 Time clock_now(void) { return amla_host_clock(); }
 
-void random_bytes(void *data, size_t size) { amla_host_random(data, (uint32_t)size); }
+void random_bytes(void *data, size_t size) {
+  for (size_t at = 0; at < size; at += AMLA_RANDOM_MAX)
+    amla_host_random((char *)data + at, (uint32_t)MIN(size - at, AMLA_RANDOM_MAX));
+}
 
 void random_forget_seed(void) { seeded = false; }
 

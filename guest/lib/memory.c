@@ -1,5 +1,5 @@
 #include "abi/abi.h"
-#include "lib/heap.h"
+#include "lib/work.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -32,7 +32,15 @@ size_t memory_size(const void *block) { return block ? malloc_usable_size((void 
 
 void memory_scrub(bool on) { scrubbing = on; }
 
+// A large block is about to be filled, often by a loop that counts no work of its own.
+static void count_work(size_t size) {
+  enum { LARGE = 256 << 10, BYTES_PER_UNIT = 64 };
+  if (UNLIKELY(size >= LARGE) && work.left > -(1 << 24))
+    work.left -= (int32_t)(size_of(size) / BYTES_PER_UNIT);
+}
+
 void *memory_alloc(size_t size) {
+  count_work(size);
   void *block = malloc(size_of(MAX(size, 1)));
   if (!block) out_of_memory();
   account(HEAP_POOLS ? 0 : memory_size(block), 0);
@@ -57,6 +65,7 @@ void *memory_resize(void *block, size_t size) {
     memory_free(block);
     return moved;
   }
+  count_work(size);
   void *moved = realloc(block, size_of(MAX(size, 1)));
   if (!moved) out_of_memory();
   return moved;

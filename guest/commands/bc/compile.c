@@ -93,7 +93,10 @@ static void skip_newlines(Compiler *compiler) {
 }
 
 static bool descend(Compiler *compiler) {
-  if (compiler->depth == DEPTH_MAX) fail(compiler, "nested more than 500 deep");
+  if (compiler->depth == DEPTH_MAX) {
+    fail(compiler, "nested more than 500 deep");
+    compiler->bc->task->status = 1;
+  }
   compiler->depth += !compiler->failed;
   return !compiler->failed;
 }

@@ -199,8 +199,10 @@ static bool check_call(Bc *bc, const BcInstruction *call) {
     report(bc, true, "Parameter number mismatch");
   else if (function->is_void && call[1].op != BC_SHOW_CALL && call[1].op != BC_POP)
     report(bc, true, "Void function %s has no value.", function->name);
-  else if (bc->frames.count >= CALL_DEPTH_MAX)
+  else if (bc->frames.count >= CALL_DEPTH_MAX) {
     report(bc, true, "Calls are nested more than %d deep.", CALL_DEPTH_MAX);
+    bc->task->status = 1;
+  }
   for (size_t i = 0; function && i < count && !bc->failed; i++)
     if (function->locals.items[i].is_array !=
         (bc->stack.items[bc->stack.count - count + i].array != NULL))

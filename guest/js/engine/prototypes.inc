@@ -4,6 +4,7 @@
 #include "lib/number.h"
 #include "lib/simd.h"
 #include "lib/sort.h"
+#include "lib/work.h"
 
 // The functions between these two are compiled for size.
 #ifdef __wasm__

@@ -95,6 +95,8 @@ void engine_forget_modules(JSContext *ctx) {
 // Brings the next check for a stop nearer, so that a loop of a few costly calls is not missed.
 static void count_as_polls(JSRuntime *rt, size_t count) {
   if (list_empty(&rt->context_list)) return;
+  // The interrupt handler counts only one round of polls as work.
+  if (count > ENGINE_POLLS_PER_CHECK) work_spend((uint32_t)count);
   JSContext *ctx = list_entry(rt->context_list.next, JSContext, link);
   ctx->interrupt_counter = max_int(ctx->interrupt_counter - (int)MIN(count, INT16_MAX), 0);
 }
