@@ -1,7 +1,5 @@
 #include "base/json.h"
 
-#include "base/table.h"
-
 #include <math.h>
 #include <stdio.h>
 
@@ -13,21 +11,27 @@ static AmlaBytes string_of(yyjson_val *value) {
   return (AmlaBytes){unsafe_yyjson_get_str(value), unsafe_yyjson_get_len(value)};
 }
 
+static int compare_bytes(AmlaBytes a, AmlaBytes b) {
+  int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+  return order ? order : (a.size > b.size) - (a.size < b.size);
+}
+
+static int compare_keys(const void *a, const void *b) {
+  return compare_bytes(string_of(*(yyjson_val *const *)a), string_of(*(yyjson_val *const *)b));
+}
+
+// Many keys are sorted rather than hashed, since a script could pick keys whose hashes collide.
 static yyjson_val *repeated_key(yyjson_val *object) {
-  AmlaBytes few[FEW_KEYS];
-  Table many = {0};
-  yyjson_val *key, *value, *repeated = NULL;
-  size_t index, count;
-  yyjson_obj_foreach (object, index, count, key, value) {
-    if (count > FEW_KEYS) {
-      if ((*table_put(&many, string_of(key)))++) repeated = key;
-      continue;
-    }
-    few[index] = string_of(key);
-    for (size_t earlier = 0; earlier < index; earlier++)
-      if (bytes_equal(few[earlier], few[index])) repeated = key;
-  }
-  if (many.cap) table_free(&many);
+  yyjson_val *few[FEW_KEYS], *key, *value, *repeated = NULL;
+  size_t index, count = yyjson_obj_size(object);
+  bool is_sorted = count > FEW_KEYS;
+  yyjson_val **keys = is_sorted ? NEW_ARRAY(yyjson_val *, count) : few;
+  yyjson_obj_foreach (object, index, count, key, value) keys[index] = key;
+  if (is_sorted) qsort((void *)keys, count, sizeof(yyjson_val *), compare_keys);
+  for (size_t later = 1; later < count; later++)
+    for (size_t earlier = is_sorted ? later - 1 : 0; earlier < later; earlier++)
+      if (bytes_equal(string_of(keys[earlier]), string_of(keys[later]))) repeated = keys[later];
+  if (is_sorted) free((void *)keys);
   return repeated;
 }
 
@@ -62,10 +66,21 @@ Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
     fail(error, AMLA_ERROR_INVALID, "invalid JSON at byte %zu: %s", problem.pos, problem.msg);
     return NULL;
   }
-  Json *value =
-      check(read->root, 0, error) ? must(yyjson_val_mut_copy(document, read->root)) : NULL;
+  // Two bytes of text can be a value, which takes dozens in memory.
+  bool is_sound = yyjson_doc_get_val_count(read) <= JSON_VALUES_MAX
+                      ? check(read->root, 0, error)
+                      : fail(error, AMLA_ERROR_INVALID, "JSON has more than %d values and keys",
+                             JSON_VALUES_MAX);
+  Json *value = is_sound ? must(yyjson_val_mut_copy(document, read->root)) : NULL;
   yyjson_doc_free(read);
   return value;
+}
+
+size_t json_count(const Json *value) {
+  size_t count = 1;
+  JSON_EACH_ITEM (item, (Json *)value) count += json_count(item);
+  JSON_EACH_KEY (key, (Json *)value) count += 1 + json_count(key->next);
+  return count;
 }
 
 void json_write(Text *out, const Json *value) {
@@ -98,11 +113,6 @@ const char *json_type(const Json *value) {
   case YYJSON_TYPE_OBJ: return names[5];
   default: return names[0];
   }
-}
-
-static int compare_bytes(AmlaBytes a, AmlaBytes b) {
-  int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-  return order ? order : (a.size > b.size) - (a.size < b.size);
 }
 
 static double approximate(Json *number) {

@@ -7,7 +7,7 @@
 typedef yyjson_mut_doc Document;
 typedef yyjson_mut_val Json;
 
-enum { JSON_DEPTH_MAX = 128 };
+enum { JSON_DEPTH_MAX = 128, JSON_VALUES_MAX = 8 * 1000 * 1000 };
 
 #define JSON_EACH_ITEM(item, array)                                                                \
   for (Json *item = yyjson_mut_arr_get_first(array),                                               \
@@ -31,6 +31,8 @@ yyjson_doc *json_read(AmlaBytes text, JsonSpace *space, yyjson_read_err *problem
 Document *document_new(void);
 // Refuses duplicate keys, numbers that are not finite, and nesting past JSON_DEPTH_MAX.
 Json *json_parse(Document *document, AmlaBytes text, AmlaError *error);
+// How many values and keys it is made of.
+size_t json_count(const Json *value);
 void json_write(Text *out, const Json *value);
 // For messages: cut short if it is long.
 void json_show(Text *out, const Json *value);

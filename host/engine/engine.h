@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 
-enum { WASM_PAGE = 64 << 10 };
+enum { WASM_PAGE = 64 << 10, ENGINE_TICK_MICROSECONDS = 50 * 1000 };
 
 typedef struct Instance Instance;
 typedef struct Machine Machine;

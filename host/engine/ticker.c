@@ -1,12 +1,13 @@
 #include "engine/ticker.h"
 
 #include "base/os.h"
+#include "engine/engine.h"
 
 #include <pthread.h>
 #include <signal.h>
 #include <time.h>
 
-enum { PERIOD_NS = 50 * 1000 * 1000, IDLE_TICKS = 40, THREAD_STACK = 256 << 10 };
+enum { PERIOD_NS = ENGINE_TICK_MICROSECONDS * 1000, IDLE_TICKS = 40, THREAD_STACK = 256 << 10 };
 
 static void (*on_tick)(void);
 static atomic_int running;

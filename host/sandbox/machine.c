@@ -5,7 +5,9 @@
 
 // A new base is taken when replaying would cost more than this, and more than a few copies.
 enum { REPLAY_MICROSECONDS = 200 * 1000, BYTES_COPIED_PER_MICROSECOND = 1000 };
-// The same for a journal larger than this, and than the memory.
+// How many times longer than the first time it may take, on a machine that has become busy.
+enum { REPLAY_SLOWER_MOST = 20 };
+// A new base is also taken for a journal larger than this, and than the memory.
 enum { JOURNAL_BYTES = 1 << 20 };
 enum { LINUX_EIO = 5 };
 
@@ -201,7 +203,8 @@ Fault machine_send(Machine *machine, AmlaMessage message, const AmlaBytes *parts
   bool is_timed = message != AMLA_MSG_RESUME;
   int64_t began = is_timed ? os_steady_clock() : 0;
   machine->fault = exchange(machine, message, parts, count, size, reply);
-  if (is_timed) machine->replay_cost += (machine->now = os_steady_clock()) - began;
+  machine->replay_cost +=
+      is_timed ? (machine->now = os_steady_clock()) - began : machine_time_seen(machine);
   if (!machine->fault && message == AMLA_MSG_STEP)
     record(machine, EVENT_REPLY, reply->code, reply_hash(reply), 0);
   return machine->fault;
@@ -262,6 +265,8 @@ static bool replay_to_mark(Machine *machine, const Machine *source) {
   return same;
 }
 
+static bool count_tick(void *ticks_left) { return --*(int64_t *)ticks_left < 0; }
+
 bool machine_roll_back(Machine *machine, AmlaError *error) {
   if (machine->instance) instance_free(machine->instance, false);
   machine->instance = instance_new(machine, machine->memory_limit, error);
@@ -271,7 +276,10 @@ bool machine_roll_back(Machine *machine, AmlaError *error) {
   machine->replay_cost = machine->cost_at_mark;
   machine->overflowed = false;
   Watcher watcher = machine->watcher;
-  machine->watcher = (Watcher){0};
+  // A subverted guest can tell a replay from the first time, by what is left on its stack.
+  int64_t ticks_left =
+      MESSAGE_TICKS + REPLAY_SLOWER_MOST * machine->cost_at_mark / ENGINE_TICK_MICROSECONDS;
+  machine->watcher = (Watcher){&ticks_left, .is_overdue = count_tick};
   bool restored = replay_to_mark(machine, machine);
   machine->watcher = watcher;
   if (!restored) machine->fault = FAULT_CRASH;

@@ -66,6 +66,10 @@ void machine_destroy(Machine *machine);
 // Sends the parts as one message. Sets `now` to the steady clock when it has been handled.
 Fault machine_send(Machine *machine, AmlaMessage message, const AmlaBytes *parts, size_t count,
                    Reply *reply);
+// The microseconds that the latest message took, to the nearest tick, for no reading of the clock.
+static inline int64_t machine_time_seen(const Machine *machine) {
+  return (int64_t)machine->ticks_seen * ENGINE_TICK_MICROSECONDS;
+}
 // Makes the present the state to roll back to. The guest must be between runs.
 void machine_mark(Machine *machine);
 bool machine_roll_back(Machine *machine, AmlaError *error);

@@ -37,6 +37,7 @@ static void remove_request(Run *run, Request *request) {
   set_state(run, request, REQUEST_UNCHECKED);
   run->requests[request->id - run->first_id] = NULL;
   while (run->oldest < run->request_count && !run->requests[run->oldest]) run->oldest++;
+  run->weight -= request->weight;
   call_free(&request->call);
   text_free(&request->params);
   text_free(&request->given);
@@ -76,6 +77,7 @@ static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome,
   AmlaBytes parts[] = {{(char *)head, sizeof head}, value};
   machine_send(&sandbox->machine, AMLA_MSG_RESUME, parts, COUNT_OF(parts), &(Reply){0});
   sandbox->run.can_step = true;
+  run_spend(sandbox, machine_time_seen(&sandbox->machine));
 }
 
 static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
@@ -197,8 +199,19 @@ static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
   return pass_gate(sandbox, request);
 }
 
+// A script could send one large value again and again, to tools that have not yet answered.
+static void weigh(AmlaSandbox *sandbox, Request *request) {
+  enum { TEXT_COPIES = 3, VALUE_SIZE = 64 }; // ours, and those of whoever runs the tool
+  Run *run = &sandbox->run;
+  request->weight = (uint64_t)request->params.size * TEXT_COPIES +
+                    (uint64_t)json_count(request->call.arguments) * VALUE_SIZE;
+  if (run->weight > sandbox->options.limits.memory) run_stop(sandbox, AMLA_LIMIT_MEMORY);
+  run->weight += request->weight;
+}
+
 static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes name, AmlaBytes json,
                             AmlaBytes words) {
+  int64_t began = os_steady_clock();
   Request *request = add_request(sandbox, guest_id);
   Refusal refusal = {0};
   bool fits = (uint64_t)json.size + words.size <= sandbox->options.limits.arguments;
@@ -213,7 +226,12 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
                           text_string(&rule));
     text_free(&rule);
   }
-  if (is_read) write_params(request);
+  if (is_read) {
+    write_params(request);
+    weigh(sandbox, request);
+  }
+  run_spend(sandbox, os_steady_clock() - began);
+  if (is_read && sandbox->run.stop) return (AmlaEvent){AMLA_WAIT};
   if (sandbox->options.record)
     recording_note_call(sandbox, request, is_read ? text_view(&request->params) : json);
   if (is_read) return convert_or_pass(sandbox, request);
@@ -232,8 +250,7 @@ static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t ki
   resume(sandbox, guest_id, found ? AMLA_OUTCOME_BYTES : AMLA_OUTCOME_UNKNOWN_TOOL,
          text_view(&text));
   text_free(&text);
-  sandbox->run.time_left -= os_steady_clock() - began + 1;
-  if (sandbox->run.time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
+  run_spend(sandbox, os_steady_clock() - began + 1);
 }
 
 static AmlaEvent read_request(AmlaSandbox *sandbox) {

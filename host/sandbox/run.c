@@ -21,6 +21,11 @@ void run_stop(AmlaSandbox *sandbox, AmlaLimit limit) {
   if (!sandbox->run.stop) sandbox->run.stop = limit;
 }
 
+void run_spend(AmlaSandbox *sandbox, int64_t spent) {
+  sandbox->run.time_left -= spent;
+  if (sandbox->run.time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
+}
+
 void amla_cancel(AmlaSandbox *sandbox) { sandbox->cancelled = true; }
 
 static void check_for_stop(AmlaSandbox *sandbox) {

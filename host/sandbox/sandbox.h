@@ -18,8 +18,9 @@ typedef struct Request {
   uint32_t id, guest_id;
   RequestState state;
   Call call;
-  Text params; // the arguments' text
-  Text given;  // the same before they were converted, if they were
+  Text params;     // the arguments' text
+  Text given;      // the same before they were converted, if they were
+  uint64_t weight; // roughly, the bytes of the host's memory that its arguments hold
   int64_t handed_out_at;
   bool is_paid; // it has been charged for and handed out, here or in the original
   // Shared by the copies of a call that waits for approval, so that only one can make it.
@@ -42,7 +43,7 @@ typedef struct {
   uint32_t first_id;
   Request *first_due, *last_due; // those that amla_next has to take further
   size_t running, undecided;
-  uint64_t calls;
+  uint64_t calls, weight; // the latter of all its requests together
   bool had_denial;
   Text made; // the calls that reached a tool, for the message after a roll-back
   uint64_t made_count;
@@ -92,6 +93,8 @@ bool sandbox_audit(AmlaSandbox *sandbox, const char *type);
 Watcher run_watcher(AmlaSandbox *sandbox);
 int64_t run_time_allowed(const AmlaSandbox *sandbox);
 void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
+// Counts toward the timeout what the guest made the host do between two steps.
+void run_spend(AmlaSandbox *sandbox, int64_t spent);
 // Appends what a model should read about a limit that the host saw.
 void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits);
 

@@ -1,0 +1,46 @@
+"""Runs a false guest for test_lying_guest.py: lying_host.py MODULE TIMEOUT < INPUT"""
+
+import asyncio
+import json
+import resource
+import sys
+import time
+
+from amla_sandbox import Limits, MethodCapability, Param, Sandbox, _runtime
+
+_runtime.MODULE_PATH = sys.argv[1]
+calls = []
+
+
+def pay(amount: int):
+    calls.append(amount)
+
+
+def secret():
+    calls.append("secret")
+
+
+async def slow(**_):
+    await asyncio.sleep(100)
+
+
+sandbox = Sandbox(
+    tools=[pay, secret, slow],
+    capabilities=[
+        MethodCapability("pay", [Param("amount") <= 100], max_calls=3),
+        MethodCapability("slow"),
+    ],
+    limits=Limits(timeout=float(sys.argv[2]), memory=64 << 20, output=1 << 20),
+)
+began = time.thread_time()
+result = sandbox.run("", "shell", stdin=sys.stdin.buffer.read())
+report = {
+    "limit": result.limit,
+    "exit_code": result.exit_code,
+    "denied": result.denied,
+    "stderr": result.stderr[-200:],
+    "calls": calls,
+    "seconds": time.thread_time() - began,
+    "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
+}
+print(json.dumps(report))
