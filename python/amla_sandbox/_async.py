@@ -64,7 +64,13 @@ def schedule(
 
 
 async def call_in_pool(pool: Executor, function: Callable[[], object]) -> object:
-    value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, function))
+    def call() -> object:
+        try:
+            return function()
+        except Exception as error:  # a future that is given a StopIteration never ends
+            return error
+
+    value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, call))
     return await value if inspect.isawaitable(value) else value
 
 
@@ -77,12 +83,9 @@ async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], 
     background.loop = loop
     background.on_wake = lambda: woken.is_set() or loop.call_soon_threadsafe(woken.set)
     context = contextvars.copy_context()
-    cancelled = False
 
     def first() -> float | None:
         begin()
-        if cancelled:
-            run.core.cancel()
         return run.advance()
 
     work = _workers().submit(context.run, first)
@@ -94,8 +97,7 @@ async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], 
             woken.clear()
             work = _workers().submit(context.run, run.advance)
     except BaseException:
-        cancelled = True
-        run.core.cancel()
+        run.cancel()
         work.add_done_callback(lambda _: finish(True))
         raise
     background.loop = background.on_wake = None

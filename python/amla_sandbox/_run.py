@@ -60,13 +60,20 @@ class Run:
         self.inherited: dict[int, Request] = {}
         self.traced: dict[int, Callable[[object], object]] = {}
         self.ended = False
+        self.cancelled = False
 
     def waiter(self) -> "Background":
         if self.background is None:
             from ._background import Background
 
-            self.background = Background()
+            made = Background()
+            # A thread that cancels may have made one meanwhile.
+            self.background = self.background or made
         return self.background
+
+    def cancel(self) -> None:
+        self.cancelled = True
+        self.core.cancel()
 
     def advance(self) -> float | None:
         """Goes on until it has ended or paused, or else returns how long it could wait."""
@@ -180,6 +187,8 @@ class Run:
             self.core.answer(
                 id, bytes(value) if isinstance(value, bytearray | memoryview) else value
             )
+        except MemoryError:
+            self.core.fail(id, FAILED, f"{method} ran, but its result is past the memory limit")
         except Exception as error:
             _log("the result of %s is not JSON", method, error)
             self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
@@ -188,11 +197,11 @@ class Run:
         _let_pass(error)
         if not isinstance(error, ToolError):
             _log("the tool %s failed", method, error)
-        text = (
-            str(error)
-            if isinstance(error, ToolError)
-            else f"{method} raised {type(error).__name__}"
-        )
+        text = f"{method} raised {type(error).__name__}"
+        try:
+            text = str(error) if isinstance(error, ToolError) else text
+        except Exception as unprintable:
+            _log("the error from %s has no text", method, unprintable)
         self.core.fail(id, FAILED, text.encode(errors="replace"))
 
     def _ask(self, request: Request) -> None:

@@ -182,11 +182,13 @@ class Sandbox:
         run = self._run
         if run is None:
             return
-        self._core.cancel()
-        if self._turns.try_take():
+        run.cancel()
+        if not self._turns.try_take():
+            run.waiter().wake()
+        elif self._run is run:
             self._finish(run, aborted=True)
         else:
-            run.waiter().wake()
+            self._turns.release()
 
     def _refuse_reentry(self) -> None:
         if self._run in _enclosing.get():
@@ -226,6 +228,9 @@ class Sandbox:
         if on_output:
             self._core.watch(_decoding(on_output))
         self._core.start(language, code.encode(errors="surrogatepass"), stdin)
+        # Starting forgets a cancellation that came just before it.
+        if self._run and (self._run.cancelled or self._closing):
+            self._core.cancel()
 
     def _drive(self, run: Run, begin: "Callable[[], object]") -> ExecutionResult:
         outer = _enclosing.set((*_enclosing.get(), run))

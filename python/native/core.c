@@ -99,6 +99,7 @@ static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *key
   options.needs_approval = needs_approval;
   options.record = record;
   options.context = core;
+  core->memory = options.limits.memory;
   AmlaError error;
   core->sandbox = amla_sandbox_new(&options, &error);
   if (core->sandbox) return (PyObject *)core;
@@ -200,6 +201,7 @@ static PyObject *core_next(Core *core, PyObject *unused) {
 
 static PyObject *send_answer(Core *core, PyObject *id, AmlaOutcome outcome, AmlaBytes value) {
   uint32_t number = (uint32_t)PyLong_AsUnsignedLongMask(id);
+  if (outcome <= AMLA_OUTCOME_BYTES && value.size >= core->memory) return PyErr_NoMemory();
   if (PyErr_Occurred() || !core_enter(core)) return NULL;
   bool taken = amla_answer(core->sandbox, number, outcome, value);
   core_return(core);
@@ -212,7 +214,7 @@ static PyObject *core_answer(Core *core, PyObject *const *arguments, Py_ssize_t 
   if (PyBytes_Check(arguments[1]) && borrow_bytes(arguments[1], &raw))
     return send_answer(core, arguments[0], AMLA_OUTCOME_BYTES, raw);
   Text json = {0};
-  PyObject *taken = encode_json(&json, arguments[1], core->fallback)
+  PyObject *taken = encode_json(&json, arguments[1], core->fallback, core->memory)
                         ? send_answer(core, arguments[0], AMLA_OUTCOME_JSON, text_view(&json))
                         : NULL;
   text_free(&json);

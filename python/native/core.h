@@ -7,6 +7,7 @@ typedef struct {
   PyObject_HEAD AmlaSandbox *sandbox; // NULL once closed
   PyObject *kept;                     // what the sandbox's pointers lead to
   PyObject *fallback, *on_output;
+  uint64_t memory; // the limit
   PyThread_type_lock lock;
   unsigned long owner; // the thread that holds `lock`, or 0
   PyThreadState *thread;

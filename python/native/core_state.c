@@ -17,6 +17,7 @@ PyObject *core_fork(Core *core, PyObject *unused) {
     Py_XDECREF((PyObject *)fork);
     return NULL;
   }
+  fork->memory = core->memory;
   AmlaError error;
   fork->sandbox = amla_fork(core->sandbox, fork, &error);
   core_return(core);

@@ -63,7 +63,7 @@ static PyObject *dumps(PyObject *module, PyObject *arguments) {
   PyObject *value, *fallback;
   if (!PyArg_ParseTuple(arguments, "OO", &value, &fallback)) return NULL;
   Text text = {0};
-  PyObject *json = encode_json(&text, value, fallback)
+  PyObject *json = encode_json(&text, value, fallback, INT32_MAX)
                        ? PyBytes_FromStringAndSize(text.data, (Py_ssize_t)text.size)
                        : NULL;
   text_free(&text);

@@ -24,7 +24,7 @@ bool borrow_bytes(PyObject *object, AmlaBytes *bytes);
 int convert_bytes(PyObject *object, void *bytes);
 
 // `fallback` is called for an object that is not JSON, and returns one to write in its place.
-bool encode_json(Text *out, PyObject *value, PyObject *fallback);
+bool encode_json(Text *out, PyObject *value, PyObject *fallback, uint64_t size_most);
 PyObject *decode_json(AmlaBytes text);
 
 // Adapts an object with begin, get, set and end methods. The caller keeps the object alive.

@@ -8,6 +8,7 @@ enum { DEPTH_MAX = 500 };
 typedef struct {
   Text *out;
   PyObject *fallback;
+  uint64_t size_most;
   int depth;
 } Encoder;
 
@@ -59,7 +60,7 @@ static bool encode_float(Text *out, double value) {
 static bool encode_key(Encoder *encoder, PyObject *key) {
   if (PyUnicode_Check(key)) return encode_string(encoder->out, key);
   Text text = {0};
-  bool done = encode(&(Encoder){&text, encoder->fallback, encoder->depth}, key);
+  bool done = encode(&(Encoder){&text, encoder->fallback, encoder->size_most, encoder->depth}, key);
   if (done && text.data[0] == '"')
     text_bytes(encoder->out, text_view(&text));
   else
@@ -121,6 +122,11 @@ static bool encode_nested(Encoder *encoder, PyObject *value) {
 }
 
 static bool encode(Encoder *encoder, PyObject *value) {
+  // A small value that holds one part many times over can have a text of any size.
+  if (encoder->out->size > encoder->size_most) {
+    PyErr_SetString(PyExc_MemoryError, "the value is larger than the sandbox's memory");
+    return false;
+  }
   if (PyUnicode_CheckExact(value)) return encode_string(encoder->out, value);
   if (PyLong_CheckExact(value)) return encode_integer(encoder->out, value);
   if (value == Py_None || PyBool_Check(value)) {
@@ -137,8 +143,8 @@ static bool encode(Encoder *encoder, PyObject *value) {
   return done;
 }
 
-bool encode_json(Text *out, PyObject *value, PyObject *fallback) {
-  return encode(&(Encoder){out, fallback}, value);
+bool encode_json(Text *out, PyObject *value, PyObject *fallback, uint64_t size_most) {
+  return encode(&(Encoder){out, fallback, size_most}, value);
 }
 
 static PyObject *decode(yyjson_val *value);
