@@ -3,6 +3,7 @@
 # program with sanitizers.
 cmake_minimum_required(VERSION 3.26)
 option(AMLA_NATIVE "Build the guest natively, with ASan and UBSan" OFF)
+option(AMLA_LIBFUZZER "With AMLA_NATIVE and clang, guide the fuzzing programs by coverage" OFF)
 
 project(amla LANGUAGES NONE)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
@@ -26,6 +27,8 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-fsigned-char -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 
 include(cmake/guest.cmake)
-if(NOT AMLA_NATIVE)
+if(AMLA_NATIVE)
+  include(cmake/fuzz.cmake)
+else()
   include(cmake/host.cmake)
 endif()

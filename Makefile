@@ -5,8 +5,10 @@ CMAKE := $(PY) -m cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PY) \
 	-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja
 FILES ?= $(shell git ls-files)
+CLANG ?= clang
+SECONDS = 60
 
-.PHONY: all native test test-integrations demo bench lint format wheel clean
+.PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format wheel clean
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
@@ -24,6 +26,16 @@ test-integrations: all
 	@$(MAKE) --no-print-directory -j3 -O -k test-frameworks types-frameworks test-crewai
 
 include build-support/integrations.mk
+
+# Coverage-guided, with clang's libFuzzer: make fuzz SECONDS=600 TARGETS="jq saves"
+fuzz: build/fuzz/build.ninja
+	@$(BIN)/ninja -C build/fuzz --quiet fuzz_guest fuzz_host
+	$(PY) tests/fuzz/run.py --seconds $(SECONDS) $(TARGETS)
+
+# The same targets on a fixed series of inputs, with the system's compiler.
+fuzz-quick: build/native/build.ninja
+	@$(BIN)/ninja -C build/native --quiet fuzz_guest fuzz_host
+	$(PY) tests/fuzz/run.py $(TARGETS)
 
 demo: all
 	$(PY) examples/sales_report.py
@@ -48,6 +60,9 @@ build/wasm/build.ninja: | .venv/build.installed
 
 build/native/build.ninja: | .venv/build.installed
 	$(CONFIGURE) -B build/native -DAMLA_NATIVE=ON
+
+build/fuzz/build.ninja: | .venv/build.installed
+	$(CONFIGURE) -B build/fuzz -DAMLA_NATIVE=ON -DAMLA_LIBFUZZER=ON -DCMAKE_C_COMPILER=$(CLANG)
 
 $(PY):
 	$(PYTHON) -m venv .venv

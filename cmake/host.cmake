@@ -10,30 +10,7 @@ else()
   set(HOST_TARGET -mcpu=baseline)
 endif()
 set(HOST_FLAGS ${HOST_TARGET} -O2 -g0 -fPIC -fvisibility=hidden)
-
-add_library(host_yyjson OBJECT ${THIRD_PARTY}/yyjson/yyjson.c)
-target_include_directories(host_yyjson SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
-target_compile_definitions(host_yyjson PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
-target_compile_options(host_yyjson PRIVATE ${HOST_FLAGS} -w)
-
-set(SODIUM ${THIRD_PARTY}/libsodium)
-set(SODIUM_SOURCES crypto_sign/ed25519/ref10/keypair.c crypto_sign/ed25519/ref10/open.c
-    crypto_sign/ed25519/ref10/sign.c crypto_core/ed25519/ref10/ed25519_ref10.c
-    crypto_hash/sha512/cp/hash_sha512_cp.c crypto_verify/verify.c sodium/utils.c)
-list(TRANSFORM SODIUM_SOURCES PREPEND ${SODIUM}/)
-add_library(host_sodium OBJECT ${SODIUM_SOURCES})
-target_include_directories(host_sodium SYSTEM PUBLIC ${SODIUM}/include/sodium)
-target_compile_definitions(host_sodium PUBLIC SODIUM_STATIC
-                           PRIVATE CONFIGURED=1 HAVE_TI_MODE NATIVE_LITTLE_ENDIAN)
-target_compile_options(host_sodium PRIVATE ${HOST_FLAGS} -w)
-
-file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS host/*.c)
-add_library(host_objects OBJECT ${HOST_SOURCES})
-target_include_directories(host_objects PUBLIC . host host/include)
-target_compile_options(host_objects PUBLIC ${HOST_FLAGS} ${WARNINGS})
-target_link_options(host_objects PUBLIC ${HOST_TARGET} -O2)
-target_link_libraries(host_objects PUBLIC host_yyjson host_sodium)
-set(HOST_LIBRARIES host_objects host_yyjson host_sodium)
+include(cmake/host_objects.cmake)
 
 file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS python/native/*.c)
 add_library(extension MODULE ${EXTENSION_SOURCES})

@@ -1,0 +1,20 @@
+# The programs in tests/fuzz. They are built only when asked for.
+function(fuzz_program name)
+  add_executable(${name} EXCLUDE_FROM_ALL tests/fuzz/entry.c ${ARGN})
+  target_link_options(${name} PRIVATE ${SANITIZERS})
+  if(AMLA_LIBFUZZER)
+    target_compile_definitions(${name} PRIVATE WITH_LIBFUZZER)
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
+fuzz_program(fuzz_guest tests/fuzz/guest.c)
+target_link_libraries(fuzz_guest PRIVATE guest_objects ${GUEST_LIBRARIES} m)
+
+set(HOST_FLAGS ${GUEST_FLAGS})
+include(cmake/host_objects.cmake)
+set_target_properties(${HOST_LIBRARIES} PROPERTIES EXCLUDE_FROM_ALL ON)
+target_compile_options(host_yyjson PRIVATE ${LIBRARY_FLAGS})
+target_compile_options(host_sodium PRIVATE ${LIBRARY_FLAGS})
+fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/engine.c)
+target_link_libraries(fuzz_host PRIVATE ${HOST_LIBRARIES} m)

@@ -1,0 +1,124 @@
+#include "engine.h"
+
+#include "fuzz.h"
+#include "sandbox/journal.h"
+
+// The guest's state lies above its stack, where snapshots reach: how far it has got, then its
+// reply. The inbox is in the stack.
+enum { POSITION = AMLA_STACK_SIZE, HEADER = POSITION + 4, FIELDS = HEADER + 12 };
+enum { IMAGE_SIZE = AMLA_STACK_SIZE + WASM_PAGE, MEMORY_MOST = IMAGE_SIZE + WASM_PAGE };
+
+struct Instance {
+  Machine *owner;
+  Memory memory;
+  Instance *next_spare;
+};
+
+static AmlaBytes deeds;
+static Instance *spares;
+
+void engine_follow(AmlaBytes given) { deeds = given; }
+
+Memory engine_image(void) {
+  static char image[IMAGE_SIZE];
+  return (Memory){image, sizeof image};
+}
+
+uint64_t engine_build(void) { return 1; }
+
+uint32_t engine_js_stack(void) { return 1 << 20; }
+
+Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error) {
+  (void)memory_limit, (void)error;
+  Instance *instance = spares ? spares : NEW(Instance);
+  spares = instance->next_spare;
+  char *data = instance->memory.data ? instance->memory.data : NEW_ARRAY(char, IMAGE_SIZE);
+  memset(data + POSITION, 0, WASM_PAGE);
+  *instance = (Instance){owner, {data, IMAGE_SIZE}};
+  return instance;
+}
+
+void instance_free(Instance *instance, bool sound) {
+  (void)sound;
+  if (instance->memory.size > IMAGE_SIZE) {
+    free(instance->memory.data);
+    instance->memory.data = NULL;
+  }
+  instance->next_spare = spares;
+  spares = instance;
+}
+
+Memory instance_memory(Instance *instance) { return instance->memory; }
+
+// The memory is no larger than it says, so that the sanitizer sees any use past its end.
+bool instance_grow(Instance *instance, size_t size) {
+  Memory *memory = &instance->memory;
+  if (size <= memory->size || size > MEMORY_MOST) return size <= memory->size;
+  memory->data = must(realloc(memory->data, size));
+  memset(memory->data + memory->size, 0, size - memory->size);
+  memory->size = size;
+  return true;
+}
+
+void instance_call_outside(Instance *instance, void (*function)(void *), void *argument) {
+  (void)instance;
+  function(argument);
+}
+
+static void store(Instance *instance, uint32_t address, const void *data, size_t size) {
+  if (address + size <= instance->memory.size) memcpy(instance->memory.data + address, data, size);
+}
+
+static void reply(Instance *instance, uint32_t code, AmlaBytes fields) {
+  store(instance, HEADER, (uint32_t[]){code, (uint32_t)fields.size, FIELDS}, 12);
+  store(instance, FIELDS, fields.data, fields.size);
+}
+
+static Fault call_import(Instance *instance, Fields *rest) {
+  Import import = fields_u32(rest) % IMPORT_COUNT;
+  uint32_t arguments[4];
+  for (size_t i = 0; i < COUNT_OF(arguments); i++) arguments[i] = fields_u32(rest);
+  return machine_import(instance->owner, import, arguments, &(uint64_t){0});
+}
+
+static Fault do_deeds(Instance *instance, Fields *rest) {
+  while (rest->size) {
+    Deed deed = (unsigned char)fields_take(rest, 1).data[0] % DEED_COUNT;
+    Fault fault = FAULT_NONE;
+    if (deed == DEED_REPLY) {
+      uint32_t code = fields_u32(rest);
+      reply(instance, code, fields_next(rest));
+      return FAULT_NONE;
+    }
+    if (deed == DEED_HEADER) {
+      Fields header = fields_take(rest, 12);
+      store(instance, HEADER, header.data, header.size);
+      return FAULT_NONE;
+    }
+    if (deed == DEED_WRITE) {
+      uint32_t address = fields_u32(rest);
+      AmlaBytes data = fields_next(rest);
+      store(instance, address, data.data, data.size);
+    }
+    if (deed == DEED_IMPORT) fault = call_import(instance, rest);
+    if (deed == DEED_FAULT) fault = fields_u32(rest) % (FAULT_CRASH + 1);
+    if (fault) return fault;
+  }
+  return FAULT_NONE;
+}
+
+Fault instance_call(Instance *instance, Export function, uint32_t argument, uint32_t *result) {
+  static const char zeroes[12];
+  *result = function == EXPORT_HANDLE ? HEADER : 0;
+  if (function == EXPORT_RESERVE) return FAULT_NONE;
+  uint32_t position;
+  memcpy(&position, instance->memory.data + POSITION, sizeof position);
+  Fields rest = fields_of(bytes_drop(deeds, MIN(position, deeds.size)));
+  // To a step this says that the run has ended well, and to any other message that it worked.
+  reply(instance, 0, (AmlaBytes){zeroes, sizeof zeroes});
+  if (argument != AMLA_MSG_STEP && !(rest.size && rest.data[0] == DEED_INTERFERE))
+    return FAULT_NONE;
+  Fault fault = do_deeds(instance, &rest);
+  store(instance, POSITION, &(uint32_t){(uint32_t)(deeds.size - rest.size)}, sizeof position);
+  return fault;
+}

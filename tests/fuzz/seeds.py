@@ -1,0 +1,159 @@
+"""Inputs to start from: the programs in tests/cases, and a few that are made here."""
+
+import base64
+import gzip
+import io
+import json
+import re
+import subprocess
+import sys
+import tarfile
+import zipfile
+from pathlib import Path
+
+TESTS = Path(__file__).resolve().parent.parent
+sys.path.insert(0, str(TESTS))
+
+from runners import read_cases  # noqa: E402
+
+SIZE_MOST = 2000
+
+
+def scripts(*areas):
+    for area in areas:
+        for case in read_cases(TESTS / f"cases/{area}.jsonl"):
+            yield case["script"]
+
+
+def with_files(*areas):
+    """Each line of each case, after commands that write the case's files."""
+    for area in areas:
+        for case in read_cases(TESTS / f"cases/{area}.jsonl"):
+            for line in case["script"].splitlines():
+                setup = [
+                    f"cat > '{name}' <<'END'\n{text[:300]}\nEND\n"
+                    for name, text in case.get("files", {}).items()
+                    if name in line
+                ]
+                yield "".join(setup) + line
+
+
+def quoted_after(command, *areas):
+    for script in scripts(*areas):
+        yield from re.findall(rf"\b{command}\b[^'\n|]*'([^']+)'", script)
+
+
+def archives():
+    for layout in tarfile.GNU_FORMAT, tarfile.PAX_FORMAT, tarfile.USTAR_FORMAT:
+        for kind in tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE, tarfile.LNKTYPE:
+            member = tarfile.TarInfo("é" * 40 + "/" + "n" * 30)
+            member.type, member.linkname = kind, "input"
+            member.size = 5 * (kind == tarfile.REGTYPE)
+            yield (data := member.tobuf(layout) + b"hello")
+    yield gzip.compress(data, mtime=0)
+    yield gzip.compress(b"one\n", mtime=0) + gzip.compress(b"two\n" * 99, mtime=0)
+    for method in zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED:
+        with zipfile.ZipFile(buffer := io.BytesIO(), "w", method) as archive:
+            archive.writestr(zipfile.ZipInfo("d/"), "")
+            archive.writestr(zipfile.ZipInfo("d/é.txt"), "text " * 20, method)
+            with archive.open("large", "w", force_zip64=True) as member:
+                member.write(b"not really")
+        yield buffer.getvalue()
+
+
+def dates():
+    formats = ["%F %T %z", "%-d %^b %10Y %:::z %3N", "%G-W%V-%u %j %s %c", "%I:%M %p %Z"]
+    zones = ["", "America/New_York", "EST5EDT,M3.2.0,M11.1.0/2", "<+0330>-3:30"]
+    for index, text in enumerate(quoted_after("date", "date")):
+        yield f"{text}\n{formats[index % 4]}\n{zones[index // 4 % 4]}\n"
+
+
+TYPESCRIPT = """import fs, { type Stats, statSync as stat } from 'fs'; export * as p from 'path'
+interface A<T extends object = {}> extends B { readonly [k: string]: T; m?(x: 1): void }
+type F = new <T>(...a: T[]) => T extends (infer U)[] ? `${U}!` : { [K in keyof T]-?: T[K] }
+const enum E { A = 1, B = A << 1, 'c' = 'c' }; declare module 'x' { let y: typeof z }
+abstract class C<T> extends D<T> implements I { constructor(private x: T) { super() } y!: T }
+const f = async <T,>(a?: T, { b }: B = {}): Promise<T> => a! as unknown as T satisfies T
+function g(this: A, x): asserts x is A; export default (a ? (b): c => /[/]/.d<e>(`${f}`) : g)"""
+
+PATCHES = """--- a/f
++++ b/f
+@@ -1,2 +1,2 @@
+-a 10 x
++a 11 x
+ b,9,"q"
+\\ No newline at end of file
+~*** a/f
+--- b/f
+***************
+*** 1 ****
+! a 10 x
+--- 1,2 ----
+! new
++ more
+~1c1
+< a 10 x
+---
+> b
+~diff --git a/f b/g
+old mode 100644
+new mode 100755
+rename from f
+rename to g
+"""
+
+GUEST = {
+    "shell": lambda: [*scripts("shell"), *with_files("shell")],
+    "commands": lambda: with_files("text", "files", "bytes", "numbers", "patterns", "archives"),
+    "jq": lambda: quoted_after("jq", "jq"),
+    "json": lambda: [
+        json.dumps({"a": [1, -2.5e300, 10**30, None, True], "é\n😀": [{}, [], {"b": ""}]}),
+        '\ufeff\x1e[nan, 1.000]\n"é" [{"a":1,"b":2},{"a":3,"b":4}]',
+    ],
+    "awk": lambda: quoted_after("awk", "awk"),
+    "sed": lambda: quoted_after("sed", "patterns"),
+    "patterns": lambda: [*quoted_after("(?:grep|rg)", "patterns"), "@(a*|!(b))+([[:alpha:]])?"],
+    "typescript": lambda: [*TYPESCRIPT.splitlines(), *scripts("js-core")],
+    "archives": archives,
+    "dates": dates,
+    "bc": lambda: re.findall(r"'([^']+)' \| bc", "\n".join(scripts("numbers"))),
+    "patch": lambda: PATCHES.split("~"),
+}
+
+
+def policies():
+    policy = json.loads((TESTS / "fixtures/policy-v1.json").read_text())["capabilities"]
+    rules = [{"param": "p/0", "op": op, "value": "/a"} for op in ("starts_with", "contains", "gt")]
+    text = {"type": ["string", "null"], "minLength": 1, "default": "x", "description": "*/"}
+    pair = {"prefixItems": [text], "items": {"$ref": "#/$defs/n"}, "type": "array"}
+    schema = {"properties": {"p": pair, "o": {"oneOf": [{"const": {"ab": []}}, {"$ref": "#"}]}}}
+    schema |= {"$defs": {"n": {"allOf": [{"type": "integer"}, {"maximum": 9}]}}, "required": ["p"]}
+    tools = [{"name": "a.b", "description": "Do it", "parameters": schema, "returns": pair}]
+    for listed in policy, [{"method": "**.b", "constraints": [{"all": rules}]}]:
+        for known in "", json.dumps(tools):
+            params = '{"x":{"y":1},"p":["/a/%2e./b",2.0],"o":{"ab":[]}}'
+            yield f"{json.dumps(listed)}\na.b\n{params}\n{known}"
+
+
+def tokens():
+    yield base64.urlsafe_b64decode((TESTS / "fixtures/sample-token-v1.txt").read_text())
+    yield from (seed.splitlines()[0] for seed in policies())
+
+
+def samples(target, program):
+    """Those that only the fuzzing program can make."""
+    data = subprocess.check_output([program], env={"FUZZ_TARGET": target, "FUZZ_SAMPLES": "1"})
+    while data:
+        end = 4 + int.from_bytes(data[:4], "little")
+        yield data[4:end]
+        data = data[end:]
+
+
+HOST = {"messages": None, "policies": policies, "tokens": tokens, "saves": None, "recordings": None}
+
+
+def seeds(target, program):
+    maker = (GUEST | HOST)[target]
+    given = maker() if maker else samples(target, program)
+    made = (seed.encode() if isinstance(seed, str) else seed for seed in given)
+    return sorted({seed for seed in made if len(seed) <= SIZE_MOST})
