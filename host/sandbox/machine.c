@@ -93,7 +93,7 @@ static char *guest_bytes(Machine *machine, uint32_t address, uint32_t size) {
 }
 
 static Fault fill_random(Machine *machine, uint32_t address, uint32_t size) {
-  char *data = guest_bytes(machine, address, size);
+  char *data = size <= AMLA_RANDOM_MAX ? guest_bytes(machine, address, size) : NULL;
   if (!data) return FAULT_CRASH;
   if (!machine->replayed) {
     os_random(data, size);

@@ -48,7 +48,16 @@ void instance_free(Instance *instance, bool sound) {
   spares = instance;
 }
 
-Memory instance_memory(Instance *instance) { return instance->memory; }
+size_t instance_size(Instance *instance) { return instance->memory.size; }
+
+char *instance_view(Instance *instance, size_t address, size_t size) {
+  REQUIRE(address + size <= instance->memory.size);
+  return instance->memory.data + address;
+}
+
+void instance_write(Instance *instance, size_t address, AmlaBytes bytes) {
+  if (bytes.size) memmove(instance_view(instance, address, bytes.size), bytes.data, bytes.size);
+}
 
 // The memory is no larger than it says, so that the sanitizer sees any use past its end.
 bool instance_grow(Instance *instance, size_t size) {
