@@ -37,7 +37,23 @@ int pcre2_should_stop(size_t units) { return work_interrupted((uint32_t)units); 
 // The patched pcre2_error.c gives its texts without copying them.
 const char *pcre2_compile_error_text(int error);
 
+// From patches/pcre2/unicode-tables.patch.
+enum { UNICODE_TABLES = 3 };
+extern const Str pcre2_unicode_tables[UNICODE_TABLES];
+
+static Packed unicode_tables[UNICODE_TABLES];
+
+void regex_boot(void) {
+  for (size_t i = 0; i < UNICODE_TABLES; i++)
+    packed_store(&unicode_tables[i], pcre2_unicode_tables[i].data, pcre2_unicode_tables[i].len);
+}
+
+static void restore_unicode_tables(void) {
+  for (size_t i = 0; i < UNICODE_TABLES; i++) packed_restore(&unicode_tables[i]);
+}
+
 bool class_has_perl(CharClass kind, uint32_t code) {
+  restore_unicode_tables();
   uint32_t type = UCD_CHARTYPE(code);
   uint32_t category = UCD_CATEGORY(code);
   if (kind == CLASS_PERL_DIGIT) return type == ucp_Nd;
@@ -68,19 +84,8 @@ static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
   if (flags & REGEX_LONGEST) buf_text(source, "(?C255)");
 }
 
-// From patches/pcre2/unicode-tables.patch.
-enum { UNICODE_TABLES = 3 };
-extern const Str pcre2_unicode_tables[UNICODE_TABLES];
-
-static Packed unicode_tables[UNICODE_TABLES];
-
-void regex_boot(void) {
-  for (size_t i = 0; i < UNICODE_TABLES; i++)
-    packed_store(&unicode_tables[i], pcre2_unicode_tables[i].data, pcre2_unicode_tables[i].len);
-}
-
 static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
-  for (size_t i = 0; i < UNICODE_TABLES; i++) packed_restore(&unicode_tables[i]);
+  restore_unicode_tables();
   options |= PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
   options |= pcre->flags & REGEX_GREP ? PCRE2_DOLLAR_ENDONLY : PCRE2_UCP;
   options |= pcre->flags & REGEX_BYTES ? PCRE2_NEVER_UTF : PCRE2_UTF;
