@@ -24,6 +24,14 @@ async def slow(**_):
     await asyncio.sleep(100)
 
 
+def peak_megabytes():
+    if sys.platform == "darwin":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 20
+    # Linux's ru_maxrss starts at the parent's.
+    with open("/proc/self/status") as status:
+        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) >> 10
+
+
 sandbox = Sandbox(
     tools=[pay, secret, slow],
     capabilities=[
@@ -41,6 +49,6 @@ report = {
     "stderr": result.stderr[-200:],
     "calls": calls,
     "seconds": time.thread_time() - began,
-    "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10,
+    "megabytes": peak_megabytes(),
 }
 print(json.dumps(report))
