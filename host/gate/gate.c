@@ -147,7 +147,7 @@ static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method
 static bool is_revoked(Check *check, const AmlaGrant *grant) {
   const AmlaLedger *local = amla_process_ledger();
   uint64_t count = ledger_count(check, grant->revoked_key);
-  if (count || check->gate->ledger == local) return count;
+  if (count || check->gate->ledger->begin == local->begin) return count;
   local->begin(local->context);
   local->get(local->context, grant->revoked_key, &count);
   local->end(local->context, false);
