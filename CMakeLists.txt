@@ -5,6 +5,10 @@ cmake_minimum_required(VERSION 3.26)
 option(AMLA_NATIVE "Build the guest natively, with ASan and UBSan" OFF)
 option(AMLA_LIBFUZZER "With AMLA_NATIVE and clang, guide the fuzzing programs by coverage" OFF)
 
+# zig takes Linux's flags for every target. Apple's would be added to the guest's as well.
+if(CMAKE_HOST_APPLE AND NOT AMLA_NATIVE)
+  set(CMAKE_SYSTEM_NAME Linux)
+endif()
 project(amla LANGUAGES NONE)
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 if(NOT AMLA_NATIVE)

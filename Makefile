@@ -8,7 +8,7 @@ FILES ?= $(shell git ls-files)
 CLANG ?= clang
 SECONDS = 60
 
-.PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format wheel clean
+.PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format release clean
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
@@ -49,8 +49,9 @@ lint: .venv/lint.installed .venv/test.installed build/native/build.ninja build/w
 format: .venv/lint.installed
 	@$(PY) build-support/lint.py --fix $(strip $(FILES))
 
-wheel: .venv/build.installed
-	$(PY) -m pip wheel -q --no-deps -w dist .
+# The sdist and a wheel for each system, in dist/. PLATFORMS names some by their tags.
+release: all
+	PATH="$(BIN):$$PATH" $(PY) build-support/release.py $(PLATFORMS)
 
 clean:
 	rm -rf build dist python/amla_sandbox/*.so python/amla_sandbox/*.wasm

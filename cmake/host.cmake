@@ -1,25 +1,17 @@
 # libamla, the Python extension over it, and the C example.
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.SABIModule)
-
-# Without a target, zig would build for this very processor and C library.
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND EXISTS /etc/alpine-release)
-  set(HOST_TARGET -target ${CMAKE_SYSTEM_PROCESSOR}-linux-musl)
-elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  set(HOST_TARGET -target ${CMAKE_SYSTEM_PROCESSOR}-linux-gnu.2.28)
-else()
-  set(HOST_TARGET -mcpu=baseline)
-endif()
+include(cmake/platform.cmake)
 set(HOST_FLAGS ${HOST_TARGET} -O2 -g0 -fPIC -fvisibility=hidden)
 include(cmake/host_objects.cmake)
 
 file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS python/native/*.c)
 add_library(extension MODULE ${EXTENSION_SOURCES})
-set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so)
-target_link_libraries(extension PRIVATE ${HOST_LIBRARIES} Python::SABIModule)
+set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX ${EXTENSION_SUFFIX})
+target_link_libraries(extension PRIVATE ${HOST_LIBRARIES} python_api)
 
 if(SKBUILD)
   install(TARGETS extension DESTINATION amla_sandbox)
-  install(FILES ${CMAKE_BINARY_DIR}/guest.wasm DESTINATION amla_sandbox)
+  set(AMLA_GUEST ${CMAKE_BINARY_DIR}/guest.wasm CACHE FILEPATH "The module that goes in the wheel")
+  install(FILES ${AMLA_GUEST} DESTINATION amla_sandbox)
   file(GLOB NOTICES ${THIRD_PARTY}/*/NOTICE.txt)
   foreach(notice ${NOTICES})
     cmake_path(GET notice PARENT_PATH folder)
@@ -32,6 +24,9 @@ if(SKBUILD)
   # For the locale files, which are drawn from the Unicode CLDR.
   install(FILES guest/js/library/internal/locales/LICENSE.txt DESTINATION amla_sandbox/notices
           RENAME unicode.txt)
+  if(AMLA_TARGET MATCHES windows)
+    install(FILES ${ZIG_FOLDER}/lib/libc/mingw/COPYING DESTINATION amla_sandbox/notices RENAME mingw-w64.txt)
+  endif()
   return()
 endif()
 

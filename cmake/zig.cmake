@@ -1,4 +1,8 @@
 # Makes the zig of the `ziglang` package the C compiler.
+if(CMAKE_HOST_WIN32)
+  message(FATAL_ERROR "amla-sandbox cannot be built on Windows. Install its wheel, which "
+                      "`make release` builds on Linux, macOS or WSL: see docs/platforms.md.")
+endif()
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import ziglang; print(ziglang.__path__[0], end='')"
   OUTPUT_VARIABLE ZIG_FOLDER COMMAND_ERROR_IS_FATAL ANY)

@@ -24,6 +24,16 @@ static inline void lock_drop(Lock *lock) {
 // Makes a process-wide lock safe across fork(), by holding it meanwhile. Call once for each.
 void os_hold_across_fork(Lock *lock);
 
+// Calls the function in the child after every fork().
+void os_after_fork(void (*function)(void));
+void os_sleep(unsigned microseconds);
+// The thread is detached, has a small stack and takes no signals.
+bool os_start_thread(void (*function)(void));
+
+bool os_library_is_open(const char *path); // not on Windows
+void *os_library_open(const char *path, AmlaError *error);
+void *os_library_find(void *library, const char *name);
+
 typedef atomic_uint Count;
 static inline void count_up(Count *count) { atomic_fetch_add(count, 1); }
 // True for the last holder.

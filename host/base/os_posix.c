@@ -1,6 +1,8 @@
 #include "base/os.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -24,7 +26,7 @@ void os_random(void *data, size_t size) {
 void lock_wait(Lock *lock) {
   enum { SPINS = 2000 };
   for (int tries = 0; atomic_load(lock) || atomic_exchange(lock, true); tries += tries < SPINS)
-    if (tries == SPINS) nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+    if (tries == SPINS) os_sleep(20);
 }
 
 static Lock *fork_locks[4];
@@ -43,3 +45,40 @@ void os_hold_across_fork(Lock *lock) {
   fork_locks[fork_lock_count] = lock;
   if (fork_lock_count++ == 0) pthread_atfork(take_fork_locks, drop_fork_locks, drop_fork_locks);
 }
+
+void os_after_fork(void (*function)(void)) { pthread_atfork(NULL, NULL, function); }
+
+void os_sleep(unsigned microseconds) { usleep(microseconds); }
+
+static void *run_thread(void *function) {
+  ((void (*)(void))function)();
+  return NULL;
+}
+
+bool os_start_thread(void (*function)(void)) {
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+  pthread_attr_setstacksize(&attributes, 256 << 10);
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &before);
+  pthread_t thread;
+  bool started = pthread_create(&thread, &attributes, run_thread, (void *)function) == 0;
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+  pthread_attr_destroy(&attributes);
+  return started;
+}
+
+bool os_library_is_open(const char *path) {
+  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD);
+  return library && dlclose(library) == 0;
+}
+
+void *os_library_open(const char *path, AmlaError *error) {
+  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
+  if (!library) fail(error, AMLA_ERROR_ENGINE, "cannot load wasmtime: %s", dlerror());
+  return library;
+}
+
+void *os_library_find(void *library, const char *name) { return dlsym(library, name); }

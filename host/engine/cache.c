@@ -1,12 +1,6 @@
 #include "engine/cache.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <sys/stat.h>
-#include <time.h>
-#include <unistd.h>
 
 #if defined(__x86_64__)
 #include <cpuid.h>
@@ -14,22 +8,15 @@
 #include <sys/auxv.h>
 #endif
 
-#define SUFFIX ".cwasm"
 // make_image.py ends the module with this and its hash, so that a start need not read it all.
 #define BUILD_MARK "amla-build"
 
-enum { FILES_KEPT = 24 };
-
-// A stored file is given this as the fraction of its time, which any later write destroys. So
-// damage is noticed without reading the file.
-static long seal_of(off_t size) { return 1000 * (1 + (long)(size % 999983)); }
-
-#ifdef __APPLE__
-#define st_mtim st_mtimespec
-#endif
+// It is a whole, even number of seconds in 2001, since FAT, HFS+, tar files and container images
+// keep nothing finer.
+int64_t cache_seal(uint64_t size) { return 1000000000 + 2 * (int64_t)(size % 999983); }
 
 bool cache_read_file(const char *path, Text *contents, AmlaError *error) {
-  FILE *file = fopen(path, "rb");
+  FILE *file = cache_open(path);
   if (!file) return fail(error, AMLA_ERROR_ENGINE, "cannot read %s: %s", path, strerror(errno));
   for (size_t got = 1; got; contents->size += got)
     got = fread(text_reserve(contents, 1 << 20), 1, 1 << 20, file);
@@ -38,13 +25,14 @@ bool cache_read_file(const char *path, Text *contents, AmlaError *error) {
 }
 
 // Reads from the start of a file or, with `from_end`, its last bytes. Returns the file's size.
-static off_t read_edge(const char *path, bool from_end, char *data, size_t size) {
-  int fd = open(path, O_RDONLY | O_CLOEXEC);
-  if (fd < 0) return 0;
-  off_t whole = lseek(fd, 0, SEEK_END);
-  ssize_t got = pread(fd, data, size, from_end ? whole - (off_t)size : 0);
-  close(fd);
-  return got == (ssize_t)size ? whole : 0;
+static long read_edge(const char *path, bool from_end, char *data, size_t size) {
+  FILE *file = cache_open(path);
+  if (!file) return 0;
+  long whole = fseek(file, 0, SEEK_END) == 0 ? ftell(file) : 0;
+  bool found = fseek(file, from_end ? whole - (long)size : 0, SEEK_SET) == 0 &&
+               fread(data, size, 1, file) == 1;
+  (void)fclose(file);
+  return found ? whole : 0;
 }
 
 bool cache_module_build(const char *module_path, uint64_t *build, AmlaError *error) {
@@ -78,75 +66,8 @@ static uint64_t processor_features(void) {
 void cache_choose_path(const AmlaSetup *setup, uint64_t build, Text *path) {
   // The library has no call for its version, but its headers differ in every build.
   char headers[4096] = {0};
-  off_t size = read_edge(setup->wasmtime_path, false, headers, sizeof headers);
+  long size = read_edge(setup->wasmtime_path, false, headers, sizeof headers);
   uint64_t engine = bytes_hash((AmlaBytes){headers, sizeof headers}, (uint64_t)size);
-  text_printf(path, "%s/guest-%016llx-%08x-%08x" SUFFIX, setup->cache_folder,
+  text_printf(path, "%s/guest-%016llx-%08x%08x" CACHE_SUFFIX, setup->cache_folder,
               (unsigned long long)build, (unsigned)engine, (unsigned)processor_features());
-}
-
-static bool is_private(const struct stat *status) {
-  return status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
-}
-
-static bool has_private_folder(const char *path) {
-  char *folder = must(strndup(path, (size_t)(strrchr(path, '/') - path)));
-  struct stat status;
-  bool found = stat(folder, &status) == 0;
-  free(folder);
-  return found && is_private(&status);
-}
-
-bool cache_is_trusted(const char *path) {
-  struct stat status;
-  return has_private_folder(path) && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-         is_private(&status) && status.st_mtim.tv_nsec == seal_of(status.st_size);
-}
-
-static void make_folders(char *path) {
-  for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
-    *slash = '\0';
-    mkdir(path, 0700);
-    *slash = '/';
-  }
-}
-
-static void remove_oldest_if_many(const char *folder) {
-  DIR *listing = opendir(folder);
-  if (!listing) return;
-  Text oldest = {0};
-  time_t oldest_time = 0;
-  size_t count = 0;
-  for (struct dirent *entry; (entry = readdir(listing));) {
-    struct stat status;
-    if (!strstr(entry->d_name, SUFFIX) || fstatat(dirfd(listing), entry->d_name, &status, 0))
-      continue;
-    if (count++ && status.st_ctime >= oldest_time) continue;
-    oldest_time = status.st_ctime;
-    oldest.size = 0;
-    text_put(&oldest, entry->d_name);
-  }
-  if (count > FILES_KEPT) unlinkat(dirfd(listing), text_string(&oldest), 0);
-  text_free(&oldest);
-  closedir(listing);
-}
-
-static bool write_sealed(int fd, AmlaBytes code) {
-  struct timespec times[2] = {{.tv_nsec = UTIME_OMIT}, {time(NULL) - 1, seal_of((off_t)code.size)}};
-  for (ssize_t written; code.size; code = bytes_drop(code, (size_t)written))
-    if ((written = write(fd, code.data, code.size)) <= 0) return false;
-  return fsync(fd) == 0 && futimens(fd, times) == 0;
-}
-
-bool cache_store(const char *path, AmlaBytes code) {
-  Text scratch = {0};
-  text_printf(&scratch, "%s.XXXXXX", path);
-  make_folders(scratch.data);
-  int fd = has_private_folder(path) ? mkstemp(scratch.data) : -1;
-  bool stored = fd >= 0 && write_sealed(fd, code) && rename(scratch.data, path) == 0;
-  if (fd >= 0) close(fd);
-  if (fd >= 0 && !stored) unlink(scratch.data);
-  *strrchr(scratch.data, '/') = '\0';
-  if (stored) remove_oldest_if_many(scratch.data);
-  text_free(&scratch);
-  return stored;
 }

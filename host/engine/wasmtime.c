@@ -7,8 +7,6 @@
 #include "engine/ticker.h"
 #include "engine/wasmtime_api.h"
 
-#include <dlfcn.h>
-
 enum { SMALL_SANDBOX = 10 << 20, SPARE_INSTANCES = 16, PROFILER_PERFMAP = 3 };
 
 #define X(result, name, parameters) static result(*name) parameters;
@@ -31,6 +29,7 @@ static struct {
   Memory image;
   uint64_t build;
   Text cache_path;
+  bool uses_mach_ports;
   atomic_bool ready;
   Lock spares_lock;
   Instance *spares[SPARE_INSTANCES];
@@ -60,10 +59,15 @@ static bool succeeded(void *problem, const char *doing, AmlaError *error) {
 }
 
 static bool load_library(const char *path, AmlaError *error) {
-  void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-  if (!library) return fail(error, AMLA_ERROR_ENGINE, "cannot load wasmtime: %s", dlerror());
+#ifdef __APPLE__
+  // Mach ports break a forked child, but every engine in a process must make the same choice, and
+  // whoever loaded the library before us is likely to take the default.
+  if (!wasm_config_new) runtime.uses_mach_ports = os_library_is_open(path);
+#endif
+  void *library = os_library_open(path, error);
+  if (!library) return false;
 #define X(result, name, parameters)                                                                \
-  *(void **)&name = dlsym(library, #name);                                                         \
+  *(void **)&name = os_library_find(library, #name);                                                         \
   if (!name) return fail(error, AMLA_ERROR_ENGINE, "%s lacks %s", path, #name);
   WASMTIME_FUNCTIONS(X)
 #undef X
@@ -76,8 +80,10 @@ static void *new_engine(void) {
   wasmtime_config_max_wasm_stack_set(config, STACK_USABLE);
   // Unused, but it may not be the smaller.
   wasmtime_config_async_stack_size_set(config, 2 * (uint64_t)STACK_USABLE);
+#ifndef _WIN32 // where it is required
   wasmtime_config_native_unwind_info_set(config, false);
-  wasmtime_config_macos_use_mach_ports_set(config, false);
+#endif
+  wasmtime_config_macos_use_mach_ports_set(config, runtime.uses_mach_ports);
   wasmtime_config_memory_may_move_set(config, false);
   if (getenv("AMLA_PERF_MAP")) wasmtime_config_profiler_set(config, PROFILER_PERFMAP);
   return wasm_engine_new_with_config(config);

@@ -37,9 +37,10 @@ def _forget_threads() -> None:
     _lock.release()
 
 
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_threads
-)
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_forget_threads
+    )
 
 
 async def _outcome(awaitable: Awaitable[object]) -> object:

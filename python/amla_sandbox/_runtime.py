@@ -19,16 +19,19 @@ def wasmtime_path() -> str:
     spec = next(filter(None, specs), None)
     if spec is None or spec.origin is None:
         raise ImportError("amla-sandbox needs the wasmtime package: pip install wasmtime")
-    system = "linux" if sys.platform == "linux" else sys.platform
-    machine = os.uname().machine.replace("arm64", "aarch64")
-    name = "_libwasmtime.dylib" if system == "darwin" else "_libwasmtime.so"
-    return os.path.join(os.path.dirname(spec.origin), f"{system}-{machine}", name)
+    if sys.platform == "win32":
+        machine, name = "x86_64", "_wasmtime.dll"
+    else:
+        machine = os.uname().machine.replace("arm64", "aarch64")
+        name = "_libwasmtime.dylib" if sys.platform == "darwin" else "_libwasmtime.so"
+    return os.path.join(os.path.dirname(spec.origin), f"{sys.platform}-{machine}", name)
 
 
 def cache_folder() -> str:
     if chosen := os.environ.get("AMLA_CACHE_DIR"):
         return chosen
-    return (os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")) + "/amla-sandbox"
+    caches = os.environ.get("LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME")
+    return os.path.join(caches or os.path.expanduser("~/.cache"), "amla-sandbox")
 
 
 def load() -> bytes | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import fcntl
 import hashlib
 import json
 import logging
@@ -12,6 +11,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
+
+from ._locked_file import locked_file
 
 _Path = str | os.PathLike[str]
 _OPENING = b'{"version":1,'
@@ -49,14 +50,19 @@ def _is_torn(rest: bytes) -> bool:
     return _OPENING.startswith(rest[: len(_OPENING)]) and not _ENDING.search(rest[:-1] + b"\n")
 
 
+def _read_at(fd: int, size: int, offset: int) -> bytes:
+    os.lseek(fd, offset, os.SEEK_SET)
+    return os.read(fd, size)
+
+
 def _last_hash(fd: int) -> bytes:
     """Also removes a torn last line, whose call was never made."""
     size = end = os.fstat(fd).st_size
-    while end and os.pread(fd, 1, end - 1) != b"\n":
+    while end and _read_at(fd, 1, end - 1) != b"\n":
         start = max(0, end - (1 << 16))
-        end = start + os.pread(fd, end - start, start).rfind(b"\n") + 1
-    ending = _ENDING.fullmatch(os.pread(fd, _ENDING_SIZE, max(0, end - _ENDING_SIZE)))
-    if (end and not ending) or not _is_torn(os.pread(fd, size - end, end)):
+        end = start + _read_at(fd, end - start, start).rfind(b"\n") + 1
+    ending = _ENDING.fullmatch(_read_at(fd, _ENDING_SIZE, max(0, end - _ENDING_SIZE)))
+    if (end and not ending) or not _is_torn(_read_at(fd, size - end, end)):
         raise ValueError("the file is not an audit log, or its end is damaged")
     if end < size:
         os.ftruncate(fd, end)
@@ -65,19 +71,13 @@ def _last_hash(fd: int) -> bytes:
 
 def _append(path: str, entry: bytes) -> None:
     """The file is opened and locked each time, so any number of processes can share it."""
-    fd = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(fd, fcntl.LOCK_EX)
+    with locked_file(path) as fd:
         previous = _last_hash(fd)
         if entry:
             body = b'%b%b,"previous":"%b"' % (_OPENING, entry[1:-1], previous)
             line = b'%b,"hash":"%b"}\n' % (body, hashlib.sha256(body).hexdigest().encode())
             while line:
                 line = line[os.write(fd, line) :]
-    finally:
-        # Closing would not unlock it in a child that was forked meanwhile.
-        fcntl.flock(fd, fcntl.LOCK_UN)
-        os.close(fd)
 
 
 def make_sink(

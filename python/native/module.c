@@ -3,12 +3,18 @@
 
 #include <errno.h>
 
+// The guest's numbers are Linux's. Those that it uses are the same everywhere up to 34.
+static int local_errno(int number) {
+  static const int differing[] = {[36] = ENAMETOOLONG, [39] = ENOTEMPTY, [40] = ELOOP};
+  return (size_t)number < COUNT_OF(differing) && differing[number] ? differing[number] : number;
+}
+
 PyObject *raise_error(const AmlaError *error) {
   PyObject *message =
       PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace");
   if (!message) return NULL;
   if (error->kind == AMLA_ERROR_FILE) {
-    errno = error->number;
+    errno = local_errno(error->number);
     PyErr_SetFromErrnoWithFilenameObject(PyExc_OSError, message);
   } else {
     PyErr_SetObject(error->kind == AMLA_ERROR_INVALID ? PyExc_ValueError : PyExc_RuntimeError,

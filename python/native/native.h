@@ -7,6 +7,10 @@
 
 #include "base/json.h"
 
+// Some later headers leave out the new reference, which 3.11 needs, whatever version is asked for.
+#undef Py_RETURN_NONE
+#define Py_RETURN_NONE return Py_NewRef(Py_None)
+
 #define TOOLS_CAPSULE "amla.tools"
 #define GRANT_CAPSULE "amla.grant"
 #define AUDIT_CAPSULE "amla.audit"

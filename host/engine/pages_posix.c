@@ -21,7 +21,6 @@ void pages_prefer_huge(char *start, size_t size) {
 #include "base/os.h"
 
 #include <fcntl.h>
-#include <pthread.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -37,7 +36,7 @@ static void open_pagemap(void) {
 void pages_init(void) {
   open_pagemap();
   // An inherited one would describe the parent.
-  pthread_atfork(NULL, NULL, open_pagemap);
+  os_after_fork(open_pagemap);
 }
 
 // A page that was ever written is anonymous, whether in memory or swapped out. The scan needs

@@ -40,6 +40,12 @@ __asm__(".text\n.p2align 4\n" SYMBOL "stp x29, x30, [sp, #-16]!\n mov x29, sp\n 
 
 void stack_init(void) { os_hold_across_fork(&lock); }
 
+// With a `place`, this gives back the pages that were there, as macOS's madvise would not.
+static char *map_fresh(char *place, size_t size) {
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (place ? MAP_FIXED : 0);
+  return mmap(place, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+}
+
 Stack *stack_take(void) {
   Stack *stack = atomic_exchange(&latest, NULL);
   if (stack) return stack;
@@ -48,8 +54,7 @@ Stack *stack_take(void) {
   if (stack) unused = stack->next;
   lock_drop(&lock);
   if (stack) return stack;
-  char *start =
-      mmap(NULL, WHOLE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  char *start = map_fresh(NULL, WHOLE);
   if (start == MAP_FAILED) return NULL;
   mprotect(start, GUARD, PROT_NONE);
   return (Stack *)(start + WHOLE) - 1;
@@ -66,8 +71,10 @@ static bool went_deep(const Stack *stack) {
 
 void stack_give_back(Stack *stack) {
   // Looking costs a little, and memory only has to come back sooner or later.
-  if (++stack->turns % 256 == 0 && went_deep(stack))
-    madvise((char *)(stack + 1) - WHOLE, WHOLE - KEPT_RESIDENT / 2, MADV_DONTNEED);
+  if (++stack->turns % 256 == 0 && went_deep(stack)) {
+    char *lowest = (char *)(stack + 1) - WHOLE + GUARD;
+    if (map_fresh(lowest, WHOLE - GUARD - KEPT_RESIDENT / 2) == MAP_FAILED) return;
+  }
   stack = atomic_exchange(&latest, stack);
   if (!stack) return;
   lock_take(&lock);

@@ -1,0 +1,121 @@
+"""Try an installed package on what differs between systems: python tests/smoke.py
+
+It needs nothing but the package, and makes its files in a temporary folder.
+"""
+
+import asyncio
+import errno
+import os
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from amla_sandbox import Limits, Sandbox, create_sandbox_tool, precompile_module
+from amla_sandbox.audit import verify_audit_log
+
+
+def get_weather(city: str) -> dict:
+    return {"city": city, "temp": 7}
+
+
+def raised(function, *arguments, **options):
+    try:
+        function(*arguments, **options)
+    except Exception as error:
+        return error
+    raise AssertionError(f"{function} did not fail")
+
+
+def check_precompiling(folder):
+    command = Path(sysconfig.get_path("scripts"), "amla-precompile")
+    printed = subprocess.check_output([command], env={**os.environ, "PYTHONUTF8": "1"})
+    path = Path(printed.decode().strip())
+    stored = path.stat()
+    assert precompile_module() == path
+    assert os.path.samestat(path.stat(), stored), "the module was compiled again"
+
+
+def check_tools_and_denials(folder):
+    tool = create_sandbox_tool([get_weather], constraints={"get_weather": {"city": ["Oslo"]}})
+    assert tool.run("tool get_weather --city Oslo | jq .temp").strip() == "7"
+    assert tool.run("console.log((await get_weather({city: 'Oslo'})).temp * 6)").strip() == "42"
+    assert tool.sandbox.run("tool get_weather --city Lima").exit_code == 77
+
+
+def check_async_tools_overlap(folder):
+    async def main():
+        barrier = asyncio.Barrier(3)
+
+        async def meet(n: int) -> int:
+            await asyncio.wait_for(barrier.wait(), 20)
+            return n * 2
+
+        script = "console.log((await Promise.all([1, 2, 3].map(n => meet({n})))).join())"
+        return await Sandbox(tools=[meet]).arun(script, "js")
+
+    assert asyncio.run(main()).stdout == "2,4,6\n"
+
+
+def check_limits(folder):
+    sandbox = Sandbox(limits=Limits(timeout=0.5))
+    sandbox.fs.write("kept", "yes")
+    assert sandbox.run("while (true) {}", "js").limit == "timeout"
+    assert sandbox.shell("cat kept") == "yes"
+    sandbox = Sandbox(limits=Limits(memory=32 << 20))
+    assert sandbox.run("const a = []; for (;;) a.push(Array(1e5).fill(1))", "js").limit == "memory"
+    assert sandbox.shell("echo alive") == "alive\n"
+
+
+def check_recursion_on_small_threads(folder):
+    def recurse(_):
+        return Sandbox().run("const f = () => f() + 1; f()", "js").stderr
+
+    threading.stack_size(256 << 10)
+    with ThreadPoolExecutor(3) as pool:
+        assert all("RangeError" in text for text in pool.map(recurse, range(6)))
+    threading.stack_size(0)
+
+
+def check_callbacks_may_run_another_sandbox(folder):
+    other, seen = Sandbox(), []
+    Sandbox().run("echo a", on_output=lambda *_: seen.append(other.shell("echo b")))
+    assert seen == ["b\n"]
+
+
+def check_clock_and_randomness(folder):
+    assert abs(int(Sandbox().shell("sleep 0.05; date +%s")) - time.time()) < 60
+    assert len({Sandbox().execute("console.log(Math.random())") for _ in range(3)}) == 3
+
+
+def check_file_errors(folder):
+    sandbox = Sandbox()
+    sandbox.shell("mkdir -p full/part; ln -s loop loop")
+    assert isinstance(raised(sandbox.fs.read, "absent"), FileNotFoundError)
+    assert raised(sandbox.fs.remove, "full").errno == errno.ENOTEMPTY
+    assert raised(sandbox.fs.read, "loop").errno == errno.ELOOP
+    assert raised(sandbox.fs.write, "x" * 5000, "").errno == errno.ENAMETOOLONG
+
+
+def check_a_shared_audit_log(folder):
+    def call(_):
+        sandbox = Sandbox(tools=[get_weather], audit_path=folder / "audit.jsonl")
+        sandbox.shell("for i in 1 2 3 4 5; do tool get_weather --city Tromsø; done")
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(call, range(4)))
+    entries = verify_audit_log(folder / "audit.jsonl").entries
+    assert sum(entry.type == "tool_call" for entry in entries) == 20
+
+
+if __name__ == "__main__":
+    for name, check in list(globals().items()):
+        if name.startswith("check_"):
+            with tempfile.TemporaryDirectory() as scratch:
+                check(Path(scratch))
+            print("ok", name.removeprefix("check_"), flush=True)
+    print("passed on", sysconfig.get_platform(), "with Python", sys.version.split()[0])
