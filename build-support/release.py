@@ -100,6 +100,7 @@ def make_wheel(tag: str) -> tuple[str, list[str]]:
         "wheel.tags": f"cp311-abi3-{tag}",
         "build-dir": f"build/release/{tag}",
         "build.targets": "extension",
+        "build.tool-args": "--quiet",
         "cmake.define.AMLA_TARGET": PLATFORMS[tag].zig_target,
         "cmake.define.AMLA_GUEST": str(GUEST),
     }

@@ -9,6 +9,7 @@ set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX 
 target_link_libraries(extension PRIVATE ${HOST_LIBRARIES} python_api)
 
 if(SKBUILD)
+  target_link_options(extension PRIVATE -s)
   install(TARGETS extension DESTINATION amla_sandbox)
   set(AMLA_GUEST ${CMAKE_BINARY_DIR}/guest.wasm CACHE FILEPATH "The module that goes in the wheel")
   install(FILES ${AMLA_GUEST} DESTINATION amla_sandbox)

@@ -20,7 +20,12 @@ if(AMLA_NATIVE)
   # tests/fuzz has a stand-in for the engine.
   list(FILTER HOST_SOURCES EXCLUDE REGEX /host/engine/)
 endif()
-list(FILTER HOST_SOURCES EXCLUDE REGEX "_${OTHER_FAMILY}\\.c$")
+# A source whose name ends in _posix.c or _windows.c is for that family of systems.
+if(AMLA_TARGET MATCHES windows)
+  list(FILTER HOST_SOURCES EXCLUDE REGEX "_posix\\.c$")
+else()
+  list(FILTER HOST_SOURCES EXCLUDE REGEX "_windows\\.c$")
+endif()
 add_library(host_objects OBJECT ${HOST_SOURCES})
 target_include_directories(host_objects PUBLIC . host host/include)
 target_compile_options(host_objects PUBLIC ${HOST_FLAGS} ${SYSTEM_FLAGS} ${WARNINGS})

@@ -26,13 +26,10 @@ configure_file(cmake/pyconfig.h ${GENERATED}/python/pyconfig.h COPYONLY)
 add_library(python_api INTERFACE)
 target_include_directories(python_api SYSTEM INTERFACE ${GENERATED}/python)
 
-# A source whose name ends in _posix.c or _windows.c is for that family of systems.
-set(OTHER_FAMILY windows)
 set(EXTENSION_SUFFIX .abi3.so)
 if(AMLA_TARGET MATCHES macos)
   target_link_options(python_api INTERFACE "SHELL:-undefined dynamic_lookup")
 elseif(AMLA_TARGET MATCHES windows)
-  set(OTHER_FAMILY posix)
   set(EXTENSION_SUFFIX .pyd)
   set(CMAKE_SHARED_LIBRARY_SUFFIX .dll)
   set(CMAKE_EXECUTABLE_SUFFIX .exe)

@@ -5,6 +5,7 @@ It needs nothing but the package, and makes its files in a temporary folder.
 
 import asyncio
 import errno
+import faulthandler
 import os
 import subprocess
 import sys
@@ -15,7 +16,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from amla_sandbox import Limits, Sandbox, create_sandbox_tool, precompile_module
+from amla_sandbox import (
+    Authority,
+    Limits,
+    MethodCapability,
+    Sandbox,
+    create_sandbox_tool,
+    precompile_module,
+)
 from amla_sandbox.audit import verify_audit_log
 
 
@@ -45,6 +53,30 @@ def check_tools_and_denials(folder):
     assert tool.run("tool get_weather --city Oslo | jq .temp").strip() == "7"
     assert tool.run("console.log((await get_weather({city: 'Oslo'})).temp * 6)").strip() == "42"
     assert tool.sandbox.run("tool get_weather --city Lima").exit_code == 77
+
+
+def check_tokens(folder):
+    authority = Authority.generate()
+    token = authority.issue([MethodCapability("get_weather", max_calls=1)], expires_in=600)
+    trusted = [authority.public_key]
+    sandbox = Sandbox(tools=[get_weather], pca=token.to_bytes(), trusted_authorities=trusted)
+    assert [sandbox.run("tool get_weather --city Oslo").exit_code for _ in range(2)] == [0, 77]
+
+
+def check_forks_and_saves(folder):
+    sandbox = Sandbox()
+    sandbox.shell("x=1; echo 2 > f")
+    for copy in (sandbox.fork(), Sandbox.load(sandbox.save())):
+        assert copy.shell("echo $x $(cat f)") == "1 2\n"
+
+
+def check_mounts(folder):
+    (folder / "note").write_bytes(b"hello")
+    mounts = {"/workspace/data": folder}
+    if sys.platform == "win32":
+        assert "not supported on Windows" in str(raised(Sandbox, mounts=mounts))
+    else:
+        assert Sandbox(mounts=mounts).shell("ls data; cat data/note") == "note\nhello"
 
 
 def check_async_tools_overlap(folder):
@@ -113,6 +145,7 @@ def check_a_shared_audit_log(folder):
 
 
 if __name__ == "__main__":
+    faulthandler.dump_traceback_later(600, exit=True)
     for name, check in list(globals().items()):
         if name.startswith("check_"):
             with tempfile.TemporaryDirectory() as scratch:

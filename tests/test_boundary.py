@@ -123,6 +123,14 @@ def test_the_cache_is_private_and_reused(load):
     assert load() == stored
 
 
+def test_the_cache_survives_times_rounded_as_in_an_image_or_on_fat(load):
+    path, _ = stored = load()
+    rounded = int(os.stat(path).st_mtime) // 2 * 2
+    os.utime(path, (rounded, rounded))
+    with open(path, "rb"):  # so that a new file could not get its inode
+        assert load() == stored
+
+
 def overwrite(path):
     with open(path, "r+b") as file:
         file.seek(4096)

@@ -1,4 +1,5 @@
-// Windows must know which stack a thread is on, to grow it and to deliver traps. So each is a fiber.
+// Windows must know which stack a thread is on, to grow it and to deliver traps. So each is a
+// fiber.
 #include "engine/stack.h"
 
 #include "base/text.h"
@@ -18,7 +19,9 @@ struct Stack {
 
 static SLIST_HEADER unused;
 
-static const char *lowest_committed(void) { return ((volatile NT_TIB *)NtCurrentTeb())->StackLimit; }
+static const char *lowest_committed(void) {
+  return ((volatile NT_TIB *)NtCurrentTeb())->StackLimit;
+}
 
 static void WINAPI serve(void *context) {
   Stack *stack = context;

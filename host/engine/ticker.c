@@ -35,8 +35,7 @@ void ticker_init(void (*tick)(void)) {
 void ticker_enter(void) {
   running++;
   atomic_store_explicit(&used, true, memory_order_relaxed);
-  if (!alive && !atomic_exchange(&alive, true) && !os_start_thread(tick_until_idle))
-    alive = false;
+  if (!alive && !atomic_exchange(&alive, true) && !os_start_thread(tick_until_idle)) alive = false;
 }
 
 void ticker_leave(void) { running--; }

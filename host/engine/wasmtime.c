@@ -67,7 +67,7 @@ static bool load_library(const char *path, AmlaError *error) {
   void *library = os_library_open(path, error);
   if (!library) return false;
 #define X(result, name, parameters)                                                                \
-  *(void **)&name = os_library_find(library, #name);                                                         \
+  *(void **)&name = os_library_find(library, #name);                                               \
   if (!name) return fail(error, AMLA_ERROR_ENGINE, "%s lacks %s", path, #name);
   WASMTIME_FUNCTIONS(X)
 #undef X

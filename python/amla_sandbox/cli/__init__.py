@@ -50,7 +50,7 @@ def main(words: list[str] | None = None) -> int:
     except BrokenPipeError:
         # Python flushes again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 128 + 13  # SIGPIPE, which Windows has no name for
     except (OSError, ValueError, ImportError, SandboxError) as error:
         reason = str(error)
         if isinstance(error, OSError) and error.filename is not None:

@@ -67,6 +67,9 @@ def _printing_its_value(code: str) -> str:
 
 @contextlib.contextmanager
 def _line_editing(keep_history: bool) -> Iterator[None]:
+    if sys.platform == "win32":  # whose console edits lines itself
+        yield
+        return
     import readline
 
     state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
