@@ -20,11 +20,11 @@ if(AMLA_NATIVE)
   # tests/fuzz has a stand-in for the engine.
   list(FILTER HOST_SOURCES EXCLUDE REGEX /host/engine/)
 endif()
-# A source whose name ends in _posix.c or _windows.c is for that family of systems.
+# host/windows takes the place of the sources whose names end in _posix.c.
 if(AMLA_TARGET MATCHES windows)
   list(FILTER HOST_SOURCES EXCLUDE REGEX "_posix\\.c$")
 else()
-  list(FILTER HOST_SOURCES EXCLUDE REGEX "_windows\\.c$")
+  list(FILTER HOST_SOURCES EXCLUDE REGEX "/host/windows/[^/]+$")
 endif()
 add_library(host_objects OBJECT ${HOST_SOURCES})
 target_include_directories(host_objects PUBLIC . host host/include)

@@ -34,7 +34,7 @@ elseif(AMLA_TARGET MATCHES windows)
   set(CMAKE_SHARED_LIBRARY_SUFFIX .dll)
   set(CMAKE_EXECUTABLE_SUFFIX .exe)
   set(SYSTEM_LIBRARIES advapi32 bcrypt)
-  set(SYSTEM_FLAGS -include ${PROJECT_SOURCE_DIR}/host/base/os_windows.h)
+  set(SYSTEM_FLAGS -include ${PROJECT_SOURCE_DIR}/host/windows/prelude.h)
 
   # An import library for python3.dll, from every name in the headers. Only those used are linked.
   file(GLOB headers ${python_include}/*.h)
