@@ -44,6 +44,7 @@ void instance_call_outside(Instance *instance, void (*function)(void *), void *a
 
 // The memory that each instance starts with, and a number that tells builds of the guest apart.
 Memory engine_image(void);
+size_t engine_image_size(void);
 uint64_t engine_build(void);
 // How much of the guest's stack JavaScript can use before the engine's own would run out.
 uint32_t engine_js_stack(void);

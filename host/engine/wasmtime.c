@@ -260,6 +260,8 @@ const char *amla_cache_path(void) { return runtime.cache_path.data; }
 
 Memory engine_image(void) { return runtime.image; }
 
+size_t engine_image_size(void) { return runtime.image.size; }
+
 uint64_t engine_build(void) { return runtime.build; }
 
 uint32_t engine_js_stack(void) { return AMLA_STACK_SIZE - (512 << 10); }

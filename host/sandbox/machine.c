@@ -242,7 +242,7 @@ static void take_base(Machine *machine) {
 
 void machine_mark(Machine *machine) {
   if (machine->fault) return;
-  size_t grown = instance_size(machine->instance) - engine_image().size;
+  size_t grown = instance_size(machine->instance) - engine_image_size();
   if (machine->overflowed ||
       machine->journal.size - machine->base_at > MAX(JOURNAL_BYTES, grown + grown / 4) ||
       machine->replay_cost >

@@ -24,6 +24,8 @@ Memory engine_image(void) {
   return (Memory){image, sizeof image};
 }
 
+size_t engine_image_size(void) { return IMAGE_SIZE; }
+
 uint64_t engine_build(void) { return 1; }
 
 uint32_t engine_js_stack(void) { return 1 << 20; }
