@@ -7,8 +7,12 @@ CONFIGURE := $(CMAKE) -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PY
 FILES ?= $(shell git ls-files)
 CLANG ?= clang
 SECONDS = 60
+PORT ?= 8080
+PRETTIER := web/node_modules/.bin/prettier --log-level warn
+PRETTY_FILES := web guest/js/library build-support/*.js bench/web.mjs
 
 .PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format release clean
+.PHONY: web playground pack-web test-web bench-web lint-web format-web
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
@@ -53,8 +57,36 @@ format: .venv/lint.installed
 release: all
 	PATH="$(BIN):$$PATH" $(PY) build-support/release.py $(PLATFORMS)
 
+# The npm package, in web/dist, and the playground, in build/playground.
+web: build/wasm/build.ninja web/node_modules/.installed
+	@$(BIN)/ninja -C build/wasm --quiet web
+	@node web/scripts/build.js
+
+playground: web
+	@node web/scripts/playground.js $(PORT)
+
+pack-web: web
+	mkdir -p dist && cd web && npm pack --silent --pack-destination ../dist
+
+test-web: all web
+	cd web && node --test --test-concurrency=1 --test-reporter=spec test/*.test.js
+
+bench-web: web
+	node bench/web.mjs
+
+lint-web: web
+	web/node_modules/.bin/tsc -p web/test
+	$(PRETTIER) --check $(PRETTY_FILES)
+
+format-web: web/node_modules/.installed
+	$(PRETTIER) --write $(PRETTY_FILES)
+
+web/node_modules/.installed: web/package-lock.json
+	cd web && npm ci --silent
+	touch $@
+
 clean:
-	rm -rf build dist python/amla_sandbox/*.so python/amla_sandbox/*.wasm
+	rm -rf build dist web/dist python/amla_sandbox/*.so python/amla_sandbox/*.wasm
 
 build/wasm/build.ninja: | .venv/build.installed
 	$(CONFIGURE) -B build/wasm

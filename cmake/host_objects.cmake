@@ -16,6 +16,7 @@ target_compile_definitions(host_sodium PUBLIC SODIUM_STATIC
 target_compile_options(host_sodium PRIVATE ${HOST_FLAGS} -w)
 
 file(GLOB_RECURSE HOST_SOURCES CONFIGURE_DEPENDS host/*.c)
+list(FILTER HOST_SOURCES EXCLUDE REGEX "/host/web/[^/]+$")
 if(AMLA_NATIVE)
   # tests/fuzz has a stand-in for the engine.
   list(FILTER HOST_SOURCES EXCLUDE REGEX /host/engine/)

@@ -1,0 +1,32 @@
+# The host's portable parts as a second WebAssembly module, for the package in web/.
+set(WEB_FLAGS -target wasm32-wasi -O2 -g0 -fno-stack-protector)
+
+file(GLOB WEB_PORTABLE_SOURCES CONFIGURE_DEPENDS host/base/*.c host/gate/*.c host/sandbox/*.c)
+list(FILTER WEB_PORTABLE_SOURCES EXCLUDE REGEX "(_posix|/token)\\.c$")
+add_library(web_portable OBJECT EXCLUDE_FROM_ALL ${WEB_PORTABLE_SOURCES}
+            ${THIRD_PARTY}/yyjson/yyjson.c)
+set_target_properties(web_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(web_portable PUBLIC . host host/include)
+target_include_directories(web_portable SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
+target_compile_definitions(web_portable PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
+target_compile_options(web_portable PUBLIC ${WEB_FLAGS} ${WARNINGS})
+
+file(GLOB WEB_SOURCES CONFIGURE_DEPENDS host/web/*.c)
+add_executable(web_host EXCLUDE_FROM_ALL ${WEB_SOURCES})
+set_target_properties(web_host PROPERTIES OUTPUT_NAME host SUFFIX .wasm)
+target_link_libraries(web_host PRIVATE web_portable)
+target_link_options(web_host PRIVATE ${WEB_FLAGS} -mexec-model=reactor -s -Wl,-z,stack-size=524288)
+
+# All that the package takes from this build.
+set(WEB_OUT ${CMAKE_BINARY_DIR}/web)
+file(GLOB WEB_NOTICES RELATIVE ${THIRD_PARTY} ${THIRD_PARTY}/*/NOTICE.txt)
+list(FILTER WEB_NOTICES EXCLUDE REGEX "^libsodium/")
+foreach(notice ${WEB_NOTICES})
+  cmake_path(GET notice PARENT_PATH name)
+  configure_file(${THIRD_PARTY}/${notice} ${WEB_OUT}/notices/${name}.txt COPYONLY)
+endforeach()
+configure_file(${ZIG_FOLDER}/lib/libc/wasi/LICENSE-MIT ${WEB_OUT}/notices/wasi-libc.txt COPYONLY)
+configure_file(${ZIG_FOLDER}/lib/libc/musl/COPYRIGHT ${WEB_OUT}/notices/musl.txt COPYONLY)
+configure_file(${ZIG_FOLDER}/LICENSE ${WEB_OUT}/notices/zig.txt COPYONLY)
+add_custom_target(web COMMAND ${CMAKE_COMMAND} -E copy guest.wasm host.wasm ${WEB_OUT})
+add_dependencies(web guest web_host)

@@ -1,0 +1,68 @@
+// Everything from the sandbox reaches the page through these, as text.
+
+export function byId<Type extends HTMLElement = HTMLElement>(id: string): Type {
+  return document.getElementById(id) as Type;
+}
+
+export function make<Tag extends keyof HTMLElementTagNameMap>(
+  tag: Tag,
+  className: string,
+  ...children: (Node | string)[]
+): HTMLElementTagNameMap[Tag] {
+  const element = document.createElement(tag);
+  if (className) element.className = className;
+  element.append(...children);
+  return element;
+}
+
+export type Tone = 'good' | 'bad' | 'info' | 'ask' | '';
+
+export interface Row {
+  tone: Tone;
+  tag: string;
+  text: string;
+  note?: string;
+}
+
+export function makeRow({ tone, tag, text, note }: Row): HTMLLIElement {
+  const row = make('li', tone, make('span', 'tag', tag), make('span', '', clip(text, 200)));
+  if (note) row.append(make('span', 'note', clip(note, 400)));
+  return row;
+}
+
+export function clip(text: string, most: number): string {
+  return text.length > most ? `${text.slice(0, most)}…` : text;
+}
+
+export function formatSize(bytes: number): string {
+  if (bytes < 1e3) return `${bytes} B`;
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+}
+
+export function download(name: string, data: Uint8Array<ArrayBuffer>): void {
+  const link = make('a', '');
+  link.href = URL.createObjectURL(new Blob([data], { type: 'application/octet-stream' }));
+  link.download = name;
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function setStatus(text: string, hasFailed = false): void {
+  byId('status').textContent = text;
+  byId('status').classList.toggle('failed', hasFailed);
+}
+
+/** Makes the button open a file picker, so that the keyboard can do what dropping does. */
+export function pickFiles(button: string, input: string, take: (files: File[]) => unknown): void {
+  const picker = byId<HTMLInputElement>(input);
+  byId(button).onclick = () => picker.click();
+  picker.onchange = () => {
+    const files = [...picker.files!];
+    picker.value = '';
+    if (files.length > 0) take(files);
+  };
+}

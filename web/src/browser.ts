@@ -1,0 +1,29 @@
+// The package's entry in a browser.
+import { SandboxError } from './errors.js';
+import { usePlatform } from './pool.js';
+
+export * from './index.js';
+
+async function download(url: URL) {
+  const response = await fetch(url);
+  if (!response.ok) throw new SandboxError(`cannot load ${url}: status ${response.status}`);
+  return new Uint8Array(await response.arrayBuffer());
+}
+
+// Bundlers find the files by these very expressions.
+usePlatform({
+  // About 350 calls. A worker in Chromium has 500 KiB, where a call can take twice as much as here.
+  jsStack: 128 << 10,
+  readHost: () => download(new URL('./host.wasm', import.meta.url)),
+  readGuest: () => download(new URL('./guest.wasm', import.meta.url)),
+  spawn(onMessage, onError) {
+    const worker = new Worker(new URL('./worker-browser.js', import.meta.url), { type: 'module' });
+    worker.onmessage = (event) => onMessage(event.data);
+    worker.onerror = (event) => onError(event.message ?? 'its script could not be loaded');
+    return {
+      post: (message) => worker.postMessage(message),
+      terminate: () => worker.terminate(),
+      keepAlive() {},
+    };
+  },
+});

@@ -1,0 +1,29 @@
+export type Bytes = Uint8Array<ArrayBuffer>;
+
+const encoder = new TextEncoder();
+const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
+
+export function encode(text: string): Bytes {
+  return encoder.encode(text) as Bytes;
+}
+
+export function decode(bytes: Uint8Array): string {
+  return decoder.decode(bytes);
+}
+
+/** Always a copy: the caller may change theirs, and a small view can hold a large buffer. */
+export function toBytes(data: string | Uint8Array, what: string): Bytes {
+  if (typeof data === 'string') return encode(data);
+  if (data instanceof Uint8Array) return new Uint8Array(data);
+  throw new TypeError(`${what} must be a string or a Uint8Array`);
+}
+
+export function concat(parts: readonly ArrayLike<number>[]): Bytes {
+  const whole = new Uint8Array(parts.reduce((size, part) => size + part.length, 0));
+  let at = 0;
+  for (const part of parts) {
+    whole.set(part, at);
+    at += part.length;
+  }
+  return whole;
+}

@@ -1,0 +1,32 @@
+// The package's entry in Node.
+import { readFile } from 'node:fs/promises';
+import { Worker } from 'node:worker_threads';
+import { STACK_SIZE } from './abi.js';
+import { usePlatform } from './pool.js';
+
+export * from './index.js';
+
+/** Enough for JavaScript to go as deep as it does under wasmtime. Only what is used takes memory. */
+const THREAD_STACK_MB = 192;
+
+const read = async (name: string) => new Uint8Array(await readFile(new URL(name, import.meta.url)));
+
+usePlatform({
+  jsStack: STACK_SIZE - (512 << 10),
+  readHost: () => read('./host.wasm'),
+  readGuest: () => read('./guest.wasm'),
+  spawn(onMessage, onError) {
+    const worker = new Worker(new URL('./worker-node.js', import.meta.url), {
+      // Some of the main thread's flags, such as --input-type, would stop a worker from starting.
+      execArgv: [],
+      resourceLimits: { stackSizeMb: THREAD_STACK_MB },
+    });
+    worker.on('message', onMessage);
+    worker.on('error', (error) => onError(String(error)));
+    return {
+      post: (message) => worker.postMessage(message),
+      terminate: () => void worker.terminate(),
+      keepAlive: (isNeeded) => (isNeeded ? worker.ref() : worker.unref()),
+    };
+  },
+});

@@ -1,0 +1,114 @@
+// What a sandbox's worker and the thread that owns it say to each other.
+import type { Bytes } from './bytes.js';
+import type { HostFailure } from './errors.js';
+import type { Modules } from './modules.js';
+import type { Session } from './session.js';
+
+export interface Setup {
+  /** In the order of web_set_limits. */
+  limits: number[];
+  tools: string | null;
+  policy: string | null;
+  grantId: Bytes;
+  env: string;
+  redact: string | null;
+  hasHandler: boolean;
+  needsApproval: boolean;
+  record: boolean;
+  /** Holds the number of the run to cancel. Only some pages can share memory with a worker. */
+  cancelled: Int32Array | null;
+}
+
+export interface Script {
+  number: number;
+  language: number;
+  code: string;
+}
+
+export type RawResult = [
+  out: Bytes,
+  err: Bytes,
+  exitCode: number,
+  limit: Bytes,
+  denied: number,
+  rolledBack: number,
+];
+
+export type RawMoment = [
+  kind: number,
+  run: number,
+  id: number,
+  code: number,
+  time: number,
+  name: Bytes,
+  data: Bytes,
+];
+
+/** The calls that reached a tool, as a roll-back's message lists them. */
+export interface Made {
+  text: Bytes;
+  count: number;
+}
+
+/** All that a new worker needs to take over: see host/web/mirror.c. */
+export interface Mirror {
+  base: Bytes;
+  baseAt: number;
+  journal: Bytes[];
+  budgets: Map<string, number>;
+  lastCallId: number;
+}
+
+/** A run whose worker was ended. */
+export interface LostRun {
+  script: Script;
+  limit: number;
+  out: Bytes;
+  err: Bytes;
+  made: Made;
+}
+
+export interface Call {
+  id: number;
+  /** Its index among the registered tools, or -1. */
+  tool: number;
+  method: string;
+  params: string;
+}
+
+export type Notice =
+  | { type: 'output'; stream: number; data: Bytes }
+  | { type: 'audit'; entry: string }
+  | { type: 'budget'; key: string; count: number }
+  | { type: 'checkpoint'; base: Bytes; baseAt: number; kept: number; added: Bytes }
+  | { type: 'call'; call: Call; made: Made }
+  | { type: 'approve'; call: Call }
+  | { type: 'done'; result: RawResult };
+
+export type FromWorker =
+  | Notice
+  /** The worker will be heard from within this time, unless the guest is stuck. */
+  | { type: 'busy'; seconds: number; isRun: boolean }
+  | { type: 'idle' }
+  | { type: 'ready' }
+  /** The host was cut off, and the worker is good for nothing. */
+  | { type: 'broken'; limit: number; cause: string }
+  | { type: 'reply'; value: unknown }
+  | { type: 'failure'; failure: HostFailure };
+
+export type Method = Exclude<keyof Session, 'advance' | 'dispose'>;
+
+/** Requests are answered in order. */
+export interface Request {
+  type: 'request';
+  method: Method;
+  args: unknown[];
+}
+
+export type ToWorker =
+  | Request
+  | { type: 'boot'; modules: Modules; jsStack: number }
+  /** Drops the sandbox, and gets ready for another. */
+  | { type: 'reset' };
+
+export type Post = (message: FromWorker, transfer?: ArrayBuffer[]) => void;

@@ -1,0 +1,113 @@
+import { LANGUAGES, Message, MOMENTS, OUTCOMES } from './abi.js';
+import { decode, type Bytes } from './bytes.js';
+import { FileSystem } from './files.js';
+import { Link, makeRequest } from './link.js';
+import { checkKeys, makeSetup, type Limits } from './options.js';
+import type { RawMoment } from './protocol.js';
+import { toResult, type ExecutionResult } from './result.js';
+
+type Details =
+  | { type: 'load' | 'step' }
+  | { type: 'file'; action: 'write' | 'mkdir' | 'remove'; path: string; size: number }
+  | { type: 'start'; language: 'shell' | 'javascript' | null; script: string }
+  /** `params` is JSON, cut short if it is long. */
+  | { type: 'call'; id: number; method: string; params: string }
+  | { type: 'answer'; id: number; outcome: (typeof OUTCOMES)[number]; value: Uint8Array }
+  | { type: 'end'; exitCode: number; limit: string | null };
+
+export type ReplayEvent = Details & {
+  /** How many runs had ended before it. */
+  run: number;
+  /** The sandbox's clock when it was last read, if it has been. */
+  time: Date | null;
+};
+
+export interface ReplayOptions {
+  /** They bound the replay of each run, so raise those that the recorded sandbox had raised. */
+  limits?: Limits;
+}
+
+function readDetails([kind, , id, code, , name, data]: RawMoment): Details {
+  const type = MOMENTS[kind]!;
+  switch (type) {
+    case 'file': {
+      const action = code === Message.write ? 'write' : code === Message.mkdir ? 'mkdir' : 'remove';
+      return { type, action, path: decode(name), size: data.length };
+    }
+    case 'start':
+      return { type, language: LANGUAGES[code] ?? null, script: decode(data) };
+    case 'call':
+      return { type, id, method: decode(name), params: decode(data) };
+    case 'answer':
+      return { type, id, outcome: OUTCOMES[code] ?? 'failed', value: data };
+    case 'end':
+      return { type, exitCode: code, limit: decode(name) || null };
+    default:
+      return { type };
+  }
+}
+
+function readEvent(moment: RawMoment): ReplayEvent {
+  const [, run, , , time] = moment;
+  return { ...readDetails(moment), run, time: time ? new Date(time / 1000) : null };
+}
+
+/** A recording, played in a sandbox of its own. No tool is called. */
+export class Replay {
+  /** The files as they were at the latest `seek`. They cannot be changed. */
+  readonly fs: FileSystem;
+  readonly #link: Link;
+  #events: ReplayEvent[] = [];
+
+  private constructor(link: Link) {
+    this.#link = link;
+    this.fs = new FileSystem((...args) => link.request('file', ...args));
+  }
+
+  static async open(recording: Uint8Array, options: ReplayOptions = {}): Promise<Replay> {
+    if (!(recording instanceof Uint8Array)) throw new TypeError('a recording is a Uint8Array');
+    checkKeys(options, ['limits'], 'option');
+    const setup = makeSetup(options);
+    const bytes: Bytes = new Uint8Array(recording);
+    const rebuild = () => makeRequest('replayOpen', setup, bytes);
+    const player = new Replay(new Link({ rebuild, notice() {}, closed() {} }));
+    player.#events = (await player.#link.open('replayOpen', setup, bytes)).map(readEvent);
+    return player;
+  }
+
+  get events(): readonly ReplayEvent[] {
+    return this.#events;
+  }
+
+  /**
+   * Goes forward or back to just after the first `count` events. Gives that run's output so far, or
+   * its whole result if the last of them is an "end".
+   */
+  async seek(count: number): Promise<ExecutionResult> {
+    if (!Number.isInteger(count) || count < 0 || count > this.#events.length) {
+      throw new RangeError(`seek takes a whole number from 0 to ${this.#events.length}`);
+    }
+    return toResult(await this.#link.request('replaySeek', count));
+  }
+
+  close(): void {
+    this.#link.close();
+  }
+}
+
+/** Plays a whole recording, and gives the result of each run. */
+export async function replay(
+  recording: Uint8Array,
+  options: ReplayOptions = {},
+): Promise<ExecutionResult[]> {
+  const player = await Replay.open(recording, options);
+  try {
+    const results = [];
+    for (const [index, event] of player.events.entries()) {
+      if (event.type === 'end') results.push(await player.seek(index + 1));
+    }
+    return results;
+  } finally {
+    player.close();
+  }
+}
