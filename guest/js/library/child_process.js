@@ -10,10 +10,18 @@ const SIGKILL = 9;
 function readCall(file, rest) {
   if (typeof file !== 'string') throw invalidType('file', 'of type string', file);
   const args = (rest.find(Array.isArray) ?? []).map(String);
-  const options = rest.find((value) => value && typeof value === 'object' && !Array.isArray(value)) ?? {};
+  const options =
+    rest.find((value) => value && typeof value === 'object' && !Array.isArray(value)) ?? {};
   const command = [file, ...args].join(' ');
   const words = options.shell ? shellWords(command) : [file, ...args];
-  return { file, args, options, command, words, callback: rest.find((value) => typeof value === 'function') };
+  return {
+    file,
+    args,
+    options,
+    command,
+    words,
+    callback: rest.find((value) => typeof value === 'function'),
+  };
 }
 
 function inShell(command, rest) {
@@ -27,7 +35,8 @@ function spawnError(syscall, { file, args }, code, errno) {
   return Object.assign(new Error(`${syscall} ${file} ${code}`), fields);
 }
 
-const decode = (bytes, encoding) => (bytes && encoding && encoding !== 'buffer' ? bytes.toString(encoding) : bytes);
+const decode = (bytes, encoding) =>
+  bytes && encoding && encoding !== 'buffer' ? bytes.toString(encoding) : bytes;
 
 function runSync(call) {
   const { options } = call;
@@ -37,23 +46,45 @@ function runSync(call) {
   } catch (cause) {
     if (cause.syscall !== 'spawn') throw cause;
     const error = spawnError('spawnSync', call, cause.code, cause.errno);
-    return { error, status: null, signal: null, output: null, pid: 0, stdout: undefined, stderr: undefined };
+    return {
+      error,
+      status: null,
+      signal: null,
+      output: null,
+      pid: 0,
+      stdout: undefined,
+      stderr: undefined,
+    };
   }
   if (!capture.runNow(true)) {
     capture.kill(SIGKILL);
     capture.runNow(false);
     capture.takeOutput(true);
-    throw new Error(`'${call.command}' needs a tool, which a synchronous call cannot wait for: use \`await shell(...)\``);
+    throw new Error(
+      `'${call.command}' needs a tool, which a synchronous call cannot wait for: use \`await shell(...)\``,
+    );
   }
-  const [stdout, stderr] = capture.takeOutput(false).map((bytes) => decode(bytes, options.encoding));
+  const [stdout, stderr] = capture
+    .takeOutput(false)
+    .map((bytes) => decode(bytes, options.encoding));
   const [status, signal] = codeAndSignal(capture.status);
-  const result = { status, signal, output: [null, stdout, stderr], pid: capture.pid, stdout, stderr };
-  return capture.timedOut ? { error: spawnError('spawnSync', call, 'ETIMEDOUT', -110), ...result } : result;
+  const result = {
+    status,
+    signal,
+    output: [null, stdout, stderr],
+    pid: capture.pid,
+    stdout,
+    stderr,
+  };
+  return capture.timedOut
+    ? { error: spawnError('spawnSync', call, 'ETIMEDOUT', -110), ...result }
+    : result;
 }
 
 function outputOrThrow(call) {
   const { error, ...result } = runSync(call);
-  if (!call.options.stdio && result.stderr?.length > 0) native('descriptors').write(2, result.stderr);
+  if (!call.options.stdio && result.stderr?.length > 0)
+    native('descriptors').write(2, result.stderr);
   if (!error && result.status === 0) return result.stdout;
   const detail = result.stderr?.length > 0 ? `\n${result.stderr}` : '';
   throw Object.assign(error ?? new Error(`Command failed: ${call.command}${detail}`), result);
@@ -172,7 +203,11 @@ function collect(call) {
   child.on('close', (code, signal) => {
     const [stdout, stderr] = chunks.map((list) => decode(Buffer.concat(list), encoding));
     if (!error && code !== 0) {
-      error = Object.assign(new Error(`Command failed: ${call.command}\n${stderr}`), { code, killed: child.killed, signal });
+      error = Object.assign(new Error(`Command failed: ${call.command}\n${stderr}`), {
+        code,
+        killed: child.killed,
+        signal,
+      });
     }
     if (error) error.cmd = call.command;
     call.callback?.(error, stdout, stderr);
@@ -201,6 +236,10 @@ module.exports = {
   execSync: (command, ...rest) => outputOrThrow(inShell(command, rest)),
   execFileSync: (file, ...rest) => outputOrThrow(readCall(file, rest)),
   fork() {
-    throw codedError(Error, 'ERR_NOT_SUPPORTED', "fork is not supported in this sandbox; use spawn('node', [file])");
+    throw codedError(
+      Error,
+      'ERR_NOT_SUPPORTED',
+      "fork is not supported in this sandbox; use spawn('node', [file])",
+    );
   },
 };

@@ -17,7 +17,8 @@ function callBack(name, args, callback) {
   let outcome;
   try {
     const value = sync[name](...args);
-    outcome = name in COUNT_NAMES ? [null, value, args[1]] : value === undefined ? [null] : [null, value];
+    outcome =
+      name in COUNT_NAMES ? [null, value, args[1]] : value === undefined ? [null] : [null, value];
   } catch (error) {
     if (error instanceof TypeError) throw error;
     outcome = [error];
@@ -55,12 +56,29 @@ function exists(path, callback) {
 exists[PROMISIFIED] = (path) => exists(path);
 
 function watch() {
-  throw codedError(Error, 'ERR_NOT_SUPPORTED', 'Watching files is not supported in this sandbox; read them again instead');
+  throw codedError(
+    Error,
+    'ERR_NOT_SUPPORTED',
+    'Watching files is not supported in this sandbox; read them again instead',
+  );
 }
 
-Object.assign(exports, { promises, constants, Stats, Dirent, Dir, exists, existsSync, watch, watchFile: watch });
+Object.assign(exports, {
+  promises,
+  constants,
+  Stats,
+  Dirent,
+  Dir,
+  exists,
+  existsSync,
+  watch,
+  watchFile: watch,
+});
 
 for (const name of ['ReadStream', 'WriteStream']) {
-  Object.defineProperty(exports, name, { get: () => require('internal/fs_streams')[name], configurable: true });
+  Object.defineProperty(exports, name, {
+    get: () => require('internal/fs_streams')[name],
+    configurable: true,
+  });
   exports[`create${name}`] = (path, options) => new exports[name](path, options);
 }

@@ -16,12 +16,15 @@ function record(name, entryType, startTime, duration, detail = null) {
 function timeOf(mark) {
   if (typeof mark === 'number') return mark;
   const entry = entries.findLast((entry) => matches(entry, mark, 'mark'));
-  if (!entry) throw new DOMException(`The "${mark}" performance mark has not been set`, 'SyntaxError');
+  if (!entry)
+    throw new DOMException(`The "${mark}" performance mark has not been set`, 'SyntaxError');
   return entry.startTime;
 }
 
 function select(name, type) {
-  return entries.filter((entry) => matches(entry, name, type)).sort((a, b) => a.startTime - b.startTime);
+  return entries
+    .filter((entry) => matches(entry, name, type))
+    .sort((a, b) => a.startTime - b.startTime);
 }
 
 function clear(name, type) {
@@ -31,9 +34,11 @@ function clear(name, type) {
 const performance = {
   timeOrigin: origin / 1000,
   now: () => (now() - origin) / 1000,
-  mark: (name, options) => record(name, 'mark', options?.startTime ?? performance.now(), 0, options?.detail),
+  mark: (name, options) =>
+    record(name, 'mark', options?.startTime ?? performance.now(), 0, options?.detail),
   measure(name, from, to) {
-    const { start, end, duration, detail } = typeof from === 'object' ? from : { start: from, end: to };
+    const { start, end, duration, detail } =
+      typeof from === 'object' ? from : { start: from, end: to };
     let startTime = start === undefined ? 0 : timeOf(start);
     let endTime = end === undefined ? performance.now() : timeOf(end);
     if (duration !== undefined && start === undefined) startTime = endTime - duration;

@@ -65,7 +65,8 @@ const process = Object.assign(new EventEmitter(), {
   getgid: () => 1000,
   hrtime,
   uptime: () => (now() - startedAt()) / 1e6,
-  getBuiltinModule: (name) => (require('internal/resolve').builtinName(name) ? require(name) : undefined),
+  getBuiltinModule: (name) =>
+    require('internal/resolve').builtinName(name) ? require(name) : undefined,
 
   memoryUsage() {
     const size = tasks.memoryInUse();
@@ -89,7 +90,10 @@ const process = Object.assign(new EventEmitter(), {
   },
 
   emitWarning(warning, type = 'Warning') {
-    const error = warning instanceof Error ? warning : Object.assign(new Error(warning), { name: type.type ?? type });
+    const error =
+      warning instanceof Error
+        ? warning
+        : Object.assign(new Error(warning), { name: type.type ?? type });
     loop.nextTick(() => {
       console.error(`(node:${process.pid}) ${error.name}: ${error.message}`);
       process.emit('warning', error);
@@ -109,14 +113,23 @@ const PER_RUN = {
 for (const [name, create] of Object.entries(PER_RUN)) {
   const holder = oncePerRun(() => ({ value: create() }));
   const set = (value) => (holder().value = value);
-  Object.defineProperty(process, name, { get: () => holder().value, set, enumerable: true, configurable: true });
+  Object.defineProperty(process, name, {
+    get: () => holder().value,
+    set,
+    enumerable: true,
+    configurable: true,
+  });
 }
 
 Object.defineProperty(process, 'exitCode', {
   enumerable: true,
   get: () => exitState().code,
   set(code) {
-    if (code !== undefined && code !== null && (code === '' || !Number.isInteger(+code) || code === !!code)) {
+    if (
+      code !== undefined &&
+      code !== null &&
+      (code === '' || !Number.isInteger(+code) || code === !!code)
+    ) {
       throw invalidType('code', 'of type number', code);
     }
     exitState().code = typeof code === 'string' ? +code : code;

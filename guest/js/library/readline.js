@@ -24,7 +24,8 @@ class Interface extends EventEmitter {
   constructor(input, output) {
     super();
     const options = input?.input ? input : { input, output };
-    if (typeof options.input?.on !== 'function') throw invalidType('input', 'a readable stream', options.input);
+    if (typeof options.input?.on !== 'function')
+      throw invalidType('input', 'a readable stream', options.input);
     this.input = options.input;
     this.output = options.output;
     this.#prompt = options.prompt ?? '> ';
@@ -89,7 +90,8 @@ class Interface extends EventEmitter {
     if (this.closed) return;
     this.closed = true;
     this.input.pause();
-    for (const [event, listener] of Object.entries(this.#listeners)) this.input.off(event, listener);
+    for (const [event, listener] of Object.entries(this.#listeners))
+      this.input.off(event, listener);
     this.emit('close');
   }
 
@@ -139,9 +141,11 @@ function control(stream, sequence, callback) {
 module.exports = {
   Interface,
   createInterface: (input, output) => new Interface(input, output),
-  clearLine: (stream, direction, callback) => control(stream, `${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`, callback),
+  clearLine: (stream, direction, callback) =>
+    control(stream, `${direction < 0 ? 1 : direction > 0 ? 0 : 2}K`, callback),
   clearScreenDown: (stream, callback) => control(stream, '0J', callback),
-  cursorTo: (stream, x, y) => control(stream, typeof y === 'number' ? `${y + 1};${x + 1}H` : `${x + 1}G`),
+  cursorTo: (stream, x, y) =>
+    control(stream, typeof y === 'number' ? `${y + 1};${x + 1}H` : `${x + 1}G`),
   get promises() {
     return require('readline/promises');
   },

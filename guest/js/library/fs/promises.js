@@ -19,7 +19,9 @@ function promised(operation) {
 }
 
 const isChunks = (data) =>
-  typeof data === 'object' && !ArrayBuffer.isView(data) && (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
+  typeof data === 'object' &&
+  !ArrayBuffer.isView(data) &&
+  (data?.[Symbol.asyncIterator] ?? data?.[Symbol.iterator]);
 
 function acceptingChunks(name, defaultFlag) {
   const writeWhole = promised(sync[name]);
@@ -43,7 +45,10 @@ Object.assign(exports, {
   constants,
   writeFile: acceptingChunks('writeFile', 'w'),
   appendFile: acceptingChunks('appendFile', 'a'),
-  open: promised((path, flags, mode) => new (require('internal/file_handle').FileHandle)(sync.open(path, flags, mode), path)),
+  open: promised(
+    (path, flags, mode) =>
+      new (require('internal/file_handle').FileHandle)(sync.open(path, flags, mode), path),
+  ),
   async *glob(pattern, options) {
     yield* sync.glob(pattern, options);
   },

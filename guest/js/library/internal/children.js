@@ -23,10 +23,17 @@ const shellWords = (script) => [SHELL, '-c', '--', script];
 
 // Starts `words` on the three descriptors, and gives its pid.
 function launch(words, options, fds) {
-  const entries = Object.entries(options.env ?? process.env).filter(([, value]) => value !== undefined);
+  const entries = Object.entries(options.env ?? process.env).filter(
+    ([, value]) => value !== undefined,
+  );
   const folder = options.cwd ? require('internal/files').toPath(options.cwd, 'options.cwd') : '';
   const deadline = options.timeout > 0 ? now() + options.timeout * 1000 : 0;
-  return tasks.spawn([folder, ...words], entries.map(([name, value]) => `${name}=${value}`), deadline, ...fds);
+  return tasks.spawn(
+    [folder, ...words],
+    entries.map(([name, value]) => `${name}=${value}`),
+    deadline,
+    ...fds,
+  );
 }
 
 // Opens what one of `stdio` asks for: the child's descriptor, ours if it is a pipe, and whether the
@@ -35,14 +42,19 @@ function openStream(choice, fd) {
   if (choice === 'inherit') return { theirs: fd };
   if (typeof (choice?.fd ?? choice) === 'number') return { theirs: choice.fd ?? choice };
   if (choice === 'ignore') {
-    return { theirs: descriptors.open('/dev/null', descriptors.READ | descriptors.WRITE, 0), isOwned: true };
+    return {
+      theirs: descriptors.open('/dev/null', descriptors.READ | descriptors.WRITE, 0),
+      isOwned: true,
+    };
   }
   if (choice !== undefined && choice !== null && choice !== 'pipe' && choice !== 'overlapped') {
     const message = "stdio takes 'pipe', 'inherit', 'ignore' or an open descriptor in this sandbox";
     throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', message);
   }
   const [reader, writer] = descriptors.pipe();
-  return fd === 0 ? { theirs: reader, ours: writer, isOwned: true } : { theirs: writer, ours: reader, isOwned: true };
+  return fd === 0
+    ? { theirs: reader, ours: writer, isOwned: true }
+    : { theirs: writer, ours: reader, isOwned: true };
 }
 
 // Gives the pid, and our end of each pipe. With `input`, a piped standard input holds just that.
@@ -52,10 +64,19 @@ function start(words, options, input) {
   try {
     for (const fd of [0, 1, 2]) {
       const choice = Array.isArray(stdio) ? stdio[fd] : stdio;
-      const readsInput = fd === 0 && input !== undefined && (input.length > 0 || (choice ?? 'pipe') === 'pipe');
-      streams.push(readsInput ? { theirs: descriptors.openBytes(input), isOwned: true } : openStream(choice, fd));
+      const readsInput =
+        fd === 0 && input !== undefined && (input.length > 0 || (choice ?? 'pipe') === 'pipe');
+      streams.push(
+        readsInput
+          ? { theirs: descriptors.openBytes(input), isOwned: true }
+          : openStream(choice, fd),
+      );
     }
-    const pid = launch(words, options, streams.map((stream) => stream.theirs));
+    const pid = launch(
+      words,
+      options,
+      streams.map((stream) => stream.theirs),
+    );
     return { pid, pipes: streams.map((stream) => stream.ours) };
   } catch (error) {
     for (const { ours } of streams) if (ours !== undefined) descriptors.close(ours);
@@ -92,7 +113,9 @@ class Capture {
     }
     this.status ??= tasks.reap(this.pid);
     // Asking for all of a pipe also lets it grow, so ask each one.
-    const open = this.#pipes.filter((fd) => fd !== undefined && descriptors.available(fd, true) < 0);
+    const open = this.#pipes.filter(
+      (fd) => fd !== undefined && descriptors.available(fd, true) < 0,
+    );
     return this.status !== undefined && open.length === 0;
   }
 

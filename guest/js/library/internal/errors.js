@@ -16,7 +16,9 @@ function describe(value) {
 
 // `expected` follows "must be": "of type string".
 function invalidType(name, expected, value) {
-  const subject = name.includes(' ') ? name : `"${name}" ${name.includes('.') ? 'property' : 'argument'}`;
+  const subject = name.includes(' ')
+    ? name
+    : `"${name}" ${name.includes('.') ? 'property' : 'argument'}`;
   const message = `The ${subject} must be ${expected}. Received ${describe(value)}`;
   return codedError(TypeError, 'ERR_INVALID_ARG_TYPE', message);
 }
@@ -50,7 +52,19 @@ function abortError(signal) {
 class CapabilityError extends Error {}
 class ToolError extends Error {}
 for (const Class of [CapabilityError, ToolError]) {
-  Object.defineProperty(Class.prototype, 'name', { value: Class.name, writable: true, configurable: true });
+  Object.defineProperty(Class.prototype, 'name', {
+    value: Class.name,
+    writable: true,
+    configurable: true,
+  });
 }
 
-module.exports = { codedError, invalidType, describe, systemError, abortError, CapabilityError, ToolError };
+module.exports = {
+  codedError,
+  invalidType,
+  describe,
+  systemError,
+  abortError,
+  CapabilityError,
+  ToolError,
+};

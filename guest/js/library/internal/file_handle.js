@@ -10,7 +10,8 @@ class FileHandle {
   }
 
   async read(buffer, ...where) {
-    if (!ArrayBuffer.isView(buffer)) [buffer, where] = [buffer?.buffer ?? Buffer.alloc(16384), [buffer]];
+    if (!ArrayBuffer.isView(buffer))
+      [buffer, where] = [buffer?.buffer ?? Buffer.alloc(16384), [buffer]];
     return { __proto__: null, bytesRead: sync.read(this.fd, buffer, ...where), buffer };
   }
 

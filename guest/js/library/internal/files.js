@@ -25,13 +25,25 @@ const constants = {
   S_IFLNK: 0o120000,
   S_IFSOCK: 0o140000,
 };
-for (const [who, shift] of [['USR', 6], ['GRP', 3], ['OTH', 0]]) {
-  Object.assign(constants, { [`S_IR${who}`]: 4 << shift, [`S_IW${who}`]: 2 << shift, [`S_IX${who}`]: 1 << shift });
+for (const [who, shift] of [
+  ['USR', 6],
+  ['GRP', 3],
+  ['OTH', 0],
+]) {
+  Object.assign(constants, {
+    [`S_IR${who}`]: 4 << shift,
+    [`S_IW${who}`]: 2 << shift,
+    [`S_IX${who}`]: 1 << shift,
+  });
   constants[`S_IRWX${who[0]}`] = 7 << shift;
 }
 
 const invalidValue = (name, value) =>
-  codedError(TypeError, 'ERR_INVALID_ARG_VALUE', `The argument '${name}' is invalid. Received '${value}'`);
+  codedError(
+    TypeError,
+    'ERR_INVALID_ARG_VALUE',
+    `The argument '${name}' is invalid. Received '${value}'`,
+  );
 
 function toPath(path, name = 'path') {
   if (typeof path === 'string') return path;
@@ -44,7 +56,8 @@ const isUtf8 = (encoding) => encoding === 'utf8' || encoding === 'utf-8';
 
 // A string that is to be written as UTF-8, or bytes.
 function toData(data, encoding, name = 'data') {
-  if (typeof data === 'string') return !encoding || isUtf8(encoding) ? data : Buffer.from(data, encoding);
+  if (typeof data === 'string')
+    return !encoding || isUtf8(encoding) ? data : Buffer.from(data, encoding);
   if (ArrayBuffer.isView(data)) return data;
   throw invalidType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
 }
@@ -53,26 +66,46 @@ function toData(data, encoding, name = 'data') {
 function toOptions(options) {
   if (options === undefined || options === null) return {};
   if (typeof options === 'string') options = { encoding: options };
-  if (typeof options !== 'object') throw invalidType('options', 'one of type string or object', options);
+  if (typeof options !== 'object')
+    throw invalidType('options', 'one of type string or object', options);
   const { encoding } = options;
-  if (!encoding || isUtf8(encoding) || encoding === 'buffer' || Buffer.isEncoding(encoding)) return options;
-  throw codedError(TypeError, 'ERR_INVALID_ARG_VALUE', `The argument 'encoding' is invalid encoding. Received '${encoding}'`);
+  if (!encoding || isUtf8(encoding) || encoding === 'buffer' || Buffer.isEncoding(encoding))
+    return options;
+  throw codedError(
+    TypeError,
+    'ERR_INVALID_ARG_VALUE',
+    `The argument 'encoding' is invalid encoding. Received '${encoding}'`,
+  );
 }
 
 function toMode(mode, fallback) {
-  const number = typeof mode === 'string' && /^[0-7]+$/.test(mode) ? parseInt(mode, 8) : (mode ?? fallback);
+  const number =
+    typeof mode === 'string' && /^[0-7]+$/.test(mode) ? parseInt(mode, 8) : (mode ?? fallback);
   if (!Number.isInteger(number) || number < 0) throw invalidValue('mode', mode);
   return number;
 }
 
-const FLAGS_BY_LETTER = { r: READ, w: WRITE | CREATE | TRUNCATE, a: WRITE | CREATE | APPEND, x: EXCLUSIVE, s: 0, '+': READ | WRITE };
+const FLAGS_BY_LETTER = {
+  r: READ,
+  w: WRITE | CREATE | TRUNCATE,
+  a: WRITE | CREATE | APPEND,
+  x: EXCLUSIVE,
+  s: 0,
+  '+': READ | WRITE,
+};
 
 function toFlags(flags) {
   if (flags === 'r') return READ;
   if (typeof flags === 'number') {
     const has = (name, flag) => (flags & constants[name] ? flag : 0);
     const access = [READ, WRITE, READ | WRITE][flags & 3];
-    return access | has('O_CREAT', CREATE) | has('O_EXCL', EXCLUSIVE) | has('O_TRUNC', TRUNCATE) | has('O_APPEND', APPEND);
+    return (
+      access |
+      has('O_CREAT', CREATE) |
+      has('O_EXCL', EXCLUSIVE) |
+      has('O_TRUNC', TRUNCATE) |
+      has('O_APPEND', APPEND)
+    );
   }
   if (!/^(rs?|wx?|a[sx]?)\+?$/.test(flags)) throw invalidValue('flags', flags);
   return [...flags].reduce((bits, letter) => bits | FLAGS_BY_LETTER[letter], 0);
@@ -81,7 +114,8 @@ function toFlags(flags) {
 // In microseconds. A number counts seconds.
 function toTime(time) {
   const seconds = time instanceof Date ? time.getTime() / 1000 : +time;
-  if (!Number.isFinite(seconds)) throw invalidType('time', 'an instance of Date or a time in seconds', time);
+  if (!Number.isFinite(seconds))
+    throw invalidType('time', 'an instance of Date or a time in seconds', time);
   return Math.round(seconds * 1e6);
 }
 

@@ -19,7 +19,12 @@ const withFile = (Stream, defaultFlags) =>
     #options;
 
     constructor(path, options, streamOptions) {
-      super({ ...streamOptions, signal: options.signal, emitClose: options.emitClose, autoDestroy: options.autoClose });
+      super({
+        ...streamOptions,
+        signal: options.signal,
+        emitClose: options.emitClose,
+        autoDestroy: options.autoClose,
+      });
       this.#options = options;
       this.path = path ?? undefined;
       this.fd = options.fd?.fd ?? options.fd ?? null;
@@ -31,7 +36,8 @@ const withFile = (Stream, defaultFlags) =>
 
     _construct(done) {
       if (!this.pending) return done();
-      const open = () => (this.fd = sync.open(this.path, this.#options.flags ?? defaultFlags, this.#options.mode));
+      const open = () =>
+        (this.fd = sync.open(this.path, this.#options.flags ?? defaultFlags, this.#options.mode));
       return attempt(open, (error) =>
         complete(() => {
           done(error);
@@ -45,7 +51,8 @@ const withFile = (Stream, defaultFlags) =>
     _destroy(error, done) {
       const { fd } = this;
       this.fd = null;
-      const close = () => (this.#options.fd?.close ? this.#options.fd.close() : fd === null || sync.close(fd));
+      const close = () =>
+        this.#options.fd?.close ? this.#options.fd.close() : fd === null || sync.close(fd);
       attempt(close, (closeError) => complete(() => done(error ?? closeError)));
     }
   };
@@ -57,7 +64,10 @@ class ReadStream extends withFile(Readable, 'r') {
 
   constructor(path, options) {
     options = toOptions(options);
-    super(path, options, { highWaterMark: options.highWaterMark ?? 64 * 1024, encoding: options.encoding });
+    super(path, options, {
+      highWaterMark: options.highWaterMark ?? 64 * 1024,
+      encoding: options.encoding,
+    });
     this.#start = options.start;
     this.#size = (options.end ?? Infinity) + 1 - (options.start ?? 0);
   }
@@ -66,8 +76,13 @@ class ReadStream extends withFile(Readable, 'r') {
     const chunk = Buffer.allocUnsafe(Math.min(wanted, this.#size - this.bytesRead));
     const position = this.#start === undefined ? null : this.#start + this.bytesRead;
     let size;
-    const read = () => (this.bytesRead += size = sync.read(this.fd, chunk, 0, chunk.length, position));
-    attempt(read, (error) => complete(() => (error ? this.destroy(error) : this.push(size > 0 ? chunk.subarray(0, size) : null))));
+    const read = () =>
+      (this.bytesRead += size = sync.read(this.fd, chunk, 0, chunk.length, position));
+    attempt(read, (error) =>
+      complete(() =>
+        error ? this.destroy(error) : this.push(size > 0 ? chunk.subarray(0, size) : null),
+      ),
+    );
   }
 
   close(done) {
@@ -82,7 +97,10 @@ class WriteStream extends withFile(Writable, 'w') {
 
   constructor(path, options) {
     options = toOptions(options);
-    super(path, options, { highWaterMark: options.highWaterMark, defaultEncoding: options.encoding });
+    super(path, options, {
+      highWaterMark: options.highWaterMark,
+      defaultEncoding: options.encoding,
+    });
     this.#start = options.start;
   }
 

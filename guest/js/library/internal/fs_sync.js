@@ -1,14 +1,24 @@
 // Every operation of `fs`, done at once. The other forms are made from these.
 
 const { codedError, invalidType, systemError } = require('internal/errors');
-const { constants, isUtf8, toPath, toData, toOptions, toMode, toFlags, toTime } = require('internal/files');
+const {
+  constants,
+  isUtf8,
+  toPath,
+  toData,
+  toOptions,
+  toMode,
+  toFlags,
+  toTime,
+} = require('internal/files');
 const { Stats, Dirent, Dir } = require('internal/stats');
 const descriptors = native('descriptors');
 const paths = native('paths');
 
 const { S_IFDIR, S_IFMT } = constants;
 
-const join = (folder, name) => (folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`);
+const join = (folder, name) =>
+  folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 const linkMode = (path) => paths.lstat(path)[0] & S_IFMT;
 const encodeName = (name, { encoding }) => (encoding === 'buffer' ? Buffer.from(name) : name);
 
@@ -32,14 +42,17 @@ function waitFor(attempt) {
   for (;;) {
     const result = attempt();
     if (result !== undefined) return result;
-    if (!native('tasks').advance(undefined, true)) throw systemError('EAGAIN', 11, 'Resource temporarily unavailable', 'read');
+    if (!native('tasks').advance(undefined, true))
+      throw systemError('EAGAIN', 11, 'Resource temporarily unavailable', 'read');
   }
 }
 
 function readFile(file, options) {
   const { encoding, flag } = toOptions(options);
   const asText = isUtf8(encoding);
-  const contents = withFile(file, flag, undefined, (fd) => waitFor(() => descriptors.readAll(fd, asText)));
+  const contents = withFile(file, flag, undefined, (fd) =>
+    waitFor(() => descriptors.readAll(fd, asText)),
+  );
   return asText || !encoding || encoding === 'buffer' ? contents : contents.toString(encoding);
 }
 
@@ -51,7 +64,8 @@ function writeWith(defaultFlag, file, data, options) {
 
 // Takes (offset, length, position) or an object of them.
 function partOf(buffer, offset, length, position) {
-  if (!ArrayBuffer.isView(buffer)) throw invalidType('buffer', 'an instance of Buffer, TypedArray, or DataView', buffer);
+  if (!ArrayBuffer.isView(buffer))
+    throw invalidType('buffer', 'an instance of Buffer, TypedArray, or DataView', buffer);
   if (typeof offset === 'object' && offset !== null) ({ offset, length, position } = offset);
   offset ??= 0;
   length ??= buffer.byteLength - offset;
@@ -59,14 +73,18 @@ function partOf(buffer, offset, length, position) {
     const message = `The offset ${offset} and length ${length} are out of range for ${buffer.byteLength} bytes`;
     throw codedError(RangeError, 'ERR_OUT_OF_RANGE', message);
   }
-  return [new Uint8Array(buffer.buffer, buffer.byteOffset + offset, length), Number(position ?? -1)];
+  return [
+    new Uint8Array(buffer.buffer, buffer.byteOffset + offset, length),
+    Number(position ?? -1),
+  ];
 }
 
 function statWith(call, path, options) {
   try {
     return new Stats(call(toPath(path)), options);
   } catch (error) {
-    if (options?.throwIfNoEntry === false && (error.code === 'ENOENT' || error.code === 'ENOTDIR')) return undefined;
+    if (options?.throwIfNoEntry === false && (error.code === 'ENOENT' || error.code === 'ENOTDIR'))
+      return undefined;
     throw error;
   }
 }
@@ -81,7 +99,11 @@ function readdir(path, options) {
     for (const name of paths.scandir(parent)) {
       const mode = options.recursive || options.withFileTypes ? linkMode(join(parent, name)) : 0;
       if (options.recursive && mode === S_IFDIR) folders.push(join(folder, name));
-      found.push(options.withFileTypes ? new Dirent(name, parent, mode) : encodeName(join(folder, name), options));
+      found.push(
+        options.withFileTypes
+          ? new Dirent(name, parent, mode)
+          : encodeName(join(folder, name), options),
+      );
     }
   }
   return found;
@@ -104,7 +126,11 @@ function rm(path, { force, recursive } = {}) {
   const stats = statWith(paths.lstat, path, { throwIfNoEntry: !force });
   if (!stats) return;
   if (stats.isDirectory() && !recursive) {
-    throw codedError(Error, 'ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`);
+    throw codedError(
+      Error,
+      'ERR_FS_EISDIR',
+      `Path is a directory: rm returned EISDIR (is a directory) ${path}`,
+    );
   }
   paths.rm(path);
 }
@@ -112,14 +138,17 @@ function rm(path, { force, recursive } = {}) {
 function copyFile(from, to, mode) {
   from = toPath(from, 'src');
   to = toPath(to, 'dest');
-  if (mode & constants.COPYFILE_EXCL && paths.modeOf(to)) throw systemError('EEXIST', 17, '', 'copyfile', from, to);
+  if (mode & constants.COPYFILE_EXCL && paths.modeOf(to))
+    throw systemError('EEXIST', 17, '', 'copyfile', from, to);
   paths.copyfile(from, to);
   if (paths.modeOf(to) === constants.S_IFREG) paths.chmod(to, paths.stat(from)[0]);
 }
 
 function mkdtemp(prefix) {
   const letters = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
-  const path = toPath(prefix, 'prefix') + Array.from({ length: 6 }, () => letters[Math.floor(Math.random() * letters.length)]).join('');
+  const path =
+    toPath(prefix, 'prefix') +
+    Array.from({ length: 6 }, () => letters[Math.floor(Math.random() * letters.length)]).join('');
   if (paths.modeOf(path)) return mkdtemp(prefix);
   paths.mkdir(path, 0o700);
   return path;
@@ -128,7 +157,11 @@ function mkdtemp(prefix) {
 function write(fd, data, ...rest) {
   if (typeof data !== 'string') return descriptors.write(fd, ...partOf(data, ...rest));
   const [position, encoding] = rest;
-  return descriptors.write(fd, toData(data, encoding), typeof position === 'number' ? position : -1);
+  return descriptors.write(
+    fd,
+    toData(data, encoding),
+    typeof position === 'number' ? position : -1,
+  );
 }
 
 // Data is in the file as soon as it is written.
@@ -155,7 +188,8 @@ module.exports = {
   lstat: (path, options) => statWith(paths.lstat, path, options),
   fstat: (fd, options) => new Stats(descriptors.stat(fd), options),
   access: (path, mode) => paths.access(toPath(path), mode ?? constants.F_OK),
-  opendir: (path, options) => new Dir(toPath(path), readdir(path, { ...options, withFileTypes: true })),
+  opendir: (path, options) =>
+    new Dir(toPath(path), readdir(path, { ...options, withFileTypes: true })),
   rmdir: (path, options) => (options?.recursive ? rm(path, options) : paths.rmdir(toPath(path))),
   unlink: (path) => paths.unlink(toPath(path)),
   rename: (from, to) => paths.rename(toPath(from, 'oldPath'), toPath(to, 'newPath')),
@@ -166,8 +200,10 @@ module.exports = {
   chmod: (path, mode) => paths.chmod(toPath(path), toMode(mode)),
   utimes: (path, atime, mtime) => paths.utime(toPath(path), toTime(atime), toTime(mtime)),
   lutimes: (path, atime, mtime) => paths.lutime(toPath(path), toTime(atime), toTime(mtime)),
-  truncate: (path, size = 0) => withFile(path, 'r+', undefined, (fd) => descriptors.truncate(fd, size)),
+  truncate: (path, size = 0) =>
+    withFile(path, 'r+', undefined, (fd) => descriptors.truncate(fd, size)),
   ftruncate: (fd, size = 0) => descriptors.truncate(fd, size),
-  cp: (from, to, options) => require('internal/fs_trees').copyTree(toPath(from, 'src'), toPath(to, 'dest'), options),
+  cp: (from, to, options) =>
+    require('internal/fs_trees').copyTree(toPath(from, 'src'), toPath(to, 'dest'), options),
   glob: (pattern, options) => require('internal/fs_trees').glob(pattern, options),
 };

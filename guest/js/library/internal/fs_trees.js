@@ -11,14 +11,21 @@ const IF_PRESENT = { throwIfNoEntry: false };
 
 function copyEntry(from, to, options) {
   const wanted = options.filter ? options.filter(from, to) : true;
-  if (wanted instanceof Promise) throw codedError(TypeError, 'ERR_NOT_SUPPORTED', 'The filter of cp must be synchronous here');
+  if (wanted instanceof Promise)
+    throw codedError(TypeError, 'ERR_NOT_SUPPORTED', 'The filter of cp must be synchronous here');
   if (!wanted) return;
   const stats = options.dereference ? fs.stat(from) : fs.lstat(from);
   const existing = fs.lstat(to, IF_PRESENT);
   if (stats.isDirectory()) {
-    if (!options.recursive) throw codedError(Error, 'ERR_FS_EISDIR', `Recursive option is required to copy a directory: ${from}`);
+    if (!options.recursive)
+      throw codedError(
+        Error,
+        'ERR_FS_EISDIR',
+        `Recursive option is required to copy a directory: ${from}`,
+      );
     fs.mkdir(to, { recursive: true });
-    for (const name of fs.readdir(from)) copyEntry(path.join(from, name), path.join(to, name), options);
+    for (const name of fs.readdir(from))
+      copyEntry(path.join(from, name), path.join(to, name), options);
     if (!existing) fs.chmod(to, stats.mode);
     return;
   }
@@ -48,16 +55,23 @@ function copyTree(from, to, options = {}) {
 function expandBraces(pattern) {
   const braces = /\{([^{}]*,[^{}]*)\}/.exec(pattern);
   if (!braces) return [pattern];
-  const [before, after] = [pattern.slice(0, braces.index), pattern.slice(braces.index + braces[0].length)];
+  const [before, after] = [
+    pattern.slice(0, braces.index),
+    pattern.slice(braces.index + braces[0].length),
+  ];
   return braces[1].split(',').flatMap((choice) => expandBraces(before + choice + after));
 }
 
 function glob(patterns, { cwd = '.', exclude = [], withFileTypes } = {}) {
   const base = toPath(cwd, 'options.cwd');
   const full = (name) => path.resolve(base, name);
-  const entryFor = (name) => new Dirent(path.basename(name), path.dirname(full(name)), fs.lstat(full(name)).mode);
-  const excluded = new Set(Array.isArray(exclude) && exclude.length > 0 ? glob(exclude, { cwd }) : []);
-  const isExcluded = (name) => (Array.isArray(exclude) ? excluded.has(name) : exclude(withFileTypes ? entryFor(name) : name));
+  const entryFor = (name) =>
+    new Dirent(path.basename(name), path.dirname(full(name)), fs.lstat(full(name)).mode);
+  const excluded = new Set(
+    Array.isArray(exclude) && exclude.length > 0 ? glob(exclude, { cwd }) : [],
+  );
+  const isExcluded = (name) =>
+    Array.isArray(exclude) ? excluded.has(name) : exclude(withFileTypes ? entryFor(name) : name);
   const found = new Set();
 
   function visit(name, parts) {
@@ -65,7 +79,8 @@ function glob(patterns, { cwd = '.', exclude = [], withFileTypes } = {}) {
     if (parts.length === 0) return void found.add(name || '.');
     if (!fs.stat(full(name), IF_PRESENT)?.isDirectory()) return;
     const [part, ...rest] = parts;
-    if (!/[*?[(\\]/.test(part)) return visit(part === '' || part === '.' ? name : path.join(name, part), rest);
+    if (!/[*?[(\\]/.test(part))
+      return visit(part === '' || part === '.' ? name : path.join(name, part), rest);
     if (part === '**') visit(name, rest);
     for (const entry of fs.readdir(full(name), { withFileTypes: true })) {
       if (!matchesGlob(part, entry.name)) continue;
@@ -74,7 +89,8 @@ function glob(patterns, { cwd = '.', exclude = [], withFileTypes } = {}) {
     }
   }
 
-  for (const pattern of [patterns].flat().flatMap(expandBraces)) visit(pattern[0] === '/' ? '/' : '', pattern.split('/'));
+  for (const pattern of [patterns].flat().flatMap(expandBraces))
+    visit(pattern[0] === '/' ? '/' : '', pattern.split('/'));
   return withFileTypes ? [...found].map(entryFor) : [...found];
 }
 

@@ -9,7 +9,13 @@ const { cwd } = native('tasks');
 
 const scriptFolder = '/workspace';
 const scriptFile = `${scriptFolder}/script`;
-const scriptModule = { id: '.', filename: scriptFile, path: scriptFolder, exports: {}, loaded: false };
+const scriptModule = {
+  id: '.',
+  filename: scriptFile,
+  path: scriptFolder,
+  exports: {},
+  loaded: false,
+};
 
 let mainModule = scriptModule;
 let mainFile = scriptFile;
@@ -20,7 +26,10 @@ const loaded = oncePerRun(() => {
 });
 
 function readSource(file) {
-  const text = require('fs').readFileSync(file, 'utf8').replace(/^\uFEFF/, '').replace(/^#!/, '//');
+  const text = require('fs')
+    .readFileSync(file, 'utf8')
+    .replace(/^\uFEFF/, '')
+    .replace(/^#!/, '//');
   return /\.[cm]?ts$/.test(file) ? eraseTypes(text, file) : text;
 }
 
@@ -28,7 +37,10 @@ function readSource(file) {
 function compileCommonJs(file, source) {
   if (/\.m[jt]s$/.test(file)) return undefined;
   try {
-    return evaluate(`(function (exports, require, module, __filename, __dirname) {${source}\n})`, file);
+    return evaluate(
+      `(function (exports, require, module, __filename, __dirname) {${source}\n})`,
+      file,
+    );
   } catch (error) {
     if (/\.c[jt]s$/.test(file) || !/\b(import|export|await)\b/.test(source)) throw error;
     return undefined;
@@ -49,7 +61,9 @@ function loadCommonJs(file) {
   if (cache[file]) return cache[file];
   const source = readSource(file);
   const module = { id: file, filename: file, path: path.dirname(file), exports: {}, loaded: false };
-  const body = file.endsWith('.json') ? () => (module.exports = parseJson(file, source)) : compileCommonJs(file, source);
+  const body = file.endsWith('.json')
+    ? () => (module.exports = parseJson(file, source))
+    : compileCommonJs(file, source);
   if (!body) return source;
   if (file === mainFile) mainModule = module;
   module.require = createRequire(module.path);
@@ -81,7 +95,11 @@ function requireFile(file) {
   if (typeof module !== 'string') return module.exports;
   const { namespace, pending } = importFile(file);
   if (!pending) return namespace;
-  throw codedError(Error, 'ERR_REQUIRE_ASYNC_MODULE', `${file} has a top-level await: use import, not require`);
+  throw codedError(
+    Error,
+    'ERR_REQUIRE_ASYNC_MODULE',
+    `${file} has a top-level await: use import, not require`,
+  );
 }
 
 // Without a folder, paths start at the current one.
@@ -131,7 +149,8 @@ function readImport(name) {
 }
 
 function fillImportMeta(meta, file) {
-  const toUrl = (name) => (name[0] === '/' ? `file://${encodeURI(name).replace(/[?#]/g, encodeURIComponent)}` : name);
+  const toUrl = (name) =>
+    name[0] === '/' ? `file://${encodeURI(name).replace(/[?#]/g, encodeURIComponent)}` : name;
   return Object.assign(meta, {
     dirname: path.dirname(file),
     filename: file,

@@ -20,7 +20,11 @@ function builtinName(specifier) {
 
 function asFile(base) {
   // TypeScript's imports name the .js file that it would emit.
-  const candidates = [base, ...EXTENSIONS.map((extension) => base + extension), base.replace(/js$/, 'ts')];
+  const candidates = [
+    base,
+    ...EXTENSIONS.map((extension) => base + extension),
+    base.replace(/js$/, 'ts'),
+  ];
   return candidates.find(isFile);
 }
 
@@ -52,7 +56,8 @@ function inPackages(specifier, folder, condition) {
   for (; ; folder = path.dirname(folder)) {
     const root = path.join(folder, 'node_modules', name);
     const { exports } = readManifest(root);
-    const target = exports && chooseTarget(exports[`.${rest}`] ?? (rest ? null : exports), condition);
+    const target =
+      exports && chooseTarget(exports[`.${rest}`] ?? (rest ? null : exports), condition);
     const file = asFileOrFolder(target ? path.join(root, target) : root + rest);
     if (file || folder === '/') return file;
   }
@@ -67,14 +72,20 @@ function notFound(specifier, isPath, condition) {
       ? `: there is no network, and ${TOOLS_ADVICE}`
       : `: no packages are installed, and ${TOOLS_ADVICE}. The built-in modules are ${names}`;
   }
-  return codedError(Error, condition === 'import' ? 'ERR_MODULE_NOT_FOUND' : 'MODULE_NOT_FOUND', message);
+  return codedError(
+    Error,
+    condition === 'import' ? 'ERR_MODULE_NOT_FOUND' : 'MODULE_NOT_FOUND',
+    message,
+  );
 }
 
 // `condition` is "require" or "import".
 function resolveFile(specifier, folder, condition) {
   if (specifier.startsWith('file:')) specifier = require('url').fileURLToPath(specifier);
   const isPath = /^(\.{0,2}\/|\.{1,2}$)/.test(specifier);
-  const file = isPath ? asFileOrFolder(path.resolve(folder, specifier)) : inPackages(specifier, folder, condition);
+  const file = isPath
+    ? asFileOrFolder(path.resolve(folder, specifier))
+    : inPackages(specifier, folder, condition);
   if (!file) throw notFound(specifier, isPath, condition);
   return realpath(file);
 }

@@ -6,15 +6,24 @@ const { write } = native('console');
 const STDOUT = 1;
 
 function bind(local, descriptor) {
-  Object.defineProperty(script.scope(), local, { ...descriptor, configurable: true, enumerable: false });
+  Object.defineProperty(script.scope(), local, {
+    ...descriptor,
+    configurable: true,
+    enumerable: false,
+  });
 }
 
 function bindImport({ namespace, isLive }, specifier, exported, local) {
   if (exported === '*') return bind(local, { value: namespace, writable: false });
   if (!(exported in namespace)) {
-    throw new SyntaxError(`The requested module '${specifier}' does not provide an export named '${exported}'`);
+    throw new SyntaxError(
+      `The requested module '${specifier}' does not provide an export named '${exported}'`,
+    );
   }
-  return bind(local, isLive ? { get: () => namespace[exported] } : { value: namespace[exported], writable: false });
+  return bind(
+    local,
+    isLive ? { get: () => namespace[exported] } : { value: namespace[exported], writable: false },
+  );
 }
 
 // Goes on at once unless a module awaits something, so that the script keeps its place among the
@@ -37,7 +46,10 @@ function importThenStart(imports, start, index = 0) {
 // The result is what the caller asked for, so none of it is left out.
 function printResult(value) {
   const options = { depth: null, maxArrayLength: null, maxStringLength: null };
-  write(STDOUT, typeof value === 'string' ? value : require('internal/inspect').inspect(value, options));
+  write(
+    STDOUT,
+    typeof value === 'string' ? value : require('internal/inspect').inspect(value, options),
+  );
 }
 
 // For `node -p`.

@@ -43,7 +43,10 @@ class ShellRun extends ShellResult {
       this.#finish();
       return;
     }
-    this.#waiting = loop.whenReady(() => capture.isDone(), () => this.#finish());
+    this.#waiting = loop.whenReady(
+      () => capture.isDone(),
+      () => this.#finish(),
+    );
     if (timeout > 0) this.#timer = setTimeout(() => capture.isDone(), timeout + 1);
   }
 
@@ -52,15 +55,22 @@ class ShellRun extends ShellResult {
     this.#timer?.close();
     const { status } = this.#capture;
     const [stdout, stderr] = this.#capture.takeOutput(true);
-    this.#result = Object.assign(new ShellResult(), { stdout, stderr, exitCode: status < 0 ? 128 - status : status });
+    this.#result = Object.assign(new ShellResult(), {
+      stdout,
+      stderr,
+      exitCode: status < 0 ? 128 - status : status,
+    });
     this.#settlers.resolve(this.#result);
   }
 
   #read() {
     if (this.#result) return this.#result;
-    if (!this.#waiting.isPending) throw new Error('This shell() was still running when its run ended');
+    if (!this.#waiting.isPending)
+      throw new Error('This shell() was still running when its run ended');
     if (!this.#capture.runNow(true)) {
-      throw new Error('This shell() is waiting for a tool, so it has no result yet: use `await shell(...)`');
+      throw new Error(
+        'This shell() is waiting for a tool, so it has no result yet: use `await shell(...)`',
+      );
     }
     this.#finish();
     return this.#result;
@@ -98,7 +108,8 @@ class ShellRun extends ShellResult {
 function shell(script, options = {}) {
   if (typeof script !== 'string') throw invalidType('script', 'of type string', script);
   const unknown = Object.keys(options).find((name) => !OPTIONS.includes(name));
-  if (unknown) throw new TypeError(`shell() has no option "${unknown}"; it has ${OPTIONS.join(', ')}`);
+  if (unknown)
+    throw new TypeError(`shell() has no option "${unknown}"; it has ${OPTIONS.join(', ')}`);
   return new ShellRun(new Capture(shellWords(script), options), options.timeout);
 }
 

@@ -56,7 +56,12 @@ function createOutput(fd) {
   stream.fd = fd;
   stream.write = (chunk, encoding, done) => {
     if (typeof encoding === 'function') [encoding, done] = [undefined, encoding];
-    write(fd, typeof chunk === 'string' && !encoding ? chunk : require('internal/files').toData(chunk, encoding, 'chunk'));
+    write(
+      fd,
+      typeof chunk === 'string' && !encoding
+        ? chunk
+        : require('internal/files').toData(chunk, encoding, 'chunk'),
+    );
     if (done) nextTick(done, []);
     return true;
   };

@@ -2,7 +2,8 @@
 
 const { describe } = require('internal/errors');
 
-const TOOLS_ADVICE = 'the sandbox reaches the outside only through its tools; `await listTools()` shows them';
+const TOOLS_ADVICE =
+  'the sandbox reaches the outside only through its tools; `await listTools()` shows them';
 
 // What JSON would drop or empty without a word.
 function isLost(value) {
@@ -13,7 +14,9 @@ function isLost(value) {
 
 function encodeArguments(tool, count, parameters) {
   const wrongShape = (received) =>
-    new TypeError(`${tool} takes one object of named arguments, as in {name: value}. Received ${received}`);
+    new TypeError(
+      `${tool} takes one object of named arguments, as in {name: value}. Received ${received}`,
+    );
   if (count > 1) throw wrongShape(`${count} arguments`);
   const json = JSON.stringify(parameters, function (key, value) {
     if (typeof value === 'bigint') return JSON.rawJSON(`${value}`);
@@ -21,7 +24,9 @@ function encodeArguments(tool, count, parameters) {
     if (!isBadDate && !isLost(value)) return value;
     const what = isBadDate || typeof value === 'number' ? this[key] : describe(value);
     const advice = value instanceof Promise ? '; await it first' : '';
-    throw new TypeError(`${tool}: ${key ? `"${key}"` : 'the argument'} is ${what}, which JSON cannot hold${advice}`);
+    throw new TypeError(
+      `${tool}: ${key ? `"${key}"` : 'the argument'} is ${what}, which JSON cannot hold${advice}`,
+    );
   });
   if (json[0] !== '{') throw wrongShape(describe(parameters));
   return json;

@@ -11,7 +11,9 @@ const EXCERPT_WIDTH = 160;
 
 function sourceOf(file) {
   if (file === script.name()) return script.text();
-  return file[0] === '/' && require('fs').existsSync(file) ? require('fs').readFileSync(file, 'utf8') : '';
+  return file[0] === '/' && require('fs').existsSync(file)
+    ? require('fs').readFileSync(file, 'utf8')
+    : '';
 }
 
 function excerpt(stack) {
@@ -35,7 +37,11 @@ function isTakenByListener(error, promise) {
   const process = loop.listeningProcess;
   if (!process) return false;
   if (promise && process.emit('unhandledRejection', error, promise)) return true;
-  return process.emit('uncaughtException', error, promise ? 'unhandledRejection' : 'uncaughtException');
+  return process.emit(
+    'uncaughtException',
+    error,
+    promise ? 'unhandledRejection' : 'uncaughtException',
+  );
 }
 
 // `promise` is the one that was rejected with no handler, if that is how the error came.

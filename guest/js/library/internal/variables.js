@@ -13,7 +13,15 @@ const { scope } = native('script');
 const VERSION = 1;
 const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity', '-0'];
 const ERRORS = { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
-const VIEWS = { DataView, Uint8ClampedArray, Float16Array, Float32Array, Float64Array, BigInt64Array, BigUint64Array };
+const VIEWS = {
+  DataView,
+  Uint8ClampedArray,
+  Float16Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+};
 Object.assign(VIEWS, { Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array });
 
 // What stops a variable from being saved.
@@ -85,37 +93,70 @@ const KINDS = {
     fill: (set, items) => items.forEach((item) => set.add(item)),
   },
   // Milliseconds, or null if it is invalid.
-  date: { head: (date) => Date.prototype.getTime.call(date), create: (time) => new Date(time ?? NaN) },
-  regexp: { head: ({ source, flags }) => [source, flags], create: ([source, flags]) => new RegExp(source, flags) },
-  boxed: { head: (box) => encodePrimitive(box.valueOf()), create: (value) => Object(decodePrimitive(value)) },
+  date: {
+    head: (date) => Date.prototype.getTime.call(date),
+    create: (time) => new Date(time ?? NaN),
+  },
+  regexp: {
+    head: ({ source, flags }) => [source, flags],
+    create: ([source, flags]) => new RegExp(source, flags),
+  },
+  boxed: {
+    head: (box) => encodePrimitive(box.valueOf()),
+    create: (value) => Object(decodePrimitive(value)),
+  },
   // The class, message and stack; then the other properties.
   error: {
-    head: (error) => [Object.keys(ERRORS).findLast((name) => error instanceof ERRORS[name]) ?? 'Error', `${error.message}`, `${error.stack}`],
+    head: (error) => [
+      Object.keys(ERRORS).findLast((name) => error instanceof ERRORS[name]) ?? 'Error',
+      `${error.message}`,
+      `${error.stack}`,
+    ],
     create([name, message, stack]) {
       const error = new (member(ERRORS, name))(message);
       define(error, 'stack', stack, false);
       return error;
     },
-    values: (error) => listProperties(error, Object.getOwnPropertyNames(error).filter((key) => key !== 'message' && key !== 'stack')),
+    values: (error) =>
+      listProperties(
+        error,
+        Object.getOwnPropertyNames(error).filter((key) => key !== 'message' && key !== 'stack'),
+      ),
     fill(error, list) {
       setProperties(error, list);
       if (Object.hasOwn(error, 'cause')) define(error, 'cause', error.cause, false);
     },
   },
   // An ArrayBuffer, in base 64.
-  bytes: { head: (bytes) => new Uint8Array(bytes).toBase64(), create: (text) => Uint8Array.fromBase64(text).buffer },
+  bytes: {
+    head: (bytes) => new Uint8Array(bytes).toBase64(),
+    create: (text) => Uint8Array.fromBase64(text).buffer,
+  },
   // The class, the offset and the length; its one value is its bytes.
   view: {
-    head: (view) => [view instanceof Buffer ? 'Buffer' : classOf(view), view.byteOffset, view.length ?? view.byteLength],
+    head: (view) => [
+      view instanceof Buffer ? 'Buffer' : classOf(view),
+      view.byteOffset,
+      view.length ?? view.byteLength,
+    ],
     values: (view) => [view.buffer],
     create([name, offset, length], bytes) {
       check(bytes instanceof ArrayBuffer);
-      return name === 'Buffer' ? Buffer.from(bytes, offset, length) : new (member(VIEWS, name))(bytes, offset, length);
+      return name === 'Buffer'
+        ? Buffer.from(bytes, offset, length)
+        : new (member(VIEWS, name))(bytes, offset, length);
     },
   },
 };
 
-const KIND_BY_CLASS = { Map: 'map', Set: 'set', Date: 'date', RegExp: 'regexp', Error: 'error', ArrayBuffer: 'bytes' };
+const KIND_BY_CLASS = {
+  Map: 'map',
+  Set: 'set',
+  Date: 'date',
+  RegExp: 'regexp',
+  Error: 'error',
+  ArrayBuffer: 'bytes',
+};
 for (const name of ['Number', 'String', 'Boolean', 'BigInt']) KIND_BY_CLASS[name] = 'boxed';
 for (const name of Object.keys(VIEWS)) KIND_BY_CLASS[name] = 'view';
 
@@ -124,17 +165,23 @@ function builtinClassName(object) {
   const prototype = Object.getPrototypeOf(object);
   if (prototype === null || prototype === Object.prototype) return undefined;
   const Class = Object.getOwnPropertyDescriptor(prototype, 'constructor')?.value;
-  return typeof Class === 'function' && Function.prototype.toString.call(Class).includes('[native code]') && Class.name;
+  return (
+    typeof Class === 'function' &&
+    Function.prototype.toString.call(Class).includes('[native code]') &&
+    Class.name
+  );
 }
 
 function kindOf(object) {
   if (typeof object === 'function') throw new Obstacle('a function');
   const name = classOf(object);
   if (name === 'Array') {
-    const isDense = namedKeys(object, false).length === 0 && Object.keys(object).length === object.length;
+    const isDense =
+      namedKeys(object, false).length === 0 && Object.keys(object).length === object.length;
     return isDense ? 'array' : 'sparse';
   }
-  const obstacle = name === 'Object' ? builtinClassName(object) : !Object.hasOwn(KIND_BY_CLASS, name) && name;
+  const obstacle =
+    name === 'Object' ? builtinClassName(object) : !Object.hasOwn(KIND_BY_CLASS, name) && name;
   if (obstacle) throw new Obstacle(`an object of the class ${obstacle}`);
   return KIND_BY_CLASS[name] ?? 'object';
 }
@@ -144,8 +191,10 @@ function blemishOf(object, kind) {
   if (!Object.isExtensible(object)) return 'a frozen or sealed object, whose copy is not';
   const prototype = Object.getPrototypeOf(object);
   const isPlain = prototype === null || prototype === Object.prototype;
-  if (!isPlain && !builtinClassName(object)) return 'an instance of a class, whose copy has no methods';
-  if (kind === 'object' && Reflect.ownKeys(object).length > Object.keys(object).length) return 'hidden properties, which its copy lacks';
+  if (!isPlain && !builtinClassName(object))
+    return 'an instance of a class, whose copy has no methods';
+  if (kind === 'object' && Reflect.ownKeys(object).length > Object.keys(object).length)
+    return 'hidden properties, which its copy lacks';
   return undefined;
 }
 
@@ -161,7 +210,10 @@ function decodePrimitive(value) {
   if (typeof value !== 'object' || value === null) return value;
   const [type, text] = value;
   if (type === 'undefined') return undefined;
-  check(typeof text === 'string' && (type === 'bigint' || (type === 'number' && SPECIAL_NUMBERS.includes(text))));
+  check(
+    typeof text === 'string' &&
+      (type === 'bigint' || (type === 'number' && SPECIAL_NUMBERS.includes(text))),
+  );
   return type === 'bigint' ? BigInt(text) : Number(text);
 }
 
@@ -202,7 +254,9 @@ class Encoder {
 
 function listVariables() {
   const variables = Object.keys(globalThis).map((name) => [name, 'global', globalThis]);
-  for (const [name, { writable, enumerable }] of Object.entries(Object.getOwnPropertyDescriptors(scope()))) {
+  for (const [name, { writable, enumerable }] of Object.entries(
+    Object.getOwnPropertyDescriptors(scope()),
+  )) {
     // Imports are hidden and constant. What is hidden and writable is a tool.
     if (enumerable) variables.push([name, writable ? 'let' : 'const', scope()]);
     else if (!writable) variables.push([name, 'import']);
@@ -212,7 +266,22 @@ function listVariables() {
 
 // What a script assigns is enumerable, and what the language provides is not.
 function listAdditionsToBuiltins() {
-  const builtins = { Array, Boolean, Date, Error, Function, JSON, Map, Math, Number, Object, Promise, RegExp, Set, String };
+  const builtins = {
+    Array,
+    Boolean,
+    Date,
+    Error,
+    Function,
+    JSON,
+    Map,
+    Math,
+    Number,
+    Object,
+    Promise,
+    RegExp,
+    Set,
+    String,
+  };
   return Object.entries(builtins).flatMap(([name, builtin]) => [
     ...Object.keys(builtin).map((key) => `${name}.${key}`),
     ...Object.keys(builtin.prototype ?? {}).map((key) => `${name}.prototype.${key}`),
@@ -242,19 +311,30 @@ function exportAll() {
 function importAll(text) {
   const { version, variables, objects: records } = JSON.parse(text);
   check(version === VERSION && Array.isArray(variables) && Array.isArray(records));
-  const objects = records.map(([kind, head]) => (kind === 'view' ? null : member(KINDS, kind).create(head)));
+  const objects = records.map(([kind, head]) =>
+    kind === 'view' ? null : member(KINDS, kind).create(head),
+  );
   function decode(value) {
     if (!Array.isArray(value) || typeof value[0] !== 'number') return decodePrimitive(value);
     check(objects[value[0]]);
     return objects[value[0]];
   }
-  records.forEach(([kind, head, bytes], i) => (objects[i] ??= KINDS[kind].create(head, decode(bytes))));
+  records.forEach(
+    ([kind, head, bytes], i) => (objects[i] ??= KINDS[kind].create(head, decode(bytes))),
+  );
   records.forEach((record, i) => KINDS[record[0]].fill?.(objects[i], record.slice(2).map(decode)));
 
   const declarations = variables.map(([name, kind, value]) => {
     const owner = member({ const: scope(), let: scope(), global: globalThis }, kind);
-    check(typeof name === 'string' && Object.getOwnPropertyDescriptor(owner, name)?.configurable !== false);
-    return [owner, name, { value: decode(value), writable: kind !== 'const', enumerable: true, configurable: true }];
+    check(
+      typeof name === 'string' &&
+        Object.getOwnPropertyDescriptor(owner, name)?.configurable !== false,
+    );
+    return [
+      owner,
+      name,
+      { value: decode(value), writable: kind !== 'const', enumerable: true, configurable: true },
+    ];
   });
   for (const declaration of declarations) Object.defineProperty(...declaration);
 }

@@ -17,7 +17,8 @@ function wait(start, value, { signal, ref = true } = {}) {
   });
 }
 
-const setTimeout = (delay, value, options) => wait((done) => timers.setTimeout(done, delay), value, options);
+const setTimeout = (delay, value, options) =>
+  wait((done) => timers.setTimeout(done, delay), value, options);
 const setImmediate = (value, options) => wait(timers.setImmediate, value, options);
 
 async function* setInterval(delay, value, options) {
