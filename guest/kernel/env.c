@@ -33,11 +33,15 @@ const char *env_get(const Env *env, const char *name) {
   return NULL;
 }
 
-bool env_uses_bytes(const Env *env) {
+bool locale_uses_bytes(VariableReader *read, void *variables) {
   static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
   for (size_t i = 0; i < COUNT_OF(names); i++) {
-    const char *locale = env_get(env, names[i]);
+    const char *locale = read(variables, names[i]);
     if (locale && *locale) return strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0;
   }
   return false;
 }
+
+static const char *read_entry(void *env, const char *name) { return env_get(env, name); }
+
+bool env_uses_bytes(const Env *env) { return locale_uses_bytes(read_entry, (void *)env); }

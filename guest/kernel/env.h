@@ -18,3 +18,6 @@ void env_release(Env *env);
 const char *env_get(const Env *env, const char *name);
 // Whether the locale is set to C or POSIX, where each byte is a character.
 bool env_uses_bytes(const Env *env);
+// The same for variables that are kept in another way. The reader gives NULL for one that is unset.
+typedef const char *VariableReader(void *variables, const char *name);
+bool locale_uses_bytes(VariableReader *read, void *variables);

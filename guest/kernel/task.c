@@ -124,17 +124,14 @@ void task_signal(Task *task, int signal) {
   if (task == kernel.current) kernel_end_slice(task->killed_by != 0);
 }
 
+Task *task_next_in_tree(const Task *root, const Task *task) {
+  if (task->first_child) return task->first_child;
+  while (task != root && !task->next_sibling) task = task->parent;
+  return task == root ? NULL : task->next_sibling;
+}
+
 void task_signal_tree(Task *task, int signal) {
-  for (Task *at = task;;) {
-    task_signal(at, signal);
-    if (at->first_child) {
-      at = at->first_child;
-      continue;
-    }
-    while (at != task && !at->next_sibling) at = at->parent;
-    if (at == task) return;
-    at = at->next_sibling;
-  }
+  for (Task *at = task; at; at = task_next_in_tree(task, at)) task_signal(at, signal);
 }
 
 bool tasks_any_awaited(void) {

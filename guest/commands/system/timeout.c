@@ -24,16 +24,7 @@ static const Option options[] = {
 // What outlives the signal, such as a trap that cleans up, must not be cut short by the old
 // deadline.
 static void set_deadlines(Task *root, Time deadline) {
-  for (Task *task = root;;) {
-    task->deadline = deadline;
-    if (task->first_child) {
-      task = task->first_child;
-      continue;
-    }
-    while (task != root && !task->next_sibling) task = task->parent;
-    if (task == root) return;
-    task = task->next_sibling;
-  }
+  for (Task *task = root; task; task = task_next_in_tree(root, task)) task->deadline = deadline;
 }
 
 // A duration of 0 means never.

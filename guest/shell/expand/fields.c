@@ -44,14 +44,9 @@ unsigned sh_match_flags(const Shell *sh) {
          (shopt_on(sh, SHOPT_nocasematch) ? GLOB_FOLD_CASE : 0);
 }
 
-bool sh_counts_bytes(Shell *sh) {
-  static const char *const names[] = {"LC_ALL", "LC_CTYPE", "LANG"};
-  for (size_t i = 0; i < COUNT_OF(names); i++) {
-    Text locale = sh_get_named(sh, names[i]);
-    if (locale && locale[0]) return strcmp(locale, "C") == 0 || strcmp(locale, "POSIX") == 0;
-  }
-  return false;
-}
+static const char *read_variable(void *sh, const char *name) { return sh_get_named(sh, name); }
+
+bool sh_counts_bytes(Shell *sh) { return locale_uses_bytes(read_variable, sh); }
 
 static void escape_replacement(Buf *out, Str text) {
   for (size_t i = 0; i < text.len; i++) {
