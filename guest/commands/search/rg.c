@@ -1,3 +1,4 @@
+#include "commands/search/class_sets.h"
 #include "commands/search/searcher.h"
 #include "commands/search/selection.h"
 #include "lib/size.h"
@@ -16,7 +17,7 @@ typedef struct {
   CaseRule case_rule;
   Choice names, numbers, heading;
   int mode, unrestricted;
-  bool fixed, quiet, null_data, dot_all, include_zero, binary, reversed;
+  bool fixed, perl, quiet, null_data, dot_all, include_zero, binary, reversed;
   const char *replacement;
 } State;
 
@@ -91,7 +92,7 @@ static const Option options[] = {
     OPT_CHOICE('s', "case-sensitive", case_rule, CASE_SENSITIVE, "mind case"),
     OPT_CHOICE('S', "smart-case", case_rule, CASE_SMART,
                "ignore case if the pattern has no capital"),
-    OPT_NO_EFFECT('P', "pcre2", NULL, "allow look-around and back-references, as is always done"),
+    OPT_FLAG('P', "pcre2", perl, "no set operators in brackets; look-around is always allowed"),
     OPT_FLAG('U', "multiline", searcher.multiline, "let a match span lines"),
     OPT_FLAG(0, "multiline-dotall", dot_all, "with -U, let . match a newline"),
     OPT_FLAG(0, "null-data", null_data, "lines end in NUL"),
@@ -183,10 +184,13 @@ static void replace(Task *task, Buf *out, Str text, const RegexSpan *groups) {
 }
 
 // Rewrites what Perl spells differently, and notes any capital. False if it asks for a newline.
-static bool translate(Buf *out, Str pattern, bool *has_capital) {
+static bool translate(Buf *out, Str pattern, bool has_sets, bool *has_capital) {
   bool in_brackets = false;
   bool single_line = true;
+  size_t translated = 0; // bytes that class_sets_translate has already seen to
   while (pattern.len) {
+    if (has_sets && !in_brackets && !translated && pattern.data[0] == '[')
+      translated = class_sets_translate(out, pattern);
     uint32_t code;
     size_t size = utf8_decode(pattern, &code);
     if (code == '\\' && pattern.len > 1)
@@ -199,6 +203,10 @@ static bool translate(Buf *out, Str pattern, bool *has_capital) {
       *has_capital |= iswupper((wint_t)code) != 0;
     Str piece = str_take(pattern, size);
     pattern = str_drop(pattern, size);
+    if (translated) {
+      translated -= MIN(size, translated);
+      continue;
+    }
     if (!in_brackets && str_is(piece, "\\n")) single_line = false;
     if (!in_brackets && str_is(piece, "\\<")) piece = STR("\\b(?=\\w)");
     if (!in_brackets && str_is(piece, "\\>")) piece = STR("\\b(?<=\\w)");
@@ -215,7 +223,8 @@ static bool prepare_patterns(Task *task, Strs *patterns) {
     Buf quoted = {.heap = &task->heap};
     Buf pattern = {.heap = &task->heap};
     if (state->fixed) regex_quote(&quoted, patterns->items[i]);
-    if (!translate(&pattern, state->fixed ? buf_view(&quoted) : patterns->items[i], &has_capital) &&
+    if (!translate(&pattern, state->fixed ? buf_view(&quoted) : patterns->items[i], !state->perl,
+                   &has_capital) &&
         !searcher->multiline && !state->null_data) {
       command_error(task, 2, "the literal \"\\n\" is not allowed in a regex: use -U (--multiline)");
       return false;
