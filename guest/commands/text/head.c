@@ -25,6 +25,7 @@ static void init(Task *task) {
   State *state = task->state;
   state->keep_front = true;
   state->count = 10;
+  portion_respell_first_option(task);
 }
 
 const Command cmd_head = {

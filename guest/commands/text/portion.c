@@ -12,6 +12,17 @@ bool portion_set_count(Task *task, const char *text, bool in_bytes) {
   return argument_size(task, text, 0, problem, &portion->count);
 }
 
+void portion_respell_first_option(Task *task) {
+  const char *word = task->argc ? task->argv[0] : "";
+  int digits = word[0] == '-' ? (int)strspn(word + 1, "0123456789") : 0;
+  const char *unit = word + 1 + digits;
+  if (!digits || !*unit || !strchr("clbkm", *unit)) return;
+  Buf spelled = {.heap = &task->heap};
+  buf_printf(&spelled, "-%s%c%.*s", unit + 1, *unit == 'l' ? 'n' : 'c', digits, word + 1);
+  if (*unit != 'c' && *unit != 'l') buf_byte(&spelled, *unit);
+  task->argv[0] = buf_cstr(&spelled);
+}
+
 void portion_print_header(Task *task, const char *path) {
   Portion *portion = task->state;
   if (portion->headers == HEADERS_NEVER) return;

@@ -23,6 +23,8 @@ typedef struct {
 
 // Reads the digits and unit of -n or -c. False after a message.
 bool portion_set_count(Task *task, const char *text, bool in_bytes);
+// For `init`: turns the old form -5c into -c5.
+void portion_respell_first_option(Task *task);
 void portion_print_header(Task *task, const char *path);
 
 // Callbacks for a Command.

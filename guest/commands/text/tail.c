@@ -80,6 +80,7 @@ static void init(Task *task) {
   State *state = task->state;
   state->portion.from_end = true;
   state->portion.count = 10;
+  portion_respell_first_option(task);
   state->interval = TIME_SECOND / 50;
 }
 
