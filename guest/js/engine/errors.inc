@@ -117,6 +117,34 @@ static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error) 
   JS_FreeCString(ctx, message);
 }
 
+// As in V8, the first line of `stack` is written when it is first read, so it has the name that a
+// subclass's constructor set. Until then the frames wait in the error's own slot.
+static bool can_defer_stack(JSValueConst error) {
+  if (!JS_IsError(error) || !JS_VALUE_GET_OBJ(error)->extensible) return false;
+  JSShapeProperty *entry = find_own_property1(JS_VALUE_GET_OBJ(error), JS_ATOM_stack);
+  return !entry || (entry->flags & JS_PROP_CONFIGURABLE);
+}
+
+static void defer_stack(JSContext *ctx, JSValueConst error, JSValue frames) {
+  JSObject *object = JS_VALUE_GET_OBJ(error);
+  set_value(ctx, &object->u.object_data, frames);
+  delete_property(ctx, object, JS_ATOM_stack);
+  // There are only four ids, so the property's name tells this use of one from the usual.
+  JS_DefineAutoInitProperty(ctx, error, JS_ATOM_stack, JS_AUTOINIT_ID_PROTOTYPE, NULL,
+                            JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+}
+
+static JSValue finish_stack(JSContext *ctx, JSObject *error) {
+  DynBuf text;
+  js_dbuf_init(ctx, &text);
+  write_stack_header(ctx, &text, JS_MKPTR(JS_TAG_OBJECT, error));
+  JSValue frames = error->u.object_data;
+  bool has_frames = JS_IsString(frames) && JS_VALUE_GET_STRING(frames)->len > 0;
+  JSValue header = JS_NewStringLen(ctx, (char *)text.buf, text.size - !has_frames);
+  dbuf_free(&text);
+  return has_frames ? JS_ConcatString(ctx, header, js_dup(frames)) : header;
+}
+
 EngineSite engine_site(JSContext *ctx) {
   for (JSStackFrame *frame = ctx->rt->current_stack_frame; frame; frame = frame->prev_frame) {
     JSFunctionBytecode *code = JS_GetFunctionBytecode(frame->cur_func);

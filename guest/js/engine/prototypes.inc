@@ -28,6 +28,13 @@ static void count_as_polls(JSRuntime *rt, size_t count);
 
 static const char *v8_wording(const char *format);
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
+static bool can_defer_stack(JSValueConst error);
+static void defer_stack(JSContext *ctx, JSValueConst error, JSValue frames);
+static JSValue finish_stack(JSContext *ctx, JSObject *error);
+static bool read_date_text(const uint8_t *text, int *fields, bool *is_local);
+struct ValueSlot;
+static void sort_as_v8(struct ValueSlot *slots, size_t count, void *context);
+enum { CALL_ARGUMENTS_MAX = 1 << 20 };
 #define CANNOT_ADD "Cannot add property %s, object is not extensible"
 #define NOT_AN_INTEGER "The number %s cannot be converted to a BigInt because it is not an integer"
 static int refuse_change(JSContext *ctx, int flags, const char *format, JSAtom key);

@@ -132,7 +132,7 @@ class AssertionError extends Error {
       writable: true,
       configurable: true,
     });
-    this.stack = this.stack.replace(/^Error/, 'AssertionError [ERR_ASSERTION]');
+    this.stack = this.stack.replace(/^\w*Error/, 'AssertionError [ERR_ASSERTION]');
     Object.assign(this, {
       generatedMessage: !message,
       code: 'ERR_ASSERTION',

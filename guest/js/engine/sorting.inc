@@ -1,0 +1,40 @@
+// Short arrays are sorted by V8's steps. That matters when a comparison contradicts itself, as
+// `a.x - b.x` does once one row lacks `x`: other steps would leave the rows in another order.
+
+static bool goes_before(const ValueSlot *later, const ValueSlot *earlier, void *context) {
+  return js_array_cmp_generic(later, earlier, context) < 0;
+}
+
+// Puts the leading run in ascending order, and returns its length.
+static size_t order_first_run(ValueSlot *slots, size_t count, void *context) {
+  bool descending = goes_before(&slots[1], &slots[0], context);
+  size_t run = 2;
+  while (run < count && goes_before(&slots[run], &slots[run - 1], context) == descending) run++;
+  for (size_t i = 0; descending && i < run / 2; i++) {
+    ValueSlot swapped = slots[i];
+    slots[i] = slots[run - 1 - i];
+    slots[run - 1 - i] = swapped;
+  }
+  return run;
+}
+
+static void sort_as_v8(ValueSlot *slots, size_t count, void *context) {
+  enum { MERGED_FROM = 64 };
+  if (count < 2 || count >= MERGED_FROM) {
+    sort_stable(&sandbox_heap, slots, count, sizeof *slots, compare_as_v8, context);
+    return;
+  }
+  for (size_t i = order_first_run(slots, count, context); i < count; i++) {
+    ValueSlot moved = slots[i];
+    size_t low = 0, high = i;
+    while (low < high) {
+      size_t middle = (low + high) / 2;
+      if (goes_before(&moved, &slots[middle], context))
+        high = middle;
+      else
+        low = middle + 1;
+    }
+    for (size_t at = i; at > low; at--) slots[at] = slots[at - 1];
+    slots[low] = moved;
+  }
+}
