@@ -33,15 +33,16 @@ static Str first_line(Str text) {
   return line;
 }
 
-// `if (`, `while (`, `for ((`, `(`: the shell's forms go on with its own keywords.
+// `if (`, `while (`: the shell's forms go on with its own keywords.
 static bool has_shell_body(Str text) {
   for (Str line; str_split(&text, '\n', &line);)
     for (Str part; str_split(&line, ';', &part);) {
       part = str_trim(part);
       Str word = leading_word(part);
-      if (is_among(word, "done fi") &&
-          !starts_with_one_of(str_trim(str_drop(part, word.len)), "=(.,:"))
-        return true;
+      Str rest = str_trim(str_drop(part, word.len));
+      bool is_variable = starts_with_one_of(rest, "=(.,:+?[") || str_starts(rest, STR("||=")) ||
+                         str_starts(rest, STR("&&="));
+      if (is_among(word, "done fi") && !is_variable) return true;
     }
   return false;
 }
@@ -58,6 +59,10 @@ static AmlaLanguage judge_keyword(Str word, Str rest, Str line) {
   Str after_next = str_trim(str_drop(rest, next.len));
   if (is_among(word, "if while for")) {
     if (str_is(next, "await")) return JAVASCRIPT;
+    if (str_is(word, "for") && starts_with_one_of(rest, "(")) {
+      // The shell has no other `for (` than this one.
+      return str_starts(rest, STR("((")) ? SHELL : JAVASCRIPT;
+    }
     return starts_with_one_of(rest, "(") && !has_shell_body(rest) ? JAVASCRIPT : SHELL;
   }
   if (str_is(word, "function")) {
@@ -103,6 +108,7 @@ static AmlaLanguage judge_word(Str text, Str word) {
     return JAVASCRIPT;
   if (is_among(word, "if while for function let type export declare return"))
     return judge_keyword(word, rest, line);
+  if (str_starts(text, STR("time ("))) return SHELL;
   if (starts_with_one_of(str_trim(str_drop(line, word.len)), "(")) return judge_call(rest);
   if (str_starts(rest, STR("= ")) && !is_among(word, "echo printf")) return JAVASCRIPT;
   if (vfs_find_command(word) || is_among(word, "cd set local read case until trap shopt source"))
@@ -117,6 +123,23 @@ static AmlaLanguage judge_word(Str text, Str word) {
   return is_command ? SHELL : UNDECIDED;
 }
 
+// A quoted text and then `.name(`: a method of a string.
+static bool calls_string_method(Str text) {
+  size_t end = 1;
+  while (end < text.len && text.data[end] != text.data[0]) end += text.data[end] == '\\' ? 2 : 1;
+  if (end + 1 >= text.len) return false;
+  Str rest = str_trim(str_drop(text, end + 1));
+  return starts_with_one_of(rest, ".") && judge_dotted(rest) == JAVASCRIPT;
+}
+
+// A test, or an array.
+static AmlaLanguage judge_bracket(Str line) {
+  if (!str_starts(line, STR("[ ")) && !str_starts(line, STR("[[ "))) return JAVASCRIPT;
+  const char *method = str_find(line, STR(" ]."));
+  if (method) return judge_dotted(str_span(method + 2, line.data + line.len));
+  return has(line, "].") ? UNDECIDED : SHELL;
+}
+
 static AmlaLanguage judge(Str text) {
   Str word = leading_word(text);
   if (word.len) return judge_word(text, word);
@@ -125,14 +148,12 @@ static AmlaLanguage judge(Str text) {
     return has(line, "node") || has(line, "deno") || has(line, "bun") ? JAVASCRIPT : SHELL;
   if (str_starts(text, STR("//")) || str_starts(text, STR("/*"))) return JAVASCRIPT;
   if (starts_with_one_of(text, ".")) return judge_dotted(text);
-  if (starts_with_one_of(text, "["))
-    return starts_with_one_of(str_drop(text, 1), " ") || str_starts(text, STR("[[ "))
-               ? (has(line, "].") ? UNDECIDED : SHELL)
-               : JAVASCRIPT;
+  if (starts_with_one_of(text, "[")) return judge_bracket(line);
   if (starts_with_one_of(text, "(") && has(line, "=>")) return JAVASCRIPT;
   if (str_starts(text, STR("(("))) return SHELL;
   if (starts_with_one_of(text, "'\"") && str_starts(str_drop(text, 1), STR("use strict")))
     return JAVASCRIPT;
+  if (starts_with_one_of(text, "'\"`") && calls_string_method(text)) return JAVASCRIPT;
   return starts_with_one_of(text, "#$:<>") ? SHELL : UNDECIDED;
 }
 
