@@ -97,3 +97,20 @@ def test_other_compression_is_refused_by_name():
         result = sandbox.run("echo x > f; tar cJf a.tar.xz f; ls", "shell")
     assert result.stdout == "f\n"
     assert "only gzip" in result.stderr
+
+
+def test_another_reader_accepts_what_zip_writes(sandbox):
+    script = "mkdir d; seq 999 > d/é; touch -d '2024-03-04 05:06:08' d/é; zip -r a d; zip a.zip b"
+    sandbox.fs.write("b", b"\0\xff")
+    sandbox.shell(script)
+    with zipfile.ZipFile(io.BytesIO(sandbox.fs.read("a.zip"))) as archive:
+        assert archive.namelist() == ["d/", "d/é", "b"]
+        assert archive.read("d/é") == sandbox.fs.read("d/é")
+        assert archive.read("b") == b"\0\xff"
+        assert archive.getinfo("d/é").date_time == (2024, 3, 4, 5, 6, 8)
+
+
+def test_zip_leaves_alone_a_file_that_is_no_archive(sandbox):
+    result = sandbox.run("echo notes > a.txt; touch b; zip a.txt b", "shell")
+    assert result.exit_code == 3
+    assert sandbox.fs.read("a.txt") == b"notes\n"

@@ -1,5 +1,7 @@
 """What the file commands do where the real tools give no reference."""
 
+import uuid
+
 import pytest
 
 from amla_sandbox import Limits, Sandbox
@@ -85,3 +87,36 @@ def test_patch_stays_in_its_folder():
 def test_timeout_reaches_every_loop(command):
     result = run(f"timeout 0.3 {command} >/dev/null; echo $?", limits=Limits(timeout=20))
     assert result.stdout == "124\n"
+
+
+def test_files_can_be_given_only_to_the_one_user():
+    assert run("touch f; chown agent:agent f && chgrp -R 1000 . && install -o agent f g").success
+    for script in ("chown root f", "chown :staff f", "chgrp 0 f", "install -o root f g"):
+        result = run(f"touch f; {script}")
+        assert result.exit_code == 1
+        assert "the only user and group here is agent" in result.stderr
+    assert "Operation not permitted" in run("chown agent /usr").stderr
+
+
+def test_df_follows_what_is_written():
+    row = "df -P . | awk 'NR == 2 { print $2, $3, $4 }'"
+    result = run(f"{row}; head -c 2M /dev/zero > f; {row}")
+    size, used, free, size_after, used_after, free_after = map(int, result.stdout.split())
+    assert size == size_after
+    assert used_after - used == free - free_after == 2048
+
+
+def test_time_marks_what_it_does_not_measure():
+    assert run("env time -f '%x %M' true").stderr == "0 ?\n"
+
+
+def test_uuidgen_gives_new_random_uuids():
+    first, second = (uuid.UUID(line) for line in run("uuidgen; uuidgen").stdout.split())
+    assert first != second
+    assert first.version == second.version == 4
+
+
+def test_mkfifo_names_what_to_use_instead():
+    result = run("mkfifo pipe")
+    assert result.exit_code == 127
+    assert "no named pipes" in result.stderr

@@ -12,7 +12,7 @@ static const char *const tags[] = {"MD5", "SHA1", "SHA224", "SHA256", "SHA384", 
 typedef struct {
   DigestKind kind;
   const char *algorithm;
-  bool is_crc, any_kind, check, zero, strict, ignore_missing;
+  bool is_crc, any_kind, by_length, check, zero, strict, ignore_missing;
   int binary, tagged;
   Report report;
 
@@ -44,6 +44,12 @@ static const Option cksum_options[] = {
     OPT_TEXT('a', "algorithm", "TYPE", algorithm,
              "crc, md5, sha1, sha224, sha256, sha384 or sha512"),
     OPT_CHOICE(0, "untagged", tagged, false, "print sums as SUM  FILE"),
+    SHARED_OPTIONS,
+    {0}};
+
+static const Option shasum_options[] = {
+    OPT_TEXT('a', "algorithm", "BITS", algorithm, "1 (default), 224, 256, 384 or 512"),
+    OPT_CHOICE('b', "binary", binary, true, "mark names with *"),
     SHARED_OPTIONS,
     {0}};
 
@@ -79,6 +85,15 @@ static Flow start_cksum(Task *task) {
                                state->algorithm);
   }
   return start(task);
+}
+
+static Flow start_shasum(Task *task) {
+  State *state = task->state;
+  Buf name = {.heap = &task->heap};
+  buf_printf(&name, "sha%s", state->algorithm ? state->algorithm : "1");
+  state->any_kind = state->by_length = state->check;
+  if (digest_find(buf_view(&name), &state->kind)) return start(task);
+  return command_usage_error(task, "Unrecognized algorithm");
 }
 
 static Flow unreadable(Task *task, const char *path, Err err) {
@@ -174,10 +189,13 @@ static bool parse_tagged(State *state, Str line, Str *sum, Str *name) {
 }
 
 // SUM  FILE, or SUM *FILE
-static bool parse_plain(const State *state, Str line, Str *sum, Str *name) {
+static bool parse_plain(State *state, Str line, Str *sum, Str *name) {
+  for (DigestKind kind = DIGEST_SHA1; state->by_length && kind <= DIGEST_SHA512; kind++) {
+    if (str_find(line, STR(" ")) == line.data + 2 * digest_size(kind)) state->kind = kind;
+  }
+  if (state->any_kind && !state->by_length) return false;
   *sum = str_take(line, 2 * digest_size(state->kind));
-  if (state->any_kind || line.len < sum->len + 2 || !ascii_is_blank(line.data[sum->len]))
-    return false;
+  if (line.len < sum->len + 2 || !ascii_is_blank(line.data[sum->len])) return false;
   *name = str_drop(line, sum->len + 1);
   if (name->len > 1 && (name->data[0] == ' ' || name->data[0] == '*')) *name = str_drop(*name, 1);
   return true;
@@ -316,3 +334,9 @@ const Command cmd_cksum = {.name = "cksum",
                            .init = init_cksum,
                            .start = start_cksum,
                            SHARED_FIELDS};
+
+const Command cmd_shasum = {.name = "shasum",
+                            .summary = "Print or check SHA sums",
+                            .options = shasum_options,
+                            .start = start_shasum,
+                            SHARED_FIELDS};

@@ -86,6 +86,14 @@ bool owner_parse(const char *text, uint32_t *uid) {
   return *uid || number == 0 || strcmp(text, "root") == 0;
 }
 
+bool check_owner(Task *task, const char *name) {
+  uint32_t uid;
+  if (owner_parse(name, &uid) && uid == VFS_UID) return true;
+  command_error(task, 1, "cannot give files to %s: the only user and group here is " VFS_USER,
+                quoted_value(task, name));
+  return false;
+}
+
 const char *type_name(const Stat *stat) {
   switch (stat->type) {
   case NODE_PIPE: return "fifo";

@@ -37,6 +37,8 @@ uint64_t disk_usage(const Stat *stat);
 const char *owner_name(uint32_t uid);
 // A name or a number. Each user has one group, of the same name and number.
 bool owner_parse(const char *text, uint32_t *uid);
+// Whether files can be given to this user or group. False after a message.
+bool check_owner(Task *task, const char *name);
 // "regular file"
 const char *type_name(const Stat *stat);
 // As find's -type has it: f, d, l, c or p.

@@ -14,10 +14,12 @@ Task *child_start(Task *task, size_t count, char *const *words) {
 
 void child_take_over(Task *task) { task->caught = ~(task->ignored | 1u << SIGNAL_KILL); }
 
-void child_forward_signals(Task *task, Task *child) {
+Step child_wait(Task *task, Task *child) {
+  if (task_reap(child, &task->status)) return STEP_DONE;
   for (int signal = 1; task->pending && signal < SIGNAL_COUNT; signal++)
     if (task->pending & 1u << signal) task_signal(child, signal);
   task->pending = 0;
+  return STEP_WAIT;
 }
 
 char *child_fill_in(Heap *heap, const char *word, Str placeholder, Str value) {

@@ -132,12 +132,7 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-static Step step(Task *task) {
-  State *state = task->state;
-  if (task_reap(state->child, &task->status)) return STEP_DONE;
-  child_forward_signals(task, state->child);
-  return STEP_WAIT;
-}
+static Step step(Task *task) { return child_wait(task, ((State *)task->state)->child); }
 
 const Command cmd_env = {.name = "env",
                          .usage = "[OPTION]... [NAME=VALUE]... [COMMAND [ARG]...]",
