@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import wasmtime
@@ -160,3 +161,49 @@ def test_a_first_result_imports_nothing_slow():
     assert set(subprocess.check_output([sys.executable, "-c", code], text=True).split()) <= {
         "_contextvars"
     }
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(load, tmp_path):
+    (tmp_path / "a").write_text("a file, where the folder would be")
+    assert load() == ""
+
+
+def test_a_read_only_cache_is_used(load):
+    path, _ = stored = load()
+    os.chmod(path, 0o400)
+    os.chmod(os.path.dirname(path), 0o500)
+    assert load() == stored
+
+
+def test_processes_that_fill_the_cache_at_once_leave_one_whole_file(load):
+    with ThreadPoolExecutor(4) as pool:
+        (path,) = {path for path, _ in pool.map(lambda _: load(), range(4))}
+    assert os.listdir(os.path.dirname(path)) == [os.path.basename(path)]
+    assert load() == load()
+
+
+# A step ends the run with 1 if any page has a mark, and then marks every `stride`th page.
+MARKING_GUEST = """(module (memory (export "memory") 80) (data (i32.const 0x410000) "image")
+  (func (export "reserve") (param i32) (result i32) i32.const 64)
+  (func (export "handle") (param $message i32) (result i32) (local $at i32) (local $seen i32)
+    (if (i32.eq (local.get $message) (i32.const 3)) (then (loop $pages
+      (local.set $seen (i32.or (local.get $seen) (i32.load offset=4000 (local.get $at))))
+      (if (i32.eqz (i32.rem_u (local.get $at) (i32.const {stride})))
+        (then (i32.store offset=4000 (local.get $at) (i32.const 1))))
+      (local.set $at (i32.add (local.get $at) (i32.const 4096)))
+      (br_if $pages (i32.lt_u (local.get $at) (i32.mul (memory.size) (i32.const 65536)))))))
+    (i32.store (i32.const 4) (i32.const 12))
+    (i32.store (i32.const 8) (i32.const 16))
+    (i32.store (i32.const 16) (local.get $seen))
+    i32.const 0))"""
+
+
+@pytest.mark.parametrize("stride", [1, 13, 16, 1040])
+def test_no_page_of_one_sandbox_reaches_a_later_one(stride, tmp_path):
+    module = tmp_path / "guest.wasm"
+    module.write_bytes(wasmtime.wat2wasm(MARKING_GUEST.format(stride=4096 * stride)))
+    code = """import sys, amla_sandbox as a; a._runtime.MODULE_PATH = sys.argv[1]
+for _ in range(20):
+    with a.Sandbox() as sandbox: print(sandbox.run('').exit_code, sandbox.run('').exit_code)"""
+    env = {**os.environ, "AMLA_CACHE_DIR": str(tmp_path)}
+    assert subprocess.check_output([sys.executable, "-c", code, module], env=env) == b"0 1\n" * 20

@@ -37,3 +37,9 @@ def test_the_supervisor_example(capsys):
     runpy.run_path(str(ROOT / "examples/supervisor.py"), run_name="__main__")
     verdicts = ["denied" in line for line in capsys.readouterr().out.splitlines()]
     assert verdicts == [True, False, True, False, True]
+
+
+def test_each_promise_of_security_names_tests_that_exist():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/security.md").read_text()))
+    sources = "".join(path.read_text() for path in (ROOT / "tests").glob("test_*.py"))
+    assert named and named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
