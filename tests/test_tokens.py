@@ -316,3 +316,12 @@ def test_version_1_of_a_policy(name):
 def test_a_policy_that_is_not_understood_is_refused(text, message):
     with pytest.raises(ValueError, match=message):
         Policy.from_json(text)
+
+
+def test_reading_a_token_does_not_compare_its_capabilities_in_pairs():
+    """Anyone can sign a token, and could otherwise make reading it take minutes."""
+    with pytest.raises(ValueError, match="no effect"):
+        AUTHORITY.issue([MethodCapability("f", max_calls=1), *ALL])
+    # Another program signed the same policy.
+    token = Token.from_bytes((FIXTURES / "void-limit-token.bin").read_bytes())
+    assert len(token.links) == 1

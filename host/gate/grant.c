@@ -132,8 +132,7 @@ static bool check_against_tools(const AmlaGrant *grant, const AmlaTools *tools, 
   return true;
 }
 
-static bool read_policy(AmlaGrant *grant, AmlaBytes policy, const AmlaTools *known,
-                        AmlaError *error) {
+static bool read_policy(AmlaGrant *grant, AmlaBytes policy, AmlaError *error) {
   grant->document = document_new();
   Json *list = json_parse(grant->document, policy, error);
   if (!list) return false;
@@ -146,12 +145,10 @@ static bool read_policy(AmlaGrant *grant, AmlaBytes policy, const AmlaTools *kno
   JSON_EACH_ITEM (capability, list)
     valid = valid && read_capability(grant, capability, &twins, error);
   table_free(&twins);
-  return valid && check_no_limit_is_void(grant, error) &&
-         (!known || check_against_tools(grant, known, error));
+  return valid;
 }
 
-AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
-                          const AmlaTools *known, AmlaError *error) {
+AmlaGrant *grant_read(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id, AmlaError *error) {
   if (parent && parent->depth + 1 == GRANT_DEPTH_MAX) {
     fail(error, AMLA_ERROR_INVALID, "authority can be passed on at most %d times",
          GRANT_DEPTH_MAX - 1);
@@ -167,7 +164,17 @@ AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id
   else
     os_random(grant->id, AMLA_ID_SIZE);
   grant->only_registered = !policy.data;
-  if (grant->only_registered || read_policy(grant, policy, known, error)) return grant;
+  if (grant->only_registered || read_policy(grant, policy, error)) return grant;
+  amla_grant_release(grant);
+  return NULL;
+}
+
+AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
+                          const AmlaTools *known, AmlaError *error) {
+  AmlaGrant *grant = grant_read(parent, policy, id, error);
+  if (!grant || (check_no_limit_is_void(grant, error) &&
+                 (!known || check_against_tools(grant, known, error))))
+    return grant;
   amla_grant_release(grant);
   return NULL;
 }

@@ -34,6 +34,9 @@ struct AmlaGrant {
   atomic_bool outlives;
 };
 
+// As amla_grant_new, for a policy that a stranger wrote: it does not look for an author's mistakes,
+// which can take the square of the policy's size.
+AmlaGrant *grant_read(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id, AmlaError *error);
 // Accepts NULL.
 AmlaGrant *grant_retain(AmlaGrant *grant);
 // Whether some call of the method might be allowed.

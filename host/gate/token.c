@@ -173,10 +173,12 @@ AmlaBytes amla_token_describe(AmlaBytes bytes, AmlaError *error) {
   text_hex(&out, token.root, AMLA_KEY_SIZE);
   text_put(&out, "\",\"links\":[");
   for (size_t i = 0; i < token.count; i++) {
-    if (!is_sound(token.links[i].policy, error)) {
+    AmlaGrant *grant = grant_read(NULL, token.links[i].policy, NULL, error);
+    if (!grant) {
       text_free(&out);
       return (AmlaBytes){0};
     }
+    amla_grant_release(grant);
     uint8_t id[crypto_hash_sha512_BYTES];
     link_id(&token.links[i], id);
     text_put(&out, i ? ",{\"id\":\"" : "{\"id\":\"");
@@ -202,7 +204,7 @@ static AmlaGrant *grant_link(AmlaGrant *parent, const Link *link, AmlaError *err
   }
   uint8_t id[crypto_hash_sha512_BYTES];
   link_id(link, id);
-  AmlaGrant *grant = amla_grant_new(parent, link->policy, id, NULL, error);
+  AmlaGrant *grant = grant_read(parent, link->policy, id, error);
   if (!grant) return NULL;
   grant->is_signed = true;
   grant->expires = link->expires;

@@ -38,10 +38,16 @@ bool budgets_save(Text *out, const Gate *gate, AmlaError *error) {
 
 bool budgets_load(AmlaBytes sections, const Gate *gate, AmlaError *error) {
   Table counts = {0};
+  // Only our own keys go in the table, since the file's could be chosen to collide.
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
+    for (size_t i = 0; i < grant->count; i++)
+      if (grant->capabilities[i].has_budget)
+        table_put(&counts, bytes_from(grant->capabilities[i].key));
   Fields fields = fields_of(section_find(sections, "SPNT"));
   while (fields.size) {
-    uint64_t *count = table_put(&counts, fields_next(&fields));
-    *count = fields_u64(&fields) & INT64_MAX;
+    uint64_t *count = table_find(&counts, fields_next(&fields));
+    uint64_t saved = fields_u64(&fields) & INT64_MAX;
+    if (count) *count = saved;
   }
   bool done = fields.broken ? container_fail_damaged(CONTAINER_SAVE, "its budgets", error)
                             : visit_counts(gate, NULL, &counts, error);

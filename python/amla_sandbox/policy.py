@@ -63,12 +63,17 @@ class Policy(tuple[MethodCapability, ...]):
         # The host's reader is the one that says what a policy may hold.
         text = json.dumps(data, allow_nan=False, default=_no_constant)
         _native.new_grant(None, text.encode(), None, None)
-        return cls(
+        return cls._from_checked(data)
+
+    @classmethod
+    def _from_checked(cls, data: list[Any]) -> Policy:
+        capabilities = (
             MethodCapability(
                 c["method"], map(Constraint, c.get("constraints", ())), c.get("max_calls")
             )
             for c in data
         )
+        return super().__new__(cls, capabilities)
 
     def to_data(self) -> dict[str, Any]:
         return {"version": _VERSION, "capabilities": json.loads(encode_policy(self))}

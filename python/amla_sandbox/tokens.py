@@ -41,7 +41,7 @@ class Link:
 def _read_link(id: str, expires: int, policy: list[object]) -> Link:
     seconds = min(expires / 1e6, datetime(9999, 1, 1, tzinfo=UTC).timestamp())
     return Link(
-        id, Policy.from_data(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
+        id, Policy._from_checked(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
     )
 
 
