@@ -19,7 +19,13 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ._runtime import precompile_module
-    from .agent_tool import SandboxTool, create_bash_tool, create_sandbox_tool
+    from .agent_tool import (
+        SandboxTool,
+        create_amla_codeact,
+        create_amla_sandbox,
+        create_bash_tool,
+        create_sandbox_tool,
+    )
     from .audit import AuditEntry, AuditLog, verify_audit_log
     from .capabilities import Constraint, ConstraintSet, Decision, MethodCapability, Param
     from .ledger import Ledger, SQLiteLedger
@@ -31,7 +37,13 @@ if TYPE_CHECKING:
 else:
     _MODULES = {
         "_runtime": ["precompile_module"],
-        "agent_tool": ["SandboxTool", "create_bash_tool", "create_sandbox_tool"],
+        "agent_tool": [
+            "SandboxTool",
+            "create_amla_codeact",
+            "create_amla_sandbox",
+            "create_bash_tool",
+            "create_sandbox_tool",
+        ],
         "audit": ["AuditEntry", "AuditLog", "verify_audit_log"],
         "ledger": ["Ledger", "SQLiteLedger"],
         "mounts": ["Change"],
@@ -82,6 +94,8 @@ __all__ = [
     "Token",
     "Tool",
     "ToolError",
+    "create_amla_codeact",
+    "create_amla_sandbox",
     "create_bash_tool",
     "create_sandbox_tool",
     "precompile_module",

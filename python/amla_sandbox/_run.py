@@ -21,7 +21,12 @@ FAILED, BAD_ARGUMENTS = 3, 4
 _NEVER_AWAITED = frozenset({dict, list, str, int, float, bool, type(None)})
 
 # A framework's way of suspending its own work: these leave `run` instead of reaching the script.
-passing_exceptions: list[type[Exception]] = []
+# By name, so that they pass whether or not an adapter has been loaded.
+passing_exceptions = {
+    "langgraph.errors.GraphBubbleUp",
+    "pydantic_ai.exceptions.ApprovalRequired",
+    "pydantic_ai.exceptions.CallDeferred",
+}
 # An adapter sets these: what its framework gave the sandbox tool, and who is told of inner calls.
 agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=None)
 call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
@@ -40,7 +45,8 @@ def _log(message: str, name: str, error: BaseException) -> None:
 
 
 def _let_pass(error: BaseException) -> None:
-    if isinstance(error, (KeyboardInterrupt, SystemExit, *passing_exceptions)):
+    bases = {f"{base.__module__}.{base.__name__}" for base in type(error).__mro__}
+    if isinstance(error, KeyboardInterrupt | SystemExit) or bases & passing_exceptions:
         raise error
 
 

@@ -21,7 +21,7 @@ def as_bytes(data: object, what: str) -> bytes:
     return bytes(data)
 
 
-def _convert_again(
+def convert_again(
     convert: Callable[[Any], Any], params: dict[str, Any], given: dict[str, Any] | None
 ) -> dict[str, Any] | None:
     """The objects that the tool takes, if they can be made equal to what was approved."""
@@ -48,7 +48,7 @@ def _take_over_run(sandbox: Sandbox, is_driven: bool) -> Run | None:
     for (kind, id, index, method, params), given in waiting:
         (run.undecided if kind == APPROVE else run.inherited)[id] = Request(id, method, params)
         if can_drive and index >= 0 and setup.toolset and setup.toolset.interfaces[index].convert:
-            run.converted[id] = _convert_again(setup.converter(index), params, given or params)
+            run.converted[id] = convert_again(setup.converter(index), params, given or params)
     if run.undecided:
         sandbox._result = run.result()
     return run
@@ -83,13 +83,17 @@ def load(sandbox: Sandbox, data: object) -> None:
     note, lost, has_result = sandbox._core.load(
         as_bytes(data, "a saved sandbox"), sandbox._setup.grant
     )
-    sandbox.lost = tuple(lost.decode(errors="replace").splitlines())
     if not _take_over_run(sandbox, is_driven=note == _DRIVEN) and has_result:
         sandbox._result = ExecutionResult(*sandbox._core.result())
+    note_lost(sandbox, lost)
+
+
+def note_lost(sandbox: Sandbox, lost: bytes) -> None:
+    sandbox.lost = tuple(lost.decode(errors="replace").splitlines())
     if sandbox.lost:
         shown = "; ".join(repr(line[:200]) for line in sandbox.lost[:10])
         message = f"not all of the saved sandbox was carried over (see its `lost`): {shown}"
-        warnings.warn(message, LostStateWarning, stacklevel=3)
+        warnings.warn(message, LostStateWarning, stacklevel=4)
 
 
 def unpickle(

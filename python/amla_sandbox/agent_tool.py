@@ -6,7 +6,8 @@ from .sandbox import Sandbox
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from typing import Any
+    from contextlib import AbstractAsyncContextManager, AbstractContextManager
+    from typing import Any, Literal
 
     from .capabilities import MethodCapability
     from .tools.toolset import Tools
@@ -26,6 +27,7 @@ class SandboxTool:
             raise ValueError("context_budget must be at least 500 characters")
         self.sandbox = sandbox
         self.context_budget = context_budget
+        self._threads_by_name: dict[str, Any] = {}
 
     @classmethod
     def from_functions(
@@ -38,10 +40,26 @@ class SandboxTool:
 
     def run(self, code: str, language: str | None = None) -> str:
         """Stdout, then any stderr and exit status. A failing script never raises."""
-        return self.render(self._waiting() or self.sandbox.run(code, language))
+        try:
+            return self.render(self.sandbox.run(code, language))
+        except RuntimeError as error:
+            return self._explain(error)
 
     async def arun(self, code: str, language: str | None = None) -> str:
-        return self.render(self._waiting() or await self.sandbox.arun(code, language))
+        try:
+            return self.render(await self.sandbox.arun(code, language))
+        except RuntimeError as error:
+            return self._explain(error)
+
+    def _explain(self, error: RuntimeError) -> str:
+        """An earlier script may have paused while this one waited for its turn."""
+        if refusal := self._waiting():
+            return self.render(refusal)
+        raise error
+
+    def fork(self) -> "SandboxTool":
+        """For another conversation: a copy of the files and variables, and the same budgets."""
+        return SandboxTool(self.sandbox.fork(), context_budget=self.context_budget)
 
     def _waiting(self) -> ExecutionResult | None:
         latest = self.sandbox._result
@@ -129,6 +147,59 @@ class SandboxTool:
     # For frameworks. The description is by default the system prompt. Their types are not named,
     # so that a program can be type-checked without them.
 
+    def as_langchain_tool(
+        self,
+        name: str = NAME,
+        description: str | None = None,
+        *,
+        budgets: "Literal['shared', 'thread']" = "shared",
+    ) -> "Any":
+        """Each `thread_id` gets a copy of `sandbox`; see `thread`. With none, `sandbox` is used.
+
+        budgets: whether `max_calls` counts the calls of all threads together, or of each alone.
+        """
+        adapter = load_adapter("langgraph.tool", "langgraph")
+        threads = self._threads(name, budgets)
+        return adapter.langchain_tool(threads, description or self.get_system_prompt())
+
+    def as_deepagents_backend(
+        self, name: str = NAME, *, budgets: "Literal['shared', 'thread']" = "shared"
+    ) -> "Any":
+        """Threads and budgets are as in `as_langchain_tool`."""
+        return load_adapter("deepagents", "deepagents").SandboxBackend(self._threads(name, budgets))
+
+    def thread(
+        self, thread_id: object, checkpointer: object, name: str | None = None
+    ) -> "AbstractContextManager[Sandbox]":
+        """A LangGraph thread's sandbox, for a `with` block at whose end its changes are stored.
+
+        checkpointer: the agent or its checkpointer; None if it has none.
+        """
+        opened: AbstractContextManager[Sandbox] = self._threads(name).open(thread_id, checkpointer)
+        return opened
+
+    def athread(
+        self, thread_id: object, checkpointer: object, name: str | None = None
+    ) -> "AbstractAsyncContextManager[Sandbox]":
+        opened: AbstractAsyncContextManager[Sandbox]
+        opened = self._threads(name).aopen(thread_id, checkpointer)
+        return opened
+
+    def forget_thread(self, thread_id: object) -> None:
+        """Free the sandbox of a thread that has no checkpointer to keep it."""
+        for threads in self._threads_by_name.values():
+            threads.in_memory.pop(str(thread_id), None)
+
+    def _threads(self, name: str | None = None, budgets: str | None = None) -> "Any":
+        """With no name, the first that was used."""
+        name = name or next(iter(self._threads_by_name), NAME)
+        if name not in self._threads_by_name:
+            adapter = load_adapter("langgraph.threads", "langgraph")
+            self._threads_by_name.setdefault(name, adapter.Threads(self, name))
+        if budgets is not None:
+            self._threads_by_name[name].set_budgets(budgets)
+        return self._threads_by_name[name]
+
     def as_crewai_tool(self, name: str = NAME, description: str | None = None) -> "Any":
         adapter = load_adapter("crewai", "crewai")
         return adapter.crewai_tool(self, name, description or self.get_system_prompt())
@@ -188,3 +259,32 @@ def create_sandbox_tool(
 
 
 create_bash_tool = create_sandbox_tool
+
+
+def _as_tool(tools: "Tools | SandboxTool", options: "dict[str, Any]") -> SandboxTool:
+    if not isinstance(tools, SandboxTool):
+        return create_sandbox_tool(tools, **options)
+    if options:
+        raise TypeError(f"a SandboxTool has its options already, and takes no {min(options)}")
+    return tools
+
+
+def create_amla_codeact(
+    model: "Any",
+    tools: "Tools | SandboxTool" = (),
+    *,
+    prompt: str | None = None,
+    checkpointer: "Any" = None,
+    **options: "Any",
+) -> "Any":
+    """A compiled LangGraph agent whose model writes its scripts in fenced code blocks.
+
+    `prompt` goes before the sandbox's own. Other options are `create_sandbox_tool`'s.
+    """
+    adapter = load_adapter("codeact", "codeact")
+    return adapter.codeact_graph(model, _as_tool(tools, options), prompt, checkpointer)
+
+
+def create_amla_sandbox(tools: "Tools | SandboxTool" = (), **options: "Any") -> "Any":
+    """An `eval_fn` for langgraph-codeact. Pass its `prompt` too, as the default asks for Python."""
+    return load_adapter("codeact", "codeact").Evaluator(_as_tool(tools, options))

@@ -9,7 +9,7 @@ from openai.types.responses import (
     ResponseOutputText,
 )
 
-from amla_sandbox import create_sandbox_tool
+from amla_sandbox import PAUSE, create_sandbox_tool
 
 
 class Scripted(agents.Model):
@@ -117,6 +117,20 @@ def test_function_tools_are_imported_with_their_context():
     greeted, failed = outputs(tool, turn, context="Ada")
     assert greeted == "hello Ada\n4\n"
     assert "KeyError" in failed and "secret" not in failed and "[exit status" in failed
+
+
+def test_a_paused_script_turns_away_the_rest_of_its_turn(bank):
+    tool = create_sandbox_tool(bank.tools, approve=lambda request: PAUSE)
+    waits, refused = outputs(tool, [script("tool transfer --amount 5"), script("touch a")])
+    assert "[waiting for approval" in waits and "was not run" in refused
+
+
+def test_forks_keep_conversations_apart(bank):
+    tool = create_sandbox_tool(bank.tools, max_calls=1)
+    tool.sandbox.fs.write("given", "")
+    for _ in range(2):
+        assert outputs(tool.fork(), [script("ls; tool balance > own 2>&1; true")]) == ["given\n"]
+    assert bank.calls == ["balance"]
 
 
 def test_a_tool_that_needs_approval_is_refused():

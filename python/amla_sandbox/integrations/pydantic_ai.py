@@ -8,18 +8,15 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from opentelemetry.trace import StatusCode
-from pydantic_ai import AbstractToolset, ApprovalRequired, CallDeferred, RunContext, ToolDefinition
+from pydantic_ai import AbstractToolset, ApprovalRequired, RunContext, ToolDefinition
 from pydantic_ai.messages import ToolReturnPart
 from pydantic_ai.toolsets import ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
-from .._run import passing_exceptions
 from ..agent_tool import SandboxTool
 from ..result import ExecutionResult
 from ..tools.pydantic_ai import RunContexts
 from .arguments import BadArguments, parameters, read_script, reply, within_agent
-
-passing_exceptions.extend([ApprovalRequired, CallDeferred])
 
 _Call = tuple[str, dict[str, Any]]
 _GONE = "The script that waited for approval is no longer in the sandbox, and was not run again."

@@ -1,0 +1,98 @@
+"""CodeAct: the model writes scripts in its messages, and needs no tool calling."""
+
+import re
+from functools import partial
+from typing import Any
+
+from langchain_core.language_models import LanguageModelLike
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.runnables import Runnable, RunnableLambda
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from ..agent_tool import SandboxTool
+from .arguments import reply
+from .langgraph.scripts import Script, run_script
+from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
+
+_RULES = """
+To run a script, put it in a fenced code block marked javascript or bash, and end your message. \
+Its output comes back in the next one. When you have the answer, give it with no such block.
+"""
+_BLOCK = re.compile(r"^( {0,3})(`{3,})([^`\n]*)\n(.*?)(?:^ {0,3}\2`*\s*?$|(\Z))", re.M | re.S)
+_LANGUAGES = dict.fromkeys(["javascript", "js", "typescript", "ts", "node"], "javascript")
+_LANGUAGES |= dict.fromkeys(["bash", "sh", "shell"], "shell")
+_REFUSALS = {
+    "python": "This block was not run: there is no Python here. Write javascript or bash.",
+    "unclosed": "This block was not run: it has no closing fence, so it may have been cut short.",
+}
+
+
+def _blocks(message: BaseMessage) -> list[tuple[str, str]]:
+    """The scripts, each after its language or the name of a refusal. Other blocks are prose."""
+    found = []
+    for block in _BLOCK.finditer(message.text):
+        indent, _, heading, code, unclosed = block.groups()
+        tag = next(iter(heading.lower().split()), "")
+        if tag in ("python", "py"):
+            found.append(("python", code))
+        elif tag in _LANGUAGES:
+            code = re.sub(f"(?m)^{indent}", "", code)
+            found.append((_LANGUAGES[tag] if unclosed is None else "unclosed", code))
+    return found
+
+
+class Evaluator:
+    """An `eval_fn` for langgraph-codeact. Variables stay in the sandbox, so it returns none."""
+
+    def __init__(self, tool: SandboxTool) -> None:
+        self.tool = tool
+        self.prompt = tool.get_system_prompt() + _RULES
+
+    def __call__(self, code: str, context: object = None) -> tuple[str, dict[str, Any]]:
+        text, _ = finish(run_script(self.tool._threads(), Script(code, None), BLOCKING))
+        return reply(text), {}
+
+
+def codeact_graph(
+    model: LanguageModelLike,
+    tool: SandboxTool,
+    prompt: str | None,
+    checkpointer: BaseCheckpointSaver[Any] | None,
+) -> CompiledStateGraph[Any, Any, Any, Any]:
+    system = SystemMessage("\n\n".join(filter(None, [prompt, tool.get_system_prompt() + _RULES])))
+    threads = tool._threads()
+
+    async def think(io: Blocking, state: MessagesState) -> MessagesState:
+        answer = await io.call(model, "invoke", [system, *state["messages"]])
+        return {"messages": [AIMessage(answer) if isinstance(answer, str) else answer]}
+
+    async def act(io: Blocking, state: MessagesState) -> MessagesState:
+        outputs, blocks = [], _blocks(state["messages"][-1])
+        for number, (kind, code) in enumerate(blocks, 1):
+            text, exit_code = _REFUSALS.get(kind, ""), 1
+            if not text:
+                text, exit_code = await run_script(threads, Script(code, kind, str(number)), io)
+            outputs.append(f"[output of block {number}]\n{reply(text).rstrip()}")
+            if exit_code and number < len(blocks):
+                outputs.append("[the later blocks were not run]")
+                break
+        return {"messages": [HumanMessage("\n".join(outputs))]}
+
+    def node(work: Any) -> Runnable[Any, Any]:
+        def blocking(state: MessagesState) -> Any:
+            return finish(work(BLOCKING, state))
+
+        return RunnableLambda(blocking, partial(work, ON_LOOP), work.__name__)
+
+    def after_model(state: MessagesState) -> str:
+        return "sandbox" if _blocks(state["messages"][-1]) else END
+
+    graph = StateGraph(MessagesState)
+    graph.add_node("call_model", node(think))
+    graph.add_node("sandbox", node(act))
+    graph.add_edge(START, "call_model")
+    graph.add_conditional_edges("call_model", after_model, ["sandbox", END])
+    graph.add_edge("sandbox", "call_model")
+    return graph.compile(checkpointer)

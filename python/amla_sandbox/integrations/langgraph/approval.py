@@ -1,0 +1,54 @@
+"""Asking about paused calls, in the format of LangChain's HumanInTheLoopMiddleware."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from langgraph.errors import GraphInterrupt
+from langgraph.types import interrupt
+
+from ...result import Request
+
+_WORDS = {"approve": True, "reject": False}
+
+
+def _question(pending: list[Request]) -> dict[str, Any]:
+    methods = dict.fromkeys(request.method for request in pending)
+    return {
+        "action_requests": [{"name": r.method, "args": r.params} for r in pending],
+        "review_configs": [{"action_name": m, "allowed_decisions": [*_WORDS]} for m in methods],
+    }
+
+
+def _decision(answer: object) -> bool | None:
+    word = answer.get("type") if isinstance(answer, Mapping) else answer
+    if isinstance(word, str):
+        return _WORDS.get(word)
+    return word if isinstance(word, bool) else None
+
+
+def skip_answers(count: int) -> None:
+    """LangGraph hands a task all of its answers again each time it runs, oldest first."""
+    for _ in range(count):
+        interrupt(None)
+
+
+def take_decisions(pending: list[Request]) -> list[bool]:
+    """One for each request. An answer that is not understood is asked for again."""
+    question = _question(pending)
+    while True:
+        answer = interrupt(question)
+        given = answer.get("decisions", answer) if isinstance(answer, Mapping) else answer
+        listed = given if isinstance(given, list | tuple) else [given] * len(pending)
+        decisions = [d for d in map(_decision, listed) if d is not None]
+        if len(decisions) == len(listed) == len(pending):
+            return decisions
+        question["error"] = f"resume with True, False or a list of {len(pending)}, not {answer!r}"
+
+
+def ask(pending: list[Request]) -> GraphInterrupt:
+    """The question is new, so any answer that the task already has was meant for another."""
+    try:
+        while True:
+            interrupt(_question(pending))
+    except GraphInterrupt as asked:
+        return asked

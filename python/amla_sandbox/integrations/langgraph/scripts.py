@@ -1,0 +1,122 @@
+"""Running a script in the present thread's sandbox, through any interrupts."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from langgraph.errors import GraphInterrupt
+
+from ...agent_tool import SandboxTool
+from ...result import ExecutionResult
+from ..arguments import within_agent
+from . import approval
+from .holding import HoldingRun
+from .threads import Place, Threads, Visit
+from .tracing import trace_call
+from .waiting import Blocking, patience
+
+# The latest calls to have asked for their sandbox, by step and id.
+_arrived: deque[tuple[str, str | None]] = deque(maxlen=4096)
+
+
+class Script(NamedTuple):
+    code: str
+    language: str | None
+    # The tool call's id, and the ids of those before it in the model's message.
+    id: str | None = None
+    after: Sequence[str] = ()
+
+
+async def run_script(
+    threads: Threads, script: Script, io: Blocking, runtime: object = None
+) -> tuple[str, int]:
+    """The text for the model, and the exit code."""
+    place = Place.current()
+    # LangGraph starts a turn's calls at once, but a script may read an earlier one's files.
+    for seconds in patience():
+        if all((place.step, id) in _arrived for id in script.after):
+            break
+        await io.sleep(seconds)
+    _arrived.append((place.step, script.id))
+    with within_agent(runtime, trace_call):
+        async with Visit(threads, place, io) as visit:
+            return await _Call(visit, script).answer()
+
+
+class _Call:
+    def __init__(self, visit: Visit, script: Script) -> None:
+        self.visit = visit
+        self.script = script
+        self.tool = SandboxTool(visit.sandbox, context_budget=visit.threads.tool.context_budget)
+        text = f"{script.id}\0{script.language}\0{script.code}".encode(errors="surrogatepass")
+        self.key = hashlib.sha256(text).hexdigest()
+
+    async def answer(self) -> tuple[str, int]:
+        visit, record, place = self.visit, self.visit.record, self.visit.place
+        key_in_task = f"{place.task}|{self.key}"
+        if key_in_task in record.finished:
+            text, exit_code = record.finished[key_in_task]
+            return text, exit_code
+        if record.waiting == self.key and visit.sandbox._run:
+            result = await self._resume()
+        elif refusal := self._refusal():
+            return self.tool.render(refusal), refusal.exit_code
+        else:
+            result = await self._step("run", self.script.code, self.script.language)
+        if visit.records and visit.sandbox._run:
+            raise await self._suspend(result)
+        outcome = await visit.io.compute(lambda: self.tool.render(result)), result.exit_code
+        await visit.store(finished={key_in_task: outcome} if self.script.id else {})
+        return outcome
+
+    def _refusal(self) -> ExecutionResult | None:
+        record = self.visit.record
+        if not record.waiting:
+            return self.tool._waiting()
+        if record.step == self.visit.place.step:
+            return ExecutionResult(b"", b"This script was not run: an earlier one waits.", 1)
+        # The conversation has gone on without an answer.
+        self.visit.sandbox.cancel()
+        return None
+
+    async def _step(self, method: str, *arguments: Any) -> ExecutionResult:
+        try:
+            result: ExecutionResult = await self.visit.io.call(
+                self.visit.sandbox, method, *arguments
+            )
+        except Exception:
+            await self.visit.store()
+            raise
+        return result
+
+    async def _resume(self) -> ExecutionResult:
+        record, result = self.visit.record, self.visit.sandbox._result
+        assert result
+        # After `update_state` or a replay, it is a new task that has had no answers.
+        earlier = record.answers if record.task == self.visit.place.task else 0
+        approval.skip_answers(earlier)
+        if record.interrupted is not None:
+            return await self._step("go_on", record.interrupted, earlier)
+        asked = result.pending
+        for request, allow in zip(asked, approval.take_decisions(asked), strict=True):
+            if request in result.pending:
+                result = await self._step("decide", request, allow)
+        return result
+
+    async def _suspend(self, result: ExecutionResult) -> GraphInterrupt:
+        run = self.visit.sandbox._run
+        assert isinstance(run, HoldingRun)
+        if run.interrupt:
+            id, question = run.interrupt
+            await self.visit.store(waiting=self.key, answers=run.answers_before[id], interrupted=id)
+        else:
+            question = approval.ask(result.pending)
+            answers = len(self.visit.place.answers)
+            await self.visit.store(waiting=self.key, answers=answers, interrupted=None)
+        records, place = self.visit.records, self.visit.place
+        if records and place.answers and place.step_is_stored and not place.answered_by_id:
+            await records.spend_answer(place.step)
+        return question

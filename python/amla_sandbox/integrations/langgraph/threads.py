@@ -1,0 +1,206 @@
+"""One sandbox for each LangGraph thread."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import re
+import threading
+import uuid
+from collections.abc import AsyncIterator, Iterator
+from contextvars import ContextVar
+from typing import Any
+from weakref import WeakValueDictionary
+
+from langchain_core.runnables.config import ensure_config
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
+
+from ..._turns import Turns
+from ...agent_tool import SandboxTool
+from ...sandbox import Sandbox
+from .holding import HoldingSandbox, blank_like, start_from
+from .records import Record, Records
+from .waiting import BLOCKING, ON_LOOP, Blocking, finish
+
+
+class _Lock(Turns):
+    """Unlike Turns, it can be referred to weakly."""
+
+
+_locks: WeakValueDictionary[object, _Lock] = WeakValueDictionary()
+_locks_guard = threading.Lock()
+_held: ContextVar[tuple[_Lock, ...]] = ContextVar("amla_thread_locks", default=())
+_writers: WeakValueDictionary[str, Threads] = WeakValueDictionary()
+
+
+@dataclasses.dataclass
+class Place:
+    """Where in a graph the present code runs."""
+
+    thread_id: str | None = None
+    saver: BaseCheckpointSaver[Any] | None = None
+    step: str = ""
+    step_is_stored: bool = True
+    task: str = ""
+    answered_by_id: bool = False
+    # LangGraph's own list, which grows as the task takes answers.
+    answers: list[object] = dataclasses.field(default_factory=list)
+
+    @classmethod
+    def current(cls) -> Place:
+        settings = ensure_config()["configurable"]
+        thread_id = settings.get("thread_id")
+        place = cls(None if thread_id is None else str(thread_id))
+        place.step = next(iter(settings.get("checkpoint_map", {}).values()), "")
+        saver = settings.get(CONFIG_KEY_CHECKPOINTER)
+        if isinstance(saver, BaseCheckpointSaver) and thread_id is not None:
+            place.saver, place.task = saver, settings["checkpoint_ns"]
+            place.step_is_stored = settings.get("__pregel_durability") != "exit"
+            place.answered_by_id = "__pregel_resume_map" in settings
+            place.answers = settings["__pregel_scratchpad"].resume
+        return place
+
+
+class Threads:
+    """A thread's sandbox begins as a copy of the tool's. With no thread, it is the tool's own."""
+
+    def __init__(self, tool: SandboxTool, name: str) -> None:
+        self.tool = tool
+        self.name = name
+        self.id = uuid.uuid4().hex
+        self.share_budgets = True
+        # The sandboxes of threads that have no checkpointer.
+        self.in_memory: dict[str, HoldingSandbox] = {}
+        _writers[self.id] = self
+
+    def set_budgets(self, budgets: str) -> None:
+        if budgets not in ("shared", "thread"):
+            raise ValueError(f'budgets must be "shared" or "thread", not {budgets!r}')
+        if budgets == "thread" and self.tool.sandbox._setup.delegations:
+            raise ValueError("a delegate's threads must share its budgets, which are its parent's")
+        self.share_budgets = budgets == "shared"
+
+    def _host_place(self, thread_id: object, checkpointer: object) -> Place:
+        saver = getattr(checkpointer, "checkpointer", checkpointer)
+        if not isinstance(saver, BaseCheckpointSaver | None) or isinstance(thread_id, dict | None):
+            raise TypeError("give a thread_id, and then the agent or its checkpointer")
+        return Place(str(thread_id), saver)
+
+    @contextlib.contextmanager
+    def open(self, thread_id: object, checkpointer: object) -> Iterator[Sandbox]:
+        visit = Visit(self, self._host_place(thread_id, checkpointer), BLOCKING)
+        finish(visit.__aenter__())
+        try:
+            yield visit.sandbox
+            finish(visit.store_changes())
+        finally:
+            finish(visit.__aexit__())
+
+    @contextlib.asynccontextmanager
+    async def aopen(self, thread_id: object, checkpointer: object) -> AsyncIterator[Sandbox]:
+        async with Visit(self, self._host_place(thread_id, checkpointer), ON_LOOP) as visit:
+            yield visit.sandbox
+            await visit.store_changes()
+
+
+def _agent_of(task: str) -> list[str]:
+    return re.sub(r":[^|]*", "", task).split("|")[:-1]
+
+
+class Visit:
+    """Has a thread's sandbox to itself for a while. What it does not store is forgotten."""
+
+    sandbox: Sandbox
+
+    def __init__(self, threads: Threads, place: Place, io: Blocking) -> None:
+        self.threads = threads
+        self.place = place
+        self.io = io
+        self.record = Record()
+        self._saved = b""
+        self.records: Records | None = None
+        if place.saver is not None and place.thread_id is not None:
+            self.records = Records(place.saver, place.thread_id, threads.name, io)
+        key = (threads.name if self.records else threads.id, place.thread_id)
+        with _locks_guard:
+            self._lock = _locks.setdefault(key, _Lock())
+
+    async def __aenter__(self) -> Visit:
+        if self._lock in _held.get():
+            raise RuntimeError("a thread's sandbox cannot be used by code that it is waiting for")
+        await self.io.call(self._lock, "take")
+        self._outer = _held.set((*_held.get(), self._lock))
+        try:
+            self.sandbox = await self._find()
+        except BaseException:
+            self._leave()
+            raise
+        return self
+
+    async def __aexit__(self, *raised: object) -> None:
+        if self.records:
+            self.sandbox.close()
+        self._leave()
+
+    def _leave(self) -> None:
+        _held.reset(self._outer)
+        self._lock.release()
+
+    async def _find(self) -> Sandbox:
+        threads, place = self.threads, self.place
+        if place.thread_id is None:
+            return threads.tool.sandbox
+        if self.records is None:
+            if place.thread_id not in threads.in_memory:
+                threads.in_memory[place.thread_id] = await self.io.compute(self._make)
+            return threads.in_memory[place.thread_id]
+        place.step = place.step or await self.records.newest_step()
+        self.record = await self.records.find(place.step, place.step_is_stored) or self.record
+        self._refuse_another_tools()
+        self._saved = await self.records.read_saved(self.record)
+        return await self.io.compute(self._make)
+
+    def _refuse_another_tools(self) -> None:
+        writer, ours = _writers.get(self.record.writer), self.threads
+        if (
+            writer is not None
+            and writer.tool.sandbox._setup.names != ours.tool.sandbox._setup.names
+            and _agent_of(self.record.task) != _agent_of(self.place.task)
+        ):
+            raise ValueError(
+                f"two agents in this graph have different sandboxes named {ours.name!r}, and a "
+                "thread keeps its sandboxes by name; use as_langchain_tool(name=...)"
+            )
+
+    def _make(self) -> HoldingSandbox:
+        template, saved = self.threads.tool.sandbox, self._saved
+        sandbox = (
+            blank_like(template) if saved else start_from(template, self.threads.share_budgets)
+        )
+        if self.place.task:
+            sandbox.count_answers = self.place.answers.__len__
+        if saved:
+            sandbox.fill(saved, keep_budgets=True)
+        return sandbox
+
+    async def store(self, **changes: Any) -> None:
+        """Saves the sandbox, and these fields of its record."""
+        if self.records:
+            await self._add(await self.io.compute(self.sandbox.save), changes)
+
+    async def store_changes(self) -> None:
+        if self.records and (saved := await self.io.compute(self.sandbox.save)) != self._saved:
+            await self._add(saved, {})
+
+    async def _add(self, saved: bytes, changes: dict[str, Any]) -> None:
+        assert self.records
+        record, place = self.record, self.place
+        if self.sandbox._run is None:
+            record.waiting = None
+        # A script that still waits stays with its own step and task, whoever else has come by.
+        if changes or not record.waiting:
+            record.finished = record.finished if record.step == place.step else {}
+            record.step, record.task, record.writer = place.step, place.task, self.threads.id
+        finished = record.finished | changes.pop("finished", {})
+        await self.records.add(dataclasses.replace(record, finished=finished, **changes), saved)
