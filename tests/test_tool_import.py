@@ -8,7 +8,7 @@ import pytest
 from pydantic import Field
 
 from amla_sandbox import Sandbox, create_sandbox_tool
-from amla_sandbox.tools import Tool, from_anthropic_tools, from_openai_tools, patterns
+from amla_sandbox.tools import Tool, from_anthropic_tools, from_openai_tools, keywords, patterns
 
 SCHEMA = {
     "type": "object",
@@ -92,6 +92,13 @@ def test_a_pattern_that_cannot_be_checked_refuses_the_call(monkeypatch):
     monkeypatch.setattr(patterns, "SECONDS", 0.05)
     assert "takes too long" in attempt({"pattern": "^(a+)+$"}, "a" * 50 + "!").stderr
     assert "not valid" in attempt({"pattern": "("}, "a").stderr
+    monkeypatch.setattr(keywords, "SECONDS", -1)
+    assert "seconds to check" in attempt({"pattern": "a"}, "a").stderr
+
+
+def test_a_default_need_not_match():
+    rule = {"properties": {"id": {"anyOf": [{"type": "string", "pattern": "^a"}], "default": None}}}
+    assert attempt(rule, {}).success
 
 
 def test_a_pattern_in_a_type_hint():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -15,9 +16,8 @@ _KEYWORDS = frozenset(
     | {"minProperties", "maxProperties", "dependentRequired"}
 )
 _TYPES = {str: "string", list: "array", dict: "object", bool: "boolean", type(None): "null"}
-_MOST_STEPS = 1_000_000
-# Each match starts a sandbox. A call's arguments may not make the host start them without end.
-_MOST_MATCHES = 10_000
+# For one call. Each match has a limit of its own, but there can be any number of them.
+SECONDS = 5.0
 
 
 class _Mismatch(ValueError):
@@ -67,15 +67,17 @@ def _is_listed(node: Schema, value: object) -> bool:
 class _Checker:
     def __init__(self, root: Schema) -> None:
         self.root = root
-        self.steps = 0
+        self.deadline = time.monotonic() + SECONDS
         self.matched: dict[tuple[str, str], bool] = {}
 
     def check(self, node: Any, value: Any, path: str) -> None:
-        self.steps += 1
-        if self.steps > _MOST_STEPS or len(self.matched) > _MOST_MATCHES:
-            raise ValueError("the arguments have too many values to check")
+        if time.monotonic() > self.deadline:
+            raise ValueError(f"the arguments take over {SECONDS:g} seconds to check")
         if not isinstance(node, dict):
             node = {"enum": []} if node is False else {}
+        # A default is the schema's own, and need not obey it.
+        if "default" in node and _comparable(node["default"]) == _comparable(value):
+            return
         subject = f"'{path}'" if path else "the value"
         try:
             problem = next(self._problems(node, value), None)
@@ -123,9 +125,6 @@ class _Checker:
         return self.matched[pattern, text]
 
     def _problems(self, node: Schema, value: Any) -> Iterator[str]:
-        # A default is the schema's own, and need not obey it.
-        if "default" in node and _comparable(node["default"]) == _comparable(value):
-            return
         # The host has checked types and names already, but they also tell the choices apart.
         if not _has_type(node, value):
             yield f"must be of type {node['type']}"

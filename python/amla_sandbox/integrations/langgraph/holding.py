@@ -42,7 +42,7 @@ class HoldingRun(Run):
         if self.interrupt:
             return None if is_idle else seconds
         if self.first is not None and is_idle:
-            self.core.cancel()  # The gate no longer allows the call that the answer is for.
+            self.cancel()  # The gate no longer allows the call that the answer is for.
             return super().advance()
         if self.first is None and self._postponed:
             postponed, self._postponed = self._postponed, []
@@ -66,7 +66,7 @@ class HoldingRun(Run):
             self.first = None
         return isinstance(outcome, GraphInterrupt)
 
-    def _call(self, id: int, *call: Any) -> None:  # type: ignore[override]
+    def _call(self, id: int, *call: Any) -> None:
         self._in_turn(id, partial(super()._call, id, *call))
 
     def answer(self, id: int, method: str, value: object) -> None:
