@@ -20,6 +20,7 @@ struct Pcre {
   pcre2_match_data *data;
   pcre2_code *code;
   pcre2_code *tolerant_code; // see must_see_whole
+  Buf lead;                  // see find_lead
 
   // Going on through a long text must not check all the rest of it for each match.
   Str checked;
@@ -123,10 +124,39 @@ static int keep_longest(pcre2_callout_block *block, void *context) {
   return 1;
 }
 
+// A pattern that opens with (?<=text) can match only after that text. PCRE2 would try everywhere.
+static void find_lead(Pcre *pcre) {
+  Str rest = buf_view(&pcre->source);
+  if (!str_starts(rest, STR("(?<=")) || (pcre->flags & (REGEX_IGNORE_CASE | REGEX_SPACED))) return;
+  if (str_find(rest, STR("|")) || str_find(rest, STR("\\G"))) return;
+  for (rest = str_drop(rest, 4); rest.len > 1 && !strchr("^$.[()?*+{", rest.data[0]);) {
+    bool escaped = rest.data[0] == '\\';
+    if (escaped && ascii_is_word(rest.data[1])) break;
+    buf_byte(&pcre->lead, rest.data[escaped]);
+    rest = str_drop(rest, 1 + escaped);
+  }
+  // What follows must not be, or hide, a quantifier that makes the look-behind optional.
+  bool is_whole = rest.len > 1 && rest.data[0] == ')' && !strchr("?*{", rest.data[1]) &&
+                  !str_starts(rest, STR(")(?#")) && !str_starts(rest, STR(")\\E")) &&
+                  !str_starts(rest, STR(")\\Q"));
+  if (!is_whole) pcre->lead.len = 0;
+}
+
+// Moves `from` up to the end of the next lead. False if there is none.
+static bool skip_to_lead(Pcre *pcre, Str text, size_t *from) {
+  // Once `from` has moved, valid_stretch could take a new text for the latest one.
+  if (*from <= pcre->checked_from) pcre->checked = (Str){0};
+  Str lead = buf_view(&pcre->lead), rest = str_drop(text, *from - MIN(*from, lead.len));
+  const char *found = str_find(rest, lead);
+  work_spend((uint32_t)((found ? (size_t)(found - rest.data) : rest.len) / 32));
+  if (found) *from = (size_t)(found - text.data) + lead.len;
+  return found;
+}
+
 Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags,
                   const char **error) {
   Pcre *pcre = HEAP_NEW(heap, Pcre);
-  *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .flags = flags};
+  *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .lead = {.heap = heap}, .flags = flags};
   pcre->memory = pcre2_general_context_create(allocate, release, heap);
   write_source(pcre, patterns, count);
   int code;
@@ -136,6 +166,7 @@ Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags,
     pcre_destroy(pcre);
     return NULL;
   }
+  find_lead(pcre);
   pcre->data = pcre2_match_data_create_from_pattern(pcre->code, pcre->memory);
   pcre->context = pcre2_match_context_create(pcre->memory);
   pcre2_set_heap_limit(pcre->context, HEAP_KIB_MAX);
@@ -154,6 +185,7 @@ void pcre_destroy(Pcre *pcre) {
   pcre2_code_free(pcre->tolerant_code);
   pcre2_general_context_free(pcre->memory);
   buf_free(&pcre->source);
+  buf_free(&pcre->lead);
   heap_free(pcre->heap, pcre->longest);
   heap_free(pcre->heap, pcre);
 }
@@ -241,6 +273,7 @@ static const char *failure_text(int code) {
 
 RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, size_t count,
                         const char **failure) {
+  if (pcre->lead.len && !skip_to_lead(pcre, text, &from)) return REGEX_NO_MATCH;
   uint64_t steps = STEPS_BASE + (uint64_t)STEPS_PER_BYTE * text.len;
   pcre2_set_match_limit(pcre->context, (uint32_t)MIN(steps, UINT32_MAX));
   pcre->found_longest = false;
