@@ -181,8 +181,8 @@ class SandboxTool:
     def athread(
         self, thread_id: object, checkpointer: object, name: str | None = None
     ) -> "AbstractAsyncContextManager[Sandbox]":
-        opened: AbstractAsyncContextManager[Sandbox]
-        opened = self._threads(name).aopen(thread_id, checkpointer)
+        threads = self._threads(name)
+        opened: AbstractAsyncContextManager[Sandbox] = threads.aopen(thread_id, checkpointer)
         return opened
 
     def forget_thread(self, thread_id: object) -> None:

@@ -271,6 +271,21 @@ def test_approval_repeats_no_call(bank, make, invoke):
     assert bank.calls == ["balance", "balance", 1]
 
 
+def test_an_answer_is_taken_once_in_a_subgraph_and_on_a_replay(bank):
+    tool = create_sandbox_tool(bank.tools, approve=pause_transfers)
+    graph = StateGraph(MessagesState).add_edge(START, "clerk")
+    graph.add_node("clerk", create_agent(Obedient(), [tool.as_langchain_tool()]))
+    for agent in (graph.compile(InMemorySaver()), agent_for(tool)):
+        bank.calls.clear()
+        agent.invoke(order(TWO_TRANSFERS), A)
+        agent.invoke(Command(resume=True), A)
+        assert asked(agent.invoke(None, A)) == [{"amount": 2}]
+        assert bank.calls == ["balance", 1]
+    assert asked(agent.invoke(None, agent.get_state(A).config)) == [{"amount": 2}]
+    agent.invoke(Command(resume=True), A)
+    assert bank.calls == ["balance", 1, 2]
+
+
 def test_calls_made_at_once_are_asked_about_together(bank):
     agent = agent_for(create_sandbox_tool(bank.tools, approve=pause_transfers))
     script = "await Promise.allSettled([1, 2].map(amount => transfer({amount})))"
