@@ -49,9 +49,13 @@ def test_wc_total():
         "shuf -r -e a",
         "tail -f a",
         "join -j2 a a",
-        "split -e -n 9000000000000000000 -a20 a",
     ],
 )
 def test_endless_work_can_be_stopped(command):
     script = f"seq 100000 >a; timeout 0.05 bash -c '{command}' >/dev/null; echo $?"
     assert Sandbox(limits=Limits(timeout=20)).run(script, "shell").stdout == "124\n"
+
+
+def test_splitting_into_countless_parts_ends_at_a_limit():
+    script = "seq 100000 >a; split -e -n 9000000000000000000 -a20 a"
+    assert Sandbox(limits=Limits(files=1000)).run(script, "shell").limit == "files"

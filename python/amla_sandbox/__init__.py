@@ -4,6 +4,7 @@ from .limits import Limits
 from .result import (
     PAUSE,
     CapabilityError,
+    Decision,
     ExecutionError,
     ExecutionResult,
     LostStateWarning,
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
         create_sandbox_tool,
     )
     from .audit import AuditEntry, AuditLog, verify_audit_log
-    from .capabilities import Constraint, ConstraintSet, Decision, MethodCapability, Param
+    from .capabilities import Constraint, ConstraintSet, MethodCapability, Param
     from .ledger import Ledger, SQLiteLedger
     from .mounts import Change
     from .policy import Policy
@@ -50,7 +51,7 @@ else:
         "recordings": ["Replay", "ReplayError", "ReplayEvent", "replay"],
         "policy": ["Policy"],
         "tokens": ["Authority", "Token", "revoke"],
-        "capabilities": ["Constraint", "ConstraintSet", "Decision", "MethodCapability", "Param"],
+        "capabilities": ["Constraint", "ConstraintSet", "MethodCapability", "Param"],
         "tools": ["Tool"],
     }
 

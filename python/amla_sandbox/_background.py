@@ -30,10 +30,10 @@ class Background:
         self._running[future] = deliver
         future.add_done_callback(self.wake)
 
-    def in_thread(self, setup: "Setup", function: "Callable[[], object]") -> "Awaitable[object]":
+    def in_thread(self, setup: "Setup", *call: "Any") -> "Awaitable[object]":
         from ._async import call_in_pool
 
-        return call_in_pool(setup.pool(), function)
+        return call_in_pool(setup.pool(), lambda: setup.call(*call))
 
     def wake(self, finished: "Future[object] | None" = None) -> None:
         self._finished.put(finished)

@@ -171,16 +171,19 @@ class Run:
             params = arguments
         try:
             if setup.tool_threads:
-                value = self.waiter().in_thread(setup, lambda: setup.call(function, method, params))
+                value = self.waiter().in_thread(setup, function, method, params)
             else:
                 value = function(**params) if function else setup.call(None, method, params)
         except Exception as error:
             value = error
         else:
             if type(value) not in _NEVER_AWAITED and hasattr(value, "__await__"):
-                self.waiter().start(value, lambda outcome: self.answer(id, method, outcome))
+                self._answer_later(id, method, value)
                 return
         self.answer(id, method, value)
+
+    def _answer_later(self, id: int, method: str, awaitable: object) -> None:
+        self.waiter().start(awaitable, lambda outcome: self.answer(id, method, outcome))
 
     def answer(self, id: int, method: str, value: object) -> None:
         """`value` is the tool's result, or what it raised."""
@@ -191,7 +194,7 @@ class Run:
             return
         try:
             self.core.answer(
-                id, bytes(value) if isinstance(value, bytearray | memoryview) else value
+                id, bytes(value) if isinstance(value, (bytearray, memoryview)) else value
             )
         except MemoryError:
             self.core.fail(id, FAILED, f"{method} ran, but its result is past the memory limit")

@@ -160,17 +160,6 @@ class MethodCapability:
         return data
 
 
-@dataclass(frozen=True)
-class Decision:
-    """What the gate would say to a call. It is true if the call is allowed."""
-
-    allowed: bool
-    reason: str
-
-    def __bool__(self) -> bool:
-        return self.allowed
-
-
 def encode_policy(capabilities: Iterable[MethodCapability]) -> bytes:
     parts = []
     for capability in capabilities:

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
-from .capabilities import Constraint, Decision, MethodCapability, encode_policy
+from .capabilities import Constraint, MethodCapability, encode_policy
+from .result import Decision
 from .sandbox import Sandbox
 
 _VERSION = 1

@@ -87,6 +87,22 @@ class ExecutionResult:
         return f"ExecutionResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
 
 
+class Decision:
+    """What the gate would say to a call. It is true if the call is allowed."""
+
+    __slots__ = ("allowed", "reason")
+
+    def __init__(self, allowed: bool, reason: str) -> None:
+        self.allowed = allowed
+        self.reason = reason
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+    def __repr__(self) -> str:
+        return f"Decision(allowed={self.allowed}, reason={self.reason!r})"
+
+
 class SandboxError(Exception):
     """The base of this package's own exceptions."""
 

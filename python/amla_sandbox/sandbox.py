@@ -2,11 +2,12 @@
 
 from _contextvars import ContextVar
 
+from ._native import dumps, read_audit
 from ._run import Run, plain
 from ._setup import Setup, lasting
 from ._turns import Turns
 from .limits import Limits
-from .result import CapabilityError, ExecutionError, ExecutionResult, Request
+from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, Request
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
     from ._native import Core
     from .audit import AuditEntry
-    from .capabilities import Decision, MethodCapability
+    from .capabilities import MethodCapability
     from .files import FileSystem
     from .ledger import Ledger
     from .mounts import Mounts
@@ -382,16 +383,12 @@ class Sandbox:
     @property
     def audit(self) -> "list[AuditEntry]":
         """The latest entries of the audit trail, oldest first."""
-        from ._native import read_audit
         from .audit import AuditEntry
 
         return [AuditEntry.from_json(line) for line in read_audit(self._setup.audit).splitlines()]
 
-    def can_call(self, method: str, params: "Mapping[str, Any] | None" = None) -> "Decision":
+    def can_call(self, method: str, params: "Mapping[str, Any] | None" = None) -> Decision:
         """What the gate would say to this call now. It spends no budget."""
-        from ._native import dumps
-        from .capabilities import Decision
-
         refusal = self._core.check(method, dumps(params or {}, plain))
         return Decision(not refusal, refusal.decode(errors="replace") if refusal else "allowed")
 
