@@ -3,13 +3,14 @@
 
 #include <math.h>
 
-enum { DEPTH_MAX = 500 };
+enum { DEPTH_MAX = 500, BYTES_PER_TURN = 4 << 20 };
 
 typedef struct {
   Text *out;
   PyObject *fallback;
   uint64_t size_most;
   int depth;
+  size_t turn_began; // the size of `out` when other threads last had a turn
 } Encoder;
 
 static bool encode(Encoder *encoder, PyObject *value);
@@ -69,6 +70,17 @@ static bool encode_key(Encoder *encoder, PyObject *key) {
   return done;
 }
 
+// A large result must not hold up an event loop. False if the container changed meanwhile.
+static bool share_interpreter(Encoder *encoder, PyObject *container, Py_ssize_t size) {
+  if (encoder->out->size - encoder->turn_began >= BYTES_PER_TURN) {
+    encoder->turn_began = encoder->out->size;
+    PyEval_RestoreThread(PyEval_SaveThread());
+  }
+  if (!encoder->turn_began || PyObject_Size(container) == size) return true;
+  PyErr_SetString(PyExc_RuntimeError, "the value changed size while it was written as JSON");
+  return false;
+}
+
 // The fallback runs Python code, which could drop what is only borrowed.
 static bool encode_held(Encoder *encoder, PyObject *value, bool is_key) {
   Py_INCREF(value);
@@ -79,6 +91,7 @@ static bool encode_held(Encoder *encoder, PyObject *value, bool is_key) {
 
 static bool encode_dict(Encoder *encoder, PyObject *dict) {
   PyObject *key, *value;
+  Py_ssize_t size = PyDict_Size(dict);
   text_char(encoder->out, '{');
   for (Py_ssize_t at = 0, count = 0; PyDict_Next(dict, &at, &key, &value); count++) {
     if (count) text_char(encoder->out, ',');
@@ -87,7 +100,7 @@ static bool encode_dict(Encoder *encoder, PyObject *dict) {
     text_char(encoder->out, ':');
     done = done && encode(encoder, value);
     Py_DECREF(value);
-    if (!done) return false;
+    if (!done || !share_interpreter(encoder, dict, size)) return false;
   }
   text_char(encoder->out, '}');
   return true;
@@ -95,10 +108,10 @@ static bool encode_dict(Encoder *encoder, PyObject *dict) {
 
 static bool encode_sequence(Encoder *encoder, PyObject *items, bool is_list) {
   text_char(encoder->out, '[');
-  for (Py_ssize_t at = 0; at < Py_SIZE(items); at++) {
+  for (Py_ssize_t at = 0, size = Py_SIZE(items); at < Py_SIZE(items); at++) {
     if (at) text_char(encoder->out, ',');
-    if (!encode_held(encoder, is_list ? PyList_GetItem(items, at) : PyTuple_GetItem(items, at),
-                     false))
+    PyObject *item = is_list ? PyList_GetItem(items, at) : PyTuple_GetItem(items, at);
+    if (!encode_held(encoder, item, false) || !share_interpreter(encoder, items, size))
       return false;
   }
   text_char(encoder->out, ']');
