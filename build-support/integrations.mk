@@ -2,7 +2,7 @@
 
 # pip takes minutes over these two hundred packages, and uv seconds.
 UV := .venv/uv/bin/uv
-EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai
+EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai mcp ray
 EXTRAS_crewai := crewai
 
 ADAPTERS := $(wildcard $(addprefix python/amla_sandbox/, integrations/*.py integrations/*/*.py tools/*.py))
@@ -17,8 +17,9 @@ test-frameworks: .venv/frameworks.ready .venv/codeact.added
 types-frameworks: .venv/frameworks.ready
 	.venv/frameworks/bin/python $(TYPES) --cache-dir .venv/frameworks/mypy $(filter-out $(CREWAI_ADAPTERS), $(ADAPTERS))
 
+# CrewAI brings the MCP SDK 1, whose sessions from_mcp takes too.
 test-crewai: .venv/crewai.ready
-	.venv/crewai/bin/python -m pytest -q tests/integrations/test_crewai.py
+	.venv/crewai/bin/python -m pytest -q tests/integrations/test_crewai.py tests/integrations/test_mcp_sessions.py
 	.venv/crewai/bin/python $(TYPES) --cache-dir .venv/crewai/mypy $(CREWAI_ADAPTERS)
 
 $(UV): | $(PY)

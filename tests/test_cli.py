@@ -180,14 +180,16 @@ def test_bad_input_is_named(words, message):
 
 def start(script):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    return subprocess.Popen([*AMLA, "run", "-c", script], **pipes)
+    return subprocess.Popen([*AMLA, "run", "--record", "run.amla", "-c", script], **pipes)
 
 
-def test_output_streams_and_an_interrupt_stops_the_run():
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_output_streams_and_a_signal_stops_the_run(number):
     with start("echo ready; sleep 25") as process:
         assert process.stdout.readline() == b"ready\n"
-        process.send_signal(signal.SIGINT)
-        assert (process.wait(), process.stderr.read()) == (130, b"")
+        process.send_signal(number)
+        assert (process.wait(), process.stderr.read()) == (128 + number, b"")
+    assert amla("replay", "run.amla", "--output")[0] == "ready\n"
 
 
 def test_a_closed_pipe_ends_the_run_quietly():

@@ -197,3 +197,8 @@ def test_the_files_follow_forks_loads_and_replays():
     assert "查询" in fork.shell("cat /tools/zh*")
     assert loaded.shell("ls /tools") == "zh_tianqi.d.ts\n"
     assert loaded.execute("return count()") == "1\n"
+
+
+def test_the_prompt_names_mounts_by_their_paths_inside(tmp_path):
+    text = prompt([], mounts={"/workspace/data": tmp_path})
+    assert 'files are in "/workspace/data"' in text and str(tmp_path) not in text

@@ -1,5 +1,7 @@
 """The system prompt."""
 
+import json
+import os
 import re
 from collections import Counter
 
@@ -60,6 +62,9 @@ def _searching(lines: str) -> str:
 def system_prompt(sandbox: Sandbox) -> str:
     """Whole declarations for a few tools, a line each for dozens, and search for more."""
     introduction = _INTRODUCTION.format(timeout=sandbox.limits.timeout)
+    if mounts := sandbox._setup.options.get("mounts"):
+        paths = ", ".join(json.dumps(os.fspath(path), ensure_ascii=False) for path in mounts)
+        introduction += f"The user's files are in {paths}; your changes stay in the sandbox.\n"
     lines = sandbox._core.describe(_LIST, "")
     if not lines:
         return introduction

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -10,17 +11,14 @@ import threading
 from pathlib import Path
 
 import pytest
-
-import amla_sandbox
-from amla_sandbox import Sandbox, create_sandbox_tool, verify_audit_log
-from amla_sandbox.tools import from_mcp
-
-pytest.importorskip("mcp.server.mcpserver")
 import uvicorn
 from mcp import Client, MCPError, StdioServerParameters
 from shop_server import make_server
 
+import amla_sandbox
+from amla_sandbox import Sandbox, create_sandbox_tool, replay, verify_audit_log
 from amla_sandbox.integrations.mcp_server import create_mcp_server
+from amla_sandbox.tools import from_mcp
 
 SHOP = {"command": sys.executable, "args": [str(Path(__file__).with_name("shop_server.py"))]}
 PATH = {"PYTHONPATH": str(Path(amla_sandbox.__file__).parents[1])}
@@ -69,10 +67,10 @@ def test_an_in_process_client_both_ways():
             async with Client(create_mcp_server(tool)) as outer:
                 assert "amount <= 10" in (await outer.list_tools()).tools[0].description
                 for arguments in ({}, {"code": "true", "language": "python"}, {"code": "exit 3"}):
-                    assert (await outer.call_tool("run_code", arguments)).is_error
+                    assert (await outer.call_tool("sandbox", arguments)).is_error
                 with pytest.raises(MCPError, match="from a script"):
                     await outer.call_tool("refund", {"amount": 1})
-                return await outer.call_tool("run_code", {"code": "tool refund --amount 4"})
+                return await outer.call_tool("sandbox", {"code": "tool refund --amount 4"})
 
     assert asyncio.run(main()).content[0].text == "[4]\n"
 
@@ -164,7 +162,7 @@ def test_amla_mcp(tmp_path, mode):
         async with Client(gateway, mode=mode) as client:
 
             async def run(code):
-                result = await client.call_tool("run_code", {"code": code})
+                result = await client.call_tool("sandbox", {"code": code})
                 return result.content[0].text, result.is_error
 
             (tool,) = (await client.list_tools()).tools
@@ -191,3 +189,27 @@ def test_amla_run_takes_the_same_configuration(tmp_path):
     words = ["run", "-n", "--mcp", config, "-c", "tool shop.orders | jq length"]
     command = [sys.executable, "-m", "amla_sandbox", *words]
     assert subprocess.check_output(command, env=os.environ | PATH) == b"2\n"
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_ends_amla_mcp_in_the_middle_of_a_run(tmp_path, number):
+    (tmp_path / "tools.py").write_text("def begun(): print('begun', flush=True)")
+    command = [sys.executable, "-m", "amla_sandbox", "mcp", "-t", "tools.py", "--record", "run"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": client}
+    call = {"name": "sandbox", "arguments": {"code": "tool begun; while :; do :; done"}}
+    with subprocess.Popen(command, cwd=tmp_path, env=os.environ | PATH, **pipes) as server:
+
+        def send(**message):
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            server.stdin.flush()
+
+        send(id=1, method="initialize", params=hello)
+        assert json.loads(server.stdout.readline())["id"] == 1
+        send(method="notifications/initialized")
+        send(id=2, method="tools/call", params=call)
+        assert server.stderr.readline() == b"begun\n"
+        server.send_signal(number)
+        assert server.wait(20) == 128 + number
+    assert replay((tmp_path / "run").read_bytes())[0].limit == "cancelled"

@@ -5,12 +5,12 @@ import contextlib
 import sys
 from pathlib import Path
 
+import mcp
 import pytest
 
 from amla_sandbox import Sandbox
 from amla_sandbox.tools import from_mcp
 
-mcp = pytest.importorskip("mcp")
 SHOP = str(Path(__file__).with_name("shop_server.py"))
 
 

@@ -12,9 +12,10 @@ from amla_sandbox import PAUSE, Authority, Limits, MethodCapability, Sandbox, To
 
 # Ray reads these as it is imported. Without clusters it listens on loopback only.
 os.environ.update(RAY_USAGE_STATS_ENABLED="0", RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0")
-ray = pytest.importorskip("ray")
 
-from amla_sandbox.integrations.ray import RayLedger, SandboxPool, WorkerLostError  # noqa: E402
+import ray
+
+from amla_sandbox.integrations.ray import RayLedger, SandboxPool, WorkerLostError
 
 
 @pytest.fixture(scope="module", autouse=True)

@@ -36,10 +36,12 @@ def _parse(words: list[str]) -> argparse.Namespace:
             module = import_module(f"{__name__}.{name}")
             module.add_arguments(command)
             command.set_defaults(main=module.main)
-    return parser.parse_args(words)
+    return parser.parse_args(words or ["--help"])
 
 
 def main(words: list[str] | None = None) -> int:
+    # Ending by an exception writes the recording, and stops the servers that were started.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         options = _parse(sys.argv[1:] if words is None else words)
         status: int = options.main(options)

@@ -1,11 +1,14 @@
 """amla mcp"""
 
-import asyncio
+import time
 from argparse import ArgumentParser, Namespace
 
+from .._async import schedule
 from ..agent_tool import CONTEXT_BUDGET, SandboxTool
 from .options import add_sandbox_options, open_sandbox
 from .values import count
+
+_STOPPING_SECONDS = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,5 +26,16 @@ def main(options: Namespace) -> int:
     from ..integrations.mcp_server import serve_stdio
 
     with open_sandbox(options) as sandbox:
-        asyncio.run(serve_stdio(SandboxTool(sandbox, context_budget=options.context_budget)))
+        tool = SandboxTool(sandbox, context_budget=options.context_budget)
+        try:
+            # Not on this thread: the SDK's read of stdin cannot be cancelled, and would hold up
+            # the exit after a signal.
+            failure = schedule(serve_stdio(tool), None).result()
+        finally:
+            deadline = time.monotonic() + _STOPPING_SECONDS
+            while sandbox._run and time.monotonic() < deadline:
+                sandbox.cancel()
+                time.sleep(0.01)
+        if isinstance(failure, BaseException):
+            raise failure
     return 0
