@@ -3,7 +3,9 @@
 A script that has a right answer gives it as "stdout". AMLA_RUNAWAY_TIMEOUT lets each get further.
 """
 
+import itertools
 import os
+import re
 import time
 
 import pytest
@@ -86,3 +88,22 @@ def test_memory_can_run_out_anywhere(script, answer):
             assert (result.limit, result.rolled_back) == ("memory", True)
             assert sandbox.shell("rm ballast; echo $state; cat state") == "old\nold\n"
     assert endings[0] == "memory" and endings[-1] is None
+
+
+EXTREMES = ["''", "0", "-1", "2147483647", "4294967296", "9223372036854775807", "1e308"]
+
+
+def test_no_extreme_value_of_an_option_crashes_a_command(sandbox):
+    """Tries every option of every command that takes a value, as its --help lists them."""
+    crashes, tried = [], 0
+    for command in sandbox.shell("ls /usr/bin").split():
+        usage = sandbox.run(f"env {command} --help", "shell").stdout
+        options = re.findall(r"(?m)^ +(?:-\w, )?(--[\w-]+\[?=|-\w (?=[A-Z]))", usage)
+        for option, value in itertools.product(["", *options], EXTREMES):
+            script = f"env {command} {option.replace('[', '')}{value} f < f"
+            with Sandbox(limits=Limits(timeout=0.01, memory=32 << 20, output=1 << 16)) as other:
+                other.fs.write("f", "1\tb é\n\n20 a\n")
+                tried += 1
+                if other.run(script, "shell").limit == "crash":
+                    crashes.append(script)
+    assert tried > 1000 and not crashes
