@@ -1,4 +1,4 @@
-"""Runs a false guest for test_lying_guest.py: lying_host.py MODULE TIMEOUT < INPUT"""
+"""Runs a false guest for test_lying_guest.py: lying_host.py MODULE TIMEOUT RUNS < INPUT"""
 
 import asyncio
 import json
@@ -42,6 +42,8 @@ sandbox = Sandbox(
 )
 began = time.thread_time()
 result = sandbox.run("", "shell", stdin=sys.stdin.buffer.read())
+for _ in range(int(sys.argv[3]) - 1):
+    result = sandbox.run("", "shell")
 report = {
     "limit": result.limit,
     "exit_code": result.exit_code,

@@ -43,7 +43,6 @@ GUEST = """(module
     (global.get $inbox))
   (func (export "handle") (param $message i32) (result i32)
     (if (i32.eq (local.get $message) (i32.const 2)) (then
-      {start}
       (i32.store (global.get $size) (i32.sub (i32.load (i32.const 16)) (i32.const 8)))
       (memory.copy (global.get $fields) (i32.add (global.get $inbox) (i32.const 8))
                    (i32.load (global.get $size)))))
@@ -59,12 +58,12 @@ GUEST = """(module
 FOR_EVER = "(loop $again (br $again))"
 
 
-def face(fields=b"", *, timeout=5, **parts):
-    parts = dict(code=BUSY, times=1, reserve="", start="", resume="", step="") | parts
+def face(fields=b"", *, timeout=5, runs=1, **parts):
+    parts = dict(code=BUSY, times=1, reserve="", resume="", step="") | parts
     with tempfile.TemporaryDirectory() as folder:
         module = Path(folder, "guest.wasm")
         module.write_bytes(wasmtime.wat2wasm(GUEST.format(**parts)))
-        command = [sys.executable, ROOT / "tests/lying_host.py", module, str(timeout)]
+        command = [sys.executable, ROOT / "tests/lying_host.py", module, str(timeout), str(runs)]
         env = {**os.environ, "AMLA_CACHE_DIR": folder}
         report = json.loads(subprocess.check_output(command, input=fields, env=env, timeout=100))
     assert report["megabytes"] < 400
@@ -187,7 +186,15 @@ def test_the_hosts_time_and_memory_stay_bounded(limit, lie):
 
 
 def test_a_message_that_runs_no_script_has_a_limit_too():
-    lies = [dict(start=FOR_EVER), dict(resume=FOR_EVER), dict(reserve=FOR_EVER)]
+    # The first run marks the stack, and its large input causes a snapshot, which lacks the mark.
+    # The second needs the mark, and the third traps, so that the second is replayed.
+    differs_in_replay = f"""
+        (if (i32.eq (i32.load (global.get $steps)) (i32.const 1))
+          (then (i32.store (i32.const 64) (i32.const 1))))
+        (if (i32.eqz (i32.load (i32.const 64))) (then {FOR_EVER}))
+        (if (i32.eq (i32.load (global.get $steps)) (i32.const 3)) (then unreachable))"""
     with ThreadPoolExecutor() as pool:
-        reports = pool.map(lambda lie: face(waiting(request()), **lie), lies)
-    assert [report["limit"] for report in reports] == ["timeout"] * len(lies)
+        answer = pool.submit(face, waiting(request()), resume=FOR_EVER)
+        replay = pool.submit(face, bytes(2 << 20), step=differs_in_replay, times=0, runs=3)
+    assert answer.result()["limit"] == "timeout"
+    assert "could not be rebuilt" in replay.result()["stderr"]
