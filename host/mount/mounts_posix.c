@@ -115,7 +115,7 @@ static int list_folder(int folder, Text *out) {
 }
 
 static int32_t read_file(int file, uint64_t offset, char *answer, uint32_t room) {
-  if (offset > INT64_MAX - room) return 0;
+  if (offset > (uint64_t)INT64_MAX - room) return 0;
   uint32_t size = 0;
   while (size < room) {
     ssize_t got = pread(file, answer + size, room - size, (off_t)(offset + size));
