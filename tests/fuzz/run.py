@@ -91,7 +91,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=" ".join(GUEST | HOST))
     parser.add_argument("--seconds", type=int)
-    parser.add_argument("--count", type=int, default=1000, help="of changed seeds")
+    parser.add_argument("--count", type=int, default=2000, help="of changed seeds")
     options = parser.parse_args()
     # Sanitized frames are far larger than those that the guest's caps allow for.
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, resource.RLIM_INFINITY))
