@@ -46,3 +46,6 @@ target_include_directories(weather PRIVATE . host/include)
 target_compile_options(weather PRIVATE ${HOST_FLAGS} ${WARNINGS})
 target_link_options(weather PRIVATE ${HOST_TARGET} -O2)
 target_link_libraries(weather PRIVATE amla)
+
+add_executable(system_check tests/native/system.c)
+target_link_libraries(system_check PRIVATE ${HOST_LIBRARIES})

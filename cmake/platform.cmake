@@ -14,6 +14,13 @@ if(NOT AMLA_TARGET)
 endif()
 set(HOST_TARGET -target ${AMLA_TARGET})
 
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import sys; print(sys.abiflags, end='')"
+  OUTPUT_VARIABLE abi_flags COMMAND_ERROR_IS_FATAL ANY)
+if(abi_flags MATCHES t)
+  message(FATAL_ERROR "amla-sandbox needs CPython's stable ABI, which a free-threaded build lacks.")
+endif()
+
 # Python's headers suit every target, but for pyconfig.h.
 execute_process(
   COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"

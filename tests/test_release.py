@@ -1,0 +1,40 @@
+"""The system-specific parts of the host, and the checks that a release must pass."""
+
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import smoke
+from runners import ROOT
+
+from amla_sandbox import _native
+
+release = runpy.run_path(str(ROOT / "build-support/release.py"))
+# The command exists only where the package is installed.
+CHECKS = [n for n in vars(smoke) if n.startswith("check_") and n != "check_precompiling"]
+
+
+@pytest.mark.parametrize("name", CHECKS)
+def test_the_smoke_test(name, tmp_path):
+    getattr(smoke, name)(tmp_path)
+
+
+def test_stacks_threads_and_the_cache(tmp_path):
+    command = [ROOT / "build/wasm/system_check", tmp_path]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=60).stdout == "passed\n"
+
+
+def test_an_extension_suits_one_tag_only():
+    binary = Path(_native.__file__).read_bytes()
+    assert sum(release["suits_tag"](binary, tag) for tag in release["PLATFORMS"]) == 1
+    if sys.platform == "linux":
+        newer = binary + b"GLIBC_2.34"
+        assert not any(release["suits_tag"](newer, tag) for tag in release["PLATFORMS"])
+
+
+def test_a_wheel_with_a_local_path_or_without_notices_is_refused():
+    problems = release["wheel_problems"]({"x.py": b"%b/host" % bytes(ROOT)}, "win_amd64")
+    assert f"x.py names {ROOT}" in problems
+    assert {"LICENSE is missing", "the notice of quickjs is missing"} <= set(problems)
