@@ -19,10 +19,11 @@ jobs:
           python-version: "3.11"
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 20
       - run: make test
-      - run: make lint
+      - run: make lint lint-web
       - run: make demo
+      - run: make test-web
 
   release:
     runs-on: ubuntu-latest

@@ -1,6 +1,6 @@
 // The cache's files, kept private by their owner and access list.
-#include "base/os.h"
 #include "engine/cache.h"
+#include "base/os.h"
 
 #include <windows.h>
 

@@ -8,22 +8,24 @@ from contextlib import contextmanager
 _FLAGS = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 
 if sys.platform == "win32":
+    import ctypes
     import msvcrt
-    import time
 
+    _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
+    _EXCLUSIVE = 2
     # A lock keeps readers out too, so it is on a byte far past the end.
     _LOCKED_BYTE = 1 << 40
 
     def _set_lock(fd: int, locked: bool) -> None:
-        os.lseek(fd, _LOCKED_BYTE, os.SEEK_SET)
-        while True:
-            try:
-                # The mode that waits does so a second at a time, and gives up after ten.
-                return msvcrt.locking(fd, msvcrt.LK_NBLCK if locked else msvcrt.LK_UNLCK, 1)
-            except PermissionError:
-                if not locked:
-                    raise
-                time.sleep(0.001)
+        # msvcrt.locking would wait a second at a time, and give up after ten.
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(fd))
+        overlapped = (ctypes.c_uint64 * 4)(0, 0, _LOCKED_BYTE, 0)
+        if locked:
+            done = _kernel.LockFileEx(handle, _EXCLUSIVE, 0, 1, 0, overlapped)
+        else:
+            done = _kernel.UnlockFileEx(handle, 0, 1, 0, overlapped)
+        if not done:
+            raise ctypes.WinError(ctypes.get_last_error())
 
 else:
     import fcntl
