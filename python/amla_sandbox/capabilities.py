@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from . import _native
@@ -194,6 +195,11 @@ def _method_form(name: str) -> str:
     return name.removeprefix("mcp:").replace(".", "/")
 
 
+@lru_cache(maxsize=8192, typed=True)
+def _unconstrained(name: str, max_calls: int | None) -> MethodCapability:
+    return MethodCapability(name, None, max_calls)
+
+
 def expand_shorthand(
     tool_names: Iterable[str],
     constraints: Mapping[str, Mapping[str, object]],
@@ -211,5 +217,9 @@ def expand_shorthand(
         budgets = {_method_form(name): count for name, count in max_calls.items()}
     else:
         budgets = dict.fromkeys(rules, max_calls)
-    names = rules | budgets
-    return [MethodCapability(name, rules.get(name), budgets.get(name)) for name in names]
+    return [
+        MethodCapability(name, rules[name], budgets.get(name))
+        if rules.get(name)
+        else _unconstrained(name, budgets.get(name))
+        for name in rules | budgets
+    ]
