@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -46,14 +47,16 @@ def laid_out(case):
 
 
 def run_process(command, **options):
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, capture_output=True, timeout=60, **options
-        )
-    except subprocess.TimeoutExpired:
-        return Outcome("", -1, "hung")
-    stdout, stderr = (data.decode(errors="replace") for data in (done.stdout, done.stderr))
-    return Outcome(stdout, done.returncode, stderr)
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, start_new_session=True, **streams, **options) as process:
+        try:
+            stdout, stderr = (
+                data.decode(errors="replace") for data in process.communicate(None, 60)
+            )
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            return Outcome("", -1, "hung")
+    return Outcome(stdout, process.returncode, stderr)
 
 
 def run_native(case, detect=False):

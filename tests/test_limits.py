@@ -57,11 +57,15 @@ BOMB = "fs.writeFileSync('lost', 'x'); const a = []; for (;;) a.push(new Array(1
 
 
 def test_a_roll_back_restores_clocks_randomness_and_stopped_runs():
-    sandbox = Sandbox(tools={"now": time.time}, limits=Limits(timeout=0.3, memory=64 << 20))
+    sandbox = Sandbox(tools={"now": time.time}, limits=Limits(output=1000, memory=64 << 20))
     state = "return [seen, count, fs.readdirSync('.'), fs.statSync('a').mtimeMs]"
     sandbox.execute("var seen = [Math.random(), Date.now(), await now()], count = 0")
     sandbox.shell("echo $RANDOM > a")
-    for script in ["count++", "for (;;) count++", "count++"]:
+    for script in [
+        "count++",
+        "for (;;) if (++count % 1e4 == 0) console.log(count, '.'.repeat(50))",
+        "count++",
+    ]:
         sandbox.run(script, "js")
         before = sandbox.execute(state)
         result = sandbox.run(BOMB)
