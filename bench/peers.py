@@ -36,7 +36,9 @@ class Timing:
 
 
 def python_of(engine: str) -> str:
-    return str(HOME / FROM_PYPI[engine] / "bin" / "python") if engine in FROM_PYPI else sys.executable
+    return (
+        str(HOME / FROM_PYPI[engine] / "bin" / "python") if engine in FROM_PYPI else sys.executable
+    )
 
 
 def find_tool(name: str) -> str:
@@ -59,7 +61,9 @@ def install(peer: str) -> str:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "package.json").write_text("{}")
         (folder / "index.mjs").write_text(f'export * from "{peer}";')
-        subprocess.run(["npm", "install", "--silent", "--ignore-scripts", peer], cwd=folder, check=True)
+        subprocess.run(
+            ["npm", "install", "--silent", "--ignore-scripts", peer], cwd=folder, check=True
+        )
         described = json.loads((folder / "node_modules" / peer / "package.json").read_text())
         version.write_text(described["version"])
     return version.read_text()

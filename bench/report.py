@@ -121,7 +121,9 @@ def group_table(rows: list[Row]) -> str:
     engines = ["amla", "amla, async", *PEERS, "native"]
     engines = [name for name in engines if any(name in row.timings for row in rows)]
     lines = [["script", *engines, "against the best peer"]]
-    lines += [[r.name, *(cell(r.timings.get(name)) for name in engines), r.ratio_text] for r in rows]
+    lines += [
+        [r.name, *(cell(r.timings.get(name)) for name in engines), r.ratio_text] for r in rows
+    ]
     if rows[0].group == "large":
         lines[0] += ["against native", "time for 10x the input"]
         for line, row in zip(lines[1:], rows, strict=True):
@@ -166,7 +168,9 @@ def write_docs(docs: Path, rows: list[Row], figures: list[Figure], setting: str)
     page = Template((HERE / "performance.md.in").read_text(encoding="utf-8")).substitute(
         setting=setting,
         tables="\n\n".join(tables),
-        figures=table([["what", "measured", "target"]] + [[f.what, f.value, f.target] for f in figures]),
+        figures=table(
+            [["what", "measured", "target"]] + [[f.what, f.value, f.target] for f in figures]
+        ),
         losses="\n".join(losses) or "None.",
         behind=", ".join(f"`{name}`" for ratio, name in sorted(behind) if ratio < 1) or "none",
     )

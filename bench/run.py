@@ -140,7 +140,9 @@ def main() -> None:
     print("", *figures, sep="\n")
     if not rows and not figures:
         sys.exit(f"no row or group starts with {' or '.join(wanted)}")
-    if wrong := [r.name for r in rows if any(t.note for e, t in r.timings.items() if e not in PEERS)]:
+    if wrong := [
+        r.name for r in rows if any(t.note for e, t in r.timings.items() if e not in PEERS)
+    ]:
         sys.exit(f"wrong or no output from {', '.join(wrong)}")
     if options.write_docs:
         write_docs(HERE.parent / "docs", rows, figures, describe_setting(versions))
