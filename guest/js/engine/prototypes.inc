@@ -55,6 +55,12 @@ static double remainder_of(double dividend, double divisor);
 static bool read_plain_decimal(JSString *text, JSValue *number);
 static JSValue new_number_text(JSContext *ctx, double number);
 static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);
+static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueConst text);
+static JSValue typed_length_value(JSValueConst object, const JSShapeProperty *field,
+                                  const JSProperty *property);
+struct StringBuffer;
+static int change_ascii_case(struct StringBuffer *out, JSString *text, int from, bool to_lower);
+static JSValue new_iso_date(JSContext *ctx, const int fields[7]);
 
 static int local_offset(JSContext *ctx, int64_t milliseconds, int64_t *seconds);
 static int date_from_fields(JSContext *ctx, double *fields, bool is_local, double *time);
