@@ -13,12 +13,12 @@ set(HOT
 # In between: for size, but with small functions still inlined.
 set(WARM
     "guest/(kernel|vfs)/.*"
-    "guest/lib/(calendar|echo|glob|glob_item|printf|regex/(charset|pcre))"
+    "guest/lib/(calendar|digest|echo|glob|glob_item|printf|regex/(charset|pcre))"
     "guest/shell/(builtins/(basic|dispatch|read)|data/array|expand/.*|run/.*|vars/(assign|scopes))"
     "guest/commands/awk/(builtins|order|patterns|printf|streams)"
     "guest/commands/jq/(builtin_(formats|order|strings|values)|inputs|numbers|operators|paths|reader)"
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
-    "guest/commands/text/(comm|join|paste|portion|rev|seq|sort/sort|tac|tail)"
+    "guest/commands/text/(comm|fold|join|paste|portion|rev|seq|sort/sort|tac|tail)"
     "guest/js/(console|natives/(bytes|collation)|values)"
     "quickjs/(dtoa|libregexp)"
     "zlib/(arch/generic/chunkset_c|deflate|deflate_medium|inflate|trees)"

@@ -33,6 +33,8 @@ size_t digest_finish(const Digest *digest, uint8_t out[DIGEST_SIZE_MAX]);
 
 // The CRC-32 of gzip and zip. Start with 0.
 uint32_t digest_crc32(uint32_t crc, Str data);
+// The remainder that cksum keeps, before the length is added. Start with 0.
+uint32_t digest_cksum(uint32_t crc, Str data);
 
 // Appends two lower-case digits for each byte.
 void buf_hex(Buf *out, Str data);

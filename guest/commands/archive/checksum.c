@@ -19,7 +19,7 @@ typedef struct {
   // The input being read.
   bool broken;
   Digest digest;
-  uint32_t crc, *crc_table;
+  uint32_t crc;
   uint64_t size;
   int64_t line_number, well_formed, malformed, unreadable, mismatched, matched;
   Buf text;
@@ -73,14 +73,7 @@ static Flow start_cksum(Task *task) {
   state->is_crc = !state->any_kind && (!state->algorithm || strcmp(state->algorithm, "crc") == 0);
   if (state->is_crc && state->check)
     return command_error(task, 1, "--check is not supported with --algorithm=crc");
-  if (state->is_crc) {
-    state->crc_table = HEAP_ARRAY(&task->heap, uint32_t, 256);
-    for (uint32_t byte = 0; byte < 256; byte++) {
-      uint32_t crc = byte << 24;
-      for (int bit = 0; bit < 8; bit++) crc = crc << 1 ^ (crc >> 31 ? 0x04C11DB7 : 0);
-      state->crc_table[byte] = crc;
-    }
-  } else if (state->algorithm && !digest_find(str_from(state->algorithm), &state->kind)) {
+  if (!state->is_crc && state->algorithm && !digest_find(str_from(state->algorithm), &state->kind)) {
     return command_usage_error(task, "algorithm '%s' is unknown, or not supported here",
                                state->algorithm);
   }
@@ -111,20 +104,13 @@ static Flow open_input(Task *task) {
   return FLOW_ON;
 }
 
-static inline uint32_t crc_byte(const uint32_t *table, uint32_t crc, uint8_t byte) {
-  return crc << 8 ^ table[crc >> 24 ^ byte];
-}
-
 static Flow block(Task *task, Str data) {
   State *state = task->state;
   state->size += data.len;
   if (state->check) {
     buf_str(&state->text, data);
   } else if (state->is_crc) {
-    uint32_t crc = state->crc;
-    for (size_t i = 0; i < data.len; i++)
-      crc = crc_byte(state->crc_table, crc, (uint8_t)data.data[i]);
-    state->crc = crc;
+    state->crc = digest_cksum(state->crc, data);
   } else {
     digest_update(&state->digest, data);
   }
@@ -156,7 +142,7 @@ static void print_sum(Task *task, State *state) {
   if (escaped) buf_byte(out, '\\');
   if (state->is_crc) {
     for (uint64_t size = state->size; size; size >>= 8) {
-      state->crc = crc_byte(state->crc_table, state->crc, (uint8_t)size);
+      state->crc = digest_cksum(state->crc, (Str){&(char){(char)size}, 1});
     }
     buf_printf(out, "%" PRIu32 " %" PRIu64, ~state->crc, state->size);
     if (task->argc) buf_printf(out, " %s", name);

@@ -134,6 +134,10 @@ Needles *needles_create(const Tree *tree) {
   needles->folded = tree->flags & REGEX_IGNORE_CASE;
   needles->leading = choice.leading;
   needles->exact = choice.exact;
+  for (size_t i = 0; i < tree->sets.count; i++) {
+    needles->alphabet[0] |= tree->sets.items[i].ascii[0];
+    needles->alphabet[1] |= tree->sets.items[i].ascii[1];
+  }
   for (size_t i = 0; i < choice.count; i++) {
     Needle *needle = &needles->items[i];
     const Term *term = tree_at(tree, choice.runs[i].first);
@@ -171,7 +175,7 @@ typedef struct {
   size_t near_at, far_at;
 } Probe;
 
-// Inlined with `count` as a constant where it is 1, so that the probe stays in registers.
+// Inlined with `count` as a constant where it is 1 or 2, so that the probes stay in registers.
 static inline __attribute__((always_inline)) size_t scan(const Needles *needles, size_t count,
                                                          Str text, size_t from) {
   Bytes16 case_bit = simd_splat(needles->folded ? 32 : 0);
@@ -188,6 +192,7 @@ static inline __attribute__((always_inline)) size_t scan(const Needles *needles,
     // The last block overlaps the one before, so as not to read past the text.
     size_t block = MIN(at, last);
     Test16 hits = {0};
+#pragma GCC unroll 2
     for (size_t n = 0; n < count; n++) {
       Bytes16 near = simd_load(text.data + block + probes[n].near_at) | case_bit;
       Bytes16 far = simd_load(text.data + block + probes[n].far_at) | case_bit;
@@ -214,6 +219,7 @@ size_t needles_find(const Needles *needles, Str text, size_t from) {
     return REGEX_UNSET;
   }
   size_t found = needles->count == 1 ? scan(needles, 1, text, from)
+                 : needles->count == 2 ? scan(needles, 2, text, from)
                                      : scan(needles, needles->count, text, from);
   work_spend((uint32_t)((MIN(found, text.len) - from) / 64));
   return found;

@@ -18,6 +18,7 @@ typedef struct {
   bool exact;         // the needles are all there is to the pattern
   bool has_delimiter; // one holds a newline or a NUL
   uint8_t reach;      // the furthest probe
+  uint64_t alphabet[2]; // the ASCII that any part of the pattern can match
   Needle items[];
 } Needles;
 

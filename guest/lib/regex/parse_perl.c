@@ -189,9 +189,33 @@ static TermId parse_choice(Parser *parser) {
   return tree_simplify(tree, choice);
 }
 
-TermId parse_perl(Tree *tree, Str pattern) {
+// preamble: word '\K' | '(?<=' word ')', where the word is plain ASCII. Returns the word.
+static Str take_preamble(Parser *parser) {
+  Parser ahead = *parser;
+  bool looks_behind = accept(&ahead, "(?<=");
+  Str word = {ahead.rest.data, 0};
+  for (int c; (c = peek(&ahead)) >= ' ' && c < 0x7F && !strchr("\\.[]*^$(){}|+?", c); word.len++) {
+    ahead.rest = str_drop(ahead.rest, 1);
+  }
+  if (word.len == 0 || !accept(&ahead, looks_behind ? ")" : "\\K")) return STR("");
+  if (str_find(ahead.rest, STR("|"))) return STR("");
+  parser->tree->looks_behind = looks_behind;
+  parser->tree->preamble = (uint32_t)word.len;
+  *parser = ahead;
+  return word;
+}
+
+TermId parse_perl(Tree *tree, Str pattern, bool is_alone) {
   Parser parser = {.tree = tree, .rest = pattern};
   if (tree->flags & (REGEX_SPACED | REGEX_NOT_EMPTY | REGEX_LONGEST)) return give_up(&parser);
+  unsigned telling = REGEX_GREP | REGEX_IGNORE_CASE | REGEX_WORD | REGEX_WHOLE;
+  Str word = is_alone && (tree->flags & telling) == REGEX_GREP ? take_preamble(&parser) : STR("");
   TermId root = parse_choice(&parser);
+  if (word.len) {
+    TermId sequence = tree_list(tree, TERM_SEQUENCE);
+    for (size_t i = 0; i < word.len; i++) tree_append(tree, sequence, tree_char(tree, word.data[i]));
+    tree_append(tree, sequence, root);
+    root = sequence;
+  }
   return parser.rest.len ? give_up(&parser) : root;
 }

@@ -36,7 +36,7 @@ static TermId parse_patterns(Tree *tree, const Str *patterns, size_t count, Rege
   for (size_t i = 0; i < count && !tree->error; i++) {
     Str pattern = patterns[i];
     if (syntax == REGEX_PERL) {
-      tree_append(tree, choice, parse_perl(tree, pattern));
+      tree_append(tree, choice, parse_perl(tree, pattern, count == 1));
     } else if (!is_plain(pattern, syntax)) {
       tree_append(tree, choice, parse_posix(tree, pattern, syntax));
     } else if (count <= NEEDLES_MAX) {
@@ -195,13 +195,28 @@ static RegexResult search_with_backrefs(Regex *regex, Str text, size_t from, Reg
   return backtrack_search(backtracker_of(regex), text, from, spans, count);
 }
 
+// A match that starts before the first needle reaches it, so it holds every byte in between.
+static inline size_t earliest_start(const Regex *regex, Str text, size_t floor, size_t needle) {
+  if (regex->needles->leading) return needle;
+  if (regex->pcre || regex->tree.has_backrefs) return floor;
+  const uint64_t *alphabet = regex->needles->alphabet;
+  // With a dot, say, it would only be a second pass over the text.
+  if (alphabet[1] == UINT64_MAX) return floor;
+  for (; needle > floor; needle--) {
+    uint8_t byte = (uint8_t)text.data[needle - 1];
+    if (byte < 0x80 && !(alphabet[byte >> 6] >> (byte & 63) & 1)) break;
+  }
+  return needle;
+}
+
 // Moves `from` up to where a match could start. False if there can be none.
 static inline bool skip_ahead(const Regex *regex, Str text, size_t *from) {
   if (regex->anchored) return *from == 0;
   if (!regex->needles) return true;
   size_t found = needles_find(regex->needles, text, *from);
-  if (regex->needles->leading) *from = found;
-  return found != REGEX_UNSET;
+  if (found == REGEX_UNSET) return false;
+  *from = earliest_start(regex, text, *from, found);
+  return true;
 }
 
 // For a text that is known to hold a needle, if there are any.
@@ -230,11 +245,9 @@ static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, Regex
   return dfa_find_start(backward_of(regex), text, from, span);
 }
 
-RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
-  if (from > subject.len || !skip_ahead(regex, subject, &from)) return REGEX_NO_MATCH;
-  if (UNLIKELY(needs_pcre(regex, subject))) {
-    return pcre_search(regex->pcre, subject, from, spans, count, &regex->failure);
-  }
+static inline RegexResult search(Regex *regex, Str subject, size_t from, RegexSpan *spans,
+                                 size_t count) {
+  if (!skip_ahead(regex, subject, &from)) return REGEX_NO_MATCH;
   if (UNLIKELY(regex->tree.has_backrefs)) {
     return search_with_backrefs(regex, subject, from, spans, count);
   }
@@ -244,6 +257,17 @@ RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *span
     return backtrack_groups(backtracker_of(regex), subject, spans, count);
   for (size_t i = 1; i < count; i++) spans[i] = (RegexSpan){REGEX_UNSET, REGEX_UNSET};
   return REGEX_MATCH;
+}
+
+RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
+  if (from > subject.len) return REGEX_NO_MATCH;
+  if (UNLIKELY(needs_pcre(regex, subject))) {
+    return pcre_search(regex->pcre, subject, from, spans, count, &regex->failure);
+  }
+  if (UNLIKELY(regex->tree.looks_behind)) from -= MIN(from, regex->tree.preamble);
+  RegexResult result = search(regex, subject, from, spans, count);
+  if (result == REGEX_MATCH) spans[0].start += regex->tree.preamble;
+  return result;
 }
 
 static inline size_t line_start(Str text, size_t floor, size_t at, char delimiter) {
@@ -273,7 +297,7 @@ RegexResult regex_find_line(Regex *regex, Str lines, Str *line) {
     start = line_start(lines, start, found, delimiter);
     size_t end = line_end(lines, found, delimiter);
     *line = (Str){lines.data + start, end - start};
-    size_t from = needles && needles->leading && !regex->anchored ? found - start : 0;
+    size_t from = needles && !regex->anchored ? earliest_start(regex, *line, 0, found - start) : 0;
     // A needle that holds the delimiter may have been found across two lines.
     bool doubtful = needles && needles->has_delimiter;
     RegexResult result = doubtful ? regex_test(regex, *line) : confirm(regex, *line, from);

@@ -45,6 +45,8 @@ typedef struct {
   bool looks_at_edges, looks_at_lines, looks_at_words;
   bool has_backrefs, has_empty_loops;
   bool minds_last_newline;  // Perl's $ and ^ treat it specially, and we leave that to PCRE2
+  bool looks_behind;        // the preamble may lie before where a search starts
+  uint32_t preamble;        // how many bytes at the start of each match are not part of it
   uint16_t ascii_sets[128]; // for each literal character, its set plus one
   Map wide_sets;
 } Tree;
@@ -84,4 +86,4 @@ Side tree_side_after(const Tree *tree, Str text, size_t at);
 
 TermId parse_posix(Tree *tree, Str pattern, RegexSyntax syntax);
 // Fails for whatever needs PCRE2, mistakes included.
-TermId parse_perl(Tree *tree, Str pattern);
+TermId parse_perl(Tree *tree, Str pattern, bool is_alone);

@@ -104,20 +104,29 @@ static bool reject(Task *task, ScaledResult result, Str text) {
   return mode != INVALID_ABORT;
 }
 
+// Into `state->number`.
+static bool convert_number(State *state, Str text, ScaledResult *result) {
+  state->number.len = 0;
+  bool has_units = state->from_unit != 1 || state->to_unit != 1;
+  bool is_plain = !has_units && !state->format_text && state->from != SCALE_IEC_I;
+  if (is_plain && scaled_write_whole(&state->number, text, state->to, state->rounding)) return true;
+  Scaled number;
+  *result = scaled_read(text, state->from, &number);
+  if (has_units) {
+    number.value = extended(extended(number.value * state->from_unit) / state->to_unit);
+  }
+  return !*result &&
+         scaled_write(&state->number, number, state->to, state->rounding, state->format.spec);
+}
+
 static bool convert_field(Task *task, Str field, bool is_first) {
   State *state = task->state;
   Str suffix = str_from(state->suffix);
   if (field.len > suffix.len && str_ends(field, suffix)) field.len -= suffix.len;
   Str text = field;
   while (text.len > 0 && ascii_is_blank(text.data[0])) text = str_drop(text, 1);
-  Scaled number;
-  ScaledResult result = scaled_read(text, state->from, &number);
-  if (state->from_unit != 1 || state->to_unit != 1) {
-    number.value = extended(extended(number.value * state->from_unit) / state->to_unit);
-  }
-  state->number.len = 0;
-  if (result ||
-      !scaled_write(&state->number, number, state->to, state->rounding, state->format.spec)) {
+  ScaledResult result = SCALED_OK;
+  if (!convert_number(state, text, &result)) {
     if (!reject(task, result, text)) return false;
     out_str(task, field);
     return true;

@@ -96,3 +96,36 @@ bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, Forma
   if (power > 0 && scale == SCALE_IEC_I) buf_byte(out, 'i');
   return true;
 }
+
+// Rounds a quotient of numbers that are not negative.
+static uint64_t divide(uint64_t dividend, uint64_t divisor, Rounding rounding) {
+  if (rounding == ROUND_NEAREST) return (dividend + divisor / 2) / divisor;
+  bool goes_up = rounding == ROUND_FROM_ZERO || rounding == ROUND_UP;
+  return (dividend + (goes_up ? divisor - 1 : 0)) / divisor;
+}
+
+bool scaled_write_whole(Buf *out, Str text, Scale scale, Rounding rounding) {
+  enum { WHOLE_DIGITS_MAX = 15 };
+  if (scale == SCALE_NONE || text.len == 0 || text.len > WHOLE_DIGITS_MAX) return false;
+  uint64_t value = 0, base = scale == SCALE_SI ? 1000 : 1024, unit = 1;
+  for (size_t i = 0; i < text.len; i++) {
+    if (!ascii_is_digit(text.data[i])) return false;
+    value = value * 10 + (uint64_t)(text.data[i] - '0');
+  }
+  int power = 0;
+  for (; value >= unit * base; power++) unit *= base;
+  // At an exact boundary, the errors of GNU's divisions by 1000 decide.
+  if (scale == SCALE_SI && power > 0 && value * 20 % unit == 0) return false;
+  uint64_t tenths =
+      value < 10 * unit ? divide(value * 10, unit, rounding) : divide(value, unit, rounding) * 10;
+  if (tenths == base * 10) {
+    tenths = 10;
+    power++;
+  }
+  buf_int(out, (int64_t)(tenths / 10));
+  if (power == 0) return true;
+  if (tenths < 100) buf_str(out, (Str){(char[]){'.', (char)('0' + tenths % 10)}, 2});
+  buf_byte(out, units[power - 1]);
+  if (scale == SCALE_IEC_I) buf_byte(out, 'i');
+  return true;
+}
