@@ -3,11 +3,13 @@
 import json
 import subprocess
 import sys
+import sysconfig
+import time
 from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
-from peers import HERE, python_of
+from peers import HERE, HOME, install, python_of
 from report import Figure, duration
 
 ONE_LINERS = {"shell": "echo hello", "JavaScript": "console.log([1,2,3].map(x => x * 2).join())"}
@@ -49,9 +51,37 @@ def streaming(quick: bool) -> Iterator[Figure]:
         yield Figure(what, f"{small:.1f} MB and {large:.1f} MB", "flat", large < small + 1)
 
 
+def command_line(_: bool) -> Iterator[Figure]:
+    def seconds(expected: bytes, *words: str) -> float:
+        times = []
+        for _ in range(9):
+            start = time.perf_counter()
+            assert subprocess.check_output([sys.executable, *words]) == expected
+            times.append(time.perf_counter() - start)
+        return median(times)
+
+    ours = seconds(b"hello\n", "-m", "amla_sandbox", "run", "-c", "echo hello")
+    bare = seconds(b"", "-c", "")
+    yield Figure("`amla run -c 'echo hello'`", f"{duration(ours)}; Python alone, {duration(bare)}")
+
+
+def mcp(_: bool) -> Iterator[Figure]:
+    install("mcp")
+    # The SDK's environment borrows the package and wasmtime from ours, after what it has itself.
+    (packages,) = (HOME / "mcp").glob("lib/*/site-packages")
+    (packages / "amla.pth").write_text(
+        f"{HERE.parent / 'python'}\n{sysconfig.get_path('purelib')}\n"
+    )
+    start, call = probe("mcp", engine="mcp")
+    yield Figure("`amla mcp`, from its start to the list of tools", duration(start))
+    yield Figure("`echo hello` through `amla mcp`, from the SDK's client", duration(call))
+
+
 FIGURES: dict[str, Callable[[bool], Iterator[Figure]]] = {
     "first-result": first_result,
     "live": live,
     "threads": threads,
     "streaming": streaming,
+    "cli": command_line,
+    "mcp": mcp,
 }

@@ -20,6 +20,7 @@ FROM_PYPI = {
     "quickjs-rs": "quickjs-rs",
     "monty": "pydantic-monty",
     "original": "amla-sandbox",
+    "mcp": "mcp",  # Not a peer, but what our own server needs.
 }
 PEERS = ("bashkit", "quickjs-rs", "monty", "just-bash", "original")
 SETUP_SECONDS = 120

@@ -67,5 +67,32 @@ def streaming(megabytes: str) -> int:
     return private_memory() - before
 
 
+def mcp() -> list[float]:
+    """Seconds until the server has listed its tools, and for a call."""
+    import asyncio
+    import os
+    from importlib import import_module
+    from statistics import median
+
+    sdk = import_module("mcp")
+    server = sdk.StdioServerParameters(
+        command=sys.executable, args=["-m", "amla_sandbox", "mcp"], env=dict(os.environ)
+    )
+
+    async def measure() -> list[float]:
+        start, times = time.perf_counter(), []
+        async with sdk.Client(server) as client:
+            name = (await client.list_tools()).tools[0].name
+            ready = time.perf_counter() - start
+            for _ in range(200):
+                start = time.perf_counter()
+                result = await client.call_tool(name, {"code": "echo hello"})
+                times.append(time.perf_counter() - start)
+                assert result.content[0].text.strip() == "hello"
+        return [ready, median(times)]
+
+    return asyncio.run(measure())
+
+
 if __name__ == "__main__":
     print(globals()[sys.argv[1]](*sys.argv[2:]))
