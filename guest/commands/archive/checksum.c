@@ -73,7 +73,8 @@ static Flow start_cksum(Task *task) {
   state->is_crc = !state->any_kind && (!state->algorithm || strcmp(state->algorithm, "crc") == 0);
   if (state->is_crc && state->check)
     return command_error(task, 1, "--check is not supported with --algorithm=crc");
-  if (!state->is_crc && state->algorithm && !digest_find(str_from(state->algorithm), &state->kind)) {
+  if (!state->is_crc && state->algorithm &&
+      !digest_find(str_from(state->algorithm), &state->kind)) {
     return command_usage_error(task, "algorithm '%s' is unknown, or not supported here",
                                state->algorithm);
   }

@@ -89,3 +89,24 @@ static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueCon
   js_free(ctx, capture);
   return pieces;
 }
+
+// As JS_DefinePropertyValue with JS_PROP_C_W_E among the flags.
+static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value, int flags) {
+  JSObject *object = JS_IsObject(target) ? JS_VALUE_GET_OBJ(target) : NULL;
+  if (!object || object->class_id != JS_CLASS_OBJECT || object->is_exotic || !object->extensible ||
+      __JS_AtomIsTaggedInt(key) || find_own_property1(object, key)) {
+    return JS_DefinePropertyValue(ctx, target, key, value, flags);
+  }
+  JSProperty *property = add_property(ctx, object, key, JS_PROP_C_W_E);
+  if (!property) return JS_FreeValue(ctx, value), -1;
+  property->u.value = value;
+  return true;
+}
+
+// Whether defining this element only appends it.
+static bool extends_array(JSValueConst target, int64_t index, int flags) {
+  if (!JS_IsObject(target) || (flags & JS_PROP_C_W_E) != JS_PROP_C_W_E) return false;
+  JSObject *array = JS_VALUE_GET_OBJ(target);
+  return array->class_id == JS_CLASS_ARRAY && array->fast_array && array->extensible &&
+         index == array->u.array.count;
+}

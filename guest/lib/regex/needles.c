@@ -218,9 +218,9 @@ size_t needles_find(const Needles *needles, Str text, size_t from) {
     }
     return REGEX_UNSET;
   }
-  size_t found = needles->count == 1 ? scan(needles, 1, text, from)
+  size_t found = needles->count == 1   ? scan(needles, 1, text, from)
                  : needles->count == 2 ? scan(needles, 2, text, from)
-                                     : scan(needles, needles->count, text, from);
+                                       : scan(needles, needles->count, text, from);
   work_spend((uint32_t)((MIN(found, text.len) - from) / 64));
   return found;
 }

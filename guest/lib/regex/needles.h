@@ -13,11 +13,11 @@ typedef struct {
 
 typedef struct {
   size_t count;
-  bool folded;        // ASCII letters match in either case, and are kept in lower case
-  bool leading;       // every match starts with a needle
-  bool exact;         // the needles are all there is to the pattern
-  bool has_delimiter; // one holds a newline or a NUL
-  uint8_t reach;      // the furthest probe
+  bool folded;          // ASCII letters match in either case, and are kept in lower case
+  bool leading;         // every match starts with a needle
+  bool exact;           // the needles are all there is to the pattern
+  bool has_delimiter;   // one holds a newline or a NUL
+  uint8_t reach;        // the furthest probe
   uint64_t alphabet[2]; // the ASCII that any part of the pattern can match
   Needle items[];
 } Needles;

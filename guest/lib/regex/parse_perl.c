@@ -213,7 +213,8 @@ TermId parse_perl(Tree *tree, Str pattern, bool is_alone) {
   TermId root = parse_choice(&parser);
   if (word.len) {
     TermId sequence = tree_list(tree, TERM_SEQUENCE);
-    for (size_t i = 0; i < word.len; i++) tree_append(tree, sequence, tree_char(tree, word.data[i]));
+    for (size_t i = 0; i < word.len; i++)
+      tree_append(tree, sequence, tree_char(tree, word.data[i]));
     tree_append(tree, sequence, root);
     root = sequence;
   }

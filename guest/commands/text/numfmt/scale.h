@@ -23,6 +23,6 @@ typedef struct {
 ScaledResult scaled_read(Str text, Scale scale, Scaled *number);
 // `spec` gives a precision or -1, and a width for leading zeros. False if the number is too large.
 bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, FormatSpec spec);
-// As reading and then writing with no format, for plain digits, without long doubles, which are slow
-// in WebAssembly. False if it cannot.
+// As reading and then writing with no format, for plain digits, without long doubles, which are
+// slow in WebAssembly. False if it cannot.
 bool scaled_write_whole(Buf *out, Str text, Scale scale, Rounding rounding);
