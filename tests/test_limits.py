@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from dataclasses import dataclass
 
 import pytest
 
@@ -107,6 +108,21 @@ def test_waiting_for_a_tool_has_its_own_limit():
     )
     result = Sandbox(tools=tools, limits=Limits(tool_timeout=0.05)).run("tool wait --seconds 100")
     assert result.limit == "tool_timeout"
+
+
+@pytest.mark.parametrize("valid", [True, False])
+def test_converting_arguments_counts_toward_the_timeout(valid):
+    @dataclass
+    class Slow:
+        def __post_init__(self):
+            time.sleep(0.05)
+            if not valid:
+                raise ValueError
+
+    def f(value: Slow): ...
+
+    sandbox = Sandbox(tools=[f], limits=Limits(timeout=0.2, tool_calls=20))
+    assert sandbox.run("while :; do tool f --value {}; done").limit == "timeout"
 
 
 def test_oversized_arguments_are_refused():

@@ -194,8 +194,10 @@ static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
 static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
   const Tool *tool = request->call.tool;
   // What may never be called is not converted either.
-  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method))
+  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method)) {
+    request->handed_out_at = os_steady_clock();
     return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
+  }
   return pass_gate(sandbox, request);
 }
 
@@ -319,10 +321,16 @@ void requests_abandon(AmlaSandbox *sandbox) {
   run->oldest = run->request_count = run->request_cap = 0;
 }
 
+// The script chose the arguments, and no budget stands before their conversion.
+static void charge_conversion(AmlaSandbox *sandbox, const Request *request) {
+  run_spend(sandbox, os_steady_clock() - request->handed_out_at);
+}
+
 bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value) {
   Request *request = find_request(&sandbox->run, id);
   bool failed = outcome > AMLA_OUTCOME_BYTES;
   if (request && request->state == REQUEST_CONVERTING && failed) {
+    charge_conversion(sandbox, request);
     Refusal refusal = {0};
     Text why = {0};
     text_bytes(&why, value);
@@ -345,6 +353,7 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
 bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
   Request *request = find_request(&sandbox->run, id);
   if (!request || request->state != REQUEST_CONVERTING) return false;
+  charge_conversion(sandbox, request);
   Refusal refusal = {0};
   if (gate_reread(&request->call, params, &refusal)) {
     request->given = request->params;
