@@ -63,6 +63,8 @@ static int change_ascii_case(struct StringBuffer *out, JSString *text, int from,
 static JSValue new_iso_date(JSContext *ctx, const int fields[7]);
 static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value, int flags);
 static bool extends_array(JSValueConst target, int64_t index, int flags);
+static void copy_values(JSContext *ctx, JSValue *values, uint32_t to, uint32_t from,
+                        uint32_t count);
 
 static int local_offset(JSContext *ctx, int64_t milliseconds, int64_t *seconds);
 static int date_from_fields(JSContext *ctx, double *fields, bool is_local, double *time);

@@ -110,3 +110,15 @@ static bool extends_array(JSValueConst target, int64_t index, int flags) {
   return array->class_id == JS_CLASS_ARRAY && array->fast_array && array->extensible &&
          index == array->u.array.count;
 }
+
+// As memmove. Only the values outside the overlap gain or lose a reference.
+static void copy_values(JSContext *ctx, JSValue *values, uint32_t to, uint32_t from,
+                        uint32_t count) {
+  uint32_t apart = min_uint32(to > from ? to - from : from - to, count);
+  JSValue *doubled = values + from + (to > from ? 0 : count - apart);
+  JSValue *lost = values + to + (to > from ? count - apart : 0);
+  for (uint32_t i = 0; i < apart; i++) js_dup(doubled[i]);
+  for (uint32_t i = 0; i < apart; i++) JS_FreeValue(ctx, lost[i]);
+  memmove(values + to, values + from, count * sizeof(JSValue));
+  count_as_polls(ctx->rt, count >> 6);
+}
