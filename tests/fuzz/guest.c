@@ -3,6 +3,7 @@
 #include "abi/abi.h"
 #include "fuzz.h"
 #include "js/source/source.h"
+#include "lib/err.h"
 #include "lib/wire.h"
 
 #include <unistd.h>
@@ -57,7 +58,7 @@ void amla_host_random(void *data, uint32_t size) {
 
 int32_t amla_host_mount(const char *question, uint32_t size, char *answer, uint32_t room) {
   (void)question, (void)size, (void)answer, (void)room;
-  abort();
+  return -ERR_NOENT;
 }
 
 void amla_host_abort(uint32_t reason) {

@@ -80,10 +80,11 @@ def explore(target, seconds):
     end, total = time.monotonic() + seconds, 0
     while (left := round(end - time.monotonic())) > 0:
         words = [f"-max_total_time={left}", f"-timeout={HANG_SECONDS}", f"-max_len={2 * SIZE_MOST}"]
-        status, log = launch("fuzz", target, [*words, "corpus"], cwd=folder)
+        # Leaks are still looked for when the program ends.
+        status, log = launch("fuzz", target, [*words, "-detect_leaks=0", "corpus"], cwd=folder)
         total += int(["0", *re.findall(r"^#(\d+)\t", log, re.MULTILINE)][-1])
         if status not in (0, START_AGAIN):
-            return total, re.sub(r"(?m)^(#\d+\t|INFO).*\n", "", log)
+            return total, re.sub(r"(?m)^(#\d+\t|INFO|\tNEW_FUNC).*\n", "", log)
     return total, None
 
 
@@ -91,7 +92,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=" ".join(GUEST | HOST))
     parser.add_argument("--seconds", type=int)
-    parser.add_argument("--count", type=int, default=2000, help="of changed seeds")
+    parser.add_argument("--count", type=int, default=5000, help="of changed seeds")
     options = parser.parse_args()
     # Sanitized frames are far larger than those that the guest's caps allow for.
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, resource.RLIM_INFINITY))
