@@ -95,8 +95,14 @@ def bashkit(job: Job) -> Runner:
         options |= {"max_memory": 2 * PLENTY, "timeout_seconds": 120, "cwd": "/tmp"}
         options |= {"custom_builtins": {"tool": tool}}
         options |= {"profile": load("bashkit").ExecutionProfile.Interactive}
+    # Its own file system refuses a file of over 10 MB, and no option raises that.
+    mounted = any(Path(path).stat().st_size > 10_000_000 for path in job["files"])
+    if mounted:
+        folder = str(Path(job["files"][0]).parent)
+        options["mounts"] = [{"host_path": folder, "vfs_path": "/tmp"}]
+        options["allowed_mount_paths"] = [folder]
     shell = load("bashkit").Bash(**options)
-    for path in job["files"]:
+    for path in [] if mounted else job["files"]:
         shell.write_file(f"/tmp/{Path(path).name}", Path(path).read_text(encoding="utf-8"))
     return lambda: checked(shell.execute_sync(job["script"]))
 

@@ -22,7 +22,8 @@ FROM_PYPI = {
     "original": "amla-sandbox",
     "mcp": "mcp",  # Not a peer, but what our own server needs.
 }
-PEERS = ("bashkit", "quickjs-rs", "monty", "just-bash", "original")
+FROM_NPM = {"just-bash": "just-bash", "bashkit-node": "@everruns/bashkit"}
+PEERS = ("bashkit", "bashkit-node", "quickjs-rs", "monty", "just-bash", "original")
 SETUP_SECONDS = 120
 
 
@@ -59,13 +60,14 @@ def install(peer: str) -> str:
         ask = f"import importlib.metadata as m; print(m.version({folder.name!r}), end='')"
         version.write_text(subprocess.check_output([python_of(peer), "-c", ask], text=True))
     else:
+        package = FROM_NPM[peer]
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "package.json").write_text("{}")
-        (folder / "index.mjs").write_text(f'export * from "{peer}";')
+        (folder / "index.mjs").write_text(f'export * from "{package}";')
         subprocess.run(
-            ["npm", "install", "--silent", "--ignore-scripts", peer], cwd=folder, check=True
+            ["npm", "install", "--silent", "--ignore-scripts", package], cwd=folder, check=True
         )
-        described = json.loads((folder / "node_modules" / peer / "package.json").read_text())
+        described = json.loads((folder / "node_modules" / package / "package.json").read_text())
         version.write_text(described["version"])
     return version.read_text()
 
@@ -73,9 +75,10 @@ def install(peer: str) -> str:
 class Worker:
     def __init__(self, engine: str) -> None:
         command = [python_of(engine), str(HERE / "worker.py"), engine]
-        if engine == "just-bash":
-            script = str(HERE / "just_bash.mjs")
-            command = [find_tool("node"), "--max-old-space-size=4096", script, str(HOME / engine)]
+        if engine in FROM_NPM:
+            script = str(HERE / "node_worker.mjs")
+            command = [find_tool("node"), "--max-old-space-size=4096", script, engine]
+            command.append(str(HOME / engine))
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.messages: SimpleQueue[dict[str, Any]] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()

@@ -49,6 +49,7 @@ def make_job(row: Row, entry: dict[str, Any], scale: float, options: argparse.Na
 def peers_for(job: Job) -> list[str]:
     able = {
         "bashkit": job["language"] == "shell",
+        "bashkit-node": job["language"] == "shell" and bool(job["files"]),
         "just-bash": job["language"] == "shell",
         "quickjs-rs": job["language"] == "javascript",
         "monty": "python" in job,
@@ -67,6 +68,8 @@ def measure(row: Row, entry: dict[str, Any], workers: Workers, options: argparse
     if "expect" not in job:
         row.timings["native"] = workers.time("native", job)
     for peer in [] if options.alone else peers_for(job):
+        if peer == "bashkit-node" and row.timings["bashkit"].note != "fails":
+            continue
         best = row.best_peer
         patience = min(1.5 * best.seconds + 0.5, LONGEST_PEER_RUN) if best else LONGEST_PEER_RUN
         # Waiting is by the wall clock, which says little about CPU time on a busy machine.

@@ -1,4 +1,4 @@
-"""Times jobs in one engine: worker.py ENGINE. just_bash.mjs speaks the same protocol.
+"""Times jobs in one engine: worker.py ENGINE. node_worker.mjs speaks the same protocol.
 
 For each job, a line of JSON, it writes {} when the sandbox is ready, then {output, seconds} after a
 first run, then {seconds} with the median of the runs that fit the job's budget; or {error}.

@@ -1,10 +1,11 @@
-// Times jobs in just-bash, which is installed in the folder given. See worker.py for the protocol.
+// Times jobs in a peer from npm: node_worker.mjs PEER FOLDER. See worker.py for the protocol.
 import { readFileSync, writeSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
-const { Bash, defineCommand } = await import(pathToFileURL(`${process.argv[2]}/index.mjs`));
+const [peer, folder] = process.argv.slice(2);
+const { Bash, defineCommand } = await import(pathToFileURL(`${folder}/index.mjs`));
 
 const limited = `CommandCount LoopIterations AwkIterations SedIterations JqIterations QueryElements
   WorkUnits LiveBytes InputBytes FileSystemBytes StringLength ArrayElements OutputSize`;
@@ -17,21 +18,31 @@ const tools = {
   records: () =>
     (records ??= Array.from({ length: 1e5 }, (_, id) => ({ id, name: `user-${id}`, score: id / 8, note }))),
 };
-const tool = defineCommand("tool", async ([name, , value]) => ({
+const callTool = async ([name, , value]) => ({
   stdout: JSON.stringify(tools[name](Number(value))) + "\n",
   stderr: "",
   exitCode: 0,
-}));
+});
 
-function engine(job) {
-  const files = Object.fromEntries(job.files.map((path) => [`/tmp/${basename(path)}`, readFileSync(path)]));
-  const shell = new Bash({ files, cwd: "/tmp", executionLimits, customCommands: [tool] });
-  return async () => {
-    const result = await shell.exec(job.script);
-    if (result.exitCode) throw new Error(result.stderr);
-    return result.stdout;
-  };
+function checked(result) {
+  if (result.exitCode) throw new Error(result.stderr || result.error);
+  return result.stdout;
 }
+
+function bashkit(job) {
+  const root = dirname(job.files[0]);
+  const limits = { maxCommands: 2 ** 30, maxLoopIterations: 2 ** 30, maxMemory: 2 ** 31, timeoutMs: 120e3 };
+  const shell = new Bash({ ...limits, cwd: "/tmp", mounts: [{ path: "/tmp", root }], allowedMountPaths: [root] });
+  return () => checked(shell.executeSync(job.script));
+}
+
+function justBash(job) {
+  const files = Object.fromEntries(job.files.map((path) => [`/tmp/${basename(path)}`, readFileSync(path)]));
+  const shell = new Bash({ files, cwd: "/tmp", executionLimits, customCommands: [defineCommand("tool", callTool)] });
+  return async () => checked(await shell.exec(job.script));
+}
+
+const engine = peer === "just-bash" ? justBash : bashkit;
 
 const say = (message) => writeSync(1, JSON.stringify(message) + "\n");
 const wallTime = () => performance.now() / 1e3;
