@@ -103,7 +103,8 @@ static void read_call(AmlaSandbox *sandbox, Request *request, AmlaBytes method, 
 static bool make_table(AmlaSandbox *sandbox, uint32_t first_id) {
   Run *run = &sandbox->run;
   uint32_t last_index = sandbox->last_request_id - first_id;
-  if (last_index >= ID_SPAN_MAX) return false;
+  // Each id was one of the run's calls, whose count is within the limit.
+  if (last_index >= MIN(run->calls, ID_SPAN_MAX)) return false;
   run->first_id = first_id;
   run->request_count = run->request_cap = (size_t)last_index + 1;
   run->requests = NEW_ARRAY(Request *, run->request_cap);
