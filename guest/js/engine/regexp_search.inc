@@ -1,5 +1,5 @@
-// Part of libregexp.c. Its search is a loop in the pattern's own bytecode, which backtracks once for
-// each character. This one tries only the places where the first instruction can pass.
+// Part of libregexp.c, whose search is a loop in the bytecode that backtracks once for each
+// character. This one tries only the places where the first instruction can pass.
 
 // The instructions `split; any; goto` that begin a pattern that is not sticky.
 enum { SEARCH_LOOP_SIZE = 5 + 1 + 5 };
