@@ -132,7 +132,8 @@ def main() -> None:
             if names:
                 print(f"\n{GROUPS[group][0]}: our time, and our speed over the best peer's")
             for name in names:
-                rows.append(Row(name, group, sorts="sort" in entries[name]["script"]))
+                sorts = re.search("sort|group_by", entries[name]["script"])
+                rows.append(Row(name, group, sorts=bool(sorts)))
                 measure(rows[-1], entries[name], workers, options)
                 print(rows[-1], flush=True)
     finally:
