@@ -96,12 +96,26 @@ bool bytes_are_utf8(AmlaBytes bytes) {
 
 static bool is_plain(char byte) { return byte >= ' ' && byte < 127 && byte != '"' && byte != '\\'; }
 
+static size_t plain_prefix(AmlaBytes bytes) {
+  typedef signed char Chunk __attribute__((vector_size(16)));
+  size_t size = 0;
+  for (Chunk chunk; size + sizeof chunk <= bytes.size; size += sizeof chunk) {
+    memcpy(&chunk, bytes.data + size, sizeof chunk);
+    Chunk special = (chunk < ' ') | (chunk == 127) | (chunk == '"') | (chunk == '\\');
+    uint64_t halves[2];
+    memcpy(halves, &special, sizeof halves);
+    if (halves[0] | halves[1]) break;
+  }
+  while (size < bytes.size && is_plain(bytes.data[size])) size++;
+  return size;
+}
+
 void text_quoted(Text *text, AmlaBytes bytes) {
+  text_reserve(text, bytes.size + bytes.size / 16 + 2);
   text_char(text, '"');
   while (bytes.size) {
     char byte = bytes.data[0];
-    size_t size = 0;
-    while (size < bytes.size && is_plain(bytes.data[size])) size++;
+    size_t size = plain_prefix(bytes);
     if (size == 0 && (byte & 0x80)) size = character_size(bytes);
     if (size)
       text_add(text, bytes.data, size);
