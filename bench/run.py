@@ -79,7 +79,7 @@ def measure(row: Row, entry: dict[str, Any], workers: Workers, options: argparse
         check(timing, job, row)
         if timing.error and (options.verbose or engine not in PEERS):
             print(f"{row.name} in {engine}: {timing.error}", file=sys.stderr)
-    if row.group == "large" and not options.quick:
+    if row.group == "large" and job["files"] and not options.quick:
         tenth = workers.time("amla", make_job(row, entry, scale / 10, options))
         row.growth = None if tenth.note else row.timings["amla"].seconds / tenth.seconds
     for timing in row.timings.values():
