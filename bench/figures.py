@@ -24,9 +24,16 @@ def first_result(quick: bool) -> Iterator[Figure]:
         runs = [probe("first_result", engine, engine=engine) for _ in range(4 if quick else 8)][1:]
         return median(map(sum, runs)), median(run[1] for run in runs)
 
-    (ours, after_import), (theirs, _) = medians("amla"), medians("original")
-    text = f"{duration(ours)}, {theirs / ours:.1f}x the original's {duration(theirs)}"
-    yield Figure("import and first result in a new process", text, "2x", theirs / ours >= 2)
+    ours, after_import = medians("amla")
+    for peer in "bashkit", "quickjs-rs", "original":
+        theirs, _ = medians(peer)
+        text = f"{duration(ours)} against {duration(theirs)}, {theirs / ours:.1f}x"
+        yield Figure(
+            f"import and first result in a new process, beside {peer}",
+            text,
+            "2x",
+            theirs / ours >= 2,
+        )
     yield Figure("of that, after the import", duration(after_import), "10 ms", after_import < 0.01)
 
 

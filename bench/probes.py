@@ -7,13 +7,17 @@ import time
 def first_result(engine: str) -> list[float]:
     """Seconds to import, and then to the first result. Nothing else has been imported yet."""
     start = time.perf_counter()
-    import amla_sandbox
-
+    names = {"bashkit": "bashkit", "quickjs-rs": "quickjs_rs"}
+    package = __import__(names.get(engine, "amla_sandbox"))
     imported = time.perf_counter()
     if engine == "amla":
-        output = amla_sandbox.Sandbox().run("echo hello", "shell").stdout
+        output = package.Sandbox().run("echo hello", "shell").stdout
+    elif engine == "bashkit":
+        output = package.Bash().execute_sync("echo hello").stdout
+    elif engine == "quickjs-rs":
+        output = package.Runtime().new_context().eval(r"'hello\n'")
     else:
-        output = amla_sandbox.create_sandbox_tool().run("echo hello", language="shell")
+        output = package.create_sandbox_tool().run("echo hello", language="shell")
     end = time.perf_counter()
     assert output == "hello\n"
     return [imported - start, end - imported]
