@@ -181,25 +181,13 @@ Err vfs_set_times(const Place *place, const char *path, bool follow, Time atime,
   return ERR_NONE;
 }
 
-static Err find_writable(const Place *place, const char *path, bool may_create, Node **node) {
-  Lookup lookup;
-  Err err = node_lookup(place, path, true, &lookup);
-  if (!err && !lookup.node && !may_create) err = ERR_NOENT;
-  if (!err) err = node_for_writing(place, &lookup, node);
-  if (err) return err;
-  return (*node)->type == NODE_FILE ? ERR_NONE : ERR_INVAL;
-}
-
-Err vfs_truncate(const Place *place, const char *path, uint64_t size) {
-  Node *node;
-  Err err = find_writable(place, path, false, &node);
-  return err ? err : node_resize(node, size);
-}
-
 Err vfs_write_shared(const Place *place, const char *path, Slice contents) {
+  Lookup lookup;
   Node *node;
-  Err err = find_writable(place, path, true, &node);
-  return err ? err : node_replace(node, contents);
+  Err err = node_lookup(place, path, true, &lookup);
+  if (!err) err = node_for_writing(place, &lookup, &node);
+  if (err) return err;
+  return node->type == NODE_FILE ? node_replace(node, contents) : ERR_INVAL;
 }
 
 Err vfs_write(const Place *place, const char *path, Str contents) {

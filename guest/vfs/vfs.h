@@ -66,7 +66,6 @@ Err vfs_link(const Place *place, const char *existing, const char *path);
 Err vfs_symlink(const Place *place, const char *target, const char *path);
 Err vfs_chmod(const Place *place, const char *path, uint32_t mode);
 Err vfs_set_times(const Place *place, const char *path, bool follow, Time atime, Time mtime);
-Err vfs_truncate(const Place *place, const char *path, uint64_t size);
 
 // A regular file's contents, valid until the end of the step. For a path that a script gave,
 // prefer kernel/file.h, which also reads /dev/stdin and <(...).

@@ -1,7 +1,6 @@
 #include "base/json.h"
 
 #include <math.h>
-#include <stdio.h>
 
 enum { FEW_KEYS = 16, SHOWN = 120 };
 

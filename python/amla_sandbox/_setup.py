@@ -3,6 +3,7 @@
 from . import _native, _runtime
 from ._run import plain
 from .limits import Limits
+from .result import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -160,8 +161,6 @@ class Setup:
             return function(**params)
         if self.handler:
             return self.handler(method, params)
-        from .result import ToolError
-
         raise ToolError(f"{method} is allowed, but the host has no function or handler for it")
 
     def pool(self) -> "Executor":
