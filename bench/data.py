@@ -1,7 +1,7 @@
-"""The workloads' input files, from a fixed seed: data.py FOLDER [SCALE]."""
+"""The workloads' input files, from a fixed seed. INPUTS lists them."""
 
 import json
-import sys
+import struct
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
@@ -13,6 +13,7 @@ LEVELS = {"INFO": 16, "DEBUG": 6, "WARN": 2, "ERROR": 1}
 CODES = {"200": 12, "201": 1, "304": 1, "404": 1, "500": 1, "503": 1}
 PAGES = ("users", "orders", "search", "cart", "login", "health")
 SYLLABLES = [onset + vowel for onset in (*"bdfklmnprstv", "st", "th", "") for vowel in "aeiou"]
+ALPHABETS = ("aeinorstéèüßñç", "аеиклнорстя", "αεικλνοστω", "日本語中文字東京都市", "🙂🚀✓→€")
 
 Row = Callable[[Random, int], str]
 
@@ -91,25 +92,72 @@ def rows(row: Row, megabytes: float) -> list[str]:
     return made
 
 
-def write(folder: Path, scale: float) -> None:
-    orders, places = rows(order, 20 * scale), rows(place, 4 * scale)
-    files = {
-        "sales.csv": ["id,date,region,product,qty,price", *rows(sale, 50 * scale)],
-        "app.log": rows(request, 20 * scale),
-        "orders.jsonl": orders,
-        "orders.json": [f"[{','.join(orders)}]"],
-        "day.log": rows(request, 5 * scale),
-        "day.csv": rows(sale, 4 * scale),
-        "places.jsonl": places,
-        "places.json": ["[", ",\n".join(places), "]"],
-        "prose.txt": rows(sentence, 4 * scale),
-        "numbers.txt": rows(lambda random, _: str(int(1e10 ** random.random())), 2 * scale),
-        "terms.txt": [word(rank) for rank in range(6000, 48_000, 42)],
-    }
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, lines in files.items():
-        (folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+def foreign_sentence(random: Random, _: int) -> str:
+    (letters,) = random.choices(ALPHABETS, (8, 4, 2, 3, 1))
+    words = ["".join(random.choices(letters, k=random.randrange(2, 8))) for _ in range(8)]
+    return " ".join(words).capitalize() + "."
 
 
-if __name__ == "__main__":
-    write(Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else 1)
+def sorted_keys(seed: int, scale: float) -> list[str]:
+    """Lines of "KEY WORD". Two seeds share about 70% of their lines."""
+    random = Random(seed)
+    return [
+        f"k{n:07} {word(n % 9973)}" for n in range(int(200_000 * scale)) if random.random() < 0.7
+    ]
+
+
+def binary(megabytes: float) -> bytes:
+    """Like a program: noise, runs of zeros, tables and strings."""
+    random, made = Random(1), bytearray()
+    while len(made) < megabytes * 1e6:
+        made += random.randbytes(random.randrange(200)) + bytes(random.randrange(48))
+        made += struct.pack("<16I", *range(len(made), len(made) + 16))
+        made += sentence(random, 0).encode()
+    return bytes(made)
+
+
+def project(files: int) -> dict[str, list[str]]:
+    """Files of about 2 KB, three folders deep."""
+    random, made = Random(1), {}
+    for number in range(files):
+        name = f"{word(number)}.{random.choice(('md', 'py', 'js', 'txt'))}"
+        lines = [sentence(random, 0) for _ in range(random.randrange(5, 60))]
+        lines += ["TODO: " + sentence(random, 0)] * (number % 7 == 0)
+        made[f"part{number // 50}/{PAGES[number % 5]}/{name}"] = lines
+    return made
+
+
+Content = bytes | list[str] | dict[str, list[str]]
+INPUTS: dict[str, Callable[[float], Content]] = {
+    "sales.csv": lambda scale: ["id,date,region,product,qty,price", *rows(sale, 50 * scale)],
+    "app.log": lambda scale: rows(request, 20 * scale),
+    "orders.jsonl": lambda scale: rows(order, 20 * scale),
+    "orders.json": lambda scale: [f"[{','.join(rows(order, 20 * scale))}]"],
+    "day.log": lambda scale: rows(request, 5 * scale),
+    "day.csv": lambda scale: rows(sale, 4 * scale),
+    "places.jsonl": lambda scale: rows(place, 4 * scale),
+    "places.json": lambda scale: ["[", ",\n".join(rows(place, 4 * scale)), "]"],
+    "prose.txt": lambda scale: rows(sentence, 4 * scale),
+    "world.txt": lambda scale: rows(foreign_sentence, 2 * scale),
+    "numbers.txt": lambda scale: rows(lambda rng, _: str(int(1e10 ** rng.random())), 2 * scale),
+    "terms.txt": lambda _: [word(rank) for rank in range(6000, 48_000, 42)],
+    "left.txt": lambda scale: sorted_keys(1, scale),
+    "right.txt": lambda scale: sorted_keys(2, scale),
+    "bytes.bin": lambda scale: binary(2 * scale),
+    "project": lambda scale: project(int(1000 * scale)),
+}
+
+
+def save(path: Path, content: Content) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if isinstance(content, dict):
+        for name, lines in content.items():
+            save(path / name, lines)
+    elif isinstance(content, list):
+        path.write_text("\n".join(content) + "\n", encoding="utf-8")
+    else:
+        path.write_bytes(content)
+
+
+def write(path: Path, scale: float) -> None:
+    save(path, INPUTS[path.name](scale))

@@ -7,6 +7,7 @@ runs the script there and gives its output.
 import asyncio
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -18,6 +19,10 @@ from typing import Any
 Job = dict[str, Any]
 Runner = Callable[[], str]
 PLENTY = 1 << 30
+NODE_PRELUDE = """
+globalThis.require = process.getBuiltinModule;
+globalThis.fs = {...require('fs'), ...require('fs/promises')};
+"""
 
 # The peers are not installed where this file is checked, and one has our package's name.
 load = cache(import_module)
@@ -54,6 +59,29 @@ def tools_of(job: Job) -> dict[str, Callable[..., Any]]:
     return {name: TOOLS[name] for name in job["tools"]}
 
 
+def files_of(job: Job) -> dict[str, Path]:
+    """Each file of the job's inputs, by its name in the sandbox."""
+    return {
+        str(path.relative_to(top.parent)): path
+        for top in map(Path, job["files"])
+        for path in (sorted(top.rglob("*")) if top.is_dir() else [top])
+        if path.is_file()
+    }
+
+
+def copy_inputs(job: Job) -> tempfile.TemporaryDirectory[str]:
+    folder = tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None)
+    for path in map(Path, job["files"]):
+        copy = shutil.copytree if path.is_dir() else shutil.copy
+        copy(path, Path(folder.name, path.name))
+    return folder
+
+
+def native_environment() -> dict[str, str]:
+    search = ":".join(filter(None, [os.environ.get("AMLA_REFERENCE"), os.environ["PATH"]]))
+    return {"PATH": search, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
+
+
 def checked(result: Any) -> str:
     if result.exit_code:
         raise RuntimeError(result.stderr)
@@ -67,8 +95,8 @@ def amla(job: Job) -> Runner:
         sandbox = package.Sandbox(tools=tools_of(job), limits=limits)
     else:
         sandbox = package.Sandbox()
-    for path in job["files"]:
-        sandbox.fs.write(Path(path).name, Path(path).read_bytes())
+    for name, path in files_of(job).items():
+        sandbox.fs.write(name, path.read_bytes())
     if job["async"]:
         return lambda: checked(wait(sandbox.arun(job["script"], job["language"])))
     return lambda: checked(sandbox.run(job["script"], job["language"]))
@@ -96,15 +124,18 @@ def bashkit(job: Job) -> Runner:
         options |= {"custom_builtins": {"tool": tool}}
         options |= {"profile": load("bashkit").ExecutionProfile.Interactive}
     # Its own file system refuses a file of over 10 MB, and no option raises that.
-    mounted = any(Path(path).stat().st_size > 10_000_000 for path in job["files"])
-    if mounted:
-        folder = str(Path(job["files"][0]).parent)
-        options["mounts"] = [{"host_path": folder, "vfs_path": "/tmp"}]
-        options["allowed_mount_paths"] = [folder]
+    files = files_of(job)
+    folder = (
+        copy_inputs(job) if any(f.stat().st_size > 10_000_000 for f in files.values()) else None
+    )
+    if folder:
+        options["mounts"] = [{"host_path": folder.name, "vfs_path": "/tmp", "writable": True}]
+        options["allowed_mount_paths"] = [folder.name]
     shell = load("bashkit").Bash(**options)
-    for path in [] if mounted else job["files"]:
-        shell.write_file(f"/tmp/{Path(path).name}", Path(path).read_text(encoding="utf-8"))
-    return lambda: checked(shell.execute_sync(job["script"]))
+    for name, path in {} if folder else files.items():
+        shell.fs().mkdir(os.path.dirname(f"/tmp/{name}"), recursive=True)
+        shell.fs().write_file(f"/tmp/{name}", path.read_bytes())
+    return lambda _kept=folder: checked(shell.execute_sync(job["script"]))
 
 
 def quickjs_rs(job: Job) -> Runner:
@@ -114,8 +145,10 @@ def quickjs_rs(job: Job) -> Runner:
         context.register(name, lambda arguments, tool=tool: tool(**arguments), is_async=is_async)
     if job["files"]:
         # It has no files, so it starts with their text already in its strings.
-        context.register("fetchText", lambda path: Path(path).read_text(encoding="utf-8"))
-        texts = ",".join(f"{Path(path).name!r}: fetchText({path!r})" for path in job["files"])
+        context.register("fetchText", lambda path: Path(path).read_text("utf-8", "replace"))
+        texts = ",".join(
+            f"{name!r}: fetchText({str(path)!r})" for name, path in files_of(job).items()
+        )
         context.eval(f"const texts = {{{texts}}}, fs = {{readFile: name => texts[name]}}")
     script = "const console = {log: (...words) => words.join(' ')};\n" + job["script"]
     if "await" in script:
@@ -149,14 +182,10 @@ def monty(job: Job) -> Runner:
 
 
 def native(job: Job) -> Runner:
-    folder = tempfile.TemporaryDirectory()
-    for path in job["files"]:
-        Path(folder.name, Path(path).name).symlink_to(path)
-    search = ":".join(filter(None, [os.environ.get("AMLA_REFERENCE"), os.environ["PATH"]]))
-    env = {"PATH": search, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
+    folder, env = copy_inputs(job), native_environment()
     command = ["bash", "-c", job["script"]]
     if job["language"] == "javascript":
-        script = "import fs from 'node:fs/promises';" + job["script"]
+        script = NODE_PRELUDE + job["script"]
         command = ["node", "--input-type=module", "-e", script]
     return lambda: subprocess.check_output(command, cwd=folder.name, env=env, encoding="utf-8")
 

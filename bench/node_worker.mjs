@@ -1,6 +1,6 @@
 // Times jobs in a peer from npm: node_worker.mjs PEER FOLDER. See worker.py for the protocol.
-import { readFileSync, writeSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { cpSync, readFileSync, readdirSync, rmSync, statSync, writeSync } from "node:fs";
+import { basename, dirname, join, relative } from "node:path";
 import { createInterface } from "node:readline";
 import { pathToFileURL } from "node:url";
 
@@ -30,14 +30,19 @@ function checked(result) {
 }
 
 function bashkit(job) {
-  const root = dirname(job.files[0]);
+  const root = join(folder, `files-${process.ppid}`);
+  rmSync(root, { recursive: true, force: true });
+  for (const path of job.files) cpSync(path, join(root, basename(path)), { recursive: true });
   const limits = { maxCommands: 2 ** 30, maxLoopIterations: 2 ** 30, maxMemory: 2 ** 31, timeoutMs: 120e3 };
-  const shell = new Bash({ ...limits, cwd: "/tmp", mounts: [{ path: "/tmp", root }], allowedMountPaths: [root] });
+  const shell = new Bash({ ...limits, cwd: "/tmp", mounts: [{ path: "/tmp", root, writable: true }], allowedMountPaths: [root] });
   return () => checked(shell.executeSync(job.script));
 }
 
 function justBash(job) {
-  const files = Object.fromEntries(job.files.map((path) => [`/tmp/${basename(path)}`, readFileSync(path)]));
+  const walk = (path) => (statSync(path).isFile() ? [path] : readdirSync(path).flatMap((name) => walk(join(path, name))));
+  const files = Object.fromEntries(
+    job.files.flatMap((top) => walk(top).map((path) => [`/tmp/${relative(dirname(top), path)}`, readFileSync(path)])),
+  );
   const shell = new Bash({ files, cwd: "/tmp", executionLimits, customCommands: [defineCommand("tool", callTool)] });
   return async () => checked(await shell.exec(job.script));
 }

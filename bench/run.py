@@ -6,37 +6,24 @@ import platform
 import re
 import subprocess
 import sys
-import tomllib
-import zlib
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import data
 from engines import TOOLS, Job
 from figures import FIGURES
 from peers import HERE, PEERS, Timing, Workers, find_tool, install
 from report import GROUPS, Figure, Row, summaries, write_docs
+from workloads import entries, inputs_named, make_input, script_at
 
 LONGEST_PEER_RUN = 6.0
-
-
-@cache
-def inputs(scale: float) -> Path:
-    version = zlib.crc32((HERE / "data.py").read_bytes())
-    folder = HERE.parent / "build" / f"bench-data-{version:08x}" / f"{scale:g}"
-    if not folder.exists():
-        print(f"writing the inputs at scale {scale:g}", file=sys.stderr)
-        data.write(folder.parent / "unfinished", scale)
-        (folder.parent / "unfinished").rename(folder)
-    return folder
 
 
 def make_job(row: Row, entry: dict[str, Any], scale: float, options: argparse.Namespace) -> Job:
     words = set(re.findall(r"[\w.]+", entry["script"]))
     return entry | {
         "language": "javascript" if row.name.startswith("js-") else "shell",
-        "files": [str(path) for path in inputs(scale).iterdir() if path.name in words],
+        "files": [str(make_input(name, scale)) for name in inputs_named(entry["script"])],
+        "script": script_at(entry, scale),
         "tools": [name for name in TOOLS if name in words and row.group == "tools"],
         "async": "later" in words,
         "create": row.group in ("start", "small"),
@@ -79,7 +66,7 @@ def measure(row: Row, entry: dict[str, Any], workers: Workers, options: argparse
         check(timing, job, row)
         if timing.error and (options.verbose or engine not in PEERS):
             print(f"{row.name} in {engine}: {timing.error}", file=sys.stderr)
-    if row.group == "large" and job["files"] and not options.quick:
+    if row.group == "large" and (job["files"] or "scaled" in job) and not options.quick:
         tenth = workers.time("amla", make_job(row, entry, scale / 10, options))
         row.growth = None if tenth.note else row.timings["amla"].seconds / tenth.seconds
     for timing in row.timings.values():
@@ -123,18 +110,18 @@ def main() -> None:
     options = parse_options()
     wanted = tuple(options.only or [""])
     versions = {peer: install(peer) for peer in PEERS}
-    workloads = tomllib.loads((HERE / "workloads.toml").read_text(encoding="utf-8"))
     rows: list[Row] = []
     workers = Workers()
     try:
-        for group, entries in workloads.items():
-            names = [name for name in entries if group in wanted or name.startswith(wanted)]
+        for group in GROUPS:
+            names = [name for name, entry in entries().items() if entry["group"] == group]
+            names = [name for name in names if group in wanted or name.startswith(wanted)]
             if names:
                 print(f"\n{GROUPS[group][0]}: our time, and our speed over the best peer's")
             for name in names:
-                sorts = re.search("sort|group_by", entries[name]["script"])
+                sorts = re.search("sort|group_by", entries()[name]["script"])
                 rows.append(Row(name, group, sorts=bool(sorts)))
-                measure(rows[-1], entries[name], workers, options)
+                measure(rows[-1], entries()[name], workers, options)
                 print(rows[-1], flush=True)
     finally:
         workers.stop()
