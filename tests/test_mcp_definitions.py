@@ -6,7 +6,7 @@ import pytest
 
 from amla_sandbox import Sandbox
 from amla_sandbox.tools import from_mcp
-from amla_sandbox.tools.mcp_config import read_servers
+from amla_sandbox.tools.mcp_config import read_policy, read_servers
 
 SCHEMA = {"type": "object", "properties": {"zip": {"type": "string"}}, "required": ["zip"]}
 LISTED = {"tools": [{"name": n, "inputSchema": SCHEMA} for n in ("find-town", "météo now")]}
@@ -37,6 +37,25 @@ def test_definitions_go_to_handlers_or_the_tool_handler():
 def test_a_bad_server_is_named(entry, message):
     with pytest.raises(ValueError, match=f"server 'shop': .*{message}"):
         read_servers({"mcpServers": {"shop": entry}})
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ('"Policy": "p.toml"', "goes under `policy`"),
+        ('"policyFile": "p.toml"', "goes under `policy`"),
+        ('"capabilites": []', "goes under `policy`"),
+        ('"policy": [], "capabilities": []', "give one"),
+        ('"policy": [{"method": "a", "max_calls": 1, "max_calls": 9}]', "given twice"),
+    ],
+)
+def test_a_policy_in_a_configuration_is_never_passed_over(tmp_path, members, message):
+    path = tmp_path / "mcp.json"
+    path.write_text('{"mcpServers": {}, "preferences": {}, "inputs": []}')
+    assert read_policy(path) is None
+    path.write_text(f'{{"mcpServers": {{}}, {members}}}')
+    with pytest.raises(ValueError, match=message):
+        read_policy(path)
 
 
 def test_a_configuration_cannot_start_itself(tmp_path, monkeypatch):

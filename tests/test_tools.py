@@ -5,11 +5,13 @@ import contextvars
 import datetime
 import enum
 import json
+import pickle
+import sys
 import threading
 import types
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Annotated, Literal, NotRequired, TypedDict
+from typing import Annotated, Literal, NamedTuple, NotRequired, Required, TypedDict
 
 import pydantic
 import pytest
@@ -35,6 +37,29 @@ class Point(TypedDict):
 class User(pydantic.BaseModel):
     name: str
     tags: list[Color] = []
+
+
+@dataclass
+class Pay:
+    kind: Literal["pay"]
+
+
+@dataclass
+class Refund:
+    kind: Literal["refund"]
+
+
+class Span(NamedTuple):
+    start: datetime.date
+    days: int = 1
+
+
+class Loose(TypedDict, total=False):
+    id: "Required[int]"
+
+
+Price = Annotated[Decimal, pydantic.Field(ge=0.1, le=100, multiple_of=0.01)]
+Soon = Annotated[datetime.date | None, pydantic.Field(lt=datetime.date(2030, 1, 1))]
 
 
 def received(hint, words):
@@ -72,6 +97,12 @@ def received(hint, words):
         (Literal["1", "2"], "--value 1", "1"),
         (datetime.date, "--value 2024-02-29", datetime.date(2024, 2, 29)),
         (Decimal, "--value 0.1", Decimal("0.1")),
+        (Price, "--value 0.1", Decimal("0.1")),
+        (Soon, """--json '{"value": null}'""", None),
+        (datetime.timedelta, "--value 90", datetime.timedelta(seconds=90)),
+        (Pay | Refund, """--value '{"kind": "refund"}'""", Refund("refund")),
+        (list[Color] | list[int], "--value '[1]'", [1]),
+        (Span, """--value '{"start": "2024-01-02"}'""", Span(datetime.date(2024, 1, 2))),
         (bytes, "--value aGk=", b"hi"),
         (Point, "--value '{\"x\": 1}'", {"x": 1}),
         (
@@ -105,6 +136,13 @@ def test_arguments_are_converted_by_the_schema(hint, words, value):
         (str, "--json - < /dev/null", "got nothing"),
         (Color, "--value blue", "one of"),
         (Annotated[int, pydantic.Field(ge=1)], "--value 0", "at least 1"),
+        (Price, """--json '{"value": "500"}'""", "'value': must be at most 100, not 500"),
+        (Price, """--json '{"value": "1.005"}'""", "a multiple of 0.01"),
+        (Soon, "--value 2030-01-01", "must be below 2030-01-01"),
+        (Annotated[list | None, pydantic.Field(max_length=1)], "--value [1,2]", "at most 1"),
+        (Annotated[dict, pydantic.Field(min_length=1)], "--value {}", "at least 1"),
+        (Loose, "--value {}", "'value.id' is required"),
+        (datetime.timedelta, "--value 1e30", "'value'"),
         (datetime.date, "--value soon", "'value': Invalid isoformat"),
         (list[Point], '--value \'[{"x": "a"}]\'', "'value[0].x'"),
     ],
@@ -112,6 +150,63 @@ def test_arguments_are_converted_by_the_schema(hint, words, value):
 def test_bad_arguments_say_what_is_wrong(hint, words, message):
     result = received(hint, words)
     assert result.exit_code == 2 and message in result.stderr
+
+
+def test_a_positional_parameter_that_is_left_out_keeps_its_place():
+    def f(first=..., second=1, /):
+        return [first is ..., second]
+
+    assert Sandbox(tools=[f]).shell("tool f --second 2") == "[true,2]\n"
+
+
+def test_pydantics_field_as_a_default():
+    counter = iter(range(9))
+
+    def f(
+        city: str = pydantic.Field(description="Where."),
+        days: int = pydantic.Field(5, ge=1),
+        serial: int = pydantic.Field(default_factory=lambda: next(counter)),
+    ):
+        return [city, days, serial]
+
+    sandbox = Sandbox(tools=[f])
+    assert sandbox.shell("tool f --city a; tool f --city b") == '["a",5,0]\n["b",5,1]\n'
+    assert "'city' is required" in sandbox.run("tool f").stderr
+    assert "at least 1" in sandbox.run("tool f --city a --days 0").stderr
+    assert "city: string; // Where." in sandbox.shell("tool f --help")
+
+
+def test_two_models_may_hold_types_of_one_name():
+    def holder(amount):
+        item = pydantic.create_model("Item", amount=(int, amount))
+        return pydantic.create_model("Holder", item=(item, ...))
+
+    def f(a: holder(1), b: holder(2)):
+        return [a.item.amount, b.item.amount]
+
+    assert Sandbox(tools=[f]).execute("return await f({a: {item: {}}, b: {item: {}}})") == (
+        "[ 1, 2 ]\n"
+    )
+
+
+def test_a_field_is_read_in_the_module_of_the_class_that_declares_it(monkeypatch):
+    module = types.ModuleType("base")
+    monkeypatch.setitem(sys.modules, "base", module)
+    exec("from uuid import UUID\nclass Base:\n    id: 'UUID'", vars(module))
+
+    @dataclass
+    class Derived(dataclass(module.Base)): ...
+
+    assert received(Derived, """--value '{"id": "%s"}'""" % ("0" * 32)).id == module.UUID(int=0)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the type statement")
+def test_an_alias_may_contain_itself():
+    scope = {"date": datetime.date}
+    exec("type Days = list[Days] | date", scope)
+    assert received(scope["Days"], """--value '[["2024-01-02"]]'""") == [
+        [datetime.date(2024, 1, 2)]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -132,6 +227,21 @@ def test_bad_arguments_say_what_is_wrong(hint, words, message):
 )
 def test_results(value, seen):
     assert json.loads(Sandbox(tools={"f": lambda: value}).shell("tool f")) == seen
+
+
+def test_a_large_result_arrives_whole():
+    rows = [{"id": n, "note": "x" * 1000} for n in range(10_000)]
+    total = Sandbox(tools={"rows": lambda: rows}).shell("tool rows | jq 'map(.id) | add'")
+    assert int(total) == sum(range(10_000))
+
+
+def test_a_large_result_that_changes_while_it_is_written_fails_the_call():
+    class Meddler:
+        def tolist(self):
+            return rows.pop()
+
+    rows = ["x" * (5 << 20), Meddler(), "lost"]
+    assert "cannot be written" in Sandbox(tools={"rows": lambda: rows}).run("tool rows").stderr
 
 
 def test_bytes_stay_intact():
@@ -187,6 +297,22 @@ def test_the_forms_of_tools():
     assert sandbox.shell("tool --list | cut -d'(' -f1") == "kv_get\nmaths_double\nnamed\n"
     with pytest.raises(ValueError, match="no name"):
         Sandbox(tools=[lambda: 1])
+    with pytest.raises(TypeError, match="pass an instance"):
+        Sandbox(tools=[Service])
+    with pytest.raises(TypeError, match="takes a name"):
+        Tool(print)
+
+
+def double(n: int) -> int:
+    return 2 * n
+
+
+def test_a_sandbox_made_with_the_shorthand_or_handlers_pickles():
+    tools = iter([double, {"name": "twice", "parameters": {}}])
+    tool = create_sandbox_tool(tools, max_calls=1, handlers={"twice": double})
+    copy = pickle.loads(pickle.dumps(tool.sandbox))
+    assert copy.shell("tool double --n 1; tool twice --n 2") == "2\n4\n"
+    assert tool.sandbox.run("tool double --n 1").denied
 
 
 @pytest.mark.parametrize(

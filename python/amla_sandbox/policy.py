@@ -31,7 +31,7 @@ def _toml(value: object) -> str:
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     members: dict[str, object] = {}
     for key, value in pairs:
         if key in members:
@@ -81,14 +81,15 @@ class Policy(tuple[MethodCapability, ...]):
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Policy:
-        return cls.from_data(json.loads(text, object_pairs_hook=_without_repeats))
+        text = text.removeprefix("\ufeff") if isinstance(text, str) else text
+        return cls.from_data(json.loads(text, object_pairs_hook=without_repeats))
 
     def to_json(self) -> str:
         return json.dumps(self.to_data(), indent=2, ensure_ascii=False) + "\n"
 
     @classmethod
     def from_toml(cls, text: str) -> Policy:
-        return cls.from_data(tomllib.loads(text))
+        return cls.from_data(tomllib.loads(text.removeprefix("\ufeff")))
 
     def to_toml(self) -> str:
         lines = [f"version = {_VERSION}", *([] if self else ["capabilities = []"])]
@@ -106,7 +107,7 @@ class Policy(tuple[MethodCapability, ...]):
         try:
             if Path(path).suffix.lower() not in readers:
                 raise ValueError("a policy's file must end in .toml or .json")
-            return readers[Path(path).suffix.lower()](Path(path).read_text("utf-8-sig"))
+            return readers[Path(path).suffix.lower()](Path(path).read_text("utf-8"))
         except ValueError as error:
             raise ValueError(f"{os.fspath(path)}: {error}") from None
 

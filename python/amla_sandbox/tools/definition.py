@@ -5,27 +5,34 @@ from __future__ import annotations
 import contextlib
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from .. import _native
-from .._values import plain
+from .._run import plain
 from .docstring import parse_docstring
 from .keywords import checker_for
 from .schema import Converter, Schema, describe_parameters, describe_result
 
 
-@dataclass(frozen=True, eq=False)
 class Interface:
-    """All of a tool but its name and its code."""
+    """All of a tool but its name and its code.
 
-    description: str = ""
-    parameters: Schema | None = None
-    returns: Schema | None = None
-    # From checked JSON to the keyword arguments of the function, where those differ.
-    convert: Converter | None = field(default=None, repr=False)
+    convert: from checked JSON to the keyword arguments of the function, where those differ.
+    """
+
+    def __init__(
+        self,
+        description: str = "",
+        parameters: Schema | None = None,
+        returns: Schema | None = None,
+        convert: Converter | None = None,
+    ) -> None:
+        self.description = description
+        self.parameters = parameters
+        self.returns = returns
+        self.convert = convert
 
     @cached_property
     def encoded(self) -> bytes:
@@ -48,6 +55,8 @@ class Tool:
         parameters: Mapping[str, Any] | None = None,
         returns: Mapping[str, Any] | None = None,
     ) -> None:
+        if not isinstance(name, str) or not (function is None or callable(function)):
+            raise TypeError("a Tool takes a name, and then a function; or use Tool.from_function")
         self.name = name
         self.function = function
         takes, gives = (
@@ -85,31 +94,34 @@ def name_of(thing: object) -> str:
 
 
 # By function, and for bound methods by theirs. An entry must not refer to its function.
-_Inspected = tuple[Interface, tuple[str, ...]]
+_Inspected = tuple[Interface, dict[str, object]]
 _functions: WeakKeyDictionary[Callable[..., Any], _Inspected] = WeakKeyDictionary()
 _methods: WeakKeyDictionary[Callable[..., Any], _Inspected] = WeakKeyDictionary()
 
 
 def _inspect(function: Callable[..., Any]) -> _Inspected:
+    """The interface, and the positional-only parameters with their defaults."""
     inner = function.func if isinstance(function, partial) else function
     description, notes = parse_docstring(inspect.getdoc(inner) or "")
     try:
         signature = inspect.signature(function)
     except ValueError:  # some builtins
-        return Interface(description), ()
+        return Interface(description), {}
     # What partial has fixed is the owner's choice, and not the script's to override.
     fixed = function.keywords if isinstance(function, partial) else {}
     offered = [p for name, p in signature.parameters.items() if name not in fixed]
     schema, convert = describe_parameters(inner, offered, notes, tuple(fixed))
     returns = describe_result(inner, signature.return_annotation)
-    positional = tuple(p.name for p in offered if p.kind is p.POSITIONAL_ONLY)
+    positional = {p.name: p.default for p in offered if p.kind is p.POSITIONAL_ONLY}
     return Interface(description, schema, returns, convert), positional
 
 
 def _call_positionally(
-    function: Callable[..., Any], names: tuple[str, ...], /, **arguments: object
+    function: Callable[..., Any], positional: dict[str, object], /, **arguments: object
 ) -> object:
-    return function(*[arguments.pop(name) for name in names if name in arguments], **arguments)
+    return function(
+        *[arguments.pop(name, default) for name, default in positional.items()], **arguments
+    )
 
 
 def inspect_function(function: Callable[..., Any]) -> tuple[Callable[..., Any], Interface]:

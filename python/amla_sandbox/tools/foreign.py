@@ -7,8 +7,9 @@ from importlib import import_module
 from typing import Any, overload
 
 from .. import _native
-from .._values import plain
+from .._run import plain
 from .definition import Interface, Tool
+from .keywords import null_by_default
 from .schema import Schema
 
 # From the start of a base class's full name to the module that has `import_tool` for it.
@@ -52,8 +53,8 @@ def refuse_safeguards(name: str, safeguards: Mapping[str, object]) -> None:
         )
 
 
-def invalid(error: Any) -> ValueError:
-    """Pydantic's ValidationError in a line."""
+def _in_a_line(error: Any) -> ValueError:
+    """From pydantic's ValidationError."""
     problems = (f"'{'.'.join(map(str, e['loc']))}': {e['msg']}" for e in error.errors())
     return ValueError("; ".join(problem.removeprefix("'': ") for problem in problems))
 
@@ -82,18 +83,14 @@ def validated_tool(
     `validate` gives the values that the tool will see, for the gate to check, and what to `call` it
     with.
     """
-    # The gate fills in defaults, but `limit: int = None` declares one that pydantic refuses.
-    rules = parameters.get("properties", {}).items()
-    unset = {
-        key for key, rule in rules if isinstance(rule, dict) and rule.get("default", 0) is None
-    }
+    unset = null_by_default(parameters)
 
     def convert(params: dict[str, Any]) -> dict[str, _Argument]:
         given = {k: value for k, value in params.items() if value is not None or k not in unset}
         try:
             values, prepared = validate(given)
         except ValueError as error:
-            raise (invalid(error) if hasattr(error, "errors") else error) from None
+            raise (_in_a_line(error) if hasattr(error, "errors") else error) from None
         return {key: _Argument(value, prepared) for key, value in values}
 
     def function(**arguments: _Argument) -> object:

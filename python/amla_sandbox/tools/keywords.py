@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -29,6 +28,15 @@ def checker_for(schema: Schema | None) -> Converter | None:
     return partial(_check_arguments, schema) if schema and _has_keywords(schema) else None
 
 
+def null_by_default(schema: Schema) -> set[str]:
+    """The gate fills in defaults, but `limit: int = None` declares one that pydantic refuses."""
+    rules = (schema.get("properties") or {}).items()
+    names = {
+        key for key, rule in rules if isinstance(rule, dict) and rule.get("default", 0) is None
+    }
+    return names.difference(schema.get("required") or ())
+
+
 def _has_keywords(node: object) -> bool:
     if isinstance(node, dict):
         return not _KEYWORDS.isdisjoint(node) or any(map(_has_keywords, node.values()))
@@ -36,8 +44,13 @@ def _has_keywords(node: object) -> bool:
 
 
 def _check_arguments(schema: Schema, arguments: object) -> object:
-    _Checker(schema).check(schema, arguments, "")
+    check_value(schema, schema, arguments)
     return arguments
+
+
+def check_value(schema: Schema, root: Schema, value: object) -> None:
+    """Raises ValueError. It also checks types and names, but leaves bounds to the host."""
+    _Checker(root).check(schema, value, "")
 
 
 def _comparable(value: object) -> object:
@@ -49,7 +62,7 @@ def _comparable(value: object) -> object:
     return isinstance(value, bool), value
 
 
-def _has_type(node: Schema, value: Any) -> bool:
+def has_type(node: Schema, value: Any) -> bool:
     types = node.get("type")
     names = [types] if isinstance(types, str) else types
     if not names or (value is None and node.get("nullable")):
@@ -84,7 +97,9 @@ class _Checker:
         except ValueError as error:
             raise ValueError(f"{subject} {error}") from None
         if problem:
-            shown = json.dumps(value, ensure_ascii=False)
+            from json import dumps
+
+            shown = dumps(value, ensure_ascii=False)
             raise _Mismatch(f"{subject} {problem}, not {shown[:80]}{'...' * (len(shown) > 80)}")
         for part in (self._follow(node.get("$ref")), *node.get("allOf", ())):
             if part is not None:
@@ -110,7 +125,7 @@ class _Checker:
             try:
                 self.check(choice, value, path)
             except _Mismatch as mismatch:
-                is_likely = isinstance(choice, dict) and _has_type(choice, value)
+                is_likely = isinstance(choice, dict) and has_type(choice, value)
                 mismatches.append((not is_likely, str(mismatch)))
             else:
                 return
@@ -126,7 +141,7 @@ class _Checker:
 
     def _problems(self, node: Schema, value: Any) -> Iterator[str]:
         # The host has checked types and names already, but they also tell the choices apart.
-        if not _has_type(node, value):
+        if not has_type(node, value):
             yield f"must be of type {node['type']}"
         elif not _is_listed(node, value):
             yield "must be a value that its schema allows"

@@ -11,10 +11,11 @@ from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
 from typing import Any, Self
 
 from ..result import ToolError
+from .declared import Handlers
 from .definition import Tool
+from .keywords import null_by_default
 
 _Data = dict[str, Any]
-_Handlers = Mapping[str, Callable[..., Any]]
 _MOST_PAGES = 10_000
 
 
@@ -44,7 +45,7 @@ def from_mcp(
     source: Any,
     *,
     prefix: str | None = None,
-    handlers: _Handlers | None = None,
+    handlers: Handlers | None = None,
     connect_timeout: float = 60.0,
 ) -> Any:
     """The tools of an MCP server as McpTools, each named `prefix.name` if there is a prefix.
@@ -96,7 +97,7 @@ def _as_data(message: Any) -> _Data:
 
 
 def _from_definitions(
-    definitions: Iterable[Any], prefix: str | None, handlers: _Handlers
+    definitions: Iterable[Any], prefix: str | None, handlers: Handlers
 ) -> McpTools:
     listed = [_as_data(definition) for definition in definitions]
     if unknown := set(handlers) - {definition.get("name") for definition in listed}:
@@ -176,13 +177,7 @@ class _Caller:
         self._loop = asyncio.get_running_loop()
         self._name = definition["name"]
         self._is_wrapped = _is_wrapper(definition.get("outputSchema") or {})
-        # The gate fills in defaults, but `name: str = None` declares one that its server refuses.
-        schema = definition.get("inputSchema") or {}
-        self._null_by_default = {
-            name
-            for name, rule in (schema.get("properties") or {}).items()
-            if isinstance(rule, dict) and rule.get("default", ...) is None
-        }.difference(schema.get("required") or ())
+        self._null_by_default = null_by_default(definition.get("inputSchema") or {})
 
     def __call__(self, /, **arguments: object) -> Coroutine[Any, Any, object]:
         sent = {

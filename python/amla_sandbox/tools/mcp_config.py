@@ -7,10 +7,14 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from ..policy import Policy, without_repeats
+
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_POLICY_KEYS = ("policy", "capabilities")
 _HTTP_TYPES = ("http", "streamable-http", "streamable_http", "streamableHttp")
 _KEYS = {
     "command": {"command": str, "args": list, "env": dict, "cwd": str},
@@ -40,12 +44,29 @@ class HttpServer:
 
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     try:
-        config = json.loads(Path(path).read_bytes())
+        config = json.loads(Path(path).read_bytes(), object_pairs_hook=without_repeats)
     except ValueError as error:
-        raise ValueError(f"{os.fspath(path)} is not JSON: {error}") from None
+        raise ValueError(f"{os.fspath(path)} cannot be read as JSON: {error}") from None
     if not isinstance(config, dict):
         raise ValueError(f"{os.fspath(path)} must hold an object, with `mcpServers`")
     return config
+
+
+def read_policy(path: str) -> Policy | None:
+    """The policy beside `mcpServers`: its data, or a path that starts at the file's folder."""
+    config = read_config(path)
+    # Clients have keys of their own here, but a misspelt policy would allow every call.
+    for key in config.keys() - _POLICY_KEYS:
+        if "polic" in key.lower() or get_close_matches(key.lower(), _POLICY_KEYS, cutoff=0.7):
+            raise ValueError(f"{path} has the key {key!r}; a policy goes under `policy`")
+    given = [config[key] for key in _POLICY_KEYS if key in config]
+    if len(given) > 1:
+        raise ValueError(f"{path} has both `policy` and `capabilities`; give one")
+    if not given:
+        return None
+    if isinstance(given[0], str):
+        return Policy.load(Path(path).parent / given[0])
+    return Policy.from_data(given[0])
 
 
 def read_servers(

@@ -2,60 +2,32 @@
 
 from __future__ import annotations
 
-import base64
 import collections.abc as abc
-import dataclasses
-import datetime
 import inspect
-import re
-import sys
+import math
 import types
 import typing
 from collections.abc import Callable, Iterable, Mapping
-from decimal import Decimal, InvalidOperation
 from enum import Enum
-from pathlib import PurePath
-from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
-from uuid import UUID
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from .._values import plain
-from .keywords import checker_for
+from .. import _native
+from .._run import plain
+from .hints import MISSING, Field, is_record, is_typed_dict, parameter_field, record_fields, resolve
+from .keywords import check_value, has_type
 
 Schema = dict[str, Any]
 Converter = Callable[[Any], Any]
-_Described = tuple[Schema, Converter | None]
-_NO_DEFAULT = inspect.Parameter.empty
+# With no converter, the JSON value is right as it is.
+Described = tuple[Schema, Converter | None]
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
-_FORMATS = {datetime.datetime: "date-time", datetime.date: "date", datetime.time: "time"}
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
 _SETS = {set: set, frozenset: frozenset, abc.Set: frozenset, abc.MutableSet: set}
-_JSON_TYPES = {"string": str, "array": list, "object": dict, "boolean": bool, "null": type(None)}
-_BOUNDS = {
-    **{"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"},
-    **{"min_length": "minLength", "max_length": "maxLength", "description": "description"},
-    **{"pattern": "pattern", "multiple_of": "multipleOf"},
-}
 
 
-class _Field(NamedTuple):
-    name: str
-    hint: Any
-    required: bool
-    default: object = _NO_DEFAULT
-
-
-def _to_decimal(value: object) -> Decimal:
-    try:
-        number = Decimal(str(value))
-    except InvalidOperation:
-        raise ValueError(f"{value!r} is not a number") from None
-    # The gate compares fractions as doubles, so it must be able to tell this one from any other.
-    if not number.is_finite() or (
-        Decimal(repr(float(number))) != number and type(value) is not int
-    ):
-        raise ValueError(f"{value!r} has more digits than can be checked")
-    return number
+def _keep(value: Any) -> Any:
+    return value
 
 
 def _is_json(value: object) -> bool:
@@ -63,110 +35,98 @@ def _is_json(value: object) -> bool:
         return all(map(_is_json, value))
     if type(value) is dict:
         return all(type(key) is str and _is_json(item) for key, item in value.items())
-    return type(value) in _SIMPLE and value == value and value not in (1e999, -1e999)
+    return math.isfinite(value) if type(value) is float else type(value) in _SIMPLE
 
 
-def _fits(schema: Schema, value: object) -> bool:
-    if "enum" in schema:
-        return value in schema["enum"]
-    kind = schema.get("type")
-    if kind in ("integer", "number"):
-        return type(value) is int or (kind == "number" and type(value) is float)
-    return not isinstance(kind, str) or type(value) is _JSON_TYPES[kind]
+def _has_json_form(value: object) -> bool:
+    try:
+        return value is not MISSING and _native.dumps(value, plain) != b"null"
+    except (TypeError, ValueError):
+        return False
 
 
-def _convert_union(choices: list[_Described]) -> Converter:
-    def convert(value: object) -> object:
-        problem: Exception = ValueError(f"{value!r} fits none of the types")
-        for schema, converter in choices:
-            try:
-                if _fits(schema, value):
-                    return converter(value) if converter else value
-            except (ValueError, TypeError) as error:
-                problem = error
-        raise problem
-
-    return convert
-
-
-def _convert_fields(converters: Mapping[str, Converter], others: Converter | None) -> Converter:
+def _convert_fields(
+    converters: Mapping[str, Converter], others: Converter, defaults: Iterable[Field]
+) -> Converter:
     def convert(values: dict[str, object]) -> dict[str, object]:
-        converted = dict(values)
+        converted = {
+            field.name: field.make_default() if field.make_default else field.default
+            for field in defaults
+            if field.name not in values
+        }
         for name, value in values.items():
             try:
-                converted[name] = converters.get(name, others or _keep)(value)
-            except (ValueError, TypeError) as error:
+                converted[name] = converters.get(name, others)(value)
+            except (ValueError, TypeError, OverflowError) as error:
                 raise ValueError(f"'{name}': {error}") from None
         return converted
 
     return convert
 
 
-def _keep(value: Any) -> Any:
-    return value
-
-
 class _Describer:
     """Describes the types of one schema, and collects the definitions that those refer to."""
 
     def __init__(self) -> None:
-        self.definitions: Schema = {}
-        self._open: dict[type, list[Converter]] = {}
+        self._definitions: Schema = {}
+        # The types being described: each one's name, and a place for its converter.
+        self._open: dict[object, tuple[str, list[Converter]]] = {}
+        self._count = 0
 
     def root(self, schema: Schema) -> Schema:
-        return {**schema, "$defs": self.definitions} if self.definitions else schema
+        return {**schema, "$defs": self._definitions} if self._definitions else schema
 
-    def describe(self, hint: Any) -> _Described:
-        while hasattr(hint, "__supertype__") or type(hint).__name__ == "TypeAliasType":
-            hint = getattr(hint, "__supertype__", None) or hint.__value__
+    def describe(self, hint: Any) -> Described:
+        while hasattr(hint, "__supertype__"):  # a NewType
+            hint = hint.__supertype__
         origin, arguments = get_origin(hint) or hint, get_args(hint)
         if hint is None:
             return {"type": "null"}, None
+        if type(origin).__name__ == "TypeAliasType":
+            return self._named(origin, lambda: self.describe(origin.__value__))
         if origin is Annotated:
-            return self._annotated(arguments[0], arguments[1:])
+            from .annotated import annotate
+
+            return annotate(self.describe(arguments[0]), arguments[1:])
         if origin in (typing.Required, typing.NotRequired):
             return self.describe(arguments[0])
         if origin is Literal:
-            members = {plain(value): value for value in arguments if isinstance(value, Enum)}
+            members = {value.value: value for value in arguments if isinstance(value, Enum)}
             values = [value.value if isinstance(value, Enum) else value for value in arguments]
             return {"enum": values}, (lambda value: members.get(value, value)) if members else None
         if origin in (Union, types.UnionType):
-            choices = [self.describe(argument) for argument in arguments]
-            converts = any(converter for _, converter in choices)
-            return {"anyOf": [s for s, _ in choices]}, _convert_union(choices) if converts else None
-        if not isinstance(origin, type):
+            return self._union([self.describe(argument) for argument in arguments])
+        if origin is Any or not isinstance(origin, type):
             return {}, None
         return self._container(origin, arguments) or self._class(origin)
 
-    def _annotated(self, hint: object, notes: Iterable[object]) -> _Described:
-        schema, converter = self.describe(hint)
-        schema = dict(schema)
-        for note in notes:
-            if isinstance(note, str):
-                schema["description"] = note
-                continue
-            # pydantic's Field, and the markers of annotated-types.
-            for marker in (note, *getattr(note, "metadata", ())):
-                for attribute, keyword in _BOUNDS.items():
-                    if (value := getattr(marker, attribute, None)) is not None:
-                        is_list = schema.get("type") == "array"
-                        schema[keyword.replace("Length", "Items") if is_list else keyword] = value
-        if isinstance(pattern := schema.get("pattern"), re.Pattern):
-            schema["pattern"] = pattern.pattern
-        if check := checker_for({k: schema[k] for k in ("pattern", "multipleOf") if k in schema}):
-            convert = converter or _keep
-            return schema, lambda value: convert(check(value))
-        return schema, converter
+    def _union(self, choices: list[Described]) -> Described:
+        root = {"$defs": self._definitions}
 
-    def _container(self, origin: type, arguments: tuple[Any, ...]) -> _Described | None:
+        def convert(value: object) -> object:
+            likely = [choice for choice in choices if has_type(choice[0], value)]
+            problem: Exception = ValueError(f"{value!r} fits none of the types")
+            for schema, converter in likely:
+                try:
+                    # The host has found that some choice fits, but does not say which.
+                    if len(likely) > 1:
+                        check_value(schema, root, value)
+                    return converter(value) if converter else value
+                except (ValueError, TypeError) as error:
+                    problem = error
+            raise problem
+
+        converts = any(converter for _, converter in choices)
+        return {"anyOf": [schema for schema, _ in choices]}, convert if converts else None
+
+    def _container(self, origin: type, arguments: tuple[Any, ...]) -> Described | None:
         if origin is tuple and arguments and arguments[-1] is not ...:
             parts = [self.describe(argument) for argument in arguments]
+            converters = [converter or _keep for _, converter in parts]
             size = {"minItems": len(parts), "maxItems": len(parts)}
             return (
                 {"type": "array", "prefixItems": [schema for schema, _ in parts], **size},
-                lambda items: tuple(
-                    (c or _keep)(v) for (_, c), v in zip(parts, items, strict=True)
-                ),
+                lambda items: tuple(to(item) for to, item in zip(converters, items, strict=True)),
             )
         if origin in _LISTS or origin in _SETS or origin is tuple:
             schema, item = self.describe(arguments[0] if arguments else Any)
@@ -186,110 +146,71 @@ class _Describer:
             )
         return None
 
-    def _class(self, cls: Any) -> _Described:
+    def _class(self, cls: Any) -> Described:
         if cls in _SIMPLE:
             return {"type": _SIMPLE[cls]}, None
-        if cls in _FORMATS:
-            return {"type": "string", "format": _FORMATS[cls]}, cls.fromisoformat
-        if cls is Decimal:
-            return {"type": ["number", "string"]}, _to_decimal
-        if cls is bytes:
-            return {"type": "string", "format": "base64"}, lambda s: base64.b64decode(s, None, True)
-        if issubclass(cls, Enum):
-            return {"enum": [member.value for member in cls]}, cls
-        if issubclass(cls, UUID | PurePath):
-            return {"type": "string"}, cls
         if hasattr(cls, "model_json_schema"):
-            schema = cls.model_json_schema()
-            self.definitions.update(schema.pop("$defs", {}))
-            return schema, cls.model_validate
-        if dataclasses.is_dataclass(cls) or hasattr(cls, "__required_keys__"):
-            return self._record(typing.cast(type, cls))
-        return {}, None
+            return self._model(cls)
+        if is_record(cls):
+            return self._named(cls, lambda: self._record(cls))
+        from .scalars import describe_scalar
 
-    def _record(self, cls: Any) -> _Described:
-        """A dataclass or a TypedDict, which may contain itself."""
-        if cls in self._open:
-            later = self._open[cls]
-            self.definitions.setdefault(cls.__qualname__, {})
-            return {"$ref": f"#/$defs/{cls.__qualname__}"}, lambda value: later[0](value)
-        self._open[cls] = later = []
-        is_dict = hasattr(cls, "__required_keys__")
-        schema, convert = self.fields(_record_fields(cls, is_dict), {})
-        del self._open[cls]
-        if cls.__qualname__ in self.definitions:
-            self.definitions[cls.__qualname__] = schema
-        by_name = convert or _keep
-        later.append(by_name if is_dict else lambda values: cls(**by_name(values)))
-        return schema, convert if is_dict else later[0]
+        return describe_scalar(cls)
+
+    def _new_prefix(self) -> str:
+        """Keeps the definitions of two types apart, whatever their names."""
+        self._count += 1
+        return f"{self._count}."
+
+    def _model(self, cls: Any) -> Described:
+        prefix = self._new_prefix()
+        schema = cls.model_json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
+        self._definitions.update((prefix + n, part) for n, part in schema.pop("$defs", {}).items())
+        return schema, cls.model_validate
+
+    def _named(self, hint: Any, describe: Callable[[], Described]) -> Described:
+        """A type that may contain itself."""
+        if hint in self._open:
+            name, later = self._open[hint]
+            self._definitions[name] = {}
+            return {"$ref": f"#/$defs/{name}"}, lambda value: later[0](value)
+        name, later = self._open[hint] = self._new_prefix() + hint.__name__, []
+        schema, converter = describe()
+        del self._open[hint]
+        later.append(converter or _keep)
+        if name in self._definitions:
+            self._definitions[name] = schema
+        return schema, converter
+
+    def _record(self, cls: Any) -> Described:
+        schema, converter = self.fields(record_fields(cls), {})
+        by_name = converter or _keep
+        return schema, converter if is_typed_dict(cls) else lambda values: cls(**by_name(values))
 
     def fields(
-        self, fields: Iterable[_Field], notes: Mapping[str, str], others: object = _NO_DEFAULT
-    ) -> _Described:
-        properties, required, converters, defaults = {}, [], {}, {}
-        for name, hint, is_required, default in fields:
-            schema, converter = self.describe(hint | None if _needs_none(hint, default) else hint)
-            properties[name] = schema = dict(schema)
-            converters[name] = converter or _keep
-            if name in notes:
-                schema.setdefault("description", notes[name])
-            if is_required:
-                required.append(name)
-            elif _is_json(default):
-                schema["default"] = default
-            elif default is not _NO_DEFAULT and _has_json_form(default):
-                defaults[name] = default
-        rest, convert_rest = (False, None) if others is _NO_DEFAULT else self.describe(others)
-        whole = {"properties": properties, "required": required, "additionalProperties": rest}
-        if not (defaults or convert_rest or any(c is not _keep for c in converters.values())):
-            return {"type": "object", **whole}, None
-        convert = _convert_fields(converters, convert_rest)
+        self, fields: Iterable[Field], notes: Mapping[str, str], others: object = MISSING
+    ) -> Described:
+        """`others` is the hint for any further names, if those are allowed."""
+        properties, required, converters = {}, [], {}
         # The gate must see these defaults too, which the schema cannot hold.
-        return {"type": "object", **whole}, lambda values: defaults | convert(values)
-
-
-def _needs_none(hint: Any, default: object) -> bool:
-    """For `limit: int = None`."""
-    return default is None and hint not in (None, Any, _NO_DEFAULT) and hasattr(hint, "__or__")
-
-
-def _has_json_form(value: object) -> bool:
-    from .. import _native
-
-    try:
-        return _native.dumps(value, plain) != b"null"
-    except (TypeError, ValueError):
-        return False
-
-
-def _resolve(hint: object, owner: Any) -> object:
-    """Evaluates a hint that is, or holds, a string. One that names something unknown allows all."""
-    target = inspect.unwrap(owner)
-    scope = getattr(target, "__globals__", None) or vars(sys.modules.get(target.__module__, typing))
-    holder = types.SimpleNamespace(__annotations__={"hint": hint})
-    own = {owner.__name__: owner} if isinstance(owner, type) else {}
-    try:
-        return typing.get_type_hints(holder, scope, own, include_extras=True)["hint"]
-    except NameError:
-        return Any
-
-
-def _record_fields(cls: Any, is_dict: bool) -> list[_Field]:
-    if is_dict:
-        hints = {name: _resolve(hint, cls) for name, hint in cls.__annotations__.items()}
-        optional = {name for name, hint in hints.items() if get_origin(hint) is typing.NotRequired}
-        return [_Field(n, h, n in cls.__required_keys__ - optional) for n, h in hints.items()]
-    missing = dataclasses.MISSING
-    return [
-        _Field(
-            field.name,
-            _resolve(field.type, cls),
-            field.default is missing and field.default_factory is missing,
-            _NO_DEFAULT if field.default is missing else field.default,
-        )
-        for field in dataclasses.fields(cls)
-        if field.init
-    ]
+        defaults = []
+        for field in fields:
+            schema, converter = self.describe(field.hint)
+            properties[field.name] = schema = dict(schema)
+            converters[field.name] = converter or _keep
+            if field.name in notes:
+                schema.setdefault("description", notes[field.name])
+            if field.required:
+                required.append(field.name)
+            elif _is_json(field.default):
+                schema["default"] = field.default
+            elif field.make_default or _has_json_form(field.default):
+                defaults.append(field)
+        rest, convert_rest = (False, None) if others is MISSING else self.describe(others)
+        members = {"properties": properties, "required": required, "additionalProperties": rest}
+        converts = defaults or convert_rest or any(c is not _keep for c in converters.values())
+        convert = _convert_fields(converters, convert_rest or _keep, defaults) if converts else None
+        return {"type": "object", **members}, convert
 
 
 def describe_parameters(
@@ -297,29 +218,23 @@ def describe_parameters(
     parameters: Iterable[inspect.Parameter],
     notes: Mapping[str, str],
     reserved: Iterable[str],
-) -> _Described:
+) -> Described:
     """`reserved` names may not be passed, even to a function that takes any keyword."""
-    fields = []
-    others: object = _NO_DEFAULT
+    fields, others = [], MISSING
     for parameter in parameters:
-        hint = (
-            Any if parameter.annotation is _NO_DEFAULT else _resolve(parameter.annotation, function)
-        )
         if parameter.kind is parameter.VAR_KEYWORD:
-            others = hint
+            others = resolve(parameter.annotation, function)
         elif parameter.kind is not parameter.VAR_POSITIONAL:
-            fields.append(
-                _Field(parameter.name, hint, parameter.default is _NO_DEFAULT, parameter.default)
-            )
+            fields.append(parameter_field(parameter, function))
     describer = _Describer()
     schema, converter = describer.fields(fields, notes, others)
-    if others is not _NO_DEFAULT:
+    if others is not MISSING:
         schema["properties"].update(dict.fromkeys(reserved, False))
     return describer.root(schema), converter
 
 
 def describe_result(function: Callable[..., Any], hint: object) -> Schema | None:
-    if hint is _NO_DEFAULT:
+    if hint is MISSING:
         return None
     describer = _Describer()
-    return describer.root(describer.describe(_resolve(hint, function))[0])
+    return describer.root(describer.describe(resolve(hint, function))[0])

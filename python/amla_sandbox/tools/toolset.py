@@ -9,7 +9,8 @@ from types import FunctionType
 from typing import Any
 
 from .. import _native
-from .._values import plain
+from .._run import plain
+from .._setup import lasting
 from .declared import Handlers, attach, is_definition, read_definition
 from .definition import Interface, Tool, inspect_function, name_of
 from .foreign import from_framework
@@ -24,6 +25,10 @@ def _public_methods(name: str, owner: object) -> list[_Entry]:
     names = [
         n for n, member in members if inspect.isroutine(member) and callable(getattr(owner, n))
     ]
+    if isinstance(owner, type) and any(
+        inspect.isfunction(inspect.getattr_static(owner, n)) for n in names
+    ):
+        raise TypeError(f"{owner.__name__} is a class whose methods need `self`: pass an instance")
     if inspect.ismodule(owner):
         # Not what it only imported.
         own = [n for n in names if getattr(owner, n).__module__ == owner.__name__]
@@ -81,10 +86,14 @@ class Toolset:
     def __init__(self, tools: Tools, handlers: Handlers | None = None) -> None:
         if callable(tools) or isinstance(tools, str | Tool):
             raise TypeError("tools must be a list or a mapping")
-        entries = _entries(tools)
+        self._given = lasting(tools), lasting(handlers)
+        entries = _entries(self._given[0])
         self.names, self.functions, self.interfaces = (
             zip(*entries, strict=True) if entries else ((), (), ())
         )
         if handlers:
             self.functions = attach(self.names, self.functions, handlers)
         self.native = _register(self.names, self.interfaces) if entries else None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Toolset, self._given
