@@ -5,6 +5,7 @@ import json
 import random
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
 from pathlib import PurePosixPath
@@ -19,6 +20,7 @@ from amla_sandbox import (
     MethodCapability,
     Param,
     Sandbox,
+    Tool,
     create_sandbox_tool,
 )
 
@@ -71,8 +73,6 @@ def test_patterns_agree_with_regular_expressions():
 
 
 def test_a_handler_gets_a_tools_own_name_or_the_slash_form():
-    from amla_sandbox import Tool
-
     gate = Handled(MethodCapability("**"), tools=[Tool("my.tool")])
     gate.sandbox.shell("tool my/tool; tool my_tool; tool mcp:other.thing")
     assert [method for method, _ in gate.calls] == ["my.tool", "my.tool", "other/thing"]
@@ -239,7 +239,7 @@ def test_the_checked_value_is_the_one_the_tool_sees(function, param, allowed, se
 def test_a_decimal_cannot_hide_behind_rounding():
     tool = create_sandbox_tool([with_decimal], {"with_decimal": {"amount": "<=100"}})
     result = tool.sandbox.run("await with_decimal({amount: '100.00000000000000000001'})")
-    assert not result.success and not result.stdout
+    assert result.denied
 
 
 def test_a_path_is_checked_as_converted():
@@ -327,6 +327,15 @@ def test_the_shorthands_make_one_capability_for_each_tool():
     assert sandbox.run("tool a --n 1").denied and sandbox.run("tool b.c").denied
 
 
+def test_the_shorthands_take_any_spelling_of_a_name():
+    tool = create_sandbox_tool({"a.b": lambda n: n}, {"mcp:a/b": {"n": "<5"}}, {"a.b": 1})
+    assert [tool.sandbox.run(f"tool a.b --n {n}").success for n in (5, 1, 1)] == [
+        False,
+        True,
+        False,
+    ]
+
+
 def with_policy(*capabilities):
     return Sandbox(tools=[with_default, with_dataclass], capabilities=capabilities)
 
@@ -348,6 +357,9 @@ LIMITED = MethodCapability("with_default", [Param("amount") <= 1])
         (lambda: with_shorthand({"typo": {"amount": "<=5"}}), "matches no registered tool"),
         (lambda: with_shorthand(max_calls={"typo": 1}), "matches no registered tool"),
         (lambda: with_shorthand({"with_default": {"amt": "<=5"}}), "no parameter 'amt'"),
+        (lambda: with_shorthand(max_calls={"*": 1}), "for a pattern"),
+        (lambda: with_shorthand({"**": {"amount": "<=5"}}, max_calls=9), "for a pattern"),
+        (lambda: with_shorthand([LIMITED]), "as capabilities="),
         (lambda: with_shorthand(max_calls=1, capabilities=[]), "either"),
         (lambda: with_policy(MethodCapability("*", Param("order/x") == 1)), "no parameter"),
         (lambda: with_policy(LIMITED, MethodCapability("**")), "no effect"),
@@ -365,6 +377,9 @@ LIMITED = MethodCapability("with_default", [Param("amount") <= 1])
         (lambda: MethodCapability("a", [Param("a") <= True]), "needs a number"),
         (lambda: MethodCapability("a", [True]), "not a constraint"),
         (lambda: Param("a") <= float("nan"), "nan"),
+        (lambda: Param("a") <= datetime(2030, 1, 1, tzinfo=UTC), "another zone"),
+        (lambda: Param("a").not_in([datetime(2030, 1, 1)]), "another zone"),
+        (lambda: MethodCapability(print), "a tool's name"),
         (lambda: Param("a").is_in("USD"), "list"),
         (lambda: 1 <= Param("a") <= 5, "chained"),
         (lambda: Sandbox(tools={"a.b": print, "a-b": print}), "both a_b"),

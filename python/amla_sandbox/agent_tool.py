@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 CONTEXT_BUDGET = 16_000
 NAME = "sandbox"
+NOT_RUN = b"This script was not run: an earlier one waits."
 
 
 class SandboxTool:
@@ -65,7 +66,7 @@ class SandboxTool:
         latest = self.sandbox._result
         if not latest or not latest.pending:
             return None
-        refusal = ExecutionResult(b"", b"This script was not run: an earlier one waits.", 1)
+        refusal = ExecutionResult(b"", NOT_RUN, 1)
         refusal.pending = latest.pending
         return refusal
 
@@ -93,6 +94,8 @@ class SandboxTool:
             where = f"all of it is in {path}"
         except OSError as error:
             where = f"it could not be saved: {error.strerror}"
+        except RuntimeError as error:  # the recording is full
+            where = f"it could not be saved: {error}"
         note = (
             f"\n[... the output has {len(text)} characters, so its middle is left out; {where}]\n"
         )
@@ -244,11 +247,12 @@ def create_sandbox_tool(
     has_shorthand = constraints or max_calls is not None
     if not has_shorthand and not handlers:
         return SandboxTool(Sandbox(tools=tools, **sandbox_options), context_budget=context_budget)
-    from .capabilities import expand_shorthand
     from .tools.toolset import Toolset
 
     toolset = Toolset(tools or (), handlers)
     if has_shorthand:
+        from .shorthand import expand_shorthand
+
         if sandbox_options.get("capabilities") is not None:
             raise ValueError("give either capabilities, or constraints and max_calls")
         budgets = {} if max_calls is None else max_calls

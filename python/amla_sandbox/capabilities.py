@@ -3,23 +3,26 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import lru_cache
 from typing import Any, NoReturn
 
 from . import _native
-from ._values import plain
+from ._run import plain
 
 
-def _check_finite(value: object) -> None:
-    if isinstance(value, float | Decimal) and not math.isfinite(value):
+def _check_value(op: str, value: Any) -> None:
+    is_fraction = isinstance(value, float) or type(value).__name__ == "Decimal"
+    if is_fraction and not math.isfinite(value):
         raise ValueError(f"a constraint cannot hold {value}")
+    if hasattr(value, "tzinfo") and op not in ("eq", "in"):
+        raise TypeError(
+            f"the gate would compare {value} as text, which a time in another zone gets past; "
+            "constrain a number, such as seconds since 1970, or check it in the tool"
+        )
     if isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
-            _check_finite(item)
+            _check_value(op, item)
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ class Param:
         self.name = name
 
     def _compare(self, op: str, value: object) -> Constraint:
-        _check_finite(value)
+        _check_value(op, value)
         return Constraint({"param": self.name, "op": op, "value": value})
 
     def _among(self, op: str, values: Iterable[object]) -> Constraint:
@@ -145,6 +148,10 @@ class MethodCapability:
         constraints: Iterable[Constraint] | Constraint | None = None,
         max_calls: int | None = None,
     ) -> None:
+        if not isinstance(method_pattern, str):
+            raise TypeError(
+                f"a capability takes a tool's name or a pattern, not {method_pattern!r}"
+            )
         listed = [constraints] if isinstance(constraints, Constraint) else constraints or ()
         vars(self).update(
             method_pattern=method_pattern, constraints=ConstraintSet(listed), max_calls=max_calls
@@ -168,58 +175,3 @@ def encode_policy(capabilities: Iterable[MethodCapability]) -> bytes:
             raise TypeError(f"{capability!r} is not a MethodCapability")
         parts.append(vars(capability)["_encoded"])
     return b"[%b]" % b",".join(parts)
-
-
-_COMPARISON = re.compile(r"\s*(<=|>=|==|!=|<|>)\s*(-?\d+)(\.\d+|(?:\.\d+)?[eE][-+]?\d+)?\s*")
-_OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "==": "eq", "!=": "ne"}
-
-
-def _expand_rule(name: str, rule: object) -> list[Constraint]:
-    if isinstance(rule, list | tuple | set | frozenset):
-        if not any(isinstance(value, str) and _COMPARISON.fullmatch(value) for value in rule):
-            return [Param(name).is_in(rule)]
-    elif isinstance(rule, str):
-        matches = [_COMPARISON.fullmatch(part) for part in rule.split(",")]
-        if all(matches):
-            return [
-                Param(name)._compare(_OPERATORS[m[1]], float(m[2] + m[3]) if m[3] else int(m[2]))
-                for m in filter(None, matches)
-            ]
-    raise ValueError(
-        f"unknown shorthand {rule!r} for {name!r}: use comparisons with numbers, such as "
-        '"<=1000" or ">=1, <=5", or a list of the allowed values'
-    )
-
-
-def _method_form(name: str) -> str:
-    return name.removeprefix("mcp:").replace(".", "/")
-
-
-@lru_cache(maxsize=8192, typed=True)
-def _unconstrained(name: str, max_calls: int | None) -> MethodCapability:
-    return MethodCapability(name, None, max_calls)
-
-
-def expand_shorthand(
-    tool_names: Iterable[str],
-    constraints: Mapping[str, Mapping[str, object]],
-    max_calls: Mapping[str, int] | int,
-) -> list[MethodCapability]:
-    """One capability for each tool, and for each other name that the shorthands mention."""
-    rules: dict[str, list[Constraint]] = {_method_form(name): [] for name in tool_names}
-    for name, by_param in constraints.items():
-        if not isinstance(by_param, Mapping):
-            raise ValueError(f"the constraints of {name!r} must map parameters to rules")
-        for_tool = rules.setdefault(_method_form(name), [])
-        for param, rule in by_param.items():
-            for_tool += _expand_rule(param, rule)
-    if isinstance(max_calls, Mapping):
-        budgets = {_method_form(name): count for name, count in max_calls.items()}
-    else:
-        budgets = dict.fromkeys(rules, max_calls)
-    return [
-        MethodCapability(name, rules[name], budgets.get(name))
-        if rules.get(name)
-        else _unconstrained(name, budgets.get(name))
-        for name in rules | budgets
-    ]
