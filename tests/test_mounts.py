@@ -5,6 +5,7 @@ import pickle
 import random
 import shutil
 import stat
+from pathlib import PureWindowsPath
 
 import pytest
 from stored import rewritten, sections
@@ -187,6 +188,27 @@ def test_changes_are_listed_and_exported(mounted, tmp_path):
         mounted.fs.export_changes(out)
     mounted.shell("cd ..; rm -r data")
     assert {change.kind for change in mounted.fs.changes("data")} == {"deleted"}
+
+
+def test_an_export_obeys_the_umask(sandbox, tmp_path):
+    sandbox.fs.write("f", "private")
+    before = os.umask(0o077)
+    try:
+        sandbox.fs.export_changes(tmp_path)
+    finally:
+        os.umask(before)
+    assert stat.S_IMODE((tmp_path / "f").stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize("name", [r"..\outside", "C:outside"])
+def test_an_export_stays_inside_by_the_rules_of_windows(sandbox, tmp_path, monkeypatch, name):
+    monkeypatch.setattr("amla_sandbox.changes.PurePath", PureWindowsPath)
+    sandbox.shell(f"ln -s '{name}' link")
+    with pytest.warns(LostStateWarning, match="was not exported"):
+        sandbox.fs.export_changes(tmp_path)
+    sandbox.fs.write(name, "")
+    with pytest.raises(ValueError, match="would not be within"):
+        sandbox.fs.export_changes(tmp_path)
 
 
 def test_a_bad_mount_is_refused(host):

@@ -460,18 +460,19 @@ def test_copies_and_traps_change_nothing(seed):
     assert moved.run(look, "shell") == steady.run(look, "shell")
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_journal_stays_bounded():
     """200 MB pass through as scripts' input, and a fork would copy whatever was kept of it."""
     program = """if True:
-        from resource import RUSAGE_SELF, getrusage
-        from sys import platform
         from amla_sandbox import Sandbox
+        def peak():  # not ru_maxrss, which starts at the parent's
+            return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
         sandbox, data = Sandbox(), bytes(2000)
-        before = getrusage(RUSAGE_SELF).ru_maxrss
+        before = peak()
         for _ in range(100_000):
             sandbox.run("((++n))", "shell", stdin=data)
-        grown = getrusage(RUSAGE_SELF).ru_maxrss - before
-        print(sandbox.fork().shell("echo $n"), grown >> (20 if platform == "darwin" else 10))"""
+        grown = peak() - before
+        print(sandbox.fork().shell("echo $n"), grown)"""
     Sandbox()
     count, megabytes = subprocess.check_output([sys.executable, "-c", program]).split()
     assert int(count) == 100_000

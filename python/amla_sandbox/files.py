@@ -1,13 +1,16 @@
 """The host's access to a sandbox's files."""
 
 import os
+import posixpath
 import stat
-from typing import TYPE_CHECKING, NamedTuple
+from types import SimpleNamespace
 
+from ._fields import Fields
 from ._native import Core
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .mounts import Change
+    from .changes import Change
 
     _Changes = list[Change]
 
@@ -16,7 +19,13 @@ _Path = str | os.PathLike[str]
 _Names = list[str]
 
 
-class FileStat(NamedTuple):
+def absolute(path: _Path) -> str:
+    return posixpath.normpath(posixpath.join("/workspace", path))
+
+
+class FileStat(SimpleNamespace):
+    """`mode` is as in os.stat, and `mtime` is in seconds since 1970."""
+
     mode: int
     size: int
     mtime: float
@@ -47,19 +56,14 @@ class FileSystem:
 
     def list(self, path: _Path = ".") -> _Names:
         """The names in a folder, sorted."""
-        fields = self._send(_LIST, path)
-        names, at = [], 0
-        while at < len(fields):
-            start = at + 4
-            at = start + int.from_bytes(fields[at:start], "little")
-            names.append(fields[start:at].decode(errors="surrogateescape"))
+        fields, names = Fields(self._send(_LIST, path)), []
+        while fields:
+            names.append(fields.text())
         return names
 
     def stat(self, path: _Path) -> FileStat:
-        fields = self._send(_STAT, path)
-        parts = (fields[:4], fields[4:12], fields[12:])
-        mode, size, mtime = (int.from_bytes(part, "little", signed=True) for part in parts)
-        return FileStat(mode, size, mtime / 1e6)
+        fields = Fields(self._send(_STAT, path))
+        return FileStat(mode=fields.u32(), size=fields.i64(), mtime=fields.i64() / 1e6)
 
     def exists(self, path: _Path) -> bool:
         try:
@@ -78,9 +82,9 @@ class FileSystem:
 
     def changes(self, path: _Path = "/workspace") -> "_Changes":
         """What differs under `path` from the mounts, by path. Outside them, all is "added"."""
-        from .mounts import absolute, read_changes
+        from .changes import read_changes
 
-        return read_changes(self._send(_CHANGES, absolute(path)))
+        return read_changes(Fields(self._send(_CHANGES, absolute(path))))
 
     def export_changes(self, folder: _Path, path: _Path = "/workspace") -> "_Changes":
         """Copy what was added or modified under `path` into a new or empty folder of the host.
@@ -89,7 +93,7 @@ class FileSystem:
         """
         from pathlib import Path
 
-        from .mounts import absolute, write_changes
+        from .changes import write_changes
 
         changes = self.changes(path)
         write_changes(changes, absolute(path), Path(folder), self.read)
