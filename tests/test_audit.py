@@ -58,6 +58,8 @@ def test_another_sink():
     assert entries == sandbox.audit
     sandbox = Sandbox(tools={"f": lambda: 1}, on_audit=lambda entry: sandbox.audit)
     assert sandbox.run("tool f").denied
+    with pytest.raises(TypeError, match="plain function"):
+        Sandbox(on_audit=asyncio.Queue().put)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +74,8 @@ def test_another_sink():
         (lambda lines: [*lines, lines[-1]], "line 5 does not follow"),
         (lambda lines: [*lines[:-1], lines[-1][:-1] + b" "], "line 4 has been changed"),
         (lambda lines: lines[:-1], "it was cut"),
+        (lambda lines: [line.replace(b"\n", b"\r\n") for line in lines], "line 1 .* CRLF"),
+        (lambda lines: [b"\xef\xbb\xbf", *lines], "line 1 .* BOM"),
     ],
 )
 def test_tampering_shows(log, change, message):

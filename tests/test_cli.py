@@ -154,9 +154,26 @@ def test_a_tokens_life():
     assert "revoked" in amla(*run, "tool pay --amount 1", status=77)[1]
 
 
+def test_a_key_and_a_token_as_an_editor_saves_them():
+    Path("public").write_text(amla("token", "keygen", "key")[0], "utf-8-sig", newline="\r\n")
+    token = amla("token", "issue", "-k", "key", "-p", "policy.toml")[0]
+    Path("token").write_text(token, "utf-8-sig", newline="\r\n")
+    amla("token", "verify", "token", "--trust", "public")
+
+
+def test_run_imports_nothing_slow():
+    code = "import sys; from amla_sandbox.cli import main; main(['run', '-n', '-c', ':'])\n"
+    loaded = subprocess.check_output([sys.executable, "-c", code + "print(*sys.modules)"]).split()
+    assert b"argparse" in loaded
+    assert not {b"typing", b"shutil", b"pathlib", b"inspect", b"json"} & set(loaded)
+
+
 @pytest.mark.parametrize(
     ("words", "message"),
     [
+        (["walk"], "invalid choice: 'walk'"),
+        (["run", "-c", "echo \udce9"], "the script is not UTF-8"),
+        (["run", "-c", ":", "--mcp", "typo.json"], "a policy goes under `policy`"),
         (["run"], "FILE -c/--code is required"),
         (["run", "missing.sh"], "amla: missing.sh: No such file or directory"),
         (["run", "latin.sh"], "latin.sh: line 2 is not UTF-8"),
@@ -172,6 +189,7 @@ def test_a_tokens_life():
 )
 def test_bad_input_is_named(words, message):
     Path("latin.sh").write_bytes(b"true\necho \xe9")
+    Path("typo.json").write_text('{"mcpServers": {}, "polcy": "policy.toml"}')
     Path("broken.py").write_text("1 / 0")
     Path("number.py").write_text("TOOLS = [1]")
     out, err = amla(*words, status=2)

@@ -171,6 +171,21 @@ def test_keys_and_tokens_travel_and_stay_out_of_sight(tmp_path):
         Authority.from_bytes(copy.to_bytes()[:-1] + b"?!")
 
 
+def test_a_tokens_text_may_be_wrapped_and_is_never_shown_in_an_error():
+    token = AUTHORITY.issue(ALL)
+    text = token.to_text()
+    assert Token.from_text(f"{text[:76]}\r\n{text[76:]}\r\n") == token
+    for attempt, message in [
+        (lambda: Token.from_text(text[:-1] + "!"), "not a token's text"),
+        (lambda: Token.from_bytes(text), "a token is bytes"),
+        (lambda: revoke(text), "takes a Token"),
+        (lambda: Sandbox(pca=token, trusted_authorities=[text]), "is a public key"),
+    ]:
+        with pytest.raises((ValueError, TypeError), match=message) as raised:
+            attempt()
+        assert text[-40:-4] not in str(raised.value)
+
+
 def test_holders_of_a_link_share_its_budget():
     root = AUTHORITY.issue([MethodCapability("f", max_calls=5)])
     child = root.attenuate([MethodCapability("f", max_calls=2)])
@@ -291,6 +306,8 @@ POLICY = Policy(
 @pytest.mark.parametrize("policy", [POLICY, Policy()])
 def test_policies_as_json_and_toml(policy, tmp_path):
     assert Policy.from_json(policy.to_json()) == policy == Policy.from_toml(policy.to_toml())
+    assert Policy.from_json("\ufeff" + policy.to_json()) == policy
+    assert Policy.from_toml("\ufeff" + policy.to_toml()) == policy
     (tmp_path / "p.toml").write_bytes(policy.to_toml().replace("\n", "\r\n").encode("utf-8-sig"))
     assert Policy.load(tmp_path / "p.toml") == policy
 

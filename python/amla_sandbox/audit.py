@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
+import inspect
 import json
 import logging
 import os
@@ -19,6 +21,7 @@ _OPENING = b'{"version":1,'
 _NO_HASH = b"0" * 64
 _ENDING = re.compile(rb',"previous":"([0-9a-f]{64})","hash":"([0-9a-f]{64})"}\n')
 _ENDING_SIZE = len(b',"previous":"","hash":""}\n') + 128
+_NOT_ASYNC = "on_audit must be a plain function: a call cannot wait for it"
 _HASHED_LESS = len(b',"hash":""}\n') + 64
 
 
@@ -83,6 +86,8 @@ def _append(path: str, entry: bytes) -> None:
 def make_sink(
     path: _Path | None, callback: Callable[[AuditEntry], object] | None
 ) -> Callable[[bytes], bool]:
+    if inspect.iscoroutinefunction(callback):
+        raise TypeError(_NOT_ASYNC)
     log = None if path is None else os.path.abspath(path)
     if log:
         try:
@@ -95,7 +100,7 @@ def make_sink(
             if log:
                 _append(log, entry)
             if callback and hasattr(callback(AuditEntry.from_json(entry)), "__await__"):
-                raise TypeError("on_audit must be a plain function: a call cannot wait for it")
+                raise TypeError(_NOT_ASYNC)
         except Exception:
             logging.getLogger("amla_sandbox").exception("an audit entry could not be written")
             return False
@@ -126,7 +131,9 @@ def verify_audit_log(path: _Path, head: str | None = None) -> AuditLog:
                 break
             ending = _ENDING.fullmatch(line[-_ENDING_SIZE:])
             digest = hashlib.sha256(line[:-_HASHED_LESS]).hexdigest().encode()
-            if not line.startswith(_OPENING):
+            if line.startswith(codecs.BOM_UTF8) or line.endswith(b"\r\n"):
+                problem = "has been changed: something saved the log again, with a BOM or CRLF"
+            elif not line.startswith(_OPENING):
                 problem = "is not an entry of format 1, which is the one that this release reads"
             elif not ending or ending[2] != digest:
                 problem = "has been changed"

@@ -5,12 +5,14 @@ from __future__ import annotations
 import base64
 import json
 import os
+import re
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from . import _native
+from ._state import as_bytes
 from .capabilities import MethodCapability, encode_policy
 from .ledger import Ledger
 from .policy import Policy
@@ -49,7 +51,7 @@ class Token:
     """A chain of signed policies. Its bytes hold a private key, so keep them secret."""
 
     def __init__(self, data: bytes) -> None:
-        self._data = bytes(memoryview(data))
+        self._data = as_bytes(data, "a token")
         described = json.loads(_native.describe_token(self._data))
         self.authority = bytes.fromhex(described["root"])
         self.links = tuple(_read_link(**link) for link in described["links"])
@@ -64,7 +66,12 @@ class Token:
 
     @classmethod
     def from_text(cls, text: str) -> Token:
-        return cls(base64.b64decode(text.strip(), b"-_", validate=True))
+        """White space does not count, so the text may have been wrapped."""
+        try:
+            data = base64.b64decode("".join(text.split()), b"-_", validate=True)
+        except ValueError:
+            raise ValueError("not a token's text, or only a part of one") from None
+        return cls(data)
 
     def to_text(self) -> str:
         """The bytes in URL-safe base 64."""
@@ -102,9 +109,10 @@ def revoke(token: Token | str, ledger: Ledger | None = None) -> None:
 
     It holds for this process, and with a shared ledger for every sandbox that uses that ledger.
     """
-    id = token.id if isinstance(token, Token) else bytes.fromhex(token).hex()
-    if len(id) != 32:
-        raise ValueError(f"{token!r} is not a link's id")
+    id = token.id if isinstance(token, Token) else token
+    # What was given is not shown, as it may be a token's secret text.
+    if not isinstance(id, str) or not re.fullmatch("[0-9a-f]{32}", id := id.lower()):
+        raise ValueError("revoke takes a Token, or a link's id of 32 hexadecimal digits")
     _native.set_count(f"revoked:{id}", 1)
     if ledger is not None:
         ledger.begin()
@@ -118,8 +126,8 @@ class Authority:
     """An Ed25519 key that issues tokens. Sandboxes trust it by its `public_key`."""
 
     def __init__(self, seed: bytes) -> None:
-        self.public_key = _native.public_key(seed)
-        self._seed = seed
+        self._seed = as_bytes(seed, "a seed")
+        self.public_key = _native.public_key(self._seed)
 
     @classmethod
     def generate(cls) -> Authority:
@@ -150,17 +158,23 @@ class Authority:
         return f"Authority(public_key={self.public_key.hex()})"
 
 
+def read_public_key(key: bytes | str) -> bytes:
+    """From its bytes, or their hexadecimal digits."""
+    if isinstance(key, str) and re.fullmatch(r"\s*[0-9a-fA-F]{64}\s*", key):
+        return bytes.fromhex(key)
+    if not isinstance(key, bytes) or len(key) != _KEY_SIZE:
+        raise ValueError("a trusted authority is a public key: 32 bytes, or 64 hexadecimal digits")
+    return key
+
+
 def verify(token: Token | bytes | str, trusted_authorities: Iterable[bytes | str]) -> _native.Grant:
-    """Keys are bytes, or their hexadecimal digits."""
     if isinstance(trusted_authorities, bytes | str):
         raise TypeError("trusted_authorities is a list of public keys")
-    keys = [bytes.fromhex(key) if isinstance(key, str) else key for key in trusted_authorities]
+    keys = [read_public_key(key) for key in trusted_authorities]
     if not keys:
         raise ValueError(
             "a token needs trusted_authorities, the public keys that may have issued it"
         )
-    if any(not isinstance(key, bytes) or len(key) != _KEY_SIZE for key in keys):
-        raise ValueError("each of trusted_authorities must be an Authority's public_key")
     token = Token.from_text(token) if isinstance(token, str) else token
-    data = token.to_bytes() if isinstance(token, Token) else bytes(memoryview(token))
+    data = token.to_bytes() if isinstance(token, Token) else as_bytes(token, "a token")
     return _native.verify_token(data, b"".join(keys))

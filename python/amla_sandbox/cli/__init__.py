@@ -4,10 +4,12 @@ import argparse
 import os
 import signal
 import sys
+from functools import partial
 from importlib import import_module
 
 from .. import __version__
 from ..result import SandboxError
+from .startup import importing
 
 STATUS_USAGE = 2
 _COMMANDS = {
@@ -18,32 +20,45 @@ _COMMANDS = {
     "audit": "verify and read an audit log",
     "token": "make keys, and issue, narrow, read and revoke tokens",
 }
+# With no width, argparse would import shutil and three compressors to ask for the terminal's.
+_FORMATTER = partial(argparse.HelpFormatter, width=80)
 
 
-def _parse(words: list[str]) -> argparse.Namespace:
+def _choose(words: list[str]) -> str:
+    """The subcommand. Without one this prints the help, the version or an error, and exits."""
+    if words and words[0] in _COMMANDS:
+        return words[0]
     parser = argparse.ArgumentParser(
         prog="amla", description="Run shell or JavaScript in a sandbox that can call your tools."
     )
     parser.add_argument("--version", action="version", version=f"amla {__version__}")
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)
     for name, summary in _COMMANDS.items():
-        description = f"{summary[0].upper()}{summary[1:]}."
-        command = commands.add_parser(
-            name, help=summary, description=description, allow_abbrev=False
-        )
-        # Only the chosen one is imported, to start sooner.
-        if words[:1] == [name]:
-            module = import_module(f"{__name__}.{name}")
-            module.add_arguments(command)
-            command.set_defaults(main=module.main)
-    return parser.parse_args(words or ["--help"])
+        commands.add_parser(name, help=summary)
+    return str(parser.parse_args(words[:1] or ["--help"]).name)
+
+
+def _parse(words: list[str]) -> argparse.Namespace:
+    name = _choose(words)
+    summary = _COMMANDS[name]
+    parser = argparse.ArgumentParser(
+        prog=f"amla {name}",
+        description=f"{summary[0].upper()}{summary[1:]}.",
+        formatter_class=_FORMATTER,
+        allow_abbrev=False,
+    )
+    module = import_module(f"{__name__}.{name}")
+    module.add_arguments(parser)
+    parser.set_defaults(main=module.main)
+    return parser.parse_args(words[1:])
 
 
 def main(words: list[str] | None = None) -> int:
     # Ending by an exception writes the recording, and stops the servers that were started.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
-        options = _parse(sys.argv[1:] if words is None else words)
+        with importing():
+            options = _parse(sys.argv[1:] if words is None else words)
         status: int = options.main(options)
         sys.stdout.flush()
         return status

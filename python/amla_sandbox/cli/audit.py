@@ -6,7 +6,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ..audit import AuditEntry, verify_audit_log
-from .values import one_line
+from .terminal import one_line
 
 _WIDTH = 200
 

@@ -5,7 +5,9 @@ from argparse import ArgumentParser, Namespace
 
 from .._async import schedule
 from ..agent_tool import CONTEXT_BUDGET, SandboxTool
-from .options import add_sandbox_options, open_sandbox
+from .opening import open_sandbox
+from .options import add_sandbox_options
+from .startup import importing
 from .values import count
 
 _STOPPING_SECONDS = 5
@@ -23,7 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def main(options: Namespace) -> int:
-    from ..integrations.mcp_server import serve_stdio
+    with importing():
+        from ..integrations.mcp_server import serve_stdio
 
     with open_sandbox(options) as sandbox:
         tool = SandboxTool(sandbox, context_budget=options.context_budget)

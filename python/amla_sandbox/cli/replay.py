@@ -11,7 +11,8 @@ from ..recordings import Replay, ReplayError, ReplayEvent
 from ..result import ExecutionResult
 from .options import add_limits, read_limits
 from .run import result_as_data
-from .values import count, one_line
+from .terminal import one_line
+from .values import count
 
 _WIDTH = 120
 _LINES = 12

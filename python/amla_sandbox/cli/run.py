@@ -6,7 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from ..result import ExecutionResult
-from .options import add_sandbox_options, open_sandbox
+from .opening import open_sandbox
+from .options import add_sandbox_options
 from .terminal import run_attached
 
 LANGUAGES = ["shell", "bash", "sh", "javascript", "js", "typescript", "ts"]
@@ -44,12 +45,16 @@ def _read_script(path: str) -> str:
 def _read_stdin(most: int) -> bytes | None:
     if sys.stdin is None or sys.stdin.isatty():
         return None
-    data = bytearray()
-    while block := os.read(sys.stdin.fileno(), 1 << 20):
-        data += block
-        if len(data) > most:
+    fd = sys.stdin.fileno()
+    # A file comes in one block, which is then not copied again.
+    block_size = min(max(os.fstat(fd).st_size, 1 << 16), most + 1)
+    blocks, size = [], 0
+    while block := os.read(fd, block_size):
+        blocks.append(block)
+        size += len(block)
+        if size > most:
             raise ValueError(f"standard input is larger than the memory limit of {most} bytes")
-    return bytes(data)
+    return b"".join(blocks)
 
 
 def result_as_data(result: ExecutionResult) -> dict[str, object]:
@@ -67,7 +72,7 @@ def main(options: Namespace) -> int:
     if code is None:
         code = _read_script(options.file)
         language = language or _BY_EXTENSION.get(os.path.splitext(options.file)[1].lower())
-    elif any("\udc80" <= character <= "\udcff" for character in code):
+    elif code.encode(errors="replace").decode() != code:
         raise ValueError("the script is not UTF-8")
     with open_sandbox(options) as sandbox:
         has_stdin = not options.no_stdin and options.file != "-"

@@ -6,10 +6,12 @@ import re
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from ..limits import Limits
 from ..sandbox import Sandbox, language_number
-from .options import add_sandbox_options, open_sandbox
+from .opening import open_sandbox
+from .options import add_sandbox_options
 from .private import private
 from .run import LANGUAGES
 from .terminal import run_attached
@@ -67,7 +69,8 @@ def _printing_its_value(code: str) -> str:
 
 @contextlib.contextmanager
 def _line_editing(keep_history: bool) -> Iterator[None]:
-    if sys.platform == "win32":  # whose console edits lines itself
+    # Windows's console edits lines itself, and a Python can be built without readline.
+    if sys.platform == "win32" or not find_spec("readline"):
         yield
         return
     import readline

@@ -1,10 +1,18 @@
-"""Running a script with this process's output as its own."""
+"""Showing what a script writes, on this process's output."""
 
 import contextlib
 import sys
 
 from ..result import ExecutionResult
 from ..sandbox import Sandbox
+
+
+def one_line(text: str, width: int | None = None) -> str:
+    """A script chose this text, so it must not break the line or steer the terminal."""
+    shown = text[:width]
+    if not shown.isprintable():
+        shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in shown)
+    return shown + "..." if width is not None and len(text) > width else shown
 
 
 def run_attached(

@@ -3,43 +3,18 @@
 import json
 import os
 import re
-import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Any
 
 from ..ledger import SQLiteLedger
 from ..policy import Policy
 from ..tokens import Authority, Token, revoke
+from .credentials import read_authority, read_key, read_token
 from .private import private
-from .values import duration, one_line
-
-
-def read_token(path: str) -> Token:
-    """From a token's text or its bytes."""
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-    try:
-        is_text = re.fullmatch(rb"\s*[\w=-]+\s*", data)
-        return Token.from_text(data.decode()) if is_text else Token.from_bytes(data)
-    except ValueError as error:
-        raise ValueError(f"{path} is not a valid token: {error}") from None
-
-
-def read_public_key(text: str) -> bytes:
-    """From its digits, or a file that holds them."""
-    digits = Path(text).read_text("latin-1").strip() if os.path.isfile(text) else text
-    if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
-        raise ValueError(f"{text} is not a public key: 64 hexadecimal digits, or a file of them")
-    return bytes.fromhex(digits)
-
-
-def _read_authority(path: str) -> Authority:
-    try:
-        return Authority.from_bytes(Path(path).read_bytes())
-    except ValueError as error:
-        raise ValueError(f"{path}: {error}") from None
+from .terminal import one_line
+from .values import duration
 
 
 def _create(path: str, secret: bytes) -> None:
@@ -62,11 +37,11 @@ def _keygen(options: Namespace) -> None:
 
 
 def _public(options: Namespace) -> None:
-    print(_read_authority(options.key).public_key.hex())
+    print(read_authority(options.key).public_key.hex())
 
 
 def _issue(options: Namespace) -> None:
-    token = _read_authority(options.key).issue(Policy.load(options.policy), options.expires_in)
+    token = read_authority(options.key).issue(Policy.load(options.policy), options.expires_in)
     _emit(token, options.output)
 
 
@@ -113,7 +88,7 @@ def _show(options: Namespace) -> None:
 
 
 def _verify(options: Namespace) -> int:
-    keys = [read_public_key(key) for key in options.trust]
+    keys = [read_key(key) for key in options.trust]
     token = read_token(options.token)
     if token.authority not in keys:
         print(f"not trusted: its authority is {token.authority.hex()}")
@@ -139,7 +114,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(metavar="ACTION", required=True)
 
     def action(function: Callable[[Namespace], int | None], summary: str) -> Callable[..., object]:
-        inner = actions.add_parser(function.__name__[1:], help=summary, description=summary)
+        name = function.__name__.removeprefix("_")
+        inner = actions.add_parser(name, help=summary, description=summary)
         inner.set_defaults(action=function)
         return inner.add_argument
 

@@ -1,4 +1,4 @@
-"""Options' values, and text that is safe to show on a terminal."""
+"""Options' values."""
 
 import re
 from argparse import ArgumentTypeError
@@ -24,9 +24,3 @@ def size(text: str) -> int:
     if not match:
         raise ArgumentTypeError(f"{text!r} is not a size, such as 4096, 64K, 512M or 1G")
     return int(match[1]) << 10 * " KMG".index(match[2] or " ")
-
-
-def one_line(text: str, width: int | None = None) -> str:
-    """A script chose this text, so it must not break the line or steer the terminal."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:width])
-    return shown + "..." if width is not None and len(text) > width else shown

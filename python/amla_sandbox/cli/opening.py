@@ -1,0 +1,98 @@
+"""From the options to a sandbox."""
+
+import contextlib
+import os
+import sys
+from argparse import Namespace
+
+from ..sandbox import Sandbox
+from .options import read_limits
+from .private import private
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any
+
+    from ..policy import Policy
+
+
+def _read_policy(options: Namespace) -> "Policy | None":
+    """From --policy, or from the MCP configuration."""
+    configured = None
+    if options.mcp is not None:
+        from ..tools.mcp_config import read_policy
+
+        configured = read_policy(options.mcp)
+    if options.policy is None:
+        return configured
+    if configured is not None:
+        raise ValueError(f"give one policy: with --policy, or in {options.mcp}")
+    from ..policy import Policy
+
+    return Policy.load(options.policy)
+
+
+def _authority(options: Namespace) -> "dict[str, Any]":
+    chosen: dict[str, Any] = {"capabilities": _read_policy(options)}
+    if (options.token is not None) != bool(options.trust):
+        raise ValueError("--token and --trust go together")
+    if options.token is not None:
+        from .credentials import read_key, read_token
+
+        chosen["pca"] = read_token(options.token)
+        chosen["trusted_authorities"] = [read_key(key) for key in options.trust]
+    if options.ledger is not None:
+        from ..ledger import SQLiteLedger
+
+        # Without a token each sandbox has budgets of its own, whichever ledger counts them.
+        if options.token is None:
+            raise ValueError("--ledger shares a token's budgets, so it needs --token")
+        chosen["ledger"] = SQLiteLedger(options.ledger)
+    return chosen
+
+
+def _tools(options: Namespace, stack: contextlib.ExitStack) -> list[object]:
+    tools: list[object] = []
+    if options.tools:
+        from .tools_file import load_tools
+
+        tools += [load_tools(path) for path in options.tools]
+    if options.mcp is not None:
+        from pathlib import Path
+
+        from ..tools.mcp import from_mcp
+
+        tools += stack.enter_context(from_mcp(Path(options.mcp)))
+    return tools
+
+
+@contextlib.contextmanager
+def open_sandbox(options: Namespace) -> "Iterator[Sandbox]":
+    """The recording is written however the command ends."""
+    chosen = _authority(options)
+    if len(mounts := dict(options.mount)) < len(options.mount):
+        raise ValueError("two folders are mounted at one path; use --mount FOLDER:/PATH")
+    with contextlib.ExitStack() as stack:
+        # What a file of tools prints as it loads is not the script's output.
+        with contextlib.redirect_stdout(sys.stderr):
+            tools = _tools(options, stack)
+        try:
+            sandbox = Sandbox(
+                tools=tools,
+                limits=read_limits(options),
+                mounts=mounts or None,
+                record=options.record is not None,
+                env=dict(options.env),
+                audit_path=options.audit,
+                redact=options.redact,
+                **chosen,
+            )
+        except TypeError as error:
+            raise ValueError(str(error)) from error
+        stack.enter_context(sandbox)
+        if options.record is not None:
+            # A path that cannot be written must fail before any tool is called.
+            os.close(private(options.record, os.O_WRONLY | os.O_CREAT))
+            stack.callback(sandbox.recording, options.record)
+        yield sandbox
