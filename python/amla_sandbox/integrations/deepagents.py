@@ -6,8 +6,9 @@ from typing import TypeVar
 from deepagents.backends import protocol
 
 from . import deepagents_files as operations
+from .langgraph.place import Place
 from .langgraph.scripts import Script, run_script
-from .langgraph.threads import Place, Threads, Visit
+from .langgraph.threads import Threads, Visit
 from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
 
 T = TypeVar("T")

@@ -78,7 +78,7 @@ class SandboxPool:
         self.ledger = sandbox_options["ledger"]
         self._options = sandbox_options
         # Copies of one saved sandbox share its budgets.
-        first = Sandbox.load(start, **self._options) if start else Sandbox(**self._options)
+        first = Sandbox(**self._options) if start is None else Sandbox.load(start, **self._options)
         with first:
             self._start = first.save()
         self._lock = threading.Lock()
@@ -116,6 +116,8 @@ class SandboxPool:
         self, code: str, inputs: Iterable[str | bytes], language: str | None = None
     ) -> list[Future[ExecutionResult]]:
         """Queue one run for each input, which is its stdin. Each fails or succeeds alone."""
+        if isinstance(inputs, str | bytes):
+            raise TypeError("inputs is a list, with the stdin of each run")
         return [self.submit(code, language, stdin=stdin) for stdin in inputs]
 
     def decide(self, request: Request, allow: bool, *, session: str) -> ExecutionResult:

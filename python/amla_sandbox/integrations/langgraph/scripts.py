@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 from langgraph.errors import GraphInterrupt
 
-from ...agent_tool import SandboxTool
+from ...agent_tool import NOT_RUN, SandboxTool
 from ...result import ExecutionResult
 from ..arguments import within_agent
 from . import approval
 from .holding import HoldingRun
-from .threads import Place, Threads, Visit
+from .place import Place
+from .threads import Threads, Visit
 from .tracing import trace_call
 from .waiting import Blocking, patience
 
@@ -77,7 +78,7 @@ class _Call:
         if not record.waiting:
             return self.tool._waiting()
         if record.step == self.visit.place.step:
-            return ExecutionResult(b"", b"This script was not run: an earlier one waits.", 1)
+            return ExecutionResult(b"", NOT_RUN, 1)
         # The conversation has gone on without an answer.
         self.visit.sandbox.cancel()
         return None

@@ -12,14 +12,13 @@ from contextvars import ContextVar
 from typing import Any
 from weakref import WeakValueDictionary
 
-from langchain_core.runnables.config import ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
 from ..._turns import Turns
 from ...agent_tool import SandboxTool
 from ...sandbox import Sandbox
 from .holding import HoldingSandbox, blank_like, start_from
+from .place import Place
 from .records import Record, Records
 from .waiting import BLOCKING, ON_LOOP, Blocking, finish
 
@@ -32,34 +31,6 @@ _locks: WeakValueDictionary[object, _Lock] = WeakValueDictionary()
 _locks_guard = threading.Lock()
 _held: ContextVar[tuple[_Lock, ...]] = ContextVar("amla_thread_locks", default=())
 _writers: WeakValueDictionary[str, Threads] = WeakValueDictionary()
-
-
-@dataclasses.dataclass
-class Place:
-    """Where in a graph the present code runs."""
-
-    thread_id: str | None = None
-    saver: BaseCheckpointSaver[Any] | None = None
-    step: str = ""
-    step_is_stored: bool = True
-    task: str = ""
-    answered_by_id: bool = False
-    # LangGraph's own list, which grows as the task takes answers.
-    answers: list[object] = dataclasses.field(default_factory=list)
-
-    @classmethod
-    def current(cls) -> Place:
-        settings = ensure_config()["configurable"]
-        thread_id = settings.get("thread_id")
-        place = cls(None if thread_id is None else str(thread_id))
-        place.step = next(iter(settings.get("checkpoint_map", {}).values()), "")
-        saver = settings.get(CONFIG_KEY_CHECKPOINTER)
-        if isinstance(saver, BaseCheckpointSaver) and thread_id is not None:
-            place.saver, place.task = saver, settings["checkpoint_ns"]
-            place.step_is_stored = settings.get("__pregel_durability") != "exit"
-            place.answered_by_id = "__pregel_resume_map" in settings
-            place.answers = settings["__pregel_scratchpad"].resume
-        return place
 
 
 class Threads:
