@@ -9,8 +9,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+from abi_header import STACK_SIZE
+
 ZIG = [sys.executable, "-m", "ziglang"]
-STACK_SIZE = 4 << 20
 
 
 def libraries(folder: Path) -> list[str]:

@@ -9,10 +9,12 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 BIN = Path(sys.executable).parent
+# Compiled as a part of QuickJS.
+ENGINE = "guest/js/engine/"
 
 
-def run(tool: str, *words: str) -> bool:
-    done = subprocess.run([BIN / tool, *words], capture_output=True, text=True)
+def run(command: list[str]) -> bool:
+    done = subprocess.run([BIN / command[0], *command[1:]], capture_output=True, text=True)
     if done.returncode:
         print(done.stdout, done.stderr, sep="", end="")
     return done.returncode == 0
@@ -24,27 +26,40 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
         for entry in json.loads(Path(build, "compile_commands.json").read_text()):
             builds[os.path.relpath(entry["file"])] = build
     # gcc's sanitizers and zig's names for targets mean nothing to clang-tidy.
-    extra = ["--quiet", "--extra-arg=-fno-sanitize=all", "--extra-arg=-Wno-error"]
-    extra.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
-    return [["clang-tidy", "-p", builds[file], *extra, file] for file in files if file in builds]
+    tidy = ["clang-tidy", "--quiet", "--extra-arg=-fno-sanitize=all", "--extra-arg=-Wno-error"]
+    tidy.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
+    commands = [[*tidy, "-p", builds[file], file] for file in files if file in builds]
+    if engine := [{"name": file} for file in files if file.startswith(ENGINE)]:
+        quickjs = "build/native/third_party/quickjs/quickjs.c"
+        commands.append([*tidy, "-p", "build/native", quickjs, "--line-filter", json.dumps(engine)])
+    return commands
+
+
+def on_files(*steps: tuple[str, list[str]]) -> list[list[str]]:
+    return [[*command.split(), *files] for command, files in steps if files]
 
 
 def main() -> int:
     fix = sys.argv[1:2] == ["--fix"]
     given = [Path(word) for word in sys.argv[1 + fix :]]
     files = [str(file) for path in given for file in (path.rglob("*") if path.is_dir() else [path])]
-    c = [file for file in files if file.endswith((".c", ".h"))]
+    c = [file for file in files if file.endswith((".c", ".h", ".inc"))]
     python = [file for file in files if file.endswith((".py", ".pyi"))]
-    typed = [file for file in python if not file.startswith("tests/")]
     if fix:
-        steps = [(["clang-format", "-i"], c), (["ruff", "format"], python)]
-        steps += [(["ruff", "check", "--fix"], python)]
-        return not all([run(*tool, *targets) for tool, targets in steps if targets])
-    steps = [(["clang-format", "--dry-run", "-Werror"], c), (["python", "-m", "mypy"], typed)]
-    steps += [(["ruff", "check"], python), (["ruff", "format", "--check"], python)]
-    commands = [[*tool, *targets] for tool, targets in steps if targets] + tidy_commands(c)
+        fixes = (
+            ("clang-format -i", c),
+            ("ruff check --fix --exit-zero", python),
+            ("ruff format", python),
+        )
+        return not all([run(command) for command in on_files(*fixes)])
+    commands = on_files(
+        ("clang-format --dry-run -Werror", c),
+        ("python -m mypy", [file for file in python if not file.startswith("tests/")]),
+        ("ruff check", python),
+        ("ruff format --check", python),
+    )
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        return not all(list(pool.map(lambda command: run(*command), commands)))
+        return not all(list(pool.map(run, tidy_commands(c) + commands)))
 
 
 if __name__ == "__main__":

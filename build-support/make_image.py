@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import wasmtime
+from abi_header import STACK_SIZE
 
 CUSTOM, MEMORY, EXPORT, DATA, DATA_COUNT = 0, 5, 7, 11, 12
 PAGE = 1 << 16
-STACK_SIZE = 4 << 20
 BOOT_ONLY = {b"boot", b"_initialize"}
 
 
