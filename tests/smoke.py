@@ -6,6 +6,7 @@ It needs nothing but the package, and makes its files in a temporary folder.
 import asyncio
 import errno
 import faulthandler
+import importlib.metadata
 import os
 import subprocess
 import sys
@@ -23,8 +24,8 @@ from amla_sandbox import (
     Sandbox,
     create_sandbox_tool,
     precompile_module,
+    verify_audit_log,
 )
-from amla_sandbox.audit import verify_audit_log
 
 
 def get_weather(city: str) -> dict:
@@ -46,6 +47,12 @@ def check_precompiling(folder):
     stored = path.stat()
     assert precompile_module() == path
     assert os.path.samestat(path.stat(), stored), "the module was compiled again"
+
+
+def check_the_command(folder):
+    command = [Path(sysconfig.get_path("scripts"), "amla"), "run", "-c", "tr a b; exit 3"]
+    done = subprocess.run(command, input=b"a\r\n\xff", capture_output=True)
+    assert (done.stdout, done.returncode) == (b"b\r\n\xff", 3), done
 
 
 def check_tools_and_denials(folder):
@@ -151,4 +158,5 @@ if __name__ == "__main__":
             with tempfile.TemporaryDirectory() as scratch:
                 check(Path(scratch))
             print("ok", name.removeprefix("check_"), flush=True)
-    print("passed on", sysconfig.get_platform(), "with Python", sys.version.split()[0])
+    python, wasmtime = sys.version.split()[0], importlib.metadata.version("wasmtime")
+    print(f"passed on {sysconfig.get_platform()}, with Python {python} and wasmtime {wasmtime}")

@@ -12,8 +12,9 @@ from runners import ROOT
 from amla_sandbox import _native
 
 release = runpy.run_path(str(ROOT / "build-support/release.py"))
-# The command exists only where the package is installed.
-CHECKS = [n for n in vars(smoke) if n.startswith("check_") and n != "check_precompiling"]
+# The commands exist only where the package is installed.
+LEFT_OUT = ("check_precompiling", "check_the_command")
+CHECKS = [name for name in vars(smoke) if name.startswith("check_") and name not in LEFT_OUT]
 
 
 @pytest.mark.parametrize("name", CHECKS)
