@@ -88,10 +88,12 @@ typedef enum {
 typedef enum {
   AMLA_OUTCOME_JSON,   // the value is JSON text
   AMLA_OUTCOME_BYTES,  // the value is raw bytes
-  AMLA_OUTCOME_DENIED, // this and the rest: the value is a message
+  AMLA_OUTCOME_DENIED, // this and the next three: the value is a message
   AMLA_OUTCOME_FAILED,
   AMLA_OUTCOME_BAD_ARGUMENTS,
-  AMLA_OUTCOME_UNKNOWN_TOOL
+  AMLA_OUTCOME_UNKNOWN_TOOL,
+  // The same as a JSON string, given as its UTF-8, which saves quoting and parsing a long one.
+  AMLA_OUTCOME_TEXT
 } AmlaOutcome;
 
 typedef enum {

@@ -328,7 +328,7 @@ static void charge_conversion(AmlaSandbox *sandbox, const Request *request) {
 
 bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value) {
   Request *request = find_request(&sandbox->run, id);
-  bool failed = outcome > AMLA_OUTCOME_BYTES;
+  bool failed = outcome > AMLA_OUTCOME_BYTES && outcome != AMLA_OUTCOME_TEXT;
   if (request && request->state == REQUEST_CONVERTING && failed) {
     charge_conversion(sandbox, request);
     Refusal refusal = {0};
@@ -343,10 +343,18 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
   }
   if (!request || !request->is_paid) return false;
   if (request->state != REQUEST_RUNNING) make_not_due(&sandbox->run, request);
+  Text quoted = {0};
+  // A recording's timeline shows every result as JSON or bytes.
+  if (outcome == AMLA_OUTCOME_TEXT && sandbox->options.record) {
+    text_quoted(&quoted, value);
+    value = text_view(&quoted);
+    outcome = AMLA_OUTCOME_JSON;
+  }
   audit_outcome(sandbox, request, failed ? "error" : "ok", value);
   sandbox->run.had_denial |= outcome == AMLA_OUTCOME_DENIED;
   resume(sandbox, request->guest_id, outcome, value);
   remove_request(&sandbox->run, request);
+  text_free(&quoted);
   return true;
 }
 

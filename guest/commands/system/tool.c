@@ -1,6 +1,7 @@
 // The host converts the words by the tool's schema, so this only forwards them.
 #include "kernel/call.h"
 #include "kernel/command.h"
+#include "lib/simd.h"
 
 typedef struct {
   AmlaRequestKind kind;
@@ -75,10 +76,44 @@ static Step send(Task *task) {
   return STEP_WAIT;
 }
 
+static bool needs_escape(uint8_t byte) {
+  return byte < ' ' || byte == 127 || byte == '"' || byte == '\\';
+}
+
+static size_t count_plain(Str text) {
+  size_t count = 0;
+  for (; count + 16 <= text.len; count += 16) {
+    Bytes16 bytes = simd_load(text.data + count);
+    uint32_t found =
+        simd_mask((Test16)((bytes < ' ') | (bytes == 127) | (bytes == '"') | (bytes == '\\')));
+    if (found) return count + (size_t)__builtin_ctz(found);
+  }
+  while (count < text.len && !needs_escape((uint8_t)text.data[count])) count++;
+  return count;
+}
+
+// With the escapes that the host gives a short string.
+static void print_quoted(Task *task, Str text) {
+  out_byte(task, '"');
+  for (size_t plain; (plain = count_plain(text)) < text.len; text = str_drop(text, plain + 1)) {
+    char byte = text.data[plain];
+    out_str(task, (Str){text.data, plain});
+    if (byte == '"' || byte == '\\' || byte == '\n') {
+      out_byte(task, '\\');
+      out_byte(task, byte == '\n' ? 'n' : byte);
+    } else {
+      out_printf(task, "\\u%04x", byte);
+    }
+  }
+  out_str(task, text);
+  out_line(task, STR("\""), '\n');
+}
+
 static void print_answer(Task *task, const Call *call) {
   Str value = slice_view(call->value);
   switch (call->outcome) {
   case AMLA_OUTCOME_JSON: out_line(task, value, '\n'); break;
+  case AMLA_OUTCOME_TEXT: print_quoted(task, value); break;
   case AMLA_OUTCOME_BYTES: out_str(task, value); break;
   case AMLA_OUTCOME_DENIED:
     command_error(task, AMLA_STATUS_DENIED, "CapabilityError: %.*s", STR_ARG(value));
