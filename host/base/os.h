@@ -9,6 +9,8 @@
 int64_t os_wall_clock(void);
 int64_t os_steady_clock(void);
 void os_random(void *data, size_t size);
+// For a large block that has not been touched yet: huge pages fault in several times faster.
+void os_prefer_huge_pages(char *start, size_t size);
 
 // All zero is unlocked. Held across a sink or a ledger's work, so waiters sleep.
 typedef atomic_bool Lock;

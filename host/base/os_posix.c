@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
 #include <unistd.h>
@@ -21,6 +22,15 @@ void os_random(void *data, size_t size) {
   enum { MOST_AT_ONCE = 256 };
   for (size_t at = 0; at < size; at += MOST_AT_ONCE)
     if (getentropy((char *)data + at, MIN(size - at, MOST_AT_ONCE)) != 0) abort();
+}
+
+void os_prefer_huge_pages(char *start, size_t size) {
+  (void)start, (void)size;
+#ifdef MADV_HUGEPAGE
+  // Advice for only part of malloc's mapping would split it, and realloc would then have to copy.
+  size_t before = (uintptr_t)start % (size_t)getpagesize();
+  madvise(start - before, before + size, MADV_HUGEPAGE);
+#endif
 }
 
 void lock_wait(Lock *lock) {

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/os.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -44,6 +46,7 @@ void text_grow(Text *text, size_t extra) {
   if (extra > SIZE_MAX / 2 - text->size) abort();
   text->cap = MAX(MAX(text->size + extra + 1, text->cap + text->cap / 2), 240);
   text->data = must(realloc(text->data, text->cap));
+  if (text->cap >= 4 << 20) os_prefer_huge_pages(text->data, text->cap);
 }
 
 void text_printf(Text *text, const char *format, ...) {
@@ -58,14 +61,17 @@ void text_printf(Text *text, const char *format, ...) {
 }
 
 void text_decimal(Text *text, uint64_t value) {
-  char digits[20];
-  size_t start = sizeof digits;
-  // Dividing 32 bits is quicker.
-  for (; value > UINT32_MAX; value /= 10) digits[--start] = (char)('0' + value % 10);
-  uint32_t rest = (uint32_t)value;
-  do digits[--start] = (char)('0' + rest % 10);
-  while (rest /= 10);
-  text_add(text, digits + start, sizeof digits - start);
+  enum { DIGITS_MOST = 20 };
+  size_t count = 1;
+  for (uint64_t power = 10; count < DIGITS_MOST && power <= value; power *= 10) count++;
+  char *digits = text_reserve(text, count);
+  text->size += count;
+  for (; count > 1; value /= 100) {
+    unsigned pair = (unsigned)(value % 100);
+    digits[--count] = (char)('0' + pair % 10);
+    digits[--count] = (char)('0' + pair / 10);
+  }
+  if (count) digits[0] = (char)('0' + value);
 }
 
 void text_hex(Text *text, const uint8_t *data, size_t size) {

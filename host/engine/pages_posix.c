@@ -1,20 +1,10 @@
 #include "engine/pages.h"
 
 #include <stdint.h>
-#include <sys/mman.h>
 
 #ifdef __linux__
 #include <linux/fs.h>
 #endif
-
-void pages_prefer_huge(char *start, size_t size) {
-  enum { HUGE_PAGE = 2 << 20 };
-  size_t skipped = -(uintptr_t)start % HUGE_PAGE;
-  if (size < skipped + HUGE_PAGE) return;
-#ifdef MADV_HUGEPAGE
-  madvise(start + skipped, (size - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-#endif
-}
 
 #ifdef PAGEMAP_SCAN
 

@@ -187,7 +187,7 @@ static bool find_exports(Instance *instance, WasmHandle *handle) {
   instance->exports[EXPORT_HANDLE] = found[1].of.function;
   instance->memory = found[2].of.memory;
   instance->base = wasmtime_memory_data(instance->context, &instance->memory);
-  pages_prefer_huge(instance->base + SMALL_SANDBOX, (size_t)INT32_MAX - SMALL_SANDBOX);
+  os_prefer_huge_pages(instance->base + SMALL_SANDBOX, (size_t)INT32_MAX - SMALL_SANDBOX);
   return true;
 }
 

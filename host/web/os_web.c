@@ -15,6 +15,8 @@ void os_random(void *data, size_t size) {
     js_random((char *)data + at, MIN(size - at, MOST_AT_ONCE));
 }
 
+void os_prefer_huge_pages(char *start, size_t size) { (void)start, (void)size; }
+
 void lock_wait(Lock *lock) {
   (void)lock;
   abort();

@@ -23,6 +23,8 @@ void os_random(void *data, size_t size) {
   if (BCryptGenRandom(NULL, data, (ULONG)size, BCRYPT_USE_SYSTEM_PREFERRED_RNG) != 0) abort();
 }
 
+void os_prefer_huge_pages(char *start, size_t size) { (void)start, (void)size; }
+
 void lock_wait(Lock *lock) {
   // The shortest sleep is about 15 ms, so first let the holder have this processor.
   enum { YIELDS = 2000 };

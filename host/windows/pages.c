@@ -3,8 +3,6 @@
 
 void pages_init(void) {}
 
-void pages_prefer_huge(char *start, size_t size) { (void)start, (void)size; }
-
 bool pages_restore(char *memory, const char *image, size_t size) {
   (void)memory, (void)image, (void)size;
   return false;
