@@ -8,21 +8,41 @@ import contextvars
 import inspect
 import os
 import threading
+from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
+from typing import Any
 
+from ._background import Background
 from ._run import Run
 
+_Report = Callable[[object], object]
+
+# A worker waits this long for an answer before it hands the waiting back to the loop.
+_LINGER_SECONDS = 0.002
+
 _lock = threading.Lock()
+_thread = threading.local()
 
 
 @cache
-def _shared_loop() -> asyncio.AbstractEventLoop:
-    """One lasting loop, because a tool's clients are tied to the loop they first ran on."""
+def _lasting_loop(depth: int) -> asyncio.AbstractEventLoop:
+    def serve() -> None:
+        _thread.depth = depth + 1
+        loop.run_forever()
+
     loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="amla-tools", daemon=True).start()
+    threading.Thread(target=serve, name="amla-tools", daemon=True).start()
     return loop
+
+
+def shared_loop() -> asyncio.AbstractEventLoop:
+    """One lasting loop, because a tool's clients are tied to the loop they first ran on. An async
+    tool that calls `run` blocks that loop, and so gets the next.
+    """
+    with _lock:
+        return _lasting_loop(getattr(_thread, "depth", 0))
 
 
 @cache
@@ -32,7 +52,7 @@ def _workers() -> Executor:
 
 
 def _forget_threads() -> None:
-    _shared_loop.cache_clear()
+    _lasting_loop.cache_clear()
     _workers.cache_clear()
     _lock.release()
 
@@ -54,14 +74,46 @@ def schedule(
     awaitable: Awaitable[object], loop: asyncio.AbstractEventLoop | None
 ) -> Future[object]:
     """The future's result is the awaitable's, or what it raised."""
-    if loop is None:
-        with _lock:
-            loop = _shared_loop()
-        with contextlib.suppress(RuntimeError):
-            if asyncio.get_running_loop() is loop:
-                # An async tool called `run`, and so is blocking the shared loop.
-                return _workers().submit(asyncio.run, _outcome(awaitable))
-    return asyncio.run_coroutine_threadsafe(_outcome(awaitable), loop)
+    return asyncio.run_coroutine_threadsafe(_outcome(awaitable), loop or shared_loop())
+
+
+class Tasks:
+    """Runs awaitables on a loop for another thread. Those added together wake the loop once."""
+
+    def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
+        self.loop = loop
+        self._unstarted: deque[tuple[Awaitable[object], _Report, contextvars.Context]] = deque()
+        self._running: dict[asyncio.Task[object], tuple[Awaitable[object], _Report]] = {}
+        self._is_due = False
+
+    def add(self, awaitable: Awaitable[object], report: _Report) -> None:
+        """`report` gets the result or the exception, on the loop's thread."""
+        self._unstarted.append((awaitable, report, contextvars.copy_context()))
+        if not self._is_due:
+            self._is_due = True
+            self.loop.call_soon_threadsafe(self._start)
+
+    def cancel(self) -> None:
+        with contextlib.suppress(RuntimeError):  # a closed loop runs nothing
+            self.loop.call_soon_threadsafe(self._cancel)
+
+    def _start(self) -> None:
+        self._is_due = False
+        while self._unstarted:
+            awaitable, report, context = self._unstarted.popleft()
+            task = self.loop.create_task(_outcome(awaitable), context=context)
+            self._running[task] = awaitable, report
+            task.add_done_callback(self._end)
+
+    def _end(self, task: asyncio.Task[object]) -> None:
+        awaitable, report = self._running.pop(task)
+        if task.cancelled() and inspect.iscoroutine(awaitable):
+            awaitable.close()  # it may never have begun
+        report(InterruptedError() if task.cancelled() else task.result())
+
+    def _cancel(self) -> None:
+        for task in self._running:
+            task.cancel()
 
 
 async def call_in_pool(pool: Executor, function: Callable[[], object]) -> object:
@@ -75,31 +127,54 @@ async def call_in_pool(pool: Executor, function: Callable[[], object]) -> object
     return await value if inspect.isawaitable(value) else value
 
 
+def _tell(future: asyncio.Future[Any], outcome: object) -> None:
+    if not future.done():
+        future.set_result(outcome)
+
+
+async def _sleep(background: Background, seconds: float) -> None:
+    loop = asyncio.get_running_loop()
+    woken = loop.create_future()
+    timer = loop.call_later(seconds, _tell, woken, None)
+    background.on_wake = lambda: loop.call_soon_threadsafe(_tell, woken, None)
+    try:
+        if not background.has_news():
+            await woken
+    finally:
+        background.on_wake = None
+        timer.cancel()
+
+
 async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], object]) -> None:
     """Calls `begin` and advances the run, off the loop's thread. Then `finish` gets whether the run
     was left unfinished by an exception; after a cancellation, that may be once a tool has returned.
     """
-    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
     background = run.waiter()
     background.loop = loop
-    background.on_wake = lambda: woken.is_set() or loop.call_soon_threadsafe(woken.set)
-    context = contextvars.copy_context()
 
-    def first() -> float | None:
-        begin()
-        return run.advance()
+    # Not through wrap_future, which adds a third to the cost of changing threads.
+    def work(first: Callable[[], object], told: asyncio.Future[Any]) -> None:
+        outcome: object
+        try:
+            context.run(first)
+            outcome = context.run(run.drive, _LINGER_SECONDS)
+        except BaseException as error:
+            outcome = error
+        loop.call_soon_threadsafe(_tell, told, outcome)
 
-    work = _workers().submit(context.run, first)
+    told = loop.create_future()
+    working = _workers().submit(work, begin, told)
     try:
-        while (seconds := await asyncio.wrap_future(work)) is not None:
-            timer = loop.call_later(seconds, woken.set)
-            await woken.wait()
-            timer.cancel()
-            woken.clear()
-            work = _workers().submit(context.run, run.advance)
+        while (outcome := await told) is not None:
+            if isinstance(outcome, BaseException):
+                raise outcome
+            await _sleep(background, outcome)
+            told = loop.create_future()
+            working = _workers().submit(work, lambda: None, told)
     except BaseException:
         run.cancel()
-        work.add_done_callback(lambda _: finish(True))
+        working.add_done_callback(lambda _: finish(True))
         raise
-    background.loop = background.on_wake = None
+    background.loop = None
     finish(False)

@@ -6,9 +6,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from collections.abc import Awaitable, Callable
-    from concurrent.futures import Future
     from typing import Any
 
+    from ._async import Tasks
     from ._setup import Setup
 
     Deliver = Callable[[object], None]
@@ -19,46 +19,57 @@ class Background:
         # `arun` sets these two. Otherwise coroutines run on a loop that all sandboxes share.
         self.loop: AbstractEventLoop | None = None
         self.on_wake: Callable[[], object] | None = None
-        self._running: dict[Future[object], Deliver] = {}
-        self._finished: SimpleQueue[Future[object] | None] = SimpleQueue()
+        self._tasks: Tasks | None = None
+        self._awaited = 0
+        self._finished: SimpleQueue[tuple[Deliver, object] | None] = SimpleQueue()
 
     def start(self, awaitable: "Any", deliver: "Deliver") -> None:
         """`deliver` gets the result or the exception, on the thread that drives the run."""
-        from ._async import schedule
+        # The loop changes only while the run is paused, and so awaits nothing.
+        if not self._tasks or not self._awaited:
+            from ._async import Tasks, shared_loop
 
-        future = schedule(awaitable, self.loop)
-        self._running[future] = deliver
-        future.add_done_callback(self.wake)
+            self._tasks = Tasks(self.loop or shared_loop())
+        self._awaited += 1
+        self._tasks.add(awaitable, lambda outcome: self.wake((deliver, outcome)))
 
     def in_thread(self, setup: "Setup", *call: "Any") -> "Awaitable[object]":
         from ._async import call_in_pool
 
         return call_in_pool(setup.pool(), lambda: setup.call(*call))
 
-    def wake(self, finished: "Future[object] | None" = None) -> None:
+    def wake(self, finished: "tuple[Deliver, object] | None" = None) -> None:
         self._finished.put(finished)
-        if self.on_wake:
-            self.on_wake()
+        if on_wake := self.on_wake:
+            self.on_wake = None
+            on_wake()
 
     def is_busy(self) -> bool:
-        return bool(self._running)
+        return self._awaited > 0
 
-    def _take(self, future: "Future[object] | None") -> None:
-        if future and (deliver := self._running.pop(future, None)):
-            deliver(InterruptedError() if future.cancelled() else future.result())
+    def has_news(self) -> bool:
+        return not self._finished.empty()
+
+    def _take(self, finished: "tuple[Deliver, object] | None") -> None:
+        if finished and self._awaited:
+            self._awaited -= 1
+            deliver, outcome = finished
+            deliver(outcome)
 
     def deliver(self) -> None:
-        while not self._finished.empty():
+        while self.has_news():
             self._take(self._finished.get())
 
-    def wait(self, seconds: float) -> None:
+    def wait(self, seconds: float) -> bool:
+        """False if nothing came in that time."""
         try:
             finished = self._finished.get(timeout=seconds)
         except Empty:
-            return
+            return False
         self._take(finished)
+        return True
 
     def cancel(self) -> None:
-        self.on_wake = None
-        while self._running:
-            self._running.popitem()[0].cancel()
+        if self._tasks and self._awaited:
+            self._tasks.cancel()
+        self._awaited = 0

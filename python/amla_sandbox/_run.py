@@ -16,9 +16,9 @@ if TYPE_CHECKING:
     # Gets a call's method, params and function, and returns what to tell its outcome.
     Tracer = Callable[[str, dict[str, Any], object], Callable[[object], object]]
 
-DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED = range(6)
+DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED, OUTCOME, UNWRITABLE = range(8)
 FAILED, BAD_ARGUMENTS = 3, 4
-_NEVER_AWAITED = frozenset({dict, list, str, int, float, bool, type(None)})
+_LONGEST_WAIT = 3600.0
 
 # A framework's way of suspending its own work: these leave `run` instead of reaching the script.
 # By name, so that they pass whether or not an adapter has been loaded.
@@ -81,29 +81,49 @@ class Run:
         self.cancelled = True
         self.core.cancel()
 
+    def drive(self, patience: float = _LONGEST_WAIT) -> float | None:
+        """Goes on until the caller is needed. If it has waited `patience` seconds for nothing, it
+        returns how much longer it could.
+        """
+        while (seconds := self.advance()) is not None and not (self.unsent or self.unanswered):
+            if not self.waiter().wait(min(seconds, patience)) and seconds > patience:
+                return seconds - patience
+        return None
+
     def advance(self) -> float | None:
         """Goes on until it has ended or paused, or else returns how long it could wait."""
-        core, functions = self.core, self.setup.functions
+        functions, names = self.setup.functions, self.setup.names
         while True:
             if self.background:
                 self.background.deliver()
-            kind, id, index, method, payload = core.next()
+            direct = functions if functions and self._calls_are_plain() else ()
+            kind, id, index, method, payload = self.core.next(direct)
             if kind == CALL:
                 if self.by_hand:
                     self.unsent.append(Request(id, method, payload))
                     return 0
-                self._call(id, index, method, functions[index] if index >= 0 else None, payload)
+                self._call(id, method, functions[index] if index >= 0 else None, payload)
+            elif kind == OUTCOME:
+                self._take_outcome(id, names[index], payload)
+            elif kind == UNWRITABLE:
+                self._fail_unwritable(id, names[index], payload)
             elif kind == WAIT:
-                return min(payload, 3600.0)
+                return min(payload, _LONGEST_WAIT)
             elif kind == CONVERT:
                 self._convert(id, index, payload)
             elif kind == APPROVE:
                 self._ask(Request(id, method, payload))
             elif kind == PAUSED and self.background and self.background.is_busy():
-                return 3600.0
+                return _LONGEST_WAIT
             else:
                 self.ended = kind == DONE
                 return None
+
+    def _calls_are_plain(self) -> bool:
+        """Whether a call is only a call of its function, with nothing to do around it."""
+        if type(self) is not Run or self.by_hand or self.converted or self.setup.tool_threads:
+            return False
+        return not (call_tracer.get() or (self.background and self.background.is_busy()))
 
     def claim(self, request: Request | None) -> Request | None:
         """Takes a request, by default the latest, off those that wait for an answer."""
@@ -133,7 +153,7 @@ class Run:
         self.core.watch(None)
         self.core.cancel()
         while not self.ended:
-            self.ended = self.core.next()[0] == DONE
+            self.ended = self.core.next(())[0] == DONE
 
     def _convert(self, id: int, index: int, params: "dict[str, Any]") -> None:
         convert = self.setup.converter(index)
@@ -151,12 +171,7 @@ class Run:
             self.core.convert(id, checked)
 
     def _call(
-        self,
-        id: int,
-        index: int,
-        method: str,
-        function: "Callable[..., Any] | None",
-        params: "dict[str, Any]",
+        self, id: int, method: str, function: "Callable[..., Any] | None", params: "dict[str, Any]"
     ) -> None:
         setup = self.setup
         value: object
@@ -173,17 +188,16 @@ class Run:
             if setup.tool_threads:
                 value = self.waiter().in_thread(setup, function, method, params)
             else:
-                value = function(**params) if function else setup.call(None, method, params)
+                value = setup.call(function, method, params)
         except Exception as error:
             value = error
-        else:
-            if type(value) not in _NEVER_AWAITED and hasattr(value, "__await__"):
-                self._answer_later(id, method, value)
-                return
-        self.answer(id, method, value)
+        self._take_outcome(id, method, value)
 
-    def _answer_later(self, id: int, method: str, awaitable: object) -> None:
-        self.waiter().start(awaitable, lambda outcome: self.answer(id, method, outcome))
+    def _take_outcome(self, id: int, method: str, value: object) -> None:
+        if hasattr(value, "__await__"):
+            self.waiter().start(value, lambda outcome: self.answer(id, method, outcome))
+        else:
+            self.answer(id, method, value)
 
     def answer(self, id: int, method: str, value: object) -> None:
         """`value` is the tool's result, or what it raised."""
@@ -196,9 +210,13 @@ class Run:
             self.core.answer(
                 id, bytes(value) if isinstance(value, (bytearray, memoryview)) else value
             )
-        except MemoryError:
-            self.core.fail(id, FAILED, f"{method} ran, but its result is past the memory limit")
         except Exception as error:
+            self._fail_unwritable(id, method, error)
+
+    def _fail_unwritable(self, id: int, method: str, error: Exception) -> None:
+        if isinstance(error, MemoryError):
+            self.core.fail(id, FAILED, f"{method} ran, but its result is past the memory limit")
+        else:
             _log("the result of %s is not JSON", method, error)
             self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
 

@@ -52,6 +52,13 @@ def _decoding(on_output: "OnOutput") -> "Callable[[int, bytes], object]":
     return decode
 
 
+def _on_this_loop(on_output: "OnOutput") -> "OnOutput":
+    from asyncio import get_running_loop
+
+    soon = get_running_loop().call_soon_threadsafe
+    return lambda stream, text: soon(on_output, stream, text)
+
+
 class Sandbox:
     """Files, a shell and JavaScript, whose only way out is a tool call that the gate allows.
 
@@ -148,13 +155,9 @@ class Sandbox:
         on_output: "OnOutput | None" = None,
     ) -> ExecutionResult:
         """As `run`. Async tools and `on_output` run on this loop, the rest on another thread."""
-        from asyncio import get_running_loop
-
         number = language_number(language)
-        soon = get_running_loop().call_soon_threadsafe
-        on_loop = (lambda stream, text: soon(on_output, stream, text)) if on_output else None
-        self._refuse_reentry()
-        await self._turns.atake()
+        on_loop = _on_this_loop(on_output) if on_output else None
+        await self._atake_turn()
         run = self._new_run(by_hand=False)
         return await self._adrive(run, lambda: self._begin(number, code, stdin, on_loop))
 
@@ -173,8 +176,7 @@ class Sandbox:
         return self._drive(run, lambda: self._core.decide(request.id, allow))
 
     async def adecide(self, request: Request, allow: bool) -> ExecutionResult:
-        self._refuse_reentry()
-        await self._turns.atake()
+        await self._atake_turn()
         run = self._paused_at(request, allow)
         return await self._adrive(run, lambda: self._core.decide(request.id, allow))
 
@@ -199,6 +201,11 @@ class Sandbox:
         if not self._turns.try_take():
             self._refuse_reentry()
             self._turns.take()
+
+    async def _atake_turn(self) -> None:
+        if not self._turns.try_take():
+            self._refuse_reentry()
+            await self._turns.atake()
 
     def _new_run(self, by_hand: bool) -> Run:
         if self._run or self._closing:
@@ -237,8 +244,7 @@ class Sandbox:
         outer = _enclosing.set((*_enclosing.get(), run))
         try:
             begin()
-            while (seconds := run.advance()) is not None and not (run.unsent or run.unanswered):
-                run.waiter().wait(seconds)
+            run.drive()
         except BaseException:
             self._finish(run, aborted=True)
             raise

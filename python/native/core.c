@@ -164,90 +164,6 @@ static PyObject *core_start(Core *core, PyObject *arguments) {
   return core_leave(core, started ? Py_NewRef(Py_None) : raise_error(&error));
 }
 
-PyObject *core_describe_event(const AmlaEvent *event) {
-  bool is_about_call = event->method != NULL;
-  PyObject *tuple = PyTuple_New(5);
-  PyObject *items[] = {
-      PyLong_FromLong(event->kind), PyLong_FromUnsignedLong(event->id),
-      PyLong_FromLong(event->tool), PyUnicode_FromString(is_about_call ? event->method : ""),
-      is_about_call ? decode_json(event->params) : PyFloat_FromDouble(event->wait)};
-  for (Py_ssize_t i = 0; i < 5; i++) {
-    if (!items[i]) Py_CLEAR(tuple);
-    if (tuple)
-      PyTuple_SetItem(tuple, i, items[i]);
-    else
-      Py_XDECREF(items[i]);
-  }
-  return tuple;
-}
-
-static PyObject *core_next(Core *core, PyObject *unused) {
-  (void)unused;
-  if (!core_enter(core)) return NULL;
-  for (;;) {
-    AmlaEvent event = amla_next(core->sandbox);
-    core_return(core);
-    PyObject *described = core_describe_event(&event);
-    if (described || !event.method || !PyErr_ExceptionMatches(PyExc_ValueError))
-      return core_leave(core, described);
-    // Python refuses an integer of thousands of digits, and the fault is the script's.
-    PyErr_Clear();
-    core->thread = PyEval_SaveThread();
-    if (event.kind == AMLA_APPROVE) amla_decide(core->sandbox, event.id, false);
-    amla_answer(core->sandbox, event.id, AMLA_OUTCOME_BAD_ARGUMENTS,
-                BYTES("a number has too many digits"));
-  }
-}
-
-static PyObject *send_answer(Core *core, PyObject *id, AmlaOutcome outcome, AmlaBytes value) {
-  uint32_t number = (uint32_t)PyLong_AsUnsignedLongMask(id);
-  if (outcome <= AMLA_OUTCOME_BYTES && value.size >= core->memory) return PyErr_NoMemory();
-  if (PyErr_Occurred() || !core_enter(core)) return NULL;
-  bool taken = amla_answer(core->sandbox, number, outcome, value);
-  core_return(core);
-  return core_leave(core, PyBool_FromLong(taken));
-}
-
-static PyObject *core_answer(Core *core, PyObject *const *arguments, Py_ssize_t count) {
-  if (count != 2) return PyErr_Format(PyExc_TypeError, "answer takes an id and a value");
-  AmlaBytes raw;
-  if (PyBytes_Check(arguments[1]) && borrow_bytes(arguments[1], &raw))
-    return send_answer(core, arguments[0], AMLA_OUTCOME_BYTES, raw);
-  Text json = {0};
-  PyObject *taken = encode_json(&json, arguments[1], core->fallback, core->memory)
-                        ? send_answer(core, arguments[0], AMLA_OUTCOME_JSON, text_view(&json))
-                        : NULL;
-  text_free(&json);
-  return taken;
-}
-
-static PyObject *core_fail(Core *core, PyObject *arguments) {
-  PyObject *id;
-  int outcome;
-  AmlaBytes message;
-  if (!PyArg_ParseTuple(arguments, "OiO&", &id, &outcome, convert_bytes, &message)) return NULL;
-  return send_answer(core, id, outcome, message);
-}
-
-static PyObject *core_convert(Core *core, PyObject *arguments) {
-  unsigned id;
-  AmlaBytes params;
-  if (!PyArg_ParseTuple(arguments, "IO&", &id, convert_bytes, &params) || !core_enter(core))
-    return NULL;
-  bool taken = amla_convert(core->sandbox, id, params);
-  core_return(core);
-  return core_leave(core, PyBool_FromLong(taken));
-}
-
-static PyObject *core_decide(Core *core, PyObject *arguments) {
-  unsigned id;
-  int allow;
-  if (!PyArg_ParseTuple(arguments, "Ip", &id, &allow) || !core_enter(core)) return NULL;
-  bool taken = amla_decide(core->sandbox, id, allow);
-  core_return(core);
-  return core_leave(core, PyBool_FromLong(taken));
-}
-
 static PyObject *core_result(Core *core, PyObject *unused) {
   (void)unused;
   if (!core_enter(core)) return NULL;
@@ -299,7 +215,7 @@ static PyObject *core_describe(Core *core, PyObject *arguments) {
 #define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
 
 static PyMethodDef methods[] = {
-    METHOD(start, METH_VARARGS),   METHOD(watch, METH_O),          METHOD(next, METH_NOARGS),
+    METHOD(start, METH_VARARGS),   METHOD(watch, METH_O),          METHOD(next, METH_O),
     METHOD(answer, METH_FASTCALL), METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
     METHOD(decide, METH_VARARGS),  METHOD(result, METH_NOARGS),    METHOD(file, METH_VARARGS),
     METHOD(check, METH_VARARGS),   METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),

@@ -23,7 +23,14 @@ PyObject *core_leave(Core *core, PyObject *result);
 
 // It has no sandbox yet. `kept` holds `fallback`.
 Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback);
+
+// core_calls.c
 PyObject *core_describe_event(const AmlaEvent *event);
+PyObject *core_next(Core *core, PyObject *functions);
+PyObject *core_answer(Core *core, PyObject *const *arguments, Py_ssize_t count);
+PyObject *core_fail(Core *core, PyObject *arguments);
+PyObject *core_convert(Core *core, PyObject *arguments);
+PyObject *core_decide(Core *core, PyObject *arguments);
 
 // core_state.c
 PyObject *core_fork(Core *core, PyObject *unused);
