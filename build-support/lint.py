@@ -30,8 +30,8 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     tidy.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
     commands = [[*tidy, "-p", builds[file], file] for file in files if file in builds]
     if engine := [{"name": file} for file in files if file.startswith(ENGINE)]:
-        quickjs = "build/native/third_party/quickjs/quickjs.c"
-        commands.append([*tidy, "-p", "build/native", quickjs, "--line-filter", json.dumps(engine)])
+        quickjs = next(file for file in builds if file.endswith("/quickjs.c"))
+        commands.append([*tidy, "-p", builds[quickjs], quickjs, "--line-filter", json.dumps(engine)])
     return commands
 
 

@@ -1,30 +1,31 @@
 """Tools from a Python file."""
 
 import inspect
+import os
 import sys
-import traceback
 from importlib.machinery import SourceFileLoader
 from importlib.util import module_from_spec, spec_from_loader
-from pathlib import Path
 from types import ModuleType
 
 from ..tools import Tool
 
 
-def _import(path: Path) -> ModuleType:
-    path.stat()
+def _import(path: str) -> ModuleType:
+    os.stat(path)
     # Its own name could hide a module of the standard library.
     name = f"amla_tools_{len(sys.modules)}"
-    loader = SourceFileLoader(name, str(path))
+    loader = SourceFileLoader(name, path)
     spec = spec_from_loader(name, loader)
     assert spec
     module = sys.modules[name] = module_from_spec(spec)
-    sys.path.append(str(path.resolve().parent))
+    sys.path.append(os.path.dirname(os.path.realpath(path)))
     try:
         loader.exec_module(module)
     except Exception as error:
+        import traceback
+
         frames = error.__traceback__
-        while frames and frames.tb_frame.f_code.co_filename != str(path):
+        while frames and frames.tb_frame.f_code.co_filename != path:
             frames = frames.tb_next
         lines = traceback.format_exception(type(error), error, frames)
         raise ValueError(f"{path} failed to load:\n{''.join(lines).rstrip()}") from None
@@ -33,7 +34,7 @@ def _import(path: Path) -> ModuleType:
 
 def load_tools(path: str) -> object:
     """Its TOOLS, or what its __all__ names, or else the public functions that it defines."""
-    module = _import(Path(path))
+    module = _import(path)
     members = vars(module)
     if "TOOLS" in members:
         return members["TOOLS"]
