@@ -29,6 +29,9 @@ static inline AmlaBytes bytes_drop(AmlaBytes bytes, size_t count) {
 static inline bool bytes_start(AmlaBytes bytes, AmlaBytes prefix) {
   return bytes_equal((AmlaBytes){bytes.data, MIN(bytes.size, prefix.size)}, prefix);
 }
+static inline bool bytes_contain(AmlaBytes bytes, AmlaBytes part) {
+  return memmem(bytes.data, bytes.size, part.data, part.size) != NULL;
+}
 // Moves what comes before the next separator from `rest` to `part`. False once `rest` is empty.
 bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part);
 // At most `size` bytes, not cut inside a character.

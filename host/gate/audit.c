@@ -84,14 +84,8 @@ static void write_timestamp(Text *out) {
   out->data[point] = '.';
 }
 
-// No name holds a quote, so this is the entry's own member and not one of the arguments.
-static bool is_allowed_call(AmlaBytes data) {
-  const char *member = memmem(data.data, data.size, ",\"allowed\":", 11);
-  const char *params = memmem(data.data, data.size, ",\"params\":", 10);
-  return member && member < params && member[11] == 't';
-}
-
-bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data) {
+bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data,
+               bool needs_sink) {
   Text *lines = &audit->lines;
   lock_take(&audit->lock);
   if (lines->size > KEPT_BYTES) drop_older_half(lines);
@@ -117,8 +111,7 @@ bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes 
     lines->data = must(realloc(lines->data, lines->cap = lines->size + 2));
   }
   text_char(lines, '\n');
-  // The call is now denied instead, and that gets an entry of its own.
-  if (!taken && is_allowed_call(data)) lines->size = start;
+  if (!taken && needs_sink) lines->size = start;
   lock_drop(&audit->lock);
   return taken;
 }

@@ -123,7 +123,7 @@ static bool holds_for_list(Op op, Json *list, const Json *value) {
 static bool holds_for_text(Op op, AmlaBytes part, AmlaBytes text) {
   if (part.size > text.size) return false;
   if (op == OP_ENDS) return bytes_equal(bytes_drop(text, text.size - part.size), part);
-  if (op == OP_CONTAINS) return memmem(text.data, text.size, part.data, part.size) != NULL;
+  if (op == OP_CONTAINS) return bytes_contain(text, part);
   return bytes_start(text, part) &&
          !(memchr(part.data, '/', part.size) && has_parent_segment(text));
 }

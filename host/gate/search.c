@@ -97,12 +97,6 @@ static void read_query(Query *query, AmlaBytes text) {
   }
 }
 
-static bool contains(AmlaBytes text, AmlaBytes part) {
-  for (; text.size >= part.size; text = bytes_drop(text, 1))
-    if (bytes_start(text, part)) return true;
-  return false;
-}
-
 // From 0, to 1 for forms of the same word.
 static double likeness(const Word *word, const Word *wanted) {
   size_t shared = MIN(word->size, wanted->size);
@@ -113,7 +107,7 @@ static double likeness(const Word *word, const Word *wanted) {
   }
   if (wanted->synonyms && is_listed(wanted->synonyms, word)) return 0.6;
   // Some scripts have no spaces.
-  return (wanted->stem[0] & 0x80) && contains(word->text, wanted->text) ? 0.5 : 0;
+  return (wanted->stem[0] & 0x80) && bytes_contain(word->text, wanted->text) ? 0.5 : 0;
 }
 
 // Raises each of the query's words to its best match. Returns the share of the text that matched.

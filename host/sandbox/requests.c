@@ -2,75 +2,9 @@
 #include "gate/audit.h"
 #include "gate/describe.h"
 #include "sandbox/recording.h"
+#include "sandbox/request_table.h"
 
 enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
-
-static Request *find_request(const Run *run, uint32_t id) {
-  uint32_t index = id - run->first_id;
-  return index < run->request_count ? run->requests[index] : NULL;
-}
-
-static Request *add_request(AmlaSandbox *sandbox, uint32_t guest_id) {
-  Run *run = &sandbox->run;
-  if (run->oldest == run->request_count) {
-    run->oldest = run->request_count = 0;
-    run->first_id = sandbox->last_request_id + 1;
-  }
-  if (run->request_count == run->request_cap) {
-    run->request_cap = MAX(2 * run->request_cap, 8);
-    run->requests = must(realloc(run->requests, run->request_cap * sizeof(Request *)));
-  }
-  Request *request = run->requests[run->request_count++] = NEW(Request);
-  request->id = ++sandbox->last_request_id;
-  request->guest_id = guest_id;
-  request->state = REQUEST_UNCHECKED;
-  return request;
-}
-
-static void set_state(Run *run, Request *request, RequestState state) {
-  run->running += (size_t)(state == REQUEST_RUNNING) - (request->state == REQUEST_RUNNING);
-  run->undecided += (size_t)(state == REQUEST_UNDECIDED) - (request->state == REQUEST_UNDECIDED);
-  request->state = state;
-}
-
-static void remove_request(Run *run, Request *request) {
-  set_state(run, request, REQUEST_UNCHECKED);
-  run->requests[request->id - run->first_id] = NULL;
-  while (run->oldest < run->request_count && !run->requests[run->oldest]) run->oldest++;
-  run->weight -= request->weight;
-  call_free(&request->call);
-  text_free(&request->params);
-  text_free(&request->given);
-  refusal_free(&request->unfit);
-  free(request);
-}
-
-static void make_due(Run *run, Request *request, RequestState state) {
-  set_state(run, request, state);
-  request->next_due = NULL;
-  *(run->first_due ? &run->last_due->next_due : &run->first_due) = request;
-  run->last_due = request;
-}
-
-// Only a copied call can be answered while it is due.
-static void make_not_due(Run *run, const Request *request) {
-  Request *before = NULL;
-  for (Request **link = &run->first_due; *link; before = *link, link = &before->next_due) {
-    if (*link != request) continue;
-    *link = request->next_due;
-    if (run->last_due == request) run->last_due = before;
-    return;
-  }
-}
-
-void requests_adopt(Run *run, Request *request, RequestState state) {
-  run->requests[request->id - run->first_id] = request;
-  request->handed_out_at = os_steady_clock();
-  if (state == REQUEST_RUNNING || state == REQUEST_UNDECIDED)
-    set_state(run, request, state);
-  else
-    make_due(run, request, state);
-}
 
 static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
   uint32_t head[] = {guest_id, outcome};
@@ -89,21 +23,21 @@ static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
   return data;
 }
 
-static bool end_entry_with_params(AmlaSandbox *sandbox, const Request *request, const char *type) {
+static void add_params(AmlaSandbox *sandbox, const Request *request) {
   text_bytes(&sandbox->scratch, BYTES(",\"params\":"));
   audit_write_arguments(sandbox->audit, &sandbox->scratch, request->call.arguments,
                         (AmlaBytes){request->params.data, request->params.size});
-  return sandbox_audit(sandbox, type);
 }
 
 static void refuse(AmlaSandbox *sandbox, Request *request, Refusal *refusal) {
   Text *data = begin_entry(sandbox, request);
   text_put(data, ",\"allowed\":false,\"rule\":");
   text_quoted(data, text_view(&refusal->rule));
-  end_entry_with_params(sandbox, request, "tool_call");
+  add_params(sandbox, request);
+  sandbox_audit(sandbox, "tool_call");
   sandbox->run.had_denial |= refusal->outcome == AMLA_OUTCOME_DENIED;
   resume(sandbox, request->guest_id, refusal->outcome, text_view(&refusal->message));
-  remove_request(&sandbox->run, request);
+  request_remove(&sandbox->run, request);
   refusal_free(refusal);
 }
 
@@ -123,7 +57,7 @@ static AmlaEvent describe(const AmlaSandbox *sandbox, const Request *request, Am
 
 static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
                           RequestState state) {
-  set_state(&sandbox->run, request, state);
+  request_set_state(&sandbox->run, request, state);
   return describe(sandbox, request, kind);
 }
 
@@ -174,10 +108,12 @@ static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
     Text *data = begin_entry(sandbox, request);
     if (!must_ask) text_bytes(data, BYTES(",\"allowed\":true"));
     if (request->is_paid) text_put(data, ",\"repeated\":true");
-    bool logged =
-        end_entry_with_params(sandbox, request, must_ask ? "approval_request" : "tool_call");
-    if (must_ask) return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
-    if (logged) {
+    add_params(sandbox, request);
+    if (must_ask) {
+      sandbox_audit(sandbox, "approval_request");
+      return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
+    }
+    if (sandbox_audit_allowed_call(sandbox)) {
       if (!request->is_paid) note_made(&sandbox->run, request);
       request->is_paid = true;
       request->handed_out_at = os_steady_clock();
@@ -214,7 +150,7 @@ static void weigh(AmlaSandbox *sandbox, Request *request) {
 static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes name, AmlaBytes json,
                             AmlaBytes words) {
   int64_t began = os_steady_clock();
-  Request *request = add_request(sandbox, guest_id);
+  Request *request = request_add(sandbox, guest_id);
   Refusal refusal = {0};
   bool fits = (uint64_t)json.size + words.size <= sandbox->options.limits.arguments;
   AmlaBytes nothing = {0};
@@ -286,13 +222,6 @@ bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event) {
   return true;
 }
 
-int64_t requests_oldest_start(Run *run) {
-  for (size_t i = run->oldest; i < run->request_count; i++)
-    if (run->requests[i] && run->requests[i]->state == REQUEST_RUNNING)
-      return run->requests[i]->handed_out_at;
-  return 0;
-}
-
 static void audit_outcome(AmlaSandbox *sandbox, const Request *request, const char *outcome,
                           AmlaBytes value) {
   Text *data = begin_entry(sandbox, request);
@@ -313,12 +242,9 @@ void requests_abandon(AmlaSandbox *sandbox) {
     Request *request = run->requests[run->oldest];
     if (request->state == REQUEST_RUNNING)
       audit_outcome(sandbox, request, "abandoned", (AmlaBytes){0});
-    remove_request(run, request);
+    request_remove(run, request);
   }
-  free(run->requests);
-  run->requests = NULL;
-  run->first_due = NULL;
-  run->oldest = run->request_count = run->request_cap = 0;
+  requests_free_table(run);
 }
 
 // The script chose the arguments, and no budget stands before their conversion.
@@ -327,7 +253,7 @@ static void charge_conversion(AmlaSandbox *sandbox, const Request *request) {
 }
 
 bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value) {
-  Request *request = find_request(&sandbox->run, id);
+  Request *request = request_find(&sandbox->run, id);
   bool failed = outcome > AMLA_OUTCOME_BYTES && outcome != AMLA_OUTCOME_TEXT;
   if (request && request->state == REQUEST_CONVERTING && failed) {
     charge_conversion(sandbox, request);
@@ -342,7 +268,7 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
     return true;
   }
   if (!request || !request->is_paid) return false;
-  if (request->state != REQUEST_RUNNING) make_not_due(&sandbox->run, request);
+  if (request->state != REQUEST_RUNNING) request_make_not_due(&sandbox->run, request);
   Text quoted = {0};
   // A recording's timeline shows every result as JSON or bytes.
   if (outcome == AMLA_OUTCOME_TEXT && sandbox->options.record) {
@@ -353,13 +279,13 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
   audit_outcome(sandbox, request, failed ? "error" : "ok", value);
   sandbox->run.had_denial |= outcome == AMLA_OUTCOME_DENIED;
   resume(sandbox, request->guest_id, outcome, value);
-  remove_request(&sandbox->run, request);
+  request_remove(&sandbox->run, request);
   text_free(&quoted);
   return true;
 }
 
 bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
-  Request *request = find_request(&sandbox->run, id);
+  Request *request = request_find(&sandbox->run, id);
   if (!request || request->state != REQUEST_CONVERTING) return false;
   charge_conversion(sandbox, request);
   Refusal refusal = {0};
@@ -367,7 +293,7 @@ bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
     request->given = request->params;
     request->params = (Text){0};
     write_params(request);
-    make_due(&sandbox->run, request, REQUEST_UNCHECKED);
+    request_make_due(&sandbox->run, request, REQUEST_UNCHECKED);
   } else {
     refuse(sandbox, request, &refusal);
   }
@@ -375,12 +301,12 @@ bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
 }
 
 bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
-  Request *request = find_request(&sandbox->run, id);
+  Request *request = request_find(&sandbox->run, id);
   if (!request || request->state != REQUEST_UNDECIDED) return false;
   text_put(begin_entry(sandbox, request), allow ? ",\"approved\":true" : ",\"approved\":false");
   sandbox_audit(sandbox, "approval");
   if (allow) {
-    make_due(&sandbox->run, request, REQUEST_APPROVED);
+    request_make_due(&sandbox->run, request, REQUEST_APPROVED);
     return true;
   }
   Refusal refusal = {0};

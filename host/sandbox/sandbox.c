@@ -77,11 +77,17 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   free(sandbox);
 }
 
-bool sandbox_audit(AmlaSandbox *sandbox, const char *type) {
-  bool taken =
-      audit_add(sandbox->audit, type, text_view(&sandbox->label), text_view(&sandbox->scratch));
+static bool add_entry(AmlaSandbox *sandbox, const char *type, bool needs_sink) {
+  bool taken = audit_add(sandbox->audit, type, text_view(&sandbox->label),
+                         text_view(&sandbox->scratch), needs_sink);
   text_clear(&sandbox->scratch);
   return taken;
+}
+
+void sandbox_audit(AmlaSandbox *sandbox, const char *type) { add_entry(sandbox, type, false); }
+
+bool sandbox_audit_allowed_call(AmlaSandbox *sandbox) {
+  return add_entry(sandbox, "tool_call", true);
 }
 
 static Fault send_about_path(Machine *machine, AmlaMessage message, AmlaBytes path, AmlaBytes data,

@@ -88,7 +88,9 @@ bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error);
 // Readies the machine for a message outside a run, and marks its state.
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error);
 // Adds an entry whose data is `sandbox->scratch`, and empties that.
-bool sandbox_audit(AmlaSandbox *sandbox, const char *type);
+void sandbox_audit(AmlaSandbox *sandbox, const char *type);
+// False, and no entry, if the sink failed: the call must then be denied.
+bool sandbox_audit_allowed_call(AmlaSandbox *sandbox);
 
 Watcher run_watcher(AmlaSandbox *sandbox);
 int64_t run_time_allowed(const AmlaSandbox *sandbox);
@@ -101,12 +103,7 @@ void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits);
 // Takes one request further. False if there is none; true with AMLA_WAIT if nothing came of it
 // that the caller needs to know.
 bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event);
-// When the tool that has been running longest was handed its call, or 0.
-int64_t requests_oldest_start(Run *run);
 void requests_abandon(AmlaSandbox *sandbox);
-// Takes over a request whose id is within the run's table. Unless it waits for the caller, it is
-// due.
-void requests_adopt(Run *run, Request *request, RequestState state);
 
 // The run in progress and its requests, without its output.
 void waiting_write(Text *out, AmlaSandbox *sandbox);

@@ -1,5 +1,5 @@
 // The host's side of a run, as bytes: what a fork or a saved sandbox needs besides the guest.
-#include "sandbox/sandbox.h"
+#include "sandbox/request_table.h"
 
 // docs/formats.md has these numbers.
 typedef enum { STAGE_NEW, STAGE_PAUSED, STAGE_RUNNING, STAGE_PAID } Stage;
@@ -138,7 +138,7 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
   RequestState state = stage == STAGE_PAUSED ? REQUEST_UNDECIDED : REQUEST_UNCHECKED;
   if (stage == STAGE_RUNNING && is_trusted) state = REQUEST_RUNNING;
   if (stage == STAGE_NEW && !request->unfit.message.size) state = REQUEST_COPIED;
-  requests_adopt(run, request, state);
+  request_adopt(run, request, state);
   return true;
 }
 

@@ -9,14 +9,6 @@ static PyObject *wrap_grant(AmlaGrant *grant, const AmlaError *error) {
   return grant ? PyCapsule_New(grant, GRANT_CAPSULE, release_grant) : raise_error(error);
 }
 
-// Takes over the bytes.
-static PyObject *wrap_bytes(AmlaBytes bytes, const AmlaError *error) {
-  PyObject *result = bytes.data ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size)
-                                : raise_error(error);
-  amla_free(bytes);
-  return result;
-}
-
 static int convert_key(PyObject *object, void *key) {
   AmlaBytes bytes;
   if (!borrow_bytes(object, &bytes)) return 0;
@@ -60,7 +52,7 @@ static PyObject *issue_token(PyObject *module, PyObject *arguments) {
   AmlaError error;
   if (!PyArg_ParseTuple(arguments, "O&O&L", convert_key, &secret, convert_bytes, &policy, &expires))
     return NULL;
-  return wrap_bytes(amla_token_issue(secret, policy, expires, &error), &error);
+  return take_bytes(amla_token_issue(secret, policy, expires, &error), &error);
 }
 
 static PyObject *attenuate_token(PyObject *module, PyObject *arguments) {
@@ -71,14 +63,14 @@ static PyObject *attenuate_token(PyObject *module, PyObject *arguments) {
   if (!PyArg_ParseTuple(arguments, "O&O&L", convert_bytes, &token, convert_bytes, &policy,
                         &expires))
     return NULL;
-  return wrap_bytes(amla_token_attenuate(token, policy, expires, &error), &error);
+  return take_bytes(amla_token_attenuate(token, policy, expires, &error), &error);
 }
 
 static PyObject *describe_token(PyObject *module, PyObject *data) {
   (void)module;
   AmlaBytes token;
   AmlaError error;
-  return borrow_bytes(data, &token) ? wrap_bytes(amla_token_describe(token, &error), &error) : NULL;
+  return borrow_bytes(data, &token) ? take_bytes(amla_token_describe(token, &error), &error) : NULL;
 }
 
 static PyObject *verify_token(PyObject *module, PyObject *arguments) {

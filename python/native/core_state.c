@@ -1,15 +1,6 @@
 // Core's methods for forks, saved sandboxes and recordings, and the mounts that they may need.
 #include "core.h"
 
-// Frees the bytes.
-static PyObject *leave_with_bytes(Core *core, bool done, AmlaBytes bytes, const AmlaError *error) {
-  core_return(core);
-  PyObject *result =
-      done ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size) : raise_error(error);
-  amla_free(bytes);
-  return core_leave(core, result);
-}
-
 PyObject *core_fork(Core *core, PyObject *unused) {
   (void)unused;
   Core *fork = core_allocate(Py_TYPE((PyObject *)core), core->kept, core->fallback);
@@ -30,8 +21,9 @@ PyObject *core_save(Core *core, PyObject *note_object) {
   AmlaBytes note, saved = {0};
   AmlaError error;
   if (!borrow_bytes(note_object, &note) || !core_enter(core)) return NULL;
-  bool done = amla_save(core->sandbox, note, &saved, &error);
-  return leave_with_bytes(core, done, saved, &error);
+  amla_save(core->sandbox, note, &saved, &error);
+  core_return(core);
+  return core_leave(core, take_bytes(saved, &error));
 }
 
 PyObject *core_load(Core *core, PyObject *arguments) {
@@ -76,8 +68,9 @@ PyObject *core_recording(Core *core, PyObject *unused) {
   AmlaBytes recording = {0};
   AmlaError error;
   if (!core_enter(core)) return NULL;
-  bool done = amla_recording(core->sandbox, &recording, &error);
-  return leave_with_bytes(core, done, recording, &error);
+  amla_recording(core->sandbox, &recording, &error);
+  core_return(core);
+  return core_leave(core, take_bytes(recording, &error));
 }
 
 PyObject *core_open_replay(Core *core, PyObject *data) {

@@ -24,6 +24,13 @@ PyObject *raise_error(const AmlaError *error) {
   return NULL;
 }
 
+PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error) {
+  PyObject *result = bytes.data ? PyBytes_FromStringAndSize(bytes.data, (Py_ssize_t)bytes.size)
+                                : raise_error(error);
+  amla_free(bytes);
+  return result;
+}
+
 void report_callback_error(PyObject *callback) {
   if (!PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
     PyErr_WriteUnraisable(callback);
@@ -132,9 +139,7 @@ static PyObject *read_audit(PyObject *module, PyObject *capsule) {
   PyThreadState *thread = PyEval_SaveThread();
   AmlaBytes lines = amla_audit_read(audit);
   PyEval_RestoreThread(thread);
-  PyObject *result = PyBytes_FromStringAndSize(lines.data, (Py_ssize_t)lines.size);
-  amla_free(lines);
-  return result;
+  return take_bytes(lines, NULL);
 }
 
 static PyMethodDef functions[] = {

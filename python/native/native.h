@@ -18,6 +18,8 @@
 
 // Sets the exception, and returns NULL.
 PyObject *raise_error(const AmlaError *error);
+// Frees bytes that are the caller's, and gives them as Python's. With no data, raises `error`.
+PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error);
 // For an exception that cannot be raised here. Ctrl-C is put off until it can.
 void report_callback_error(PyObject *callback);
 // None gives NULL. False after an exception.
