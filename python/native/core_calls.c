@@ -4,6 +4,7 @@
 
 // Further kinds of event, about a function that was called here. _run.py has the same numbers.
 enum { EVENT_OUTCOME = AMLA_PAUSED + 1, EVENT_UNWRITABLE };
+enum { LONG_TEXT = 64 << 10 };
 
 // `bytes` lies in `json` or in `held`.
 typedef struct {
@@ -24,11 +25,21 @@ PyObject *core_describe_event(const AmlaEvent *event) {
                        : new_event(event->kind, event, "", PyFloat_FromDouble(event->wait));
 }
 
+static bool is_long_text(PyObject *value, AmlaBytes *bytes) {
+  if (!PyUnicode_CheckExact(value) || PyUnicode_GetLength(value) < LONG_TEXT) return false;
+  if (borrow_bytes(value, bytes)) return true;
+  PyErr_Clear(); // a lone surrogate, which writing JSON replaces
+  return false;
+}
+
 static bool encode_answer(const Core *core, PyObject *value, Answer *answer) {
   if (PyBytes_Check(value)) {
     answer->outcome = AMLA_OUTCOME_BYTES;
     answer->held = Py_NewRef(value);
     borrow_bytes(value, &answer->bytes);
+  } else if (is_long_text(value, &answer->bytes)) {
+    answer->outcome = AMLA_OUTCOME_TEXT;
+    answer->held = Py_NewRef(value);
   } else {
     if (!encode_json(&answer->json, value, core->fallback, core->memory)) return false;
     answer->outcome = AMLA_OUTCOME_JSON;
