@@ -9,10 +9,10 @@ CLANG ?= clang
 SECONDS = 60
 PORT ?= 8080
 PRETTIER := web/node_modules/.bin/prettier --log-level warn
-PRETTY_FILES := web guest/js/library build-support/*.js bench/web.mjs
+PRETTY_FILES := web guest/js/library build-support/*.js bench
 
 .PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format release clean
-.PHONY: web playground pack-web test-web bench-web lint-web format-web
+.PHONY: web playground pack-web test-web lint-web format-web
 
 all: build/wasm/build.ninja
 	@$(BIN)/ninja -C build/wasm --quiet
@@ -70,9 +70,6 @@ pack-web: web
 
 test-web: all web
 	cd web && node --test --test-concurrency=1 --test-reporter=spec test/*.test.js
-
-bench-web: web
-	node bench/web.mjs
 
 lint-web: web
 	web/node_modules/.bin/tsc -p web/test
