@@ -29,10 +29,9 @@ void pages_init(void) {
   os_after_fork(open_pagemap);
 }
 
-// A page that was ever written is anonymous, whether in memory or swapped out. The scan needs
-// Linux 6.7.
-bool pages_restore(char *memory, const char *image, size_t size) {
-  struct page_region regions[REGIONS_MAX];
+// These two list the pages that were ever written: those are anonymous, whether in memory or
+// swapped out. They return how many regions there are, REGIONS_MAX for too many, or -1.
+static int scan_regions(const char *memory, size_t size, struct page_region *regions) {
   struct pm_scan_arg scan = {.size = sizeof scan,
                              .start = (uintptr_t)memory,
                              .end = (uintptr_t)memory + size,
@@ -43,12 +42,40 @@ bool pages_restore(char *memory, const char *image, size_t size) {
                              .category_anyof_mask = PAGE_IS_PRESENT | PAGE_IS_SWAPPED,
                              .return_mask = PAGE_IS_PRESENT};
   int count = ioctl(pagemap, PAGEMAP_SCAN, &scan);
-  if (count <= 0 || count == REGIONS_MAX || scan.walk_end != scan.end) return false;
+  return count < 0 || scan.walk_end == scan.end ? count : REGIONS_MAX;
+}
+
+// Slower, but the scan needs Linux 6.7.
+static int read_regions(const char *memory, size_t size, struct page_region *regions) {
+  const uint64_t present = UINT64_C(1) << 63, swapped = present >> 1, of_file = present >> 2;
+  uint64_t entries[1024];
+  size_t page = (size_t)getpagesize();
+  int count = 0;
+  for (uintptr_t at = (uintptr_t)memory, end = at + size; at < end;) {
+    size_t wanted = MIN((end - at) / page, COUNT_OF(entries));
+    ssize_t got =
+        pread(pagemap, entries, wanted * sizeof *entries, (off_t)(at / page * sizeof *entries));
+    if (got <= 0) return -1;
+    for (size_t i = 0; i < (size_t)got / sizeof *entries; i++, at += page) {
+      if (!(entries[i] & (present | swapped)) || entries[i] & of_file) continue;
+      if (!count || regions[count - 1].end != at) regions[count++].start = at;
+      if (count == REGIONS_MAX) return count;
+      regions[count - 1].end = at + page;
+    }
+  }
+  return count;
+}
+
+bool pages_restore(char *memory, const char *image, size_t size) {
+  struct page_region regions[REGIONS_MAX];
+  int count = scan_regions(memory, size, regions);
+  if (count < 0) count = read_regions(memory, size, regions);
+  if (count <= 0 || count == REGIONS_MAX) return false;
   size_t total = 0;
   for (int i = 0; i < count; i++) total += regions[i].end - regions[i].start;
   if (total > RESTORED_MAX) return false;
   for (int i = 0; i < count; i++) {
-    size_t offset = regions[i].start - scan.start;
+    size_t offset = regions[i].start - (uintptr_t)memory;
     memcpy(memory + offset, image + offset, regions[i].end - regions[i].start);
   }
   return true;
