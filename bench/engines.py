@@ -1,4 +1,4 @@
-"""How each engine is driven. This file is imported in each engine's own environment.
+"""How each engine is driven from Python. This file is imported in each engine's own environment.
 
 An engine takes a job, makes a sandbox with the job's files and tools, and returns the function that
 runs the script there and gives its output.
@@ -7,79 +7,33 @@ runs the script there and gives its output.
 import asyncio
 import json
 import os
-import shutil
 import subprocess
-import tempfile
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-Job = dict[str, Any]
-Runner = Callable[[], str]
-PLENTY = 1 << 30
+from host_tools import TOOLS
+from jobs import PLENTY, Job, Runner, copy_folder, native_environment
+from programs import cli, mcp
+
 NODE_PRELUDE = """
 globalThis.require = process.getBuiltinModule;
 globalThis.fs = {...require('fs'), ...require('fs/promises')};
 """
+QUICKJS_PRELUDE = """
+const printed = [], console = {log: (...words) => void printed.push(words.join(' '))};
+const fs = {readFile: name => inputTexts[name], readFileSync: name => inputTexts[name]};
+"""
 
 # The peers are not installed where this file is checked, and one has our package's name.
 load = cache(import_module)
-loop = asyncio.new_event_loop()
-
-
-@cache
-def _records() -> list[dict[str, Any]]:
-    note = "words that make this 100 bytes up"
-    return [{"id": n, "name": f"user-{n}", "score": n / 8, "note": note} for n in range(100_000)]
-
-
-def look(n: int) -> dict[str, int]:
-    return {"n": n}
-
-
-async def later(n: int) -> dict[str, int]:
-    await asyncio.sleep(0.001)
-    return {"n": n}
-
-
-def records() -> list[dict[str, Any]]:
-    return _records()
-
-
-def document() -> str:
-    return "A line of text that ends in a line feed\n" * 250_000
-
-
-TOOLS: dict[str, Callable[..., Any]] = {f.__name__: f for f in (look, later, records, document)}
+wait = asyncio.new_event_loop().run_until_complete
 
 
 def tools_of(job: Job) -> dict[str, Callable[..., Any]]:
     return {name: TOOLS[name] for name in job["tools"]}
-
-
-def files_of(job: Job) -> dict[str, Path]:
-    """Each file of the job's inputs, by its name in the sandbox."""
-    return {
-        str(path.relative_to(top.parent)): path
-        for top in map(Path, job["files"])
-        for path in (sorted(top.rglob("*")) if top.is_dir() else [top])
-        if path.is_file()
-    }
-
-
-def copy_inputs(job: Job) -> tempfile.TemporaryDirectory[str]:
-    folder = tempfile.TemporaryDirectory(dir="/dev/shm" if os.path.isdir("/dev/shm") else None)
-    for path in map(Path, job["files"]):
-        copy = shutil.copytree if path.is_dir() else shutil.copy
-        copy(path, Path(folder.name, path.name))
-    return folder
-
-
-def native_environment() -> dict[str, str]:
-    search = ":".join(filter(None, [os.environ.get("AMLA_REFERENCE"), os.environ["PATH"]]))
-    return {"PATH": search, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
 def checked(result: Any) -> str:
@@ -90,20 +44,16 @@ def checked(result: Any) -> str:
 
 def amla(job: Job) -> Runner:
     package = load("amla_sandbox")
-    if job["files"] or job["tools"]:
+    if job["create"] and not job["tools"]:
+        sandbox = package.Sandbox()
+    else:
         limits = package.Limits(timeout=120, memory=2 * PLENTY, tool_calls=PLENTY)
         sandbox = package.Sandbox(tools=tools_of(job), limits=limits)
-    else:
-        sandbox = package.Sandbox()
-    for name, path in files_of(job).items():
-        sandbox.fs.write(name, path.read_bytes())
-    if job["async"]:
+    for name in job["files"]:
+        sandbox.fs.write(name, Path(job["folder"], name).read_bytes())
+    if job["is_async"]:
         return lambda: checked(wait(sandbox.arun(job["script"], job["language"])))
     return lambda: checked(sandbox.run(job["script"], job["language"]))
-
-
-def wait(awaitable: Any) -> Any:
-    return loop.run_until_complete(awaitable)
 
 
 def original(job: Job) -> Runner:
@@ -118,24 +68,31 @@ def bashkit(job: Job) -> Runner:
         name, *words = context.argv
         return json.dumps(TOOLS[name](*map(int, words[1::2]))) + "\n"
 
-    options: dict[str, Any] = {"max_commands": PLENTY, "max_loop_iterations": PLENTY}
-    if job["files"] or job["tools"]:
-        options |= {"max_memory": 2 * PLENTY, "timeout_seconds": 120, "cwd": "/tmp"}
-        options |= {"custom_builtins": {"tool": tool}}
+    options: dict[str, Any] = {"max_commands": PLENTY, "max_loop_iterations": PLENTY, "cwd": "/tmp"}
+    if not job["create"]:
+        options |= {"max_memory": 2 * PLENTY, "timeout_seconds": 120}
         options |= {"profile": load("bashkit").ExecutionProfile.Interactive}
+    if job["tools"]:
+        options |= {"custom_builtins": {"tool": tool}}
+    files = {name: Path(job["folder"], name) for name in job["files"]}
     # Its own file system refuses a file of over 10 MB, and no option raises that.
-    files = files_of(job)
-    folder = (
-        copy_inputs(job) if any(f.stat().st_size > 10_000_000 for f in files.values()) else None
-    )
+    is_too_large = any(path.stat().st_size > 10_000_000 for path in files.values())
+    folder = copy_folder(job["folder"]) if is_too_large else None
     if folder:
         options["mounts"] = [{"host_path": folder.name, "vfs_path": "/tmp", "writable": True}]
         options["allowed_mount_paths"] = [folder.name]
     shell = load("bashkit").Bash(**options)
-    for name, path in {} if folder else files.items():
+    for name in [] if folder else files:
         shell.fs().mkdir(os.path.dirname(f"/tmp/{name}"), recursive=True)
-        shell.fs().write_file(f"/tmp/{name}", path.read_bytes())
-    return lambda _kept=folder: checked(shell.execute_sync(job["script"]))
+        shell.fs().write_file(f"/tmp/{name}", files[name].read_bytes())
+
+    def run(_kept: object = folder) -> str:
+        return checked(shell.execute_sync(job["script"]))
+
+    async def arun() -> str:
+        return checked(await shell.execute(job["script"]))
+
+    return (lambda: wait(arun())) if job["is_async"] else run
 
 
 def quickjs_rs(job: Job) -> Runner:
@@ -145,30 +102,26 @@ def quickjs_rs(job: Job) -> Runner:
         context.register(name, lambda arguments, tool=tool: tool(**arguments), is_async=is_async)
     if job["files"]:
         # It has no files, so it starts with their text already in its strings.
-        context.register("fetchText", lambda path: Path(path).read_text("utf-8", "replace"))
-        texts = ",".join(
-            f"{name!r}: fetchText({str(path)!r})" for name, path in files_of(job).items()
-        )
-        context.eval(f"const texts = {{{texts}}}, fs = {{readFile: name => texts[name]}}")
-    script = "const console = {log: (...words) => words.join(' ')};\n" + job["script"]
-    if "await" in script:
+        folder = Path(job["folder"])
+        context.register("fetchText", lambda name: (folder / name).read_text("utf-8", "replace"))
+        texts = ",".join(f"{name!r}: fetchText({name!r})" for name in job["files"])
+        context.eval(f"const inputTexts = {{{texts}}}")
+    script = f"{QUICKJS_PRELUDE}{{{job['script']}\n}}printed.join('\\n')"
+    if job["is_async"] or "await" in script:
         return lambda: str(wait(context.eval_async(script)))
     return lambda: str(context.eval(script))
 
 
 @cache
 def _monty_pool(is_async: bool) -> Any:
-    if is_async:
-        return wait(_call(lambda: load("pydantic_monty").AsyncMonty().__aenter__()))
-    return load("pydantic_monty").Monty().__enter__()
+    async def start() -> Any:
+        return await load("pydantic_monty").AsyncMonty().__aenter__()
 
-
-async def _call(function: Callable[[], Any]) -> Any:
-    return await function()
+    return wait(start()) if is_async else load("pydantic_monty").Monty().__enter__()
 
 
 def monty(job: Job) -> Runner:
-    pool, limits = _monty_pool(job["async"]), {"max_suspensions": PLENTY}
+    pool, limits = _monty_pool(job["is_async"]), {"max_suspensions": PLENTY}
 
     def run() -> str:
         with pool.checkout(limits=limits) as session:
@@ -178,23 +131,38 @@ def monty(job: Job) -> Runner:
         async with pool.checkout(limits=limits) as session:
             return str(await session.feed_run(job["python"], external_lookup=tools_of(job)))
 
-    return (lambda: wait(arun())) if job["async"] else run
+    return (lambda: wait(arun())) if job["is_async"] else run
 
 
 def native(job: Job) -> Runner:
-    folder, env = copy_inputs(job), native_environment()
+    folder, env = copy_folder(job["folder"]), native_environment()
     command = ["bash", "-c", job["script"]]
     if job["language"] == "javascript":
-        script = NODE_PRELUDE + job["script"]
-        command = ["node", "--input-type=module", "-e", script]
-    return lambda: subprocess.check_output(command, cwd=folder.name, env=env, encoding="utf-8")
+        command = ["node", "--input-type=module", "-e", NODE_PRELUDE + job["script"]]
+
+    def run() -> str:
+        done = subprocess.run(
+            command, cwd=folder.name, env=env, input=b"", capture_output=True, check=False
+        )
+        if done.returncode:
+            raise RuntimeError(f"exit code {done.returncode}: {done.stderr.decode()}")
+        return done.stdout.decode(errors="replace")
+
+    return run
 
 
-ENGINES = {
+ENGINES: dict[str, Callable[[Job], Runner]] = {
     "amla": amla,
+    "async": amla,
+    "tenth": amla,
+    "cli": cli,
+    "mcp": mcp,
     "original": original,
     "bashkit": bashkit,
     "quickjs-rs": quickjs_rs,
     "monty": monty,
+    "bashkit-async": bashkit,
+    "quickjs-rs-async": quickjs_rs,
+    "monty-async": monty,
     "native": native,
 }

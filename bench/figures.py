@@ -3,14 +3,18 @@
 import json
 import subprocess
 import sys
-import sysconfig
 import time
+import tomllib
 from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
-from peers import HERE, HOME, install, python_of
-from report import Figure, duration
+from jobs import native_environment
+from peers import HERE, python_of
+from programs import McpServer
+from results import Figure, duration
+from workers import node_command
+from workloads import commands, entries, gather, grows
 
 ONE_LINERS = {"shell": "echo hello", "JavaScript": "console.log([1,2,3].map(x => x * 2).join())"}
 
@@ -20,20 +24,17 @@ def probe(*words: str, engine: str = "amla") -> Any:
 
 
 def first_result(quick: bool) -> Iterator[Figure]:
-    def medians(engine: str) -> tuple[float, float]:
-        runs = [probe("first_result", engine, engine=engine) for _ in range(4 if quick else 8)][1:]
-        return median(map(sum, runs)), median(run[1] for run in runs)
-
-    ours, after_import = medians("amla")
-    for peer in "bashkit", "quickjs-rs", "original":
-        theirs, _ = medians(peer)
+    peers = ("bashkit", "quickjs-rs", "original")
+    runs: dict[str, list[list[float]]] = {engine: [] for engine in ("amla", *peers)}
+    for number in range(4 if quick else 15):
+        for engine in runs if number < 4 else ("amla", "bashkit"):
+            runs[engine].append(probe("first_result", engine, engine=engine))
+    ours, after_import = median(map(sum, runs["amla"])), median(run[1] for run in runs["amla"])
+    for peer in peers:
+        theirs = median(map(sum, runs[peer]))
+        what = f"import and first result in a new process, beside {peer}"
         text = f"{duration(ours)} against {duration(theirs)}, {theirs / ours:.1f}x"
-        yield Figure(
-            f"import and first result in a new process, beside {peer}",
-            text,
-            "2x",
-            theirs / ours >= 2,
-        )
+        yield Figure(what, text, "2x", theirs / ours >= 2)
     yield Figure("of that, after the import", duration(after_import), "10 ms", after_import < 0.01)
 
 
@@ -50,45 +51,84 @@ def threads(_: bool) -> Iterator[Figure]:
     yield Figure("two threads against one", f"{gain:.2f}x", "1.8x", gain >= 1.8)
 
 
-def streaming(quick: bool) -> Iterator[Figure]:
-    if sys.platform == "linux":
-        size = 2 if quick else 20
-        small, large = (probe("streaming", str(size * times)) / 1e6 for times in (1, 10))
-        what = f"memory for {size} MB and {size * 10} MB through nine filters"
-        yield Figure(what, f"{small:.1f} MB and {large:.1f} MB", "flat", large < small + 1)
-
-
-def command_line(_: bool) -> Iterator[Figure]:
-    def seconds(expected: bytes, *words: str) -> float:
-        times = []
-        for _ in range(9):
-            start = time.perf_counter()
-            assert subprocess.check_output([sys.executable, *words]) == expected
-            times.append(time.perf_counter() - start)
-        return median(times)
-
-    ours = seconds(b"hello\n", "-m", "amla_sandbox", "run", "-c", "echo hello")
-    bare = seconds(b"", "-c", "")
-    yield Figure("`amla run -c 'echo hello'`", f"{duration(ours)}; Python alone, {duration(bare)}")
-
-
-def mcp(_: bool) -> Iterator[Figure]:
-    install("mcp")
-    # The SDK's environment borrows the package and wasmtime from ours, after what it has itself.
-    (packages,) = (HOME / "mcp").glob("lib/*/site-packages")
-    (packages / "amla.pth").write_text(
-        f"{HERE.parent / 'python'}\n{sysconfig.get_path('purelib')}\n"
+def streaming(_: bool) -> Iterator[Figure]:
+    if sys.platform != "linux":
+        return
+    filters = tomllib.loads((HERE / "streams.toml").read_text(encoding="utf-8"))["filters"]
+    folder = gather(("orders.jsonl",), 0.1)[0]
+    source = (
+        "set -o pipefail; lines() { for ((i = 0; i < copies; i++)); do cat orders.jsonl; done; }"
     )
-    start, call = probe("mcp", engine="mcp")
-    yield Figure("`amla mcp`, from its start to the list of tools", duration(start))
-    yield Figure("`echo hello` through `amla mcp`, from the SDK's client", duration(call))
+    scripts = [f"{source}; lines | {text} | cksum" for text in filters]
+    measured = probe("streaming", str(folder / "orders.jsonl"), *scripts)
+    grown, env = {}, native_environment() | {"copies": "1"}
+    for text, script, (output, size) in zip(filters, scripts, measured, strict=True):
+        if output != subprocess.check_output(
+            ["bash", "-c", script], cwd=folder, env=env, text=True
+        ):
+            sys.exit(f"wrong output from the filter {text}")
+        grown[text] = size / 1e6
+    flat = [size for size in grown.values() if size < 1]
+    what = "filters whose memory stays flat for ten times the input"
+    yield Figure(
+        what, f"{len(flat)} of {len(grown)}, growing by {max(flat, default=0):.1f} MB at most"
+    )
+    for text, size in grown.items():
+        if size >= 1:
+            yield Figure(
+                f"memory of `{text}`, for 18 MB more", f"{size:.1f} MB more", "flat", False
+            )
 
 
-FIGURES: dict[str, Callable[[bool], Iterator[Figure]]] = {
-    "first-result": first_result,
-    "live": live,
-    "threads": threads,
-    "streaming": streaming,
-    "cli": command_line,
-    "mcp": mcp,
+def coverage(_: bool) -> Iterator[Figure]:
+    large = [name for name, entry in entries().items() if entry["group"] == "large"]
+    for what, checks in {
+        "commands that a script names": commands(),
+        "large shell scripts whose input can grow": {
+            name: grows(entries()[name]) for name in large
+        },
+    }.items():
+        lacking = [name for name, is_met in checks.items() if not is_met]
+        count = f"{len(checks) - len(lacking)} of {len(checks)}"
+        yield Figure(
+            what, count + "".join(f", not `{name}`" for name in lacking), "all", not lacking
+        )
+
+
+def median_time(work: Callable[[], object], count: int) -> float:
+    taken = []
+    for _ in range(count):
+        start = time.perf_counter()
+        work()
+        taken.append(time.perf_counter() - start)
+    return median(taken)
+
+
+def python_start(_: bool) -> Iterator[Figure]:
+    seconds = median_time(lambda: subprocess.run([sys.executable, "-c", ""], check=True), 9)
+    yield Figure("starting Python, which is in each of the CLI's times", duration(seconds))
+
+
+def mcp_start(quick: bool) -> Iterator[Figure]:
+    seconds = median_time(lambda: McpServer().process.kill(), 1 if quick else 3)
+    yield Figure("`amla mcp`, from its start to the list of tools", duration(seconds))
+
+
+def web_start(host: str, name: str) -> Iterator[Figure]:
+    measured = json.loads(subprocess.check_output(node_command("figures.mjs", host)))
+    for what, milliseconds in measured.items():
+        yield Figure(f"in {name}: {what}", duration(milliseconds / 1000))
+
+
+# Each with the interface that it needs.
+FIGURES: dict[str, tuple[str, Callable[[bool], Iterator[Figure]]]] = {
+    "first-result": ("python", first_result),
+    "live": ("python", live),
+    "threads": ("python", threads),
+    "streaming": ("python", streaming),
+    "coverage": ("python", coverage),
+    "cli-start": ("cli", python_start),
+    "mcp-start": ("mcp", mcp_start),
+    "node-start": ("node", lambda _: web_start("node", "Node")),
+    "browser-start": ("browser", lambda _: web_start("browser", "Chromium")),
 }

@@ -59,44 +59,25 @@ def threads() -> float:
     return min(seconds(1) for _ in range(3)) / min(seconds(2) for _ in range(3))
 
 
-def streaming(megabytes: str) -> int:
-    """Bytes of memory that a pipeline of filters takes for this much input."""
+def streaming(path: str, *scripts: str) -> list[tuple[str, int]]:
+    """Each script's output for one copy of the file, and the further bytes that ten copies take."""
+    from pathlib import Path
+
     from amla_sandbox import Sandbox
 
-    Sandbox().run("true")
-    before, sandbox = private_memory(), Sandbox()
-    lines = int(megabytes) * 10_000
-    script = f"""yes '{{"a":"{"x" * 91}"}}' | head -n {lines} | jq -r .a | sed s/x/y/ | grep y"""
-    assert sandbox.shell(script + " | tr x z | cut -c2- | awk '{print $1}' | wc -l") == f"{lines}\n"
-    return private_memory() - before
-
-
-def mcp() -> list[float]:
-    """Seconds until the server has listed its tools, and for a call."""
-    import asyncio
-    import os
-    from importlib import import_module
-    from statistics import median
-
-    sdk = import_module("mcp")
-    server = sdk.StdioServerParameters(
-        command=sys.executable, args=["-m", "amla_sandbox", "mcp"], env=dict(os.environ)
-    )
-
-    async def measure() -> list[float]:
-        start, times = time.perf_counter(), []
-        async with sdk.Client(server) as client:
-            name = (await client.list_tools()).tools[0].name
-            ready = time.perf_counter() - start
-            for _ in range(200):
-                start = time.perf_counter()
-                result = await client.call_tool(name, {"code": "echo hello"})
-                times.append(time.perf_counter() - start)
-                assert result.content[0].text.strip() == "hello"
-        return [ready, median(times)]
-
-    return asyncio.run(measure())
+    kept, found = [], []  # No sandbox may use memory that another has given back.
+    for script in scripts:
+        kept.append(Sandbox())
+        kept[-1].fs.write(Path(path).name, Path(path).read_bytes())
+        output = kept[-1].shell(f"copies=1; {script}")
+        before = private_memory()
+        kept[-1].shell(f"copies=10; {script}")
+        found.append((output, private_memory() - before))
+    return found
 
 
 if __name__ == "__main__":
-    print(globals()[sys.argv[1]](*sys.argv[2:]))
+    found = globals()[sys.argv[1]](*sys.argv[2:])
+    import json  # Only now, since first_result needs a process that has imported nothing.
+
+    print(json.dumps(found))

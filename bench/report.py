@@ -1,178 +1,151 @@
-"""Results, and their forms: lines for a terminal, the page in docs/ and its chart."""
+"""Writes the pages in docs/ from the figures that run.py left in build/, and measures nothing."""
 
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from pathlib import Path
+import sys
 from statistics import geometric_mean
 from string import Template
 
-from peers import HERE, PEERS, Timing
+from chart import Strip, draw
+from peers import HERE
+from results import (
+    GROUPS,
+    NATIVE_FLOOR,
+    PEERS,
+    RIVALS,
+    WHOLE,
+    Results,
+    Row,
+    summaries,
+    times,
+)
+from workloads import entries
 
-# A group's heading, and how many times faster than the best peer each of its rows should be.
-GROUPS = {
-    "start": ("Create a sandbox and run one line", 2.0),
-    "tools": ("Tool calls", 2.0),
-    "small": ("Create a sandbox and run a small shell script", 2.0),
-    "large": ("Shell commands on large inputs", 2.0),
-    "json": ("JSON in JavaScript", 2.0),
-    "javascript": ("Other JavaScript", 1.1),
+INTERFACES = {
+    "amla": "Python",
+    "async": "async",
+    "cli": "CLI",
+    "mcp": "MCP",
+    "node": "Node",
+    "browser": "Chromium",
 }
-NATIVE_FLOOR = 0.5
-
-
-@dataclass
-class Figure:
-    what: str
-    value: str
-    target: str = ""
-    met: bool = True
-
-    def __str__(self) -> str:
-        target = f" (target {self.target}{'' if self.met else ', MISSED'})" if self.target else ""
-        return f"{self.what}: {self.value}{target}"
-
-
-@dataclass
-class Row:
-    name: str
-    group: str
-    timings: dict[str, Timing] = field(default_factory=dict)
-    growth: float | None = None  # The time over that for a tenth of the input.
-    sorts: bool = False
-
-    @property
-    def best_peer(self) -> Timing | None:
-        """The fastest that was right, or that was stopped before it could be."""
-        peers = [timing for engine, timing in self.timings.items() if engine in PEERS]
-        able = [timing for timing in peers if timing.note in ("", "stopped")]
-        return min(able, key=lambda timing: timing.seconds, default=None)
-
-    def over(self, other: Timing | None) -> float | None:
-        ours = self.timings["amla"]
-        return other.seconds / ours.seconds if other and not ours.note else None
-
-    @property
-    def ratio(self) -> float | None:
-        return self.over(self.best_peer)
-
-    @property
-    def native_ratio(self) -> float | None:
-        return self.over(self.timings.get("native")) if self.group == "large" else None
-
-    @property
-    def ratio_text(self) -> str:
-        bound = "> " if self.best_peer and self.best_peer.note else ""
-        return bound + times(self.ratio)
-
-    def misses(self) -> Iterator[str]:
-        target = GROUPS[self.group][1]
-        if self.ratio and self.ratio < target:
-            yield f"{times(self.ratio)} the best peer's speed, for a target of {target:g}x"
-        if self.native_ratio and self.native_ratio < NATIVE_FLOOR:
-            yield f"{times(self.native_ratio)} the native speed, for a target of {NATIVE_FLOOR}x"
-        if self.growth and self.growth > (15 if self.sorts else 12):
-            yield f"{times(self.growth)} the time for ten times the input"
-
-    def __str__(self) -> str:
-        others = [f"{name} {cell(time)}" for name, time in self.timings.items() if name != "amla"]
-        native = f"{times(self.native_ratio)} native" if self.native_ratio else ""
-        mark = "MISSED" if any(self.misses()) else ""
-        ours = f"{self.name:15}{cell(self.timings['amla']):>9}{self.ratio_text:>8}"
-        return f"{ours}{native:>14} {mark:6} {', '.join(others)}"
-
-
-def times(ratio: float | None) -> str:
-    return f"{ratio:.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}x" if ratio else "-"
-
-
-def duration(seconds: float) -> str:
-    value, unit = (seconds * 1e6, "µs") if seconds < 1e-3 else (seconds * 1e3, "ms")
-    return f"{value:,.{1 if value < 20 else 0}f} {unit}"
-
-
-def cell(timing: Timing | None) -> str:
-    if not timing:
-        return ""
-    if timing.note == "stopped":
-        return f"> {duration(timing.seconds)}"
-    return timing.note or duration(timing.seconds)
-
-
-def summaries(rows: list[Row]) -> Iterator[Figure]:
-    if shell := [row.ratio for row in rows if row.group in ("small", "large") and row.ratio]:
-        mean = geometric_mean(shell)
-        yield Figure("shell against the best peer, geometric mean", times(mean), "4x", mean >= 4)
-    if native := [row.native_ratio for row in rows if row.native_ratio]:
-        mean = geometric_mean(native)
-        yield Figure("large inputs against native, geometric mean", times(mean), "1x", mean >= 1)
-    if grown := [(row.growth, row.name) for row in rows if row.growth and not row.sorts]:
-        growth, name = max(grown)
-        what = f"time for ten times the input, the worst without a sort ({name})"
-        yield Figure(what, times(growth), "12x", growth <= 12)
+# The rows that show the interfaces on the main page.
+SAMPLES = ("echo", "js-hello", "js-call", "shell-call", "loop", "csv-top3", "jq-select", "js-json")
 
 
 def table(lines: list[list[str]]) -> str:
-    lines.insert(1, ["---"] * len(lines[0]))
+    """Leaves out the columns that are empty."""
+    kept = [at for at in range(len(lines[0])) if any(line[at].strip("-") for line in lines[1:])]
+    lines = [[line[at].replace("|", "\\|") for at in kept] for line in lines]
+    lines.insert(1, ["---"] * len(kept))
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def group_table(rows: list[Row]) -> str:
-    engines = ["amla", "amla, async", *PEERS, "native"]
-    engines = [name for name in engines if any(name in row.timings for row in rows)]
-    lines = [["script", *engines, "against the best peer"]]
-    lines += [
-        [r.name, *(cell(r.timings.get(name)) for name in engines), r.ratio_text] for r in rows
+def strips(rows: list[Row]) -> list[Strip]:
+    made = [
+        Strip(heading, target, {r.name: r.ratio for r in rows if r.group == group and r.ratio})
+        for group, (heading, target) in GROUPS.items()
     ]
-    if rows[0].group == "large":
-        lines[0] += ["against native", "time for 10x the input"]
-        for line, row in zip(lines[1:], rows, strict=True):
-            line += [times(row.native_ratio), times(row.growth)]
+    native = {row.name: row.native_ratio for row in rows if row.native_ratio}
+    made.append(Strip("Large inputs, beside the native tools", NATIVE_FLOOR, native))
+    return [strip for strip in made if strip.ratios]
+
+
+def summary_table(rows: list[Row]) -> str:
+    lines = [["scripts", "geometric mean", "the worst", "target for each", "met by"]]
+    for heading, target, ratios in strips(rows):
+        worst = min(ratios, key=ratios.__getitem__)
+        met = f"{sum(ratio >= target for ratio in ratios.values())} of {len(ratios)}"
+        mean = times(geometric_mean(ratios.values()))
+        lines.append([heading, mean, f"{times(ratios[worst])}, `{worst}`", f"{target:g}x", met])
     return table(lines)
 
 
-def chart(rows: list[Row]) -> str:
-    """A bar for each ratio, on a logarithmic scale that starts where we and the peer are level."""
-    bars = [(row, row.ratio) for row in rows if row.ratio]
-    height = 16 * len(bars) + 60
+def interface_table(rows: list[Row]) -> str:
+    lines = [["script", *INTERFACES.values()]]
+    lines += [[f"`{r.name}`", *map(r.cell, INTERFACES)] for r in rows if r.name in SAMPLES]
+    for group in "small", "large":
+        lines.append([f"all {group} ones: time over Python's, geometric mean"])
+        for engine in INTERFACES:
+            found = [row.over(engine, "amla") for row in rows if row.group == group]
+            ratios = list(filter(None, found))
+            lines[-1].append(times(geometric_mean(ratios)) if ratios == found != [] else "")
+    return table(lines)
 
-    def across(ratio: float) -> int:
-        return round(220 + 55 * math.log2(min(max(ratio, 0.4), 200)))
 
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="720" height="{height}" '
-        'font-family="sans-serif" font-size="11">',
-        '<rect width="100%" height="100%" fill="white"/>',
-        '<text x="10" y="18" font-size="13">Times faster than the best peer</text>',
+def losses_table(results: Results, rows: list[Row]) -> str:
+    lines = [
+        [f"`{row.name}`", "; ".join(row.misses()), row.entry.get("why", "")]
+        for row in rows
+        if any(row.misses())
     ]
-    for tick in (1, 2, 4, 8, 16, 32, 64, 128):
-        parts.append(f'<path d="M{across(tick)} 44V{height - 8}" stroke="#ddd"/>')
-        parts.append(f'<text x="{across(tick)}" y="38" text-anchor="middle">{tick}x</text>')
-    for index, (row, ratio) in enumerate(bars):
-        y, (left, right) = 56 + 16 * index, sorted((across(1), across(ratio)))
-        colour = "#2b6cb0" if ratio >= GROUPS[row.group][1] else "#dd6b20"
-        parts.append(f'<text x="10" y="{y + 4}">{row.name}</text>')
-        parts.append(f'<path d="M{left} {y}H{right}" stroke="{colour}" stroke-width="11"/>')
-        parts.append(f'<text x="{right + 4}" y="{y + 4}">{row.ratio_text}</text>')
-    return "\n".join([*parts, "</svg>\n"])
+    figures = [figure for each in results.figures.values() for figure in each if not figure.met]
+    lines += [[figure.what, f"{figure.value} (target {figure.target})", ""] for figure in figures]
+    return table([["what", "measured", "why"], *lines]) if lines else "None."
 
 
-def write_docs(docs: Path, rows: list[Row], figures: list[Figure], setting: str) -> None:
+def group_table(rows: list[Row]) -> str:
+    others = [*PEERS, "native"]
+    lines = [
+        ["script", "amla", *others, "against the best peer", "against native", "10x the input"]
+    ]
+    lines[0] += list(INTERFACES.values())[1:]
+    for row in rows:
+        lines.append([row.name, *map(row.cell, ["amla", *others]), row.ratio_text()])
+        lines[-1] += [times(row.native_ratio), times(row.growth)]
+        lines[-1] += map(row.cell, list(INTERFACES)[1:])
+    return table(lines)
+
+
+def rivals_table(rows: list[Row], ours: str) -> str:
+    lines = [
+        [row.name, *map(row.cell, [ours, *RIVALS[ours]]), row.ratio_text(ours)]
+        for row in rows
+        if any(peer in row.timings for peer in RIVALS[ours])
+    ]
+    heads = ["script", "amla", *RIVALS[ours], "against the best peer"]
+    return table([heads, *lines]) if lines else "Not measured."
+
+
+def listed(ratios: dict[str, float | None], below: float) -> str:
+    low = sorted((ratio, name) for name, ratio in ratios.items() if ratio and ratio < below)
+    return ", ".join(f"`{name}` ({times(ratio)})" for ratio, name in low) or "none"
+
+
+def write_docs(results: Results) -> None:
+    timed = {name for name, row in results.rows.items() if "amla" in row.timings}
+    if lacking := [name for name in entries() if name not in timed]:
+        sys.exit(f"{WHOLE} lacks rows; add them with: run.py --only {' '.join(lacking)}")
+    rows = [row for group in GROUPS for row in results.rows.values() if row.group == group]
+    if wrong := [row.name for row in rows if row.faults()]:
+        sys.exit(f"these gave wrong or no output: {' '.join(wrong)}")
+    figures = [*summaries(rows), *(f for each in results.figures.values() for f in each)]
     tables = [
-        f"### {heading}\n\n{group_table([row for row in rows if row.group == group])}"
+        f"## {heading}\n\n{group_table([row for row in rows if row.group == group])}"
         for group, (heading, _) in GROUPS.items()
     ]
-    losses = [f"- `{row.name}`: {miss}." for row in rows for miss in row.misses()]
-    losses += [f"- {f.what}: {f.value}, for a target of {f.target}." for f in figures if not f.met]
-    behind = [(row.native_ratio, row.name) for row in rows if row.native_ratio]
-    page = Template((HERE / "performance.md.in").read_text(encoding="utf-8")).substitute(
-        setting=setting,
-        tables="\n\n".join(tables),
-        figures=table(
+    parts = {
+        "machine": results.machine,
+        "versions": ", ".join(map(" ".join, results.versions.items())),
+        "count": str(len(rows)),
+        "alone": str(sum(not row.ratio for row in rows)),
+        "summary": summary_table(rows),
+        "figures": table(
             [["what", "measured", "target"]] + [[f.what, f.value, f.target] for f in figures]
         ),
-        losses="\n".join(losses) or "None.",
-        behind=", ".join(f"`{name}`" for ratio, name in sorted(behind) if ratio < 1) or "none",
-    )
-    (docs / "performance.md").write_text(page, encoding="utf-8")
-    (docs / "performance.svg").write_text(chart(rows), encoding="utf-8")
+        "interfaces": interface_table(rows),
+        "losses": losses_table(results, rows),
+        "behind_native": listed({row.name: row.native_ratio for row in rows}, 1),
+        "behind_in_page": listed({row.name: row.ratio_of("browser") for row in rows}, 2),
+        "behind_async": listed({row.name: row.ratio_of("async") for row in rows}, 2),
+        "tables": "\n\n".join(tables),
+        "browser": rivals_table(rows, "browser"),
+        "async": rivals_table(rows, "async"),
+    }
+    docs = HERE.parent / "docs"
+    for name in "performance.md", "performance-table.md":
+        page = Template((HERE / f"{name}.in").read_text(encoding="utf-8")).substitute(parts)
+        (docs / name).write_text(page, encoding="utf-8")
+    (docs / "performance.svg").write_text(draw(strips(rows)), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    write_docs(Results.load(WHOLE))

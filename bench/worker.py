@@ -1,7 +1,10 @@
-"""Times jobs in one engine: worker.py ENGINE. node_worker.mjs speaks the same protocol.
+"""Times jobs in one engine: worker.py ENGINE. js/worker.mjs speaks the same protocol.
 
-For each job, a line of JSON, it writes {} when the sandbox is ready, then {output, seconds} after a
-first run, then {seconds} with the median of the runs that fit the job's budget; or {error}.
+Each request is a line of JSON, and so is its reply, which may instead be {error}.
+
+    {job}      Makes a sandbox for the job, and replies {}.
+    {seconds}  Runs the job, in a new sandbox each time, for that long and at least once.
+               Replies {output, seconds}, with the median.
 """
 
 import json
@@ -11,7 +14,8 @@ import time
 from collections.abc import Callable
 from statistics import median
 
-from engines import ENGINES, Job, Runner
+from engines import ENGINES
+from jobs import Job, Runner
 
 
 def cpu_time() -> float:
@@ -19,40 +23,47 @@ def cpu_time() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def say(**message: object) -> None:
-    print(json.dumps(message), flush=True)
+class Timer:
+    def __init__(self, name: str, job: Job) -> None:
+        self.engine, self.job = ENGINES[name], job
+        # These two have work of their own to do before any run, and no sandbox to make for it.
+        self.creates = job["create"] and name not in ("native", "mcp")
+        self.clock: Callable[[], float] = (
+            cpu_time if job["cpu"] and name != "mcp" else time.perf_counter
+        )
+        self.ready: Runner | None = self.engine(job)  # The first time, this imports and compiles.
 
+    def run_once(self) -> tuple[str, float]:
+        run, self.ready = self.ready, None
+        if self.creates:
+            start = self.clock()
+            return self.engine(self.job)(), self.clock() - start
+        run = run or self.engine(self.job)
+        start = self.clock()
+        return run(), self.clock() - start
 
-def measure(engine: Callable[[Job], Runner], job: Job) -> None:
-    clock = cpu_time if job["cpu"] else time.perf_counter
-
-    def prepare() -> Runner:
-        return (lambda: engine(job)()) if job["create"] else engine(job)
-
-    def timed(run: Runner) -> tuple[str, float]:
-        start = clock()
-        output = run()
-        return output, clock() - start
-
-    engine(job | {"files": []})  # Imports and compiles, which is not what is timed.
-    run = prepare()
-    say()
-    output, first = timed(run)
-    del run
-    say(output=output, seconds=first)
-    times: list[float] = []
-    end = time.monotonic() + job["budget"]
-    while first < job["once_past"] and (len(times) < 3 or time.monotonic() < end):
-        again, seconds = timed(prepare())
-        if again != output:
+    def sample(self, seconds: float) -> dict[str, object]:
+        end = time.monotonic() + seconds
+        runs = [self.run_once()]
+        while time.monotonic() < end:
+            runs.append(self.run_once())
+        if any(output != runs[0][0] for output, _ in runs):
             raise RuntimeError("the output changed from one run to the next")
-        times.append(seconds)
-    say(seconds=median(times or [first]))
+        return {"output": runs[0][0], "seconds": median(taken for _, taken in runs)}
+
+
+def main() -> None:
+    for line in sys.stdin:
+        request, reply = json.loads(line), {}
+        try:
+            if "job" in request:
+                timer = Timer(sys.argv[1], request["job"])
+            else:
+                reply = timer.sample(request["seconds"])
+        except Exception as error:
+            reply = {"error": f"{type(error).__name__}: {error}"[:300]}
+        print(json.dumps(reply), flush=True)
 
 
 if __name__ == "__main__":
-    for line in sys.stdin:
-        try:
-            measure(ENGINES[sys.argv[1]], json.loads(line))
-        except Exception as error:
-            say(error=f"{type(error).__name__}: {error}"[:300])
+    main()
