@@ -27,6 +27,8 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
             builds[os.path.relpath(entry["file"])] = build
     # gcc's sanitizers and zig's names for targets mean nothing to clang-tidy.
     tidy = ["clang-tidy", "--quiet", "--extra-arg=-fno-sanitize=all", "--extra-arg=-Wno-error"]
+    # Unless the file is named, its HeaderFilterRegex is ignored and no header is checked.
+    tidy.append("--config-file=.clang-tidy")
     tidy.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
     commands = [[*tidy, "-p", builds[file], file] for file in files if file in builds]
     if engine := [{"name": file} for file in files if file.startswith(ENGINE)]:
