@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import subprocess
 import sys
 import types
 
@@ -26,11 +27,38 @@ def test_examples(page, tmp_path, monkeypatch, capsys):
             assert printed.strip() == re.sub(r"^# ?", "", stated, flags=re.MULTILINE).strip()
 
 
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def links_of(page):
+    """Each link's file, and its anchor or ""."""
+    prose = re.sub(r"`.*?`", "", prose_of(page), flags=re.DOTALL)
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in found]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = re.sub(r"```.*?```|`.*?`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in links_of(page):
+        assert target.exists()
+        assert not anchor or anchor in anchors_of(target)
+
+
+def test_the_readme_lists_every_page():
+    listed = {target for target, _ in links_of(ROOT / "README.md")}
+    assert set((ROOT / "docs").glob("*.md")) <= listed
+
+
+def test_the_example_of_a_command_compiles():
+    (source,) = re.findall(r"```c\n(.*?)```", (ROOT / "docs/adding-a-command.md").read_text(), re.S)
+    flags = ["-D_GNU_SOURCE", "-I.", "-Iguest", "-Wall", "-Werror", "-fsyntax-only", "-xc", "-"]
+    subprocess.run(["cc", *flags], input=source, text=True, cwd=ROOT, check=True)
 
 
 def test_the_supervisor_example(capsys):

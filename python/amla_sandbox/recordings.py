@@ -35,7 +35,7 @@ class ReplayError(SandboxError):
 
 @dataclass(frozen=True, slots=True)
 class ReplayEvent:
-    """One event of a recording. docs/state.md says what the fields hold for each kind."""
+    """One event of a recording. docs/replay.md says what the fields hold for each kind."""
 
     index: int
     kind: str

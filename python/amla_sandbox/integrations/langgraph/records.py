@@ -1,7 +1,7 @@
 """A thread's saved sandboxes, in a namespace of their own in the graph's checkpointer.
 
 There they outlast trimmed messages, never reach the graph's output, and go when the thread is
-deleted. docs/integrations.md has the format.
+deleted. docs/formats.md has the format.
 """
 
 from __future__ import annotations
