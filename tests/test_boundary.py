@@ -182,7 +182,7 @@ def test_processes_that_fill_the_cache_at_once_leave_one_whole_file(load):
     assert load() == load()
 
 
-# A step ends the run with 1 if any page has a mark, and then marks every `stride`th page.
+# A step ends the run with 1 if a page that it looks at has a mark, and marks every `stride`th.
 MARKING_GUEST = """(module (memory (export "memory") 80) (data (i32.const 0x410000) "image")
   (func (export "reserve") (param i32) (result i32) i32.const 64)
   (func (export "handle") (param $message i32) (result i32) (local $at i32) (local $seen i32)
@@ -190,7 +190,7 @@ MARKING_GUEST = """(module (memory (export "memory") 80) (data (i32.const 0x4100
       (local.set $seen (i32.or (local.get $seen) (i32.load offset=4000 (local.get $at))))
       (if (i32.eqz (i32.rem_u (local.get $at) (i32.const {stride})))
         (then (i32.store offset=4000 (local.get $at) (i32.const 1))))
-      (local.set $at (i32.add (local.get $at) (i32.const 4096)))
+      (local.set $at (i32.add (local.get $at) (i32.const {look})))
       (br_if $pages (i32.lt_u (local.get $at) (i32.mul (memory.size) (i32.const 65536)))))))
     (i32.store (i32.const 4) (i32.const 12))
     (i32.store (i32.const 8) (i32.const 16))
@@ -198,12 +198,25 @@ MARKING_GUEST = """(module (memory (export "memory") 80) (data (i32.const 0x4100
     i32.const 0))"""
 
 
+# As on Linux before 6.7: a seccomp filter fails the PAGEMAP_SCAN ioctl with ENOTTY.
+WITHOUT_SCAN = """import ctypes, struct
+steps = [(0x20, 0, 0, 24), (0x15, 0, 1, 0xC0606610), (6, 0, 0, 0x50019), (6, 0, 0, 0x7FFF0000)]
+rules = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
+program, prctl = struct.pack("HP", len(steps), ctypes.addressof(rules)), ctypes.CDLL(None).prctl
+assert prctl(38, 1, 0, 0, 0) == prctl(22, 2, program, 0, 0) == 0
+"""
+
+
+@pytest.mark.parametrize("has_scan", [True, False] if sys.platform == "linux" else [True])
 @pytest.mark.parametrize("stride", [1, 13, 16, 1040])
-def test_no_page_of_one_sandbox_reaches_a_later_one(stride, tmp_path):
+def test_no_page_of_one_sandbox_reaches_a_later_one(stride, has_scan, tmp_path):
+    # Without the scan a page that was only read counts too, and too many prevent reuse.
+    guest = MARKING_GUEST.format(stride=4096 * stride, look=4096 * (has_scan or stride))
     module = tmp_path / "guest.wasm"
-    module.write_bytes(wasmtime.wat2wasm(MARKING_GUEST.format(stride=4096 * stride)))
+    module.write_bytes(wasmtime.wat2wasm(guest))
     code = """import sys, amla_sandbox as a; a._runtime.MODULE_PATH = sys.argv[1]
 for _ in range(20):
     with a.Sandbox() as sandbox: print(sandbox.run('').exit_code, sandbox.run('').exit_code)"""
+    code = code if has_scan else WITHOUT_SCAN + code
     env = {**os.environ, "AMLA_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", code, module], env=env) == b"0 1\n" * 20

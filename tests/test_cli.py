@@ -275,6 +275,8 @@ def test_record_and_replay():
     script = "echo $RANDOM > f; tool pay --amount 5\ntool pay --amount 500 > f"
     run = ("run", "-t", "tools.py", "-p", "policy.toml", "-c", script, "--record")
     amla(*run, "no/such/folder", status=2)
+    assert "will not replace it" in amla(*run, "tools.py", status=2)[1]
+    amla("run", "-c", ":", "--record", "run.amla")
     out, _ = amla(*run, "run.amla", status=77)
     assert Path("run.amla").stat().st_mode & 0o777 == 0o600
     assert amla("replay", "run.amla", "--output")[0] == out

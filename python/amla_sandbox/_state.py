@@ -21,7 +21,7 @@ def as_bytes(data: object, what: str) -> bytes:
     return bytes(data)
 
 
-def convert_again(
+def _convert_again(
     convert: Callable[[Any], Any], params: dict[str, Any], given: dict[str, Any] | None
 ) -> dict[str, Any] | None:
     """The objects that the tool takes, if they can be made equal to what was approved."""
@@ -37,6 +37,17 @@ def convert_again(
     return None
 
 
+def take_over_calls(run: Run, waiting: list[Any], will_call: bool) -> dict[int, Request]:
+    """Gives a new run the calls that wait for approval, and returns those that were handed out."""
+    setup = run.setup
+    handed_out: dict[int, Request] = {}
+    for (kind, id, index, method, params), given in waiting:
+        (run.undecided if kind == APPROVE else handed_out)[id] = Request(id, method, params)
+        if will_call and index >= 0 and setup.toolset and setup.toolset.interfaces[index].convert:
+            run.converted[id] = _convert_again(setup.converter(index), params, given or params)
+    return handed_out
+
+
 def _take_over_run(sandbox: Sandbox, is_driven: bool) -> Run | None:
     waiting, setup = sandbox._core.waiting(), sandbox._setup
     if waiting is None:
@@ -45,10 +56,7 @@ def _take_over_run(sandbox: Sandbox, is_driven: bool) -> Run | None:
     is_paused = bool(waiting) and all(event[0] == APPROVE for event, _ in waiting)
     can_drive = is_driven and is_paused and bool(setup.names or setup.handler)
     sandbox._run = run = Run(sandbox, by_hand=not can_drive)
-    for (kind, id, index, method, params), given in waiting:
-        (run.undecided if kind == APPROVE else run.inherited)[id] = Request(id, method, params)
-        if can_drive and index >= 0 and setup.toolset and setup.toolset.interfaces[index].convert:
-            run.converted[id] = convert_again(setup.converter(index), params, given or params)
+    run.inherited = take_over_calls(run, waiting, will_call=can_drive)
     if run.undecided:
         sandbox._result = run.result()
     return run

@@ -53,7 +53,7 @@ class Limits:
                 raise ValueError(f"{name} must be a number of seconds above 0, not {value!r}")
         for name, size in zip(self._FIELDS[2:], sizes, strict=True):
             if type(size) is not int or not 0 <= size < 1 << 63:
-                raise ValueError(f"{name} must be a whole number, 0 or more, not {size!r}")
+                raise ValueError(f"{name} must be a whole number from 0 to 2**63 - 1, not {size!r}")
         vars(self).update(zip(self._FIELDS, values, strict=True), _values=values)
 
     def __setattr__(self, name: str, value: object) -> None:

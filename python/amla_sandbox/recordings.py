@@ -18,7 +18,7 @@ _KINDS = ("load", "file", "start", "step", "call", "answer", "end")
 _DETAILS = {
     "file": {6: "write", 10: "mkdir", 11: "remove"},
     "start": {1: "shell", 2: "javascript"},
-    "answer": dict(enumerate(("json", "bytes", "denied", "failed", "invalid", "unknown"))),
+    "answer": dict(enumerate(("json", "bytes", "denied", "failed", "invalid", "unknown", "text"))),
 }
 
 

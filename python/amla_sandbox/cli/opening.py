@@ -67,6 +67,15 @@ def _tools(options: Namespace, stack: contextlib.ExitStack) -> list[object]:
     return tools
 
 
+def _claim_for_recording(path: str) -> None:
+    """A path that cannot be written must fail before any tool is called."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if file.read(8) not in (b"", b"AMLATAPE"):
+                raise ValueError(f"{path} is not a recording, so --record will not replace it")
+    os.close(private(path, os.O_WRONLY | os.O_CREAT))
+
+
 @contextlib.contextmanager
 def open_sandbox(options: Namespace) -> "Iterator[Sandbox]":
     """The recording is written however the command ends."""
@@ -92,7 +101,6 @@ def open_sandbox(options: Namespace) -> "Iterator[Sandbox]":
             raise ValueError(str(error)) from error
         stack.enter_context(sandbox)
         if options.record is not None:
-            # A path that cannot be written must fail before any tool is called.
-            os.close(private(options.record, os.O_WRONLY | os.O_CREAT))
+            _claim_for_recording(options.record)
             stack.callback(sandbox.recording, options.record)
         yield sandbox

@@ -60,7 +60,7 @@ class _Timeline:
                 self._calls[event.call] = event.name
                 return f"call {event.name} {value}"
             case "answer":
-                label = "answer" if event.detail in ("json", "bytes") else event.detail
+                label = "answer" if event.detail in ("json", "text", "bytes") else event.detail
                 return f"{label} {self._calls.pop(event.call, '(about tools)')}: {value}"
             case "file":
                 return f"host {event.detail} {event.name}"

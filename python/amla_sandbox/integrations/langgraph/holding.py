@@ -14,9 +14,9 @@ from typing import Any
 from langgraph.errors import GraphInterrupt
 
 from ... import _native
-from ..._run import APPROVE, Run
+from ..._run import Run
 from ..._setup import Setup
-from ..._state import convert_again, note_lost
+from ..._state import note_lost, take_over_calls
 from ...result import ExecutionResult, Request
 from ...sandbox import Sandbox
 
@@ -110,13 +110,7 @@ class HoldingSandbox(Sandbox):
             self._result = ExecutionResult(*self._core.result()) if has_result else None
             return
         self._run = run = HoldingRun(self)
-        for (kind, id, index, method, params), given in waiting:
-            if kind == APPROVE:
-                run.undecided[id] = Request(id, method, params)
-            else:
-                run.were_approved.add(id)
-            if index >= 0 and setup.toolset and setup.toolset.interfaces[index].convert:
-                run.converted[id] = convert_again(setup.converter(index), params, given or params)
+        run.were_approved = set(take_over_calls(run, waiting, will_call=True))
         self._result = run.result()
 
     def _turn_for(self, first: int, answers: int) -> HoldingRun:
