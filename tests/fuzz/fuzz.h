@@ -17,6 +17,7 @@ enum { STATUS_START_AGAIN = 3 };
 
 void fuzz_begin(const char *target);
 void fuzz_one(const char *data, size_t size);
+_Noreturn void fuzz_end(int status);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

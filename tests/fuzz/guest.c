@@ -6,8 +6,6 @@
 #include "lib/err.h"
 #include "lib/wire.h"
 
-#include <unistd.h>
-
 // A run is stopped after this many checks and steps, so no result depends on the machine's speed.
 enum { CHECKS_MOST = 3, STEPS_MOST = 40, OUTPUT_MOST = 256 << 10, TAR_BLOCK = 512 };
 
@@ -63,7 +61,7 @@ int32_t amla_host_mount(const char *question, uint32_t size, char *answer, uint3
 
 void amla_host_abort(uint32_t reason) {
   REQUIRE(reason == AMLA_ABORT_MEMORY);
-  _exit(STATUS_START_AGAIN);
+  fuzz_end(STATUS_START_AGAIN);
 }
 
 static const AmlaReply *send(AmlaMessage kind) {
@@ -135,14 +133,14 @@ static void empty_folder(const char *folder) {
   const AmlaReply *reply = send(AMLA_MSG_FS_LIST);
   char *copy = str_copy(&heap, (Str){reply->data, reply->size});
   // A folder that was made unreadable or read-only stays, and so the program starts again.
-  if (reply->code) _exit(STATUS_START_AGAIN);
+  if (reply->code) fuzz_end(STATUS_START_AGAIN);
   for (Fields names = {copy, reply->size, false}; names.size;) {
     Str name = wire_read_bytes(&names);
     wire_u32(&message, (uint32_t)(strlen(folder) + name.len));
     buf_text(&message, folder);
     buf_str(&message, name);
     wire_u32(&message, true);
-    if (send(AMLA_MSG_FS_REMOVE)->code) _exit(STATUS_START_AGAIN);
+    if (send(AMLA_MSG_FS_REMOVE)->code) fuzz_end(STATUS_START_AGAIN);
   }
   heap_free(&heap, copy);
 }

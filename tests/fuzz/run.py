@@ -1,8 +1,8 @@
 """Fuzz the parsers under ASan and UBSan.
 
-With --seconds, libFuzzer runs each target for that long (`make fuzz`). Without it, each gets the
-inputs in found/ and a fixed series of changed seeds (`make fuzz-quick`). An input that fails is
-left in build/fuzz-work/TARGET; once it is mended, move it to found/TARGET.
+With --seconds, libFuzzer runs each target for that much CPU time (`make fuzz`). Without it, each
+gets the inputs in found/ and a fixed series of changed seeds (`make fuzz-quick`). An input that
+fails is left in build/fuzz-work/TARGET; once it is mended, move it to found/TARGET.
 """
 
 import argparse
@@ -13,13 +13,12 @@ import resource
 import shutil
 import subprocess
 import sys
-import time
 
-from seeds import GUEST, HOST, SIZE_MOST, TESTS, seeds
+from seeds import GUEST, HOST, SIZE_MOST, TESTS, dictionary, seeds
 
 BUILD = TESTS.parent / "build"
 START_AGAIN = 3  # as in fuzz.h
-HANG_SECONDS = 20
+DEADLOCK_SECONDS = 300  # by the clock; entry.c sees a busy hang sooner
 ODD_WORDS = [b"-1", b"0", b"2147483648", b"9223372036854775807", b"\xff\xff\xff\xff", b"\0", b"\\"]
 
 
@@ -27,12 +26,13 @@ def program(build, target):
     return BUILD / build / ("fuzz_guest" if target in GUEST else "fuzz_host")
 
 
-def launch(build, target, words, **options):
+def launch(program, target, words, seconds=0, folder=None, timeout=None):
     memory = "allocator_may_return_null=1:max_allocation_size_mb=64:quarantine_size_mb=16"
-    env = {**os.environ, "FUZZ_TARGET": target, "UBSAN_OPTIONS": "print_stacktrace=1"}
+    env = {**os.environ, "FUZZ_TARGET": target, "FUZZ_SECONDS": str(seconds)}
+    env["UBSAN_OPTIONS"] = "print_stacktrace=1"
     env["ASAN_OPTIONS"] = f"{memory}:malloc_context_size=0:detect_stack_use_after_return=0"
     done = subprocess.run(
-        [program(build, target), *words], env=env, stderr=subprocess.PIPE, **options
+        [program, *words], env=env, stderr=subprocess.PIPE, cwd=folder, timeout=timeout
     )
     return done.returncode, done.stderr.decode(errors="replace")
 
@@ -65,27 +65,46 @@ def replay(target, count):
     paths += write_inputs(folder, [mutate(rng, pool) for _ in range(count)])
     total = len(paths)
     while paths:
-        status, log = launch("native", target, paths, timeout=15 * HANG_SECONDS)
+        status, log = launch(program("native", target), target, paths, timeout=DEADLOCK_SECONDS)
         if status not in (0, START_AGAIN):
             return total, log[log.rfind("Running: ") :]
         paths = paths[log.count("Running: ") :]
     return total, None
 
 
+def prepare(target, folder, program):
+    (folder / "dictionary").write_text(dictionary(target))
+    if not (folder / "corpus").exists():
+        write_inputs(folder / "corpus", seeds(target, program))
+
+
+def explore_once(target, folder, program, seconds):
+    """Runs libFuzzer until its time is up, it finds a fault, or it has to start again."""
+    words = ["-dict=dictionary", f"-max_len={2 * SIZE_MOST}", f"-timeout={DEADLOCK_SECONDS}"]
+    # These would cost more than the inputs do. Leaks are still looked for when the program ends.
+    words += ["-detect_leaks=0", "-entropic=0", "-reload=0", "-print_funcs=0"]
+    words += ["-print_final_stats=1", "corpus"]
+    status, log = launch(program, target, words, seconds, folder)
+    counts = re.findall(r"(?m)^(?:inputs|stat::number_of_executed_units): (\d+)", log)
+    return status, int(counts[-1]) if counts else 0, log
+
+
 def explore(target, seconds):
-    folder = BUILD / "fuzz-work" / target
-    (folder / "corpus").mkdir(parents=True, exist_ok=True)
-    if not any((folder / "corpus").iterdir()):
-        write_inputs(folder / "corpus", seeds(target, program("fuzz", target)))
-    end, total = time.monotonic() + seconds, 0
-    while (left := round(end - time.monotonic())) > 0:
-        words = [f"-max_total_time={left}", f"-timeout={HANG_SECONDS}", f"-max_len={2 * SIZE_MOST}"]
-        # Leaks are still looked for when the program ends.
-        status, log = launch("fuzz", target, [*words, "-detect_leaks=0", "corpus"], cwd=folder)
-        total += int(["0", *re.findall(r"^#(\d+)\t", log, re.MULTILINE)][-1])
+    folder, fuzzer = BUILD / "fuzz-work" / target, program("fuzz", target)
+    folder.mkdir(parents=True, exist_ok=True)
+    prepare(target, folder, fuzzer)
+    end, total = cpu_seconds() + seconds, 0
+    while (left := round(end - cpu_seconds())) > 0:
+        status, inputs, log = explore_once(target, folder, fuzzer, left)
+        total += inputs
         if status not in (0, START_AGAIN):
-            return total, re.sub(r"(?m)^(#\d+\t|INFO|\tNEW_FUNC).*\n", "", log)
+            return total, re.sub(r"(?m)^(#\d+\t|INFO).*\n", "", log)
     return total, None
+
+
+def cpu_seconds():
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def main():
@@ -98,11 +117,11 @@ def main():
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, resource.RLIM_INFINITY))
     faults = 0
     for target in options.targets or GUEST | HOST:
-        began = sum(os.times()[2:4])
+        began = cpu_seconds()
         runs, fault = (
             explore(target, options.seconds) if options.seconds else replay(target, options.count)
         )
-        spent = sum(os.times()[2:4]) - began
+        spent = cpu_seconds() - began
         print(f"{target}: {runs} inputs in {spent:.0f} s of CPU: {fault or 'no fault'}", flush=True)
         faults += fault is not None
     return faults

@@ -157,3 +157,32 @@ def seeds(target, program):
     given = maker() if maker else samples(target, program)
     made = (seed.encode() if isinstance(seed, str) else seed for seed in given)
     return sorted({seed for seed in made if len(seed) <= SIZE_MOST})
+
+
+# Where each target's keywords and names are written.
+SOURCES = {
+    "shell": "guest/shell",
+    "commands": "guest/commands/[bdfnst]*",
+    "jq": "guest/commands/jq",
+    "json": "guest/commands/jq/tokens.c",
+    "awk": "guest/commands/awk",
+    "sed": "guest/lib/regex",
+    "patterns": "guest/lib/regex",
+    "typescript": "guest/js/source",
+    "archives": "guest/commands/archive",
+    "dates": "guest/*/**/*date*",
+    "bc": "guest/commands/bc",
+    "patch": "guest/commands/patch",
+}
+NUMBERS = [str(2**bits + step) for bits in (15, 31, 32, 53, 63, 64) for step in (-1, 0)]
+
+
+def dictionary(target):
+    """For libFuzzer: the short strings in the target's source, and numbers that overflow."""
+    words = {*NUMBERS, "-1", "1e308", "nan"}
+    for place in TESTS.parent.glob(SOURCES.get(target, "host/gate")):
+        for path in place.rglob("*.*") if place.is_dir() else [place]:
+            for text in re.findall(r'"((?:[^"\\\n]|\\.)*)"', path.read_text()):
+                words.update(re.findall(r"\A[ !#-\[\]-~]{2,24}(?<!\.h)\Z", text))
+                words.update(re.findall(r"\bdef (\w+)", text))
+    return "".join(f'"{word}"\n' for word in sorted(words))
