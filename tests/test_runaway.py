@@ -32,6 +32,33 @@ def test_a_runaway_script_ends_and_says_why(case):
         assert sandbox.fs.read("/tmp/before.txt") == b"kept"
 
 
+# These read no input, start nothing, and do a fixed amount of work.
+BOUNDED = [
+    "false",
+    "help",
+    "hostname",
+    "id",
+    "nproc",
+    "pwd",
+    "true",
+    "uname",
+    "unlink",
+    "uuidgen",
+    "whoami",
+]
+
+
+def test_every_command_that_can_loop_wait_or_grow_has_a_script():
+    """A script's id begins with the command that it is about."""
+    commands = re.findall(r"(?m)^COMMAND\((\w+)\)", (ROOT / "guest/commands.def").read_text())
+    covered = set()
+    for case in CASES:
+        name = case["id"].rpartition("-")[0]
+        if {"bracket": "/bin/["}.get(name, name) in case["script"]:
+            covered.add(name)
+    assert set(commands) - covered == set(BOUNDED)
+
+
 @pytest.mark.parametrize(
     "script",
     [
