@@ -18,3 +18,17 @@ target_compile_options(host_yyjson PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_sodium PRIVATE ${LIBRARY_FLAGS})
 fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/engine.c)
 target_link_libraries(fuzz_host PRIVATE ${HOST_LIBRARIES} m)
+
+# The Python extension with the sanitizers, on the real engine, in a copy of the package.
+set(SANITIZED ${CMAKE_BINARY_DIR}/sanitized/amla_sandbox)
+execute_process(
+  COMMAND ${Python_EXECUTABLE} -c "import sysconfig; print(sysconfig.get_path('include'), end='')"
+  OUTPUT_VARIABLE python_include COMMAND_ERROR_IS_FATAL ANY)
+file(GLOB EXTENSION_SOURCES CONFIGURE_DEPENDS host/engine/*.c python/native/*.c)
+set_target_properties(${HOST_LIBRARIES} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+add_library(sanitized_extension MODULE EXCLUDE_FROM_ALL ${EXTENSION_SOURCES})
+set_target_properties(sanitized_extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX .abi3.so
+                      LIBRARY_OUTPUT_DIRECTORY ${SANITIZED} EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(sanitized_extension SYSTEM PRIVATE ${python_include})
+target_link_libraries(sanitized_extension PRIVATE ${HOST_LIBRARIES})
+target_link_options(sanitized_extension PRIVATE ${SANITIZERS} -Wl,-Bsymbolic)
