@@ -2,25 +2,32 @@
 
 #include "gate/name.h"
 
-static const char *keep(Document *document, const Text *text) {
-  return yyjson_mut_get_str(must(yyjson_mut_strncpy(document, text->data, text->size)));
+static const char *keep(Document *document, AmlaBytes text) {
+  return yyjson_mut_get_str(must(yyjson_mut_strncpy(document, text.data, text.size)));
+}
+
+AmlaBytes amla_method_form(AmlaBytes name, AmlaError *error) {
+  Text method = {0};
+  if (name.data && name_normalize(&method, name, false)) return text_view(&method);
+  text_free(&method);
+  fail(error, AMLA_ERROR_INVALID,
+       "'%.*s' cannot name a tool: use ASCII letters, digits, '_', '-' and ':', "
+       "with '.' or '/' between parts",
+       (int)name.size, name.data ? name.data : "");
+  return (AmlaBytes){0};
 }
 
 static bool read_names(AmlaTools *tools, Tool *tool, AmlaBytes name, AmlaError *error) {
-  Text method = {0}, flat = {0};
-  bool valid = name.data && name_normalize(&method, name, false);
-  if (valid) {
-    name_flatten(&flat, text_view(&method));
-    tool->name = name.data;
-    tool->method = keep(tools->document, &method);
-    tool->flat = keep(tools->document, &flat);
-  }
-  text_free(&method);
+  AmlaBytes method = amla_method_form(name, error);
+  if (!method.data) return false;
+  Text flat = {0};
+  name_flatten(&flat, method);
+  tool->name = name.data;
+  tool->method = keep(tools->document, method);
+  tool->flat = keep(tools->document, text_view(&flat));
+  amla_free(method);
   text_free(&flat);
-  return valid || fail(error, AMLA_ERROR_INVALID,
-                       "'%.*s' cannot name a tool: use ASCII letters, digits, '_', '-' and ':', "
-                       "with '.' or '/' between parts",
-                       (int)name.size, name.data ? name.data : "");
+  return true;
 }
 
 static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error) {

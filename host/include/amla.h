@@ -60,6 +60,8 @@ typedef struct AmlaTools AmlaTools;
 // and fourth are JSON Schemas, and only the name is needed. See AMLA_CONVERT for the last.
 AmlaTools *amla_tools_new(AmlaBytes json, AmlaError *error);
 void amla_tools_release(AmlaTools *tools);
+// The "/" form that all spellings of a tool's name share. The bytes are the caller's.
+AmlaBytes amla_method_form(AmlaBytes name, AmlaError *error);
 
 // Authority
 

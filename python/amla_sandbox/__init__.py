@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     )
     from .audit import AuditEntry, AuditLog, verify_audit_log
     from .capabilities import Constraint, ConstraintSet, MethodCapability, Param
+    from .changes import Change
     from .ledger import Ledger, SQLiteLedger
-    from .mounts import Change
     from .policy import Policy
     from .recordings import Replay, ReplayError, ReplayEvent, replay
     from .tokens import Authority, Token, revoke
@@ -47,7 +47,7 @@ else:
         ],
         "audit": ["AuditEntry", "AuditLog", "verify_audit_log"],
         "ledger": ["Ledger", "SQLiteLedger"],
-        "mounts": ["Change"],
+        "changes": ["Change"],
         "recordings": ["Replay", "ReplayError", "ReplayEvent", "replay"],
         "policy": ["Policy"],
         "tokens": ["Authority", "Token", "revoke"],

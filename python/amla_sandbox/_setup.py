@@ -95,16 +95,7 @@ class Setup:
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
         if tools:
             self._register(tools)
-        if pca is not None:
-            from .tokens import verify
-
-            self.grant = verify(pca, trusted_authorities)
-        elif trusted_authorities:
-            raise ValueError("trusted_authorities is given, but no token as pca")
-        if capabilities is not None:
-            self.narrow(capabilities)
-        elif pca is None:
-            self.grant = _native.new_grant(None, None, None, None)
+        self.authorize(pca, trusted_authorities, capabilities)
         self.audit = _new_audit(audit_path, on_audit, redact)
 
     def _register(self, tools: "Tools | Toolset") -> None:
@@ -116,6 +107,25 @@ class Setup:
             toolset.functions,
             toolset.native,
         )
+
+    def authorize(
+        self,
+        pca: "Token | bytes | str | None",
+        trusted_authorities: "Iterable[bytes | str]",
+        capabilities: "Iterable[MethodCapability] | None",
+    ) -> None:
+        """Makes a new grant, whose budgets are unspent but for a token's."""
+        self.grant = None
+        if pca is not None:
+            from .tokens import verify
+
+            self.grant = verify(pca, trusted_authorities)
+        elif trusted_authorities:
+            raise ValueError("trusted_authorities is given, but no token as pca")
+        if capabilities is not None:
+            self.narrow(capabilities)
+        elif pca is None:
+            self.grant = _native.new_grant(None, None, None, None)
 
     def narrow(self, capabilities: "Iterable[MethodCapability]") -> None:
         from .capabilities import encode_policy

@@ -4,7 +4,6 @@ import os
 from collections.abc import Mapping
 
 from . import _native
-from .changes import Change as Change
 from .files import absolute
 
 Mounts = Mapping[str, str | os.PathLike[str]]

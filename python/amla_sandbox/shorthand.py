@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from . import _native
 from .capabilities import Constraint, MethodCapability, Param
 
 _COMPARISON = re.compile(r"\s*(<=|>=|==|!=|<|>)\s*(-?\d+)(\.\d+|(?:\.\d+)?[eE][-+]?\d+)?\s*")
@@ -34,7 +35,7 @@ def _method_form(name: str) -> str:
             f"constraints and max_calls go by a tool's name, not {name!r}; for a pattern, "
             "use capabilities=[MethodCapability(...)]"
         )
-    return name.removeprefix("mcp:").replace(".", "/")
+    return _native.method_form(name).decode()
 
 
 @lru_cache(maxsize=8192, typed=True)

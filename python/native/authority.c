@@ -35,6 +35,13 @@ static PyObject *new_grant(PyObject *module, PyObject *arguments) {
                     &error);
 }
 
+static PyObject *method_form(PyObject *module, PyObject *text) {
+  (void)module;
+  AmlaBytes name;
+  AmlaError error;
+  return borrow_bytes(text, &name) ? wrap_bytes(amla_method_form(name, &error), &error) : NULL;
+}
+
 static PyObject *public_key(PyObject *module, PyObject *secret_key) {
   (void)module;
   const uint8_t *secret;
@@ -95,8 +102,13 @@ static PyObject *set_count(PyObject *module, PyObject *arguments) {
 }
 
 PyMethodDef authority_functions[] = {
-    {"new_grant", new_grant, METH_VARARGS},     {"public_key", public_key, METH_O},
-    {"issue_token", issue_token, METH_VARARGS}, {"attenuate_token", attenuate_token, METH_VARARGS},
-    {"describe_token", describe_token, METH_O}, {"verify_token", verify_token, METH_VARARGS},
-    {"set_count", set_count, METH_VARARGS},     {0},
+    {"new_grant", new_grant, METH_VARARGS},
+    {"public_key", public_key, METH_O},
+    {"issue_token", issue_token, METH_VARARGS},
+    {"attenuate_token", attenuate_token, METH_VARARGS},
+    {"describe_token", describe_token, METH_O},
+    {"verify_token", verify_token, METH_VARARGS},
+    {"set_count", set_count, METH_VARARGS},
+    {"method_form", method_form, METH_O},
+    {0},
 };

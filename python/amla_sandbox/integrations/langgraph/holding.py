@@ -13,7 +13,6 @@ from typing import Any
 
 from langgraph.errors import GraphInterrupt
 
-from ... import _native
 from ..._run import Run
 from ..._setup import Setup
 from ..._state import note_lost, take_over_calls
@@ -134,15 +133,7 @@ def blank_like(template: Sandbox) -> HoldingSandbox:
     """With the template's options and audit trail. Its budgets are new, but for a token's."""
     setup: Setup = copy.copy(template._setup)
     options = setup.options
-    setup.grant = None
-    if options["pca"] is not None:
-        from ...tokens import verify
-
-        setup.grant = verify(options["pca"], options["trusted_authorities"])
-    if options["capabilities"] is not None:
-        setup.narrow(options["capabilities"])
-    elif options["pca"] is None:
-        setup.grant = _native.new_grant(None, None, None, None)
+    setup.authorize(options["pca"], options["trusted_authorities"], options["capabilities"])
     for capabilities in setup.delegations:
         setup.narrow(capabilities)
     return object.__new__(HoldingSandbox)._open(setup)
