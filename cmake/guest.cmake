@@ -38,18 +38,19 @@ endif()
 include(cmake/optimise.cmake)
 set_property(SOURCE guest/lib/wasm_string.c guest/lib/wasm_malloc.c
              APPEND PROPERTY COMPILE_OPTIONS -fno-builtin)
+set(ABI_FILES abi/abi.h build-support/abi_header.py)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})
 list(TRANSFORM GUEST_TARGETS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE GUEST_OBJECTS)
 add_custom_command(
   OUTPUT unbooted.wasm
   COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/build-support/link_guest.py unbooted.wasm
           ${GUEST_OBJECTS}
-  DEPENDS build-support/link_guest.py ${GUEST_TARGETS} ${GUEST_OBJECTS}
+  DEPENDS build-support/link_guest.py ${ABI_FILES} ${GUEST_TARGETS} ${GUEST_OBJECTS}
   COMMENT "Linking the guest"
   COMMAND_EXPAND_LISTS VERBATIM)
 add_custom_command(
   OUTPUT guest.wasm
   COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/build-support/make_image.py unbooted.wasm guest.wasm
-  DEPENDS unbooted.wasm build-support/make_image.py
+  DEPENDS unbooted.wasm build-support/make_image.py ${ABI_FILES}
   COMMENT "Booting the guest into its ready image")
 add_custom_target(guest ALL DEPENDS guest.wasm)

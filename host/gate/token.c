@@ -1,4 +1,4 @@
-// Tokens: a chain of Ed25519 signatures over policies. docs/tokens.md has the format.
+// Tokens: a chain of Ed25519 signatures over policies. docs/formats.md has the format.
 #include "abi/fields.h"
 #include "gate/grant.h"
 
