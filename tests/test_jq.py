@@ -88,11 +88,26 @@ def test_nested_arguments_compile_without_exploding():
         ("{}", 'if has("k\\($i)") then . else setpath(["k\\($i)"]; 1) end'),
         ("{}", ".all += [$i] | .last = $i | if $i == 299999 then .all end"),
         ("{}", ".all |= . + [$i] | if $i == 299999 then .all end"),
+        ("{}", "{all: (.all + [$i]), last: $i} | if $i == 299999 then .all end"),
+        ("{}", '.all = (.all // {}) + {"k\\($i)": 1} | if $i == 299999 then .all end'),
+        ("[]", ". as $before | $before + [$i]"),
     ],
 )
 def test_updates_happen_in_place(start, update):
     # Copying at each step would move 45 billion values, which no timeout allows.
     assert jq(f"reduce range(300000) as $i ({start}; {update}) | length").stdout == "300000\n"
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        'reduce range(1000000) as $i (""; if length > 0 then "\\(.)123456789é" else "a" * 10 end)',
+        'reduce range(1000000) as $i ({}; .text = .text + "01234" + "56789") | .text',
+        '("0123456789" * 1000000) as $text | [range(0; 10000000; 10) | $text[.:. + 10]] | add',
+    ],
+)
+def test_long_strings_are_not_copied_or_counted_at_each_step(program):
+    assert jq(f"{program} | length").stdout == "10000000\n"
 
 
 def test_keys_are_removed_in_place():

@@ -32,8 +32,8 @@ static bool read_broken_down(Value array, int64_t *seconds) {
   for (uint32_t i = 0; i < MIN(jq_count(array), FIELD_COUNT); i++) {
     Value field = jq_items(array)[i];
     if (!is_number(field) || isnan(as_number(field))) return false;
-    fields[i] = (int)fmin(fmax(as_number(field), i == 0 ? -FIELD_MAX : INT32_MIN),
-                          i == 0 ? FIELD_MAX : INT32_MAX - 1);
+    double most = i == 0 ? FIELD_MAX : INT32_MAX - 1, least = i == 0 ? -FIELD_MAX : INT32_MIN;
+    fields[i] = (int)MIN(MAX(as_number(field), least), most);
   }
   *seconds = civil_as_utc(&(Civil){.year = fields[0],
                                    .month = fields[1] + 1,
@@ -90,6 +90,7 @@ static Value format_time(NativeCall *call) {
     return jq_fail(jq, "%s/1 requires a string format", call->native->name);
   Civil civil = civil_at(&zone, seconds);
   if (call->native->variant == IN_UTC) memcpy(civil.zone.label, "GMT", sizeof "GMT");
+  work_spend(as_string(call->args[0])->len);
   civil_format(jq_text_begin(jq), as_str(call->args[0]), &civil);
   return jq_string_repaired(jq->heap, buf_view(&jq->scratch));
 }
@@ -102,6 +103,7 @@ static Value parse_time(NativeCall *call) {
   // The impossible weekday and day of the year are what jq shows when no date was read.
   Civil civil = {.year = 1900, .month = 1, .weekday = 8, .year_day = 367};
   Str rest = as_str(call->input);
+  work_spend((uint32_t)(rest.len + as_string(format)->len) / 4);
   if (!civil_scan(&rest, as_str(format), &civil) || (rest.len > 0 && !ascii_is_space(rest.data[0])))
     return jq_fail(jq, "date \"%r\" does not match format \"%r\"", call->input, format);
   Value time = broken_down(jq->heap, &civil, 0);

@@ -36,13 +36,15 @@ static const char *html_escape(char c) {
 
 INLINE void write_escaped(Buf *out, Str text, Escapes *escapes, char quote) {
   if (quote) buf_byte(out, quote);
+  size_t copied = 0;
   for (size_t i = 0; i < text.len; i++) {
     const char *escape = text.data[i] ? escapes(text.data[i]) : "\\0";
-    if (escape)
-      buf_text(out, escape);
-    else
-      buf_byte(out, text.data[i]);
+    if (!escape) continue;
+    buf_str(out, (Str){text.data + copied, i - copied});
+    buf_text(out, escape);
+    copied = i + 1;
   }
+  buf_str(out, str_drop(text, copied));
   if (quote) buf_byte(out, quote);
   work_spend((uint32_t)(text.len / 8));
 }
@@ -167,7 +169,7 @@ static Value apply_format(NativeCall *call) {
   Value name = call->args[0];
   if (!is_string(name)) return jq_fail(jq, "%d is not a valid format", name);
   const Format *format = formats;
-  while (!str_is(as_str(name), format->name))
+  while (as_string(name)->data[0] != format->name[0] || !str_is(as_str(name), format->name))
     if (++format == formats + COUNT_OF(formats))
       return jq_fail(jq, "%r is not a valid format", name);
   if (format->takes_text && !is_string(call->input)) {

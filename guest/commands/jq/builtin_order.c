@@ -7,36 +7,24 @@
 
 enum { ARRANGE_SORT, ARRANGE_GROUP, ARRANGE_UNIQUE };
 
+// Fewer keys than FEW are compared. So are arrays that agree in COLUMNS_MAX elements.
+enum { FEW = 9, WHOLE_KEY = -1, COLUMNS_MAX = 8 };
+
 typedef struct {
   Jq *jq;
   Value *keys;
   size_t count;
+  SortKey *scratch;
+  Str *texts; // made when they are first needed
 } Sorting;
 
 static int compare_positions(const void *a, const void *b, void *context) {
   const Sorting *sorting = context;
   if (jq_failed(sorting->jq)) return 0;
-  Value first = sorting->keys[*(const uint32_t *)a], second = sorting->keys[*(const uint32_t *)b];
+  Value first = sorting->keys[((const SortKey *)a)->index];
+  Value second = sorting->keys[((const SortKey *)b)->index];
   if (is_double(first) && first == second) return 0; // NaN too
   return jq_compare(sorting->jq, first, second);
-}
-
-static void order_numbers(const Sorting *sorting, uint32_t *order) {
-  Heap *heap = sorting->jq->heap;
-  SortKey *keys = heap_alloc(heap, size_mul(sorting->count, 2 * sizeof *keys));
-  for (uint32_t i = 0; i < sorting->count; i++)
-    keys[i] = (SortKey){sort_key_of_double(as_number(sorting->keys[i])), i};
-  sort_keys(keys, keys + sorting->count, sorting->count);
-  for (size_t i = 0; i < sorting->count; i++) order[i] = keys[i].index;
-  heap_free(heap, keys);
-}
-
-static void order_strings(const Sorting *sorting, uint32_t *order) {
-  Heap *heap = sorting->jq->heap;
-  Str *texts = heap_alloc(heap, size_mul(sorting->count, sizeof *texts));
-  for (size_t i = 0; i < sorting->count; i++) texts[i] = as_str(sorting->keys[i]);
-  sort_order_of_strs(heap, texts, order, sorting->count, false);
-  heap_free(heap, texts);
 }
 
 // Whether its double decides its order. Beyond 15 digits, different literals can share a double.
@@ -44,22 +32,81 @@ static bool is_short_number(Value v) {
   return is_double(v) || (is_literal(v) && as_literal(v)->len <= 15 && isnormal(as_number(v)));
 }
 
-static uint32_t *stable_order(Sorting *sorting) {
-  enum { FEW = 8 };
-  Heap *heap = sorting->jq->heap;
-  uint32_t *order = heap_alloc(heap, size_mul(sorting->count, sizeof *order));
-  bool all_numbers = sorting->count > FEW, all_strings = all_numbers;
-  for (uint32_t i = 0; i < sorting->count; i++) {
-    order[i] = i;
-    all_numbers = all_numbers && is_short_number(sorting->keys[i]);
-    all_strings &= is_string(sorting->keys[i]);
+// What is sorted by: the key, or one of its elements, which is JQ_NONE past its end.
+static Value cell_of(const Sorting *sorting, SortKey item, int column) {
+  Value key = sorting->keys[item.index];
+  if (column == WHOLE_KEY) return key;
+  return (uint32_t)column < jq_count(key) ? jq_items(key)[column] : JQ_NONE;
+}
+
+static void order_by(Sorting *sorting, SortKey *order, size_t count, int column);
+
+// Sorts each run of items that have the same `key`.
+static void order_ties(Sorting *sorting, SortKey *order, size_t count, int column) {
+  for (size_t start = 0, end = 0; start < count; start = end) {
+    while (end < count && order[end].key == order[start].key) end++;
+    if (end - start > 1) order_by(sorting, order + start, end - start, column);
   }
-  if (all_numbers)
-    order_numbers(sorting, order);
-  else if (all_strings)
-    order_strings(sorting, order);
-  else
-    sort_stable(heap, order, sorting->count, sizeof *order, compare_positions, sorting);
+}
+
+// For cells that are all of one kind. False if they have to be compared.
+static bool order_scalars(Sorting *sorting, SortKey *order, size_t count, int column, Kind kind) {
+  Heap *heap = sorting->jq->heap;
+  if (kind > KIND_STRING) return false;
+  if (kind == KIND_STRING && !sorting->texts)
+    sorting->texts = heap_alloc(heap, size_mul(sorting->count, sizeof(Str)));
+  for (size_t i = 0; i < count && kind >= KIND_NUMBER; i++) {
+    Value cell = cell_of(sorting, order[i], column);
+    if (kind == KIND_STRING) {
+      sorting->texts[order[i].index] = as_str(cell);
+      continue;
+    }
+    // Inside an array, NaN does not tie with itself.
+    if (!is_short_number(cell) || (column != WHOLE_KEY && cell == jq_number(NAN))) return false;
+    order[i].key = sort_key_of_double(as_number(cell));
+  }
+  if (kind == KIND_NUMBER) sort_keys(order, sorting->scratch, count);
+  if (kind == KIND_STRING)
+    sort_keys_by_text(heap, order, sorting->scratch, count, sorting->texts, false);
+  if (column != WHOLE_KEY) order_ties(sorting, order, count, column + 1);
+  return true;
+}
+
+// By kind first. Scalars then need no comparisons, nor do arrays of them, which go a column at a
+// time. The keys agree in the columns before this one.
+static void order_by(Sorting *sorting, SortKey *order, size_t count, int column) {
+  if (work_interrupted((uint32_t)count)) return;
+  if (count >= FEW && column < COLUMNS_MAX) {
+    bool is_mixed = false;
+    for (size_t i = 0; i < count; i++) {
+      Value cell = cell_of(sorting, order[i], column);
+      order[i].key = cell == JQ_NONE ? 0 : jq_kind(cell) + 1;
+      is_mixed |= order[i].key != order[0].key;
+    }
+    if (is_mixed) {
+      sort_keys(order, sorting->scratch, count);
+      order_ties(sorting, order, count, column);
+      return;
+    }
+    if (order[0].key == 0) return;
+    Kind kind = (Kind)(order[0].key - 1);
+    if (kind == KIND_ARRAY && column == WHOLE_KEY) {
+      order_by(sorting, order, count, 0);
+      return;
+    }
+    if (order_scalars(sorting, order, count, column, kind)) return;
+  }
+  sort_stable(sorting->jq->heap, order, count, sizeof *order, compare_positions, sorting);
+}
+
+static SortKey *stable_order(Sorting *sorting) {
+  Heap *heap = sorting->jq->heap;
+  SortKey *order = heap_alloc(heap, size_mul(sorting->count, sizeof *order));
+  sorting->scratch = heap_alloc(heap, size_mul(sorting->count, sizeof *order));
+  for (uint32_t i = 0; i < sorting->count; i++) order[i] = (SortKey){0, i};
+  order_by(sorting, order, sorting->count, WHOLE_KEY);
+  heap_free(heap, sorting->scratch);
+  heap_free(heap, sorting->texts);
   return order;
 }
 
@@ -86,21 +133,22 @@ static Value arrange(NativeCall *call) {
     return has_keys
                ? jq_fail(jq, "%d and %d cannot be sorted, as they are not both arrays", items, keys)
                : jq_fail(jq, "%d cannot be sorted, as it is not an array", items);
-  Sorting sorting = {jq, has_keys ? plain_keys(jq->heap, as_array(keys)) : jq_items(keys),
-                     jq_count(keys)};
-  uint32_t *order = stable_order(&sorting);
+  Sorting sorting = {.jq = jq,
+                     .keys = has_keys ? plain_keys(jq->heap, as_array(keys)) : jq_items(keys),
+                     .count = jq_count(keys)};
+  SortKey *order = stable_order(&sorting);
   int how = call->native->variant;
   Value result = jq_array(jq->heap, how == ARRANGE_SORT ? sorting.count : 0);
   for (size_t start = 0, end; start < sorting.count && !work_interrupted(1); start = end) {
-    Value key = sorting.keys[order[start]];
+    Value key = sorting.keys[order[start].index];
     end = start + 1;
     while (how != ARRANGE_SORT && end < sorting.count && !jq_failed(jq) &&
-           jq_equal(jq, key, sorting.keys[order[end]]))
+           jq_equal(jq, key, sorting.keys[order[end].index]))
       end++;
     Value member = how == ARRANGE_GROUP ? jq_array(jq->heap, end - start)
-                                        : jq_retain(jq_items(items)[order[start]]);
+                                        : jq_retain(jq_items(items)[order[start].index]);
     for (size_t i = start; how == ARRANGE_GROUP && i < end; i++)
-      jq_array_push(jq->heap, &member, jq_retain(jq_items(items)[order[i]]));
+      jq_array_push(jq->heap, &member, jq_retain(jq_items(items)[order[i].index]));
     jq_array_push(jq->heap, &result, member);
   }
   heap_free(jq->heap, order);

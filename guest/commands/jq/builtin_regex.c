@@ -27,6 +27,7 @@ static bool parse_flags(Search *search, Value letters, unsigned *flags) {
     jq_fail(search->jq, "%d is not a string", letters);
     return false;
   }
+  work_spend(as_string(letters)->len / 8);
   for (uint32_t i = 0; i < as_string(letters)->len; i++) {
     switch (as_string(letters)->data[i]) {
     case 'g': search->is_global = true; break;
@@ -78,6 +79,7 @@ static Regex *cached_regex(Jq *jq, Str pattern, unsigned flags) {
   Buf *key = jq_text_begin(jq);
   buf_byte(key, (char)flags);
   buf_str(key, pattern);
+  work_spend((uint32_t)(pattern.len / 16));
   Regex *regex = map_get(&jq->regexes, buf_view(key));
   if (regex) return regex;
   if (jq->regexes.count == REGEX_CACHE_MAX) {
@@ -132,11 +134,8 @@ static bool next_match(Search *search) {
   RegexResult result =
       regex_search(search->regex, subject, search->from, search->spans, search->group_count + 1);
   if (!is_match(search, result)) return false;
-  RegexSpan whole = search->spans[0];
-  size_t step =
-      whole.end < subject.len ? utf8_offset(str_take(str_drop(subject, whole.end), 4), 1) : 1;
-  search->from = whole.end + (whole.start == whole.end ? step : 0);
-  if (!search->is_global) search->from = SIZE_MAX;
+  search->from =
+      search->is_global ? regex_resume_at(search->regex, subject, search->spans[0]) : SIZE_MAX;
   return true;
 }
 

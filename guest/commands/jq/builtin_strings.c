@@ -50,6 +50,7 @@ static Value has_edge(NativeCall *call) {
   bool is_left = call->native->variant == SIDE_LEFT;
   if (!is_string(call->input) || !is_string(call->args[0]))
     return jq_fail(call->jq, "%s() requires string inputs", is_left ? "startswith" : "endswith");
+  work_spend(as_string(call->args[0])->len / 64);
   return jq_bool((is_left ? str_starts : str_ends)(as_str(call->input), as_str(call->args[0])));
 }
 
@@ -93,7 +94,7 @@ static Value trim(NativeCall *call) {
 static Value explode(NativeCall *call) {
   if (!is_string(call->input)) return jq_fail(call->jq, "explode input must be a string");
   Str text = as_str(call->input);
-  Value codes = jq_array(call->jq->heap, utf8_length(text));
+  Value codes = jq_array(call->jq->heap, jq_string_length(call->input));
   while (text.len > 0 && !work_interrupted(1)) {
     uint32_t code;
     text = str_drop(text, utf8_decode(text, &code));
@@ -121,10 +122,17 @@ static Value implode(NativeCall *call) {
 static Value change_case(NativeCall *call) {
   if (!is_string(call->input)) return explode(call);
   Value result = jq_string(call->jq->heap, as_str(call->input));
-  String *string = as_string(result);
-  int first = call->native->variant;
-  for (uint32_t i = 0; i < string->len; i++)
-    if (string->data[i] >= first && string->data[i] < first + 26) string->data[i] ^= 'a' - 'A';
+  // A string can be read, and so changed, in whole words.
+  char *end = as_string(result)->data + as_string(result)->len;
+  const uint64_t ones = UINT64_MAX / 255, first = call->native->variant;
+  for (char *at = as_string(result)->data; at < end; at += 8) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    uint64_t low = word & 0x7F * ones;
+    uint64_t from_first = low + (0x80 - first) * ones, past_last = low + (0x80 - first - 26) * ones;
+    word ^= (from_first & ~past_last & ~word & 0x80 * ones) >> 2;
+    memcpy(at, &word, sizeof word);
+  }
   return result;
 }
 

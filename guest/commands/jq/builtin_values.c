@@ -1,8 +1,6 @@
 // Builtins for any value, and for arrays and objects.
 #include "commands/jq/builtins.h"
 
-#include "lib/utf8.h"
-
 #include <math.h>
 
 static Value truth(NativeCall *call) {
@@ -22,8 +20,7 @@ static Value length(NativeCall *call) {
   if (is_number(input)) return jq_number_absolute(call->jq->heap, input);
   if (input == JQ_NULL) return jq_number(0);
   if (!is_string(input)) return jq_fail(call->jq, "%d has no length", input);
-  work_spend(as_string(input)->len / 64);
-  return jq_number((double)utf8_length(as_str(input)));
+  return jq_number((double)jq_string_length(input));
 }
 
 static Value key_at(Value container, uint32_t position) {

@@ -37,24 +37,6 @@ static Instruction *emit_variable(Compiler *c, Op op, const Name *variable, uint
   return instruction;
 }
 
-// What is compiled between these two is not part of any path.
-typedef struct {
-  bool was_tracking;
-  uint32_t slot;
-} Pause;
-
-static Pause suspend_tracking(Compiler *c) {
-  Pause pause = {.was_tracking = c->tracking, .slot = new_slots(c, c->tracking)};
-  if (c->tracking) emit(c, OP_SUSPEND, pause.slot, 0);
-  c->tracking = false;
-  return pause;
-}
-
-static void resume_tracking(Compiler *c, Pause pause) {
-  c->tracking = pause.was_tracking;
-  if (c->tracking) emit(c, OP_RESUME, pause.slot, 0);
-}
-
 // Returns the slot that holds the input.
 static uint32_t compile_aside(Compiler *c, const Expr *expr, Name *scope) {
   uint32_t input = new_slots(c, 1);
@@ -127,13 +109,7 @@ static void compile_comma(Compiler *c, const Exprs *list, Name *scope) {
   vec_free(c->heap, &exits);
 }
 
-// Empties the slots made since `first`, which would otherwise keep values shared.
-static void clear_since(Compiler *c, uint32_t first) {
-  if (first < c->function->slot_count) emit(c, OP_CLEAR, first, c->function->slot_count);
-}
-
-// Leaves an array in a new slot.
-static uint32_t collect(Compiler *c, const Expr *body, Name *scope, bool as_paths) {
+uint32_t jq_compile_collection(Compiler *c, const Expr *body, Name *scope, bool as_paths) {
   uint32_t array = new_slots(c, 1);
   emit(c, OP_STORE_CONSTANT, array, 0)->value = jq_array(c->heap, 0);
   size_t done = emit_jump(c, OP_LATER, 0);
@@ -169,12 +145,18 @@ static void compile_object(Compiler *c, const Exprs *members, Name *scope) {
   emit(c, shape ? OP_OBJECT : OP_OBJECT_PAIRS, first, slot)->shape = shape;
 }
 
+static bool is_empty_text(const Expr *expr) {
+  return expr->kind == EXPR_CONSTANT && is_string(expr->value) && as_str(expr->value).len == 0;
+}
+
 // The last part varies most slowly.
 static void compile_string(Compiler *c, const Exprs *parts, Name *scope) {
-  uint32_t first = new_slots(c, parts->count);
-  for (size_t i = parts->count; i-- > 0;)
-    jq_compile_operand(c, parts->items[i], scope, first + (uint32_t)i);
-  emit(c, OP_CONCATENATE, first, first + (uint32_t)parts->count);
+  const Expr *first = parts->items[0], *last = vec_last(parts);
+  size_t start = is_empty_text(first), count = parts->count - start - is_empty_text(last);
+  uint32_t slot = new_slots(c, count);
+  for (size_t i = count; i-- > 0;)
+    jq_compile_operand(c, parts->items[start + i], scope, slot + (uint32_t)i);
+  emit(c, OP_CONCATENATE, slot, slot + (uint32_t)count);
 }
 
 static void compile_if(Compiler *c, const Expr *expr, Name *scope) {
@@ -211,50 +193,6 @@ void jq_compile_path(Compiler *c, const Expr *expr, Name *scope) {
   emit(c, OP_PATH_END, outer, 0);
 }
 
-// `|=` puts back the update's first value, and notes the path for deletion if there is none.
-static void compile_update(Compiler *c, const Expr *update, Name *scope, uint32_t target,
-                           uint32_t path, uint32_t doomed) {
-  uint32_t mark = new_slots(c, 1);
-  emit(c, OP_FETCH, target, path);
-  emit(c, OP_MARK, mark, 0);
-  size_t nothing = emit_jump(c, OP_LATER, 0);
-  jq_compile_expr(c, update, scope);
-  emit(c, OP_CUT, mark, 0);
-  emit(c, OP_PUT, target, path);
-  land(c, nothing);
-  emit(c, OP_MOVE, path, 0);
-  emit(c, OP_APPEND, doomed, 0);
-}
-
-// All the paths are found first, so that nothing else holds the value while it is changed.
-static void compile_assignment(Compiler *c, const Expr *expr, Name *scope) {
-  Pause pause = suspend_tracking(c);
-  uint32_t right = new_slots(c, 1); // for `|=`, the paths to delete
-  if (expr->kind == EXPR_UPDATE)
-    emit(c, OP_STORE_CONSTANT, right, 0)->value = jq_array(c->heap, 0);
-  else
-    jq_compile_operand(c, expr->b, scope, right);
-  uint32_t target = new_slots(c, 2), path = target + 1;
-  emit(c, OP_SAVE, target, 0);
-  emit(c, OP_MOVE, collect(c, expr->a, scope, true), 0);
-  size_t done = emit_jump(c, OP_LATER, 0);
-  emit(c, OP_EACH, 0, 0);
-  emit(c, OP_STORE, path, 0);
-  if (expr->kind == EXPR_UPDATE) {
-    compile_update(c, expr->b, scope, target, path, right);
-  } else {
-    if (expr->kind == EXPR_COMBINE) emit(c, OP_FETCH, target, path)->flag = true;
-    emit(c, expr->kind == EXPR_SET ? OP_LOAD : OP_BINARY_VARIABLE, right, 0)->flag =
-        (uint8_t)expr->binary;
-    emit(c, OP_PUT, target, path);
-  }
-  land(c, done);
-  emit(c, expr->kind == EXPR_UPDATE ? OP_DELETE : OP_MOVE, target, right);
-  clear_since(c, path);
-  emit(c, OP_FORGET, right, right + 1);
-  resume_tracking(c, pause);
-}
-
 // A program's `break` is an error that `try` can see, as in jq. A builtin's just drops forks.
 static void compile_label(Compiler *c, const Expr *expr, Name *scope) {
   uint32_t slot = new_slots(c, 1);
@@ -286,7 +224,7 @@ static void compile_by_kind(Compiler *c, const Expr *expr, Name *scope) {
     for (size_t i = 0; i < expr->list.count; i++) jq_compile_expr(c, expr->list.items[i], scope);
     break;
   case EXPR_COMMA: compile_comma(c, &expr->list, scope); break;
-  case EXPR_ARRAY: emit(c, OP_MOVE, collect(c, expr->a, scope, false), 0); break;
+  case EXPR_ARRAY: emit(c, OP_MOVE, jq_compile_collection(c, expr->a, scope, false), 0); break;
   case EXPR_OBJECT: compile_object(c, &expr->list, scope); break;
   case EXPR_STRING: compile_string(c, &expr->list, scope); break;
   case EXPR_BINARY: compile_binary(c, expr, scope); break;
@@ -294,7 +232,7 @@ static void compile_by_kind(Compiler *c, const Expr *expr, Name *scope) {
   case EXPR_TRY: compile_fallback(c, expr, scope, OP_TRY, OP_TRY_END); break;
   case EXPR_SET:
   case EXPR_UPDATE:
-  case EXPR_COMBINE: compile_assignment(c, expr, scope); break;
+  case EXPR_COMBINE: jq_compile_assignment(c, expr, scope); break;
   case EXPR_IF: compile_if(c, expr, scope); break;
   case EXPR_BIND:
   case EXPR_REDUCE:

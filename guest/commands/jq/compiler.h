@@ -61,10 +61,37 @@ static inline uint16_t hops_to(const Compiler *c, const Name *name) {
   return (uint16_t)(c->level - name->level);
 }
 
+// Empties the slots made since `first`, which would otherwise keep values shared.
+static inline void clear_since(Compiler *c, uint32_t first) {
+  if (first < c->function->slot_count) emit(c, OP_CLEAR, first, c->function->slot_count);
+}
+
+// What is compiled between these two is not part of any path.
+typedef struct {
+  bool was_tracking;
+  uint32_t slot;
+} Pause;
+
+static inline Pause suspend_tracking(Compiler *c) {
+  Pause pause = {.was_tracking = c->tracking, .slot = new_slots(c, c->tracking)};
+  if (c->tracking) emit(c, OP_SUSPEND, pause.slot, 0);
+  c->tracking = false;
+  return pause;
+}
+
+static inline void resume_tracking(Compiler *c, Pause pause) {
+  c->tracking = pause.was_tracking;
+  if (c->tracking) emit(c, OP_RESUME, pause.slot, 0);
+}
+
 void jq_compile_expr(Compiler *c, const Expr *expr, Name *scope);
 // Puts each of its values in `slot`, and keeps the current value and path.
 void jq_compile_operand(Compiler *c, const Expr *expr, Name *scope, uint32_t slot);
 void jq_compile_path(Compiler *c, const Expr *expr, Name *scope);
+// Leaves an array of its values, or of their paths, in a new slot.
+uint32_t jq_compile_collection(Compiler *c, const Expr *body, Name *scope, bool as_paths);
+// EXPR_SET, EXPR_UPDATE and EXPR_COMBINE.
+void jq_compile_assignment(Compiler *c, const Expr *expr, Name *scope);
 void jq_compile_call(Compiler *c, const Expr *call, Name *scope);
 // EXPR_BIND, EXPR_REDUCE and EXPR_FOREACH.
 void jq_compile_binding(Compiler *c, const Expr *expr, Name *scope);

@@ -2,6 +2,7 @@
 #include "commands/jq/arguments.h"
 #include "commands/jq/machine.h"
 #include "kernel/command.h"
+#include "kernel/whole_file.h"
 
 typedef enum { PHASE_LOAD, PHASE_NEXT_INPUT, PHASE_RUN, PHASE_PRINT } Phase;
 
@@ -45,16 +46,10 @@ static Flow start(Task *task) {
 // After IO_OK, `data` lasts until the end of the step.
 static Io read_whole(Task *task, const char *path, Str *data) {
   State *state = task->state;
-  Err err = state->loading ? ERR_NONE : task_open_input(task, path, &state->loading);
-  if (!err) {
-    Io io = file_peek_all(task, state->loading, data);
-    if (io == IO_WAIT) return io;
-    if (io == IO_OK) file_consume(state->loading, data->len);
-    if (io == IO_ERROR) err = file_error(state->loading);
-  }
-  state->loading = NULL;
+  Err err;
+  Io io = whole_file_read(task, path, &state->loading, data, &err);
   if (err) command_error(task, STATUS_USAGE, "Could not open %s: %s", path, err_text(err));
-  return err ? IO_ERROR : IO_OK;
+  return io;
 }
 
 static Io load_named_file(Task *task, const NamedFile *named) {

@@ -88,8 +88,13 @@ INLINE void return_to(Registers *r, const Fork *fork) {
   r->next = fork->maker + 1;
 }
 
+// From a container that nothing else holds, each element moves out. It can then be changed in
+// place, and its memory is used again while that is still in the cache.
 INLINE Value element(Machine *machine, Value container, uint32_t index) {
-  Value item = jq_retain(jq_items(container)[index]);
+  Value *place = &jq_items(container)[index];
+  bool is_own = *(uint32_t *)jq_pointer(container) == 1 &&
+                !(is_array(container) && is_view(as_array(container)));
+  Value item = is_own ? jq_move(place) : jq_retain(*place);
   if (LIKELY(machine->trail == JQ_NULL)) return item;
   Value key = is_array(container) ? jq_number(index) : jq_key_at(container, index);
   return jq_trail_step(machine, key, item);
@@ -211,7 +216,7 @@ INLINE Go run_each(Registers *r, Instruction *at) {
   if (!is_container(container))
     return at->flag ? GO_BACK : give(r, jq_fail(machine->jq, "Cannot iterate over %d", container));
   if (jq_count(container) == 0) return GO_BACK;
-  if (jq_count(container) > 1) push_fork(r, at, jq_retain(container), 1);
+  if (jq_count(container) > 1) push_fork(r, at, move_current(r), 1);
   return give(r, element(machine, container, 0));
 }
 
@@ -284,14 +289,31 @@ static Value build_object(Machine *machine, Frame *frame, const Instruction *at)
   return object;
 }
 
+// A long first part is extended, in place if it is not shared.
 static Value concatenate(Machine *machine, Frame *frame, const Instruction *at) {
+  Heap *heap = machine->jq->heap;
   Buf *text = jq_text_begin(machine->jq);
+  Value start = JQ_NONE;
   for (uint32_t i = at->a; i < at->b; i++) {
     Value part = slot_take(machine, &frame->slots[i]);
+    if (i == at->a && is_string(part) && as_string(part)->len > HEAP_SMALL_MAX) {
+      start = part;
+      continue;
+    }
     jq_write_text(text, part);
-    jq_release(machine->jq->heap, part);
+    jq_release(heap, part);
   }
-  return jq_text_end(machine->jq);
+  if (start == JQ_NONE) return jq_text_end(machine->jq);
+  jq_string_append(heap, &start, buf_view(text));
+  return start;
+}
+
+static Value build_array(Machine *machine, Frame *frame, const Instruction *at) {
+  Value array = jq_array(machine->jq->heap, at->b - at->a);
+  Array *own = as_array(array);
+  for (uint32_t i = at->a; i < at->b; i++)
+    own->items[own->count++] = slot_take(machine, &frame->slots[i]);
+  return array;
 }
 
 INLINE void clear_slots(Registers *r, const Instruction *at) {
@@ -396,7 +418,8 @@ INLINE Go run_instruction(Registers *r) {
   case OP_CHECK_KEY:
     if (is_string(slots[at->a].value)) break;
     return give(r, jq_fail(machine->jq, "Cannot use %d as object key", slots[at->a].value));
-  case OP_CONCATENATE: return give(r, concatenate(machine, r->frame, at));
+  case OP_ARRAY: return give(r, build_array(machine, r->frame, at));
+  case OP_CONCATENATE: set_current(r, JQ_NULL); return give(r, concatenate(machine, r->frame, at));
   case OP_APPEND: jq_array_push(r->heap, &slots[at->a].value, move_current(r)); return GO_BACK;
 
   case OP_JUMP: r->next = at + at->jump; break;
@@ -443,8 +466,11 @@ INLINE Go run_instruction(Registers *r) {
 
   case OP_FETCH: return give(r, fetch(machine, r->frame, at));
   case OP_PUT:
-    jq_set_path(machine->jq, &slots[at->a].value, slots[at->b].value, move_current(r));
-    return GO_BACK;
+    if (!jq_set_path(machine->jq, &slots[at->a].value, slots[at->b].value, move_current(r)) ||
+        !at->flag)
+      return GO_BACK;
+    r->current = jq_move(&slots[at->a].value);
+    break;
   case OP_DELETE: return give(r, delete_paths(machine, r->frame, at));
 
   case OP_INPUT: return run_input(r, at);

@@ -2,6 +2,7 @@
 #include "commands/jq/value.h"
 
 #include "lib/number.h"
+#include "lib/work.h"
 
 #include <float.h>
 #include <math.h>
@@ -45,6 +46,7 @@ static bool take_char(Str *text, char c) {
 static bool take_sign(Str *text) { return !take_char(text, '+') && take_char(text, '-'); }
 
 static bool decimal_parse(Str text, Decimal *d) {
+  work_spend((uint32_t)(text.len / 8));
   *d = (Decimal){.negative = take_sign(&text), .fraction = STR("")};
   d->whole = take_digits(&text);
   if (take_char(&text, '.')) d->fraction = take_digits(&text);
@@ -94,7 +96,8 @@ static void decimal_write(Buf *out, const Decimal *d) {
 static bool prints_as_its_double(const Decimal *d) {
   int64_t count = digit_count(d);
   if (count > EXACT_DIGITS || d->exponent > 0) return false;
-  return d->exponent == 0 || (digit_at(d, count - 1) != '0' && count + d->exponent > -4);
+  return d->exponent == 0 ||
+         (count > 0 && digit_at(d, count - 1) != '0' && count + d->exponent > -4);
 }
 
 // Whether decimal_write would give just the text that was read, as it mostly does.
@@ -109,6 +112,7 @@ static bool is_canonical(Str text, const Decimal *d) {
 
 static Value literal_create(Heap *heap, double number, Str sign, Str text) {
   size_t len = sign.len + text.len;
+  work_spend((uint32_t)(len / 64));
   Literal *literal = heap_alloc(heap, size_add(sizeof(Literal), len));
   *literal = (Literal){.refs = 1, .len = (uint32_t)len, .number = number};
   memcpy(literal->text, sign.data, sign.len);
@@ -162,6 +166,7 @@ static void write_double(Buf *out, double number) {
 
 void jq_number_write(Buf *out, Value number) {
   if (is_literal(number)) {
+    work_spend(as_literal(number)->len / 64);
     buf_str(out, literal_text(number));
     return;
   }

@@ -179,7 +179,9 @@ static Expr *parse_string(Parser *p) {
 static Expr *parse_variable(Parser *p) {
   Expr *variable = take_name(p, EXPR_VARIABLE, TOKEN_VARIABLE);
   if (!str_is(variable->name, "__loc__")) return variable;
-  size_t line = str_count(str_span(p->source->text.data, variable->where.data), '\n') + 1;
+  Str before = str_span(p->source->text.data, variable->where.data);
+  if (work_interrupted((uint32_t)(before.len / 64))) return variable;
+  size_t line = str_count(before, '\n') + 1;
   Value place = jq_object(p->heap);
   jq_object_put(p->heap, &place, "file", jq_string_repaired(p->heap, str_from(p->source->name)));
   jq_object_put(p->heap, &place, "line", jq_number((double)line));
@@ -331,6 +333,7 @@ static void note_call(Parser *p, const Expr *call) {
   for (size_t i = 0; i < p->open.count; i++) {
     Expr *definition = p->open.items[i];
     const Exprs *parameters = &definition->list;
+    if (work_interrupted((uint32_t)parameters->count + 1)) return;
     if (parameters->count == call->list.count && str_equal(definition->name, call->name))
       definition->flag = true;
     for (size_t j = 0; j < parameters->count && call->list.count == 0; j++)

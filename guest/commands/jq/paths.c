@@ -14,7 +14,7 @@ static bool is_slice_bound(Value bound) { return bound == JQ_NULL || is_number(b
 static double resolve_bound(Value bound, double absent, double len) {
   if (bound == JQ_NULL || isnan(as_number(bound))) return absent;
   double at = as_number(bound);
-  return fmin(fmax(at < 0 ? at + len : at, 0), len);
+  return at < 0 ? MAX(at + len, 0) : MIN(at, len);
 }
 
 static bool resolve_slice(Jq *jq, Value slice, size_t len, Range *range) {
@@ -43,8 +43,11 @@ static Value slice_of(Jq *jq, Value target, Value slice) {
     return jq_array_part(jq->heap, target, range.start, range.end);
   }
   Str text = as_str(target);
-  work_spend((uint32_t)(text.len / 64));
-  if (!resolve_slice(jq, slice, utf8_length(text), &range)) return JQ_NONE;
+  size_t length = jq_string_length(target);
+  if (!resolve_slice(jq, slice, length, &range)) return JQ_NONE;
+  if (length == text.len)
+    return jq_string(jq->heap, str_drop(str_take(text, range.end), range.start));
+  work_spend((uint32_t)(range.end / 8));
   text = str_drop(text, utf8_offset(text, range.start));
   return jq_string(jq->heap, str_take(text, utf8_offset(text, range.end - range.start)));
 }

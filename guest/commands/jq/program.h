@@ -35,6 +35,7 @@ typedef enum {
   OP_NATIVE,          // its arguments start at a, and are taken
   OP_OBJECT,          // the values for `shape` start at a
   OP_OBJECT_PAIRS,    // keys and values in turn, from a up to b
+  OP_ARRAY,           // the slots from a up to b, taken
   OP_CHECK_KEY,       // fails unless a is a string
   OP_CONCATENATE,     // the texts of the slots from a up to b
   OP_APPEND,          // adds the current value to the array a, and backtracks
@@ -66,8 +67,8 @@ typedef enum {
   OP_GET_PATH, // follows the path a, taken
 
   // For assignment: a is the value being changed, and b is a path.
-  OP_FETCH,  // current = what is at the path; with `flag`, something will be put back for sure
-  OP_PUT,    // puts the current value there, and backtracks
+  OP_FETCH,  // current = what is at the path; with `flag`, nothing else will look there first
+  OP_PUT,    // puts the current value there, and backtracks; or with `flag`, current = a
   OP_DELETE, // current = a without the paths in b
 
   OP_INPUT, // at the end, fails; with `flag` drops the latest fork and backtracks

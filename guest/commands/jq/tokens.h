@@ -81,7 +81,8 @@ INLINE Value share_string(Reader *reader, const char *text, size_t len) {
   }
   if (known && --known->refs == 0) heap_free(reader->heap, known);
   String *string = heap_alloc(reader->heap, jq_string_size(len));
-  *string = (String){.refs = 2, .len = (uint32_t)len, .cap = (uint32_t)len};
+  *string =
+      (String){.refs = 2, .len = (uint32_t)len, .cap = (uint32_t)len, .characters = (uint32_t)len};
   for (size_t i = 0; i <= len; i += 8) {
     uint64_t word = padded_word(text, i, len);
     memcpy(string->data + i, &word, sizeof word);

@@ -6,15 +6,13 @@
 
 // Below this depth, what is to be freed waits in a list, so that any nesting can be freed.
 enum { FREE_DEPTH_MAX = 64 };
-enum { VIEW_MIN = 16 };
+enum { VIEW_MIN = 16, STORE_MIN = 64 };
 
 const char *jq_type_name(Value v) {
   static const char *const names[] = {"null",   "boolean", "boolean", "number",
                                       "string", "array",   "object"};
   return names[jq_kind(v)];
 }
-
-static bool is_view(const Array *array) { return array->count > array->cap; }
 
 static void destroy_container(Heap *heap, Value v, int depth, Values *later) {
   bool holds_array = is_array(v) && is_view(as_array(v));
@@ -49,6 +47,15 @@ Value jq_string(Heap *heap, Str valid) {
   if (valid.len > 0) memcpy(string->data, valid.data, valid.len);
   if (valid.len > HEAP_SMALL_MAX) work_spend((uint32_t)(valid.len / 64));
   return jq_box(TAG_STRING, string);
+}
+
+size_t jq_string_length(Value string) {
+  String *own = as_string(string);
+  if (own->characters == 0) {
+    work_spend(own->len / 32);
+    own->characters = (uint32_t)utf8_length(as_str(string));
+  }
+  return own->characters;
 }
 
 // How many bytes jq replaces with one U+FFFD.
@@ -94,6 +101,7 @@ void jq_string_append(Heap *heap, Value *string, Str valid) {
   own->data[len] = '\0';
   own->len = (uint32_t)len;
   own->hash = 0;
+  if (own->characters > 0) own->characters += (uint32_t)utf8_length(valid);
   *string = jq_box(TAG_STRING, own);
   work_spend((uint32_t)(valid.len / 64));
 }
@@ -116,25 +124,54 @@ Value jq_array_of(Heap *heap, const Value *items, size_t count) {
   return result;
 }
 
-void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count) {
-  Array *own = jq_array_edit(heap, array, count);
-  Value *end = own->items + own->count;
+static void add_items(Array *array, const Value *items, size_t count) {
+  Value *end = array->items + array->count;
   for (size_t i = 0; i < count; i++) end[i] = jq_retain(items[i]);
-  own->count += (uint32_t)count;
+  array->count += (uint32_t)count;
   work_spend((uint32_t)(count / 4));
+}
+
+void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count) {
+  add_items(jq_array_edit(heap, array, count), items, count);
+}
+
+// Takes `holder`.
+static Value view_of(Heap *heap, Value holder, Value *items, size_t count) {
+  Value view = jq_array(heap, 1);
+  *as_array(view) = (Array){.refs = 1, .count = (uint32_t)count, .items = items};
+  as_array(view)->own[0] = holder;
+  return view;
+}
+
+// An added item that holds a view of the same store makes a cycle, which lasts until the task ends.
+void jq_array_add(Heap *heap, Value *array, const Value *items, size_t count) {
+  const Array *old = as_array(*array);
+  if (old->count < STORE_MIN || (old->refs == 1 && !is_view(old))) {
+    jq_array_extend(heap, array, items, count);
+    return;
+  }
+  size_t total = size_add(old->count, count);
+  Value holder = is_view(old) ? old->own[0] : *array;
+  Array *store = as_array(holder);
+  bool is_latest = store->is_store && old->items + old->count == store->items + store->count;
+  if (is_latest && store->count + count <= store->cap) {
+    jq_retain(holder);
+  } else {
+    holder = jq_array(heap, is_latest ? total + total / 2 : total);
+    store = as_array(holder);
+    store->is_store = true;
+    add_items(store, old->items, old->count);
+  }
+  add_items(store, items, count);
+  jq_store(heap, array, view_of(heap, holder, store->items + (store->count - total), total));
 }
 
 Value jq_array_part(Heap *heap, Value array, size_t start, size_t end) {
   const Array *whole = as_array(array);
   Value holder = is_view(whole) ? whole->own[0] : array;
   // A view makes `.[1:]` cheap, but must not keep much more alive than it shows.
-  if (end - start >= VIEW_MIN && end - start >= jq_count(holder) / 2) {
-    Value view = jq_array(heap, 1);
-    *as_array(view) =
-        (Array){.refs = 1, .count = (uint32_t)(end - start), .items = whole->items + start};
-    as_array(view)->own[0] = jq_retain(holder);
-    return view;
-  }
+  if (end - start >= VIEW_MIN && end - start >= jq_count(holder) / 2)
+    return view_of(heap, jq_retain(holder), whole->items + start, end - start);
   Value part = jq_array(heap, end - start);
   jq_array_extend(heap, &part, as_array(array)->items + start, end - start);
   return part;

@@ -36,7 +36,7 @@ enum { JQ_DEPTH_MAX = 10000, JQ_ARRAY_MAX = 1 << 29 };
 // Valid UTF-8, with a NUL after it. It can be read in whole words of eight bytes.
 typedef struct {
   uint32_t refs, len, cap;
-  uint32_t hash; // 0 until it is needed
+  uint32_t hash, characters; // each is 0 until it is needed
   char data[];
 } String;
 
@@ -47,8 +47,10 @@ typedef struct {
 } Literal;
 
 // A long slice is a view: it has no `cap`, its items are another array's, and `own[0]` holds that.
+// A store is an array that is seen only through views, so it can grow though it is shared.
 typedef struct {
-  uint32_t refs, count, cap;
+  uint32_t refs, count;
+  uint32_t cap : 31, is_store : 1;
   Value *items;
   Value own[];
 } Array;
@@ -96,6 +98,7 @@ static inline bool is_truthy(Value v) { return v - JQ_NULL > 1; }
 static inline Literal *as_literal(Value v) { return jq_pointer(v); }
 static inline String *as_string(Value v) { return jq_pointer(v); }
 static inline Array *as_array(Value v) { return jq_pointer(v); }
+static inline bool is_view(const Array *array) { return array->count > array->cap; }
 static inline Object *as_object_with_holes(Value v) { return jq_pointer(v); }
 void jq_object_close_holes(Object *object);
 static inline Object *as_object(Value v) {
@@ -166,6 +169,8 @@ static inline String *jq_string_allocate(Heap *heap, size_t len) {
   string->data[len] = '\0';
   return string;
 }
+// In characters.
+size_t jq_string_length(Value string);
 Value jq_string(Heap *heap, Str valid);
 // Each malformed sequence becomes U+FFFD.
 Value jq_string_repaired(Heap *heap, Str bytes);
@@ -188,6 +193,8 @@ static inline void jq_array_push(Heap *heap, Value *array, Value item) {
   own->items[own->count++] = item;
 }
 void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count);
+// The same for `+`, where adding again and again to a shared array must not copy it each time.
+void jq_array_add(Heap *heap, Value *array, const Value *items, size_t count);
 // Takes both.
 static inline Value jq_pair(Heap *heap, Value first, Value second) {
   return jq_array_of(heap, (Value[]){first, second}, 2);
