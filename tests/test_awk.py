@@ -53,6 +53,25 @@ def test_a_failed_edit_in_place_keeps_the_file():
     assert result.stdout == "2\n2\n0\nn\n"
 
 
+@pytest.mark.parametrize(
+    "step",
+    [
+        's = s ? s "é" $0 : "é" $0',
+        's = (s ? s "é" : "é") $0',
+        'if (length(s) < 1e9) s = s "é" $0',
+    ],
+)
+def test_appending_does_not_copy(step):
+    script = f"yes 123456789 | head -500000 | awk '{{ {step} }} END {{ print length(s) }}'"
+    assert run(script).stdout == "5000000\n"
+
+
+def test_a_long_string_can_be_read_backwards():
+    program = """BEGIN { for (i = 0; i < 500000; i++) s = s "aé"
+        for (i = length(s); i > 0; i--) n += substr(s, i, 1) == "é"; print n }"""
+    assert run(f"awk '{program}'").stdout == "500000\n"
+
+
 def test_deeply_nested_arrays_are_freed_without_recursion():
     program = "function f(a, n) { a[0]; if (n) f(a[1], n - 1) } BEGIN { f(x, 200000); delete x }"
     assert run(f"awk '{program} END {{ print length(x) }}' /dev/null").stdout == "0\n"

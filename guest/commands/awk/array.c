@@ -93,6 +93,7 @@ static inline AwkEntry *probe(const AwkArray *array, Value key, uint32_t hash, A
       if (!*vacant) *vacant = slot;
       return NULL;
     }
+    work.left -= at % 16 == 0; // keys can be made to collide
     if (slot->hash != hash) continue;
     AwkEntry *entry = &array->entries[slot->entry - 1];
     if (keys_equal(entry->key, key)) return entry;

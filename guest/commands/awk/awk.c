@@ -1,5 +1,6 @@
 // The awk command: its options, and its steps.
 #include "commands/awk/syntax.h"
+#include "kernel/whole_file.h"
 
 typedef struct {
   Awk awk;
@@ -38,11 +39,18 @@ static const Option options[] = {
     OPT_NO_EFFECT('r', "re-interval", NULL, "allow {n,m} in patterns, as is the default"),
     {0}};
 
-void awk_add_source(Awk *awk, const char *name, Str text) {
+static void add_source(Awk *awk, const char *name, Str text) {
   AwkProgram *program = &awk->program;
   vec_push(awk->heap, &program->sources, (AwkSource){name, (uint32_t)program->text.len});
   buf_str(&program->text, text);
   buf_byte(&program->text, '\n');
+}
+
+static void add_file(Awk *awk, const char *name, Str text, Err err) {
+  if (err)
+    awk_fail(awk, "cannot open source file `%s' for reading: %s", name, err_text(err));
+  else
+    add_source(awk, name, text);
 }
 
 void awk_include(Awk *awk, const char *name) {
@@ -54,15 +62,12 @@ void awk_include(Awk *awk, const char *name) {
     const char *known = awk->program.sources.items[i].name;
     if (known && strcmp(known, name) == 0) return;
   }
-  Str text;
+  Str text = {0};
   Buf longer = {.heap = awk->heap};
   buf_printf(&longer, "%s.awk", name);
   Err err = vfs_read(&awk->task->place, name, &text);
   if (err && !vfs_read(&awk->task->place, buf_cstr(&longer), &text)) err = ERR_NONE;
-  if (err)
-    awk_fail(awk, "cannot open source file `%s' for reading: %s", name, err_text(err));
-  else
-    awk_add_source(awk, name, text);
+  add_file(awk, name, text, err);
 }
 
 static Flow start(Task *task) {
@@ -92,22 +97,13 @@ static bool load_sources(Task *task, State *state) {
   for (; state->loaded < state->files.count && !awk->failed; state->loaded++) {
     const char *path = state->files.items[state->loaded];
     if (!path) {
-      awk_add_source(awk, NULL, str_from(state->texts.items[state->loaded_texts++]));
+      add_source(awk, NULL, str_from(state->texts.items[state->loaded_texts++]));
       continue;
     }
-    Str text;
-    Err err = state->loading ? ERR_NONE : task_open_input(task, path, &state->loading);
-    Io io = err ? IO_ERROR : file_peek_all(task, state->loading, &text);
-    if (io == IO_WAIT) return false;
-    if (io == IO_ERROR) {
-      awk_fail(awk, "cannot open source file `%s' for reading: %s", path,
-               err_text(err ? err : file_error(state->loading)));
-      break;
-    }
-    awk_add_source(awk, path, text);
-    file_consume(state->loading, text.len);
-    task_close(task, state->loading);
-    state->loading = NULL;
+    Str text = {0};
+    Err err;
+    if (whole_file_read(task, path, &state->loading, &text, &err) == IO_WAIT) return false;
+    add_file(awk, path, text, err);
   }
   return true;
 }
@@ -141,7 +137,7 @@ static Step step(Task *task) {
   if (awk->phase != PHASE_CLOSING) {
     Step result = awk_run(awk);
     awk_record_detach(awk);
-    awk_reader_settle(&awk->input.reader);
+    awk_readers_settle(awk);
     if (result != STEP_DONE && !awk->failed) return result;
     awk->phase = PHASE_CLOSING;
     awk_input_finish_edit(awk);

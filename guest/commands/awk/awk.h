@@ -111,7 +111,6 @@ typedef struct Awk {
   bool converting; // a number is going through CONVFMT or OFMT
   Value copy;      // the place for what must be committed
   size_t copied_field;
-  Value line; // from getline, on its way to a variable
 
   AwkRecord record;
   Value missing_field; // an empty string
@@ -125,7 +124,8 @@ typedef struct Awk {
   Value texts[VAR_IGNORECASE]; // the variables that act, as strings
 
   AwkInput input;
-  Map streams; // by a byte for the kind, and then the name
+  Map streams;            // by a byte for the kind, and then the name
+  AwkStream *latest_read; // of the streams, only this one's reader may be unsettled
   size_t command_writers;
   Buf held;    // standard output, while commands that are written to may write there first
   Task *child; // of system()
@@ -237,8 +237,10 @@ void awk_set_field_count(Awk *awk, size_t count);
 
 // reader.c
 Io awk_read(Awk *awk, AwkReader *reader, Str *record);
-// Consumes what was used. This comes before each step ends, and before another reader reads.
+// Consumes what was used. This comes before each step ends, and before anything else reads the
+// file.
 void awk_reader_settle(AwkReader *reader);
+void awk_readers_settle(Awk *awk);
 
 // input.c
 typedef enum { READ_RECORD, READ_END, READ_WAIT, READ_BEGIN_FILE, READ_END_FILE } ReadResult;

@@ -36,11 +36,20 @@ static size_t length_of(Awk *awk, Value *value) {
   return text.len < LONG_STRING ? utf8_length(text) : cursor_in(awk, *value)->length;
 }
 
+static size_t last_character_size(Str text) {
+  size_t size = 1;
+  while (size < MIN(text.len, 4) && (text.data[text.len - size] & 0xC0) == 0x80) size++;
+  uint32_t code;
+  return utf8_decode(str_drop(text, text.len - size), &code) == size ? size : 1;
+}
+
 static size_t offset_of(Awk *awk, Value string, size_t character) {
   Str text = as_text(string);
   if (text.len < LONG_STRING) return utf8_offset(text, character);
   AwkCursor *cursor = cursor_in(awk, string);
-  if (character < cursor->character) cursor->character = cursor->offset = 0;
+  if (character < cursor->character / 2) cursor->character = cursor->offset = 0;
+  for (; character < cursor->character; cursor->character--, work.left--)
+    cursor->offset -= last_character_size(str_take(text, cursor->offset));
   work_spend((character - cursor->character) / 8);
   cursor->offset += utf8_offset(str_drop(text, cursor->offset), character - cursor->character);
   cursor->character = character;
@@ -56,11 +65,12 @@ static Value substring(Awk *awk, Value *arguments, size_t count) {
   size_t skipped = clamped(to_number(arguments[1]) - 1, text.len);
   size_t length = count > 2 ? clamped(to_number(arguments[2]), text.len) : text.len;
   if (awk->bytes || is_ascii(as_string(arguments[0]))) {
-    text = str_take(str_drop(text, skipped), length);
-  } else {
-    text = str_drop(text, offset_of(awk, arguments[0], skipped));
-    if (length < text.len) text.len = utf8_offset(text, length);
+    Value part = awk_text_value(awk->heap, TAG_STRING, str_take(str_drop(text, skipped), length));
+    as_string(part)->ascii = as_string(part)->len; // with `bytes`, nothing asks
+    return part;
   }
+  text = str_drop(text, offset_of(awk, arguments[0], skipped));
+  if (length < text.len) text.len = utf8_offset(text, length);
   return awk_text_value(awk->heap, TAG_STRING, text);
 }
 
@@ -83,6 +93,7 @@ static double text_as_constant(Awk *awk, Value *value) {
   double number;
   if (is_number(*value)) return as_number(*value);
   Str text = to_text(awk, value);
+  work_spend(text.len / 8);
   return awk_parse_constant(text, &number) ? number : awk_text_to_number(text);
 }
 
@@ -138,6 +149,7 @@ static Value format_time(Awk *awk, Value *arguments, size_t count) {
   if (calendar_in_range(seconds)) {
     Civil civil = civil_at(&zone, (int64_t)seconds);
     if (count > 2 && awk_is_true(arguments[2])) memcpy(civil.zone.label, "GMT", 4);
+    work_spend(format.len);
     civil_format(&awk->scratch, format, &civil);
   }
   return scratch_value(awk);
@@ -146,6 +158,7 @@ static Value format_time(Awk *awk, Value *arguments, size_t count) {
 // "YYYY MM DD HH MM SS [DST]"
 static double make_time(Awk *awk, Value *arguments, size_t count) {
   const char *text = to_text(awk, arguments).data;
+  work_spend(as_text(*arguments).len / 8);
   int fields[7] = {[6] = -1};
   for (size_t i = 0; i < COUNT_OF(fields); i++) {
     char *end;

@@ -3,7 +3,7 @@
 
 // Jumps that still lack their target, linked through their `arg`.
 typedef int32_t Jumps;
-enum { NO_JUMPS = -1, CONSTANT_FIELD_MAX = 1 << 20 };
+enum { NO_JUMPS = -1, CONSTANT_FIELD_MAX = 1 << 20, CHOICE_PARTS_MAX = 16 };
 
 // A loop or a switch.
 typedef struct Scope {
@@ -31,6 +31,7 @@ static const struct {
 };
 
 static void compile_value(Compiler *compiler, const AwkNode *node);
+static void compile_branch(Compiler *compiler, const AwkNode *node, bool wanted, Jumps *jumps);
 static void compile_statement(Compiler *compiler, const AwkNode *node);
 
 static int32_t here(const Compiler *compiler) { return (int32_t)compiler->program->code.count; }
@@ -66,6 +67,12 @@ static VarRef add_global(Compiler *compiler, Value value) {
 static const AwkNode *unwrap(const AwkNode *node) {
   while (node->kind == AST_GROUP && !node->a->next) node = node->a;
   return node;
+}
+
+static size_t list_length(const AwkNode *list) {
+  size_t count = 0;
+  for (; list; list = list->next) count++;
+  return count;
 }
 
 static size_t compile_list(Compiler *compiler, const AwkNode *list) {
@@ -157,18 +164,47 @@ static void compile_change(Compiler *compiler, const AwkNode *target, AwkOp op, 
   end_change(compiler, target, false);
 }
 
+// How many values compile_parts needs for the node.
+static size_t count_parts(const AwkNode *node) {
+  node = unwrap(node);
+  work_spend(1);
+  if (node->kind == AST_CONCAT) return count_parts(node->a) + list_length(node->a->next);
+  if (node->kind != AST_CHOICE) return 1;
+  size_t first = count_parts(node->b), second = count_parts(node->c);
+  return MAX(first, second) <= CHOICE_PARTS_MAX ? MAX(first, second) : 1;
+}
+
+// Pushes what is to be concatenated, and holes to make up `count` values. It looks into ?: so that
+// `s = s ? s "," x : x` and `s = (s ? s "," : "") x` can append to `s` where it lies.
+static void compile_parts(Compiler *compiler, const AwkNode *node, size_t count) {
+  node = unwrap(node);
+  size_t own = count_parts(node);
+  if (own == 1) {
+    compile_value(compiler, node);
+  } else if (node->kind == AST_CONCAT) {
+    compile_parts(compiler, node->a, own - list_length(node->a->next));
+    compile_list(compiler, node->a->next);
+  } else {
+    Jumps otherwise = NO_JUMPS, done = NO_JUMPS;
+    compile_branch(compiler, node->a, false, &otherwise);
+    compile_parts(compiler, node->b, own);
+    emit_jump(compiler, OP_JUMP, 0, &done);
+    land(compiler, otherwise);
+    compile_parts(compiler, node->c, own);
+    land(compiler, done);
+  }
+  for (; own < count; own++) emit(compiler, OP_HOLE, 0, 0);
+}
+
 // False if the node assigns nothing.
 static bool compile_assignment(Compiler *compiler, const AwkNode *node, bool keep) {
   switch (node->kind) {
-  case AST_ASSIGN:
-    if (node->b->kind == AST_CONCAT) {
-      int32_t count = (int32_t)compile_list(compiler, node->b->a);
-      compile_change(compiler, node->a, OP_STORE_CONCAT, count, keep);
-    } else {
-      compile_value(compiler, node->b);
-      compile_change(compiler, node->a, OP_STORE, 0, keep);
-    }
+  case AST_ASSIGN: {
+    size_t count = count_parts(node->b);
+    compile_parts(compiler, node->b, count);
+    compile_change(compiler, node->a, count > 1 ? OP_STORE_CONCAT : OP_STORE, (int32_t)count, keep);
     return true;
+  }
   case AST_UPDATE:
     compile_number(compiler, node->b);
     compile_change(compiler, node->a, OP_UPDATE, node->detail, keep);
@@ -251,8 +287,7 @@ static void compile_substitution(Compiler *compiler, const AwkNode *node) {
 
 static void compile_builtin(Compiler *compiler, const AwkNode *node) {
   const char *name = builtins[node->detail].name, *kind = builtins[node->detail].kinds;
-  size_t count = 0;
-  for (const AwkNode *argument = node->a; argument; argument = argument->next) count++;
+  size_t count = list_length(node->a);
   if (count < builtins[node->detail].least || (count > strlen(kind) && !strchr(kind, '+'))) {
     awk_syntax_error(compiler->awk, node->position, "%zu is invalid as number of arguments for %s",
                      count, name);
@@ -292,10 +327,10 @@ static void compile_getline(Compiler *compiler, const AwkNode *node) {
   if (node->b) compile_value(compiler, node->b);
   emit(compiler, OP_GETLINE, node->a != NULL, node->detail);
   if (!node->a) return;
-  Jumps nothing = NO_JUMPS;
-  emit_jump(compiler, OP_GOT_LINE, 0, &nothing);
-  compile_change(compiler, node->a, OP_STORE, 0, false);
-  land(compiler, nothing);
+  // The target is worked out, and comes into being, even if nothing was read.
+  begin_change(compiler, node->a, true);
+  emit(compiler, OP_STORE_LINE, 0, 0);
+  end_change(compiler, node->a, true);
 }
 
 static void compile_field(Compiler *compiler, const AwkNode *node) {
@@ -535,7 +570,7 @@ static void compile_function(Compiler *compiler, AwkFunction *function) {
   compile_statement(compiler, function->body);
   emit(compiler, OP_LOAD, 0, compiler->unassigned);
   emit(compiler, OP_RETURN, 0, 0);
-  // No instruction adds more than one value, and no loop leaves any behind.
+  // There are never more values than instructions, since no loop leaves any behind.
   function->stack_needed = function->parameters + (uint32_t)here(compiler) - function->entry;
 }
 

@@ -55,14 +55,16 @@ static uint32_t change_case(uint32_t code, bool upper) {
 
 void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper) {
   work_spend(text.len / 4);
-  while (text.len > 0) {
+  for (uint8_t first = upper ? 'a' : 'A';;) {
+    char *to = buf_reserve(out, text.len);
+    size_t at = 0;
+    for (uint8_t byte; at < text.len && (byte = (uint8_t)text.data[at]) < 0x80; at++)
+      to[at] = (char)(byte ^ ((uint8_t)(byte - first) < 26) << 5);
+    out->len += at;
+    if (at == text.len) return;
     uint32_t code;
-    text = str_drop(text, decode(awk, text, &code));
-    code = change_case(code, upper);
-    if (code < 0x80)
-      buf_byte(out, (char)code);
-    else
-      buf_utf8(out, code);
+    text = str_drop(text, at + decode(awk, str_drop(text, at), &code));
+    buf_utf8(out, change_case(code, upper));
   }
 }
 

@@ -1,5 +1,6 @@
 // The main input: the files and assignments in ARGV.
 #include "commands/awk/awk.h"
+#include "kernel/whole_file.h"
 
 static inline void count_record(Awk *awk, AwkVariable counter) {
   awk_set(awk, counter, from_number(to_number(awk->globals[counter]) + 1));
@@ -7,6 +8,7 @@ static inline void count_record(Awk *awk, AwkVariable counter) {
 
 static void open_file(Awk *awk, Value name) {
   AwkInput *input = &awk->input;
+  awk_readers_settle(awk);
   heap_free(awk->heap, input->path);
   input->path = str_copy(awk->heap, as_text(name));
   input->reader = (AwkReader){0};
@@ -53,31 +55,15 @@ static const char *backup_suffix(Awk *awk) {
   return NULL;
 }
 
-// The new contents go to a file of their own first, so that a full disk leaves the old ones.
-static Err replace_file(Awk *awk, const char *path, Str contents) {
-  const Place *place = &awk->task->place;
-  const char *suffix = backup_suffix(awk);
-  Buf temporary = {.heap = awk->heap}, backup = {.heap = awk->heap};
-  buf_printf(&temporary, "%.*s/.awk%llx", STR_ARG(path_folder(str_from(path))),
-             (unsigned long long)random_next());
-  if (suffix) buf_printf(&backup, "%s%s", path, suffix);
-  Stat old;
-  Err err = vfs_stat(place, path, &old);
-  if (!err) err = vfs_write(place, buf_cstr(&temporary), contents);
-  if (!err) err = vfs_chmod(place, temporary.data, old.mode);
-  if (!err && suffix) err = vfs_copy(place, path, buf_cstr(&backup));
-  if (!err) err = vfs_rename(place, temporary.data, path);
-  if (err) vfs_unlink(place, buf_cstr(&temporary));
-  buf_free(&temporary);
-  buf_free(&backup);
-  return err;
-}
-
 void awk_input_finish_edit(Awk *awk) {
   AwkInput *input = &awk->input;
   if (!input->editing || awk->failed) return;
   input->editing = false;
-  Err err = replace_file(awk, input->path, buf_view(&input->edited));
+  const char *suffix = backup_suffix(awk);
+  Buf backup = {.heap = awk->heap};
+  if (suffix) buf_printf(&backup, "%s%s", input->path, suffix);
+  Err err = whole_file_replace(awk->task, input->path, buf_view(&input->edited), backup.data);
+  buf_free(&backup);
   if (err) awk_fail(awk, "inplace: cannot replace `%s': %s", input->path, err_text(err));
   input->edited.len = 0;
 }

@@ -128,11 +128,11 @@ static bool run_getline(Awk *awk) {
     if (result != READ_RECORD && result != READ_END) return result != READ_WAIT;
     if (result == READ_RECORD) io = IO_OK;
   }
-  if (io == IO_OK && awk->at->count)
-    awk->line = awk_text_value(awk->heap, TAG_INPUT, text);
+  push(awk, from_number(io == IO_ERROR ? -1 : io == IO_OK));
+  if (awk->at->count)
+    push(awk, io == IO_OK ? awk_text_value(awk->heap, TAG_INPUT, text) : VALUE_NONE);
   else if (io == IO_OK)
     awk_record_borrow(awk, text);
-  push(awk, from_number(io == IO_ERROR ? -1 : io == IO_OK));
   awk->at++;
   return true;
 }
@@ -173,7 +173,7 @@ static bool transfer(Awk *awk) {
   return true;
 }
 
-// A field that sub() leaves alone still comes into being.
+// A field that sub() or getline leaves alone still comes into being.
 static void commit_field(Awk *awk, bool changed) {
   size_t index = awk->copied_field;
   bool stale = awk->record.stale;
@@ -206,6 +206,7 @@ Step awk_run(Awk *awk) {
     switch ((AwkOp)now->op) {
     case OP_LOAD: *top++ = load_scalar(awk, *variable(awk, locals, arg)); continue;
     case OP_LOAD_NF: *top++ = from_number((double)awk_field_count(awk)); continue;
+    case OP_HOLE: *top++ = VALUE_NONE; continue;
     case OP_FIELD_AT: *top++ = awk_field(awk, (size_t)arg); continue;
     case OP_FIELD_NUMBER_AT: *top++ = from_number(awk_field_number(awk, (size_t)arg)); continue;
     case OP_FIELD: top[-1] = awk_field(awk, take_field_index(awk, top[-1])); continue;
@@ -255,7 +256,7 @@ Step awk_run(Awk *awk) {
       *place = now->count ? awk_field(awk, awk->copied_field) : VALUE_UNASSIGNED;
       continue;
     case OP_COMMIT_VARIABLE: awk_assign(awk, arg, awk->copy); continue;
-    case OP_COMMIT_FIELD: commit_field(awk, !now->count || as_number(top[-1]) != 0); continue;
+    case OP_COMMIT_FIELD: commit_field(awk, !now->count || as_number(top[-1]) > 0); continue;
     case OP_SET_VARIABLE: store_scalar(awk, variable(awk, locals, arg), *--top); continue;
     case OP_STEP_VARIABLE: increment(awk, variable(awk, locals, arg), now->count - 1); continue;
     case OP_STORE: store_scalar(awk, place, now->count ? retain(top[-1]) : *--top); continue;
@@ -325,11 +326,10 @@ Step awk_run(Awk *awk) {
       to_text(awk, top++);
       continue;
     }
-    case OP_GOT_LINE:
-      if (as_number(top[-1]) <= 0) break;
-      *top++ = awk->line;
+    case OP_STORE_LINE:
+      top--;
+      store_scalar(awk, place, *top != VALUE_NONE ? *top : load_scalar(awk, *place));
       continue;
-
     case OP_BUILTIN: {
       if (UNLIKELY(awk->failed)) return STEP_DONE;
       Value result = awk_builtin(awk, (AwkBuiltin)arg, top - now->count, now->count);

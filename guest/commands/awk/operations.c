@@ -1,5 +1,7 @@
 #include "commands/awk/operations.h"
 
+#include "lib/utf8.h"
+
 // Whole powers are repeated products, which is what gawk's results show in their last digit.
 double awk_power(double base, double exponent) {
   if (!(fabs(exponent) < 0x1p63) || exponent != trunc(exponent)) return pow(base, exponent);
@@ -110,12 +112,25 @@ Value awk_take_concatenation(Awk *awk, Value *parts, size_t count) {
   return take_appended(awk, string, parts, count);
 }
 
+// The cursor has given up its count of a string, which has since grown.
+static void follow_growth(AwkCursor *cursor, Value string, size_t old_size) {
+  Str added = str_drop(as_text(string), old_size);
+  bool may_join_character = (added.data[0] & 0xC0) == 0x80;
+  cursor->string = may_join_character ? VALUE_NONE : retain(string);
+  cursor->length += utf8_length(added);
+}
+
 void awk_store_concatenation(Awk *awk, Value *place, Value *parts, size_t count) {
   Value first = parts[0];
-  if (first == *place && is_text(first) && tag_of(first) != TAG_REGEX &&
-      as_string(first)->refs == 2) {
+  while (parts[count - 1] == VALUE_NONE) count--;
+  if (count == 1) {
+    store_scalar(awk, place, first);
+  } else if (first == *place && is_text(first) && tag_of(first) != TAG_REGEX &&
+             as_string(first)->refs == 2u + (first == awk->cursor.string)) {
+    size_t old_size = as_text(first).len;
     as_string(first)->refs = 1;
     *place = take_appended(awk, as_string(first), parts + 1, count - 1);
+    if (first == awk->cursor.string) follow_growth(&awk->cursor, *place, old_size);
   } else {
     store_scalar(awk, place, awk_take_concatenation(awk, parts, count));
   }

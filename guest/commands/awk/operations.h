@@ -86,7 +86,8 @@ bool awk_take_membership(Awk *awk, Value *place, Value *keys, size_t count);
 void awk_take_deletion(Awk *awk, Value *place, Value *keys, size_t count);
 Value awk_take_joined_keys(Awk *awk, Value *keys, size_t count);
 Value awk_take_concatenation(Awk *awk, Value *parts, size_t count);
-// The same, stored in `place`. `s = s x` appends without copying `s`.
+// The same, stored in `place`. `s = s x` appends without copying `s`. Holes count for
+// nothing, so a lone value among them is stored as it is.
 void awk_store_concatenation(Awk *awk, Value *place, Value *parts, size_t count);
 Value awk_share_array(Awk *awk, Value *place);
 Value awk_share_argument(Heap *heap, Value *place);

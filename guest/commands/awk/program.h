@@ -66,6 +66,7 @@ typedef enum {
 typedef enum {
   OP_LOAD, // constants are globals without names
   OP_LOAD_NF,
+  OP_HOLE, // pushes VALUE_NONE, for OP_STORE_CONCAT
   OP_ELEMENT,
   OP_FIELD,
   OP_FIELD_AT,        // field `arg`
@@ -83,7 +84,7 @@ typedef enum {
   OP_PLACE_COPY,  // of a variable that acts; `count` says whether the old value is needed
   OP_PLACE_FIELD, // likewise a copy
   OP_COMMIT_VARIABLE,
-  OP_COMMIT_FIELD,  // with `count`, only if the top of the stack is not 0
+  OP_COMMIT_FIELD,  // with `count`, only if the top of the stack is above 0
   OP_STORE,         // these leave their result on the stack if `count` is set
   OP_UPDATE,        // by the arithmetic operation `arg`
   OP_STORE_CONCAT,  // of `arg` values
@@ -115,8 +116,8 @@ typedef enum {
   OP_RETURN,
   OP_PRINT, // `count` values, then a name if `arg` redirects
   OP_PRINTF,
-  OP_GETLINE,  // pushes the status; `count` says that the text goes to a variable
-  OP_GOT_LINE, // pushes that text, or jumps if there is none
+  OP_GETLINE,    // pushes the status, and with `count` the text or VALUE_NONE
+  OP_STORE_LINE, // takes that text
   OP_NEXT_RECORD,
   OP_NEXT,
   OP_NEXT_FILE,

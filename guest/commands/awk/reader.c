@@ -95,6 +95,11 @@ void awk_reader_settle(AwkReader *reader) {
   reader->at_end = false;
 }
 
+void awk_readers_settle(Awk *awk) {
+  awk_reader_settle(&awk->input.reader);
+  if (awk->latest_read) awk_reader_settle(&awk->latest_read->reader);
+}
+
 static void set_terminator(Awk *awk, Str text) {
   if (awk->csv) text = str_ends(text, STR("\n")) ? STR("\n") : STR("");
   Value old = awk->globals[VAR_RT];
@@ -104,7 +109,7 @@ static void set_terminator(Awk *awk, Str text) {
 
 // Inside quotes too, CSV's CR LF is a newline. The result lasts until the next such record.
 static Str without_returns(Awk *awk, Str record) {
-  if (!str_find(record, STR("\r\n"))) return record;
+  if (find_byte(record, '\r') == record.len) return record;
   awk_record_detach(awk);
   Buf *plain = &awk->unreturned;
   plain->len = 0;

@@ -206,7 +206,10 @@ Value awk_split_builtin(Awk *awk, Value *arguments, size_t count, bool by_conten
   awk_split_reset(&awk->parts);
   awk_split(awk, &splitter, buf_view(padded), &awk->parts, SIZE_MAX);
 
-  const Strs *parts = &awk->parts.parts;
+  Strs *parts = &awk->parts.parts;
+  // In paragraph mode, gawk's split() has no part after a regular expression's last match.
+  if (splitter.mode == SPLIT_REGEX && awk->record_mode == RECORDS_PARAGRAPH && parts->count > 0)
+    parts->count -= vec_last(parts).len == 0;
   awk_array_clear(heap, as_array(arguments[1]));
   for (size_t i = 0; i < parts->count; i++)
     awk_array_set_index(heap, as_array(arguments[1]), i + 1,

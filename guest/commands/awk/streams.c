@@ -44,7 +44,7 @@ static Env *exported_environment(Awk *awk) {
 }
 
 static Task *start_command(Awk *awk, Str command) {
-  awk_reader_settle(&awk->input.reader);
+  awk_readers_settle(awk);
   Task *child = exec_shell(awk->task, command);
   if (awk_mentions(awk, VAR_ENVIRON)) task_set_env(child, exported_environment(awk));
   return child;
@@ -165,12 +165,18 @@ void awk_print(Awk *awk, Value *arguments, size_t count, AwkRedirect redirect, b
 
 Io awk_stream_read(Awk *awk, AwkRedirect redirect, Str name, Str *record) {
   Err err = ERR_BADF;
-  AwkStream *stream = get_stream(awk, redirect, name, &err);
+  AwkStream *stream = awk->latest_read;
+  if (!stream || stream->kind != redirect || !str_equal(stream->name, name)) {
+    if (stream) awk_reader_settle(&stream->reader);
+    stream = awk->latest_read = get_stream(awk, redirect, name, &err);
+  }
   if (stream && stream->reader.file) {
     AwkReader *reader = &stream->reader;
-    if (reader->file == awk->input.reader.file) awk_reader_settle(&awk->input.reader);
+    bool is_shared = reader->file == awk->input.reader.file;
+    if (is_shared) awk_reader_settle(&awk->input.reader);
     Io io = awk_read(awk, reader, record);
-    awk_reader_settle(reader);
+    // A file that has ended may yet grow.
+    if (is_shared || reader->at_end) awk_reader_settle(reader);
     if (io != IO_ERROR) return io;
     err = file_error(reader->file);
   }
@@ -186,6 +192,8 @@ static void close_writer(Awk *awk, AwkStream *stream) {
 }
 
 static void close_reader(Awk *awk, AwkStream *stream) {
+  awk_reader_settle(&stream->reader);
+  if (awk->latest_read == stream) awk->latest_read = NULL;
   if (stream->reader.file) task_close(awk->task, stream->reader.file);
   stream->reader.file = NULL;
 }

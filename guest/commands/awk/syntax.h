@@ -78,9 +78,7 @@ typedef struct {
 // These report errors, and set `awk->failed`.
 void awk_parse(Awk *awk, AwkList parts[PART_COUNT]);
 void awk_compile(Awk *awk, const AwkList parts[PART_COUNT]);
-// Adds to the program's text. `name` is NULL for the command line.
-void awk_add_source(Awk *awk, const char *name, Str text);
-// As -i and @include do.
+// Adds to the program's text, as -i and @include do.
 void awk_include(Awk *awk, const char *name);
 
 // What the two halves of the parser share. After an error they still return nodes.

@@ -129,6 +129,7 @@ static bool remember_text(Awk *awk, AwkVariable variable) {
   Value text = retain(awk->globals[variable]), old = awk->texts[variable];
   bool same = str_equal(to_text(awk, &text), as_text(old)) &&
               (tag_of(text) == TAG_REGEX) == (tag_of(old) == TAG_REGEX);
+  work_spend(as_text(text).len / 32);
   store(awk->heap, &awk->texts[variable], text);
   return !same;
 }
@@ -165,7 +166,7 @@ void awk_assign(Awk *awk, VarRef variable, Value value) {
     if (to_number(value) <= -1)
       awk_fail(awk, "NF set to negative value");
     else
-      awk_set_field_count(awk, size_of((uint64_t)awk_to_int(to_number(value))));
+      awk_set_field_count(awk, (size_t)MIN(awk_to_int(to_number(value)), INT32_MAX));
     break;
   case VAR_OFS:
   case VAR_ORS:
