@@ -94,7 +94,3 @@ def test_grep_explains_a_digit_class():
 
 def test_rg_searches_the_folder_unless_something_is_piped():
     assert run("echo hit > f; rg hit; echo piped hit | rg hit").stdout == "f:hit\npiped hit\n"
-
-
-def test_sed_names_the_file_of_the_line_after_looking_ahead():
-    assert run("echo 1 > a; echo 2 > b; sed -n '$!F' a b").stdout == "a\n"

@@ -14,11 +14,14 @@ typedef struct {
 } Casing;
 
 static void append_cased(Buf *out, Str text, Casing *casing) {
+  work_spend((uint32_t)(text.len / 4));
   while (text.len && (casing->lasting || casing->once)) {
     uint32_t code;
     text = str_drop(text, utf8_decode_as(casing->bytes, text, &code));
     bool upper = casing->once ? casing->once == 'u' : casing->lasting == 'U';
-    if (code < UTF8_STRAY)
+    if (code < 128 && ascii_is_alpha((int)code))
+      code = upper ? code & ~32u : code | 32;
+    else if (code >= 128 && code < UTF8_STRAY && code != 0xDF) // glibc has no capital for ß
       code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
     buf_utf8(out, code);
     casing->once = 0;
@@ -58,10 +61,13 @@ RegexResult edit_substitute(Buf *out, const Substitution *substitution, Regex *r
     RegexSpan match = groups[0];
     // An empty match does not count right after another match.
     if (match.end != previous_end && ++count >= substitution->occurrence) {
+      size_t before = out->len;
       buf_str(out, (Str){text.data + copied, match.start - copied});
       append_replacement(out, substitution, text, groups);
       copied = match.end;
-      if (!substitution->global) break;
+      if (!substitution->global ||
+          work_interrupted((uint32_t)((out->len - before) / 32 + substitution->parts.count / 2)))
+        break;
     }
     previous_end = match.end;
     from = regex_resume_at(regex, text, match);
@@ -79,15 +85,26 @@ static uint32_t transliterate_wide(const Transliteration *table, uint32_t code) 
   return code;
 }
 
+// Copies the characters at the start that are ASCII before and after, and returns their number.
+static inline size_t transliterate_ascii(char *to, const uint32_t *table, Str text) {
+  size_t at = 0;
+  for (; at < text.len; at++) {
+    uint8_t byte = (uint8_t)text.data[at];
+    uint32_t code = table[byte & 127];
+    if ((byte | code) >= 128) break;
+    to[at] = (char)code;
+  }
+  return at;
+}
+
 void edit_transliterate(Buf *out, const Transliteration *table, Str text) {
-  while (text.len && !work_interrupted(1)) {
+  for (;;) {
+    size_t plain = transliterate_ascii(buf_reserve(out, text.len), table->ascii, text);
+    out->len += plain;
+    if (plain == text.len || work_interrupted(1)) return;
     uint32_t code;
-    text = str_drop(text, utf8_decode_as(table->bytes, text, &code));
-    code = code < 128 ? table->ascii[code] : transliterate_wide(table, code);
-    if (code < 128)
-      buf_byte(out, (char)code);
-    else
-      buf_utf8(out, code);
+    text = str_drop(text, plain + utf8_decode_as(table->bytes, str_drop(text, plain), &code));
+    buf_utf8(out, code < 128 ? table->ascii[code] : transliterate_wide(table, code));
   }
 }
 

@@ -1,5 +1,6 @@
 // The input files as one run of lines, and replacing them for -i.
 #include "commands/sed/machine.h"
+#include "kernel/whole_file.h"
 #include "lib/simd.h"
 
 void input_settle(Machine *machine) {
@@ -17,41 +18,26 @@ static const char *backup_path(Task *task, const char *suffix, Str path) {
   return buf_cstr(&name);
 }
 
-// Through a new file, so that the old one survives a failure.
-static bool replace_file(Task *task, Machine *machine, uint32_t mode) {
-  const Place *place = &task->place;
+static bool replace_file(Task *task, Machine *machine) {
   const char *path = machine->path;
   Buf real = {.heap = &task->heap};
-  if (machine->follow_links && vfs_realpath(place, path, &real) == ERR_NONE) path = buf_cstr(&real);
-  Buf name = {.heap = &task->heap};
-  buf_str(&name, path_folder(str_from(path)));
-  buf_printf(&name, "/sed%08x", (unsigned)random_next());
-  const char *temporary = buf_cstr(&name);
-
-  Err err = vfs_write(place, temporary, buf_view(&machine->edited));
-  if (!err) err = vfs_chmod(place, temporary, mode);
-  if (!err && *machine->backup && strcmp(machine->backup, "*") != 0) {
-    err = vfs_rename(place, path, backup_path(task, machine->backup, str_from(path)));
-  }
-  if (!err) err = vfs_rename(place, temporary, path);
-  if (err) {
-    vfs_unlink(place, temporary);
-    command_error(task, STATUS_PANIC, "couldn't edit %s: %s", path, err_text(err));
-  }
+  if (machine->follow_links && vfs_realpath(&task->place, path, &real) == ERR_NONE)
+    path = buf_cstr(&real);
+  bool keeps_old = *machine->backup && strcmp(machine->backup, "*") != 0;
+  const char *backup = keeps_old ? backup_path(task, machine->backup, str_from(path)) : NULL;
+  Err err = whole_file_replace(task, path, buf_view(&machine->edited), backup);
+  if (err) command_error(task, STATUS_PANIC, "couldn't edit %s: %s", path, err_text(err));
   buf_free(&real);
-  buf_free(&name);
   return !err;
 }
 
 bool input_close(Task *task, Machine *machine) {
   if (!machine->file) return true;
   input_settle(machine);
-  Stat stat;
-  file_stat(machine->file, &stat);
   task_close(task, machine->file);
   machine->file = NULL;
   if (!machine->backup) return true;
-  return !work.interrupted && replace_file(task, machine, stat.mode);
+  return !work.interrupted && replace_file(task, machine);
 }
 
 static void start_afresh(Machine *machine) {
@@ -71,7 +57,7 @@ static void start_afresh(Machine *machine) {
 
 // False after an error that ends sed.
 static bool open_next(Task *task, Machine *machine) {
-  const char *path = task->argc ? task->argv[machine->next_path] : "-";
+  const char *path = machine->path = task->argc ? task->argv[machine->next_path] : "-";
   machine->next_path++;
   File *file = NULL;
   Stat stat = {0};
@@ -86,7 +72,6 @@ static bool open_next(Task *task, Machine *machine) {
     command_error(task, STATUS_PANIC, "couldn't edit %s: not a regular file", path);
   } else {
     machine->file = file;
-    machine->path = path;
     if (machine->separate) start_afresh(machine);
     if (machine->backup) machine->output = (Stream){.buffer = &machine->edited};
     machine->edited.len = 0;
@@ -136,6 +121,5 @@ Io input_read(Task *task, Machine *machine, Str *line, bool *terminated) {
   machine->unread = str_drop(unread, size);
   machine->taken += size;
   machine->line_number++;
-  machine->line_path = machine->path;
   return IO_OK;
 }

@@ -300,7 +300,7 @@ static inline Run execute(Task *task, Machine *machine, Instruction *command) {
   case 'P':
   case 'W': return use_first_line(task, machine, command, end_of_cycle + 1);
   case 'e': return evaluate(task, machine, command->text);
-  case 'F': write_line(task, machine, str_from(machine->line_path), true); break;
+  case 'F': write_line(task, machine, str_from(machine->path), true); break;
   case 'g': space_copy(pattern, &machine->hold); break;
   case 'G': space_join(pattern, delimiter, &machine->hold); break;
   case 'h': space_copy(&machine->hold, pattern); break;

@@ -27,10 +27,9 @@ typedef struct {
   // See input.c.
   int next_path;
   File *file;
-  const char *path;      // of `file`
-  Str unread;            // lines that were peeked
-  size_t taken;          // bytes before them that are yet to be consumed
-  const char *line_path; // looking ahead may have moved `path` on
+  const char *path; // the latest that was tried, which is what F prints even after looking ahead
+  Str unread;       // lines that were peeked
+  size_t taken;     // bytes before them that are yet to be consumed
   int64_t line_number;
   Buf edited; // for -i
 

@@ -1,4 +1,5 @@
 #include "commands/sed/machine.h"
+#include "kernel/whole_file.h"
 
 enum { DEFAULT_LINE_LENGTH = 70 };
 
@@ -72,16 +73,11 @@ static Flow start(Task *task) {
 static Io load_piece(Task *task, State *state, Piece piece) {
   Str text = str_from(piece.text);
   if (piece.is_path) {
-    Err err = state->loading ? ERR_NONE : task_open_input(task, piece.text, &state->loading);
-    Io io = err ? IO_ERROR : file_peek_all(task, state->loading, &text);
-    if (io == IO_ERROR) {
-      const char *why = err_text(err ? err : file_error(state->loading));
-      command_error(task, STATUS_PANIC, "couldn't open file %s: %s", piece.text, why);
-    }
+    Err err;
+    Io io = whole_file_read(task, piece.text, &state->loading, &text, &err);
+    if (err)
+      command_error(task, STATUS_PANIC, "couldn't open file %s: %s", piece.text, err_text(err));
     if (io != IO_OK) return io;
-    file_consume(state->loading, text.len);
-    task_close(task, state->loading);
-    state->loading = NULL;
     if (str_ends(text, STR("\n"))) text.len--;
   }
   Script *script = &state->machine.script;
