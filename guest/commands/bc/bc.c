@@ -1,12 +1,16 @@
 // The bc command: its options, and its sources.
 #include "commands/bc/bc.h"
+#include "kernel/whole_file.h"
 
-enum { LINE_LENGTH = 70 };
+enum { LINE_LENGTH = 70, LIBRARY_SCALE = 20 };
+// Past this size, an unfinished line is compiled again only when it has doubled.
+enum { LONG_LINE = 16 << 10 };
 
 typedef struct {
   Bc bc;
   bool with_library;
-  BcSource library, file;
+  BcSource file, input;
+  size_t too_little; // this many bytes of standard input are known not to finish a line
   int next_file;
   File *loading;
 } State;
@@ -27,6 +31,7 @@ static Flow start(Task *task) {
   Bc *bc = &state->bc;
   *bc = (Bc){.task = task,
              .heap = &task->heap,
+             .scale = state->with_library ? LIBRARY_SCALE : 0,
              .ibase = 10,
              .obase = 10,
              .main = {.name = "(main)"},
@@ -43,7 +48,8 @@ static Flow start(Task *task) {
   const char *arguments = env_get(task->env, "BC_ENV_ARGS");
   if (arguments && *arguments)
     return command_error(task, 1, "BC_ENV_ARGS is not supported here; pass its words as arguments");
-  if (state->with_library) state->library.rest = str_from(bc_math_library);
+  if (state->with_library) bc_add_library(bc);
+  state->input = (BcSource){.name = "(standard_in)", .line = 1};
   return FLOW_ON;
 }
 
@@ -51,20 +57,36 @@ static Flow start(Task *task) {
 static bool load_file(Task *task, State *state) {
   const char *path = task->argv[state->next_file];
   Str text;
-  Err err = state->loading ? ERR_NONE : task_open_input(task, path, &state->loading);
-  Io io = err ? IO_ERROR : file_peek_all(task, state->loading, &text);
+  Err err;
+  Io io = whole_file_read(task, path, &state->loading, &text, &err);
   if (io == IO_WAIT) return false;
   if (io == IO_OK) {
     state->file = (BcSource){path, {str_copy(&task->heap, text), text.len}, 1};
-    file_consume(state->loading, text.len);
   } else {
     err_printf(task, "File %s is unavailable.\n", path);
     task->status = 1;
     state->bc.halted = true;
   }
-  state->loading = NULL;
   state->next_file++;
   return true;
+}
+
+// Compiles a line of standard input, if all of it has come. IO_OK: go on.
+static Io compile_input(Task *task, State *state) {
+  File *file = task_fd(task, 0);
+  Str text;
+  Io io = file_peek(task, file, state->too_little, &text);
+  if (io == IO_ERROR) command_error(task, 1, "cannot read standard input");
+  if (io == IO_WAIT || io == IO_ERROR || text.len == 0) return io;
+  state->input.rest = text;
+  bool has_newline = memchr(text.data, '\n', text.len);
+  if ((has_newline || io == IO_END) && bc_compile_line(&state->bc, &state->input, io == IO_END)) {
+    file_consume(file, text.len - state->input.rest.len);
+    state->too_little = 0;
+  } else {
+    state->too_little = text.len > LONG_LINE ? 2 * text.len : text.len;
+  }
+  return IO_OK;
 }
 
 static Step step(Task *task) {
@@ -74,17 +96,14 @@ static Step step(Task *task) {
     Step result = bc_run(bc);
     if (result != STEP_DONE || bc->halted) return result;
     if (work_should_yield(1)) return STEP_MORE;
-    BcSource *source = state->library.rest.len > 0 ? &state->library : &state->file;
-    if (source->rest.len == 0 && state->next_file < task->argc) {
+    if (state->file.rest.len > 0) {
+      bc_compile_line(bc, &state->file, true);
+    } else if (state->next_file < task->argc) {
       if (!load_file(task, state)) return STEP_WAIT;
-      continue;
+    } else {
+      Io io = compile_input(task, state);
+      if (io != IO_OK) return io == IO_WAIT ? STEP_WAIT : STEP_DONE;
     }
-    if (source->rest.len == 0) {
-      if (!bc_load_input(bc)) return STEP_WAIT;
-      source = &bc->input;
-    }
-    if (source->rest.len == 0) return STEP_DONE;
-    if (bc_compile_line(bc, source)) bc_start_main(bc);
   }
 }
 

@@ -45,7 +45,7 @@ typedef struct {
   int arg;
   bool indexed;
   BcSymbol *symbol;
-  Str text;        // a string, or a constant's digits
+  Str text;        // a string, or a constant's digits; its own copy
   Decimal *number; // the constant in base ten
 } BcInstruction;
 
@@ -70,6 +70,7 @@ struct BcSymbol {
   Decimal *value; // NULL is 0
   BcArray *array;
   BcFunction *function;
+  const char *definition; // of a function of the library that has not been needed yet
 };
 
 // On the stack, or hidden by a local.
@@ -85,7 +86,7 @@ typedef struct {
 } BcFrame;
 
 typedef struct {
-  const char *name;
+  const char *name; // NULL for the library
   Str rest;
   size_t line;
 } BcSource;
@@ -99,7 +100,6 @@ typedef struct {
   BcFunction main;
   VEC(BcValue) stack, hidden;
   VEC(BcFrame) frames;
-  BcSource input; // standard input, which has a name once it has been read
   size_t column, line_length;
   Buf digits;
   bool failed, halted;
@@ -107,19 +107,20 @@ typedef struct {
 
 // compile.c
 BcSymbol *bc_symbol(Bc *bc, Str name);
-// Compiles one line's statements into `bc->main`, and defines its functions. False after an error.
-bool bc_compile_line(Bc *bc, BcSource *source);
+// Compiles one line: defines its functions, and starts its statements or reports an error. Unless
+// the source `is_all` there will be, the line may be unfinished, which gives false and uses
+// nothing.
+bool bc_compile_line(Bc *bc, BcSource *source, bool is_all);
+// Compiles the symbol's `definition`.
+void bc_define(Bc *bc, const BcSymbol *symbol);
 
 // machine.c
-void bc_start_main(Bc *bc);
 Step bc_run(Bc *bc);
 
 // text.c
 Decimal *bc_parse_number(Bc *bc, Str digits, int64_t base);
 void bc_write_number(Bc *bc, Decimal *number);
 void bc_write(Bc *bc, Str text);
-// False: wait.
-bool bc_load_input(Bc *bc);
 
 // library.c
-extern const char bc_math_library[];
+void bc_add_library(Bc *bc);

@@ -29,13 +29,14 @@ typedef struct {
   Loop *loop;
   int depth, open_braces;
   bool failed;
+  Buf message; // shown once the line is known to be whole
 } Compiler;
 
 static Form compile_level(Compiler *compiler, Level least);
 static void compile_statement(Compiler *compiler);
 
 BcSymbol *bc_symbol(Bc *bc, Str name) {
-  MapEntry *entry = map_put(bc->heap, &bc->symbols, str_is(name, ".") ? STR("last") : name);
+  MapEntry *entry = map_put(bc->heap, &bc->symbols, str_equal(name, STR(".")) ? STR("last") : name);
   if (!entry->value) {
     BcSymbol *symbol = entry->value = HEAP_NEW(bc->heap, BcSymbol);
     symbol->name = entry->key;
@@ -57,16 +58,19 @@ static void fail(Compiler *compiler, const char *why) {
   if (compiler->failed) return;
   compiler->failed = true;
   const BcLexer *lexer = &compiler->lexer;
-  err_printf(compiler->bc->task, "%s %zu: ", lexer->source->name, lexer->source->line);
+  // As in GNU bc, a newline belongs to the line that it starts.
+  buf_printf(&compiler->message,
+             "%s %zu: ", lexer->source->name ? lexer->source->name : "(library)",
+             lexer->source->line + (lexer->token == '\n'));
   unsigned char byte = lexer->token == BC_INVALID ? (unsigned char)lexer->text.data[0] : 0;
   if (lexer->token != BC_INVALID)
-    err_printf(compiler->bc->task, "%s\n", why);
+    buf_printf(&compiler->message, "%s\n", why);
   else if (byte >= 127)
-    err_printf(compiler->bc->task, "illegal character: \\%03o\n", byte);
+    buf_printf(&compiler->message, "illegal character: \\%03o\n", byte);
   else if (byte < ' ')
-    err_printf(compiler->bc->task, "illegal character: ^%c\n", byte + '@');
+    buf_printf(&compiler->message, "illegal character: ^%c\n", byte + '@');
   else
-    err_printf(compiler->bc->task, "illegal character: %c\n", byte);
+    buf_printf(&compiler->message, "illegal character: %c\n", byte);
 }
 
 static bool accept(Compiler *compiler, int token) {
@@ -77,14 +81,6 @@ static bool accept(Compiler *compiler, int token) {
 
 static void expect(Compiler *compiler, int token) {
   if (!accept(compiler, token)) fail(compiler, "syntax error");
-}
-
-static bool at_word(const Compiler *compiler, const char *word) {
-  return token_of(compiler) == BC_NAME && str_is(compiler->lexer.text, word);
-}
-
-static bool accept_word(Compiler *compiler, const char *word) {
-  return at_word(compiler, word) && accept(compiler, BC_NAME);
 }
 
 static void skip_newlines(Compiler *compiler) {
@@ -112,8 +108,21 @@ static int emit(Compiler *compiler, BcOp op, int arg) {
   return emit_full(compiler, (BcInstruction){.op = op, .arg = arg});
 }
 
+static void emit_text(Compiler *compiler, BcOp op, Str text) {
+  text.data = str_copy(compiler->bc->heap, text);
+  emit_full(compiler, (BcInstruction){.op = op, .text = text});
+}
+
 static void emit_constant(Compiler *compiler, Str digits) {
-  emit_full(compiler, (BcInstruction){.op = BC_CONSTANT, .text = digits});
+  emit_text(compiler, BC_CONSTANT, digits);
+}
+
+static void clear_code(Heap *heap, BcCode *code) {
+  while (code->count > 0) {
+    const BcInstruction *instruction = &vec_pop(code);
+    decimal_release(heap, instruction->number);
+    heap_free(heap, (char *)instruction->text.data);
+  }
 }
 
 static void land(Compiler *compiler, int jump) {
@@ -125,11 +134,6 @@ static void land(Compiler *compiler, int jump) {
 }
 
 static BcSymbol *expect_name(Compiler *compiler) {
-  static const char *const reserved[] = {"auto", "break",  "continue", "define",   "else",  "for",
-                                         "halt", "if",     "length",   "limits",   "print", "quit",
-                                         "read", "return", "sqrt",     "warranty", "while"};
-  for (size_t i = 0; i < COUNT_OF(reserved); i++)
-    if (at_word(compiler, reserved[i])) fail(compiler, "syntax error");
   BcSymbol *symbol = bc_symbol(compiler->bc, compiler->lexer.text);
   expect(compiler, BC_NAME);
   return symbol;
@@ -235,10 +239,10 @@ static Form compile_operand(Compiler *compiler) {
     emit(compiler, BC_NOT, 0);
   } else if (accept(compiler, BC_INCREMENT)) {
     compile_update(compiler, compile_place(compiler, expect_name(compiler)), text.data[0], true);
-  } else if (accept_word(compiler, "length") || accept_word(compiler, "sqrt")) {
+  } else if (accept(compiler, BC_WORD_length) || accept(compiler, BC_WORD_sqrt)) {
     compile_enclosed(compiler, '(', ')');
     emit(compiler, text.data[0] == 'l' ? BC_LENGTH : BC_SQRT, 0);
-  } else if (accept_word(compiler, "read")) {
+  } else if (accept(compiler, BC_WORD_read)) {
     expect(compiler, '(');
     expect(compiler, ')');
     emit(compiler, BC_READ, 0);
@@ -309,8 +313,8 @@ static void compile_string(Compiler *compiler, bool with_escapes) {
     else if (letter != 'v' && escape_letter_value(letter) >= 0)
       buf_byte(&plain, (char)escape_letter_value(letter));
   }
-  emit_full(compiler,
-            (BcInstruction){.op = BC_TEXT, .text = with_escapes ? buf_view(&plain) : text});
+  emit_text(compiler, BC_TEXT, with_escapes ? buf_view(&plain) : text);
+  buf_free(&plain);
   advance(compiler);
 }
 
@@ -336,7 +340,7 @@ static void compile_if(Compiler *compiler) {
   compile_enclosed(compiler, '(', ')');
   int skip = emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP);
   compile_body(compiler);
-  if (accept_word(compiler, "else")) {
+  if (accept(compiler, BC_WORD_else)) {
     int done = emit(compiler, BC_JUMP, NO_JUMP);
     land(compiler, skip);
     compile_body(compiler);
@@ -388,7 +392,7 @@ static void compile_return(Compiler *compiler) {
   if (compiler->function == &compiler->bc->main) fail(compiler, "Return outside of a function.");
   bool is_empty = token_of(compiler) == '(' && str_starts(compiler->lexer.source->rest, STR(")"));
   if (is_empty && accept(compiler, '(')) expect(compiler, ')');
-  if (ends_statement(token_of(compiler)) || at_word(compiler, "else"))
+  if (ends_statement(token_of(compiler)) || token_of(compiler) == BC_WORD_else)
     emit_constant(compiler, STR("0"));
   else
     compile_expression(compiler);
@@ -420,25 +424,25 @@ static void compile_any_statement(Compiler *compiler) {
     compile_block(compiler);
   } else if (token_of(compiler) == BC_STRING) {
     compile_string(compiler, false);
-  } else if (accept_word(compiler, "print")) {
+  } else if (accept(compiler, BC_WORD_print)) {
     compile_print(compiler);
-  } else if (accept_word(compiler, "if")) {
+  } else if (accept(compiler, BC_WORD_if)) {
     compile_if(compiler);
-  } else if (accept_word(compiler, "for")) {
+  } else if (accept(compiler, BC_WORD_for)) {
     compile_for(compiler);
-  } else if (accept_word(compiler, "while")) {
+  } else if (accept(compiler, BC_WORD_while)) {
     int test = here(compiler);
     compile_enclosed(compiler, '(', ')');
     compile_loop_body(compiler, (Loop){test, emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP)});
-  } else if (accept_word(compiler, "break") || accept_word(compiler, "continue")) {
+  } else if (accept(compiler, BC_WORD_break) || accept(compiler, BC_WORD_continue)) {
     compile_jump(compiler, word.data[0] == 'b');
-  } else if (accept_word(compiler, "return")) {
+  } else if (accept(compiler, BC_WORD_return)) {
     compile_return(compiler);
-  } else if (accept_word(compiler, "halt")) {
+  } else if (accept(compiler, BC_WORD_halt)) {
     emit(compiler, BC_HALT, 0);
-  } else if (at_word(compiler, "quit")) {
+  } else if (token_of(compiler) == BC_WORD_quit) {
     compiler->bc->halted = compiler->failed = true; // it acts when read, not when run
-  } else if (at_word(compiler, "limits") || at_word(compiler, "warranty")) {
+  } else if (token_of(compiler) == BC_WORD_limits || token_of(compiler) == BC_WORD_warranty) {
     fail(compiler, "limits and warranty are not supported here");
   } else {
     static const BcOp endings[] = {
@@ -467,7 +471,7 @@ static void compile_locals(Compiler *compiler) {
 // function: "define" "void"? NAME "(" locals? ")" "{" ("auto" locals)? statement* "}"
 static void compile_function(Compiler *compiler) {
   BcFunction *function = compiler->function = HEAP_NEW(compiler->bc->heap, BcFunction);
-  function->is_void = accept_word(compiler, "void");
+  function->is_void = str_is(compiler->lexer.text, "void") && accept(compiler, BC_NAME);
   function->in_library = !compiler->lexer.source->name;
   BcSymbol *symbol = expect_name(compiler);
   function->name = symbol->name;
@@ -478,11 +482,16 @@ static void compile_function(Compiler *compiler) {
   skip_newlines(compiler);
   expect(compiler, '{');
   skip_newlines(compiler);
-  if (accept_word(compiler, "auto")) compile_locals(compiler);
+  if (accept(compiler, BC_WORD_auto)) compile_locals(compiler);
   compile_block(compiler);
   emit_constant(compiler, STR("0"));
   emit(compiler, BC_RETURN, 0);
-  symbol->function = compiler->failed ? NULL : function;
+  if (compiler->failed) clear_code(compiler->bc->heap, &function->code);
+  // What is cut short may not even have its whole name.
+  if (!compiler->failed || !compiler->lexer.ran_out) {
+    symbol->function = compiler->failed ? NULL : function;
+    symbol->definition = NULL;
+  }
   compiler->function = &compiler->bc->main;
 }
 
@@ -492,14 +501,29 @@ static void skip_rest(Compiler *compiler) {
     advance(compiler);
 }
 
-bool bc_compile_line(Bc *bc, BcSource *source) {
-  Compiler state = {.lexer = {.source = source, .text = STR("")}, .bc = bc, .function = &bc->main};
-  Compiler *compiler = &state;
-  while (bc->main.code.count > 0) decimal_release(bc->heap, vec_pop(&bc->main.code).number);
-  advance(compiler);
+static Compiler begin(Bc *bc, BcSource *source) {
+  Compiler compiler = {.lexer = {.source = source, .text = STR("")},
+                       .bc = bc,
+                       .function = &bc->main,
+                       .message = {.heap = bc->heap}};
+  advance(&compiler);
+  return compiler;
+}
+
+void bc_define(Bc *bc, const BcSymbol *symbol) {
+  BcSource source = {.rest = str_from(symbol->definition)};
+  Compiler compiler = begin(bc, &source);
+  expect(&compiler, BC_WORD_define);
+  compile_function(&compiler);
+}
+
+bool bc_compile_line(Bc *bc, BcSource *source, bool is_all) {
+  BcSource start = *source;
+  Compiler state = begin(bc, source), *compiler = &state;
+  clear_code(bc->heap, &bc->main.code);
   while (token_of(compiler) != '\n' && token_of(compiler) != BC_END) {
     if (accept(compiler, ';')) continue;
-    if (accept_word(compiler, "define")) {
+    if (accept(compiler, BC_WORD_define)) {
       compile_function(compiler);
       continue;
     }
@@ -510,5 +534,15 @@ bool bc_compile_line(Bc *bc, BcSource *source) {
   bool compiled = !compiler->failed;
   if (!compiled) skip_rest(compiler);
   source->line++;
-  return compiled;
+  bool is_whole = is_all || !compiler->lexer.ran_out;
+  if (!is_whole) {
+    *source = start;
+    bc->halted = false;
+  } else if (compiled) {
+    vec_push(bc->heap, &bc->frames, (BcFrame){.function = &bc->main});
+  } else if (compiler->message.len > 0) {
+    err_printf(bc->task, "%s", buf_cstr(&compiler->message));
+  }
+  buf_free(&compiler->message);
+  return is_whole;
 }

@@ -1,20 +1,21 @@
 #include "commands/bc/lexer.h"
 
-static Str take(BcSource *source, size_t size) {
-  Str text = str_take(source->rest, size);
-  source->rest = str_drop(source->rest, text.len);
-  return text;
+static char byte_at(Str text, size_t at) {
+  if (at >= text.len) return '\0';
+  return text.data[at];
 }
 
-static size_t space_length(Str rest) {
-  if (rest.len == 0) return 0;
-  if (ascii_is_blank(rest.data[0])) return 1;
-  if (str_starts(rest, STR("\\\n"))) return 2;
-  if (str_starts(rest, STR("/*"))) {
+static size_t space_length(BcLexer *lexer, Str rest) {
+  char first = byte_at(rest, 0), second = byte_at(rest, 1);
+  if (ascii_is_blank(first)) return 1;
+  if (first == '\\' && second == '\n') return 2;
+  if (first == '/' && second == '*') {
     const char *end = str_find(str_drop(rest, 2), STR("*/"));
-    return end ? (size_t)(end - rest.data) + 2 : 0;
+    if (end) return (size_t)(end - rest.data) + 2;
+    work_spend((uint32_t)(rest.len / 32));
+    lexer->ran_out = true;
   }
-  if (rest.data[0] != '#') return 0;
+  if (first != '#') return 0;
   const char *end = memchr(rest.data, '\n', rest.len);
   return end ? (size_t)(end - rest.data) : rest.len;
 }
@@ -27,7 +28,7 @@ static size_t number_length(Str rest) {
   bool had_point = false;
   size_t at = 0;
   for (; at < rest.len; at++) {
-    if (str_starts(str_drop(rest, at), STR("\\\n")))
+    if (rest.data[at] == '\\' && byte_at(rest, at + 1) == '\n')
       at++;
     else if (rest.data[at] == '.' && !had_point)
       had_point = true;
@@ -37,47 +38,70 @@ static size_t number_length(Str rest) {
   return at;
 }
 
-static size_t lex_operator(BcLexer *lexer, Str rest) {
-  static const struct {
-    char text[3];
-    int token;
-  } pairs[] = {{"==", BC_EQUAL},     {"!=", BC_NOT_EQUAL}, {"<=", BC_AT_MOST}, {">=", BC_AT_LEAST},
-               {"++", BC_INCREMENT}, {"--", BC_INCREMENT}, {"&&", BC_AND},     {"||", BC_OR},
-               {"+=", BC_UPDATE},    {"-=", BC_UPDATE},    {"*=", BC_UPDATE},  {"/=", BC_UPDATE},
-               {"%=", BC_UPDATE},    {"^=", BC_UPDATE}};
-  for (size_t i = 0; i < COUNT_OF(pairs); i++) {
-    lexer->token = pairs[i].token;
-    if (str_starts(rest, (Str){pairs[i].text, 2})) return 2;
+static int word_token(Str word) {
+  static const char words[][9] = {
+#define X(word) #word,
+      BC_WORDS(X)
+#undef X
+  };
+  for (size_t i = 0; i < COUNT_OF(words) && word.len > 1; i++)
+    if (words[i][0] == word.data[0] && str_is(word, words[i])) return BC_WORD_auto + (int)i;
+  return BC_NAME;
+}
+
+// The token of two characters, or 0.
+static int pair_token(char first, char second) {
+  if (second == first && (first == '+' || first == '-')) return BC_INCREMENT;
+  if (second == first && first == '&') return BC_AND;
+  if (second == first && first == '|') return BC_OR;
+  if (second != '=') return 0;
+  switch (first) {
+  case '=': return BC_EQUAL;
+  case '!': return BC_NOT_EQUAL;
+  case '<': return BC_AT_MOST;
+  case '>': return BC_AT_LEAST;
+  default: return first && strchr("+-*/%^", first) ? BC_UPDATE : 0;
   }
-  bool known = rest.data[0] && strchr("\n{}()[];,+-*/%^!<>=", rest.data[0]);
-  lexer->token = known ? rest.data[0] : BC_INVALID;
-  return 1;
+}
+
+static bool is_mark(char byte) {
+  return byte == '\n' || (byte >= '(' && byte <= '/') || (byte && strchr(";={}[]%^!<>", byte));
+}
+
+// Sets the token at the start of `rest`, which is not empty, and returns its size.
+static size_t scan(BcLexer *lexer, Str rest) {
+  char first = rest.data[0];
+  size_t size = 1;
+  if (is_digit(first) || first == '.') {
+    size = number_length(rest);
+    lexer->token = first == '.' && size == 1 ? BC_NAME : BC_NUMBER;
+  } else if (is_lower(first)) {
+    for (char next; is_lower(next = byte_at(rest, size)) || ascii_is_digit(next) || next == '_';)
+      size++;
+    lexer->token = word_token(str_take(rest, size));
+  } else if (first == '"') {
+    const char *end = memchr(rest.data + 1, '"', rest.len - 1);
+    if (end) size = (size_t)(end - rest.data) + 1;
+    lexer->token = end ? BC_STRING : BC_INVALID;
+    lexer->ran_out |= !end;
+  } else {
+    lexer->token = pair_token(first, byte_at(rest, 1));
+    if (lexer->token) return 2;
+    lexer->token = is_mark(first) ? first : BC_INVALID;
+  }
+  return size;
 }
 
 void bc_lex(BcLexer *lexer) {
   BcSource *source = lexer->source;
-  source->line += str_count(lexer->text, '\n');
-  for (size_t size; (size = space_length(source->rest));)
-    source->line += str_count(take(source, size), '\n');
-  work_spend(4);
   Str rest = source->rest;
-  size_t size = 1;
-  if (rest.len == 0) {
-    lexer->token = BC_END;
-  } else if (is_digit(rest.data[0]) || rest.data[0] == '.') {
-    size = number_length(rest);
-    lexer->token = rest.data[0] == '.' && size == 1 ? BC_NAME : BC_NUMBER;
-  } else if (is_lower(rest.data[0])) {
-    while (size < rest.len &&
-           (is_lower(rest.data[size]) || ascii_is_digit(rest.data[size]) || rest.data[size] == '_'))
-      size++;
-    lexer->token = BC_NAME;
-  } else if (rest.data[0] == '"') {
-    const char *end = memchr(rest.data + 1, '"', rest.len - 1);
-    if (end) size = (size_t)(end - rest.data) + 1;
-    lexer->token = end ? BC_STRING : BC_INVALID;
-  } else {
-    size = lex_operator(lexer, rest);
-  }
-  lexer->text = take(source, size);
+  for (size_t size; (size = space_length(lexer, rest));) rest = str_drop(rest, size);
+  // The lines that count are those before the new token.
+  for (const char *at = source->rest.data - lexer->text.len; at < rest.data; at++)
+    source->line += *at == '\n';
+  if (work_interrupted(4)) rest = str_drop(rest, rest.len);
+  lexer->token = BC_END;
+  lexer->ran_out |= rest.len == 0;
+  lexer->text = str_take(rest, rest.len ? scan(lexer, rest) : 0);
+  source->rest = str_drop(rest, lexer->text.len);
 }

@@ -3,6 +3,12 @@
 
 #include "commands/bc/bc.h"
 
+// clang-format off
+#define BC_WORDS(X) \
+  X(auto) X(break) X(continue) X(define) X(else) X(for) X(halt) X(if) X(length) X(limits) \
+  X(print) X(quit) X(read) X(return) X(sqrt) X(warranty) X(while)
+// clang-format on
+
 // A token of one character is that character.
 enum {
   BC_END = 0,
@@ -13,13 +19,17 @@ enum {
   BC_INCREMENT, // ++ and --
   BC_AND,
   BC_OR,
-  BC_INVALID
+  BC_INVALID,
+#define X(word) BC_WORD_##word,
+  BC_WORDS(X)
+#undef X
 };
 
 typedef struct {
   BcSource *source;
   int token;
   Str text;
+  bool ran_out; // more of the source could have changed a token
 } BcLexer;
 
 void bc_lex(BcLexer *lexer);

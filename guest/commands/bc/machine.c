@@ -38,7 +38,8 @@ static Decimal **place_of(Bc *bc, const BcInstruction *instruction) {
     return NULL;
   }
   BcArray *array = array_of(bc, instruction->symbol);
-  while (array->elements.count <= (size_t)index) vec_push(bc->heap, &array->elements, NULL);
+  for (; array->elements.count <= (size_t)index; work.left--)
+    vec_push(bc->heap, &array->elements, NULL);
   return &array->elements.items[index];
 }
 
@@ -191,6 +192,7 @@ static void free_array(Bc *bc, BcArray *array) {
 }
 
 static bool check_call(Bc *bc, const BcInstruction *call) {
+  if (call->symbol->definition) bc_define(bc, call->symbol);
   const BcFunction *function = call->symbol->function;
   size_t count = (size_t)call->arg;
   if (!function)
@@ -248,17 +250,27 @@ static void push_constant(Bc *bc, BcInstruction *instruction) {
                       : bc_parse_number(bc, instruction->text, base));
 }
 
-static void read_number(Bc *bc) {
-  Str line = {0};
-  while (line.len == 0 && str_split(&bc->input.rest, '\n', &line)) line = str_trim(line);
+static void push_line(Bc *bc, Str line) {
   bool negative = str_starts(line, STR("-"));
-  if (line.len == 0) report(bc, true, "read(): standard input has ended");
   Decimal *number = bc_parse_number(bc, line, bc->ibase);
   if (negative) decimal_replace(bc->heap, &number, decimal_negate(bc->heap, number));
   push(bc, number);
 }
 
-void bc_start_main(Bc *bc) { vec_push(bc->heap, &bc->frames, (BcFrame){.function = &bc->main}); }
+// Reads a line of standard input, or if it is blank, leaves the instruction to be run again. False:
+// wait.
+static bool run_read(Bc *bc, BcFrame *frame) {
+  Str line;
+  Io io = file_read_line(bc->task, task_fd(bc->task, 0), '\n', &line, NULL);
+  if (io == IO_WAIT) return false;
+  if (io != IO_OK) {
+    report(bc, true, "read(): standard input has ended");
+  } else if (str_trim(line).len > 0) {
+    frame->next++;
+    push_line(bc, str_trim(line));
+  }
+  return true;
+}
 
 static void execute(Bc *bc, BcInstruction *instruction) {
   switch (instruction->op) {
@@ -266,7 +278,6 @@ static void execute(Bc *bc, BcInstruction *instruction) {
   case BC_LOAD:
   case BC_STORE:
   case BC_STEP: access_place(bc, instruction); break;
-  case BC_READ: read_number(bc); break;
   case BC_JUMP: vec_last(&bc->frames).next = (size_t)instruction->arg; break;
   case BC_PASS_ARRAY:
     vec_push(bc->heap, &bc->stack, (BcValue){NULL, array_of(bc, instruction->symbol)});
@@ -291,9 +302,12 @@ Step bc_run(Bc *bc) {
     if (work_should_yield(2)) return STEP_MORE;
     BcFrame *frame = &vec_last(&bc->frames);
     BcInstruction *instruction = &frame->function->code.items[frame->next];
-    if (instruction->op == BC_READ && !bc_load_input(bc)) return STEP_WAIT;
-    frame->next++;
-    execute(bc, instruction);
+    if (instruction->op != BC_READ) {
+      frame->next++;
+      execute(bc, instruction);
+    } else if (!run_read(bc, frame)) {
+      return STEP_WAIT;
+    }
   }
   while (bc->frames.count > 0) leave(bc);
   while (bc->stack.count > 0) decimal_release(bc->heap, pop(bc));

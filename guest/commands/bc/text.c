@@ -1,22 +1,6 @@
 // bc's input and output: numbers in any base, and long lines.
 #include "commands/bc/bc.h"
 
-bool bc_load_input(Bc *bc) {
-  if (bc->input.name) return true;
-  File *file = task_fd(bc->task, 0);
-  Str text;
-  Io io = file_peek_all(bc->task, file, &text);
-  if (io == IO_WAIT) return false;
-  bc->input = (BcSource){"(standard_in)", STR(""), 1};
-  if (io != IO_OK) {
-    command_error(bc->task, 1, "cannot read standard input");
-    return true;
-  }
-  bc->input.rest = (Str){str_copy(bc->heap, text), text.len};
-  file_consume(file, text.len);
-  return true;
-}
-
 static void multiply_add(Heap *heap, Decimal **number, const Decimal *factor, int addend) {
   Decimal *small = decimal_from_int(heap, addend);
   decimal_replace(heap, number, decimal_multiply(heap, factor, *number));
@@ -33,8 +17,7 @@ static int digit_value(char digit) {
 Decimal *bc_parse_number(Bc *bc, Str digits, int64_t base) {
   Heap *heap = bc->heap;
   bool is_plain = base == 10;
-  for (size_t i = 0; i < digits.len; i++)
-    is_plain &= digit_value(digits.data[i]) < 10 && digits.data[i] != '-';
+  for (size_t i = 0; i < digits.len; i++) is_plain &= digits.data[i] < 'A' && digits.data[i] != '-';
   if (is_plain) return decimal_parse(heap, digits);
   while (digits.len > 1 && digits.data[0] == '0') digits = str_drop(digits, 1);
   Decimal *number = decimal_from_int(heap, 0), *radix = decimal_from_int(heap, base);
@@ -77,16 +60,22 @@ static void write_digit(Bc *bc, int64_t digit, bool spaced) {
     buf_printf(&bc->digits, "%s%0*d", spaced ? " " : "", width, (int)digit);
 }
 
-static void write_whole(Bc *bc, Decimal *number, Decimal *radix) {
+// Each division gives as many digits as fit in a billion.
+static void write_whole(Bc *bc, Decimal *number) {
   Heap *heap = bc->heap;
   VEC(int64_t) digits = {0};
-  Decimal *rest = decimal_rescale(heap, number, 0);
+  int64_t power = bc->obase;
+  while (power * bc->obase < 1000000000) power *= bc->obase;
+  Decimal *rest = decimal_rescale(heap, number, 0), *divisor = decimal_from_int(heap, power);
   while (rest->count > 0 && !work_interrupted(1)) {
-    Decimal *digit = decimal_remainder(heap, rest, radix, 0);
-    vec_push(heap, &digits, decimal_to_int(heap, digit));
-    decimal_release(heap, digit);
-    decimal_replace(heap, &rest, decimal_divide(heap, rest, radix, 0));
+    Decimal *low = decimal_remainder(heap, rest, divisor, 0);
+    decimal_replace(heap, &rest, decimal_divide(heap, rest, divisor, 0));
+    int64_t group = decimal_to_int(heap, low);
+    for (int64_t unit = 1; unit < power && (unit <= group || rest->count > 0); unit *= bc->obase)
+      vec_push(heap, &digits, group / unit % bc->obase);
+    decimal_release(heap, low);
   }
+  decimal_release(heap, divisor);
   while (digits.count > 0) write_digit(bc, vec_pop(&digits), true);
   vec_free(heap, &digits);
   decimal_release(heap, rest);
@@ -118,7 +107,7 @@ void bc_write_number(Bc *bc, Decimal *number) {
     Decimal *radix = decimal_from_int(bc->heap, bc->obase);
     Decimal *size = number->negative ? decimal_negate(bc->heap, number) : decimal_retain(number);
     if (number->negative) buf_byte(&bc->digits, '-');
-    write_whole(bc, size, radix);
+    write_whole(bc, size);
     if (size->scale > 0) write_fraction(bc, size, radix);
     decimal_release(bc->heap, radix);
     decimal_release(bc->heap, size);
