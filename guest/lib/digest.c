@@ -1,10 +1,7 @@
 // The hashes are PyCryptodome's, which has no headers for them.
 #include "lib/digest.h"
 
-#include "lib/simd.h"
 #include "lib/work.h"
-
-#include "zlib-ng.h"
 
 enum { PIECE_SIZE = 64 << 10 };
 
@@ -99,36 +96,6 @@ size_t digest_finish(const Digest *digest, uint8_t out[DIGEST_SIZE_MAX]) {
   size_t size = digest_size(digest->kind);
   hashes[digest->kind].finish((const HashState *)digest->state, out, size);
   return size;
-}
-
-uint32_t digest_crc32(uint32_t crc, Str data) {
-  work_spend((uint32_t)(data.len / 32));
-  return data.len ? zng_crc32_z(crc, (const uint8_t *)data.data, data.len) : crc;
-}
-
-static uint32_t reverse_word(uint32_t word) {
-  uint32_t reversed = 0;
-  for (int bit = 0; bit < 32; bit++) reversed = reversed << 1 | (word >> bit & 1);
-  return reversed;
-}
-
-// The same polynomial as gzip's with every bit in the other order, so zlib's quick loop serves.
-uint32_t digest_cksum(uint32_t crc, Str data) {
-  char mirror[4096] = {0};
-  crc = ~reverse_word(crc);
-  while (data.len) {
-    Str piece = str_take(data, sizeof mirror);
-    memcpy(mirror, piece.data, piece.len);
-    for (size_t at = 0; at < piece.len; at += 16) {
-      Bytes16 bytes = simd_load(mirror + at);
-      bytes = bytes >> 4 | bytes << 4;
-      bytes = (bytes & 0xCC) >> 2 | (bytes & 0x33) << 2;
-      simd_store(mirror + at, (bytes & 0xAA) >> 1 | (bytes & 0x55) << 1);
-    }
-    crc = digest_crc32(crc, (Str){mirror, piece.len});
-    data = str_drop(data, piece.len);
-  }
-  return reverse_word(~crc);
 }
 
 void buf_hex(Buf *out, Str data) {
