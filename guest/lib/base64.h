@@ -6,8 +6,7 @@
 enum {
   BASE64_URL = 1,        // - and _ stand for + and /
   BASE64_NO_PADDING = 2, // encoding: writes no =
-  BASE64_SKIP_SPACE = 4, // decoding: ASCII white space is ignored
-  BASE64_FORGIVING = 8   // decoding, as Node's Buffer: both alphabets, skips the rest, ends at =
+  BASE64_FORGIVING = 4   // decoding, as Node's Buffer: both alphabets, skips the rest, ends at =
 };
 
 void base64_encode(Buf *out, Str data, unsigned flags);

@@ -4,7 +4,9 @@
 
 #include "zlib-ng.h"
 
-enum { PIECE_SIZE = 32 << 10, FIRST_PIECE_SIZE = 1 << 10, MEMORY_LEVEL = 8, SYSTEM_UNIX = 3 };
+// Inflating is slower for the first 32 KiB of each call, which can refer to the call before.
+enum { INPUT_PIECE = 32 << 10, OUTPUT_PIECE = 128 << 10, FIRST_OUTPUT_PIECE = 1 << 10 };
+enum { MEMORY_LEVEL = 8, SYSTEM_UNIX = 3 };
 
 struct Deflater {
   zng_stream stream;
@@ -21,7 +23,7 @@ static const int window_bits[] = {[DEFLATE_RAW] = -MAX_WBITS,
                                   [DEFLATE_DETECT] = MAX_WBITS + 32};
 
 static void *allocate(void *heap, unsigned count, unsigned size) {
-  return heap_zalloc(heap, size_mul(count, size));
+  return heap_alloc(heap, size_mul(count, size));
 }
 
 static void release(void *heap, void *block) { heap_free(heap, block); }
@@ -33,8 +35,8 @@ static zng_stream stream_in(Heap *heap) {
 // One call of deflate or inflate, on a piece of the input and a piece of the output.
 static int pump(zng_stream *stream, int32_t (*run)(zng_stream *, int32_t), int flush, Buf *out,
                 Str *data, size_t limit) {
-  size_t room = MIN(limit, MIN(FIRST_PIECE_SIZE + stream->total_out, PIECE_SIZE));
-  Str piece = str_take(*data, PIECE_SIZE);
+  size_t room = MIN(limit, MIN(FIRST_OUTPUT_PIECE + 3 * stream->total_out, OUTPUT_PIECE));
+  Str piece = str_take(*data, INPUT_PIECE);
   stream->next_in = (const uint8_t *)piece.data;
   stream->avail_in = (uint32_t)piece.len;
   stream->next_out = (uint8_t *)buf_reserve(out, room);
@@ -53,6 +55,8 @@ Deflater *deflater_create(Heap *heap, DeflateFormat format, int level) {
   if (level < 0 || level > Z_BEST_COMPRESSION) level = DEFLATE_DEFAULT_LEVEL;
   zng_deflateInit2(&deflater->stream, level, Z_DEFLATED, window_bits[format], MEMORY_LEVEL,
                    Z_DEFAULT_STRATEGY);
+  // Trying a quarter as many matches as zlib does saves a fifth of the time, for 1% more bytes.
+  if (level == DEFLATE_DEFAULT_LEVEL) zng_deflateTune(&deflater->stream, 8, 16, 128, 32);
   if (format == DEFLATE_GZIP) deflater_describe(deflater, NULL, 0);
   return deflater;
 }
@@ -133,14 +137,9 @@ Str deflate_own(Str data) {
   return kept;
 }
 
-static void *allocate_dirty(void *heap, unsigned count, unsigned size) {
-  return heap_alloc(heap, size_mul(count, size));
-}
-
 void inflate_own(uint8_t *out, size_t size, Str data) {
   // In one call zlib never uses its window, whose pages so stay untouched.
   zng_stream stream = stream_in(&sandbox_heap);
-  stream.zalloc = allocate_dirty;
   zng_inflateInit2(&stream, window_bits[DEFLATE_RAW]);
   stream.next_in = (const uint8_t *)data.data;
   stream.avail_in = (uint32_t)data.len;

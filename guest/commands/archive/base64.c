@@ -16,34 +16,44 @@ typedef struct {
   const Encoding *encoding;
   bool decode, ignore_garbage;
   int64_t width, column;
-  bool kept[256]; // the characters that are decoded
   Buf pending, encoded;
 } State;
 
-static const char base32_digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
-
 static void encode32(Buf *out, Str data) {
-  for (; data.len; data = str_drop(data, MIN(data.len, 5))) {
-    uint64_t group = 0;
-    for (size_t i = 0; i < 5; i++) group = group << 8 | (i < data.len ? (uint8_t)data.data[i] : 0);
-    for (size_t i = 0; i < 8; i++) {
-      buf_byte(out, (char)(5 * i / 8 < data.len ? base32_digits[group >> (35 - 5 * i) & 31] : '='));
-    }
+  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
+  char *next = buf_reserve(out, data.len / 5 * 8 + 8);
+  uint32_t bits = 0;
+  size_t held = 0;
+  for (size_t i = 0; i < data.len; i++) {
+    bits = bits << 8 | (uint8_t)data.data[i];
+    held += 3;
+    *next++ = digits[bits >> held & 31];
+    if (held < 5) continue;
+    held -= 5;
+    *next++ = digits[bits >> held & 31];
   }
+  if (held) *next++ = digits[bits << (5 - held) & 31];
+  size_t size = (size_t)(next - out->data) - out->len;
+  out->len += size;
+  buf_repeat(out, '=', -size % 8);
 }
 
 static bool decode32(Buf *out, Str text) {
+  // Each is the digit's value plus one.
+  static const uint8_t values[256] = {['2'] = 27, 28, 29, 30, 31, 32, ['A'] = 1, 2,  3,  4,  5,
+                                      6,          7,  8,  9,  10, 11, 12,        13, 14, 15, 16,
+                                      17,         18, 19, 20, 21, 22, 23,        24, 25, 26};
+  char *next = buf_reserve(out, text.len);
   uint32_t bits = 0;
   size_t held = 0;
-  for (; text.len && text.data[0] != '='; text = str_drop(text, 1)) {
-    const char *digit = text.data[0] ? strchr(base32_digits, text.data[0]) : NULL;
-    if (!digit) return false;
-    bits = bits << 5 | (uint32_t)(digit - base32_digits);
+  for (; text.len && values[(uint8_t)text.data[0]]; text = str_drop(text, 1)) {
+    bits = (bits << 5) + values[(uint8_t)text.data[0]] - 1;
     held += 5;
     if (held < 8) continue;
     held -= 8;
-    buf_byte(out, (char)(bits >> held));
+    *next++ = (char)(bits >> held);
   }
+  out->len = (size_t)(next - out->data);
   return held < 5 && text.len < 8 && str_count(text, '=') == text.len;
 }
 
@@ -79,11 +89,6 @@ static Flow start(Task *task) {
   State *state = task->state;
   if (task->argc > 1) return command_usage_error(task, "extra operand '%s'", task->argv[1]);
   if (state->width < 0) return command_error(task, 1, "invalid wrap size");
-  memset(state->kept, !state->ignore_garbage, sizeof state->kept);
-  memset(state->kept + 'A', true, 26);
-  for (const char *digit = state->encoding->other_digits; *digit; digit++)
-    state->kept[(uint8_t)*digit] = true;
-  state->kept['\n'] = false;
   return FLOW_ON;
 }
 
@@ -128,19 +133,28 @@ static Flow convert(Task *task, State *state, bool all) {
   return FLOW_ON;
 }
 
+static void keep_digits(State *state, Str text) {
+  bool is_digit[256] = {0};
+  memset(is_digit + 'A', true, 26);
+  for (const char *digit = state->encoding->other_digits; *digit; digit++)
+    is_digit[(uint8_t)*digit] = true;
+  char *room = buf_reserve(&state->pending, text.len);
+  size_t size = 0;
+  for (size_t i = 0; i < text.len; i++) {
+    room[size] = text.data[i];
+    size += is_digit[(uint8_t)text.data[i]];
+  }
+  state->pending.len += size;
+}
+
 static Flow block(Task *task, Str data) {
   State *state = task->state;
-  if (state->decode) {
-    char *room = buf_reserve(&state->pending, data.len);
-    size_t size = 0;
-    for (size_t i = 0; i < data.len; i++) {
-      room[size] = data.data[i];
-      size += state->kept[(uint8_t)data.data[i]];
-    }
-    state->pending.len += size;
-  } else {
+  if (!state->decode)
     buf_str(&state->pending, data);
-  }
+  else if (state->ignore_garbage)
+    keep_digits(state, data);
+  else
+    for (Str line; str_split(&data, '\n', &line);) buf_str(&state->pending, line);
   return convert(task, state, false);
 }
 

@@ -1,6 +1,6 @@
 #include "commands/archive/gunzip.h"
 
-enum { OUTPUT_SIZE = 64 << 10 };
+enum { OUTPUT_SIZE = 128 << 10 };
 
 static void pass(Gunzip *gunzip, Buf *out, Str data) {
   gunzip->past_members = true;
