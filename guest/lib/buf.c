@@ -1,5 +1,7 @@
 #include "lib/buf.h"
 
+#include "lib/number.h"
+
 #include <stdio.h>
 
 // Doubles while small, then grows by half, since the memory limit counts what is reserved.
@@ -19,13 +21,8 @@ void buf_repeat(Buf *buf, char byte, size_t count) {
 }
 
 void buf_int(Buf *buf, int64_t value) {
-  char digits[20];
-  size_t start = sizeof digits;
-  uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-  do digits[--start] = (char)('0' + magnitude % 10);
-  while (magnitude /= 10);
-  if (value < 0) digits[--start] = '-';
-  buf_str(buf, (Str){digits + start, sizeof digits - start});
+  char *room = buf_reserve(buf, NUMBER_TEXT_MAX);
+  buf->len += number_write_int(room, value);
 }
 
 void buf_vprintf(Buf *buf, const char *format, va_list args) {

@@ -1,5 +1,6 @@
 // strftime, as GNU date has it.
 #include "lib/calendar.h"
+#include "lib/work.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -69,6 +70,11 @@ static void put_signed(const Field *field, char sign, int64_t magnitude, int wid
 }
 
 static void put_number(const Field *field, int64_t value, int width, char own_pad) {
+  if (width == 2 && !field->pad && field->width < 0 && value >= 0 && value < 100) {
+    buf_byte(field->out, (char)(value < 10 && own_pad == '_' ? ' ' : '0' + value / 10));
+    buf_byte(field->out, (char)('0' + value % 10));
+    return;
+  }
   put_signed(field, value < 0 ? '-' : 0, llabs(value), width, own_pad);
 }
 
@@ -179,7 +185,7 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
 
 // Reads what lies between the % and the letter.
 static const char *parse_field(const char *at, const char *end, Field *field) {
-  for (; at < end && *at && strchr("-_0+^#", *at); at++) {
+  for (; at < end && *at && !ascii_is_alpha(*at) && strchr("-_0+^#", *at); at++) {
     if (*at == '^')
       field->upper = true;
     else if (*at == '#')
@@ -202,6 +208,7 @@ void civil_format(Buf *out, Str format, const Civil *civil) {
       buf_byte(out, *at++);
       continue;
     }
+    if (work_interrupted(2)) return;
     Field field = {.out = out, .width = -1};
     const char *letter = parse_field(at + 1, end, &field);
     const char *next = letter < end ? letter + 1 : end;

@@ -1,6 +1,7 @@
 #include "lib/date_parse.h"
 
 #include "lib/date_token.h"
+#include "lib/work.h"
 
 #include <stdlib.h>
 
@@ -364,7 +365,7 @@ bool date_parse(Str text, const Zone *zone, Time now, Instant *result) {
     *result = (Instant){seconds.value, seconds.nanosecond};
     return is_number && at(&parser, DATE_END);
   }
-  while (!parser.failed && !at(&parser, DATE_END)) parse_item(&parser);
+  while (!parser.failed && !at(&parser, DATE_END) && !work_interrupted(50)) parse_item(&parser);
   return resolve(&parser, result);
 }
 

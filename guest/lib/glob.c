@@ -1,11 +1,15 @@
 // A plain pattern is a row of segments with stars between them. Each segment matches a fixed number
 // of characters, so placing each as early, or as late, as it can go never needs undoing.
 #include "lib/glob_parts.h"
-#include "lib/utf8.h"
 #include "lib/work.h"
 
 static bool is_ordinary(char byte) {
   return (unsigned char)byte < 0x80 && byte != '*' && byte != '?' && byte != '[' && byte != '\\';
+}
+
+// Whether the pattern's byte matches only itself.
+static bool is_literal(char byte, unsigned flags) {
+  return is_ordinary(byte) && !((flags & GLOB_FOLD_CASE) && ascii_is_alpha(byte));
 }
 
 static bool is_extended(Str pattern, unsigned flags) {
@@ -16,7 +20,8 @@ bool glob_is_pattern(Str pattern, unsigned flags) {
   for (size_t i = 0; i < pattern.len; i++) {
     char byte = pattern.data[i];
     if (byte == '*' || byte == '?') return true;
-    if (byte == '[' && (glob_item_size(str_drop(pattern, i)) > 1 || work.interrupted)) return true;
+    if (byte == '[' && (glob_item_size(str_drop(pattern, i), flags) > 1 || work.interrupted))
+      return true;
     if (byte == '\\') i++;
   }
   return is_extended(pattern, flags);
@@ -41,7 +46,7 @@ void glob_unescape(Buf *out, Str pattern) {
 static bool take_segment(Str *pattern, Str *segment) {
   size_t i = 0;
   while (i < pattern->len && pattern->data[i] != '*' && !work.interrupted)
-    i += is_ordinary(pattern->data[i]) ? 1 : glob_item_size(str_drop(*pattern, i));
+    i += is_ordinary(pattern->data[i]) ? 1 : glob_item_size(str_drop(*pattern, i), 0);
   *segment = str_take(*pattern, i);
   bool star = i < pattern->len && pattern->data[i] == '*';
   while (i < pattern->len && pattern->data[i] == '*') i++;
@@ -54,7 +59,7 @@ static bool segment_starts(Str segment, Str text, unsigned flags, Str *match) {
   const char *start = text.data;
   while (segment.len) {
     if (!text.len || work_interrupted(1)) return false;
-    if (is_ordinary(segment.data[0]) && !(flags & GLOB_FOLD_CASE)) {
+    if (is_literal(segment.data[0], flags)) {
       if (segment.data[0] != text.data[0]) return false;
       segment = str_drop(segment, 1);
       text = str_drop(text, 1);
@@ -66,31 +71,26 @@ static bool segment_starts(Str segment, Str text, unsigned flags, Str *match) {
   return true;
 }
 
-static size_t next_character(Str text, size_t at) {
-  uint32_t code = 0;
-  return at + utf8_decode(str_drop(text, at), &code);
-}
-
-static size_t previous_character(Str text, size_t at) {
+static size_t previous_character(Str text, size_t at, unsigned flags) {
   size_t start = at - 1;
-  if ((unsigned char)text.data[start] < 0x80) return start;
+  if ((unsigned char)text.data[start] < 0x80 || (flags & GLOB_BYTES)) return start;
   while (start > 0 && at - start < 4 && (text.data[start] & 0xC0) == 0x80) start--;
-  return next_character(text, start) == at ? start : at - 1;
+  return glob_next_character(text, start, flags) == at ? start : at - 1;
 }
 
 static bool segment_ends(Str segment, Str text, unsigned flags, Str *match) {
   size_t start = text.len;
   for (Str rest = segment; rest.len;) {
     if (start == 0 || work.interrupted) return false;
-    start = previous_character(text, start);
-    rest = str_drop(rest, is_ordinary(rest.data[0]) ? 1 : glob_item_size(rest));
+    start = previous_character(text, start, flags);
+    rest = str_drop(rest, is_ordinary(rest.data[0]) ? 1 : glob_item_size(rest, flags));
   }
   return segment_starts(segment, str_drop(text, start), flags, match);
 }
 
 static bool segment_first(Str segment, Str text, unsigned flags, Str *match) {
-  bool literal = segment.len && is_ordinary(segment.data[0]) && !(flags & GLOB_FOLD_CASE);
-  for (size_t at = 0;; at = next_character(text, at)) {
+  bool literal = segment.len && is_literal(segment.data[0], flags);
+  for (size_t at = 0;; at = glob_next_character(text, at, flags)) {
     size_t from = at;
     while (literal && at < text.len && text.data[at] != segment.data[0]) at++;
     if (segment_starts(segment, str_drop(text, at), flags, match)) return true;
@@ -99,7 +99,7 @@ static bool segment_first(Str segment, Str text, unsigned flags, Str *match) {
 }
 
 static bool segment_last(Str segment, Str text, unsigned flags, Str *match) {
-  for (size_t at = text.len;; at = previous_character(text, at)) {
+  for (size_t at = text.len;; at = previous_character(text, at, flags)) {
     if (segment_starts(segment, str_drop(text, at), flags, match)) return true;
     if (at == 0 || work.interrupted) return false;
   }
@@ -147,10 +147,10 @@ bool glob_match(Str pattern, Str text, unsigned flags) {
     size_t size = 0;
     while (size < pattern.len && pattern.data[size] != '/' &&
            !str_starts(str_drop(pattern, size), STR("\\/")))
-      size += glob_item_size(str_drop(pattern, size));
+      size += glob_item_size(str_drop(pattern, size), flags);
     if (size == pattern.len) return false;
     if (!match_name(str_take(pattern, size), str_span(text.data, text_slash), flags)) return false;
-    pattern = str_drop(pattern, size + glob_item_size(str_drop(pattern, size)));
+    pattern = str_drop(pattern, size + glob_item_size(str_drop(pattern, size), flags));
     text = after(text, (Str){text_slash, 1});
   }
   return match_name(pattern, text, flags);
@@ -164,7 +164,7 @@ static bool extended_suffix(Str pattern, Str text, unsigned flags, bool longest,
   size_t at = longest ? 0 : text.len;
   while (!glob_extended_prefix(pattern, str_drop(text, at), flags, GLOB_WHOLE, match)) {
     if (at == (longest ? text.len : 0) || work_interrupted(1)) return false;
-    at = longest ? next_character(text, at) : previous_character(text, at);
+    at = longest ? glob_next_character(text, at, flags) : previous_character(text, at, flags);
   }
   return true;
 }
@@ -196,7 +196,7 @@ bool glob_match_suffix(Str pattern, Str text, unsigned flags, bool longest, Str 
 
 bool glob_find(Str pattern, Str text, unsigned flags, Str *match) {
   if (is_extended(pattern, flags)) {
-    for (size_t at = 0;; at = next_character(text, at)) {
+    for (size_t at = 0;; at = glob_next_character(text, at, flags)) {
       if (glob_extended_prefix(pattern, str_drop(text, at), flags, GLOB_LONGEST, match))
         return true;
       if (at == text.len || work_interrupted(1)) return false;

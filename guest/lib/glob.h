@@ -8,8 +8,9 @@
 enum {
   GLOB_EXTENDED = 1,
   GLOB_FOLD_CASE = 2,
-  GLOB_PERIOD = 4,  // for glob_match: only a literal "." matches a leading one
-  GLOB_PATHNAME = 8 // for glob_match: only a literal "/" matches one
+  GLOB_PERIOD = 4,   // for glob_match: only a literal "." matches a leading one
+  GLOB_PATHNAME = 8, // for glob_match: only a literal "/" matches one
+  GLOB_BYTES = 16    // as in the C locale: each byte is a character
 };
 
 // Whether the pattern has anything special in it, other than backslashes.

@@ -1,7 +1,6 @@
 // Patterns with groups. Each item maps the set of offsets where a match may have got to onto the
 // next such set, so no offset is tried twice.
 #include "lib/glob_parts.h"
-#include "lib/utf8.h"
 #include "lib/work.h"
 
 enum { GROUP_DEPTH_MAX = 200 };
@@ -25,7 +24,7 @@ static bool opens_group(Str pattern) {
 static size_t find_outer(Str pattern, bool bar) {
   size_t depth = 0;
   size_t i = 0;
-  for (; i < pattern.len; i += glob_item_size(str_drop(pattern, i))) {
+  for (; i < pattern.len; i += glob_item_size(str_drop(pattern, i), 0)) {
     char byte = pattern.data[i];
     if (work_interrupted(1)) return pattern.len;
     if (depth == 0 && byte == (bar ? '|' : ')')) break;
@@ -46,7 +45,7 @@ bool glob_has_group(Str pattern) {
   size_t paren = 0;
   while (paren < pattern.len && pattern.data[paren] != '(') paren++;
   if (paren == pattern.len) return false;
-  for (; pattern.len && !work.interrupted; pattern = str_drop(pattern, glob_item_size(pattern)))
+  for (; pattern.len && !work.interrupted; pattern = str_drop(pattern, glob_item_size(pattern, 0)))
     if (group_size(pattern)) return true;
   return false;
 }
@@ -92,8 +91,7 @@ static Offsets all_from(Matcher *matcher, size_t start, Offsets except) {
     else
       vec_push(&matcher->heap, &set, at);
     if (at == matcher->text.len) break;
-    uint32_t code = 0;
-    at += utf8_decode(str_drop(matcher->text, at), &code);
+    at = glob_next_character(matcher->text, at, matcher->flags);
   }
   return set;
 }
@@ -193,7 +191,7 @@ static void match_item(Matcher *matcher, Str item, Offsets *offsets) {
 static Offsets match_sequence(Matcher *matcher, Str pattern, Offsets starts) {
   while (pattern.len && starts.count && !work_interrupted(1)) {
     size_t group = group_size(pattern);
-    Str item = str_take(pattern, group ? group : glob_item_size(pattern));
+    Str item = str_take(pattern, group ? group : glob_item_size(pattern, matcher->flags));
     pattern = str_drop(pattern, item.len);
     if (group || item.data[0] == '*') {
       Offsets ends = group ? match_group(matcher, item, starts) : match_star(matcher, starts);

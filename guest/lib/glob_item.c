@@ -5,14 +5,16 @@
 
 #include <wctype.h>
 
-static uint32_t take_code(Str *s) {
+static uint32_t take_code(Str *s, unsigned flags) {
   uint32_t code = 0;
-  *s = str_drop(*s, utf8_decode(*s, &code));
+  *s = str_drop(*s, utf8_decode_as(flags & GLOB_BYTES, *s, &code));
   return code;
 }
 
 static uint32_t fold(uint32_t code, unsigned flags) {
-  return (flags & GLOB_FOLD_CASE) && code < UTF8_STRAY ? (uint32_t)towlower((wint_t)code) : code;
+  if (!(flags & GLOB_FOLD_CASE) || code >= UTF8_STRAY) return code;
+  if (code < 0x80) return ascii_is_alpha((int)code) ? code | 32 : code;
+  return (uint32_t)towlower((wint_t)code);
 }
 
 // The size of a leading [:class:], [=c=] or [.c.], or 0.
@@ -41,12 +43,11 @@ static size_t bracket_size(Str pattern) {
   return i < pattern.len ? i + 1 : 0;
 }
 
-size_t glob_item_size(Str pattern) {
+size_t glob_item_size(Str pattern, unsigned flags) {
   size_t size = pattern.data[0] == '[' ? bracket_size(pattern) : 0;
   if (size) return size;
   size_t escape = pattern.data[0] == '\\' && pattern.len > 1;
-  uint32_t code = 0;
-  return escape + utf8_decode(str_drop(pattern, escape), &code);
+  return glob_next_character(pattern, escape, flags);
 }
 
 static bool in_class(Str name, uint32_t code) {
@@ -61,15 +62,15 @@ static bool in_class(Str name, uint32_t code) {
 }
 
 // One end of a range, or a lone member.
-static uint32_t take_member(Str *set) {
+static uint32_t take_member(Str *set, unsigned flags) {
   size_t named = named_size(*set);
   if (named && set->data[1] != ':') {
     Str name = {set->data + 2, named - 4};
     *set = str_drop(*set, named);
-    return utf8_length(name) == 1 ? take_code(&name) : UINT32_MAX;
+    return utf8_length(name) == 1 ? take_code(&name, flags) : UINT32_MAX;
   }
   if (set->data[0] == '\\' && set->len > 1) *set = str_drop(*set, 1);
-  return take_code(set);
+  return take_code(set, flags);
 }
 
 static bool in_set(Str set, uint32_t code, unsigned flags) {
@@ -83,11 +84,11 @@ static bool in_set(Str set, uint32_t code, unsigned flags) {
       set = str_drop(set, named);
       continue;
     }
-    uint32_t low = fold(take_member(&set), flags);
+    uint32_t low = fold(take_member(&set, flags), flags);
     uint32_t high = low;
     if (set.len > 1 && set.data[0] == '-') {
       set = str_drop(set, 1);
-      high = fold(take_member(&set), flags);
+      high = fold(take_member(&set, flags), flags);
     }
     if (low <= folded && folded <= high) return !negated;
   }
@@ -96,7 +97,7 @@ static bool in_set(Str set, uint32_t code, unsigned flags) {
 
 bool glob_take_character(Str *pattern, Str *text, unsigned flags) {
   Str rest = *text;
-  uint32_t code = take_code(&rest);
+  uint32_t code = take_code(&rest, flags);
   size_t bracket = pattern->data[0] == '[' ? bracket_size(*pattern) : 0;
   bool matches = true;
   if (bracket) {
@@ -106,7 +107,7 @@ bool glob_take_character(Str *pattern, Str *text, unsigned flags) {
     *pattern = str_drop(*pattern, 1);
   } else {
     if (pattern->data[0] == '\\' && pattern->len > 1) *pattern = str_drop(*pattern, 1);
-    matches = fold(take_code(pattern), flags) == fold(code, flags);
+    matches = fold(take_code(pattern, flags), flags) == fold(code, flags);
   }
   if (matches) *text = rest;
   return matches;

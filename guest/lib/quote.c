@@ -14,6 +14,10 @@ static bool take_character(Str *rest, Str *character) {
 
 static bool is_one_of(char byte, const char *bytes) { return byte && strchr(bytes, byte); }
 
+static bool is_never_quoted(char byte) {
+  return ascii_is_word(byte) || (byte >= '-' && byte <= '/');
+}
+
 static void append_escaped(Buf *out, Str character) {
   for (size_t i = 0; i < character.len; i++) {
     unsigned char byte = (unsigned char)character.data[i];
@@ -30,6 +34,11 @@ static void append_escaped(Buf *out, Str character) {
 // Puts a backslash before each of `special`, and writes what does not print as C would.
 static void append_c_style(Buf *out, Str text, const char *special, bool names_escape) {
   while (text.len > 0) {
+    size_t plain = 0;
+    while (plain < text.len && is_never_quoted(text.data[plain])) plain++;
+    buf_str(out, str_take(text, plain));
+    text = str_drop(text, plain);
+    if (text.len == 0) break;
     Str character;
     if (take_character(&text, &character)) {
       if (is_one_of(character.data[0], special)) buf_byte(out, '\\');

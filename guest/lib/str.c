@@ -43,7 +43,11 @@ const char *str_find(Str s, Str needle) {
       if (memcmp(candidate, needle.data, last) == 0) return candidate;
     }
   }
-  return memmem(s.data + at, s.len - at, needle.data, needle.len);
+  if (at + last + 16 <= s.len) return memmem(s.data + at, s.len - at, needle.data, needle.len);
+  for (; at + last < s.len; at++)
+    if (s.data[at] == needle.data[0] && memcmp(s.data + at, needle.data, needle.len) == 0)
+      return s.data + at;
+  return NULL;
 }
 
 const char *str_find_last(Str s, char byte) {
