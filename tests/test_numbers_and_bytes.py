@@ -1,5 +1,7 @@
 """What bc, expr and the dump commands refuse, and that their limits hold."""
 
+import random
+
 import pytest
 
 from amla_sandbox import Sandbox
@@ -31,3 +33,19 @@ def test_refusals(script, message):
 def test_bc_can_be_stopped(program):
     result = Sandbox().run(f"echo '{program}' | timeout 0.05 bc; echo $?", "shell")
     assert result.stdout == "124\n"
+
+
+def test_long_arithmetic_agrees_with_python(sandbox):
+    rng = random.Random(1)
+    limbs = ["000000000", "000000001", "499999999", "500000000", "999999998", "999999999"]
+
+    def number():
+        choices = [*limbs, f"{rng.randrange(10**9):09}"]
+        return int("".join(rng.choices(choices, k=rng.choice([1, 2, 3, 4, 6, 40])))) or 1
+
+    pairs = [(number(), number()) for _ in range(1000)]
+    script = "".join(f"for o in '*' / %; do expr {a} \"$o\" {b}; done\n" for a, b in pairs)
+    sandbox.fs.write("sums.sh", script)
+    sandbox.run("bash sums.sh > results", "shell")
+    results = [int(word) for word in sandbox.fs.read("results").split()]
+    assert results == [result for a, b in pairs for result in (a * b, a // b, a % b)]

@@ -70,10 +70,15 @@ void decimal_write(Buf *out, const Decimal *number) {
   if (number->negative) buf_byte(out, '-');
   size_t digits = decimal_digit_count(number);
   work_spend(MAX(digits, number->scale) / 2);
-  for (size_t place = MAX(digits, number->scale); place-- > 0;) {
-    if (place + 1 == number->scale) buf_byte(out, '.');
-    uint32_t limb = place < digits ? number->limbs[place / BASE_DIGITS] : 0;
-    buf_byte(out, (char)('0' + limb / power_of_ten(place % BASE_DIGITS) % 10));
+  size_t places = MAX(digits, number->scale);
+  size_t size = places + (number->scale > 0);
+  char *next = buf_reserve(out, size) + size;
+  out->len += size;
+  uint32_t limb = 0;
+  for (size_t place = 0; place < places; place++, limb /= 10) {
+    if (place % BASE_DIGITS == 0 && place < digits) limb = number->limbs[place / BASE_DIGITS];
+    *--next = (char)('0' + limb % 10);
+    if (place + 1 == number->scale) *--next = '.';
   }
 }
 
@@ -155,24 +160,39 @@ Decimal *decimal_subtract(Heap *heap, Decimal *a, Decimal *b) {
 }
 
 int decimal_compare(Heap *heap, Decimal *a, Decimal *b) {
+  if (a->negative != b->negative) return a->negative ? -1 : 1;
+  if (a->scale == b->scale) return a->negative ? compare_limbs(b, a) : compare_limbs(a, b);
   Decimal *difference = decimal_subtract(heap, a, b);
   int order = difference->negative ? -1 : difference->count > 0;
   decimal_release(heap, difference);
   return order;
 }
 
+// A column at a time, so that many products share one division by the base.
+static void multiply_columns(uint32_t *out, const Decimal *a, const Decimal *b) {
+  enum { PRODUCTS_PER_SUM = 16 }; // what 64 bits hold, with the carry
+  uint64_t carry = 0;
+  for (size_t column = 0; column < a->count + b->count; column++) {
+    size_t i = column < b->count ? 0 : column - b->count + 1, end = MIN(column + 1, a->count);
+    if (work_interrupted((end - i) / 16 + 1)) return;
+    uint64_t sum = carry;
+    for (carry = 0; i < end; sum %= BASE) {
+      for (size_t stop = MIN(i + PRODUCTS_PER_SUM, end); i < stop; i++)
+        sum += (uint64_t)a->limbs[i] * b->limbs[column - i];
+      carry += sum / BASE;
+    }
+    out[column] = (uint32_t)sum;
+  }
+}
+
 Decimal *decimal_multiply(Heap *heap, const Decimal *a, const Decimal *b) {
   Decimal *product =
       create(heap, a->count + b->count, size_add(a->scale, b->scale), a->negative != b->negative);
-  for (size_t i = 0; i < a->count && !work_interrupted(b->count / 4 + 1); i++) {
-    if (a->limbs[i] == 0) continue;
-    uint64_t carry = 0;
-    for (size_t j = 0; j < b->count; j++, carry /= BASE) {
-      carry += (uint64_t)a->limbs[i] * b->limbs[j] + product->limbs[i + j];
-      product->limbs[i + j] = (uint32_t)(carry % BASE);
-    }
-    product->limbs[i + b->count] = (uint32_t)carry;
-  }
+  const Decimal *longer = a->count < b->count ? b : a, *shorter = a->count < b->count ? a : b;
+  if (shorter->count == 1)
+    multiply_limbs(product->limbs, longer->limbs, longer->count, shorter->limbs[0]);
+  else if (shorter->count > 1)
+    multiply_columns(product->limbs, a, b);
   return trim(product);
 }
 
@@ -186,20 +206,40 @@ Decimal *decimal_power(Heap *heap, Decimal *base, uint64_t exponent) {
   return result;
 }
 
-// Adds `factor` times the divisor to the `count` + 1 limbs of `rest`. True if that left their
-// range.
-static bool add_multiple(uint32_t *rest, const uint32_t *divisor, size_t count, int64_t factor) {
-  int64_t carry = 0;
+// Takes `factor` times the divisor from the `count` + 1 limbs of `rest`. True if that went below
+// zero. No division waits for the limb before.
+static bool subtract_multiple(uint32_t *rest, const uint32_t *divisor, size_t count,
+                              uint32_t factor) {
+  int32_t owed = 0;
   for (size_t i = 0; i <= count; i++) {
-    int64_t total = carry + rest[i] + factor * divisor[i], limb = total % BASE;
-    carry = total / BASE - (limb < 0);
-    rest[i] = (uint32_t)(limb < 0 ? limb + BASE : limb);
+    uint64_t product = (uint64_t)factor * divisor[i];
+    int32_t limb = (int32_t)rest[i] - (int32_t)(product % BASE) - owed;
+    int32_t borrowed = (limb < 0) + (limb < -BASE);
+    rest[i] = (uint32_t)(limb + borrowed * BASE);
+    owed = (int32_t)(product / BASE) + borrowed;
   }
-  return carry != 0;
+  return owed != 0;
 }
 
-// Long division of the limbs. With the divisor's top limb made large, a guess from the top limbs
-// is at most two too high.
+static void add_back(uint32_t *rest, const uint32_t *divisor, size_t count) {
+  for (uint32_t i = 0, carry = 0; i <= count; i++) {
+    rest[i] += divisor[i] + carry;
+    carry = rest[i] >= BASE;
+    rest[i] -= carry * BASE;
+  }
+}
+
+// The next limb of the quotient, or one more, from the top three limbs of the rest and the top two
+// of the divisor.
+static uint32_t guess_limb(const uint32_t rest[3], const uint32_t divisor[2]) {
+  uint64_t top = (uint64_t)rest[2] * BASE + rest[1];
+  uint64_t guess = MIN(top / divisor[1], BASE - 1);
+  while (guess * divisor[0] > (top - guess * divisor[1]) * BASE + rest[0]) guess--;
+  return (uint32_t)guess;
+}
+
+// Long division of the limbs, as in Knuth's algorithm D: the divisor's top limb is first made
+// large.
 static Decimal *divide_whole(Heap *heap, const Decimal *a, const Decimal *b, size_t scale) {
   if (b->count == 0 || a->count < b->count) return create(heap, 0, scale, false);
   size_t count = b->count;
@@ -213,11 +253,10 @@ static Decimal *divide_whole(Heap *heap, const Decimal *a, const Decimal *b, siz
   multiply_limbs(rest, a->limbs, a->count, factor);
   multiply_limbs(divisor, b->limbs, count, factor);
   for (size_t i = quotient->count; i-- > 0 && !work_interrupted(count / 2);) {
-    int64_t top = (int64_t)rest[i + count] * BASE + rest[i + count - 1];
-    int64_t guess = MIN(top / divisor[count - 1], BASE - 1);
-    for (bool negative = add_multiple(rest + i, divisor, count, -guess); negative; guess--)
-      negative = !add_multiple(rest + i, divisor, count, 1);
-    quotient->limbs[i] = (uint32_t)guess;
+    quotient->limbs[i] = guess_limb(rest + i + count - 2, divisor + count - 2);
+    if (!subtract_multiple(rest + i, divisor, count, quotient->limbs[i])) continue;
+    add_back(rest + i, divisor, count);
+    quotient->limbs[i]--;
   }
   heap_free(heap, rest);
   return trim(quotient);
