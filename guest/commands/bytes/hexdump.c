@@ -1,136 +1,42 @@
-// Every layout, the built-in ones too, is a format: units of `COUNT/SIZE "TEXT"`.
+// Every layout, the built-in ones too, is a format.
+#include "commands/bytes/hexdump_format.h"
 #include "commands/bytes/rows.h"
-#include "lib/escape.h"
-#include "lib/format.h"
 
-// Text, and then a conversion unless `kind` is 0.
+// A field of a printed row, whose width is the same for every value.
 typedef struct {
+  const Piece *piece;
+  size_t end, width; // in the text
+  size_t at;         // in the row
+} Slot;
+
+// In most formats whole rows differ only in such fields, so the first serves for the rest.
+typedef struct {
+  enum { STENCIL_UNTRIED, STENCIL_CUTTING, STENCIL_READY, STENCIL_UNFIT } stage;
+  size_t start; // of the first row in the output, while it is being printed
   Str text;
-  FormatSpec spec;
-  char kind; // 'a' for an address, 'i' integer, 'f' float, 's' string, 'b' byte; or c, p, u as in
-             // %_c
-  size_t size;
-} Piece;
+  VEC(Slot) slots;
+  uint64_t address_max; // that fits its fields
+} Stencil;
 
-typedef struct {
-  VEC(Piece) pieces;
-  size_t repeats, size; // the size of one repeat
-  bool has_repeats, at_end;
-} Unit;
-
-typedef VEC(Unit) Format;
+enum { STENCIL_SIZE_MAX = 16 << 10 };
 
 typedef struct {
   Rows rows;
+  Stencil stencil;
   VEC(Format) formats;
   const Unit *ending;
   const char *skip, *limit;
   bool show_all;
-  Buf field;
 } State;
-
-static bool take_count(Str *text, size_t *count) {
-  *text = str_trim(*text);
-  size_t length = 0;
-  for (; length < text->len && ascii_is_digit(text->data[length]); length++)
-    *count =
-        MIN((length ? *count * 10 : 0) + (size_t)(text->data[length] - '0'), ROW_WIDTH_MAX + 1);
-  *text = str_trim(str_drop(*text, length));
-  return length > 0;
-}
-
-// What follows "%_".
-static bool parse_extension(Str *text, Piece *piece, Unit *unit) {
-  if (text->len == 0) return false;
-  piece->kind = text->data[0];
-  *text = str_drop(*text, 1);
-  if (piece->kind == 'c' || piece->kind == 'p' || piece->kind == 'u') return piece->size <= 1;
-  if ((piece->kind | 32) != 'a' || text->len == 0 || !strchr("dox", text->data[0])) return false;
-  unit->at_end |= piece->kind == 'A';
-  piece->kind = 'a';
-  piece->spec.conversion = text->data[0];
-  *text = str_drop(*text, 1);
-  return true;
-}
-
-// `piece->size` comes in as the unit's stated size, or 0.
-static bool parse_conversion(Str *text, Piece *piece, Unit *unit) {
-  *text = str_drop(*text, format_parse(*text, &piece->spec));
-  char conversion = piece->spec.conversion;
-  size_t size = piece->size;
-  if (!conversion || piece->spec.width_star || piece->spec.precision_star) return false;
-  if (strchr("diouxX", conversion)) {
-    piece->kind = 'i';
-    piece->size = size ? size : 4;
-    return size <= 2 || size == 4 || size == 8;
-  }
-  if (strchr("eEfgG", conversion)) {
-    piece->kind = 'f';
-    piece->size = size ? size : 8;
-    return piece->size == 4 || piece->size == 8;
-  }
-  if (conversion == 's') {
-    piece->kind = 's';
-    if (!size && piece->spec.precision > 0) piece->size = (size_t)piece->spec.precision;
-    return piece->size > 0 && piece->size <= ROW_WIDTH_MAX;
-  }
-  piece->kind = 'b';
-  bool valid =
-      conversion == '_' ? parse_extension(text, piece, unit) : conversion == 'c' && size <= 1;
-  piece->size = piece->kind != 'a';
-  return valid;
-}
-
-static bool parse_pieces(Heap *heap, Str text, Unit *unit, size_t stated_size) {
-  while (text.len > 0) {
-    Buf plain = {.heap = heap};
-    while (text.len > 0 && text.data[0] != '%') {
-      bool escaped = text.data[0] == '\\' && text.len > 1;
-      int control = escaped ? escape_letter_value(text.data[1]) : -1;
-      buf_byte(&plain, (char)(control >= 0 ? control : text.data[escaped]));
-      text = str_drop(text, 1 + escaped);
-    }
-    Piece piece = {.text = buf_view(&plain)};
-    if (text.len > 0) {
-      text = str_drop(text, 1);
-      piece.size = stated_size;
-      if (!parse_conversion(&text, &piece, unit)) return false;
-    }
-    if (stated_size && piece.size && unit->size) return false;
-    unit->size = MIN(unit->size + piece.size, ROW_WIDTH_MAX + 1);
-    vec_push(heap, &unit->pieces, piece);
-  }
-  return true;
-}
-
-// unit: COUNT? ("/" SIZE)? '"' TEXT '"'
-static bool parse_unit(Heap *heap, Str *text, Unit *unit) {
-  size_t size = 0;
-  unit->has_repeats = take_count(text, &unit->repeats);
-  if (str_starts(*text, STR("/"))) {
-    *text = str_drop(*text, 1);
-    if (!take_count(text, &size)) return false;
-  }
-  if (!str_starts(*text, STR("\""))) return false;
-  const char *end = memchr(text->data + 1, '"', text->len - 1);
-  if (!end) return false;
-  Str quoted = str_span(text->data + 1, end);
-  *text = str_trim(str_drop(*text, quoted.len + 2));
-  return parse_pieces(heap, quoted, unit, size);
-}
 
 // Each line is a format.
 static bool add_formats(Task *task, const char *value) {
   State *dump = task->state;
   for (Str rest = str_from(value), line; str_split(&rest, '\n', &line);) {
     Format format = {0};
-    for (Str text = str_trim(line); text.len > 0 && text.data[0] != '#';) {
-      Unit unit = {.repeats = 1};
-      if (!parse_unit(&task->heap, &text, &unit)) {
-        command_error(task, 1, "bad format {%.*s}", STR_ARG(line));
-        return false;
-      }
-      vec_push(&task->heap, &format, unit);
+    if (!hexdump_parse_format(&task->heap, line, &format)) {
+      command_error(task, 1, "bad format {%.*s}", STR_ARG(line));
+      return false;
     }
     if (format.count > 0) vec_push(&task->heap, &dump->formats, format);
   }
@@ -174,23 +80,20 @@ static const Option options[] = {
     OPT_FLAG('v', "no-squeezing", show_all, "do not put * for repeated lines"),
     {0}};
 
-static void write_byte(State *dump, Buf *out, const Piece *piece, unsigned char byte) {
-  Buf *field = &dump->field;
-  field->len = 0;
+static void write_byte(Buf *out, const Piece *piece, unsigned char byte) {
+  char field[4] = {[3] = piece->kind == 'p' ? rows_shown((char)byte) : (char)byte};
+  char *end = field + sizeof field;
+  Str text = {end - 1, 1};
   if (piece->kind == 'c')
-    rows_write_escaped(field, byte);
-  else if (piece->kind == 'b' || rows_is_printable(byte))
-    buf_byte(field, (char)byte);
-  else if (piece->kind == 'p')
-    buf_byte(field, '.');
-  else if (rows_control_name(byte))
-    buf_text(field, rows_control_name(byte));
-  else
-    buf_printf(field, "%x", byte);
-  format_str(out, &piece->spec, buf_view(field));
+    text = str_span(rows_put_escaped(end, byte), end);
+  else if (piece->kind == 'u' && rows_control_name(byte))
+    text = str_from(rows_control_name(byte));
+  else if (piece->kind == 'u' && !rows_is_printable(byte))
+    text = str_span(rows_put_digits(end, byte, 'x', 1), end);
+  format_str(out, &piece->spec, text);
 }
 
-static void write_piece(State *dump, Buf *out, const Piece *piece, Str bytes, uint64_t address) {
+static void write_piece(Buf *out, const Piece *piece, Str bytes, uint64_t address) {
   uint64_t number = rows_number(bytes, MIN(piece->size, 8), false);
   bool is_signed = piece->spec.conversion == 'd' || piece->spec.conversion == 'i';
   switch (piece->kind) {
@@ -200,7 +103,60 @@ static void write_piece(State *dump, Buf *out, const Piece *piece, Str bytes, ui
     break;
   case 'f': format_double(out, &piece->spec, rows_float(number, piece->size)); break;
   case 's': format_str(out, &piece->spec, (Str){bytes.data, strnlen(bytes.data, bytes.len)}); break;
-  default: write_byte(dump, out, piece, (unsigned char)number);
+  default: write_byte(out, piece, (unsigned char)number);
+  }
+}
+
+static size_t digit_bits(const Piece *piece) { return piece->spec.conversion == 'x' ? 4 : 3; }
+
+// The width of every value, or 0 if they can differ. An address has it only while it is small.
+static size_t fixed_width(const Piece *piece) {
+  const FormatSpec *spec = &piece->spec;
+  if (spec->left || spec->alternate) return 0;
+  if (piece->kind == 'p') return spec->width <= 1 && spec->precision < 0;
+  if (piece->kind == 'c') return spec->width == 3 && spec->precision < 0 ? 3 : 0;
+  if (!strchr("oux", spec->conversion)) return 0;
+  int digits = spec->precision < 0 && spec->zero ? spec->width : spec->precision;
+  if (digits < MAX(spec->width, 1) || digits > 64) return 0;
+  // A decimal digit holds a little more than an octal one: five of them hold 16 bits.
+  size_t bits = digit_bits(piece) * (size_t)digits + (spec->conversion == 'u' && digits >= 5);
+  return bits >= 8 * piece->size ? (size_t)digits : 0;
+}
+
+// For the field that was just printed.
+static void cut_slot(Stencil *stencil, Buf *out, const Piece *piece, size_t at) {
+  Slot slot = {piece, out->len - stencil->start, fixed_width(piece), at};
+  if (!slot.width || slot.end > STENCIL_SIZE_MAX) stencil->stage = STENCIL_UNFIT;
+  vec_push(out->heap, &stencil->slots, slot);
+  if (piece->kind != 'a' || slot.width * digit_bits(piece) >= 64) return;
+  uint64_t most = (UINT64_C(1) << slot.width * digit_bits(piece)) - 1;
+  stencil->address_max = MIN(stencil->address_max, most);
+}
+
+static void print_by_stencil(Buf *out, const Stencil *stencil, Str row, uint64_t address) {
+  buf_str(out, stencil->text);
+  char *text = out->data + out->len - stencil->text.len;
+  for (const Slot *slot = stencil->slots.items, *last = slot + stencil->slots.count; slot < last;
+       slot++) {
+    const Piece *piece = slot->piece;
+    char *end = text + slot->end;
+    if (piece->kind == 'a') {
+      rows_put_digits(end, address + slot->at, piece->spec.conversion, slot->width);
+      continue;
+    }
+    unsigned char byte = (unsigned char)row.data[slot->at];
+    if (piece->kind == 'p') {
+      end[-1] = rows_shown((char)byte);
+    } else if (piece->kind == 'c') {
+      end[-3] = end[-2] = ' ';
+      rows_put_escaped(end, byte);
+    } else if (piece->size == 1 && piece->spec.conversion == 'x') {
+      end[-2] = "0123456789abcdef"[byte >> 4];
+      end[-1] = "0123456789abcdef"[byte & 15];
+    } else {
+      uint64_t number = rows_number(str_drop(row, slot->at), piece->size, false);
+      rows_put_digits(end, number, piece->spec.conversion, slot->width);
+    }
   }
 }
 
@@ -215,10 +171,11 @@ static void write_unit(State *dump, Buf *out, const Unit *unit, Str row, size_t 
       bool is_last = left == 1 && unit->repeats > 1 && !piece->kind;
       if (is_last && ascii_is_space(out->data[out->len - 1])) out->len--;
       if (!piece->kind) continue;
-      if (*at >= row.len)
+      if (*at >= row.len && row.len < dump->rows.width)
         buf_repeat(out, ' ', (size_t)piece->spec.width);
       else
-        write_piece(dump, out, piece, str_drop(row, *at), dump->rows.address + *at);
+        write_piece(out, piece, str_drop(row, *at), dump->rows.address + *at);
+      if (dump->stencil.stage == STENCIL_CUTTING) cut_slot(&dump->stencil, out, piece, *at);
       *at += piece->size;
     }
   }
@@ -226,11 +183,25 @@ static void write_unit(State *dump, Buf *out, const Unit *unit, Str row, size_t 
 
 static void print_row(Task *task, Str row) {
   State *dump = task->state;
+  Stencil *stencil = &dump->stencil;
+  uint64_t address = dump->rows.address;
+  bool is_usual = row.len == dump->rows.width && address + row.len <= stencil->address_max;
+  if (is_usual && stencil->stage == STENCIL_READY) {
+    work_spend((uint32_t)stencil->text.len / 16);
+    print_by_stencil(&task->out, stencil, row, address);
+    return;
+  }
+  if (is_usual && stencil->stage == STENCIL_UNTRIED) stencil->stage = STENCIL_CUTTING;
+  stencil->start = task->out.len;
   for (size_t i = 0; i < dump->formats.count; i++) {
     const Format *format = &dump->formats.items[i];
     for (size_t k = 0, at = 0; k < format->count && !format->items[k].at_end; k++)
       write_unit(dump, &task->out, &format->items[k], row, &at);
   }
+  if (stencil->stage != STENCIL_CUTTING) return;
+  Str text = str_drop(buf_view(&task->out), stencil->start);
+  stencil->text = (Str){str_copy(&task->heap, text), text.len};
+  stencil->stage = STENCIL_READY;
 }
 
 static uint64_t size_of_format(const Format *format) {
@@ -262,7 +233,7 @@ static Flow lay_out(Task *task, State *dump) {
 static Flow start(Task *task) {
   State *dump = task->state;
   dump->rows = (Rows){.print = print_row, .limit = INT64_MAX, .squeeze = !dump->show_all};
-  dump->field.heap = &task->heap;
+  dump->stencil.address_max = UINT64_MAX;
   if (dump->skip && !rows_parse_count(dump->skip, &dump->rows.skip))
     return command_error(task, 1, "failed to parse offset: '%s'", dump->skip);
   if (dump->limit && !rows_parse_count(dump->limit, &dump->rows.limit))

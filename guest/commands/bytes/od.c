@@ -105,48 +105,56 @@ static void write_float(Buf *out, double value, size_t size) {
   }
 }
 
-static void write_name(Buf *out, unsigned char byte) {
-  if (byte == '\n' || byte == ' ')
-    buf_text(out, byte == ' ' ? "sp" : "nl");
-  else if (rows_control_name(byte))
-    buf_text(out, rows_control_name(byte));
+static void put_text(char *end, Str text) { memcpy(end - text.len, text.data, text.len); }
+
+static void put_name(char *end, unsigned char byte) {
+  const char *name = byte == '\n' ? "nl" : rows_control_name(byte);
+  if (byte == ' ') name = "sp";
+  if (name)
+    put_text(end, str_from(name));
   else
-    buf_byte(out, (char)byte);
+    end[-1] = (char)byte;
 }
 
-static void write_field(Buf *out, const Type *type, uint64_t number) {
-  FormatSpec spec = {.conversion = type->kind, .precision = -1};
+static void put_signed(char *end, int64_t number) {
+  end = rows_put_digits(end, number < 0 ? -(uint64_t)number : (uint64_t)number, 'u', 1);
+  if (number < 0) end[-1] = '-';
+}
+
+// Writes no more than the type's width, backwards from `end`.
+static void put_field(State *od, char *end, const Type *type, uint64_t number) {
   switch (type->kind) {
-  case 'a': write_name(out, number & 127); break;
-  case 'c': rows_write_escaped(out, (unsigned char)number); break;
-  case 'f': write_float(out, rows_float(number, type->size), type->size); break;
-  case 'd': format_int(out, &spec, rows_signed(number, type->size)); break;
-  default:
-    if (type->kind != 'u') spec.precision = (int)type->width;
-    format_int(out, &spec, (int64_t)number);
+  case 'a': put_name(end, number & 127); break;
+  case 'c': rows_put_escaped(end, (unsigned char)number); break;
+  case 'd': put_signed(end, rows_signed(number, type->size)); break;
+  case 'f':
+    write_float(&od->field, rows_float(number, type->size), type->size);
+    put_text(end, buf_view(&od->field));
+    break;
+  default: rows_put_digits(end, number, type->kind, type->kind == 'u' ? 1 : type->width);
   }
 }
 
 // Each type's line has the same width, so spare columns are spread among its fields.
 static void print_line(Task *task, State *od, const Type *type, Str row) {
   Buf *out = &task->out;
-  uint64_t fields = od->rows.width / type->size, spare = od->line_width - fields * type->width;
-  size_t start = out->len;
-  for (size_t at = 0, left = (size_t)fields; at < row.len; at += type->size, left--) {
-    od->field.len = 0;
-    write_field(&od->field, type, rows_number(str_drop(row, at), type->size, od->big_endian));
-    size_t width = type->width + (size_t)(spare * left / fields - spare * (left - 1) / fields);
-    for (size_t i = od->field.len; i < width; i++) buf_byte(out, ' ');
-    buf_str(out, buf_view(&od->field));
+  size_t fields = od->rows.width / type->size;
+  size_t width = od->line_width / fields, spare = od->line_width % fields;
+  char *line = memset(buf_reserve(out, od->line_width), ' ', od->line_width);
+  size_t column = 0;
+  for (size_t at = 0, owed = fields - 1; at < row.len; at += type->size) {
+    owed += spare;
+    column += width + (owed >= fields);
+    if (owed >= fields) owed -= fields;
+    put_field(od, line + column, type, rows_number(str_drop(row, at), type->size, od->big_endian));
   }
+  out->len += type->with_text ? od->line_width : column;
   if (type->with_text) {
-    buf_repeat(out, ' ', od->line_width - (out->len - start));
     buf_text(out, "  >");
-    for (size_t i = 0; i < row.len; i++)
-      buf_byte(out, (char)(rows_is_printable((unsigned char)row.data[i]) ? row.data[i] : '.'));
+    for (size_t i = 0; i < row.len; i++) buf_byte(out, rows_shown(row.data[i]));
     buf_byte(out, '<');
   }
-  buf_byte(out, '\n');
+  out_byte(task, '\n');
 }
 
 static void print_row(Task *task, Str row) {

@@ -28,6 +28,10 @@ Flow rows_block(Task *task, Str data) {
     Str piece = str_take(data, (size_t)MIN((uint64_t)rows->limit, rows->width - rows->partial.len));
     data = str_drop(data, piece.len);
     rows->limit -= (int64_t)piece.len;
+    if (piece.len == rows->width) {
+      show(task, rows, piece);
+      continue;
+    }
     buf_str(&rows->partial, piece);
     if (rows->partial.len < rows->width) continue;
     show(task, rows, buf_view(&rows->partial));
@@ -43,6 +47,7 @@ void rows_finish(Task *task) {
 }
 
 uint64_t rows_number(Str bytes, size_t size, bool big_endian) {
+  if (size == 1) return (unsigned char)bytes.data[0];
   uint64_t number = 0;
   for (size_t i = 0; i < MIN(size, bytes.len); i++)
     number |= (uint64_t)(unsigned char)bytes.data[i] << 8 * (big_endian ? size - 1 - i : i);
@@ -63,14 +68,28 @@ double rows_float(uint64_t bits, size_t size) {
   return size == sizeof(float) ? value.single : value.full;
 }
 
-void rows_write_escaped(Buf *out, unsigned char byte) {
+char *rows_put_digits(char *end, uint64_t number, char conversion, size_t least) {
+  const char *last = end - least;
+  unsigned bits = conversion == 'x' ? 4 : 3;
+  if (conversion == 'u') {
+    for (; number || end > last; number /= 10) *--end = (char)('0' + number % 10);
+  } else {
+    for (; number || end > last; number >>= bits)
+      *--end = "0123456789abcdef"[number & ((1u << bits) - 1)];
+  }
+  return end;
+}
+
+char *rows_put_escaped(char *end, unsigned char byte) {
+  if (rows_is_printable(byte)) {
+    *--end = (char)byte;
+    return end;
+  }
   char letter = (char)(byte ? escape_letter((char)byte) : '0');
-  if (rows_is_printable(byte))
-    buf_byte(out, (char)byte);
-  else if (letter)
-    buf_str(out, (Str){(char[]){'\\', letter}, 2});
-  else
-    buf_printf(out, "%03o", byte);
+  if (!letter) return rows_put_digits(end, byte, 'o', 3);
+  *--end = letter;
+  *--end = '\\';
+  return end;
 }
 
 const char *rows_control_name(unsigned char byte) {

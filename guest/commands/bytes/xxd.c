@@ -1,7 +1,7 @@
 #include "commands/bytes/rows.h"
-#include "lib/format.h"
+#include "commands/bytes/xxd_revert.h"
 
-enum { COLUMNS_MAX = 256, GAP_MAX = 64 << 20 };
+enum { COLUMNS_MAX = 256 };
 
 typedef struct {
   Rows rows;
@@ -10,12 +10,7 @@ typedef struct {
   const char *name, *columns_text, *group_text, *length_text, *offset_text, *seek_text;
   size_t zero_rows; // in the present run
   uint64_t shown;
-
-  // For -r.
-  Buf line;
-  int64_t written; // the output's position
-  int high_digit;  // half of a byte, or -1
-  int others;      // how many bytes since the last digit, or -1 before a line's first
+  Revert revert;
 } State;
 
 static const Option options[] = {
@@ -36,8 +31,11 @@ static const Option options[] = {
     OPT_FLAG('u', NULL, upper, "use capital digits"),
     {0}};
 
-static inline char *write_hex(const State *xxd, char *at, unsigned char byte) {
-  const char *digits = xxd->upper ? "0123456789ABCDEF" : "0123456789abcdef";
+static const char *hex_digits(const State *xxd) {
+  return xxd->upper ? "0123456789ABCDEF" : "0123456789abcdef";
+}
+
+static inline char *write_hex(char *at, const char *digits, unsigned char byte) {
   at[0] = digits[byte >> 4];
   at[1] = digits[byte & 15];
   return at + 2;
@@ -45,37 +43,48 @@ static inline char *write_hex(const State *xxd, char *at, unsigned char byte) {
 
 static void print_plain(Task *task, Str row) {
   const State *xxd = task->state;
+  const char *digits = hex_digits(xxd);
   char *at = buf_reserve(&task->out, 2 * row.len + 1);
-  for (size_t i = 0; i < row.len; i++) at = write_hex(xxd, at, (unsigned char)row.data[i]);
+  for (size_t i = 0; i < row.len; i++) at = write_hex(at, digits, (unsigned char)row.data[i]);
   if (xxd->columns) *at++ = '\n';
   task->out.len = (size_t)(at - task->out.data);
 }
 
 static void print_array_row(Task *task, Str row) {
   const State *xxd = task->state;
+  char item[] = {',', ' ', '0', xxd->upper ? 'X' : 'x', '0', '0'};
+  buf_str(&task->out, xxd->shown ? STR(",\n  ") : STR("  "));
   for (size_t i = 0; i < row.len; i++) {
-    const char *before = xxd->shown ? ",\n  " : "  ";
-    buf_printf(&task->out, xxd->upper ? "%s0X%02X" : "%s0x%02x", i ? ", " : before,
-               (unsigned char)row.data[i]);
+    write_hex(item + 4, hex_digits(xxd), (unsigned char)row.data[i]);
+    buf_str(&task->out, str_drop((Str){item, sizeof item}, i ? 0 : 2));
   }
+}
+
+static void print_address(Buf *out, const State *xxd, uint64_t address) {
+  char text[20];
+  char *end = text + sizeof text;
+  address += (uint64_t)xxd->offset;
+  buf_str(out, str_span(rows_put_digits(end, address, xxd->decimal ? 'u' : 'x', 8), end));
 }
 
 static void print_line(Task *task, const State *xxd, Str row, uint64_t address) {
   Buf *out = &task->out;
-  FormatSpec spec = {.conversion = xxd->decimal ? 'd' : 'x', .precision = 8};
-  format_int(out, &spec, (int64_t)(address + (uint64_t)xxd->offset));
-  size_t group = (size_t)xxd->group, columns = (size_t)xxd->columns, digits = xxd->bits ? 8 : 2;
+  print_address(out, xxd, address);
+  size_t group = (size_t)xxd->group, columns = (size_t)xxd->columns, width = xxd->bits ? 8 : 2;
   size_t shown = xxd->little_endian ? (columns + group - 1) / group * group : columns;
-  size_t text_at = 2 + shown * digits + (shown - 1) / group + 2;
-  char *line = buf_reserve(out, text_at + row.len + 1);
-  memset(line, ' ', text_at);
+  size_t flip = xxd->little_endian ? group - 1 : 0;
+  size_t text_at = 2 + shown * width + (shown - 1) / group + 2;
+  const char *digits = hex_digits(xxd);
+  char *line = memset(buf_reserve(out, text_at + row.len + 1), ' ', text_at);
   line[0] = ':';
-  for (size_t i = 0, gaps = 0, in_group = 0; i < row.len; i++) {
+  for (size_t i = 0, gaps = 2, in_group = 0; i < row.len; i++) {
     unsigned char byte = (unsigned char)row.data[i];
-    char *at = line + 2 + (xxd->little_endian ? i ^ (group - 1) : i) * digits + gaps;
-    if (!xxd->bits) write_hex(xxd, at, byte);
-    for (int bit = 0; xxd->bits && bit < 8; bit++) at[bit] = (char)('0' + (byte >> (7 - bit) & 1));
-    line[text_at + i] = (char)(rows_is_printable(byte) ? byte : '.');
+    char *at = line + (i ^ flip) * width + gaps;
+    if (width == 2)
+      write_hex(at, digits, byte);
+    else
+      for (int bit = 0; bit < 8; bit++) at[bit] = (char)('0' + (byte >> (7 - bit) & 1));
+    line[text_at + i] = rows_shown((char)byte);
     if (++in_group < group) continue;
     in_group = 0;
     gaps++;
@@ -123,82 +132,9 @@ static void print_name(Task *task, const State *xxd, const char *type, const cha
   }
 }
 
-// Moves the output to `address`, by seeking where it can and otherwise with zeros.
-static Flow move_to(Task *task, State *xxd, int64_t address) {
-  if (address == xxd->written) return FLOW_ON;
-  out_flush(task);
-  if (address < 0 || file_seek(task_fd(task, 1), (uint64_t)address) != ERR_NONE) {
-    if (address < xxd->written) return command_error(task, 5, "Sorry, cannot seek backwards.");
-    if (address - xxd->written > GAP_MAX)
-      return command_error(task, 5, "cannot fill a gap of more than %d bytes", GAP_MAX);
-    buf_repeat(&task->out, '\0', (size_t)(address - xxd->written));
-  }
-  xxd->written = address;
-  return FLOW_ON;
-}
-
-// "ADDRESS: DIGITS  TEXT". The digits end at two bytes in a row that are not digits.
-static Flow revert_line(Task *task, State *xxd, Str line) {
-  size_t at = 0;
-  while (at < line.len && ascii_hex_value(line.data[at]) < 0) at++;
-  uint64_t address = 0;
-  for (; at < line.len && ascii_hex_value(line.data[at]) >= 0; at++)
-    address = address * 16 + (uint64_t)ascii_hex_value(line.data[at]);
-  if (at++ >= line.len) return FLOW_ON;
-  if (move_to(task, xxd, (int64_t)(address + (uint64_t)xxd->seek)) != FLOW_ON) return FLOW_EXIT;
-  int high = -1, others = 1;
-  for (int64_t count = 0; at < line.len && count < xxd->columns && (others < 2 || count == 0);
-       at++) {
-    int digit = ascii_hex_value(line.data[at]);
-    others = digit < 0 ? others + 1 : 0;
-    if (digit >= 0 && high >= 0) {
-      out_byte(task, (char)(high << 4 | digit));
-      xxd->written++;
-      count++;
-      digit = -1;
-    }
-    high = digit;
-  }
-  return FLOW_ON;
-}
-
-// White space may lie anywhere. Three other bytes in a row after a digit end the line's digits.
-static void revert_plain(Task *task, State *xxd, Str data) {
-  for (size_t i = 0; i < data.len; i++) {
-    if (data.data[i] == '\n' && xxd->others >= 3) xxd->others = -1;
-    if (ascii_is_space(data.data[i]) || xxd->others >= 3) continue;
-    int digit = ascii_hex_value(data.data[i]);
-    if (digit >= 0)
-      xxd->others = 0;
-    else if (xxd->others >= 0)
-      xxd->others++;
-    if (digit >= 0 && xxd->high_digit >= 0) {
-      out_byte(task, (char)(xxd->high_digit << 4 | digit));
-      digit = -1;
-    }
-    xxd->high_digit = digit;
-  }
-}
-
-static Flow revert_lines(Task *task, State *xxd, Str data) {
-  for (size_t i = 0; i < data.len; i++) {
-    if (data.data[i] != '\n') {
-      if (xxd->line.len < (size_t)COLUMNS_MAX * 16) buf_byte(&xxd->line, data.data[i]);
-      continue;
-    }
-    if (revert_line(task, xxd, buf_view(&xxd->line)) != FLOW_ON) return FLOW_EXIT;
-    xxd->line.len = 0;
-  }
-  return FLOW_ON;
-}
-
 static Flow block(Task *task, Str data) {
   State *xxd = task->state;
-  if (!xxd->reverse) return rows_block(task, data);
-  work_spend(data.len / 4);
-  if (!xxd->plain) return revert_lines(task, xxd, data);
-  revert_plain(task, xxd, data);
-  return FLOW_ON;
+  return xxd->reverse ? revert_block(task, &xxd->revert, data) : rows_block(task, data);
 }
 
 static bool read_number(Task *task, const char *text, int64_t *number) {
@@ -246,8 +182,6 @@ static Flow lay_out(Task *task, State *xxd) {
 static Flow start(Task *task) {
   State *xxd = task->state;
   xxd->rows = (Rows){.print = print_row, .limit = INT64_MAX};
-  xxd->line.heap = &task->heap;
-  xxd->high_digit = xxd->others = -1;
   if (task->argc > 2) return command_usage_error(task, "extra operand '%s'", task->argv[2]);
   if (xxd->bits + xxd->little_endian + xxd->include + xxd->plain > 1)
     return command_usage_error(task, "only one of -b, -e, -i and -p can be used");
@@ -276,7 +210,8 @@ static Flow open_input(Task *task) {
     if (err) return command_error(task, 3, "%s: %s", task->argv[1], err_text(err));
     task_set_fd(task, 1, output);
   }
-  if (xxd->reverse) return xxd->plain ? move_to(task, xxd, xxd->seek) : FLOW_ON;
+  xxd->revert = (Revert){.plain = xxd->plain, .columns = xxd->columns, .shift = xxd->seek};
+  if (xxd->reverse) return revert_begin(task, &xxd->revert);
   Stat input;
   file_stat(task->feed->file, &input);
   if (xxd->seek < 0 && (input.type != NODE_FILE || (uint64_t)-xxd->seek > input.size))
@@ -291,7 +226,7 @@ static Flow open_input(Task *task) {
 
 static Flow finish(Task *task) {
   State *xxd = task->state;
-  if (xxd->reverse) return revert_line(task, xxd, buf_view(&xxd->line));
+  if (xxd->reverse) return revert_finish(task, &xxd->revert);
   rows_finish(task);
   end_zeros(task, xxd, true);
   if (xxd->include ? xxd->shown > 0 : xxd->columns == 0) out_byte(task, '\n');
