@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from amla_sandbox import Sandbox
+from amla_sandbox import Limits, Sandbox
 
 
 def tar_of(*members):
@@ -69,6 +69,33 @@ def test_damage_never_crashes(pack, extract):
                 data[rng.randrange(min(len(data), 3000))] = rng.randrange(256)
             sandbox.fs.write("a", bytes(data))
             assert sandbox.run(f"mkdir -p out; {extract}", "shell").limit is None
+
+
+@pytest.mark.parametrize("options", ["", "--exclude='*x'", "--wildcards '*x'"])
+def test_an_absurd_name_does_not_outlast_a_timeout(options):
+    with Sandbox(limits=Limits(timeout=20)) as sandbox:
+        sandbox.fs.write("a", tar_of(("a/" * 400_000 + "f", b"")))
+        result = sandbox.run(f"timeout 0.3 tar xf a {options} 2>/dev/null; echo $?", "shell")
+    assert result.stdout in ("2\n", "124\n")
+
+
+def test_tar_fails_if_a_file_shrinks_while_it_is_stored(sandbox):
+    script = "seq 200000 > f; tar cf - f | { head -c1; : > f; cat; } | wc -c; exit ${PIPESTATUS[0]}"
+    result = sandbox.run(script, "shell")
+    assert result.exit_code == 2
+    assert "f: File shrank" in result.stderr
+
+
+def test_unzip_takes_the_backslashes_of_windows_as_separators(sandbox):
+    info = zipfile.ZipInfo()
+    info.filename, info.create_system = "..\\data\\a.csv", 0
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as archive:
+        archive.writestr(info, b"1\n")
+    sandbox.fs.write("a.zip", data.getvalue())
+    result = sandbox.run("unzip -q a.zip -d out; echo $?; cat out/data/a.csv", "shell")
+    assert result.stdout == "1\n1\n"
+    assert "appears to use backslashes" in result.stderr
 
 
 def test_a_wrong_crc_is_an_error():

@@ -1,29 +1,9 @@
 // md5sum, the SHA sums and cksum.
-#include "kernel/command.h"
-#include "lib/digest.h"
+#include "commands/archive/checksum.h"
+
 #include "lib/quote.h"
 
 #include <inttypes.h>
-
-typedef enum { REPORT_NORMAL, REPORT_WARN, REPORT_QUIET, REPORT_STATUS } Report;
-
-static const char *const tags[] = {"MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512"};
-
-typedef struct {
-  DigestKind kind;
-  const char *algorithm;
-  bool is_crc, any_kind, by_length, check, zero, strict, ignore_missing;
-  int binary, tagged;
-  Report report;
-
-  // The input being read.
-  bool broken;
-  Digest digest;
-  uint32_t crc;
-  uint64_t size;
-  int64_t line_number, well_formed, malformed, unreadable, mismatched, matched;
-  Buf text;
-} State;
 
 #define SHARED_OPTIONS                                                                             \
   OPT_FLAG('c', "check", check, "read sums from the files, and check them"),                       \
@@ -55,7 +35,7 @@ static const Option shasum_options[] = {
 
 static Flow start(Task *task) {
   State *state = task->state;
-  state->text.heap = &task->heap;
+  state->text.heap = state->listed_path.heap = &task->heap;
   if (!state->check && (state->report || state->strict || state->ignore_missing)) {
     return command_usage_error(task, "that option is meaningful only when verifying checksums");
   }
@@ -123,17 +103,23 @@ static void append_sum(Buf *out, const Digest *digest) {
   buf_hex(out, (Str){(const char *)sum, digest_finish(digest, sum)});
 }
 
-static void append_name(Buf *out, const char *name, bool escaped) {
-  for (; *name; name++) {
-    if (escaped && *name == '\n')
+const char *checksum_tag(DigestKind kind) {
+  static const char *const tags[] = {"MD5", "SHA1", "SHA224", "SHA256", "SHA384", "SHA512"};
+  return tags[kind];
+}
+
+void checksum_append_name(Buf *out, const char *name, bool escaped) {
+  for (; escaped && *name; name++) {
+    if (*name == '\n')
       buf_text(out, "\\n");
-    else if (escaped && *name == '\r')
+    else if (*name == '\r')
       buf_text(out, "\\r");
-    else if (escaped && *name == '\\')
+    else if (*name == '\\')
       buf_text(out, "\\\\");
     else
       buf_byte(out, *name);
   }
+  buf_text(out, name);
 }
 
 static void print_sum(Task *task, State *state) {
@@ -148,156 +134,33 @@ static void print_sum(Task *task, State *state) {
     buf_printf(out, "%" PRIu32 " %" PRIu64, ~state->crc, state->size);
     if (task->argc) buf_printf(out, " %s", name);
   } else if (state->tagged) {
-    buf_printf(out, "%s (", tags[state->kind]);
-    append_name(out, name, escaped);
+    buf_printf(out, "%s (", checksum_tag(state->kind));
+    checksum_append_name(out, name, escaped);
     buf_text(out, ") = ");
     append_sum(out, &state->digest);
   } else {
     append_sum(out, &state->digest);
     buf_text(out, state->binary ? " *" : "  ");
-    append_name(out, name, escaped);
+    checksum_append_name(out, name, escaped);
   }
   out_byte(task, state->zero ? '\0' : '\n');
-}
-
-// NAME (FILE) = SUM
-static bool parse_tagged(State *state, Str line, Str *sum, Str *name) {
-  const char *opening = str_find(line, STR("("));
-  const char *closing = str_find_last(line, ')');
-  DigestKind kind;
-  if (!opening || !closing || closing < opening) return false;
-  if (!digest_find(str_trim(str_span(line.data, opening)), &kind)) return false;
-  Str rest = str_trim(str_span(closing + 1, line.data + line.len));
-  if (!str_starts(rest, STR("=")) || (kind != state->kind && !state->any_kind)) return false;
-  state->kind = kind;
-  *name = str_span(opening + 1, closing);
-  *sum = str_trim(str_drop(rest, 1));
-  return true;
-}
-
-// SUM  FILE, or SUM *FILE
-static bool parse_plain(State *state, Str line, Str *sum, Str *name) {
-  for (DigestKind kind = DIGEST_SHA1; state->by_length && kind <= DIGEST_SHA512; kind++) {
-    if (str_find(line, STR(" ")) == line.data + 2 * digest_size(kind)) state->kind = kind;
-  }
-  if (state->any_kind && !state->by_length) return false;
-  *sum = str_take(line, 2 * digest_size(state->kind));
-  if (line.len < sum->len + 2 || !ascii_is_blank(line.data[sum->len])) return false;
-  *name = str_drop(line, sum->len + 1);
-  if (name->len > 1 && (name->data[0] == ' ' || name->data[0] == '*')) *name = str_drop(*name, 1);
-  return true;
-}
-
-static bool parse_line(State *state, Str line, Str *sum, Buf *path) {
-  while (line.len && ascii_is_blank(line.data[0])) line = str_drop(line, 1);
-  bool escaped = str_starts(line, STR("\\"));
-  line = str_drop(line, escaped);
-  Str name;
-  if (!parse_tagged(state, line, sum, &name) && !parse_plain(state, line, sum, &name)) return false;
-  for (size_t i = 0; i < sum->len; i++) {
-    if (ascii_hex_value(sum->data[i]) < 0) return false;
-  }
-  for (size_t i = 0; i < name.len; i++) {
-    char byte = name.data[i];
-    if (escaped && byte == '\\' && ++i < name.len) {
-      byte = name.data[i];
-      if (byte == 'n' || byte == 'r') byte = byte == 'n' ? '\n' : '\r';
-    }
-    buf_byte(path, byte);
-  }
-  return sum->len == 2 * digest_size(state->kind);
-}
-
-static bool has_sum(const State *state, Str contents, Str expected) {
-  Digest digest;
-  uint8_t sum[DIGEST_SIZE_MAX];
-  digest_init(&digest, state->kind);
-  digest_update(&digest, contents);
-  size_t size = digest_finish(&digest, sum);
-  for (size_t i = 0; i < size; i++) {
-    if (sum[i] !=
-        ascii_hex_value(expected.data[2 * i]) * 16 + ascii_hex_value(expected.data[2 * i + 1])) {
-      return false;
-    }
-  }
-  return true;
-}
-
-static void check_file(Task *task, State *state, const char *path, Str sum) {
-  Str contents;
-  Err err = vfs_read(&task->place, path, &contents);
-  if (err == ERR_NOENT && state->ignore_missing) return;
-  const char *verdict = "OK";
-  if (err) {
-    command_error(task, 1, "%s: %s", quoted_name_if_needed(&task->heap, path), err_text(err));
-    state->unreadable++;
-    verdict = "FAILED open or read";
-  } else if (has_sum(state, contents, sum)) {
-    state->matched++;
-    if (state->report == REPORT_QUIET) return;
-  } else {
-    state->mismatched++;
-    verdict = "FAILED";
-  }
-  if (state->report == REPORT_STATUS) return;
-  bool escaped = strchr(path, '\n');
-  if (escaped) buf_byte(&task->out, '\\');
-  append_name(&task->out, path, escaped);
-  out_printf(task, ": %s\n", verdict);
-}
-
-static void warn_of(Task *task, int64_t count, const char *one, const char *many,
-                    const char *what) {
-  if (count)
-    command_error(task, 0, "WARNING: %" PRId64 " %s %s", count, count == 1 ? one : many, what);
-}
-
-static void check_list(Task *task, State *state) {
-  const char *list = strcmp(task->feed->path, "-") == 0 ? "'standard input'" : task->feed->path;
-  state->line_number = state->well_formed = state->malformed = 0;
-  state->unreadable = state->mismatched = state->matched = 0;
-  Buf path = {.heap = &task->heap};
-  for (Str rest = buf_view(&state->text), line, sum;
-       str_split(&rest, '\n', &line) && !work_interrupted(20);) {
-    state->line_number++;
-    line.len -= str_ends(line, STR("\r"));
-    if (line.len == 0 || line.data[0] == '#') continue;
-    path.len = 0;
-    if (parse_line(state, line, &sum, &path)) {
-      state->well_formed++;
-      check_file(task, state, buf_cstr(&path), sum);
-      continue;
-    }
-    state->malformed++;
-    if (state->report != REPORT_WARN) continue;
-    command_error(task, 0, "%s: %" PRId64 ": improperly formatted %s checksum line", list,
-                  state->line_number, tags[state->kind]);
-  }
-  if (state->mismatched || !state->matched || (state->strict && state->malformed)) task->status = 1;
-  if (!state->well_formed) {
-    command_error(task, 1, "%s: no properly formatted checksum lines found", list);
-  } else if (state->report != REPORT_STATUS) {
-    warn_of(task, state->malformed, "line is", "lines are", "improperly formatted");
-    warn_of(task, state->unreadable, "listed file", "listed files", "could not be read");
-    warn_of(task, state->mismatched, "computed checksum", "computed checksums", "did NOT match");
-    if (state->ignore_missing && !state->matched)
-      command_error(task, 1, "%s: no file was verified", list);
-  }
 }
 
 static Flow close_input(Task *task) {
   State *state = task->state;
   if (state->broken) return FLOW_ON;
-  if (state->check)
-    check_list(task, state);
-  else
+  if (state->check) {
+    vec_push(&task->heap, &state->lists, (SumList){task->feed->path, buf_view(&state->text)});
+    state->text = (Buf){.heap = &task->heap};
+  } else {
     print_sum(task, state);
+  }
   return FLOW_ON;
 }
 
 #define SHARED_FIELDS                                                                              \
   .usage = "[OPTION]... [FILE]...", .state_size = sizeof(State), .unreadable = unreadable,         \
-  .open = open_input, .block = block, .close = close_input
+  .open = open_input, .block = block, .close = close_input, .step = checksum_check
 
 #define CHECKSUM(command, digest_kind, title)                                                      \
   static void init_##command(Task *task) { ((State *)task->state)->kind = digest_kind; }           \

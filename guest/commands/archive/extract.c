@@ -13,9 +13,12 @@ bool extract_escapes(Task *task, Str path, bool is_folder) {
   Buf existing = home;
   place_path(&task->place, &home);
   path_append(&home, STR(""));
-  // The deepest folder that exists decides, since those below it will be made.
+  // The deepest folder that exists decides, since those below it will be made. No longer path
+  // than this can name one.
+  path = str_take(path, VFS_PATH_MAX);
   bool found = false;
   for (Str folder = is_folder ? path : path_folder(path); !found; folder = path_folder(folder)) {
+    work_spend((uint32_t)folder.len / 32);
     existing.len = real.len = 0;
     buf_str(&existing, folder);
     found = vfs_realpath(&task->place, buf_cstr(&existing), &real) == ERR_NONE;

@@ -3,6 +3,7 @@
 #include "vfs/walk.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 enum { STATUS_WARNING = 2, HEADER_SIZE = 10, TRAILER_SIZE = 8, FLAG_NAME = 8 };
 
@@ -68,16 +69,17 @@ static const char *joined(Task *task, Str first, const char *second) {
   return buf_cstr(&text);
 }
 
-// The name without its suffix, or NULL if it has none.
+// The name without its suffix, which may be in either case, or NULL if it has none.
 static const char *plain_name(Task *task, const char *path) {
   const State *state = task->state;
-  const char *const suffixes[] = {state->suffix, ".gz", ".z", "-gz", "-z", "_z", ".tgz", ".taz"};
+  const char *const suffixes[] = {".tgz", ".taz", state->suffix, ".gz", ".z", "-gz", "-z", "_z"};
   for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
     Str name = str_from(path);
     Str suffix = str_from(suffixes[i]);
-    if (!str_ends(name, suffix) || path_base(name).len == suffix.len) continue;
+    if (path_base(name).len <= suffix.len) continue;
     name.len -= suffix.len;
-    return joined(task, name, i + 2 >= COUNT_OF(suffixes) ? ".tar" : "");
+    if (strcasecmp(path + name.len, suffix.data) == 0)
+      return joined(task, name, i < 2 ? ".tar" : "");
   }
   return NULL;
 }
@@ -144,7 +146,8 @@ static const char *input_name(const Task *task) {
   return is_stdin(task) ? "stdin" : task->feed->path;
 }
 
-static Flow open_output(Task *task, State *state) {
+// Sets `output_path`, unless the input is to be left alone.
+static Flow choose_output(Task *task, State *state) {
   const char *path = task->feed->path;
   const char *plain = plain_name(task, path);
   Stat own = {0};
@@ -170,7 +173,8 @@ static Flow open_input(Task *task) {
   State *state = task->state;
   file_stat(task->feed->file, &state->stat);
   state->output_path = NULL;
-  if (!state->to_stdout && !is_stdin(task) && open_output(task, state) != FLOW_ON) return FLOW_NEXT;
+  if (!state->to_stdout && !is_stdin(task) && choose_output(task, state) != FLOW_ON)
+    return FLOW_NEXT;
   state->active = true;
   state->sizes = (Sizes){.overhead = HEADER_SIZE + TRAILER_SIZE};
   if (state->decompress) {
@@ -263,6 +267,8 @@ static void report(Task *task, State *state) {
                            state->total.plain + state->sizes.plain, state->sizes.overhead};
   } else if (state->verbose && state->test) {
     err_printf(task, "%s:\t OK\n", input_name(task));
+  } else if (state->verbose && is_stdin(task)) {
+    if (!state->decompress) err_printf(task, "%5.1f%%\n", saving(state->sizes));
   } else if (state->verbose) {
     err_printf(task, "%s:\t%5.1f%% -- %s %s\n", input_name(task), saving(state->sizes),
                state->keep ? "created" : "replaced with",

@@ -20,6 +20,12 @@ typedef struct {
   bool excludes, found;
 } Filter;
 
+// Its mode and time wait until its contents are in.
+typedef struct {
+  const char *path;
+  const ZipEntry *entry;
+} MadeFolder;
+
 typedef struct {
   Action action;
   Existing existing;
@@ -34,6 +40,8 @@ typedef struct {
   ZipEntries entries;
   size_t next, chosen;
   uint64_t total_size;
+  bool saw_backslashes;
+  VEC(MadeFolder) folders;
 
   // The entry being unpacked.
   ZipEntry *entry;
@@ -162,8 +170,12 @@ static const char *local_path(Task *task, State *state, Str name) {
   return buf_cstr(&state->path);
 }
 
-static void announce(Task *task, const State *state, const char *verb, bool is_folder) {
+static bool is_link(const ZipEntry *entry) { return entry->mode >> 12 == NODE_LINK; }
+
+static void announce(Task *task, const State *state, const ZipEntry *entry, bool is_folder) {
   if (state->quiet) return;
+  const char *verb = entry->method == ZIP_STORED ? "extracting" : "inflating";
+  if (is_folder || is_link(entry)) verb = is_folder ? "creating" : "linking";
   Buf name = {.heap = &task->heap};
   if (state->folder) buf_text(&name, state->folder);
   path_append(&name, buf_view(&state->path));
@@ -171,10 +183,22 @@ static void announce(Task *task, const State *state, const char *verb, bool is_f
   buf_free(&name);
 }
 
-static bool is_link(const ZipEntry *entry) { return entry->mode >> 12 == NODE_LINK; }
+// Some programs on Windows put backslashes between a name's components.
+static void mend_separators(Task *task, State *state, ZipEntry *entry) {
+  if (!entry->from_dos || str_find(entry->name, STR("/")) || !str_find(entry->name, STR("\\")))
+    return;
+  char *name = str_copy(&task->heap, entry->name);
+  for (char *at = name; (at = strchr(at, '\\'));) *at = '/';
+  entry->name.data = name;
+  if (!state->saw_backslashes)
+    complain(task, STATUS_WARNING, str_from(state->archive),
+             "appears to use backslashes as path separators");
+  state->saw_backslashes = true;
+}
 
 // True if the entry's data is to be unpacked.
-static bool prepare_output(Task *task, State *state, const ZipEntry *entry) {
+static bool prepare_output(Task *task, State *state, ZipEntry *entry) {
+  mend_separators(task, state, entry);
   bool is_folder = str_ends(entry->name, STR("/"));
   const char *path = local_path(task, state, entry->name);
   if (!*path || (is_folder && state->junk_paths)) return false;
@@ -192,17 +216,14 @@ static bool prepare_output(Task *task, State *state, const ZipEntry *entry) {
   if (exists && (is_folder || state->existing != EXISTING_REPLACE)) return false;
   Err err = is_folder ? vfs_mkdirs(&task->place, path) : extract_clear(task, path);
   if (!err && !is_folder) err = task_open(task, path, OPEN_REPLACE, &state->file);
-  if (err)
+  if (err) {
     complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
-  else if (is_folder)
-    announce(task, state, "creating", true);
-  else
-    announce(task, state,
-             is_link(entry)  ? "linking"
-             : entry->method ? "inflating"
-                             : "extracting",
-             false);
-  return !err && !is_folder;
+    return false;
+  }
+  if (is_folder)
+    vec_push(&task->heap, &state->folders, {str_copy(&task->heap, str_from(path)), entry});
+  announce(task, state, entry, is_folder);
+  return !is_folder;
 }
 
 static void begin_entry(Task *task, State *state, ZipEntry *entry) {
@@ -216,7 +237,7 @@ static void begin_entry(Task *task, State *state, ZipEntry *entry) {
   }
   if (state->action == ACTION_LIST || state->action == ACTION_NAMES) {
     out_line(task, entry->name, '\n');
-  } else if (entry->encrypted || (entry->method != ZIP_STORED && entry->method != ZIP_DEFLATED)) {
+  } else if (!zip_is_supported(entry)) {
     complain(task, STATUS_UNSUPPORTED, entry->name,
              entry->encrypted ? "encryption is not supported here"
                               : "only deflate is supported here");
@@ -239,6 +260,11 @@ static Err turn_into_link(Task *task, const char *path) {
   return err;
 }
 
+static void restore(Task *task, const char *path, const ZipEntry *entry) {
+  if (entry->mode && !is_link(entry)) vfs_chmod(&task->place, path, entry->mode & 0777);
+  vfs_set_times(&task->place, path, false, entry->mtime * TIME_SECOND, entry->mtime * TIME_SECOND);
+}
+
 static void end_entry(Task *task, State *state, bool complete) {
   const ZipEntry *entry = state->entry;
   state->entry = NULL;
@@ -254,13 +280,9 @@ static void end_entry(Task *task, State *state, bool complete) {
   task_close(task, state->file);
   state->file = NULL;
   const char *path = buf_cstr(&state->path);
-  Err err = ERR_NONE;
-  if (is_link(entry))
-    err = turn_into_link(task, path);
-  else if (entry->mode)
-    err = vfs_chmod(&task->place, path, entry->mode & 0777);
+  Err err = is_link(entry) ? turn_into_link(task, path) : ERR_NONE;
   if (err) complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
-  vfs_set_times(&task->place, path, false, entry->mtime * TIME_SECOND, entry->mtime * TIME_SECOND);
+  restore(task, path, entry);
 }
 
 static Flow unpack_piece(Task *task, State *state) {
@@ -316,8 +338,13 @@ static Flow summarise(Task *task, const State *state) {
 static Flow generate(Task *task) {
   State *state = task->state;
   if (state->entry) return unpack_piece(task, state);
-  if (state->next == state->entries.count) return summarise(task, state);
-  begin_entry(task, state, &state->entries.items[state->next++]);
+  if (state->next < state->entries.count) {
+    begin_entry(task, state, &state->entries.items[state->next++]);
+    return FLOW_ON;
+  }
+  if (!state->folders.count) return summarise(task, state);
+  MadeFolder made = vec_pop(&state->folders);
+  restore(task, made.path, made.entry);
   return FLOW_ON;
 }
 

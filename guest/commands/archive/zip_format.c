@@ -1,8 +1,10 @@
 // The offsets are those of PKWARE's APPNOTE, section 4.3.
 #include "commands/archive/zip_format.h"
 
+#include "lib/work.h"
+
 enum { END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20, ENTRY_SIZE = 46, LOCAL_SIZE = 30 };
-enum { EXTRA_ZIP64 = 1, EXTRA_TIMES = 0x5455, SYSTEM_UNIX = 3, COMMENT_SIZE_MAX = 0xFFFF };
+enum { EXTRA_ZIP64 = 1, COMMENT_SIZE_MAX = 0xFFFF };
 
 // Little-endian, and 0 for what lies past the end.
 static uint64_t number_at(Str data, size_t at, size_t size) {
@@ -37,7 +39,7 @@ static void read_extras(Str extras, uint64_t numbers[NUMBER_COUNT], ZipEntry *en
     uint64_t kind = number_at(extras, 0, 2);
     Str field = str_take(str_drop(extras, 4), (size_t)number_at(extras, 2, 2));
     extras = str_drop(extras, 4 + field.len);
-    if (kind == EXTRA_TIMES && field.len >= 5 && (field.data[0] & 1)) {
+    if (kind == ZIP_EXTRA_TIMES && field.len >= 5 && (field.data[0] & 1)) {
       entry->mtime = (int64_t)number_at(field, 1, 4);
     }
     for (int i = 0; kind == EXTRA_ZIP64 && i < NUMBER_COUNT; i++) {
@@ -54,9 +56,10 @@ static bool read_entry(Str archive, Str *directory, const Zone *zone, ZipEntry *
   *entry =
       (ZipEntry){.name = str_take(from(record, ENTRY_SIZE), (size_t)number_at(record, 28, 2)),
                  .crc = (uint32_t)number_at(record, 16, 4),
-                 .mode = record.data[5] == SYSTEM_UNIX ? (uint32_t)number_at(record, 40, 2) : 0,
+                 .mode = record.data[5] == ZIP_SYSTEM_UNIX ? (uint32_t)number_at(record, 40, 2) : 0,
                  .method = (int)number_at(record, 10, 2),
                  .encrypted = record.data[8] & 1,
+                 .from_dos = record.data[5] == ZIP_SYSTEM_DOS,
                  .mtime = dos_time((uint32_t)number_at(record, 12, 4), zone)};
   uint64_t numbers[] = {number_at(record, 24, 4), number_at(record, 20, 4),
                         number_at(record, 42, 4)};
@@ -90,7 +93,7 @@ bool zip_read(Heap *heap, Str archive, const Zone *zone, ZipEntries *entries) {
   }
   for (Str directory = from(archive, offset); count > 0; count--) {
     ZipEntry entry;
-    if (!read_entry(archive, &directory, zone, &entry)) return false;
+    if (work_interrupted(20) || !read_entry(archive, &directory, zone, &entry)) return false;
     vec_push(heap, entries, entry);
   }
   return true;

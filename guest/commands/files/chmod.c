@@ -7,7 +7,7 @@ typedef enum { SAY_NOTHING, SAY_CHANGES, SAY_ALL } Verbosity;
 typedef struct {
   const char *reference;
   Verbosity verbosity;
-  bool recursive, quiet;
+  bool recursive, quiet, mode_was_option;
   Buf mode;
 } State;
 
@@ -34,6 +34,7 @@ static void init(Task *task) {
     else
       task->argv[kept++] = word;
   }
+  state->mode_was_option = state->mode.len > 0;
   task->argc = kept;
   task->argv[kept] = NULL;
 }
@@ -56,6 +57,19 @@ static void fail(Task *task, const char *action, const char *path, Err err) {
   if (!((State *)task->state)->quiet) report_failure(task, action, path, err);
 }
 
+// `chmod -w` leaves the bits that the umask has.
+static void report_surprise(Task *task, const Walk *walk, uint32_t mode) {
+  State *state = task->state;
+  uint32_t expected = walk->stat.mode;
+  mode_apply(buf_view(&state->mode), walk->stat.type == NODE_FOLDER, 0, &expected);
+  if (!(mode & ~expected)) return;
+  char letters[2][10];
+  mode_letters(letters[0], mode);
+  mode_letters(letters[1], expected);
+  command_error(task, 1, "%s: new permissions are %s, not %s",
+                quoted_name_if_needed(&task->heap, walk->path), letters[0], letters[1]);
+}
+
 static void change(Task *task, const Walk *walk) {
   State *state = task->state;
   if (walk->stat.type == NODE_LINK) {
@@ -69,6 +83,7 @@ static void change(Task *task, const Walk *walk) {
     fail(task, "changing permissions of", walk->path, err);
   else
     report(task, walk->path, walk->stat.mode, mode);
+  if (!err && state->mode_was_option) report_surprise(task, walk, mode);
 }
 
 static Flow start(Task *task) {

@@ -161,8 +161,9 @@ void append_time(Buf *out, const char *format, const Zone *zone, Time time) {
   civil_format(out, str_from(format), &civil);
 }
 
-bool is_recent(Time time, Time now) {
-  return time <= now && time > now - HALF_YEAR_SECONDS * TIME_SECOND;
+bool is_recent(Time time, Time *now) {
+  if (time > *now || !*now) *now = clock_now();
+  return time <= *now && time > *now - HALF_YEAR_SECONDS * TIME_SECOND;
 }
 
 const char *time_style_format(const char *style) {
@@ -173,7 +174,9 @@ const char *time_style_format(const char *style) {
 
 size_t directive_parse(Str text, FormatSpec *spec) {
   size_t size = 0;
-  while (size < text.len && strchr("-+ #'.0123456789", text.data[size])) size++;
+  while (size < text.len && !ascii_is_alpha(text.data[size]) &&
+         strchr("-+ #'.0123456789", text.data[size]))
+    size++;
   format_parse(str_take(text, size), spec);
   spec->conversion = size < text.len ? text.data[size] : '\0';
   return MIN(size + 1, text.len);

@@ -33,6 +33,10 @@ bool is_dot_or_dot_dot(const char *path);
 // The command's heap has the result.
 char *path_joined(Task *task, const char *folder, Str name);
 
+// For a map of files. It points into `stat`.
+static inline Str inode_key(const Stat *stat) {
+  return (Str){(const char *)&stat->inode, sizeof stat->inode};
+}
 uint64_t disk_usage(const Stat *stat);
 const char *owner_name(uint32_t uid);
 // A name or a number. Each user has one group, of the same name and number.
@@ -59,8 +63,9 @@ void append_size(Buf *out, uint64_t bytes, SizeStyle style);
 // The zone that TZ names. False after a message.
 bool task_zone(Task *task, Zone *zone);
 void append_time(Buf *out, const char *format, const Zone *zone, Time time);
-// Whether `ls -l` shows the time of day rather than the year.
-bool is_recent(Time time, Time now);
+// Whether `ls -l` shows the time of day rather than the year. `now` starts as 0, and keeps the
+// clock's latest reading, since each goes into the journal.
+bool is_recent(Time time, Time *now);
 // The format for a --time-style of full-iso, long-iso or +FORMAT, or else NULL.
 const char *time_style_format(const char *style);
 #define TIME_FULL_ISO "%Y-%m-%d %H:%M:%S.%N %z"

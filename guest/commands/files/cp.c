@@ -150,8 +150,7 @@ static const char *hard_link_target(Task *task, const char *source, const Stat *
     return buf_cstr(&real);
   }
   if (!(state->keep & KEEP_LINKS) || from->links < 2) return NULL;
-  MapEntry *entry =
-      map_put(&task->heap, &state->copies, (Str){(const char *)&from->inode, sizeof from->inode});
+  MapEntry *entry = map_put(&task->heap, &state->copies, inode_key(from));
   if (entry->value) return entry->value;
   entry->value = str_copy(&task->heap, str_from(path));
   return NULL;
@@ -236,7 +235,17 @@ static bool make_folder(Task *task, const char *source, const Stat *from, const 
   return true;
 }
 
-static bool make_parents(Task *task, const char *source, const char *destination) {
+// A folder on the way to a copy. It gets its source's attributes once the copy is in it.
+typedef struct {
+  const char *path;
+  Stat from;
+  bool is_new;
+} Parent;
+
+typedef VEC(Parent) Parents;
+
+static bool make_parents(Task *task, const char *source, const char *destination,
+                         Parents *parents) {
   State *state = task->state;
   Stat stat;
   if (vfs_lstat(&task->place, source, &stat)) return true;
@@ -245,10 +254,12 @@ static bool make_parents(Task *task, const char *source, const char *destination
     if (source[i] != '/' || !source[i + strspn(source + i, "/")]) continue;
     const char *from = str_copy(&task->heap, (Str){source, i});
     const char *path = str_copy(&task->heap, (Str){destination, i + shift});
-    if (!vfs_stat(&task->place, path, &stat)) continue;
-    Err err = vfs_mkdir(&task->place, path, 0777);
+    Parent parent = {path, .is_new = vfs_stat(&task->place, path, &stat) != ERR_NONE};
+    Err err = parent.is_new ? vfs_mkdir(&task->place, path, 0777) : ERR_NONE;
     if (err) return report_failure(task, "cannot make directory", path, err);
-    if (state->transfer.verbose) out_printf(task, "%s -> %s\n", from, path);
+    if (parent.is_new && state->transfer.verbose) out_printf(task, "%s -> %s\n", from, path);
+    if (!is_dot_or_dot_dot(from) && !vfs_stat(&task->place, from, &parent.from))
+      vec_push(&task->heap, parents, parent);
   }
   return true;
 }
@@ -280,7 +291,8 @@ static bool enter_folder(Task *task, Tree *tree, const Walk *walk, const char *p
 
 static void copy(Task *task, const char *source, const char *destination) {
   State *state = task->state;
-  if (state->transfer.parents && !make_parents(task, source, destination)) return;
+  Parents parents = {0};
+  if (state->transfer.parents && !make_parents(task, source, destination, &parents)) return;
   Tree tree = {.source = source, .destination = destination};
   Walk walk = {.heap = &task->heap, .place = &task->place, .follow = (WalkFollow)state->follow};
   Buf buffer = {.heap = &task->heap};
@@ -311,6 +323,11 @@ static void copy(Task *task, const char *source, const char *destination) {
       command_error(task, 1, "cannot copy cyclic symbolic link %s", quoted(task, walk.path));
     }
   }
+  while (parents.count) {
+    Parent parent = vec_pop(&parents);
+    copy_attributes(task, &parent.from, parent.path, parent.is_new);
+  }
+  vec_free(&task->heap, &parents);
   walk_free(&walk);
   buf_free(&buffer);
   vec_free(&task->heap, &tree.new_ones);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
   const char *input_path, *output_path;
   Amount block, input_block, output_block, count, skip, seek;
-  unsigned conversions, flags, levels;
+  unsigned conversions, input_flags, output_flags, levels;
   File *input, *output;
   int64_t to_skip, to_read, bytes_read, bytes_written;
   Buf converted;
@@ -77,7 +77,8 @@ static bool read_operand(Task *task, char *key) {
     if (!strcmp(key, "conv")) return read_set(task, key, value, CONVERSIONS, &state->conversions);
     if (!strcmp(key, "status")) return read_set(task, key, value, LEVELS, &state->levels);
     if (!strcmp(key, "iflag") || !strcmp(key, "oflag"))
-      return read_set(task, key, value, FLAGS, &state->flags);
+      return read_set(task, key, value, FLAGS,
+                      key[0] == 'i' ? &state->input_flags : &state->output_flags);
     if (!strcmp(key, "if") || !strcmp(key, "of")) {
       *(key[0] == 'i' ? &state->input_path : &state->output_path) = value;
       return true;
@@ -96,7 +97,7 @@ static bool open_output(Task *task) {
   unsigned flags = OPEN_WRITE;
   if (!has(state->conversions, NO_CREATE)) flags |= OPEN_CREATE;
   if (has(state->conversions, EXCLUSIVE)) flags |= OPEN_EXCLUSIVE;
-  if (has(state->flags, APPEND)) flags |= OPEN_APPEND;
+  if (has(state->output_flags, APPEND)) flags |= OPEN_APPEND;
   state->output = task_fd(task, 1);
   Err err =
       state->output_path ? task_open(task, state->output_path, flags, &state->output) : ERR_NONE;
@@ -104,7 +105,7 @@ static bool open_output(Task *task) {
   if (!err && !state->output) err = ERR_BADF;
   if (err) return report_failure(task, "failed to open", name, err);
   uint64_t offset =
-      (uint64_t)bytes_of(state->seek, has(state->flags, SEEK_BYTES), state->output_block);
+      (uint64_t)bytes_of(state->seek, has(state->output_flags, SEEK_BYTES), state->output_block);
   Stat stat;
   file_stat(state->output, &stat);
   if (state->output_path && stat.type == NODE_FILE && !has(state->conversions, NO_TRUNCATE))
@@ -121,13 +122,16 @@ static Flow start(Task *task) {
   state->converted.heap = &task->heap;
   for (int i = 0; i < task->argc; i++)
     if (!read_operand(task, task->argv[i])) return FLOW_EXIT;
+  if (has(state->conversions, LOWER) && has(state->conversions, UPPER))
+    return command_error(task, 1, "cannot combine lcase and ucase");
   if (state->block.number >= 0) state->input_block = state->output_block = state->block;
   if (!state->input_block.number || !state->output_block.number)
     return command_error(task, 1, "invalid number: ‘0’");
-  state->to_skip = bytes_of(state->skip, has(state->flags, SKIP_BYTES), state->input_block);
-  state->to_read = state->count.number < 0
-                       ? INT64_MAX
-                       : bytes_of(state->count, has(state->flags, COUNT_BYTES), state->input_block);
+  state->to_skip = bytes_of(state->skip, has(state->input_flags, SKIP_BYTES), state->input_block);
+  state->to_read =
+      state->count.number < 0
+          ? INT64_MAX
+          : bytes_of(state->count, has(state->input_flags, COUNT_BYTES), state->input_block);
   if (!state->input_path) state->input_path = "/dev/stdin";
   Err err = task_open(task, state->input_path, OPEN_READ, &state->input);
   if (err) report_failure(task, "failed to open", state->input_path, err);
@@ -135,9 +139,11 @@ static Flow start(Task *task) {
   return !err && open_output(task) ? FLOW_ON : FLOW_EXIT;
 }
 
-static bool write_data(Task *task, Str data) {
+// A view of the input is shared instead of copied.
+static bool write_data(Task *task, Str data, bool is_view) {
   State *state = task->state;
-  Err err = file_write(task, state->output, data);
+  Err err = is_view ? file_forward(task, state->output, state->input, data)
+                    : file_write(task, state->output, data);
   if (!err) state->bytes_written += (int64_t)data.len;
   return !err || report_failure(task, "error writing",
                                 state->output_path ? state->output_path : "standard output", err);
@@ -176,7 +182,7 @@ static void pad_last_block(Task *task) {
   if (!partial || !has(state->conversions, PAD)) return;
   state->converted.len = 0;
   buf_repeat(&state->converted, '\0', size_of((uint64_t)(state->input_block.number - partial)));
-  write_data(task, buf_view(&state->converted));
+  write_data(task, buf_view(&state->converted), false);
 }
 
 static Step step(Task *task) {
@@ -194,12 +200,15 @@ static Step step(Task *task) {
     if (pair && data.len > 1) data.len -= data.len % 2;
     if (!state->to_skip) {
       state->bytes_read += (int64_t)data.len;
-      if (!write_data(task, convert(state, data))) break;
+      Str converted = convert(state, data);
+      if (!write_data(task, converted, converted.data == data.data)) break;
     }
     file_consume(state->input, data.len);
     *left -= (int64_t)data.len;
     if (work_should_yield((uint32_t)(10 + data.len / 32))) return STEP_MORE;
   }
+  if (state->to_skip && !task->status && !has(state->levels, STATUS_NONE))
+    command_error(task, 0, "%s: cannot skip to specified offset", state->input_path);
   if (!task->status) pad_last_block(task);
   print_totals(task);
   return STEP_DONE;

@@ -118,7 +118,7 @@ static bool is_counted_already(Task *task, const Stat *stat) {
                     (stat->type != NODE_FOLDER && stat->links > 1);
   if (state->count_links || !may_repeat) return false;
   uint32_t count = state->seen.count;
-  map_put(&task->heap, &state->seen, (Str){(const char *)&stat->inode, sizeof stat->inode});
+  map_put(&task->heap, &state->seen, inode_key(stat));
   return state->seen.count == count;
 }
 

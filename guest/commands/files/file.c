@@ -89,6 +89,7 @@ static Step step(Task *task) {
     if (err) buf_printf(&kind.description, "cannot open `%s' (%s)", path, err_text(err));
     if (err && state->strict) task->status = 1;
     print_kind(task, path, &kind);
+    buf_free(&kind.description);
   }
   return STEP_DONE;
 }

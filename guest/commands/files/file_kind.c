@@ -3,6 +3,7 @@
 #include "commands/files/common.h"
 #include "commands/files/json_shape.h"
 #include "lib/glob.h"
+#include "lib/simd.h"
 #include "lib/utf8.h"
 
 enum { SAMPLE_SIZE = 64 << 10, LONG_LINE = 300, CSV_LINES = 10, MARKUP_SAMPLE_SIZE = 4096 };
@@ -76,6 +77,19 @@ static bool is_text_byte(unsigned char byte) {
   return byte >= ' ' ? byte != 127 : (byte >= '\a' && byte <= '\r') || byte == 26 || byte == 27;
 }
 
+static bool has_binary_byte(Str text) {
+  for (size_t at = 0; at < text.len; at += 16) {
+    uint32_t doubtful = 0xFFFF;
+    if (at + 16 <= text.len) {
+      Bytes16 bytes = simd_load(text.data + at);
+      doubtful = simd_mask((Test16)(((bytes < ' ') & (bytes != '\n')) | (bytes == 127)));
+    }
+    for (size_t i = at; doubtful && i < text.len; i++, doubtful >>= 1)
+      if (!is_text_byte((unsigned char)text.data[i])) return true;
+  }
+  return false;
+}
+
 // Keeps one byte for each unit, which is enough to find lines.
 static Str narrow_utf16(Heap *heap, Str text, bool big_endian) {
   Buf out = {.heap = heap};
@@ -89,12 +103,7 @@ static const char *find_encoding(Heap *heap, Str *text, bool is_cut, FileKind *k
   bool big_endian = str_starts(*text, STR("\xfe\xff"));
   bool wide = big_endian || str_starts(*text, STR("\xff\xfe"));
   if (wide) *text = narrow_utf16(heap, *text, big_endian);
-  bool has_controls = false;
-  for (size_t i = 0; i < text->len; i++) {
-    unsigned char byte = (unsigned char)text->data[i];
-    if (!is_text_byte(byte)) return NULL;
-    has_controls = has_controls || (byte >= 0x80 && byte < 0xA0 && byte != 0x85);
-  }
+  if (has_binary_byte(*text)) return NULL;
   if (wide) {
     kind->encoding = big_endian ? "utf-16be" : "utf-16le";
     return big_endian ? "Unicode text, UTF-16, big-endian" : "Unicode text, UTF-16, little-endian";
@@ -106,6 +115,11 @@ static const char *find_encoding(Heap *heap, Str *text, bool is_cut, FileKind *k
     if (!str_starts(*text, STR("\xef\xbb\xbf"))) return "Unicode text, UTF-8";
     *text = str_drop(*text, 3);
     return "Unicode text, UTF-8 (with BOM)";
+  }
+  bool has_controls = false;
+  for (size_t i = 0; i < text->len; i++) {
+    unsigned char byte = (unsigned char)text->data[i];
+    has_controls = has_controls || (byte >= 0x80 && byte < 0xA0 && byte != 0x85);
   }
   kind->encoding = has_controls ? "unknown-8bit" : "iso-8859-1";
   return has_controls ? "Non-ISO extended-ASCII" : "ISO-8859";
@@ -155,9 +169,13 @@ static const struct {
     {"#!*[/ ]node*", "Node.js script executable, ", "application/javascript", false},
     {"#!*[/ ]awk*", "awk script, ", "text/x-awk", true},
     {"#!*", "script, ", "text/plain", true},
-    {"?(<?xml*)<svg*", "SVG Scalable Vector Graphics image, ", "image/svg+xml", false},
+    {"<svg*", "SVG Scalable Vector Graphics image, ", "image/svg+xml", false},
+    {"<?xml*<svg*", "SVG Scalable Vector Graphics image, ", "image/svg+xml", false},
     {"<?xml version=?1.0*", "XML 1.0 document, ", "text/xml", false},
-    {"*<@(!doctype html|html[ >]|head[ >]|title[ >])*", "HTML document, ", "text/html", false},
+    {"*<!doctype html*", "HTML document, ", "text/html", false},
+    {"*<html[ >]*", "HTML document, ", "text/html", false},
+    {"*<head[ >]*", "HTML document, ", "text/html", false},
+    {"*<title[ >]*", "HTML document, ", "text/html", false},
     {"--- *\n+++ *\n@@*", "unified diff output, ", "text/x-diff", false},
     {"diff *", "diff output, ", "text/x-diff", false},
 };
@@ -166,13 +184,17 @@ static void describe_lines(Buf *out, Str text, bool is_utf8) {
   static const char *const names[] = {"CRLF", "CR", "LF"};
   bool seen[3] = {false, false, false};
   size_t longest = 0;
-  for (size_t i = 0, length = 0; i < text.len; i++) {
-    char byte = text.data[i];
-    if (byte == '\r' && i + 1 < SAMPLE_SIZE)
-      seen[!str_starts(str_drop(text, i), STR("\r\n"))] = true;
-    if (byte == '\n' && (i == 0 || text.data[i - 1] != '\r')) seen[2] = true;
-    length = byte == '\r' || byte == '\n' ? 0 : length + (!is_utf8 || (byte & 0xC0) != 0x80);
-    longest = MAX(longest, length);
+  for (Str rest = text, line; str_split(&rest, '\n', &line);) {
+    bool is_ended = line.data + line.len < rest.data, has_return = str_ends(line, STR("\r"));
+    // The sample can end between a CR and its LF.
+    if (has_return && (is_ended || text.len == SAMPLE_SIZE)) line.len--;
+    if (is_ended) seen[has_return ? 0 : 2] = true;
+    const char *end = line.data + line.len;
+    for (Str part; str_split(&line, '\r', &part);) {
+      seen[1] |= part.data + part.len < end;
+      if (part.len > MAX(longest, LONG_LINE))
+        longest = MAX(longest, is_utf8 ? utf8_length(part) : part.len);
+    }
   }
   if (longest > LONG_LINE) buf_printf(out, ", with very long lines (%zu)", longest);
   if (seen[0] || seen[1] || !seen[2]) {
@@ -192,12 +214,12 @@ static void describe_text(Str text, const char *encoding, FileKind *kind) {
   Str start = str_take(text, MARKUP_SAMPLE_SIZE);
   Str rest = start;
   if (str_starts(text, STR("#!"))) str_split(&rest, '\n', &start);
+  start = str_trim(start);
+  unsigned flags = GLOB_FOLD_CASE | (str_starts(start, STR("#!")) ? GLOB_EXTENDED : 0);
   bool executable = false;
   kind->mime_type = "text/plain";
   for (size_t i = 0; i < COUNT_OF(languages); i++) {
-    if (!glob_match(str_from(languages[i].pattern), str_trim(start),
-                    GLOB_EXTENDED | GLOB_FOLD_CASE))
-      continue;
+    if (!glob_match(str_from(languages[i].pattern), start, flags)) continue;
     name_kind(kind, languages[i].description, languages[i].mime_type);
     executable = languages[i].executable;
     break;

@@ -20,7 +20,20 @@ static const Option options[] = {
     TRANSFER_OPTIONS,
     {0}};
 
+// For -v: names the folders that are missing on the way to `path`.
+static void announce_missing(Task *task, Str path) {
+  for (size_t size = 1; size <= path.len && size < VFS_PATH_MAX; size++) {
+    if ((size < path.len && path.data[size] != '/') || path.data[size - 1] == '/') continue;
+    char *folder = str_copy(&task->heap, str_take(path, size));
+    Stat stat;
+    if (vfs_stat(&task->place, folder, &stat) == ERR_NOENT)
+      out_printf(task, "install: creating directory %s\n", quoted(task, folder));
+    heap_free(&task->heap, folder);
+  }
+}
+
 static bool make_folder(Task *task, const char *path) {
+  if (((State *)task->state)->transfer.verbose) announce_missing(task, str_from(path));
   Err err = vfs_mkdirs(&task->place, path);
   return !err || report_failure(task, "cannot create directory", path, err);
 }

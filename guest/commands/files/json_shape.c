@@ -1,3 +1,4 @@
+// Each function takes where a part starts, and returns where it ends, or NULL if it is not there.
 #include "commands/files/json_shape.h"
 
 #include "lib/work.h"
@@ -5,75 +6,66 @@
 // The real `file` gives up at the same depth.
 enum { DEPTH_MAX = 500 };
 
-static bool accept(Str *text, Str word) {
-  if (!str_starts(*text, word)) return false;
-  *text = str_drop(*text, word.len);
-  return true;
+static const char *skip_space(const char *at, const char *end) {
+  while (at < end && (*at == ' ' || *at == '\n' || *at == '\t' || *at == '\r')) at++;
+  return at;
 }
 
-static bool accept_any(Str *text, const char *bytes) {
-  if (!text->len || !text->data[0] || !strchr(bytes, text->data[0])) return false;
-  *text = str_drop(*text, 1);
-  return true;
+static const char *skip_digits(const char *at, const char *end) {
+  const char *start = at;
+  while (at < end && ascii_is_digit(*at)) at++;
+  return at > start ? at : NULL;
 }
 
-static bool skip_all(Str *text, const char *bytes) {
-  size_t before = text->len;
-  while (accept_any(text, bytes)) continue;
-  return text->len < before;
+static const char *skip_number(const char *at, const char *end) {
+  at = skip_digits(at + (*at == '-'), end);
+  if (at && at < end && *at == '.') at = skip_digits(at + 1, end);
+  if (!at || at == end || (*at | 32) != 'e') return at;
+  at++;
+  return skip_digits(at + (at < end && (*at == '+' || *at == '-')), end);
 }
 
-static void skip_space(Str *text) { skip_all(text, " \t\r\n"); }
-
-static bool skip_digits(Str *text) { return skip_all(text, "0123456789"); }
-
-static bool skip_number(Str *text) {
-  accept_any(text, "-");
-  if (!skip_digits(text) || (accept_any(text, ".") && !skip_digits(text))) return false;
-  if (!accept_any(text, "eE")) return true;
-  accept_any(text, "+-");
-  return skip_digits(text);
+static const char *skip_word(const char *at, const char *end, Str word) {
+  return str_starts(str_span(at, end), word) ? at + word.len : NULL;
 }
 
-static bool skip_string(Str *text) {
-  if (!accept_any(text, "\"")) return false;
-  while (text->len) {
-    char byte = text->data[0];
-    *text = str_drop(*text, 1);
-    if (byte == '"') return true;
-    if (byte == '\\' && !accept_any(text, "\"\\/bfnrtu")) return false;
+static const char *skip_string(const char *at, const char *end) {
+  if (at == end || *at != '"') return NULL;
+  while (++at < end && *at != '"')
+    if (*at == '\\' && (++at == end || !*at || !strchr("\"\\/bfnrtu", *at))) return NULL;
+  return at < end ? at + 1 : NULL;
+}
+
+static const char *skip_key(const char *at, const char *end) {
+  at = skip_string(at, end);
+  if (at) at = skip_space(at, end);
+  return at && at < end && *at == ':' ? skip_space(at + 1, end) : NULL;
+}
+
+static const char *skip_value(const char *at, const char *end, int depth) {
+  if (!at || at == end || depth > DEPTH_MAX || work_interrupted(2)) return NULL;
+  switch (*at) {
+  case '"': return skip_string(at, end);
+  case 't': return skip_word(at, end, STR("true"));
+  case 'f': return skip_word(at, end, STR("false"));
+  case 'n': return skip_word(at, end, STR("null"));
+  case '{':
+  case '[': break;
+  default: return skip_number(at, end);
   }
-  return false;
-}
-
-static bool skip_key(Str *text) {
-  skip_space(text);
-  if (!skip_string(text)) return false;
-  skip_space(text);
-  return accept_any(text, ":");
-}
-
-static bool skip_value(Str *text, int depth) {
-  skip_space(text);
-  if (depth > DEPTH_MAX || work_interrupted(4)) return false;
-  if (str_starts(*text, STR("\""))) return skip_string(text);
-  bool is_object = accept_any(text, "{");
-  if (!is_object && !accept_any(text, "[")) {
-    return accept(text, STR("true")) || accept(text, STR("false")) || accept(text, STR("null")) ||
-           skip_number(text);
-  }
-  const char *closer = is_object ? "}" : "]";
-  skip_space(text);
-  if (accept_any(text, closer)) return true;
+  char closer = *at == '{' ? '}' : ']';
+  const char *inside = skip_space(at + 1, end);
+  if (inside < end && *inside == closer) return inside + 1;
   do {
-    if ((is_object && !skip_key(text)) || !skip_value(text, depth + 1)) return false;
-    skip_space(text);
-  } while (accept_any(text, ","));
-  return accept_any(text, closer);
+    at = skip_space(at + 1, end);
+    at = skip_value(closer == '}' ? skip_key(at, end) : at, end, depth + 1);
+    if (!at || (at = skip_space(at, end)) == end) return NULL;
+  } while (*at == ',');
+  return *at == closer ? at + 1 : NULL;
 }
 
 size_t json_container_size(Str text) {
   if (!str_starts(text, STR("{")) && !str_starts(text, STR("["))) return 0;
-  Str rest = text;
-  return skip_value(&rest, 0) ? text.len - rest.len : 0;
+  const char *after = skip_value(text.data, text.data + text.len, 0);
+  return after ? (size_t)(after - text.data) : 0;
 }

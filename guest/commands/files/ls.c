@@ -136,7 +136,9 @@ static int compare_keys(Order order, const Entry *a, const Entry *b) {
   case BY_TIME: return compare_numbers(b->time, a->time);
   case BY_VERSION: return version_compare(str_from(a->name), str_from(b->name));
   case BY_EXTENSION: return strcmp(extension(a->name), extension(b->name));
-  case BY_WIDTH: return compare_numbers((int64_t)strlen(a->name), (int64_t)strlen(b->name));
+  case BY_WIDTH:
+    return compare_numbers((int64_t)ls_width(str_from(a->name)),
+                           (int64_t)ls_width(str_from(b->name)));
   default: return 0;
   }
 }
@@ -293,7 +295,6 @@ static bool choose_time_formats(Task *task) {
   size_t size = strcspn(format, "\n");
   state->old_format = str_copy(&task->heap, (Str){format, size});
   state->recent_format = format[size] ? format + size + 1 : format;
-  state->now = clock_now();
   return task_zone(task, &state->zone);
 }
 

@@ -41,5 +41,7 @@ typedef struct {
 typedef VEC(Entry) Entries;
 
 void ls_append_name(const State *state, Buf *out, const char *name);
+// In columns of a terminal.
+size_t ls_width(Str text);
 // `others` are not printed, but count for the widths of columns.
 void ls_print(Task *task, Heap *scratch, Entries entries, Entries others);

@@ -59,7 +59,9 @@ typedef struct {
 
 static void measure(const State *state, Layout *layout, Entries entries) {
   for (int field = 0; field < FIELD_COUNT && state->format != FORMAT_COMMAS; field++) {
-    for (size_t i = 0; has_field(state, field) && i < entries.count; i++) {
+    // A mode always has the same width.
+    if (field == MODE || !has_field(state, field)) continue;
+    for (size_t i = 0; i < entries.count; i++) {
       layout->field.len = 0;
       append_field(state, &layout->field, field, &entries.items[i].stat);
       layout->widths[field] = MAX(layout->widths[field], layout->field.len);
@@ -68,7 +70,7 @@ static void measure(const State *state, Layout *layout, Entries entries) {
 }
 
 static void append_entry(Task *task, Layout *layout, Buf *out, const Entry *entry) {
-  const State *state = task->state;
+  State *state = task->state;
   for (int field = 0; field < FIELD_COUNT; field++) {
     if (!has_field(state, field)) continue;
     layout->field.len = 0;
@@ -80,7 +82,7 @@ static void append_entry(Task *task, Layout *layout, Buf *out, const Entry *entr
     buf_repeat(out, ' ', 1 + (left ? padding : 0));
   }
   if (state->format == FORMAT_LONG) {
-    bool recent = is_recent(entry->time, state->now);
+    bool recent = is_recent(entry->time, &state->now);
     append_time(out, recent ? state->recent_format : state->old_format, &state->zone, entry->time);
     buf_byte(out, ' ');
   }
@@ -101,7 +103,7 @@ typedef struct {
   size_t width;
 } Cell;
 
-static size_t text_width(Str text) {
+size_t ls_width(Str text) {
   size_t width = 0;
   while (text.len) {
     uint32_t code = 0;
@@ -191,9 +193,10 @@ void ls_print(Task *task, Heap *scratch, Entries entries, Entries others) {
   }
   Cell *cells = HEAP_ARRAY(scratch, Cell, entries.count);
   for (size_t i = 0; i < entries.count; i++) {
+    if (work_interrupted(10)) return;
     Buf text = {.heap = scratch};
     append_entry(task, &layout, &text, &entries.items[i]);
-    cells[i] = (Cell){buf_view(&text), text_width(buf_view(&text))};
+    cells[i] = (Cell){buf_view(&text), ls_width(buf_view(&text))};
   }
   if (state->format == FORMAT_COMMAS)
     print_flowing(task, cells, entries.count, ',');

@@ -3,15 +3,28 @@
 #include "lib/format.h"
 
 typedef struct {
-  const char *format, *printf_format;
-  bool follow, terse;
+  const char *format;
+  bool follow, terse, as_printf;
   Zone zone;
 } State;
 
+static bool set_format(Task *task, const char *value) {
+  State *state = task->state;
+  state->format = value;
+  state->as_printf = false;
+  return true;
+}
+
+static bool set_printf(Task *task, const char *value) {
+  set_format(task, value);
+  ((State *)task->state)->as_printf = true;
+  return true;
+}
+
 static const Option options[] = {
     OPT_FLAG('L', "dereference", follow, "follow symbolic links"),
-    OPT_TEXT('c', "format", "FORMAT", format, "print FORMAT and a newline for each file"),
-    OPT_TEXT(0, "printf", "FORMAT", printf_format, "as -c, with escapes and no newline"),
+    OPT_CALL('c', "format", "FORMAT", set_format, "print FORMAT and a newline for each file"),
+    OPT_CALL(0, "printf", "FORMAT", set_printf, "as -c, with escapes and no newline"),
     OPT_FLAG('t', "terse", terse, "print everything on one line"),
     {0}};
 
@@ -92,9 +105,9 @@ static void text_field(Task *task, Buf *out, FormatSpec *spec, const char *path,
 static void print_format(Task *task, Str format, const char *path, const Stat *stat) {
   State *state = task->state;
   Buf field = {.heap = &task->heap};
-  while (format.len) {
+  while (format.len && !work_interrupted(2)) {
     size_t used = 1;
-    if (format.data[0] == '\\' && state->printf_format) {
+    if (format.data[0] == '\\' && state->as_printf) {
       used = escape_one(&task->out, format, ESCAPE_FORMAT);
     } else if (format.data[0] != '%' || format.len == 1 || format.data[1] == '%') {
       buf_byte(&task->out, format.data[0]);
@@ -124,7 +137,7 @@ static void print_format(Task *task, Str format, const char *path, const Stat *s
 static Flow start(Task *task) {
   State *state = task->state;
   if (!check_operands(task, 1, INT32_MAX) || !task_zone(task, &state->zone)) return FLOW_EXIT;
-  const char *format = state->printf_format ? state->printf_format : state->format;
+  const char *format = state->format;
   if (!format) format = state->terse ? terse_format : full_format;
   for (int i = 0; i < task->argc && !work_interrupted(100); i++) {
     const char *path = task->argv[i];
@@ -144,7 +157,7 @@ static Flow start(Task *task) {
       out_byte(task, '\n');
     }
     print_format(task, str_from(format), path, &stat);
-    if (!state->printf_format) out_byte(task, '\n');
+    if (!state->as_printf) out_byte(task, '\n');
   }
   return FLOW_EXIT;
 }

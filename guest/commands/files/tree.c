@@ -1,5 +1,6 @@
 #include "commands/files/common.h"
 #include "lib/glob.h"
+#include "lib/map.h"
 #include "lib/sort.h"
 #include "lib/version_order.h"
 
@@ -22,10 +23,12 @@ typedef struct {
   Order order;
   bool all, only_folders, full_paths, follow, marks, quote, flat, json, reverse, prune;
   bool match_folders, ignore_case, no_report, sizes, total_sizes, modes, owners, groups, dates;
+  bool raw_names;
   Zone zone;
+  Time now;
   int64_t folder_count, file_count;
   Buf indent;
-  VEC(uint32_t) entered;
+  Map entered; // the folders' inodes
 } State;
 
 static bool set_order(Task *task, const char *value) {
@@ -68,7 +71,7 @@ static const Option options[] = {
     OPT_CHOICE(0, "dirsfirst", folders_first, 1, "put directories before files"),
     OPT_CHOICE(0, "filesfirst", folders_first, -1, "put files before directories"),
     OPT_NO_EFFECT('n', NULL, NULL, "there are no colours"),
-    OPT_NO_EFFECT('N', NULL, NULL, NULL),
+    OPT_FLAG('N', NULL, raw_names, "print control characters in names as they are"),
     OPT_NO_EFFECT('x', NULL, NULL, NULL),
     {0}};
 
@@ -115,22 +118,16 @@ static bool examine(Task *task, Item *item) {
   return true;
 }
 
-static bool was_entered(const State *state, uint32_t inode) {
-  for (size_t i = 0; i < state->entered.count; i++)
-    if (state->entered.items[i] == inode) return true;
-  return false;
-}
-
 static void read_folder(Task *task, Item *folder, int64_t depth, bool take_all) {
   State *state = task->state;
   Words names = {0};
-  folder->repeated = folder->target && was_entered(state, folder->followed.inode);
+  folder->repeated = folder->target && map_find(&state->entered, inode_key(&folder->followed));
   if (folder->repeated) return;
   if (depth > FOLDER_DEPTH_MAX)
     command_error(task, 2, "%s: more than %d levels", folder->path, FOLDER_DEPTH_MAX);
   folder->unreadable =
       depth > FOLDER_DEPTH_MAX || vfs_list(&task->place, folder->path, &task->heap, &names);
-  if (state->follow) vec_push(&task->heap, &state->entered, folder->followed.inode);
+  if (state->follow) map_put(&task->heap, &state->entered, inode_key(&folder->followed));
   for (size_t i = 0; i < names.count && !work_interrupted(50); i++) {
     Item item = {.name = names.items[i],
                  .path = path_joined(task, folder->path, str_from(names.items[i]))};
@@ -148,6 +145,7 @@ static void read_folder(Task *task, Item *folder, int64_t depth, bool take_all) 
     if (state->total_sizes) folder->stat.size += item.stat.size;
     vec_push(&task->heap, &folder->children, item);
   }
+  if (state->order == BY_NAME && !state->reverse && !state->folders_first) return;
   sort_stable(&task->heap, folder->children.items, folder->children.count, sizeof(Item),
               compare_items, state);
 }
@@ -163,8 +161,8 @@ static void append_tree_size(const State *state, Buf *out, uint64_t size) {
                (state->size_base == 1000 ? " kMGTPE" : " KMGTPE")[power]);
 }
 
-static void append_date(const State *state, Buf *out, Time time) {
-  const char *format = is_recent(time, clock_now()) ? "%b %e %H:%M" : "%b %e  %Y";
+static void append_date(State *state, Buf *out, Time time) {
+  const char *format = is_recent(time, &state->now) ? "%b %e %H:%M" : "%b %e  %Y";
   append_time(out, state->time_format ? state->time_format : format, &state->zone, time);
 }
 
@@ -191,15 +189,29 @@ static void print_details(Task *task, const Stat *stat) {
   buf_text(out, "]  ");
 }
 
+static void print_name(Task *task, const char *name) {
+  const State *state = task->state;
+  if (state->quote) out_byte(task, '"');
+  for (; *name; name++) {
+    if (state->raw_names || ((unsigned char)*name >= ' ' && *name != 127))
+      buf_byte(&task->out, *name);
+    else
+      buf_printf(&task->out, "\\%03o", *name);
+  }
+  if (state->quote) out_byte(task, '"');
+}
+
 static void print_item(Task *task, const Item *item, int64_t depth) {
   static const char *const drawings[][3] = {{"├── ", "└── ", "│\u00a0\u00a0 "},
                                             {"|-- ", "`-- ", "|   "}};
   State *state = task->state;
   const char *const *lines = drawings[state->charset && strncasecmp(state->charset, "utf", 3) != 0];
-  const char *quote = state->quote ? "\"" : "";
   if (item->stat.type) print_details(task, &item->stat);
-  out_printf(task, "%s%s%s", quote, state->full_paths ? item->path : item->name, quote);
-  if (item->target && depth) out_printf(task, " -> %s%s%s", quote, item->target, quote);
+  print_name(task, state->full_paths ? item->path : item->name);
+  if (item->target && depth) {
+    out_text(task, " -> ");
+    print_name(task, item->target);
+  }
   if (state->marks && is_folder(item) && !state->only_folders) out_byte(task, '/');
   if (state->marks && item->followed.type == NODE_FILE && (item->followed.mode & 0111))
     out_byte(task, '*');
@@ -209,7 +221,10 @@ static void print_item(Task *task, const Item *item, int64_t depth) {
   size_t indent = state->indent.len;
   for (size_t i = 0; i < item->children.count && !work_interrupted(30); i++) {
     bool last = i + 1 == item->children.count;
-    if (!state->flat) out_printf(task, "%s%s", buf_cstr(&state->indent), lines[last]);
+    if (!state->flat) {
+      out_str(task, buf_view(&state->indent));
+      out_text(task, lines[last]);
+    }
     buf_text(&state->indent, last ? "    " : lines[2]);
     print_item(task, &item->children.items[i], depth + 1);
     state->indent.len = indent;

@@ -65,7 +65,7 @@ typedef struct {
   int64_t min_depth, max_depth;
   bool depth_first;
   Zone zone;
-  Time now;
+  Time now; // the tests take it when they are parsed
 
   Walk walk;
   size_t at; // the next instruction for the current entry

@@ -28,6 +28,11 @@ static char target_type(Task *task, const Walk *walk) {
   return err == ERR_LOOP ? 'L' : 'N';
 }
 
+static Str leading_part(Str path, const char *base) {
+  if (base > path.data) return str_span(path.data, base - 1);
+  return str_ends(path, STR("/")) ? str_take(path, path.len - 1) : STR(".");
+}
+
 // False if there is no such field.
 static bool append_field(Task *task, Buf *out, char letter, char time_kind) {
   State *state = task->state;
@@ -39,7 +44,7 @@ static bool append_field(Task *task, Buf *out, char letter, char time_kind) {
   case 'p': buf_str(out, path); break;
   case 'P': buf_str(out, walk->relative); break;
   case 'f': buf_text(out, base); break;
-  case 'h': buf_str(out, base > path.data ? str_span(path.data, base - 1) : STR(".")); break;
+  case 'h': buf_str(out, leading_part(path, base)); break;
   case 'H': buf_text(out, state->root_count ? state->roots[state->next_root - 1] : "."); break;
   case 'l':
     if (stat->type == NODE_LINK) vfs_readlink(&task->place, walk->path, out);
@@ -94,7 +99,7 @@ static size_t append_directive(Task *task, Buf *out, Str format) {
 }
 
 void find_format(Task *task, Buf *out, Str format) {
-  while (format.len && !str_starts(format, STR("\\c"))) {
+  while (format.len && !str_starts(format, STR("\\c")) && !work_interrupted(2)) {
     size_t used = 1;
     if (format.data[0] == '%')
       used = append_directive(task, out, format);
@@ -111,7 +116,7 @@ void find_list(Task *task, Buf *out) {
   State *state = task->state;
   const Walk *walk = &state->walk;
   find_format(task, out, STR("%9i %6k %M %3n %-8u %-8g %8s %Tb %Te "));
-  append_time(out, is_recent(walk->stat.mtime, clock_now()) ? "%H:%M " : " %Y ", &state->zone,
+  append_time(out, is_recent(walk->stat.mtime, &state->now) ? "%H:%M " : " %Y ", &state->zone,
               walk->stat.mtime);
   quote_styled(out, str_from(walk->path), QUOTE_ESCAPE);
   find_format(task, out, walk->stat.type == NODE_LINK ? STR(" -> %l\n") : STR("\n"));

@@ -30,10 +30,9 @@ static int64_t get_number(const char *field, size_t size) {
     for (size_t i = 1; i < size; i++) value = value << 8 | (uint8_t)field[i];
     return (int64_t)value;
   }
-  Str digits = str_trim((Str){field, strnlen(field, size)});
-  for (size_t i = 0; i < digits.len && ascii_is_digit(digits.data[i]); i++) {
-    value = value << 3 | (uint64_t)(digits.data[i] - '0');
-  }
+  size_t i = 0;
+  while (i < size && ascii_is_space(field[i])) i++;
+  for (; i < size && ascii_is_digit(field[i]); i++) value = value << 3 | (uint64_t)(field[i] - '0');
   return (int64_t)value;
 }
 
@@ -46,10 +45,19 @@ static void get_text(Buf *out, const char *field, size_t size) {
   buf_str(out, (Str){field, strnlen(field, size)});
 }
 
-static int64_t checksum_of(Header header) {
-  memset(header.checksum, ' ', sizeof header.checksum);
+// Its own field counts as spaces.
+static int64_t checksum_of(const Header *header) {
+  // Four sums of 16 bits each, which 128 bytes cannot overflow.
+  const uint64_t low_bytes = UINT64_C(0x00FF00FF00FF00FF);
+  uint64_t sums = 0;
+  for (size_t at = 0; at < sizeof *header; at += sizeof sums) {
+    uint64_t word;
+    memcpy(&word, (const char *)header + at, sizeof word);
+    sums += (word & low_bytes) + (word >> 8 & low_bytes);
+  }
   int64_t sum = 0;
-  for (size_t i = 0; i < sizeof header; i++) sum += ((const uint8_t *)&header)[i];
+  for (; sums; sums >>= 16) sum += (uint16_t)sums;
+  for (size_t i = 0; i < sizeof header->checksum; i++) sum += ' ' - (uint8_t)header->checksum[i];
   return sum;
 }
 
@@ -64,7 +72,7 @@ static void write_block(Buf *out, const Member *member, Str name) {
   put_number(FIELD(header, gid), member->gid);
   put_number(FIELD(header, size), member->size);
   put_number(FIELD(header, mtime), member->mtime);
-  put_number(FIELD(header, checksum) - 1, checksum_of(header));
+  put_number(FIELD(header, checksum) - 1, checksum_of(&header));
   header.checksum[sizeof header.checksum - 1] = ' ';
   buf_str(out, (Str){(const char *)&header, sizeof header});
 }
@@ -86,7 +94,7 @@ void header_write(Buf *out, const Member *member) {
 bool header_read(Str block, Member *member) {
   Header header;
   memcpy(&header, block.data, sizeof header);
-  if (get_number(FIELD(header, checksum)) != checksum_of(header)) return false;
+  if (get_number(FIELD(header, checksum)) != checksum_of(&header)) return false;
   member->name.len = 0;
   if (memcmp(header.magic, "ustar", sizeof "ustar") == 0 && header.prefix[0]) {
     get_text(&member->name, FIELD(header, prefix));

@@ -35,3 +35,7 @@ bool header_apply_pax(Str records, Member *member);
 void header_add_pax(Buf *records, const char *key, Str value);
 
 static inline size_t tar_padding(int64_t size) { return (size_t)(-size & (TAR_BLOCK_SIZE - 1)); }
+// Whether the block, which is not empty, is all zeros.
+static inline bool tar_is_end(Str block) {
+  return !block.data[0] && str_count(block, '\0') == block.len;
+}

@@ -13,12 +13,16 @@ static bool is_note(const Member *member) {
          member->type == MEMBER_PAX || member->type == MEMBER_PAX_GLOBAL;
 }
 
+// Whether the first `size` bytes are the whole name, or a folder above it.
+static bool can_select(const State *state, Str name, size_t size) {
+  return size == name.len || (name.data[size] == '/' && !state->no_recursion);
+}
+
 static bool operand_matches(const State *state, Str pattern, Str name) {
-  for (size_t size = 1; size <= name.len; size++) {
-    if (size < name.len && (name.data[size] != '/' || state->no_recursion)) continue;
-    Str start = str_take(name, size);
-    if (state->wildcards ? glob_match(pattern, start, 0) : str_equal(pattern, start)) return true;
-  }
+  if (!state->wildcards)
+    return pattern.len && str_starts(name, pattern) && can_select(state, name, pattern.len);
+  for (size_t size = 1; size <= name.len && !work_interrupted(1); size++)
+    if (can_select(state, name, size) && glob_match(pattern, str_take(name, size), 0)) return true;
   return false;
 }
 
@@ -47,9 +51,13 @@ static char *local_path(Task *task, const State *state, Buf *out, Str name) {
   return name.len ? buf_cstr(out) : NULL;
 }
 
+static void restore_time(Task *task, const State *state, const char *path, int64_t mtime) {
+  if (!state->touch) vfs_set_times(&task->place, path, false, clock_now(), mtime * TIME_SECOND);
+}
+
 static void restore(Task *task, const State *state, const char *path, uint32_t mode,
                     int64_t mtime) {
-  if (!state->touch) vfs_set_times(&task->place, path, false, clock_now(), mtime * TIME_SECOND);
+  restore_time(task, state, path, mtime);
   if (!state->keep_modes) mode &= 0777 & ~task->place.umask;
   vfs_chmod(&task->place, path, mode);
 }
@@ -66,27 +74,35 @@ static Err make_hard_link(Task *task, State *state, const char *path) {
   return err;
 }
 
+// Its mode and time wait until its contents are in.
+static Err make_folder(Task *task, State *state, const char *path) {
+  Err err = vfs_mkdirs(&task->place, path);
+  MadeFolder made = {state->entered, str_copy(&task->heap, str_from(path)), state->member.mode,
+                     state->member.mtime};
+  if (!err) vec_push(&task->heap, &state->reader.folders, made);
+  return err;
+}
+
 static Err make(Task *task, State *state, const char *path) {
   Member *member = &state->member;
   Reader *reader = &state->reader;
-  if (member->type == MEMBER_FOLDER) {
-    Err err = vfs_mkdirs(&task->place, path);
-    // Its mode and time wait until its contents are in.
-    MadeFolder made = {state->entered, str_copy(&task->heap, str_from(path)), member->mode,
-                       member->mtime};
-    if (!err) vec_push(&task->heap, &reader->folders, made);
-    return err;
+  Stat stat = {0};
+  bool is_folder = member->type == MEMBER_FOLDER, replaces = state->existing == EXISTING_REPLACE;
+  if ((is_folder || !replaces) && vfs_lstat(&task->place, path, &stat) == ERR_NONE && !replaces) {
+    bool is_harmless = is_folder && stat.type != NODE_FILE;
+    return state->existing == EXISTING_FAIL && !is_harmless ? ERR_EXIST : ERR_NONE;
   }
-  Stat stat;
-  if (state->existing != EXISTING_REPLACE && vfs_lstat(&task->place, path, &stat) == ERR_NONE) {
-    return state->existing == EXISTING_FAIL ? ERR_EXIST : ERR_NONE;
+  if (is_folder) {
+    if (stat.type == NODE_FILE) vfs_unlink(&task->place, path);
+    return make_folder(task, state, path);
   }
   if (member->type == MEMBER_HARD_LINK) return make_hard_link(task, state, path);
   Err err = extract_clear(task, path);
   if (err) return err;
-  if (member->type == MEMBER_LINK)
-    return vfs_symlink(&task->place, buf_cstr(&member->target), path);
-  return task_open(task, path, OPEN_REPLACE, &reader->file);
+  if (member->type != MEMBER_LINK) return task_open(task, path, OPEN_REPLACE, &reader->file);
+  err = vfs_symlink(&task->place, buf_cstr(&member->target), path);
+  if (!err) restore_time(task, state, path, member->mtime);
+  return err;
 }
 
 static void extract(Task *task, State *state) {
@@ -127,7 +143,7 @@ static Flow damaged(Task *task, const Reader *reader) {
 static Flow begin_member(Task *task, State *state, Str block) {
   Reader *reader = &state->reader;
   Member *member = &state->member;
-  if (str_count(block, '\0') == block.len) {
+  if (tar_is_end(block)) {
     reader->ended = true;
     return FLOW_ON;
   }

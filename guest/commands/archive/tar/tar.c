@@ -1,9 +1,8 @@
 #include "commands/archive/tar/tar.h"
 
-#include "lib/calendar.h"
+#include "lib/date_parse.h"
 #include "lib/glob.h"
 #include "lib/mode.h"
-#include "lib/quote.h"
 
 enum { FIRST_LISTING_WIDTH = 19 };
 
@@ -27,6 +26,7 @@ bool tar_excludes(const State *state, Str name) {
   for (size_t i = 0; i < state->excluded.count; i++) {
     Str pattern = str_from(state->excluded.items[i]);
     for (Str tail = name, part; tail.len; str_split(&tail, '/', &part)) {
+      if (work_interrupted((uint32_t)tail.len / 8 + 1)) return false;
       for (size_t size = 1; size <= tail.len; size++) {
         bool is_whole = size == tail.len || tail.data[size] == '/';
         if (is_whole && glob_match(pattern, str_take(tail, size), 0)) return true;
@@ -65,7 +65,7 @@ static void append_owner(Buf *out, const State *state, const Buf *name, int64_t 
     buf_int(out, id);
 }
 
-static void append_details(Task *task, Buf *out, State *state) {
+static void append_details(Buf *out, State *state) {
   const Member *member = &state->member;
   char letters[10];
   mode_letters(letters, member->mode);
@@ -80,10 +80,7 @@ static void append_details(Task *task, Buf *out, State *state) {
   state->listing_width = MAX(state->listing_width, used);
   buf_repeat(out, ' ', state->listing_width - used + 1);
   buf_int(out, member->size);
-  Zone zone;
-  zone_from_tz(env_get(task->env, "TZ"), &zone);
-  Civil civil = civil_at(&zone, member->mtime);
-  civil_format(out, STR(" %Y-%m-%d %H:%M "), &civil);
+  append_time(out, " %Y-%m-%d %H:%M ", &state->zone, member->mtime * TIME_SECOND);
 }
 
 void tar_announce(Task *task, Str name, bool to_stderr) {
@@ -91,7 +88,7 @@ void tar_announce(Task *task, Str name, bool to_stderr) {
   const Member *member = &state->member;
   if (state->verbosity == 0) return;
   Buf line = {.heap = &task->heap};
-  if (state->verbosity > 1) append_details(task, &line, state);
+  if (state->verbosity > 1) append_details(&line, state);
   append_escaped(&line, name);
   if (state->verbosity > 1 && (member->type == MEMBER_LINK || member->type == MEMBER_HARD_LINK)) {
     buf_text(&line, member->type == MEMBER_LINK ? " -> " : " link to ");
@@ -157,27 +154,16 @@ static bool add_list(Task *task, const char *path) {
   return true;
 }
 
-static void exclude_lines(Task *task, Str text) {
-  State *state = task->state;
-  for (Str line; str_split(&text, '\n', &line);) {
-    vec_push(&task->heap, &state->excluded, str_copy(&task->heap, str_trim(line)));
-  }
-}
-
 static bool exclude_from(Task *task, const char *path) {
-  Str text;
-  Err err = vfs_read(&task->place, path, &text);
-  if (err)
-    tar_complain(task, path, "open", err);
-  else
-    exclude_lines(task, text);
-  return !err;
+  return read_patterns(task, path, &((State *)task->state)->excluded);
 }
 
 static bool exclude_version_control(Task *task, const char *value) {
   (void)value;
-  exclude_lines(task, STR(".git\n.gitignore\n.gitattributes\n.gitmodules\n.hg\n.hgignore\n.hgtags\n"
-                          ".svn\n.bzr\n.bzrignore\n.bzrtags\nCVS\n.cvsignore\nRCS\nSCCS\n_darcs"));
+  Str names = STR(".git .gitignore .gitattributes .gitmodules .hg .hgignore .hgtags .svn .bzr "
+                  ".bzrignore .bzrtags CVS .cvsignore RCS SCCS _darcs");
+  for (Str name; str_split(&names, ' ', &name);)
+    vec_push(&task->heap, &((State *)task->state)->excluded, str_copy(&task->heap, name));
   return true;
 }
 
@@ -200,22 +186,18 @@ static bool set_group(Task *task, const char *value) {
   return set_owner(task, &((State *)task->state)->group, value);
 }
 
-static bool set_mtime(Task *task, const char *value) {
-  static const char *const formats[] = {"@%s",    "%F",        "%F %T",  "%FT%T", "%F %R",
-                                        "UTC %F", "%F %T UTC", "%F %TZ", "%FT%TZ"};
-  State *state = task->state;
-  for (size_t i = 0; i < COUNT_OF(formats); i++) {
-    Civil civil = {0};
-    Str text = str_from(value);
-    if (!civil_scan(&text, str_from(formats[i]), &civil) || text.len) continue;
-    Zone zone = zone_utc;
-    if (!strpbrk(value, "@UZ")) zone_from_tz(env_get(task->env, "TZ"), &zone);
-    state->mtime = zone_instant(&zone, civil_as_utc(&civil));
-    state->fixes_mtime = true;
-    return true;
-  }
-  command_error(task, STATUS_FAILED, "--mtime takes @SECONDS or YYYY-MM-DD [HH:MM:SS] here");
-  return false;
+// A date, or the path of a file whose time is meant.
+static bool choose_mtime(Task *task, State *state) {
+  const char *text = state->mtime_text;
+  Stat stat;
+  bool known = text[0] == '/' || text[0] == '.'
+                   ? vfs_stat(&task->place, text, &stat) == ERR_NONE
+                   : date_parse_time(str_from(text), &state->zone, clock_now(), &stat.mtime);
+  if (known)
+    state->mtime = floor_divide(stat.mtime, TIME_SECOND);
+  else
+    command_error(task, STATUS_FAILED, "--mtime: %s is not a date or a file", quoted(task, text));
+  return known;
 }
 
 static bool set_order(Task *task, const char *value) {
@@ -251,7 +233,7 @@ static const Option options[] = {
     OPT_FLAG('P', "absolute-names", absolute_names, "keep a leading / or .. in names"),
     OPT_CALL(0, "owner", "NAME", set_user, "store this owner"),
     OPT_CALL(0, "group", "NAME", set_group, "store this group"),
-    OPT_CALL(0, "mtime", "DATE", set_mtime, "store this time"),
+    OPT_TEXT(0, "mtime", "DATE", mtime_text, "store this time, or that of ./FILE"),
     OPT_CALL(0, "sort", "name", set_order, "store files in order of name, as is always done"),
     OPT_FLAG(0, "numeric-owner", numeric_owner, "use numbers for owners"),
     OPT_FLAG('O', "to-stdout", to_stdout, "extract to standard output"),
@@ -313,6 +295,9 @@ static Flow start(Task *task) {
     return command_usage_error(task, "Cowardly refusing to create an empty archive");
   }
   state->verbosity += state->action == ACTION_LIST;
+  if ((state->verbosity > 1 || state->mtime_text) && !task_zone(task, &state->zone))
+    return FLOW_EXIT;
+  if (state->mtime_text && !choose_mtime(task, state)) return FLOW_EXIT;
   Words inputs = {0};
   for (size_t i = 0; i < state->operands.count; i++) {
     const Operand *operand = &state->operands.items[i];

@@ -3,7 +3,7 @@
 
 #include "commands/archive/gunzip.h"
 #include "commands/archive/tar/header.h"
-#include "kernel/command.h"
+#include "commands/files/common.h"
 #include "lib/map.h"
 #include "vfs/walk.h"
 
@@ -33,6 +33,8 @@ typedef struct {
   Walk walk;
   size_t next_operand;
   bool walking;
+  File *source;        // the file being stored, if any
+  int64_t source_left; // how much of it is still to come
   File *file;
   Stat archive;
   Deflater *deflater;
@@ -70,12 +72,14 @@ typedef struct {
   int64_t strip;
   Existing existing;
   Owner user, group;
+  const char *mtime_text;
   int64_t mtime;
-  bool fixes_mtime, gzip, auto_compress, null_lists, dereference, no_recursion, remove_files;
+  bool gzip, auto_compress, null_lists, dereference, no_recursion, remove_files;
   bool absolute_names, to_stdout, wildcards, touch, keep_modes, numeric_owner;
 
   Place start;         // where tar was started
   const char *entered; // the folder that `task->place` now stands for
+  Zone zone;
   Member member;
   size_t listing_width;
   bool warned_of_prefix;

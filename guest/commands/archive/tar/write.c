@@ -1,7 +1,7 @@
 // Making an archive, one member at a time.
 #include "commands/archive/tar/tar.h"
 
-enum { RECORD_SIZE = 20 * TAR_BLOCK_SIZE };
+enum { RECORD_SIZE = 20 * TAR_BLOCK_SIZE, PIECE_SIZE = 64 << 10 };
 
 static bool is_stdout(const State *state) { return strcmp(state->archive, "-") == 0; }
 
@@ -9,7 +9,7 @@ static bool is_stdout(const State *state) { return strcmp(state->archive, "-") =
 static bool find_end(Str data, Member *member, int64_t *end) {
   for (*end = 0; *end < (int64_t)data.len;) {
     Str block = str_take(str_drop(data, (size_t)*end), TAR_BLOCK_SIZE);
-    if (str_count(block, '\0') == block.len) return true;
+    if (tar_is_end(block)) return true;
     if (block.len < TAR_BLOCK_SIZE || !header_read(block, member)) return false;
     if (member->size > (int64_t)data.len) return false;
     *end += TAR_BLOCK_SIZE + member->size + (int64_t)tar_padding(member->size);
@@ -82,14 +82,14 @@ static bool emit_zeros(Task *task, State *state, size_t count, bool last) {
 // The name under which this very file was stored before, or NULL.
 static const char *earlier_name(Task *task, State *state, const Stat *stat) {
   if (stat->links < 2 && state->operands.count < 2) return NULL;
-  Str inode = {(const char *)&stat->inode, sizeof stat->inode};
-  MapEntry *entry = map_put(&task->heap, &state->writer.linked, inode);
+  MapEntry *entry = map_put(&task->heap, &state->writer.linked, inode_key(stat));
   if (entry->value) return entry->value;
   entry->value = str_copy(&task->heap, buf_view(&state->member.name));
   return NULL;
 }
 
-static Err describe(Task *task, State *state, const Walk *walk, Str *contents) {
+// Fills in the member, and opens `source` if it has contents.
+static Err describe(Task *task, State *state, const Walk *walk) {
   Member *member = &state->member;
   member->name.len = member->target.len = member->user.len = member->group.len = 0;
   buf_str(&member->name, tar_relative_name(task, str_from(walk->path)));
@@ -100,7 +100,8 @@ static Err describe(Task *task, State *state, const Walk *walk, Str *contents) {
   member->uid = state->user.id;
   member->gid = state->group.id;
   member->mode = walk->stat.mode;
-  member->mtime = state->fixes_mtime ? state->mtime : walk->stat.mtime / TIME_SECOND;
+  member->mtime = state->mtime_text ? state->mtime : floor_divide(walk->stat.mtime, TIME_SECOND);
+  member->size = 0;
   if (walk->stat.type == NODE_FOLDER) {
     member->type = MEMBER_FOLDER;
     path_append(&member->name, STR(""));
@@ -110,15 +111,20 @@ static Err describe(Task *task, State *state, const Walk *walk, Str *contents) {
     member->type = MEMBER_LINK;
     return vfs_readlink(&task->place, walk->path, &member->target);
   }
-  Str data;
-  Err err = vfs_read(&task->place, walk->path, &data);
+  File *source;
+  Err err = task_open(task, walk->path, OPEN_READ, &source);
   if (err) return err;
   const char *earlier = earlier_name(task, state, &walk->stat);
   member->type = earlier ? MEMBER_HARD_LINK : MEMBER_FILE;
-  if (earlier)
+  if (earlier) {
     buf_text(&member->target, earlier);
-  else
-    *contents = data;
+    task_close(task, source);
+    return ERR_NONE;
+  }
+  Stat stat;
+  file_stat(source, &stat);
+  state->writer.source = source;
+  state->writer.source_left = member->size = (int64_t)stat.size;
   return ERR_NONE;
 }
 
@@ -137,13 +143,15 @@ static Flow store(Task *task, State *state, Walk *walk) {
     command_error(task, 0, "%s: file is the archive; not dumped", walk->path);
     return FLOW_ON;
   }
-  Str contents = STR("");
-  Err err = describe(task, state, walk, &contents);
+  if (walk->stat.type == NODE_DEVICE || walk->stat.type == NODE_PIPE) {
+    command_error(task, STATUS_FAILED, "%s: devices and pipes are not supported here", walk->path);
+    return FLOW_ON;
+  }
+  Err err = describe(task, state, walk);
   if (err) {
     tar_complain(task, walk->path, "open", err);
     return FLOW_ON;
   }
-  state->member.size = (int64_t)contents.len;
   Buf *header = &writer->header;
   header->len = 0;
   buf_text(header, walk->path);
@@ -154,9 +162,27 @@ static Flow store(Task *task, State *state, Walk *walk) {
   tar_announce(task, buf_view(header), is_stdout(state));
   header->len = 0;
   header_write(header, &state->member);
-  bool written = emit(task, state, buf_view(header), false) && emit(task, state, contents, false) &&
-                 emit_zeros(task, state, tar_padding(state->member.size), false);
-  return written ? FLOW_ON : FLOW_EXIT;
+  return emit(task, state, buf_view(header), false) ? FLOW_ON : FLOW_EXIT;
+}
+
+// The header has promised a size, so a file that falls short of it ends the whole command.
+static Flow store_piece(Task *task, State *state) {
+  Writer *writer = &state->writer;
+  if (writer->source_left) {
+    Str data;
+    Io io = file_peek(task, writer->source, 0, &data);
+    if (io != IO_OK)
+      return command_error(task, STATUS_FAILED, "%s: %s", writer->walk.path,
+                           io == IO_ERROR ? err_text(file_error(writer->source)) : "File shrank");
+    data = str_take(data, (size_t)MIN(writer->source_left, PIECE_SIZE));
+    if (!emit(task, state, data, false)) return FLOW_EXIT;
+    file_consume(writer->source, data.len);
+    writer->source_left -= (int64_t)data.len;
+  }
+  if (writer->source_left) return FLOW_ON;
+  task_close(task, writer->source);
+  writer->source = NULL;
+  return emit_zeros(task, state, tar_padding(state->member.size), false) ? FLOW_ON : FLOW_EXIT;
 }
 
 // Files are removed only once the whole archive is safe.
@@ -179,6 +205,7 @@ Flow writer_continue(Task *task) {
   State *state = task->state;
   Writer *writer = &state->writer;
   Walk *walk = &writer->walk;
+  if (writer->source) return store_piece(task, state);
   if (!writer->walking) {
     if (writer->next_operand == state->operands.count) return end_archive(task, state);
     const Operand *operand = &state->operands.items[writer->next_operand++];
