@@ -200,6 +200,20 @@ def test_a_field_is_read_in_the_module_of_the_class_that_declares_it(monkeypatch
     assert received(Derived, """--value '{"id": "%s"}'""" % ("0" * 32)).id == module.UUID(int=0)
 
 
+@pytest.mark.parametrize("kind", ["", "TypedDict", "NamedTuple"])
+def test_a_name_that_is_imported_only_for_type_checkers_allows_any_value(kind):
+    unknown = "Unknown" if sys.version_info >= (3, 14) else "'Unknown'"
+    scope = globals().copy()
+    exec(
+        f"{'' if kind else '@dataclass'}\n"
+        f"class Row({kind}):\n    day: datetime.date\n    rest: {unknown}\n"
+        f"def f(row: Row, more: {unknown}) -> {unknown}: return repr(row)",
+        scope,
+    )
+    script = "return await f({row: {day: '2024-01-02', rest: [1]}, more: 2})"
+    assert "datetime.date(2024, 1, 2)" in Sandbox(tools=[scope["f"]]).execute(script)
+
+
 @pytest.mark.skipif(sys.version_info < (3, 12), reason="needs the type statement")
 def test_an_alias_may_contain_itself():
     scope = {"date": datetime.date}

@@ -99,7 +99,7 @@ def open_sandbox(options: Namespace) -> "Iterator[Sandbox]":
             )
         except TypeError as error:
             raise ValueError(str(error)) from error
-        stack.enter_context(sandbox)
+        stack.callback(sandbox.close)
         if options.record is not None:
             _claim_for_recording(options.record)
             stack.callback(sandbox.recording, options.record)

@@ -12,6 +12,7 @@ from weakref import WeakKeyDictionary
 from .. import _native
 from .._run import plain
 from .docstring import parse_docstring
+from .hints import signature_of
 from .keywords import checker_for
 from .schema import Converter, Schema, describe_parameters, describe_result
 
@@ -104,7 +105,7 @@ def _inspect(function: Callable[..., Any]) -> _Inspected:
     inner = function.func if isinstance(function, partial) else function
     description, notes = parse_docstring(inspect.getdoc(inner) or "")
     try:
-        signature = inspect.signature(function)
+        signature = signature_of(function)
     except ValueError:  # some builtins
         return Interface(description), {}
     # What partial has fixed is the owner's choice, and not the script's to override.

@@ -12,6 +12,16 @@ from typing import Annotated, Any
 
 MISSING: Any = inspect.Parameter.empty
 
+if sys.version_info >= (3, 14):
+    import annotationlib
+
+    # Reading a hint would otherwise fail on a name that is imported only for type checkers.
+    _LENIENT = annotationlib.Format.FORWARDREF
+    signature_of = partial(inspect.signature, annotation_format=_LENIENT)
+    _annotations_of = partial(annotationlib.get_annotations, format=_LENIENT)
+else:
+    signature_of, _annotations_of = inspect.signature, inspect.get_annotations
+
 
 class Field:
     """`make_default` is for a default that the function itself would not fill in."""
@@ -69,21 +79,21 @@ def is_record(cls: type) -> bool:
 def _hint_of(cls: type, name: str) -> Any:
     """In the scope of the class that declares it, which may be a base from another module."""
     for base in cls.__mro__:
-        if name in (hints := inspect.get_annotations(base)):
+        if name in (hints := _annotations_of(base)):
             return resolve(hints[name], base)
     return Any
 
 
 def record_fields(cls: Any) -> Iterator[Field]:
     if is_typed_dict(cls):
-        for name in cls.__annotations__:
+        for name in _annotations_of(cls):
             hint = _hint_of(cls, name)
             # Where hints are strings, the class has not seen these marks.
             mark = typing.get_origin(hint)
             is_required = name in cls.__required_keys__ and mark is not typing.NotRequired
             yield Field(name, hint, is_required or mark is typing.Required)
     elif issubclass(cls, tuple):
-        for name, parameter in inspect.signature(cls).parameters.items():
+        for name, parameter in signature_of(cls).parameters.items():
             yield Field(name, _hint_of(cls, name), parameter.default is MISSING, parameter.default)
     else:
         import dataclasses
