@@ -11,7 +11,8 @@ struct Instance {
 };
 
 WEB_IMPORT(readImage) void js_read_image(char *to);
-WEB_IMPORT(guestNew) bool js_guest_new(Instance *instance, uint32_t most_pages);
+// If there is no room for one, this does not return, and the sandbox goes on in another worker.
+WEB_IMPORT(guestNew) void js_guest_new(Instance *instance, uint32_t most_pages);
 WEB_IMPORT(guestFree) void js_guest_free(Instance *instance);
 // The function's result, or a Fault negated.
 WEB_IMPORT(guestCall)
@@ -63,12 +64,11 @@ uint64_t engine_build(void) { return engine.build; }
 uint32_t engine_js_stack(void) { return engine.js_stack; }
 
 Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error) {
+  (void)error;
   Instance *instance = NEW(Instance);
   instance->owner = owner;
-  if (js_guest_new(instance, (uint32_t)(memory_limit / WASM_PAGE))) return instance;
-  free(instance);
-  fail(error, AMLA_ERROR_ENGINE, "there is not enough memory for a sandbox");
-  return NULL;
+  js_guest_new(instance, (uint32_t)(memory_limit / WASM_PAGE));
+  return instance;
 }
 
 void instance_free(Instance *instance, bool sound) {

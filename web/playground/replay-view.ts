@@ -37,7 +37,7 @@ function rowOf(event: ReplayEvent): Row {
     case 'call':
       return { tone: 'ask', tag: 'call', text };
     case 'answer':
-      if (event.outcome === 'json' || event.outcome === 'bytes') {
+      if (['json', 'text', 'bytes'].includes(event.outcome)) {
         return { tone: 'good', tag: 'answer', text };
       }
       return { tone: 'bad', tag: event.outcome === 'denied' ? 'denied' : 'error', text };

@@ -1,6 +1,6 @@
 // The package's entry in a browser.
 import { SandboxError } from './errors.js';
-import { usePlatform } from './pool.js';
+import { usePlatform } from './platform.js';
 
 export * from './index.js';
 
@@ -14,6 +14,9 @@ async function download(url: URL) {
 usePlatform({
   // About 350 calls. A worker in Chromium has 500 KiB, where a call can take twice as much as here.
   jsStack: 128 << 10,
+  cores: globalThis.navigator?.hardwareConcurrency ?? 1,
+  // Chromium has room for about 120 WebAssembly memories in a page, and a sandbox takes two.
+  mostResident: 24,
   readHost: () => download(new URL('./host.wasm', import.meta.url)),
   readGuest: () => download(new URL('./guest.wasm', import.meta.url)),
   spawn(onMessage, onError) {

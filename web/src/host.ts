@@ -1,5 +1,5 @@
 // An instance of the C host's module: host/web/web.h describes the boundary.
-import { ErrorKind, Fault } from './abi.js';
+import { ErrorKind, Fault, PAGE_SIZE } from './abi.js';
 import { decode, encode, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
 import { Guest, type OnImport } from './guest.js';
@@ -7,6 +7,7 @@ import type { Modules } from './modules.js';
 
 /** Called while the host runs, so they must not use it. */
 export interface Listener {
+  beforeGuest(): void;
   /** False cancels the run. */
   poll(): boolean;
   output(stream: number, data: Bytes): void;
@@ -42,9 +43,22 @@ function view(memory: WebAssembly.Memory, address: number, size: number): Bytes 
   return new Uint8Array(memory.buffer, address >>> 0, size >>> 0);
 }
 
-export function readImage(modules: Modules): Bytes {
-  const { memory } = new Guest(modules, modules.pages, () => 0);
-  return new Uint8Array(memory.buffer);
+/** What the sandboxes of a worker have in common. */
+export class Engine {
+  #image: Bytes | undefined;
+
+  constructor(
+    readonly modules: Modules,
+    readonly jsStack: number,
+  ) {}
+
+  /** The memory of a guest that has done nothing. */
+  get image(): Bytes {
+    const { modules } = this;
+    return (this.#image ??= new Uint8Array(
+      new Guest(modules, modules.pages, () => 0).memory.buffer,
+    ));
+  }
 }
 
 export class Host {
@@ -55,11 +69,12 @@ export class Host {
   #values: Value[] = [];
   #failure: HostFailure | undefined;
 
-  constructor(modules: Modules, image: Bytes, jsStack: number, listener: Listener) {
-    const web = { ...this.#hostImports(listener), ...this.#engineImports(modules, image) };
-    this.#exports = new WebAssembly.Instance(modules.host, { web }).exports as unknown as Exports;
+  constructor(engine: Engine, listener: Listener) {
+    const { host, pages, build } = engine.modules;
+    const web = { ...this.#hostImports(listener), ...this.#engineImports(engine, listener) };
+    this.#exports = new WebAssembly.Instance(host, { web }).exports as unknown as Exports;
     this.#exports._initialize();
-    this.#exports.init(image.length, modules.build, jsStack);
+    this.#exports.init(pages * PAGE_SIZE, build, engine.jsStack);
   }
 
   /** Calls an export, and returns the values that it gave. Throws the HostFailure that it gave. */
@@ -120,22 +135,17 @@ export class Host {
     };
   }
 
-  #engineImports(modules: Modules, image: Bytes): WebAssembly.ModuleImports {
+  #engineImports(engine: Engine, listener: Listener): WebAssembly.ModuleImports {
     const guest = (instance: number) => this.#guests.get(instance)!;
     return {
-      readImage: (to: number) => this.#view(to, image.length).set(image),
+      readImage: (to: number) => this.#view(to, engine.image.length).set(engine.image),
       guestNew: (instance: number, mostPages: number) => {
         const onImport = this.#exports.onImport.bind(null, instance);
-        try {
-          this.#guests.set(instance, new Guest(modules, mostPages, onImport));
-          return true;
-        } catch (error) {
-          if (error instanceof RangeError) return false;
-          throw error;
-        }
+        this.#guests.set(instance, new Guest(engine.modules, mostPages, onImport));
       },
       guestFree: (instance: number) => this.#guests.delete(instance),
       guestCall: (instance: number, which: number, argument: number, isLiveStep: number) => {
+        listener.beforeGuest();
         const result = guest(instance).call(which, argument, isLiveStep !== 0);
         this.ranOutOfStack = result === -Fault.stack;
         return result;

@@ -1,14 +1,14 @@
-// The owner's end of a worker: requests, and replacing a worker that has stopped answering.
+// The owner's end of a sandbox's worker: requests, and going on in another worker.
 import { Limit } from './abi.js';
 import { SandboxError, toError } from './errors.js';
-import { takeWorker, type PooledWorker } from './pool.js';
-import type { FromWorker, Method, Notice, Request } from './protocol.js';
+import { endIdleWorkers, Seat } from './pool.js';
+import type { Method, Notice, Report, Request } from './protocol.js';
 import type { Session } from './session.js';
 
 export interface Owner {
   notice(notice: Notice): void;
-  /** The request that brings a new worker to where the last one was. `limit` is why it ended. */
-  rebuild(limit: number): Request;
+  /** The request that brings a new worker to where the last one was. `limit` ended a run there. */
+  rebuild(limit: number | undefined): Request;
   closed(reason: SandboxError): void;
 }
 
@@ -20,35 +20,44 @@ interface Pending {
 
 /** Longer than the host itself gives a guest to heed a stop. */
 const GRACE_MS = 600;
+const MOST_TRIES_AT_ROOM = 3;
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function makeRequest<Name extends Method>(
   method: Name,
   ...args: Parameters<Session[Name]>
 ): Request {
-  return { type: 'request', method, args };
+  return { method, args };
 }
 
 export class Link {
   readonly #owner: Owner;
-  #worker: PooledWorker | undefined;
+  readonly #seat = new Seat({
+    granted: (isNew) => this.#takeWorker(isNew),
+    receive: (report) => this.#receive(report),
+    lost: (cause) => this.#replaceWorker(Limit.crash, cause),
+    refused: (error) => (this.#isOpen ? this.#giveUp(error.message) : this.close(error)),
+  });
   #pending: Pending[] = [];
+  #isOpen = false;
   #closedBy: SandboxError | undefined;
   #isRebuilding = false;
   #watchdog: ReturnType<typeof setTimeout> | undefined;
   #isComputing = false;
   #hasRun = false;
   #isCancelling = false;
+  #triesAtRoom = 0;
 
   constructor(owner: Owner) {
     this.#owner = owner;
   }
 
-  /** Takes a worker and makes the first request, which must succeed for the link to stay open. */
+  /** Makes the first request, which must succeed for the link to stay open. */
   async open<Name extends Method>(method: Name, ...args: Parameters<Session[Name]>) {
-    this.#attach(await takeWorker());
     try {
-      return await this.request(method, ...args);
+      const value = await this.request(method, ...args);
+      this.#isOpen = true;
+      return value;
     } catch (error) {
       this.close();
       throw error;
@@ -59,16 +68,16 @@ export class Link {
     return new Promise<ReturnType<Session[Name]>>((resolve, reject) => {
       if (this.#closedBy) throw this.#closedBy;
       const request = makeRequest(method, ...args);
-      this.#worker?.thread.post(request);
       this.#pending.push({ request, resolve, reject });
-      this.#keepAlive();
+      if (this.#seat.isHolding) this.#seat.post(request);
+      else if (!this.#isRebuilding) this.#seat.claim();
     });
   }
 
   setRunning(hasRun: boolean): void {
     this.#hasRun = hasRun;
     this.#isCancelling = false;
-    this.#keepAlive();
+    this.#releaseIfIdle();
   }
 
   /** From now on, the run gets only the grace period. */
@@ -82,43 +91,51 @@ export class Link {
     if (this.#closedBy) return;
     this.#closedBy = reason;
     clearTimeout(this.#watchdog);
-    if (this.#hasRun || this.#pending.length > 0) this.#worker?.terminate();
-    else this.#worker?.giveBack();
-    this.#worker = undefined;
+    this.#seat.leave();
     for (const pending of this.#pending.splice(0)) pending.reject(reason);
     this.#owner.closed(reason);
   }
 
-  #keepAlive(): void {
-    this.#worker?.thread.keepAlive(this.#hasRun || this.#pending.length > 0);
+  #releaseIfIdle(): void {
+    if (!this.#hasRun && this.#pending.length === 0) this.#seat.release();
   }
 
-  #attach(worker: PooledWorker): void {
-    this.#worker = worker;
-    worker.onMessage = (message) => this.#receive(message);
-    worker.onError = (cause) => void this.#replaceWorker(Limit.crash, cause);
+  #takeWorker(isNew: boolean): void {
+    if (isNew && this.#isOpen && !this.#isRebuilding) this.#queueRebuild(undefined);
+    for (const { request } of this.#pending) this.#seat.post(request);
   }
 
-  #receive(message: FromWorker): void {
-    switch (message.type) {
+  #queueRebuild(limit: number | undefined): void {
+    this.#isRebuilding = true;
+    const request = this.#owner.rebuild(limit);
+    this.#pending.unshift({
+      request,
+      resolve: () => (this.#isRebuilding = false),
+      reject: (error) => this.#giveUp(error.message),
+    });
+  }
+
+  #receive(report: Report): void {
+    switch (report.type) {
       case 'reply':
-        this.#pending.shift()?.resolve(message.value);
-        return this.#keepAlive();
+        this.#triesAtRoom = 0;
+        this.#pending.shift()?.resolve(report.value);
+        return this.#releaseIfIdle();
       case 'failure':
-        this.#pending.shift()?.reject(toError(message.failure));
-        return this.#keepAlive();
+        this.#pending.shift()?.reject(toError(report.failure));
+        return this.#releaseIfIdle();
       case 'busy':
-        this.#isComputing = message.isRun;
-        return this.#watch(message.isRun && this.#isCancelling ? 0 : message.seconds);
+        this.#isComputing = report.isRun;
+        return this.#watch(report.isRun && this.#isCancelling ? 0 : report.seconds);
       case 'idle':
         this.#isComputing = false;
         return clearTimeout(this.#watchdog);
       case 'broken':
-        return void this.#replaceWorker(message.limit, message.cause);
-      case 'ready':
-        return;
+        return this.#replaceWorker(report.limit, report.cause);
+      case 'full':
+        return this.#makeRoom();
       default:
-        this.#owner.notice(message);
+        this.#owner.notice(report);
     }
   }
 
@@ -126,7 +143,7 @@ export class Link {
   #watch(seconds: number): void {
     const expire = () => {
       const limit = this.#isCancelling ? Limit.cancelled : Limit.timeout;
-      void this.#replaceWorker(limit, 'it stopped answering');
+      this.#replaceWorker(limit, 'it stopped answering');
     };
     clearTimeout(this.#watchdog);
     this.#watchdog = setTimeout(
@@ -135,31 +152,28 @@ export class Link {
     );
   }
 
-  async #replaceWorker(limit: number, cause: string): Promise<void> {
-    clearTimeout(this.#watchdog);
-    this.#worker?.terminate();
-    this.#worker = undefined;
+  #replaceWorker(limit: number, cause: string): void {
+    const failure = new SandboxError(`the sandbox's worker failed: ${cause}`);
+    if (!this.#isOpen) return this.close(failure);
     if (this.#isRebuilding) return this.#giveUp(cause);
+    clearTimeout(this.#watchdog);
+    this.#seat.leave();
+    const hasBegun = !this.#pending.some(({ request }) => request.method === 'start');
     // A request is answered before its run goes on, so during a run none of them had been begun.
-    if (!this.#isComputing) {
-      this.#pending.shift()?.reject(new SandboxError(`the sandbox's worker failed: ${cause}`));
-    }
+    if (!this.#isComputing) this.#pending.shift()?.reject(failure);
     this.#isComputing = false;
-    this.#isRebuilding = true;
-    this.#pending.unshift({
-      request: this.#owner.rebuild(limit),
-      resolve: () => (this.#isRebuilding = false),
-      reject: (error) => this.#giveUp(error.message),
-    });
-    try {
-      const worker = await takeWorker();
-      if (this.#closedBy) return worker.giveBack();
-      this.#attach(worker);
-      for (const { request } of this.#pending) worker.thread.post(request);
-      this.#keepAlive();
-    } catch (error) {
-      this.#giveUp(String(error));
+    this.#queueRebuild(this.#hasRun && hasBegun ? limit : undefined);
+    if (!this.#closedBy) this.#seat.claim();
+  }
+
+  #makeRoom(): void {
+    if (++this.#triesAtRoom > MOST_TRIES_AT_ROOM) {
+      return this.close(new SandboxError('there is not enough memory for a sandbox'));
     }
+    clearTimeout(this.#watchdog);
+    endIdleWorkers();
+    this.#seat.leave();
+    this.#seat.claim();
   }
 
   #giveUp(cause: string): void {

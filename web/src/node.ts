@@ -1,8 +1,9 @@
 // The package's entry in Node.
 import { readFile } from 'node:fs/promises';
+import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { STACK_SIZE } from './abi.js';
-import { usePlatform } from './pool.js';
+import { usePlatform } from './platform.js';
 
 export * from './index.js';
 
@@ -13,6 +14,8 @@ const read = async (name: string) => new Uint8Array(await readFile(new URL(name,
 
 usePlatform({
   jsStack: STACK_SIZE - (512 << 10),
+  cores: availableParallelism(),
+  mostResident: Infinity,
   readHost: () => read('./host.wasm'),
   readGuest: () => read('./guest.wasm'),
   spawn(onMessage, onError) {

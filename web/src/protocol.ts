@@ -85,30 +85,38 @@ export type Notice =
   | { type: 'approve'; call: Call }
   | { type: 'done'; result: RawResult };
 
-export type FromWorker =
+export type Report =
   | Notice
   /** The worker will be heard from within this time, unless the guest is stuck. */
   | { type: 'busy'; seconds: number; isRun: boolean }
   | { type: 'idle' }
-  | { type: 'ready' }
   /** The host was cut off, and the worker is good for nothing. */
   | { type: 'broken'; limit: number; cause: string }
+  /** The same, because the page had no room for a new sandbox. */
+  | { type: 'full' }
   | { type: 'reply'; value: unknown }
   | { type: 'failure'; failure: HostFailure };
 
-export type Method = Exclude<keyof Session, 'advance' | 'dispose'>;
+export type Method = Exclude<keyof Session, 'advance'>;
 
 /** Requests are answered in order. */
 export interface Request {
-  type: 'request';
   method: Method;
   args: unknown[];
 }
 
+/** `seat` tells a worker's sandboxes apart. The first request for one makes it. */
 export type ToWorker =
-  | Request
   | { type: 'boot'; modules: Modules; jsStack: number }
-  /** Drops the sandbox, and gets ready for another. */
-  | { type: 'reset' };
+  | { type: 'request'; seat: number; request: Request }
+  | { type: 'drop'; seat: number };
 
-export type Post = (message: FromWorker, transfer?: ArrayBuffer[]) => void;
+export type FromWorker = { type: 'ready' } | { type: 'reports'; seat: number; reports: Report[] };
+
+/** A message costs more than a short run does, so reports go together. */
+export interface Outbox {
+  /** The report's `moved` parts are handed over, not copied. */
+  add(report: Report, ...moved: Bytes[]): void;
+  /** Must come before the guest runs, since it may never return. */
+  send(): void;
+}

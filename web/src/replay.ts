@@ -3,7 +3,7 @@ import { decode, type Bytes } from './bytes.js';
 import { FileSystem } from './files.js';
 import { Link, makeRequest } from './link.js';
 import { checkKeys, makeSetup, type Limits } from './options.js';
-import type { RawMoment } from './protocol.js';
+import type { RawMoment, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
 
 type Details =
@@ -58,10 +58,12 @@ export class Replay {
   readonly fs: FileSystem;
   readonly #link: Link;
   #events: ReplayEvent[] = [];
+  #position = 0;
 
-  private constructor(link: Link) {
-    this.#link = link;
-    this.fs = new FileSystem((...args) => link.request('file', ...args));
+  private constructor(setup: Setup, recording: Bytes) {
+    const rebuild = () => makeRequest('replayResume', setup, recording, this.#position);
+    this.#link = new Link({ rebuild, notice() {}, closed() {} });
+    this.fs = new FileSystem((...args) => this.#link.request('file', ...args));
   }
 
   static async open(recording: Uint8Array, options: ReplayOptions = {}): Promise<Replay> {
@@ -69,8 +71,7 @@ export class Replay {
     checkKeys(options, ['limits'], 'option');
     const setup = makeSetup(options);
     const bytes: Bytes = new Uint8Array(recording);
-    const rebuild = () => makeRequest('replayOpen', setup, bytes);
-    const player = new Replay(new Link({ rebuild, notice() {}, closed() {} }));
+    const player = new Replay(setup, bytes);
     player.#events = (await player.#link.open('replayOpen', setup, bytes)).map(readEvent);
     return player;
   }
@@ -87,7 +88,9 @@ export class Replay {
     if (!Number.isInteger(count) || count < 0 || count > this.#events.length) {
       throw new RangeError(`seek takes a whole number from 0 to ${this.#events.length}`);
     }
-    return toResult(await this.#link.request('replaySeek', count));
+    const result = await this.#link.request('replaySeek', count);
+    this.#position = count;
+    return toResult(result);
   }
 
   close(): void {

@@ -135,7 +135,7 @@ export class Sandbox {
     return this.#link.request('recording');
   }
 
-  /** Frees the sandbox's worker and memory. Whatever was still waited for is rejected. */
+  /** Frees the sandbox's memory. Whatever was still waited for is rejected. */
   close(): void {
     this.#link.close();
   }
@@ -219,17 +219,13 @@ export class Sandbox {
     if (this.#run === run) this.#link.request('decide', id, allow).catch(ignore);
   }
 
-  #rebuild(limit: number): Request {
+  #rebuild(limit: number | undefined): Request {
     this.#trail.abandonCalls();
     const mirror = { ...this.#mirror, lastCallId: this.#trail.lastCallId };
     const run = this.#run;
-    const lost = run && {
-      script: run.script,
-      limit,
-      out: concat(run.out),
-      err: concat(run.err),
-      made: run.made,
-    };
+    if (!run || limit === undefined) return makeRequest('rebuild', this.#setup, mirror, undefined);
+    const { script, out, err, made } = run;
+    const lost = { script, limit, out: concat(out), err: concat(err), made };
     return makeRequest('rebuild', this.#setup, mirror, lost);
   }
 }

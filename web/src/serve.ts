@@ -1,49 +1,74 @@
-// A worker's life: it serves one sandbox after another.
+// A worker's life: it keeps some sandboxes, and answers their requests.
 import { Limit } from './abi.js';
 import type { Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
 import { isStackOverflow } from './guest.js';
-import { readImage } from './host.js';
-import type { Post, Request, ToWorker } from './protocol.js';
+import { Engine } from './host.js';
+import type { FromWorker, Outbox, Report, Request, ToWorker } from './protocol.js';
 import { Session } from './session.js';
+
+type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 
 /** Returns the handler of the worker's messages. */
 export function serve(post: Post): (message: ToWorker) => void {
-  let newSession: () => Session;
-  let session: Session | undefined;
+  const sessions = new Map<number, Session>();
+  let engine: Engine;
+  let isBroken = false;
+  let seat = 0;
+  const reports: Report[] = [];
+  const buffers: ArrayBuffer[] = [];
+  const outbox: Outbox = {
+    add(report, ...moved) {
+      reports.push(report);
+      buffers.push(...moved.map((bytes) => bytes.buffer));
+    },
+    send() {
+      if (reports.length === 0) return;
+      post({ type: 'reports', seat, reports: reports.splice(0) }, buffers.splice(0));
+    },
+  };
 
-  function answer(to: Session, { method, args }: Request): void {
+  function answer(session: Session, { method, args }: Request): void {
     try {
-      const value = (to[method] as (...args: unknown[]) => unknown)(...args);
-      post({ type: 'reply', value }, value instanceof Uint8Array ? [(value as Bytes).buffer] : []);
+      const value = (session[method] as (...args: unknown[]) => unknown)(...args);
+      outbox.add(
+        { type: 'reply', value },
+        ...(value instanceof Uint8Array ? [value as Bytes] : []),
+      );
     } catch (error) {
       if (!(error instanceof HostFailure)) throw error;
-      post({ type: 'failure', failure: error });
+      outbox.add({ type: 'failure', failure: error });
     }
   }
 
-  function work(request?: Request): void {
-    if (!session) return;
+  function work(forSeat: number, request?: Request): void {
+    if (isBroken) return;
+    seat = forSeat;
+    const isNew = !sessions.has(seat);
     try {
+      const session = sessions.get(seat) ?? new Session(engine, outbox, () => work(forSeat));
+      sessions.set(seat, session);
       if (request) answer(session, request);
       session.advance();
-      post({ type: 'idle' });
+      outbox.add({ type: 'idle' });
     } catch (error) {
-      session = undefined;
+      isBroken = true;
       const limit = isStackOverflow(error) ? Limit.recursion : Limit.crash;
-      post({ type: 'broken', limit, cause: String(error) });
+      const isFull = isNew && error instanceof RangeError && !isStackOverflow(error);
+      outbox.add(isFull ? { type: 'full' } : { type: 'broken', limit, cause: String(error) });
     }
+    outbox.send();
   }
 
   return (message) => {
-    if (message.type === 'request') return work(message);
-    if (message.type === 'boot') {
-      const { modules, jsStack } = message;
-      const image = readImage(modules);
-      newSession = () => new Session(modules, image, jsStack, post, () => work());
+    switch (message.type) {
+      case 'boot':
+        engine = new Engine(message.modules, message.jsStack);
+        return post({ type: 'ready' }, []);
+      case 'request':
+        return work(message.seat, message.request);
+      case 'drop':
+        return void sessions.delete(message.seat);
     }
-    session?.dispose();
-    session = newSession();
-    post({ type: 'ready' });
   };
 }

@@ -2,9 +2,8 @@
 import { EventKind } from './abi.js';
 import { concat, decode, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
-import { Host } from './host.js';
-import type { Modules } from './modules.js';
-import type { LostRun, Mirror, Post, RawMoment, RawResult, Script, Setup } from './protocol.js';
+import { Host, type Engine } from './host.js';
+import type { LostRun, Mirror, Outbox, RawMoment, RawResult, Script, Setup } from './protocol.js';
 
 /** A stuck guest takes what is held back with it, so only a flood of writes is held. */
 const WRITES_POSTED_PER_POLL = 200;
@@ -16,7 +15,7 @@ type RawEvent = [kind: number, wait: number, id: number, tool: number, name: Byt
 
 export class Session {
   readonly #host: Host;
-  readonly #post: Post;
+  readonly #outbox: Outbox;
   readonly #wake: () => void;
   #cancelled: Int32Array | null = null;
   #run: number | undefined;
@@ -28,14 +27,15 @@ export class Session {
   #held: { stream: number; parts: Bytes[] } | undefined;
 
   /** `wake` must lead to `advance`. */
-  constructor(modules: Modules, image: Bytes, jsStack: number, post: Post, wake: () => void) {
-    this.#post = post;
+  constructor(engine: Engine, outbox: Outbox, wake: () => void) {
+    this.#outbox = outbox;
     this.#wake = wake;
-    this.#host = new Host(modules, image, jsStack, {
+    this.#host = new Host(engine, {
+      beforeGuest: () => outbox.send(),
       poll: () => this.#poll(),
       output: (stream, data) => this.#output(stream, data),
-      audit: (entry) => this.#isAuditMuted || post({ type: 'audit', entry }),
-      budget: (key, count) => post({ type: 'budget', key, count }),
+      audit: (entry) => this.#isAuditMuted || outbox.add({ type: 'audit', entry }),
+      budget: (key, count) => outbox.add({ type: 'budget', key, count }),
     });
   }
 
@@ -50,7 +50,6 @@ export class Session {
 
   start(script: Script, stdin: Bytes | null): void {
     this.#expectSilence();
-    // A request that failed may have changed something too.
     this.#checkpoint();
     this.#host.call('start', script.language, script.code, stdin);
     this.#run = script.number;
@@ -71,9 +70,15 @@ export class Session {
 
   file(message: number, path: string, data: Bytes | null): Bytes {
     this.#expectSilence();
-    const [reply] = this.#host.call<[Bytes]>('file', message, path, data);
-    this.#checkpoint();
-    return reply;
+    try {
+      const [reply] = this.#host.call<[Bytes]>('file', message, path, data);
+      this.#checkpoint();
+      return reply;
+    } catch (error) {
+      // A request that failed may have changed something too.
+      if (error instanceof HostFailure) this.#checkpoint();
+      throw error;
+    }
   }
 
   canCall(method: string, params: string): { allowed: boolean; reason: string } {
@@ -96,6 +101,12 @@ export class Session {
     return Array.from({ length }, (_, index) => this.#host.call<RawMoment>('replayEvent', index));
   }
 
+  /** Takes over a replay from another worker. */
+  replayResume(setup: Setup, recording: Bytes, count: number): void {
+    this.replayOpen(setup, recording);
+    this.replaySeek(count);
+  }
+
   replaySeek(count: number): RawResult {
     this.#expectSilence();
     try {
@@ -109,7 +120,7 @@ export class Session {
     return this.#host.call<RawResult>('result');
   }
 
-  /** Takes over from a worker that was ended. */
+  /** Takes over from another worker. */
   rebuild(setup: Setup, mirror: Mirror, lost: LostRun | undefined): void {
     this.#expectSilence();
     this.create(setup);
@@ -130,7 +141,7 @@ export class Session {
   advance(): void {
     clearTimeout(this.#timer);
     if (this.#run === undefined) return;
-    this.#post({ type: 'busy', seconds: this.#progress().seconds, isRun: true });
+    this.#outbox.add({ type: 'busy', seconds: this.#progress().seconds, isRun: true });
     for (;;) {
       const [kind, wait, id, tool, name, params] = this.#host.call<RawEvent>('next');
       this.#flushOutput();
@@ -141,13 +152,9 @@ export class Session {
         return;
       }
       const call = { id, tool, method: decode(name), params: decode(params) };
-      if (kind === EventKind.approve) this.#post({ type: 'approve', call });
-      else this.#post({ type: 'call', call, made: this.#progress().made });
+      if (kind === EventKind.approve) this.#outbox.add({ type: 'approve', call });
+      else this.#outbox.add({ type: 'call', call, made: this.#progress().made });
     }
-  }
-
-  dispose(): void {
-    clearTimeout(this.#timer);
   }
 
   #progress() {
@@ -161,7 +168,7 @@ export class Session {
     const result = this.#host.call<RawResult>('result');
     this.#expectSilence();
     this.#checkpoint();
-    this.#post({ type: 'done', result }, [result[0].buffer, result[1].buffer]);
+    this.#outbox.add({ type: 'done', result }, result[0], result[1]);
   }
 
   /** Comes before each reply, so that whatever the owner has been told of outlives this worker. */
@@ -171,23 +178,24 @@ export class Session {
     if (values.length === 0) return;
     const [base, baseAt, kept, added] = values;
     if (base.length + added.length === 0) return;
-    this.#post({ type: 'checkpoint', base, baseAt, kept, added }, [base.buffer, added.buffer]);
+    this.#outbox.add({ type: 'checkpoint', base, baseAt, kept, added }, base, added);
   }
 
   #expectSilence(): void {
-    this.#post({ type: 'busy', seconds: this.#silence, isRun: false });
+    this.#outbox.add({ type: 'busy', seconds: this.#silence, isRun: false });
   }
 
   #poll(): boolean {
     this.#flushOutput();
     if (this.#run === undefined) this.#expectSilence();
+    this.#outbox.send();
     return !this.#cancelled || Atomics.load(this.#cancelled, 0) !== this.#run;
   }
 
   #output(stream: number, data: Bytes): void {
     if (++this.#writes <= WRITES_POSTED_PER_POLL) {
-      this.#post({ type: 'output', stream, data });
-      return;
+      this.#outbox.add({ type: 'output', stream, data }, data);
+      return this.#outbox.send();
     }
     if (this.#held?.stream !== stream) this.#postHeld();
     this.#held ??= { stream, parts: [] };
@@ -197,7 +205,7 @@ export class Session {
   #postHeld(): void {
     const held = this.#held;
     this.#held = undefined;
-    if (held) this.#post({ type: 'output', stream: held.stream, data: concat(held.parts) });
+    if (held) this.#outbox.add({ type: 'output', stream: held.stream, data: concat(held.parts) });
   }
 
   #flushOutput(): void {

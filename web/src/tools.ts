@@ -25,6 +25,8 @@ export interface Tool {
 export type Answer = [outcome: number, value: string | Bytes];
 
 const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
+/** From this length on, a string crosses as it is, and not as JSON. */
+const LONG_TEXT = 64 << 10;
 const MAY_HOLD_LARGE_INTEGER = /\d{16}/;
 
 /** The gate checked integers exactly, so a tool must not get a rounded one. */
@@ -39,16 +41,24 @@ export function parseParams(json: string): Params {
   });
 }
 
-/** As JSON.stringify, but for what that would refuse or silently write as {}. */
+/** As JSON.stringify, but for what that would refuse or silently write as an object. */
 export function stringify(whole: unknown, check?: (key: string, value: unknown) => void): string {
   return JSON.stringify(whole ?? null, (key, value: unknown) => {
     check?.(key, value);
     if (typeof value === 'bigint' && rawJSON) return rawJSON(String(value));
+    if (typeof value !== 'object' || value === null) return value;
     if (value instanceof Map) return Object.fromEntries(value);
-    if (value instanceof Set) return [...value];
+    if (value instanceof Set || ArrayBuffer.isView(value)) return [...(value as Iterable<unknown>)];
+    if (value instanceof ArrayBuffer) throw new TypeError(`"${key}" is not a Uint8Array`);
     if (value instanceof Promise) throw new TypeError(`"${key}" is a promise that was not awaited`);
     return value;
   });
+}
+
+function isLongText(value: unknown): value is string {
+  if (typeof value !== 'string' || value.length < LONG_TEXT) return false;
+  // UTF-8 cannot hold half of a surrogate pair, and JSON can.
+  return (value as { isWellFormed?(): boolean }).isWellFormed?.() ?? false;
 }
 
 /** For errors in the owner's code, which the script must not see. */
@@ -71,6 +81,7 @@ export async function callTool(
     return [Outcome.failed, `${method} raised ${error instanceof Error ? error.name : 'an error'}`];
   }
   if (value instanceof Uint8Array) return [Outcome.bytes, new Uint8Array(value)];
+  if (isLongText(value)) return [Outcome.text, value];
   try {
     const text: string | undefined = stringify(value);
     if (text === undefined) throw new TypeError(`it is a ${typeof value}`);

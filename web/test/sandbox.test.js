@@ -129,14 +129,17 @@ check(
         second: async () => release(await sandbox.fs.readText('note')),
         raw: () => Uint8Array.of(0, 200),
         grouped: () => new Map([['ids', new Set([1])]]),
+        long: ({ end }) => ({ plain: 'é"', odd: '\ud800' })[/** @type {'odd'} */ (end)].repeat(1e5),
+        vector: () => ({ at: Float32Array.of(0.5, 2) }),
       },
     });
     const script = `fs.writeFileSync("note", "hi");
       const [a, b] = await Promise.all([first({}), second({})]);
-      return JSON.stringify([a, b, [...await raw({})], await grouped({})])`;
+      const ends = [(await long({ end: "plain" })).slice(-2), (await long({ end: "odd" })).slice(-1)];
+      return JSON.stringify([a, b, [...await raw({})], await grouped({}), await vector({}), ends])`;
     return (await sandbox.run(script)).stdout;
   },
-  '["hi",null,[0,200],{"ids":[1]}]\n',
+  '["hi",null,[0,200],{"ids":[1]},{"at":[0.5,2]},["é\\"","\\ud800"]]\n',
 );
 
 check(
@@ -149,7 +152,7 @@ check(
       tools: {
         open: () => Promise.reject(new ToolError('no such city')),
         secret: () => Promise.reject(new RangeError('password')),
-        odd: () => () => {},
+        odd: () => new ArrayBuffer(1),
       },
     });
     const script =

@@ -1,0 +1,39 @@
+// What differs between a browser and Node. Each one's entry supplies it.
+import type { Bytes } from './bytes.js';
+import { compile, type Modules } from './modules.js';
+import type { FromWorker, ToWorker } from './protocol.js';
+
+export interface Thread {
+  post(message: ToWorker): void;
+  terminate(): void;
+  /** Whether it should keep the process from ending. */
+  keepAlive(isNeeded: boolean): void;
+}
+
+export interface Platform {
+  /** How much of the guest's stack JavaScript can use before the engine's own would run out. */
+  jsStack: number;
+  cores: number;
+  /** How many sandboxes may be in workers before idle ones are taken out. */
+  mostResident: number;
+  readHost(): Promise<Bytes>;
+  readGuest(): Promise<Bytes>;
+  spawn(onMessage: (message: FromWorker) => void, onError: (cause: string) => void): Thread;
+}
+
+export let platform: Platform;
+let loading: Promise<Modules> | undefined;
+
+export function usePlatform(chosen: Platform): void {
+  platform = chosen;
+}
+
+export function loadModules(): Promise<Modules> {
+  loading ??= Promise.all([platform.readHost(), platform.readGuest()])
+    .then(([host, guest]) => compile(host, guest))
+    .catch((error: unknown) => {
+      loading = undefined;
+      throw error;
+    });
+  return loading;
+}
