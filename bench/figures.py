@@ -51,17 +51,21 @@ def threads(_: bool) -> Iterator[Figure]:
     yield Figure("two threads against one", f"{gain:.2f}x", "1.8x", gain >= 1.8)
 
 
+def token_check(_: bool) -> Iterator[Figure]:
+    yield Figure("`can_call` under a token of five links", duration(probe("token_check")))
+
+
 def streaming(_: bool) -> Iterator[Figure]:
     if sys.platform != "linux":
         return
     filters = tomllib.loads((HERE / "streams.toml").read_text(encoding="utf-8"))["filters"]
-    folder = gather(("orders.jsonl",), 0.1)[0]
+    folder = gather(("orders.jsonl",), 0.01)[0]
     source = (
         "set -o pipefail; lines() { for ((i = 0; i < copies; i++)); do cat orders.jsonl; done; }"
     )
     scripts = [f"{source}; lines | {text} | cksum" for text in filters]
     measured = probe("streaming", str(folder / "orders.jsonl"), *scripts)
-    grown, env = {}, native_environment() | {"copies": "1"}
+    grown, env = {}, native_environment() | {"copies": "10"}
     for text, script, (output, size) in zip(filters, scripts, measured, strict=True):
         if output != subprocess.check_output(
             ["bash", "-c", script], cwd=folder, env=env, text=True
@@ -125,6 +129,7 @@ FIGURES: dict[str, tuple[str, Callable[[bool], Iterator[Figure]]]] = {
     "first-result": ("python", first_result),
     "live": ("python", live),
     "threads": ("python", threads),
+    "token-check": ("python", token_check),
     "streaming": ("python", streaming),
     "coverage": ("python", coverage),
     "cli-start": ("cli", python_start),

@@ -59,8 +59,29 @@ def threads() -> float:
     return min(seconds(1) for _ in range(3)) / min(seconds(2) for _ in range(3))
 
 
+def token_check() -> float:
+    """Seconds for a check against a token of five links, once it is loaded."""
+    import timeit
+
+    from amla_sandbox import Authority, MethodCapability, Param, Sandbox
+
+    authority = Authority.generate()
+    rules = [Param("amount") <= 10_000, Param("currency").is_in(["USD", "EUR"])]
+    policy = [
+        MethodCapability("crm/**"),
+        MethodCapability("stripe/charges/*", rules, max_calls=100),
+    ]
+    token = authority.issue(policy)
+    for _ in range(4):
+        token = token.attenuate(policy)
+    sandbox = Sandbox(pca=token, trusted_authorities=[authority.public_key], tool_handler=print)
+    call = "stripe/charges/create", {"amount": 500, "currency": "USD"}
+    assert sandbox.can_call(*call)
+    return min(timeit.repeat(lambda: sandbox.can_call(*call), number=5000, repeat=7)) / 5000
+
+
 def streaming(path: str, *scripts: str) -> list[tuple[str, int]]:
-    """Each script's output for one copy of the file, and the further bytes that ten copies take."""
+    """Each script's output for 10 copies of the file, and the further bytes that 100 take."""
     from pathlib import Path
 
     from amla_sandbox import Sandbox
@@ -69,9 +90,9 @@ def streaming(path: str, *scripts: str) -> list[tuple[str, int]]:
     for script in scripts:
         kept.append(Sandbox())
         kept[-1].fs.write(Path(path).name, Path(path).read_bytes())
-        output = kept[-1].shell(f"copies=1; {script}")
+        output = kept[-1].shell(f"copies=10; {script}")
         before = private_memory()
-        kept[-1].shell(f"copies=10; {script}")
+        kept[-1].shell(f"copies=100; {script}")
         found.append((output, private_memory() - before))
     return found
 
