@@ -16,6 +16,8 @@ from results import Figure, duration
 from workers import node_command
 from workloads import commands, entries, gather, grows
 
+# After a slow run the host copies the guest's changed pages, which can take 1 MB.
+FLAT_MB = 2
 ONE_LINERS = {"shell": "echo hello", "JavaScript": "console.log([1,2,3].map(x => x * 2).join())"}
 
 
@@ -72,13 +74,13 @@ def streaming(_: bool) -> Iterator[Figure]:
         ):
             sys.exit(f"wrong output from the filter {text}")
         grown[text] = size / 1e6
-    flat = [size for size in grown.values() if size < 1]
+    flat = [size for size in grown.values() if size < FLAT_MB]
     what = "filters whose memory stays flat for ten times the input"
     yield Figure(
         what, f"{len(flat)} of {len(grown)}, growing by {max(flat, default=0):.1f} MB at most"
     )
     for text, size in grown.items():
-        if size >= 1:
+        if size >= FLAT_MB:
             yield Figure(
                 f"memory of `{text}`, for 18 MB more", f"{size:.1f} MB more", "flat", False
             )

@@ -23,22 +23,23 @@ def first_result(engine: str) -> list[float]:
     return [imported - start, end - imported]
 
 
-def private_memory() -> int:
-    """Linux only. Counts page tables, and pages shared between sandboxes once."""
+def memory(*kinds: str) -> int:
+    """Linux only."""
     with open("/proc/self/smaps_rollup") as rollup, open("/proc/self/status") as status:
         lines = [*rollup, *status]
-    return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(("Pss:", "VmPTE:")))
+    return sum(int(line.split()[1]) << 10 for line in lines if line.startswith(kinds))
 
 
 def live(count: str, script: str) -> float:
     """Bytes for each of many sandboxes that have run the script."""
     from amla_sandbox import Sandbox
 
+    kinds = "Pss:", "VmPTE:"  # Page tables too, and pages that sandboxes share only once.
     expected = Sandbox().run(script).stdout
-    before = private_memory()
+    before = memory(*kinds)
     sandboxes = [Sandbox() for _ in range(int(count))]
     assert expected and all(sandbox.run(script).stdout == expected for sandbox in sandboxes)
-    return (private_memory() - before) / len(sandboxes)
+    return (memory(*kinds) - before) / len(sandboxes)
 
 
 def threads() -> float:
@@ -86,15 +87,17 @@ def streaming(path: str, *scripts: str) -> list[tuple[str, int]]:
 
     from amla_sandbox import Sandbox
 
-    kept, found = [], []  # No sandbox may use memory that another has given back.
-    for script in scripts:
+    kept = []  # No sandbox may use memory that another has given back.
+
+    def measure(script: str) -> tuple[str, int]:
         kept.append(Sandbox())
         kept[-1].fs.write(Path(path).name, Path(path).read_bytes())
         output = kept[-1].shell(f"copies=10; {script}")
-        before = private_memory()
+        before = memory("Anonymous:")
         kept[-1].shell(f"copies=100; {script}")
-        found.append((output, private_memory() - before))
-    return found
+        return output, memory("Anonymous:") - before
+
+    return [measure(script) for script in scripts]
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ const SCRIPTS = [
   'await double({ n: 11 })',
   "sleep 0.05 & printf '\\xff é\\n'; wait; cat mounted/*.py | wc -c",
   'globalThis.turns = 0; for (;;) turns++',
-  'const all = []; for (;;) all.push(new Uint8Array(1e6))',
+  'const all = []; for (;;) all.push(new Uint8Array(1e8))',
   'function f(n) { return n ? f(n - 1) + 1 : 0 } console.log(turns, f(300))',
   'cat kept.json',
 ];
