@@ -14,11 +14,12 @@ from workloads import entries, grows, make_job
 INTERFACES = ("python", "cli", "mcp", "node", "browser")
 LONGEST_WAIT = 120
 LONGEST_PEER_RUN = 6.0
+COLD_START = 0.15  # What a first run may take beyond later ones.
 ROUNDS = 7
 ROUND_SECONDS = 0.008
 # An engine's time for a row, after its first run: if no target is judged by it, if one is, and if
 # the row is so near its target that noise could decide.
-BRIEF, USUAL, CLOSE_CALL = 0.04, 0.12, 0.7
+BRIEF, USUAL, CLOSE_CALL = 0.03, 0.08, 0.6
 
 
 def can_run(peer: str, job: Job) -> bool:
@@ -81,7 +82,7 @@ class Contest:
                 continue
             patience = min(0.5 + 40 * timings[ours].seconds, LONGEST_PEER_RUN)
             if best := self.row.best_peer(ours):
-                patience = min(patience, 1.5 * timings[best].seconds + 0.3)
+                patience = min(patience, 1.1 * timings[best].seconds + COLD_START)
             # Waiting is by the wall clock, which says little about CPU time on a busy machine.
             self.enter(peer, job, patience * (8 if self.options.cpu else 1))
 
@@ -97,8 +98,7 @@ class Contest:
         budget = USUAL if is_judged else BRIEF
         if is_judged and engine in self.row.close_calls() and not self.options.quick:
             budget = CLOSE_CALL
-        # A first run is cold, so only one that is long anyway goes without a second.
-        needs_second = number == 0 and timing.seconds < (0.5 if engine in (ours, best) else 0.1)
+        needs_second = number == 0 and timing.seconds < (1 if engine == ours else COLD_START)
         return not timing.note and (needs_second or self.spent[engine] + timing.seconds < budget)
 
     def sample(self, engine: str, seconds: float, patience: float, job: Job | None = None) -> None:

@@ -26,11 +26,13 @@ class Worker:
         self.scratch = tempfile.TemporaryDirectory(
             dir="/dev/shm" if os.path.isdir("/dev/shm") else None, ignore_cleanup_errors=True
         )
+        # A peer that is stopped must start again, and this makes that quick.
+        cache = str(HOME / "node-cache")
         self.process = subprocess.Popen(
             command if engine in ENGINES else node_command("worker.mjs", engine),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"TMPDIR": self.scratch.name},
+            env=os.environ | {"TMPDIR": self.scratch.name, "NODE_COMPILE_CACHE": cache},
             process_group=0,
         )
         self.replies: SimpleQueue[dict[str, Any]] = SimpleQueue()
