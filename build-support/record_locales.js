@@ -4,28 +4,29 @@
 //   node build-support/record_locales.js
 //
 // A locale is lines of KEY=VALUE, and holds only what differs from its parent. "|" separates the
-// items of a value, and "#" stands for the number.
+// items of a value, and "#" stands for the number. "world" is no locale: it holds what most of its
+// children have in place of en-US's facts.
 
 const fs = require('node:fs');
 const path = require('node:path');
 
 const PARENTS = {
   'en-US': null,
-  'en-GB': 'en-US',
-  'en-CA': 'en-US',
+  'en-GB': 'world',
+  'en-CA': 'world',
   'en-AU': 'en-GB',
   'en-IN': 'en-GB',
-  'de-DE': 'en-US',
-  'fr-FR': 'en-US',
-  'es-ES': 'en-US',
+  'de-DE': 'world',
+  'fr-FR': 'world',
+  'es-ES': 'world',
   'es-MX': 'es-ES',
-  'it-IT': 'en-US',
-  'pt-BR': 'en-US',
-  'nl-NL': 'en-US',
-  'sv-SE': 'en-US',
-  'ja-JP': 'en-US',
-  'zh-CN': 'en-US',
-  'ko-KR': 'en-US',
+  'it-IT': 'world',
+  'pt-BR': 'world',
+  'nl-NL': 'world',
+  'sv-SE': 'world',
+  'ja-JP': 'world',
+  'zh-CN': 'world',
+  'ko-KR': 'world',
 };
 const NAMED_CURRENCIES = 'USD EUR GBP JPY CNY INR CAD AUD CHF BRL MXN SEK KRW'.split(' ');
 const RATES = [
@@ -298,6 +299,20 @@ function displayNames() {
   });
 }
 
+// For each fact, the value that leaves the fewest lines to be written.
+function commonFacts(base, locales) {
+  const commonest = ([key, fallback]) => {
+    const count = (value) =>
+      locales.filter((facts) => facts[key] === value).length - (value === fallback ? 0 : 1);
+    const values = locales.map((facts) => facts[key] ?? fallback);
+    return [
+      key,
+      values.reduce((best, value) => (count(value) > count(best) ? value : best), fallback),
+    ];
+  };
+  return Object.fromEntries(Object.entries(base).map(commonest));
+}
+
 function write(name, text) {
   const header = '// Unicode CLDR data, written by build-support/record_locales.js.';
   const visible = text.replace(
@@ -313,14 +328,21 @@ function write(name, text) {
 fs.mkdirSync(FOLDER, { recursive: true });
 const groups = groupZones();
 const recorded = {};
-for (const [tag, parent] of Object.entries(PARENTS)) {
-  const facts = (recorded[tag] = { parent: parent ?? '' });
+for (const tag of Object.keys(PARENTS)) {
+  recorded[tag] = {};
   for (const record of [recordNumbers, recordWords, recordDates, recordZones])
-    record(tag, facts, groups);
-  const own = Object.entries(facts).filter(
-    ([key, value]) => key === 'parent' || value !== (recorded[parent]?.[key] ?? ''),
+    record(tag, recorded[tag], groups);
+}
+const children = Object.keys(PARENTS).filter((tag) => PARENTS[tag] === 'world');
+recorded.world = commonFacts(
+  recorded['en-US'],
+  children.map((tag) => recorded[tag]),
+);
+for (const [tag, parent] of Object.entries({ ...PARENTS, world: 'en-US' })) {
+  const own = Object.entries(recorded[tag]).filter(
+    ([key, value]) => value !== (recorded[parent]?.[key] ?? ''),
   );
-  write(tag, own.map((entry) => entry.join('=')).join('\n'));
+  write(tag, [['parent', parent ?? ''], ...own].map((entry) => entry.join('=')).join('\n'));
 }
 write('names', displayNames().join('\n'));
 write('index', Object.keys(PARENTS).join('\n'));

@@ -1,12 +1,7 @@
 // Unicode CLDR data, written by build-support/record_locales.js.
-module.exports = `parent=en-US
+module.exports = `parent=world
 AUD=AU$|$
-BYN=BYN|р.
-JPY=JP¥|¥
-PHP=PHP|₱
 RON=RON|L
-TWD=NT$
-USD=US$|$
 name USD=# 미국 달러
 name EUR=# 유로
 name GBP=# 영국 파운드
@@ -25,7 +20,6 @@ short bit=#bit
 short byte=#byte
 short centimeter=#cm
 short day=#일
-short degree=#°
 short fluid-ounce=#fl oz
 short foot=#ft
 short gallon=#gal
@@ -92,21 +86,7 @@ dateStyles=1z0l0g38
 styleGlues=22222222
 timeStyles=2m2m2a2934342v2t
 narrowWeekdays=일|월|화|수|목|금|토
+cycles=h12|h12
 patterns=|%d1일|%d2일|%M0월|%M0. %d1.|%M0. %d2.|%M1월|%M1. %d1.|%M1. %d2.|%M2|%M2 %d1일|%M2 %d2일|%y4년|%y4년 (일: %d1일)|%y4년 (일: %d2일)|%y4. %M0.|%y4. %M0. %d1.|%y4. %M0. %d2.|%y4. %M1. %d1.|%y4. %M1. %d2.|%y4년 %M2|%y4년 %M2 %d1일|%y4년 %M2 %d2일|%W3|%d1일 (%W3)|%d2일 (%W3)|%M0월 %W3|%M0. %d1. (%W3)|%M0. %d2. (%W3)|%W3 (월: %M1월)|%M1. %d1. (%W3)|%M1. %d2. (%W3)|%W3 (월: %M2)|%M2 %d1일 (%W3)|%M2 %d2일 (%W3)|%M2 %W3|%y4년 %W3|%y4년 %d1일 (%W3)|%y4년 %d2일 (%W3)|%y4. %M0. %W3|%y4. %M0. %d1. (%W3)|%y4. %M0. %d2. (%W3)|%y4. %M1. %d1. (%W3)|%y4. %M1. %d2. (%W3)|%y4년 %M2 %W3|%y4년 %M2 %d1일 %W3|%y4년 %M2 %d2일 %W3|%y4년 %M2 %d1일 (%W3)|%y4년 %M2 %d2일 (%W3)|%W4|%d1일 %W4|%d2일 %W4|%M0월 %W4|%M0. %d1. %W4|%M0. %d2. %W4|%M1월 %W4|%M1. %d1. %W4|%M1. %d2. %W4|%M2 %W4|%M2 %d1일 %W4|%M2 %d2일 %W4|%W4 (월: %M2)|%y4년 %W4|%y4년 %d1일 %W4|%y4년 %d2일 %W4|%y4. %M0. %W4|%y4. %M0. %d1. %W4|%y4. %M0. %d2. %W4|%y4. %M1. %d1. %W4|%y4. %M1. %d2. %W4|%y4년 %M2 %W4|%y4년 %M2 %d1일 %W4|%y4년 %M2 %d2일 %W4|%T0|%D0 %T0|(%D0) %T0|%s1|%m1|%m2:%s2|%P5 %h1시|%P5 %h1시 (초: %s1)|%P5 %h1:%m2|%P5 %h1:%m2:%s2|%P5 %h2시|%P5 %h2시 (초: %s1)|%P5 %h2:%m2|%P5 %h2:%m2:%s2|%z0|%s1 %z0|%m1 %z0|%m2:%s2 %z0|%P5 %h1시 %z0|%P5 %h1시 %z0 (초: %s1)|%P5 %h1:%m2 %z0|%P5 %h1시 %m1분 %s1초 %z0|%P5 %h2시 %z0|%P5 %h2시 %z0 (초: %s1)|%P5 %h2:%m2 %z0|%P5 %h2시 %m1분 %s1초 %z0|%h1시|%h1시 (초: %s1)|%h2:%m2|%h1시 %m1분 %s1초|%h1:%m2:%s2|%h2시|%s1 (시: %h2시)|%h2시 (초: %s1)|%h2시 %m1분 %s1초|%h2:%m2:%s2|%h1시 %z0|%h1시 %z0 (초: %s1)|%h2:%m2 %z0|%h1시 %m1분 %s1초 %z0|%h2시 %z0|%h2시 %z0 (초: %s1)|%h2시 %m1분 %s1초 %z0|%y2. %M0. %d1.
 names=1|2|3|4|5|6|7|8|9|10|11|12;01|02|03|04|05|06|07|08|09|10|11|12;1월|2월|3월|4월|5월|6월|7월|8월|9월|10월|11월|12월;일|월|화|수|목|금|토;일요일|월요일|화요일|수요일|목요일|금요일|토요일;오전|오후
-Greenwich Mean Time=
-Hawaii-Aleutian Standard Time=
-Hawaii-Aleutian Daylight Time=
-Alaska Standard Time=
-Alaska Daylight Time=
-Atlantic Standard Time=
-Central Standard Time=
-Mountain Standard Time=
-Mountain Daylight Time=
-Eastern Standard Time=
-Central Daylight Time=
-Eastern Daylight Time=
-Atlantic Daylight Time=
-Pacific Standard Time=
-Pacific Daylight Time=
 utc=협정 세계시`;
