@@ -326,3 +326,45 @@ def test_node_has_its_own_globals_and_stops_at_a_closed_pipe():
     output(sandbox, "const secret = 1")
     script = "node -p 'typeof secret'; node -e 'for (;;) console.log(1)' | head -1"
     assert sandbox.shell(script) == "undefined\n1\n"
+
+
+@pytest.mark.parametrize(
+    "endless",
+    [
+        "let a = []; for (let i = 0; i < 60; i++) a = [a, a]; a.flat(Infinity)",
+        "let o = {}; for (let i = 0; i < 1e5; i++) o = Object.create(o); for (;;) o.missing",
+        "const s = 'a' + '\\u0301\\u0316'.repeat(1e5); for (;;) s.normalize()",
+        "for (const n = 1n << 1000000n; ; ) n.toString()",
+        "for (const s = 'ab'.repeat(1e7); ; ) s.split('ab')",
+        "for (const s = 'ab'.repeat(1e7); ; ) s.replaceAll('a', '$&')",
+        "for (const s = 'ab'.repeat(1e7); ; ) s.replace(/a/g, '')",
+    ],
+)
+def test_a_slow_built_in_stops_and_the_files_stay(endless):
+    sandbox = Sandbox(limits=Limits(timeout=0.2))
+    result = js(sandbox, f"fs.writeFileSync('kept', 'yes'); {endless}")
+    assert (result.limit, result.rolled_back) == ("timeout", False)
+    assert sandbox.fs.read("kept") == b"yes"
+
+
+def test_modules_are_freed_and_what_they_gave_still_works():
+    sandbox = Sandbox()
+    sandbox.fs.write("big.mjs", "export const big = Array(1e5).fill(0); export let count = 0")
+    sandbox.fs.write("all.mjs", "export * as inner from './big.mjs'")
+    sandbox.fs.write("stuck.mjs", "await new Promise((done) => (globalThis.resume = done))")
+    output(sandbox, "const first = await import('./all.mjs')")
+    output(sandbox, "import('./stuck.mjs')")
+    again = "await import('./all.mjs'); return process.memoryUsage().heapUsed"
+    sizes = [int(output(sandbox, again)) for _ in range(6)]
+    assert sizes[-1] - sizes[0] < 400_000
+    assert output(sandbox, "resume(); return first.inner.big.length") == "100000\n"
+
+
+@pytest.mark.parametrize("line", ['a "line"\n', "caf\xe9\n", "5 \u20ac\n"])
+def test_a_long_text_from_a_tool_outlives_its_run(line):
+    sandbox = Sandbox(tools={"page": lambda: line * 20_000})
+    output(sandbox, "let text = await page(); const part = text.slice(-2000), keyed = {[text]: 1}")
+    check = """text += '!'; fs.writeFileSync('out', text); text = null;
+    return JSON.parse(JSON.stringify(Object.keys(keyed)[0])).endsWith(part)"""
+    assert output(sandbox, check) == "true\n"
+    assert sandbox.fs.read("out").decode() == line * 20_000 + "!"

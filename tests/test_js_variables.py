@@ -61,6 +61,30 @@ def test_what_cannot_be_carried_is_named():
 
 
 @pytest.mark.parametrize(
+    ("script", "name"),
+    [
+        ("console.log = () => {}", "console.log"),
+        ("console.debug = console.error", "console.debug"),
+        ("Array.prototype.sum = function () {}", "Array.prototype.sum"),
+        ("Object.defineProperty(Set.prototype, 'last', {get() {}})", "Set.prototype.last"),
+        ("Date.now = () => 0", "Date.now"),
+        ("require('path').join = () => ''", "path.join"),
+        ("setTimeout = (run) => run()", "setTimeout"),
+        ("shell = 'bash'", "shell"),
+    ],
+)
+def test_a_change_to_a_built_in_is_named(script, name):
+    assert [line.split(":")[0] for line in guest("-c", script, "-E").stderr.splitlines()] == [name]
+
+
+def test_using_the_library_changes_no_built_in():
+    script = """require('module').builtinModules.forEach((name) => require(name));
+    Object.getOwnPropertyNames(globalThis).forEach((name) => globalThis[name]);
+    'a'.localeCompare('b'); process.on('exit', () => {})"""
+    assert guest("-c", script, "-E").stderr == ""
+
+
+@pytest.mark.parametrize(
     "change",
     [
         {"version": 2},

@@ -212,8 +212,9 @@ static JSValue access_lazy_global(JSContext *ctx, JSValueConst self, int argc, J
   // Undefined comes from a module that is still loading.
   if (JS_IsException(value) || (argc == 0 && JS_IsUndefined(value))) return value;
   JSValue global = JS_GetGlobalObject(ctx);
-  JS_DefinePropertyValueStr(ctx, global, lazy->name, JS_DupValue(ctx, value),
-                            JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+  // What a script assigns is a variable like any other, and is saved.
+  int flags = argc > 0 ? JS_PROP_C_W_E : JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE;
+  JS_DefinePropertyValueStr(ctx, global, lazy->name, JS_DupValue(ctx, value), flags);
   JS_FreeValue(ctx, global);
   return value;
 }
@@ -283,5 +284,10 @@ JS_FUNCTION(public_module_names) {
   return names;
 }
 
-static const JSCFunctionListEntry functions[] = {JS_CFUNC_DEF("names", 0, public_module_names)};
+JS_FUNCTION(loaded_modules) { return JS_DupValue(ctx, js_realm(ctx)->modules); }
+
+static const JSCFunctionListEntry functions[] = {
+    JS_CFUNC_DEF("names", 0, public_module_names),
+    JS_CFUNC_DEF("loaded", 0, loaded_modules),
+};
 JS_NATIVES(library, functions);

@@ -64,9 +64,14 @@ bool js_text(JSContext *ctx, JSValueConst value, Str *text);
 void js_text_free(JSContext *ctx, Str text);
 // Bytes that are not valid UTF-8 become U+FFFD.
 JSValue js_new_text(JSContext *ctx, Str text);
+// The same, without a copy where that pays.
+JSValue js_share_text(JSContext *ctx, Slice text);
 // The bytes of a typed array, a DataView or an ArrayBuffer, valid until JavaScript next runs. False
 // after throwing a TypeError.
 bool js_bytes(JSContext *ctx, JSValueConst value, Str *bytes);
+// js_text for a string, and js_bytes for anything else.
+bool js_data(JSContext *ctx, JSValueConst value, Str *data);
+void js_data_free(JSContext *ctx, JSValueConst value, Str data);
 // Copies the bytes into a Buffer.
 JSValue js_new_buffer(JSContext *ctx, Str bytes);
 

@@ -82,6 +82,7 @@ void realm_enter(Realm *realm) {
   size_t allowed = settings.js_stack ? MAX(settings.js_stack, STACK_MIN) : AMLA_STACK_SIZE / 4;
   size_t used = stack.base > here ? stack.base - here : 0;
   JSRuntime *runtime = JS_GetRuntime(realm->ctx);
+  JS_SetInterruptHandler(runtime, check_for_stop, NULL);
   JS_UpdateStackTop(runtime);
   JS_SetMaxStackSize(runtime, used < allowed ? allowed - used : 1);
 }
@@ -103,7 +104,6 @@ Realm *realm_create(Heap *heap) {
   console_install(ctx);
   modules_install(ctx);
   tools_install(ctx);
-  JS_SetInterruptHandler(runtime, check_for_stop, NULL);
   JS_SetHostPromiseRejectionTracker(runtime, note_rejection, NULL);
   return realm;
 }

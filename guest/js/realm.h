@@ -68,6 +68,8 @@ Err js_write(JsRun *run, int fd, Str data);
 
 // short_values.c. False, having appended some text, if the value is not short and plain.
 bool console_append_short(JSContext *ctx, Buf *line, JSValueConst value);
+// Whether a key is shown without quotes.
+bool console_is_bare_key(Str key);
 
 // tools.c
 void tools_install(JSContext *ctx);

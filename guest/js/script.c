@@ -17,6 +17,7 @@ void js_boot(void) {
   library_compile(realm_create(&scratch)->ctx);
   heap_destroy(&scratch);
   library_preload(sandbox_realm->ctx);
+  engine_prepare_image(sandbox_realm->ctx);
 #endif
 }
 

@@ -13,7 +13,7 @@ typedef struct {
 
 static bool print_value(Printer *printer, JSValueConst value, int depth);
 
-static bool is_bare_key(Str text) {
+bool console_is_bare_key(Str text) {
   for (size_t i = 0; i < text.len; i++) {
     if (!ascii_is_word(text.data[i])) return false;
   }
@@ -35,7 +35,7 @@ static bool print_scalar(Printer *printer, JSValueConst value, bool is_key) {
   bool is_short = printer->out->len + text.len <= printer->limit && needs_no_escape(text) &&
                   !(is_key && str_is(text, "__proto__"));
   if (is_short) {
-    bool is_quoted = JS_IsString(value) && !(is_key && is_bare_key(text));
+    bool is_quoted = JS_IsString(value) && !(is_key && console_is_bare_key(text));
     if (JS_IsNumber(value) &&
         JS_IsSameValue(printer->ctx, value, JS_NewFloat64(printer->ctx, -0.0))) {
       buf_byte(printer->out, '-');

@@ -47,7 +47,7 @@ static void forget_call(JsRun *run, ToolCall *call) {
 
 static JSValue read_answer(JSContext *ctx, const Call *answer, AmlaRequestKind kind) {
   Str value = answer->value.len > 0 ? slice_view(answer->value) : STR("");
-  if (answer->outcome == AMLA_OUTCOME_TEXT) return js_new_text(ctx, value);
+  if (answer->outcome == AMLA_OUTCOME_TEXT) return js_share_text(ctx, answer->value);
   if (answer->outcome == AMLA_OUTCOME_JSON || answer->outcome == AMLA_OUTCOME_BYTES) {
     if (kind != AMLA_REQUEST_CALL) return js_new_text(ctx, value);
     return answer->outcome == AMLA_OUTCOME_JSON ? engine_parse_json(ctx, value, true)

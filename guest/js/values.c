@@ -10,6 +10,11 @@ void js_text_free(JSContext *ctx, Str text) { JS_FreeCString(ctx, text.data); }
 
 JSValue js_new_text(JSContext *ctx, Str text) { return engine_new_text(ctx, text); }
 
+JSValue js_share_text(JSContext *ctx, Slice text) {
+  // A realm of `node` never frees its strings, and so would never give the blob back.
+  return js_run(ctx)->is_main ? engine_share_text(ctx, text) : js_new_text(ctx, slice_view(text));
+}
+
 static bool view_field(JSContext *ctx, JSValueConst view, const char *name, size_t *field) {
   JSValue value = JS_GetPropertyStr(ctx, view, name);
   uint32_t number = 0;
@@ -42,6 +47,14 @@ bool js_bytes(JSContext *ctx, JSValueConst value, Str *bytes) {
   if (!data) return false;
   *bytes = str_take(str_drop((Str){data, size}, MIN(start, size)), length);
   return true;
+}
+
+bool js_data(JSContext *ctx, JSValueConst value, Str *data) {
+  return (JS_IsString(value) ? js_text : js_bytes)(ctx, value, data);
+}
+
+void js_data_free(JSContext *ctx, JSValueConst value, Str data) {
+  if (JS_IsString(value)) js_text_free(ctx, data);
 }
 
 JSValue js_new_buffer(JSContext *ctx, Str bytes) {

@@ -2,6 +2,7 @@
 // them as part of quickjs.c.
 #pragma once
 
+#include "lib/blob.h"
 #include "lib/buf.h"
 #include "lib/calendar.h"
 #include "quickjs.h"
@@ -27,8 +28,11 @@ void engine_undo_declarations(JSContext *ctx);
 void engine_allow_implicit_globals(JSContext *ctx, bool allow);
 // Hides the script scope from compiled code. A library's frames are also left out of stack traces.
 void engine_isolate(JSValueConst compiled, bool is_library);
-// Makes the next import of each module load it again.
+// Frees the modules, so that the next import of each loads it again. Only for between runs.
 void engine_forget_modules(JSContext *ctx);
+size_t engine_memory_in_use(JSContext *ctx);
+// Collects garbage and zeroes the free blocks, which keeps them out of the ready image.
+void engine_prepare_image(JSContext *ctx);
 
 // Throws an error that nothing catches. Until engine_resume, so does every call and loop, provided
 // that the interrupt handler agrees.
@@ -52,6 +56,12 @@ void engine_blame(JSContext *ctx, JSValueConst error, EngineSite site);
 // UTF-8, as js_new_text and js_text in library.h. Free the text with JS_FreeCString.
 JSValue engine_new_text(JSContext *ctx, Str text);
 const char *engine_text(JSContext *ctx, JSValueConst value, size_t *size);
+// Long ASCII is not copied: the string holds a count of the blob, which only freeing it gives back.
+JSValue engine_share_text(JSContext *ctx, Slice text);
+// A character for each byte.
+JSValue engine_new_latin1(JSContext *ctx, Str text);
+// Each code unit of what JS_ToString gave, as 16 bits or as its low 8.
+void engine_write_units(JSValueConst flat, bool is_wide, void *out);
 
 // `text` is UTF-8, and a NUL follows it. With `exact`, an integer that a double would round becomes
 // a BigInt, and JSON.stringify accepts such BigInts from then on.
@@ -66,6 +76,12 @@ JSValue engine_named_keys(JSContext *ctx, JSValueConst object, bool with_hidden)
 int64_t engine_plain_size(JSContext *ctx, JSValueConst object);
 // An array of what an iterator of a Map or a Set has yet to give. The iterator does not move.
 JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs);
+// As structuredClone, for plain objects and arrays. `copies` is a Map from what has been copied
+// so far, and `fallback(value, copies)` copies anything else.
+JSValue engine_clone(JSContext *ctx, JSValueConst value, JSValueConst copies,
+                     JSValueConst fallback);
+// An array of the keys under which the object has a script's function, getter or setter.
+JSValue engine_script_members(JSContext *ctx, JSValueConst object);
 
 // What the engine needs of natives/zones.c: the run's zone, or NULL after an exception, and its
 // name in English at the time of a Date.

@@ -1,5 +1,7 @@
 // Errors in the words of V8, which models know, and naming the expression at fault.
 
+COLD_CODE_BEGIN
+
 static const char *v8_wording(const char *format) {
   static const char *const wordings[][2] = {
       {"cannot read property '%s' of null", "Cannot read properties of null (reading '%s')"},
@@ -387,3 +389,5 @@ static no_inline JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst v
   trace_end(&trace);
   return JS_EXCEPTION;
 }
+
+COLD_CODE_END

@@ -18,6 +18,8 @@ JSValue engine_named_keys(JSContext *ctx, JSValueConst object, bool with_hidden)
   return keys;
 }
 
+COLD_CODE_BEGIN
+
 JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_pairs) {
   bool is_set = JS_GetClassID(iterator) == JS_CLASS_SET_ITERATOR;
   const JSMapIteratorData *state =
@@ -39,6 +41,8 @@ JSValue engine_remaining_items(JSContext *ctx, JSValueConst iterator, bool *are_
   return items;
 }
 
+COLD_CODE_END
+
 int64_t engine_plain_size(JSContext *ctx, JSValueConst object) {
   const JSObject *owner = JS_VALUE_GET_OBJ(object);
   bool is_array = owner->class_id == JS_CLASS_ARRAY;
@@ -49,4 +53,26 @@ int64_t engine_plain_size(JSContext *ctx, JSValueConst object) {
   bool is_dense = owner->fast_array && JS_VALUE_GET_TAG(length) == JS_TAG_INT &&
                   JS_VALUE_GET_INT(length) == owner->u.array.count;
   return is_dense && owner->shape->prop_count == 1 ? (int64_t)owner->u.array.count : -1;
+}
+
+static bool is_script_function(const JSObject *object) {
+  if (!object || object->class_id == JS_CLASS_BOUND_FUNCTION) return object != NULL;
+  return js_class_has_bytecode(object->class_id) && !object->u.func.function_bytecode->is_library;
+}
+
+JSValue engine_script_members(JSContext *ctx, JSValueConst object) {
+  JSValue keys = JS_NewArray(ctx);
+  const JSObject *owner = JS_VALUE_GET_OBJ(object);
+  for (int i = 0; JS_IsObject(object) && i < owner->shape->prop_count; i++) {
+    const JSShapeProperty *entry = &get_shape_prop(owner->shape)[i];
+    const JSProperty *property = &owner->prop[i];
+    int kind = entry->flags & JS_PROP_TMASK;
+    bool found = kind == JS_PROP_GETSET && (is_script_function(property->u.getset.getter) ||
+                                            is_script_function(property->u.getset.setter));
+    found |= kind == JS_PROP_NORMAL && JS_IsObject(property->u.value) &&
+             is_script_function(JS_VALUE_GET_OBJ(property->u.value));
+    if (!found || entry->atom == JS_ATOM_NULL) continue;
+    add_fast_array_element(ctx, JS_VALUE_GET_OBJ(keys), JS_AtomToValue(ctx, entry->atom), 0);
+  }
+  return keys;
 }

@@ -20,6 +20,8 @@ static JSValue json_decode(JsonReader *reader, const uint8_t *start, const uint8
   return js_new_string8_len(reader->ctx, text.data, text.len);
 }
 
+COLD_CODE_BEGIN
+
 static no_inline JSValue json_fail_at(JsonReader *reader, const char *problem) {
   JSValue before = json_decode(reader, reader->start, reader->at);
   if (JS_IsException(before)) return before;
@@ -86,6 +88,8 @@ static no_inline JSValue json_fail_token(JsonReader *reader) {
   return JS_EXCEPTION;
 }
 
+COLD_CODE_END
+
 static inline uint8_t json_peek(JsonReader *reader) {
   const uint8_t *at = reader->at;
   if (likely(*at > ' ')) return *at;
@@ -100,61 +104,110 @@ static inline bool json_accept(JsonReader *reader, uint8_t byte) {
   return true;
 }
 
+static ALWAYS_INLINE uint32_t json_special_bytes(Bytes16 text) {
+  Test16 bytes = (Test16)text;
+  return simd_mask((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+}
+
 // The first quote, backslash, control character or byte that is not ASCII; or `end`.
 static inline const uint8_t *json_skip_plain(const uint8_t *at, const uint8_t *end) {
   for (; end - at >= 16; at += 16) {
-    Test16 bytes = (Test16)simd_load(at);
-    uint32_t mask = simd_mask((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+    uint32_t mask = json_special_bytes(simd_load(at));
     if (mask) return at + ctz32(mask);
   }
   while (at < end && *at != '"' && *at != '\\' && (int8_t)*at >= ' ') at++;
   return at;
 }
 
-// After a backslash. Returns the code unit, or -1 after an exception.
-static int json_read_escape(JsonReader *reader) {
-  static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
-  if (*reader->at != 'u') {
-    const char *known = memchr(letters, *reader->at, sizeof(letters) - 1);
-    if (known) return reader->at++, meanings[known - letters];
-    if (reader->at == reader->end)
-      json_fail_token(reader);
-    else
-      json_fail_at(reader, "Bad escaped character in");
-    return -1;
-  }
+// What a letter means after a backslash, or 0.
+static ALWAYS_INLINE int json_short_escape(uint8_t letter) {
+  static const char meanings[] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                  ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+  return letter < sizeof(meanings) ? meanings[letter] : 0;
+}
+
+// At the backslash of any other escape. Returns the code unit, or -1 after an exception.
+static int json_read_long_escape(JsonReader *reader, const uint8_t *at) {
+  reader->at = ++at;
+  if (at == reader->end) return json_fail_token(reader), -1;
+  if (*at != 'u') return json_fail_at(reader, "Bad escaped character in"), -1;
   int unit = 0;
   for (int i = 0; i < 4; i++) {
-    int digit = from_hex(*++reader->at);
-    if (digit < 0) return json_fail_at(reader, "Bad Unicode escape in"), -1;
+    int digit = ascii_hex_value(*++at);
+    if (digit < 0) return reader->at = at, json_fail_at(reader, "Bad Unicode escape in"), -1;
     unit = unit << 4 | digit;
   }
-  reader->at++;
   return unit;
+}
+
+enum { JSON_BLOCK_ROOM = 18, JSON_NO_ROOM = -2, JSON_STRING_END = -3 };
+
+// Decodes into the room that `out` has, at its present width. Returns a character that did not fit,
+// one of the values above, or -1 after an exception.
+static ALWAYS_INLINE int json_fill_string(JsonReader *reader, StringBuffer *out, bool is_wide) {
+  const uint8_t *at = reader->at, *end = reader->end;
+  uint8_t *characters = (uint8_t *)(out->str + 1), *next = characters + (out->len << is_wide);
+  const uint8_t *last = characters + ((out->size - JSON_BLOCK_ROOM) << is_wide);
+  int code = JSON_NO_ROOM;
+  for (; next <= last; code = JSON_NO_ROOM) {
+    if (likely(end - at >= 16 && *at < 0x80 && *at != '\\')) {
+      Bytes16 bytes = simd_load(at);
+      is_wide ? store_widened(next, bytes) : simd_store(next, bytes);
+      uint32_t special = json_special_bytes(bytes);
+      if (special == 0) {
+        at += 16;
+        next += 16 << is_wide;
+        continue;
+      }
+      at += ctz32(special);
+      next += ctz32(special) << is_wide;
+    }
+    code = *at;
+    if (code == '\\') {
+      code = json_short_escape(at[1]);
+      if (likely(code))
+        at += 2;
+      else if ((code = json_read_long_escape(reader, at)) >= 0)
+        at += 6;
+      else
+        break;
+    } else if (code >= 0x80 && reader->is_utf8) {
+      code = decode_character(&at, end, true);
+    } else if (code >= ' ' && code != '"') {
+      at++;
+    } else {
+      code = JSON_STRING_END;
+      break;
+    }
+    if (code > (is_wide ? 0xFFFF : 0xFF)) break;
+    is_wide ? put_u16(next, code) : (void)(*next = code);
+    next += 1 << is_wide;
+  }
+  reader->at = at;
+  out->len = (next - characters) >> is_wide;
+  return code;
 }
 
 static no_inline JSValue json_read_mixed_string(JsonReader *reader) {
   StringBuffer out;
-  if (string_buffer_init(reader->ctx, &out, 32)) return JS_EXCEPTION;
-  for (;;) {
-    const uint8_t *plain = reader->at;
-    reader->at = json_skip_plain(plain, reader->end);
-    string_buffer_write8(&out, plain, reader->at - plain);
-    int code = *reader->at;
-    if (code == '"') return reader->at++, string_buffer_end(&out);
-    if (code < ' ') {
+  // A string that is the whole text needs no growing.
+  size_t guess = reader->at == reader->start + 1 ? reader->end - reader->at : 0;
+  int room = MIN(guess, JS_STRING_LEN_MAX / 2) + 3 * JSON_BLOCK_ROOM;
+  int code = string_buffer_init(reader->ctx, &out, room);
+  while (code != -1 && !out.error_status) {
+    code = out.is_wide_char ? json_fill_string(reader, &out, true)
+                            : json_fill_string(reader, &out, false);
+    if (code >= 0) {
+      string_buffer_putc(&out, code);
+    } else if (code == JSON_NO_ROOM) {
+      string_buffer_realloc(&out, out.len + 2 * JSON_BLOCK_ROOM, 0);
+    } else if (code == JSON_STRING_END) {
+      if (*reader->at == '"') return reader->at++, string_buffer_end(&out);
       json_fail_at(reader, reader->at == reader->end
                                ? "Unterminated string in"
                                : "Bad control character in string literal in");
       break;
     }
-    if (code >= 0x80 && reader->is_utf8) {
-      code = decode_character(&reader->at, reader->end, true);
-    } else {
-      reader->at++;
-      if (code == '\\' && (code = json_read_escape(reader)) < 0) break;
-    }
-    string_buffer_putc(&out, code);
   }
   string_buffer_free(&out);
   return JS_EXCEPTION;
@@ -213,7 +266,7 @@ static JSValue json_read_number(JsonReader *reader) {
 
 static JSValue json_read_word(JsonReader *reader, const char *word, JSValue value) {
   for (; *word; word++, reader->at++) {
-    if (*reader->at != *word) return json_fail_token(reader);
+    if (*reader->at != (uint8_t)*word) return json_fail_token(reader);
   }
   return value;
 }
@@ -375,9 +428,28 @@ static JSValue parse_json_string(JSContext *ctx, JSValueConst text) {
   }
   Str encoded;
   encoded.data = string->is_wide_char ? encode_wide(ctx, string, true, &encoded.len)
-                                      : JS_ToCStringLen(ctx, &encoded.len, text);
+                                      : encode_narrow(ctx, string, &encoded.len);
   if (!encoded.data) return JS_EXCEPTION;
   JSValue value = json_read(ctx, encoded, true, false);
   JS_FreeCString(ctx, encoded.data);
   return value;
+}
+
+static bool may_read_argument(JSValueConst function, int index) {
+  const JSFunctionBytecode *code = JS_GetFunctionBytecode(function);
+  if (!code || code->arg_count > index) return true;
+  const uint8_t *at = code->byte_code_buf, *end = at + code->byte_code_len;
+  for (; at < end; at += short_opcode_info(*at).size) {
+    if (*at == OP_rest || *at == OP_special_object) return true;
+  }
+  return false;
+}
+
+// For a reviver that cannot see its third argument. Takes over `value`.
+static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver) {
+  JSValue root = JS_NewObject(ctx);
+  JS_DefinePropertyValue(ctx, root, JS_ATOM_empty_string, value, JS_PROP_C_W_E);
+  JSValue revived = internalize_json_property(ctx, root, JS_ATOM_empty_string, reviver, NULL, NULL);
+  JS_FreeValue(ctx, root);
+  return revived;
 }

@@ -11,11 +11,9 @@ typedef struct {
 } JsonWriter;
 
 static void json_write_character(Buf *out, uint32_t code) {
-  static const char specials[] = "\"\\\b\f\n\r\t", letters[] = "\"\\bfnrt";
-  const char *special = code < 0x80 ? memchr(specials, code, sizeof(specials) - 1) : NULL;
-  if (special) {
+  if (code == '"' || code == '\\' || (code >= '\b' && code <= '\r' && code != '\v')) {
     buf_byte(out, '\\');
-    buf_byte(out, letters[special - specials]);
+    buf_byte(out, code < ' ' ? "btn fr"[code - '\b'] : code);
   } else if (code < ' ' || is_surrogate(code)) {
     buf_printf(out, "\\u%04x", code);
   } else {
@@ -27,24 +25,35 @@ static inline bool json_is_plain(uint32_t code) {
   return code >= ' ' && code < 0x80 && code != '"' && code != '\\';
 }
 
+// Copies plain characters from `from` on, and returns where they end. `out` has room for them all.
+static ALWAYS_INLINE size_t json_copy_plain(JSString *string, size_t from, char *out) {
+  size_t length = string->len, i = from;
+  if (string->is_wide_char) {
+    const uint16_t *units = str16(string);
+    for (; i < length && json_is_plain(units[i]); i++) *out++ = units[i];
+    return i;
+  }
+  const uint8_t *bytes = str8(string);
+  for (; length - i >= 16; i += 16, out += 16) {
+    simd_store(out, simd_load(bytes + i));
+    uint32_t special = json_special_bytes(simd_load(bytes + i));
+    if (special) return i + ctz32(special);
+  }
+  for (; i < length && json_is_plain(bytes[i]); i++) *out++ = bytes[i];
+  return i;
+}
+
 static void json_write_string(Buf *out, JSString *string) {
-  size_t length = string->len, i = 0;
-  char *next = buf_reserve(out, length + 2);
-  *next++ = '"';
-  if (!string->is_wide_char) {
-    const uint8_t *bytes = str8(string);
-    for (; i < length && json_is_plain(bytes[i]); i++) next[i] = bytes[i];
-  }
-  out->len += 1 + i;
-  while (i < length) {
-    uint32_t code =
-        string->is_wide_char ? next_character(str16(string), length, &i) : str8(string)[i++];
-    if (json_is_plain(code))
-      buf_byte(out, code);
-    else
-      json_write_character(out, code);
-  }
+  size_t length = string->len;
   buf_byte(out, '"');
+  for (size_t i = 0;;) {
+    size_t end = json_copy_plain(string, i, buf_reserve(out, length - i + 1));
+    out->len += end - i;
+    if ((i = end) == length) break;
+    json_write_character(out, string->is_wide_char ? next_character(str16(string), length, &i)
+                                                   : str8(string)[i++]);
+  }
+  out->data[out->len++] = '"';
 }
 
 static inline void json_write_break(JsonWriter *writer, int depth) {
@@ -76,36 +85,92 @@ static bool json_write_array(JsonWriter *writer, JSObject *array, int depth) {
   return true;
 }
 
-static bool json_write_object(JsonWriter *writer, JSObject *object, int depth) {
-  JSShapeProperty *entries = get_shape_prop(object->shape);
-  bool any = false;
-  buf_byte(writer->out, '{');
-  for (int i = 0; i < object->shape->prop_count; i++) {
-    JSAtom key = entries[i].atom;
-    if (key == JS_ATOM_NULL || !(entries[i].flags & JS_PROP_ENUMERABLE)) continue;
-    // Keys that are array indexes go first, in order.
-    uint32_t index;
-    if (__JS_AtomIsTaggedInt(key) || (entries[i].flags & JS_PROP_TMASK)) return false;
-    JSString *name = writer->ctx->rt->atom_array[key];
-    if (name->atom_type != JS_ATOM_TYPE_STRING) continue;
-    if (name->len == 10 && JS_AtomIsArrayIndex(writer->ctx, &index, key)) return false;
-    JSValue value = object->prop[i].u.value;
-    if (JS_IsUndefined(value)) continue;
-    if (any) buf_byte(writer->out, ',');
-    any = true;
-    json_write_break(writer, depth + 1);
-    json_write_string(writer->out, name);
-    buf_byte(writer->out, ':');
-    if (writer->gap.len > 0) buf_byte(writer->out, ' ');
-    if (!json_write_value(writer, value, depth + 1)) return false;
+static ALWAYS_INLINE bool json_write_member(JsonWriter *writer, JSObject *object, int index,
+                                            int depth) {
+  const JSShapeProperty *entry = &get_shape_prop(object->shape)[index];
+  if (entry->atom == JS_ATOM_NULL || !(entry->flags & JS_PROP_ENUMERABLE)) return true;
+  if (entry->flags & JS_PROP_TMASK) return false;
+  JSValue value = object->prop[index].u.value;
+  bool is_index = __JS_AtomIsTaggedInt(entry->atom);
+  JSString *name = is_index ? NULL : writer->ctx->rt->atom_array[entry->atom];
+  if (JS_IsUndefined(value) || (name && name->atom_type != JS_ATOM_TYPE_STRING)) return true;
+  uint32_t large;
+  if (name && name->len == 10 && JS_AtomIsArrayIndex(writer->ctx, &large, entry->atom))
+    return false;
+  Buf *out = writer->out;
+  if (out->data[out->len - 1] != '{') buf_byte(out, ',');
+  json_write_break(writer, depth + 1);
+  if (name) {
+    json_write_string(out, name);
+  } else {
+    buf_byte(out, '"');
+    buf_int(out, __JS_AtomToUInt32(entry->atom));
+    buf_byte(out, '"');
   }
-  if (any) json_write_break(writer, depth);
-  buf_byte(writer->out, '}');
+  buf_byte(out, ':');
+  if (writer->gap.len > 0) buf_byte(out, ' ');
+  return json_write_value(writer, value, depth + 1);
+}
+
+// Keys that are array indexes go first, in order. NULL if there are none.
+static SortKey *json_order_keys(JSShape *shape) {
+  const JSShapeProperty *entries = get_shape_prop(shape);
+  uint32_t count = shape->prop_count, i = 0;
+  while (i < count && !__JS_AtomIsTaggedInt(entries[i].atom)) i++;
+  if (i == count) return NULL;
+  SortKey *keys = heap_alloc(&sandbox_heap, size_mul(count, 2 * sizeof(SortKey)));
+  for (i = 0; i < count; i++) {
+    JSAtom key = entries[i].atom;
+    keys[i] = (SortKey){__JS_AtomIsTaggedInt(key) ? __JS_AtomToUInt32(key) : UINT32_MAX, i};
+  }
+  sort_keys(keys, keys + count, count);
+  return keys;
+}
+
+static bool json_write_object(JsonWriter *writer, JSObject *object, int depth) {
+  Buf *out = writer->out;
+  SortKey *order = json_order_keys(object->shape);
+  bool is_plain = true;
+  buf_byte(out, '{');
+  for (int i = 0; is_plain && i < object->shape->prop_count; i++) {
+    is_plain = json_write_member(writer, object, order ? order[i].index : i, depth);
+  }
+  heap_free(&sandbox_heap, order);
+  if (out->data[out->len - 1] != '{') json_write_break(writer, depth);
+  buf_byte(out, '}');
+  return is_plain;
+}
+
+static bool is_built_in_method(JSObject *owner, JSAtom key) {
+  JSProperty *property;
+  const JSShapeProperty *entry = find_own_property(&property, owner, key);
+  if (!entry || (entry->flags & JS_PROP_TMASK)) {
+    return entry && (entry->flags & JS_PROP_TMASK) == JS_PROP_AUTOINIT;
+  }
+  JSValue method = property->u.value;
+  return JS_IsObject(method) && JS_VALUE_GET_OBJ(method)->class_id == JS_CLASS_C_FUNCTION;
+}
+
+static no_inline bool json_write_date(JsonWriter *writer, JSObject *date) {
+  enum { AS_ISO = 0x23 };
+  JSContext *ctx = writer->ctx;
+  JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_DATE]);
+  JSAtom to_iso = JS_NewAtom(ctx, "toISOString");
+  bool is_standard = date->shape->prop_count == 0 && date->shape->proto == prototype &&
+                     is_built_in_method(prototype, JS_ATOM_toJSON) &&
+                     is_built_in_method(prototype, to_iso);
+  JS_FreeAtom(ctx, to_iso);
+  if (!is_standard) return false;
+  if (JS_VALUE_IS_NAN(date->u.object_data)) return json_write_value(writer, JS_NAN, 0);
+  JSValue text = get_date_string(ctx, JS_MKPTR(JS_TAG_OBJECT, date), 0, NULL, AS_ISO);
+  json_write_string(writer->out, JS_VALUE_GET_STRING(text));
+  JS_FreeValue(ctx, text);
   return true;
 }
 
 static bool json_write_container(JsonWriter *writer, JSObject *object, int depth) {
-  for (JSObject *p = object; p; p = p->shape->proto) {
+  if (object->class_id == JS_CLASS_DATE) return json_write_date(writer, object);
+  for (JSObject *p = object; p; p = next_prototype(writer->ctx, p)) {
     if (p->class_id != JS_CLASS_OBJECT && p->class_id != JS_CLASS_ARRAY) return false;
     if (find_own_property1(p, JS_ATOM_toJSON)) return false;
   }
@@ -164,6 +229,9 @@ static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst 
   JsonWriter writer = {ctx, &out};
   if (JS_VALUE_GET_TAG(gap) == JS_TAG_INT) {
     writer.gap = str_take(STR("          "), max_int(JS_VALUE_GET_INT(gap), 0));
+  } else if (JS_VALUE_GET_TAG(gap) == JS_TAG_STRING && JS_VALUE_GET_STRING(gap)->len == 1 &&
+             string_get(JS_VALUE_GET_STRING(gap), 0) == '\t') {
+    writer.gap = STR("\t");
   } else if (!JS_IsUndefined(gap)) {
     return JS_UNDEFINED;
   }

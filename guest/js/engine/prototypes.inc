@@ -1,29 +1,25 @@
 // What the patched parts of quickjs.c call. The definitions follow at its end.
 #include "js/engine/engine.h"
+#include "js/engine/hints.h"
 #include "lib/clock.h"
 #include "lib/number.h"
 #include "lib/simd.h"
 #include "lib/sort.h"
 #include "lib/work.h"
 
-// The functions between these two are compiled for size.
-#ifdef __wasm__
-#define COLD_CODE_BEGIN _Pragma("clang attribute push(__attribute__((minsize)), apply_to = function)")
-#define COLD_CODE_END _Pragma("clang attribute pop")
-#else
-#define COLD_CODE_BEGIN
-#define COLD_CODE_END
-#endif
-
 // QuickJS has its own utf8_ functions, so lib/utf8.h cannot be included.
 enum { UTF8_REPLACEMENT = 0xFFFD };
 void buf_utf8(Buf *buf, uint32_t code);
+size_t utf8_ascii_prefix(Str s);
 
 // Beside DEFINE_GLOBAL_LEX_VAR and DEFINE_GLOBAL_FUNC_VAR.
 #define DEFINE_SCRIPT_VAR (1 << 5)
 
 static int declare_script_variable(JSContext *ctx, JSAtom name, int flags);
 static void forget_earlier_value(JSContext *ctx, JSAtom name);
+static inline struct KnownVariable *known_variable(JSContext *ctx, JSAtom name);
+static void note_variable(JSContext *ctx, JSAtom name);
+static void forget_variables(JSContext *ctx, const JSObject *changed);
 static void count_as_polls(JSRuntime *rt, size_t count);
 
 static const char *v8_wording(const char *format);
@@ -49,11 +45,14 @@ static JSValue throw_about_operand(JSContext *ctx, JSValueConst value, const cha
 static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
 
 static JSValue parse_json_string(JSContext *ctx, JSValueConst text);
+static bool may_read_argument(JSValueConst function, int index);
+static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver);
 static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
 static bool closes_cycle(JSObject *stack, JSObject *object);
 static double remainder_of(double dividend, double divisor);
 static bool read_plain_decimal(JSString *text, JSValue *number);
 static JSValue new_number_text(JSContext *ctx, double number);
+static JSValue new_fixed_text(JSContext *ctx, double number, int decimals);
 static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);
 static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueConst text);
 static JSValue typed_length_value(JSValueConst object, const JSShapeProperty *field,
@@ -61,10 +60,38 @@ static JSValue typed_length_value(JSValueConst object, const JSShapeProperty *fi
 struct StringBuffer;
 static int change_ascii_case(struct StringBuffer *out, JSString *text, int from, bool to_lower);
 static JSValue new_iso_date(JSContext *ctx, const int fields[7]);
-static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value, int flags);
+static JSValue length_of(JSContext *ctx, JSValueConst list);
 static bool extends_array(JSValueConst target, int64_t index, int flags);
 static void copy_values(JSContext *ctx, JSValue *values, uint32_t to, uint32_t from,
                         uint32_t count);
+
+static void release_characters(JSRuntime *rt, JSString *string);
+static JSValue ascii_string(JSContext *ctx, char character);
+static bool append_in_place(JSContext *ctx, JSValue *variable, JSValue tail);
+static bool add_in_place(JSContext *ctx, const JSStackFrame *frame, JSValue *sp);
+static JSValue concat_short(JSContext *ctx, JSValueConst first, int count, JSValueConst *rest);
+static void repeat_characters(struct StringBuffer *out, JSString *text, int count);
+static int string_indexof(JSString *text, JSString *needle, int from);
+static bool has_standard_flags(JSContext *ctx, JSObject *regexp);
+static void note_last_match(JSContext *ctx, JSString *text, const uint8_t *code, uint8_t **capture,
+                            int start);
+static JSValue new_flags_text(JSContext *ctx, JSObject *regexp);
+
+static void forget_shape_steps(JSRuntime *rt);
+static inline JSShape *find_next_shape(JSContext *ctx, JSShape *from, JSAtom key, int flags);
+static inline JSProperty *add_if_new(JSContext *ctx, JSValueConst target, JSAtom key, int flags);
+static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value);
+static bool has_only_plain_members(JSContext *ctx, JSObject *object);
+static JSValue list_plain_members(JSContext *ctx, JSObject *object, int kind);
+static bool copy_whole_shape(JSContext *ctx, JSObject *target, JSObject *source);
+static inline JSObject *next_prototype(JSContext *ctx, const JSObject *object);
+
+static inline bool is_c_function(JSValueConst value);
+static JSValue call_c_function(JSContext *ctx, JSValueConst self, int argc, JSValue *argv);
+static inline bool take_next_element(const JSValue *loop, JSValue *out);
+static inline void load_local_at_once(uint8_t **pc, JSValue **sp, const JSValue *locals);
+static inline void store_integer_at_once(uint8_t **pc, JSValue **sp, JSValue *locals);
+static bool await_settled(JSContext *ctx, JSAsyncFunctionData *function, JSValue awaited);
 
 static int local_offset(JSContext *ctx, int64_t milliseconds, int64_t *seconds);
 static int date_from_fields(JSContext *ctx, double *fields, bool is_local, double *time);

@@ -1,4 +1,4 @@
-// The script scope, and the life of a run. QuickJS keeps top-level `let` and `const` in
+// The script scope. QuickJS keeps top-level `let` and `const` in
 // `global_var_obj`; we keep a script's `var` and functions there too, as a module would, so that
 // `function process() {}` hides nothing from the library.
 
@@ -82,43 +82,29 @@ void engine_isolate(JSValueConst compiled, bool is_library) {
   for (int i = 0; i < code->cpool_count; i++) engine_isolate(code->cpool[i], is_library);
 }
 
-// The modules stay, since variables may still hold their functions.
-void engine_forget_modules(JSContext *ctx) {
-  struct list_head *link;
-  list_for_each(link, &ctx->loaded_modules) {
-    JSModuleDef *module = list_entry(link, JSModuleDef, link);
-    JS_FreeAtom(ctx, module->module_name);
-    module->module_name = JS_ATOM_empty_string;
+// Where the latest variables were found is kept until the script scope or the global object gains,
+// loses or redefines a property.
+static ALWAYS_INLINE struct KnownVariable *known_variable(JSContext *ctx, JSAtom name) {
+  return &ctx->known_variables[name % countof(ctx->known_variables)];
+}
+
+static no_inline void note_variable(JSContext *ctx, JSAtom name) {
+  JSObject *scope = JS_VALUE_GET_OBJ(ctx->global_var_obj);
+  JSObject *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+  JSProperty *property;
+  const JSShapeProperty *entry = find_own_property(&property, scope, name);
+  bool is_scripts = entry != NULL;
+  if (!entry) entry = find_own_property(&property, global, name);
+  if (!entry || (entry->flags & JS_PROP_TMASK)) return;
+  // This sends their changes the rare way, to forget_variables.
+  scope->is_prototype = global->is_prototype = true;
+  *known_variable(ctx, name) =
+      (struct KnownVariable){name, is_scripts, entry->flags & JS_PROP_WRITABLE, &property->u.value};
+}
+
+static no_inline void forget_variables(JSContext *ctx, const JSObject *changed) {
+  if (changed == JS_VALUE_GET_OBJ(ctx->global_var_obj) ||
+      changed == JS_VALUE_GET_OBJ(ctx->global_obj)) {
+    memset(ctx->known_variables, 0, sizeof(ctx->known_variables));
   }
-}
-
-// Brings the next check for a stop nearer, so that a loop of a few costly calls is not missed.
-static void count_as_polls(JSRuntime *rt, size_t count) {
-  if (list_empty(&rt->context_list)) return;
-  // The interrupt handler counts only one round of polls as work.
-  if (count > ENGINE_POLLS_PER_CHECK) work_spend((uint32_t)count);
-  JSContext *ctx = list_entry(rt->context_list.next, JSContext, link);
-  ctx->interrupt_counter = max_int(ctx->interrupt_counter - (int)MIN(count, INT16_MAX), 0);
-}
-
-JSValue engine_interrupt(JSContext *ctx) {
-  JS_ThrowInterrupted(ctx);
-  return JS_EXCEPTION;
-}
-
-void engine_resume(JSContext *ctx) {
-  JSRuntime *rt = ctx->rt;
-  while (!list_empty(&rt->job_list)) {
-    JSJobEntry *job = list_entry(rt->job_list.next, JSJobEntry, link);
-    list_del(&job->link);
-    for (int i = 0; i < job->argc; i++) JS_FreeValue(ctx, job->argv[i]);
-    js_free(ctx, job);
-  }
-  JS_FreeValue(ctx, JS_GetException(ctx));
-  ctx->interrupt_counter = JS_INTERRUPT_COUNTER_INIT;
-}
-
-bool engine_promise_is_handled(JSValueConst promise) {
-  JSPromiseData *data = JS_GetOpaque(promise, JS_CLASS_PROMISE);
-  return data->is_handled;
 }

@@ -37,70 +37,10 @@ static JSValue new_iso_date(JSContext *ctx, const int fields[7]) {
   return js_new_string8_len(ctx, text, sizeof(text) - 1);
 }
 
-static JSValue split_by_bytecode(JSContext *ctx, JSString *text, const uint8_t *code,
-                                 uint8_t **capture) {
-  const uint8_t *base = str8(text);
-  int shift = text->is_wide_char, length = text->len, piece = 0, match = -1;
-  bool by_code_point = lre_get_flags(code) & (LRE_FLAG_UNICODE | LRE_FLAG_UNICODE_SETS);
-  JSValue pieces = JS_NewArray(ctx);
-  for (int from = 0; from < length;) {
-    int found = lre_exec(capture, code, base, from, length, shift, ctx);
-    if (found < 0 || js_poll_interrupts(ctx)) {
-      JS_FreeValue(ctx, pieces);
-      if (found == LRE_RET_TIMEOUT) JS_ThrowInterrupted(ctx);
-      return found < 0 && found != LRE_RET_TIMEOUT ? JS_ThrowOutOfMemory(ctx) : JS_EXCEPTION;
-    }
-    if (!found || capture[0] == base + (length << shift)) break;
-    int start = (capture[0] - base) >> shift, end = (capture[1] - base) >> shift;
-    if (end == piece) {
-      from = string_advance_index(text, from, by_code_point);
-      continue;
-    }
-    JSValue value = shift ? js_sub_string(ctx, text, piece, start)
-                          : split_piece(ctx, text, piece, start);
-    add_fast_array_element(ctx, JS_VALUE_GET_OBJ(pieces), value, 0);
-    match = start;
-    from = piece = end;
-  }
-  add_fast_array_element(ctx, JS_VALUE_GET_OBJ(pieces), js_sub_string(ctx, text, piece, length), 0);
-  if (match >= 0) {
-    JSValue matched = js_sub_string(ctx, text, match, piece);
-    set_value(ctx, &ctx->last_match, JS_NewArrayFrom(ctx, 1, &matched));
-  }
-  return pieces;
-}
-
-// Undefined unless the pattern is an ordinary one without groups. The standard's way compiles a
-// sticky copy of it and calls `exec` at every character.
-static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueConst text) {
-  JSRegExp *regexp = js_get_regexp(ctx, pattern, false);
-  if (!regexp || JS_VALUE_GET_OBJ(pattern)->shape->prop_count != 1) return JS_UNDEFINED;
-  if (JS_VALUE_GET_TAG(text) != JS_TAG_STRING || JS_VALUE_GET_STRING(text)->len == 0) {
-    return JS_UNDEFINED;
-  }
-  int is_standard = js_is_standard_regexp(ctx, pattern);
-  if (is_standard <= 0) return is_standard < 0 ? JS_EXCEPTION : JS_UNDEFINED;
-  const uint8_t *code = str8(regexp->bytecode);
-  if ((lre_get_flags(code) & LRE_FLAG_STICKY) || lre_get_capture_count(code) != 1) {
-    return JS_UNDEFINED;
-  }
-  uint8_t **capture = js_malloc(ctx, sizeof(*capture) * lre_get_alloc_count(code));
-  JSValue pieces = split_by_bytecode(ctx, JS_VALUE_GET_STRING(text), code, capture);
-  js_free(ctx, capture);
-  return pieces;
-}
-
-// As JS_DefinePropertyValue with JS_PROP_C_W_E among the flags.
-static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value, int flags) {
-  JSObject *object = JS_IsObject(target) ? JS_VALUE_GET_OBJ(target) : NULL;
-  if (!object || object->class_id != JS_CLASS_OBJECT || object->is_exotic || !object->extensible ||
-      __JS_AtomIsTaggedInt(key) || find_own_property1(object, key)) {
-    return JS_DefinePropertyValue(ctx, target, key, value, flags);
-  }
-  JSProperty *property = add_property(ctx, object, key, JS_PROP_C_W_E);
-  if (!property) return JS_FreeValue(ctx, value), -1;
-  property->u.value = value;
-  return true;
+static JSValue length_of(JSContext *ctx, JSValueConst list) {
+  bool is_array = JS_IsObject(list) && JS_VALUE_GET_OBJ(list)->class_id == JS_CLASS_ARRAY;
+  if (is_array) return JS_VALUE_GET_OBJ(list)->prop[0].u.value;
+  return JS_GetProperty(ctx, list, JS_ATOM_length);
 }
 
 // Whether defining this element only appends it.

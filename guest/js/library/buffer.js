@@ -5,6 +5,8 @@ const { compare, find, isAscii, isUtf8, utf8Size } = native('bytes');
 
 const MAX_LENGTH = 2 ** 31 - 1;
 const INSPECT_MAX_BYTES = 50;
+// How many values an integer of each size in bytes can have.
+const SPANS = [0, 1, 2, 3, 4, 5, 6].map((size) => 256 ** size);
 const BYTES = 'an instance of Buffer or Uint8Array';
 
 function checkBytes(value, name) {
@@ -53,10 +55,8 @@ class Bytes extends Uint8Array {
 
   toString(encoding, start, end) {
     if (start === undefined && end === undefined) return decode(this, encoding);
-    return decode(
-      this.subarray(Math.max(start ?? 0, 0), Math.max(end ?? this.length, 0)),
-      encoding,
-    );
+    const within = (index) => (index > 0 ? Math.min(index, this.length) : 0);
+    return decode(this, encoding, within(start), end === undefined ? this.length : within(end));
   }
 
   toJSON() {
@@ -124,12 +124,10 @@ class Bytes extends Uint8Array {
 
   lastIndexOf(value, offset, encoding) {
     const needle = needleOf(value, typeof offset === 'string' ? offset : encoding);
-    for (
-      let at = Math.min(searchStart(this, offset, this.length), this.length - needle.length);
-      at >= 0;
-      at--
-    ) {
-      if (needle.every((byte, i) => this[at + i] === byte)) return at;
+    let at = Math.min(searchStart(this, offset, this.length), this.length - needle.length);
+    if (needle.length === 0) return Math.max(at, 0);
+    for (; at >= 0 && (at = super.lastIndexOf(needle[0], at)) >= 0; at--) {
+      if (compare(this.subarray(at, at + needle.length), needle) === 0) return at;
     }
     return -1;
   }
@@ -177,12 +175,12 @@ function readInteger(buffer, offset, size, signed, littleEndian) {
   let value = 0;
   for (let i = 0; i < size; i++)
     value = value * 256 + buffer[offset + (littleEndian ? size - 1 - i : i)];
-  return signed && value >= 256 ** size / 2 ? value - 256 ** size : value;
+  return signed && value >= SPANS[size] / 2 ? value - SPANS[size] : value;
 }
 
 function writeInteger(buffer, value, offset, size, signed, littleEndian) {
-  const low = signed ? -(256 ** size) / 2 : 0;
-  const high = low + 256 ** size - 1;
+  const low = signed ? -SPANS[size] / 2 : 0;
+  const high = low + SPANS[size] - 1;
   if (value < low || value > high) throw outOfRange('value', `>= ${low} and <= ${high}`, value);
   checkOffset(buffer, offset, size);
   let rest = Math.trunc(value);
@@ -302,7 +300,7 @@ Object.assign(Buffer, {
   },
   concat(list, size) {
     if (!Array.isArray(list)) throw invalidType('list', 'an instance of Array', list);
-    list.forEach((part, i) => checkBytes(part, `list[${i}]`));
+    list.forEach((part, i) => part instanceof Uint8Array || checkBytes(part, `list[${i}]`));
     return joinBytes(list, Bytes, size);
   },
 });

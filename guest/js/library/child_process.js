@@ -64,9 +64,8 @@ function runSync(call) {
       `'${call.command}' needs a tool, which a synchronous call cannot wait for: use \`await shell(...)\``,
     );
   }
-  const [stdout, stderr] = capture
-    .takeOutput(false)
-    .map((bytes) => decode(bytes, options.encoding));
+  const outputs = capture.takeOutput(false);
+  const [stdout, stderr] = outputs.map((bytes) => decode(bytes, options.encoding));
   const [status, signal] = codeAndSignal(capture.status);
   const result = {
     status,
@@ -76,9 +75,10 @@ function runSync(call) {
     stdout,
     stderr,
   };
-  return capture.timedOut
-    ? { error: spawnError('spawnSync', call, 'ETIMEDOUT', -110), ...result }
-    : result;
+  if (capture.timedOut)
+    return { error: spawnError('spawnSync', call, 'ETIMEDOUT', -110), ...result };
+  const isTooLong = outputs.some((bytes) => bytes?.length > options.maxBuffer);
+  return isTooLong ? { error: spawnError('spawnSync', call, 'ENOBUFS', -105), ...result } : result;
 }
 
 function outputOrThrow(call) {
@@ -201,7 +201,13 @@ function collect(call) {
   let error = null;
   child.on('error', (failure) => (error = failure));
   child.on('close', (code, signal) => {
-    const [stdout, stderr] = chunks.map((list) => decode(Buffer.concat(list), encoding));
+    const outputs = chunks.map((list) => Buffer.concat(list));
+    const [stdout, stderr] = outputs.map((bytes) => decode(bytes, encoding));
+    const tooLong = ['stdout', 'stderr'].find((_, i) => outputs[i].length > call.options.maxBuffer);
+    if (tooLong) {
+      const message = `${tooLong} maxBuffer length exceeded`;
+      error ??= codedError(RangeError, 'ERR_CHILD_PROCESS_STDIO_MAXBUFFER', message);
+    }
     if (!error && code !== 0) {
       error = Object.assign(new Error(`Command failed: ${call.command}\n${stderr}`), {
         code,

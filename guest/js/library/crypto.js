@@ -1,6 +1,6 @@
 const { Buffer } = require('buffer');
 const { withCallback } = require('internal/callback');
-const { checkInteger, checkType, outOfRange, refuse } = require('internal/checks');
+const { checkInteger, checkType, outOfRange, refuse, unsupported } = require('internal/checks');
 const { bytesOf, decode, isEncoding } = require('internal/encodings');
 const { codedError } = require('internal/errors');
 const hashing = require('internal/hashing');
@@ -70,8 +70,10 @@ for (const name of 'on once emit write end read pipe setEncoding destroy'
   };
 }
 
-const createHash = (algorithm) =>
-  new Hash(hashing.startHash(checkType(algorithm, 'algorithm', 'string')));
+function createHash(algorithm, options) {
+  if (options?.outputLength !== undefined) throw unsupported("createHash's outputLength");
+  return new Hash(hashing.startHash(checkType(algorithm, 'algorithm', 'string')));
+}
 
 function createHmac(algorithm, key) {
   const { inner, outer } = hashing.startHmac(

@@ -3,8 +3,8 @@ const { codedError } = require('internal/errors');
 
 const errorMonitor = Symbol('events.errorMonitor');
 
-// A plain function, so that `EventEmitter.call(this)` works. Lists of listeners are replaced and
-// never changed, so `emit` needs no copy.
+// A plain function, so that `EventEmitter.call(this)` works. A list of listeners is only ever added
+// to at its end, or else replaced, so `emit` needs no copy.
 function EventEmitter(options) {
   if (!Object.hasOwn(this, '_events')) this._events = Object.create(null);
   if (options?.captureRejections) this._captureRejections = true;
@@ -18,7 +18,8 @@ function add(emitter, name, listener, first) {
   emitter._events ??= Object.create(null);
   if (emitter._events.newListener) emitter.emit('newListener', name, unwrap(listener));
   const listeners = listenersOf(emitter, name);
-  emitter._events[name] = first ? [listener, ...listeners] : [...listeners, listener];
+  if (!first) listeners.push(listener);
+  emitter._events[name] = first ? [listener, ...listeners] : listeners;
   return emitter;
 }
 
@@ -67,6 +68,7 @@ const methods = {
   },
   removeAllListeners(name) {
     for (const each of name === undefined ? this.eventNames() : [name]) {
+      if (!this._events?.removeListener) delete this._events?.[each];
       for (const listener of listenersOf(this, each).toReversed())
         this.removeListener(each, listener);
     }
@@ -79,7 +81,7 @@ const methods = {
       if (name === 'error') throw unhandled(values[0]);
       return false;
     }
-    for (let i = 0; i < listeners.length; i++) {
+    for (let i = 0, count = listeners.length; i < count; i++) {
       const result = listeners[i].apply(this, values);
       if (this._captureRejections && name !== 'error')
         result?.then?.(undefined, (error) => this.emit('error', error));

@@ -1,6 +1,9 @@
 const { checkType, refuse, unsupported } = require('internal/checks');
 
-const checkPath = (value, name = 'path') => checkType(value, name, 'string');
+const UNTIDY = /\/\/|(?:^|\/)\.\.?(?:\/|$)/;
+
+const checkPath = (value, name = 'path') =>
+  typeof value === 'string' ? value : checkType(value, name, 'string');
 const isAbsolute = (text) => checkPath(text).startsWith('/');
 
 // The path's names, with . and .. worked out.
@@ -16,6 +19,7 @@ function segments(text) {
 }
 
 function normalize(text) {
+  if (checkPath(text) !== '' && !UNTIDY.test(text)) return text;
   const root = isAbsolute(text) ? '/' : '';
   const body = segments(text).join('/');
   if (root && !body) return root;
@@ -23,6 +27,9 @@ function normalize(text) {
 }
 
 function resolve(...parts) {
+  const last = parts.at(-1);
+  const isRooted = typeof last === 'string' && last[0] === '/';
+  if (isRooted && !last.endsWith('/') && !UNTIDY.test(last)) return last;
   let text = '';
   for (let i = parts.length - 1; i >= 0 && text[0] !== '/'; i--) {
     if (checkPath(parts[i], `paths[${i}]`)) text = `${parts[i]}/${text}`;
@@ -31,8 +38,9 @@ function resolve(...parts) {
 }
 
 function relative(from, to) {
-  const source = segments(resolve(checkPath(from, 'from')));
-  const target = segments(resolve(checkPath(to, 'to')));
+  const namesIn = (text) => (text === '/' ? [] : text.slice(1).split('/'));
+  const source = namesIn(resolve(checkPath(from, 'from')));
+  const target = namesIn(resolve(checkPath(to, 'to')));
   let shared = 0;
   while (shared < source.length && source[shared] === target[shared]) shared++;
   return [...source.slice(shared).fill('..'), ...target.slice(shared)].join('/');

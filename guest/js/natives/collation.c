@@ -182,10 +182,15 @@ static bool add_decomposed(Key *key, uint32_t code, UnicodeNormalizationEnum kin
   return has_parts;
 }
 
+static Str leading_digits(Str text) {
+  size_t count = 0;
+  while (count < text.len && ascii_is_digit(text.data[count])) count++;
+  return str_take(text, count);
+}
+
 // A number sorts by its length and then by its digits. Returns the bytes used.
 static size_t add_number(Key *key, Str text) {
-  size_t start = 0, end = 0;
-  while (end < text.len && ascii_is_digit(text.data[end])) end++;
+  size_t start = 0, end = leading_digits(text).len;
   while (start < end && text.data[start] == '0') start++;
   add_element(key, DIGITS, PLAIN, PLAIN);
   add_element(key, (uint32_t)(end - start) + 1, 0, 0);
@@ -254,7 +259,15 @@ static bool compare_ascii(Str a, Str b, int flags, int *order) {
   for (; i < a.len && i < b.len; i++) {
     char x = a.data[i], y = b.data[i];
     if (!is_printable(x) || !is_printable(y)) return false;
-    if ((flags & NUMERIC) && ascii_is_digit(x) && ascii_is_digit(y)) return false;
+    if ((flags & NUMERIC) && ascii_is_digit(x) && ascii_is_digit(y)) {
+      Str left = leading_digits(str_drop(a, i)), right = leading_digits(str_drop(b, i));
+      if (!str_equal(left, right)) {
+        bool is_less = left.len == right.len ? str_compare(left, right) < 0 : left.len < right.len;
+        *order = is_less ? -1 : 1;
+        return left.len == right.len || (x != '0' && y != '0');
+      }
+      i += left.len - 1;
+    }
     if (x == y) continue;
     uint32_t left = ascii_weight((uint32_t)x), right = ascii_weight((uint32_t)y);
     *order = left < right ? -1 : 1;

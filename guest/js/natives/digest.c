@@ -36,11 +36,9 @@ JS_FUNCTION(block_size) {
 JS_FUNCTION(update) {
   Digest *digest;
   Str data;
-  bool is_text = JS_IsString(argv[1]);
-  if (!read_state(ctx, argv[0], &digest)) return JS_EXCEPTION;
-  if (!(is_text ? js_text : js_bytes)(ctx, argv[1], &data)) return JS_EXCEPTION;
+  if (!read_state(ctx, argv[0], &digest) || !js_data(ctx, argv[1], &data)) return JS_EXCEPTION;
   digest_update(digest, data);
-  if (is_text) js_text_free(ctx, data);
+  js_data_free(ctx, argv[1], data);
   return js_interrupted(ctx, 1) ? JS_EXCEPTION : JS_UNDEFINED;
 }
 
@@ -49,6 +47,28 @@ JS_FUNCTION(finish) {
   if (!read_state(ctx, argv[0], &digest)) return JS_EXCEPTION;
   uint8_t hash[DIGEST_SIZE_MAX];
   return JS_NewArrayBufferCopy(ctx, hash, digest_finish(digest, hash));
+}
+
+// (inner, outer, salt, iterations): one block of PBKDF2, given the two states of an HMAC.
+JS_FUNCTION(stretch) {
+  Digest *states[2];
+  Str round;
+  uint32_t iterations;
+  if (JS_ToUint32(ctx, &iterations, argv[3]) < 0 || !read_state(ctx, argv[0], &states[0]) ||
+      !read_state(ctx, argv[1], &states[1]) || !js_bytes(ctx, argv[2], &round)) {
+    return JS_EXCEPTION;
+  }
+  uint8_t hash[DIGEST_SIZE_MAX], block[DIGEST_SIZE_MAX] = {0};
+  for (; iterations > 0; iterations--) {
+    if (js_interrupted(ctx, 50)) return JS_EXCEPTION;
+    for (int i = 0; i < 2; i++) {
+      Digest digest = *states[i];
+      digest_update(&digest, round);
+      round = (Str){(char *)hash, digest_finish(&digest, hash)};
+    }
+    for (size_t i = 0; i < round.len; i++) block[i] ^= hash[i];
+  }
+  return JS_NewUint8ArrayCopy(ctx, block, digest_size(states[0]->kind));
 }
 
 // (bytes, previous)
@@ -69,8 +89,9 @@ JS_FUNCTION(fill_random) {
 }
 
 static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("create", 1, create),  JS_CFUNC_DEF("blockSize", 1, block_size),
-    JS_CFUNC_DEF("update", 2, update),  JS_CFUNC_DEF("finish", 1, finish),
-    JS_CFUNC_DEF("crc32", 2, checksum), JS_CFUNC_DEF("fillRandom", 1, fill_random),
+    JS_CFUNC_DEF("create", 1, create),   JS_CFUNC_DEF("blockSize", 1, block_size),
+    JS_CFUNC_DEF("update", 2, update),   JS_CFUNC_DEF("finish", 1, finish),
+    JS_CFUNC_DEF("crc32", 2, checksum),  JS_CFUNC_DEF("fillRandom", 1, fill_random),
+    JS_CFUNC_DEF("stretch", 4, stretch),
 };
 JS_NATIVES(digest, functions);

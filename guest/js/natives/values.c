@@ -1,6 +1,5 @@
 // What inspection needs to know about a value and JavaScript cannot tell, or only slowly.
-#include "js/engine/engine.h"
-#include "js/library.h"
+#include "js/realm.h"
 #include "lib/utf8.h"
 
 // The engine's class, which no prototype or tag can disguise: "Object", "Map Iterator", "Date".
@@ -24,6 +23,14 @@ JS_FUNCTION(proxy_target) {
   return value;
 }
 
+// [target, handler], or undefined if the value is no proxy.
+JS_FUNCTION(proxy_parts) {
+  if (!JS_IsProxy(argv[0])) return JS_UNDEFINED;
+  JSValue target = JS_GetProxyTarget(ctx, argv[0]);
+  if (JS_IsException(target)) return target;
+  return JS_NewArrayFrom(ctx, 2, (JSValue[]){target, JS_GetProxyHandler(ctx, argv[0])});
+}
+
 JS_FUNCTION(promise_state) {
   static const char *const names[] = {"pending", "fulfilled", "rejected"};
   if (!JS_IsPromise(argv[0])) return JS_ThrowTypeError(ctx, "not a promise");
@@ -34,6 +41,11 @@ JS_FUNCTION(promise_state) {
 
 // (list, withHidden)
 JS_FUNCTION(named_keys) { return engine_named_keys(ctx, argv[0], JS_ToBool(ctx, argv[1])); }
+
+// (value, copies, fallback)
+JS_FUNCTION(clone_plain) { return engine_clone(ctx, argv[0], argv[1], argv[2]); }
+
+JS_FUNCTION(script_members) { return engine_script_members(ctx, argv[0]); }
 
 JS_FUNCTION(remaining_items) {
   bool are_pairs;
@@ -58,12 +70,10 @@ JS_FUNCTION(text_width) {
   return JS_NewInt32(ctx, width);
 }
 
-// Whether a key is shown without quotes.
 JS_FUNCTION(is_plain_key) {
   Str key;
   if (!js_text(ctx, argv[0], &key)) return JS_EXCEPTION;
-  bool plain = key.len && !ascii_is_digit(key.data[0]);
-  for (size_t i = 0; plain && i < key.len; i++) plain = ascii_is_word(key.data[i]);
+  bool plain = console_is_bare_key(key);
   js_text_free(ctx, key);
   return JS_NewBool(ctx, plain);
 }
@@ -116,8 +126,11 @@ JS_FUNCTION(quote) {
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("classOf", 1, class_of),
     JS_CFUNC_DEF("proxyTarget", 1, proxy_target),
+    JS_CFUNC_DEF("proxyParts", 1, proxy_parts),
     JS_CFUNC_DEF("promiseState", 1, promise_state),
     JS_CFUNC_DEF("namedKeys", 2, named_keys),
+    JS_CFUNC_DEF("clonePlain", 3, clone_plain),
+    JS_CFUNC_DEF("scriptMembers", 1, script_members),
     JS_CFUNC_DEF("remainingItems", 1, remaining_items),
     JS_CFUNC_DEF("textWidth", 1, text_width),
     JS_CFUNC_DEF("isPlainKey", 1, is_plain_key),

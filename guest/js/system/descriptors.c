@@ -137,10 +137,8 @@ JS_FUNCTION(read_all) {
 JS_FUNCTION(write_data) {
   int64_t position = -1, before;
   if (!JS_IsUndefined(argv[2]) && JS_ToInt64(ctx, &position, argv[2])) return JS_EXCEPTION;
-  bool is_text = JS_IsString(argv[1]);
   Str data;
-  if (!(is_text ? js_text(ctx, argv[1], &data) : js_bytes(ctx, argv[1], &data)))
-    return JS_EXCEPTION;
+  if (!js_data(ctx, argv[1], &data)) return JS_EXCEPTION;
   File *file = system_file(ctx, argv[0]);
   Err err = seek_for_now(file, position, &before);
   if (!err) err = js_write(js_run(ctx), fd_argument(argv[0]), data);
@@ -148,7 +146,7 @@ JS_FUNCTION(write_data) {
     out_flush(js_task(ctx));
     file_seek(file, (uint64_t)before);
   }
-  if (is_text) js_text_free(ctx, data);
+  js_data_free(ctx, argv[1], data);
   if (js_run(ctx)->stopped) return engine_interrupt(ctx);
   return err ? system_fail(ctx, err, "write", 0, NULL) : JS_NewInt64(ctx, (int64_t)data.len);
 }
@@ -156,11 +154,9 @@ JS_FUNCTION(write_data) {
 // (string or bytes): a descriptor that reads them.
 JS_FUNCTION(open_bytes) {
   Str data;
-  bool is_text = JS_IsString(argv[0]);
-  if (!(is_text ? js_text(ctx, argv[0], &data) : js_bytes(ctx, argv[0], &data)))
-    return JS_EXCEPTION;
+  if (!js_data(ctx, argv[0], &data)) return JS_EXCEPTION;
   File *file = file_from_bytes(data);
-  if (is_text) js_text_free(ctx, data);
+  js_data_free(ctx, argv[0], data);
   return adopt(ctx, file);
 }
 

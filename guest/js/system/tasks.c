@@ -39,11 +39,7 @@ JS_FUNCTION(own_umask) {
   return JS_NewUint32(ctx, before);
 }
 
-JS_FUNCTION(memory_in_use) {
-  JSMemoryUsage usage;
-  JS_ComputeMemoryUsage(JS_GetRuntime(ctx), &usage);
-  return JS_NewInt64(ctx, usage.malloc_size);
-}
+JS_FUNCTION(memory_in_use) { return JS_NewInt64(ctx, (int64_t)engine_memory_in_use(ctx)); }
 
 static bool read_words(JSContext *ctx, JSValueConst array, Heap *heap, Words *words) {
   int64_t count;

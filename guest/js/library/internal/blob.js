@@ -19,6 +19,10 @@ class Blob {
     return this.#type;
   }
 
+  get [Symbol.toStringTag]() {
+    return 'Blob';
+  }
+
   slice(start, end, type) {
     return new Blob([this.#data.subarray(start, end)], { type });
   }

@@ -95,7 +95,8 @@ class Capture {
   #killSignal;
 
   constructor(words, options) {
-    const input = require('internal/files').toData(options.input ?? '', undefined, 'options.input');
+    const encoding = options.encoding === 'buffer' ? undefined : options.encoding;
+    const input = require('internal/files').toData(options.input ?? '', encoding, 'options.input');
     this.#killSignal = signalNumber(options.killSignal ?? 'SIGTERM');
     this.#deadline = options.timeout > 0 ? now() + options.timeout * 1000 : 0;
     ({ pid: this.pid, pipes: this.#pipes } = start(words, options, input));

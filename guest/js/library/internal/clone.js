@@ -1,6 +1,8 @@
-// structuredClone.
+// structuredClone. Plain objects and arrays are copied in C, which asks here for the rest.
 
-const { classOf } = native('values');
+const { classOf, clonePlain } = native('values');
+
+const clone = (value, copies) => clonePlain(value, copies, cloneOther);
 
 const ERRORS = {
   __proto__: null,
@@ -12,6 +14,8 @@ const ERRORS = {
   URIError,
 };
 
+const HIDE_THEIR_STATE = ['URL', 'URLSearchParams'];
+
 function refuse(value) {
   const text =
     typeof value === 'object' ? `#<${value.constructor?.name ?? 'Object'}>` : String(value);
@@ -22,7 +26,9 @@ function refuse(value) {
 function emptyCopy(value, kind, copies) {
   switch (kind) {
     case 'Object':
-      return {};
+      if (HIDE_THEIR_STATE.includes(value[Symbol.toStringTag]))
+        throw new DOMException('Cannot clone object of unsupported type.', 'DataCloneError');
+      return value[Symbol.toStringTag] === 'Blob' ? value.slice(0, value.size, value.type) : {};
     case 'Array':
       return Array(value.length);
     case 'Map':
@@ -52,13 +58,10 @@ function emptyCopy(value, kind, copies) {
   }
 }
 
-function clone(value, copies) {
-  if (typeof value === 'function' || typeof value === 'symbol') throw refuse(value);
-  if (typeof value !== 'object' || value === null) return value;
-  let copy = copies.get(value);
-  if (copy) return copy;
+function cloneOther(value, copies) {
+  if (typeof value !== 'object') throw refuse(value);
   const kind = classOf(value);
-  copy = emptyCopy(value, kind, copies);
+  const copy = emptyCopy(value, kind, copies);
   copies.set(value, copy);
 
   const hidden = { writable: true, configurable: true };

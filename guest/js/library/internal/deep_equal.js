@@ -40,6 +40,7 @@ class Comparison {
   #contents(a, b, kind) {
     switch (kind) {
       case 'Object':
+        if (a[Symbol.toStringTag] === 'Blob') return a.size === b.size && a.type === b.type;
         return a[Symbol.toStringTag] !== 'URL' || a.href === b.href;
       case 'Array':
         return this.#sizes(a.length, b.length) && this.#lists(a, b);

@@ -70,5 +70,5 @@ module.exports = {
   unfinishedSize,
   plainName: (name) => NAMES[numberOf(name)],
   encode: (text, name) => bytes.encode(text, numberOf(name)),
-  decode: (data, name) => bytes.decode(data, numberOf(name)),
+  decode: (data, name, start = 0, end = -1) => bytes.decode(data, numberOf(name), start, end),
 };

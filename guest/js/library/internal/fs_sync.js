@@ -20,7 +20,11 @@ const { S_IFDIR, S_IFMT } = constants;
 const join = (folder, name) =>
   folder === '' || folder.endsWith('/') ? folder + name : `${folder}/${name}`;
 const linkMode = (path) => paths.lstat(path)[0] & S_IFMT;
-const encodeName = (name, { encoding }) => (encoding === 'buffer' ? Buffer.from(name) : name);
+
+function encodeName(name, { encoding }) {
+  if (!encoding || isUtf8(encoding)) return name;
+  return encoding === 'buffer' ? Buffer.from(name) : Buffer.from(name).toString(encoding);
+}
 
 function open(path, flags, mode) {
   return descriptors.open(toPath(path), toFlags(flags ?? 'r'), toMode(mode, 0o666));

@@ -35,16 +35,16 @@ const hashOf = (algorithm, data) => finishWith(startHash(algorithm), data);
 
 // The two states of HMAC, with the key taken in.
 function startHmac(algorithm, key) {
-  const block = new Uint8Array(digest.blockSize(startHash(algorithm)));
+  const [inner, outer] = [startHash(algorithm), startHash(algorithm)];
+  const block = new Uint8Array(digest.blockSize(inner));
   block.set(key.length > block.length ? hashOf(algorithm, key) : key);
-  const [inner, outer] = [0x36, 0x5c].map((mask) => {
-    const state = startHash(algorithm);
-    digest.update(
-      state,
-      block.map((byte) => byte ^ mask),
-    );
-    return state;
-  });
+  const words = new Int32Array(block.buffer);
+  const takeIn = (state, mask) => {
+    for (let i = 0; i < words.length; i++) words[i] ^= mask;
+    digest.update(state, block);
+  };
+  takeIn(inner, 0x36363636);
+  takeIn(outer, 0x36363636 ^ 0x5c5c5c5c);
   return { inner, outer };
 }
 
@@ -54,18 +54,12 @@ function signer(algorithm, key) {
 }
 
 function pbkdf2(algorithm, password, salt, iterations, size) {
-  const sign = signer(algorithm, password);
+  const { inner, outer } = startHmac(algorithm, password);
   const key = new Uint8Array(size);
   for (let done = 0, number = 1; done < size; number++) {
-    let round = sign(
-      joinBytes([salt, Uint8Array.of(number >> 24, number >> 16, number >> 8, number)]),
-    );
-    const block = key.subarray(done, done + round.length);
-    block.set(round.subarray(0, block.length));
-    for (let i = 1; i < iterations; i++) {
-      round = sign(round);
-      for (let j = 0; j < block.length; j++) block[j] ^= round[j];
-    }
+    const suffix = Uint8Array.of(number >> 24, number >> 16, number >> 8, number);
+    const block = digest.stretch(inner, outer, joinBytes([salt, suffix]), iterations);
+    key.set(block.subarray(0, size - done), done);
     done += block.length;
   }
   return key;

@@ -3,7 +3,7 @@
 const { colors, paint } = require('internal/ansi');
 const { arrange } = require('internal/layout');
 const { describe, labelOf, more } = require('internal/shapes');
-const { proxyTarget, quote, isPlainKey } = native('values');
+const { proxyParts, proxyTarget, quote, isPlainKey } = native('values');
 
 const custom = Symbol.for('nodejs.util.inspect.custom');
 
@@ -138,12 +138,21 @@ class Printer {
     if (value === null || (typeof value !== 'object' && typeof value !== 'function')) {
       return this.primitive(value);
     }
+    const parts = this.options.showProxy && proxyParts(value);
+    if (parts) return this.proxy(parts, level);
     const target = proxyTarget(value);
     const text = this.options.customInspect ? this.customText(value, target, level) : undefined;
     if (text !== undefined) return text;
     if (!this.ancestors.includes(target)) return this.object(target, level);
     if (!this.cycles.includes(target)) this.cycles.push(target);
     return this.style(`[Circular *${this.cycles.indexOf(target) + 1}]`, 'special');
+  }
+
+  proxy(parts, level) {
+    if (level > this.options.depth) return this.style('Proxy [Array]', 'special');
+    const entries = parts.map((part) => this.child(part, level, 2));
+    const shape = { base: '', open: 'Proxy [', close: ']' };
+    return arrange(shape, entries, this.indent, this.latestLevel - level, this.options);
   }
 
   object(object, level) {
@@ -241,7 +250,7 @@ function convert(letter, value, options) {
     case 'j':
       return toJson(value);
     case 'o':
-      return inspect(value, { ...options, showHidden: true, depth: 4 });
+      return inspect(value, { ...options, showHidden: true, showProxy: true, depth: 4 });
     case 'O':
       return inspect(value, options);
     default:

@@ -3,7 +3,6 @@ const {
   Options,
   cached,
   chooseLocale,
-  joinParts,
   part,
   publish,
   withoutUndefined,
@@ -121,6 +120,9 @@ class Formatter {
     if (given?.hour12 !== undefined) this.cycle = given.hour12 ? twelveHourCycle : 'h23';
     this.pattern = choosePattern(locale, this.fields, this.cycle < 'h2');
     this.tokens = this.pattern.split(/(%..)/).filter(Boolean);
+    this.writers = this.tokens.map((token) =>
+      token[0] === '%' ? this.#writer(token[1], token[2]) : () => token,
+    );
   }
 
   #hourOf(date) {
@@ -130,59 +132,61 @@ class Formatter {
     );
   }
 
-  // `date` shows the local time as UTC.
-  #field(letter, argument, date, offset) {
+  // A function of a date that shows the local time as UTC, and of the zone's offset.
+  #writer(letter, argument) {
     const { locale, fields } = this;
-    const word = (index) => locale.list('names', ';')[parseInt(argument, 36)].split('|')[index];
+    const words = 'MWP'.includes(letter) && locale.list('names', ';')[parseInt(argument, 36)];
+    let names = words && words.split('|');
     const number = (value) => `${value}`.padStart(argument, '0');
     switch (letter) {
-      case 'y': {
-        const year = date.getUTCFullYear() > 0 ? date.getUTCFullYear() : 1 - date.getUTCFullYear();
-        return argument === '2' ? number(year % 100) : `${year}`;
-      }
+      case 'y':
+        return (date) => {
+          const year = date.getUTCFullYear();
+          const ofEra = year > 0 ? year : 1 - year;
+          return argument === '2' ? number(ofEra % 100) : `${ofEra}`;
+        };
       case 'M':
-        return word(date.getUTCMonth());
+        return (date) => names[date.getUTCMonth()];
       case 'd':
-        return number(date.getUTCDate());
+        return (date) => number(date.getUTCDate());
       case 'W':
-        return fields.weekday === 'narrow'
-          ? locale.list('narrowWeekdays')[date.getUTCDay()]
-          : word(date.getUTCDay());
+        if (fields.weekday === 'narrow') names = locale.list('narrowWeekdays');
+        return (date) => names[date.getUTCDay()];
       case 'P':
-        return word(date.getUTCHours() < 12 ? 0 : 1);
+        return (date) => names[date.getUTCHours() < 12 ? 0 : 1];
       case 'h':
-        return number(this.#hourOf(date));
+        return (date) => number(this.#hourOf(date));
       case 'm':
-        return number(date.getUTCMinutes());
+        return (date) => number(date.getUTCMinutes());
       case 's':
-        return number(date.getUTCSeconds());
+        return (date) => number(date.getUTCSeconds());
       case 'f':
-        return `${date.getUTCMilliseconds()}`.padStart(3, '0').slice(0, argument);
-      default:
-        return zoneLabel(
-          this.zone,
-          offset,
-          fields.timeZoneName ?? (fields.timeStyle === 'full' ? 'long' : 'short'),
-          locale,
-        );
+        return (date) => `${date.getUTCMilliseconds()}`.padStart(3, '0').slice(0, argument);
+      default: {
+        const style = fields.timeZoneName ?? (fields.timeStyle === 'full' ? 'long' : 'short');
+        const labels = {};
+        return (date, offset) => (labels[offset] ??= zoneLabel(this.zone, offset, style, locale));
+      }
     }
   }
 
-  parts(value = Date.now()) {
-    const time = new Date(Number(value)).getTime();
+  #write(value = Date.now()) {
+    const date = new Date(Number(value));
+    const time = date.getTime();
     if (Number.isNaN(time)) throw new RangeError('Invalid time value');
     const offset = this.zone.offsetAt(time);
-    const date = new Date(time + offset * 1000);
-    return this.tokens.map((token) =>
-      token[0] === '%'
-        ? part(PART_TYPES[token[1]], this.#field(token[1], token[2], date, offset))
-        : part('literal', token),
-    );
+    if (offset !== 0) date.setTime(time + offset * 1000);
+    return this.writers.map((write) => write(date, offset));
+  }
+
+  parts(value) {
+    const typeOf = (token) => (token[0] === '%' ? PART_TYPES[token[1]] : 'literal');
+    return this.#write(value).map((text, i) => part(typeOf(this.tokens[i]), text));
   }
 
   // V8 puts a plain space for CLDR's narrow one here, but not in the parts.
   text(value) {
-    return joinParts(this.parts(value)).replaceAll('\u202f', ' ');
+    return this.#write(value).join('').replaceAll('\u202f', ' ');
   }
 
   resolvedOptions() {

@@ -131,4 +131,22 @@ function layOutDigits(value, settings) {
   return { digits, point, negative, whole, fraction };
 }
 
-module.exports = { toDecimal, scaled, resolveDigits, layOutDigits };
+// The `whole` and `fraction` of an everyday number, or undefined. toFixed rounds as the written
+// digits would, except where those end exactly halfway.
+function usualDigits(number, { minimumFractionDigits: least, maximumFractionDigits: most }) {
+  const size = Math.abs(number);
+  if (!(size < 1e21 && (size >= 1e-6 || size === 0))) return undefined;
+  let text = `${size}`;
+  const extra = text.length - 1 - most - text.indexOf('.');
+  if (size % 1 !== 0 && extra > 0) {
+    if (extra === 1 && text.endsWith('5')) return undefined;
+    text = size.toFixed(most);
+  }
+  const point = text.indexOf('.');
+  if (point < 0) return { whole: text, fraction: '0'.repeat(least) };
+  let end = text.length;
+  while (text[end - 1] === '0') end--;
+  return { whole: text.slice(0, point), fraction: text.slice(point + 1, end).padEnd(least, '0') };
+}
+
+module.exports = { toDecimal, scaled, resolveDigits, layOutDigits, usualDigits };

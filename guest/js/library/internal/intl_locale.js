@@ -143,9 +143,11 @@ function cached(create) {
       return create(requested, options);
     let key = `${requested} ${zone}`;
     for (const name in options) key += `\n${name} ${typeof options[name]} ${options[name]}`;
+    let value = made.get(key);
+    if (value !== undefined) return value;
     if (made.size > 64) made.clear();
-    if (!made.has(key)) made.set(key, create(requested, options));
-    return made.get(key);
+    made.set(key, (value = create(requested, options)));
+    return value;
   };
 }
 

@@ -1,10 +1,23 @@
 const { refuse } = require('internal/checks');
-const { layOutDigits, resolveDigits, scaled, toDecimal } = require('internal/intl_decimal');
+const {
+  layOutDigits,
+  resolveDigits,
+  scaled,
+  toDecimal,
+  usualDigits,
+} = require('internal/intl_decimal');
 const { Options, cached, chooseLocale, joinParts, part, publish } = require('internal/intl_locale');
 
 const NO_BREAK_SPACE = '\xa0';
 const SMALLEST_COMPACT = 3;
 const LARGEST_COMPACT = 14;
+const MARK_TYPES = { '¤': 'currency', '-': 'minusSign', '+': 'plusSign', '%': 'percentSign' };
+const USUAL = {
+  notation: 'standard',
+  minimumIntegerDigits: 1,
+  roundingMode: 'halfExpand',
+  trailingZeroDisplay: 'auto',
+};
 
 function resolveStyle(options) {
   const style = options.choice('style', ['decimal', 'percent', 'currency', 'unit'], 'decimal');
@@ -100,6 +113,8 @@ function wrapInWords(template, parts, type) {
 }
 
 class Formatter {
+  #affixes = {};
+
   constructor(requested, given) {
     const locale = (this.locale = chooseLocale(requested));
     const options = (this.options = resolve(locale, given));
@@ -124,6 +139,11 @@ class Formatter {
     }
     const plus = (templates[1].includes('-') ? templates[1] : `-${templates[0]}`).replace('-', '+');
     this.templates = { '': templates[0], '-': templates[1], '+': plus };
+    this.isUsual =
+      !this.words &&
+      style !== 'percent' &&
+      options.maximumSignificantDigits === undefined &&
+      Object.keys(USUAL).every((name) => options[name] === USUAL[name]);
   }
 
   #compactForms(magnitude) {
@@ -154,15 +174,22 @@ class Formatter {
     return carried ? at(this.#powerFor(value.point)) : number;
   }
 
-  #digitParts({ whole, fraction }) {
-    const parts = [];
+  #grouped(whole, mark) {
+    let text = '';
     let end = whole.length;
     for (let size = 3; whole.length >= this.groupsFrom && end > size; size = this.groupSize) {
-      parts.push(part('integer', whole.slice(end - size, end)), part('group', this.groupMark));
+      text = `${mark}${whole.slice(end - size, end)}${text}`;
       end -= size;
     }
-    parts.push(part('integer', whole.slice(0, end)));
-    parts.reverse();
+    return whole.slice(0, end) + text;
+  }
+
+  #digitParts({ whole, fraction }) {
+    const parts = [];
+    for (const digits of this.#grouped(whole, ',').split(',')) {
+      if (parts.length > 0) parts.push(part('group', this.groupMark));
+      parts.push(part('integer', digits));
+    }
     if (fraction) parts.push(part('decimal', this.decimalMark), part('fraction', fraction));
     return parts;
   }
@@ -194,6 +221,27 @@ class Formatter {
     return display === 'always' || display === 'exceptZero' ? '+' : '';
   }
 
+  #withSign(sign, body) {
+    const parts = [];
+    for (const mark of this.templates[sign]) {
+      const text = mark === '¤' ? this.symbol : mark === '-' ? this.minus : mark;
+      if (mark === '#') parts.push(...body);
+      else parts.push(part(MARK_TYPES[mark] ?? 'literal', text));
+    }
+    return parts;
+  }
+
+  text(value) {
+    const digits = this.isUsual && typeof value === 'number' && usualDigits(value, this.options);
+    if (!digits) return joinParts(this.parts(value));
+    const { whole, fraction } = digits;
+    const sign = this.#signOf(value < 0 || 1 / value < 0, whole === '0' && !+fraction);
+    this.#affixes[sign] ??= joinParts(this.#withSign(sign, [part('integer', '#')])).split('#');
+    const affixes = this.#affixes[sign];
+    const number = this.#grouped(whole, this.groupMark);
+    return `${affixes[0]}${number}${fraction && this.decimalMark}${fraction}${affixes[1]}`;
+  }
+
   parts(input) {
     const { style } = this.options;
     const value = toDecimal(input);
@@ -207,13 +255,7 @@ class Formatter {
     const sign = number
       ? this.#signOf(number.negative, !number.digits)
       : this.#signOf(value < 0, Number.isNaN(value));
-    const parts = [];
-    for (const mark of this.templates[sign]) {
-      if (mark === '#') parts.push(...body);
-      else if (mark === '¤') parts.push(part('currency', this.symbol));
-      else if (mark === '-') parts.push(part('minusSign', this.minus));
-      else parts.push(part({ '+': 'plusSign', '%': 'percentSign' }[mark] ?? 'literal', mark));
-    }
+    const parts = this.#withSign(sign, body);
     if (!this.words) return parts;
     const isPlain = number?.power === 0;
     const template = isPlain
@@ -225,7 +267,7 @@ class Formatter {
 
 class NumberFormat {
   #formatter;
-  #format = (value) => joinParts(this.#formatter.parts(value));
+  #format = (value) => this.#formatter.text(value);
 
   constructor(requested, options) {
     this.#formatter = new Formatter(requested, options);
@@ -255,6 +297,6 @@ const formatterFor = cached((requested, options) => new Formatter(requested, opt
 module.exports = {
   NumberFormat: publish(NumberFormat, { callable: true }),
   toLocaleString(requested, options) {
-    return joinParts(formatterFor(requested, options).parts(this.valueOf()));
+    return formatterFor(requested, options).text(this.valueOf());
   },
 };

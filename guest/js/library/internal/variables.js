@@ -7,7 +7,7 @@
 // "Infinity" | "-Infinity" | "-0"], ["bigint", digits], or [index] of one of the objects. An object
 // is [kind, head, ...values], as KINDS lists them. Nothing nests, so depth is no limit.
 
-const { classOf, namedKeys } = native('values');
+const { classOf, namedKeys, scriptMembers } = native('values');
 const { scope } = native('script');
 
 const VERSION = 1;
@@ -23,6 +23,10 @@ const VIEWS = {
   BigUint64Array,
 };
 Object.assign(VIEWS, { Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array });
+
+const CONSTANTS = { NaN, Infinity };
+const LANGUAGE =
+  /^(Array|BigInt|Boolean|Date|Error|Function|JSON|Map|Math|Number|Object|Promise|RegExp|Set|String)\b/;
 
 // What stops a variable from being saved.
 class Obstacle extends Error {}
@@ -224,7 +228,7 @@ class Encoder {
   #indexes = new Map();
 
   #refer(value) {
-    if (Object(value) !== value) return encodePrimitive(value);
+    if (!isObject(value)) return encodePrimitive(value);
     if (!this.#indexes.has(value)) this.#indexes.set(value, this.#objects.push(value) - 1);
     return [this.#indexes.get(value)];
   }
@@ -264,28 +268,46 @@ function listVariables() {
   return variables;
 }
 
-// What a script assigns is enumerable, and what the language provides is not.
-function listAdditionsToBuiltins() {
-  const builtins = {
-    Array,
-    Boolean,
-    Date,
-    Error,
-    Function,
-    JSON,
-    Map,
-    Math,
-    Number,
-    Object,
-    Promise,
-    RegExp,
-    Set,
-    String,
+const isObject = (value) => Object(value) === value;
+const plainValue = (object, key) => Object.getOwnPropertyDescriptor(object, key)?.value;
+
+// Each built-in object, prototype and loaded module, with a name for it.
+function listBuiltins() {
+  const builtins = new Map();
+  const add = (name, object) => {
+    if (!isObject(object) || builtins.has(object) || object === globalThis) return;
+    builtins.set(object, name);
+    if (typeof object === 'function') add(`${name}.prototype`, plainValue(object, 'prototype'));
   };
-  return Object.entries(builtins).flatMap(([name, builtin]) => [
-    ...Object.keys(builtin).map((key) => `${name}.${key}`),
-    ...Object.keys(builtin.prototype ?? {}).map((key) => `${name}.prototype.${key}`),
-  ]);
+  const replaced = new Set([...Object.keys(globalThis), ...scriptMembers(globalThis)]);
+  for (const name of Object.getOwnPropertyNames(globalThis)) {
+    if (!replaced.has(name)) add(name, plainValue(globalThis, name));
+  }
+  for (const [name, module] of Object.entries(native('library').loaded())) {
+    if (!name.startsWith('internal/')) add(name, module.exports);
+  }
+  return builtins;
+}
+
+// What a script assigns is enumerable, and what the language provides is not. Elsewhere, and for
+// what it replaces, the sign is that the function is its own.
+function listChangesToBuiltins() {
+  const changes = new Map();
+  const isHidden = (name) => !Object.prototype.propertyIsEnumerable.call(globalThis, name);
+  const isData = (name) =>
+    ['string', 'number', 'boolean'].includes(typeof plainValue(globalThis, name));
+  const names = Object.getOwnPropertyNames(globalThis).filter((name) => !(name in CONSTANTS));
+  for (const name of [...scriptMembers(globalThis), ...names.filter(isData)].filter(isHidden)) {
+    changes.set(String(name), 'replaces a built-in');
+  }
+  for (const [object, name] of listBuiltins()) {
+    const note = (keys, text) => keys.forEach((key) => changes.set(`${name}.${String(key)}`, text));
+    const isMoved = (key) => plainValue(object, key)?.name !== key;
+    note(scriptMembers(object), 'was changed in a built-in');
+    if (name === 'console') note(Object.keys(object).filter(isMoved), 'was changed in a built-in');
+    if (LANGUAGE.test(name)) note(Object.keys(object), 'was added to a built-in');
+  }
+  return changes;
 }
 
 // Gives the export, and the lines about what it leaves out.
@@ -304,7 +326,7 @@ function exportAll() {
       report(name, `holds ${what}`);
     }
   }
-  for (const name of listAdditionsToBuiltins()) report(name, 'was added to a built-in');
+  for (const [name, change] of listChangesToBuiltins()) report(name, change);
   return [JSON.stringify({ version: VERSION, variables, objects: encoder.records }), lost];
 }
 
