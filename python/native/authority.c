@@ -39,7 +39,7 @@ static PyObject *method_form(PyObject *module, PyObject *text) {
   (void)module;
   AmlaBytes name;
   AmlaError error;
-  return borrow_bytes(text, &name) ? wrap_bytes(amla_method_form(name, &error), &error) : NULL;
+  return borrow_bytes(text, &name) ? take_bytes(amla_method_form(name, &error), &error) : NULL;
 }
 
 static PyObject *public_key(PyObject *module, PyObject *secret_key) {
