@@ -296,6 +296,7 @@ bool machine_copy(Machine *machine, const Machine *original) {
   *machine = *original;
   machine->instance = own.instance;
   machine->watcher = own.watcher;
+  machine->declarations = own.declarations;
   machine->journal = own.journal;
   text_bytes(&machine->journal, text_view(&original->journal));
   if (machine->base) count_up(&machine->base->holders);
