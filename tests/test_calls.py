@@ -60,3 +60,24 @@ def test_adecide_leaves_the_call_to_a_caller_that_steps():
     assert sandbox.step().method == "f"
     sandbox.resume(2)
     assert sandbox.result.stdout == "2\n"
+
+
+def test_a_fork_describes_its_own_tools_after_its_original_is_gone():
+    with Sandbox(tools={"mine": lambda: 1}) as original:
+        fork = original.fork()
+    others = [Sandbox(tools={"theirs": lambda: 2}) for _ in range(8)]
+    assert fork.shell("ls /tools") == "mine.d.ts\n"
+    assert others[0].shell("ls /tools") == "theirs.d.ts\n"
+
+
+@pytest.mark.parametrize(("character", "fits"), [("\\t", True), ("\\1", False)])
+def test_a_control_character_in_a_word_counts_at_its_size_in_json(character, fits):
+    sandbox = Sandbox(tools={"f": lambda text: len(text)}, limits=Limits(arguments=1000))
+    result = sandbox.run(f"tool f --text \"$(head -c 500 /dev/zero | tr '\\0' '{character}')x\"")
+    assert (result.stdout, "arguments limit" in result.stderr) == ("501\n" * fits, not fits)
+
+
+def test_the_cap_on_values_holds_for_all_of_a_calls_words_together():
+    sandbox = Sandbox(tools={"f": lambda a, b: 1})
+    result = sandbox.run('list=$(cat); tool f --a "$list" --b "$list"', stdin=str([0] * 4_100_000))
+    assert result.exit_code == 2 and "more than 8000000 values" in result.stderr

@@ -57,6 +57,10 @@ yyjson_doc *json_read(AmlaBytes text, JsonSpace *space, yyjson_read_err *problem
                           is_small ? &space->pool : NULL, problem);
 }
 
+bool json_fail_too_many(AmlaError *error) {
+  return fail(error, AMLA_ERROR_INVALID, "JSON has more than %d values and keys", JSON_VALUES_MAX);
+}
+
 Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
   JsonSpace space;
   yyjson_read_err problem;
@@ -66,10 +70,8 @@ Json *json_parse(Document *document, AmlaBytes text, AmlaError *error) {
     return NULL;
   }
   // Two bytes of text can be a value, which takes dozens in memory.
-  bool is_sound = yyjson_doc_get_val_count(read) <= JSON_VALUES_MAX
-                      ? check(read->root, 0, error)
-                      : fail(error, AMLA_ERROR_INVALID, "JSON has more than %d values and keys",
-                             JSON_VALUES_MAX);
+  bool is_sound = yyjson_doc_get_val_count(read) <= JSON_VALUES_MAX ? check(read->root, 0, error)
+                                                                    : json_fail_too_many(error);
   Json *value = is_sound ? must(yyjson_val_mut_copy(document, read->root)) : NULL;
   yyjson_doc_free(read);
   return value;

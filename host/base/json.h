@@ -31,6 +31,8 @@ yyjson_doc *json_read(AmlaBytes text, JsonSpace *space, yyjson_read_err *problem
 Document *document_new(void);
 // Refuses duplicate keys, numbers that are not finite, and nesting past JSON_DEPTH_MAX.
 Json *json_parse(Document *document, AmlaBytes text, AmlaError *error);
+// For more than JSON_VALUES_MAX. Returns false.
+bool json_fail_too_many(AmlaError *error);
 // How many values and keys it is made of.
 size_t json_count(const Json *value);
 void json_write(Text *out, const Json *value);

@@ -26,3 +26,5 @@ bool schema_apply(Document *document, Json *schema, Json *arguments, AmlaError *
 // Adds the words of AMLA_REQUEST_CALL to `arguments`.
 bool schema_read_words(Document *document, Json *schema, AmlaBytes words, Json *arguments,
                        AmlaError *error);
+// Their size, with rare control characters at the six bytes that each will take in JSON.
+uint64_t schema_words_size(AmlaBytes words);

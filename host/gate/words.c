@@ -8,6 +8,7 @@ typedef struct {
   Schema schema;
   Json *arguments;
   AmlaError *error;
+  size_t values; // in the document, whether or not they were kept
 } Reader;
 
 // A word stays text wherever the schema asks for text. Otherwise it is JSON if it reads as such.
@@ -17,6 +18,7 @@ static Json *read_value(Reader *reader, Schema schema, AmlaBytes word) {
   bool may_be_json = !wants_text || bytes_start(word, BYTES("[")) || bytes_start(word, BYTES("{"));
   AmlaError ignored;
   Json *value = may_be_json ? json_parse(reader->document, word, &ignored) : NULL;
+  reader->values += json_count(value);
   if (value && !yyjson_mut_is_str(value) && schema_allows(schema, json_type(value))) return value;
   return must(yyjson_mut_strncpy(reader->document, word.data, word.size));
 }
@@ -72,14 +74,26 @@ bool schema_read_words(Document *document, Json *schema, AmlaBytes words, Json *
   if (words.size == 0) return true;
   if (!bytes_are_utf8(words))
     return fail(error, AMLA_ERROR_INVALID, "an argument is not valid UTF-8");
-  Reader reader = {document, schema_resolve((Schema){schema, schema}), arguments, error};
+  Reader reader = {document, schema_resolve((Schema){schema, schema}), arguments, error,
+                   json_count(arguments)};
   Text scratch = {0};
   bool good = true;
   int count = 0;
-  for (AmlaBytes word; good && bytes_split(&words, '\0', &word);)
+  for (AmlaBytes word; good && bytes_split(&words, '\0', &word);) {
     good = ++count > WORDS_MAX
                ? fail(error, AMLA_ERROR_INVALID, "more than %d options; use --json", WORDS_MAX)
                : read_option(&reader, word, &words, &scratch);
+    if (good && reader.values > JSON_VALUES_MAX) good = json_fail_too_many(error);
+  }
   text_free(&scratch);
   return good;
+}
+
+uint64_t schema_words_size(AmlaBytes words) {
+  uint64_t controls = 0;
+  for (size_t at = 0; at < words.size; at++) {
+    unsigned char byte = (unsigned char)words.data[at];
+    controls += (byte > 0) & (byte < ' ') & (byte != '\n') & (byte != '\t') & (byte != '\r');
+  }
+  return words.size + controls * (strlen("\\u0001") - 1);
 }

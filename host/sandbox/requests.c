@@ -1,6 +1,7 @@
 // A request's way from the guest, through the gate and approval, to its tool and back.
 #include "gate/audit.h"
 #include "gate/describe.h"
+#include "gate/schema.h"
 #include "sandbox/recording.h"
 #include "sandbox/request_table.h"
 
@@ -152,7 +153,7 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
   int64_t began = os_steady_clock();
   Request *request = request_add(sandbox, guest_id);
   Refusal refusal = {0};
-  bool fits = (uint64_t)json.size + words.size <= sandbox->options.limits.arguments;
+  bool fits = json.size + schema_words_size(words) <= sandbox->options.limits.arguments;
   AmlaBytes nothing = {0};
   bool is_read = gate_read(&sandbox->gate, &request->call, name, fits ? json : nothing,
                            fits ? words : nothing, &refusal);
