@@ -1,7 +1,8 @@
 # The module must stay small for browsers, so only code that runs for each byte, line or
 # instruction is compiled for speed.
 set(HOT
-    "guest/lib/(base64|blob|buf|format|heap|map|memory|number|sort|str|utf8|wasm_.*)"
+    "guest/lib/(base64|blob|buf|crc|format|heap|map|memory|number|sort|str|utf8|wasm_.*)"
+    "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
     "guest/lib/regex/(backtrack|dfa|needles|regex)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"
