@@ -11,7 +11,7 @@ PORT ?= 8080
 PRETTIER := web/node_modules/.bin/prettier --log-level warn
 PRETTY_FILES := web guest/js/library build-support/*.js bench
 
-.PHONY: all native test test-integrations fuzz fuzz-quick demo bench lint format release clean
+.PHONY: all native test test-sanitized test-integrations fuzz fuzz-quick demo bench lint format release clean
 .PHONY: web playground pack-web test-web lint-web format-web
 
 all: build/wasm/build.ninja
@@ -23,7 +23,13 @@ native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
 test: all native .venv/test.installed
+	@$(BIN)/ninja -C build/wasm --quiet failing_guest
 	$(PY) -m pytest -q
+
+# The host's tests, with ASan and UBSan in the Python extension. Needs Linux and gcc.
+test-sanitized: all build/native/build.ninja .venv/test.installed
+	@$(BIN)/ninja -C build/native --quiet sanitized_extension
+	$(PY) tests/native/run_sanitized.py $(TESTS)
 
 # The adapters, against the real frameworks. CrewAI's pins conflict with the others'.
 test-integrations: all
