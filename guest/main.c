@@ -20,8 +20,8 @@ static Buf outbox = {.heap = &sandbox_heap};
 // A reply that lies in a file instead of the outbox.
 static Slice shared_reply;
 
-static char *const default_env[] = {"HOME=/workspace", "LANG=C.UTF-8",   "PATH=/usr/bin:/bin",
-                                    "TMPDIR=/tmp",     "USER=" VFS_USER, "TZ=UTC"};
+static char *const default_env[] = {"HOME=" VFS_HOME, "LANG=C.UTF-8",   "PATH=" DEFAULT_PATH,
+                                    "TMPDIR=/tmp",    "USER=" VFS_USER, "TZ=UTC"};
 
 void amla_boot(void) {
   memory_scrub(true);

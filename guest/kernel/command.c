@@ -217,10 +217,12 @@ Task *command_spawn(Task *parent, const Command *command, int argc, char *const 
   Driver *driver = HEAP_NEW(&task->heap, Driver);
   driver->command = command;
   task->feed = &driver->feed;
-  task->name = str_copy(&task->heap, path_base(str_from(argv[0])));
+  bool has_own_name = strcmp(argv[0], command->name) == 0;
+  task->name = has_own_name ? command->name : str_copy(&task->heap, path_base(str_from(argv[0])));
   task->argc = argc - 1;
   work.left -= MIN(argc, 1 << 20) * 2;
-  task->argv = HEAP_ARRAY(&task->heap, char *, (size_t)argc);
+  task->argv = (char **)heap_alloc(&task->heap, size_mul((size_t)argc, sizeof(char *)));
+  task->argv[argc - 1] = NULL;
   for (int i = 1; i < argc; i++) task->argv[i - 1] = str_copy(&task->heap, str_from(argv[i]));
   return task;
 }

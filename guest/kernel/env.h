@@ -3,6 +3,10 @@
 
 #include "lib/str.h"
 
+#define DEFAULT_PATH "/usr/bin:/bin"
+// Like all that the sandbox says of itself, this does not come from the host.
+#define HOST_NAME "sandbox"
+
 typedef struct {
   uint32_t refs;
   size_t count;

@@ -3,8 +3,6 @@
 #include "kernel/command.h"
 #include "vfs/node.h"
 
-#define DEFAULT_PATH "/usr/bin:/bin"
-
 enum { INTERPRETERS_MAX = 4 };
 
 static Err find_executable(Task *task, const char *path, Node **node) {

@@ -82,6 +82,14 @@ void file_pipe(File **reader, File **writer) {
   (*reader)->pipe = (*writer)->pipe = pipe_create();
 }
 
+File *file_filled_pipe(Str contents) {
+  File *reader, *writer;
+  file_pipe(&reader, &writer);
+  slice_append(&reader->pipe->unread, contents);
+  file_release(writer);
+  return reader;
+}
+
 File *file_to_host(uint32_t stream) {
   File *file = file_new(FILE_HOST, OPEN_WRITE);
   file->stream = stream;
@@ -112,16 +120,14 @@ static Slice unread(const File *file) {
   return (Slice){contents.blob, contents.start + offset, contents.len - offset};
 }
 
-static Io peek_device(File *file, size_t have) {
-  if (file->node->device == DEVICE_NULL) return IO_END;
-  if (file->made.len > have) return IO_OK;
+static void fill_from_device(File *file, size_t have) {
+  if (file->node->device == DEVICE_NULL || file->made.len > have) return;
   size_t size = size_add(size_of(have - file->made.len), MAX(have / 2, DEVICE_BLOCK));
   char *block = slice_extend(&file->made, size);
   if (file->node->device == DEVICE_RANDOM)
     random_bytes(block, size);
   else
     memset(block, 0, size);
-  return IO_OK;
 }
 
 static Io fail(File *file, Err err) {
@@ -140,19 +146,25 @@ static Io peek_mounted(File *file, size_t have) {
   return IO_OK;
 }
 
+static Str show(Slice slice) {
+  if (!slice.len) return slice_view((Slice){0});
+  if (!slice.blob->pinned) blob_pin(slice.blob);
+  return (Str){slice.blob->data + slice.start, slice.len};
+}
+
 Io file_peek(Task *task, File *file, size_t have, Str *data) {
-  *data = slice_view((Slice){0});
-  if (!file || !(file->flags & OPEN_READ)) return fail(file, ERR_BADF);
-  if (file->kind == FILE_NODE && file->node->type == NODE_FOLDER) return fail(file, ERR_ISDIR);
-  Io io = IO_OK;
-  if (file->kind == FILE_PIPE) io = pipe_peek(task, file->pipe, have);
-  if (file->kind == FILE_DEVICE) io = peek_device(file, have);
-  if (file->kind == FILE_NODE && is_mounted(file->node) && peek_mounted(file, have))
-    return IO_ERROR;
-  Slice slice = unread(file);
-  blob_pin(slice.blob);
-  *data = slice_view(slice);
-  return file->kind == FILE_NODE && data->len <= have ? IO_END : io;
+  bool readable = file && file->flags & OPEN_READ;
+  if (readable && file->kind == FILE_PIPE) {
+    *data = show(file->pipe->unread);
+    return data->len > have ? IO_OK : pipe_await(task, file->pipe, have);
+  }
+  *data = show((Slice){0});
+  if (!readable) return fail(file, ERR_BADF);
+  if (file->node->type == NODE_FOLDER) return fail(file, ERR_ISDIR);
+  if (file->kind == FILE_DEVICE) fill_from_device(file, have);
+  if (is_mounted(file->node) && peek_mounted(file, have)) return IO_ERROR;
+  *data = show(unread(file));
+  return data->len > have ? IO_OK : IO_END;
 }
 
 Io file_peek_all(Task *task, File *file, Str *data) {
@@ -187,13 +199,20 @@ Io file_peek_lines(Task *task, File *file, char delimiter, Str *data) {
   return IO_OK;
 }
 
-Io file_read_line(Task *task, File *file, char delimiter, Str *line, bool *terminated) {
+Io file_peek_line(Task *task, File *file, char delimiter, Str *line, bool *terminated) {
   const char *end;
   Io io = peek_delimiter(task, file, delimiter, line, &end);
-  if (io != IO_OK) return io;
   if (end) *line = str_span(line->data, end);
-  if (terminated) *terminated = end != NULL;
-  file_consume(file, line->len + (end != NULL));
+  *terminated = end != NULL;
+  return io;
+}
+
+Io file_read_line(Task *task, File *file, char delimiter, Str *line, bool *terminated) {
+  bool has_delimiter;
+  Io io = file_peek_line(task, file, delimiter, line, &has_delimiter);
+  if (io != IO_OK) return io;
+  if (terminated) *terminated = has_delimiter;
+  file_consume(file, line->len + has_delimiter);
   return IO_OK;
 }
 
@@ -270,11 +289,15 @@ Err file_write(Task *task, File *file, Str data) {
   return write_bytes(task, file, data, (Slice){0});
 }
 
-Err file_forward(Task *task, File *file, File *source, Str view) {
-  Slice shared = unread(source);
+Slice file_share(File *file, Str view) {
+  Slice shared = unread(file);
   // Sharing a pipe's own buffer would only make its next write copy.
-  bool worth_sharing = source->kind == FILE_NODE || (shared.blob && shared.blob->refs > 2);
-  shared = worth_sharing ? slice_part(shared, view) : (Slice){0};
+  bool worth_sharing = file->kind == FILE_NODE || (shared.blob && shared.blob->refs > 2);
+  return worth_sharing ? slice_part(shared, view) : (Slice){0};
+}
+
+Err file_forward(Task *task, File *file, File *source, Str view) {
+  Slice shared = file_share(source, view);
   out_flush(task);
   Err err = write_bytes(task, file, view, shared);
   slice_release(&shared);
@@ -287,6 +310,23 @@ void file_stat(const File *file, Stat *stat) {
     node_stat(file->node, stat);
   else
     *stat = (Stat){.type = NODE_PIPE, .mode = 0600, .links = 1, .uid = VFS_UID};
+}
+
+Err task_stat(Task *task, const char *path, Stat *stat) {
+  Node *node;
+  Err err = node_find(&task->place, path, true, &node);
+  if (err) return err;
+  if (node->type != NODE_PIPE) {
+    node_stat(node, stat);
+    return ERR_NONE;
+  }
+  const File *file = task_fd(task, node->fd);
+  if (!file) return ERR_NOENT;
+  file_stat(file, stat);
+  // A here-document or a run's input stands for a pipe, and no input for /dev/null.
+  if (file->node && !file->node->names && !file->node->writable)
+    stat->type = stat->size ? NODE_PIPE : NODE_DEVICE;
+  return ERR_NONE;
 }
 
 static bool is_regular(const File *file) {

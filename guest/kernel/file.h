@@ -34,6 +34,8 @@ Err file_open(Task *task, const char *path, unsigned flags, File **file);
 File *file_from_bytes(Str contents);
 File *file_from_slice(Slice contents); // takes over the slice's count
 void file_pipe(File **reader, File **writer);
+// The reading end of a pipe whose writer has gone.
+File *file_filled_pipe(Str contents);
 // These two accept NULL.
 File *file_retain(File *file);
 void file_release(File *file);
@@ -59,10 +61,14 @@ Io file_peek_all(Task *task, File *file, Str *data);
 // Shows whole lines with their delimiters, about 64 KiB of them, or a last line that has none.
 Io file_peek_lines(Task *task, File *file, char delimiter, Str *data);
 void file_consume(File *file, size_t size);
-// Consumes one line, and gives it without its delimiter. `terminated` may be NULL.
+// Shows one line without its delimiter.
+Io file_peek_line(Task *task, File *file, char delimiter, Str *line, bool *terminated);
+// The same, and consumes it. `terminated` may be NULL.
 Io file_read_line(Task *task, File *file, char delimiter, Str *line, bool *terminated);
 // Keeps the latest view of `file` valid until the task ends.
 void file_keep(Task *task, File *file);
+// A view just peeked, with a count of its own; empty where sharing would not pay.
+Slice file_share(File *file, Str view);
 // Why the latest read gave IO_ERROR.
 Err file_error(const File *file);
 
@@ -72,6 +78,8 @@ Err file_write(Task *task, File *file, Str data);
 Err file_forward(Task *task, File *file, File *source, Str view);
 
 void file_stat(const File *file, Stat *stat);
+// As vfs_stat, but /dev/fd/N and its like describe that descriptor's file.
+Err task_stat(Task *task, const char *path, Stat *stat);
 // These give ERR_SPIPE or ERR_INVAL for what is not a regular file.
 Err file_tell(const File *file, uint64_t *offset);
 Err file_seek(File *file, uint64_t offset);

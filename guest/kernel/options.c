@@ -115,10 +115,11 @@ OptionsResult options_parse(Task *task, const Option *options, bool in_order) {
   Parser parser = {task, options, 0};
   int operands = 0;
   bool ended = false;
+  const Option *taker = NULL;
   while (parser.next < task->argc) {
     char *word = task->argv[parser.next++];
     if (ended || word[0] != '-' || word[1] == '\0') {
-      const Option *taker = find_letter(options, OPTION_OPERAND);
+      if (!taker && !operands) taker = find_letter(options, OPTION_OPERAND);
       if (!taker)
         task->argv[operands++] = word;
       else if (!taker->handler(task, word))

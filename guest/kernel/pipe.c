@@ -41,12 +41,11 @@ void pipe_close_end(Pipe *pipe, bool reading) {
   pipe_release(pipe);
 }
 
-Io pipe_peek(Task *task, Pipe *pipe, size_t have) {
-  if (pipe->unread.len > have) return IO_OK;
+Io pipe_await(Task *task, Pipe *pipe, size_t have) {
   if (!pipe->has_writer) return IO_END;
   pipe->wanted = have;
   wait_in(&pipe->readers, task);
-  wake_all(&pipe->writers);
+  if (pipe->writers.count) wake_all(&pipe->writers);
   return IO_WAIT;
 }
 

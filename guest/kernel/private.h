@@ -46,7 +46,8 @@ typedef struct Pipe {
 Pipe *pipe_create(void);
 void pipe_close_end(Pipe *pipe, bool reading);
 void pipe_release(Pipe *pipe);
-Io pipe_peek(Task *task, Pipe *pipe, size_t have);
+// For a reader that needs more than the `have` bytes that are there: IO_WAIT or IO_END.
+Io pipe_await(Task *task, Pipe *pipe, size_t have);
 void pipe_consume(Pipe *pipe, size_t size);
 // Call after adding to `unread`.
 void pipe_filled(Task *task, Pipe *pipe);

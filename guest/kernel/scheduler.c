@@ -2,8 +2,6 @@
 #include "kernel/out.h"
 #include "kernel/private.h"
 
-#include <stdio.h>
-
 enum { SLICE_UNITS = 25000 };
 
 Kernel kernel;
@@ -99,7 +97,7 @@ static void unqueue(Task *task) {
 
 void scheduler_forget(Task *task) {
   if (task->ready) unqueue(task);
-  task_set_alarm(task, 0);
+  if (task->alarm) task_set_alarm(task, 0);
 }
 
 static void find_earliest_alarm(void) {
@@ -164,7 +162,7 @@ static Step take_step(Task *task) {
   task->running = true;
   begin_turn(task);
   Step step = work.interrupted ? STEP_MORE : task->type->step(task);
-  out_flush(task);
+  if (task->out.len) out_flush(task);
   bool woken = task->ready;
   task->running = task->ready = false;
   begin_turn(outer);
@@ -185,7 +183,9 @@ bool scheduler_round(void) {
   bool any = first_ready != NULL;
   for (size_t left = ready_count; left && first_ready && !kernel.stopping; left--) {
     Task *task = first_ready;
-    unqueue(task);
+    first_ready = task->next_ready;
+    ready_count--;
+    task->ready = false;
     Step step = take_step(task);
     if (step == STEP_MORE) task_wake(task);
     if (step == STEP_DONE) task_end(task);

@@ -23,7 +23,7 @@ static void assign_pid(Task *task) {
 }
 
 static void inherit(Task *task, Task *parent) {
-  out_flush(parent);
+  if (parent->out.len) out_flush(parent);
   task->parent = parent;
   task->next_sibling = parent->first_child;
   if (task->next_sibling) task->next_sibling->previous_sibling = task;
@@ -32,8 +32,9 @@ static void inherit(Task *task, Task *parent) {
   task->env = env_retain(parent->env);
   task->ignored = parent->ignored;
   task->deadline = parent->deadline;
-  for (size_t fd = 0; fd < parent->fds.count; fd++)
-    vec_push(&task->heap, &task->fds, file_retain(parent->fds.items[fd]));
+  size_t count = task->fds.count = task->fds.cap = parent->fds.count;
+  task->fds.items = (File **)heap_alloc(&task->heap, count * sizeof(File *));
+  for (size_t fd = 0; fd < count; fd++) task->fds.items[fd] = file_retain(parent->fds.items[fd]);
 }
 
 Task *task_create(Task *parent, const TaskType *type, size_t state_size) {
@@ -78,7 +79,7 @@ bool task_reap(Task *child, int *status) {
 }
 
 static void release_resources(Task *task) {
-  calls_withdraw(task);
+  if (task->calls) calls_withdraw(task);
   for (size_t i = 0; i < task->fds.count; i++) file_release(task->fds.items[i]);
   for (size_t i = 0; i < task->opened.count; i++) file_release(task->opened.items[i]);
   for (size_t i = 0; i < task->kept.count; i++) blob_release(task->kept.items[i]);

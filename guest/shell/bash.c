@@ -87,7 +87,7 @@ static Flow start(Task *task) {
   sh_init(sh, task);
   sh_state_copy(&sh->state, &sh_initial_state);
   sh->name = sh_text_from(task->name);
-  sh_adopt_environment(sh);
+  sh_adopt_environment(sh, NULL);
   task->status = 2;
   char **words = take_options(sh, task->argv);
   if (!words) return FLOW_EXIT;
@@ -119,7 +119,12 @@ static Step step(Task *task) {
       return STEP_DONE;
     }
     sh_start_source(&state->shell, SOURCE_SCRIPT, sh_text(text));
-    file_consume(state->script, text.len);
+    Source *source = top_frame(&state->shell)->call.source;
+    if (!state->path && text_len(source->text) == text.len) {
+      source->input = file_retain(state->script);
+    } else {
+      file_consume(state->script, text.len);
+    }
     state->script = NULL;
   }
   return sh_step(task);

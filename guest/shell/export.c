@@ -12,7 +12,7 @@ static void add_line(Buf *out, const char *command, Str operand) {
 static void export_folders(Buf *out, const ShellState *state, const Place *place) {
   buf_printf(out, "umask %04o\n", (unsigned)place->umask);
   for (size_t i = 0; i < array_count(state->folders); i++)
-    add_line(out, "pushd >/dev/null -n -- ", text_view(state->folders->elements.items[i].value));
+    add_line(out, "pushd >/dev/null -n -- ", text_view(array_at(state->folders, i)->value));
   Buf physical = {.heap = out->heap};
   if (place_path(place, &physical) == ERR_NONE) {
     buf_text(out, "cd 2>/dev/null -- ");

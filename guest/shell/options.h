@@ -19,13 +19,11 @@
 // state is not supported. Options for interactive use can be changed, and have no effect.
 #define SHOPTS(X) \
   X(autocd, OFF) X(assoc_expand_once, OFF) X(cdable_vars, OFF) X(cdspell, OFF) X(checkhash, OFF) \
-  X(               \
-      checkjobs, OFF) X(checkwinsize, ON) X(cmdhist, ON) \
+  X(checkjobs, OFF) X(checkwinsize, ON) X(cmdhist, ON) \
   X(compat31, FIXED_OFF) X(compat32, FIXED_OFF) X(compat40, FIXED_OFF) X(compat41, FIXED_OFF) \
   X(compat42, FIXED_OFF) X(compat43, FIXED_OFF) X(compat44, FIXED_OFF) X(complete_fullquote, ON) \
   X(direxpand, OFF) X(dirspell, OFF) X(dotglob, OFF) X(execfail, OFF) \
-  X(               \
-                  expand_aliases, OFF) X(extdebug, OFF) X(extglob, OFF) \
+  X(expand_aliases, OFF) X(extdebug, OFF) X(extglob, OFF) \
   X(extquote, FIXED_ON) X(failglob, OFF) X(force_fignore, ON) X(globasciiranges, ON) \
   X(globskipdots, ON) X(globstar, OFF) X(gnu_errfmt, OFF) X(histappend, OFF) X(histreedit, OFF) \
   X(histverify, OFF) X(hostcomplete, ON) X(huponexit, OFF) X(inherit_errexit, OFF) \

@@ -12,7 +12,11 @@ static struct {
 
 void shell_boot(void) {
   sh_boot();
-  sh_state_copy(&lasting.state, &sh_initial_state);
+  Shell shell = {.heap = &sandbox_heap};
+  sh_state_copy(&shell.state, &sh_initial_state);
+  sh_import_env(&shell, settings.env, NULL);
+  lasting.state = shell.state;
+  lasting.imported = env_retain(settings.env);
 }
 
 static void destroy(Task *task) {
@@ -41,7 +45,7 @@ void shell_start(Str script) {
     task->place = lasting.place;
     if (settings.env != lasting.imported) sh_import_env(sh, settings.env, lasting.imported);
   } else {
-    sh_adopt_environment(sh);
+    sh_adopt_environment(sh, lasting.imported);
   }
   env_retain(settings.env);
   env_release(lasting.imported);

@@ -7,7 +7,7 @@
 extern ShellState sh_initial_state;
 
 void sh_boot(void);
-// Gives a new shell its task's variables and folder.
-void sh_adopt_environment(Shell *sh);
+// Gives a new shell its folder, and its task's variables but for those in `known`.
+void sh_adopt_environment(Shell *sh, const Env *known);
 // `place` is NULL for a shell that has not run.
 void sh_export_state(Buf *out, const ShellState *state, const Place *place);

@@ -34,6 +34,12 @@ bool sh_fatal(Shell *sh, int status) {
   return false;
 }
 
+void sh_forget_env(Shell *sh) {
+  env_release(sh->state.env);
+  env_release(sh->outer_env);
+  sh->state.env = sh->outer_env = NULL;
+}
+
 void sh_state_copy(ShellState *to, const ShellState *from) {
   *to = *from;
   table_retain(to->vars);
@@ -60,6 +66,7 @@ void sh_state_release(ShellState *state) {
 void sh_init(Shell *sh, Task *task) {
   sh->task = task;
   sh->heap = sh->letters.heap = &task->heap;
+  vec_reserve(sh->heap, &sh->values, 15);
   sh->options = SET_DEFAULTS;
   sh->pid = task->pid;
   sh->parent_pid = task->parent ? task->parent->pid : 1;
@@ -99,6 +106,7 @@ void sh_release(Shell *sh) {
   sh_var_clear(&sh->special);
   text_release(sh->name);
   text_release(sh->last_argument);
-  text_release(sh->regex_source);
+  sh_cache_release(&sh->cache);
+  env_release(sh->outer_env);
   file_release(sh->pipe);
 }

@@ -5,6 +5,7 @@
 #include "kernel/out.h"
 #include "shell/compile/bytecode.h"
 #include "shell/data/array.h"
+#include "shell/data/cache.h"
 #include "shell/data/table.h"
 #include "shell/options.h"
 
@@ -205,7 +206,10 @@ struct Shell {
   bool replaced;  // by `process`, as after exec
   bool resuming;  // the current instruction has waited
   Time wait_until;
-  int64_t progress; // a waiting builtin's own
+  size_t progress, scanned; // a waiting builtin's own
+  // The OP_FORK whose command's words this shell is expanding, and where they start in `values`.
+  const Op *shortcut;
+  size_t shortcut_values;
 
   Array *traps;
   uint64_t active_traps, running_traps;
@@ -215,9 +219,10 @@ struct Shell {
 
   size_t getopts_offset;
   Var special; // the latest special variable that was read
-  struct Regex *regex;
-  Text regex_source;
-  bool regex_folds;
+  Cache cache;
+  // The environment from before the `name=value command` whose scope is at that level, or NULL.
+  Env *outer_env;
+  int outer_env_level;
 };
 
 static inline bool option_on(const Shell *sh, SetOption option) {
@@ -232,16 +237,12 @@ static inline size_t argument_count(const Shell *sh) {
 }
 // Counts from 0 for $1.
 static inline Text argument_at(const Shell *sh, size_t index) {
-  return sh->arguments.items->elements.items[sh->arguments.shifted + index].value;
+  return array_at(sh->arguments.items, sh->arguments.shifted + index)->value;
 }
 // Takes over one count.
 static inline void push_value(Shell *sh, Text text) { vec_push(sh->heap, &sh->values, text); }
 static inline void drop_values(Shell *sh, size_t height) {
   while (sh->values.count > height) text_release(vec_pop(&sh->values));
-}
-static inline void sh_forget_env(Shell *sh) {
-  env_release(sh->state.env);
-  sh->state.env = NULL;
 }
 
 // Prints "bash: line 3: " and the message.
@@ -253,6 +254,9 @@ bool sh_abort(Shell *sh);
 bool sh_fatal(Shell *sh, int status);
 // The file whose code is running, or NULL.
 Text sh_current_file(const Shell *sh);
+
+// After a change to what is exported.
+void sh_forget_env(Shell *sh);
 
 // Gives `to` counts of its own.
 void sh_state_copy(ShellState *to, const ShellState *from);

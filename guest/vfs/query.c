@@ -1,8 +1,7 @@
 // The calls that change nothing.
+#include "lib/sort.h"
 #include "lib/work.h"
 #include "vfs/mount.h"
-
-#include <stdlib.h>
 
 Place place_copy(const Place *place) { return (Place){node_hold(place->folder), place->umask}; }
 
@@ -29,6 +28,11 @@ Err place_change(Place *place, const char *path) {
 
 Err place_path(const Place *place, Buf *out) { return node_path(place->folder, out); }
 
+bool place_is_named(const Place *place, const char *path) {
+  Node *node;
+  return path[0] == '/' && !node_find(place, path, true, &node) && node == place->folder;
+}
+
 static Err stat_path(const Place *place, const char *path, bool follow, Stat *stat) {
   Node *node;
   Err err = node_find(place, path, follow, &node);
@@ -50,20 +54,23 @@ Err vfs_access(const Place *place, const char *path, unsigned access) {
   return err ? err : node_permits(node, access);
 }
 
-static int compare_names(const void *a, const void *b) {
-  return strcmp(*(char *const *)a, *(char *const *)b);
+Err vfs_entries(const Place *place, const char *path, const Map **entries) {
+  Node *folder;
+  Err err = find_folder(place, path, ACCESS_READ, &folder);
+  if (err) return err;
+  *entries = &folder->entries;
+  return node_list(folder);
 }
 
 Err vfs_list(const Place *place, const char *path, Heap *heap, Words *names) {
-  Node *folder;
-  Err err = find_folder(place, path, ACCESS_READ, &folder);
-  if (!err) err = node_list(folder);
+  const Map *entries;
+  Err err = vfs_entries(place, path, &entries);
   if (err) return err;
   size_t first = names->count;
-  MAP_EACH (entry, &folder->entries) vec_push(heap, names, str_copy(heap, map_key(entry)));
-  size_t added = names->count - first;
-  if (added > 1) qsort((void *)(names->items + first), added, sizeof(char *), compare_names);
-  work_spend((uint32_t)(16 * added));
+  vec_reserve(heap, names, first + entries->count);
+  MAP_EACH (entry, entries) names->items[names->count++] = str_copy(heap, map_key(entry));
+  if (entries->count > 1) sort_words(heap, names->items + first, entries->count);
+  work_spend(4 * entries->used);
   return ERR_NONE;
 }
 

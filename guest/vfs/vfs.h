@@ -6,8 +6,10 @@
 #include "lib/buf.h"
 #include "lib/clock.h"
 #include "lib/err.h"
+#include "lib/map.h"
 
 #define VFS_USER "agent"
+#define VFS_HOME "/workspace"
 enum { VFS_UID = 1000, VFS_NAME_MAX = 255, VFS_PATH_MAX = 4096 };
 
 typedef struct Node Node;
@@ -44,12 +46,16 @@ void place_release(Place *place);
 Err place_change(Place *place, const char *path);
 // Appends the folder's absolute path, which has no links in it.
 Err place_path(const Place *place, Buf *out);
+// Whether `path` is absolute, and leads to the folder.
+bool place_is_named(const Place *place, const char *path);
 
 Err vfs_stat(const Place *place, const char *path, Stat *stat);
 Err vfs_lstat(const Place *place, const char *path, Stat *stat);
 Err vfs_access(const Place *place, const char *path, unsigned access);
 // Adds the names, sorted by bytes and without "." and "..", as copies in `heap`.
 Err vfs_list(const Place *place, const char *path, Heap *heap, Words *names);
+// The same names, unsorted, as the keys of a map that is valid until the folder changes.
+Err vfs_entries(const Place *place, const char *path, const Map **entries);
 // These two append to `out`.
 Err vfs_readlink(const Place *place, const char *path, Buf *out);
 Err vfs_realpath(const Place *place, const char *path, Buf *out);

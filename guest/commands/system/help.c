@@ -27,7 +27,7 @@ static void list_commands(Task *task) {
 
 static Flow start(Task *task) {
   if (task->argc == 0) list_commands(task);
-  for (int i = 0; i < task->argc; i++) {
+  for (int i = 0; i < task->argc && !work_interrupted(200); i++) {
     const Command *const *command = all_commands;
     while (*command && strcmp((*command)->name, task->argv[i]) != 0) command++;
     if (*command)

@@ -1,4 +1,3 @@
-#include "commands/system/identity.h"
 #include "kernel/command.h"
 
 static const Option options[] = {OPT_NO_EFFECT('s', "short", NULL, "the name has no domain"),

@@ -19,7 +19,7 @@ static Flow start(Task *task) {
   if (choices > 1) return command_error(task, 1, "cannot print \"only\" of more than one choice");
   if (!choices && (state->name || state->real || state->zero))
     return command_error(task, 1, "cannot use -n, -r or -z in default format");
-  for (int i = 0; i < MAX(task->argc, 1); i++) {
+  for (int i = 0; i < MAX(task->argc, 1) && !work_interrupted(50); i++) {
     uint32_t uid = VFS_UID;
     if (task->argc && !owner_parse(task->argv[i], &uid)) {
       command_error(task, 1, "%s: no such user", quoted_value(task, task->argv[i]));

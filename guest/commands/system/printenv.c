@@ -10,7 +10,7 @@ static Flow start(Task *task) {
   char end = ((State *)task->state)->zero ? '\0' : '\n';
   for (size_t i = 0; task->argc == 0 && i < task->env->count; i++)
     out_line(task, str_from(task->env->entries[i]), end);
-  for (int i = 0; i < task->argc; i++) {
+  for (int i = 0; i < task->argc && !work_interrupted((uint32_t)task->env->count + 1); i++) {
     const char *value = strchr(task->argv[i], '=') ? NULL : env_get(task->env, task->argv[i]);
     if (value)
       out_line(task, str_from(value), end);

@@ -9,18 +9,11 @@ static const Option options[] = {
     OPT_CHOICE('P', "physical", logical, false, "resolve symbolic links (default)"),
     {0}};
 
-static bool names_this_folder(Task *task, const char *path) {
-  Stat here;
-  Stat there;
-  return path && path[0] == '/' && !vfs_stat(&task->place, ".", &here) &&
-         !vfs_stat(&task->place, path, &there) && here.inode == there.inode;
-}
-
 static Flow start(Task *task) {
   State *state = task->state;
   const char *logical = env_get(task->env, "PWD");
   Err err = ERR_NONE;
-  if (state->logical && names_this_folder(task, logical))
+  if (state->logical && logical && place_is_named(&task->place, logical))
     out_text(task, logical);
   else
     err = place_path(&task->place, &task->out);

@@ -1,11 +1,11 @@
 // test and [, for `find -exec`, `xargs` and `env`. The shell has its own, on the same evaluator.
-#include "vfs/test.h"
+#include "kernel/test.h"
 #include "kernel/command.h"
 
 static Flow start(Task *task) {
   Buf error = {.heap = &task->heap};
-  Tester tester = {.place = &task->place, .error = &error};
-  bool bracket = str_is(path_base(str_from(task->name)), "[");
+  Tester tester = {.task = task, .error = &error};
+  bool bracket = task->name[0] == '[';
   TestResult result = test_evaluate(&tester, bracket, (size_t)task->argc, task->argv);
   if (result == TEST_ERROR) command_error(task, 0, "%s", buf_cstr(&error));
   task->status = (int)result;

@@ -1,5 +1,4 @@
 #include "commands/files/common.h"
-#include "commands/system/identity.h"
 
 enum { KERNEL, NODE, RELEASE, VERSION, MACHINE, PROCESSOR, PLATFORM, SYSTEM, FIELD_COUNT };
 

@@ -27,7 +27,7 @@ static Flow start(Task *task) {
   const char *search_path = env_get(task->env, "PATH");
   task->status = task->argc == 0;
   for (int i = 0; i < task->argc && !work_interrupted(50); i++)
-    if (!locate(task, task->argv[i], str_from(search_path ? search_path : "/usr/bin")))
+    if (!locate(task, task->argv[i], str_from(search_path ? search_path : DEFAULT_PATH)))
       task->status = 1;
   return FLOW_EXIT;
 }

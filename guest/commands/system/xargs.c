@@ -15,7 +15,7 @@ typedef struct {
   File *input;
   Buf item;
   char quote;
-  bool escaped, in_item, input_ended;
+  bool escaped, in_item, input_ended, warned_of_nul;
 
   // The command line being filled, and one that waits for a free slot.
   Words line, full_line;
@@ -174,21 +174,47 @@ static void read_quoted_byte(Task *task, char byte) {
   }
 }
 
+// How many bytes at the start only add to the item.
+static size_t ordinary_length(const State *state, Str data) {
+  size_t len = 0;
+  if (state->delimiter != NO_DELIMITER) {
+    while (len < data.len && data.data[len] && (unsigned char)data.data[len] != state->delimiter)
+      len++;
+  } else if (!state->escaped) {
+    while (len < data.len && (unsigned char)data.data[len] > '\'' && data.data[len] != '\\') len++;
+  }
+  return len;
+}
+
+static void read_byte(Task *task, char byte) {
+  State *state = task->state;
+  if ((unsigned char)byte == state->delimiter) {
+    end_item(task);
+    end_input_line(state);
+    return;
+  }
+  if (!byte && !state->warned_of_nul) {
+    command_error(task, 0,
+                  "WARNING: a NUL character occurred in the input.  It cannot be passed through in "
+                  "the argument list.  Did you mean to use the --null option?");
+    state->warned_of_nul = true;
+  }
+  if (state->delimiter == NO_DELIMITER)
+    read_quoted_byte(task, byte);
+  else
+    buf_byte(&state->item, byte);
+}
+
 // Stops when a command line is full. Returns how many bytes it used.
 static size_t read_items(Task *task, Str data) {
   State *state = task->state;
   size_t used = 0;
   while (used < data.len && !state->full_line.count && !state->input_ended) {
-    char byte = data.data[used++];
-    if (state->delimiter == NO_DELIMITER) {
-      read_quoted_byte(task, byte);
-    } else if ((unsigned char)byte == state->delimiter) {
-      end_item(task);
-      end_input_line(state);
-    } else {
-      state->in_item = true;
-      buf_byte(&state->item, byte);
-    }
+    Str run = {data.data + used, ordinary_length(state, str_drop(data, used))};
+    buf_str(&state->item, run);
+    state->in_item |= run.len > 0;
+    used += run.len;
+    if (!run.len) read_byte(task, data.data[used++]);
     if ((int64_t)state->item.len > state->max_size) give_up(task, "argument line too long");
   }
   return used;
@@ -287,9 +313,9 @@ static Step step(Task *task) {
       if (io == IO_WAIT) return STEP_WAIT;
       if (io == IO_ERROR) give_up(task, err_text(file_error(state->input)));
       if (io == IO_END) finish_input(task);
-      size_t used = io == IO_OK ? read_items(task, data) : 0;
+      size_t used = io == IO_OK ? read_items(task, str_take(data, 16 << 10)) : 0;
       if (used) file_consume(state->input, used);
-      if (work_should_yield((uint32_t)(10 + used))) return STEP_MORE;
+      if (work_should_yield((uint32_t)(10 + used / 2))) return STEP_MORE;
     }
   }
   return state->running ? STEP_WAIT : STEP_DONE;

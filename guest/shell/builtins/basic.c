@@ -1,9 +1,9 @@
 // true, false, echo, printf, test and let.
+#include "kernel/test.h"
 #include "lib/printf.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/arith.h"
 #include "shell/vars/vars.h"
-#include "vfs/test.h"
 
 int sh_builtin_true(Shell *sh, Args *args) {
   (void)sh, (void)args;
@@ -23,7 +23,22 @@ static bool assign_count(void *sh, const char *name, int64_t value) {
   return is_name(str_from(name)) && sh_set_named(sh, name, sh_text_int(value));
 }
 
+static bool check_count_name(void *sh, const char *name, int64_t value) {
+  (void)sh, (void)value;
+  return is_name(str_from(name));
+}
+
 static const char *exported_zone(void *sh) { return env_get(sh_env(sh), "TZ"); }
+
+int sh_printf(Shell *sh, Buf *out, const Text *words, size_t count, bool assigns) {
+  Printer printer = {.out = out,
+                     .context = sh,
+                     .report = report_printf,
+                     .assign = assigns ? assign_count : check_count_name,
+                     .zone = exported_zone,
+                     .started = sh->state.started};
+  return printf_run(&printer, count, words);
+}
 
 int sh_builtin_printf(Shell *sh, Args *args) {
   const char *variable = sh_option_value(args, 'v');
@@ -31,13 +46,7 @@ int sh_builtin_printf(Shell *sh, Args *args) {
     return sh_invalid_name(sh, args, variable) + 1;
   if (!args->count) return sh_usage(sh, args);
   Buf text = {.heap = sh->heap};
-  Printer printer = {.out = variable ? &text : &sh->task->out,
-                     .context = sh,
-                     .report = report_printf,
-                     .assign = assign_count,
-                     .zone = exported_zone,
-                     .started = sh->state.started};
-  int status = printf_run(&printer, args->count, args->items);
+  int status = sh_printf(sh, variable ? &text : &sh->task->out, args->items, args->count, true);
   if (!variable) return status;
   text.len = strlen(buf_cstr(&text));
   return sh_set_named(sh, variable, sh_text_take(&text)) ? status : 1;
@@ -45,7 +54,7 @@ int sh_builtin_printf(Shell *sh, Args *args) {
 
 int sh_builtin_test(Shell *sh, Args *args) {
   Buf error = {.heap = sh->heap};
-  Tester tester = {.place = &sh->task->place, .ask_shell = sh_ask, .shell = sh, .error = &error};
+  Tester tester = {.task = sh->task, .ask_shell = sh_ask, .shell = sh, .error = &error};
   TestResult result =
       test_evaluate(&tester, args->builtin->name[0] == '[', args->count, args->items);
   if (result == TEST_ERROR) {

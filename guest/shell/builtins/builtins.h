@@ -47,6 +47,10 @@ static inline uint64_t letter_bit(char letter) { return UINT64_C(1) << (letter -
 static inline bool has(const Args *args, char letter) { return args->on & letter_bit(letter); }
 // NULL if the option was not given.
 const char *sh_option_value(const Args *args, char letter);
+// Leaves `count` alone if the option was not given. False after an error that names `what`.
+bool sh_count_option(Shell *sh, const Args *args, char letter, const char *what, int64_t *count);
+// The file of -u, or standard input. NULL after an error.
+File *sh_choose_input(Shell *sh, const Args *args);
 static inline void shift_args(Args *args) {
   args->items++;
   args->count--;
@@ -65,9 +69,12 @@ int sh_invalid_name(Shell *sh, const Args *args, const char *name);
 
 // Runs the operands as a command, for `command` and `builtin`.
 int sh_run_nested(Shell *sh, Args *args, unsigned find);
+// `words` are the format and its arguments. %n has an effect only with `assigns`.
+int sh_printf(Shell *sh, Buf *out, const Text *words, size_t count, bool assigns);
 bool sh_is_binary(Str script);
 Text sh_physical_folder(Shell *sh);
-bool sh_names_current_folder(Shell *sh, const char *path);
+// By pid or by %..., among the jobs that `jobs` would list. NULL if there is none.
+const Job *sh_find_job(Shell *sh, const char *spec);
 void sh_show_function(Shell *sh, const Function *function);
 // As `set` does.
 void sh_list_variables(Shell *sh);

@@ -200,12 +200,14 @@ static bool assign_operand(const Request *request, const Operand *operand, unsig
                    (request->global ? ASSIGN_GLOBAL : 0);
   if (operand->items) return sh_assign_items(sh, name, operand->items, operand->count, flags);
   if (!value) return true;
+  if (request->marking && option_on(sh, SET_XTRACE))
+    sh_trace_assign(sh, &(Assign){.name = name, .append = operand->append}, NULL, value);
   bool is_list = value[0] == '(' && str_ends(text_view(value), STR(")")) &&
                  (request->marking ? request->on : attributes) & VAR_ARRAY &&
                  !operand->ref.subscript;
   if (!is_list) return sh_assign(sh, name, operand->ref.subscript, value, flags);
   Texts items;
-  bool done = sh_expand_items_now(sh, text_view(value), &items) &&
+  bool done = sh_expand_items_now(sh, text_view(value), attributes & VAR_ASSOC, &items) &&
               sh_assign_items(sh, name, items.items, items.count, flags);
   while (items.count) text_release(vec_pop(&items));
   vec_free(sh->heap, &items);
@@ -249,7 +251,7 @@ static void save_options(Shell *sh) {
 static int declare_operands(const Request *request, Args *args) {
   Shell *sh = request->sh;
   int status = 0;
-  for (; args->count && !sh->divert; shift_args(args)) {
+  for (; args->count && !sh->divert && !work_interrupted(8); shift_args(args)) {
     Operand operand = {.word = args->items[0]};
     if (text_header(operand.word)->role == ROLE_ARRAY_START) {
       operand.items = args->items + 1;

@@ -72,6 +72,21 @@ const char *sh_option_value(const Args *args, char letter) {
   return has(args, letter) ? args->values[strchr(options, letter) - options] : NULL;
 }
 
+bool sh_count_option(Shell *sh, const Args *args, char letter, const char *what, int64_t *count) {
+  const char *text = sh_option_value(args, letter);
+  if (!text || (sh_parse_int(text, count) && *count >= 0)) return true;
+  return !sh_complain(sh, args, "%s: invalid %s", text, what);
+}
+
+File *sh_choose_input(Shell *sh, const Args *args) {
+  int64_t fd = 0;
+  if (!sh_count_option(sh, args, 'u', "file descriptor specification", &fd)) return NULL;
+  File *file = fd < FDS_MAX ? task_fd(sh->task, (int)fd) : NULL;
+  if (!file)
+    sh_complain(sh, args, "%lld: invalid file descriptor: %s", (long long)fd, err_text(ERR_BADF));
+  return file;
+}
+
 static int take_letters(Shell *sh, Args *args, const char *word) {
   const char *options = args->builtin->options;
   for (const char *letter = word + 1; *letter; letter++) {

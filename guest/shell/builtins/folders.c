@@ -8,12 +8,6 @@ Text sh_physical_folder(Shell *sh) {
   return sh_text_take(&path);
 }
 
-bool sh_names_current_folder(Shell *sh, const char *path) {
-  Stat named, current;
-  return path[0] == '/' && !vfs_stat(&sh->task->place, path, &named) &&
-         !vfs_stat(&sh->task->place, ".", &current) && named.inode == current.inode;
-}
-
 // Resolves . and .. by the text alone. False if what a .. leaves is not a folder.
 static bool logical_path(Shell *sh, Str target, Buf *path) {
   if (!str_starts(target, STR("/"))) buf_str(path, text_view(sh->state.pwd));
@@ -105,7 +99,7 @@ static size_t stack_size(const Shell *sh) { return array_count(sh->state.folders
 
 static Text folder_at(const Shell *sh, size_t position) {
   if (position == 0) return sh->state.pwd;
-  return sh->state.folders->elements.items[stack_size(sh) - 1 - position].value;
+  return array_at(sh->state.folders, stack_size(sh) - 1 - position)->value;
 }
 
 static void show_entry(Shell *sh, size_t position, bool whole) {

@@ -26,7 +26,7 @@ int sh_builtin_help(Shell *sh, Args *args) {
   }
   Texts words = {0};
   vec_push(sh->heap, &words, sh_text(STR("help")));
-  for (size_t i = 0; i < args->count; i++)
+  for (size_t i = 0; i < args->count && !work_interrupted(100); i++)
     if (!show_builtins(sh->task, text_view(args->items[i])))
       vec_push(sh->heap, &words, args->items[i]);
   bool answered = args->count && words.count == 1;

@@ -123,21 +123,29 @@ static void tell_files(Query *query) {
   if (hashed) buf_printf(&found, query->style == SHOW_SENTENCE ? "hashed (%s)" : "%s", hashed);
   bool finished = hashed && tell(query, "file", buf_cstr(&found));
   const char *search_path = sh_search_path(sh, query->find);
+  Buf unusable = {.heap = sh->heap}; // the first file that is not executable
   for (Str rest = str_from(search_path[0] ? search_path : "."), part;
        !finished && str_split(&rest, ':', &part);) {
     Text folder = sh_text(part);
     found.len = 0;
-    if (!exec_find(sh->task, query->name, folder, &found))
-      finished = tell(query, "file", buf_cstr(&found)) || strchr(query->name, '/');
+    Err err = exec_find(sh->task, query->name, folder, &found);
+    if (!err) finished = tell(query, "file", buf_cstr(&found)) || strchr(query->name, '/');
+    if (err == ERR_ACCES && !unusable.len && !strchr(query->name, '/'))
+      buf_printf(&unusable, "%s/%s", part.len ? folder : ".", query->name);
     text_release(folder);
   }
+  Stat stat;
+  if (unusable.len && !query->found && !query->all && !option_on(sh, SET_POSIX) &&
+      !vfs_stat(&sh->task->place, buf_cstr(&unusable), &stat))
+    tell(query, "file", buf_cstr(&unusable));
+  buf_free(&unusable);
   buf_free(&found);
 }
 
 // Gives how many of the names were found.
 static size_t describe(const Args *args, Query query) {
   size_t found = 0;
-  for (size_t i = 0; i < args->count; i++) {
+  for (size_t i = 0; i < args->count && !work_interrupted(100); i++) {
     query.name = args->items[i];
     query.found = false;
     if (!(query.find & FIND_BUILTINS) || !tell_internal(&query)) tell_files(&query);

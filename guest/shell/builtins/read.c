@@ -1,7 +1,5 @@
-// read and mapfile. Neither consumes anything until it has all that it needs, so after waiting it
-// simply starts again.
+// read. It consumes nothing until it has all that it needs, so after waiting it starts again.
 #include "lib/duration.h"
-#include "lib/quote.h"
 #include "lib/utf8.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/expand.h"
@@ -17,23 +15,6 @@ typedef struct {
   Buf escaped; // 1 for each byte of `text` that followed a backslash; may be shorter
   size_t used;
 } Line;
-
-static bool count_option(Shell *sh, const Args *args, char letter, const char *what,
-                         int64_t *count) {
-  const char *text = sh_option_value(args, letter);
-  if (!text || (sh_parse_int(text, count) && *count >= 0)) return true;
-  return !sh_complain(sh, args, "%s: invalid %s", text, what);
-}
-
-// NULL after an error.
-static File *choose_input(Shell *sh, const Args *args) {
-  int64_t fd = 0;
-  if (!count_option(sh, args, 'u', "file descriptor specification", &fd)) return NULL;
-  File *file = fd < FDS_MAX ? task_fd(sh->task, (int)fd) : NULL;
-  if (!file)
-    sh_complain(sh, args, "%lld: invalid file descriptor: %s", (long long)fd, err_text(ERR_BADF));
-  return file;
-}
 
 // Says whether `data` holds the whole line. `ended` says that no more will come.
 static bool scan_line(Line *line, Str data, bool ended) {
@@ -74,50 +55,57 @@ static bool scan_line(Line *line, Str data, bool ended) {
 }
 
 typedef struct {
-  const Line *line;
+  Str text, escaped; // as in Line
   Separators separators;
   size_t at;
 } Splitter;
 
-static size_t separator_size(const Splitter *splitter, size_t at) {
-  const Line *line = splitter->line;
-  if (at == line->text.len || (at < line->escaped.len && line->escaped.data[at])) return 0;
-  return separator_at(&splitter->separators, str_drop(buf_view(&line->text), at));
-}
-
-static bool is_space_at(const Splitter *splitter, size_t at) {
-  return separator_size(splitter, at) && ascii_is_space(splitter->line->text.data[at]);
+static inline size_t separator_size(const Splitter *splitter, size_t at) {
+  if (at == splitter->text.len || (at < splitter->escaped.len && splitter->escaped.data[at]))
+    return 0;
+  return separator_at(&splitter->separators, str_drop(splitter->text, at));
 }
 
 static void skip_spaces(Splitter *splitter) {
-  while (is_space_at(splitter, splitter->at)) splitter->at++;
+  while (separator_size(splitter, splitter->at) &&
+         ascii_is_space(splitter->text.data[splitter->at]))
+    splitter->at++;
+}
+
+// The offset of the next separator, or the length.
+static size_t field_end(const Splitter *splitter) {
+  Str text = splitter->text;
+  if (!splitter->separators.text.len) return text.len;
+  size_t at = splitter->at;
+  while (at < text.len &&
+         !(separator_at(&splitter->separators, str_drop(text, at)) && separator_size(splitter, at)))
+    at++;
+  return at;
 }
 
 static Str next_field(Splitter *splitter) {
-  Str text = buf_view(&splitter->line->text);
-  size_t start = splitter->at;
-  while (splitter->at < text.len && !separator_size(splitter, splitter->at)) splitter->at++;
-  Str field = {text.data + start, splitter->at - start};
+  Str field = str_drop(str_take(splitter->text, field_end(splitter)), splitter->at);
+  splitter->at += field.len;
   skip_spaces(splitter);
   splitter->at += separator_size(splitter, splitter->at);
   skip_spaces(splitter);
   return field;
 }
 
-// The rest of the line, which keeps its separators unless it is just one field.
+// The rest of the line, which keeps its separators unless it is just one field. Bash then strips
+// even the white space that follows a backslash.
 static Str last_field(Splitter *splitter) {
-  Str text = buf_view(&splitter->line->text);
-  size_t start = splitter->at;
-  Str field = next_field(splitter);
-  if (splitter->at == text.len) return field;
-  while (text.len > start && is_space_at(splitter, text.len - 1)) text.len--;
-  return str_drop(text, start);
+  Str rest = str_drop(splitter->text, splitter->at), field = next_field(splitter);
+  if (splitter->at == splitter->text.len) return field;
+  while (rest.len && ascii_is_space(rest.data[rest.len - 1]) &&
+         separator_at(&splitter->separators, str_drop(rest, rest.len - 1)))
+    rest.len--;
+  return rest;
 }
 
-static bool assign_line(Shell *sh, const Args *args, const Line *line) {
-  if (!args->count && !has(args, 'a'))
-    return sh_set_named(sh, "REPLY", sh_text(buf_view(&line->text)));
-  Splitter splitter = {.line = line};
+static bool assign_line(Shell *sh, const Args *args, Str text, Str escaped) {
+  if (!args->count && !has(args, 'a')) return sh_set_named(sh, "REPLY", sh_text(text));
+  Splitter splitter = {text, escaped};
   if (!has(args, 'N')) sh_separators(sh, &splitter.separators);
   // One of the variables may be IFS.
   Text ifs = text_retain(sh_get(sh, sh_name_ifs));
@@ -125,7 +113,7 @@ static bool assign_line(Shell *sh, const Args *args, const Line *line) {
   bool done = true;
   if (has(args, 'a')) {
     Array *fields = NULL;
-    while (splitter.at < line->text.len) sh_array_push(&fields, sh_text(next_field(&splitter)));
+    while (splitter.at < text.len) sh_array_push(&fields, sh_text(next_field(&splitter)));
     done = sh_set_array(sh, sh_option_value(args, 'a'), fields);
   }
   for (size_t i = 0; done && !has(args, 'a') && i < args->count; i++) {
@@ -142,11 +130,31 @@ static bool assign_line(Shell *sh, const Args *args, const Line *line) {
   return done;
 }
 
+// Takes a whole line that needs no copying, if there is one. Gives false to leave it to read_line.
+static bool read_plain_line(Shell *sh, const Args *args, File *input, const Line *line,
+                            int *status) {
+  Str text;
+  bool terminated;
+  Io io = file_peek_line(sh->task, input, (char)line->delimiter, &text, &terminated);
+  *status = STATUS_WAIT;
+  if (io != IO_OK) return io == IO_WAIT;
+  if (memchr(text.data, '\0', text.len) || (!line->raw && memchr(text.data, '\\', text.len)))
+    return false;
+  file_consume(input, text.len + terminated);
+  *status = !assign_line(sh, args, text, STR("")) || !terminated;
+  return true;
+}
+
 static int read_line(Shell *sh, const Args *args, File *input, Line *line) {
   Str data = STR("");
+  // There is no use in scanning before -N has as many bytes as it wants characters.
+  if (has(args, 'N') && !has(args, 't') && line->limit > 1 && line->limit < INT32_MAX &&
+      file_peek(sh->task, input, (size_t)line->limit - 1, &data) == IO_WAIT)
+    return STATUS_WAIT;
+  data.len = 0;
   Io io = IO_OK;
   bool complete = line->limit == 0;
-  while (!complete && io == IO_OK) {
+  while (!complete && io == IO_OK && !work.interrupted) {
     io = file_peek(sh->task, input, data.len, &data);
     complete = scan_line(line, data, io == IO_END);
     work_spend((uint32_t)(line->used / 8));
@@ -158,7 +166,7 @@ static int read_line(Shell *sh, const Args *args, File *input, Line *line) {
     return STATUS_WAIT;
   }
   if (line->used) file_consume(input, line->used);
-  if (!assign_line(sh, args, line)) return 1;
+  if (!assign_line(sh, args, buf_view(&line->text), buf_view(&line->escaped))) return 1;
   return complete ? 0 : io == IO_WAIT ? STATUS_TIMEOUT : 1;
 }
 
@@ -172,9 +180,9 @@ int sh_builtin_read(Shell *sh, Args *args) {
                .raw = has(args, 'r'),
                .text = {.heap = sh->heap},
                .escaped = {.heap = sh->heap}};
-  File *input = choose_input(sh, args);
-  if (!input || !count_option(sh, args, 'n', "number", &line.limit) ||
-      !count_option(sh, args, 'N', "number", &line.limit))
+  File *input = sh_choose_input(sh, args);
+  if (!input || !sh_count_option(sh, args, 'n', "number", &line.limit) ||
+      !sh_count_option(sh, args, 'N', "number", &line.limit))
     return 1;
   line.bytes = line.limit == INT64_MAX || sh_counts_bytes(sh);
   if (array && !is_name(str_from(array))) return sh_invalid_name(sh, args, array);
@@ -190,88 +198,12 @@ int sh_builtin_read(Shell *sh, Args *args) {
     sh->wait_until = clock_now() + duration;
   }
   if (timeout) task_set_alarm(sh->task, 0);
-  int status = read_line(sh, args, input, &line);
+  int status;
+  if (!timeout && line.limit == INT64_MAX && line.delimiter >= 0 &&
+      (line.raw || line.delimiter != '\\') && read_plain_line(sh, args, input, &line, &status))
+    return status;
+  status = read_line(sh, args, input, &line);
   buf_free(&line.text);
   buf_free(&line.escaped);
   return status;
-}
-
-typedef struct {
-  int64_t count, origin, skip, quantum;
-  char delimiter;
-  const char *name;
-} Mapping;
-
-// Shows enough of the input for the lines that are wanted.
-static Io peek_lines(Shell *sh, File *input, const Mapping *mapping, Str *data) {
-  if (mapping->count == 0) return file_peek_all(sh->task, input, data);
-  uint64_t wanted = (uint64_t)mapping->count + (uint64_t)mapping->skip;
-  for (size_t at = 0;;) {
-    Io io = file_peek(sh->task, input, at, data);
-    while (wanted && at < data->len) wanted -= data->data[at++] == mapping->delimiter;
-    if (io != IO_OK || !wanted) return io == IO_END || !wanted ? IO_OK : io;
-  }
-}
-
-// The callbacks and the assignments between them become a script.
-static void run_callbacks(Shell *sh, const Args *args, const Mapping *mapping, const Array *lines) {
-  Buf script = {.heap = sh->heap};
-  for (size_t i = 0; i < array_count(lines); i++) {
-    Element line = lines->elements.items[i];
-    if ((int64_t)(i + 1) % mapping->quantum == 0) {
-      buf_printf(&script, "%s %lld ", sh_option_value(args, 'C'), (long long)line.index);
-      quote_value(&script, text_view(line.value));
-    }
-    buf_printf(&script, "\n%s[%lld]=", mapping->name, (long long)line.index);
-    quote_value(&script, text_view(line.value));
-    buf_byte(&script, '\n');
-  }
-  sh_start_source(sh, SOURCE_EVAL, sh_text_take(&script));
-}
-
-static bool store_lines(Shell *sh, const Args *args, const Mapping *mapping, Array *lines) {
-  if (!has(args, 'O') && !has(args, 'C')) return sh_set_array(sh, mapping->name, lines);
-  bool done = has(args, 'O') || sh_set_array(sh, mapping->name, NULL);
-  if (done && has(args, 'C')) run_callbacks(sh, args, mapping, lines);
-  Text name = sh_text_from(mapping->name);
-  for (size_t i = 0; done && !has(args, 'C') && i < array_count(lines); i++) {
-    Text index = sh_text_int(lines->elements.items[i].index);
-    done = sh_assign(sh, name, index, lines->elements.items[i].value, 0);
-    text_release(index);
-  }
-  text_release(name);
-  sh_array_release(lines);
-  return done;
-}
-
-int sh_builtin_mapfile(Shell *sh, Args *args) {
-  Mapping mapping = {
-      .quantum = 5000, .delimiter = '\n', .name = args->count ? args->items[0] : "MAPFILE"};
-  if (has(args, 'd')) mapping.delimiter = sh_option_value(args, 'd')[0];
-  File *input = choose_input(sh, args);
-  if (!input || !count_option(sh, args, 'n', "line count", &mapping.count) ||
-      !count_option(sh, args, 's', "line count", &mapping.skip) ||
-      !count_option(sh, args, 'O', "array origin", &mapping.origin) ||
-      !count_option(sh, args, 'c', "callback quantum", &mapping.quantum))
-    return 1;
-  if (mapping.quantum == 0) return sh_complain(sh, args, "0: invalid callback quantum");
-  if (mapping.origin > UINT32_MAX) return sh_complain(sh, args, "invalid array origin");
-  if (!is_name(str_from(mapping.name))) return sh_invalid_name(sh, args, mapping.name);
-  Str data;
-  Io io = peek_lines(sh, input, &mapping, &data);
-  if (io == IO_WAIT) return STATUS_WAIT;
-  if (io == IO_ERROR) return sh_complain(sh, args, "read error: %s", err_text(file_error(input)));
-  Array *lines = NULL;
-  Str rest = data, line;
-  for (int64_t number = -mapping.skip;
-       (!mapping.count || number < mapping.count) && str_split(&rest, mapping.delimiter, &line);
-       number++) {
-    if (work_interrupted(4)) break;
-    if (number < 0) continue;
-    if (!has(args, 't') && line.data + line.len < data.data + data.len) line.len++;
-    line.len = strnlen(line.data, line.len);
-    *sh_array_slot(&lines, mapping.origin + number) = sh_text(line);
-  }
-  file_consume(input, data.len - rest.len);
-  return !store_lines(sh, args, &mapping, lines);
 }

@@ -8,12 +8,14 @@ typedef enum {
   // Words.
   OP_PUSH,          // `text`, or NULL to mark where a list starts
   OP_PUSH_VARIABLE, // `param`, a plain "$name", for the WordUse `flag`
+  OP_PUSH_FIELDS,   // the same without quotes, split and matched against files
   OP_PUSH_BRACES,   // the brace expansion of `text`
   OP_POP,
   OP_ROLE, // gives the top string the TextRole `flag`
   OP_WORD_BEGIN,
   OP_WORD_END,      // pushes the word, as the WordUse `flag` needs it
   OP_TEXT,          // adds `text` as the RunKind `flag`
+  OP_DROP_EMPTY,    // undoes the latest run if it is empty
   OP_TILDE,         // `text`
   OP_PARAM,         // `param`; jumps over the operand of ${x-...} and its like if it is not needed
   OP_PARAM_MISSING, // after the operand of ${x=...} or ${x?...}
@@ -26,6 +28,7 @@ typedef enum {
   OP_LINE,     // `ast` starts
   OP_COMMAND,  // the same, with a frame
   OP_TRACE,    // shows the heading of `ast` under `set -x`
+  OP_EXTEND,   // joins the top two strings, the first of which came from the variable `text`
   OP_ASSIGN,   // `assign`; `flag` if words may follow
   OP_REDIRECT, // `redirect`; jumps if it fails
   OP_RUN,      // runs the frame's strings as a command
@@ -51,9 +54,10 @@ typedef enum {
   OP_JUMP_IF_STATUS, // if whether the status is 0 equals `flag`
   OP_JUMP_IF_TRUTH,  // if the latest test's result equals `flag`
   OP_JUMP_IF_NO_BRACES,
-  OP_LOOP,       // `number` leads to the OP_LOOP_END, which an OP_LOOP_AGAIN stands before
-  OP_LOOP_WORDS, // the strings above the frame are what the loop goes through
-  OP_FOR,        // assigns the next word to the variable of `ast`, or jumps
+  OP_JUMP_IF_ASSOC, // if the variable `text` is an associative array
+  OP_LOOP,          // `number` leads to the OP_LOOP_END, which an OP_LOOP_AGAIN stands before
+  OP_LOOP_WORDS,    // the strings above the frame are what the loop goes through
+  OP_FOR,           // assigns the next word to the variable of `ast`, or jumps
   OP_SELECT,
   OP_LOOP_AGAIN,
   OP_LOOP_END,
@@ -74,7 +78,11 @@ typedef enum {
 } RunKind;
 
 // The `flag` of an expansion.
-enum { IN_QUOTES = 1, IN_FIELDS = 2 };
+enum {
+  IN_QUOTES = 1,
+  IN_FIELDS = 2,
+  ALONE = 4 // it is the whole word and is not split, so it pushes its result
+};
 
 typedef enum { ARITH_SPLIT, ARITH_QUOTED, ARITH_PUSH, ARITH_STATUS, ARITH_TRUTH } ArithUse;
 typedef enum { TEST_UNARY, TEST_BINARY, TEST_REGEX } TestKind;
@@ -109,4 +117,4 @@ void sh_compile_commands(Program *program, const Ast *list, bool extglob);
 // Leaves one string on the stack, and stops.
 void sh_compile_string(Program *program, const Word *word);
 // Leaves the items on the stack, and stops.
-void sh_compile_items(Program *program, const Assign *items);
+void sh_compile_items(Program *program, const Assign *items, bool associative);

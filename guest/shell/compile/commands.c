@@ -1,6 +1,6 @@
 // Compiles commands.
+#include "kernel/test.h"
 #include "shell/compile/compiler.h"
-#include "vfs/test.h"
 
 static void emit_command(Compiler *compiler, const Ast *command);
 
@@ -33,12 +33,24 @@ static Jumps emit_redirects(Compiler *compiler, const Redirect *redirects) {
   return failed;
 }
 
+// Whether it is name=$name..., which can grow the value in place.
+static bool extends_itself(const Assign *assign) {
+  const Part *first = assign->value->parts;
+  return !assign->subscript && !assign->append && first && first->next &&
+         first->kind == PART_PARAM && param_is_plain(first->param) &&
+         strcmp(first->param->name, assign->name) == 0;
+}
+
 static void emit_assigns(Compiler *compiler, const Assign *assigns, bool words_follow) {
   for (const Assign *assign = assigns; assign; assign = assign->next) {
     if (assign->subscript) sh_emit_word(compiler, assign->subscript, USE_STRING);
     if (assign->compound) {
       emit(compiler, OP_PUSH, 0, NULL);
-      sh_emit_items(compiler, assign->items);
+      sh_emit_items(compiler, assign, ARRAY_AS_IT_IS);
+    } else if (!words_follow && extends_itself(assign)) {
+      sh_emit_part(compiler, assign->value->parts);
+      sh_emit_word(compiler, &(Word){.parts = assign->value->parts->next}, USE_STRING);
+      emit(compiler, OP_EXTEND, 0, assign->name);
     } else {
       sh_emit_word(compiler, assign->value, USE_STRING);
     }
@@ -48,8 +60,10 @@ static void emit_assigns(Compiler *compiler, const Assign *assigns, bool words_f
 
 static void emit_simple(Compiler *compiler, const Ast *command, OpCode action, bool checked) {
   emit(compiler, OP_COMMAND, 0, command);
-  for (const Word *word = command->words; word; word = word->next)
-    sh_emit_word(compiler, word, USE_FIELDS);
+  for (const Word *word = command->words; word; word = word->next) {
+    if (word->compound) sh_emit_array_argument(compiler, command, word->compound);
+    if (!word->compound) sh_emit_word(compiler, word, USE_FIELDS);
+  }
   if (!command->words) emit_assigns(compiler, command->assigns, false);
   Jumps failed = emit_redirects(compiler, command->redirects);
   if (command->words) emit_assigns(compiler, command->assigns, true);

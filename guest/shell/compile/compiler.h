@@ -1,4 +1,4 @@
-// What the compiler's two halves, commands and words, share.
+// What the compiler's files share.
 #pragma once
 
 #include "shell/compile/bytecode.h"
@@ -37,6 +37,12 @@ static inline void land(Compiler *compiler, Jumps jumps) {
 }
 
 void sh_emit_word(Compiler *compiler, const Word *word, WordUse use);
+// Pushes one part of a word, as a string.
+void sh_emit_part(Compiler *compiler, const Part *part);
 void sh_emit_arith(Compiler *compiler, const Word *word, ArithUse use);
-void sh_emit_items(Compiler *compiler, const Assign *items);
 void sh_emit_substitution(Compiler *compiler, ForkKind kind, const Ast *list);
+
+typedef enum { ARRAY_AS_IT_IS, ARRAY_INDEXED, ARRAY_ASSOCIATIVE } ArrayKind;
+void sh_emit_items(Compiler *compiler, const Assign *assign, ArrayKind kind);
+// For `declare name=(...)`: pushes "name=", the items, and ")".
+void sh_emit_array_argument(Compiler *compiler, const Ast *command, const Assign *assign);

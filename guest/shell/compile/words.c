@@ -1,7 +1,7 @@
 // Compiles the expansion of words.
 #include "shell/compile/compiler.h"
 #include "shell/expand/arith.h"
-#include "shell/syntax/parser.h"
+#include "shell/expand/expand.h"
 
 static void emit_parts(Compiler *compiler, const Part *parts, unsigned context, RunKind literal);
 
@@ -12,17 +12,41 @@ static void emit_failure(Compiler *compiler, Str subject, const char *problem) {
   buf_free(&message);
 }
 
-void sh_emit_arith(Compiler *compiler, const Word *word, ArithUse use) {
-  const Part *part = word->parts;
+// NULL unless it can be compiled whatever its expansions give.
+static const Arith *compile_arith(Compiler *compiler, const Part *parts) {
+  Buf source = {.heap = &sh_heap};
+  size_t operands = 0;
+  for (const Part *part = parts; part; part = part->next) {
+    if (part->kind == PART_TEXT) {
+      buf_str(&source, text_view(part->text));
+    } else {
+      buf_byte(&source, ARITH_OPERAND);
+      operands++;
+    }
+  }
   const Arith *arith = NULL;
-  if (part && !part->next && part->kind == PART_TEXT)
-    arith = sh_arith_compile(compiler->program, part->text, NULL);
+  if (str_count(buf_view(&source), ARITH_OPERAND) == operands)
+    arith = sh_arith_compile(compiler->program, buf_view(&source), operands, NULL);
+  buf_free(&source);
+  return arith;
+}
+
+void sh_emit_part(Compiler *compiler, const Part *part) {
+  Part alone = *part;
+  alone.next = NULL;
+  sh_emit_word(compiler, &(Word){.parts = &alone}, USE_STRING);
+}
+
+void sh_emit_arith(Compiler *compiler, const Word *word, ArithUse use) {
+  const Arith *arith = compile_arith(compiler, word->parts);
   if (!arith) sh_emit_word(compiler, word, USE_STRING);
+  for (const Part *part = word->parts; arith && part; part = part->next)
+    if (part->kind != PART_TEXT) sh_emit_part(compiler, part);
   emit(compiler, OP_ARITH, use, arith);
 }
 
 static void emit_param(Compiler *compiler, const Param *param, unsigned context) {
-  bool is_test = param->kind >= PARAM_DEFAULT && param->kind <= PARAM_ALTERNATE;
+  bool is_test = param_is_test(param);
   bool is_slice = param->kind == PARAM_SLICE;
   if (param->subscript) sh_emit_word(compiler, param->subscript, USE_STRING);
   if (param->first && !is_test)
@@ -68,42 +92,61 @@ static void emit_parts(Compiler *compiler, const Part *parts, unsigned context, 
     case PART_WRITE_TO: sh_emit_substitution(compiler, FORK_WRITE_TO, part->body); break;
     case PART_BAD: emit_failure(compiler, text_view(part->text), "bad substitution"); break;
     }
+    if (part->beside_list && context & IN_FIELDS) emit(compiler, OP_DROP_EMPTY, 0, NULL);
   }
 }
 
-static bool has_any(Str text, const char *set) {
-  for (size_t i = 0; i < text.len; i++)
-    if (!ascii_is_word(text.data[i]) && is_one_of(text.data[i], set)) return true;
-  return false;
+static bool has_wildcard(const Part *part) {
+  return !part->quoted && sh_has_any(text_view(part->text), WILDCARDS);
 }
 
-// A word of one part can often be pushed without being built.
-static bool emit_single_part(Compiler *compiler, const Part *part, WordUse use) {
+// What a word always gives, or NULL.
+static Text constant_text(Compiler *compiler, const Part *parts, WordUse use) {
+  if (use == USE_FIELDS && !parts) return NULL;
+  bool has_quotes = false;
+  for (const Part *part = parts; part; part = part->next) {
+    if (part->kind != PART_TEXT) return NULL;
+    bool is_bracket = part == parts && !part->next && str_is(text_view(part->text), "[");
+    if (use == USE_FIELDS && !is_bracket && has_wildcard(part)) return NULL;
+    has_quotes |= part->quoted;
+  }
+  if (has_quotes && use > USE_PATTERN) return NULL;
+  if (parts && !parts->next && !(has_quotes && use == USE_PATTERN)) return parts->text;
+  Buf joined = {.heap = &sh_heap};
+  for (const Part *part = parts; part; part = part->next)
+    (part->quoted && use == USE_PATTERN ? sh_escape_pattern : buf_str)(&joined,
+                                                                       text_view(part->text));
+  Text text = sh_program_text(compiler->program, buf_view(&joined));
+  buf_free(&joined);
+  return text;
+}
+
+// A word that is one expansion can often be pushed without being built.
+static bool emit_lone_expansion(Compiler *compiler, const Part *part, WordUse use) {
   bool whole = use == USE_STRING || (use == USE_FIELDS && part->quoted);
-  if (part->kind == PART_TEXT) {
-    bool as_is =
-        use != USE_FIELDS ? !part->quoted : text_len(part->text) == 1 && part->text[0] == '[';
-    if (!whole && !as_is && (use != USE_FIELDS || has_any(text_view(part->text), "*?[(")))
-      return false;
-    emit(compiler, OP_PUSH, 0, part->text);
-    return true;
-  }
   if (whole && part->kind == PART_ARITH) {
     sh_emit_arith(compiler, part->word, ARITH_PUSH);
     return true;
   }
-  if (!whole || part->kind != PART_PARAM) return false;
-  const Param *param = part->param;
-  if (param->kind != PARAM_VALUE || param->subscript || param->all || param->indirect ||
-      !ascii_is_word(param->name[0]))
-    return false;
-  emit(compiler, OP_PUSH_VARIABLE, use, param);
+  if (part->kind != PART_PARAM || use > USE_STRING) return false;
+  if (param_is_plain(part->param)) {
+    emit(compiler, whole ? OP_PUSH_VARIABLE : OP_PUSH_FIELDS, use, part->param);
+    return true;
+  }
+  if (!whole || param_is_test(part->param)) return false;
+  emit_param(compiler, part->param,
+             ALONE | (part->quoted ? IN_QUOTES : 0) | (use == USE_FIELDS ? IN_FIELDS : 0));
   return true;
 }
 
 static void emit_plain_word(Compiler *compiler, const Word *word, WordUse use) {
   if (word->assignment) use = USE_STRING;
-  if (word->parts && !word->parts->next && emit_single_part(compiler, word->parts, use)) return;
+  Text constant = constant_text(compiler, word->parts, use);
+  if (constant) {
+    emit(compiler, OP_PUSH, 0, constant);
+    return;
+  }
+  if (word->parts && !word->parts->next && emit_lone_expansion(compiler, word->parts, use)) return;
   emit(compiler, OP_WORD_BEGIN, 0, NULL);
   emit_parts(compiler, word->parts, use == USE_FIELDS ? IN_FIELDS : 0, RUN_LITERAL);
   emit(compiler, OP_WORD_END, use, NULL);
@@ -126,7 +169,7 @@ static void emit_brace_results(Compiler *compiler, const Word *word, const Texts
 
 static void emit_braces(Compiler *compiler, const Word *word) {
   Texts results = {0};
-  bool is_plain = !has_any(word->source, "\\'\"`$*?[(~");
+  bool is_plain = !sh_has_any(word->source, EXPANDING WILDCARDS "~");
   bool fits = is_plain || sh_expand_braces(&sh_heap, word->source, &results);
   Jumps done = 0;
   if (!fits || results.count != 1 || !str_equal(text_view(results.items[0]), word->source)) {
@@ -147,31 +190,8 @@ static void emit_braces(Compiler *compiler, const Word *word) {
   vec_free(&sh_heap, &results);
 }
 
-void sh_emit_items(Compiler *compiler, const Assign *items) {
-  for (const Assign *item = items; item; item = item->next) {
-    if (item->subscript) {
-      sh_emit_word(compiler, item->subscript, USE_STRING);
-      emit(compiler, OP_ROLE, item->append ? ROLE_APPEND_KEY : ROLE_KEY, NULL);
-    }
-    sh_emit_word(compiler, item->value, item->subscript ? USE_STRING : USE_FIELDS);
-  }
-}
-
-// Gives "name=", the items, and ")".
-static void emit_compound_argument(Compiler *compiler, const Assign *assign) {
-  const char *equals = str_find(assign->source, STR("=("));
-  Str left = str_span(assign->source.data, equals + 1);
-  emit(compiler, OP_PUSH, 0, sh_program_text(compiler->program, left));
-  emit(compiler, OP_ROLE, ROLE_ARRAY_START, NULL);
-  sh_emit_items(compiler, assign->items);
-  emit(compiler, OP_PUSH, 0, sh_program_text(compiler->program, STR(")")));
-  emit(compiler, OP_ROLE, ROLE_ARRAY_END, NULL);
-}
-
 void sh_emit_word(Compiler *compiler, const Word *word, WordUse use) {
-  if (word->compound) {
-    emit_compound_argument(compiler, word->compound);
-  } else if (word->braces && use == USE_FIELDS) {
+  if (word->braces && use == USE_FIELDS) {
     emit_braces(compiler, word);
   } else {
     emit_plain_word(compiler, word, use);
@@ -181,13 +201,6 @@ void sh_emit_word(Compiler *compiler, const Word *word, WordUse use) {
 void sh_compile_string(Program *program, const Word *word) {
   Compiler compiler = {.program = program};
   sh_emit_word(&compiler, word, USE_STRING);
-  emit(&compiler, OP_STOP, 0, NULL);
-  program->code = compiler.code.items;
-}
-
-void sh_compile_items(Program *program, const Assign *items) {
-  Compiler compiler = {.program = program};
-  sh_emit_items(&compiler, items);
   emit(&compiler, OP_STOP, 0, NULL);
   program->code = compiler.code.items;
 }

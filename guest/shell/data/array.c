@@ -2,20 +2,24 @@
 
 #include "lib/work.h"
 
+static Array *create(size_t count) {
+  Array *array = heap_alloc(&sh_heap, sizeof *array);
+  *array = (Array){.refs = 1, .count = count, .cap = count};
+  if (count) array->ring = heap_alloc(&sh_heap, size_mul(count, sizeof(Element)));
+  return array;
+}
+
 Array *sh_array_from(const Text *values, size_t count) {
-  Array *array = NULL;
-  sh_array_own(&array);
-  vec_reserve(&sh_heap, &array->elements, count);
-  for (size_t i = 0; i < count; i++)
-    array->elements.items[i] = (Element){(int64_t)i, text_retain(values[i])};
-  array->elements.count = count;
+  Array *array = create(count);
+  for (size_t i = 0; i < count; i++) array->ring[i] = (Element){(int64_t)i, text_retain(values[i])};
   return array;
 }
 
 void sh_array_release(Array *array) {
   if (!array || --array->refs > 0) return;
-  for (size_t i = 0; i < array->elements.count; i++) text_release(array->elements.items[i].value);
-  vec_free(&sh_heap, &array->elements);
+  for (size_t i = 0; i < array->count; i++)
+    text_release(array_wrap(array, array->start + i)->value);
+  heap_free(&sh_heap, array->ring);
   if (array->map.entries) {
     MAP_EACH (entry, &array->map) text_release(entry->value);
     map_free(&sh_heap, &array->map);
@@ -26,13 +30,12 @@ void sh_array_release(Array *array) {
 Array *sh_array_own(Array **shared) {
   Array *old = *shared;
   if (old && old->refs == 1) return old;
-  Array *array = *shared = HEAP_NEW(&sh_heap, Array);
-  array->refs = 1;
+  Array *array = *shared = create(old ? old->count : 0);
   if (!old) return array;
   work_spend((uint32_t)array_count(old));
-  for (size_t i = 0; i < old->elements.count; i++) {
-    vec_push(&sh_heap, &array->elements, old->elements.items[i]);
-    text_retain(old->elements.items[i].value);
+  for (size_t i = 0; i < old->count; i++) {
+    array->ring[i] = *array_at(old, i);
+    text_retain(array->ring[i].value);
   }
   MAP_EACH (entry, &old->map) {
     map_put(&sh_heap, &array->map, map_key(entry))->value = text_retain(entry->value);
@@ -42,13 +45,14 @@ Array *sh_array_own(Array **shared) {
 }
 
 size_t sh_array_position(const Array *array, int64_t index) {
-  size_t low = 0, high = array ? array->elements.count : 0;
-  if (high == 0 || index > vec_last(&array->elements).index) return high;
-  const Element *elements = array->elements.items;
-  if ((uint64_t)index < high && elements[index].index == index) return (size_t)index;
+  size_t low = 0, high = array ? array->count : 0;
+  if (high == 0) return 0;
+  uint64_t guess = (uint64_t)index - (uint64_t)array_at(array, 0)->index;
+  if (guess < high && array_at(array, (size_t)guess)->index == index) return (size_t)guess;
+  if (index > array_at(array, high - 1)->index) return high;
   while (low < high) {
     size_t middle = low + (high - low) / 2;
-    if (elements[middle].index < index) {
+    if (array_at(array, middle)->index < index) {
       low = middle + 1;
     } else {
       high = middle;
@@ -57,32 +61,68 @@ size_t sh_array_position(const Array *array, int64_t index) {
   return low;
 }
 
-static bool holds(const Array *array, size_t position, int64_t index) {
-  return array && position < array->elements.count &&
-         array->elements.items[position].index == index;
+static Element *element_with(const Array *array, size_t position, int64_t index) {
+  Element *element = array && position < array->count ? array_at(array, position) : NULL;
+  return element && element->index == index ? element : NULL;
 }
 
 Text sh_array_get(const Array *array, int64_t index) {
-  size_t position = sh_array_position(array, index);
-  return holds(array, position, index) ? array->elements.items[position].value : NULL;
+  const Element *element = element_with(array, sh_array_position(array, index), index);
+  return element ? element->value : NULL;
 }
 
 Text sh_array_lookup(const Array *array, Str key) {
   return array ? map_get(&array->map, key) : NULL;
 }
 
+// Carries elements across the free slots, the shorter way round, until those lie before `position`.
+static void turn_to(Array *array, size_t position) {
+  size_t count = array->count, cap = array->cap;
+  if (position == count) position = 0;
+  if (position == array->turn) return;
+  size_t ahead = (position + count - array->turn) % count;
+  bool forward = ahead <= count / 2;
+  array->turn = position;
+  for (size_t left = forward ? ahead : count - ahead, size; left; left -= size) {
+    size_t start = array->start, end = (start + count) % cap;
+    if (forward) {
+      size = MIN(left, cap - MAX(start, end));
+      memmove(array->ring + end, array->ring + start, size * sizeof(Element));
+      array->start = (start + size) % cap;
+    } else {
+      if (!start) start = cap;
+      if (!end) end = cap;
+      size = MIN(left, MIN(start, end));
+      memmove(array->ring + start - size, array->ring + end - size, size * sizeof(Element));
+      array->start = start - size;
+    }
+    work_spend((uint32_t)(size / 16));
+  }
+}
+
+// For a ring that is full.
+static void grow(Array *array) {
+  size_t count = array->count, start = array->start;
+  array->ring = vec_grow(&sh_heap, array->ring, &array->cap, count + 1, sizeof(Element));
+  if (!start) return;
+  array->start += array->cap - count;
+  memmove(array->ring + array->start, array->ring + start, (count - start) * sizeof(Element));
+}
+
+static Text *insert(Array *array, size_t position, int64_t index) {
+  if (array->count == array->cap) grow(array);
+  turn_to(array, position);
+  Element *element = array_wrap(array, array->start + array->count++);
+  array->turn = position + 1 < array->count ? position + 1 : 0;
+  *element = (Element){index, NULL};
+  return &element->value;
+}
+
 Text *sh_array_slot(Array **shared, int64_t index) {
   Array *array = sh_array_own(shared);
   size_t position = sh_array_position(array, index);
-  if (!holds(array, position, index)) {
-    size_t after = array->elements.count - position;
-    vec_push(&sh_heap, &array->elements, (Element){0});
-    Element *element = &array->elements.items[position];
-    if (after) memmove(element + 1, element, after * sizeof *element);
-    work_spend((uint32_t)(after / 16));
-    *element = (Element){index, NULL};
-  }
-  return &array->elements.items[position].value;
+  Element *element = element_with(array, position, index);
+  return element ? &element->value : insert(array, position, index);
 }
 
 Text *sh_array_key_slot(Array **array, Str key) {
@@ -95,13 +135,12 @@ void sh_array_push(Array **array, Text value) {
 
 void sh_array_remove(Array **shared, int64_t index) {
   size_t position = sh_array_position(*shared, index);
-  if (!holds(*shared, position, index)) return;
+  if (!element_with(*shared, position, index)) return;
   Array *array = sh_array_own(shared);
-  Element *element = &array->elements.items[position];
-  text_release(element->value);
-  size_t after = --array->elements.count - position;
-  memmove(element, element + 1, after * sizeof *element);
-  work_spend((uint32_t)(after / 16));
+  turn_to(array, position);
+  text_release(array->ring[array->start].value);
+  array->start = (array->start + 1) % array->cap;
+  if (position == --array->count) array->turn = 0;
 }
 
 void sh_array_remove_key(Array **array, Str key) {

@@ -9,10 +9,15 @@ typedef struct {
   Text value;
 } Element;
 
-// An array uses one of the two. NULL is an empty array.
+// An array uses `ring` or `map`. NULL is an empty array.
+//
+// The ring's `count` elements follow one another from the slot `start`, in order of index but
+// beginning with the one at position `turn`. So the free slots lie just before that position, and
+// they move to wherever an element is added or removed: a queue, a stack or a sweep moves little.
 typedef struct {
   uint32_t refs;
-  VEC(Element) elements; // in order of index
+  Element *ring;
+  size_t count, cap, start, turn;
   Map map;
 } Array;
 
@@ -21,12 +26,20 @@ static inline Array *array_retain(Array *array) {
   return array;
 }
 static inline size_t array_count(const Array *array) {
-  return array ? array->elements.count + array->map.count : 0;
+  return array ? array->count + array->map.count : 0;
+}
+static inline Element *array_wrap(const Array *array, size_t slot) {
+  return &array->ring[slot < array->cap ? slot : slot - array->cap];
+}
+// Positions count from 0, in order of index.
+static inline Element *array_at(const Array *array, size_t position) {
+  if (position < array->turn) position += array->count;
+  return array_wrap(array, array->start + position - array->turn);
 }
 // One past the highest index.
 static inline int64_t array_end(const Array *array) {
-  if (!array || !array->elements.count) return 0;
-  return (int64_t)((uint64_t)vec_last(&array->elements).index + 1);
+  if (!array || !array->count) return 0;
+  return (int64_t)((uint64_t)array_at(array, array->count - 1)->index + 1);
 }
 
 Array *sh_array_from(const Text *values, size_t count);

@@ -1,7 +1,7 @@
 #include "shell/data/program.h"
 
 // A block starts with a pointer to the one before it. Most fit the heap's quick sizes.
-enum { BLOCK_HEADER = 8, BLOCK_SIZE = HEAP_SMALL_MAX / 8 * 8 };
+enum { BLOCK_HEADER = 8, BLOCK_ROOM = HEAP_SMALL_MAX / 8 * 8 - BLOCK_HEADER };
 
 typedef struct KeptText {
   struct KeptText *next;
@@ -25,15 +25,19 @@ void sh_program_release(Program *program) {
   heap_free(&sh_heap, program);
 }
 
+static void *add_block(Program *program, size_t size) {
+  char *block = heap_alloc(&sh_heap, size_add(size, BLOCK_HEADER));
+  *(void **)block = program->blocks;
+  program->blocks = block;
+  return block + BLOCK_HEADER;
+}
+
 void *sh_program_alloc(Program *program, size_t size) {
   size = size_add(size, 7) & ~(size_t)7;
   if (!program->next || size > (size_t)(program->end - program->next)) {
-    size_t block_size = MAX(size + BLOCK_HEADER, (size_t)BLOCK_SIZE);
-    char *block = heap_zalloc(&sh_heap, block_size);
-    *(void **)block = program->blocks;
-    program->blocks = block;
-    program->next = block + BLOCK_HEADER;
-    program->end = block + block_size;
+    size_t room = MAX(size, (size_t)BLOCK_ROOM);
+    program->next = memset(add_block(program, room), 0, room);
+    program->end = program->next + room;
   }
   program->next += size;
   return program->next - size;
@@ -47,7 +51,8 @@ Text sh_program_text(Program *program, Str s) {
 }
 
 Str sh_program_copy(Program *program, Str s) {
-  char *copy = sh_program_alloc(program, s.len + 1);
+  char *copy = (s.len < BLOCK_ROOM ? sh_program_alloc : add_block)(program, s.len + 1);
   if (s.len) memcpy(copy, s.data, s.len);
+  copy[s.len] = '\0';
   return (Str){copy, s.len};
 }

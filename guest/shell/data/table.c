@@ -2,9 +2,12 @@
 
 #include "lib/sort.h"
 
-static void retain_text(void *text) { text_retain(text); }
 static void release_text(void *text) { text_release(text); }
-const TableType sh_table_of_texts = {retain_text, release_text};
+const TableType sh_table_of_texts = {-(int)sizeof(TextHeader), release_text};
+
+static uint32_t *count_of(const Table *table, void *value) {
+  return (uint32_t *)((char *)value + table->type->count_offset);
+}
 
 static Table *create(const TableType *type, uint32_t size) {
   Table *table = heap_zalloc(&sh_heap, size_add(sizeof *table, size_mul(size, sizeof(TableEntry))));
@@ -19,7 +22,12 @@ void sh_table_release(Table *table) {
   for (uint32_t i = 0; i <= table->mask; i++) {
     if (!table->entries[i].name) continue;
     text_release(table->entries[i].name);
-    table->type->release(table->entries[i].value);
+    uint32_t *count = count_of(table, table->entries[i].value);
+    if (*count > 1) {
+      --*count;
+    } else {
+      table->type->release(table->entries[i].value);
+    }
   }
   heap_free(&sh_heap, table);
 }
@@ -31,8 +39,8 @@ static Table *rebuild(Table *old, uint32_t size) {
     TableEntry entry = old->entries[i];
     if (!entry.name) continue;
     text_retain(entry.name);
-    old->type->retain(entry.value);
-    *table_probe(table, entry.name) = entry;
+    ++*count_of(old, entry.value);
+    *(table->mask == old->mask ? &table->entries[i] : table_probe(table, entry.name)) = entry;
   }
   sh_table_release(old);
   return table;

@@ -9,7 +9,7 @@ typedef struct {
 } TableEntry;
 
 typedef struct {
-  void (*retain)(void *value);
+  int count_offset; // from a value to its uint32_t count
   void (*release)(void *value);
 } TableType;
 

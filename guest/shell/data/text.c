@@ -1,5 +1,6 @@
 #include "shell/data/text.h"
 
+#include "lib/number.h"
 #include "lib/utf8.h"
 
 Heap sh_heap;
@@ -14,26 +15,23 @@ static Text allocate(size_t len, size_t space) {
 
 Text sh_text(Str s) {
   Text text = allocate(s.len, s.len);
-  if (s.len > 8) {
-    memcpy(text, s.data, s.len);
-  } else {
-    for (size_t i = 0; i < s.len; i++) text[i] = s.data[i];
-  }
+  if (s.len) memcpy(text, s.data, s.len);
   return text;
 }
 
 Text sh_text_from(const char *text) { return sh_text(str_from(text)); }
 
 Text sh_text_int(int64_t value) {
-  char digits[24];
-  char *end = digits + sizeof digits, *start = end;
-  uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
-  do {
-    *--start = (char)('0' + rest % 10);
-    rest /= 10;
-  } while (rest);
-  if (value < 0) *--start = '-';
-  return sh_text(str_span(start, end));
+  if ((uint64_t)value > UINT32_MAX) {
+    char digits[NUMBER_TEXT_MAX];
+    return sh_text((Str){digits, number_write_int(digits, value)});
+  }
+  uint32_t rest = (uint32_t)value;
+  size_t len = 1;
+  for (uint64_t bound = 10; rest >= bound; bound *= 10) len++;
+  Text text = allocate(len, len);
+  for (; len; rest /= 10) text[--len] = (char)('0' + rest % 10);
+  return text;
 }
 
 Text sh_text_take(Buf *buf) {
@@ -49,7 +47,8 @@ Text sh_text_append(Text text, Str more) {
   if (header->refs == 1 && header->room && len <= (size_t)1 << header->room) {
     memcpy(text + old_len, more.data, more.len);
     text[len] = '\0';
-    *header = (TextHeader){.refs = 1, .len = (uint32_t)len, .room = header->room};
+    bool ascii = header->ascii && utf8_ascii_prefix(more) == more.len;
+    *header = (TextHeader){.refs = 1, .len = (uint32_t)len, .room = header->room, .ascii = ascii};
     return text;
   }
   uint8_t room = 4;
@@ -73,6 +72,12 @@ size_t sh_name_length(Str s) {
   size_t len = 0;
   while (len < s.len && ascii_is_word(s.data[len])) len++;
   return len;
+}
+
+bool sh_has_any(Str s, const char *set) {
+  for (size_t i = 0; i < s.len; i++)
+    if (!ascii_is_word(s.data[i]) && is_one_of(s.data[i], set)) return true;
+  return false;
 }
 
 bool sh_append_without_nuls(Buf *out, Str s) {

@@ -63,6 +63,8 @@ static inline bool is_one_of(int byte, const char *set) {
     if (*set == byte) return true;
   return false;
 }
+// `set` holds no letters or digits.
+bool sh_has_any(Str s, const char *set);
 // Appends `s` without its NULs, and says whether there were any.
 bool sh_append_without_nuls(Buf *out, Str s);
 // As str_to_int, but white space may surround the number.

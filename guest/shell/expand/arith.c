@@ -14,6 +14,35 @@ static bool report(Shell *sh, Text source, const char *message, size_t at) {
   return false;
 }
 
+static const Text *operands_of(const Shell *sh, const Arith *arith) {
+  return sh->values.items + sh->values.count - arith->operands;
+}
+
+// The first `len` bytes of the source, with the operands in place.
+static Text fill_in(Shell *sh, const Arith *arith, size_t len) {
+  Buf text = {.heap = sh->heap};
+  for (size_t i = 0, next = 0; i < len; i++) {
+    if (arith->operands && arith->source[i] == ARITH_OPERAND) {
+      buf_str(&text, text_view(operands_of(sh, arith)[next++]));
+    } else {
+      buf_byte(&text, arith->source[i]);
+    }
+  }
+  return sh_text_take(&text);
+}
+
+Text sh_arith_source(Shell *sh, const Arith *arith) {
+  return fill_in(sh, arith, text_len(arith->source));
+}
+
+static bool report_step(Shell *sh, const Arith *arith, const ArithStep *step, const char *message) {
+  Text source = sh_arith_source(sh, arith), before = fill_in(sh, arith, step->at);
+  report(sh, source, message, text_len(before));
+  text_release(source);
+  text_release(before);
+  return false;
+}
+
 // Decimal digits, perhaps after a minus, that need no compiling.
 static bool read_plain_number(const char *text, int64_t *result) {
   bool negative = *text == '-';
@@ -41,7 +70,8 @@ static bool load_ref(Shell *sh, const Ref *ref, int64_t *result) {
 // Evaluates the subscript, so that the reference can be used twice.
 static bool resolve(Shell *sh, const ArithStep *step, Ref *ref) {
   *ref = (Ref){.name = text_retain(step->name)};
-  if (step->subscript) ref->subscript = sh_expand_subscript(sh, text_view(step->subscript));
+  ref->subscript = step->expands ? sh_expand_subscript(sh, text_view(step->subscript))
+                                 : text_retain(step->subscript);
   if (sh->divert || !sh_ref_follow(sh, ref)) return false;
   const Var *var = table_get(sh->state.vars, ref->name);
   if (!ref->subscript || (var && var->flags & VAR_ASSOC) || step->code == CALC_LOAD) return true;
@@ -92,6 +122,8 @@ static inline const char *combine(ArithCode code, int64_t *left, int64_t b) {
 
 static bool load(Shell *sh, const Ref *ref, int64_t *value) {
   if (ref->subscript) return load_ref(sh, ref, value);
+  Text plain = plain_value(sh, ref->name);
+  if (LIKELY(plain && read_plain_number(plain, value))) return true;
   return evaluate_value(sh, ref->name, sh_get(sh, ref->name), value);
 }
 
@@ -105,7 +137,7 @@ static bool change(Shell *sh, const Arith *arith, const ArithStep *step, const R
     stored = old;
     const char *problem =
         combine(is_store ? step->combine : CALC_ADD, &stored, is_store ? *value : step->number);
-    if (problem) return report(sh, arith->source, problem, step->at);
+    if (problem) return report_step(sh, arith, step, problem);
   }
   *value = step->code == CALC_POST_STEP ? old : stored;
   Text text = sh_text_int(stored);
@@ -123,8 +155,9 @@ static bool use_variable(Shell *sh, const Arith *arith, const ArithStep *step, i
   return done;
 }
 
-// The top of the stack is kept in `top`.
+// The top of the stack is kept in `top`. It starts with the operands' values.
 static bool run_steps(Shell *sh, const Arith *arith, int64_t *result) {
+  size_t base = sh->numbers.count - arith->operands;
   int64_t top = 0;
   for (size_t i = 0; i < arith->count;) {
     const ArithStep *step = &arith->steps[i++];
@@ -132,6 +165,10 @@ static bool run_steps(Shell *sh, const Arith *arith, int64_t *result) {
     case CALC_NUMBER:
       vec_push(sh->heap, &sh->numbers, top);
       top = step->number;
+      break;
+    case CALC_OPERAND:
+      vec_push(sh->heap, &sh->numbers, top);
+      top = sh->numbers.items[base + (size_t)step->number];
       break;
     case CALC_LOAD:
     case CALC_PRE_STEP:
@@ -164,7 +201,7 @@ static bool run_steps(Shell *sh, const Arith *arith, int64_t *result) {
     default: {
       int64_t left = vec_pop(&sh->numbers);
       const char *problem = combine(step->code, &left, top);
-      if (problem) return report(sh, arith->source, problem, step->at);
+      if (problem) return report_step(sh, arith, step, problem);
       top = left;
     }
     }
@@ -173,19 +210,44 @@ static bool run_steps(Shell *sh, const Arith *arith, int64_t *result) {
   return true;
 }
 
+// False unless each is a number that reads the same wherever it stands.
+static bool push_operands(Shell *sh, const Arith *arith) {
+  for (size_t i = 0; i < arith->operands; i++) {
+    Text operand = operands_of(sh, arith)[i];
+    int64_t number;
+    if (operand[0] == '-' || !read_plain_number(operand, &number)) return false;
+    vec_push(sh->heap, &sh->numbers, number);
+  }
+  return true;
+}
+
 bool sh_arith_run(Shell *sh, const Arith *arith, int64_t *result) {
   size_t height = sh->numbers.count;
-  bool done = !work_interrupted((uint32_t)arith->count) && run_steps(sh, arith, result);
+  bool done;
+  if (push_operands(sh, arith)) {
+    done = !work_interrupted((uint32_t)arith->count) && run_steps(sh, arith, result);
+  } else {
+    Text source = sh_arith_source(sh, arith);
+    done = sh_arith_text(sh, source, result);
+    text_release(source);
+  }
   sh->numbers.count = height;
   return done;
 }
 
 static bool compile_and_run(Shell *sh, Text source, int64_t *result) {
   if (is_name(text_view(source))) return evaluate_value(sh, source, sh_get(sh, source), result);
-  Program *program = sh_program_create();
-  ArithError error;
-  const Arith *arith = sh_arith_compile(program, source, &error);
-  bool done = arith ? sh_arith_run(sh, arith, result) : report(sh, source, error.message, error.at);
+  Cached *cached = sh_cache_entry(sh->heap, &sh->cache, CACHED_ARITH, 0, source);
+  if (!cached->arith) {
+    ArithError error;
+    sh_program_release(cached->program);
+    cached->program = sh_program_create();
+    cached->arith = sh_arith_compile(cached->program, text_view(source), 0, &error);
+    work_spend((uint32_t)(text_len(source) / 2));
+    if (!cached->arith) return report(sh, source, error.message, error.at);
+  }
+  Program *program = program_retain(cached->program);
+  bool done = sh_arith_run(sh, cached->arith, result);
   sh_program_release(program);
   return done;
 }

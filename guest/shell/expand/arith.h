@@ -5,6 +5,7 @@
 
 typedef enum {
   CALC_NUMBER,
+  CALC_OPERAND, // the operand `number`
   CALC_LOAD,
   CALC_STORE,     // with `combine`, as in +=
   CALC_PRE_STEP,  // ++x and --x: `number` is 1 or -1
@@ -39,14 +40,19 @@ typedef enum {
 
 typedef struct {
   uint8_t code, combine;
-  uint32_t at; // of the right operand in the source, for messages
+  bool expands; // the subscript does
+  uint32_t at;  // of the right operand in the source, for messages
   int64_t number;
   Text name, subscript;
 } ArithStep;
 
+// In a source, this stands for an expansion, as in $(($a + $b)). Their results, the operands, are
+// on the shell's value stack. While those are plain numbers, the expression is not parsed again.
+enum { ARITH_OPERAND = '\1' };
+
 typedef struct Arith {
   Text source;
-  size_t count;
+  size_t count, operands;
   ArithStep steps[];
 } Arith;
 
@@ -57,8 +63,10 @@ typedef struct {
 
 typedef struct Shell Shell;
 
-// NULL for a syntax error; `error` may be NULL. `source` must last as long as the program.
-const Arith *sh_arith_compile(Program *program, Text source, ArithError *error);
+// NULL for a syntax error; `error` may be NULL.
+const Arith *sh_arith_compile(Program *program, Str source, size_t operands, ArithError *error);
+// The source, with its operands in place.
+Text sh_arith_source(Shell *sh, const Arith *arith);
 // These give false after a message.
 bool sh_arith_run(Shell *sh, const Arith *arith, int64_t *result);
 bool sh_arith_text(Shell *sh, Text source, int64_t *result);

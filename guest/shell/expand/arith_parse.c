@@ -6,6 +6,7 @@ typedef struct {
   Program *program;
   const char *text; // ends in a NUL
   size_t at, len;
+  size_t operands, operands_read;
   VEC(ArithStep) steps;
   ArithError error;
   int depth;
@@ -132,6 +133,7 @@ static ArithStep read_variable(Reader *reader) {
       return step;
     }
     step.subscript = sh_program_text(reader->program, str_drop(str_take(rest, close), len + 1));
+    step.expands = sh_has_any(text_view(step.subscript), EXPANDING);
     len = close + 1;
   }
   reader->at += len;
@@ -168,6 +170,8 @@ static void read_unary(Reader *reader) {
   char c = next(reader);
   if (ascii_is_digit(c)) {
     read_number(reader);
+  } else if (reader->operands && take(reader, ARITH_OPERAND)) {
+    add(reader, (ArithStep){.code = CALC_OPERAND, .number = (int64_t)reader->operands_read++});
   } else if (starts_name(c)) {
     ArithStep step = read_variable(reader);
     if ((step.number = next_increment(reader))) {
@@ -253,8 +257,9 @@ static void read_sequence(Reader *reader) {
     add(reader, (ArithStep){.code = CALC_DROP});
 }
 
-const Arith *sh_arith_compile(Program *program, Text source, ArithError *error) {
-  Reader reader = {.program = program, .text = source, .len = text_len(source)};
+const Arith *sh_arith_compile(Program *program, Str source, size_t operands, ArithError *error) {
+  Text text = sh_program_text(program, source);
+  Reader reader = {.program = program, .text = text, .len = source.len, .operands = operands};
   if (next(&reader)) {
     read_sequence(&reader);
   } else {
@@ -267,10 +272,11 @@ const Arith *sh_arith_compile(Program *program, Text source, ArithError *error) 
                       : "syntax error: invalid arithmetic operator");
   }
   Arith *arith = NULL;
-  if (!reader.error.message) {
+  if (!reader.error.message && reader.operands_read == operands) {
     size_t size = reader.steps.count * sizeof(ArithStep);
     arith = sh_program_alloc(program, sizeof *arith + size);
-    arith->source = source;
+    arith->source = text;
+    arith->operands = operands;
     arith->count = reader.steps.count;
     memcpy(arith->steps, reader.steps.items, size);
   }

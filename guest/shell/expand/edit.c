@@ -6,8 +6,8 @@
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 
-static Text remove_match(const Shell *sh, const Param *param, Text value, Str pattern) {
-  unsigned flags = sh_match_flags(sh) & GLOB_EXTENDED;
+static Text remove_match(Shell *sh, const Param *param, Text value, Str pattern) {
+  unsigned flags = (sh_match_flags(sh) & GLOB_EXTENDED) | sh_bytes_flag(sh, value);
   Str text = text_view(value), match;
   if (param->kind == PARAM_PREFIX) {
     if (glob_match_prefix(pattern, text, flags, param->doubled, &match))
@@ -33,9 +33,13 @@ static void add_replacement(const Shell *sh, Buf *out, Str replacement, Str matc
   }
 }
 
-static void replace(const Shell *sh, Buf *out, char variant, Str text, Str pattern,
-                    Str replacement) {
-  unsigned flags = sh_match_flags(sh);
+static void replace(Shell *sh, Buf *out, char variant, Text value, Str pattern, Str replacement) {
+  Str text = text_view(value);
+  unsigned flags = sh_match_flags(sh) | sh_bytes_flag(sh, value);
+  if (!variant && pattern.len && is_one_of(pattern.data[0], "#%")) {
+    variant = pattern.data[0];
+    pattern = str_drop(pattern, 1);
+  }
   for (Str match; !work_interrupted(2 + (uint32_t)(replacement.len / 4));) {
     bool found = variant == '#'   ? glob_match_prefix(pattern, text, flags, true, &match)
                  : variant == '%' ? glob_match_suffix(pattern, text, flags, true, &match)
@@ -47,7 +51,7 @@ static void replace(const Shell *sh, Buf *out, char variant, Str text, Str patte
     text = str_drop(text, before.len + match.len);
     if (variant != '/') break;
     if (match.len == 0) {
-      size_t size = utf8_offset(text, 1);
+      size_t size = flags & GLOB_BYTES ? MIN(text.len, 1u) : utf8_offset(text, 1);
       buf_str(out, str_take(text, size));
       text = str_drop(text, size);
     }
@@ -56,15 +60,15 @@ static void replace(const Shell *sh, Buf *out, char variant, Str text, Str patte
   buf_str(out, text);
 }
 
-static void transform(Buf *out, char letter, Str text) {
+static void transform(Shell *sh, Buf *out, char letter, Str text) {
   switch (letter) {
   case 'E':
     escape_expand(out, text, ESCAPE_ANSI_C);
     out->len = strlen(buf_cstr(out));
     break;
-  case 'U': sh_change_case(out, text, '^', true, STR("")); break;
-  case 'u': sh_change_case(out, text, '^', false, STR("")); break;
-  case 'L': sh_change_case(out, text, ',', true, STR("")); break;
+  case 'U': sh_change_case(sh, out, text, '^', true, STR("")); break;
+  case 'u': sh_change_case(sh, out, text, '^', false, STR("")); break;
+  case 'L': sh_change_case(sh, out, text, ',', true, STR("")); break;
   default: quote_value(out, text);
   }
 }
@@ -77,14 +81,15 @@ Text sh_edit_value(Shell *sh, const Param *param, Text value, Text first, Text s
   case PARAM_PREFIX:
   case PARAM_SUFFIX: return remove_match(sh, param, value, text_view(first));
   case PARAM_REPLACE:
-    replace(sh, &out, param->variant, text, text_view(first), second ? text_view(second) : STR(""));
+    replace(sh, &out, param->variant, value, text_view(first),
+            second ? text_view(second) : STR(""));
     break;
   case PARAM_CASE:
-    sh_change_case(&out, text, param->variant, param->doubled, text_view(first));
+    sh_change_case(sh, &out, text, param->variant, param->doubled, text_view(first));
     break;
   default:
     if (param->variant == 'P') return sh_expand_prompt(sh, text);
-    transform(&out, param->variant, text);
+    transform(sh, &out, param->variant, text);
   }
   return sh_text_take(&out);
 }

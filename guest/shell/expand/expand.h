@@ -44,6 +44,11 @@ static inline void drop_words(Shell *sh, size_t height) {
   sh->words.count = height;
 }
 void sh_word_end(Shell *sh, WordUse use);
+void sh_drop_empty_run(Shell *sh);
+// Whether the text would be one field, as it stands, without quotes.
+bool sh_is_one_field(Shell *sh, Str text);
+// Appends a pattern that matches just `text`.
+void sh_escape_pattern(Buf *out, Str text);
 void sh_expand_tilde(Shell *sh, Text user);
 // Pushes the paths that match, and says whether there were any.
 bool sh_expand_pathname(Shell *sh, Str pattern);
@@ -51,11 +56,14 @@ bool sh_expand_pathname(Shell *sh, Str pattern);
 unsigned sh_match_flags(const Shell *sh);
 // Whether the locale makes each byte a character.
 bool sh_counts_bytes(Shell *sh);
+// GLOB_BYTES if that is so, and matters for the text.
+unsigned sh_bytes_flag(Shell *sh, Text text);
 
 // Says whether the operand of ${x-...} or its like is needed.
 bool sh_expand_param(Shell *sh, const Param *param, unsigned context);
 void sh_param_missing(Shell *sh, const Param *param, unsigned context);
 void sh_push_variable(Shell *sh, const Param *param, WordUse use);
+void sh_push_fields(Shell *sh, const Param *param);
 // The error of `set -u`. Returns false.
 bool sh_unbound(Shell *sh, const char *name);
 
@@ -64,7 +72,7 @@ bool sh_unbound(Shell *sh, const char *name);
 Text sh_expand_now(Shell *sh, Str source, ReadMode mode);
 Text sh_expand_subscript(Shell *sh, Str source);
 // `source` is "(...)". The caller releases the items and the list.
-bool sh_expand_items_now(Shell *sh, Str source, Texts *items);
+bool sh_expand_items_now(Shell *sh, Str source, bool associative, Texts *items);
 // Backslash escapes and then expansions, as in PS4.
 Text sh_expand_prompt(Shell *sh, Str prompt);
 

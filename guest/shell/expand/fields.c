@@ -48,6 +48,16 @@ static const char *read_variable(void *sh, const char *name) { return sh_get_nam
 
 bool sh_counts_bytes(Shell *sh) { return locale_uses_bytes(read_variable, sh); }
 
+unsigned sh_bytes_flag(Shell *sh, Text text) {
+  return !sh_text_is_ascii(text) && sh_counts_bytes(sh) ? GLOB_BYTES : 0;
+}
+
+void sh_escape_pattern(Buf *out, Str text) {
+  // These would anchor the pattern of ${x/a/b}.
+  if (!out->len && text.len && is_one_of(text.data[0], "#%")) buf_byte(out, '\\');
+  glob_escape(out, text);
+}
+
 static void escape_replacement(Buf *out, Str text) {
   for (size_t i = 0; i < text.len; i++) {
     if (text.data[i] == '&' || text.data[i] == '\\') buf_byte(out, '\\');
@@ -58,8 +68,8 @@ static void escape_replacement(Buf *out, Str text) {
 // Whether a regular expression stops inside [...], where a backslash is an ordinary character.
 static bool ends_in_brackets(Str regex) {
   size_t first = 0; // of the members, or 0 outside
-  for (size_t i = 0; i < regex.len; i++) {
-    Str rest = str_drop(regex, i);
+  for (size_t i = 0; i < regex.len && !work_interrupted(1); i++) {
+    Str rest = str_take(str_drop(regex, i), 32);
     const char *class_end = str_starts(rest, STR("[:")) ? str_find(rest, STR(":]")) : NULL;
     if (!first) {
       if (rest.data[0] == '[') first = i + 1 + str_starts(rest, STR("[^"));
@@ -87,7 +97,7 @@ static void escape_quoted(Shell *sh, Pieces pieces, size_t from, size_t to, Word
     } else if (use == USE_REPLACEMENT) {
       escape_replacement(out, text);
     } else {
-      glob_escape(out, text);
+      sh_escape_pattern(out, text);
     }
     from = end;
   }
@@ -124,6 +134,21 @@ static void push_field(Shell *sh, const Field *field, size_t end) {
 
 static bool is_wildcard(char c) { return c == '*' || c == '?' || c == '[' || c == '('; }
 
+// How many bytes at the start are neither separators nor wildcards.
+static size_t plain_length(const Separators *separators, Str text) {
+  size_t len = 0;
+  while (len < text.len && !is_wildcard(text.data[len]) &&
+         !separator_at(separators, str_drop(text, len)))
+    len++;
+  return len;
+}
+
+bool sh_is_one_field(Shell *sh, Str text) {
+  Separators separators;
+  sh_separators(sh, &separators);
+  return text.len && plain_length(&separators, text) == text.len;
+}
+
 static void split_fields(Shell *sh, Pieces word) {
   Separators separators;
   bool has_separators = false;
@@ -147,7 +172,7 @@ static void split_fields(Shell *sh, Pieces word) {
       if (size == 0) {
         field.present = true;
         field.has_wildcard |= is_wildcard(rest.data[0]);
-        at++;
+        at += 1 + (run.kind == RUN_SPLIT ? plain_length(&separators, str_drop(rest, 1)) : 0);
         continue;
       }
       bool space = ascii_is_space(rest.data[0]);
@@ -179,6 +204,13 @@ void sh_word_end(Shell *sh, WordUse use) {
   drop_words(sh, sh->words.count - 1);
 }
 
+void sh_drop_empty_run(Shell *sh) {
+  WordStart start = vec_last(&sh->words);
+  size_t count = sh->runs.count - start.runs;
+  size_t before = count > 1 ? sh->runs.items[sh->runs.count - 2].end : start.letters;
+  if (count && vec_last(&sh->runs).end == before) sh->runs.count--;
+}
+
 // ~N, ~+N and ~-N
 static Text stacked_folder(const Shell *sh, const char *user) {
   int64_t index, count = (int64_t)array_count(sh->state.folders);
@@ -192,7 +224,7 @@ void sh_expand_tilde(Shell *sh, Text user) {
   const char *folder;
   if (!user[0] || strcmp(user, VFS_USER) == 0) {
     folder = user[0] ? NULL : sh_get_named(sh, "HOME");
-    if (!folder) folder = "/workspace";
+    if (!folder) folder = VFS_HOME;
   } else if (strcmp(user, "+") == 0 || strcmp(user, "-") == 0) {
     folder = sh_get_named(sh, user[0] == '+' ? "PWD" : "OLDPWD");
   } else {

@@ -25,13 +25,15 @@ static void run_to_stop(Shell *sh) {
   }
 }
 
-// Runs the parsed program on a value stack of its own, since the caller may point into the shell's.
-static Texts run_program(Shell *sh, const Parser *parser) {
-  if (parser->error || sh->nesting >= EVALUATION_DEPTH_MAX) {
-    sh_error(sh, "%.*s: %s", STR_ARG(str_take(parser->text, 400)),
-             parser->error ? parser->error : "expression recursion level exceeded");
-    sh_abort(sh);
-  }
+static void report(Shell *sh, Str source, const char *message) {
+  sh_error(sh, "%.*s: %s", STR_ARG(str_take(source, 400)), message);
+  sh_abort(sh);
+}
+
+// Runs it on a value stack of its own, since the caller may point into the shell's.
+static Texts run_program(Shell *sh, Program *program, Str source) {
+  if (sh->nesting >= EVALUATION_DEPTH_MAX)
+    report(sh, source, "expression recursion level exceeded");
   if (sh->divert) return (Texts){0};
   Texts outer_values = sh->values;
   const Op *outer_pc = sh->pc;
@@ -40,8 +42,8 @@ static Texts run_program(Shell *sh, const Parser *parser) {
   size_t words = sh->words.count, children = sh->children.count;
   int status = sh->status;
   sh->values = (Texts){0};
-  sh->program = parser->program;
-  sh->pc = parser->program->code;
+  sh->program = program_retain(program);
+  sh->pc = program->code;
   sh->pipe = NULL;
   sh->nesting += 4;
   run_to_stop(sh);
@@ -54,6 +56,7 @@ static Texts run_program(Shell *sh, const Parser *parser) {
   Texts results = sh->values;
   sh->values = outer_values;
   sh->pc = outer_pc;
+  sh_program_release(program);
   sh->program = outer_program;
   sh->pipe = outer_pipe;
   return results;
@@ -66,14 +69,29 @@ static Parser parser_for(const Shell *sh, Str source) {
                   .extglob = shopt_on(sh, SHOPT_extglob)};
 }
 
-Text sh_expand_now(Shell *sh, Str source, ReadMode mode) {
+// NULL after an error.
+static Program *compile_word(Shell *sh, Str source, ReadMode mode) {
+  Text key = sh_text(source);
+  unsigned flags = mode << 1 | shopt_on(sh, SHOPT_extglob);
+  Cached *cached = sh_cache_entry(sh->heap, &sh->cache, CACHED_WORD, flags, key);
+  text_release(key);
+  if (cached->program) return cached->program;
   Parser parser = parser_for(sh, source);
   const Word *word = sh_parse_word(&parser, mode, 0);
-  if (!parser.error) sh_compile_string(parser.program, word);
-  Texts results = run_program(sh, &parser);
+  if (parser.error) {
+    report(sh, source, parser.error);
+    sh_program_release(parser.program);
+    return NULL;
+  }
+  sh_compile_string(parser.program, word);
+  return cached->program = parser.program;
+}
+
+Text sh_expand_now(Shell *sh, Str source, ReadMode mode) {
+  Program *program = compile_word(sh, source, mode);
+  Texts results = program ? run_program(sh, program, source) : (Texts){0};
   Text text = results.count ? results.items[0] : sh_text(STR(""));
   vec_free(sh->heap, &results);
-  sh_program_release(parser.program);
   return text;
 }
 
@@ -84,17 +102,16 @@ Text sh_expand_subscript(Shell *sh, Str source) {
     text_release(name);
     if (var && var->value && !(var->flags & VAR_NAMEREF)) return text_retain(var->value);
   }
-  for (size_t i = 0; i < source.len; i++)
-    if (is_one_of(source.data[i], "$`\\'\"")) return sh_expand_now(sh, source, READ_TEXT);
-  return sh_text(source);
+  return sh_has_any(source, EXPANDING) ? sh_expand_now(sh, source, READ_TEXT) : sh_text(source);
 }
 
-bool sh_expand_items_now(Shell *sh, Str source, Texts *items) {
+bool sh_expand_items_now(Shell *sh, Str source, bool associative, Texts *items) {
   Parser parser = parser_for(sh, source);
   const Assign *parsed = sh_parse_array_items(&parser);
   if (peek(&parser)) sh_parser_unexpected(&parser);
-  if (!parser.error) sh_compile_items(parser.program, parsed);
-  *items = run_program(sh, &parser);
+  if (parser.error) report(sh, source, parser.error);
+  if (!parser.error) sh_compile_items(parser.program, parsed, associative);
+  *items = parser.error ? (Texts){0} : run_program(sh, parser.program, source);
   sh_program_release(parser.program);
   return !sh->divert;
 }
@@ -125,9 +142,19 @@ static void add_folder(Shell *sh, Buf *out, bool whole) {
 
 // Gives the size of the escape at the start of `rest`.
 static size_t add_prompt_escape(Shell *sh, Buf *out, Str rest) {
-  static const char *const fixed[] = {
-      ("u" VFS_USER), "hsandbox", "Hsandbox", "v5.2", "V5.2.15", "sbash", "ltty",
-      "$\\$",         "\\\\",     "[",        "]",    "!1",      "#1"};
+  static const char *const fixed[] = {("u" VFS_USER),
+                                      ("h" HOST_NAME),
+                                      ("H" HOST_NAME),
+                                      "v5.2",
+                                      "V5.2.15",
+                                      "sbash",
+                                      "ltty",
+                                      "$\\$",
+                                      "\\\\",
+                                      "[",
+                                      "]",
+                                      "!1",
+                                      "#1"};
   static const char *const times[] = {"d%a %b %d", "t%H:%M:%S", "T%I:%M:%S", "@%I:%M %p", "A%H:%M"};
   char letter = rest.data[1];
   const char *close = str_starts(rest, STR("\\D{")) ? str_find(rest, STR("}")) : NULL;

@@ -47,7 +47,7 @@ static Text special_param(Shell *sh, Text name) {
 
 static bool names_variable(const char *name) { return ascii_is_alpha(name[0]) || name[0] == '_'; }
 
-static Text plain_value(Shell *sh, Text name) {
+static Text value_of(Shell *sh, Text name) {
   Text value = names_variable(name) ? text_retain(sh_get(sh, name)) : special_param(sh, name);
   if (!value && option_on(sh, SET_NOUNSET) && !sh->divert) sh_unbound(sh, name);
   return value;
@@ -59,17 +59,34 @@ static bool is_nameref(const Shell *sh, Text name) {
   return var && var->flags & VAR_NAMEREF && var->value;
 }
 
+static void build_word(Shell *sh, const Param *param, unsigned context, WordUse use) {
+  word_begin(sh);
+  sh_expand_param(sh, param, context | (use == USE_FIELDS ? IN_FIELDS : 0));
+  sh_word_end(sh, use);
+}
+
+// What gets the value is likely to read all of it.
+static void push_shared(Shell *sh, Text value) {
+  work_spend((uint32_t)(text_len(value) / 64));
+  push_value(sh, value);
+}
+
 void sh_push_variable(Shell *sh, const Param *param, WordUse use) {
-  const Var *var = table_get(sh->state.vars, param->name);
-  if (LIKELY(var && var->value && !(var->flags & VAR_NAMEREF))) {
-    push_value(sh, text_retain(var->value));
-  } else if (var && var->flags & VAR_NAMEREF) {
-    word_begin(sh);
-    sh_expand_param(sh, param, IN_QUOTES | (use == USE_FIELDS ? IN_FIELDS : 0));
-    sh_word_end(sh, use);
+  Text value = text_retain(plain_value(sh, param->name));
+  if (!value && is_nameref(sh, param->name)) {
+    build_word(sh, param, IN_QUOTES, use);
+    return;
+  }
+  if (!value) value = value_of(sh, param->name);
+  push_shared(sh, value ? value : sh_text(STR("")));
+}
+
+void sh_push_fields(Shell *sh, const Param *param) {
+  Text value = plain_value(sh, param->name);
+  if (value && sh_is_one_field(sh, text_view(value))) {
+    push_shared(sh, text_retain(value));
   } else {
-    Text value = plain_value(sh, param->name);
-    push_value(sh, value ? value : sh_text(STR("")));
+    build_word(sh, param, 0, USE_FIELDS);
   }
 }
 
@@ -118,7 +135,7 @@ static void fetch_list(Shell *sh, Subject *subject, bool keys, bool values) {
   if (var->value && values) add_value(sh, subject, text_retain(var->value));
   const MapEntry **entries = var->flags & VAR_ASSOC ? sh_array_entries(sh->heap, var->array) : NULL;
   for (size_t i = 0; i < count; i++) {
-    const Element *element = entries ? NULL : &var->array->elements.items[i];
+    const Element *element = entries ? NULL : array_at(var->array, i);
     if (keys)
       add_value(sh, subject, entries ? sh_text(map_key(entries[i])) : sh_text_int(element->index));
     if (values) add_value(sh, subject, text_retain(entries ? entries[i]->value : element->value));
@@ -206,6 +223,19 @@ static void add_to_word(Shell *sh, const Subject *subject, unsigned context) {
   word_end_run(sh, kind);
 }
 
+// For an expansion that is ALONE.
+static void push_result(Shell *sh, Subject *subject, unsigned context) {
+  Texts *values = &subject->values;
+  if (subject->all ? subject->all == '@' && context & IN_FIELDS : values->count == 1) {
+    for (size_t i = 0; i < values->count; i++) push_shared(sh, values->items[i]);
+    values->count = 0;
+    return;
+  }
+  word_begin(sh);
+  add_to_word(sh, subject, context);
+  sh_word_end(sh, USE_STRING);
+}
+
 // The subject's name as it was written, for messages.
 static Text describe(Shell *sh, const Param *param, const Subject *subject) {
   Buf name = {.heap = sh->heap};
@@ -225,7 +255,9 @@ static bool check_bound(Shell *sh, const Param *param, const Subject *subject) {
 }
 
 static bool counts_bytes(Shell *sh, Text text) {
-  return sh_text_is_ascii(text) || sh_counts_bytes(sh);
+  if (sh_text_is_ascii(text)) return true;
+  work_spend((uint32_t)(text_len(text) / 16));
+  return sh_counts_bytes(sh);
 }
 
 static void take_length(Shell *sh, const Param *param, Subject *subject) {
@@ -270,7 +302,6 @@ static void slice_text(Shell *sh, Subject *subject, int64_t offset, int64_t leng
   Str text = text_view(value);
   bool bytes = counts_bytes(sh, value);
   int64_t size = (int64_t)(bytes ? text.len : utf8_length(text));
-  if (!bytes) work_spend((uint32_t)(text.len / 16));
   if (offset < 0) offset += size;
   if (offset < 0 || offset > size) offset = size, length = 0;
   if (length < 0 && size + length < offset) {
@@ -289,7 +320,7 @@ static void slice_indexed(Shell *sh, Subject *subject, const Array *array, int64
   size_t i = offset < 0 ? array_count(array) : sh_array_position(array, offset);
   if (i < array_count(array) && length < 0) negative_length(sh, length);
   for (; i < array_count(array) && length > 0; i++, length--)
-    add_value(sh, subject, text_retain(array->elements.items[i].value));
+    add_value(sh, subject, text_retain(array_at(array, i)->value));
 }
 
 // $0 counts as the first of the arguments, and an associative array's values count from 1.
@@ -459,17 +490,21 @@ void sh_param_missing(Shell *sh, const Param *param, unsigned context) {
 
 // $name, $1 and their like; and ${!nameref}, which is the name that it refers to.
 static bool expand_plain(Shell *sh, const Param *param, unsigned context) {
-  if (param->kind != PARAM_VALUE || param->subscript || param->all ||
-      is_one_of(param->name[0], "@*") || param->indirect != is_nameref(sh, param->name))
+  if (param->kind != PARAM_VALUE || param->subscript || param->all) return false;
+  Text value = param->indirect ? NULL : text_retain(plain_value(sh, param->name));
+  if (!value && (is_one_of(param->name[0], "@*") || param->indirect != is_nameref(sh, param->name)))
     return false;
-  Text value;
   if (param->indirect) {
     Ref ref = {.name = text_retain(param->name)};
     sh_ref_follow(sh, &ref);
     value = text_retain(ref.subscript ? find_var(sh, param->name)->value : ref.name);
     ref_release(&ref);
-  } else {
-    value = plain_value(sh, param->name);
+  } else if (!value) {
+    value = value_of(sh, param->name);
+  }
+  if (context & ALONE) {
+    push_shared(sh, value ? value : sh_text(STR("")));
+    return true;
   }
   word_add(sh, value ? text_view(value) : STR(""), context & IN_QUOTES ? RUN_QUOTED : RUN_SPLIT);
   text_release(value);
@@ -478,8 +513,7 @@ static bool expand_plain(Shell *sh, const Param *param, unsigned context) {
 
 bool sh_expand_param(Shell *sh, const Param *param, unsigned context) {
   if (expand_plain(sh, param, context)) return false;
-  if (param->kind >= PARAM_DEFAULT && param->kind <= PARAM_ALTERNATE)
-    return test_param(sh, param, context);
+  if (param_is_test(param)) return test_param(sh, param, context);
   Text second = param->second ? vec_pop(&sh->values) : NULL;
   Text first = param->first ? vec_pop(&sh->values) : NULL;
   Text subscript = param->subscript ? vec_pop(&sh->values) : NULL;
@@ -489,7 +523,8 @@ bool sh_expand_param(Shell *sh, const Param *param, unsigned context) {
     subject.edited = param->kind == PARAM_PREFIX || param->kind == PARAM_SUFFIX ||
                      param->kind == PARAM_TRANSFORM ||
                      (param->kind != PARAM_VALUE && context & IN_QUOTES);
-    add_to_word(sh, &subject, context);
+    if (context & ALONE) push_result(sh, &subject, context);
+    if (!(context & ALONE)) add_to_word(sh, &subject, context);
   }
   release_subject(sh, &subject);
   text_release(subscript);

@@ -27,23 +27,23 @@ static bool is_folder(const Search *search, const char *path, bool follow) {
          stat.type == NODE_FOLDER;
 }
 
+static void add_match(Search *search, const char *folder, Str name, Str pattern, Str slashes,
+                      Words *found) {
+  if (!glob_match(pattern, name, search->flags)) return;
+  char *path = join(search, folder, name, slashes);
+  if (!slashes.len || is_folder(search, path, true)) vec_push(&search->heap, found, path);
+}
+
 static void add_matches(Search *search, const char *folder, Str pattern, Str slashes,
                         Words *found) {
-  Words names = {0};
-  if (search->with_dots && pattern.data[0] == '.') {
-    vec_push(&search->heap, &names, str_copy(&search->heap, STR(".")));
-    vec_push(&search->heap, &names, str_copy(&search->heap, STR("..")));
+  for (size_t dots = 1; search->with_dots && pattern.data[0] == '.' && dots <= 2; dots++)
+    add_match(search, folder, (Str){"..", dots}, pattern, slashes, found);
+  const Map *entries;
+  if (vfs_entries(search->place, folder[0] ? folder : ".", &entries)) return;
+  MAP_EACH (entry, entries) {
+    if (work_interrupted(4)) break;
+    add_match(search, folder, map_key(entry), pattern, slashes, found);
   }
-  vfs_list(search->place, folder[0] ? folder : ".", &search->heap, &names);
-  for (size_t i = 0; i < names.count && !work_interrupted(8); i++) {
-    Str name = str_from(names.items[i]);
-    if (glob_match(pattern, name, search->flags)) {
-      char *path = join(search, folder, name, slashes);
-      if (!slashes.len || is_folder(search, path, true)) vec_push(&search->heap, found, path);
-    }
-    heap_free(&search->heap, names.items[i]);
-  }
-  vec_free(&search->heap, &names);
 }
 
 // For **, which does not go through links.
@@ -55,14 +55,13 @@ static void add_tree(Search *search, char *top, bool has_slash, bool is_last, Wo
     Words entries = {0};
     add_matches(search, vec_pop(&folders), STR("*"), STR(""), &entries);
     for (size_t i = 0; i < entries.count; i++) {
-      char *entry = entries.items[i], *inside = join(search, entry, STR(""), STR("/"));
+      char *entry = entries.items[i];
       bool descends = is_folder(search, entry, false);
+      if (!has_slash) vec_push(&search->heap, found, entry);
+      if (!descends && !(has_slash && is_last && is_folder(search, entry, true))) continue;
+      char *inside = join(search, entry, STR(""), STR("/"));
       if (descends) vec_push(&search->heap, &folders, inside);
-      if (!has_slash) {
-        vec_push(&search->heap, found, entry);
-      } else if (descends || (is_last && is_folder(search, entry, true))) {
-        vec_push(&search->heap, found, inside);
-      }
+      if (has_slash) vec_push(&search->heap, found, inside);
     }
     vec_free(&search->heap, &entries);
   }
@@ -109,7 +108,7 @@ bool sh_expand_pathname(Shell *sh, Str pattern) {
   if (ignore && !ignore[0]) ignore = NULL;
   Search search = {.place = &sh->task->place, .with_dots = !shopt_on(sh, SHOPT_globskipdots)};
   search.path.heap = &search.heap;
-  search.flags = (sh_match_flags(sh) & GLOB_EXTENDED) |
+  search.flags = (sh_match_flags(sh) & GLOB_EXTENDED) | (sh_counts_bytes(sh) ? GLOB_BYTES : 0) |
                  (shopt_on(sh, SHOPT_nocaseglob) ? GLOB_FOLD_CASE : 0) |
                  (shopt_on(sh, SHOPT_dotglob) || ignore ? 0 : GLOB_PERIOD);
   Words paths = {0};

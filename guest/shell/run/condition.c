@@ -1,11 +1,11 @@
 // The tests of [[ ]].
+#include "kernel/test.h"
 #include "lib/glob.h"
 #include "lib/regex.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/run/run.h"
 #include "shell/vars/vars.h"
-#include "vfs/test.h"
 
 bool sh_ask(void *shell, char letter, const char *operand) {
   Shell *sh = shell;
@@ -20,23 +20,20 @@ bool sh_ask(void *shell, char letter, const char *operand) {
   return var && var->flags & VAR_NAMEREF && var->value;
 }
 
-// The latest pattern is kept, since loops test the same one again and again.
-static Regex *compile_regex(Shell *sh, Text source) {
-  bool folds = shopt_on(sh, SHOPT_nocasematch);
-  if (sh->regex && folds == sh->regex_folds && strcmp(source, sh->regex_source) == 0)
-    return sh->regex;
+static Regex *compile_regex(Shell *sh, Text subject, Text source) {
+  unsigned flags = shopt_on(sh, SHOPT_nocasematch) ? REGEX_IGNORE_CASE : 0;
+  if (sh_bytes_flag(sh, subject) || sh_bytes_flag(sh, source)) flags |= REGEX_BYTES;
+  Cached *cached = sh_cache_entry(sh->heap, &sh->cache, CACHED_REGEX, flags, source);
+  if (cached->regex) return cached->regex;
   const char *error;
-  regex_free(sh->regex);
-  sh->regex = regex_compile(sh->heap, text_view(source), REGEX_EXTENDED,
-                            folds ? REGEX_IGNORE_CASE : 0, &error);
-  sh->regex_folds = folds;
-  text_replace(&sh->regex_source, text_retain(source));
-  if (!sh->regex) sh_error(sh, "[[: invalid regular expression `%.400s': %s", source, error);
-  return sh->regex;
+  cached->regex = regex_compile(sh->heap, text_view(source), REGEX_EXTENDED, flags, &error);
+  if (!cached->regex) sh_error(sh, "[[: invalid regular expression `%.400s': %s", source, error);
+  return cached->regex;
 }
 
-static TestResult match_regex(Shell *sh, Str subject, Text source) {
-  Regex *regex = compile_regex(sh, source);
+static TestResult match_regex(Shell *sh, Text text, Text source) {
+  Str subject = text_view(text);
+  Regex *regex = compile_regex(sh, text, source);
   if (!regex) return TEST_ERROR;
   size_t count = regex_group_count(regex) + 1;
   RegexSpan *spans = HEAP_ARRAY(sh->heap, RegexSpan, count);
@@ -52,7 +49,7 @@ static TestResult match_regex(Shell *sh, Str subject, Text source) {
 
 static bool compare(Shell *sh, const Tester *tester, TestBinary binary, Text left, Text right) {
   if (binary == TEST_SAME_TEXT || binary == TEST_OTHER_TEXT) {
-    unsigned flags = sh_match_flags(sh) | GLOB_EXTENDED;
+    unsigned flags = sh_match_flags(sh) | sh_bytes_flag(sh, left) | GLOB_EXTENDED;
     return glob_match(text_view(right), text_view(left), flags) == (binary == TEST_SAME_TEXT);
   }
   if (binary < TEST_EQ || binary > TEST_GE)
@@ -71,11 +68,11 @@ void sh_test(Shell *sh, const Op *op) {
     buf_printf(&line, "%s %s ]]", op->ast->name, right[0] ? right : "''");
     sh_trace_end(sh, &line);
   }
-  Tester tester = {.place = &sh->task->place, .ask_shell = sh_ask, .shell = sh};
+  Tester tester = {.task = sh->task, .ask_shell = sh_ask, .shell = sh};
   if (!left) {
     sh->truth = !test_unary(&tester, (char)op->number, right);
   } else if (op->flag == TEST_REGEX) {
-    sh->truth = (int)match_regex(sh, text_view(left), right);
+    sh->truth = (int)match_regex(sh, left, right);
   } else {
     sh->truth = !compare(sh, &tester, (TestBinary)op->number, left, right);
   }

@@ -7,57 +7,6 @@ Text sh_name_main;
 
 static const Op next_line_op = {.code = OP_NEXT_LINE}, return_op = {.code = OP_RETURN};
 
-static void retain_function(void *function) { ((Function *)function)->refs++; }
-
-static void release_function(void *value) {
-  Function *function = value;
-  if (--function->refs > 0) return;
-  sh_program_release(function->program);
-  text_release(function->file);
-  heap_free(&sh_heap, function);
-}
-
-const TableType sh_table_of_functions = {retain_function, release_function};
-
-static Function *store_function(Shell *sh, Function model) {
-  Function *function = heap_alloc(&sh_heap, sizeof *function);
-  *function = model;
-  function->refs = 1;
-  program_retain(function->program);
-  text_retain(function->file);
-  sh_table_set(&sh->state.functions, &sh_table_of_functions, function->ast->name, function);
-  return function;
-}
-
-bool sh_define_function(Shell *sh, Program *program, const Op *define) {
-  Text name = define->ast->name, file = sh_current_file(sh);
-  const Function *old = table_get(sh->state.functions, name);
-  bool valid = !strpbrk(name, "$'\"\\`");
-  if (!valid || (old && old->readonly)) {
-    sh->line = define->ast->line;
-    sh_error(sh, valid ? "%s: readonly function" : "`%s': not a valid identifier", name);
-    return false;
-  }
-  if (sh_is_special_builtin(sh, name)) {
-    sh_error(sh, "`%s': is a special builtin", name);
-    return sh_fatal(sh, 2);
-  }
-  bool exported = (old && old->exported) || option_on(sh, SET_ALLEXPORT);
-  if (exported) sh_forget_env(sh);
-  store_function(sh, (Function){.exported = exported,
-                                .program = program,
-                                .ast = define->ast,
-                                .code = define + 1,
-                                .file = file ? file : sh_name_main});
-  return true;
-}
-
-Function *sh_edit_function(Shell *sh, Text name) {
-  const Function *old = table_get(sh->state.functions, name);
-  sh_forget_env(sh);
-  return old ? store_function(sh, *old) : NULL;
-}
-
 Caller *sh_push_caller(Shell *sh, Text name, Text file) {
   Caller *caller = heap_alloc(&sh_heap, sizeof *caller);
   *caller = (Caller){1, sh->caller, name, text_retain(file), sh->line, false, false};
@@ -133,9 +82,13 @@ void sh_call_function(Shell *sh, Text name, const Function *function, const Text
   sh->program = program_retain(function->program);
   sh->pc = function->code;
   if (!option_on(sh, SET_ERRTRACE)) hide_trap(sh, frame, TRAP_ERR);
-  if (option_on(sh, SET_FUNCTRACE) || function->traced) return;
-  hide_trap(sh, frame, TRAP_DEBUG);
-  hide_trap(sh, frame, TRAP_RETURN);
+  if (!option_on(sh, SET_FUNCTRACE) && !function->traced) {
+    hide_trap(sh, frame, TRAP_DEBUG);
+    hide_trap(sh, frame, TRAP_RETURN);
+  } else if (trap_active(sh, TRAP_DEBUG)) {
+    sh->line = function->ast->body->line;
+    if (sh_start_trap(sh, TRAP_DEBUG)) top_frame(sh)->call.source->at_entry = true;
+  }
 }
 
 void sh_start_source(Shell *sh, SourceKind kind, Text text) {
@@ -171,6 +124,7 @@ static void leave(Shell *sh, const Frame *frame) {
       sh->pipe_status = source->pipe_status;
     }
     text_release(source->text);
+    file_release(source->input);
     heap_free(sh->heap, source);
   }
   if (frame->has_arguments && sh->arguments.were_set && !sh->function_level) {
@@ -202,18 +156,14 @@ void sh_pop_frame(Shell *sh) {
   if (frame->kind >= FRAME_CALL) leave(sh, frame);
 }
 
-static bool is_returnable(const Frame *frame) {
-  return frame->kind == FRAME_CALL ||
-         (frame->kind == FRAME_SOURCE && frame->call.source->kind == SOURCE_FILE);
-}
-
 static void end_trap(Shell *sh, int trap) {
   const Frame *frame = top_frame(sh);
+  bool at_entry = frame->call.source->at_entry;
   sh->status = frame->status;
   sh_pop_frame(sh);
   if (trap == TRAP_EXIT) sh->divert = DIVERT_EXIT;
   if (trap == TRAP_ERR && option_on(sh, SET_ERREXIT)) sh->divert = DIVERT_FAIL;
-  if (trap == TRAP_DEBUG) sh->debugged = trap_active(sh, TRAP_DEBUG);
+  if (trap == TRAP_DEBUG) sh->debugged = !at_entry && trap_active(sh, TRAP_DEBUG);
   if (!sh->divert && trap < SIGNAL_COUNT) sh_take_signal(sh);
 }
 
@@ -270,12 +220,24 @@ static const Ast *parse_line(Shell *sh, Source *source, Program *program) {
   return list;
 }
 
+// Brings the source and its input to whichever of their places is further on.
+static void follow_input(Shell *sh, Source *source) {
+  if (!source->input) return;
+  Str unread;
+  size_t len = text_len(source->text), unparsed = len - source->at;
+  file_peek_all(sh->task, source->input, &unread);
+  if (unread.len < unparsed) source->at = len - unread.len;
+  if (unread.len > unparsed) file_consume(source->input, unread.len - unparsed);
+}
+
 void sh_next_line(Shell *sh) {
   Source *source = top_frame(sh)->call.source;
   sh->pc = &next_line_op;
   sh_program_release(sh->program);
+  follow_input(sh, source);
   sh->program = source->at < text_len(source->text) ? sh_program_create() : NULL;
   const Ast *list = sh->program ? parse_line(sh, source, sh->program) : NULL;
+  follow_input(sh, source);
   if (!list) {
     if (!source->has_run) sh->status = 0;
     if (!sh->divert) sh_return(sh);

@@ -17,16 +17,20 @@ static void push_braces(Shell *sh, Text source) {
   sh_abort(sh);
 }
 
+static void trace_arith(Shell *sh, const Arith *arith) {
+  Text source = arith ? sh_arith_source(sh, arith) : text_retain(vec_last(&sh->values));
+  Buf line = sh_trace_begin(sh);
+  buf_printf(&line, "(( %s ))", source);
+  sh_trace_end(sh, &line);
+  text_release(source);
+}
+
 static void run_arith(Shell *sh, const Op *op) {
-  Text source = op->arith ? op->arith->source : vec_pop(&sh->values);
-  if (UNLIKELY(option_on(sh, SET_XTRACE)) && op->flag >= ARITH_STATUS) {
-    Buf line = sh_trace_begin(sh);
-    buf_printf(&line, "(( %s ))", source);
-    sh_trace_end(sh, &line);
-  }
+  if (UNLIKELY(option_on(sh, SET_XTRACE)) && op->flag >= ARITH_STATUS) trace_arith(sh, op->arith);
   int64_t value = 0;
-  bool done = op->arith ? sh_arith_run(sh, op->arith, &value) : sh_arith_text(sh, source, &value);
-  if (!op->arith) text_release(source);
+  bool done = op->arith ? sh_arith_run(sh, op->arith, &value)
+                        : sh_arith_text(sh, vec_last(&sh->values), &value);
+  drop_values(sh, sh->values.count - (op->arith ? op->arith->operands : 1));
   if (op->flag == ARITH_STATUS) {
     if (!sh->divert) set_single_status(sh, !done || value == 0);
   } else if (op->flag == ARITH_TRUTH) {
@@ -129,9 +133,9 @@ static bool next_word(Shell *sh, const Ast *loop) {
 }
 
 static bool matches_case(Shell *sh) {
-  Text pattern = vec_pop(&sh->values);
-  bool matches =
-      glob_match(text_view(pattern), text_view(vec_last(&sh->values)), sh_match_flags(sh));
+  Text pattern = vec_pop(&sh->values), subject = vec_last(&sh->values);
+  bool matches = glob_match(text_view(pattern), text_view(subject),
+                            sh_match_flags(sh) | sh_bytes_flag(sh, subject));
   text_release(pattern);
   return matches;
 }
@@ -158,12 +162,14 @@ void sh_execute(Shell *sh) {
     switch ((OpCode)op->code) {
     case OP_PUSH: push_value(sh, text_retain(op->text)); break;
     case OP_PUSH_VARIABLE: sh_push_variable(sh, op->param, op->flag); break;
+    case OP_PUSH_FIELDS: sh_push_fields(sh, op->param); break;
     case OP_PUSH_BRACES: push_braces(sh, op->text); break;
     case OP_POP: text_release(vec_pop(&sh->values)); break;
     case OP_ROLE: set_role(sh, op->flag); break;
     case OP_WORD_BEGIN: word_begin(sh); break;
     case OP_WORD_END: sh_word_end(sh, op->flag); break;
     case OP_TEXT: word_add(sh, text_view(op->text), op->flag); break;
+    case OP_DROP_EMPTY: sh_drop_empty_run(sh); break;
     case OP_TILDE: sh_expand_tilde(sh, op->text); break;
     case OP_PARAM: jump_if(sh, op, !sh_expand_param(sh, op->param, op->flag)); break;
     case OP_PARAM_MISSING: sh_param_missing(sh, op->param, op->flag); break;
@@ -178,9 +184,16 @@ void sh_execute(Shell *sh) {
     case OP_LINE:
     case OP_COMMAND: start_command(sh, op); break;
     case OP_TRACE: trace_heading(sh, op->ast); break;
+    case OP_EXTEND: sh_extend(sh, op->text); break;
     case OP_ASSIGN: sh_run_assign(sh, op->assign, op->flag); break;
     case OP_REDIRECT: jump_if(sh, op, !sh_redirect(sh, op->redirect)); break;
-    case OP_RUN: sh_run_simple(sh); break;
+    case OP_RUN:
+      if (sh->shortcut) {
+        sh_end_shortcut(sh);
+      } else {
+        sh_run_simple(sh);
+      }
+      break;
     case OP_COPY_INPUT: sh_copy_input(sh); break;
     case OP_FINISH: finish_command(sh, op->flag); break;
     case OP_CHECK: check(sh, true); break;
@@ -213,6 +226,7 @@ void sh_execute(Shell *sh) {
     case OP_JUMP_IF_STATUS: jump_if(sh, op, (sh->status == 0) == op->flag); break;
     case OP_JUMP_IF_TRUTH: jump_if(sh, op, (sh->truth == 0) == op->flag); break;
     case OP_JUMP_IF_NO_BRACES: jump_if(sh, op, !option_on(sh, SET_BRACEEXPAND)); break;
+    case OP_JUMP_IF_ASSOC: jump_if(sh, op, sh_is_associative(sh, op->text)); break;
     case OP_LOOP: start_loop(sh, op + 1 + op->number); break;
     case OP_LOOP_WORDS: top_frame(sh)->loop.count = sh->values.count - top_frame(sh)->values; break;
     case OP_FOR: jump_if(sh, op, !next_word(sh, op->ast)); break;

@@ -12,10 +12,12 @@ typedef struct Source {
   SourceKind kind;
   Text text;
   size_t at;
+  File *input; // if set, its unread bytes are the end of `text`, and commands may read them too
   int line;
   int trap;
   PipeStatus pipe_status; // from before the trap
   bool has_run;
+  bool at_entry; // a DEBUG trap that comes before a function, rather than a command
 } Source;
 
 // What BASH_SOURCE says for a function that no file defined.
@@ -46,6 +48,11 @@ static inline Frame *push_frame(Shell *sh, FrameKind kind) {
   frame->status = 0;
   return frame;
 }
+// Whether it is a function's or a sourced file's.
+static inline bool is_returnable(const Frame *frame) {
+  return frame->kind == FRAME_CALL ||
+         (frame->kind == FRAME_SOURCE && frame->call.source->kind == SOURCE_FILE);
+}
 void sh_pop_frame(Shell *sh);
 // Acts on a `divert` that leaves frames.
 void sh_unwind(Shell *sh);
@@ -66,11 +73,13 @@ bool sh_define_function(Shell *sh, Program *program, const Op *define);
 // NULL if there is none.
 Function *sh_edit_function(Shell *sh, Text name);
 
-enum { FIND_FUNCTIONS = 1, FIND_BUILTINS = 2, FIND_IN_DEFAULT_PATH = 4 };
+enum { FIND_FUNCTIONS = 1, FIND_BUILTINS = 2, FIND_IN_DEFAULT_PATH = 4, FIND_FOR_SUBSHELL = 8 };
 // For a builtin, `words` ends in NULL. Gives the status, or STATUS_WAIT.
 int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find);
 // Starts `process`, with `env`. Gives STATUS_WAIT, or the status of a failure.
 int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env);
+// The same for the program that the words name, without a message.
+Err sh_find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find);
 // From now on the shell only passes signals to `process`, and ends when it does.
 void sh_become_command(Shell *sh);
 void sh_run_simple(Shell *sh);
@@ -89,6 +98,13 @@ void sh_keep_fds(Shell *sh);
 
 void sh_copy_pipe_status(Heap *heap, PipeStatus *to, const PipeStatus *from);
 void sh_fork(Shell *sh, const Op *op);
+void sh_start_subshell(Shell *sh, const Op *op);
+// Gives a stage or a $(...) its pipes, and records it as a child.
+void sh_connect_child(Shell *sh, Task *child, ForkKind kind);
+// These do without a subshell where nothing could tell. The first says whether it may be possible,
+// and the second takes the place of that command's OP_RUN.
+bool sh_begin_shortcut(Shell *sh, const Op *op);
+void sh_end_shortcut(Shell *sh);
 void sh_fork_end(Shell *sh);
 void sh_collect(Shell *sh, RunKind kind);
 // False if it must wait.
@@ -110,6 +126,8 @@ bool sh_take_signal(Shell *sh);
 // A line of `set -x`: begin, append, end.
 Buf sh_trace_begin(Shell *sh);
 void sh_trace_end(Shell *sh, Buf *line);
+// A whole line. `value` is NULL for a list.
+void sh_trace_assign(Shell *sh, const Assign *assign, Text subscript, Text value);
 void sh_trace_words(Buf *line, const Text *words, size_t count);
 
 void sh_test(Shell *sh, const Op *op);

@@ -4,19 +4,6 @@
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 
-static void trace_assign(Shell *sh, const Assign *assign, Text subscript, Text value) {
-  Buf line = sh_trace_begin(sh);
-  if (value) {
-    buf_text(&line, assign->name);
-    if (subscript) buf_printf(&line, "[%s]", subscript);
-    buf_text(&line, assign->append ? "+=" : "=");
-    if (value[0]) quote_word(&line, text_view(value));
-  } else {
-    buf_str(&line, assign->source);
-  }
-  sh_trace_end(sh, &line);
-}
-
 static void assign_temporarily(Shell *sh, const Assign *assign, Text value) {
   if (assign->subscript) {
     sh_error(sh, "`%s[%.*s]': not a valid identifier", assign->name,
@@ -40,7 +27,7 @@ void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
   Text value = sh->values.items[first];
   Text subscript = assign->subscript ? sh->values.items[base] : NULL;
   unsigned flags = assign->append ? ASSIGN_APPEND : 0;
-  if (UNLIKELY(option_on(sh, SET_XTRACE))) trace_assign(sh, assign, subscript, value);
+  if (UNLIKELY(option_on(sh, SET_XTRACE))) sh_trace_assign(sh, assign, subscript, value);
   if (words_follow && base > top_frame(sh)->values &&
       !sh_is_special_builtin(sh, sh->values.items[top_frame(sh)->values])) {
     assign_temporarily(sh, assign, value);
@@ -60,7 +47,7 @@ void sh_run_assign(Shell *sh, const Assign *assign, bool words_follow) {
 }
 
 const char *sh_search_path(Shell *sh, unsigned find) {
-  if (find & FIND_IN_DEFAULT_PATH) return "/usr/bin:/bin";
+  if (find & FIND_IN_DEFAULT_PATH) return DEFAULT_PATH;
   Text path = sh_get(sh, sh_name_path);
   return path ? path : "";
 }
@@ -110,13 +97,13 @@ static bool is_last_act(const Shell *sh) {
          sh->pc[0].code == OP_FINISH && sh->pc[1].code == OP_FORK_END;
 }
 
-static Err find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find) {
+Err sh_find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find) {
   const Var *path = table_get(sh->state.vars, sh_name_path);
   bool usual_path = !(find & FIND_IN_DEFAULT_PATH) && path && path->value && !path->temporary;
   Text hashed = usual_path ? table_get(sh->state.hashed, words[0]) : NULL;
   if (hashed && !spawn(sh, hashed, words, count, sh_env(sh))) return ERR_NONE;
-  bool remembers =
-      usual_path && !is_subshell(sh) && option_on(sh, SET_HASHALL) && !strchr(words[0], '/');
+  bool remembers = usual_path && !is_subshell(sh) && !(find & FIND_FOR_SUBSHELL) &&
+                   option_on(sh, SET_HASHALL) && !strchr(words[0], '/');
   // The kernel searches the exported PATH more quickly.
   if (usual_path && !remembers && path->flags == VAR_EXPORT)
     return spawn(sh, words[0], words, count, sh_env(sh));
@@ -130,7 +117,7 @@ static Err find_and_spawn(Shell *sh, Text *words, size_t count, unsigned find) {
 }
 
 static int run_program(Shell *sh, Text *words, size_t count, unsigned find) {
-  Err err = find_and_spawn(sh, words, count, find);
+  Err err = sh_find_and_spawn(sh, words, count, find);
   if (!err) {
     if (is_last_act(sh)) sh_become_command(sh);
     return STATUS_WAIT;

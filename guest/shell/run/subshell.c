@@ -71,7 +71,9 @@ static Shell *create(Shell *sh, ForkKind kind) {
   child->last_job = sh->last_job;
   child->invoked_as = sh->invoked_as;
   child->getopts_offset = sh->getopts_offset;
-  child->input_redirected = input_is_redirected(sh);
+  bool is_stage = kind == FORK_STAGE || kind == FORK_LAST_STAGE;
+  child->input_redirected = input_is_redirected(sh) || (is_stage && sh->pipe) ||
+                            kind == FORK_COPROCESS || kind == FORK_WRITE_TO;
   child->sees_jobs = kind != FORK_SUBSHELL && kind != FORK_BACKGROUND;
   inherit_traps(child, sh, kind);
   push_frame(child, FRAME_BASE);
@@ -79,12 +81,11 @@ static Shell *create(Shell *sh, ForkKind kind) {
 }
 
 // Gives the child one end of a new pipe as `fd`, and returns the other.
-static File *connect_pipe(Shell *child, int fd) {
+static File *connect_pipe(Task *child, int fd) {
   File *reader, *writer;
   file_pipe(&reader, &writer);
-  task_set_fd(child->task, fd, fd == 0 ? reader : writer);
+  task_set_fd(child, fd, fd == 0 ? reader : writer);
   file_release(fd == 0 ? reader : writer);
-  child->input_redirected |= fd == 0;
   return fd == 0 ? writer : reader;
 }
 
@@ -140,8 +141,8 @@ static int give_high_fd(Shell *sh, File *file, bool lasting) {
 
 static void start_coprocess(Shell *sh, Shell *child, const Ast *command) {
   Array *fds = NULL;
-  sh_array_push(&fds, sh_text_int(give_high_fd(sh, connect_pipe(child, 1), true)));
-  sh_array_push(&fds, sh_text_int(give_high_fd(sh, connect_pipe(child, 0), true)));
+  sh_array_push(&fds, sh_text_int(give_high_fd(sh, connect_pipe(child->task, 1), true)));
+  sh_array_push(&fds, sh_text_int(give_high_fd(sh, connect_pipe(child->task, 0), true)));
   sh_set_array(sh, command->name, fds);
   Text name = sh_text_append(text_retain(command->name), STR("_PID"));
   sh_set_named(sh, name, sh_text_int(child->task->pid));
@@ -162,48 +163,50 @@ static void start_job(Shell *sh, Shell *child, const Op *op) {
 }
 
 static void start_process_substitution(Shell *sh, Shell *child, bool child_reads) {
-  int fd = give_high_fd(sh, connect_pipe(child, child_reads ? 0 : 1), false);
+  int fd = give_high_fd(sh, connect_pipe(child->task, child_reads ? 0 : 1), false);
   child->task->awaited = child_reads;
   add_job(sh, child->task, NULL);
   buf_printf(&sh->letters, "/dev/fd/%d", fd);
   word_end_run(sh, RUN_QUOTED);
 }
 
-static void start_stage(Shell *sh, Shell *child, bool last) {
-  if (sh->pipe) task_set_fd(child->task, 0, sh->pipe);
-  child->input_redirected |= sh->pipe != NULL;
-  release_pipe(sh);
-  if (!last) sh->pipe = connect_pipe(child, 1);
+void sh_connect_child(Shell *sh, Task *child, ForkKind kind) {
+  if (kind != FORK_SUBSHELL) {
+    if (sh->pipe && kind != FORK_SUBSTITUTE) task_set_fd(child, 0, sh->pipe);
+    release_pipe(sh);
+    if (kind != FORK_LAST_STAGE) sh->pipe = connect_pipe(child, 1);
+  }
+  vec_push(sh->heap, &sh->children, (Child){child, 0, child->pid});
+}
+
+void sh_start_subshell(Shell *sh, const Op *op) {
+  ForkKind kind = op->flag;
+  sh->pc = op + 1;
+  Shell *child = create(sh, kind);
+  sh->pc += op->number;
+  if (kind == FORK_SUBSTITUTE) {
+    child->loops = sh->loops;
+    if (!shopt_on(sh, SHOPT_inherit_errexit) && !option_on(sh, SET_POSIX))
+      child->options &= ~(1u << SET_ERREXIT);
+  }
+  if (kind == FORK_BACKGROUND || kind == FORK_COPROCESS) {
+    start_job(sh, child, op);
+  } else if (kind == FORK_READ_FROM || kind == FORK_WRITE_TO) {
+    start_process_substitution(sh, child, kind == FORK_WRITE_TO);
+  } else {
+    sh_connect_child(sh, child->task, kind);
+  }
 }
 
 void sh_fork(Shell *sh, const Op *op) {
-  ForkKind kind = op->flag;
-  if (kind == FORK_LAST_STAGE && shopt_on(sh, SHOPT_lastpipe) && !option_on(sh, SET_MONITOR)) {
+  if (op->flag == FORK_LAST_STAGE && shopt_on(sh, SHOPT_lastpipe) && !option_on(sh, SET_MONITOR)) {
     push_frame(sh, FRAME_LAST_STAGE);
     sh_replace_fd(sh, 0, sh->pipe);
     release_pipe(sh);
     sh->debugged = op[1].code == OP_COMMAND && trap_active(sh, TRAP_DEBUG);
-    return;
+  } else if (!sh_begin_shortcut(sh, op)) {
+    sh_start_subshell(sh, op);
   }
-  Shell *child = create(sh, kind);
-  sh->pc += op->number;
-  switch (kind) {
-  case FORK_BACKGROUND:
-  case FORK_COPROCESS: start_job(sh, child, op); return;
-  case FORK_READ_FROM:
-  case FORK_WRITE_TO: start_process_substitution(sh, child, kind == FORK_WRITE_TO); return;
-  case FORK_STAGE:
-  case FORK_LAST_STAGE: start_stage(sh, child, kind == FORK_LAST_STAGE); break;
-  case FORK_SUBSTITUTE:
-    release_pipe(sh);
-    sh->pipe = connect_pipe(child, 1);
-    child->loops = sh->loops;
-    if (!shopt_on(sh, SHOPT_inherit_errexit) && !option_on(sh, SET_POSIX))
-      child->options &= ~(1u << SET_ERREXIT);
-    break;
-  case FORK_SUBSHELL: break;
-  }
-  vec_push(sh->heap, &sh->children, (Child){child->task, 0, child->task->pid});
 }
 
 void sh_fork_end(Shell *sh) {

@@ -33,6 +33,15 @@ typedef struct {
   bool indirect; // ${!x}
 } Param;
 
+// $name, ${name} or $1.
+static inline bool param_is_plain(const Param *param) {
+  return param->kind == PARAM_VALUE && !param->subscript && !param->all && !param->indirect &&
+         ascii_is_word(param->name[0]);
+}
+static inline bool param_is_test(const Param *param) {
+  return param->kind >= PARAM_DEFAULT && param->kind <= PARAM_ALTERNATE;
+}
+
 typedef enum {
   PART_TEXT,
   PART_TILDE,     // `text` is what follows the ~
@@ -49,6 +58,7 @@ typedef struct Part {
   struct Part *next;
   uint8_t kind;
   bool quoted;
+  bool beside_list; // in the same quotes as a $@, so that being empty does not make a field
   union {
     Text text;
     Param *param;

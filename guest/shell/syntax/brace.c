@@ -97,7 +97,7 @@ static bool expand_sequence(Expansion *expansion, const Sequence *sequence, cons
     } else {
       buf_int(prefix, value);
     }
-    if (!expand(expansion, STR(""), rest)) return false;
+    if (!expand(expansion, rest->text, rest->next)) return false;
   }
   expansion->repeats = repeats;
   return true;
@@ -116,7 +116,7 @@ static bool expand_alternatives(Expansion *expansion, Str inside, const Rest *re
 static bool expand_first_braces(Expansion *expansion, Str text, const Rest *rest) {
   const char *last_close = str_find_last(text, '}');
   size_t end = last_close ? (size_t)(last_close - text.data) : 0;
-  for (size_t open = 0; (open = find_outside(text, open, '{')) < end; open++) {
+  for (size_t open = 0; end && (open = find_outside(text, open, '{')) < end; open++) {
     if (work_interrupted(1)) return false;
     size_t close = find_outside(text, open + 1, '}');
     if (close == text.len) continue;

@@ -1,6 +1,6 @@
 // What stands between "[[" and "]]".
+#include "kernel/test.h"
 #include "shell/syntax/parser.h"
-#include "vfs/test.h"
 
 static Ast *parse_chain(Parser *parser, char joiner);
 

@@ -6,6 +6,9 @@
 #include "shell/syntax/ast.h"
 
 enum { NESTING_MAX = 256 };
+// What starts a quote or an expansion, and what may start a pattern.
+#define EXPANDING "$`\\'\""
+#define WILDCARDS "*?[("
 
 typedef struct ActiveAlias {
   struct ActiveAlias *next;
@@ -98,10 +101,12 @@ static inline bool accept(Parser *parser, const char *token) {
   parser->at += len;
   return true;
 }
-static inline bool ends_word(int c) {
-  return c <= '|' && (c == 0 || c == ' ' || c == '\n' || c == '\t' || c == ';' || c == '&' ||
-                      c == '|' || c == '(' || c == ')' || c == '<' || c == '>');
-}
+// An ordinary character means nothing of itself in any word.
+enum { CHAR_ENDS_WORD = 1, CHAR_ORDINARY = 2 };
+extern const uint8_t sh_char_classes[256];
+static inline bool ends_word(int c) { return sh_char_classes[c] == CHAR_ENDS_WORD; }
+// Where the ordinary characters from `ahead` on end, as an offset from the parser's place.
+size_t sh_ordinary_end(const Parser *parser, size_t ahead);
 
 int sh_parser_line(Parser *parser);
 // These return NULL.

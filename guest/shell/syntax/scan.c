@@ -2,9 +2,26 @@
 #include "lib/work.h"
 #include "shell/syntax/parser.h"
 
+// clang-format off
+const uint8_t sh_char_classes[256] = {
+    [0] = CHAR_ENDS_WORD, ['\t' ... '\n'] = CHAR_ENDS_WORD, [' '] = CHAR_ENDS_WORD,
+    ['&'] = CHAR_ENDS_WORD, ['(' ... ')'] = CHAR_ENDS_WORD, [';' ... '<'] = CHAR_ENDS_WORD,
+    ['>'] = CHAR_ENDS_WORD, ['|'] = CHAR_ENDS_WORD,
+    [',' ... '.'] = CHAR_ORDINARY, ['0' ... '9'] = CHAR_ORDINARY, ['A' ... 'Z'] = CHAR_ORDINARY,
+    ['_'] = CHAR_ORDINARY, ['a' ... 'z'] = CHAR_ORDINARY, [0x80 ... 0xFF] = CHAR_ORDINARY};
+// clang-format on
+
+size_t sh_ordinary_end(const Parser *parser, size_t ahead) {
+  const unsigned char *rest = (const unsigned char *)parser->text.data + parser->at;
+  size_t len = parser->text.len - parser->at;
+  while (ahead < len && sh_char_classes[rest[ahead]] == CHAR_ORDINARY) ahead++;
+  return ahead;
+}
+
 int sh_parser_line(Parser *parser) {
-  for (; parser->counted < parser->at; parser->counted++)
-    parser->line += parser->text.data[parser->counted] == '\n';
+  if (parser->counted >= parser->at) return parser->line;
+  parser->line += (int)str_count(parser_since(parser, parser->counted), '\n');
+  parser->counted = parser->at;
   return parser->line;
 }
 
@@ -125,13 +142,33 @@ static bool read_document_lines(Parser *parser, const Redirect *redirect, bool r
   return false;
 }
 
+// The same without copying, for the usual document. False to leave it to read_document_lines.
+static bool find_plain_document(Parser *parser, const Redirect *redirect, bool raw, Str *body) {
+  Str delimiter = text_view(redirect->delimiter), rest = parser_rest(parser);
+  if (redirect->kind == REDIRECT_HERE_TABS) return false;
+  for (Str line; str_split(&rest, '\n', &line);) {
+    if (!raw && line.len && line.data[line.len - 1] == '\\') break;
+    if (!str_starts(line, delimiter)) continue;
+    if (line.len > delimiter.len && line.data[delimiter.len] == ')') break;
+    if (line.len > delimiter.len) continue;
+    *body = str_span(parser_rest(parser).data, line.data);
+    parser->at = parser->text.len - rest.len;
+    return true;
+  }
+  return false;
+}
+
 static void read_document(Parser *parser, Redirect *redirect) {
   bool raw = !str_equal(redirect->target->source, text_view(redirect->delimiter));
-  Buf body = {.heap = &sh_heap};
-  if (!read_document_lines(parser, redirect, raw, &body)) parser->unfinished = redirect;
+  Buf lines = {.heap = &sh_heap};
+  Str body;
+  if (!find_plain_document(parser, redirect, raw, &body)) {
+    if (!read_document_lines(parser, redirect, raw, &lines)) parser->unfinished = redirect;
+    body = buf_view(&lines);
+  }
   Word *word = NULL;
   if (!raw) {
-    Parser inner = parser_within(parser, buf_view(&body));
+    Parser inner = parser_within(parser, body);
     word = sh_parse_word(&inner, READ_DOCUMENT, 0);
     text_release(inner.spliced);
     if (inner.error) word = NULL;
@@ -139,12 +176,12 @@ static void read_document(Parser *parser, Redirect *redirect) {
   if (!word) {
     word = PROGRAM_NEW(parser->program, Word);
     word->parts = PROGRAM_NEW(parser->program, Part);
-    Text text = sh_program_text(parser->program, buf_view(&body));
+    Text text = sh_program_text(parser->program, body);
     *word->parts = (Part){.kind = raw ? PART_TEXT : PART_BAD, .quoted = true, .text = text};
     word->source = text_view(text);
   }
   redirect->body = word;
-  buf_free(&body);
+  buf_free(&lines);
 }
 
 void sh_read_documents(Parser *parser) {

@@ -1,5 +1,6 @@
 // Words: quoting, and where each expansion starts and ends.
 #include "lib/escape.h"
+#include "lib/simd.h"
 #include "shell/syntax/parser.h"
 
 typedef struct {
@@ -65,12 +66,26 @@ static void read_single_quoted(Builder *builder, bool escapes) {
   builder->text.len = strlen(buf_cstr(&builder->text));
 }
 
+static bool names_list(const Part *part) {
+  return part->kind == PART_PARAM && (part->param->all == '@' || part->param->name[0] == '@');
+}
+
+static void mark_beside_list(Part *parts) {
+  const Part *list = parts;
+  while (list && (!names_list(list) || list->param->kind == PARAM_LENGTH)) list = list->next;
+  for (Part *part = parts; list && part; part = part->next)
+    part->beside_list = part->kind == PART_PARAM ? !names_list(part) && !part->param->indirect
+                                                 : part->kind != PART_TEXT;
+}
+
 static void read_double_quoted(Builder *builder) {
   Parser *parser = builder->parser;
   size_t start = parser->at++;
   if (peek(parser) == '"') add_text(builder, STR(""), true);
+  Part **first = builder->tail;
   read_parts(builder, READ_QUOTED, 0);
   if (!accept(parser, "\"")) sh_parser_unclosed(parser, start, '"');
+  if (!parser->error) mark_beside_list(*first);
 }
 
 // `<file` is special, which the compiler can only see in a tree.
@@ -136,6 +151,12 @@ static void add_arith(Builder *builder, Str inside, bool quoted) {
   part->word = sh_parse_word_in(builder->parser, inside, READ_ARITH, 0);
 }
 
+static void add_name(Builder *builder, Str name, bool quoted) {
+  Param *param = PROGRAM_NEW(builder->parser->program, Param);
+  param->name = sh_program_text(builder->parser->program, name);
+  add_part(builder, PART_PARAM, quoted)->param = param;
+}
+
 static void read_dollar(Builder *builder, ReadMode mode) {
   Parser *parser = builder->parser;
   bool quoted = mode >= READ_QUOTED;
@@ -145,11 +166,12 @@ static void read_dollar(Builder *builder, ReadMode mode) {
   int c = peek(parser);
   size_t len = sh_name_length(parser_rest(parser)), close;
   Str inside;
-  if (len || ascii_is_digit(c) || is_one_of(c, "@*#?-$!")) {
-    Param *param = PROGRAM_NEW(parser->program, Param);
-    param->name = sh_program_text(parser->program, str_take(parser_rest(parser), MAX(len, 1u)));
-    parser->at += text_len(param->name);
-    add_part(builder, PART_PARAM, quoted)->param = param;
+  if (mode == READ_DOCUMENT && (accept(parser, "*") || accept(parser, "{*}"))) {
+    // Here bash joins these by spaces, as it does $@.
+    add_name(builder, STR("@"), quoted);
+  } else if (len || ascii_is_digit(c) || is_one_of(c, "@*#?-$!")) {
+    add_name(builder, str_take(parser_rest(parser), MAX(len, 1u)), quoted);
+    parser->at += MAX(len, 1u);
   } else if (c == '{') {
     read_braced(builder, quoted);
   } else if (sh_accept_arith(parser, &inside)) {
@@ -211,8 +233,6 @@ static size_t deferred_subscript_length(Builder *builder) {
   return str_find(subscript, STR("$(")) || str_find(subscript, STR("`")) ? 0 : subscript.len;
 }
 
-static bool is_ordinary(int c) { return ascii_is_word(c) || c >= 0x80 || (c >= ',' && c <= '.'); }
-
 // `groups` counts the parentheses of a pattern, inside which nothing ends the word.
 static bool ends_unquoted(Parser *parser, ReadMode mode, int *groups) {
   int c = peek(parser);
@@ -238,10 +258,8 @@ static void read_unquoted(Builder *builder, ReadMode mode, unsigned tilde) {
   int groups = 0;
   if (tilde & TILDE_AT_START) read_tilde(builder, mode);
   for (int c; (c = peek(parser));) {
-    if (is_ordinary(c)) {
-      size_t len = 1;
-      while (is_ordinary(peek_at(parser, len))) len++;
-      take_text(builder, len, false);
+    if (sh_char_classes[c] == CHAR_ORDINARY) {
+      take_text(builder, sh_ordinary_end(parser, 1), false);
     } else if (c == '\\') {
       read_backslash(builder, mode);
     } else if (c == '\'') {
@@ -270,6 +288,20 @@ static void read_unquoted(Builder *builder, ReadMode mode, unsigned tilde) {
   if (groups) sh_parser_unclosed(parser, start, ')');
 }
 
+// Where the text from `ahead` on ends: at something that may be special in this mode.
+static size_t quoted_text_end(const Parser *parser, size_t ahead, ReadMode mode) {
+  Str rest = parser_rest(parser);
+  uint8_t quote = mode == READ_DOCUMENT ? '$' : '"';
+  for (; (mode == READ_DOCUMENT || mode == READ_QUOTED) && ahead + 16 <= rest.len; ahead += 16) {
+    Bytes16 bytes = simd_load(rest.data + ahead);
+    uint32_t hits =
+        simd_mask((Test16)((bytes == '$') | (bytes == '`') | (bytes == '\\') | (bytes == quote)));
+    if (hits) return ahead + (size_t)__builtin_ctz(hits);
+  }
+  while (peek_at(parser, ahead = sh_ordinary_end(parser, ahead)) == ' ') ahead++;
+  return ahead;
+}
+
 static void read_quoted(Builder *builder, ReadMode mode) {
   Parser *parser = builder->parser;
   bool in_single_quotes = false; // which stay in "${x-'...'}", but hide a }
@@ -292,9 +324,7 @@ static void read_quoted(Builder *builder, ReadMode mode) {
     } else {
       if (c == '\'' && mode == READ_QUOTED_OPERAND) in_single_quotes = !in_single_quotes;
       size_t len = c == '[' && mode == READ_ARITH ? deferred_subscript_length(builder) : 0;
-      if (len == 0) len = 1;
-      while (is_ordinary(peek_at(parser, len)) || peek_at(parser, len) == ' ') len++;
-      take_text(builder, len, true);
+      take_text(builder, quoted_text_end(parser, MAX(len, 1u), mode), true);
     }
   }
 }
@@ -310,8 +340,7 @@ static void read_parts(Builder *builder, ReadMode mode, unsigned tilde) {
 Word *sh_parse_word(Parser *parser, ReadMode mode, unsigned tilde) {
   Word *word = PROGRAM_NEW(parser->program, Word);
   Builder builder = {parser, word, &word->parts, .text = {.heap = &sh_heap}};
-  size_t start = parser->at, len = 0;
-  while (mode == READ_WORD && is_ordinary(peek_at(parser, len))) len++;
+  size_t start = parser->at, len = mode == READ_WORD ? sh_ordinary_end(parser, 0) : 0;
   if (len && is_one_of(peek_at(parser, len), " \n;")) {
     parser->at += len;
     Text text = sh_program_text(parser->program, parser_since(parser, start));

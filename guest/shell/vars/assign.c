@@ -2,15 +2,31 @@
 #include "lib/glob.h"
 #include "lib/utf8.h"
 #include "shell/expand/arith.h"
+#include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 
 #include <wctype.h>
 
-void sh_change_case(Buf *out, Str text, char direction, bool all, Str pattern) {
+static void change_ascii_case(Buf *out, Str text, char direction) {
+  char *to = buf_reserve(out, text.len);
+  unsigned char first = direction == '^' ? 'a' : 'A';
+  for (size_t i = 0; i < text.len; i++)
+    to[i] = (char)(text.data[i] ^ ((unsigned char)(text.data[i] - first) < 26) << 5);
+  out->len += text.len;
+}
+
+void sh_change_case(Shell *sh, Buf *out, Str text, char direction, bool all, Str pattern) {
   work_spend((uint32_t)(text.len / 2));
+  bool bytes = utf8_ascii_prefix(text) < text.len && sh_counts_bytes(sh);
   while (text.len) {
+    size_t size = all && !pattern.len && direction != '~' ? utf8_ascii_prefix(text) : 0;
+    if (size) {
+      change_ascii_case(out, str_take(text, size), direction);
+      text = str_drop(text, size);
+      continue;
+    }
     uint32_t code;
-    size_t size = utf8_decode(text, &code);
+    size = utf8_decode_as(bytes, text, &code);
     if (code < UTF8_STRAY &&
         (!pattern.len || glob_match(pattern, str_take(text, size), GLOB_EXTENDED))) {
       bool up = direction == '^' || (direction == '~' && !iswupper((wint_t)code));
@@ -46,10 +62,10 @@ static Text convert(Shell *sh, unsigned attributes, Text old, Text value) {
   Str rest = text_view(text);
   if (attributes & VAR_CAPITAL) {
     Str first = str_take(rest, utf8_offset(rest, 1));
-    sh_change_case(&changed, first, '^', true, STR(""));
+    sh_change_case(sh, &changed, first, '^', true, STR(""));
     rest = str_drop(rest, first.len);
   }
-  sh_change_case(&changed, rest, attributes & VAR_UPPER ? '^' : ',', true, STR(""));
+  sh_change_case(sh, &changed, rest, attributes & VAR_UPPER ? '^' : ',', true, STR(""));
   text_release(text);
   return sh_text_take(&changed);
 }
@@ -115,11 +131,34 @@ static bool assign_ref(Shell *sh, const Ref *ref, Text value, unsigned flags) {
   return true;
 }
 
-bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags) {
+// The variable, if nothing shares it and assigning to it has no other effect.
+static inline Var *find_simple(Shell *sh, Text name) {
   Var *var = table_get(sh->state.vars, name);
-  if (LIKELY(var && !var->flags && !var->special && !subscript && !flags && var->refs == 1 &&
-             sh->state.vars->refs == 1 && !option_on(sh, SET_ALLEXPORT))) {
-    text_replace(&var->value, text_retain(value));
+  return var && !var->flags && !var->special && var->refs == 1 && sh->state.vars->refs == 1 &&
+                 !option_on(sh, SET_ALLEXPORT)
+             ? var
+             : NULL;
+}
+
+void sh_extend(Shell *sh, Text name) {
+  Text more = vec_pop(&sh->values), *start = &vec_last(&sh->values);
+  Var *var = find_simple(sh, name);
+  // It is about to be replaced, and its count would force a copy.
+  bool is_own = var && var->value == *start;
+  if (is_own) text_release(var->value);
+  *start = sh_text_append(*start, text_view(more));
+  if (is_own) var->value = text_retain(*start);
+  text_release(more);
+}
+
+bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags) {
+  Var *var = subscript || flags & ASSIGN_GLOBAL ? NULL : find_simple(sh, name);
+  if (LIKELY(var)) {
+    if (flags & ASSIGN_APPEND) {
+      var->value = sh_text_append(var->value, text_view(value));
+    } else {
+      text_replace(&var->value, text_retain(value));
+    }
     return true;
   }
   Ref ref = {.name = text_retain(name), .subscript = text_retain(subscript)};
@@ -127,6 +166,22 @@ bool sh_assign(Shell *sh, Text name, Text subscript, Text value, unsigned flags)
       (flags & ASSIGN_NO_FOLLOW || sh_ref_follow(sh, &ref)) && assign_ref(sh, &ref, value, flags);
   ref_release(&ref);
   return done;
+}
+
+// The environment from before it is kept for sh_pop_scope, or `while IFS= read` would have a new
+// one made for each line.
+static void set_temporary(Shell *sh, Text name, Text value) {
+  bool is_first = !sh->locals.count || vec_last(&sh->locals).level != sh->level;
+  Env **kept = is_first ? &sh->state.env : &sh->outer_env;
+  Env *outer_env = *kept;
+  *kept = NULL;
+  Var *var = sh_edit_local(sh, name, sh->level);
+  var->flags = VAR_EXPORT;
+  var->temporary = true;
+  text_replace(&var->value, value);
+  sh_forget_env(sh);
+  sh->outer_env = outer_env;
+  sh->outer_env_level = sh->level;
 }
 
 bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
@@ -137,13 +192,7 @@ bool sh_assign_temporary(Shell *sh, Text name, Text value, bool append) {
   if (sh_check_writable(sh, old, ref.name))
     converted =
         convert(sh, old && append ? old->flags : 0, append ? sh_var_value(old) : NULL, value);
-  if (converted) {
-    Var *var = sh_edit_local(sh, ref.name, sh->level);
-    var->flags = VAR_EXPORT;
-    var->temporary = true;
-    text_replace(&var->value, converted);
-    sh_forget_env(sh);
-  }
+  if (converted) set_temporary(sh, ref.name, converted);
   ref_release(&ref);
   return converted;
 }
@@ -153,9 +202,10 @@ static bool is_key(const char *item) {
   return text_header(item)->role == ROLE_KEY || appends(item);
 }
 
-// Without any [key]=, the items are keys and values in turn.
-static bool fill_associative(Shell *sh, Text name, const Text *items, size_t count,
-                             unsigned flags) {
+// Without any [key]=, the items are keys and values in turn. If they take the place of `replaced`,
+// then a [key]+= adds to the value there.
+static bool fill_associative(Shell *sh, Text name, const Text *items, size_t count, unsigned flags,
+                             const Array *replaced) {
   bool in_pairs = count && !is_key(items[0]);
   for (size_t i = 0; i < count; i += 2) {
     if (!in_pairs && !is_key(items[i])) {
@@ -163,6 +213,11 @@ static bool fill_associative(Shell *sh, Text name, const Text *items, size_t cou
       continue;
     }
     Ref ref = {.name = name, .subscript = items[i]};
+    if (replaced && appends(items[i]) && items[i][0]) {
+      Text old = sh_array_lookup(replaced, text_view(items[i]));
+      text_replace(sh_array_key_slot(&edit_target(sh, name, flags)->array, text_view(items[i])),
+                   old ? text_retain(old) : sh_text(STR("")));
+    }
     Text value = i + 1 < count ? text_retain(items[i + 1]) : sh_text(STR(""));
     assign_ref(sh, &ref, value, flags | (appends(items[i]) ? ASSIGN_APPEND : 0));
     text_release(value);
@@ -210,12 +265,19 @@ static bool assign_items(Shell *sh, const Ref *ref, const Text *items, size_t co
   Var *var = edit_target(sh, ref->name, flags);
   var->flags &= (uint16_t)~VAR_NAMEREF;
   sh_var_make_array(var, VAR_INDEXED);
-  if (!(flags & ASSIGN_APPEND)) sh_var_clear(var);
+  bool associative = var->flags & VAR_ASSOC;
+  Array *replaced = NULL;
+  if (!(flags & ASSIGN_APPEND)) {
+    if (associative) replaced = var->array ? array_retain(var->array) : sh_array_from(NULL, 0);
+    sh_var_clear(var);
+  }
   sh_array_own(&var->array);
   work_spend((uint32_t)count);
   flags &= ASSIGN_GLOBAL;
-  return (var->flags & VAR_ASSOC ? fill_associative : fill_indexed)(sh, ref->name, items, count,
-                                                                    flags);
+  bool done = associative ? fill_associative(sh, ref->name, items, count, flags, replaced)
+                          : fill_indexed(sh, ref->name, items, count, flags);
+  sh_array_release(replaced);
+  return done;
 }
 
 bool sh_assign_items(Shell *sh, Text name, const Text *items, size_t count, unsigned flags) {
@@ -247,8 +309,8 @@ bool sh_set_array(Shell *sh, const char *name, Array *array) {
     var->array = array_retain(sh_array_own(&array));
   } else {
     for (size_t i = 0; done && i < array_count(array); i++)
-      done = fill_indexed(sh, ref.name, &array->elements.items[i].value, 1,
-                          ref.global ? ASSIGN_GLOBAL : 0);
+      done =
+          fill_indexed(sh, ref.name, &array_at(array, i)->value, 1, ref.global ? ASSIGN_GLOBAL : 0);
   }
   sh_array_release(array);
   ref_release(&ref);

@@ -30,7 +30,7 @@ void sh_print_array(Buf *out, const Var *var) {
     heap_free(out->heap, (void *)entries);
   } else {
     for (size_t i = 0; i < count; i++) {
-      const Element *element = &var->array->elements.items[i];
+      const Element *element = array_at(var->array, i);
       buf_text(out, i ? " [" : "[");
       buf_int(out, element->index);
       buf_text(out, "]=");

@@ -6,8 +6,6 @@
 
 enum { NAMEREF_DEPTH_MAX = 8 };
 
-static void retain_var(void *var) { ((Var *)var)->refs++; }
-
 static void release_var(void *value) {
   for (Var *var = value, *next; var && --var->refs == 0; var = next) {
     next = var->shadowed;
@@ -16,7 +14,7 @@ static void release_var(void *value) {
   }
 }
 
-const TableType sh_table_of_vars = {retain_var, release_var};
+const TableType sh_table_of_vars = {offsetof(Var, refs), release_var};
 
 void sh_var_clear(Var *var) {
   text_replace(&var->value, NULL);
@@ -91,6 +89,8 @@ void sh_remove_var(Shell *sh, Text name) {
 }
 
 void sh_pop_scope(Shell *sh, size_t locals) {
+  Env *outer_env = sh->outer_env_level == sh->level ? sh->outer_env : NULL;
+  if (outer_env) sh->outer_env = NULL;
   size_t kept = locals;
   for (size_t i = locals; i < sh->locals.count; i++) {
     Local local = sh->locals.items[i];
@@ -104,6 +104,9 @@ void sh_pop_scope(Shell *sh, size_t locals) {
   }
   sh->locals.count = kept;
   sh->level--;
+  if (!outer_env) return;
+  sh_forget_env(sh);
+  sh->state.env = outer_env;
 }
 
 const Var *sh_find_global(Shell *sh, Text name) {
@@ -202,6 +205,14 @@ Text sh_ref_get(Shell *sh, const Ref *ref) {
   if (!var || index < 0) return NULL;
   if (var->flags & VAR_INDEXED) return sh_array_get(var->array, index);
   return index == 0 ? var->value : NULL;
+}
+
+bool sh_is_associative(Shell *sh, Text name) {
+  const Var *var = table_get(sh->state.vars, name);
+  for (int depth = 0; var && var->flags & VAR_NAMEREF && var->value && depth < NAMEREF_DEPTH_MAX;
+       depth++)
+    var = table_get(sh->state.vars, var->value);
+  return var && var->flags & VAR_ASSOC;
 }
 
 bool sh_is_set(Shell *sh, Str source) {

@@ -1,4 +1,5 @@
 // The variables that the shell itself provides.
+#include "shell/run/run.h"
 #include "shell/vars/vars.h"
 
 typedef enum {
@@ -24,7 +25,10 @@ typedef enum {
   SPECIAL_SOURCE,
   SPECIAL_CALL_LINES,
   SPECIAL_DIRSTACK,
-  SPECIAL_ALIASES
+  SPECIAL_ARGC,
+  SPECIAL_ARGV,
+  SPECIAL_ALIASES,
+  SPECIAL_PATHS
 } Special;
 
 static const struct {
@@ -40,7 +44,7 @@ static const struct {
     {"BASH_VERSINFO", "5 2 15 1 release wasm32-unknown-linux-gnu", VAR_INDEXED | VAR_READONLY,
      SPECIAL_NONE},
     {"GROUPS", "1000", VAR_INDEXED, SPECIAL_NONE},
-    {"HOSTNAME", "sandbox", 0, SPECIAL_NONE},
+    {"HOSTNAME", HOST_NAME, 0, SPECIAL_NONE},
     {"HOSTTYPE", "wasm32", 0, SPECIAL_NONE},
     {"MACHTYPE", "wasm32-unknown-linux-gnu", 0, SPECIAL_NONE},
     {"OSTYPE", "linux-gnu", 0, SPECIAL_NONE},
@@ -51,7 +55,7 @@ static const struct {
     {"PWD", NULL, VAR_EXPORT, SPECIAL_NONE},
     {"SHLVL", "0", VAR_EXPORT, SPECIAL_NONE},
     {"OPTIND", "1", VAR_INTEGER, SPECIAL_OPTIND},
-    {"PATH", "/usr/bin:/bin", 0, SPECIAL_PATH},
+    {"PATH", DEFAULT_PATH, 0, SPECIAL_PATH},
     {"_", NULL, 0, SPECIAL_LAST_ARGUMENT},
     {"RANDOM", NULL, VAR_INTEGER, SPECIAL_RANDOM},
     {"SRANDOM", NULL, VAR_INTEGER, SPECIAL_SRANDOM},
@@ -72,6 +76,9 @@ static const struct {
     {"BASH_LINENO", NULL, VAR_INDEXED, SPECIAL_CALL_LINES},
     {"DIRSTACK", NULL, VAR_INDEXED, SPECIAL_DIRSTACK},
     {"BASH_ALIASES", NULL, VAR_ASSOC | VAR_READONLY, SPECIAL_ALIASES},
+    {"BASH_CMDS", NULL, VAR_ASSOC | VAR_READONLY, SPECIAL_PATHS},
+    {"BASH_ARGC", NULL, VAR_INDEXED, SPECIAL_ARGC},
+    {"BASH_ARGV", NULL, VAR_INDEXED, SPECIAL_ARGV},
 };
 
 Text sh_name_ifs, sh_name_path, sh_name_funcnest;
@@ -161,6 +168,34 @@ static void read_callers(const Shell *sh, Special special, Array **array) {
   }
 }
 
+static void add_arguments(Array **array, Special special, const Array *items) {
+  size_t count = array_count(items);
+  work_spend((uint32_t)count);
+  if (special == SPECIAL_ARGC) sh_array_push(array, sh_text_int((int64_t)count));
+  while (special == SPECIAL_ARGV && count)
+    sh_array_push(array, text_retain(array_at(items, --count)->value));
+}
+
+// The innermost come first. Those of calls count only under `shopt -s extdebug`, and a file that
+// was sourced without any has its own name.
+static void read_arguments(const Shell *sh, Special special, Array **array) {
+  const Array *items = sh->arguments.items;
+  const Caller *caller = sh->caller;
+  sh_array_own(array);
+  for (size_t i = sh->frames.count; i-- > 0;) {
+    const Frame *frame = &sh->frames.items[i];
+    if (!is_returnable(frame)) continue;
+    if (frame->has_arguments) {
+      if (shopt_on(sh, SHOPT_extdebug)) add_arguments(array, special, items);
+      items = frame->call.arguments.items;
+    } else {
+      sh_array_push(array, special == SPECIAL_ARGC ? sh_text_int(1) : text_retain(caller->file));
+    }
+    caller = caller->outer;
+  }
+  add_arguments(array, special, items);
+}
+
 static void read_array(Shell *sh, Special special, Array **array) {
   if (special == SPECIAL_PIPESTATUS) {
     if (!sh->pipe_status.stages.count) sh_array_push(array, sh_text_int(sh->pipe_status.single));
@@ -169,12 +204,15 @@ static void read_array(Shell *sh, Special special, Array **array) {
   } else if (special == SPECIAL_DIRSTACK) {
     sh_array_push(array, text_retain(sh->state.pwd));
     for (size_t i = array_count(sh->state.folders); i-- > 0;)
-      sh_array_push(array, text_retain(sh->state.folders->elements.items[i].value));
-  } else if (special == SPECIAL_ALIASES) {
-    Texts names = sh_table_names(sh->heap, sh->state.aliases);
+      sh_array_push(array, text_retain(array_at(sh->state.folders, i)->value));
+  } else if (special == SPECIAL_ARGC || special == SPECIAL_ARGV) {
+    read_arguments(sh, special, array);
+  } else if (special == SPECIAL_ALIASES || special == SPECIAL_PATHS) {
+    Table *table = special == SPECIAL_ALIASES ? sh->state.aliases : sh->state.hashed;
+    Texts names = sh_table_names(sh->heap, table);
     for (size_t i = 0; i < names.count; i++)
       *sh_array_key_slot(array, text_view(names.items[i])) =
-          text_retain(table_get(sh->state.aliases, names.items[i]));
+          text_retain(table_get(table, names.items[i]));
     vec_free(sh->heap, &names);
   } else {
     read_callers(sh, special, array);

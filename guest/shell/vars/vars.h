@@ -25,6 +25,11 @@ static inline const Var *find_var(Shell *sh, Text name) {
   const Var *var = table_get(sh->state.vars, name);
   return var && UNLIKELY(var->special) ? sh_read_special(sh, var) : var;
 }
+// The value of an ordinary variable that has one, or NULL.
+static inline Text plain_value(const Shell *sh, Text name) {
+  const Var *var = table_get(sh->state.vars, name);
+  return var && !var->special && !(var->flags & VAR_NAMEREF) ? var->value : NULL;
+}
 const Var *sh_find_global(Shell *sh, Text name);
 static inline const Var *find_ref(Shell *sh, const Ref *ref) {
   return ref->global ? sh_find_global(sh, ref->name) : find_var(sh, ref->name);
@@ -63,6 +68,7 @@ static inline bool ref_is_all(const Ref *ref) {
 bool sh_ref_index(Shell *sh, const Ref *ref, int64_t *index);
 // The value of a followed reference, or NULL.
 Text sh_ref_get(Shell *sh, const Ref *ref);
+bool sh_is_associative(Shell *sh, Text name);
 // As `test -v`.
 bool sh_is_set(Shell *sh, Str source);
 
@@ -77,9 +83,11 @@ bool sh_set_named(Shell *sh, const char *name, Text value);
 bool sh_set_array(Shell *sh, const char *name, Array *array);
 bool sh_unset(Shell *sh, Ref *ref, bool follow);
 void sh_unset_named(Shell *sh, const char *name);
+// See OP_EXTEND.
+void sh_extend(Shell *sh, Text name);
 // Appends `text` with the case of letters changed: '^' up, ',' down or '~' over. Only those that
 // match `pattern` change, unless it is empty.
-void sh_change_case(Buf *out, Str text, char direction, bool all, Str pattern);
+void sh_change_case(Shell *sh, Buf *out, Str text, char direction, bool all, Str pattern);
 
 // The variables that every shell starts with.
 void sh_define_standard_vars(ShellState *state);

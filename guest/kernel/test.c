@@ -1,4 +1,4 @@
-#include "vfs/test.h"
+#include "kernel/test.h"
 
 enum { NESTING_MAX = 1000 };
 
@@ -35,12 +35,12 @@ bool test_unary(const Tester *tester, char letter, const char *operand) {
   case 'o':
   case 'v':
   case 'R': return tester->ask_shell && tester->ask_shell(tester->shell, letter, operand);
-  case 'r': return !vfs_access(tester->place, operand, ACCESS_READ);
-  case 'w': return !vfs_access(tester->place, operand, ACCESS_WRITE);
-  case 'x': return !vfs_access(tester->place, operand, ACCESS_EXECUTE);
+  case 'r': return !vfs_access(&tester->task->place, operand, ACCESS_READ);
+  case 'w': return !vfs_access(&tester->task->place, operand, ACCESS_WRITE);
+  case 'x': return !vfs_access(&tester->task->place, operand, ACCESS_EXECUTE);
   case 'h':
-  case 'L': return !vfs_lstat(tester->place, operand, &stat) && stat.type == NODE_LINK;
-  default: return !vfs_stat(tester->place, operand, &stat) && test_stat(letter, &stat);
+  case 'L': return !vfs_lstat(&tester->task->place, operand, &stat) && stat.type == NODE_LINK;
+  default: return !task_stat(tester->task, operand, &stat) && test_stat(letter, &stat);
   }
 }
 
@@ -72,8 +72,8 @@ static bool compare_files(const Tester *tester, TestBinary op, const char *left,
                           const char *right) {
   Stat a;
   Stat b;
-  bool has_a = !vfs_stat(tester->place, left, &a);
-  bool has_b = !vfs_stat(tester->place, right, &b);
+  bool has_a = !task_stat(tester->task, left, &a);
+  bool has_b = !task_stat(tester->task, right, &b);
   if (op == TEST_NEWER) return has_a && (!has_b || a.mtime > b.mtime);
   if (op == TEST_OLDER) return has_b && (!has_a || a.mtime < b.mtime);
   return has_a && has_b && a.inode == b.inode;

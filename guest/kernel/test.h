@@ -1,13 +1,13 @@
 // Conditions, with the grammar and the messages of bash's `test` and `[`.
 #pragma once
 
-#include "vfs/vfs.h"
+#include "kernel/file.h"
 
 // Each value is the exit status.
 typedef enum { TEST_TRUE, TEST_FALSE, TEST_ERROR } TestResult;
 
 typedef struct {
-  const Place *place;
+  Task *task;
   // Answers -v, -o and -R, given the letter. Without it they are false.
   bool (*ask_shell)(void *shell, char letter, const char *operand);
   void *shell;
