@@ -70,7 +70,7 @@ def test_what_cannot_be_carried_is_named():
         ("Date.now = () => 0", "Date.now"),
         ("require('path').join = () => ''", "path.join"),
         ("setTimeout = (run) => run()", "setTimeout"),
-        ("shell = 'bash'", "shell"),
+        ("shell('true'); shell = 'bash'", "shell"),
     ],
 )
 def test_a_change_to_a_built_in_is_named(script, name):

@@ -24,7 +24,7 @@ const VIEWS = {
 };
 Object.assign(VIEWS, { Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Array, Uint32Array });
 
-const CONSTANTS = { NaN, Infinity };
+const DATA_GLOBALS = ['NaN', 'Infinity', '__filename', '__dirname'];
 const LANGUAGE =
   /^(Array|BigInt|Boolean|Date|Error|Function|JSON|Map|Math|Number|Object|Promise|RegExp|Set|String)\b/;
 
@@ -296,7 +296,9 @@ function listChangesToBuiltins() {
   const isHidden = (name) => !Object.prototype.propertyIsEnumerable.call(globalThis, name);
   const isData = (name) =>
     ['string', 'number', 'boolean'].includes(typeof plainValue(globalThis, name));
-  const names = Object.getOwnPropertyNames(globalThis).filter((name) => !(name in CONSTANTS));
+  const names = Object.getOwnPropertyNames(globalThis).filter(
+    (name) => !DATA_GLOBALS.includes(name),
+  );
   for (const name of [...scriptMembers(globalThis), ...names.filter(isData)].filter(isHidden)) {
     changes.set(String(name), 'replaces a built-in');
   }
