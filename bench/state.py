@@ -1,12 +1,14 @@
 """Forks, saves, loads, replays and mounts, beside bashkit's snapshots if that is installed."""
 
-import resource
+import sys
 import tempfile
 import timeit
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+
+from probes import memory
 
 from amla_sandbox import Sandbox, replay
 
@@ -58,15 +60,16 @@ def measure_mounts(folder: Path) -> None:
 
 def measure_journal() -> None:
     sandbox = Sandbox()
-    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    before = memory("VmHWM:")
     for _ in range(100_000):
         sandbox.shell("((++n)); echo $n > f")
-    grown = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    print(f"100,000 runs in one sandbox raised ru_maxrss by {grown:,} (KiB on Linux)")
+    grown = (memory("VmHWM:") - before) >> 10
+    print(f"100,000 runs in one sandbox raised the peak of memory by {grown:,} KiB")
 
 
 def main() -> None:
-    measure_journal()
+    if sys.platform == "linux":
+        measure_journal()
     measure("10 small files and a shell function", SMALL, "shell", 200)
     measure("JavaScript data", "const rows = [...Array(100).keys()].map(n => ({n}))", "js", 100)
     measure("a JavaScript function", "const twice = n => 2 * n", "js", 100)
