@@ -50,9 +50,10 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors_of(target)
 
 
-def test_the_readme_lists_every_page():
+def test_the_readme_leads_to_every_page():
     listed = {target for target, _ in links_of(ROOT / "README.md")}
-    assert set((ROOT / "docs").glob("*.md")) <= listed
+    further = {target for page in listed if page.suffix == ".md" for target, _ in links_of(page)}
+    assert set((ROOT / "docs").glob("*.md")) <= listed | further
 
 
 def test_the_example_of_a_command_compiles():

@@ -65,8 +65,12 @@ def test_actors_share_one_budget(tools, payments):
     start.fs.write("amounts", "1 2 3 4 5")
     with SandboxPool(2, start=start.save(), tools=tools, capabilities=budget(25)) as pool:
         script = "cat; for n in $(cat amounts); do tool pay --amount $n >&2; done; rm amounts"
-        results = [run.result() for run in pool.map(script, "abcdefgh")]
-        assert len({run.result().stdout for run in pool.map("tool pid", "ab")}) == 2
+        results = [run.result() for run in pool.map(script, list("abcdefgh"))]
+        assert len({run.result().stdout for run in pool.map("tool pid", ["a", "b"])}) == 2
+        with pytest.raises(TypeError, match="is a list"):
+            pool.map("cat", "one input")
+    with pytest.raises(ValueError, match="not a saved sandbox"):
+        SandboxPool(1, start=b"")
     assert "".join(result.stdout for result in results) == "abcdefgh"
     assert len(payments.read_text().split()) == 25
     assert sum(result.stderr.count("used up its budget") for result in results) == 15
