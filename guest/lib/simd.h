@@ -29,6 +29,21 @@ static inline uint32_t simd_mask(Test16 test) {
 #endif
 }
 
+// The same for four tests, the first in the lowest bits.
+static inline uint64_t simd_mask64(Test16 a, Test16 b, Test16 c, Test16 d) {
+  return simd_mask(a) | simd_mask(b) << 16 | (uint64_t)(simd_mask(c) | simd_mask(d) << 16) << 32;
+}
+
+// Byte i is table[indexes[i]]. The indexes are below 16.
+static inline Bytes16 simd_look_up(Bytes16 table, Bytes16 indexes) {
+#ifdef __wasm_simd128__
+  return (Bytes16)wasm_i8x16_swizzle((v128_t)table, (v128_t)indexes);
+#else
+  for (int i = 0; i < 16; i++) indexes[i] = table[indexes[i]];
+  return indexes;
+#endif
+}
+
 // Bit i is set where data[i] is `byte`.
 static inline uint32_t simd_match(const void *data, uint8_t byte) {
   return simd_mask((Test16)(simd_load(data) == simd_splat(byte)));

@@ -3,6 +3,7 @@
 #include "lib/simd.h"
 
 #include <wchar.h>
+#include <wctype.h>
 
 size_t utf8_decode_slow(Str s, uint32_t *code) {
   static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
@@ -46,11 +47,43 @@ size_t utf8_ascii_prefix(Str s) {
   return at;
 }
 
+// Where a byte can start no character, or none with the byte that follows it.
+static inline Test16 find_bad_leads(Bytes16 bytes, Test16 next) {
+  Test16 below_a0 = next < (int8_t)0xA0, below_90 = next < (int8_t)0x90;
+  return ((bytes & 0xFE) == 0xC0) | (bytes > 0xF4) | ((bytes == 0xE0) & below_a0) |
+         ((bytes == 0xED) & ~below_a0) | ((bytes == 0xF0) & below_90) |
+         ((bytes == 0xF4) & ~below_90);
+}
+
+// As `skip`, 16 bytes at a time. It stops some way short of a stray byte, the end or the count.
+static size_t skip_valid_blocks(Str s, size_t *count) {
+  size_t at = 0, left = *count;
+  uint32_t owed = 0; // the bytes of this block that must go on with a character of the last
+  for (; at + 17 <= s.len && left >= 16; at += 16) {
+    Bytes16 bytes = simd_load(s.data + at);
+    uint32_t high = simd_mask((Test16)bytes);
+    if (high | owed) {
+      uint32_t tails = simd_mask((Test16)bytes < (int8_t)0xC0);
+      uint32_t wanted = owed | (high & ~tails) << 1 | simd_mask(bytes >= 0xE0) << 2 |
+                        simd_mask(bytes >= 0xF0) << 3;
+      Test16 next = (Test16)simd_load(s.data + at + 1);
+      if ((wanted & 0xFFFF) != tails || simd_mask(find_bad_leads(bytes, next))) break;
+      owed = wanted >> 16;
+      left += (size_t)__builtin_popcount(tails);
+    }
+    left -= 16;
+  }
+  *count = left + (owed != 0);
+  while (owed && (s.data[--at] & 0xC0) == 0x80) continue;
+  return at;
+}
+
 size_t utf8_valid_prefix(Str s) {
-  size_t at = 0;
-  while ((at += utf8_ascii_prefix(str_drop(s, at))) < s.len) {
+  size_t at = utf8_ascii_prefix(s), count = s.len;
+  if (at < s.len) at += skip_valid_blocks(str_drop(s, at), &count);
+  while (at < s.len) {
     uint32_t code;
-    size_t size = utf8_decode_slow(str_drop(s, at), &code);
+    size_t size = utf8_decode(str_drop(s, at), &code);
     if (code >= UTF8_STRAY) break;
     at += size;
   }
@@ -59,12 +92,13 @@ size_t utf8_valid_prefix(Str s) {
 
 // Passes up to `*count` characters, lowers `*count` by as many, and returns their size.
 static size_t skip(Str s, size_t *count) {
-  size_t at = 0;
+  size_t at = utf8_ascii_prefix(str_take(s, *count));
+  *count -= at;
   while (*count && at < s.len) {
-    size_t ascii = utf8_ascii_prefix(str_take(str_drop(s, at), *count));
-    uint32_t code;
-    at += ascii ? ascii : utf8_decode_slow(str_drop(s, at), &code);
-    *count -= ascii ? ascii : 1;
+    at += skip_valid_blocks(str_drop(s, at), count);
+    size_t end = MIN(at + 32, s.len), left = *count;
+    for (uint32_t code; left && at < end; left--) at += utf8_decode(str_drop(s, at), &code);
+    *count = left;
   }
   return at;
 }
@@ -76,5 +110,11 @@ size_t utf8_length(Str s) {
 }
 
 size_t utf8_offset(Str s, size_t count) { return skip(s, &count); }
+
+uint32_t utf8_change_case(uint32_t code, bool upper) {
+  enum { SHARP_S = 0xDF };
+  if (code >= UTF8_STRAY || code == SHARP_S) return code;
+  return (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
+}
 
 int utf8_width(uint32_t code) { return code >= UTF8_STRAY ? -1 : wcwidth((wchar_t)code); }

@@ -60,3 +60,37 @@ int version_compare(Str a, Str b) {
   int order = compare_parts(without_suffixes(a), without_suffixes(b));
   return order ? order : compare_parts(a, b);
 }
+
+// In the order of weight_of_first.
+enum { KEY_TILDE, KEY_PART_END, KEY_LETTERS, KEY_OTHERS = KEY_LETTERS + 52, KEY_LONG_NUMBER = 255 };
+
+static char key_byte(int byte) {
+  int letters_below = byte > 'z' ? 52 : byte > 'Z' ? 26 : 0;
+  if (byte == '~') return KEY_TILDE;
+  if (ascii_is_alpha(byte)) return (char)(KEY_LETTERS + letters_below + (byte | 32) - 'a');
+  return (char)(KEY_OTHERS + byte - letters_below - (byte > '9' ? 10 : 0));
+}
+
+// Each part is its text, then its number's length and digits.
+static char *write_parts(char *to, Str name) {
+  const char *at = name.data, *end = at + name.len;
+  do {
+    while (at < end && !ascii_is_digit(*at)) *to++ = key_byte((unsigned char)*at++);
+    *to++ = KEY_PART_END;
+    while (at < end && *at == '0') at++;
+    size_t size = 0;
+    while (at + size < end && ascii_is_digit(at[size])) size++;
+    *to++ = (char)MIN(size, KEY_LONG_NUMBER);
+    for (int shift = 24; size >= KEY_LONG_NUMBER && shift >= 0; shift -= 8)
+      *to++ = (char)(size >> shift);
+    while (size-- > 0) *to++ = *at++;
+  } while (at < end);
+  *to++ = KEY_PART_END;
+  return to;
+}
+
+void version_append_key(Buf *out, Str name) {
+  char *to = buf_reserve(out, size_mul(name.len + 2, VERSION_KEY_GROWTH));
+  *to++ = (char)rank(name);
+  out->len = (size_t)(write_parts(write_parts(to, without_suffixes(name)), name) - out->data);
+}

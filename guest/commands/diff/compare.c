@@ -1,5 +1,6 @@
 #include "commands/diff/changes.h"
 #include "commands/diff/diff.h"
+#include "lib/for_size.h"
 #include "lib/simd.h"
 
 static Text split_lines(Heap *heap, Str data) {
@@ -23,7 +24,8 @@ static Str without_carriage_returns(Heap *heap, Str data) {
   char *copy = heap_alloc(heap, data.len + 1);
   size_t size = 0;
   for (size_t i = 0; i < data.len; i++)
-    if (!str_starts(str_drop(data, i), STR("\r\n"))) copy[size++] = data.data[i];
+    if (data.data[i] != '\r' || i + 1 == data.len || data.data[i + 1] != '\n')
+      copy[size++] = data.data[i];
   return (Str){copy, size};
 }
 
@@ -47,20 +49,23 @@ static Str essence(const State *state, Heap *heap, Str line) {
   if (!state->ignore_case && !state->ignore_tabs && !state->ignore_amount && !state->ignore_space)
     return line;
   Buf out = {.heap = heap};
-  if (state->ignore_tabs)
+  if (state->ignore_tabs) {
     diff_expand_tabs(&out, line, state->tab_size);
-  else
-    buf_str(&out, line);
+    line = buf_view(&out);
+  }
+  char *kept = out.data ? out.data : heap_alloc(heap, line.len);
+  bool drops = state->ignore_space, merges = state->ignore_amount;
+  char case_bit = state->ignore_case ? 32 : 0;
   size_t size = 0;
-  for (size_t i = 0; i < out.len; i++) {
-    char byte = out.data[i];
-    if (ascii_is_space(byte) && (state->ignore_space || state->ignore_amount)) {
-      if (state->ignore_space || (size && out.data[size - 1] == ' ')) continue;
+  for (size_t i = 0; i < line.len; i++) {
+    char byte = line.data[i];
+    if (ascii_is_space(byte) && (drops || merges)) {
+      if (drops || (size && kept[size - 1] == ' ')) continue;
       byte = ' ';
     }
-    out.data[size++] = state->ignore_case && ascii_is_alpha(byte) ? (char)(byte | 32) : byte;
+    kept[size++] = (char)(byte | (ascii_is_alpha(byte) ? case_bit : 0));
   }
-  return str_take(buf_view(&out), size);
+  return (Str){kept, size};
 }
 
 // Numbers distinct lines from 1, without copying them as a Map would.
@@ -74,7 +79,10 @@ typedef struct {
   uint32_t mask, count;
 } Classes;
 
-static uint32_t class_of(Classes *classes, Str line) {
+// Texts are mostly alike, so the line's class is often the one after `previous`.
+static uint32_t class_of(Classes *classes, Str line, uint32_t previous) {
+  if (previous < classes->count && str_equal(classes->lines[previous + 1], line))
+    return previous + 1;
   uint32_t hash = str_hash(line);
   for (uint32_t i = hash & classes->mask;; i = (i + 1) & classes->mask) {
     Slot *slot = &classes->slots[i];
@@ -115,7 +123,8 @@ static uint32_t classify(const State *state, Heap *heap, const Text texts[2], in
   for (int side = OLD; side <= NEW; side++) {
     uint32_t *row = HEAP_ARRAY(heap, uint32_t, (size_t)sides[side].count);
     for (int32_t i = 0; i < sides[side].count && !work_interrupted(5); i++)
-      row[i] = class_of(&classes, essence(state, heap, text_line(&texts[side], head + i)));
+      row[i] = class_of(&classes, essence(state, heap, text_line(&texts[side], head + i)),
+                        i ? row[i - 1] : 0);
     sides[side].classes = row;
     sides[side].changed = HEAP_ARRAY(heap, bool, (size_t)sides[side].count + 2) + 1;
   }
@@ -124,7 +133,7 @@ static uint32_t classify(const State *state, Heap *heap, const Text texts[2], in
   return classes.count + 1;
 }
 
-static bool is_ignored(Task *task, const Text texts[2], const Change *change) {
+FOR_SIZE static bool is_ignored(Task *task, const Text texts[2], const Change *change) {
   const State *state = task->state;
   for (int side = OLD; side <= NEW; side++) {
     for (int32_t i = change->start[side]; i < change->end[side]; i++) {

@@ -19,7 +19,7 @@ static const char *skip_to_digits(const char *text) {
 static bool check_number(Task *task, bool valid, bool in_range, const char *text,
                          const char *problem) {
   if (valid && in_range) return true;
-  command_error(task, 1, "%s: %s%s", problem, show_text(task, text),
+  command_error(task, 1, "%s: %s%s", problem, quoted_value(task, text),
                 valid ? ": Numerical result out of range" : "");
   return false;
 }
@@ -50,23 +50,9 @@ bool argument_choice(Task *task, const char *option, const char *text, const cha
   Buf valid = {.heap = &task->heap};
   for (int i = 0; names[i]; i++) buf_printf(&valid, "\n  - ‘%s’", names[i]);
   command_usage_error(task, "%s argument %s for ‘%s’\nValid arguments are:%s",
-                      matches ? "ambiguous" : "invalid", show_text(task, text), option,
+                      matches ? "ambiguous" : "invalid", quoted_value(task, text), option,
                       buf_cstr(&valid));
   task->status = 1;
-  return false;
-}
-
-bool operands_between(Task *task, int minimum, int maximum) {
-  if (task->argc > maximum) {
-    command_usage_error(task, "extra operand %s", show_text(task, task->argv[maximum]));
-  } else if (task->argc >= minimum) {
-    return true;
-  } else if (task->argc == 0) {
-    command_usage_error(task, "missing operand");
-  } else {
-    const char *last = task->argv[task->argc - 1];
-    command_usage_error(task, "missing operand after %s", show_text(task, last));
-  }
   return false;
 }
 
@@ -83,7 +69,7 @@ Flow read_file_list_first(Task *task, const char **list_path) {
   if (task->argc > 0) {
     return command_usage_error(
         task, "extra operand %s\nfile operands cannot be combined with --files0-from",
-        show_name(task, task->argv[0]));
+        quoted(task, task->argv[0]));
   }
   task->feed->paths = (char **)list_path;
   task->feed->count = 1;

@@ -1,16 +1,9 @@
 // Reading the values of options, with GNU's messages. On failure these print one and return false.
 #pragma once
 
-#include "kernel/command.h"
-#include "lib/quote.h"
+#include "commands/files/common.h"
 
-// For messages: ‘text’, 'name', and name.
-static inline const char *show_text(Task *task, const char *text) {
-  return quoted_text(&task->heap, str_from(text));
-}
-static inline const char *show_name(Task *task, const char *name) {
-  return quoted_name(&task->heap, name);
-}
+// For messages, with quotes only if it needs them.
 static inline const char *show_path(Task *task, const char *path) {
   return quoted_name_if_needed(&task->heap, path);
 }
@@ -28,8 +21,6 @@ bool argument_size(Task *task, const char *text, int64_t minimum, const char *pr
 // The index in `names`, which ends in NULL, of the one that `text` is or abbreviates.
 bool argument_choice(Task *task, const char *option, const char *text, const char *const *names,
                      int *choice);
-// Checks the number of operands.
-bool operands_between(Task *task, int minimum, int maximum);
 // Sends standard output to a file.
 Err redirect_output(Task *task, const char *path);
 

@@ -1,10 +1,13 @@
+#include "commands/text/aligned.h"
+#include "commands/text/scan.h"
 #include "kernel/command.h"
+#include "lib/for_size.h"
 
 typedef struct {
   bool number, number_nonblank, squeeze, show_ends, show_tabs, show_controls;
   bool mid_line, held_return;
   int blank_run;
-  long long line_number;
+  uint64_t line_number;
 } State;
 
 static bool show_ends_and_controls(Task *task, const char *value) {
@@ -36,7 +39,7 @@ static const Option options[] = {
     OPT_FLAG('v', "show-nonprinting", show_controls, "use ^ and M- for what does not print"),
     {0}};
 
-static Flow open_input(Task *task) {
+FOR_SIZE static Flow open_input(Task *task) {
   Stat input, output;
   file_stat(task->feed->file, &input);
   file_stat(task_fd(task, 1), &output);
@@ -62,8 +65,10 @@ static void show_byte(Buf *out, const State *cat, unsigned char byte) {
 static bool begin_line(Buf *out, State *cat, bool is_empty) {
   cat->blank_run = is_empty ? MIN(cat->blank_run + 1, 2) : 0;
   if (cat->squeeze && cat->blank_run > 1) return false;
-  if (cat->number_nonblank ? !is_empty : cat->number)
-    buf_printf(out, "%6lld\t", ++cat->line_number);
+  if (cat->number_nonblank ? !is_empty : cat->number) {
+    aligned_append(out, ++cat->line_number, 6);
+    buf_byte(out, '\t');
+  }
   return true;
 }
 
@@ -73,8 +78,9 @@ static void decorate(Buf *out, State *cat, char byte) {
   cat->held_return = byte == '\r' && cat->show_ends && !cat->show_controls;
   if (!cat->mid_line && !begin_line(out, cat, byte == '\n')) return;
   cat->mid_line = byte != '\n';
+  if (byte == '\n' && cat->show_ends) buf_byte(out, '$');
   if (byte == '\n')
-    buf_text(out, cat->show_ends ? "$\n" : "\n");
+    buf_byte(out, byte);
   else if (!cat->held_return)
     show_byte(out, cat, (unsigned char)byte);
 }
@@ -86,7 +92,14 @@ static Flow copy(Task *task, Str data) {
     file_forward(task, task_fd(task, 1), task->feed->file, data);
     return FLOW_ON;
   }
-  for (size_t at = 0; at < data.len; at++) decorate(&task->out, cat, data.data[at]);
+  uint8_t last_plain = cat->show_controls ? '~' : UINT8_MAX;
+  for (const char *at = data.data, *end = at + data.len; at < end;) {
+    decorate(&task->out, cat, *at++);
+    if (!cat->mid_line || cat->held_return) continue;
+    Str plain = str_span(at, scan_past(at, end, ' ', last_plain));
+    scan_append(&task->out, plain);
+    at += plain.len;
+  }
   out_commit(task);
   return FLOW_ON;
 }

@@ -1,10 +1,11 @@
 #include "commands/text/scan.h"
 #include "commands/text/sorted_pair.h"
+#include "lib/for_size.h"
 
 enum { BOTH = 2, COLUMNS = 3 };
 
 typedef struct {
-  Str rest, line, previous;
+  SortedInput input; // its key is the previous line
   bool has_line, disordered;
 } Side;
 
@@ -14,7 +15,7 @@ typedef struct {
   const char *separator_text;
 
   Str separator;
-  char ending;
+  bool begun;
   Side sides[2];
   int64_t counts[COLUMNS];
 } State;
@@ -29,33 +30,24 @@ static const Option options[] = {
     OPT_FLAG('z', "zero-terminated", zero, "lines end in NUL"),
     {0}};
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   const char *separator = state->separator_text ? state->separator_text : "\t";
   state->separator = (Str){separator, MAX(strlen(separator), 1)};
-  state->ending = state->zero ? '\0' : '\n';
-  return sorted_pair_operands(task) ? FLOW_ON : FLOW_EXIT;
-}
-
-static Flow whole(Task *task, const Input *inputs, size_t count) {
-  State *state = task->state;
-  for (size_t i = 0; i < count; i++) {
-    Side *side = &state->sides[i];
-    side->rest = inputs[i].data;
-    side->has_line = scan_line(&side->rest, state->ending, &side->line);
-    side->previous = side->line;
-  }
-  return FLOW_ON;
+  if (state->zero) task->feed->delimiter = '\0';
+  return sorted_pair_open(task, &state->sides[0].input, &state->sides[1].input) ? FLOW_ON
+                                                                                : FLOW_EXIT;
 }
 
 // False if disorder ends the command. At the end, the last two lines are checked once more.
 static bool advance(Task *task, int index) {
   State *state = task->state;
   Side *side = &state->sides[index];
-  if (side->rest.len > 0) side->previous = side->line;
-  side->has_line = scan_line(&side->rest, state->ending, &side->line);
+  SortedInput *input = &side->input;
+  if (input->rest.len > 0) input->key = input->line;
+  side->has_line = scan_line(&input->rest, task->feed->delimiter, &input->line);
   if (side->disordered || !order_is_checked(state->check, state->counts[0] || state->counts[1]) ||
-      str_compare(side->previous, side->line) <= 0) {
+      str_compare(input->key, input->line) <= 0) {
     return true;
   }
   side->disordered = true;
@@ -63,34 +55,44 @@ static bool advance(Task *task, int index) {
   return state->check != ORDER_CHECK_STRICT;
 }
 
-static Flow conclude(Task *task) {
+FOR_SIZE static Flow conclude(Task *task) {
   State *state = task->state;
   if (state->total) {
     for (int column = 0; column < COLUMNS; column++) {
       buf_int(&task->out, state->counts[column]);
       out_str(task, state->separator);
     }
-    out_line(task, STR("total"), state->ending);
+    out_line(task, STR("total"), task->feed->delimiter);
   }
   return task->status ? command_error(task, 1, "input is not in sorted order") : FLOW_EXIT;
 }
 
-static Flow generate(Task *task) {
+static Flow compare_next(Task *task) {
   State *state = task->state;
   Side *left = &state->sides[0], *right = &state->sides[1];
+  if (!state->begun) {
+    state->begun = advance(task, 0) && advance(task, 1);
+    return FLOW_ON;
+  }
   if (!left->has_line && !right->has_line) return conclude(task);
   int order = right->has_line - left->has_line;
-  if (order == 0) order = str_compare(left->line, right->line);
+  if (order == 0) order = str_compare(left->input.line, right->input.line);
   int column = order == 0 ? BOTH : order > 0;
   state->counts[column]++;
   if (!state->hidden[column]) {
     for (int before = 0; before < column; before++) {
       if (!state->hidden[before]) buf_str(&task->out, state->separator);
     }
-    scan_append_line(&task->out, order > 0 ? right->line : left->line, state->ending);
+    scan_append_line(&task->out, order > 0 ? right->input.line : left->input.line,
+                     task->feed->delimiter);
     out_commit(task);
   }
   return (order > 0 || advance(task, 0)) && (order < 0 || advance(task, 1)) ? FLOW_ON : FLOW_EXIT;
+}
+
+static Step step(Task *task) {
+  Side *sides = ((State *)task->state)->sides;
+  return sorted_pair_step(task, &sides[0].input, &sides[1].input, compare_next);
 }
 
 const Command cmd_comm = {
@@ -100,6 +102,5 @@ const Command cmd_comm = {
     .options = options,
     .state_size = sizeof(State),
     .start = start,
-    .whole = whole,
-    .generate = generate,
+    .step = step,
 };

@@ -69,7 +69,7 @@ static const char *read_repeats(const char *text, Pattern *pattern) {
 
 static Flow start(Task *task) {
   State *state = task->state;
-  if (!operands_between(task, 2, INT32_MAX)) return FLOW_EXIT;
+  if (!check_operands(task, 2, INT32_MAX)) return FLOW_EXIT;
   if (state->digits < 0 || state->digits > VFS_NAME_MAX)
     return command_error(task, 1, "invalid number of digits");
   FormatSpec digits = {
@@ -86,7 +86,8 @@ static Flow start(Task *task) {
     if (!problem && i + 1 < task->argc && task->argv[i + 1][0] == '{') {
       problem = read_repeats(task->argv[++i], &pattern);
     }
-    if (problem) return command_error(task, 1, "%s: %s", show_text(task, task->argv[i]), problem);
+    if (problem)
+      return command_error(task, 1, "%s: %s", quoted_value(task, task->argv[i]), problem);
     vec_push(&task->heap, &state->patterns, pattern);
   }
   task->feed->count = 1;
@@ -121,7 +122,7 @@ static bool write_to(Task *task, int64_t line) {
 }
 
 static Flow fail(Task *task, const Pattern *pattern, int64_t repetition, const char *problem) {
-  const char *text = show_text(task, pattern->text);
+  const char *text = quoted_value(task, pattern->text);
   if (repetition == 0) return command_error(task, 1, "%s: %s", text, problem);
   return command_error(task, 1, "%s: %s on repetition %lld", text, problem, (long long)repetition);
 }

@@ -1,6 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/ranges.h"
 #include "commands/text/scan.h"
+#include "lib/for_size.h"
 
 typedef struct {
   Words positions, fields;
@@ -26,7 +27,7 @@ static const Option options[] = {
     OPT_FLAG('z', "zero-terminated", zero, "lines end in NUL"),
     {0}};
 
-static const char *misuse(const State *state) {
+FOR_SIZE static const char *misuse(const State *state) {
   size_t lists = state->positions.count + state->fields.count;
   if (lists > 1) return "only one list may be specified";
   if (state->delimiter_text && strlen(state->delimiter_text) > 1) {
@@ -43,7 +44,7 @@ static const char *misuse(const State *state) {
   return NULL;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   const char *problem = misuse(state);
   if (problem) return command_usage_error(task, "%s", problem);
@@ -132,7 +133,7 @@ static Flow lines(Task *task, Str rest) {
   return FLOW_ON;
 }
 
-static Flow close_input(Task *task) {
+FOR_SIZE static Flow close_input(Task *task) {
   State *state = task->state;
   if (state->record.len == 0) return FLOW_ON;
   Str record = scan_view(&state->record);

@@ -18,19 +18,11 @@ static const Option options[] = {
     OPT_CALL(OPTION_DIGITS, NULL, "N", add_tabs, NULL),
     {0}};
 
-// The length of the run that has no tab, newline or backspace.
-static size_t plain_run(Str data) {
-  for (size_t at = 0; at < data.len; at += SCAN_STEP) {
-    uint32_t mask = simd_mask((Test16)(simd_load(data.data + at) - '\b' <= '\n' - '\b'));
-    if (mask) return MIN(at + (size_t)__builtin_ctz(mask), data.len);
-  }
-  return data.len;
-}
-
 static Flow block(Task *task, Str data) {
   State *state = task->state;
   while (data.len > 0 && !work_should_yield(1)) {
-    Str run = str_take(data, plain_run(data));
+    // Up to a backspace, a tab or a newline.
+    Str run = str_span(data.data, scan_past(data.data, data.data + data.len, '\n' + 1, '\b' - 1));
     scan_append(&task->out, run);
     state->column += (int64_t)run.len;
     for (size_t i = 0; state->initial && !state->past_indent && i < run.len; i++) {
@@ -42,7 +34,7 @@ static Flow block(Task *task, Str data) {
     data = str_drop(data, 1);
     if (byte == '\t' && !state->past_indent) {
       int64_t stop = MAX(tab_stops_next(&state->tabs, state->column), state->column + 1);
-      buf_repeat(&task->out, ' ', (size_t)(stop - state->column));
+      scan_append_spaces(&task->out, (size_t)(stop - state->column));
       state->column = stop;
     } else {
       buf_byte(&task->out, byte);

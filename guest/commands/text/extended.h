@@ -5,11 +5,13 @@
 #include <float.h>
 
 static inline long double extended(long double value) {
-#if LDBL_MANT_DIG > 64
-  // Veltkamp's splitting: the high part is the value, rounded.
-  long double scaled = value * (long double)((1ull << (LDBL_MANT_DIG - 64)) + 1);
-  return __builtin_isfinite(scaled) ? scaled - (scaled - value) : value;
-#else
-  return value;
+#if LDBL_MANT_DIG == 113
+  // Rounds the significand's bits to the nearest, and a tie to even. A carry raises the exponent.
+  const unsigned __int128 last = (unsigned __int128)1 << (LDBL_MANT_DIG - 64);
+  unsigned __int128 bits;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  bits = (bits + last / 2 - !(bits & last)) & ~(last - 1);
+  __builtin_memcpy(&value, &bits, sizeof bits);
 #endif
+  return value;
 }

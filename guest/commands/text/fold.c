@@ -26,16 +26,6 @@ static void init(Task *task) {
   state->row.heap = &task->heap;
 }
 
-// How many of the next `most` bytes, at least, take one column each.
-static size_t count_ordinary(const char *at, const char *end, int64_t most) {
-  int64_t count = 0;
-  for (; count < most && end - at - count >= 16; count += 16) {
-    uint32_t others = simd_mask((Test16)(simd_load(at + count) <= '\r'));
-    if (others) return (size_t)MIN(count + __builtin_ctz(others), most);
-  }
-  return (size_t)MAX(MIN(count, most), 0);
-}
-
 static inline int64_t column_after(const State *state, int64_t column, char byte) {
   if ((unsigned char)byte > '\r' || state->bytes) return column + 1;
   if (byte == '\b') return MAX(column - 1, 0);
@@ -60,9 +50,9 @@ static Flow block(Task *task, Str data) {
   const char *row = scan_view(&state->row).data, *end = row + state->row.len;
   int64_t column = state->column;
   for (const char *at = row + seen; at < end;) {
-    size_t ordinary = count_ordinary(at, end - 1, state->width - column);
-    at += ordinary;
-    column += (int64_t)ordinary;
+    const char *ordinary = at; // these take one column each
+    at = scan_past(at, at + MIN(MAX(state->width - column, 0), end - 1 - at), '\r' + 1, UINT8_MAX);
+    column += at - ordinary;
     int64_t next = column_after(state, column, *at);
     if (*at == '\n') {
       scan_append(&task->out, str_span(row, ++at));

@@ -1,5 +1,6 @@
 #include "commands/text/scan.h"
 #include "commands/text/sorted_pair.h"
+#include "lib/for_size.h"
 
 enum { BLANKS = -1, KEY_SIDE = -1 };
 
@@ -7,13 +8,12 @@ typedef struct {
   int64_t key_field; // from 1
   bool print_unpaired;
 
-  const char *path;
-  Str rest, line, key;
+  SortedInput input;
   int64_t line_number;
   bool has_line, disordered;
+  bool gathering;    // the current line belongs to the group
   Strs fields;       // of the line being printed
   size_t auto_count; // for -o auto
-  Str group, cursor; // the lines with the key being paired, and those of them still to print
 } Side;
 
 typedef struct {
@@ -30,17 +30,17 @@ typedef struct {
   OrderCheck check;
 
   char ending;
-  bool seen_unpaired, failed;
+  bool begun, seen_unpaired, failed;
 } State;
 
-static bool read_field_number(Task *task, const char *text, int64_t *field) {
+FOR_SIZE static bool read_field_number(Task *task, const char *text, int64_t *field) {
   const char *at = text;
   if (take_digits(&at, field) && !*at && *field > 0) return true;
-  command_error(task, 1, "invalid field number: %s", show_text(task, text));
+  command_error(task, 1, "invalid field number: %s", quoted_value(task, text));
   return false;
 }
 
-static bool set_key(Task *task, int side, const char *value) {
+FOR_SIZE static bool set_key(Task *task, int side, const char *value) {
   int64_t *field = &((State *)task->state)->sides[side].key_field, before = *field;
   if (!read_field_number(task, value, field)) return false;
   if (before == 0 || before == *field) return true;
@@ -49,27 +49,31 @@ static bool set_key(Task *task, int side, const char *value) {
   return false;
 }
 
-static bool set_first_key(Task *task, const char *value) { return set_key(task, 0, value); }
-static bool set_second_key(Task *task, const char *value) { return set_key(task, 1, value); }
-static bool set_both_keys(Task *task, const char *value) {
+FOR_SIZE static bool set_first_key(Task *task, const char *value) {
+  return set_key(task, 0, value);
+}
+FOR_SIZE static bool set_second_key(Task *task, const char *value) {
+  return set_key(task, 1, value);
+}
+FOR_SIZE static bool set_both_keys(Task *task, const char *value) {
   return set_key(task, 0, value) && set_key(task, 1, value);
 }
 
-static bool set_also(Task *task, const char *value) {
+FOR_SIZE static bool set_also(Task *task, const char *value) {
   if (strcmp(value, "1") != 0 && strcmp(value, "2") != 0) {
-    command_error(task, 1, "invalid file number: %s", show_text(task, value));
+    command_error(task, 1, "invalid file number: %s", quoted_value(task, value));
     return false;
   }
   ((State *)task->state)->sides[value[0] - '1'].print_unpaired = true;
   return true;
 }
 
-static bool set_only(Task *task, const char *value) {
+FOR_SIZE static bool set_only(Task *task, const char *value) {
   ((State *)task->state)->only_unpaired = true;
   return set_also(task, value);
 }
 
-static bool add_columns(Task *task, const char *value) {
+FOR_SIZE static bool add_columns(Task *task, const char *value) {
   State *state = task->state;
   if (strcmp(value, "auto") == 0) {
     state->automatic = true;
@@ -83,7 +87,7 @@ static bool add_columns(Task *task, const char *value) {
       column.side = text[0] - '1';
       if (!read_field_number(task, text + 2, &column.field)) return false;
     } else if (strcmp(text, "0") != 0) {
-      command_error(task, 1, "invalid field specifier: %s", show_text(task, text));
+      command_error(task, 1, "invalid field specifier: %s", quoted_value(task, text));
       return false;
     }
     vec_push(&task->heap, &state->columns, column);
@@ -91,10 +95,10 @@ static bool add_columns(Task *task, const char *value) {
   return true;
 }
 
-static bool set_separator(Task *task, const char *value) {
+FOR_SIZE static bool set_separator(Task *task, const char *value) {
   bool is_nul = strcmp(value, "\\0") == 0;
   if (strlen(value) > 1 && !is_nul) {
-    command_error(task, 1, "multi-character tab %s", show_text(task, value));
+    command_error(task, 1, "multi-character tab %s", quoted_value(task, value));
     return false;
   }
   int byte = value[0] ? (unsigned char)value[0] : '\n';
@@ -119,28 +123,28 @@ static const Option options[] = {
 
 static void init(Task *task) { ((State *)task->state)->separator = BLANKS; }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
-  state->ending = state->zero ? '\0' : '\n';
-  return sorted_pair_operands(task) ? FLOW_ON : FLOW_EXIT;
+  Side *sides = state->sides;
+  for (int i = 0; i < 2; i++) sides[i].key_field = MAX(sides[i].key_field, 1);
+  state->ending = task->feed->delimiter = state->zero ? '\0' : '\n';
+  return sorted_pair_open(task, &sides[0].input, &sides[1].input) ? FLOW_ON : FLOW_EXIT;
 }
-
-static bool is_blank(char byte) { return ascii_is_blank(byte) || byte == '\n'; }
 
 // Leaves up to `limit` fields of `line` in `fields`.
 static void split_fields(Task *task, Str line, int64_t limit, Strs *fields) {
   int separator = ((State *)task->state)->separator;
   const char *at = line.data, *end = at + line.len;
   fields->count = 0;
-  while (separator == BLANKS && at < end && is_blank(*at)) at++;
+  while (separator == BLANKS && at < end && is_field_blank(*at)) at++;
   if (at == end) return;
   while ((int64_t)fields->count < limit) {
     const char *stop = separator == BLANKS ? at : scan_for(at, end, (char)separator);
-    while (separator == BLANKS && stop < end && !is_blank(*stop)) stop++;
+    while (separator == BLANKS && stop < end && !is_field_blank(*stop)) stop++;
     vec_push(&task->heap, fields, str_span(at, stop));
     if (stop == end) return;
     at = stop + 1;
-    while (separator == BLANKS && at < end && is_blank(*at)) at++;
+    while (separator == BLANKS && at < end && is_field_blank(*at)) at++;
   }
 }
 
@@ -160,20 +164,20 @@ static int compare_keys(const State *state, Str a, Str b) {
 
 static void advance(Task *task, Side *side) {
   State *state = task->state;
-  Str previous = side->key;
-  side->has_line = !state->failed && scan_line(&side->rest, state->ending, &side->line);
+  Str previous = side->input.key;
+  side->has_line = !state->failed && scan_line(&side->input.rest, state->ending, &side->input.line);
   if (!side->has_line) return;
   side->line_number++;
-  split_fields(task, side->line, side->key_field, &side->fields);
-  side->key = field_of(side, side->key_field);
+  split_fields(task, side->input.line, side->key_field, &side->fields);
+  side->input.key = field_of(side, side->key_field);
   if (side->disordered || !order_is_checked(state->check, state->seen_unpaired) ||
-      compare_keys(state, previous, side->key) <= 0) {
+      compare_keys(state, previous, side->input.key) <= 0) {
     return;
   }
   side->disordered = true;
   state->failed = state->check == ORDER_CHECK_STRICT;
-  command_error(task, 1, "%s:%lld: is not sorted: %.*s", side->path, (long long)side->line_number,
-                STR_ARG(side->line));
+  command_error(task, 1, "%s:%lld: is not sorted: %.*s", side->input.path,
+                (long long)side->line_number, STR_ARG(side->input.line));
 }
 
 static void print_field(Task *task, const Side *side, int64_t field) {
@@ -212,79 +216,98 @@ static void print_joined(Task *task, const Str *first, const Str *second) {
   out_commit(task);
 }
 
-static Flow whole(Task *task, const Input *inputs, size_t count) {
+FOR_SIZE static void take_first_lines(Task *task) {
   State *state = task->state;
-  Side *sides = state->sides;
-  for (size_t i = 0; i < count; i++) {
-    Side *side = &sides[i];
-    side->key_field = MAX(side->key_field, 1);
-    side->path = inputs[i].path;
-    side->rest = inputs[i].data;
-    side->key = STR("");
+  for (Side *side = state->sides; side < state->sides + 2; side++) {
     advance(task, side);
-    if (side->has_line) split_fields(task, side->line, INT64_MAX, &side->fields);
+    if (side->has_line) split_fields(task, side->input.line, INT64_MAX, &side->fields);
     side->auto_count = side->fields.count;
   }
-  if (state->header && (sides[0].has_line || sides[1].has_line)) {
-    print_joined(task, sides[0].has_line ? &sides[0].line : NULL,
-                 sides[1].has_line ? &sides[1].line : NULL);
-    sides[0].key = sides[1].key = STR("");
-    advance(task, &sides[0]);
-    advance(task, &sides[1]);
-  }
-  return FLOW_ON;
+  state->begun = true;
 }
 
-static void take_group(Task *task, Side *side) {
-  Str key = side->key;
-  const char *first = side->line.data, *end;
-  do {
-    end = side->rest.data;
-    advance(task, side);
-  } while (side->has_line && compare_keys(task->state, side->key, key) == 0 &&
-           !work_interrupted(2));
-  side->cursor = side->group = str_span(first, end);
+FOR_SIZE static void pair_headers(Task *task) {
+  State *state = task->state;
+  Side *left = &state->sides[0], *right = &state->sides[1];
+  if (left->has_line || right->has_line) {
+    print_joined(task, left->has_line ? &left->input.line : NULL,
+                 right->has_line ? &right->input.line : NULL);
+  }
+  left->input.key.len = right->input.key.len = 0;
+  advance(task, left);
+  advance(task, right);
+  state->header = false;
+}
+
+// Adds the current line to the group.
+static void gather(Task *task, Side *side) {
+  SortedInput *input = &side->input;
+  Str key = input->key;
+  input->group =
+      str_span(input->group.len ? input->group.data : input->line.data, input->rest.data);
+  input->cursor = input->group;
+  advance(task, side);
+  side->gathering = side->has_line && compare_keys(task->state, input->key, key) == 0;
 }
 
 static void print_next_pair(Task *task) {
   State *state = task->state;
   Side *left = &state->sides[0], *right = &state->sides[1];
-  Str first, second, after = left->cursor;
+  Str first, second, after = left->input.cursor;
   if (!scan_line(&after, state->ending, &first) ||
-      !scan_line(&right->cursor, state->ending, &second)) {
+      !scan_line(&right->input.cursor, state->ending, &second)) {
     return;
   }
   print_joined(task, &first, &second);
-  if (right->cursor.len > 0) return;
-  right->cursor = right->group;
-  left->cursor = after;
+  if (right->input.cursor.len > 0) return;
+  right->input.cursor = right->input.group;
+  left->input.cursor = after;
 }
 
-static Flow generate(Task *task) {
+static Flow compare_next(Task *task) {
   State *state = task->state;
   Side *left = &state->sides[0], *right = &state->sides[1];
-  if (state->failed) return FLOW_EXIT;
-  if (left->cursor.len > 0 && !state->only_unpaired) {
-    print_next_pair(task);
-    return FLOW_ON;
-  }
+  left->input.group.len = left->input.cursor.len = right->input.group.len =
+      right->input.cursor.len = 0;
   if (!left->has_line && !right->has_line) {
     return task->status ? command_error(task, 1, "input is not in sorted order") : FLOW_EXIT;
   }
   bool both = left->has_line && right->has_line;
-  int order = both ? compare_keys(state, left->key, right->key) : right->has_line - left->has_line;
+  int order = both ? compare_keys(state, left->input.key, right->input.key)
+                   : right->has_line - left->has_line;
   if (order == 0) {
-    take_group(task, left);
-    take_group(task, right);
+    left->gathering = right->gathering = true;
     return FLOW_ON;
   }
   Side *side = order < 0 ? left : right;
   if (side->print_unpaired) {
-    print_joined(task, order < 0 ? &left->line : NULL, order > 0 ? &right->line : NULL);
+    print_joined(task, order < 0 ? &left->input.line : NULL, order > 0 ? &right->input.line : NULL);
   }
   advance(task, side);
   state->seen_unpaired |= both;
   return FLOW_ON;
+}
+
+static Flow join_next(Task *task) {
+  State *state = task->state;
+  Side *left = &state->sides[0], *right = &state->sides[1];
+  if (state->failed) return FLOW_EXIT;
+  if (!state->begun)
+    take_first_lines(task);
+  else if (state->header)
+    pair_headers(task);
+  else if (left->gathering || right->gathering)
+    gather(task, left->gathering ? left : right);
+  else if (left->input.cursor.len > 0 && !state->only_unpaired)
+    print_next_pair(task);
+  else
+    return compare_next(task);
+  return FLOW_ON;
+}
+
+static Step step(Task *task) {
+  Side *sides = ((State *)task->state)->sides;
+  return sorted_pair_step(task, &sides[0].input, &sides[1].input, join_next);
 }
 
 const Command cmd_join = {
@@ -295,6 +318,5 @@ const Command cmd_join = {
     .state_size = sizeof(State),
     .init = init,
     .start = start,
-    .whole = whole,
-    .generate = generate,
+    .step = step,
 };

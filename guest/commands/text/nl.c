@@ -1,5 +1,7 @@
+#include "commands/text/aligned.h"
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
+#include "lib/for_size.h"
 #include "lib/format.h"
 #include "lib/regex.h"
 
@@ -33,7 +35,7 @@ static const Option options[] = {
     OPT_NUMBER('w', "number-width", "N", width, "use N columns for the number"),
     {0}};
 
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   *(State *)task->state = (State){.styles = {"n", "t", "n"},
                                   .delimiter_text = "\\:",
                                   .format = "rn",
@@ -45,14 +47,14 @@ static void init(Task *task) {
                                   .section = BODY};
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   static const char *const names[] = {"footer", "body", "header"};
   State *state = task->state;
   for (int i = 0; i < SECTIONS; i++) {
     const char *style = state->styles[i], *error;
     if (!style[0] || !strchr("atnp", style[0])) {
       return command_usage_error(task, "invalid %s numbering style: %s", names[i],
-                                 show_text(task, style));
+                                 quoted_value(task, style));
     }
     if (style[0] != 'p') continue;
     state->patterns[i] = regex_compile(&task->heap, str_from(style + 1), REGEX_BASIC, 0, &error);
@@ -63,7 +65,7 @@ static Flow start(Task *task) {
   state->spec.zero = strcmp(state->format, "rz") == 0;
   if (!state->spec.left && !state->spec.zero && strcmp(state->format, "rn") != 0) {
     return command_usage_error(task, "invalid line numbering format: %s",
-                               show_text(task, state->format));
+                               quoted_value(task, state->format));
   }
   if (state->width < 1 || state->width > INT32_MAX) {
     return command_error(task, 1, "invalid line number field width: ‘%lld’",
@@ -107,7 +109,7 @@ static RegexResult wants_number(State *state, Str line) {
   }
 }
 
-static Flow line(Task *task, Str text) {
+static Flow print_line(Task *task, Str text) {
   State *state = task->state;
   if (starts_section(state, text)) {
     out_byte(task, '\n');
@@ -119,8 +121,12 @@ static Flow line(Task *task, Str text) {
   }
   if (wanted == REGEX_MATCH) {
     if (state->overflowed) return command_error(task, 1, "line number overflow");
-    format_int(&task->out, &state->spec, state->number);
-    buf_text(&task->out, state->separator);
+    if (state->number >= 0 && state->width <= ALIGNED_WIDTH_MAX && !state->spec.left &&
+        !state->spec.zero)
+      aligned_append(&task->out, (uint64_t)state->number, (size_t)state->width);
+    else
+      format_int(&task->out, &state->spec, state->number);
+    for (const char *at = state->separator; *at; at++) buf_byte(&task->out, *at);
     state->overflowed = __builtin_add_overflow(state->number, state->increment, &state->number);
   } else {
     buf_repeat(&task->out, ' ', size_add((size_t)state->width, strlen(state->separator)));
@@ -128,6 +134,15 @@ static Flow line(Task *task, Str text) {
   scan_append_line(&task->out, text, '\n');
   out_commit(task);
   return FLOW_ON;
+}
+
+static Flow lines(Task *task, Str rest) {
+  Flow flow = FLOW_ON;
+  for (Str line; flow == FLOW_ON && !work_should_yield(2) && scan_line(&rest, '\n', &line);) {
+    flow = print_line(task, line);
+  }
+  task->feed->unused = rest.len;
+  return flow;
 }
 
 const Command cmd_nl = {
@@ -139,5 +154,5 @@ const Command cmd_nl = {
     .state_size = sizeof(State),
     .init = init,
     .start = start,
-    .line = line,
+    .lines = lines,
 };

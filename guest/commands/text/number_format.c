@@ -31,6 +31,6 @@ static const char *parse(Heap *heap, const char *at, const char *conversions,
 bool number_format_parse(Task *task, const char *text, const char *conversions,
                          NumberFormat *format) {
   const char *problem = parse(&task->heap, text, conversions, format);
-  if (problem) command_error(task, 1, "format %s %s", show_text(task, text), problem);
+  if (problem) command_error(task, 1, "format %s %s", quoted_value(task, text), problem);
   return !problem;
 }

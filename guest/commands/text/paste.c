@@ -1,6 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
 #include "lib/escape.h"
+#include "lib/for_size.h"
 
 typedef struct {
   const char *path;
@@ -27,7 +28,7 @@ static const Option options[] = {
     OPT_FLAG('z', "zero-terminated", zero, "lines end in NUL"),
     {0}};
 
-static bool read_delimiters(Task *task, Str list) {
+FOR_SIZE static bool read_delimiters(Task *task, Str list) {
   State *state = task->state;
   if (list.len == 0) list = STR("\\0");
   while (list.len > 0) {
@@ -44,7 +45,7 @@ static bool read_delimiters(Task *task, Str list) {
   return true;
 }
 
-static Source *source_for(Task *task, const char *path, File *file) {
+FOR_SIZE static Source *source_for(Task *task, const char *path, File *file) {
   State *state = task->state;
   for (size_t i = state->columns.count; i-- > 0;) {
     if (state->columns.items[i]->file == file) return state->columns.items[i];
@@ -54,7 +55,7 @@ static Source *source_for(Task *task, const char *path, File *file) {
   return source;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   state->withheld.heap = &task->heap;
   if (!read_delimiters(task, str_from(state->delimiter_text ? state->delimiter_text : "\t"))) {

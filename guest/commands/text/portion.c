@@ -2,6 +2,7 @@
 
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
+#include "lib/for_size.h"
 
 enum { WINDOW_SLACK = 128 << 10 };
 
@@ -12,7 +13,7 @@ bool portion_set_count(Task *task, const char *text, bool in_bytes) {
   return argument_size(task, text, 0, problem, &portion->count);
 }
 
-void portion_respell_first_option(Task *task) {
+FOR_SIZE void portion_respell_first_option(Task *task) {
   const char *word = task->argc ? task->argv[0] : "";
   int digits = word[0] == '-' ? (int)strspn(word + 1, "0123456789") : 0;
   const char *unit = word + 1 + digits;
@@ -23,7 +24,7 @@ void portion_respell_first_option(Task *task) {
   task->argv[0] = buf_cstr(&spelled);
 }
 
-void portion_print_header(Task *task, const char *path) {
+FOR_SIZE void portion_print_header(Task *task, const char *path) {
   Portion *portion = task->state;
   if (portion->headers == HEADERS_NEVER) return;
   if (portion->headers == HEADERS_IF_SEVERAL && task->argc < 2) return;
@@ -32,12 +33,12 @@ void portion_print_header(Task *task, const char *path) {
   portion->any_header = true;
 }
 
-Flow portion_unreadable(Task *task, const char *path, Err err) {
+FOR_SIZE Flow portion_unreadable(Task *task, const char *path, Err err) {
   if (err == ERR_ISDIR) {
     portion_print_header(task, path);
-    command_error(task, 1, "error reading %s: %s", show_name(task, path), err_text(err));
+    command_error(task, 1, "error reading %s: %s", quoted(task, path), err_text(err));
   } else {
-    command_error(task, 1, "cannot open %s for reading: %s", show_name(task, path), err_text(err));
+    command_error(task, 1, "cannot open %s for reading: %s", quoted(task, path), err_text(err));
   }
   return FLOW_ON;
 }
@@ -72,7 +73,7 @@ static size_t advance(Portion *portion, Str data) {
 }
 
 // Seeks to somewhere before the point, so that little of a mounted file has to be read.
-static void approach_point(Task *task, const Portion *portion, File *file, uint64_t size) {
+FOR_SIZE static void approach_point(Task *task, const Portion *portion, File *file, uint64_t size) {
   uint64_t start;
   if (file_tell(file, &start)) return;
   for (uint64_t span = WINDOW_SLACK; start + span < size; span *= 2) {
@@ -83,7 +84,7 @@ static void approach_point(Task *task, const Portion *portion, File *file, uint6
   file_seek(file, start);
 }
 
-Flow portion_open(Task *task) {
+FOR_SIZE Flow portion_open(Task *task) {
   Portion *portion = task->state;
   File *file = task->feed->file;
   portion_print_header(task, task->feed->path);
@@ -121,7 +122,9 @@ static void trim_window(Task *task, Portion *portion) {
 Flow portion_block(Task *task, Str data) {
   Portion *portion = task->state;
   if (portion->measuring) {
-    buf_str(&portion->window, data);
+    size_t passed = portion->keep_front ? 0 : point_from_end(portion, data);
+    if (passed > 0) portion->window.len = 0;
+    buf_str(&portion->window, str_drop(data, passed));
     if (portion->window.len >= portion->trim_at) trim_window(task, portion);
     return FLOW_ON;
   }

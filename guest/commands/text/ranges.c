@@ -37,7 +37,7 @@ static bool parse_range(Task *task, const char **at, RangesKind kind, Range *ran
     command_usage_error(task, "invalid %s range", fields ? "field" : "byte or character");
   } else if (**at && **at != ',' && !ascii_is_blank(**at)) {
     command_usage_error(task, "invalid %s %s", fields ? "field value" : "byte/character position",
-                        show_text(task, *at));
+                        quoted_value(task, *at));
   } else if (range->first == 0 || (!has_first && !has_dash)) {
     command_usage_error(task, "%s are numbered from 1",
                         fields ? "fields" : "byte/character positions");

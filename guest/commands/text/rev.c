@@ -13,19 +13,25 @@ static Flow start(Task *task) {
 }
 
 static Flow line(Task *task, Str text) {
-  char *to = buf_reserve(&task->out, text.len + 1) + text.len;
-  *to = task->feed->delimiter;
-  for (Str rest = text; rest.len > 0;) {
-    uint32_t code;
-    size_t size = utf8_decode(rest, &code);
-    if (code >= UTF8_STRAY) {
-      return command_error(task, 1, "%s: Invalid or incomplete multibyte or wide character",
-                           task->argc ? show_path(task, task->feed->path) : "stdin");
-    }
-    to -= size;
-    *to = rest.data[0];
-    for (size_t i = 1; i < size; i++) to[i] = rest.data[i];
-    rest = str_drop(rest, size);
+  bool is_ascii = utf8_ascii_prefix(text) == text.len;
+  if (!is_ascii && utf8_valid_prefix(text) < text.len) {
+    return command_error(task, 1, "%s: Invalid or incomplete multibyte or wide character",
+                         task->argc ? show_path(task, task->feed->path) : "stdin");
+  }
+  char *end = buf_reserve(&task->out, text.len + 1) + text.len;
+  *end = task->feed->delimiter;
+  size_t at = 0;
+  for (uint64_t word; is_ascii && at + sizeof word <= text.len; at += sizeof word) {
+    memcpy(&word, text.data + at, sizeof word);
+    word = __builtin_bswap64(word);
+    memcpy(end - at - sizeof word, &word, sizeof word);
+  }
+  // By a byte's high nibble: the size of the character that it starts, if it starts one.
+  static const uint8_t sizes[16] = {1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4};
+  for (char *to = end; at < text.len; at++) {
+    size_t size = sizes[(uint8_t)text.data[at] >> 4];
+    to = size ? end - at - size : to + 1;
+    *to = text.data[at];
   }
   task->out.len += text.len + task->feed->terminated;
   out_commit(task);

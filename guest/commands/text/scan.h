@@ -8,8 +8,11 @@
 
 enum { SCAN_STEP = 16 };
 
+// What separates fields by default. A newline is within a line only under -z.
+static inline bool is_field_blank(char byte) { return ascii_is_blank(byte) || byte == '\n'; }
+
 static inline Str scan_view(Buf *buf) {
-  buf_reserve(buf, SCAN_STEP);
+  buf_reserve(buf, BLOB_SLACK);
   return buf_view(buf);
 }
 
@@ -17,6 +20,15 @@ static inline Str scan_view(Buf *buf) {
 static inline const char *scan_for(const char *at, const char *end, char byte) {
   for (; at < end; at += SCAN_STEP) {
     uint32_t mask = simd_match(at, (uint8_t)byte);
+    if (mask) return MIN(at + __builtin_ctz(mask), end);
+  }
+  return end;
+}
+
+// The first byte that is not from `first` to `last`, or `end`. The range may wrap round.
+static inline const char *scan_past(const char *at, const char *end, uint8_t first, uint8_t last) {
+  for (; at < end; at += SCAN_STEP) {
+    uint32_t mask = simd_mask(simd_load(at) - first > (uint8_t)(last - first));
     if (mask) return MIN(at + __builtin_ctz(mask), end);
   }
   return end;
@@ -55,6 +67,14 @@ static inline void scan_append(Buf *out, Str text) {
   for (size_t at = 0; at < text.len; at += SCAN_STEP)
     simd_store(to + at, simd_load(text.data + at));
   out->len += text.len;
+}
+
+static inline void scan_append_spaces(Buf *out, size_t count) {
+  char *to = buf_reserve(out, count + SCAN_STEP);
+  size_t at = 0;
+  do simd_store(to + at, simd_splat(' '));
+  while ((at += SCAN_STEP) < count);
+  out->len += count;
 }
 
 static inline void scan_append_line(Buf *out, Str line, char delimiter) {

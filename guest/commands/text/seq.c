@@ -1,7 +1,9 @@
 #include "commands/text/arguments.h"
 #include "commands/text/extended.h"
 #include "commands/text/number_format.h"
+#include "lib/for_size.h"
 #include "lib/number.h"
+#include "lib/simd.h"
 
 #include <math.h>
 
@@ -28,7 +30,7 @@ typedef struct {
 
   Operand first, step, last;
   Str separator;
-  uint64_t index;
+  uint64_t index; // while counting, only whether it is 0 matters
   NumberFormat format;
   // Whole numbers from zero up are counted in their digits, which is exact at any size.
   bool counting;
@@ -47,7 +49,7 @@ static const Option options[] = {
     {0}};
 
 // Options end at a negative number, so "--" goes before one.
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   int at = 0;
   for (; at < task->argc; at++) {
     const char *word = task->argv[at];
@@ -65,7 +67,7 @@ static void init(Task *task) {
   task->argc++;
 }
 
-static void measure(Operand *operand) {
+FOR_SIZE static void measure(Operand *operand) {
   const char *text = operand->text + strspn(operand->text, " \t\n+");
   operand->text = text;
   const char *point = strchr(text, '.');
@@ -84,14 +86,14 @@ static void measure(Operand *operand) {
 
 static bool is_digits(const char *text) { return *text && !text[strspn(text, "0123456789")]; }
 
-static bool read_operand(Task *task, const char *text, Operand *operand) {
+FOR_SIZE static bool read_operand(Task *task, const char *text, Operand *operand) {
   operand->text = text;
   long double value;
   size_t used = number_parse_long(str_from(text), &value);
   if (used == 0 || text[used] || isnan(value)) {
     command_usage_error(task, "invalid %s argument: %s",
                         used && !text[used] ? "‘not-a-number’" : "floating point",
-                        show_text(task, text));
+                        quoted_value(task, text));
     return false;
   }
   operand->value = extended(value);
@@ -104,7 +106,7 @@ static int width_at_precision(const Operand *operand, int precision) {
          (operand->precision > 0);
 }
 
-static FormatSpec default_spec(const State *state) {
+FOR_SIZE static FormatSpec default_spec(const State *state) {
   if (state->first.precision < 0 || state->step.precision < 0 || state->last.precision < 0) {
     return (FormatSpec){.conversion = 'g', .precision = -1};
   }
@@ -117,13 +119,13 @@ static FormatSpec default_spec(const State *state) {
   return spec;
 }
 
-static void set_digits(Buf *digits, const char *text, int width) {
+FOR_SIZE static void set_digits(Buf *digits, const char *text, int width) {
   while (text[0] == '0' && text[1]) text++;
   buf_repeat(digits, '0', (size_t)MAX(width - (int)strlen(text), 0));
   buf_text(digits, text);
 }
 
-static void start_counting(Task *task) {
+FOR_SIZE static void start_counting(Task *task) {
   State *state = task->state;
   state->counting = !state->format_text && is_digits(state->first.text) &&
                     is_digits(state->last.text) && is_digits(state->step.text) &&
@@ -135,7 +137,7 @@ static void start_counting(Task *task) {
   state->increment = (uint32_t)state->step.value;
 }
 
-static void start_units(State *state) {
+FOR_SIZE static void start_units(State *state) {
   const Operand *first = &state->first, *step = &state->step, *last = &state->last;
   int decimals = MAX(first->precision, step->precision);
   if (first->precision < 0 || step->precision < 0 || decimals > UNIT_DECIMALS_MAX) return;
@@ -160,10 +162,10 @@ static void start_units(State *state) {
     state->end += state->stride > 0 ? -1 : 1;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   int count = task->argc;
-  if (!operands_between(task, 1, 3) ||
+  if (!check_operands(task, 1, 3) ||
       !read_operand(task, count > 1 ? task->argv[0] : "1", &state->first) ||
       !read_operand(task, count > 2 ? task->argv[1] : "1", &state->step) ||
       !read_operand(task, task->argv[count - 1], &state->last)) {
@@ -171,7 +173,7 @@ static Flow start(Task *task) {
   }
   if (state->step.value == 0) {
     return command_usage_error(task, "invalid Zero increment value: %s",
-                               show_text(task, state->step.text));
+                               quoted_value(task, state->step.text));
   }
   if (state->format_text && state->equal_width) {
     return command_usage_error(
@@ -204,10 +206,35 @@ static bool exceeds(const Buf *digits, const Buf *limit) {
   return digits->data[at] > limit->data[at];
 }
 
-// These print one number, or return false.
+// Counts up to the last number that differs only in its last two digits, if that is far from the
+// limit, and prints those before it.
+static void print_alike(State *state, Buf *out) {
+  Buf *digits = &state->digits;
+  size_t size = state->separator.len + digits->len;
+  if (state->index == 0 || digits->len < 2 || size > sizeof(Bytes16)) return;
+  if (digits->len == state->limit.len && !memcmp(digits->data, state->limit.data, digits->len - 2))
+    return;
+  char line[sizeof(Bytes16)] = {0}, *last = digits->data + digits->len - 2;
+  memcpy(line, state->separator.data, state->separator.len);
+  memcpy(line + state->separator.len, digits->data, digits->len);
+  Bytes16 model = simd_load(line);
+  uint32_t low = (uint32_t)((last[0] - '0') * 10 + last[1] - '0'), increment = state->increment;
+  char *to = buf_reserve(out, 100 * sizeof model);
+  for (; low + increment < 100; low += increment, to += size) {
+    simd_store(to, model);
+    to[size - 2] = (char)('0' + low / 10);
+    to[size - 1] = (char)('0' + low % 10);
+  }
+  out->len = (size_t)(to - out->data);
+  last[0] = (char)('0' + low / 10);
+  last[1] = (char)('0' + low % 10);
+}
+
+// These print at least one number, or return false.
 static bool print_counted(State *state, Buf *out) {
   Buf *digits = &state->digits;
   if (exceeds(digits, &state->limit)) return false;
+  if (state->increment < 50) print_alike(state, out);
   separate(state, out);
   char *to = buf_reserve(out, digits->len);
   for (size_t i = 0; i < digits->len; i++) to[i] = digits->data[i];
@@ -236,13 +263,13 @@ static bool print_units(State *state, Buf *out) {
   return true;
 }
 
-static long double value_at(const State *state, uint64_t index) {
+FOR_SIZE static long double value_at(const State *state, uint64_t index) {
   if (index == 0) return state->first.value;
   return extended(state->first.value + extended((long double)index * state->step.value));
 }
 
 // Rounding can put the last number just past the end. It counts if it is written as the end is.
-static bool rounds_to_last(const State *state, Heap *heap, long double value) {
+FOR_SIZE static bool rounds_to_last(const State *state, Heap *heap, long double value) {
   Buf text = {.heap = heap}, previous = {.heap = heap};
   format_long_double(&text, &state->format.spec, value);
   format_long_double(&previous, &state->format.spec, value_at(state, state->index - 1));
@@ -251,7 +278,7 @@ static bool rounds_to_last(const State *state, Heap *heap, long double value) {
          extended(written) == state->last.value && !str_equal(buf_view(&text), buf_view(&previous));
 }
 
-static bool print_computed(State *state, Buf *out) {
+FOR_SIZE static bool print_computed(State *state, Buf *out) {
   long double value = value_at(state, state->index);
   bool past = state->step.value < 0 ? value < state->last.value : value > state->last.value;
   if (past && (state->index == 0 || !rounds_to_last(state, out->heap, value))) return false;

@@ -59,7 +59,7 @@ static Flow read_range(Task *task) {
   int64_t low, high;
   if (!take_digits(&at, &low) || *at++ != '-' || !take_digits(&at, &high) || *at ||
       high < low - 1 || high == INT64_MAX) {
-    return command_error(task, 1, "invalid input range: %s", show_text(task, state->range_text));
+    return command_error(task, 1, "invalid input range: %s", quoted_value(task, state->range_text));
   }
   state->low = (uint64_t)low;
   state->count = (uint64_t)(high - low) + 1;
@@ -71,7 +71,7 @@ static Flow start(Task *task) {
   if (state->echo && state->range_text) {
     return command_usage_error(task, "cannot combine -e and -i options");
   }
-  if (!state->echo && !operands_between(task, 0, !state->range_text)) return FLOW_EXIT;
+  if (!state->echo && !check_operands(task, 0, !state->range_text)) return FLOW_EXIT;
   if (state->source_path && !open_or_report(task, state->source_path, &state->source.file)) {
     return FLOW_EXIT;
   }
@@ -110,7 +110,7 @@ static Io draw(Task *task, uint64_t choices, uint64_t *result) {
       Io io = file_peek(task, source->file, 0, &bytes);
       if (io == IO_WAIT) return io;
       if (io != IO_OK) {
-        command_error(task, 1, "%s: end of file", show_text(task, state->source_path));
+        command_error(task, 1, "%s: end of file", quoted_value(task, state->source_path));
         return IO_ERROR;
       }
       source->value = source->value << 8 | (unsigned char)bytes.data[0];

@@ -14,9 +14,18 @@ static inline bool order_is_checked(OrderCheck check, bool seen_unpaired) {
   return check == ORDER_CHECK_STRICT || (check == ORDER_CHECK_DEFAULT && seen_unpaired);
 }
 
-static inline bool sorted_pair_operands(Task *task) {
-  if (!operands_between(task, 2, 2)) return false;
-  if (strcmp(task->argv[0], "-") != 0 || strcmp(task->argv[1], "-") != 0) return true;
-  command_error(task, 1, "both files cannot be standard input");
-  return false;
-}
+// The views lie in `window`, which keeps only what they need. Only `line` keeps its place when it
+// is empty.
+typedef struct {
+  Str rest;          // whole lines; empty only at the end of the input
+  Str line, key;     // the current line, and what the next is checked against
+  Str group, cursor; // for join: the lines being paired, and those of them still to print
+  const char *path;
+  File *file; // NULL after its end
+  Buf window;
+} SortedInput;
+
+// Opens the two operands. False after a message.
+bool sorted_pair_open(Task *task, SortedInput *first, SortedInput *second);
+// A command's step: calls `next`, which may take one line from each input, until FLOW_EXIT.
+Step sorted_pair_step(Task *task, SortedInput *first, SortedInput *second, Flow next(Task *task));

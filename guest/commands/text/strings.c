@@ -1,5 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/carry.h"
+#include "lib/for_size.h"
 
 typedef struct {
   bool names, all_space, octal;
@@ -7,7 +8,7 @@ typedef struct {
   const char *radix, *encoding, *separator;
 
   size_t unit; // bytes to a character
-  bool big_endian, eight_bits;
+  bool big_endian, is_text[256];
   Buf carry;
   uint64_t offset; // of the carry
   bool printing;
@@ -25,30 +26,34 @@ static const Option options[] = {
     OPT_TEXT('s', "output-separator", "STRING", separator, "end each string with STRING"),
     {0}};
 
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   *(State *)task->state =
       (State){.minimum = 4, .encoding = "s", .separator = "\n", .carry = {.heap = &task->heap}};
 }
 
-static bool is_letter_of(const char *text, const char *letters) {
+FOR_SIZE static bool is_letter_of(const char *text, const char *letters) {
   return strlen(text) == 1 && strchr(letters, text[0]);
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   if (state->octal && !state->radix) state->radix = "o";
   if (state->minimum < 1 || state->minimum > INT32_MAX) {
     return command_error(task, 1, "invalid minimum string length %lld", (long long)state->minimum);
   }
   if (state->radix && !is_letter_of(state->radix, "odx")) {
-    return command_usage_error(task, "invalid radix: %s", show_text(task, state->radix));
+    return command_usage_error(task, "invalid radix: %s", quoted_value(task, state->radix));
   }
   if (!is_letter_of(state->encoding, "sSblBL")) {
-    return command_usage_error(task, "invalid encoding: %s", show_text(task, state->encoding));
+    return command_usage_error(task, "invalid encoding: %s", quoted_value(task, state->encoding));
   }
   state->unit = is_letter_of(state->encoding, "BL") ? 4 : 1 + is_letter_of(state->encoding, "bl");
   state->big_endian = is_letter_of(state->encoding, "bB");
-  state->eight_bits = state->encoding[0] == 'S';
+  for (int byte = 0; byte < 256; byte++) {
+    state->is_text[byte] = (byte >= ' ' && byte <= '~') || byte == '\t' ||
+                           (byte > 0x7F && state->encoding[0] == 'S') ||
+                           (state->all_space && ascii_is_space(byte));
+  }
   return FLOW_ON;
 }
 
@@ -58,10 +63,16 @@ static inline char text_at(const State *state, const char *at) {
   for (size_t i = 0; state->unit > 1 && i < state->unit; i++) {
     if (i != low && at[i]) return 0;
   }
-  unsigned char byte = (unsigned char)at[low];
-  bool is_text = (byte >= ' ' && byte <= '~') || byte == '\t' ||
-                 (byte > 0x7F && state->eight_bits) || (state->all_space && ascii_is_space(byte));
-  return (char)(is_text ? byte : 0);
+  return (char)(state->is_text[(unsigned char)at[low]] ? at[low] : 0);
+}
+
+// Passes what cannot start a string, judging by the byte at which the shortest would end.
+static size_t skip_binary(const State *state, Str data, size_t at) {
+  size_t minimum = (size_t)state->minimum;
+  while (minimum <= data.len - at && !state->is_text[(unsigned char)data.data[at + minimum - 1]]) {
+    at += minimum;
+  }
+  return at;
 }
 
 static void begin_string(Task *task, unsigned long long offset) {
@@ -86,7 +97,10 @@ static Flow block(Task *task, Str data) {
   work_spend((uint32_t)data.len / 8);
   size_t unit = state->unit, start = 0;
   for (;;) {
+    if (unit == 1 && !state->printing) start = skip_binary(state, data, start);
     size_t end = start;
+    if (unit == 1)
+      end = (size_t)(scan_past(data.data + start, data.data + data.len, ' ', '~') - data.data);
     while (end + unit <= data.len && text_at(state, data.data + end)) end += unit;
     if (!state->printing && end - start >= (uint64_t)state->minimum * unit) {
       begin_string(task, state->offset + start);
@@ -108,7 +122,7 @@ static Flow block(Task *task, Str data) {
   return FLOW_ON;
 }
 
-static Flow close_input(Task *task) {
+FOR_SIZE static Flow close_input(Task *task) {
   State *state = task->state;
   end_string(task);
   state->offset = state->carry.len = 0;

@@ -22,7 +22,8 @@ bool tab_stops_add(Task *task, TabStops *tabs, const char *list) {
     char prefix = (char)(*list == '/' || *list == '+' ? *list++ : 0);
     int64_t value;
     if (!take_digits(&list, &value) || (*list && !strchr(", \t", *list))) {
-      command_error(task, 1, "tab size contains invalid character(s): %s", show_text(task, list));
+      command_error(task, 1, "tab size contains invalid character(s): %s",
+                    quoted_value(task, list));
       return false;
     }
     const char *problem = add_stop(&task->heap, tabs, prefix, value);
@@ -49,7 +50,8 @@ int64_t tab_stops_next(const TabStops *tabs, int64_t column) {
     return tabs->stops.items[low];
   }
   int64_t interval = tabs->interval;
+  if (!interval && count == 0) return (column | 7) + 1;
   if (!interval && count > 1) return 0;
-  if (!interval) interval = count ? last : 8;
+  if (!interval) interval = last;
   return column + interval - (column - (tabs->relative ? last : 0)) % interval;
 }

@@ -1,5 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
+#include "lib/for_size.h"
 #include "lib/regex.h"
 
 typedef struct {
@@ -21,7 +22,7 @@ static const Option options[] = {
     {0}};
 
 // tac reads Emacs's syntax: as a basic expression, but + and ? repeat, and there are no intervals.
-static Str as_basic(Heap *heap, Str pattern) {
+FOR_SIZE static Str as_basic(Heap *heap, Str pattern) {
   Buf basic = {.heap = heap};
   size_t bracket = 0; // the length of the bracket expression so far
   for (const char *at = pattern.data; *at; at++) {
@@ -40,7 +41,7 @@ static Str as_basic(Heap *heap, Str pattern) {
   return buf_view(&basic);
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   const char *text = state->separator_text ? state->separator_text : "\n", *error;
   state->separator = (Str){text, MAX(strlen(text), 1)};
@@ -52,7 +53,7 @@ static Flow start(Task *task) {
 }
 
 static Flow unreadable(Task *task, const char *path, Err err) {
-  command_error(task, 1, "failed to open %s for reading: %s", show_name(task, path), err_text(err));
+  command_error(task, 1, "failed to open %s for reading: %s", quoted(task, path), err_text(err));
   return FLOW_ON;
 }
 
@@ -64,7 +65,7 @@ static Flow whole(Task *task, const Input *inputs, size_t count) {
 }
 
 // The match that starts last.
-static RegexResult find_last_match(Regex *pattern, Str text, RegexSpan *found) {
+FOR_SIZE static RegexResult find_last_match(Regex *pattern, Str text, RegexSpan *found) {
   RegexResult result = REGEX_NO_MATCH;
   size_t from = text.len;
   for (size_t reach = 32; result == REGEX_NO_MATCH && from > 0; reach *= 2) {

@@ -52,7 +52,7 @@ static bool set_interval(Task *task, const char *value) {
   char *end;
   double seconds = strtod(value, &end);
   if (end == value || *end || !(seconds >= 0)) {
-    command_error(task, 1, "invalid number of seconds: %s", show_text(task, value));
+    command_error(task, 1, "invalid number of seconds: %s", quoted_value(task, value));
     return false;
   }
   ((State *)task->state)->interval = (Time)(MIN(MAX(seconds, 0.001), 1e9) * TIME_SECOND);
@@ -123,7 +123,7 @@ static void reopen_if_replaced(Task *task, Followed *followed) {
   if (vfs_stat(&task->place, followed->path, &named) || named.inode == open.inode) return;
   File *file;
   if (named.type != NODE_FILE || task_open_input(task, followed->path, &file)) return;
-  command_error(task, 0, "%s has %s;  following new file", show_name(task, followed->path),
+  command_error(task, 0, "%s has %s;  following new file", quoted(task, followed->path),
                 followed->file ? "been replaced" : "appeared");
   if (followed->file) task_close(task, followed->file);
   followed->file = file;

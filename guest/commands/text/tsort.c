@@ -1,5 +1,6 @@
 #include "commands/text/arguments.h"
-#include "lib/map.h"
+#include "commands/text/scan.h"
+#include "lib/for_size.h"
 #include "lib/sort.h"
 
 typedef struct Item {
@@ -11,34 +12,29 @@ typedef struct Item {
 
 typedef VEC(Item *) Items;
 
-static int compare_names(const void *a, const void *b, void *context) {
-  (void)context;
-  return str_compare((*(Item *const *)a)->name, (*(Item *const *)b)->name);
-}
-
-// False if a name is left without a partner.
+// Fills `items`, in order of name. False if a name is left without a partner.
 static bool read_pairs(Heap *heap, Str text, Items *items) {
-  Map by_name = {0};
-  Item *first = NULL;
-  for (size_t at = 0; at < text.len && !work_interrupted(4); at++) {
-    Str name = {text.data + at, 0};
-    for (; at < text.len && !ascii_is_blank(text.data[at]) && text.data[at] != '\n'; at++)
-      name.len++;
-    if (name.len == 0) continue;
-    MapEntry *entry = map_put(heap, &by_name, name);
-    if (!entry->value) {
-      entry->value = HEAP_NEW(heap, Item);
-      vec_push(heap, items, entry->value);
-    }
-    Item *item = entry->value;
-    item->name = name;
-    if (first && first != item) {
-      vec_push(heap, &first->after, item);
-      item->waiting++;
-    }
-    first = first ? NULL : item;
+  Strs names = {0};
+  for (const char *at = text.data, *end = at + text.len; at < end; at++) {
+    const char *start = at;
+    while (at < end && !is_field_blank(*at)) at++;
+    if (at > start) vec_push(heap, &names, str_span(start, at));
   }
-  return !first;
+  SortKey *keys = heap_alloc(heap, size_mul(names.count, 2 * sizeof *keys));
+  for (size_t i = 0; i < names.count; i++) keys[i].index = (uint32_t)i;
+  sort_keys_by_text(heap, keys, keys + names.count, names.count, names.items, false);
+  Item **named = HEAP_ARRAY(heap, Item *, names.count);
+  for (size_t i = 0; i < names.count; i++) {
+    if (i == 0 || keys[i].key != keys[i - 1].key) vec_push(heap, items, HEAP_NEW(heap, Item));
+    named[keys[i].index] = vec_last(items);
+    vec_last(items)->name = names.items[keys[i].index];
+  }
+  for (size_t i = 1; i < names.count && !work_interrupted(4); i += 2) {
+    if (named[i - 1] == named[i]) continue;
+    vec_push(heap, &named[i - 1]->after, named[i]);
+    named[i]->waiting++;
+  }
+  return names.count % 2 == 0;
 }
 
 // The place in `item->after` of the latest edge to `successor`, or NULL.
@@ -51,7 +47,7 @@ static Item **find_edge(const Item *item, const Item *successor) {
 
 // Walks from predecessor to predecessor until one comes twice, reports that loop and cuts it.
 // Returns the item that lost a predecessor.
-static Item *break_loop(Task *task, const Items *items) {
+FOR_SIZE static Item *break_loop(Task *task, const Items *items) {
   Item *latest = NULL;
   for (size_t i = 0;; i = (i + 1) % items->count) {
     Item *item = items->items[i];
@@ -77,7 +73,7 @@ static Item *break_loop(Task *task, const Items *items) {
   }
 }
 
-static Flow start(Task *task) { return operands_between(task, 0, 1) ? FLOW_ON : FLOW_EXIT; }
+FOR_SIZE static Flow start(Task *task) { return check_operands(task, 0, 1) ? FLOW_ON : FLOW_EXIT; }
 
 static Flow whole(Task *task, const Input *inputs, size_t count) {
   (void)count;
@@ -87,7 +83,6 @@ static Flow whole(Task *task, const Input *inputs, size_t count) {
   if (!read_pairs(heap, inputs[0].data, &items)) {
     return command_error(task, 1, "%s: input contains an odd number of tokens", path);
   }
-  sort_stable(heap, (void *)items.items, items.count, sizeof(Item *), compare_names, NULL);
   for (size_t i = 0; i < items.count; i++) {
     if (items.items[i]->waiting == 0) vec_push(heap, &ready, items.items[i]);
   }
@@ -99,7 +94,8 @@ static Flow whole(Task *task, const Input *inputs, size_t count) {
       continue;
     }
     const Item *item = ready.items[done++];
-    out_line(task, item->name, '\n');
+    scan_append_line(&task->out, item->name, '\n');
+    out_commit(task);
     for (size_t i = item->after.count; i-- > 0;) {
       Item *successor = item->after.items[i];
       if (successor && --successor->waiting == 0) vec_push(heap, &ready, successor);

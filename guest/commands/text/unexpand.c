@@ -1,3 +1,4 @@
+#include "commands/text/scan.h"
 #include "commands/text/tab_stops.h"
 
 typedef struct {
@@ -68,7 +69,15 @@ static Flow block(Task *task, Str data) {
     if (byte == '\n') {
       state->column = 0;
       state->finished_line = state->after_text = false;
+      continue;
     }
+    // What follows is copied as far as it holds nothing that could matter.
+    const char *next = data.data + i + 1, *end = data.data + data.len;
+    Str run = str_span(next, state->finished_line ? scan_for(next, end, '\n')
+                                                  : scan_past(next, end, '!', UINT8_MAX));
+    scan_append(&task->out, run);
+    state->column += (int64_t)run.len;
+    i += run.len;
   }
   out_commit(task);
   return FLOW_ON;

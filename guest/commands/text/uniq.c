@@ -1,5 +1,7 @@
+#include "commands/text/aligned.h"
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
+#include "lib/for_size.h"
 
 // Where empty lines go around groups.
 enum { GAP_BETWEEN = 1, GAP_BEFORE = 2, GAP_AFTER = 4 };
@@ -15,7 +17,7 @@ typedef struct {
   bool printed;
 } State;
 
-static bool set_all_repeated(Task *task, const char *value) {
+FOR_SIZE static bool set_all_repeated(Task *task, const char *value) {
   static const char *const names[] = {"none", "prepend", "separate", NULL};
   static const unsigned gaps[] = {0, GAP_BEFORE | GAP_BETWEEN, GAP_BETWEEN};
   State *state = task->state;
@@ -26,7 +28,7 @@ static bool set_all_repeated(Task *task, const char *value) {
   return true;
 }
 
-static bool set_group(Task *task, const char *value) {
+FOR_SIZE static bool set_group(Task *task, const char *value) {
   static const char *const names[] = {"separate", "prepend", "append", "both", NULL};
   static const unsigned gaps[] = {0, GAP_BEFORE, GAP_AFTER, GAP_BEFORE | GAP_AFTER};
   State *state = task->state;
@@ -54,15 +56,15 @@ static const Option options[] = {
     OPT_NUMBER('w', "check-chars", "N", check_bytes, "compare at most N bytes"),
     {0}};
 
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   State *state = task->state;
   state->check_bytes = INT64_MAX;
   state->storage.heap = &task->heap;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
-  if (!operands_between(task, 0, 2)) return FLOW_EXIT;
+  if (!check_operands(task, 0, 2)) return FLOW_EXIT;
   if (state->skip_fields < 0 || state->skip_bytes < 0 || state->check_bytes < 0) {
     return command_error(task, 1, "invalid negative number of fields or bytes");
   }
@@ -78,20 +80,18 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-static Flow open_input(Task *task) {
+FOR_SIZE static Flow open_input(Task *task) {
   if (task->argc < 2 || strcmp(task->argv[1], "-") == 0) return FLOW_ON;
   Err err = redirect_output(task, task->argv[1]);
   if (err) return command_error(task, 1, "%s: %s", show_path(task, task->argv[1]), err_text(err));
   return FLOW_ON;
 }
 
-static bool is_separator(char byte) { return ascii_is_blank(byte) || byte == '\n'; }
-
 static Str compared_part(const State *state, Str line) {
   size_t at = 0;
   for (int64_t field = 0; field < state->skip_fields && at < line.len; field++) {
-    while (at < line.len && is_separator(line.data[at])) at++;
-    while (at < line.len && !is_separator(line.data[at])) at++;
+    while (at < line.len && is_field_blank(line.data[at])) at++;
+    while (at < line.len && !is_field_blank(line.data[at])) at++;
   }
   line = str_drop(line, at);
   line = str_drop(line, (size_t)MIN(state->skip_bytes, (int64_t)line.len));
@@ -109,20 +109,6 @@ static bool parts_equal(const State *state, Str a, Str b) {
   return true;
 }
 
-static void append_count(Buf *out, int64_t count) {
-  enum { WIDTH = 7 };
-  if (count >= 1000000) {
-    buf_int(out, count);
-  } else {
-    char *field = buf_reserve(out, WIDTH);
-    memset(field, ' ', WIDTH);
-    char *at = field + WIDTH;
-    for (uint32_t left = (uint32_t)count; left; left /= 10) *--at = (char)('0' + left % 10);
-    out->len += WIDTH;
-  }
-  buf_byte(out, ' ');
-}
-
 static void print_held(Task *task, bool starts_group) {
   State *state = task->state;
   char ending = task->feed->delimiter;
@@ -130,7 +116,10 @@ static void print_held(Task *task, bool starts_group) {
     buf_byte(&task->out, ending);
   }
   state->printed = true;
-  if (state->count) append_count(&task->out, state->seen);
+  if (state->count) {
+    aligned_append(&task->out, (uint64_t)state->seen, 7);
+    buf_byte(&task->out, ' ');
+  }
   scan_append_line(&task->out, state->held, ending);
   out_commit(task);
 }
@@ -173,7 +162,7 @@ static Flow lines(Task *task, Str rest) {
   return FLOW_ON;
 }
 
-static Flow finish(Task *task) {
+FOR_SIZE static Flow finish(Task *task) {
   State *state = task->state;
   end_group(task);
   if (state->printed && state->gaps & GAP_AFTER) out_byte(task, task->feed->delimiter);

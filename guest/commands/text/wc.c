@@ -1,5 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/carry.h"
+#include "lib/for_size.h"
 #include "lib/format.h"
 #include "lib/utf8.h"
 
@@ -21,7 +22,7 @@ typedef struct {
   Buf carry;
 } State;
 
-static bool set_total(Task *task, const char *value) {
+FOR_SIZE static bool set_total(Task *task, const char *value) {
   static const char *const names[] = {"auto", "always", "only", "never", NULL};
   return argument_choice(task, "--total", value, names, &((State *)task->state)->total_mode);
 }
@@ -37,7 +38,7 @@ static const Option options[] = {
     {0}};
 
 // Wide enough for the total size, as far as that is known beforehand.
-static int column_width(Task *task, char **paths, size_t count) {
+FOR_SIZE static int column_width(Task *task, char **paths, size_t count) {
   State *state = task->state;
   int shown = 0;
   for (int i = 0; i < MEASURES; i++) shown += state->shown[i];
@@ -62,7 +63,7 @@ static int column_width(Task *task, char **paths, size_t count) {
   return MAX(width, minimum);
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   state->carry.heap = &task->heap;
   if (!memchr(state->shown, true, sizeof state->shown)) {
@@ -77,12 +78,12 @@ static Flow start(Task *task) {
 }
 
 static bool separates_words(uint32_t code) {
+  if (code > 0x3000 || (code > 0xA0 && code < 0x1680)) return false;
   return iswspace(code) || code == 0xA0 || code == 0x2007 || code == 0x202F || code == 0x2060;
 }
 
 // What does not print neither starts a word nor ends one.
 static void count_character(State *state, uint32_t code) {
-  if (code >= UTF8_STRAY) return;
   state->counts[CHARACTERS]++;
   int width = code >= ' ' && code < 0x7F ? 1 : utf8_width(code);
   bool is_space = code < 0x80 ? ascii_is_space((int)code) : separates_words(code);
@@ -99,47 +100,83 @@ static void count_character(State *state, uint32_t code) {
   state->in_word = !is_space;
 }
 
-// Counts as far as the text is ASCII that prints, or white space. Returns how far that is.
+// Where a character beyond ASCII may start that is a space or does not print.
+static inline Test16 find_unusual(const char *at) {
+  Bytes16 first = simd_load(at), second = simd_load(at + 1), third = simd_load(at + 2);
+  return ((first == 0xC2) & (second <= 0xA0)) | ((first == 0xE1) & (second == 0x9A)) |
+         ((first == 0xE2) & (second <= 0x81) & ((third - 0x8B > 0xA7 - 0x8B) | (second == 0x81))) |
+         ((first == 0xE3) & (second == 0x80) & (third == 0x80)) |
+         ((first == 0xEF) & (second == 0xBF)) | (first >= 0xF0);
+}
+
+// Counts as far as valid text surely prints, or is ASCII's white space. Returns how far that is.
 static size_t count_plain(State *state, Str text) {
-  size_t at = 0;
+  size_t at = 0, tails = 0;
   uint32_t in_word = state->in_word, words = 0;
-  for (; at + SCAN_STEP <= text.len; at += SCAN_STEP) {
+  while (at < text.len) {
     Bytes16 bytes = simd_load(text.data + at);
-    uint32_t graphic = simd_mask((Test16)(bytes - '!' <= '~' - '!'));
-    uint32_t space = simd_mask((Test16)((bytes == ' ') | (bytes - '\t' <= '\r' - '\t')));
-    if ((graphic | space) != 0xFFFF) break;
-    words += (uint32_t)__builtin_popcount(graphic & ~(graphic << 1 | in_word));
-    in_word = graphic >> (SCAN_STEP - 1);
+    uint32_t graphic = simd_mask(bytes - '!' <= '~' - '!');
+    uint32_t space = simd_mask((bytes == ' ') | (bytes - '\t' <= '\r' - '\t'));
+    if (LIKELY((graphic | space) == 0xFFFF && at + SCAN_STEP <= text.len)) {
+      words += (uint32_t)__builtin_popcount(graphic & ~(graphic << 1 | in_word));
+      in_word = graphic >> (SCAN_STEP - 1);
+      at += SCAN_STEP;
+      continue;
+    }
+    graphic |= simd_mask((Test16)bytes & ~find_unusual(text.data + at));
+    size_t size = MIN((size_t)__builtin_ctz(~(graphic | space)), text.len - at);
+    uint32_t taken = (1u << size) - 1;
+    words += (uint32_t)__builtin_popcount(graphic & ~(graphic << 1 | in_word) & taken);
+    in_word = (graphic << 1 | in_word) >> size & 1;
+    tails += (size_t)__builtin_popcount(simd_mask((Test16)bytes < (int8_t)0xC0) & taken);
+    if (size < SCAN_STEP) text.len = at + size;
+    at = MIN(at + SCAN_STEP, text.len);
   }
   state->in_word = in_word;
   state->counts[WORDS] += words;
-  state->counts[CHARACTERS] += (int64_t)at;
+  state->counts[CHARACTERS] += (int64_t)(at - tails);
   return at;
 }
 
-// The same for -L, up to the first byte that is not one column wide.
+// For -L alone: passes valid text that is printable ASCII, Latin or Cyrillic, and returns how much.
 static size_t count_columns(State *state, Str text) {
-  size_t at = 0;
-  uint32_t printable = 0xFFFF;
-  for (; at + SCAN_STEP <= text.len && printable == 0xFFFF; at += __builtin_ctz(~printable)) {
-    printable = simd_mask((Test16)(simd_load(text.data + at) - ' ' <= '~' - ' '));
+  size_t at = 0, tails = 0;
+  for (size_t size = SCAN_STEP; size == SCAN_STEP; at += size) {
+    Bytes16 bytes = simd_load(text.data + at);
+    Test16 is_tail = (Test16)bytes < (int8_t)0xC0;
+    uint32_t narrow = simd_mask((bytes - ' ' <= '~' - ' ') | is_tail |
+                                (bytes - 0xC3 <= 0xCB - 0xC3) | ((bytes | 1) == 0xD1));
+    size = MIN((size_t)__builtin_ctz(~narrow), text.len - at);
+    tails += (size_t)__builtin_popcount(simd_mask(is_tail) & ((1u << size) - 1));
   }
-  state->column += (int64_t)at;
+  state->column += (int64_t)(at - tails);
   state->counts[LONGEST] = MAX(state->counts[LONGEST], state->column);
-  state->counts[CHARACTERS] += (int64_t)at;
+  state->counts[CHARACTERS] += (int64_t)(at - tails);
   return at;
 }
 
-static void count_text(State *state, Str text) {
+static void count_valid(State *state, Str text) {
   bool longest = state->shown[LONGEST], words = state->shown[WORDS];
+  if (!longest && !words) {
+    state->counts[CHARACTERS] += (int64_t)utf8_length(text);
+    return;
+  }
   while (text.len > 0) {
     if (!longest) text = str_drop(text, count_plain(state, text));
-    if (longest && !words) text = str_drop(text, count_columns(state, text));
-    for (int left = longest ? 1 : SCAN_STEP / 2; left > 0 && text.len > 0; left--) {
-      uint32_t code;
-      text = str_drop(text, utf8_decode(text, &code));
-      count_character(state, code);
-    }
+    if (!words) text = str_drop(text, count_columns(state, text));
+    if (text.len == 0) break;
+    uint32_t code;
+    text = str_drop(text, utf8_decode(text, &code));
+    count_character(state, code);
+  }
+}
+
+// A stray byte counts for nothing.
+static void count_text(State *state, Str text) {
+  while (text.len > 0) {
+    size_t valid = utf8_valid_prefix(text);
+    count_valid(state, str_take(text, valid));
+    text = str_drop(text, MIN(valid + 1, text.len));
   }
 }
 
@@ -160,7 +197,7 @@ static Flow block(Task *task, Str data) {
   return FLOW_ON;
 }
 
-static void print_counts(Task *task, const int64_t *counts, const char *name) {
+FOR_SIZE static void print_counts(Task *task, const int64_t *counts, const char *name) {
   State *state = task->state;
   FormatSpec spec = {.conversion = 'd', .width = state->width, .precision = -1};
   for (int i = 0; i < MEASURES; i++) {
@@ -176,7 +213,7 @@ static void print_counts(Task *task, const int64_t *counts, const char *name) {
   out_byte(task, '\n');
 }
 
-static Flow end_list(Task *task) {
+FOR_SIZE static Flow end_list(Task *task) {
   State *state = task->state;
   Stat stat;
   file_stat(task->feed->file, &stat);
@@ -187,7 +224,7 @@ static Flow end_list(Task *task) {
   return FLOW_ON;
 }
 
-static Flow close_input(Task *task) {
+FOR_SIZE static Flow close_input(Task *task) {
   State *state = task->state;
   if (state->reading_list) return end_list(task);
   if (state->total_mode != TOTAL_ONLY) {
@@ -202,7 +239,7 @@ static Flow close_input(Task *task) {
   return FLOW_ON;
 }
 
-static Flow unreadable(Task *task, const char *path, Err err) {
+FOR_SIZE static Flow unreadable(Task *task, const char *path, Err err) {
   State *state = task->state;
   command_error(task, 1, "%s: %s", show_path(task, path), err_text(err));
   if (state->reading_list) return FLOW_EXIT;
@@ -210,7 +247,7 @@ static Flow unreadable(Task *task, const char *path, Err err) {
   return FLOW_ON;
 }
 
-static Flow finish(Task *task) {
+FOR_SIZE static Flow finish(Task *task) {
   State *state = task->state;
   if (state->total_mode == TOTAL_AUTO ? task->argc > 1 : state->total_mode != TOTAL_NEVER) {
     print_counts(task, state->totals, state->total_mode == TOTAL_ONLY ? NULL : "total");

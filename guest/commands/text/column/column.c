@@ -1,6 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/column/table.h"
 #include "commands/text/line_store.h"
+#include "lib/for_size.h"
 #include "lib/utf8.h"
 
 enum { TAB_WIDTH = 8 };
@@ -10,10 +11,12 @@ typedef struct {
   const char *table_name, *order, *names, *right, *hidden, *separators, *joiner;
   int64_t width, column_limit;
 
+  bool starts_separator[256];
   LineStore store; // its lines are the entries of a list
   Buf repaired;
   size_t widest;
   Table table;
+  Str between; // its columns
   size_t row, rows, across;
 } State;
 
@@ -36,7 +39,7 @@ static const Option options[] = {
     OPT_FLAG('x', "fillrows", fill_rows, "fill a list's rows before its columns"),
     {0}};
 
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   State *state = task->state;
   const char *columns = env_get(task->env, "COLUMNS");
   if (!columns || !str_to_int(str_from(columns), &state->width) || state->width < 1)
@@ -46,14 +49,14 @@ static void init(Task *task) {
   state->repaired.heap = &task->heap;
 }
 
-static void add_column(Task *task, Str name) {
+FOR_SIZE static void add_column(Task *task, Str name) {
   State *state = task->state;
   Column column = {.name = name, .index = state->table.columns.count};
   column.width = state->no_heading ? 0 : cell_width(name);
   vec_push(&task->heap, &state->table.columns, column);
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   state->as_table |= state->json;
   if (state->as_table && state->fill_rows) {
@@ -69,14 +72,20 @@ static Flow start(Task *task) {
   if (state->column_limit < 1)
     return command_error(task, 1, "columns limit must be greater than zero");
   if (state->width < 0) return command_error(task, 1, "invalid columns argument");
-  for (Str name, rest = str_from(state->names ? state->names : ""); str_split(&rest, ',', &name);) {
+  for (const char *at = state->separators ? state->separators : " \t"; *at; at++) {
+    state->starts_separator[(uint8_t)*at] = (*at & 0xC0) != 0x80;
+  }
+  Str names =
+      line_store_copy(&task->heap, &state->store, str_from(state->names ? state->names : ""));
+  state->between = line_store_copy(&task->heap, &state->store, str_from(state->joiner));
+  for (Str name, rest = names; str_split(&rest, ',', &name);) {
     if (name.len > 0) add_column(task, name);
   }
   return FLOW_ON;
 }
 
 // A line that is not valid UTF-8 has what does not print written as \xHH.
-static Str repair(Buf *out, Str line) {
+FOR_SIZE static Str repair(Buf *out, Str line) {
   if (utf8_valid_prefix(line) == line.len) return line;
   out->len = 0;
   while (line.len > 0) {
@@ -93,14 +102,15 @@ static Str repair(Buf *out, Str line) {
 }
 
 // Moves the text before the next separator to `cell`. False if there was no separator.
-static bool take_cell(const char *separators, Str *rest, Str *cell) {
-  Str all = str_from(separators);
-  for (size_t at = 0, size; at < rest->len; at += size) {
-    uint32_t code;
-    size = utf8_decode(str_drop(*rest, at), &code);
-    bool separates = size > 1 && str_find(all, (Str){rest->data + at, size});
-    for (size_t i = 0; size == 1 && i < all.len; i++) separates |= all.data[i] == rest->data[at];
-    if (!separates) continue;
+static inline bool take_cell(const State *state, Str *rest, Str *cell) {
+  for (size_t at = 0, size = 1; at < rest->len; at += size) {
+    uint8_t byte = (uint8_t)rest->data[at];
+    size = 1;
+    if (!state->starts_separator[byte]) continue;
+    if (byte >= 0x80) {
+      size = utf8_offset(str_drop(*rest, at), 1);
+      if (!str_find(str_from(state->separators), (Str){rest->data + at, size})) continue;
+    }
     *cell = str_take(*rest, at);
     *rest = str_drop(*rest, at + size);
     return true;
@@ -115,7 +125,7 @@ static Flow add_row(Task *task, Str rest) {
   size_t count = 0;
   for (bool more = rest.len > 0; more;) {
     Str cell, remainder = rest;
-    more = take_cell(state->separators ? state->separators : " \t", &rest, &cell);
+    more = take_cell(state, &rest, &cell);
     if (cell.len == 0 && !state->separators) continue;
     if ((int64_t)count + 1 == state->column_limit) {
       if (remainder.len == 0) break;
@@ -140,13 +150,16 @@ static Flow add_row(Task *task, Str rest) {
 
 static Flow line(Task *task, Str text) {
   State *state = task->state;
-  if (memchr(text.data, '\0', text.len)) {
+  const char *end = text.data + text.len;
+  bool is_plain = scan_past(text.data, end, 1, 0x7F) == end;
+  if (!is_plain && memchr(text.data, '\0', text.len)) {
     return command_error(task, 1, "%s: a line holds a NUL byte; convert UTF-16 with iconv first",
                          show_path(task, task->feed->path));
   }
   if (str_trim(text).len == 0) text.len = 0;
   if (text.len == 0 && !state->keep_empty) return FLOW_ON;
-  text = line_store_copy(&task->heap, &state->store, repair(&state->repaired, text));
+  text =
+      line_store_copy(&task->heap, &state->store, is_plain ? text : repair(&state->repaired, text));
   if (state->as_table) return add_row(task, text);
   size_t width = display_width(text);
   state->widest = MAX(state->widest, width);
@@ -154,7 +167,7 @@ static Flow line(Task *task, Str text) {
   return FLOW_ON;
 }
 
-static Flow finish(Task *task) {
+FOR_SIZE static Flow finish(Task *task) {
   State *state = task->state;
   if (!state->as_table) {
     size_t count = state->store.lines.count;
@@ -175,12 +188,12 @@ static Flow finish(Task *task) {
                           true);
     out_text(task, ": [\n      {\n");
   } else if (state->names && !state->no_heading) {
-    table_print_row(table, &task->out, TABLE_HEADING, str_from(state->joiner));
+    table_print_row(table, &task->out, TABLE_HEADING, state->between);
   }
   return FLOW_ON;
 }
 
-static void print_list_row(const State *state, Buf *out) {
+FOR_SIZE static void print_list_row(const State *state, Buf *out) {
   const Strs *entries = &state->store.lines;
   size_t at = state->fill_rows ? state->row * state->across : state->row;
   for (size_t left = state->across;;) {
@@ -201,7 +214,7 @@ static Flow generate(Task *task) {
     table_print_json_row(&state->table, &task->out, state->row);
     buf_text(&task->out, state->row + 1 < state->rows ? "      },{\n" : "      }\n   ]\n}\n");
   } else if (state->as_table) {
-    table_print_row(&state->table, &task->out, (ptrdiff_t)state->row, str_from(state->joiner));
+    table_print_row(&state->table, &task->out, (ptrdiff_t)state->row, state->between);
   } else {
     print_list_row(state, &task->out);
   }

@@ -2,6 +2,7 @@
 
 #include "commands/text/arguments.h"
 #include "lib/escape.h"
+#include "lib/for_size.h"
 #include "lib/utf8.h"
 
 size_t display_width(Str text) {
@@ -14,7 +15,7 @@ size_t display_width(Str text) {
   return width;
 }
 
-size_t cell_width(Str text) {
+size_t cell_width_slowly(Str text) {
   size_t width = display_width(text);
   for (size_t at = 0; at + 2 < text.len; at++) {
     if (text.data[at] != '\033' || text.data[at + 1] != '[') continue;
@@ -27,7 +28,7 @@ size_t cell_width(Str text) {
 
 typedef VEC(Column *) Selection;
 
-static bool is_meant(const Table *table, const Column *column, Str word) {
+FOR_SIZE static bool is_meant(const Table *table, const Column *column, Str word) {
   int64_t number;
   if (str_is(word, "-")) return column->name.len == 0;
   if (!str_to_int(word, &number)) return str_equal(word, column->name);
@@ -35,7 +36,8 @@ static bool is_meant(const Table *table, const Column *column, Str word) {
   return number == 0 || number == (int64_t)column->index + 1;
 }
 
-static bool select_columns(Task *task, Table *table, const char *list, Selection *selection) {
+FOR_SIZE static bool select_columns(Task *task, Table *table, const char *list,
+                                    Selection *selection) {
   selection->count = 0;
   for (Str word, rest = str_from(list ? list : ""); str_split(&rest, ',', &word);) {
     size_t before = selection->count;
@@ -58,13 +60,13 @@ static Str cell_at(const Table *table, ptrdiff_t row, const Column *column) {
   return at < table->row_ends.items[row] ? table->cells.items[at] : STR("");
 }
 
-static void show(Heap *heap, Table *table, Column *column) {
+FOR_SIZE static void show(Heap *heap, Table *table, Column *column) {
   if (!column->hidden && !column->placed) vec_push(heap, &table->shown, column);
   column->placed = true;
 }
 
-bool table_arrange(Task *task, Table *table, const char *right, const char *hidden,
-                   const char *order) {
+FOR_SIZE bool table_arrange(Task *task, Table *table, const char *right, const char *hidden,
+                            const char *order) {
   Selection chosen = {0};
   if (!select_columns(task, table, right, &chosen)) return false;
   for (size_t i = 0; i < chosen.count; i++) chosen.items[i]->right = true;
@@ -83,15 +85,16 @@ void table_print_row(const Table *table, Buf *out, ptrdiff_t row, Str separator)
     Str cell = cell_at(table, row, column);
     bool is_last = i + 1 == table->shown.count;
     size_t padding = column->width - cell_width(cell);
-    if (column->right && (cell.len > 0 || !is_last)) buf_repeat(out, ' ', padding);
-    buf_str(out, cell);
-    if (!column->right && !is_last) buf_repeat(out, ' ', padding);
-    if (!is_last) buf_str(out, separator);
+    if (column->right && (cell.len > 0 || !is_last)) scan_append_spaces(out, padding);
+    scan_append(out, cell);
+    if (is_last) break;
+    if (!column->right) scan_append_spaces(out, padding);
+    scan_append(out, separator);
   }
   buf_byte(out, '\n');
 }
 
-void table_print_json_text(Buf *out, Str text, bool lower_case) {
+FOR_SIZE void table_print_json_text(Buf *out, Str text, bool lower_case) {
   buf_byte(out, '"');
   for (size_t i = 0; i < text.len; i++) {
     char byte = text.data[i];
@@ -107,7 +110,7 @@ void table_print_json_text(Buf *out, Str text, bool lower_case) {
   buf_byte(out, '"');
 }
 
-void table_print_json_row(const Table *table, Buf *out, size_t row) {
+FOR_SIZE void table_print_json_row(const Table *table, Buf *out, size_t row) {
   for (size_t i = 0; i < table->shown.count; i++) {
     Str cell = cell_at(table, (ptrdiff_t)row, table->shown.items[i]);
     buf_text(out, "         ");

@@ -1,6 +1,7 @@
-// The table that `column -t` builds and prints.
+// The table that `column -t` builds and prints. Its texts must be fit for scan.h.
 #pragma once
 
+#include "commands/text/scan.h"
 #include "kernel/command.h"
 
 typedef struct {
@@ -19,8 +20,12 @@ typedef struct {
 
 // Columns on a terminal.
 size_t display_width(Str text);
+size_t cell_width_slowly(Str text);
 // The same in a table, where colour codes take no room.
-size_t cell_width(Str text);
+static inline size_t cell_width(Str text) {
+  const char *end = text.data + text.len;
+  return scan_past(text.data, end, ' ', '~') == end ? text.len : cell_width_slowly(text);
+}
 
 // Lists hold names, numbers from 1, -1 for the last, and "-" for the unnamed. Any may be NULL.
 // False after a message.

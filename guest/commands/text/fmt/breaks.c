@@ -15,9 +15,9 @@ enum {
   LATER_LINE_BONUS = 3 * 3
 };
 
-static int64_t square(int64_t value) {
-  value = MIN(MAX(value, -(1 << 20)), 1 << 20);
-  return value * value;
+static inline int64_t square(int64_t value) {
+  enum { BOUND = 1 << 20 };
+  return LIKELY((uint64_t)(value + BOUND) <= 2 * BOUND) ? value * value : (int64_t)BOUND * BOUND;
 }
 
 static int64_t cost_of_break_before(const Word *words, size_t at) {

@@ -1,5 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/fmt/breaks.h"
+#include "lib/for_size.h"
 
 #include <ctype.h>
 
@@ -41,14 +42,15 @@ static const Option options[] = {
     OPT_TEXT('g', "goal", "WIDTH", goal_text, "the width to aim at, 93% of that by default"),
     {0}};
 
-static bool read_width(Task *task, const char *text, int64_t limit, int64_t *width) {
+FOR_SIZE static bool read_width(Task *task, const char *text, int64_t limit, int64_t *width) {
   if (!argument_count(task, text, 0, "invalid width", width)) return false;
   if (*width <= limit) return true;
-  command_error(task, 1, "invalid width: %s: Numerical result out of range", show_text(task, text));
+  command_error(task, 1, "invalid width: %s: Numerical result out of range",
+                quoted_value(task, text));
   return false;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   Layout *layout = &state->layout;
   layout->width = 75;
@@ -131,7 +133,7 @@ static void choose_breaks(Task *task) {
 }
 
 // `second` is the indent of a line that could go on with the paragraph, or -1.
-static void set_other_indent(State *state, int64_t second) {
+FOR_SIZE static void set_other_indent(State *state, int64_t second) {
   Layout *layout = &state->layout;
   if (state->split_only || (!state->crown && !state->tagged)) {
     layout->other_indent = layout->first_indent;
@@ -144,7 +146,7 @@ static void set_other_indent(State *state, int64_t second) {
   }
 }
 
-static void print_first_part(Task *task) {
+FOR_SIZE static void print_first_part(Task *task) {
   State *state = task->state;
   if (state->lines == 1) set_other_indent(state, -1);
   choose_breaks(task);
@@ -161,12 +163,21 @@ static void print_first_part(Task *task) {
   }
 }
 
+// As in GNU fmt, a NUL is in each of these sets.
+static bool opens(char byte) {
+  return !byte || byte == '(' || byte == '[' || byte == '\'' || byte == '`' || byte == '"';
+}
+static bool closes(char byte) {
+  return !byte || byte == ')' || byte == ']' || byte == '\'' || byte == '"';
+}
+static bool stops(char byte) { return !byte || byte == '.' || byte == '?' || byte == '!'; }
+
 static Word classify(Str text) {
   size_t last = text.len - 1;
-  while (last > 0 && strchr(")]'\"", text.data[last])) last--;
+  while (last > 0 && closes(text.data[last])) last--;
   return (Word){.length = (int64_t)text.len,
-                .opens = strchr("(['`\"", text.data[0]) != NULL,
-                .period = strchr(".?!", text.data[last]) != NULL,
+                .opens = opens(text.data[0]),
+                .period = stops(text.data[last]),
                 .punctuated = ispunct((unsigned char)text.data[text.len - 1])};
 }
 
@@ -208,7 +219,7 @@ static bool continues_paragraph(State *state, const Line *line, bool has_words) 
   return fits && !state->split_only && line->column == state->layout.other_indent;
 }
 
-static void copy_line(Task *task, const Line *line) {
+FOR_SIZE static void copy_line(Task *task, const Line *line) {
   State *state = task->state;
   bool newline = task->feed->terminated;
   state->column = 0;
@@ -240,7 +251,7 @@ static Flow take_line(Task *task, Str text) {
   return FLOW_ON;
 }
 
-static Flow close_input(Task *task) {
+FOR_SIZE static Flow close_input(Task *task) {
   State *state = task->state;
   if (state->lines == 1) set_other_indent(state, -1);
   end_paragraph(task);

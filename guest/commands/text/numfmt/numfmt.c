@@ -3,6 +3,7 @@
 #include "commands/text/number_format.h"
 #include "commands/text/numfmt/scale.h"
 #include "commands/text/ranges.h"
+#include "commands/text/scan.h"
 
 enum { INVALID_ABORT, INVALID_FAIL, INVALID_WARN, INVALID_IGNORE };
 enum { CONVERSION_FAILED = 2 };
@@ -84,8 +85,6 @@ static void init(Task *task) {
                                   .number = {.heap = &task->heap}};
 }
 
-static bool is_blank(char byte) { return ascii_is_blank(byte) || byte == '\n'; }
-
 // False if that ends the command.
 static bool reject(Task *task, ScaledResult result, Str text) {
   static const char *const problems[] = {
@@ -150,8 +149,8 @@ static bool convert_line(Task *task, Str rest, bool terminated) {
     if (state->delimiter) {
       while (size < rest.len && rest.data[size] != state->delimiter[0]) size++;
     } else {
-      while (size < rest.len && is_blank(rest.data[size])) size++;
-      while (size < rest.len && !is_blank(rest.data[size])) size++;
+      while (size < rest.len && is_field_blank(rest.data[size])) size++;
+      while (size < rest.len && !is_field_blank(rest.data[size])) size++;
     }
     if (!ranges_contain(&state->fields, field)) {
       out_str(task, str_take(rest, size));

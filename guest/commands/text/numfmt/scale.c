@@ -8,7 +8,9 @@ static const char units[] = "KMGTPEZY";
 enum { DIGITS_MAX = 27, EXACT_DIGITS = 18, DECIMALS_MAX = 100 };
 
 static long double power_of(int base, int exponent) {
-  long double result = 1;
+  uint64_t exact = 1;
+  for (; exponent > 0 && exact <= UINT64_MAX / (uint64_t)base; exponent--) exact *= (uint64_t)base;
+  long double result = (long double)exact;
   for (; exponent > 0; exponent--) result = extended(result * base);
   return result;
 }
@@ -64,12 +66,12 @@ ScaledResult scaled_read(Str text, Scale scale, Scaled *number) {
 
 static long double round_to(long double value, int decimals, Rounding rounding) {
   long double factor = power_of(10, decimals);
-  value = extended(value * factor);
+  if (decimals > 0) value = extended(value * factor);
   if (rounding == ROUND_NEAREST) value = extended(value + (value < 0 ? -0.5L : 0.5L));
   long double whole = truncl(value);
   bool away = rounding == ROUND_FROM_ZERO || rounding == (value < 0 ? ROUND_DOWN : ROUND_UP);
   if (away && whole != value) whole += value < 0 ? -1 : 1;
-  return whole == 0 ? 0 : extended(whole / factor);
+  return whole == 0 ? 0 : decimals > 0 ? extended(whole / factor) : whole;
 }
 
 bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, FormatSpec spec) {

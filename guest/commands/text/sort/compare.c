@@ -1,8 +1,8 @@
 #include "commands/text/extended.h"
 #include "commands/text/sort/key.h"
 #include "lib/digest.h"
+#include "lib/for_size.h"
 #include "lib/number.h"
-#include "lib/version_order.h"
 
 #include <math.h>
 
@@ -41,7 +41,7 @@ static inline Decimal read_decimal(Str text, bool with_unit) {
   return number;
 }
 
-static int compare_decimals(Decimal a, Decimal b) {
+FOR_SIZE static int compare_decimals(Decimal a, Decimal b) {
   if (a.unit != b.unit) return a.unit - b.unit;
   if (a.sign != b.sign) return a.sign - b.sign;
   int order = ORDER(a.whole.len, b.whole.len);
@@ -70,13 +70,13 @@ static inline uint64_t rank_decimal(Decimal number) {
 }
 
 // What is not a number comes first, then NaN, then the numbers.
-static int read_general(Str text, long double *value) {
+FOR_SIZE static int read_general(Str text, long double *value) {
   if (number_parse_long(text, value) == 0) return 0;
   *value = extended(*value);
   return isnan(*value) ? 1 + (signbit(*value) != 0) : 3;
 }
 
-static int compare_general(Str a, Str b) {
+FOR_SIZE static int compare_general(Str a, Str b) {
   if (str_equal(a, b)) return 0;
   long double left, right;
   int order = read_general(a, &left) - read_general(b, &right);
@@ -101,7 +101,7 @@ static int read_month(Str text) {
 }
 
 // The same hash as GNU's, so that --random-source gives the same order.
-static uint64_t rank_random(Str seed, Str text) {
+FOR_SIZE static uint64_t rank_random(Str seed, Str text) {
   Digest digest;
   digest_init(&digest, DIGEST_MD5);
   digest_update(&digest, seed);
@@ -114,7 +114,7 @@ static uint64_t rank_random(Str seed, Str text) {
   return rank | 1;
 }
 
-int key_compare(const Key *key, Str a, Str b) {
+FOR_SIZE int key_compare(const Key *key, Str a, Str b) {
   if (key->flags & (KEY_NUMERIC | KEY_HUMAN)) {
     bool human = key->flags & KEY_HUMAN;
     return compare_decimals(read_decimal(a, human), read_decimal(b, human));
@@ -125,8 +125,6 @@ int key_compare(const Key *key, Str a, Str b) {
     if (str_equal(a, b)) return 0;
     uint64_t left = rank_random(key->seed, a), right = rank_random(key->seed, b);
     if (left != right) return ORDER(left, right);
-  } else if (key->flags & KEY_VERSION) {
-    return version_compare(a, b);
   }
   return str_compare(a, b);
 }
@@ -137,5 +135,5 @@ uint64_t key_rank(const Key *key, Str text) {
   }
   if (key->flags & KEY_GENERAL) return rank_general(text);
   if (key->flags & KEY_MONTH) return 2 * (uint64_t)read_month(text);
-  return key->flags & KEY_RANDOM ? rank_random(key->seed, text) : 1;
+  return rank_random(key->seed, text);
 }

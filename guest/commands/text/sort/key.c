@@ -1,16 +1,17 @@
 #include "commands/text/sort/key.h"
 
 #include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "lib/for_size.h"
+#include "lib/version_order.h"
 
-static bool take_count(Task *task, const char **at, const char *where, int64_t *count) {
+FOR_SIZE static bool take_count(Task *task, const char **at, const char *where, int64_t *count) {
   if (take_digits(at, count)) return true;
   command_error(task, 2, "invalid number %s: invalid count at start of %s", where,
-                show_text(task, *at));
+                quoted_value(task, *at));
   return false;
 }
 
-static void take_flags(const char **at, Key *key, unsigned blanks) {
+FOR_SIZE static void take_flags(const char **at, Key *key, unsigned blanks) {
   static const char letters[] = KEY_LETTERS;
   for (; **at == 'b' || (**at && strchr(letters, **at)); ++*at) {
     key->flags |= **at == 'b' ? blanks : 1u << (strchr(letters, **at) - letters);
@@ -18,15 +19,15 @@ static void take_flags(const char **at, Key *key, unsigned blanks) {
 }
 
 // FIELD[.BYTE]
-static bool take_position(Task *task, const char **at, const char *where, int64_t *field,
-                          int64_t *byte) {
+FOR_SIZE static bool take_position(Task *task, const char **at, const char *where, int64_t *field,
+                                   int64_t *byte) {
   if (!take_count(task, at, where, field)) return false;
   if (**at != '.') return true;
   ++*at;
   return take_count(task, at, "after '.'", byte);
 }
 
-bool key_parse(Task *task, const char *text, Key *key) {
+FOR_SIZE bool key_parse(Task *task, const char *text, Key *key) {
   *key = (Key){.first_byte = 1};
   const char *at = text, *problem = NULL;
   if (!take_position(task, &at, "at field start", &key->first_field, &key->first_byte))
@@ -42,12 +43,12 @@ bool key_parse(Task *task, const char *text, Key *key) {
   if (key->first_byte == 0) problem = "character offset is zero";
   if (key->first_field == 0 || (has_end && key->last_field == 0)) problem = "field number is zero";
   if (problem) {
-    command_error(task, 2, "%s: invalid field specification %s", problem, show_text(task, text));
+    command_error(task, 2, "%s: invalid field specification %s", problem, quoted_value(task, text));
   }
   return !problem;
 }
 
-bool key_check(Task *task, const Key *key) {
+FOR_SIZE bool key_check(Task *task, const Key *key) {
   unsigned numeric = key->flags & (KEY_GENERAL | KEY_HUMAN | KEY_MONTH | KEY_NUMERIC);
   bool textual = key->flags & (KEY_VERSION | KEY_RANDOM | KEY_DICTIONARY | KEY_PRINTABLE);
   if (__builtin_popcount(numeric) + textual <= 1) return true;
@@ -94,7 +95,7 @@ static Str rewrite(unsigned flags, Str text, Buf *store) {
   for (size_t i = 0; i < text.len; i++) {
     char byte = text.data[i];
     if (flags & KEY_DICTIONARY) {
-      if (!ascii_is_alpha(byte) && !ascii_is_digit(byte) && !key_is_blank(byte)) continue;
+      if (!ascii_is_alpha(byte) && !ascii_is_digit(byte) && !is_field_blank(byte)) continue;
     } else if (flags & KEY_PRINTABLE && (byte < ' ' || byte > '~')) {
       continue;
     }
@@ -102,6 +103,18 @@ static Str rewrite(unsigned flags, Str text, Buf *store) {
   }
   store->len += (size_t)(to - start);
   return str_span(start, to);
+}
+
+static Str version_key(unsigned flags, Str text, Buf *store) {
+  size_t start = store->len;
+  // With room for both, the rewritten text does not move.
+  buf_reserve(store, size_mul(text.len + 2, VERSION_KEY_GROWTH + 1));
+  if (flags & KEY_REWRITES & ~KEY_VERSION) text = rewrite(flags, text, store);
+  size_t middle = store->len;
+  version_append_key(store, text);
+  if (middle > start) memmove(store->data + start, store->data + middle, store->len - middle);
+  store->len -= middle - start;
+  return str_drop(buf_view(store), start);
 }
 
 Str key_text(const Key *key, Str line, Buf *store) {
@@ -115,5 +128,7 @@ Str key_text(const Key *key, Str line, Buf *store) {
                           : end_of_fields(key, stop, end, 1);
   }
   Str text = str_span(start, MAX(start, stop));
-  return key->flags & KEY_REWRITES ? rewrite(key->flags, text, store) : text;
+  if (!(key->flags & KEY_REWRITES)) return text;
+  bool is_version = (key->flags & (KEY_VERSION | KEY_RANDOM)) == KEY_VERSION;
+  return is_version ? version_key(key->flags, text, store) : rewrite(key->flags, text, store);
 }

@@ -1,6 +1,7 @@
 // The keys of sort: which part of a line each is, and how two such parts compare.
 #pragma once
 
+#include "commands/text/scan.h"
 #include "kernel/command.h"
 #include "lib/sort.h"
 
@@ -19,8 +20,8 @@ enum {
   KEY_START_BLANKS = 1024,
   KEY_END_BLANKS = 2048,
 
-  KEY_REWRITES = KEY_DICTIONARY | KEY_FOLD | KEY_PRINTABLE,
-  KEY_KINDS = KEY_GENERAL | KEY_HUMAN | KEY_MONTH | KEY_NUMERIC | KEY_RANDOM | KEY_VERSION
+  KEY_REWRITES = KEY_DICTIONARY | KEY_FOLD | KEY_PRINTABLE | KEY_VERSION,
+  KEY_KINDS = KEY_GENERAL | KEY_HUMAN | KEY_MONTH | KEY_NUMERIC | KEY_RANDOM
 };
 #define KEY_LETTERS "dfghiMnRrV"
 enum { NO_SEPARATOR = -1 };
@@ -51,8 +52,7 @@ int key_compare(const Key *key, Str a, Str b);
 // are equal unless it is odd.
 uint64_t key_rank(const Key *key, Str text);
 
-static inline bool key_is_blank(char byte) { return byte == ' ' || byte == '\t' || byte == '\n'; }
 static inline const char *key_skip_blanks(const char *at, const char *end) {
-  while (at < end && key_is_blank(*at)) at++;
+  while (at < end && is_field_blank(*at)) at++;
   return at;
 }

@@ -2,6 +2,8 @@
 // So a key is found and read once for a line, and only if it is needed.
 #include "commands/text/sort/order.h"
 
+#include "lib/for_size.h"
+
 typedef struct {
   Ordering *ordering;
   const Str *lines;
@@ -46,23 +48,25 @@ static const Str *find_texts(Sorting *sorting, const SortKey *places, size_t cou
     sorting->texts = heap_alloc(ordering->heap, size_mul(sorting->count, sizeof(Str)));
   }
   Buf *store = &ordering->stores[0];
-  if (sorting->key->flags & KEY_REWRITES) {
-    // With room for all, the store does not move.
-    size_t size = 1;
-    for (size_t i = 0; i < count; i++) size += sorting->lines[places[i].index].len;
-    store->len = 0;
-    buf_reserve(store, size);
-  }
+  store->len = 0;
   for (size_t i = 0; i < count; i++) {
     size_t index = places[i].index;
     sorting->texts[index] = key_text(sorting->key, sorting->lines[index], store);
+  }
+  // The store may have moved as it grew.
+  const char *at = store->data;
+  for (size_t i = 0; i < count && (sorting->key->flags & KEY_REWRITES); i++) {
+    Str *text = &sorting->texts[places[i].index];
+    text->data = at;
+    at += text->len;
   }
   return sorting->texts;
 }
 
 // The next three give equal lines the same `key`, and others different ones. This one is slow, so
 // it compares only one of each distinct text.
-static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count, uint64_t base) {
+FOR_SIZE static void sort_by_comparing(Sorting *sorting, SortKey *places, size_t count,
+                                       uint64_t base) {
   Heap *heap = sorting->ordering->heap;
   sort_keys_by_text(heap, places, sorting->scratch, count, find_texts(sorting, places, count),
                     false);

@@ -2,6 +2,7 @@
 #include "commands/text/scan.h"
 #include "commands/text/sort/order.h"
 #include "commands/text/sort/tally.h"
+#include "lib/for_size.h"
 
 typedef enum { CHECK_NONE, CHECK_DIAGNOSE, CHECK_QUIET } Check;
 enum { TROUBLE = 2, SEED_SIZE = 16 };
@@ -26,7 +27,7 @@ typedef struct {
   uint64_t copies_left; // of the latest line printed
 } State;
 
-static bool add_key(Task *task, const char *value) {
+FOR_SIZE static bool add_key(Task *task, const char *value) {
   State *state = task->state;
   if (state->ordering.keys.count == KEYS_MAX) {
     command_error(task, TROUBLE, "too many keys: the limit is %d", KEYS_MAX);
@@ -38,13 +39,13 @@ static bool add_key(Task *task, const char *value) {
   return true;
 }
 
-static bool set_separator(Task *task, const char *value) {
+FOR_SIZE static bool set_separator(Task *task, const char *value) {
   State *state = task->state;
   int separator = strcmp(value, "\\0") == 0 ? 0 : (unsigned char)value[0];
   if (!value[0]) {
     command_error(task, TROUBLE, "empty tab");
   } else if (separator && value[1]) {
-    command_error(task, TROUBLE, "multi-character tab %s", show_text(task, value));
+    command_error(task, TROUBLE, "multi-character tab %s", quoted_value(task, value));
   } else if (state->separator != NO_SEPARATOR && state->separator != separator) {
     command_error(task, TROUBLE, "incompatible tabs");
   } else {
@@ -56,7 +57,7 @@ static bool set_separator(Task *task, const char *value) {
 
 #define LETTER(flag) letters[__builtin_ctz(flag)]
 
-static bool set_kind(Task *task, const char *value) {
+FOR_SIZE static bool set_kind(Task *task, const char *value) {
   static const char *const names[] = {"general-numeric", "human-numeric", "month", "numeric",
                                       "random",          "version",       NULL};
   static const unsigned kinds[] = {KEY_GENERAL, KEY_HUMAN,  KEY_MONTH,
@@ -67,7 +68,7 @@ static bool set_kind(Task *task, const char *value) {
   return true;
 }
 
-static bool set_check(Task *task, const char *value) {
+FOR_SIZE static bool set_check(Task *task, const char *value) {
   static const char *const names[] = {"diagnose-first", "quiet", "silent", NULL};
   int choice = 0;
   if (value && !argument_choice(task, "--check", value, names, &choice)) return false;
@@ -109,14 +110,14 @@ static const Option options[] = {
     OPT_NO_EFFECT(0, "parallel", "N", "ignored"),
     {0}};
 
-static void init(Task *task) {
+FOR_SIZE static void init(Task *task) {
   State *state = task->state;
   state->separator = NO_SEPARATOR;
   state->ordering.heap = state->held.heap = &task->heap;
   state->ordering.stores[0].heap = state->ordering.stores[1].heap = &task->heap;
 }
 
-static bool complete_keys(Task *task) {
+FOR_SIZE static bool complete_keys(Task *task) {
   State *state = task->state;
   Ordering *ordering = &state->ordering;
   unsigned defaults = state->blanks ? KEY_START_BLANKS | KEY_END_BLANKS : 0;
@@ -139,18 +140,18 @@ static bool complete_keys(Task *task) {
   return true;
 }
 
-static Flow unreadable(Task *task, const char *path, Err err) {
+FOR_SIZE static Flow unreadable(Task *task, const char *path, Err err) {
   return command_error(task, TROUBLE, "%s: %s: %s",
                        err == ERR_ISDIR ? "read failed" : "cannot read", show_path(task, path),
                        err_text(err));
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   if (!complete_keys(task)) return FLOW_EXIT;
   if (state->check && task->argc > 1) {
     return command_error(task, TROUBLE, "extra operand %s not allowed with -c",
-                         show_name(task, task->argv[1]));
+                         quoted(task, task->argv[1]));
   }
   if (state->check && state->output_path) {
     return command_error(task, TROUBLE, "options '-co' are incompatible");
@@ -191,7 +192,7 @@ static Flow lines(Task *task, Str text) {
   return FLOW_ON;
 }
 
-static Flow close_input(Task *task) {
+FOR_SIZE static Flow close_input(Task *task) {
   State *state = task->state;
   if (!state->reading_list) {
     vec_push(&task->heap, &state->input_ends, state->tally.store.lines.count);
@@ -199,24 +200,29 @@ static Flow close_input(Task *task) {
   }
   state->reading_list = false;
   if (state->held.len == 0) {
-    return command_error(task, TROUBLE, "no input from %s", show_name(task, state->list_path));
+    return command_error(task, TROUBLE, "no input from %s", quoted(task, state->list_path));
   }
   return read_listed_files_next(task, buf_view(&state->held), TROUBLE) ? FLOW_ON : FLOW_EXIT;
 }
 
-// Merges each input into those before it, and marks equal neighbours as ordering_sort does.
+// Merges neighbouring inputs in pairs until one is left, and marks equal neighbours as
+// ordering_sort does.
 static void merge_inputs(State *state, const Str *lines, size_t count) {
   Ordering *ordering = &state->ordering;
   SortKey *places = state->places;
   SortKey *earlier = heap_alloc(ordering->heap, size_mul(count, sizeof *places));
-  for (size_t input = 1; input < state->input_ends.count; input++) {
-    size_t middle = state->input_ends.items[input - 1], end = state->input_ends.items[input];
-    memcpy(earlier, places, middle * sizeof *places);
-    for (size_t left = 0, right = middle, to = 0; left < middle; to++) {
-      if (work_interrupted(4)) return;
-      bool later =
-          right < end && ordering_compare(ordering, lines[earlier[left].index], lines[right]) > 0;
-      places[to] = later ? places[right++] : earlier[left++];
+  const size_t *ends = state->input_ends.items, inputs = state->input_ends.count;
+  for (size_t span = 1; span < inputs; span *= 2) {
+    memcpy(earlier, places, count * sizeof *places);
+    for (size_t first = 0; first + span < inputs; first += 2 * span) {
+      size_t left = first ? ends[first - 1] : 0, middle = ends[first + span - 1];
+      size_t end = ends[MIN(first + 2 * span, inputs) - 1];
+      for (size_t right = middle, to = left; left < middle; to++) {
+        if (work_interrupted(4)) return;
+        bool later = right < end && ordering_compare(ordering, lines[earlier[left].index],
+                                                     lines[earlier[right].index]) > 0;
+        places[to] = earlier[later ? right++ : left++];
+      }
     }
   }
   for (size_t i = 1; i < count && state->unique && !work_interrupted(4); i++) {
@@ -225,7 +231,7 @@ static void merge_inputs(State *state, const Str *lines, size_t count) {
   }
 }
 
-static Flow arrange(Task *task) {
+FOR_SIZE static Flow arrange(Task *task) {
   State *state = task->state;
   Strs lines = state->tally.store.lines;
   state->places = heap_alloc(&task->heap, size_mul(lines.count, sizeof(SortKey)));
@@ -268,7 +274,7 @@ static Step step(Task *task) {
     Io io = file_peek(task, state->random_source, SEED_SIZE - 1, &seed);
     if (io == IO_WAIT) return STEP_WAIT;
     if (io != IO_OK) {
-      command_error(task, TROUBLE, "%s: end of file", show_text(task, state->random_path));
+      command_error(task, TROUBLE, "%s: end of file", quoted_value(task, state->random_path));
       return STEP_DONE;
     }
     memcpy(state->seed, seed.data, SEED_SIZE);

@@ -79,7 +79,7 @@ static bool set_alphabet(Task *task, const char *alphabet, const char *first) {
   state->names.alphabet = alphabet;
   if (!first) return true;
   if (first[strspn(first, alphabet)]) {
-    command_usage_error(task, "%s: invalid start value for the suffix", show_text(task, first));
+    command_usage_error(task, "%s: invalid start value for the suffix", quoted_value(task, first));
     return false;
   }
   while (first[0] == '0' && first[1]) first++;
@@ -146,17 +146,17 @@ static Flow begin_names(Task *task) {
 
 static Flow start(Task *task) {
   State *state = task->state;
-  if (!operands_between(task, 0, 2)) return FLOW_EXIT;
+  if (!check_operands(task, 0, 2)) return FLOW_EXIT;
   if (strcmp(state->separator_text, "\\0") != 0) {
     if (strlen(state->separator_text) != 1) {
       return command_error(task, 1, "the separator must be one byte: %s",
-                           show_text(task, state->separator_text));
+                           quoted_value(task, state->separator_text));
     }
     state->separator = state->separator_text[0];
   }
   if (strchr(state->names.ending, '/')) {
     return command_usage_error(task, "invalid suffix %s, contains directory separator",
-                               show_text(task, state->names.ending));
+                               quoted_value(task, state->names.ending));
   }
   if (state->only && state->filter) {
     return command_usage_error(task, "--filter does not process a chunk extracted to stdout");
@@ -245,11 +245,11 @@ static Flow write_piece(Task *task, Str piece) {
     start_filter(task, piece);
     return FLOW_ON;
   }
-  if (state->verbose) out_printf(task, "creating file %s\n", show_name(task, name));
+  if (state->verbose) out_printf(task, "creating file %s\n", quoted(task, name));
   Stat stat;
   if (!vfs_stat(&task->place, name, &stat) && stat.type == NODE_FILE &&
       stat.inode == state->inode) {
-    return command_error(task, 1, "%s would overwrite input; aborting", show_name(task, name));
+    return command_error(task, 1, "%s would overwrite input; aborting", quoted(task, name));
   }
   Err err = vfs_write(&task->place, name, piece);
   return err ? command_error(task, 1, "%s: %s", show_path(task, name), err_text(err)) : FLOW_ON;

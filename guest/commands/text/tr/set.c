@@ -71,7 +71,7 @@ static const char *spell(Parser *parser, const uint16_t *symbols, size_t count) 
 }
 
 static bool fail(Parser *parser, const char *before, const char *text, const char *after) {
-  command_error(parser->task, 1, "%s%s%s", before, show_text(parser->task, text), after);
+  command_error(parser->task, 1, "%s%s%s", before, quoted_value(parser->task, text), after);
   parser->failed = true;
   return true;
 }

@@ -1,6 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
 #include "commands/text/tr/set.h"
+#include "lib/for_size.h"
 
 enum { SHIFTS_MAX = 4 };
 
@@ -27,7 +28,7 @@ static const Option options[] = {
     OPT_FLAG('t', "truncate-set1", truncate, "first cut SET1 to the length of SET2"),
     {0}};
 
-static const char *extend_target(Task *task, const ByteSet *from, ByteSet *to) {
+FOR_SIZE static const char *extend_target(Task *task, const ByteSet *from, ByteSet *to) {
   State *state = task->state;
   if (to->has_equivalence) return "[=c=] expressions may not appear in string2 when translating";
   if (to->has_other_class) {
@@ -51,13 +52,13 @@ static const char *extend_target(Task *task, const ByteSet *from, ByteSet *to) {
   return NULL;
 }
 
-static bool is_one_byte_repeated(const ByteSet *set) {
+FOR_SIZE static bool is_one_byte_repeated(const ByteSet *set) {
   uint8_t members[256] = {0};
   byte_set_mark(set, members);
   return str_count((Str){(char *)members, sizeof members}, 1) == 1;
 }
 
-static const char *build_map(State *state, ByteSet *from, ByteSet *to) {
+FOR_SIZE static const char *build_map(State *state, ByteSet *from, ByteSet *to) {
   if (state->complement && from->has_class &&
       (from->length != to->length || !is_one_byte_repeated(to))) {
     return "when translating with complemented character classes,\n"
@@ -90,7 +91,7 @@ static void find_shifts(State *state) {
   }
 }
 
-static const char *prepare(Task *task, ByteSet *first, ByteSet *second) {
+FOR_SIZE static const char *prepare(Task *task, ByteSet *first, ByteSet *second) {
   State *state = task->state;
   if (first->fills) return "the [c*] repeat construct may not appear in string1";
   if (second->fills > 1) return "only one [c*] repeat construct may appear in string2";
@@ -107,10 +108,10 @@ static const char *prepare(Task *task, ByteSet *first, ByteSet *second) {
   return state->translating ? build_map(state, first, second) : NULL;
 }
 
-static Flow start(Task *task) {
+FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   int fewest = state->delete == state->squeeze ? 2 : 1;
-  if (!operands_between(task, fewest, state->delete && !state->squeeze ? 1 : 2)) return FLOW_EXIT;
+  if (!check_operands(task, fewest, state->delete && !state->squeeze ? 1 : 2)) return FLOW_EXIT;
   ByteSet sets[2] = {0};
   for (int i = 0; i < task->argc; i++) {
     if (!byte_set_parse(task, task->argv[i], &sets[i])) return FLOW_EXIT;

@@ -1,0 +1,20 @@
+// The numbers that go before lines, more quickly than printf writes them.
+#pragma once
+
+#include "lib/buf.h"
+#include "lib/simd.h"
+
+enum { ALIGNED_WIDTH_MAX = 32 };
+
+// As "%*u".
+static inline void aligned_append(Buf *out, uint64_t number, size_t width) {
+  size_t size = 1;
+  for (uint64_t limit = 10; size < 20 && number >= limit; limit *= 10) size++;
+  char *field = buf_reserve(out, ALIGNED_WIDTH_MAX);
+  simd_store(field, simd_splat(' '));
+  simd_store(field + 16, simd_splat(' '));
+  out->len += MAX(size, width);
+  char *at = out->data + out->len;
+  do *--at = (char)('0' + number % 10);
+  while (number /= 10);
+}
