@@ -3,11 +3,11 @@
 set(HOT
     "guest/lib/(base64|blob|buf|crc|format|heap|map|memory|number|sort|str|utf8|wasm_.*)"
     "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
-    "guest/lib/regex/(backtrack|dfa|needles|regex)"
+    "guest/lib/regex/(backtrack|dfa|needles_find|regex)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"
     "guest/commands/jq/(compare|frames|machine|object|records|tokens|value|writer)"
-    "guest/commands/search/searcher"
+    "guest/commands/search/lines"
     "guest/commands/sed/(edit|input|machine)"
     "guest/commands/text/(cut|line_store|sort/(compare|key|order)|tr/tr|uniq|wc)"
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")

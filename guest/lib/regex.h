@@ -61,8 +61,9 @@ RegexResult regex_test(Regex *regex, Str subject);
 // The first match that starts at or after `from`. What lies before `from` still counts for ^ and
 // \b. Fills `count` spans, 1 or more; asking only for group 0 is much quicker.
 RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count);
-// With REGEX_LINES: the first of `lines` that holds a match, without its delimiter.
-RegexResult regex_find_line(Regex *regex, Str lines, Str *line);
+// With REGEX_LINES: the first of `lines` that holds a match, without its delimiter. Fills
+// `count` spans, which may be none, as regex_search does for that line.
+RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count);
 // Where to search from after `match`: its end, or if it is empty, one character further.
 size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match);
 // Why the latest result was REGEX_FAILED.

@@ -1,5 +1,7 @@
 // The forms in which grep and rg print a line.
 #include "commands/search/searcher.h"
+#include "commands/text/aligned.h"
+#include "lib/for_size.h"
 #include "lib/utf8.h"
 
 typedef struct {
@@ -13,14 +15,19 @@ static const Palette *palette_of(const Searcher *searcher) {
   return searcher->ripgrep ? &ripgrep_palette : &grep_palette;
 }
 
+FOR_SIZE static void begin_paint(Buf *out, const Searcher *searcher, const char *color) {
+  if (searcher->color) buf_printf(out, searcher->ripgrep ? "\33[0m\33[%sm" : "\33[%sm\33[K", color);
+}
+
+FOR_SIZE static void end_paint(Buf *out, const Searcher *searcher) {
+  if (searcher->color) buf_text(out, searcher->ripgrep ? "\33[0m" : "\33[m\33[K");
+}
+
 static void paint(Buf *out, const Searcher *searcher, const char *color, Str text) {
-  if (!searcher->color || !color || text.len == 0) {
-    buf_str(out, text);
-    return;
-  }
-  buf_printf(out, searcher->ripgrep ? "\33[0m\33[%sm" : "\33[%sm\33[K", color);
+  bool painted = searcher->color && color && text.len;
+  if (painted) begin_paint(out, searcher, color);
   buf_str(out, text);
-  buf_text(out, searcher->ripgrep ? "\33[0m" : "\33[m\33[K");
+  if (painted) end_paint(out, searcher);
 }
 
 static void print_mark(Task *task, const Searcher *searcher, char mark) {
@@ -40,17 +47,13 @@ void print_name(Task *task, Searcher *searcher, char mark) {
 }
 
 static void print_number(Task *task, const Searcher *searcher, int64_t number, char mark) {
-  char digits[24];
-  char *end = digits + sizeof digits;
-  char *start = end;
-  do *--start = (char)('0' + number % 10);
-  while (number /= 10);
-  while (end - start < searcher->number_width) *--start = ' ';
-  paint(&task->out, searcher, palette_of(searcher)->number, str_span(start, end));
+  begin_paint(&task->out, searcher, palette_of(searcher)->number);
+  aligned_append(&task->out, (uint64_t)number, (size_t)searcher->number_width);
+  end_paint(&task->out, searcher);
   print_mark(task, searcher, mark);
 }
 
-static void print_group_start(Task *task, Searcher *searcher) {
+FOR_SIZE static void print_group_start(Task *task, Searcher *searcher) {
   bool is_new_file = searcher->printed_to < 0;
   if (searcher->heading && is_new_file) {
     if (searcher->printed_any) buf_byte(&task->out, '\n');
@@ -70,7 +73,7 @@ typedef struct {
 } Origin;
 
 static void print_piece(Task *task, Searcher *searcher, Str text, Origin origin, char mark) {
-  if (searcher->needs_utf8 && utf8_valid_prefix(text) < text.len) {
+  if (searcher->doubts_utf8 && utf8_valid_prefix(text) < text.len) {
     searcher->withheld = true;
     return;
   }
@@ -102,15 +105,14 @@ static void print_text(Task *task, Searcher *searcher, Str text, Origin origin, 
   }
 }
 
-static size_t groups_needed(const Searcher *searcher) {
-  return searcher->replace ? regex_group_count(searcher->regex) + 1 : 1;
-}
-
 RegexResult next_match(Searcher *searcher, Str text, size_t *from) {
   RegexSpan *match = searcher->groups;
   size_t previous_end = *from > 0 ? match->end : REGEX_UNSET;
   for (;;) {
-    RegexResult result = regex_search(searcher->regex, text, *from, match, groups_needed(searcher));
+    RegexResult result = searcher->has_first_match ? REGEX_MATCH
+                                                   : regex_search(searcher->regex, text, *from,
+                                                                  match, searcher->groups_needed);
+    searcher->has_first_match = false;
     if (result != REGEX_MATCH) return result;
     *from = regex_resume_at(searcher->regex, text, *match);
     if (match->end > match->start) return REGEX_MATCH;

@@ -1,10 +1,8 @@
-#include "commands/search/class_sets.h"
+#include "commands/search/rust_syntax.h"
 #include "commands/search/searcher.h"
 #include "commands/search/selection.h"
+#include "lib/map.h"
 #include "lib/size.h"
-#include "lib/utf8.h"
-
-#include <wctype.h>
 
 typedef enum { CASE_SENSITIVE, CASE_IGNORED, CASE_SMART } CaseRule;
 typedef enum { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO } Choice;
@@ -19,6 +17,7 @@ typedef struct {
   int mode, unrestricted;
   bool fixed, perl, quiet, null_data, dot_all, include_zero, binary, reversed;
   const char *replacement;
+  Map named; // the operands
 } State;
 
 static bool add_glob(Task *task, const char *glob, bool fold_case) {
@@ -183,38 +182,6 @@ static void replace(Task *task, Buf *out, Str text, const RegexSpan *groups) {
   }
 }
 
-// Rewrites what Perl spells differently, and notes any capital. False if it asks for a newline.
-static bool translate(Buf *out, Str pattern, bool has_sets, bool *has_capital) {
-  bool in_brackets = false;
-  bool single_line = true;
-  size_t translated = 0; // bytes that class_sets_translate has already seen to
-  while (pattern.len) {
-    if (has_sets && !in_brackets && !translated && pattern.data[0] == '[')
-      translated = class_sets_translate(out, pattern);
-    uint32_t code;
-    size_t size = utf8_decode(pattern, &code);
-    if (code == '\\' && pattern.len > 1)
-      size += utf8_decode(str_drop(pattern, 1), &code);
-    else if (str_starts(pattern, STR("(?P<")))
-      size = 4;
-    else if (code == '[' || code == ']')
-      in_brackets = code == '[';
-    else
-      *has_capital |= iswupper((wint_t)code) != 0;
-    Str piece = str_take(pattern, size);
-    pattern = str_drop(pattern, size);
-    if (translated) {
-      translated -= MIN(size, translated);
-      continue;
-    }
-    if (!in_brackets && str_is(piece, "\\n")) single_line = false;
-    if (!in_brackets && str_is(piece, "\\<")) piece = STR("\\b(?=\\w)");
-    if (!in_brackets && str_is(piece, "\\>")) piece = STR("\\b(?<=\\w)");
-    buf_str(out, piece);
-  }
-  return single_line;
-}
-
 static bool prepare_patterns(Task *task, Strs *patterns) {
   State *state = task->state;
   Searcher *searcher = &state->searcher;
@@ -223,9 +190,10 @@ static bool prepare_patterns(Task *task, Strs *patterns) {
     Buf quoted = {.heap = &task->heap};
     Buf pattern = {.heap = &task->heap};
     if (state->fixed) regex_quote(&quoted, patterns->items[i]);
-    if (!translate(&pattern, state->fixed ? buf_view(&quoted) : patterns->items[i], !state->perl,
-                   &has_capital) &&
-        !searcher->multiline && !state->null_data) {
+    Str source = state->fixed ? buf_view(&quoted) : patterns->items[i];
+    Traits traits = rust_syntax_translate(&pattern, source, state->perl);
+    has_capital |= traits.has_capital;
+    if (traits.has_newline && !searcher->multiline && !state->null_data) {
       command_error(task, 2, "the literal \"\\n\" is not allowed in a regex: use -U (--multiline)");
       return false;
     }
@@ -291,6 +259,7 @@ static bool add_inputs(Task *task, State *state) {
     searcher_add(task, "-");
   for (int i = 0; i < task->argc; i++) {
     const char *path = task->argv[i];
+    map_put(&task->heap, &state->named, str_from(path));
     Stat stat = {0};
     Err err = strcmp(path, "-") == 0 ? ERR_NONE : vfs_stat(&task->place, path, &stat);
     if (err)
@@ -349,9 +318,8 @@ static Flow start(Task *task) {
 static Flow open_input(Task *task) {
   State *state = task->state;
   if (state->searcher.binary_policy != BINARY_AS_TEXT) {
-    bool named = state->binary || strcmp(task->feed->path, "-") == 0;
-    for (int i = 0; i < task->argc && !named; i++)
-      named = strcmp(task->argv[i], task->feed->path) == 0;
+    Str path = str_from(task->feed->path);
+    bool named = state->binary || str_is(path, "-") || map_find(&state->named, path);
     state->searcher.binary_policy = named ? BINARY_REPORT : BINARY_SKIP;
   }
   return searcher_open(task);

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "commands/archive/gunzip.h"
+#include "commands/text/iconv/encoding.h"
 #include "kernel/command.h"
 #include "lib/regex.h"
+
+enum { STATUS_TROUBLE = 2 };
 
 typedef enum { SHOW_LINES, SHOW_COUNT, SHOW_MATCHING_FILES, SHOW_OTHER_FILES, SHOW_NOTHING } Show;
 
@@ -38,6 +41,8 @@ typedef struct {
 
   Words paths; // the files of patterns, then the inputs
   Regex *regex;
+  size_t groups_needed; // of each match in a selected line; 0 if only the line is needed
+  bool bare;            // a line or a match is printed as it is, with nothing before it
   bool selected_any, failed, printed_any;
 
   // The input being read. `offset` and `number` are those of the next line.
@@ -54,8 +59,13 @@ typedef struct {
   Buf whole; // the patterns from files; later all of the input, if it is needed at once
   Buf edited;
   RegexSpan *groups;
+  bool has_first_match; // `groups` hold that of the selected line already
+  bool doubts_utf8;     // the lines at hand must be checked before they are printed
   Gunzip gunzip;
-  Buf unpacked; // an unfinished line
+  bool begun;
+  Encoding utf16; // its `unit` is 0 unless rg found a byte order mark
+  Buf carry;      // an unfinished character of that
+  Buf unpacked;   // an unfinished line, after gzip or UTF-16
 } Searcher;
 
 void searcher_init(Task *task);
@@ -97,6 +107,14 @@ OptionHandler searcher_set_before, searcher_set_after, searcher_set_context,
       OPT_CALL('A', "after-context", "NUM", searcher_set_after, "print NUM lines after"),          \
       OPT_CALL('C', "context", "NUM", searcher_set_context, "print NUM lines before and after"),   \
       OPT_NO_EFFECT(0, "line-buffered", NULL, "print lines without delay, as is always done")
+
+// From unpack.c.
+Flow unpack_and_select(Task *task, Searcher *searcher, Str data);
+Flow unpack_finish(Task *task, Searcher *searcher);
+
+// From lines.c. The second leaves in `rest` what lies after the last line that it needed.
+Flow select_lines(Task *task, Searcher *searcher, Str lines);
+Flow select_one_by_one(Task *task, Searcher *searcher, Str *rest);
 
 // From print.c. `mark` is ':' for selected lines and '-' for context. False if matching failed.
 void print_name(Task *task, Searcher *searcher, char mark);

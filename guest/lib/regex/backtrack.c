@@ -1,9 +1,10 @@
 #include "lib/regex/backtrack.h"
 
+#include "lib/for_size.h"
+#include "lib/regex/trace.h"
 #include "lib/work.h"
 
-enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000 };
-#define UNSET UINT32_MAX
+enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000, GROUP_STEPS_MAX = 1 << 20 };
 #define RESTORE UINT32_MAX
 
 // Go on from `pc` at each place from `at` down to `floor`. If `pc` is RESTORE, put `at` back in the
@@ -15,8 +16,9 @@ typedef struct {
 typedef enum { GOAL_END, GOAL_ANY, GOAL_LONGEST } Goal;
 
 struct Backtracker {
-  const Program *program;
+  Program program;
   const Tree *tree;
+  const Needles *leads;
   VEC(Retry) retries;
   uint32_t *slots, *best;
 
@@ -24,22 +26,22 @@ struct Backtracker {
   Goal goal;
   uint32_t start, end;
   int64_t steps_left;
-  uint8_t *tried; // optional: a bit for each fork at each place
 };
 
-Backtracker *backtracker_create(const Program *program) {
-  Heap *heap = program->tree->heap;
-  Backtracker *machine = HEAP_NEW(heap, Backtracker);
-  machine->program = program;
-  machine->tree = program->tree;
-  machine->slots = HEAP_ARRAY(heap, uint32_t, 2 * (size_t)program->slot_count);
-  machine->best = machine->slots + program->slot_count;
+FOR_SIZE Backtracker *backtracker_create(const Tree *tree, ProgramKind kind, const Needles *leads) {
+  Backtracker *machine = HEAP_NEW(tree->heap, Backtracker);
+  program_compile(&machine->program, tree, kind);
+  machine->tree = tree;
+  machine->leads = leads;
+  machine->slots = HEAP_ARRAY(tree->heap, uint32_t, 2 * (size_t)machine->program.slot_count);
+  machine->best = machine->slots + machine->program.slot_count;
   return machine;
 }
 
-void backtracker_free(Backtracker *machine) {
+FOR_SIZE void backtracker_free(Backtracker *machine) {
   if (!machine) return;
   Heap *heap = machine->tree->heap;
+  program_free(&machine->program);
   vec_free(heap, &machine->retries);
   heap_free(heap, machine->slots);
   heap_free(heap, machine);
@@ -47,15 +49,6 @@ void backtracker_free(Backtracker *machine) {
 
 static inline void push(Backtracker *machine, uint32_t pc, uint32_t at, uint32_t floor) {
   vec_push(machine->tree->heap, &machine->retries, (Retry){pc, at, floor});
-}
-
-static inline bool tried_before(Backtracker *machine, uint32_t fork, uint32_t at) {
-  if (LIKELY(!machine->tried)) return false;
-  uint64_t bit = (uint64_t)(at - machine->start) * machine->program->fork_count + fork;
-  uint8_t mask = (uint8_t)(1 << (bit & 7));
-  bool before = machine->tried[bit >> 3] & mask;
-  machine->tried[bit >> 3] |= mask;
-  return before;
 }
 
 // The size of the character at `at` if it is in the set, or else 0.
@@ -68,24 +61,23 @@ static inline uint32_t size_if_in(const Backtracker *machine, const CharSet *set
   return charset_has_wide(set, wide) ? (uint32_t)size : 0;
 }
 
-static uint32_t run_star(Backtracker *machine, Instruction star, uint32_t at) {
-  const CharSet *set = &machine->tree->sets.items[star.argument];
-  uint32_t first = at;
-  if (machine->tried) {
-    for (uint32_t size; (size = size_if_in(machine, set, at)); at += size) {
-      if (tried_before(machine, star.fork, at + size)) break;
-    }
-  } else {
-    for (uint32_t size; (size = size_if_in(machine, set, at));) at += size;
+static uint32_t run_star(Backtracker *machine, const CharSet *set, uint32_t at) {
+  const uint8_t *data = (const uint8_t *)machine->text.data;
+  uint64_t low = set->ascii[0], high = set->ascii[1];
+  uint32_t first = at, end = machine->end;
+  for (uint32_t size = 1; size; at += size) {
+    while (at < end && data[at] < 0x80 && ((data[at] < 64 ? low : high) >> (data[at] & 63) & 1))
+      at++;
+    size = size_if_in(machine, set, at);
   }
-  machine->steps_left -= (at - first) / 2;
+  machine->steps_left -= (at - first) / 8;
   work_spend((at - first) / 8);
   return at;
 }
 
 static bool match_backref(Backtracker *machine, uint32_t group, uint32_t *at) {
   const uint32_t *bounds = &machine->slots[2 * (size_t)group];
-  if (bounds[0] == UNSET || bounds[1] == UNSET || bounds[1] < bounds[0]) return false;
+  if (bounds[0] == SLOT_UNSET || bounds[1] == SLOT_UNSET || bounds[1] < bounds[0]) return false;
   Str wanted = {machine->text.data + bounds[0], bounds[1] - bounds[0]};
   Str rest = str_drop(machine->text, *at);
   bool fold = machine->tree->flags & REGEX_IGNORE_CASE;
@@ -106,13 +98,26 @@ static bool match_backref(Backtracker *machine, uint32_t group, uint32_t *at) {
 // True if no better match can follow.
 static bool note_match(Backtracker *machine, uint32_t at) {
   if (machine->goal == GOAL_END && at != machine->end) return false;
-  if (machine->best[1] == UNSET || at > machine->best[1]) {
-    for (uint32_t i = 2; i < machine->program->slot_count; i++)
-      machine->best[i] = machine->slots[i];
-    machine->best[0] = machine->start;
-    machine->best[1] = at;
+  if (machine->best[1] == SLOT_UNSET || at > machine->best[1]) {
+    for (uint32_t i = 0; i < machine->program.slot_count; i++) machine->best[i] = machine->slots[i];
+    if (machine->best[0] == SLOT_UNSET) machine->best[0] = machine->start;
+    if (machine->best[1] == SLOT_UNSET) machine->best[1] = at;
   }
   return machine->goal == GOAL_ANY || at == machine->end;
+}
+
+// Gives back what a star took, for as long as the character that must come next is not there.
+static inline void skip_hopeless(Backtracker *machine, Retry *retry) {
+  const Instruction *next = &machine->program.code.items[retry->pc];
+  while (next->op == OP_SAVE) next++;
+  if (next->op != OP_SET) return;
+  const CharSet *set = &machine->tree->sets.items[next->argument];
+  const uint8_t *data = (const uint8_t *)machine->text.data;
+  uint32_t at = retry->at;
+  if (at == machine->end && data[at - 1] < 0x80) at--;
+  while (at > retry->floor && data[at - 1] < 0x80 && data[at] < 0x80 && !charset_has(set, data[at]))
+    at--;
+  retry->at = at;
 }
 
 // Takes the latest way not yet tried. False if there is none.
@@ -123,6 +128,7 @@ static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
       machine->slots[retry->floor] = retry->at;
       continue;
     }
+    if (retry->at > retry->floor) skip_hopeless(machine, retry);
     *pc = retry->pc;
     *at = retry->at;
     uint32_t code;
@@ -139,9 +145,9 @@ static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
 
 static RegexResult attempt(Backtracker *machine) {
   const Tree *tree = machine->tree;
-  const Instruction *code = machine->program->code.items;
-  for (uint32_t i = 0; i < machine->program->slot_count; i++) machine->slots[i] = UNSET;
-  machine->best[1] = UNSET;
+  const Instruction *code = machine->program.code.items;
+  for (uint32_t i = 0; i < machine->program.slot_count; i++) machine->slots[i] = SLOT_UNSET;
+  machine->best[1] = SLOT_UNSET;
   machine->retries.count = 0;
   uint32_t pc = 0;
   uint32_t at = machine->start;
@@ -158,25 +164,24 @@ static RegexResult attempt(Backtracker *machine) {
       continue;
     }
     case OP_STAR: {
-      if (tried_before(machine, instruction.fork, at)) break;
       uint32_t floor = at;
-      at = run_star(machine, instruction, at);
+      at = run_star(machine, &tree->sets.items[argument], at);
       if (at == floor) continue;
       push(machine, pc, at, floor);
       break;
     }
-    case OP_SPLIT:
-      if (tried_before(machine, instruction.fork, at)) break;
-      push(machine, argument, at, at);
-      continue;
+    case OP_SPLIT: push(machine, argument, at, at); continue;
     case OP_SPLIT_LAZY:
-      if (tried_before(machine, instruction.fork, at)) break;
       push(machine, pc, at, at);
       pc = argument;
       continue;
-    case OP_JUMP: pc = argument; continue;
+    case OP_JUMP:
+      if (machine->steps_left < 0) break;
+      pc = argument;
+      continue;
     case OP_SAVE:
-      push(machine, RESTORE, machine->slots[argument], argument);
+    case OP_SAVE_OPTIONAL:
+      if (machine->retries.count) push(machine, RESTORE, machine->slots[argument], argument);
       machine->slots[argument] = at;
       continue;
     case OP_LEAVE_IDLE: pc += machine->slots[argument] == at; continue;
@@ -188,19 +193,31 @@ static RegexResult attempt(Backtracker *machine) {
     case OP_BACKREF:
       if (match_backref(machine, argument, &at)) continue;
       break;
+    case OP_LOOK:
+      machine->slots[argument] = at;
+      machine->slots[argument + 1] = (uint32_t)machine->retries.count;
+      continue;
+    case OP_BACK:
+      if (at < argument) break;
+      at -= argument;
+      continue;
+    case OP_CUT:
+      at = machine->slots[argument];
+      machine->retries.count = machine->slots[argument + 1];
+      continue;
     case OP_MATCH:
       if (note_match(machine, at)) return REGEX_MATCH;
       break;
     }
     if (machine->steps_left < 0 || work_interrupted(1)) return REGEX_FAILED;
     if (!retreat(machine, &pc, &at))
-      return machine->best[1] == UNSET ? REGEX_NO_MATCH : REGEX_MATCH;
+      return machine->best[1] == SLOT_UNSET ? REGEX_NO_MATCH : REGEX_MATCH;
   }
 }
 
 static void copy_spans(const Backtracker *machine, RegexSpan *spans, size_t count) {
   for (size_t i = 0; i < count; i++) {
-    bool is_set = i <= machine->tree->group_count && machine->best[2 * i + 1] != UNSET;
+    bool is_set = i <= machine->tree->group_count && machine->best[2 * i + 1] != SLOT_UNSET;
     spans[i] = is_set ? (RegexSpan){machine->best[2 * i], machine->best[2 * i + 1]}
                       : (RegexSpan){REGEX_UNSET, REGEX_UNSET};
   }
@@ -211,18 +228,15 @@ RegexResult backtrack_groups(Backtracker *machine, Str text, RegexSpan *spans, s
   machine->goal = GOAL_END;
   machine->start = (uint32_t)spans[0].start;
   machine->end = (uint32_t)spans[0].end;
-  int64_t places = machine->end - machine->start + 1;
-  // Most patterns find their way almost at once, and need no record of what was tried.
-  machine->steps_left = 32 * places + 256;
-  RegexResult result = machine->tree->has_empty_loops ? REGEX_FAILED : attempt(machine);
+  // Most patterns find their way almost at once. The rest are traced, which is slow but sure.
+  int64_t size = machine->end - machine->start;
+  machine->steps_left = MIN(32 * size + 256, GROUP_STEPS_MAX + size);
+  RegexResult result = machine->program.repeats_empty ? REGEX_FAILED : attempt(machine);
   if (result == REGEX_FAILED) {
-    Heap *heap = machine->tree->heap;
-    machine->tried =
-        heap_zalloc(heap, size_of((uint64_t)places * machine->program->fork_count / 8 + 1));
-    machine->steps_left = INT64_MAX;
-    result = attempt(machine);
-    heap_free(heap, machine->tried);
-    machine->tried = NULL;
+    if (!trace_match(&machine->program, text, spans[0], machine->slots)) return REGEX_FAILED;
+    machine->best[1] = SLOT_UNSET;
+    note_match(machine, machine->end);
+    result = REGEX_MATCH;
   }
   if (result == REGEX_MATCH) copy_spans(machine, spans, count);
   return result;
@@ -230,14 +244,23 @@ RegexResult backtrack_groups(Backtracker *machine, Str text, RegexSpan *spans, s
 
 RegexResult backtrack_search(Backtracker *machine, Str text, size_t from, RegexSpan *spans,
                              size_t count) {
+  const Tree *tree = machine->tree;
+  const Instruction *first = machine->program.code.items;
   machine->text = text;
-  machine->goal = count ? GOAL_LONGEST : GOAL_ANY;
+  machine->goal = count && tree->has_backrefs ? GOAL_LONGEST : GOAL_ANY;
   machine->end = (uint32_t)text.len;
-  machine->steps_left = BACKREF_STEPS_MAX + 100 * (int64_t)text.len;
-  for (uint32_t code;; from += tree_decode(machine->tree, str_drop(text, from), &code)) {
+  machine->steps_left = (tree->has_backrefs ? BACKREF_STEPS_MAX : 1000) + 100 * (int64_t)text.len;
+  for (;;) {
     machine->start = (uint32_t)from;
-    RegexResult result = attempt(machine);
+    bool may_start = first->op != OP_SET ||
+                     size_if_in(machine, &tree->sets.items[first->argument], machine->start);
+    RegexResult result = may_start ? attempt(machine) : REGEX_NO_MATCH;
     if (result == REGEX_MATCH) copy_spans(machine, spans, count);
     if (result != REGEX_NO_MATCH || from == text.len) return result;
+    if (first->op == OP_ASSERT && first->argument == ASSERT_TEXT_START) return result;
+    uint32_t code;
+    from += tree_decode(tree, str_drop(text, from), &code);
+    if (machine->leads) from = needles_find(machine->leads, text, from);
+    if (from == REGEX_UNSET) return REGEX_NO_MATCH;
   }
 }

@@ -43,9 +43,13 @@ bool class_find(Str name, CharClass *kind) {
   return false;
 }
 
+static bool class_is_ascii(CharClass kind) {
+  return kind == CLASS_DIGIT || kind == CLASS_XDIGIT || kind >= CLASS_ASCII_WORD;
+}
+
 bool class_has(CharClass kind, uint32_t code) {
   if (code < 0x80) return (classes[kind].ascii[code >> 6] >> (code & 63)) & 1;
-  if (code >= UTF8_STRAY) return false;
+  if (code >= UTF8_STRAY || class_is_ascii(kind)) return false;
   wint_t wide = (wint_t)code;
   switch (kind) {
   case CLASS_ALPHA: return iswalpha(wide);
@@ -59,10 +63,6 @@ bool class_has(CharClass kind, uint32_t code) {
   case CLASS_PRINT: return iswprint(wide);
   case CLASS_GRAPH: return iswgraph(wide);
   case CLASS_CNTRL: return iswcntrl(wide);
-  case CLASS_ASCII_WORD:
-  case CLASS_ASCII_SPACE:
-  case CLASS_DIGIT:
-  case CLASS_XDIGIT: return false;
   default: return class_has_perl(kind, code);
   }
 }
@@ -72,6 +72,11 @@ uint32_t char_fold(uint32_t code) {
   if (code >= UTF8_STRAY) return code;
   uint32_t folded = (uint32_t)towlower(towupper((wint_t)code));
   return folded < 0x80 ? code : folded;
+}
+
+bool char_has_case(uint32_t code) {
+  if (code < 0x80) return ascii_is_alpha((int)code);
+  return code < UTF8_STRAY && (iswlower((wint_t)code) || iswupper((wint_t)code) || code == 0xDF);
 }
 
 void charset_add_range(Heap *heap, CharSet *set, uint32_t first, uint32_t last) {
@@ -87,7 +92,7 @@ void charset_add_class(CharSet *set, CharClass kind, bool complement) {
   }
   if (complement)
     set->complements |= 1u << kind;
-  else
+  else if (!class_is_ascii(kind))
     set->classes |= 1u << kind;
 }
 

@@ -59,6 +59,7 @@ bool class_has(CharClass kind, uint32_t code);
 bool class_has_perl(CharClass kind, uint32_t code);
 // The same for all cases of a letter. Nothing outside ASCII folds into it.
 uint32_t char_fold(uint32_t code);
+bool char_has_case(uint32_t code);
 
 // What lies on one side of a place in the text.
 typedef enum { SIDE_OTHER, SIDE_WORD, SIDE_NEWLINE, SIDE_EDGE, SIDE_COUNT } Side;

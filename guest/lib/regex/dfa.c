@@ -4,6 +4,7 @@
 // assertions need the next character.
 #include "lib/regex/dfa.h"
 
+#include "lib/for_size.h"
 #include "lib/work.h"
 
 // A move is the offset of the next state's row, plus these flags.
@@ -24,7 +25,12 @@ enum { KEY_SIDE = 3, KEY_SEARCHING = 4, KEY_FOUNDER = 8 };
 
 // The columns for ASCII follow these two, and then those for the other characters.
 enum { COLUMN_UNKNOWN, COLUMN_EDGE, COLUMN_ASCII };
-enum { WIDE_COLUMNS_MAX = 100, WIDE_CACHE_SIZE = 1024, CACHE_WORDS_MAX = 4 << 20 };
+enum {
+  WIDE_COLUMNS_MAX = 100,
+  WIDE_CACHE_MIN = 256,
+  WIDE_CACHE_MAX = 1 << 16,
+  CACHE_WORDS_MAX = 4 << 20
+};
 #define CODE_EDGE UINT32_MAX
 
 typedef VEC(uint32_t) Numbers;
@@ -45,6 +51,7 @@ struct Dfa {
 
   // Characters beyond ASCII share a column when no set tells them apart.
   uint32_t *wide_cache; // code << 8 | column
+  uint32_t wide_cache_size, wide_misses;
   Map wide_kinds;
 
   // For making one state.
@@ -52,7 +59,7 @@ struct Dfa {
   uint32_t *seen, stamp;
 };
 
-Dfa *dfa_create(const Program *program, unsigned flags, const Needles *leads) {
+FOR_SIZE Dfa *dfa_create(const Program *program, unsigned flags, const Needles *leads) {
   const Tree *tree = program->tree;
   Dfa *dfa = HEAP_NEW(tree->heap, Dfa);
   dfa->program = program;
@@ -79,10 +86,12 @@ Dfa *dfa_create(const Program *program, unsigned flags, const Needles *leads) {
   }
   dfa->first_wide_column = column + 1;
   dfa->width = dfa->first_wide_column + (uint32_t)MIN(2 * wide_sets + 1, WIDE_COLUMNS_MAX);
+  // If nothing matches beyond ASCII, each byte there may as well be a character.
+  if (!wide_sets) memset(dfa->columns + 128, (int)dfa->first_wide_column, 128);
   return dfa;
 }
 
-void dfa_free(Dfa *dfa) {
+FOR_SIZE void dfa_free(Dfa *dfa) {
   if (!dfa) return;
   Heap *heap = dfa->tree->heap;
   void *blocks[] = {dfa->table.items, dfa->keys.items, dfa->key.items, dfa->stack.items,
@@ -109,7 +118,7 @@ static uint32_t *find_slot(const Dfa *dfa, const uint32_t *key, size_t size) {
   }
 }
 
-static void grow_slots(Dfa *dfa) {
+FOR_SIZE static void grow_slots(Dfa *dfa) {
   heap_free(dfa->tree->heap, dfa->slots);
   dfa->slot_count = MAX(dfa->slot_count * 4, 32);
   dfa->slots = HEAP_ARRAY(dfa->tree->heap, uint32_t, dfa->slot_count);
@@ -138,7 +147,7 @@ static uint32_t intern_state(Dfa *dfa) {
   return row;
 }
 
-static void forget_states(Dfa *dfa) {
+FOR_SIZE static void forget_states(Dfa *dfa) {
   dfa->table.count = dfa->keys.count = dfa->state_count = 0;
   memset(dfa->slots, 0, dfa->slot_count * sizeof *dfa->slots);
   memset(dfa->starts, 0, sizeof dfa->starts);
@@ -146,7 +155,7 @@ static void forget_states(Dfa *dfa) {
 
 static void key_add(Dfa *dfa, uint32_t word) { vec_push(dfa->tree->heap, &dfa->key, word); }
 
-static uint32_t make_start(Dfa *dfa, Side side) {
+FOR_SIZE static uint32_t make_start(Dfa *dfa, Side side) {
   dfa->key.count = 0;
   if (dfa->flags & DFA_ANCHORED) {
     key_add(dfa, side | KEY_FOUNDER);
@@ -206,13 +215,12 @@ static bool follow(Dfa *dfa, uint32_t pc, Crossing *crossing) {
       pc = argument;
       break;
     case OP_JUMP: pc = argument; break;
-    case OP_SAVE:
-    case OP_LEAVE_IDLE: pc++; break;
     case OP_ASSERT: pc += assertion_holds(argument, crossing->before, crossing->after); break;
     case OP_MATCH:
       if (dfa->flags & DFA_FIRST) return true;
       matched = true;
       break;
+    default: pc++;
     }
   }
 }
@@ -237,8 +245,9 @@ static uint32_t make_key(Dfa *dfa, uint32_t row, Crossing *crossing) {
   bool searching = key[0] & KEY_SEARCHING;
   Side side = crossing->code == CODE_EDGE ? SIDE_EDGE : tree_side(dfa->tree, crossing->code);
   Side last = (Side)(key[0] & KEY_SIDE);
-  crossing->before = dfa->program->backward ? side : last;
-  crossing->after = dfa->program->backward ? last : side;
+  bool backward = dfa->program->kind == PROGRAM_BACKWARD;
+  crossing->before = backward ? side : last;
+  crossing->after = backward ? last : side;
   if (++dfa->stamp == 0) {
     memset(dfa->seen, 0, dfa->program->code.count * sizeof *dfa->seen);
     dfa->stamp = 1;
@@ -283,7 +292,7 @@ static uint32_t make_move(Dfa *dfa, uint32_t row, uint32_t column, uint32_t code
   return move;
 }
 
-static uint32_t classify_wide(Dfa *dfa, uint32_t code) {
+FOR_SIZE static uint32_t classify_wide(Dfa *dfa, uint32_t code) {
   const Tree *tree = dfa->tree;
   dfa->key.count = 0;
   key_add(dfa, tree_side(tree, code));
@@ -299,16 +308,26 @@ static uint32_t classify_wide(Dfa *dfa, uint32_t code) {
   return dfa->first_wide_column + (uint32_t)(entry - dfa->wide_kinds.entries);
 }
 
-static uint32_t column_of(Dfa *dfa, uint32_t code) {
-  if (code < 0x80) return dfa->columns[code];
-  if (code == CODE_EDGE) return COLUMN_EDGE;
-  if (!dfa->wide_cache) dfa->wide_cache = HEAP_ARRAY(dfa->tree->heap, uint32_t, WIDE_CACHE_SIZE);
-  uint32_t *cached = &dfa->wide_cache[code % WIDE_CACHE_SIZE];
-  if (*cached >> 8 != code) *cached = code << 8 | classify_wide(dfa, code);
-  return *cached & 0xFF;
+// The cache grows while it misses, as it does with the thousands of characters in Chinese.
+static __attribute__((noinline)) uint32_t cache_wide(Dfa *dfa, uint32_t code) {
+  if (dfa->wide_misses++ >= dfa->wide_cache_size / 2 && dfa->wide_cache_size < WIDE_CACHE_MAX) {
+    heap_free(dfa->tree->heap, dfa->wide_cache);
+    dfa->wide_cache_size = MAX(dfa->wide_cache_size * 16, WIDE_CACHE_MIN);
+    dfa->wide_cache = HEAP_ARRAY(dfa->tree->heap, uint32_t, dfa->wide_cache_size);
+  }
+  uint32_t column = classify_wide(dfa, code);
+  dfa->wide_cache[code & (dfa->wide_cache_size - 1)] = code << 8 | column;
+  return column;
 }
 
-static inline uint32_t move_on(Dfa *dfa, uint32_t row, uint32_t code) {
+static inline uint32_t column_of(Dfa *dfa, uint32_t code) {
+  if (code < 0x80) return dfa->columns[code];
+  if (code == CODE_EDGE) return COLUMN_EDGE;
+  uint32_t cached = dfa->wide_cache ? dfa->wide_cache[code & (dfa->wide_cache_size - 1)] : 0;
+  return LIKELY(cached >> 8 == code) ? cached & 0xFF : cache_wide(dfa, code);
+}
+
+static uint32_t move_on(Dfa *dfa, uint32_t row, uint32_t code) {
   uint32_t column = column_of(dfa, code);
   uint32_t move = dfa->table.items[row + column];
   return move == MOVE_UNKNOWN ? make_move(dfa, row, column, code) : move;
@@ -319,9 +338,7 @@ static inline uint32_t row_at(Dfa *dfa, Str text, size_t at) {
   return start_row(dfa, at == 0 ? SIDE_EDGE : tree_side_before(dfa->tree, text, at));
 }
 
-// With no `span`, it stops at the first sign of a match.
-static inline __attribute__((always_inline)) RegexResult run(Dfa *dfa, Str text, size_t from,
-                                                             RegexSpan *span) {
+RegexResult dfa_search(Dfa *dfa, Str text, size_t from, RegexSpan *span) {
   const uint8_t *data = (const uint8_t *)text.data;
   const uint8_t *columns = dfa->columns;
   RegexResult result = REGEX_NO_MATCH;
@@ -340,9 +357,27 @@ static inline __attribute__((always_inline)) RegexResult run(Dfa *dfa, Str text,
       move = table[row + COLUMN_EDGE];
       if (move == MOVE_UNKNOWN) move = make_move(dfa, row, COLUMN_EDGE, CODE_EDGE);
     } else if (UNLIKELY(move == MOVE_UNKNOWN)) {
-      uint32_t code;
-      size = tree_decode(dfa->tree, str_drop(text, at), &code);
-      move = move_on(dfa, row, code);
+      if (dfa->wide_cache && !(dfa->tree->flags & REGEX_BYTES)) {
+        // The same for characters of any size.
+        const uint32_t *cache = dfa->wide_cache, mask = dfa->wide_cache_size - 1;
+        for (;; at += size, row = move & MOVE_ROW) {
+          uint32_t code = data[at], column = columns[code];
+          size = 1;
+          if (code >= 0x80) {
+            size = utf8_decode_inline(str_drop(text, at), &code);
+            uint32_t cached = cache[code & mask];
+            column = cached >> 8 == code ? cached & 0xFF : COLUMN_UNKNOWN;
+          }
+          move = table[row + column];
+          if ((move & ~(MOVE_STAY | MOVE_WAKE)) > MOVE_ROW || at + size == text.len) break;
+          woke = move & MOVE_WAKE ? at : woke;
+        }
+      }
+      if (move == MOVE_UNKNOWN) {
+        uint32_t code;
+        size = tree_decode(dfa->tree, str_drop(text, at), &code);
+        move = move_on(dfa, row, code);
+      }
     } else if ((move & (MOVE_STAY | MOVE_REST)) == MOVE_STAY) {
       while (at + 1 < text.len && table[row + columns[data[at + 1]]] == move) at++;
     }
@@ -363,15 +398,6 @@ static inline __attribute__((always_inline)) RegexResult run(Dfa *dfa, Str text,
     }
   }
   return work_interrupted((uint32_t)((at - from) / 8 + 1)) ? REGEX_FAILED : result;
-}
-
-RegexResult dfa_test(Dfa *dfa, Str text, size_t from) { return run(dfa, text, from, NULL); }
-
-RegexResult dfa_search(Dfa *dfa, Str text, size_t from, RegexSpan *span) {
-  RegexSpan found = {0};
-  RegexResult result = run(dfa, text, from, &found);
-  *span = found;
-  return result;
 }
 
 RegexResult dfa_find_start(Dfa *dfa, Str text, size_t from, RegexSpan *span) {

@@ -17,8 +17,8 @@ Dfa *dfa_create(const Program *program, unsigned flags, const Needles *leads);
 void dfa_free(Dfa *dfa);
 
 // These fail only when interrupted.
-RegexResult dfa_test(Dfa *dfa, Str text, size_t from);
-// Finds where the match ends. Its start is often known too, and otherwise REGEX_UNSET.
+// Finds where the match ends. Its start is often known too, and otherwise REGEX_UNSET. With no
+// `span`, it stops at the first sign of a match.
 RegexResult dfa_search(Dfa *dfa, Str text, size_t from, RegexSpan *span);
 // With a backward program: finds the earliest start, from `from` on, of a match with this end.
 RegexResult dfa_find_start(Dfa *dfa, Str text, size_t from, RegexSpan *span);

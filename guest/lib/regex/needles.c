@@ -1,7 +1,7 @@
+// Chooses a pattern's needles.
 #include "lib/regex/needles.h"
 
-#include "lib/simd.h"
-#include "lib/work.h"
+#include <wctype.h>
 
 // A run of literal characters in the tree.
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
   Run runs[NEEDLES_MAX];
   size_t count;
   int score; // that of the weakest run; 0 for none
-  bool leading, exact;
+  bool leading, exact, gaps[2];
 } Choice;
 
 enum { SCORE_ENOUGH = 24, LEADING_BONUS = 6, ANALYSIS_DEPTH_MAX = 20 };
@@ -30,22 +30,43 @@ static int rarity(uint8_t byte) {
   return ascii_is_word(byte) ? 5 : 8;
 }
 
-// Writes the character's bytes and returns how many, or 0 if it cannot be part of a needle.
-static size_t literal_bytes(const Tree *tree, const Term *term, char bytes[4]) {
-  if (term->kind != TERM_CHAR || term->code >= UTF8_STRAY) return 0;
-  if (!(tree->flags & REGEX_IGNORE_CASE)) return utf8_encode(bytes, term->code);
-  return term->code < 0x80 ? utf8_encode(bytes, char_fold(term->code)) : 0;
+// Whether a letter beyond ASCII has just two forms, of two bytes each.
+static bool has_simple_case(uint32_t code) {
+  uint32_t folded = char_fold(code);
+  bool is_latin = folded >= 0xE0 && folded < 0x17F && folded != 0xE5 && folded / 2 != 0x130 / 2;
+  return is_latin || (folded >= 0x430 && folded < 0x500);
+}
+
+// Writes the character's bytes and their loose bits, and returns how many there are, or 0 if it
+// cannot be part of a needle.
+static size_t literal_bytes(const Tree *tree, const Term *term, char bytes[4], char loose[4]) {
+  uint32_t code = term->code, other = code;
+  // In UTF-8, a stray byte could be found within a character.
+  if (term->kind != TERM_CHAR || (code >= UTF8_STRAY && !(tree->flags & REGEX_BYTES))) return 0;
+  if ((tree->flags & REGEX_IGNORE_CASE) && char_has_case(code)) {
+    if (code >= 0x80 && !has_simple_case(code)) return 0;
+    code = char_fold(code);
+    other = (uint32_t)towupper((wint_t)code);
+  }
+  size_t size = utf8_encode(bytes, code);
+  utf8_encode(loose, other);
+  for (size_t i = 0; i < size; i++) {
+    loose[i] ^= bytes[i];
+    bytes[i] |= loose[i];
+  }
+  return size;
 }
 
 // The run that starts at `*id`, which is moved past it. It ends before `end` at the latest.
 static Choice take_run(const Tree *tree, TermId *id, TermId end) {
   Choice choice = {.runs = {{*id, 0}}, .count = 1, .leading = true, .exact = true};
-  char bytes[4];
+  char bytes[4], loose[4];
   for (size_t total = 0; *id != end; *id = tree_at(tree, *id)->next) {
-    size_t size = literal_bytes(tree, tree_at(tree, *id), bytes);
+    size_t size = literal_bytes(tree, tree_at(tree, *id), bytes, loose);
     total += size;
     if (size == 0 || total > NEEDLE_SIZE_MAX) break;
     choice.runs[0].length++;
+    choice.exact &= size == 1 || !loose[1];
     choice.score = MIN(choice.score + rarity((uint8_t)bytes[size - 1]), SCORE_ENOUGH);
   }
   return choice;
@@ -58,6 +79,12 @@ static int worth(const Choice *choice) {
 
 static Choice analyse(const Tree *tree, TermId id, int depth);
 
+static bool is_word_edge(const Tree *tree, TermId id) {
+  const Term *term = tree_at(tree, id);
+  return term->kind == TERM_ASSERT && term->value >= ASSERT_BOUNDARY &&
+         term->value != ASSERT_NO_BOUNDARY;
+}
+
 static Choice analyse_sequence(const Tree *tree, const Term *term, int depth) {
   Choice best = {0};
   bool at_start = true;
@@ -68,6 +95,8 @@ static Choice analyse_sequence(const Tree *tree, const Term *term, int depth) {
       part = analyse(tree, id, depth + 1);
       id = tree_at(tree, id)->next;
     }
+    part.gaps[0] |= part.leading && is_word_edge(tree, tree_at(tree, first)->previous);
+    part.gaps[1] |= part.exact && is_word_edge(tree, id);
     part.leading &= at_start;
     part.exact &= first == term->first && !id;
     if (worth(&part) > worth(&best)) best = part;
@@ -77,7 +106,7 @@ static Choice analyse_sequence(const Tree *tree, const Term *term, int depth) {
 }
 
 static Choice analyse_choice(const Tree *tree, const Term *term, int depth) {
-  Choice all = {.score = SCORE_ENOUGH, .leading = true, .exact = true};
+  Choice all = {.score = SCORE_ENOUGH, .leading = true, .exact = true, .gaps = {true, true}};
   for (TermId id = term->first; id; id = tree_at(tree, id)->next) {
     Choice part = analyse(tree, id, depth + 1);
     if (part.score == 0 || all.count + part.count > NEEDLES_MAX) return (Choice){0};
@@ -86,6 +115,7 @@ static Choice analyse_choice(const Tree *tree, const Term *term, int depth) {
     all.score = MIN(all.score, part.score);
     all.leading &= part.leading;
     all.exact &= part.exact;
+    for (int side = 0; side < 2; side++) all.gaps[side] &= part.gaps[side];
   }
   return all;
 }
@@ -131,7 +161,7 @@ Needles *needles_create(const Tree *tree) {
   if (choice.score == 0) return NULL;
   Needles *needles = heap_zalloc(tree->heap, sizeof(Needles) + choice.count * sizeof(Needle));
   needles->count = choice.count;
-  needles->folded = tree->flags & REGEX_IGNORE_CASE;
+  memcpy(needles->gaps, choice.gaps, sizeof choice.gaps);
   needles->leading = choice.leading;
   needles->exact = choice.exact;
   for (size_t i = 0; i < tree->sets.count; i++) {
@@ -141,86 +171,17 @@ Needles *needles_create(const Tree *tree) {
   for (size_t i = 0; i < choice.count; i++) {
     Needle *needle = &needles->items[i];
     const Term *term = tree_at(tree, choice.runs[i].first);
+    memset(needle->bytes, 0xFF, NEEDLE_SIZE_MAX);
+    memset(needle->loose, 0xFF, NEEDLE_SIZE_MAX);
     for (uint32_t n = 0; n < choice.runs[i].length; n++, term = tree_at(tree, term->next)) {
-      char bytes[4];
-      size_t size = literal_bytes(tree, term, bytes);
-      for (size_t k = 0; k < size; k++) needle->bytes[needle->size++] = (uint8_t)bytes[k];
+      needle->size += (uint8_t)literal_bytes(tree, term, (char *)needle->bytes + needle->size,
+                                             (char *)needle->loose + needle->size);
     }
     Str bytes = {(const char *)needle->bytes, needle->size};
     needles->has_delimiter |= str_count(bytes, '\n') || str_count(bytes, '\0');
     choose_probes(needle);
+    needles->shortest = i ? MIN(needles->shortest, needle->size) : needle->size;
     needles->reach = MAX(needles->reach, needle->probes[1]);
   }
   return needles;
-}
-
-static inline bool starts_at(const Needles *needles, Str text, size_t at) {
-  const uint8_t *data = (const uint8_t *)text.data + at;
-  for (size_t n = 0; n < needles->count; n++) {
-    const Needle *needle = &needles->items[n];
-    if (needle->size > text.len - at) continue;
-    size_t i = 0;
-    for (; i < needle->size; i++) {
-      uint8_t byte = data[i];
-      if (byte == needle->bytes[i]) continue;
-      if (!needles->folded || !ascii_is_alpha(byte) || (byte | 32) != needle->bytes[i]) break;
-    }
-    if (i == needle->size) return true;
-  }
-  return false;
-}
-
-typedef struct {
-  Bytes16 near, far;
-  size_t near_at, far_at;
-} Probe;
-
-// Inlined with `count` as a constant where it is 1 or 2, so that the probes stay in registers.
-static inline __attribute__((always_inline)) size_t scan(const Needles *needles, size_t count,
-                                                         Str text, size_t from) {
-  Bytes16 case_bit = simd_splat(needles->folded ? 32 : 0);
-  Probe probes[NEEDLES_MAX];
-  for (size_t n = 0; n < count; n++) {
-    const Needle *needle = &needles->items[n];
-    probes[n] = (Probe){simd_splat(needle->bytes[needle->probes[0]]) | case_bit,
-                        simd_splat(needle->bytes[needle->probes[1]]) | case_bit, needle->probes[0],
-                        needle->probes[1]};
-  }
-  size_t last = text.len - 16 - needles->reach;
-  size_t at = from;
-  while (at < last + 16) {
-    // The last block overlaps the one before, so as not to read past the text.
-    size_t block = MIN(at, last);
-    Test16 hits = {0};
-#pragma GCC unroll 2
-    for (size_t n = 0; n < count; n++) {
-      Bytes16 near = simd_load(text.data + block + probes[n].near_at) | case_bit;
-      Bytes16 far = simd_load(text.data + block + probes[n].far_at) | case_bit;
-      hits |= (Test16)(near == probes[n].near) & (Test16)(far == probes[n].far);
-    }
-    for (uint32_t mask = simd_mask(hits); UNLIKELY(mask); mask &= mask - 1) {
-      size_t hit = block + (size_t)__builtin_ctz(mask);
-      if (hit >= at && starts_at(needles, text, hit)) return hit;
-    }
-    at = block + 16;
-  }
-  // Only a needle that is shorter than another can start later.
-  for (; count > 1 && at < text.len; at++) {
-    if (starts_at(needles, text, at)) return at;
-  }
-  return REGEX_UNSET;
-}
-
-size_t needles_find(const Needles *needles, Str text, size_t from) {
-  if (text.len < 16u + needles->reach) {
-    for (size_t at = from; at < text.len; at++) {
-      if (starts_at(needles, text, at)) return at;
-    }
-    return REGEX_UNSET;
-  }
-  size_t found = needles->count == 1   ? scan(needles, 1, text, from)
-                 : needles->count == 2 ? scan(needles, 2, text, from)
-                                       : scan(needles, needles->count, text, from);
-  work_spend((uint32_t)((MIN(found, text.len) - from) / 64));
-  return found;
 }

@@ -5,19 +5,22 @@
 
 enum { NEEDLES_MAX = 8, NEEDLE_SIZE_MAX = 40 };
 
+// A byte of the text agrees if it equals the needle's once the loose bits are set, which is how
+// case is ignored. Past the end, all bits are loose.
 typedef struct {
+  uint8_t bytes[NEEDLE_SIZE_MAX], loose[NEEDLE_SIZE_MAX];
   uint8_t size;
   uint8_t probes[2]; // where its two rarest bytes are
-  uint8_t bytes[NEEDLE_SIZE_MAX];
 } Needle;
 
 typedef struct {
   size_t count;
-  bool folded;          // ASCII letters match in either case, and are kept in lower case
-  bool leading;         // every match starts with a needle
-  bool exact;           // the needles are all there is to the pattern
-  bool has_delimiter;   // one holds a newline or a NUL
-  uint8_t reach;        // the furthest probe
+  bool gaps[2];       // a word cannot go on through a needle's start, or its end
+  bool leading;       // every match starts with a needle
+  bool exact;         // the needles are all there is to the pattern
+  bool has_delimiter; // one holds a newline or a NUL
+  uint8_t reach;      // the furthest probe
+  uint8_t shortest;
   uint64_t alphabet[2]; // the ASCII that any part of the pattern can match
   Needle items[];
 } Needles;

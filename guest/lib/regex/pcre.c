@@ -1,5 +1,6 @@
 #include "lib/regex/pcre.h"
 
+#include "lib/for_size.h"
 #include "lib/packed.h"
 #include "lib/regex/charset.h"
 #include "lib/work.h"
@@ -20,7 +21,6 @@ struct Pcre {
   pcre2_match_data *data;
   pcre2_code *code;
   pcre2_code *tolerant_code; // see must_see_whole
-  Buf lead;                  // see find_lead
 
   // Going on through a long text must not check all the rest of it for each match.
   Str checked;
@@ -35,22 +35,31 @@ struct Pcre {
 int pcre2_should_stop(size_t units);
 int pcre2_should_stop(size_t units) { return work_interrupted((uint32_t)units); }
 
-// The patched pcre2_error.c gives its texts without copying them.
-const char *pcre2_compile_error_text(int error);
+// From patches/pcre2.
+enum { UNICODE_TABLES = 5, PROPERTY_TABLES = 2, TABLES = UNICODE_TABLES + PROPERTY_TABLES };
+extern const Str pcre2_unicode_tables[UNICODE_TABLES], pcre2_property_tables[PROPERTY_TABLES];
+extern const Str pcre2_error_texts;
 
-// From patches/pcre2/unicode-tables.patch.
-enum { UNICODE_TABLES = 3 };
-extern const Str pcre2_unicode_tables[UNICODE_TABLES];
+static Packed unicode_tables[TABLES], error_texts;
 
-static Packed unicode_tables[UNICODE_TABLES];
-
-void regex_boot(void) {
-  for (size_t i = 0; i < UNICODE_TABLES; i++)
-    packed_store(&unicode_tables[i], pcre2_unicode_tables[i].data, pcre2_unicode_tables[i].len);
+FOR_SIZE void regex_boot(void) {
+  for (size_t i = 0; i < TABLES; i++) {
+    Str table =
+        i < UNICODE_TABLES ? pcre2_unicode_tables[i] : pcre2_property_tables[i - UNICODE_TABLES];
+    packed_store(&unicode_tables[i], table.data, table.len);
+  }
+  packed_store(&error_texts, pcre2_error_texts.data, pcre2_error_texts.len);
 }
 
-static void restore_unicode_tables(void) {
-  for (size_t i = 0; i < UNICODE_TABLES; i++) packed_restore(&unicode_tables[i]);
+FOR_SIZE static void restore_unicode_tables(void) {
+  for (size_t i = 0; i < TABLES; i++) packed_restore(&unicode_tables[i]);
+}
+
+static const char *error_text(int code) {
+  packed_restore(&error_texts);
+  const char *text = pcre2_error_texts.data;
+  for (; code > COMPILE_ERROR_BASE && *text; code--) text += strlen(text) + 1;
+  return text;
 }
 
 bool class_has_perl(CharClass kind, uint32_t code) {
@@ -65,7 +74,7 @@ bool class_has_perl(CharClass kind, uint32_t code) {
 static void *allocate(size_t size, void *heap) { return heap_alloc(heap, size); }
 static void release(void *block, void *heap) { heap_free(heap, block); }
 
-static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
+FOR_SIZE static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
   Buf *source = &pcre->source;
   unsigned flags = pcre->flags;
   if (count == 1 && !(flags & (REGEX_WORD | REGEX_WHOLE | REGEX_LONGEST))) {
@@ -85,7 +94,7 @@ static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
   if (flags & REGEX_LONGEST) buf_text(source, "(?C255)");
 }
 
-static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
+FOR_SIZE static pcre2_code *compile(Pcre *pcre, uint32_t options, int *error) {
   restore_unicode_tables();
   options |= PCRE2_DUPNAMES | PCRE2_NEVER_BACKSLASH_C;
   options |= pcre->flags & REGEX_GREP ? PCRE2_DOLLAR_ENDONLY : PCRE2_UCP;
@@ -110,7 +119,7 @@ static RegexSpan span_of(const PCRE2_SIZE *offsets, size_t used, size_t group) {
 }
 
 // Notes each match and rejects it, so that PCRE2 goes on to all the others.
-static int keep_longest(pcre2_callout_block *block, void *context) {
+FOR_SIZE static int keep_longest(pcre2_callout_block *block, void *context) {
   Pcre *pcre = context;
   if (block->callout_number != 255) return 0;
   size_t size = block->current_position - block->start_match;
@@ -124,60 +133,29 @@ static int keep_longest(pcre2_callout_block *block, void *context) {
   return 1;
 }
 
-// A pattern that opens with (?<=text) can match only after that text. PCRE2 would try everywhere.
-static void find_lead(Pcre *pcre) {
-  Str rest = buf_view(&pcre->source);
-  if (!str_starts(rest, STR("(?<=")) || (pcre->flags & (REGEX_IGNORE_CASE | REGEX_SPACED))) return;
-  if (str_find(rest, STR("|")) || str_find(rest, STR("\\G"))) return;
-  for (rest = str_drop(rest, 4); rest.len > 1 && !strchr("^$.[()?*+{", rest.data[0]);) {
-    bool escaped = rest.data[0] == '\\';
-    if (escaped && ascii_is_word(rest.data[1])) break;
-    buf_byte(&pcre->lead, rest.data[escaped]);
-    rest = str_drop(rest, 1 + escaped);
-  }
-  // What follows must not be, or hide, a quantifier that makes the look-behind optional.
-  bool is_whole = rest.len > 1 && rest.data[0] == ')' && !strchr("?*{", rest.data[1]) &&
-                  !str_starts(rest, STR(")(?#")) && !str_starts(rest, STR(")\\E")) &&
-                  !str_starts(rest, STR(")\\Q"));
-  if (!is_whole) pcre->lead.len = 0;
-}
-
-// Moves `from` up to the end of the next lead. False if there is none.
-static bool skip_to_lead(Pcre *pcre, Str text, size_t *from) {
-  // Once `from` has moved, valid_stretch could take a new text for the latest one.
-  if (*from <= pcre->checked_from) pcre->checked = (Str){0};
-  Str lead = buf_view(&pcre->lead), rest = str_drop(text, *from - MIN(*from, lead.len));
-  const char *found = str_find(rest, lead);
-  work_spend((uint32_t)((found ? (size_t)(found - rest.data) : rest.len) / 32));
-  if (found) *from = (size_t)(found - text.data) + lead.len;
-  return found;
-}
-
-Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags,
-                  const char **error) {
+FOR_SIZE Pcre *pcre_create(Heap *heap, const Str *patterns, size_t count, unsigned flags) {
   Pcre *pcre = HEAP_NEW(heap, Pcre);
-  *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .lead = {.heap = heap}, .flags = flags};
+  *pcre = (Pcre){.heap = heap, .source = {.heap = heap}, .flags = flags};
   pcre->memory = pcre2_general_context_create(allocate, release, heap);
   write_source(pcre, patterns, count);
-  int code;
-  pcre->code = compile(pcre, 0, &code);
-  if (!pcre->code) {
-    *error = pcre2_compile_error_text(code);
-    pcre_destroy(pcre);
-    return NULL;
-  }
-  find_lead(pcre);
-  pcre->data = pcre2_match_data_create_from_pattern(pcre->code, pcre->memory);
-  pcre->context = pcre2_match_context_create(pcre->memory);
-  pcre2_set_heap_limit(pcre->context, HEAP_KIB_MAX);
-  if (flags & REGEX_LONGEST) {
-    pcre->longest = HEAP_ARRAY(heap, RegexSpan, pcre_group_count(pcre) + 1);
-    pcre2_set_callout(pcre->context, keep_longest, pcre);
-  }
   return pcre;
 }
 
-void pcre_destroy(Pcre *pcre) {
+FOR_SIZE const char *pcre_compile(Pcre *pcre) {
+  int code;
+  pcre->code = compile(pcre, 0, &code);
+  if (!pcre->code) return error_text(code);
+  pcre->data = pcre2_match_data_create_from_pattern(pcre->code, pcre->memory);
+  pcre->context = pcre2_match_context_create(pcre->memory);
+  pcre2_set_heap_limit(pcre->context, HEAP_KIB_MAX);
+  if (pcre->flags & REGEX_LONGEST) {
+    pcre->longest = HEAP_ARRAY(pcre->heap, RegexSpan, pcre_group_count(pcre) + 1);
+    pcre2_set_callout(pcre->context, keep_longest, pcre);
+  }
+  return NULL;
+}
+
+FOR_SIZE void pcre_destroy(Pcre *pcre) {
   if (!pcre) return;
   pcre2_match_data_free(pcre->data);
   pcre2_match_context_free(pcre->context);
@@ -185,7 +163,6 @@ void pcre_destroy(Pcre *pcre) {
   pcre2_code_free(pcre->tolerant_code);
   pcre2_general_context_free(pcre->memory);
   buf_free(&pcre->source);
-  buf_free(&pcre->lead);
   heap_free(pcre->heap, pcre->longest);
   heap_free(pcre->heap, pcre);
 }
@@ -198,7 +175,7 @@ static uint32_t number_about(const Pcre *pcre, uint32_t what) {
 
 size_t pcre_group_count(const Pcre *pcre) { return number_about(pcre, PCRE2_INFO_CAPTURECOUNT); }
 
-const char *pcre_group_name(const Pcre *pcre, size_t group) {
+FOR_SIZE const char *pcre_group_name(const Pcre *pcre, size_t group) {
   PCRE2_SPTR entry = NULL;
   pcre2_pattern_info(pcre->code, PCRE2_INFO_NAMETABLE, (void *)&entry);
   for (uint32_t left = number_about(pcre, PCRE2_INFO_NAMECOUNT); left > 0; left--) {
@@ -207,6 +184,8 @@ const char *pcre_group_name(const Pcre *pcre, size_t group) {
   }
   return NULL;
 }
+
+void pcre_forget_text(Pcre *pcre) { pcre->checked = (Str){0}; }
 
 // The longest stretch of valid UTF-8 that ends at or after `from`.
 static RegexSpan valid_stretch(Pcre *pcre, Str text, size_t from) {
@@ -261,7 +240,7 @@ static int run_on_stretches(Pcre *pcre, Str text, size_t from, size_t *base) {
   }
 }
 
-static const char *failure_text(int code) {
+FOR_SIZE static const char *failure_text(int code) {
   switch (code) {
   case PCRE2_ERROR_MATCHLIMIT: return "exceeded PCRE's backtracking limit";
   case PCRE2_ERROR_DEPTHLIMIT: return "exceeded PCRE's nested backtracking limit";
@@ -273,7 +252,11 @@ static const char *failure_text(int code) {
 
 RegexResult pcre_search(Pcre *pcre, Str text, size_t from, RegexSpan *spans, size_t count,
                         const char **failure) {
-  if (pcre->lead.len && !skip_to_lead(pcre, text, &from)) return REGEX_NO_MATCH;
+  const char *problem = pcre->code ? NULL : pcre_compile(pcre);
+  if (problem) {
+    *failure = problem;
+    return REGEX_FAILED;
+  }
   uint64_t steps = STEPS_BASE + (uint64_t)STEPS_PER_BYTE * text.len;
   pcre2_set_match_limit(pcre->context, (uint32_t)MIN(steps, UINT32_MAX));
   pcre->found_longest = false;

@@ -1,7 +1,9 @@
 // Chooses the cheapest way to each answer: needles first, then the automaton for the match's
 // bounds, and backtracking only for its groups. Each part is built when it is first needed.
+#include "lib/for_size.h"
 #include "lib/regex/backtrack.h"
 #include "lib/regex/dfa.h"
+#include "lib/regex/dictionary.h"
 #include "lib/regex/pcre.h"
 #include "lib/simd.h"
 #include "lib/work.h"
@@ -10,6 +12,7 @@
 enum { EXPANSION_MAX = 500 * 1000 };
 
 struct Regex {
+  Dictionary *dictionary; // if there is one, it is the whole pattern
   Needles *needles;
   Dfa *forward, *backward;
   Backtracker *backtracker;
@@ -20,19 +23,22 @@ struct Regex {
   Tree tree;
 };
 
-static bool is_plain(Str pattern, RegexSyntax syntax) {
+// But for dots.
+FOR_SIZE static bool is_plain(Str pattern, RegexSyntax syntax) {
   if (syntax == REGEX_FIXED) return true;
-  const char *special = syntax == REGEX_BASIC ? "\\.[*^$" : "\\.[*^$(){|+?";
+  const char *special = syntax == REGEX_BASIC ? "\\[*^$" : "\\[*^$(){|+?";
   for (size_t i = 0; i < pattern.len; i++) {
     if (!ascii_is_word(pattern.data[i]) && strchr(special, pattern.data[i])) return false;
   }
   return true;
 }
 
-static TermId parse_patterns(Tree *tree, const Str *patterns, size_t count, RegexSyntax syntax) {
+FOR_SIZE static TermId parse_patterns(Tree *tree, const Str *patterns, size_t count,
+                                      RegexSyntax syntax) {
   if (count == 0) return tree_set(tree, &(CharSet){0}, false);
   TermId choice = tree_list(tree, TERM_CHOICE);
   Strs texts = {0};
+  bool dots = syntax != REGEX_FIXED;
   for (size_t i = 0; i < count && !tree->error; i++) {
     Str pattern = patterns[i];
     if (syntax == REGEX_PERL) {
@@ -40,17 +46,17 @@ static TermId parse_patterns(Tree *tree, const Str *patterns, size_t count, Rege
     } else if (!is_plain(pattern, syntax)) {
       tree_append(tree, choice, parse_posix(tree, pattern, syntax));
     } else if (count <= NEEDLES_MAX) {
-      tree_append(tree, choice, tree_texts(tree, &pattern, 1));
+      tree_append(tree, choice, tree_texts(tree, &pattern, 1, dots));
     } else {
       vec_push(tree->heap, &texts, pattern);
     }
   }
-  if (texts.count) tree_append(tree, choice, tree_texts(tree, texts.items, texts.count));
+  if (texts.count) tree_append(tree, choice, tree_texts(tree, texts.items, texts.count, dots));
   vec_free(tree->heap, &texts);
   return tree_simplify(tree, choice);
 }
 
-static TermId enclose(Tree *tree, Assertion before, TermId inside, Assertion after) {
+FOR_SIZE static TermId enclose(Tree *tree, Assertion before, TermId inside, Assertion after) {
   TermId sequence = tree_list(tree, TERM_SEQUENCE);
   tree_append(tree, sequence, tree_assert(tree, before));
   tree_append(tree, sequence, inside);
@@ -58,7 +64,7 @@ static TermId enclose(Tree *tree, Assertion before, TermId inside, Assertion aft
   return sequence;
 }
 
-static void parse(Tree *tree, const Str *patterns, size_t count, RegexSyntax syntax) {
+FOR_SIZE static void parse(Tree *tree, const Str *patterns, size_t count, RegexSyntax syntax) {
   uint64_t total = 0;
   for (size_t i = 0; i < count; i++) total += patterns[i].len + 1;
   vec_reserve(tree->heap, &tree->terms, (size_t)MIN(total + 8, 1024));
@@ -77,7 +83,7 @@ static void parse(Tree *tree, const Str *patterns, size_t count, RegexSyntax syn
   work_spend((uint32_t)total);
 }
 
-static bool is_anchored(const Tree *tree, TermId id) {
+FOR_SIZE static bool is_anchored(const Tree *tree, TermId id) {
   const Term *term = tree_at(tree, id);
   if (term->kind == TERM_ASSERT) return term->value == ASSERT_TEXT_START;
   if (term->kind == TERM_SEQUENCE || term->kind == TERM_GROUP) {
@@ -90,8 +96,8 @@ static bool is_anchored(const Tree *tree, TermId id) {
   return true;
 }
 
-Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
-                         unsigned flags, const char **error) {
+FOR_SIZE Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
+                                  unsigned flags, const char **error) {
   Regex *regex = HEAP_NEW(heap, Regex);
   Tree *tree = &regex->tree;
   regex->perl = syntax == REGEX_PERL;
@@ -101,22 +107,25 @@ Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyn
   tree->newline = (flags & REGEX_NUL_LINES) && !regex->perl ? '\0' : '\n';
   tree->word_class = CLASS_WORD;
   if (regex->perl) tree->word_class = flags & REGEX_GREP ? CLASS_ASCII_WORD : CLASS_PERL_WORD;
-  parse(tree, patterns, count, syntax);
+  regex->dictionary = dictionary_create(tree, patterns, count, syntax);
+  parse(tree, patterns, regex->dictionary ? 0 : count, syntax);
 
   const char *problem = tree->error;
-  if (regex->perl && (problem || tree->minds_last_newline)) {
-    regex->only_pcre = problem;
-    problem = NULL;
-    regex->pcre = pcre_create(heap, patterns, count, flags, &problem);
+  regex->only_pcre = regex->perl && (problem || tree->approximate);
+  if (regex->only_pcre || tree->minds_last_newline || tree->has_looks) {
+    regex->pcre = pcre_create(heap, patterns, count, flags);
   }
+  if (regex->only_pcre) problem = pcre_compile(regex->pcre);
   if (problem) {
     *error = problem;
     regex_free(regex);
     return NULL;
   }
-  if (!regex->only_pcre) {
+  if (!tree->error) {
     regex->needles = needles_create(tree);
     regex->anchored = is_anchored(tree, tree->root);
+  } else {
+    tree->behind = 0;
   }
   return regex;
 }
@@ -126,9 +135,10 @@ Regex *regex_compile(Heap *heap, Str pattern, RegexSyntax syntax, unsigned flags
   return regex_compile_any(heap, &pattern, 1, syntax, flags, error);
 }
 
-void regex_free(Regex *regex) {
+FOR_SIZE void regex_free(Regex *regex) {
   if (!regex) return;
   Heap *heap = regex->tree.heap;
+  dictionary_free(regex->dictionary);
   pcre_destroy(regex->pcre);
   backtracker_free(regex->backtracker);
   dfa_free(regex->forward);
@@ -158,38 +168,44 @@ size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
 
 const char *regex_failure(const Regex *regex) { return regex->failure; }
 
-static const Program *program_of(Regex *regex) {
-  if (!regex->program.tree) program_compile(&regex->program, &regex->tree, false);
-  return &regex->program;
+static const Needles *leads_of(const Regex *regex) {
+  return regex->needles && regex->needles->leading ? regex->needles : NULL;
 }
 
-static inline Dfa *forward_of(Regex *regex) {
-  if (LIKELY(regex->forward)) return regex->forward;
+FOR_SIZE static Dfa *create_forward(Regex *regex) {
   unsigned flags = (regex->anchored ? DFA_ANCHORED : 0) | (regex->perl ? DFA_FIRST : 0);
-  const Needles *leads = regex->needles && regex->needles->leading ? regex->needles : NULL;
-  regex->forward = dfa_create(program_of(regex), flags, leads);
+  program_compile(&regex->program, &regex->tree, PROGRAM_FORWARD);
+  regex->forward = dfa_create(&regex->program, flags, leads_of(regex));
   return regex->forward;
 }
 
-static Dfa *backward_of(Regex *regex) {
+static inline Dfa *forward_of(Regex *regex) {
+  return LIKELY(regex->forward) ? regex->forward : create_forward(regex);
+}
+
+FOR_SIZE static Dfa *backward_of(Regex *regex) {
   if (regex->backward) return regex->backward;
-  program_compile(&regex->backward_program, &regex->tree, true);
+  program_compile(&regex->backward_program, &regex->tree, PROGRAM_BACKWARD);
   regex->backward = dfa_create(&regex->backward_program, DFA_ANCHORED, NULL);
   return regex->backward;
 }
 
 static Backtracker *backtracker_of(Regex *regex) {
-  if (!regex->backtracker) regex->backtracker = backtracker_create(program_of(regex));
+  if (regex->backtracker) return regex->backtracker;
+  bool in_order = regex->perl || regex->tree.has_backrefs;
+  regex->backtracker = backtracker_create(
+      &regex->tree, in_order ? PROGRAM_FORWARD : PROGRAM_LIKE_GLIBC, leads_of(regex));
   return regex->backtracker;
 }
 
 static inline bool needs_pcre(const Regex *regex, Str text) {
-  return regex->pcre && (regex->only_pcre || (text.len && text.data[text.len - 1] == '\n'));
+  return regex->only_pcre ||
+         (regex->tree.minds_last_newline && (text.len && text.data[text.len - 1] == '\n'));
 }
 
 static RegexResult search_with_backrefs(Regex *regex, Str text, size_t from, RegexSpan *spans,
                                         size_t count) {
-  RegexResult result = dfa_test(forward_of(regex), text, from);
+  RegexResult result = dfa_search(forward_of(regex), text, from, NULL);
   if (result != REGEX_MATCH) return result;
   regex->failure = "exceeded the backtracking limit for back-references";
   return backtrack_search(backtracker_of(regex), text, from, spans, count);
@@ -209,33 +225,9 @@ static inline size_t earliest_start(const Regex *regex, Str text, size_t floor, 
   return needle;
 }
 
-// Moves `from` up to where a match could start. False if there can be none.
-static inline bool skip_ahead(const Regex *regex, Str text, size_t *from) {
-  if (regex->anchored) return *from == 0;
-  if (!regex->needles) return true;
-  size_t found = needles_find(regex->needles, text, *from);
-  if (found == REGEX_UNSET) return false;
-  *from = earliest_start(regex, text, *from, found);
-  return true;
-}
-
-// For a text that is known to hold a needle, if there are any.
-static inline RegexResult confirm(Regex *regex, Str text, size_t from) {
-  if (UNLIKELY(needs_pcre(regex, text))) {
-    return pcre_search(regex->pcre, text, from, NULL, 0, &regex->failure);
-  }
-  if (regex->needles && regex->needles->exact) return REGEX_MATCH;
-  if (UNLIKELY(regex->tree.has_backrefs)) return search_with_backrefs(regex, text, from, NULL, 0);
-  return dfa_test(forward_of(regex), text, from);
-}
-
-RegexResult regex_test(Regex *regex, Str subject) {
-  size_t from = 0;
-  return skip_ahead(regex, subject, &from) ? confirm(regex, subject, from) : REGEX_NO_MATCH;
-}
-
 static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, RegexSpan *span) {
   const Needles *needles = regex->needles;
+  if (UNLIKELY(regex->dictionary)) return dictionary_search(regex->dictionary, text, from, span);
   if (needles && needles->exact && needles->count == 1) {
     *span = (RegexSpan){from, from + needles->items[0].size};
     return work_interrupted(1) ? REGEX_FAILED : REGEX_MATCH;
@@ -245,69 +237,115 @@ static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, Regex
   return dfa_find_start(backward_of(regex), text, from, span);
 }
 
-static inline RegexResult search(Regex *regex, Str subject, size_t from, RegexSpan *spans,
-                                 size_t count) {
-  if (!skip_ahead(regex, subject, &from)) return REGEX_NO_MATCH;
-  if (UNLIKELY(regex->tree.has_backrefs)) {
-    return search_with_backrefs(regex, subject, from, spans, count);
+// Searches from where a match could start, given the first needle, if there are any. With no spans,
+// it only tests.
+static RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans, size_t count) {
+  const Tree *tree = &regex->tree;
+  if (UNLIKELY(regex->pcre) && (tree->has_looks || needs_pcre(regex, text))) {
+    // PCRE2 is slower to start, but better at what backtracks much.
+    RegexResult result = needs_pcre(regex, text)
+                             ? REGEX_FAILED
+                             : backtrack_search(backtracker_of(regex), text, from, spans, count);
+    if (result != REGEX_FAILED) return result;
+    // What a look-behind looks at is part of our match, but not of PCRE2's.
+    if (from + tree->behind > text.len) return REGEX_NO_MATCH;
+    return pcre_search(regex->pcre, text, from + tree->behind, spans, count, &regex->failure);
   }
-  RegexResult result = find_bounds(regex, subject, from, &spans[0]);
-  if (result != REGEX_MATCH || count == 1) return result;
-  if (regex->tree.group_count)
-    return backtrack_groups(backtracker_of(regex), subject, spans, count);
+  if (UNLIKELY(tree->has_backrefs)) return search_with_backrefs(regex, text, from, spans, count);
+  if (count == 0) {
+    if (regex->needles && regex->needles->exact) return REGEX_MATCH;
+    RegexSpan unused;
+    return regex->dictionary ? dictionary_search(regex->dictionary, text, from, &unused)
+                             : dfa_search(forward_of(regex), text, from, NULL);
+  }
+  RegexResult result = find_bounds(regex, text, from, &spans[0]);
+  if (result != REGEX_MATCH) return result;
+  if (tree->margins_vary || (count > 1 && tree->group_count)) {
+    return backtrack_groups(backtracker_of(regex), text, spans, count);
+  }
+  spans[0].start += tree->margins[0];
+  spans[0].end -= tree->margins[1];
   for (size_t i = 1; i < count; i++) spans[i] = (RegexSpan){REGEX_UNSET, REGEX_UNSET};
   return REGEX_MATCH;
 }
 
 RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
   if (from > subject.len) return REGEX_NO_MATCH;
-  if (UNLIKELY(needs_pcre(regex, subject))) {
-    return pcre_search(regex->pcre, subject, from, spans, count, &regex->failure);
+  if (UNLIKELY(regex->pcre) && from == 0) pcre_forget_text(regex->pcre);
+  from -= MIN(from, regex->tree.behind);
+  if (regex->anchored) {
+    if (from > 0) return REGEX_NO_MATCH;
+  } else if (regex->needles) {
+    size_t found = needles_find(regex->needles, subject, from);
+    if (found == REGEX_UNSET) return REGEX_NO_MATCH;
+    from = earliest_start(regex, subject, from, found);
   }
-  if (UNLIKELY(regex->tree.looks_behind)) from -= MIN(from, regex->tree.preamble);
-  RegexResult result = search(regex, subject, from, spans, count);
-  if (result == REGEX_MATCH) spans[0].start += regex->tree.preamble;
-  return result;
+  return confirm(regex, subject, from, spans, count);
 }
 
+RegexResult regex_test(Regex *regex, Str subject) {
+  return regex_search(regex, subject, 0, NULL, 0);
+}
+
+static inline uint64_t find_delimiters(const char *data, char delimiter) {
+  Bytes16 wanted = simd_splat((uint8_t)delimiter);
+  return simd_mask64(simd_load(data) == wanted, simd_load(data + 16) == wanted,
+                     simd_load(data + 32) == wanted, simd_load(data + 48) == wanted);
+}
+
+// Long strides make these loops' ends easier to predict.
 static inline size_t line_start(Str text, size_t floor, size_t at, char delimiter) {
-  for (; at >= floor + 16; at -= 16) {
-    uint32_t mask = simd_match(text.data + at - 16, (uint8_t)delimiter);
-    if (mask) return at + 16 - (size_t)__builtin_clz(mask);
+  while (at > floor && text.len >= 64) {
+    size_t size = MIN(at, 64);
+    uint64_t found = find_delimiters(text.data + at - size, delimiter) << (64 - size);
+    if (found) return at - (size_t)__builtin_clzll(found);
+    at -= size;
   }
   while (at > floor && text.data[at - 1] != delimiter) at--;
-  return at;
+  return MAX(at, floor);
 }
 
 static inline size_t line_end(Str text, size_t at, char delimiter) {
-  for (; at + 16 <= text.len; at += 16) {
-    uint32_t mask = simd_match(text.data + at, (uint8_t)delimiter);
-    if (mask) return at + (size_t)__builtin_ctz(mask);
+  for (; at + 64 <= text.len; at += 64) {
+    uint64_t found = find_delimiters(text.data + at, delimiter);
+    if (found) return at + (size_t)__builtin_ctzll(found);
   }
   while (at < text.len && text.data[at] != delimiter) at++;
   return at;
 }
 
-RegexResult regex_find_line(Regex *regex, Str lines, Str *line) {
+// Where in `lines` the next one that may match has its needle or its match, or else starts.
+static inline size_t find_clue(const Regex *regex, Str lines, size_t from) {
+  if (regex->needles) return needles_find(regex->needles, lines, from);
+  if (!regex->dictionary || regex->anchored) return from;
+  RegexSpan span;
+  RegexResult result = dictionary_search(regex->dictionary, lines, from, &span);
+  return result == REGEX_MATCH ? span.start : result == REGEX_FAILED ? from : REGEX_UNSET;
+}
+
+RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count) {
   char delimiter = regex->tree.flags & REGEX_NUL_LINES ? '\0' : '\n';
   const Needles *needles = regex->needles;
   for (size_t start = 0; start < lines.len;) {
-    size_t found = needles ? needles_find(needles, lines, start) : start;
+    size_t found = find_clue(regex, lines, start);
     if (found == REGEX_UNSET) break;
     start = line_start(lines, start, found, delimiter);
     size_t end = line_end(lines, found, delimiter);
     *line = (Str){lines.data + start, end - start};
-    size_t from = needles && !regex->anchored ? earliest_start(regex, *line, 0, found - start) : 0;
+    size_t from = regex->anchored ? 0 : found - start;
+    if (needles) from = earliest_start(regex, *line, 0, from);
+    if (UNLIKELY(regex->pcre)) pcre_forget_text(regex->pcre);
     // A needle that holds the delimiter may have been found across two lines.
-    bool doubtful = needles && needles->has_delimiter;
-    RegexResult result = doubtful ? regex_test(regex, *line) : confirm(regex, *line, from);
+    RegexResult result = needles && needles->has_delimiter
+                             ? regex_search(regex, *line, 0, spans, count)
+                             : confirm(regex, *line, from, spans, count);
     if (result != REGEX_NO_MATCH) return result;
     start = end + 1;
   }
   return REGEX_NO_MATCH;
 }
 
-void regex_quote(Buf *out, Str text) {
+FOR_SIZE void regex_quote(Buf *out, Str text) {
   for (size_t i = 0; i < text.len; i++) {
     if (text.data[i] && strchr("\\.[]*^$(){}|+?", text.data[i])) buf_byte(out, '\\');
     buf_byte(out, text.data[i]);

@@ -90,6 +90,8 @@ TermId tree_set(Tree *tree, CharSet *set, bool negate) {
 TermId tree_class(Tree *tree, CharClass kind, bool complement) {
   CharSet set = {0};
   charset_add_class(&set, kind, complement);
+  // Under -z, GNU sed's M flag keeps every match within a line.
+  if ((tree->flags & REGEX_MULTILINE) && tree->newline == '\0') set.ascii[0] &= ~UINT64_C(1);
   return tree_set(tree, &set, false);
 }
 
@@ -111,7 +113,6 @@ static TermId wrap(Tree *tree, TermId child, Term term) {
 }
 
 TermId tree_repeat(Tree *tree, TermId child, unsigned min, unsigned max, bool lazy) {
-  if (max == REPEAT_ENDLESS && tree_at(tree, child)->nullable) tree->has_empty_loops = true;
   Term repeat = {.kind = TERM_REPEAT, .min = (uint16_t)min, .max = (uint16_t)max, .lazy = lazy};
   TermId id = wrap(tree, child, repeat);
   Term *term = tree_at(tree, id);
@@ -136,6 +137,25 @@ TermId tree_backref(Tree *tree, uint32_t number) {
   return add(tree, (Term){.kind = TERM_BACKREF, .value = number, .nullable = true});
 }
 
+TermId tree_look(Tree *tree, TermId child, uint32_t back, bool negated) {
+  tree->has_looks = true;
+  TermId id =
+      wrap(tree, child, (Term){.kind = TERM_LOOK, .value = back, .negated = negated, .size = 3});
+  tree_at(tree, id)->nullable = true;
+  return id;
+}
+
+TermId tree_mark(Tree *tree, uint32_t end) {
+  return add(tree, (Term){.kind = TERM_MARK, .value = end, .nullable = true});
+}
+
+static TermId shared_dot(Tree *tree) {
+  if (tree->dot_set) return add(tree, (Term){.kind = TERM_SET, .value = tree->dot_set - 1});
+  TermId dot = tree_any(tree, !(tree->flags & REGEX_MULTILINE));
+  tree->dot_set = tree_at(tree, dot)->value + 1;
+  return dot;
+}
+
 // The size of the text's first character, or 0.
 static size_t head_of(const Tree *tree, Str text, uint32_t *code) {
   *code = UINT32_MAX;
@@ -154,27 +174,27 @@ static size_t count_alike(const Tree *tree, const Str *texts, size_t count) {
   return alike;
 }
 
-static TermId share_starts(Tree *tree, Str *texts, size_t count, int depth) {
+static TermId share_starts(Tree *tree, Str *texts, size_t count, bool dots, int depth) {
   TermId sequence = tree_list(tree, TERM_SEQUENCE);
   while (count_alike(tree, texts, count) == count) {
     uint32_t code;
     size_t size = head_of(tree, texts[0], &code);
     if (size == 0) return sequence;
-    tree_append(tree, sequence, tree_char(tree, code));
+    tree_append(tree, sequence, dots && code == '.' ? shared_dot(tree) : tree_char(tree, code));
     for (size_t i = 0; i < count; i++) texts[i] = str_drop(texts[i], size);
   }
   TermId choice = tree_list(tree, TERM_CHOICE);
   for (size_t i = 0, alike; i < count; i += alike) {
     alike = depth < SHARING_DEPTH_MAX ? count_alike(tree, texts + i, count - i) : 1;
-    tree_append(tree, choice, share_starts(tree, texts + i, alike, depth + 1));
+    tree_append(tree, choice, share_starts(tree, texts + i, alike, dots, depth + 1));
   }
   tree_append(tree, sequence, choice);
   return sequence;
 }
 
-TermId tree_texts(Tree *tree, Str *texts, size_t count) {
+TermId tree_texts(Tree *tree, Str *texts, size_t count, bool dots) {
   if (count > 1) sort_strs(tree->heap, texts, count);
-  return share_starts(tree, texts, count, 0);
+  return share_starts(tree, texts, count, dots, 0);
 }
 
 void tree_free(Tree *tree) {

@@ -13,7 +13,9 @@ typedef enum {
   TERM_REPEAT,
   TERM_GROUP,
   TERM_ASSERT,
-  TERM_BACKREF
+  TERM_BACKREF,
+  TERM_LOOK, // Perl's look-around, which starts `value` bytes back
+  TERM_MARK  // where the match is said to start (0) or end (1): \K, or a look-around at an end
 } TermKind;
 
 // An index into Tree.terms, where 0 is none.
@@ -23,7 +25,7 @@ enum { REPEAT_MAX = 32767, REPEAT_ENDLESS = UINT16_MAX, TREE_DEPTH_MAX = 1000 };
 
 typedef struct {
   uint8_t kind;
-  bool lazy, nullable;
+  bool lazy, nullable, negated;
   uint16_t min, max, depth;
   uint32_t value; // the set, group or assertion
   uint32_t code;
@@ -43,11 +45,15 @@ typedef struct {
   char newline;
   CharClass word_class;
   bool looks_at_edges, looks_at_lines, looks_at_words;
-  bool has_backrefs, has_empty_loops;
-  bool minds_last_newline;  // Perl's $ and ^ treat it specially, and we leave that to PCRE2
-  bool looks_behind;        // the preamble may lie before where a search starts
-  uint32_t preamble;        // how many bytes at the start of each match are not part of it
+  bool has_backrefs, has_looks;
+  bool minds_last_newline; // Perl's $ and ^ treat it specially, and we leave that to PCRE2
+  bool approximate;        // it lacks parts that only PCRE2 has, so it is good only for needles
+  uint32_t behind;         // how many bytes before its start a search must begin, to look behind
+  // How many bytes lie outside the marks at each end of a match, unless those vary.
+  uint32_t margins[2];
+  bool margins_vary;
   uint16_t ascii_sets[128]; // for each literal character, its set plus one
+  uint32_t dot_set;         // for tree_texts, plus one
   Map wide_sets;
 } Tree;
 
@@ -76,8 +82,11 @@ TermId tree_repeat(Tree *tree, TermId child, unsigned min, unsigned max, bool la
 TermId tree_group(Tree *tree, TermId child, uint32_t number);
 TermId tree_assert(Tree *tree, Assertion assertion);
 TermId tree_backref(Tree *tree, uint32_t number);
-// A choice of plain texts, which share their common starts. Reorders them.
-TermId tree_texts(Tree *tree, Str *texts, size_t count);
+TermId tree_look(Tree *tree, TermId child, uint32_t back, bool negated);
+TermId tree_mark(Tree *tree, uint32_t end);
+// A choice of texts, which share their common starts. Reorders them. They are plain, but that
+// with `dots`, a dot is POSIX's.
+TermId tree_texts(Tree *tree, Str *texts, size_t count, bool dots);
 void tree_free(Tree *tree);
 
 Side tree_side(const Tree *tree, uint32_t code);
@@ -85,5 +94,5 @@ Side tree_side_before(const Tree *tree, Str text, size_t at);
 Side tree_side_after(const Tree *tree, Str text, size_t at);
 
 TermId parse_posix(Tree *tree, Str pattern, RegexSyntax syntax);
-// Fails for whatever needs PCRE2, mistakes included.
+// Whatever needs PCRE2, mistakes included, fails or leaves the tree approximate.
 TermId parse_perl(Tree *tree, Str pattern, bool is_alone);

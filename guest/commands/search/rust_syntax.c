@@ -1,10 +1,14 @@
-// Each rule gives a Perl pattern that matches one character.
-#include "commands/search/class_sets.h"
+#include "commands/search/rust_syntax.h"
 
+#include "lib/regex/charset.h"
 #include "lib/work.h"
+
+#include <wctype.h>
 
 enum { DEPTH_MAX = 250 };
 
+// For classes with set operators, such as [a&&b]. Each rule gives a Perl pattern that matches one
+// character.
 typedef struct {
   Str rest;
   bool uses_sets;
@@ -26,17 +30,33 @@ static size_t member_size(Str text) {
   return end ? (size_t)(end + 2 - text.data) : 0;
 }
 
-// members: member+, which are the same in both syntaxes. `literal` bytes are members for certain.
-static void parse_members(Parser *parser, Buf *out, size_t literal) {
-  Str text = parser->rest;
-  size_t size = literal;
-  while (size < text.len && text.data[size] != ']' && !at_operator(str_drop(text, size))) {
-    size_t next = member_size(str_drop(text, size));
-    if (!next) break;
-    size += next;
+// Rust's [:alpha:] and its like know only ASCII, where PCRE2's know Unicode.
+static void append_member(Buf *out, Str member) {
+  bool negated = str_starts(member, STR("[:^"));
+  Str name =
+      member.len > 5 ? str_span(member.data + 2 + negated, member.data + member.len - 2) : member;
+  CharClass kind = CLASS_ASCII_WORD;
+  if (!class_find(name, &kind) && !str_is(name, "word")) {
+    buf_str(out, member);
+    return;
   }
-  buf_printf(out, "|[%s%.*s]", text.data[0] == '^' ? "\\" : "", (int)size, text.data);
-  parser->rest = str_drop(text, size);
+  for (uint32_t code = 0; code < 0x80; code++) {
+    if (class_has(kind, code) != negated) buf_printf(out, "\\x%02x", code);
+  }
+  if (negated) buf_text(out, "\\x80-\\x{10ffff}");
+}
+
+// members: member+. `literal` bytes are members for certain.
+static void parse_members(Parser *parser, Buf *out, size_t literal) {
+  Str text = str_drop(parser->rest, literal);
+  buf_text(out, parser->rest.data[0] == '^' ? "|[\\" : "|[");
+  buf_str(out, str_take(parser->rest, literal));
+  while (text.len && text.data[0] != ']' && !at_operator(text) && member_size(text)) {
+    append_member(out, str_take(text, member_size(text)));
+    text = str_drop(text, member_size(text));
+  }
+  buf_byte(out, ']');
+  parser->rest = text;
 }
 
 // union: (members | class)*
@@ -95,10 +115,47 @@ static bool parse_class(Parser *parser, Buf *out) {
   return valid;
 }
 
-size_t class_sets_translate(Buf *out, Str pattern) {
+// Returns the size of the class that starts `pattern`, or 0 if it needs no set operators.
+static size_t translate_sets(Buf *out, Str pattern) {
   Parser parser = {.rest = pattern};
   size_t before = out->len;
   if (parse_class(&parser, out) && parser.uses_sets) return pattern.len - parser.rest.len;
   out->len = before;
   return 0;
+}
+
+// Returns the size of the piece that starts `pattern`: a character, an escape or the like.
+static size_t take_piece(Str pattern, bool in_brackets, Traits *traits) {
+  uint32_t code;
+  size_t size = utf8_decode(pattern, &code);
+  if (code == '\\' && pattern.len > 1) return 1 + utf8_decode(str_drop(pattern, 1), &code);
+  if (code == '[' && in_brackets) return MAX(member_size(pattern), 1);
+  if (str_starts(pattern, STR("(?P<"))) return 4;
+  traits->has_capital |= iswupper((wint_t)code) != 0;
+  return size;
+}
+
+Traits rust_syntax_translate(Buf *out, Str pattern, bool is_perl) {
+  Traits traits = {0};
+  bool in_brackets = false;
+  size_t translated = 0; // bytes that translate_sets has already seen to
+  while (pattern.len) {
+    if (!is_perl && !in_brackets && !translated && pattern.data[0] == '[') {
+      translated = translate_sets(out, pattern);
+    }
+    Str piece = str_take(pattern, take_piece(pattern, in_brackets, &traits));
+    pattern = str_drop(pattern, piece.len);
+    if (str_is(piece, "[") || str_is(piece, "]")) in_brackets = piece.data[0] == '[';
+    if (translated) {
+      translated -= MIN(piece.len, translated);
+    } else if (in_brackets) {
+      (is_perl ? buf_str : append_member)(out, piece);
+    } else {
+      traits.has_newline |= str_is(piece, "\\n");
+      if (str_is(piece, "\\<")) piece = STR("\\b(?=\\w)");
+      if (str_is(piece, "\\>")) piece = STR("\\b(?<=\\w)");
+      buf_str(out, piece);
+    }
+  }
+  return traits;
 }

@@ -1,0 +1,11 @@
+// Rewriting ripgrep's patterns as Perl's.
+#pragma once
+
+#include "lib/buf.h"
+
+typedef struct {
+  bool has_capital, has_newline;
+} Traits;
+
+// With `is_perl`, brackets are left as they are.
+Traits rust_syntax_translate(Buf *out, Str pattern, bool is_perl);
