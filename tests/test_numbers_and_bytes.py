@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from amla_sandbox import Sandbox
+from amla_sandbox import Limits, Sandbox
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,18 @@ def test_refusals(script, message):
 def test_bc_can_be_stopped(program):
     result = Sandbox().run(f"echo '{program}' | timeout 0.05 bc; echo $?", "shell")
     assert result.stdout == "124\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        """head -c 9000 /dev/zero | hexdump -ve '/1 "%10000d"'""",
+        "seq 1000000 1000000 90000000 | xargs printf '%x: 00\\n' | xxd -r | head -c 90000000",
+    ],
+)
+def test_a_dump_waits_for_its_reader(script):
+    with Sandbox(limits=Limits(memory=32 << 20)) as sandbox:
+        assert sandbox.run(f"{script} | wc -c", "shell").stdout == "90000000\n"
 
 
 def test_long_arithmetic_agrees_with_python(sandbox):

@@ -12,7 +12,7 @@ typedef enum {
   DIGEST_SHA512
 } DigestKind;
 
-enum { DIGEST_SIZE_MAX = 64, DIGEST_BLOCK_MAX = 128 };
+enum { DIGEST_SIZE_MAX = 64 };
 
 // Plain data: it can be copied, and needs no freeing.
 typedef struct {

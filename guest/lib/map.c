@@ -2,6 +2,8 @@
 // keeps its cell until the table is rebuilt.
 #include "lib/map.h"
 
+#include "lib/work.h"
+
 static uint32_t *probe(const Map *map, Str key, uint32_t hash) {
   uint32_t mask = 2 * map->cap - 1;
   for (uint32_t at = hash & mask;; at = (at + 1) & mask) {
@@ -9,6 +11,8 @@ static uint32_t *probe(const Map *map, Str key, uint32_t hash) {
     if (*slot == 0) return slot;
     const MapEntry *entry = &map->entries[*slot - 1];
     if (entry->hash == hash && entry->key && str_equal(map_key(entry), key)) return slot;
+    // Keys can be chosen to collide, and then every search is long.
+    work_note(1);
   }
 }
 

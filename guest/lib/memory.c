@@ -35,8 +35,7 @@ void memory_scrub(bool on) { scrubbing = on; }
 // A large block is about to be filled, often by a loop that counts no work of its own.
 static void count_work(size_t size) {
   enum { LARGE = 256 << 10, BYTES_PER_UNIT = 64 };
-  if (UNLIKELY(size >= LARGE) && work.left > -(1 << 24))
-    work.left -= (int32_t)(size_of(size) / BYTES_PER_UNIT);
+  if (UNLIKELY(size >= LARGE)) work_note((uint32_t)(size_of(size) / BYTES_PER_UNIT));
 }
 
 void *memory_alloc(size_t size) {

@@ -23,6 +23,11 @@ static inline bool work_spend(uint32_t units) {
   return true;
 }
 
+// For code that may run outside any task: counts the work, and leaves the check to the next caller.
+static inline void work_note(uint32_t units) {
+  if (work.left > -(1 << 24)) work.left -= (int32_t)MIN(units, 1u << 24);
+}
+
 // For loops that can pause. True: return STEP_MORE soon. This is also how a full pipe holds its
 // writer back, and how a stop arrives.
 static inline bool work_should_yield(uint32_t units) { return work_spend(units) && work.yield; }

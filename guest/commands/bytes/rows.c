@@ -24,18 +24,19 @@ Flow rows_block(Task *task, Str data) {
   rows->skip -= (int64_t)skipped;
   rows->address += skipped;
   data = str_drop(data, skipped);
-  while (data.len > 0 && rows->limit > 0 && !work_interrupted(rows->width)) {
+  for (bool yields = false; data.len > 0 && rows->limit > 0 && !yields;) {
     Str piece = str_take(data, (size_t)MIN((uint64_t)rows->limit, rows->width - rows->partial.len));
     data = str_drop(data, piece.len);
     rows->limit -= (int64_t)piece.len;
+    if (piece.len < rows->width) {
+      buf_str(&rows->partial, piece);
+      piece = buf_view(&rows->partial);
+    }
     if (piece.len == rows->width) {
       show(task, rows, piece);
-      continue;
+      rows->partial.len = 0;
     }
-    buf_str(&rows->partial, piece);
-    if (rows->partial.len < rows->width) continue;
-    show(task, rows, buf_view(&rows->partial));
-    rows->partial.len = 0;
+    yields = work_should_yield(piece.len / 2 + 1);
   }
   task->feed->unused = data.len;
   return rows->limit > 0 || rows->skip > 0 ? FLOW_ON : FLOW_FINISH;

@@ -158,6 +158,12 @@ static void sort_entries(State *state, Heap *heap, Entries entries) {
     sort_stable(heap, entries.items, entries.count, sizeof(Entry), compare_entries, state);
 }
 
+// Whether read_folder's order is the one that is wanted. It puts "." and ".." first.
+static bool comes_sorted(const State *state) {
+  return state->order == BY_NAME && !state->reverse && !state->folders_first &&
+         state->hidden != SHOW_ALL;
+}
+
 static bool is_folder(Task *task, const char *path) {
   Stat stat;
   return !vfs_stat(&task->place, path, &stat) && stat.type == NODE_FOLDER;
@@ -272,7 +278,7 @@ static void list_folders(Task *task, Entries operands) {
       command_error(task, folder.depth ? MAX(task->status, 1) : 2, "cannot open directory %s: %s",
                     quoted(task, folder.path), err_text(err));
     } else {
-      sort_entries(state, &scratch, entries);
+      if (!comes_sorted(state)) sort_entries(state, &scratch, entries);
       print_folder(task, &scratch, folder.path, entries);
       if (state->recursive) push_folders(task, &stack, entries, folder.depth + 1);
     }
