@@ -10,6 +10,7 @@ set(HOT
     "guest/commands/search/lines"
     "guest/commands/sed/(edit|input|machine)"
     "guest/commands/text/(cut|line_store|sort/(compare|key|order)|tr/tr|uniq|wc)"
+    "guest/(lib/regex/dictionary|commands/text/iconv/encoding)"
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
 set(WARM
@@ -19,7 +20,9 @@ set(WARM
     "guest/commands/awk/(builtins|order|patterns|printf|streams)"
     "guest/commands/jq/(builtin_(formats|order|strings|values)|inputs|numbers|operators|paths|reader)"
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
-    "guest/commands/text/(comm|fold|join|paste|portion|rev|seq|sort/sort|tac|tail)"
+    "guest/commands/text/(comm|fold|join|paste|portion|rev|seq|sort/sort|tac)"
+    "guest/(lib/version_order|commands/diff/compare)"
+    "guest/commands/text/(column/.*|fmt/.*|nl|sorted_pair|strings|tsort|unexpand)"
     "guest/js/(console|natives/(bytes|collation)|values)"
     "quickjs/(dtoa|libregexp)"
     "zlib/(arch/generic/chunkset_c|deflate|deflate_medium|inflate|trees)"
