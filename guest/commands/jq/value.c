@@ -5,7 +5,7 @@
 #include "lib/work.h"
 
 // Below this depth, what is to be freed waits in a list, so that any nesting can be freed.
-enum { FREE_DEPTH_MAX = 64 };
+enum { FREE_DEPTH_MAX = 64, BATCH = 32 };
 enum { VIEW_MIN = 16, STORE_MIN = 64 };
 
 const char *jq_type_name(Value v) {
@@ -14,10 +14,23 @@ const char *jq_type_name(Value v) {
   return names[jq_kind(v)];
 }
 
+// After a sort, the records of a long array lie all over memory, and freeing them waits for one
+// cache miss after another. So a batch is read ahead, each with what precedes it, which is where
+// the reader puts its parts. WebAssembly has no prefetch, but any address in the heap can be read.
+static void read_ahead(const Value *items) {
+  enum { CACHE_LINE = 64, REACH = 4 * CACHE_LINE };
+  for (size_t i = 0; i < BATCH; i++) {
+    if (!is_container(items[i])) continue;
+    const volatile char *at = jq_pointer(items[i]);
+    for (ptrdiff_t back = 0; back < REACH; back += CACHE_LINE) (void)at[-back];
+  }
+}
+
 static void destroy_container(Heap *heap, Value v, int depth, Values *later) {
   bool holds_array = is_array(v) && is_view(as_array(v));
   const Value *items = holds_array ? as_array(v)->own : jq_items(v);
   for (const Value *end = items + (holds_array ? 1 : jq_count(v)); items < end; items++) {
+    if (HEAP_POOLS && UNLIKELY((size_t)(end - items) % BATCH == 0)) read_ahead(items);
     Value item = *items;
     if (!is_counted(item) || --*(uint32_t *)jq_pointer(item) > 0) continue;
     if (!is_container(item))
