@@ -37,7 +37,8 @@ Regex *awk_regex(Awk *awk, Value *pattern) {
   return regex;
 }
 
-static bool has_matched(Awk *awk, const Regex *regex, RegexResult result) {
+__attribute__((always_inline)) static inline bool has_matched(Awk *awk, const Regex *regex,
+                                                              RegexResult result) {
   if (UNLIKELY(result == REGEX_FAILED)) awk_fail(awk, "%s", regex_failure(regex));
   return result == REGEX_MATCH;
 }
@@ -48,8 +49,7 @@ bool awk_matches(Awk *awk, Value *pattern, Str subject) {
 }
 
 bool awk_search(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
-  return regex && from <= subject.len &&
-         has_matched(awk, regex, regex_search(regex, subject, from, spans, count));
+  return regex && has_matched(awk, regex, regex_search(regex, subject, from, spans, count));
 }
 
 bool awk_search_filled(Awk *awk, Regex *regex, Str subject, size_t from, RegexSpan *span) {
@@ -98,14 +98,20 @@ static size_t replace(Awk *awk, Regex *regex, Str subject, Str replacement, size
   out->len = 0;
   RegexSpan spans[GENSUB_GROUPS];
   size_t seen = 0, copied = 0, previous_end = SIZE_MAX;
-  for (size_t from = 0; awk_search(awk, regex, subject, from, spans, MAX(groups, 1));) {
+  bool is_literal = !memchr(replacement.data, '&', replacement.len) &&
+                    !memchr(replacement.data, '\\', replacement.len);
+  for (size_t from = 0;
+       regex &&
+       has_matched(awk, regex, regex_search(regex, subject, from, spans, MAX(groups, 1)));) {
     bool is_empty = spans[0].start == spans[0].end;
     from = is_empty ? awk_after_character(awk, subject, spans[0].end) : spans[0].end;
     if (is_empty && spans[0].start == previous_end && !which) continue;
     previous_end = spans[0].end;
     if (++seen < which) continue;
     buf_str(out, (Str){subject.data + copied, spans[0].start - copied});
-    if (groups)
+    if (is_literal)
+      buf_str(out, replacement);
+    else if (groups)
       expand_groups(out, replacement, subject, spans, groups);
     else
       expand_plain(out, replacement, regex_text(subject, spans[0]));

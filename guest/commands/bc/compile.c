@@ -418,36 +418,49 @@ static void compile_jump(Compiler *compiler, bool is_break) {
     emit(compiler, BC_JUMP, loop->again);
 }
 
+static void compile_while(Compiler *compiler) {
+  int test = here(compiler);
+  compile_enclosed(compiler, '(', ')');
+  compile_loop_body(compiler, (Loop){test, emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP)});
+}
+
+// A statement that starts with this token, which has been taken.
+static void compile_keyword(Compiler *compiler, int token) {
+  switch (token) {
+  case '{': compile_block(compiler); break;
+  case BC_WORD_print: compile_print(compiler); break;
+  case BC_WORD_if: compile_if(compiler); break;
+  case BC_WORD_for: compile_for(compiler); break;
+  case BC_WORD_while: compile_while(compiler); break;
+  case BC_WORD_return: compile_return(compiler); break;
+  case BC_WORD_halt: emit(compiler, BC_HALT, 0); break;
+  default: compile_jump(compiler, token == BC_WORD_break);
+  }
+}
+
 static void compile_any_statement(Compiler *compiler) {
-  Str word = compiler->lexer.text;
-  if (accept(compiler, '{')) {
-    compile_block(compiler);
-  } else if (token_of(compiler) == BC_STRING) {
-    compile_string(compiler, false);
-  } else if (accept(compiler, BC_WORD_print)) {
-    compile_print(compiler);
-  } else if (accept(compiler, BC_WORD_if)) {
-    compile_if(compiler);
-  } else if (accept(compiler, BC_WORD_for)) {
-    compile_for(compiler);
-  } else if (accept(compiler, BC_WORD_while)) {
-    int test = here(compiler);
-    compile_enclosed(compiler, '(', ')');
-    compile_loop_body(compiler, (Loop){test, emit(compiler, BC_JUMP_IF_ZERO, NO_JUMP)});
-  } else if (accept(compiler, BC_WORD_break) || accept(compiler, BC_WORD_continue)) {
-    compile_jump(compiler, word.data[0] == 'b');
-  } else if (accept(compiler, BC_WORD_return)) {
-    compile_return(compiler);
-  } else if (accept(compiler, BC_WORD_halt)) {
-    emit(compiler, BC_HALT, 0);
-  } else if (token_of(compiler) == BC_WORD_quit) {
-    compiler->bc->halted = compiler->failed = true; // it acts when read, not when run
-  } else if (token_of(compiler) == BC_WORD_limits || token_of(compiler) == BC_WORD_warranty) {
-    fail(compiler, "limits and warranty are not supported here");
-  } else {
-    static const BcOp endings[] = {
-        [FORM_VALUE] = BC_PRINT, [FORM_ASSIGNMENT] = BC_POP, [FORM_CALL] = BC_SHOW_CALL};
-    emit(compiler, endings[compile_level(compiler, LEVEL_OR)], true);
+  static const BcOp endings[] = {
+      [FORM_VALUE] = BC_PRINT, [FORM_ASSIGNMENT] = BC_POP, [FORM_CALL] = BC_SHOW_CALL};
+  int token = token_of(compiler);
+  switch (token) {
+  case '{':
+  case BC_WORD_print:
+  case BC_WORD_if:
+  case BC_WORD_for:
+  case BC_WORD_while:
+  case BC_WORD_return:
+  case BC_WORD_halt:
+  case BC_WORD_break:
+  case BC_WORD_continue:
+    advance(compiler);
+    compile_keyword(compiler, token);
+    break;
+  case BC_STRING: compile_string(compiler, false); break;
+  // It acts when read, not when run.
+  case BC_WORD_quit: compiler->bc->halted = compiler->failed = true; break;
+  case BC_WORD_limits:
+  case BC_WORD_warranty: fail(compiler, "limits and warranty are not supported here"); break;
+  default: emit(compiler, endings[compile_level(compiler, LEVEL_OR)], true);
   }
 }
 

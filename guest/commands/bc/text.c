@@ -39,14 +39,20 @@ Decimal *bc_parse_number(Bc *bc, Str digits, int64_t base) {
 void bc_write(Bc *bc, Str text) {
   Buf *out = &bc->task->out;
   work_spend(text.len / 4);
+  // At worst, each byte follows a break in the line.
+  char *start = buf_reserve(out, size_mul(text.len, 3)), *to = start;
+  size_t column = bc->column, last_column = bc->line_length - 1;
   for (size_t i = 0; i < text.len; i++) {
-    bc->column = text.data[i] == '\n' ? 0 : bc->column + 1;
-    if (bc->line_length && bc->column == bc->line_length - 1) {
-      buf_text(out, "\\\n");
-      bc->column = 1;
+    column = text.data[i] == '\n' ? 0 : column + 1;
+    if (column == last_column) {
+      *to++ = '\\';
+      *to++ = '\n';
+      column = 1;
     }
-    buf_byte(out, text.data[i]);
+    *to++ = text.data[i];
   }
+  bc->column = column;
+  out->len += (size_t)(to - start);
   out_commit(bc->task);
 }
 
