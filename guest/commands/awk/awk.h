@@ -134,6 +134,8 @@ typedef struct Awk {
   Buf scratch, digits, padded, unreturned, outgoing, stream_key;
   AwkSplit parts; // for split() and patsplit()
   AwkCursor cursor;
+  VEC(Value) group_keys; // for match(), made with `group_keys_subsep`
+  Value group_keys_subsep;
   double seed;
   struct AwkRandom *random; // NULL until it is needed
 } Awk;

@@ -1,5 +1,6 @@
 // Regular expressions: matching, sub, gsub, gensub and match.
 #include "commands/awk/awk.h"
+#include "lib/utf8.h"
 
 enum { CACHED_REGEXES_MAX = 1024, GENSUB_GROUPS = 10 };
 
@@ -152,13 +153,23 @@ Value awk_gensub(Awk *awk, Value *arguments, size_t count) {
   return awk_text_value(awk->heap, TAG_STRING, subject);
 }
 
-static void describe_group(Awk *awk, AwkArray *array, size_t group, Str name, size_t number) {
-  Buf *key = &awk->scratch;
-  key->len = 0;
-  buf_int(key, (int64_t)group);
-  awk_write_value(awk, key, awk->globals[VAR_SUBSEP], VAR_CONVFMT);
-  buf_str(key, name);
-  awk_array_set_text(awk->heap, array, buf_view(key), from_number((double)number));
+// Sets array[group, "start"] and array[group, "length"]. The keys are kept while SUBSEP stays.
+static void describe_group(Awk *awk, AwkArray *array, size_t group, size_t start, size_t length) {
+  Heap *heap = awk->heap;
+  if (awk->group_keys_subsep != awk->globals[VAR_SUBSEP]) {
+    store(heap, &awk->group_keys_subsep, retain(awk->globals[VAR_SUBSEP]));
+    while (awk->group_keys.count > 0) release(heap, vec_pop(&awk->group_keys));
+  }
+  for (size_t next; (next = awk->group_keys.count) < 2 * group + 2;) {
+    Buf *key = &awk->scratch;
+    key->len = 0;
+    buf_int(key, (int64_t)(next / 2));
+    awk_write_value(awk, key, awk->globals[VAR_SUBSEP], VAR_CONVFMT);
+    buf_text(key, next % 2 ? "length" : "start");
+    vec_push(heap, &awk->group_keys, awk_text_value(heap, TAG_STRING, buf_view(key)));
+  }
+  *awk_array_put(heap, array, awk->group_keys.items[2 * group]) = from_number((double)start);
+  *awk_array_put(heap, array, awk->group_keys.items[2 * group + 1]) = from_number((double)length);
 }
 
 Value awk_match(Awk *awk, Value *arguments, size_t count) {
@@ -169,20 +180,23 @@ Value awk_match(Awk *awk, Value *arguments, size_t count) {
   RegexSpan *spans = HEAP_ARRAY(awk->heap, RegexSpan, groups);
   if (!awk_search(awk, regex, subject, 0, spans, groups)) groups = 0;
   if (array) awk_array_clear(awk->heap, array);
+  bool is_plain = groups > 0 && utf8_ascii_prefix(str_take(subject, spans[0].end)) == spans[0].end;
   double whole_start = 0, whole_length = -1;
   for (size_t group = 0; group < groups; group++) {
     if (spans[group].start == REGEX_UNSET) continue;
     Str text = regex_text(subject, spans[group]);
-    size_t start = awk_character_count(awk, str_take(subject, spans[group].start)) + 1;
-    size_t length = awk_character_count(awk, text);
+    size_t start = spans[group].start + 1, length = text.len;
+    if (!is_plain) {
+      start = awk_character_count(awk, str_take(subject, spans[group].start)) + 1;
+      length = awk_character_count(awk, text);
+    }
     if (group == 0) {
       whole_start = (double)start;
       whole_length = (double)length;
     }
     if (!array) break;
     awk_array_set_index(awk->heap, array, group, awk_text_value(awk->heap, TAG_INPUT, text));
-    describe_group(awk, array, group, STR("start"), start);
-    describe_group(awk, array, group, STR("length"), length);
+    describe_group(awk, array, group, start, length);
   }
   heap_free(awk->heap, spans);
   awk_set(awk, VAR_RSTART, from_number(whole_start));
