@@ -2,8 +2,6 @@
 #include "commands/awk/awk.h"
 #include "lib/utf8.h"
 
-#include <wctype.h>
-
 double awk_to_number_slow(Value value) {
   return is_text(value) ? awk_text_to_number(as_text(value)) : 0;
 }
@@ -46,13 +44,6 @@ size_t awk_after_character(const Awk *awk, Str text, size_t at) {
   return at + (at < text.len ? decode(awk, str_drop(text, at), &code) : 1);
 }
 
-static uint32_t change_case(uint32_t code, bool upper) {
-  if (code < 0x80 && ascii_is_alpha((int)code)) return upper ? code & ~32u : code | 32;
-  if (code < 0x80 || code >= UTF8_STRAY) return code;
-  if (code == 0xDF) return code; // ß has no single capital in glibc, though it has in musl
-  return (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
-}
-
 void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper) {
   work_spend(text.len / 4);
   for (uint8_t first = upper ? 'a' : 'A';;) {
@@ -64,7 +55,7 @@ void awk_write_case(const Awk *awk, Buf *out, Str text, bool upper) {
     if (at == text.len) return;
     uint32_t code;
     text = str_drop(text, at + decode(awk, str_drop(text, at), &code));
-    buf_utf8(out, change_case(code, upper));
+    buf_utf8(out, utf8_change_case(code, upper));
   }
 }
 
@@ -75,8 +66,8 @@ int awk_compare_texts(const Awk *awk, Str a, Str b) {
     uint32_t left, right;
     a = str_drop(a, decode(awk, a, &left));
     b = str_drop(b, decode(awk, b, &right));
-    left = change_case(left, false);
-    right = change_case(right, false);
+    left = utf8_change_case(left, false);
+    right = utf8_change_case(right, false);
     if (left != right) return left < right ? -1 : 1;
   }
   return (a.len > 0) - (b.len > 0);

@@ -3,8 +3,6 @@
 #include "lib/escape.h"
 #include "lib/utf8.h"
 
-#include <wctype.h>
-
 enum { GROUP_COUNT = 10 };
 
 // \U or \L, and \u or \l, or 0.
@@ -19,11 +17,7 @@ static void append_cased(Buf *out, Str text, Casing *casing) {
     uint32_t code;
     text = str_drop(text, utf8_decode_as(casing->bytes, text, &code));
     bool upper = casing->once ? casing->once == 'u' : casing->lasting == 'U';
-    if (code < 128 && ascii_is_alpha((int)code))
-      code = upper ? code & ~32u : code | 32;
-    else if (code >= 128 && code < UTF8_STRAY && code != 0xDF) // glibc has no capital for ß
-      code = (uint32_t)(upper ? towupper((wint_t)code) : towlower((wint_t)code));
-    buf_utf8(out, code);
+    buf_utf8(out, utf8_change_case(code, upper));
     casing->once = 0;
   }
   buf_str(out, text);
