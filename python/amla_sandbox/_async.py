@@ -70,11 +70,9 @@ async def _outcome(awaitable: Awaitable[object]) -> object:
         return error
 
 
-def schedule(
-    awaitable: Awaitable[object], loop: asyncio.AbstractEventLoop | None
-) -> Future[object]:
-    """The future's result is the awaitable's, or what it raised."""
-    return asyncio.run_coroutine_threadsafe(_outcome(awaitable), loop or shared_loop())
+def schedule(awaitable: Awaitable[object]) -> Future[object]:
+    """Runs it on the shared loop. The future's result is the awaitable's, or what it raised."""
+    return asyncio.run_coroutine_threadsafe(_outcome(awaitable), shared_loop())
 
 
 class Tasks:

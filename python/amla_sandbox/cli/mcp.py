@@ -33,7 +33,7 @@ def main(options: Namespace) -> int:
         try:
             # Not on this thread: the SDK's read of stdin cannot be cancelled, and would hold up
             # the exit after a signal.
-            failure = schedule(serve_stdio(tool), None).result()
+            failure = schedule(serve_stdio(tool)).result()
         finally:
             deadline = time.monotonic() + _STOPPING_SECONDS
             while sandbox._run and time.monotonic() < deadline:

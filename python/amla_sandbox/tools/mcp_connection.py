@@ -60,7 +60,7 @@ class Connection:
         self._label = f"the MCP server {name!r}" if name else "the MCP server"
         self._listed: Future[list[Tool]] = Future()
         self._closing: Future[None] = Future()
-        self._ended = schedule(self._hold(server, lister, prefix, timeout), None)
+        self._ended = schedule(self._hold(server, lister, prefix, timeout))
 
     async def _hold(self, server: Any, lister: _Lister, prefix: str, timeout: float) -> None:
         deadline = asyncio.timeout(timeout)
