@@ -2,7 +2,6 @@
 # instruction is compiled for speed.
 set(HOT
     "guest/lib/(base64|blob|buf|crc|format|heap|map|memory|number|sort|str|utf8|wasm_.*)"
-    "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
     "guest/lib/regex/(backtrack|dfa|needles_find|regex)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"
@@ -15,6 +14,8 @@ set(HOT
 # In between: for size, but with small functions still inlined.
 set(WARM
     "guest/(kernel|vfs)/.*"
+    "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
+    "guest/commands/bc/(lexer|machine)"
     "guest/lib/(calendar|digest|echo|glob|glob_item|printf|regex/(charset|pcre))"
     "guest/shell/(builtins/(basic|dispatch|read)|data/array|expand/.*|run/.*|vars/(assign|scopes))"
     "guest/commands/awk/(builtins|order|patterns|printf|streams)"
