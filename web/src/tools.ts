@@ -27,6 +27,7 @@ export type Answer = [outcome: number, value: string | Bytes];
 const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
 /** From this length on, a string crosses as it is, and not as JSON. */
 const LONG_TEXT = 64 << 10;
+const USUAL_DEPTH = 32;
 const MAY_HOLD_LARGE_INTEGER = /\d{16}/;
 
 /** The gate checked integers exactly, so a tool must not get a rounded one. */
@@ -41,8 +42,20 @@ export function parseParams(json: string): Params {
   });
 }
 
+/** Whether it holds only primitives, arrays and plain objects. A cycle ends at the depth. */
+function isPlain(value: unknown, depth: number): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value !== 'bigint';
+  if (depth === 0 || 'toJSON' in value) return false;
+  if (Array.isArray(value)) return value.every((item) => isPlain(item, depth - 1));
+  if (Object.getPrototypeOf(value) !== Object.prototype) return false;
+  for (const key in value) if (!isPlain(value[key as never], depth - 1)) return false;
+  return true;
+}
+
 /** As JSON.stringify, but for what that would refuse or silently write as an object. */
 export function stringify(whole: unknown, check?: (key: string, value: unknown) => void): string {
+  // A replacer makes it about twice as slow.
+  if (!check && isPlain(whole, USUAL_DEPTH)) return JSON.stringify(whole ?? null);
   return JSON.stringify(whole ?? null, (key, value: unknown) => {
     check?.(key, value);
     if (typeof value === 'bigint' && rawJSON) return rawJSON(String(value));
