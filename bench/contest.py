@@ -13,8 +13,9 @@ from workloads import entries, grows, make_job
 
 INTERFACES = ("python", "cli", "mcp", "node", "browser")
 LONGEST_WAIT = 120
-LONGEST_PEER_RUN = 6.0
-COLD_START = 0.15  # What a first run may take beyond later ones.
+LONGEST_PEER_RUN = 3.0
+COLD_START = 0.12  # What a first run may take beyond later ones.
+WARMING_UP = ("amla", "node", "browser", "just-bash", "just-bash-page", "bashkit-wasm")
 ROUNDS = 7
 ROUND_SECONDS = 0.008
 # An engine's time for a row, after its first run: if no target is judged by it, if one is, and if
@@ -75,12 +76,13 @@ class Contest:
     def enter_peers(self, ours: str, job: Job) -> None:
         timings = self.row.timings
         peers = [p for p in RIVALS.get(ours, ()) if can_run(p, job) and not self.options.alone]
+        patient = 50 if self.entry["is_core"] else 20
         for peer in peers:
             timings.pop(peer, None)
         for peer in peers:
             if peer == "bashkit-node" and timings["bashkit"].note != "fails":
                 continue
-            patience = min(0.5 + 40 * timings[ours].seconds, LONGEST_PEER_RUN)
+            patience = min(0.3 + patient * timings[ours].seconds, LONGEST_PEER_RUN)
             if best := self.row.best_peer(ours):
                 patience = min(patience, 1.1 * timings[best].seconds + COLD_START)
             # Waiting is by the wall clock, which says little about CPU time on a busy machine.
@@ -98,7 +100,8 @@ class Contest:
         budget = USUAL if is_judged else BRIEF
         if is_judged and engine in self.row.close_calls() and not self.options.quick:
             budget = CLOSE_CALL
-        needs_second = number == 0 and timing.seconds < (1 if engine == ours else COLD_START)
+        was_cold = number == 0 and (engine in WARMING_UP or not grows(self.entry))
+        needs_second = was_cold and timing.seconds < (1 if engine == ours else 2 * COLD_START)
         return not timing.note and (needs_second or self.spent[engine] + timing.seconds < budget)
 
     def sample(self, engine: str, seconds: float, patience: float, job: Job | None = None) -> None:

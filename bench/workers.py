@@ -32,6 +32,8 @@ class Worker:
             command if engine in ENGINES else node_command("worker.mjs", engine),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            # It warns of each folder that it is given to write in.
+            stderr=subprocess.DEVNULL if engine.startswith("bashkit") else None,
             env=os.environ | {"TMPDIR": self.scratch.name, "NODE_COMPILE_CACHE": cache},
             process_group=0,
         )
