@@ -135,6 +135,11 @@ void task_signal_tree(Task *task, int signal) {
   for (Task *at = task; at; at = task_next_in_tree(task, at)) task_signal(at, signal);
 }
 
+void task_pass_signals(Task *task, Task *child, void (*send)(Task *task, int signal)) {
+  for (; task->pending; task->pending &= task->pending - 1)
+    send(child, __builtin_ctz(task->pending));
+}
+
 bool tasks_any_awaited(void) {
   for (size_t slot = 0; kernel.live_tasks && slot < SLOTS; slot++)
     if (slots[slot] && slots[slot]->awaited) return true;

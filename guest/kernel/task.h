@@ -77,6 +77,8 @@ Task *task_find(int pid);
 void task_signal(Task *task, int signal);
 // The same for the task and all its descendants.
 void task_signal_tree(Task *task, int signal);
+// Sends the child each signal that is pending, by one of those two.
+void task_pass_signals(Task *task, Task *child, void (*send)(Task *task, int signal));
 // Steps through `root` and its descendants, parents first. NULL after the last.
 Task *task_next_in_tree(const Task *root, const Task *task);
 void task_wake(Task *task);

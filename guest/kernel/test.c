@@ -35,9 +35,14 @@ bool test_unary(const Tester *tester, char letter, const char *operand) {
   case 'o':
   case 'v':
   case 'R': return tester->ask_shell && tester->ask_shell(tester->shell, letter, operand);
-  case 'r': return !vfs_access(&tester->task->place, operand, ACCESS_READ);
-  case 'w': return !vfs_access(&tester->task->place, operand, ACCESS_WRITE);
-  case 'x': return !vfs_access(&tester->task->place, operand, ACCESS_EXECUTE);
+  case 'r':
+  case 'w':
+  case 'x':
+    return !task_stat(tester->task, operand, &stat) &&
+           !vfs_access(&tester->task->place, operand,
+                       letter == 'r'   ? ACCESS_READ
+                       : letter == 'w' ? ACCESS_WRITE
+                                       : ACCESS_EXECUTE);
   case 'h':
   case 'L': return !vfs_lstat(&tester->task->place, operand, &stat) && stat.type == NODE_LINK;
   default: return !task_stat(tester->task, operand, &stat) && test_stat(letter, &stat);

@@ -8,6 +8,7 @@ typedef struct {
   Shell shell;  // first, for sh_step
   File *script; // until it has been read
   const char *path;
+  bool has_begun;
 } State;
 
 static bool set_named_option(Shell *sh, char letter, const char *name, bool on) {
@@ -106,6 +107,14 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
+// The file that BASH_ENV names runs before the script, if it can be read.
+static void start_startup_file(Shell *sh) {
+  Text name = sh_get_named(sh, "BASH_ENV");
+  if (!name || option_on(sh, SET_POSIX) || strcmp(sh->task->name, "sh") == 0) return;
+  Str text;
+  if (!vfs_read(&sh->task->place, name, &text)) sh_start_file(sh, sh_text(text), name, NULL, 0);
+}
+
 static Step step(Task *task) {
   State *state = task->state;
   if (state->script) {
@@ -127,6 +136,8 @@ static Step step(Task *task) {
     }
     state->script = NULL;
   }
+  if (!state->has_begun) start_startup_file(&state->shell);
+  state->has_begun = true;
   return sh_step(task);
 }
 

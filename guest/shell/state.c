@@ -108,5 +108,6 @@ void sh_release(Shell *sh) {
   text_release(sh->last_argument);
   sh_cache_release(&sh->cache);
   env_release(sh->outer_env);
+  text_release(sh->cursor.text);
   file_release(sh->pipe);
 }

@@ -6,6 +6,7 @@
 #include "shell/compile/bytecode.h"
 #include "shell/data/array.h"
 #include "shell/data/cache.h"
+#include "shell/data/cursor.h"
 #include "shell/data/table.h"
 #include "shell/options.h"
 
@@ -200,11 +201,12 @@ struct Shell {
 
   VEC(Child) children; // foreground subshells
   VEC(Job) jobs;
-  bool sees_jobs; // those of its parent, as in $(jobs)
-  Child process;  // the command that is running, if it has a `task`
-  File *pipe;     // to the next stage, or from a $(...)
-  bool replaced;  // by `process`, as after exec
-  bool resuming;  // the current instruction has waited
+  size_t job_cursor; // where the latest search by pid ended
+  bool sees_jobs;    // those of its parent, as in $(jobs)
+  Child process;     // the command that is running, if it has a `task`
+  File *pipe;        // to the next stage, or from a $(...)
+  bool replaced;     // by `process`, as after exec
+  bool resuming;     // the current instruction has waited
   Time wait_until;
   size_t progress, scanned; // a waiting builtin's own
   // The OP_FORK whose command's words this shell is expanding, and where they start in `values`.
@@ -220,6 +222,7 @@ struct Shell {
   size_t getopts_offset;
   Var special; // the latest special variable that was read
   Cache cache;
+  TextCursor cursor;
   // The environment from before the `name=value command` whose scope is at that level, or NULL.
   Env *outer_env;
   int outer_env_level;

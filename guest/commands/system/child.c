@@ -16,9 +16,7 @@ void child_take_over(Task *task) { task->caught = ~(task->ignored | 1u << SIGNAL
 
 Step child_wait(Task *task, Task *child) {
   if (task_reap(child, &task->status)) return STEP_DONE;
-  for (int signal = 1; task->pending && signal < SIGNAL_COUNT; signal++)
-    if (task->pending & 1u << signal) task_signal(child, signal);
-  task->pending = 0;
+  task_pass_signals(task, child, task_signal);
   return STEP_WAIT;
 }
 

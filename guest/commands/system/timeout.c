@@ -82,9 +82,7 @@ static Step step(Task *task) {
       task->status = TIMED_OUT;
     return STEP_DONE;
   }
-  for (int signal = 1; task->pending && signal < SIGNAL_COUNT; signal++)
-    if (task->pending & 1u << signal) task_signal_tree(state->child, signal);
-  task->pending = 0;
+  task_pass_signals(task, state->child, task_signal_tree);
   return STEP_WAIT;
 }
 

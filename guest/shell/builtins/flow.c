@@ -121,7 +121,8 @@ int sh_builtin_exec(Shell *sh, Args *args) {
   if (!args->count) return 0;
   Text program = args->items[0];
   Env *env = has(args, 'c') ? env_create(NULL, 0) : env_retain(sh_env(sh));
-  args->items[0] = sh_text_from(has(args, 'a') ? sh_option_value(args, 'a') : program);
+  Str name = str_from(has(args, 'a') ? sh_option_value(args, 'a') : program);
+  args->items[0] = sh_text_append(sh_text_from(has(args, 'l') ? "-" : ""), name);
   int status = sh_spawn(sh, program, args->items, args->count, env);
   text_replace(&args->items[0], program);
   env_release(env);

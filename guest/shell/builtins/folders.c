@@ -1,5 +1,6 @@
 // cd, pwd, pushd, popd and dirs.
 #include "shell/builtins/builtins.h"
+#include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 
 Text sh_physical_folder(Shell *sh) {
@@ -104,13 +105,9 @@ static Text folder_at(const Shell *sh, size_t position) {
 
 static void show_entry(Shell *sh, size_t position, bool whole) {
   Str folder = text_view(folder_at(sh, position));
-  Text home = whole ? NULL : sh_get_named(sh, "HOME");
-  if (home && text_len(home) > 1 && str_starts(folder, text_view(home)) &&
-      (folder.len == text_len(home) || folder.data[text_len(home)] == '/')) {
-    out_byte(sh->task, '~');
-    folder = str_drop(folder, text_len(home));
-  }
-  out_str(sh->task, folder);
+  size_t home = whole ? 0 : sh_home_length(sh, folder);
+  if (home) out_byte(sh->task, '~');
+  out_str(sh->task, str_drop(folder, home));
 }
 
 static int show_stack(Shell *sh, const Args *args) {

@@ -24,6 +24,17 @@ static bool job_is_named(Shell *sh, const Job *job, const char *name) {
   return named;
 }
 
+// Scripts mostly wait for jobs in the order that they started them, or for the latest.
+static Job *find_by_pid(Shell *sh, int64_t pid) {
+  size_t count = sh->jobs.count;
+  if (count && vec_last(&sh->jobs).child.pid == pid) return &vec_last(&sh->jobs);
+  for (size_t tried = 0; tried < count && !work_interrupted(1); tried++, sh->job_cursor++) {
+    if (sh->job_cursor >= count) sh->job_cursor = 0;
+    if (sh->jobs.items[sh->job_cursor].child.pid == pid) return &sh->jobs.items[sh->job_cursor];
+  }
+  return NULL;
+}
+
 // By pid, or by %number, %%, %+, %-, %name or %?text.
 static Job *find_job(Shell *sh, const char *spec) {
   bool by_pid = spec[0] != '%';
@@ -32,12 +43,11 @@ static Job *find_job(Shell *sh, const char *spec) {
     return name[0] == '-' && recent_job(sh, 1) ? recent_job(sh, 1) : recent_job(sh, 0);
   int64_t number;
   bool numeric = sh_parse_int(name, &number);
+  if (by_pid) return numeric ? find_by_pid(sh, number) : NULL;
   work_spend((uint32_t)(sh->jobs.count / 8));
   for (size_t i = sh->jobs.count; i-- > 0;) {
     Job *job = &sh->jobs.items[i];
-    if (by_pid ? numeric && job->child.pid == number
-               : job->number && (numeric ? job->number == number : job_is_named(sh, job, name)))
-      return job;
+    if (job->number && (numeric ? job->number == number : job_is_named(sh, job, name))) return job;
   }
   return NULL;
 }
@@ -98,11 +108,15 @@ static int wait_for_all(Shell *sh) {
     bool counts = job->number || (!job->command && job->child.pid == sh->last_job);
     if (counts && !child_ended(&job->child)) return STATUS_WAIT;
   }
+  Child latest = {0};
   while (sh->jobs.count) {
     Job job = vec_pop(&sh->jobs);
     if (job.child.task) task_detach(job.child.task);
+    if (!job.child.task && job.child.pid == sh->last_job) latest = job.child;
     sh_program_release(job.program);
   }
+  // `wait $!` still gives its status.
+  if (latest.pid) vec_push(sh->heap, &sh->jobs, (Job){latest});
   return 0;
 }
 

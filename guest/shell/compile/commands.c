@@ -61,8 +61,13 @@ static void emit_assigns(Compiler *compiler, const Assign *assigns, bool words_f
 static void emit_simple(Compiler *compiler, const Ast *command, OpCode action, bool checked) {
   emit(compiler, OP_COMMAND, 0, command);
   for (const Word *word = command->words; word; word = word->next) {
-    if (word->compound) sh_emit_array_argument(compiler, command, word->compound);
-    if (!word->compound) sh_emit_word(compiler, word, USE_FIELDS);
+    if (word->compound) {
+      sh_emit_array_argument(compiler, command, word->compound);
+    } else if (word != command->words && str_equal(command->words->source, STR("unset"))) {
+      sh_emit_reference(compiler, word, USE_FIELDS);
+    } else {
+      sh_emit_word(compiler, word, USE_FIELDS);
+    }
   }
   if (!command->words) emit_assigns(compiler, command->assigns, false);
   Jumps failed = emit_redirects(compiler, command->redirects);
@@ -227,18 +232,22 @@ static void emit_case(Compiler *compiler, const Ast *command) {
 }
 
 static void emit_test(Compiler *compiler, const Ast *test) {
-  sh_emit_word(compiler, test->words, USE_STRING);
-  if (!test->words->next) {
+  const Word *left = test->words, *right = left->next;
+  if (!right) {
+    (test->name[1] == 'v' ? sh_emit_reference : sh_emit_word)(compiler, left, USE_STRING);
     emit(compiler, OP_TEST, TEST_UNARY, test)->number = (unsigned char)test->name[1];
     return;
   }
   TestBinary binary = test_binary_operator(text_view(test->name));
   bool is_regex = binary == TEST_NOT_BINARY;
-  bool is_pattern = binary == TEST_SAME_TEXT || binary == TEST_OTHER_TEXT;
-  sh_emit_word(compiler, test->words->next,
-               is_regex     ? USE_REGEX
-               : is_pattern ? USE_PATTERN
-                            : USE_STRING);
+  if (binary >= TEST_EQ && binary <= TEST_GE) {
+    sh_emit_reference(compiler, left, USE_STRING);
+    sh_emit_reference(compiler, right, USE_STRING);
+  } else {
+    bool is_pattern = binary == TEST_SAME_TEXT || binary == TEST_OTHER_TEXT;
+    sh_emit_word(compiler, left, USE_STRING);
+    sh_emit_word(compiler, right, is_regex ? USE_REGEX : is_pattern ? USE_PATTERN : USE_STRING);
+  }
   emit(compiler, OP_TEST, is_regex ? TEST_REGEX : TEST_BINARY, test)->number = (int32_t)binary;
 }
 

@@ -39,6 +39,9 @@ static inline void land(Compiler *compiler, Jumps jumps) {
 void sh_emit_word(Compiler *compiler, const Word *word, WordUse use);
 // Pushes one part of a word, as a string.
 void sh_emit_part(Compiler *compiler, const Part *part);
+// For an operand of [[ ]] or `unset` that may be name[key]. Those expand the key themselves, so it
+// is left to them, or a $ or a quote in its value would be expanded in turn.
+void sh_emit_reference(Compiler *compiler, const Word *word, WordUse use);
 void sh_emit_arith(Compiler *compiler, const Word *word, ArithUse use);
 void sh_emit_substitution(Compiler *compiler, ForkKind kind, const Ast *list);
 

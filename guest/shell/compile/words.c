@@ -2,6 +2,7 @@
 #include "shell/compile/compiler.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
+#include "shell/vars/vars.h"
 
 static void emit_parts(Compiler *compiler, const Part *parts, unsigned context, RunKind literal);
 
@@ -196,6 +197,25 @@ void sh_emit_word(Compiler *compiler, const Word *word, WordUse use) {
   } else {
     emit_plain_word(compiler, word, use);
   }
+}
+
+void sh_emit_reference(Compiler *compiler, const Word *word, WordUse use) {
+  Str source = word->source;
+  if (use == USE_STRING && str_count(source, '"') == 2 && source.data[0] == '"' &&
+      str_ends(source, STR("\"")))
+    source = (Str){source.data + 1, source.len - 2};
+  Jumps keyed = 0;
+  if (str_count(source, '$') && !sh_has_any(source, "(`") && sh_is_reference(source)) {
+    Text name = sh_program_text(compiler->program, str_take(source, sh_name_length(source)));
+    emit(compiler, OP_JUMP_IF_ASSOC, use == USE_FIELDS, name);
+    keyed = link_jump(compiler, 0);
+  }
+  sh_emit_word(compiler, word, use);
+  if (!keyed) return;
+  Jumps done = emit_jump(compiler, OP_JUMP, 0, 0);
+  land(compiler, keyed);
+  emit(compiler, OP_PUSH, 0, sh_program_text(compiler->program, source));
+  land(compiler, done);
 }
 
 void sh_compile_string(Program *program, const Word *word) {

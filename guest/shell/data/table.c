@@ -17,6 +17,8 @@ static Table *create(const TableType *type, uint32_t size) {
   return table;
 }
 
+void *table_get(Table *table, Text name) { return table ? table_probe(table, name)->value : NULL; }
+
 void sh_table_release(Table *table) {
   if (!table || --table->refs > 0) return;
   for (uint32_t i = 0; i <= table->mask; i++) {

@@ -22,7 +22,8 @@ typedef struct {
 
 extern const TableType sh_table_of_texts;
 
-// The entry for `name`, or the empty one where it would go.
+// The entry for `name`, or the empty one where it would go. Only the hottest paths use it in place
+// of table_get, since it is large.
 static inline TableEntry *table_probe(Table *table, Text name) {
   uint32_t hash = text_hash(name);
   for (uint32_t i = hash;; i++) {
@@ -34,9 +35,7 @@ static inline TableEntry *table_probe(Table *table, Text name) {
     if (*a == *b) return entry;
   }
 }
-static inline void *table_get(Table *table, Text name) {
-  return table ? table_probe(table, name)->value : NULL;
-}
+void *table_get(Table *table, Text name);
 static inline Table *table_retain(Table *table) {
   if (table) table->refs++;
   return table;

@@ -3,6 +3,8 @@
 #include "lib/number.h"
 #include "lib/utf8.h"
 
+enum { ASCII_UNKNOWN, ASCII_ONLY, ASCII_AND_MORE };
+
 Heap sh_heap;
 
 static Text allocate(size_t len, size_t space) {
@@ -12,6 +14,8 @@ static Text allocate(size_t len, size_t space) {
   text[len] = '\0';
   return text;
 }
+
+void sh_text_free(Text text) { heap_free(&sh_heap, text_header(text)); }
 
 Text sh_text(Str s) {
   Text text = allocate(s.len, s.len);
@@ -47,7 +51,8 @@ Text sh_text_append(Text text, Str more) {
   if (header->refs == 1 && header->room && len <= (size_t)1 << header->room) {
     memcpy(text + old_len, more.data, more.len);
     text[len] = '\0';
-    bool ascii = header->ascii && utf8_ascii_prefix(more) == more.len;
+    uint8_t ascii = header->ascii;
+    if (ascii == ASCII_ONLY && utf8_ascii_prefix(more) < more.len) ascii = ASCII_AND_MORE;
     *header = (TextHeader){.refs = 1, .len = (uint32_t)len, .room = header->room, .ascii = ascii};
     return text;
   }
@@ -63,8 +68,9 @@ Text sh_text_append(Text text, Str more) {
 
 bool sh_text_is_ascii(Text text) {
   TextHeader *header = text_header(text);
-  if (!header->ascii) header->ascii = utf8_ascii_prefix(text_view(text)) == header->len;
-  return header->ascii;
+  if (!header->ascii)
+    header->ascii = utf8_ascii_prefix(text_view(text)) == header->len ? ASCII_ONLY : ASCII_AND_MORE;
+  return header->ascii == ASCII_ONLY;
 }
 
 size_t sh_name_length(Str s) {

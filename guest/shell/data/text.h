@@ -18,7 +18,7 @@ typedef struct {
   uint8_t builtin; // 0 until needed; see sh_builtin_find
   uint8_t role;
   uint8_t room;  // if not 0, there is space for 2^room bytes
-  uint8_t ascii; // 1 once known to be all ASCII
+  uint8_t ascii; // see sh_text_is_ascii
 } TextHeader;
 
 typedef VEC(Text) Texts;
@@ -27,13 +27,14 @@ static inline TextHeader *text_header(const char *text) { return (TextHeader *)t
 static inline size_t text_len(const char *text) { return text_header(text)->len; }
 static inline Str text_view(const char *text) { return (Str){text, text_len(text)}; }
 
+void sh_text_free(Text text);
 // These two accept NULL.
 static inline Text text_retain(Text text) {
   if (text) text_header(text)->refs++;
   return text;
 }
 static inline void text_release(Text text) {
-  if (text && --text_header(text)->refs == 0) heap_free(&sh_heap, text_header(text));
+  if (text && --text_header(text)->refs == 0) sh_text_free(text);
 }
 // Takes over one count of `text`.
 static inline void text_replace(Text *slot, Text text) {

@@ -122,7 +122,7 @@ static inline const char *combine(ArithCode code, int64_t *left, int64_t b) {
 
 static bool load(Shell *sh, const Ref *ref, int64_t *value) {
   if (ref->subscript) return load_ref(sh, ref, value);
-  Text plain = plain_value(sh, ref->name);
+  Text plain = var_plain_value(table_probe(sh->state.vars, ref->name)->value);
   if (LIKELY(plain && read_plain_number(plain, value))) return true;
   return evaluate_value(sh, ref->name, sh_get(sh, ref->name), value);
 }

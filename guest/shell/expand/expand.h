@@ -50,6 +50,8 @@ bool sh_is_one_field(Shell *sh, Str text);
 // Appends a pattern that matches just `text`.
 void sh_escape_pattern(Buf *out, Str text);
 void sh_expand_tilde(Shell *sh, Text user);
+// How much of the path a ~ could stand for, or 0.
+size_t sh_home_length(Shell *sh, Str path);
 // Pushes the paths that match, and says whether there were any.
 bool sh_expand_pathname(Shell *sh, Str pattern);
 // The flags for matching a pattern against a string.

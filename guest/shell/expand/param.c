@@ -255,9 +255,7 @@ static bool check_bound(Shell *sh, const Param *param, const Subject *subject) {
 }
 
 static bool counts_bytes(Shell *sh, Text text) {
-  if (sh_text_is_ascii(text)) return true;
-  work_spend((uint32_t)(text_len(text) / 16));
-  return sh_counts_bytes(sh);
+  return sh_text_is_ascii(text) || sh_counts_bytes(sh);
 }
 
 static void take_length(Shell *sh, const Param *param, Subject *subject) {
@@ -275,7 +273,8 @@ static void take_length(Shell *sh, const Param *param, Subject *subject) {
   } else {
     fetch(sh, subject);
     Text value = subject->values.count ? subject->values.items[0] : NULL;
-    if (value) length = counts_bytes(sh, value) ? text_len(value) : utf8_length(text_view(value));
+    if (value)
+      length = counts_bytes(sh, value) ? text_len(value) : sh_cursor_length(&sh->cursor, value);
     if (!subject->ref.subscript || !subject_var(sh, subject)) check_bound(sh, param, subject);
   }
   subject->all = 0;
@@ -301,7 +300,7 @@ static void slice_text(Shell *sh, Subject *subject, int64_t offset, int64_t leng
   Text value = subject->values.items[0];
   Str text = text_view(value);
   bool bytes = counts_bytes(sh, value);
-  int64_t size = (int64_t)(bytes ? text.len : utf8_length(text));
+  int64_t size = (int64_t)(bytes ? text.len : sh_cursor_length(&sh->cursor, value));
   if (offset < 0) offset += size;
   if (offset < 0 || offset > size) offset = size, length = 0;
   if (length < 0 && size + length < offset) {
@@ -309,7 +308,8 @@ static void slice_text(Shell *sh, Subject *subject, int64_t offset, int64_t leng
     return;
   }
   length = length < 0 ? size + length - offset : MIN(length, size - offset);
-  text = str_drop(text, bytes ? (size_t)offset : utf8_offset(text, (size_t)offset));
+  text =
+      str_drop(text, bytes ? (size_t)offset : sh_cursor_offset(&sh->cursor, value, (size_t)offset));
   set_value(sh, subject,
             sh_text(str_take(text, bytes ? (size_t)length : utf8_offset(text, (size_t)length))));
 }

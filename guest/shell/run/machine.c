@@ -226,7 +226,11 @@ void sh_execute(Shell *sh) {
     case OP_JUMP_IF_STATUS: jump_if(sh, op, (sh->status == 0) == op->flag); break;
     case OP_JUMP_IF_TRUTH: jump_if(sh, op, (sh->truth == 0) == op->flag); break;
     case OP_JUMP_IF_NO_BRACES: jump_if(sh, op, !option_on(sh, SET_BRACEEXPAND)); break;
-    case OP_JUMP_IF_ASSOC: jump_if(sh, op, sh_is_associative(sh, op->text)); break;
+    case OP_JUMP_IF_ASSOC:
+      jump_if(sh, op,
+              sh_is_associative(sh, op->text) &&
+                  !(op->flag && shopt_on(sh, SHOPT_assoc_expand_once)));
+      break;
     case OP_LOOP: start_loop(sh, op + 1 + op->number); break;
     case OP_LOOP_WORDS: top_frame(sh)->loop.count = sh->values.count - top_frame(sh)->values; break;
     case OP_FOR: jump_if(sh, op, !next_word(sh, op->ast)); break;

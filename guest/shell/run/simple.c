@@ -142,11 +142,7 @@ int sh_run_command(Shell *sh, Text *words, size_t count, unsigned find) {
 }
 
 static void await_command(Shell *sh) {
-  Task *task = sh->task;
-  for (int signal = 1; sh->replaced && task->pending; signal++) {
-    if (task->pending >> signal & 1) task_signal(sh->process.task, signal);
-    task->pending &= ~(1u << signal);
-  }
+  if (sh->replaced) task_pass_signals(sh->task, sh->process.task, task_signal);
   if (!task_reap(sh->process.task, &sh->status)) {
     sh->divert = DIVERT_WAIT;
     return;

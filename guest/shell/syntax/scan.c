@@ -90,6 +90,9 @@ Ast *sh_new_ast(Parser *parser, AstKind kind) {
 }
 
 void sh_skip_blanks(Parser *parser) {
+  // Most calls find none.
+  char first = parser->at < parser->text.len ? parser->text.data[parser->at] : '\0';
+  if (first > '#' && first != '\\') return;
   for (;;) {
     int c = peek(parser);
     if (ascii_is_blank(c)) {

@@ -25,10 +25,12 @@ static inline const Var *find_var(Shell *sh, Text name) {
   const Var *var = table_get(sh->state.vars, name);
   return var && UNLIKELY(var->special) ? sh_read_special(sh, var) : var;
 }
-// The value of an ordinary variable that has one, or NULL.
-static inline Text plain_value(const Shell *sh, Text name) {
-  const Var *var = table_get(sh->state.vars, name);
+// The value of an ordinary variable that has one, or NULL. Accepts NULL.
+static inline Text var_plain_value(const Var *var) {
   return var && !var->special && !(var->flags & VAR_NAMEREF) ? var->value : NULL;
+}
+static inline Text plain_value(const Shell *sh, Text name) {
+  return var_plain_value(table_get(sh->state.vars, name));
 }
 const Var *sh_find_global(Shell *sh, Text name);
 static inline const Var *find_ref(Shell *sh, const Ref *ref) {
