@@ -30,7 +30,7 @@ void sh_change_case(Shell *sh, Buf *out, Str text, char direction, bool all, Str
     if (code < UTF8_STRAY &&
         (!pattern.len || glob_match(pattern, str_take(text, size), GLOB_EXTENDED))) {
       bool up = direction == '^' || (direction == '~' && !iswupper((wint_t)code));
-      code = (uint32_t)(up ? towupper((wint_t)code) : towlower((wint_t)code));
+      code = utf8_change_case(code, up);
     }
     buf_utf8(out, code);
     text = str_drop(text, size);
