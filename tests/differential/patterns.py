@@ -43,7 +43,7 @@ class Pattern:
             self.groups += 1
             atom = self.operator("(") + self.choice(depth + 1) + self.operator(")")
         else:
-            sets = [".", "[ab]", "[^a]", "[a-c1]", "[^ b]", "\\s"]
+            sets = [".", "[ab]", "[^a]", "[a-c1]", "[^ b]", "\\s", "[Aa]", "[0-9]"]
             if self.syntax != "P":
                 sets += ["[[:alpha:]]", "[[:upper:]]", "\\w", "\\W"]
             atom = rng.choice([*"aaabbbcA é", "ab", "ba", *sets])

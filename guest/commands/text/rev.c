@@ -1,4 +1,5 @@
 #include "commands/text/arguments.h"
+#include "commands/text/scan.h"
 #include "lib/utf8.h"
 
 typedef struct {
@@ -12,12 +13,9 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-static Flow line(Task *task, Str text) {
-  bool is_ascii = utf8_ascii_prefix(text) == text.len;
-  if (!is_ascii && utf8_valid_prefix(text) < text.len) {
-    return command_error(task, 1, "%s: Invalid or incomplete multibyte or wide character",
-                         task->argc ? show_path(task, task->feed->path) : "stdin");
-  }
+// `text` is valid.
+static inline void append_reversed(Task *task, Str text) {
+  bool is_ascii = scan_past(text.data, text.data + text.len, 0, 0x7F) == text.data + text.len;
   char *end = buf_reserve(&task->out, text.len + 1) + text.len;
   *end = task->feed->delimiter;
   size_t at = 0;
@@ -33,7 +31,19 @@ static Flow line(Task *task, Str text) {
     to = size ? end - at - size : to + 1;
     *to = text.data[at];
   }
-  task->out.len += text.len + task->feed->terminated;
+  task->out.len += text.len + 1;
+}
+
+static Flow lines(Task *task, Str rest) {
+  const char *valid_end = rest.data + utf8_valid_prefix(rest);
+  for (Str line; scan_line(&rest, task->feed->delimiter, &line);) {
+    if (line.data + line.len > valid_end) {
+      return command_error(task, 1, "%s: Invalid or incomplete multibyte or wide character",
+                           task->argc ? show_path(task, task->feed->path) : "stdin");
+    }
+    append_reversed(task, line);
+  }
+  task->out.len -= !task->feed->terminated;
   out_commit(task);
   return FLOW_ON;
 }
@@ -45,5 +55,5 @@ const Command cmd_rev = {
     .options = options,
     .state_size = sizeof(State),
     .start = start,
-    .line = line,
+    .lines = lines,
 };

@@ -3,7 +3,7 @@
 
 #include <wctype.h>
 
-// A run of literal characters in the tree.
+// A run of terms that each match a character or a small set, perhaps repeated.
 typedef struct {
   TermId first;
   uint32_t length;
@@ -16,7 +16,13 @@ typedef struct {
   bool leading, exact, gaps[2];
 } Choice;
 
-enum { SCORE_ENOUGH = 24, LEADING_BONUS = 6, ANALYSIS_DEPTH_MAX = 20 };
+enum {
+  SCORE_ENOUGH = 32,
+  LOOSE_BITS_MAX = 5,
+  SETS_ALONE_MIN = 3,
+  LEADING_BONUS = 6,
+  ANALYSIS_DEPTH_MAX = 20
+};
 
 // A guess at how seldom a byte occurs in text, logs and tables.
 static int rarity(uint8_t byte) {
@@ -37,9 +43,25 @@ static bool has_simple_case(uint32_t code) {
   return is_latin || (folded >= 0x430 && folded < 0x500);
 }
 
+// The bits in which a set's members differ are loose, so [0-9] lets in 16 bytes.
+static size_t set_byte(const CharSet *set, char *byte, char *loose) {
+  unsigned in_any = 0, in_all = 0x7F;
+  for (unsigned half = 0; half < 2 && charset_is_ascii(set); half++) {
+    for (uint64_t members = set->ascii[half]; members; members &= members - 1) {
+      unsigned code = 64 * half + (unsigned)__builtin_ctzll(members);
+      in_any |= code;
+      in_all &= code;
+    }
+  }
+  *byte = (char)in_any;
+  *loose = (char)(in_any ^ in_all);
+  return __builtin_popcount(in_any ^ in_all) <= LOOSE_BITS_MAX;
+}
+
 // Writes the character's bytes and their loose bits, and returns how many there are, or 0 if it
 // cannot be part of a needle.
 static size_t literal_bytes(const Tree *tree, const Term *term, char bytes[4], char loose[4]) {
+  if (term->kind == TERM_SET) return set_byte(&tree->sets.items[term->value], bytes, loose);
   uint32_t code = term->code, other = code;
   // In UTF-8, a stray byte could be found within a character.
   if (term->kind != TERM_CHAR || (code >= UTF8_STRAY && !(tree->flags & REGEX_BYTES))) return 0;
@@ -57,24 +79,38 @@ static size_t literal_bytes(const Tree *tree, const Term *term, char bytes[4], c
   return size;
 }
 
-// The run that starts at `*id`, which is moved past it. It ends before `end` at the latest.
+// What a term repeats, or else itself, and at least how often.
+static const Term *body_of(const Tree *tree, const Term *term, size_t *copies) {
+  *copies = term->kind == TERM_REPEAT ? term->min : 1;
+  return term->kind == TERM_REPEAT ? tree_at(tree, term->first) : term;
+}
+
+// The run that starts at `*id`, which is moved past it. It ends before `end` at the latest. A
+// repeat whose count varies can only be its first term or its last.
 static Choice take_run(const Tree *tree, TermId *id, TermId end) {
   Choice choice = {.runs = {{*id, 0}}, .count = 1, .leading = true, .exact = true};
   char bytes[4], loose[4];
-  for (size_t total = 0; *id != end; *id = tree_at(tree, *id)->next) {
-    size_t size = literal_bytes(tree, tree_at(tree, *id), bytes, loose);
-    total += size;
-    if (size == 0 || total > NEEDLE_SIZE_MAX) break;
+  size_t total = 0, copies;
+  for (bool varied = false; *id != end && !(varied && choice.runs[0].length > 1);) {
+    const Term *term = tree_at(tree, *id), *body = body_of(tree, term, &copies);
+    size_t size = literal_bytes(tree, body, bytes, loose);
+    if (size * copies == 0 || total + size * copies > NEEDLE_SIZE_MAX) break;
+    total += size * copies;
     choice.runs[0].length++;
-    choice.exact &= size == 1 || !loose[1];
-    choice.score = MIN(choice.score + rarity((uint8_t)bytes[size - 1]), SCORE_ENOUGH);
+    choice.leading &= !varied;
+    varied = term->max > term->min;
+    choice.exact &= !varied && body->kind == TERM_CHAR && (size == 1 || !loose[1]);
+    if (body->kind == TERM_CHAR) choice.score += rarity((uint8_t)bytes[size - 1]) * (int)copies;
+    *id = term->next;
   }
+  choice.score = MIN(MAX(choice.score, total >= SETS_ALONE_MIN), SCORE_ENOUGH);
   return choice;
 }
 
 static int worth(const Choice *choice) {
   if (choice->score == 0) return 0;
-  return MAX(choice->score - (int)choice->count + 1, 1) + (choice->leading ? LEADING_BONUS : 0);
+  int bonus = choice->leading ? MIN(LEADING_BONUS, choice->score) : 0;
+  return MAX(choice->score - (int)choice->count + 1, 1) + bonus;
 }
 
 static Choice analyse(const Tree *tree, TermId id, int depth);
@@ -129,7 +165,9 @@ static Choice analyse(const Tree *tree, TermId id, int depth) {
   case TERM_CHOICE: return analyse_choice(tree, term, depth);
   case TERM_GROUP: return analyse(tree, term->first, depth + 1);
   case TERM_REPEAT: {
-    Choice choice = analyse(tree, term->first, depth + 1);
+    Choice choice = take_run(tree, &id, term->next);
+    if (choice.score) return choice;
+    choice = analyse(tree, term->first, depth + 1);
     choice.exact = false;
     return choice;
   }
@@ -137,17 +175,22 @@ static Choice analyse(const Tree *tree, TermId id, int depth) {
   }
 }
 
+static int rarity_at(const Needle *needle, int at) {
+  int loose_bits = __builtin_popcount(needle->loose[at]);
+  return loose_bits <= 1 ? rarity(needle->bytes[at]) : loose_bits < LOOSE_BITS_MAX ? 2 : 0;
+}
+
 // Bytes that are far apart and differ are less likely to occur together.
 static void choose_probes(Needle *needle) {
   int rarest = 0;
   for (int i = 1; i < needle->size; i++) {
-    if (rarity(needle->bytes[i]) >= rarity(needle->bytes[rarest])) rarest = i;
+    if (rarity_at(needle, i) >= rarity_at(needle, rarest)) rarest = i;
   }
   int second = rarest;
   for (int i = 0, best = 0; i < needle->size; i++) {
     int distance = i < rarest ? rarest - i : i - rarest;
     bool differs = needle->bytes[i] != needle->bytes[rarest];
-    int score = (differs ? 2 * rarity(needle->bytes[i]) : 0) + MIN(distance, 4);
+    int score = (differs ? 2 * rarity_at(needle, i) : 0) + MIN(distance, 4);
     if (score <= best) continue;
     best = score;
     second = i;
@@ -174,8 +217,11 @@ Needles *needles_create(const Tree *tree) {
     memset(needle->bytes, 0xFF, NEEDLE_SIZE_MAX);
     memset(needle->loose, 0xFF, NEEDLE_SIZE_MAX);
     for (uint32_t n = 0; n < choice.runs[i].length; n++, term = tree_at(tree, term->next)) {
-      needle->size += (uint8_t)literal_bytes(tree, term, (char *)needle->bytes + needle->size,
-                                             (char *)needle->loose + needle->size);
+      size_t copies;
+      for (const Term *body = body_of(tree, term, &copies); copies > 0; copies--) {
+        needle->size += (uint8_t)literal_bytes(tree, body, (char *)needle->bytes + needle->size,
+                                               (char *)needle->loose + needle->size);
+      }
     }
     Str bytes = {(const char *)needle->bytes, needle->size};
     needles->has_delimiter |= str_count(bytes, '\n') || str_count(bytes, '\0');

@@ -1,4 +1,4 @@
-// Literal texts, one of which every match must hold, and a vectorised search for them.
+// Texts, one of which every match must hold, and a vectorised search for them.
 #pragma once
 
 #include "lib/regex/tree.h"
@@ -6,7 +6,7 @@
 enum { NEEDLES_MAX = 8, NEEDLE_SIZE_MAX = 40 };
 
 // A byte of the text agrees if it equals the needle's once the loose bits are set, which is how
-// case is ignored. Past the end, all bits are loose.
+// case is ignored and a small set is let in. Past the end, all bits are loose.
 typedef struct {
   uint8_t bytes[NEEDLE_SIZE_MAX], loose[NEEDLE_SIZE_MAX];
   uint8_t size;

@@ -12,7 +12,8 @@ typedef struct {
   int64_t width, column_limit;
 
   bool starts_separator[256];
-  LineStore store; // its lines are the entries of a list
+  char only_separator; // or 0
+  LineStore store;     // its lines are the entries of a list
   Buf repaired;
   size_t widest;
   Table table;
@@ -53,6 +54,7 @@ FOR_SIZE static void add_column(Task *task, Str name) {
   State *state = task->state;
   Column column = {.name = name, .index = state->table.columns.count};
   column.width = state->no_heading ? 0 : cell_width(name);
+  state->table.has_odd_widths |= column.width != name.len;
   vec_push(&task->heap, &state->table.columns, column);
 }
 
@@ -75,6 +77,8 @@ FOR_SIZE static Flow start(Task *task) {
   for (const char *at = state->separators ? state->separators : " \t"; *at; at++) {
     state->starts_separator[(uint8_t)*at] = (*at & 0xC0) != 0x80;
   }
+  if (state->separators && strlen(state->separators) == 1)
+    state->only_separator = state->separators[0];
   Str names =
       line_store_copy(&task->heap, &state->store, str_from(state->names ? state->names : ""));
   state->between = line_store_copy(&task->heap, &state->store, str_from(state->joiner));
@@ -103,7 +107,11 @@ FOR_SIZE static Str repair(Buf *out, Str line) {
 
 // Moves the text before the next separator to `cell`. False if there was no separator.
 static inline bool take_cell(const State *state, Str *rest, Str *cell) {
-  for (size_t at = 0, size = 1; at < rest->len; at += size) {
+  const char *end = rest->data + rest->len;
+  size_t first = state->only_separator
+                     ? (size_t)(scan_for(rest->data, end, state->only_separator) - rest->data)
+                     : 0;
+  for (size_t at = first, size = 1; at < rest->len; at += size) {
     uint8_t byte = (uint8_t)rest->data[at];
     size = 1;
     if (!state->starts_separator[byte]) continue;
@@ -119,7 +127,7 @@ static inline bool take_cell(const State *state, Str *rest, Str *cell) {
   return false;
 }
 
-static Flow add_row(Task *task, Str rest) {
+static Flow add_row(Task *task, Str rest, bool is_printable) {
   State *state = task->state;
   Table *table = &state->table;
   size_t count = 0;
@@ -140,7 +148,8 @@ static Flow add_row(Task *task, Str rest) {
       add_column(task, STR(""));
     }
     Column *column = &table->columns.items[count++];
-    size_t width = cell_width(cell);
+    size_t width = is_printable ? cell.len : cell_width(cell);
+    table->has_odd_widths |= width != cell.len;
     column->width = MAX(column->width, width);
     vec_push(&task->heap, &table->cells, cell);
   }
@@ -151,16 +160,16 @@ static Flow add_row(Task *task, Str rest) {
 static Flow line(Task *task, Str text) {
   State *state = task->state;
   const char *end = text.data + text.len;
-  bool is_plain = scan_past(text.data, end, 1, 0x7F) == end;
-  if (!is_plain && memchr(text.data, '\0', text.len)) {
+  bool is_printable = scan_past(text.data, end, ' ', '~') == end;
+  if (!is_printable && memchr(text.data, '\0', text.len)) {
     return command_error(task, 1, "%s: a line holds a NUL byte; convert UTF-16 with iconv first",
                          show_path(task, task->feed->path));
   }
-  if (str_trim(text).len == 0) text.len = 0;
+  if (text.len > 0 && ascii_is_space(text.data[0]) && str_trim(text).len == 0) text.len = 0;
   if (text.len == 0 && !state->keep_empty) return FLOW_ON;
-  text =
-      line_store_copy(&task->heap, &state->store, is_plain ? text : repair(&state->repaired, text));
-  if (state->as_table) return add_row(task, text);
+  text = line_store_copy(&task->heap, &state->store,
+                         is_printable ? text : repair(&state->repaired, text));
+  if (state->as_table) return add_row(task, text, is_printable);
   size_t width = display_width(text);
   state->widest = MAX(state->widest, width);
   vec_push(&task->heap, &state->store.lines, text);

@@ -15,7 +15,8 @@ size_t display_width(Str text) {
   return width;
 }
 
-size_t cell_width_slowly(Str text) {
+size_t cell_width(Str text) {
+  if (scan_past(text.data, text.data + text.len, ' ', '~') == text.data + text.len) return text.len;
   size_t width = display_width(text);
   for (size_t at = 0; at + 2 < text.len; at++) {
     if (text.data[at] != '\033' || text.data[at + 1] != '[') continue;
@@ -54,7 +55,8 @@ FOR_SIZE static bool select_columns(Task *task, Table *table, const char *list,
   return true;
 }
 
-static Str cell_at(const Table *table, ptrdiff_t row, const Column *column) {
+static inline __attribute__((always_inline)) Str cell_at(const Table *table, ptrdiff_t row,
+                                                         const Column *column) {
   if (row == TABLE_HEADING) return column->name;
   size_t at = (row ? table->row_ends.items[row - 1] : 0) + column->index;
   return at < table->row_ends.items[row] ? table->cells.items[at] : STR("");
@@ -84,7 +86,7 @@ void table_print_row(const Table *table, Buf *out, ptrdiff_t row, Str separator)
     const Column *column = table->shown.items[i];
     Str cell = cell_at(table, row, column);
     bool is_last = i + 1 == table->shown.count;
-    size_t padding = column->width - cell_width(cell);
+    size_t padding = column->width - (table->has_odd_widths ? cell_width(cell) : cell.len);
     if (column->right && (cell.len > 0 || !is_last)) scan_append_spaces(out, padding);
     scan_append(out, cell);
     if (is_last) break;

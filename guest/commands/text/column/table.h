@@ -16,16 +16,13 @@ typedef struct {
   Strs cells;
   VEC(size_t) row_ends; // in `cells`
   VEC(const Column *) shown;
+  bool has_odd_widths; // some cell's width is not its size
 } Table;
 
 // Columns on a terminal.
 size_t display_width(Str text);
-size_t cell_width_slowly(Str text);
 // The same in a table, where colour codes take no room.
-static inline size_t cell_width(Str text) {
-  const char *end = text.data + text.len;
-  return scan_past(text.data, end, ' ', '~') == end ? text.len : cell_width_slowly(text);
-}
+size_t cell_width(Str text);
 
 // Lists hold names, numbers from 1, -1 for the last, and "-" for the unnamed. Any may be NULL.
 // False after a message.
