@@ -1,5 +1,7 @@
 #include "lib/version_order.h"
 
+#include "lib/for_size.h"
+
 static bool starts_with_digit(Str text) { return text.len > 0 && ascii_is_digit(text.data[0]); }
 
 // "~" comes before the end, and letters before other bytes.
@@ -12,14 +14,14 @@ static int weight_of_first(Str text) {
 }
 
 // Without leading zeros.
-static Str take_number(Str *text) {
+FOR_SIZE static Str take_number(Str *text) {
   while (text->len > 0 && text->data[0] == '0') *text = str_drop(*text, 1);
   const char *start = text->data;
   while (starts_with_digit(*text)) *text = str_drop(*text, 1);
   return str_span(start, text->data);
 }
 
-static int compare_parts(Str a, Str b) {
+FOR_SIZE static int compare_parts(Str a, Str b) {
   while (a.len > 0 || b.len > 0) {
     while ((a.len > 0 && !starts_with_digit(a)) || (b.len > 0 && !starts_with_digit(b))) {
       int order = weight_of_first(a) - weight_of_first(b);
@@ -55,7 +57,7 @@ static int rank(Str name) {
   return str_is(name, "..") ? 2 : 3;
 }
 
-int version_compare(Str a, Str b) {
+FOR_SIZE int version_compare(Str a, Str b) {
   if (rank(a) != rank(b)) return rank(a) - rank(b);
   int order = compare_parts(without_suffixes(a), without_suffixes(b));
   return order ? order : compare_parts(a, b);

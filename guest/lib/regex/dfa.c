@@ -309,7 +309,7 @@ FOR_SIZE static uint32_t classify_wide(Dfa *dfa, uint32_t code) {
 }
 
 // The cache grows while it misses, as it does with the thousands of characters in Chinese.
-static __attribute__((noinline)) uint32_t cache_wide(Dfa *dfa, uint32_t code) {
+FOR_SIZE static __attribute__((noinline)) uint32_t cache_wide(Dfa *dfa, uint32_t code) {
   if (dfa->wide_misses++ >= dfa->wide_cache_size / 2 && dfa->wide_cache_size < WIDE_CACHE_MAX) {
     heap_free(dfa->tree->heap, dfa->wide_cache);
     dfa->wide_cache_size = MAX(dfa->wide_cache_size * 16, WIDE_CACHE_MIN);

@@ -204,7 +204,7 @@ static RegexSpan valid_stretch(Pcre *pcre, Str text, size_t from) {
 }
 
 // Such patterns cannot be matched one valid stretch at a time, so PCRE2 checks the text each time.
-static bool must_see_whole(const Pcre *pcre) {
+FOR_SIZE static bool must_see_whole(const Pcre *pcre) {
   Str source = buf_view(&pcre->source);
   for (size_t i = 0; i + 1 < source.len; i++) {
     if (source.data[i] == '\\' && source.data[++i] && strchr("AZzG", source.data[i])) return true;

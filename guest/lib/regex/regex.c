@@ -190,11 +190,10 @@ FOR_SIZE static Dfa *backward_of(Regex *regex) {
   return regex->backward;
 }
 
-static Backtracker *backtracker_of(Regex *regex) {
+FOR_SIZE static Backtracker *backtracker_of(Regex *regex) {
   if (regex->backtracker) return regex->backtracker;
-  bool in_order = regex->perl || regex->tree.has_backrefs;
-  regex->backtracker = backtracker_create(
-      &regex->tree, in_order ? PROGRAM_FORWARD : PROGRAM_LIKE_GLIBC, leads_of(regex));
+  ProgramKind kind = regex->perl ? PROGRAM_FORWARD : PROGRAM_LIKE_GLIBC;
+  regex->backtracker = backtracker_create(&regex->tree, kind, leads_of(regex));
   return regex->backtracker;
 }
 
