@@ -30,7 +30,7 @@ typedef enum {
   OP_TRACE,    // shows the heading of `ast` under `set -x`
   OP_EXTEND,   // joins the top two strings, the first of which came from the variable `text`
   OP_ASSIGN,   // `assign`; `flag` if words may follow
-  OP_REDIRECT, // `redirect`; jumps if it fails
+  OP_REDIRECT, // `redirect`, with the open word if `flag`; jumps if it fails
   OP_RUN,      // runs the frame's strings as a command
   OP_COPY_INPUT,
   OP_FINISH,   // pops the frame; with `flag`, then as OP_CHECK

@@ -27,7 +27,10 @@ static Jumps emit_redirects(Compiler *compiler, const Redirect *redirects) {
     emit(compiler, OP_PUSH, 0, NULL);
     sh_emit_word(compiler, redirect->body ? redirect->body : redirect->target,
                  redirect->kind >= REDIRECT_STRING ? USE_STRING : USE_FIELDS);
-    emit(compiler, OP_REDIRECT, 0, redirect);
+    // A document can be long, so it is not made into a string first.
+    bool left_open = redirect->body && vec_last(&compiler->code).code == OP_WORD_END;
+    compiler->code.count -= left_open;
+    emit(compiler, OP_REDIRECT, left_open, redirect);
     failed = link_jump(compiler, failed);
   }
   return failed;

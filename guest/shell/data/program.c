@@ -43,12 +43,14 @@ void *sh_program_alloc(Program *program, size_t size) {
   return program->next - size;
 }
 
-Text sh_program_text(Program *program, Str s) {
+Text sh_program_keep(Program *program, Text text) {
   KeptText *kept = PROGRAM_NEW(program, KeptText);
-  *kept = (KeptText){program->texts, sh_text(s)};
+  *kept = (KeptText){program->texts, text};
   program->texts = kept;
-  return kept->text;
+  return text;
 }
+
+Text sh_program_text(Program *program, Str s) { return sh_program_keep(program, sh_text(s)); }
 
 Str sh_program_copy(Program *program, Str s) {
   char *copy = (s.len < BLOCK_ROOM ? sh_program_alloc : add_block)(program, s.len + 1);

@@ -24,5 +24,7 @@ static inline Program *program_retain(Program *program) {
 void *sh_program_alloc(Program *program, size_t size);
 Text sh_program_text(Program *program, Str s);
 Str sh_program_copy(Program *program, Str s);
+// Takes over one count, and returns `text`.
+Text sh_program_keep(Program *program, Text text);
 
 #define PROGRAM_NEW(program, Type) ((Type *)sh_program_alloc(program, sizeof(Type)))

@@ -197,6 +197,7 @@ static void report_syntax_error(Shell *sh, const Source *source, const Parser *p
 static const Ast *parse_line(Shell *sh, Source *source, Program *program) {
   bool has_aliases = shopt_on(sh, SHOPT_expand_aliases) || option_on(sh, SET_POSIX);
   Parser parser = {.text = text_view(source->text),
+                   .owner = source->text,
                    .at = source->at,
                    .counted = source->at,
                    .line = source->line,

@@ -186,7 +186,7 @@ void sh_execute(Shell *sh) {
     case OP_TRACE: trace_heading(sh, op->ast); break;
     case OP_EXTEND: sh_extend(sh, op->text); break;
     case OP_ASSIGN: sh_run_assign(sh, op->assign, op->flag); break;
-    case OP_REDIRECT: jump_if(sh, op, !sh_redirect(sh, op->redirect)); break;
+    case OP_REDIRECT: jump_if(sh, op, !sh_redirect(sh, op->redirect, op->flag)); break;
     case OP_RUN:
       if (sh->shortcut) {
         sh_end_shortcut(sh);

@@ -1,5 +1,6 @@
 // Redirections. The descriptors that one replaces are kept until its command's frame is popped.
 #include "shell/builtins/builtins.h"
+#include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 
 enum { FIRST_NAMED_FD = 10 };
@@ -115,9 +116,9 @@ static bool copy_fd(Shell *sh, const Redirect *redirect, Text target) {
   return true;
 }
 
-static bool give_text(Shell *sh, const Redirect *redirect, Text text) {
+static bool give_text(Shell *sh, const Redirect *redirect, Str text) {
   Slice contents = {0};
-  slice_append(&contents, text_view(text));
+  slice_append(&contents, text);
   if (redirect->kind == REDIRECT_STRING) slice_append(&contents, STR("\n"));
   work_spend((uint32_t)(contents.len / 32));
   File *file = file_from_slice(contents);
@@ -126,15 +127,18 @@ static bool give_text(Shell *sh, const Redirect *redirect, Text text) {
   return done;
 }
 
-bool sh_redirect(Shell *sh, const Redirect *redirect) {
+bool sh_redirect(Shell *sh, const Redirect *redirect, bool from_word) {
   size_t mark = sh->values.count - 1;
   while (sh->values.items[mark]) mark--;
   Text target = vec_last(&sh->values);
   bool done;
-  if (sh->values.count != mark + 2) {
+  if (from_word) {
+    done = give_text(sh, redirect, str_drop(buf_view(&sh->letters), vec_last(&sh->words).letters));
+    drop_words(sh, sh->words.count - 1);
+  } else if (sh->values.count != mark + 2) {
     done = ambiguous(sh, redirect->target->source);
   } else if (redirect->kind >= REDIRECT_STRING) {
-    done = give_text(sh, redirect, target);
+    done = give_text(sh, redirect, text_view(target));
   } else if (redirect->kind == REDIRECT_COPY_IN || redirect->kind == REDIRECT_COPY_OUT) {
     done = copy_fd(sh, redirect, target);
   } else {

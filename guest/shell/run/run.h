@@ -89,7 +89,7 @@ const char *sh_search_path(Shell *sh, unsigned find);
 // What to use instead of a command that the sandbox lacks, or NULL.
 const char *sh_hint(const char *name);
 
-bool sh_redirect(Shell *sh, const Redirect *redirect);
+bool sh_redirect(Shell *sh, const Redirect *redirect, bool from_word);
 // Changes the descriptor until the top frame is popped.
 void sh_replace_fd(Shell *sh, int fd, File *file);
 void sh_restore_fds(Shell *sh, size_t height);

@@ -20,6 +20,7 @@ typedef struct {
   // The caller sets these. Expanding an alias puts the new text in `spliced`, which the caller
   // releases.
   Str text;
+  Text owner; // optional: what `text` shows, so that a long here-document need not be copied
   size_t at;
   int line; // that of the offset `counted`
   size_t counted;
@@ -50,7 +51,7 @@ typedef enum {
   READ_PATTERN,        // the same, or up to a /
   READ_QUOTED,         // up to a "
   READ_QUOTED_OPERAND, // up to the } of "${x-...}"
-  READ_DOCUMENT,       // a here-document
+  READ_DOCUMENT,       // a here-document; the caller sets the word's `source`
   READ_ARITH
 } ReadMode;
 

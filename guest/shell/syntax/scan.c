@@ -165,7 +165,8 @@ static void read_document(Parser *parser, Redirect *redirect) {
   bool raw = !str_equal(redirect->target->source, text_view(redirect->delimiter));
   Buf lines = {.heap = &sh_heap};
   Str body;
-  if (!find_plain_document(parser, redirect, raw, &body)) {
+  bool is_plain = find_plain_document(parser, redirect, raw, &body);
+  if (!is_plain) {
     if (!read_document_lines(parser, redirect, raw, &lines)) parser->unfinished = redirect;
     body = buf_view(&lines);
   }
@@ -182,6 +183,11 @@ static void read_document(Parser *parser, Redirect *redirect) {
     Text text = sh_program_text(parser->program, body);
     *word->parts = (Part){.kind = raw ? PART_TEXT : PART_BAD, .quoted = true, .text = text};
     word->source = text_view(text);
+  } else if (is_plain && parser->text.data == parser->owner && body.len > parser->text.len / 2) {
+    sh_program_keep(parser->program, text_retain(parser->owner));
+    word->source = body;
+  } else {
+    word->source = sh_program_copy(parser->program, body);
   }
   redirect->body = word;
   buf_free(&lines);

@@ -352,7 +352,8 @@ Word *sh_parse_word(Parser *parser, ReadMode mode, unsigned tilde) {
   parser->depth--;
   flush_text(&builder);
   buf_free(&builder.text);
-  if (!parser->error) word->source = sh_program_copy(parser->program, parser_since(parser, start));
+  if (!parser->error && mode != READ_DOCUMENT)
+    word->source = sh_program_copy(parser->program, parser_since(parser, start));
   return word;
 }
 
