@@ -368,3 +368,9 @@ def test_a_long_text_from_a_tool_outlives_its_run(line):
     return JSON.parse(JSON.stringify(Object.keys(keyed)[0])).endsWith(part)"""
     assert output(sandbox, check) == "true\n"
     assert sandbox.fs.read("out").decode() == line * 20_000 + "!"
+
+
+def test_a_replaced_built_in_is_saved():
+    sandbox = Sandbox()
+    output(sandbox, "Date.now = () => 7")
+    assert output(Sandbox.load(sandbox.save()), "return Date.now()") == "7\n"

@@ -69,7 +69,7 @@ static ALWAYS_INLINE void store_integer_at_once(uint8_t **pc, JSValue **sp, JSVa
 }
 
 static JSValue resume_after_await(JSContext *ctx, int argc, JSValueConst *argv) {
-  return js_async_function_resolve_call(ctx, argv[0], JS_UNDEFINED, 1, argv + 1, 0);
+  return js_async_function_resolve_call(ctx, argv[0], JS_UNDEFINED, argc - 1, argv + 1, 0);
 }
 
 static JSPromiseData *fulfilled_promise(JSContext *ctx, JSObject *object) {

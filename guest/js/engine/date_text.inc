@@ -50,7 +50,9 @@ static bool date_is_mark(DatePart part, int mark) {
   return part.kind == PART_MARK && part.value == mark;
 }
 
-static bool date_is_sign(DatePart part) { return date_is_mark(part, '+') || date_is_mark(part, '-'); }
+static bool date_is_sign(DatePart part) {
+  return date_is_mark(part, '+') || date_is_mark(part, '-');
+}
 
 static bool date_word_starts(DatePart part, const char *prefix, int size) {
   if (part.kind != PART_WORD || part.size < size) return false;
@@ -103,7 +105,8 @@ static bool date_read_iso_day(DateReader *reader) {
     return false;
   }
   if (sign == '-') day[0] = -day[0];
-  for (reader->day_count = 1; reader->day_count < 3 && date_skip(reader, '-'); reader->day_count++) {
+  for (reader->day_count = 1; reader->day_count < 3 && date_skip(reader, '-');
+       reader->day_count++) {
     int count = reader->day_count;
     if (!date_take_digits(reader, 2, 1, count == 1 ? 12 : 31, &day[count])) return false;
   }
@@ -150,7 +153,8 @@ static bool date_read_number(DateReader *reader, int value) {
   bool fits_time = count > 0 && count < DATE_TIME_FIELDS && value < (count == 3 ? 1000 : 60);
   reader->seen_number = true;
   if (date_skip(reader, ':')) {
-    if (date_skip(reader, ':')) return !count && date_add_time(reader, value) && date_add_time(reader, 0);
+    if (date_skip(reader, ':'))
+      return !count && date_add_time(reader, value) && date_add_time(reader, 0);
     date_skip(reader, '.');
     return date_add_time(reader, value);
   }
@@ -264,8 +268,11 @@ static bool date_settle_time(const DateReader *reader, int *time) {
 // Fills in the year to the millisecond, and as the ninth field the minutes ahead of UTC.
 static bool read_date_text(const uint8_t *text, int *fields, bool *is_local) {
   enum { ZONE_HOURS_MAX = 500 }; // the offset in milliseconds must fit an int
-  DateReader reader = {.at = text, .day = {1, 1, 1}, .half_day = DATE_UNSET,
-                       .zone_hour = DATE_UNSET, .zone_minute = DATE_UNSET};
+  DateReader reader = {.at = text,
+                       .day = {1, 1, 1},
+                       .half_day = DATE_UNSET,
+                       .zone_hour = DATE_UNSET,
+                       .zone_minute = DATE_UNSET};
   if (!date_read_all(&reader) || reader.zone_hour > ZONE_HOURS_MAX) return false;
   *is_local = !reader.zone_sign;
   fields[8] = reader.zone_sign * (reader.zone_hour * 60 + max_int(reader.zone_minute, 0));

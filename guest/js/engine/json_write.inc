@@ -241,7 +241,13 @@ static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst 
   return text;
 }
 
-// For QuickJS's own writer. Deep down it looks only now and then, or the looking would be
+// The rest is for QuickJS's own writer.
+static bool needs_only_quotes(JSString *text) {
+  const uint8_t *end = str8(text) + text->len;
+  return !text->is_wide_char && json_skip_plain(str8(text), end) == end;
+}
+
+// Deep down it looks only now and then, or the looking would be
 // quadratic; a cycle goes on repeating until it is seen.
 static bool closes_cycle(JSObject *stack, JSObject *object) {
   uint32_t depth = stack->u.array.count;

@@ -1,4 +1,4 @@
-// Numbers to and from text, for everyday values.
+// Arithmetic, and numbers to and from text, for everyday values.
 
 // Digits with an optional sign and point, few enough for one exact division.
 static bool read_plain_decimal(JSString *text, JSValue *number) {
@@ -27,6 +27,16 @@ static double remainder_of(double dividend, double divisor) {
                  divisor == trunc(divisor);
   if (!is_easy) return fmod(dividend, divisor);
   return (double)((int64_t)dividend % (int64_t)divisor) + (dividend - trunc(dividend));
+}
+
+// The two operands of a bitwise operator as integers, if they are numbers that fit 64 bits.
+static ALWAYS_INLINE bool read_bit_operands(const JSValue *sp, uint32_t *left, uint32_t *right) {
+  double first, second;
+  if (!js_arith_to_float64(sp[-2], &first) || !js_arith_to_float64(sp[-1], &second)) return false;
+  if (!(fabs(first) < 0x1p63 && fabs(second) < 0x1p63)) return false;
+  *left = (int64_t)first;
+  *right = (int64_t)second;
+  return true;
 }
 
 static JSValue new_number_text(JSContext *ctx, double number) {

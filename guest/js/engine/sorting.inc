@@ -18,8 +18,33 @@ static size_t order_first_run(ValueSlot *slots, size_t count, void *context) {
   return run;
 }
 
+// The default order of 8-bit strings is that of their bytes, and needs no comparisons.
+static bool sort_as_bytes(ValueSlot *slots, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    JSValue value = slots[i].val;
+    if (JS_VALUE_GET_TAG(value) != JS_TAG_STRING || JS_VALUE_GET_STRING(value)->is_wide_char) {
+      return false;
+    }
+  }
+  Heap scratch = {0};
+  Str *texts = heap_alloc(&scratch, size_mul(count, sizeof(Str)));
+  uint32_t *order = heap_alloc(&scratch, size_mul(count, sizeof(uint32_t)));
+  ValueSlot *unsorted = heap_alloc(&scratch, size_mul(count, sizeof(ValueSlot)));
+  for (size_t i = 0; i < count; i++) {
+    JSString *text = JS_VALUE_GET_STRING(slots[i].val);
+    texts[i] = (Str){(const char *)str8(text), text->len};
+    unsorted[i] = slots[i];
+  }
+  sort_order_of_strs(&scratch, texts, order, count, false);
+  for (size_t i = 0; i < count; i++) slots[i] = unsorted[order[i]];
+  heap_destroy(&scratch);
+  return true;
+}
+
 static void sort_as_v8(ValueSlot *slots, size_t count, void *context) {
   enum { MERGED_FROM = 64 };
+  bool has_method = ((struct array_sort_context *)context)->has_method;
+  if (count >= MERGED_FROM && !has_method && sort_as_bytes(slots, count)) return;
   if (count < 2 || count >= MERGED_FROM) {
     sort_stable(&sandbox_heap, slots, count, sizeof *slots, compare_as_v8, context);
     return;

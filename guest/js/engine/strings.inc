@@ -54,8 +54,12 @@ static JSValue *store_target(JSContext *ctx, const JSStackFrame *frame, const JS
   const uint8_t *next = frame->cur_pc + (*frame->cur_pc == OP_dup);
   switch (*next) {
   case OP_put_loc_check: return &frame->var_buf[get_u16(next + 1)];
+  case OP_set_loc8:
   case OP_put_loc8: return &frame->var_buf[next[1]];
   case OP_put_loc0 ... OP_put_loc3: return &frame->var_buf[*next - OP_put_loc0];
+  case OP_set_loc0 ... OP_set_loc3: return &frame->var_buf[*next - OP_set_loc0];
+  case OP_set_arg0 ... OP_set_arg3: return &frame->arg_buf[*next - OP_set_arg0];
+  case OP_put_arg0 ... OP_put_arg3: return &frame->arg_buf[*next - OP_put_arg0];
   case OP_put_var_ref_check:
     return JS_VALUE_GET_OBJ(frame->cur_func)->u.func.var_refs[get_u16(next + 1)]->pvalue;
   case OP_put_var: return writable_property(ctx->global_var_obj, get_u32(next + 1));
@@ -65,15 +69,29 @@ static JSValue *store_target(JSContext *ctx, const JSStackFrame *frame, const JS
   }
 }
 
-// For OP_add in `text += more`, where only the stack and the variable hold the text.
-static no_inline bool add_in_place(JSContext *ctx, const JSStackFrame *frame, JSValue *sp) {
-  if (JS_VALUE_GET_TAG(sp[-2]) != JS_TAG_STRING) return false;
-  JSString *text = JS_VALUE_GET_STRING(sp[-2]);
-  JSValue *variable = JS_REF_COUNT(text) == 2 ? store_target(ctx, frame, sp) : NULL;
-  if (!variable || JS_VALUE_GET_TAG(*variable) != JS_TAG_STRING ||
-      JS_VALUE_GET_STRING(*variable) != text) {
+// A rope that has been read holds its whole text on the left. This gives both holders that text.
+static bool unwrap_rope(JSContext *ctx, JSValue *variable, JSValue *operand) {
+  const JSStringRope *rope = JS_VALUE_GET_STRING_ROPE(*operand);
+  if (string_rope_get_len(rope->right) > 0 || JS_VALUE_GET_TAG(rope->left) != JS_TAG_STRING) {
     return false;
   }
+  set_value(ctx, variable, js_dup(rope->left));
+  set_value(ctx, operand, js_dup(*variable));
+  return JS_REF_COUNT(JS_VALUE_GET_STRING(*variable)) == 2;
+}
+
+// For OP_add in `text += more`, where only the stack and the variable hold the text.
+static no_inline bool add_in_place(JSContext *ctx, const JSStackFrame *frame, JSValue *sp) {
+  if (!JS_IsString(sp[-2]) || JS_REF_COUNT(JS_VALUE_GET_PTR(sp[-2])) != 2) return false;
+  JSValue *variable = store_target(ctx, frame, sp);
+  if (!variable || !JS_IsString(*variable) ||
+      JS_VALUE_GET_PTR(*variable) != JS_VALUE_GET_PTR(sp[-2])) {
+    return false;
+  }
+  if (JS_VALUE_GET_TAG(*variable) == JS_TAG_STRING_ROPE && !unwrap_rope(ctx, variable, &sp[-2])) {
+    return false;
+  }
+  JSString *text = JS_VALUE_GET_STRING(sp[-2]);
   if (JS_IsNumber(sp[-1])) sp[-1] = JS_ToString(ctx, sp[-1]);
   JS_REF_COUNT(text)--;
   bool is_done = append_in_place(ctx, variable, sp[-1]);

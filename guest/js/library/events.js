@@ -57,9 +57,10 @@ const methods = {
   removeListener(name, listener) {
     checkType(listener, 'listener', 'function');
     const listeners = listenersOf(this, name);
-    const index = listeners.findLastIndex(
-      (each) => each === listener || each.listener === listener,
-    );
+    // The wrapper that `once` made is there at most once, and usually first.
+    const index = listener.listener
+      ? listeners.indexOf(listener)
+      : listeners.findLastIndex((each) => each === listener || each.listener === listener);
     if (index < 0) return this;
     if (listeners.length === 1) delete this._events[name];
     else this._events[name] = listeners.toSpliced(index, 1);

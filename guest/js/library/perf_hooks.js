@@ -3,6 +3,7 @@ const { now, startedAt } = native('loop');
 // Set once, so that a time kept from one run means the same in the next.
 const origin = startedAt();
 let entries = [];
+const latestMarks = new Map();
 
 const matches = (entry, name, type) =>
   (name === undefined || entry.name === name) && (type === undefined || entry.entryType === type);
@@ -10,12 +11,13 @@ const matches = (entry, name, type) =>
 function record(name, entryType, startTime, duration, detail = null) {
   const entry = { name: `${name}`, entryType, startTime, duration, detail };
   entries.push(entry);
+  if (entryType === 'mark') latestMarks.set(entry.name, entry);
   return entry;
 }
 
 function timeOf(mark) {
   if (typeof mark === 'number') return mark;
-  const entry = entries.findLast((entry) => matches(entry, mark, 'mark'));
+  const entry = latestMarks.get(mark);
   if (!entry)
     throw new DOMException(`The "${mark}" performance mark has not been set`, 'SyntaxError');
   return entry.startTime;
@@ -29,6 +31,8 @@ function select(name, type) {
 
 function clear(name, type) {
   entries = entries.filter((entry) => !matches(entry, name, type));
+  if (type === 'mark' && name === undefined) latestMarks.clear();
+  else if (type === 'mark') latestMarks.delete(name);
 }
 
 const performance = {

@@ -126,8 +126,13 @@ JS_FUNCTION(read_all) {
   size_t pins = blob_pins_begin();
   Io io = file_peek_all(js_task(ctx), file, &data);
   if (io == IO_OK) {
+    Slice shared = file_share(file, data);
     file_consume(file, data.len);
-    contents = JS_ToBool(ctx, argv[1]) ? js_new_text(ctx, data) : js_new_buffer(ctx, data);
+    if (!JS_ToBool(ctx, argv[1]))
+      contents = js_new_buffer(ctx, data);
+    else
+      contents = shared.blob ? js_share_text(ctx, shared) : js_new_text(ctx, data);
+    slice_release(&shared);
   }
   blob_pins_end(pins);
   return io == IO_ERROR ? system_fail(ctx, file_error(file), "read", 0, NULL) : contents;

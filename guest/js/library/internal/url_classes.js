@@ -5,7 +5,8 @@ const { percentDecode, percentEncode } = require('internal/percent');
 const parser = require('internal/url_parser');
 
 const custom = Symbol.for('nodejs.util.inspect.custom');
-const formEncode = (text) => percentEncode(text, /[^\w*. -]+/g).replaceAll(' ', '+');
+const formEncode = (text) =>
+  /[^\w*.-]/.test(text) ? percentEncode(text, /[^\w*. -]+/g).replaceAll(' ', '+') : text;
 const formDecode = (text) => percentDecode(text.replaceAll('+', ' '));
 const withoutPrefix = (text, prefix) => (text[0] === prefix ? text.slice(1) : text);
 
@@ -55,7 +56,8 @@ class URLSearchParams {
   }
 
   #matcher(name, value) {
-    return (pair) => pair[0] === `${name}` && (value === undefined || pair[1] === `${value}`);
+    const key = `${name}`;
+    return (pair) => pair[0] === key && (value === undefined || pair[1] === `${value}`);
   }
 
   get(name) {
@@ -82,9 +84,12 @@ class URLSearchParams {
   }
 
   set(name, value) {
-    const index = this.#pairs.findIndex(this.#matcher(name));
-    this.delete(name);
-    this.#pairs.splice(index < 0 ? this.#pairs.length : index, 0, [`${name}`, `${value}`]);
+    const matches = this.#matcher(name);
+    const first = this.#pairs.find(matches);
+    if (!first) return void this.append(name, value);
+    first[1] = `${value}`;
+    this.#pairs = this.#pairs.filter((pair) => pair === first || !matches(pair));
+    this.#onChange?.();
   }
 
   sort() {
@@ -113,7 +118,7 @@ class URLSearchParams {
   }
 
   toString() {
-    return this.#pairs.map((pair) => pair.map(formEncode).join('=')).join('&');
+    return this.#pairs.map((pair) => `${formEncode(pair[0])}=${formEncode(pair[1])}`).join('&');
   }
 
   get [Symbol.toStringTag]() {

@@ -32,6 +32,10 @@ function setPath(url, text) {
     url.path = '';
     return;
   }
+  if (path[0] === '/' && !/\/(?:\.|%2e)/i.test(path)) {
+    url.path = path;
+    return;
+  }
   const names = path.split('/').slice(path[0] === '/' ? 1 : 0);
   const kept = [];
   names.forEach((name, i) => {
