@@ -445,6 +445,15 @@ static bool may_read_argument(JSValueConst function, int index) {
   return false;
 }
 
+// Takes over `value`, if the key is one that a literal could have made.
+static bool replace_plain_member(JSContext *ctx, JSValueConst object, JSAtom key, JSValue value) {
+  JSProperty *property;
+  const JSShapeProperty *entry = find_own_property(&property, JS_VALUE_GET_OBJ(object), key);
+  if (!entry || entry->flags != JS_PROP_C_W_E) return false;
+  set_value(ctx, &property->u.value, value);
+  return true;
+}
+
 // For a reviver that cannot see its third argument. Takes over `value`.
 static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver) {
   JSValue root = JS_NewObject(ctx);

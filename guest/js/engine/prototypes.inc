@@ -46,6 +46,7 @@ static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
 
 static JSValue parse_json_string(JSContext *ctx, JSValueConst text);
 static bool may_read_argument(JSValueConst function, int index);
+static bool replace_plain_member(JSContext *ctx, JSValueConst object, JSAtom key, JSValue value);
 static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver);
 static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
 static bool needs_only_quotes(JSString *text);

@@ -1,6 +1,6 @@
 // util.inspect and util.format.
 
-const { colors, paint } = require('internal/ansi');
+const { colors, paint, displayWidth } = require('internal/ansi');
 const { arrange } = require('internal/layout');
 const { describe, labelOf, more } = require('internal/shapes');
 const { proxyParts, proxyTarget, quote, isPlainKey } = native('values');
@@ -108,7 +108,10 @@ class Printer {
   }
 
   property(owner, key, level, inList) {
-    const descriptor = Object.getOwnPropertyDescriptor(owner, key) ?? { value: owner[key] };
+    const descriptor = Object.getOwnPropertyDescriptor(owner, key);
+    // A key that is not the object's own names a slot, like a buffer's `byteLength`.
+    if (!descriptor)
+      return `${this.style(`[${key}]`, 'string')}: ${this.child(owner[key], level, 2)}`;
     const tight = this.options.compact === true && !inList;
     const text = this.propertyValue(owner, descriptor, level, tight ? 3 : 2);
     let name = key;
@@ -116,7 +119,7 @@ class Printer {
     else if (key === '__proto__') name = "['__proto__']";
     else if (!isPlainKey(key)) name = this.style(quote(key), 'string');
     if (!descriptor.enumerable) name = `[${name}]`;
-    if (tight && text.length > this.options.breakLength)
+    if (tight && displayWidth(text) > this.options.breakLength)
       return `${name}:\n${' '.repeat(this.indent + 3)}${text}`;
     return `${name}: ${text}`;
   }

@@ -187,7 +187,8 @@ function describePromise(shape, promise, printer, level) {
 
 function describeArrayBuffer(shape, buffer, printer) {
   const contents = () => hexBytes(new Uint8Array(buffer), printer.options.maxArrayLength);
-  const items = () => [buffer.detached ? '(detached)' : `[Uint8Contents]: <${contents()}>`];
+  const label = printer.style(buffer.detached ? '(detached)' : '[Uint8Contents]', 'special');
+  const items = () => [buffer.detached ? label : `${label}: <${contents()}>`];
   describeContents(shape, items, ['byteLength']);
 }
 
