@@ -34,7 +34,7 @@ static Flow block(Task *task, Str data) {
     data = str_drop(data, 1);
     if (byte == '\t' && !state->past_indent) {
       int64_t stop = MAX(tab_stops_next(&state->tabs, state->column), state->column + 1);
-      scan_append_spaces(&task->out, (size_t)(stop - state->column));
+      buf_repeat(&task->out, ' ', (size_t)(stop - state->column));
       state->column = stop;
     } else {
       buf_byte(&task->out, byte);

@@ -61,20 +61,24 @@ static inline bool scan_equal(Str a, Str b) {
   return true;
 }
 
-// As buf_str.
-static inline void scan_append(Buf *out, Str text) {
-  char *to = buf_reserve(out, text.len + SCAN_STEP);
+// These two return the end of what they put at `to`, and may write SCAN_STEP bytes past it.
+static inline char *scan_put(char *to, Str text) {
   for (size_t at = 0; at < text.len; at += SCAN_STEP)
     simd_store(to + at, simd_load(text.data + at));
-  out->len += text.len;
+  return to + text.len;
 }
 
-static inline void scan_append_spaces(Buf *out, size_t count) {
-  char *to = buf_reserve(out, count + SCAN_STEP);
+static inline char *scan_put_spaces(char *to, size_t count) {
   size_t at = 0;
   do simd_store(to + at, simd_splat(' '));
   while ((at += SCAN_STEP) < count);
-  out->len += count;
+  return to + count;
+}
+
+// As buf_str.
+static inline void scan_append(Buf *out, Str text) {
+  scan_put(buf_reserve(out, text.len + SCAN_STEP), text);
+  out->len += text.len;
 }
 
 static inline void scan_append_line(Buf *out, Str line, char delimiter) {

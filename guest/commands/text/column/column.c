@@ -90,7 +90,6 @@ FOR_SIZE static Flow start(Task *task) {
 
 // A line that is not valid UTF-8 has what does not print written as \xHH.
 FOR_SIZE static Str repair(Buf *out, Str line) {
-  if (utf8_valid_prefix(line) == line.len) return line;
   out->len = 0;
   while (line.len > 0) {
     uint32_t code;
@@ -157,7 +156,8 @@ static Flow add_row(Task *task, Str rest, bool is_printable) {
   return FLOW_ON;
 }
 
-static Flow line(Task *task, Str text) {
+// `text` is in the store.
+static Flow add_line(Task *task, Str text) {
   State *state = task->state;
   const char *end = text.data + text.len;
   bool is_printable = scan_past(text.data, end, ' ', '~') == end;
@@ -167,12 +167,22 @@ static Flow line(Task *task, Str text) {
   }
   if (text.len > 0 && ascii_is_space(text.data[0]) && str_trim(text).len == 0) text.len = 0;
   if (text.len == 0 && !state->keep_empty) return FLOW_ON;
-  text = line_store_copy(&task->heap, &state->store,
-                         is_printable ? text : repair(&state->repaired, text));
+  if (!is_printable && utf8_valid_prefix(text) < text.len) {
+    text = line_store_copy(&task->heap, &state->store, repair(&state->repaired, text));
+  }
   if (state->as_table) return add_row(task, text, is_printable);
   size_t width = display_width(text);
   state->widest = MAX(state->widest, width);
   vec_push(&task->heap, &state->store.lines, text);
+  return FLOW_ON;
+}
+
+static Flow lines(Task *task, Str text) {
+  Str rest = line_store_copy(&task->heap, &((State *)task->state)->store, text);
+  for (Str line; scan_line(&rest, '\n', &line);) {
+    if (add_line(task, line) == FLOW_EXIT) return FLOW_EXIT;
+  }
+  work_spend((uint32_t)text.len / 8);
   return FLOW_ON;
 }
 
@@ -241,7 +251,7 @@ const Command cmd_column = {
     .state_size = sizeof(State),
     .init = init,
     .start = start,
-    .line = line,
+    .lines = lines,
     .finish = finish,
     .generate = generate,
 };

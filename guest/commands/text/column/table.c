@@ -81,17 +81,18 @@ FOR_SIZE bool table_arrange(Task *task, Table *table, const char *right, const c
   return true;
 }
 
-void table_print_row(const Table *table, Buf *out, ptrdiff_t row, Str separator) {
-  for (size_t i = 0; i < table->shown.count; i++) {
-    const Column *column = table->shown.items[i];
-    Str cell = cell_at(table, row, column);
-    bool is_last = i + 1 == table->shown.count;
-    size_t padding = column->width - (table->has_odd_widths ? cell_width(cell) : cell.len);
-    if (column->right && (cell.len > 0 || !is_last)) scan_append_spaces(out, padding);
-    scan_append(out, cell);
-    if (is_last) break;
-    if (!column->right) scan_append_spaces(out, padding);
-    scan_append(out, separator);
+void table_print_row(const Table *shared, Buf *out, ptrdiff_t row, Str separator) {
+  const Table table = *shared; // a copy, which writing the output cannot be thought to change
+  for (size_t i = 0; i < table.shown.count; i++) {
+    const Column column = *table.shown.items[i];
+    Str cell = cell_at(&table, row, &column);
+    bool is_last = i + 1 == table.shown.count;
+    size_t padding = column.width - (table.has_odd_widths ? cell_width(cell) : cell.len);
+    char *to = buf_reserve(out, cell.len + padding + separator.len + SCAN_STEP);
+    if (column.right && (cell.len > 0 || !is_last)) to = scan_put_spaces(to, padding);
+    to = scan_put(to, cell);
+    if (!is_last) to = scan_put(column.right ? to : scan_put_spaces(to, padding), separator);
+    out->len = (size_t)(to - out->data);
   }
   buf_byte(out, '\n');
 }
