@@ -185,13 +185,14 @@ static void replace(Task *task, Buf *out, Str text, const RegexSpan *groups) {
 static bool prepare_patterns(Task *task, Strs *patterns) {
   State *state = task->state;
   Searcher *searcher = &state->searcher;
-  bool has_capital = false;
+  bool has_literal = false, has_capital = false;
   for (size_t i = 0; i < patterns->count; i++) {
     Buf quoted = {.heap = &task->heap};
     Buf pattern = {.heap = &task->heap};
     if (state->fixed) regex_quote(&quoted, patterns->items[i]);
     Str source = state->fixed ? buf_view(&quoted) : patterns->items[i];
     Traits traits = rust_syntax_translate(&pattern, source, state->perl);
+    has_literal |= traits.has_literal;
     has_capital |= traits.has_capital;
     if (traits.has_newline && !searcher->multiline && !state->null_data) {
       command_error(task, 2, "the literal \"\\n\" is not allowed in a regex: use -U (--multiline)");
@@ -200,8 +201,8 @@ static bool prepare_patterns(Task *task, Strs *patterns) {
     buf_free(&quoted);
     patterns->items[i] = buf_view(&pattern);
   }
-  searcher->ignore_case =
-      state->case_rule == CASE_SMART ? !has_capital : state->case_rule == CASE_IGNORED;
+  searcher->ignore_case = state->case_rule == CASE_SMART ? has_literal && !has_capital
+                                                         : state->case_rule == CASE_IGNORED;
   return true;
 }
 

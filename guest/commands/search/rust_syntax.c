@@ -124,13 +124,32 @@ static size_t translate_sets(Buf *out, Str pattern) {
   return 0;
 }
 
+// Up to and with the first of `ends`. A backslash or a bracket ends it sooner.
+static size_t size_through(Str pattern, const char *ends) {
+  for (size_t at = 2; at < pattern.len; at++) {
+    if (pattern.data[at] == '\\' || pattern.data[at] == '[') return at;
+    if (strchr(ends, pattern.data[at])) return at + 1;
+  }
+  return pattern.len;
+}
+
 // Returns the size of the piece that starts `pattern`: a character, an escape or the like.
 static size_t take_piece(Str pattern, bool in_brackets, Traits *traits) {
   uint32_t code;
   size_t size = utf8_decode(pattern, &code);
-  if (code == '\\' && pattern.len > 1) return 1 + utf8_decode(str_drop(pattern, 1), &code);
+  if (str_starts(pattern, STR("\\p{")) || str_starts(pattern, STR("\\P{")))
+    return size_through(pattern, "}");
+  if (str_starts(pattern, STR("\\p")) || str_starts(pattern, STR("\\P")))
+    return MIN(pattern.len, 3);
+  if (code == '\\' && pattern.len > 1) {
+    traits->has_literal |= !ascii_is_alpha(pattern.data[1]);
+    return 1 + utf8_decode(str_drop(pattern, 1), &code);
+  }
   if (code == '[' && in_brackets) return MAX(member_size(pattern), 1);
-  if (str_starts(pattern, STR("(?P<"))) return 4;
+  if (!in_brackets && code == '{' && pattern.len > 1 && ascii_is_digit(pattern.data[1]))
+    return size_through(pattern, "}");
+  if (!in_brackets && str_starts(pattern, STR("(?"))) return size_through(pattern, ":)=!>");
+  traits->has_literal |= code > 127 || !strchr(in_brackets ? "]^" : "[()|*+?.^$", (int)code);
   traits->has_capital |= iswupper((wint_t)code) != 0;
   return size;
 }

@@ -4,7 +4,7 @@
 #include "lib/buf.h"
 
 typedef struct {
-  bool has_capital, has_newline;
+  bool has_literal, has_capital, has_newline;
 } Traits;
 
 // With `is_perl`, brackets are left as they are.
