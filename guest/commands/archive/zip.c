@@ -1,6 +1,6 @@
 // zip: makes an archive, or adds to one. The format is PKWARE's APPNOTE, without zip64.
 #include "commands/archive/zip_format.h"
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/deflate.h"
 #include "lib/digest.h"
 #include "lib/glob.h"

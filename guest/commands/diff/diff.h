@@ -1,7 +1,7 @@
 // diff: diff.c pairs up files, compare.c turns two texts into changes, and the rest print those.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/regex.h"
 
 typedef enum {

@@ -1,5 +1,5 @@
 // chown and chgrp. There is one user, so they succeed only where nothing would change.
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 
 typedef struct {
   bool no_follow;

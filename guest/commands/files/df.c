@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "vfs/node.h"
 
 typedef struct {

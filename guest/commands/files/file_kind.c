@@ -1,6 +1,6 @@
 #include "commands/files/file_kind.h"
 
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "commands/files/json_shape.h"
 #include "lib/glob.h"
 #include "lib/simd.h"

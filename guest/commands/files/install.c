@@ -1,3 +1,4 @@
+#include "commands/files/facts.h"
 #include "commands/files/transfer.h"
 #include "kernel/file.h"
 #include "lib/mode.h"

@@ -52,6 +52,10 @@ static Flow start(Task *task) {
   if (state->mode_text &&
       !mode_apply(str_from(state->mode_text), true, task->place.umask, &state->mode))
     return command_error(task, 1, "invalid mode %s", quoted_value(task, state->mode_text));
+  // GNU's leaves a sticky folder unwritable to others, unless the mode says that they may write.
+  uint32_t asked = 0755;
+  if (state->mode_text) mode_apply(str_from(state->mode_text), true, task->place.umask, &asked);
+  if ((state->mode & 07000) == 01000 && !(asked & 022)) state->mode &= ~022u;
   for (int i = 0; i < task->argc && !work_interrupted(20); i++)
     if (!state->parents || make_parents(task, task->argv[i])) make(task, task->argv[i], false);
   return FLOW_EXIT;

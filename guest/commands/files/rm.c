@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "vfs/walk.h"
 
 typedef enum { ASK_NEVER, ASK_ONCE, ASK_ALWAYS, FORCE } Asking;

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/escape.h"
 #include "lib/format.h"
 
@@ -50,6 +50,8 @@ static bool number_field(FormatSpec *spec, const Stat *stat, int64_t *value) {
   case 'i': *value = stat->inode; break;
   case 'o': *value = DISK_BLOCK; break;
   case 's': *value = (int64_t)stat->size; break;
+  case 'r':
+  case 'R':
   case 't':
   case 'T':
   case 'W': *value = 0; break;
@@ -119,6 +121,11 @@ static void print_format(Task *task, Str format, const char *path, const Stat *s
       if (used >= 3 && format.data[used - 2] == '.' && spec.conversion >= 'X' &&
           spec.conversion <= 'Z')
         spec.precision = 9;
+      // %Hd and %Ld are the halves of a device's number. The major one is always 0, as %r is.
+      bool is_half = (spec.conversion == 'H' || spec.conversion == 'L') && used < format.len &&
+                     (format.data[used] == 'd' || format.data[used] == 'r');
+      if (is_half) spec.conversion = spec.conversion == 'L' ? format.data[used] : 'r';
+      used += is_half;
       int64_t number = 0;
       field.len = 0;
       if (number_field(&spec, stat, &number)) {

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/glob.h"
 #include "lib/map.h"
 #include "lib/sort.h"

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/size.h"
 
 typedef struct {

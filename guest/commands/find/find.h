@@ -2,7 +2,7 @@
 // the middle of one.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/regex.h"
 #include "vfs/walk.h"
 

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 
 typedef struct {
   bool user, group, groups, name, real, zero;

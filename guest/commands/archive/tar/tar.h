@@ -3,7 +3,7 @@
 
 #include "commands/archive/gunzip.h"
 #include "commands/archive/tar/header.h"
-#include "commands/files/common.h"
+#include "commands/files/facts.h"
 #include "lib/map.h"
 #include "vfs/walk.h"
 
