@@ -23,7 +23,9 @@ static const struct {
     {"typescript", NULL},
     {"archives", "tar tvf input; tar xf input; gzip -l input; zcat input; unzip -l input\n"
                  "unzip -o input; file input"},
+    // A field of millions of columns would only run out of memory, and that is slow to get over.
     {"dates", "{ read -r d; read -r f; read -r z; } < input; export TZ=${z:-UTC}\n"
+              "[[ $f == *%*[0-9][0-9][0-9][0-9][0-9][0-9]* ]] && exit\n"
               "date -d \"$d\" \"+$f\"; jq -n --arg d \"$d\" --arg f \"$f\" '$d | strptime($f) |\n"
               "mktime, strftime($f), strflocaltime($f)'"},
     {"bc", "bc input"},

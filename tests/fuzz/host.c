@@ -135,15 +135,16 @@ static void fuzz_messages(AmlaBytes input) {
   drive(sandbox, (int)(input.size % 7));
   amla_save(sandbox, BYTES("note"), &saved, &error);
   AmlaSandbox *fork = amla_fork(sandbox, NULL, &error);
-  if (fork) drive(fork, EVENTS_MOST);
-  amla_sandbox_free(fork);
   drive(sandbox, EVENTS_MOST);
   use_files(sandbox);
   start(sandbox);
   drive(sandbox, EVENTS_MOST);
-  REQUIRE(payments <= BUDGET);
   amla_recording(sandbox, &recording, &error);
   amla_sandbox_free(sandbox);
+  // A fork must need nothing of its original.
+  if (fork) drive(fork, EVENTS_MOST);
+  amla_sandbox_free(fork);
+  REQUIRE(payments <= BUDGET);
   if (saved.data) load(saved);
   if (recording.data) play(recording);
   amla_free(saved);

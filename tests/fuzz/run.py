@@ -83,7 +83,7 @@ def explore_once(target, folder, program, seconds):
     words = ["-dict=dictionary", f"-max_len={2 * SIZE_MOST}", f"-timeout={DEADLOCK_SECONDS}"]
     # These would cost more than the inputs do. Leaks are still looked for when the program ends.
     words += ["-detect_leaks=0", "-entropic=0", "-reload=0", "-print_funcs=0"]
-    words += ["-print_final_stats=1", "corpus"]
+    words += ["-len_control=20", "-print_final_stats=1", "corpus"]
     status, log = launch(program, target, words, seconds, folder)
     counts = re.findall(r"(?m)^(?:inputs|stat::number_of_executed_units): (\d+)", log)
     return status, int(counts[-1]) if counts else 0, log
