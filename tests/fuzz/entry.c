@@ -13,8 +13,12 @@ enum { HANG_SECONDS = 10, SLOW_MICROSECONDS = 10000 };
 void __lsan_do_leak_check(void); // NOLINT(bugprone-reserved-identifier)
 
 static long inputs, seconds_most;
+static const uint8_t *input;
+static size_t input_size;
 
 void fuzz_end(int status) {
+  FILE *file = seconds_most && status == STATUS_START_AGAIN ? fopen("last-input", "wb") : NULL;
+  if (file) REQUIRE(fwrite(input, 1, input_size, file) == input_size && fclose(file) == 0);
   (void)fprintf(stderr, "inputs: %ld\n", inputs);
   _exit(status);
 }
@@ -59,6 +63,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_end(0);
   }
   inputs++;
+  input = data;
+  input_size = size;
   fuzz_one((const char *)data, size);
   // The offspring of slow inputs would soon take all the time.
   if (microseconds_used() - began > SLOW_MICROSECONDS) forget_coverage();

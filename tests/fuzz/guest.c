@@ -130,21 +130,28 @@ void fuzz_begin(const char *target) {
   send(AMLA_MSG_CONFIGURE);
 }
 
-static void empty_folder(const char *folder) {
+static bool empty_folder(const char *folder) {
   wire_bytes(&message, str_from(folder));
   const AmlaReply *reply = send(AMLA_MSG_FS_LIST);
   char *copy = str_copy(&heap, (Str){reply->data, reply->size});
-  // A folder that was made unreadable or read-only stays, and so the program starts again.
-  if (reply->code) fuzz_end(STATUS_START_AGAIN);
-  for (Fields names = {copy, reply->size, false}; names.size;) {
+  bool done = reply->code == 0;
+  for (Fields names = {copy, reply->size, false}; done && names.size;) {
     Str name = wire_read_bytes(&names);
     wire_u32(&message, (uint32_t)(strlen(folder) + name.len));
     buf_text(&message, folder);
     buf_str(&message, name);
     wire_u32(&message, true);
-    if (send(AMLA_MSG_FS_REMOVE)->code) fuzz_end(STATUS_START_AGAIN);
+    done = send(AMLA_MSG_FS_REMOVE)->code == 0;
   }
   heap_free(&heap, copy);
+  return done;
+}
+
+static void remove_files(void) {
+  for (int tries = 0; !empty_folder("/workspace/") || !empty_folder("/tmp/"); tries++) {
+    if (tries) fuzz_end(STATUS_START_AGAIN);
+    run("chmod -R u+rwx /workspace /tmp");
+  }
 }
 
 void fuzz_one(const char *data, size_t size) {
@@ -156,8 +163,7 @@ void fuzz_one(const char *data, size_t size) {
     write_file("/tmp/data.json", str_from(data_json));
     write_file("/tmp/data.txt", str_from(data_text));
     run(script);
-    empty_folder("/workspace/");
-    empty_folder("/tmp/");
+    remove_files();
   } else {
     erase_types((Str){input, size});
   }

@@ -85,6 +85,12 @@ def explore_once(target, folder, program, seconds):
     words += ["-detect_leaks=0", "-entropic=0", "-reload=0", "-print_funcs=0"]
     words += ["-len_control=20", "-print_final_stats=1", "corpus"]
     status, log = launch(program, target, words, seconds, folder)
+    if status == START_AGAIN and "INITED" not in log:
+        # One of the corpus did it, and would at every start.
+        last = (folder / "last-input").read_bytes()
+        for path in (folder / "corpus").iterdir():
+            if path.read_bytes()[: 2 * SIZE_MOST] == last:
+                path.unlink()
     counts = re.findall(r"(?m)^(?:inputs|stat::number_of_executed_units): (\d+)", log)
     return status, int(counts[-1]) if counts else 0, log
 
