@@ -238,21 +238,34 @@ static void write_honest_deeds(Text *out) {
   text_free(&fields);
 }
 
+static void add_question(Text *out, AmlaMountQuestion kind, AmlaBytes path) {
+  enum { QUESTION = AMLA_STACK_SIZE + 4096, ANSWER = QUESTION + 100, ROOM = 1000 };
+  uint32_t size = (uint32_t)(sizeof(uint32_t) + sizeof(uint64_t) + path.size);
+  text_char(out, DEED_WRITE);
+  text_add(out, (uint32_t[]){QUESTION, size, kind, 0, 0}, 20);
+  text_bytes(out, path);
+  text_char(out, DEED_IMPORT);
+  text_add(out, (uint32_t[]){IMPORT_MOUNT, QUESTION, size, ANSWER, ROOM}, 20);
+}
+
+static void print_sample(AmlaBytes sample) {
+  REQUIRE(fwrite(&(uint32_t){(uint32_t)sample.size}, sizeof(uint32_t), 1, stdout));
+  REQUIRE(fwrite(sample.data, sample.size, 1, stdout));
+}
+
 // Takes over the container.
 static void print_sections(AmlaBytes container) {
-  Text out = {0};
-  text_field(&out, (AmlaBytes){container.data + ENVELOPE_HEAD,
-                               container.size - ENVELOPE_HEAD - ENVELOPE_TAIL});
-  REQUIRE(fwrite(out.data, 1, out.size, stdout) == out.size);
-  text_free(&out);
+  print_sample(
+      (AmlaBytes){container.data + ENVELOPE_HEAD, container.size - ENVELOPE_HEAD - ENVELOPE_TAIL});
   amla_free(container);
 }
 
 // Sound inputs, each after its size, for seeds.py.
 static void print_samples(void (*target)(AmlaBytes)) {
   if (target == fuzz_messages) {
-    REQUIRE(fwrite(&(uint32_t){(uint32_t)honest_deeds.size}, 4, 1, stdout));
-    REQUIRE(fwrite(honest_deeds.data, honest_deeds.size, 1, stdout));
+    add_question(&honest_deeds, AMLA_MOUNT_LIST, BYTES(AMLA_TOOLS_FOLDER));
+    add_question(&honest_deeds, AMLA_MOUNT_READ, BYTES(AMLA_TOOLS_FOLDER "/pay.d.ts"));
+    print_sample(text_view(&honest_deeds));
     return;
   }
   engine_follow(text_view(&honest_deeds));
