@@ -19,7 +19,7 @@ WARMING_UP = ("amla", "node", "browser", "just-bash", "just-bash-page", "bashkit
 ROUNDS = 7
 ROUND_SECONDS = 0.008
 # An engine's time for a row, after its first run: if no target is judged by it, if one is, and if
-# the row is so near its target that noise could decide.
+# the row misses its target or nearly does.
 BRIEF, USUAL, CLOSE_CALL = 0.03, 0.08, 0.6
 
 
@@ -67,10 +67,12 @@ class Contest:
                 self.enter_peers("async", self.job | {"is_async": True})
             if grows(self.entry) and not self.options.quick:
                 self.enter("tenth", make_job(self.entry, self.scale / 10, self.options.cpu))
+        # The first rows also warm up the engines that compile as they go.
+        seconds = ROUND_SECONDS * (5 if self.row.group == "start" else 1)
         for number in range(3 if self.options.quick else ROUNDS):
             for engine in [name for name in self.spent if self.goes_on(name, ours, number)]:
                 began = time.monotonic()
-                self.sample(engine, ROUND_SECONDS, LONGEST_WAIT)
+                self.sample(engine, seconds, LONGEST_WAIT)
                 self.spent[engine] += time.monotonic() - began
 
     def enter_peers(self, ours: str, job: Job) -> None:
@@ -98,7 +100,8 @@ class Contest:
         best = self.row.best_peer(ours)
         is_judged = ours == "amla" and engine in ("amla", "tenth", "native", best)
         budget = USUAL if is_judged else BRIEF
-        if is_judged and engine in self.row.close_calls() and not self.options.quick:
+        is_close = is_judged and engine in self.row.close_calls()
+        if (is_close or self.row.group == "start") and not self.options.quick:
             budget = CLOSE_CALL
         was_cold = number == 0 and (engine in WARMING_UP or not grows(self.entry))
         needs_second = was_cold and timing.seconds < (1 if engine == ours else 2 * COLD_START)

@@ -131,15 +131,14 @@ class Row:
         return ("> " if timing.note else "") + duration(timing.seconds / self.entry.get("calls", 1))
 
     def close_calls(self) -> set[str | None]:
-        """The engines whose ratio is near enough its target for noise to carry it across."""
-        pairs = [
-            (self.best_peer(), self.ratio, self.target, 1.5),
-            ("native", self.native_ratio, NATIVE_FLOOR, 1.5),
-            ("tenth", self.growth, self.most_growth, 1.15),
-        ]
-        near = {
-            other for other, ratio, target, by in pairs if ratio and 1 / by < ratio / target < by
-        }
+        """The engines of each ratio that misses its target or nearly does, as noise may be why."""
+        near = set()
+        if self.ratio and self.ratio < 1.5 * self.target:
+            near.add(self.best_peer())
+        if self.native_ratio and self.native_ratio < 1.5 * NATIVE_FLOOR:
+            near.add("native")
+        if self.growth and self.growth > 0.95 * self.most_growth:
+            near.add("tenth")
         return near | {"amla"} if near else near
 
     def misses(self) -> Iterator[str]:
