@@ -133,9 +133,9 @@ class Row:
     def close_calls(self) -> set[str | None]:
         """The engines of each ratio that misses its target or nearly does, as noise may be why."""
         near = set()
-        if self.ratio and self.ratio < 1.5 * self.target:
+        if self.ratio and self.ratio < 2.25 * self.target:
             near.add(self.best_peer())
-        if self.native_ratio and self.native_ratio < 1.5 * NATIVE_FLOOR:
+        if self.native_ratio and self.native_ratio < 2 * NATIVE_FLOOR:
             near.add("native")
         if self.growth and self.growth > 0.95 * self.most_growth:
             near.add("tenth")
