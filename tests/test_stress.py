@@ -221,9 +221,10 @@ for _ in range(4):
         signal.alarm(60)
         seen = sandbox.shell("cat f; echo child > f; tool double --n 2").split()
         # Only the engine's timer, which no fork inherits, can stop this one.
-        stuck = sandbox.run("'a'.repeat(4e6).split('a'.repeat(2e6) + 'b')", "js")
+        stuck = sandbox.run("new RegExp('a|'.repeat(1e6))", "js")
+        seen.append(stuck.rolled_back and stuck.limit)
         Sandbox().run("echo left > /tmp/left")
-        os._exit(seen + [stuck.limit, Sandbox().shell("ls /tmp")] != ["parent", "4", "timeout", ""])
+        os._exit(seen + [Sandbox().shell("ls /tmp")] != ["parent", "4", "timeout", ""])
     print(os.wait()[1])
 print(sandbox.shell("cat f"), flush=True)
 os._exit(0)
