@@ -1,16 +1,21 @@
 // Between Python's values and JSON.
 #include "native.h"
 
+#include "base/os.h"
+
 #include <math.h>
 
-enum { DEPTH_MAX = 500, BYTES_PER_TURN = 4 << 20 };
+enum { DEPTH_MAX = 500, BYTES_PER_LOOK = 256 << 10 };
+// Python hands the GIL only to a thread that has waited 5 ms for it without a break.
+enum { TURN_MICROSECONDS = 6000 };
 
 typedef struct {
   Text *out;
   PyObject *fallback;
   uint64_t size_most;
   int depth;
-  size_t turn_began; // the size of `out` when other threads last had a turn
+  size_t looked_at;   // the size of `out` at the latest look at the clock
+  int64_t turn_began; // or 0, before the first
 } Encoder;
 
 static bool encode(Encoder *encoder, PyObject *value);
@@ -72,9 +77,12 @@ static bool encode_key(Encoder *encoder, PyObject *key) {
 
 // A large result must not hold up an event loop. False if the container changed meanwhile.
 static bool share_interpreter(Encoder *encoder, PyObject *container, Py_ssize_t size) {
-  if (encoder->out->size - encoder->turn_began >= BYTES_PER_TURN) {
-    encoder->turn_began = encoder->out->size;
-    PyEval_RestoreThread(PyEval_SaveThread());
+  if (encoder->out->size - encoder->looked_at >= BYTES_PER_LOOK) {
+    encoder->looked_at = encoder->out->size;
+    if (os_steady_clock() - encoder->turn_began >= TURN_MICROSECONDS || !encoder->turn_began) {
+      PyEval_RestoreThread(PyEval_SaveThread());
+      encoder->turn_began = os_steady_clock();
+    }
   }
   if (!encoder->turn_began || PyObject_Size(container) == size) return true;
   PyErr_SetString(PyExc_RuntimeError, "the value changed size while it was written as JSON");
