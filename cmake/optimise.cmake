@@ -8,7 +8,7 @@ set(HOT
     "guest/commands/jq/(compare|frames|machine|object|records|tokens|value|writer)"
     "guest/commands/search/lines"
     "guest/commands/sed/(edit|input|machine)"
-    "guest/commands/text/(cut|line_store|sort/(compare|key|order)|tr/tr|uniq|wc)"
+    "guest/commands/text/(column/.*|cut|line_store|sort/(compare|key|order)|tr/tr|uniq|wc)"
     "guest/(lib/regex/dictionary|commands/text/iconv/encoding)"
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
@@ -23,7 +23,7 @@ set(WARM
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
     "guest/commands/text/(comm|fold|join|paste|portion|rev|seq|sort/sort|tac)"
     "guest/(lib/version_order|commands/diff/compare)"
-    "guest/commands/text/(column/.*|fmt/.*|nl|sorted_pair|strings|tsort|unexpand)"
+    "guest/commands/text/(fmt/.*|nl|sorted_pair|strings|tsort|unexpand)"
     "guest/js/(console|natives/(bytes|collation)|values)"
     "quickjs/(dtoa|libregexp)"
     "zlib/(arch/generic/chunkset_c|deflate|deflate_medium|inflate|trees)"

@@ -42,13 +42,15 @@ static bool found(DateToken *token, DateTokenKind kind, int value) {
 static bool find_in(const Word *table, size_t count, DateTokenKind kind, Str word,
                     DateToken *token) {
   for (size_t i = 0; i < count; i++) {
-    if (str_is(word, table[i].text)) return found(token, kind, table[i].value);
+    if (word.len && word.data[0] == table[i].text[0] && str_is(word, table[i].text))
+      return found(token, kind, table[i].value);
   }
   return false;
 }
 #define FIND(table, kind) find_in(table, COUNT_OF(table), kind, word, token)
 
 static bool is_name(Str word, const char *name) {
+  if (word.len < 3) return false;
   bool shortened = word.len == 3 || (word.len == 4 && word.data[3] == '.');
   if (shortened) return strncasecmp(word.data, name, 3) == 0;
   return word.len == strlen(name) && strncasecmp(word.data, name, word.len) == 0;
