@@ -72,7 +72,9 @@ def commands() -> dict[str, bool]:
 
 
 def make_job(entry: Entry, scale: float, cpu: bool) -> Job:
-    folder, files = gather(tuple(inputs_named(entry["script"])), scale)
+    creates = entry["group"] in ("start", "small")
+    # These make their own files, and loading an input of the same name would be on the clock.
+    folder, files = gather(() if creates else tuple(inputs_named(entry["script"])), scale)
     calls_tools = entry["group"] == "tools" or "expect" in entry
     tools = [name for name in TOOLS if calls_tools and names(entry["script"], name)]
     return {
@@ -83,7 +85,7 @@ def make_job(entry: Entry, scale: float, cpu: bool) -> Job:
         "files": files,
         "tools": tools,
         "is_async": any(inspect.iscoroutinefunction(TOOLS[name]) for name in tools),
-        "create": entry["group"] in ("start", "small"),
+        "create": creates,
         "cpu": cpu,
     }
 
