@@ -33,7 +33,8 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     commands = [[*tidy, "-p", builds[file], file] for file in files if file in builds]
     if engine := [{"name": file} for file in files if file.startswith(ENGINE)]:
         quickjs = next(file for file in builds if file.endswith("/quickjs.c"))
-        commands.append([*tidy, "-p", builds[quickjs], quickjs, "--line-filter", json.dumps(engine)])
+        only_ours = ["--line-filter", json.dumps(engine)]
+        commands.append([*tidy, "-p", builds[quickjs], quickjs, *only_ours])
     return commands
 
 
