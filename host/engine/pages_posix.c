@@ -12,6 +12,7 @@
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { REGIONS_MAX = 96, RESTORED_MAX = 640 << 10 };
@@ -66,10 +67,26 @@ static int read_regions(const char *memory, size_t size, struct page_region *reg
   return count;
 }
 
+// Under an emulator, the map can be of other addresses or of pages of another size.
+static bool finds_a_written_page(void) {
+  struct page_region regions[REGIONS_MAX];
+  size_t page = (size_t)getpagesize();
+  char *probe = mmap(NULL, 3 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (probe == MAP_FAILED) return false;
+  ((volatile char *)probe)[page] = 1;
+  bool found = read_regions(probe, 3 * page, regions) == 1 &&
+               regions[0].start == (uintptr_t)probe + page &&
+               regions[0].end == regions[0].start + page;
+  munmap(probe, 3 * page);
+  return found;
+}
+
 bool pages_restore(char *memory, const char *image, size_t size) {
+  static atomic_bool map_is_right;
   struct page_region regions[REGIONS_MAX];
   int count = scan_regions(memory, size, regions);
-  if (count < 0) count = read_regions(memory, size, regions);
+  if (count < 0 && !map_is_right) map_is_right = finds_a_written_page();
+  if (count < 0 && map_is_right) count = read_regions(memory, size, regions);
   if (count <= 0 || count == REGIONS_MAX) return false;
   size_t total = 0;
   for (int i = 0; i < count; i++) total += regions[i].end - regions[i].start;
