@@ -1,4 +1,4 @@
-"""Pack the tzdata package's zones into the C tables that guest/lib/zone_data.h declares.
+"""Pack the tzdata package's zones into the C tables that guest/lib/time/zone_data.h declares.
 
 Usage: generate_zones.py TZDATA_PACKAGE_FOLDER OUTPUT.c
 """
@@ -82,7 +82,7 @@ def generate(package: Path) -> str:
             types += [row(offset, text.add(label), dst) for offset, label, dst in history.types]
         names.append(row(text.add(name), indexes[history]))
     return (
-        '#include "lib/zone_data.h"\n'
+        '#include "lib/time/zone_data.h"\n'
         + table("char zone_text", text.data)
         + table("uint8_t zone_changes", changes)
         + table("ZoneType zone_types", types)

@@ -36,7 +36,7 @@ if(AMLA_NATIVE)
 endif()
 
 include(cmake/optimise.cmake)
-set_property(SOURCE guest/lib/wasm_string.c guest/lib/wasm_malloc.c
+set_property(SOURCE guest/lib/base/wasm_string.c guest/lib/base/wasm_malloc.c
              APPEND PROPERTY COMPILE_OPTIONS -fno-builtin)
 set(ABI_FILES abi/abi.h build-support/abi_header.py)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})

@@ -1,7 +1,8 @@
 # The module must stay small for browsers, so only code that runs for each byte, line or
 # instruction is compiled for speed.
 set(HOT
-    "guest/lib/(base64|blob|buf|crc|format|heap|map|memory|number|sort|str|utf8|wasm_.*)"
+    "guest/lib/base/(blob|buf|heap|map|memory|sort|str|wasm_.*)"
+    "guest/lib/(codec/(base64|crc)|text/(format|number|utf8))"
     "guest/lib/regex/(backtrack|dfa|needles_find|regex)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"
@@ -16,13 +17,13 @@ set(WARM
     "guest/(kernel|vfs)/.*"
     "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
     "guest/commands/bc/(lexer|machine)"
-    "guest/lib/(calendar|digest|echo|glob|glob_item|printf|regex/(charset|pcre))"
+    "guest/lib/(time/calendar|codec/digest|echo|text/glob(_item)?|printf|regex/(charset|pcre))"
     "guest/shell/(builtins/(basic|dispatch|read)|data/array|expand/.*|run/.*|vars/(assign|scopes))"
     "guest/commands/awk/(builtins|order|patterns|printf|streams)"
     "guest/commands/jq/(builtin_(formats|order|strings|values)|inputs|numbers|operators|paths|reader)"
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
     "guest/commands/text/(comm|fold|join|paste|portion|rev|seq|sort/sort|tac)"
-    "guest/(lib/version_order|commands/diff/compare)"
+    "guest/(lib/text/version_order|commands/diff/compare)"
     "guest/commands/text/(fmt/.*|nl|sorted_pair|strings|tsort|unexpand)"
     "guest/js/(console|natives/(bytes|collation)|values)"
     "quickjs/(dtoa|libregexp)"

@@ -1,7 +1,8 @@
 # The host's portable parts as a second WebAssembly module, for the package in web/.
 set(WEB_FLAGS -target wasm32-wasi -O2 -g0 -fno-stack-protector)
 
-file(GLOB WEB_PORTABLE_SOURCES CONFIGURE_DEPENDS host/base/*.c host/gate/*.c host/sandbox/*.c)
+file(GLOB_RECURSE WEB_PORTABLE_SOURCES CONFIGURE_DEPENDS host/agent/*.c host/base/*.c host/gate/*.c
+     host/machine/*.c host/sandbox/*.c host/state/*.c)
 list(FILTER WEB_PORTABLE_SOURCES EXCLUDE REGEX "(_posix|/token)\\.c$")
 add_library(web_portable OBJECT EXCLUDE_FROM_ALL ${WEB_PORTABLE_SOURCES}
             ${THIRD_PARTY}/yyjson/yyjson.c)

@@ -1,7 +1,7 @@
 // JavaScript, as the rest of the guest sees it.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // Builds the sandbox's own context for the ready image. It must not call the host.
 void js_boot(void);

@@ -2,7 +2,7 @@
 #include "js/realm.h"
 
 #include "js_library.inc"
-#include "lib/deflate.h"
+#include "lib/codec/deflate.h"
 
 typedef struct {
   const char *name;

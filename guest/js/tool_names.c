@@ -1,6 +1,6 @@
 #include "js/tool_names.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 enum { MATCH_TOOL = 1, MATCH_NAMESPACE = 2, PATH_SIZE_MAX = 256 };
 

@@ -2,7 +2,7 @@
 // joined by "/": "stripe/charges/create", or "stripe_charges_create".
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef struct {
   bool is_tool;      // `method` has been appended to

@@ -1,7 +1,7 @@
 #include "kernel/call.h"
 
 #include "kernel/private.h"
-#include "lib/wire.h"
+#include "lib/base/wire.h"
 
 // The calls that wait for an answer. A call's id is its index plus `first_id`; those from
 // `first_unsent` on have not left yet.

@@ -1,7 +1,7 @@
 // Environments: counted and immutable, so that starting a task copies nothing.
 #pragma once
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 #define DEFAULT_PATH "/usr/bin:/bin"
 // Like all that the sandbox says of itself, this does not come from the host.

@@ -1,7 +1,7 @@
 #include "kernel/run.h"
 
 #include "kernel/private.h"
-#include "lib/wire.h"
+#include "lib/base/wire.h"
 
 // Requests wait this long for others to join them, and jobs this long after the script's end.
 enum { BATCH_SLICES = 8, GRACE_SLICES = 64, STATUS_STOPPED = 137 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernel/env.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "vfs/vfs.h"
 
 typedef struct Task Task;

@@ -1,6 +1,6 @@
 #include "kernel/whole_file.h"
 
-#include "lib/clock.h"
+#include "lib/time/clock.h"
 
 Io whole_file_read(Task *task, const char *path, File **open, Str *text, Err *err) {
   *err = *open ? ERR_NONE : task_open_input(task, path, open);

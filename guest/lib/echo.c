@@ -1,5 +1,5 @@
-#include "lib/escape.h"
 #include "lib/printf.h"
+#include "lib/text/escape.h"
 
 static bool is_options(const char *word) {
   return word[0] == '-' && word[1] && word[1 + strspn(word + 1, "neE")] == '\0';

@@ -1,12 +1,12 @@
 #include "lib/printf.h"
 
-#include "lib/calendar.h"
-#include "lib/escape.h"
-#include "lib/format.h"
-#include "lib/number.h"
-#include "lib/quote.h"
-#include "lib/utf8.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/escape.h"
+#include "lib/text/format.h"
+#include "lib/text/number.h"
+#include "lib/text/quote.h"
+#include "lib/text/utf8.h"
+#include "lib/time/calendar.h"
 
 typedef struct {
   const Printer *printer;

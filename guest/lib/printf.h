@@ -1,8 +1,8 @@
 // The printf and echo utilities as bash has them, for both its builtins and the commands.
 #pragma once
 
-#include "lib/buf.h"
-#include "lib/clock.h"
+#include "lib/base/buf.h"
+#include "lib/time/clock.h"
 
 typedef struct {
   Buf *out; // its heap also serves for scratch

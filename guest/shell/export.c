@@ -1,6 +1,6 @@
 // A shell's lasting state, written as a script. The order keeps each line from being changed by
 // what an earlier one defines: functions may hide builtins, and aliases may hide anything.
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/start.h"
 
 static void add_line(Buf *out, const char *command, Str operand) {

@@ -1,7 +1,7 @@
 // The options of `set -o` and `shopt`, in the order that they are listed.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // clang-format off
 #define SET_OPTIONS(X) \

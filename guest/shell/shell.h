@@ -1,7 +1,7 @@
 // The shell, as the rest of the guest sees it.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // Builds the sandbox's own shell for the ready image. It must not call the host.
 void shell_boot(void);

@@ -1,5 +1,5 @@
 // What differs between the tree and the mounts beneath it.
-#include "lib/wire.h"
+#include "lib/base/wire.h"
 #include "vfs/mount.h"
 
 typedef struct {

@@ -1,5 +1,5 @@
 // From paths to nodes, and back.
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "vfs/mount.h"
 
 enum { LINKS_MAX = 40 };

@@ -1,7 +1,7 @@
 #include "vfs/mount.h"
 
-#include "lib/wire.h"
-#include "lib/work.h"
+#include "lib/base/wire.h"
+#include "lib/base/work.h"
 
 enum { ANSWER_ROOM = 32 << 10 };
 

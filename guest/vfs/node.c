@@ -1,6 +1,6 @@
 #include "vfs/node.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "vfs/mount.h"
 
 Quota vfs_quota = {.max_bytes = INT32_MAX, .max_nodes = UINT32_MAX};

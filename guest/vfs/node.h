@@ -1,7 +1,7 @@
 // The tree beneath vfs.h, for the file system's own files and the kernel's open files.
 #pragma once
 
-#include "lib/map.h"
+#include "lib/base/map.h"
 #include "vfs/vfs.h"
 
 typedef enum { DEVICE_NULL, DEVICE_ZERO, DEVICE_RANDOM, DEVICE_FULL } Device;

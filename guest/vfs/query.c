@@ -1,6 +1,6 @@
 // The calls that change nothing.
-#include "lib/sort.h"
-#include "lib/work.h"
+#include "lib/base/sort.h"
+#include "lib/base/work.h"
 #include "vfs/mount.h"
 
 Place place_copy(const Place *place) { return (Place){node_hold(place->folder), place->umask}; }

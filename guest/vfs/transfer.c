@@ -1,7 +1,7 @@
 #include "vfs/transfer.h"
 
 #include "abi/abi.h"
-#include "lib/wire.h"
+#include "lib/base/wire.h"
 #include "vfs/mount.h"
 
 typedef enum { RECORD_NODE = 1, RECORD_NAME, RECORD_SEEN } RecordKind;

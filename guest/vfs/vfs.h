@@ -2,11 +2,11 @@
 // owns everything under /workspace and /tmp. The rest is read-only.
 #pragma once
 
-#include "lib/blob.h"
-#include "lib/buf.h"
-#include "lib/clock.h"
-#include "lib/err.h"
-#include "lib/map.h"
+#include "lib/base/blob.h"
+#include "lib/base/buf.h"
+#include "lib/base/err.h"
+#include "lib/base/map.h"
+#include "lib/time/clock.h"
 
 #define VFS_USER "agent"
 #define VFS_HOME "/workspace"

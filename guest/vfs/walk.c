@@ -1,6 +1,6 @@
 #include "vfs/walk.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 static void pop_folder(Walk *walk) {
   WalkFolder *folder = &vec_pop(&walk->folders);

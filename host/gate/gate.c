@@ -1,8 +1,8 @@
 #include "gate/gate.h"
 
-#include "gate/constraint.h"
 #include "gate/name.h"
-#include "gate/schema.h"
+#include "gate/policy/constraint.h"
+#include "gate/schema/schema.h"
 
 enum { REASONS_SHOWN = 4 };
 

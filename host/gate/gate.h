@@ -1,7 +1,7 @@
 // The gate: what a call is, and whether it may be made.
 #pragma once
 
-#include "gate/grant.h"
+#include "gate/policy/grant.h"
 
 typedef struct {
   AmlaTools *tools;

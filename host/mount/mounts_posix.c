@@ -1,6 +1,6 @@
 // Mounts of this machine's folders. Each is held open, and a path is followed from there one name
 // at a time, never through a link or "..", so nothing that the guest asks can lead outside it.
-#include "sandbox/journal.h"
+#include "machine/journal.h"
 
 #include <dirent.h>
 #include <errno.h>

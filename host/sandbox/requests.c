@@ -1,9 +1,9 @@
 // A request's way from the guest, through the gate and approval, to its tool and back.
-#include "gate/audit.h"
-#include "gate/describe.h"
-#include "gate/schema.h"
-#include "sandbox/recording.h"
+#include "agent/describe.h"
+#include "gate/audit/audit.h"
+#include "gate/schema/schema.h"
 #include "sandbox/request_table.h"
+#include "state/recording.h"
 
 enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
 

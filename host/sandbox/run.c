@@ -1,7 +1,7 @@
 // The life of a run: starting, stepping, keeping the limits, and ending.
-#include "gate/audit.h"
-#include "sandbox/recording.h"
+#include "gate/audit/audit.h"
 #include "sandbox/request_table.h"
+#include "state/recording.h"
 
 // Ticks that a guest gets to heed a stop.
 enum { GRACE_TICKS = 6 };

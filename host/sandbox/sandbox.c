@@ -1,10 +1,10 @@
 // Making a sandbox, and what can be asked of it outside a run's flow.
 #include "sandbox/sandbox.h"
 
-#include "gate/audit.h"
-#include "gate/declarations.h"
-#include "gate/describe.h"
-#include "sandbox/recording.h"
+#include "agent/declarations.h"
+#include "agent/describe.h"
+#include "gate/audit/audit.h"
+#include "state/recording.h"
 
 enum { MEMORY_LEAST = 16 << 20 };
 #define MEMORY_MOST (UINT64_C(1) << 31)

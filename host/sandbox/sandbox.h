@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gate/gate.h"
-#include "sandbox/machine.h"
+#include "machine/machine.h"
 
 typedef enum {
   REQUEST_COPIED,     // came with a fork or a load, and has yet to be converted

@@ -1,7 +1,7 @@
 #include "engine.h"
 
 #include "fuzz.h"
-#include "sandbox/journal.h"
+#include "machine/journal.h"
 
 // The guest's state lies above its stack, where snapshots reach: how far it has got, then its
 // reply. The inbox is in the stack.

@@ -3,8 +3,8 @@
 #include "abi/abi.h"
 #include "fuzz.h"
 #include "js/source/source.h"
-#include "lib/err.h"
-#include "lib/wire.h"
+#include "lib/base/err.h"
+#include "lib/base/wire.h"
 
 // A run is stopped after this many checks and steps, so no result depends on the machine's speed.
 enum { CHECKS_MOST = 3, STEPS_MOST = 40, OUTPUT_MOST = 256 << 10, TAR_BLOCK = 512 };

@@ -3,7 +3,7 @@
 #include "base/json.h"
 #include "engine.h"
 #include "fuzz.h"
-#include "sandbox/container.h"
+#include "state/container.h"
 
 enum { EVENTS_MOST = 200, BUDGET = 3, ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
 

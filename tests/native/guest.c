@@ -12,7 +12,7 @@
 #include "kernel/exec.h"
 #include "kernel/out.h"
 #include "kernel/run.h"
-#include "lib/wire.h"
+#include "lib/base/wire.h"
 #include "shell/shell.h"
 
 #include <ftw.h>

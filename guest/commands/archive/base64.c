@@ -1,5 +1,5 @@
 // base64 and base32.
-#include "lib/base64.h"
+#include "lib/codec/base64.h"
 
 #include "kernel/command.h"
 

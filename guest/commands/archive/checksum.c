@@ -1,7 +1,7 @@
 // md5sum, the SHA sums and cksum.
 #include "commands/archive/checksum.h"
 
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/command.h"
-#include "lib/digest.h"
+#include "lib/codec/digest.h"
 
 typedef enum { REPORT_NORMAL, REPORT_WARN, REPORT_QUIET, REPORT_STATUS } Report;
 

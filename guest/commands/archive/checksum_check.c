@@ -1,6 +1,6 @@
 // -c: reading lists of sums, and checking the files that they name.
 #include "commands/archive/checksum.h"
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 
 #include <inttypes.h>
 

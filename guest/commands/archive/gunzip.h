@@ -1,7 +1,7 @@
 // Reading gzip data as it arrives, member after member.
 #pragma once
 
-#include "lib/deflate.h"
+#include "lib/codec/deflate.h"
 
 // Start one as `Gunzip gunzip = {.heap = heap};`.
 typedef struct {

@@ -1,9 +1,9 @@
 #include "commands/archive/extract.h"
 #include "commands/archive/zip_format.h"
 #include "kernel/command.h"
-#include "lib/deflate.h"
-#include "lib/digest.h"
-#include "lib/glob.h"
+#include "lib/codec/deflate.h"
+#include "lib/codec/digest.h"
+#include "lib/text/glob.h"
 
 #include <inttypes.h>
 

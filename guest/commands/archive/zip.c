@@ -1,11 +1,11 @@
 // zip: makes an archive, or adds to one. The format is PKWARE's APPNOTE, without zip64.
 #include "commands/archive/zip_format.h"
 #include "commands/files/facts.h"
-#include "lib/deflate.h"
-#include "lib/digest.h"
-#include "lib/glob.h"
-#include "lib/map.h"
-#include "lib/wire.h"
+#include "lib/base/map.h"
+#include "lib/base/wire.h"
+#include "lib/codec/deflate.h"
+#include "lib/codec/digest.h"
+#include "lib/text/glob.h"
 #include "vfs/walk.h"
 
 enum { BAD_ARCHIVE = 3, NOTHING_TO_DO = 12, CANNOT_WRITE = 15, BAD_USAGE = 16, CANNOT_READ = 18 };

@@ -1,7 +1,7 @@
 // The offsets are those of PKWARE's APPNOTE, section 4.3.
 #include "commands/archive/zip_format.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 enum { END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20, ENTRY_SIZE = 46, LOCAL_SIZE = 30 };
 enum { EXTRA_ZIP64 = 1, COMMENT_SIZE_MAX = 0xFFFF };

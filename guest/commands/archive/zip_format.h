@@ -1,7 +1,7 @@
 // Reading the directory of a zip archive.
 #pragma once
 
-#include "lib/calendar.h"
+#include "lib/time/calendar.h"
 
 enum { ZIP_STORED = 0, ZIP_DEFLATED = 8 };
 enum { ZIP_SYSTEM_DOS = 0, ZIP_SYSTEM_UNIX = 3, ZIP_EXTRA_TIMES = 0x5455 };

@@ -1,6 +1,6 @@
 #include "commands/awk/array.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 enum { FIRST_CAP = 4, KEPT_CAP = 256 };
 

@@ -1,7 +1,7 @@
 // The built-in functions, apart from those for patterns, splitting, sorting and streams.
 #include "commands/awk/awk.h"
-#include "lib/calendar.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
+#include "lib/time/calendar.h"
 
 #include <math.h>
 #include <stdlib.h>

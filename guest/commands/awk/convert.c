@@ -1,6 +1,6 @@
 // Conversions between numbers and strings, and comparison.
 #include "commands/awk/awk.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 double awk_to_number_slow(Value value) {
   return is_text(value) ? awk_text_to_number(as_text(value)) : 0;

@@ -1,7 +1,7 @@
 #include "commands/awk/lexer.h"
 
-#include "lib/escape.h"
-#include "lib/utf8.h"
+#include "lib/text/escape.h"
+#include "lib/text/utf8.h"
 
 typedef struct {
   Str text;

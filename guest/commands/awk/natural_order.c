@@ -3,7 +3,7 @@
 // ascending whole numbers, a hash table of integers, and a hash table of strings. Keys that do not
 // suit an array go to another, of a later kind, and are listed first.
 #include "commands/awk/awk.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 static const uint32_t table_sizes[] = {13,    127,    1021,   8191,   16381,  32749,
                                        65497, 131101, 262147, 524309, 1048583};

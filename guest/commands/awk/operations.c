@@ -1,6 +1,6 @@
 #include "commands/awk/operations.h"
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 // Whole powers are repeated products, which is what gawk's results show in their last digit.
 double awk_power(double base, double exponent) {

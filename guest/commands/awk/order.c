@@ -1,6 +1,6 @@
 // Sorting an array's elements: PROCINFO["sorted_in"], asort and asorti.
 #include "commands/awk/awk.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 // Regular expressions: matching, sub, gsub, gensub and match.
 #include "commands/awk/awk.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 enum { CACHED_REGEXES_MAX = 1024, GENSUB_GROUPS = 10 };
 

@@ -1,8 +1,8 @@
 // printf, sprintf, and numbers as text.
 #include "commands/awk/awk.h"
-#include "lib/format.h"
-#include "lib/number.h"
-#include "lib/utf8.h"
+#include "lib/text/format.h"
+#include "lib/text/number.h"
+#include "lib/text/utf8.h"
 
 #include <math.h>
 

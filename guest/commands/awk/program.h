@@ -2,8 +2,8 @@
 #pragma once
 
 #include "commands/awk/value.h"
-#include "lib/map.h"
-#include "lib/regex.h"
+#include "lib/base/map.h"
+#include "lib/regex/regex.h"
 
 // The first globals. Those up to IGNORECASE act when they are assigned.
 // clang-format off

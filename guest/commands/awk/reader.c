@@ -1,6 +1,6 @@
 // Cuts a file's bytes into records, as RS says.
 #include "commands/awk/awk.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
 
 // Past this size, an unfinished record is looked at again only when it has doubled.
 enum { LONG_RECORD = 64 << 10 };

@@ -1,6 +1,6 @@
 // Splitting text into fields, for records, split() and patsplit().
 #include "commands/awk/awk.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
 
 void awk_splitter_choose(AwkSplitter *splitter, Value separator) {
   Str text = as_text(separator);

@@ -1,8 +1,8 @@
 #include "commands/awk/value.h"
 
 #include "commands/awk/array.h"
-#include "lib/number.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/number.h"
 
 #include <math.h>
 

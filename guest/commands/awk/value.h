@@ -1,7 +1,7 @@
 // awk's values: a double, or a tag and a pointer in the bits of a NaN that arithmetic never makes.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef uint64_t Value;
 

@@ -3,7 +3,7 @@
 
 #include "commands/numbers/decimal.h"
 #include "kernel/command.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 // Arithmetic and comparisons are BC_BINARY with their token as `arg`.
 typedef enum {

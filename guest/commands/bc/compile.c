@@ -1,6 +1,6 @@
 // Compiles bc in one pass.
 #include "commands/bc/lexer.h"
-#include "lib/escape.h"
+#include "lib/text/escape.h"
 
 enum { DEPTH_MAX = 500, NO_JUMP = -1 };
 

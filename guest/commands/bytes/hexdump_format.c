@@ -1,7 +1,7 @@
 #include "commands/bytes/hexdump_format.h"
 
 #include "commands/bytes/rows.h"
-#include "lib/escape.h"
+#include "lib/text/escape.h"
 
 static bool take_count(Str *text, size_t *count) {
   *text = str_trim(*text);

@@ -1,7 +1,7 @@
 // hexdump's formats: lines of units such as `16/1 "%02x "`.
 #pragma once
 
-#include "lib/format.h"
+#include "lib/text/format.h"
 
 // Text, and then a conversion unless `kind` is 0.
 typedef struct {

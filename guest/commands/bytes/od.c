@@ -1,6 +1,6 @@
 #include "commands/bytes/rows.h"
-#include "lib/format.h"
-#include "lib/number.h"
+#include "lib/text/format.h"
+#include "lib/text/number.h"
 
 #include <float.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "commands/bytes/rows.h"
 
-#include "lib/escape.h"
-#include "lib/size.h"
+#include "lib/text/escape.h"
+#include "lib/text/size.h"
 
 static void show(Task *task, Rows *rows, Str row) {
   if (rows->squeeze && str_equal(row, buf_view(&rows->previous))) {

@@ -1,7 +1,7 @@
 // Myers's algorithm in linear space ("An O(ND) Difference Algorithm and Its Variations", 1986).
 #include "commands/diff/changes.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 // Before the search, lines that the other side lacks are set aside, and with them some common lines
 // (blank ones, braces) that lie in their midst and would only give accidental matches.

@@ -2,7 +2,7 @@
 // picks the one that GNU diff does.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // Equal lines have the same class. Classes are small numbers, below `class_count`.
 typedef struct {

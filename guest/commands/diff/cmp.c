@@ -1,6 +1,6 @@
 #include "commands/files/common.h"
-#include "lib/simd.h"
-#include "lib/size.h"
+#include "lib/base/simd.h"
+#include "lib/text/size.h"
 
 #include <stdio.h>
 

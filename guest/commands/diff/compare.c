@@ -1,7 +1,7 @@
 #include "commands/diff/changes.h"
 #include "commands/diff/diff.h"
-#include "lib/for_size.h"
-#include "lib/simd.h"
+#include "lib/base/for_size.h"
+#include "lib/base/simd.h"
 
 static Text split_lines(Heap *heap, Str data) {
   size_t count = str_count(data, '\n') + (data.len && !str_ends(data, STR("\n")));

@@ -1,6 +1,6 @@
 #include "commands/diff/diff.h"
 
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 
 enum { BINARY_PROBE_SIZE = 4096 };
 

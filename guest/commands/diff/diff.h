@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/files/facts.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 typedef enum {
   STYLE_NORMAL,

@@ -1,7 +1,7 @@
 // The formats that show both files whole: side by side, and --line-format and its like.
 #include "commands/diff/diff.h"
-#include "lib/escape.h"
-#include "lib/utf8.h"
+#include "lib/text/escape.h"
+#include "lib/text/utf8.h"
 
 enum { GUTTER_MIN = 3 };
 

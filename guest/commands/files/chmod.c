@@ -1,5 +1,5 @@
 #include "commands/files/common.h"
-#include "lib/mode.h"
+#include "lib/text/mode.h"
 #include "vfs/walk.h"
 
 typedef enum { SAY_NOTHING, SAY_CHANGES, SAY_ALL } Verbosity;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/command.h"
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 
 // For the commands that recurse through folders on the C stack.
 enum { FOLDER_DEPTH_MAX = 500 };

@@ -1,5 +1,5 @@
 #include "commands/files/common.h"
-#include "lib/size.h"
+#include "lib/text/size.h"
 
 // In the order of their names below.
 enum { LOWER, UPPER, SWAP, PAD, NO_TRUNCATE, NO_CREATE, EXCLUSIVE };

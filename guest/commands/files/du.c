@@ -1,7 +1,7 @@
 #include "commands/files/facts.h"
-#include "lib/glob.h"
-#include "lib/map.h"
-#include "lib/size.h"
+#include "lib/base/map.h"
+#include "lib/text/glob.h"
+#include "lib/text/size.h"
 #include "vfs/walk.h"
 
 typedef struct {

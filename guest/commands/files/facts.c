@@ -1,7 +1,7 @@
 #include "commands/files/facts.h"
 
-#include "lib/mode.h"
-#include "lib/size.h"
+#include "lib/text/mode.h"
+#include "lib/text/size.h"
 
 enum { HALF_YEAR_SECONDS = 31556952 / 2 };
 

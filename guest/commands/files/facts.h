@@ -2,8 +2,8 @@
 #pragma once
 
 #include "commands/files/common.h"
-#include "lib/calendar.h"
-#include "lib/format.h"
+#include "lib/text/format.h"
+#include "lib/time/calendar.h"
 
 // Sizes on disk are counted as on a file system with blocks of this size.
 enum { DISK_BLOCK = 4096 };

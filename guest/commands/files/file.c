@@ -1,6 +1,6 @@
 #include "commands/files/common.h"
 #include "commands/files/file_kind.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 typedef struct {
   const char *separator;

@@ -2,9 +2,9 @@
 
 #include "commands/files/facts.h"
 #include "commands/files/json_shape.h"
-#include "lib/glob.h"
-#include "lib/simd.h"
-#include "lib/utf8.h"
+#include "lib/base/simd.h"
+#include "lib/text/glob.h"
+#include "lib/text/utf8.h"
 
 enum { SAMPLE_SIZE = 64 << 10, LONG_LINE = 300, CSV_LINES = 10, MARKUP_SAMPLE_SIZE = 4096 };
 enum { GZIP_HEADER = 10, GZIP_EXTRA = 4, GZIP_NAMED = 8, PNG_HEADER = 29 };

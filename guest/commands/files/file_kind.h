@@ -1,7 +1,7 @@
 // Telling what a file holds, in the words of file(1), for the kinds that data work meets.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef struct {
   Buf description;

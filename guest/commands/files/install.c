@@ -1,7 +1,7 @@
 #include "commands/files/facts.h"
 #include "commands/files/transfer.h"
 #include "kernel/file.h"
-#include "lib/mode.h"
+#include "lib/text/mode.h"
 
 typedef struct {
   Transfer transfer;

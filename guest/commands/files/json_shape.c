@@ -1,7 +1,7 @@
 // Each function takes where a part starts, and returns where it ends, or NULL if it is not there.
 #include "commands/files/json_shape.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 // The real `file` gives up at the same depth.
 enum { DEPTH_MAX = 500 };

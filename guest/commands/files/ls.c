@@ -1,8 +1,8 @@
 #include "commands/files/ls.h"
 
-#include "lib/glob.h"
-#include "lib/sort.h"
-#include "lib/version_order.h"
+#include "lib/base/sort.h"
+#include "lib/text/glob.h"
+#include "lib/text/version_order.h"
 
 enum { ORDER_UNSET = -1 };
 

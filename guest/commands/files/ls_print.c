@@ -1,5 +1,5 @@
 #include "commands/files/ls.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 enum { INODE, BLOCKS, MODE, LINKS, OWNER, GROUP, SIZE, FIELD_COUNT };
 enum { COLUMN_GAP = 2, COLUMN_MIN = 3 };

@@ -1,5 +1,5 @@
 #include "commands/files/common.h"
-#include "lib/mode.h"
+#include "lib/text/mode.h"
 
 typedef struct {
   const char *mode_text;

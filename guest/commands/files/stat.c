@@ -1,6 +1,6 @@
 #include "commands/files/facts.h"
-#include "lib/escape.h"
-#include "lib/format.h"
+#include "lib/text/escape.h"
+#include "lib/text/format.h"
 
 typedef struct {
   const char *format;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/files/common.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 typedef enum { EXISTING_DEFAULT, EXISTING_FORCE, EXISTING_ASK, EXISTING_KEEP } Existing;
 

@@ -1,8 +1,8 @@
 #include "commands/files/facts.h"
-#include "lib/glob.h"
-#include "lib/map.h"
-#include "lib/sort.h"
-#include "lib/version_order.h"
+#include "lib/base/map.h"
+#include "lib/base/sort.h"
+#include "lib/text/glob.h"
+#include "lib/text/version_order.h"
 
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 #include "commands/files/facts.h"
-#include "lib/size.h"
+#include "lib/text/size.h"
 
 typedef struct {
   const char *size_text, *reference;

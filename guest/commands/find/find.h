@@ -3,7 +3,7 @@
 #pragma once
 
 #include "commands/files/facts.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 #include "vfs/walk.h"
 
 typedef enum {

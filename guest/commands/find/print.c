@@ -1,7 +1,7 @@
 // -printf and -ls.
 #include "commands/find/find.h"
 
-#include "lib/escape.h"
+#include "lib/text/escape.h"
 
 // The kind of a plain %t, as against one of %T's letters.
 enum { CTIME_STYLE = 0 };

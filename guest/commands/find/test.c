@@ -1,6 +1,6 @@
 #include "commands/find/find.h"
 
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 
 static bool in_range(const Instruction *instruction, int64_t number) {
   return number >= instruction->low && number <= instruction->high;

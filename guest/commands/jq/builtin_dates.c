@@ -2,7 +2,7 @@
 // weekday, day of the year from 0].
 #include "commands/jq/builtins.h"
 
-#include "lib/calendar.h"
+#include "lib/time/calendar.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 #include "commands/jq/builtins.h"
 
 #include "commands/jq/writer.h"
-#include "lib/base64.h"
-#include "lib/utf8.h"
+#include "lib/codec/base64.h"
+#include "lib/text/utf8.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Builtins that sort, group and search. The `_by` forms get an array of keys for each element.
 #include "commands/jq/builtins.h"
 
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 // which prelude.c takes apart.
 #include "commands/jq/builtins.h"
 
-#include "lib/regex.h"
-#include "lib/utf8.h"
+#include "lib/regex/regex.h"
+#include "lib/text/utf8.h"
 
 enum { REGEX_CACHE_MAX = 256 };
 

@@ -3,7 +3,7 @@
 
 #include "commands/jq/reader.h"
 #include "commands/jq/writer.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 #include <math.h>
 

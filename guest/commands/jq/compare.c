@@ -1,7 +1,7 @@
 // The order of values, and their equality. Both give up at once after a failure or an interruption.
 #include "commands/jq/runtime.h"
 
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 static bool must_stop(Jq *jq, int depth, const char *what) {
   if (depth > JQ_DEPTH_MAX) jq_fail(jq, "%s too deep", what);

@@ -1,7 +1,7 @@
 // The tokens of a jq program.
 #pragma once
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 // A mark of one character is that character.
 typedef enum {

@@ -1,8 +1,8 @@
 // Numbers and their text. A number that is read keeps its digits until arithmetic touches it.
 #include "commands/jq/value.h"
 
-#include "lib/number.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/number.h"
 
 #include <float.h>
 #include <math.h>

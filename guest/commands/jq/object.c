@@ -1,8 +1,8 @@
 // Objects: values in order, beside a list of keys that may be shared.
 #include "commands/jq/value.h"
 
-#include "lib/sort.h"
-#include "lib/work.h"
+#include "lib/base/sort.h"
+#include "lib/base/work.h"
 
 // Up to this many keys are searched one by one.
 enum { LINEAR_KEYS_MAX = 12 };

@@ -1,7 +1,7 @@
 // The binary operators. Each borrows its operands, but may move the left one into its result.
 #include "commands/jq/runtime.h"
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 // Reading, setting and deleting the parts of a value, by a key or by a path of keys.
 #include "commands/jq/runtime.h"
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 #include "commands/jq/reader.h"
 
 #include "commands/jq/tokens.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 // Sharing starts once this much has been seen, so that a small input touches little memory.
 enum { SHARING_FROM = 4096 };

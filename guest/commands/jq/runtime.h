@@ -4,7 +4,7 @@
 
 #include "commands/jq/value.h"
 #include "kernel/task.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 // The objects with fixed keys that builtins make.
 typedef enum { RECORD_ENTRY, RECORD_MATCH, RECORD_GROUP, RECORD_EMPTY_GROUP, RECORD_COUNT } Record;

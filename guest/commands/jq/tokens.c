@@ -1,6 +1,6 @@
 #include "commands/jq/tokens.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 TokenResult jq_read_string(Reader *reader, Cursor *cursor, Value *value) {
   const char *start = cursor->at + 1, *end = cursor->end;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "commands/jq/reader.h"
-#include "lib/number.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
+#include "lib/text/number.h"
 
 enum { RECORD_SEPARATOR = 0x1E };
 

@@ -1,7 +1,7 @@
 // The escapes of JSON strings, which jq programs use too.
 #include "commands/jq/reader.h"
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 // Reads the four digits at the start of `text`; negative if they are not there.
 static int32_t parse_unit(Str text) {

@@ -1,8 +1,8 @@
 // Freeing values, and making strings and arrays.
 #include "commands/jq/value.h"
 
-#include "lib/utf8.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/utf8.h"
 
 // Below this depth, what is to be freed waits in a list, so that any nesting can be freed.
 enum { FREE_DEPTH_MAX = 64, BATCH = 32 };

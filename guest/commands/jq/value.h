@@ -4,7 +4,7 @@
 // Unless a comment says "takes", a function borrows its arguments, and its caller owns its result.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -1,8 +1,8 @@
 #include "commands/jq/writer.h"
 
 #include "kernel/out.h"
-#include "lib/simd.h"
-#include "lib/utf8.h"
+#include "lib/base/simd.h"
+#include "lib/text/utf8.h"
 
 static void write_unit(Buf *out, uint32_t unit) {
   buf_text(out, "\\u");

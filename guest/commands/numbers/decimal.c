@@ -1,7 +1,7 @@
 #include "commands/numbers/decimal.h"
 
-#include "lib/number.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/number.h"
 
 enum { BASE = 1000000000, BASE_DIGITS = 9 };
 

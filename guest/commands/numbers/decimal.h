@@ -2,7 +2,7 @@
 // Results are truncated. After work_interrupted they have any value.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // The value is the limbs, a whole number in base 10^9 with its lowest first, over 10^scale. The top
 // limb is not 0, so zero has none, and zero is not negative.

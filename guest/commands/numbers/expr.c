@@ -1,7 +1,7 @@
 #include "commands/numbers/decimal.h"
 #include "kernel/command.h"
-#include "lib/regex.h"
-#include "lib/utf8.h"
+#include "lib/regex/regex.h"
+#include "lib/text/utf8.h"
 
 enum { DEPTH_MAX = 500, STATUS_INVALID = 2 };
 

@@ -1,6 +1,6 @@
 #include "commands/patch/patch.h"
 
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 enum { FAILED = 1, TROUBLE = 2, STRIP_ALL = -1, FILE_TYPE_BITS = 0170000, REGULAR_FILE = 0100000 };
 

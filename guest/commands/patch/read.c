@@ -1,7 +1,7 @@
 // Unified, context and normal diffs, with git's headers, amid any other text.
 #include "commands/patch/patch.h"
-#include "lib/date_parse.h"
-#include "lib/escape.h"
+#include "lib/text/escape.h"
+#include "lib/time/date_parse.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 #include "commands/search/searcher.h"
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 #include "vfs/walk.h"
 
 typedef enum { FOLDERS_READ, FOLDERS_SKIP, FOLDERS_RECURSE, FOLDERS_RECURSE_LINKS } Folders;

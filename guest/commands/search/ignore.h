@@ -1,7 +1,7 @@
 // Lists of globs, as in .gitignore and rg's -g.
 #pragma once
 
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 typedef struct {
   Regex *regex;

@@ -1,8 +1,8 @@
 // Choosing the lines to print, and their context.
 #include "commands/search/searcher.h"
-#include "lib/for_size.h"
-#include "lib/simd.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/base/simd.h"
+#include "lib/text/utf8.h"
 
 FOR_SIZE static Flow match_failure(Task *task, const Searcher *searcher) {
   return command_error(task, STATUS_TROUBLE, "%s: %s", searcher->name,

@@ -1,8 +1,8 @@
 // The forms in which grep and rg print a line.
 #include "commands/search/searcher.h"
 #include "commands/text/aligned.h"
-#include "lib/for_size.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/text/utf8.h"
 
 typedef struct {
   const char *match, *name, *number, *mark;

@@ -1,8 +1,8 @@
 #include "commands/search/rust_syntax.h"
 #include "commands/search/searcher.h"
 #include "commands/search/selection.h"
-#include "lib/map.h"
-#include "lib/size.h"
+#include "lib/base/map.h"
+#include "lib/text/size.h"
 
 typedef enum { CASE_SENSITIVE, CASE_IGNORED, CASE_SMART } CaseRule;
 typedef enum { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO } Choice;

@@ -1,7 +1,7 @@
 #include "commands/search/rust_syntax.h"
 
+#include "lib/base/work.h"
 #include "lib/regex/charset.h"
-#include "lib/work.h"
 
 #include <wctype.h>
 

@@ -1,7 +1,7 @@
 // Rewriting ripgrep's patterns as Perl's.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef struct {
   bool has_literal, has_capital, has_newline;

@@ -4,7 +4,7 @@
 #include "commands/archive/gunzip.h"
 #include "commands/text/iconv/encoding.h"
 #include "kernel/command.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 enum { STATUS_TROUBLE = 2 };
 

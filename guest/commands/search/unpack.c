@@ -1,7 +1,7 @@
 // Inputs that must be turned into lines first: gzip, and for rg UTF-16.
 #include "commands/search/searcher.h"
 #include "commands/text/carry.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 // Takes the whole lines in `unpacked`, whose first `old_size` bytes end none.
 static Flow take_unpacked(Task *task, Searcher *searcher, size_t old_size) {

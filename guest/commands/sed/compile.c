@@ -1,6 +1,6 @@
 // A script's commands and addresses.
 #include "commands/sed/parser.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 void parser_fail(Parser *parser, const char *format, ...) {
   if (parser->failed) return;

@@ -1,7 +1,7 @@
 // The commands that make one text from another: s, y and l.
 #include "commands/sed/machine.h"
-#include "lib/escape.h"
-#include "lib/utf8.h"
+#include "lib/text/escape.h"
+#include "lib/text/utf8.h"
 
 enum { GROUP_COUNT = 10 };
 

@@ -1,7 +1,7 @@
 // The input files as one run of lines, and replacing them for -i.
 #include "commands/sed/machine.h"
 #include "kernel/whole_file.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
 
 void input_settle(Machine *machine) {
   if (machine->taken) file_consume(machine->file, machine->taken);

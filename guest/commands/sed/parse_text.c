@@ -1,7 +1,7 @@
 // The parts of a script that hold text and escapes.
 #include "commands/sed/parser.h"
-#include "lib/escape.h"
-#include "lib/utf8.h"
+#include "lib/text/escape.h"
+#include "lib/text/utf8.h"
 
 static bool take_number(Parser *parser, Buf *out, int base, int most) {
   int value = 0;

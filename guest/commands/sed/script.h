@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/command.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 enum { STATUS_BAD_INPUT = 2, STATUS_PANIC = 4 };
 

@@ -1,7 +1,7 @@
 #include "commands/system/child.h"
 
 #include "kernel/exec.h"
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 
 Task *child_start(Task *task, size_t count, char *const *words) {
   Task *child = NULL;

@@ -1,5 +1,5 @@
 #include "kernel/command.h"
-#include "lib/date_parse.h"
+#include "lib/time/date_parse.h"
 
 typedef struct {
   const char *date, *reference, *format;

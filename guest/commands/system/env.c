@@ -1,7 +1,7 @@
 #include "commands/system/child.h"
-#include "lib/escape.h"
-#include "lib/map.h"
-#include "lib/quote.h"
+#include "lib/base/map.h"
+#include "lib/text/escape.h"
+#include "lib/text/quote.h"
 
 enum { FAILED = 125 };
 

@@ -1,6 +1,6 @@
 #include "kernel/command.h"
 #include "kernel/exec.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 static int compare_names(const void *a, const void *b, void *context) {
   (void)context;

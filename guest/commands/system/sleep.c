@@ -1,5 +1,5 @@
 #include "kernel/command.h"
-#include "lib/duration.h"
+#include "lib/time/duration.h"
 
 typedef struct {
   Time until;

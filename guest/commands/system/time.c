@@ -1,7 +1,7 @@
 // The command, for `env time` and /usr/bin/time. The shell has a keyword of its own.
 #include "commands/files/common.h"
 #include "commands/system/child.h"
-#include "lib/escape.h"
+#include "lib/text/escape.h"
 
 enum { FAILED = 125 };
 

@@ -1,7 +1,7 @@
 #include "commands/system/child.h"
-#include "lib/duration.h"
-#include "lib/quote.h"
-#include "lib/signals.h"
+#include "lib/base/signals.h"
+#include "lib/text/quote.h"
+#include "lib/time/duration.h"
 
 enum { TIMED_OUT = 124, FAILED = 125 };
 

@@ -1,7 +1,7 @@
 // The host converts the words by the tool's schema, so this only forwards them.
 #include "kernel/call.h"
 #include "kernel/command.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
 
 typedef struct {
   AmlaRequestKind kind;

@@ -1,5 +1,5 @@
 #include "commands/files/common.h"
-#include "lib/digest.h"
+#include "lib/codec/digest.h"
 
 static const Option options[] = {OPT_NO_EFFECT('r', "random", NULL, "the only kind made here"),
                                  {0}};

@@ -1,6 +1,6 @@
 // nice, nohup and stdbuf. With no priorities, terminals or line buffering, they just run a command.
 #include "commands/system/child.h"
-#include "lib/size.h"
+#include "lib/text/size.h"
 
 enum { FAILED = 125 };
 

@@ -1,6 +1,6 @@
 #include "commands/system/child.h"
-#include "lib/escape.h"
-#include "lib/quote.h"
+#include "lib/text/escape.h"
+#include "lib/text/quote.h"
 
 enum { LINE_SIZE_DEFAULT = 128 << 10, LINE_SIZE_MAX = 2 << 20, RUNNING_MAX = 256 };
 enum { SOME_FAILED = 123, ABORTED = 124, KILLED = 125, NO_DELIMITER = -1 };

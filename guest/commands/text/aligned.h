@@ -1,8 +1,8 @@
 // The numbers that go before lines, more quickly than printf writes them.
 #pragma once
 
-#include "lib/buf.h"
-#include "lib/simd.h"
+#include "lib/base/buf.h"
+#include "lib/base/simd.h"
 
 enum { ALIGNED_WIDTH_MAX = 32 };
 

@@ -1,6 +1,6 @@
 #include "commands/text/arguments.h"
 
-#include "lib/size.h"
+#include "lib/text/size.h"
 
 bool take_digits(const char **text, int64_t *value) {
   if (!ascii_is_digit(**text)) return false;

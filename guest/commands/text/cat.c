@@ -1,7 +1,7 @@
 #include "commands/text/aligned.h"
 #include "commands/text/scan.h"
 #include "kernel/command.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 typedef struct {
   bool number, number_nonblank, squeeze, show_ends, show_tabs, show_controls;

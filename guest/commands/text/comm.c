@@ -1,6 +1,6 @@
 #include "commands/text/scan.h"
 #include "commands/text/sorted_pair.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 enum { BOTH = 2, COLUMNS = 3 };
 

@@ -1,7 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/number_format.h"
 #include "commands/text/scan.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 #define FOREVER INT64_MAX
 

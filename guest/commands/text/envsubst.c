@@ -1,5 +1,5 @@
 #include "kernel/command.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 typedef struct {
   bool list;

@@ -1,9 +1,9 @@
 #include "commands/text/aligned.h"
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
-#include "lib/format.h"
-#include "lib/regex.h"
+#include "lib/base/for_size.h"
+#include "lib/regex/regex.h"
+#include "lib/text/format.h"
 
 // A section starts at a line that holds the delimiter this many times, less one.
 enum { FOOTER, BODY, HEADER, SECTIONS };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernel/command.h"
-#include "lib/format.h"
+#include "lib/text/format.h"
 
 typedef struct {
   Str before, after; // with "%%" read

@@ -2,7 +2,7 @@
 
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 enum { WINDOW_SLACK = 128 << 10 };
 

@@ -1,7 +1,7 @@
 #include "commands/text/ranges.h"
 
 #include "commands/text/arguments.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 static int compare_starts(const void *a, const void *b, void *context) {
   (void)context;

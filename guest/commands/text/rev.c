@@ -1,6 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 typedef struct {
   bool zero;

@@ -2,9 +2,9 @@
 // so it must be a view of a file or have come from scan_view.
 #pragma once
 
-#include "lib/blob.h"
-#include "lib/buf.h"
-#include "lib/simd.h"
+#include "lib/base/blob.h"
+#include "lib/base/buf.h"
+#include "lib/base/simd.h"
 
 enum { SCAN_STEP = 16 };
 

@@ -1,9 +1,9 @@
 #include "commands/text/arguments.h"
 #include "commands/text/extended.h"
 #include "commands/text/number_format.h"
-#include "lib/for_size.h"
-#include "lib/number.h"
-#include "lib/simd.h"
+#include "lib/base/for_size.h"
+#include "lib/base/simd.h"
+#include "lib/text/number.h"
 
 #include <math.h>
 

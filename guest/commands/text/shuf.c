@@ -1,7 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/line_store.h"
 #include "commands/text/scan.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 // With -n, an input of unknown size or above this is sampled as it passes.
 enum { SAMPLE_ABOVE = 8 << 20, BATCH = 32 };

@@ -1,7 +1,7 @@
 #include "commands/text/sorted_pair.h"
 
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 FOR_SIZE static bool report(Task *task, const SortedInput *input, Err err) {
   if (err) command_error(task, 1, "%s: %s", show_path(task, input->path), err_text(err));

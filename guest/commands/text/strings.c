@@ -1,6 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/carry.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 typedef struct {
   bool names, all_space, octal;

@@ -1,7 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
-#include "lib/regex.h"
+#include "lib/base/for_size.h"
+#include "lib/regex/regex.h"
 
 typedef struct {
   bool before, is_pattern;

@@ -1,7 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
-#include "lib/sort.h"
+#include "lib/base/for_size.h"
+#include "lib/base/sort.h"
 
 typedef struct Item {
   Str name;

@@ -1,7 +1,7 @@
 #include "commands/text/aligned.h"
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 // Where empty lines go around groups.
 enum { GAP_BETWEEN = 1, GAP_BEFORE = 2, GAP_AFTER = 4 };

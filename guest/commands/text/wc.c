@@ -1,8 +1,8 @@
 #include "commands/text/arguments.h"
 #include "commands/text/carry.h"
-#include "lib/for_size.h"
-#include "lib/format.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/text/format.h"
+#include "lib/text/utf8.h"
 
 #include <wctype.h>
 

@@ -2,9 +2,9 @@
 // them as part of quickjs.c.
 #pragma once
 
-#include "lib/blob.h"
-#include "lib/buf.h"
-#include "lib/calendar.h"
+#include "lib/base/blob.h"
+#include "lib/base/buf.h"
+#include "lib/time/calendar.h"
 #include "quickjs.h"
 
 // Flags for JS_Eval of global code.

@@ -1,6 +1,6 @@
 // Part of libunicode.c, whose own way of ordering combining marks is quadratic.
-#include "lib/sort.h"
-#include "lib/work.h"
+#include "lib/base/sort.h"
+#include "lib/base/work.h"
 
 enum { CODE_POINT_BITS = 21 };
 

@@ -1,13 +1,13 @@
 // What the patched parts of quickjs.c call. The definitions follow at its end.
 #include "js/engine/engine.h"
 #include "js/engine/hints.h"
-#include "lib/clock.h"
-#include "lib/number.h"
-#include "lib/simd.h"
-#include "lib/sort.h"
-#include "lib/work.h"
+#include "lib/base/simd.h"
+#include "lib/base/sort.h"
+#include "lib/base/work.h"
+#include "lib/text/number.h"
+#include "lib/time/clock.h"
 
-// QuickJS has its own utf8_ functions, so lib/utf8.h cannot be included.
+// QuickJS has its own utf8_ functions, so lib/text/utf8.h cannot be included.
 enum { UTF8_REPLACEMENT = 0xFFFD };
 void buf_utf8(Buf *buf, uint32_t code);
 size_t utf8_ascii_prefix(Str s);

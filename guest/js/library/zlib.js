@@ -5,7 +5,7 @@ const { toBytes } = require('internal/hashing');
 const { compress, decompress } = native('deflate');
 const { crc32 } = native('digest');
 
-// As DeflateFormat in lib/deflate.h.
+// As DeflateFormat in lib/codec/deflate.h.
 const [RAW, ZLIB, GZIP, DETECT] = [0, 1, 2, 3];
 const DEFAULT_LEVEL = 6;
 const MAX_OUTPUT = 2 ** 31 - 1;

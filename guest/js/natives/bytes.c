@@ -1,9 +1,9 @@
 // Text to bytes and back, and searching in bytes. Encodings are given by their plain names.
 #include "js/engine/engine.h"
 #include "js/library.h"
-#include "lib/base64.h"
-#include "lib/digest.h"
-#include "lib/utf8.h"
+#include "lib/codec/base64.h"
+#include "lib/codec/digest.h"
+#include "lib/text/utf8.h"
 
 // In the order of internal/encodings.js.
 typedef enum { UTF8, UTF16, LATIN1, ASCII, HEX, BASE64, BASE64URL } Encoding;

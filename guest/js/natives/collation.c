@@ -1,7 +1,7 @@
 // The order of text in a language, after the Unicode collation algorithm: letters decide first,
 // then accents, then case. Characters with no entry here go by their code points.
 #include "js/library.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 #include "libunicode.h"
 
 #include <uchar.h>

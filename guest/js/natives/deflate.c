@@ -1,5 +1,5 @@
 // Compression, for zlib. Both functions take (bytes, DeflateFormat, number) and give a Buffer.
-#include "lib/deflate.h"
+#include "lib/codec/deflate.h"
 #include "js/library.h"
 
 typedef struct {

@@ -1,7 +1,7 @@
 // Hashes and random bytes. A hash's state is a Digest in an ArrayBuffer that scripts never see.
-#include "lib/digest.h"
+#include "lib/codec/digest.h"
 #include "js/library.h"
-#include "lib/clock.h"
+#include "lib/time/clock.h"
 
 static bool read_state(JSContext *ctx, JSValueConst value, Digest **digest) {
   Str bytes;

@@ -1,6 +1,6 @@
 // What inspection needs to know about a value and JavaScript cannot tell, or only slowly.
 #include "js/realm.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 // The engine's class, which no prototype or tag can disguise: "Object", "Map Iterator", "Date".
 JS_FUNCTION(class_of) {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "js/source/source.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 
 typedef enum {
   TOKEN_END,

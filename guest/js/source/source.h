@@ -2,7 +2,7 @@
 // where it was, and what is only erased becomes spaces, so that columns stay too.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef enum {
   SOURCE_MODULE, // only TypeScript's syntax goes

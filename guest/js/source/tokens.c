@@ -1,8 +1,8 @@
 // Tokens, and the parser's place among them.
 #include "js/source/parser.h"
 
-#include "lib/utf8.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/utf8.h"
 
 enum { NESTING_MAX = 1000 };
 

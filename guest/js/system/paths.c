@@ -1,7 +1,7 @@
 // The file system, by path.
 #include "js/system/system.h"
 
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 
 bool system_text(JSContext *ctx, JSValueConst value, Str *text) {
   if (!js_text(ctx, value, text)) return false;

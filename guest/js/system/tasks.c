@@ -3,7 +3,7 @@
 
 #include "kernel/exec.h"
 #include "kernel/out.h"
-#include "lib/signals.h"
+#include "lib/base/signals.h"
 
 JS_FUNCTION(own_pid) { return JS_NewInt32(ctx, js_task(ctx)->pid); }
 

@@ -1,8 +1,8 @@
 #include "lib/regex/backtrack.h"
 
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
+#include "lib/base/work.h"
 #include "lib/regex/trace.h"
-#include "lib/work.h"
 
 enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000, GROUP_STEPS_MAX = 1 << 20 };
 #define RESTORE UINT32_MAX

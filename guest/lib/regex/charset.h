@@ -1,7 +1,7 @@
 // Sets of characters, and the surroundings that assertions look at.
 #pragma once
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 typedef enum {
   CLASS_ALPHA,

@@ -4,8 +4,8 @@
 // assertions need the next character.
 #include "lib/regex/dfa.h"
 
-#include "lib/for_size.h"
-#include "lib/work.h"
+#include "lib/base/for_size.h"
+#include "lib/base/work.h"
 
 // A move is the offset of the next state's row, plus these flags.
 enum {

@@ -1,10 +1,10 @@
 #include "lib/regex/dictionary.h"
 
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
+#include "lib/base/simd.h"
+#include "lib/base/sort.h"
+#include "lib/base/work.h"
 #include "lib/regex/needles.h"
-#include "lib/simd.h"
-#include "lib/sort.h"
-#include "lib/work.h"
 
 enum { HEAD_SIZE = 8, SIEVE_DEPTH = 4, TABLE_BITS_MIN = 8 };
 #define NO_ENTRY UINT32_MAX

@@ -1,6 +1,6 @@
+#include "lib/base/simd.h"
+#include "lib/base/work.h"
 #include "lib/regex/needles.h"
-#include "lib/simd.h"
-#include "lib/work.h"
 
 static inline uint64_t load_word(const void *data) {
   uint64_t word;

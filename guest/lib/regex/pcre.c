@@ -1,9 +1,9 @@
 #include "lib/regex/pcre.h"
 
-#include "lib/for_size.h"
-#include "lib/packed.h"
+#include "lib/base/for_size.h"
+#include "lib/base/packed.h"
+#include "lib/base/work.h"
 #include "lib/regex/charset.h"
-#include "lib/work.h"
 
 // For the Unicode tables, which have no public interface.
 #define HAVE_CONFIG_H

@@ -1,7 +1,7 @@
 // Perl's patterns in full, through PCRE2.
 #pragma once
 
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 typedef struct Pcre Pcre;
 

@@ -1,12 +1,12 @@
 // Chooses the cheapest way to each answer: needles first, then the automaton for the match's
 // bounds, and backtracking only for its groups. Each part is built when it is first needed.
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
+#include "lib/base/simd.h"
+#include "lib/base/work.h"
 #include "lib/regex/backtrack.h"
 #include "lib/regex/dfa.h"
 #include "lib/regex/dictionary.h"
 #include "lib/regex/pcre.h"
-#include "lib/simd.h"
-#include "lib/work.h"
 
 // Counted repeats are written out, and may add this many instructions.
 enum { EXPANSION_MAX = 500 * 1000 };

@@ -1,6 +1,6 @@
 #include "lib/regex/trace.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 enum { WAY_FIRST = 1, WAY_SECOND = 2, WAY_BOTH = 3 };
 // glibc can go round an empty loop for ever. After this many turns we take each way by turns.

@@ -1,6 +1,6 @@
 #include "lib/regex/tree.h"
 
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 enum { SHARING_DEPTH_MAX = 100 };
 

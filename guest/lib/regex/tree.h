@@ -1,9 +1,9 @@
 // A parsed pattern.
 #pragma once
 
-#include "lib/map.h"
-#include "lib/regex.h"
+#include "lib/base/map.h"
 #include "lib/regex/charset.h"
+#include "lib/regex/regex.h"
 
 typedef enum {
   TERM_SEQUENCE, // with no children, it matches the empty text

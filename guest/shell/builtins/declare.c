@@ -1,5 +1,5 @@
 // declare, typeset, local, export, readonly and unset.
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"

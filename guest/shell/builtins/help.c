@@ -1,7 +1,7 @@
 // help and compgen, which list what there is.
 #include "kernel/command.h"
 #include "kernel/exec.h"
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"

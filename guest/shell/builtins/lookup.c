@@ -1,6 +1,6 @@
 // What names stand for: alias, unalias, type, command, hash and enable.
 #include "kernel/exec.h"
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/builtins/builtins.h"
 #include "shell/syntax/parser.h"
 

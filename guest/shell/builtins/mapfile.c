@@ -1,5 +1,5 @@
 // mapfile, which consumes nothing until it has all its lines.
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 

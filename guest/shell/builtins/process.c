@@ -1,5 +1,5 @@
 // The shell's own settings as a process, and the builtins that have no meaning in the sandbox.
-#include "lib/mode.h"
+#include "lib/text/mode.h"
 #include "shell/builtins/builtins.h"
 
 // Unlike chmod, umask takes only one operator in a clause, and only r, w and x after it.

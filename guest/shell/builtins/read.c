@@ -1,6 +1,6 @@
 // read. It consumes nothing until it has all that it needs, so after waiting it starts again.
-#include "lib/duration.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
+#include "lib/time/duration.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"

@@ -1,7 +1,7 @@
 // kill and trap.
-#include "lib/signals.h"
+#include "lib/base/signals.h"
 
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/builtins/builtins.h"
 
 #include <strings.h>

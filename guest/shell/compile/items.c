@@ -1,5 +1,5 @@
 // Compiles the items of name=(...), which expand in one way for each kind of array.
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "shell/compile/compiler.h"
 #include "shell/syntax/parser.h"
 

@@ -1,6 +1,6 @@
 #include "shell/data/array.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 static Array *create(size_t count) {
   Array *array = heap_alloc(&sh_heap, sizeof *array);

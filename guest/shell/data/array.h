@@ -1,7 +1,7 @@
 // Indexed and associative arrays: counted, and copied when a shared one changes.
 #pragma once
 
-#include "lib/map.h"
+#include "lib/base/map.h"
 #include "shell/data/text.h"
 
 typedef struct {

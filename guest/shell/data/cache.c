@@ -1,6 +1,6 @@
 #include "shell/data/cache.h"
 
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
 
 enum { ENTRIES_MAX = 16 };
 

@@ -1,7 +1,7 @@
 #include "shell/data/cursor.h"
 
-#include "lib/utf8.h"
-#include "lib/work.h"
+#include "lib/base/work.h"
+#include "lib/text/utf8.h"
 
 enum { SHORT_TEXT = 32 };
 

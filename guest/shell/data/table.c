@@ -1,6 +1,6 @@
 #include "shell/data/table.h"
 
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 static void release_text(void *text) { text_release(text); }
 const TableType sh_table_of_texts = {-(int)sizeof(TextHeader), release_text};

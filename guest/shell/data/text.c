@@ -1,7 +1,7 @@
 #include "shell/data/text.h"
 
-#include "lib/number.h"
-#include "lib/utf8.h"
+#include "lib/text/number.h"
+#include "lib/text/utf8.h"
 
 enum { ASCII_UNKNOWN, ASCII_ONLY, ASCII_AND_MORE };
 

@@ -1,7 +1,7 @@
 // The shell's strings: counted, so that variables, arguments and subshells share them.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 // Holds everything that shells share or keep between runs. All of it is counted or has one owner.
 extern Heap sh_heap;

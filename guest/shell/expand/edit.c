@@ -1,8 +1,8 @@
 // The parameter operators that turn one string into another.
-#include "lib/escape.h"
-#include "lib/glob.h"
-#include "lib/quote.h"
-#include "lib/utf8.h"
+#include "lib/text/escape.h"
+#include "lib/text/glob.h"
+#include "lib/text/quote.h"
+#include "lib/text/utf8.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 

@@ -1,7 +1,7 @@
 // The end of a word: splitting by IFS, and keeping quoted characters from being special.
-#include "lib/glob.h"
-#include "lib/regex.h"
-#include "lib/utf8.h"
+#include "lib/regex/regex.h"
+#include "lib/text/glob.h"
+#include "lib/text/utf8.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 

@@ -1,6 +1,6 @@
 // Parameter expansion: finding what ${...} names, and adding it to the word.
-#include "lib/quote.h"
-#include "lib/utf8.h"
+#include "lib/text/quote.h"
+#include "lib/text/utf8.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"

@@ -1,6 +1,6 @@
 // Matching a pattern against the file system, one component at a time.
-#include "lib/glob.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
+#include "lib/text/glob.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"
 

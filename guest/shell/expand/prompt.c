@@ -1,6 +1,6 @@
 // The backslash escapes of prompts, for PS4 and ${x@P}.
-#include "lib/escape.h"
 #include "lib/printf.h"
+#include "lib/text/escape.h"
 #include "shell/expand/expand.h"
 
 static void ignore_report(void *context, const char *message) { (void)context, (void)message; }

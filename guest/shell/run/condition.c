@@ -1,7 +1,7 @@
 // The tests of [[ ]].
 #include "kernel/test.h"
-#include "lib/glob.h"
-#include "lib/regex.h"
+#include "lib/regex/regex.h"
+#include "lib/text/glob.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/run/run.h"

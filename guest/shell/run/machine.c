@@ -1,5 +1,5 @@
 // The instruction loop.
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/run/run.h"

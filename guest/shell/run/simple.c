@@ -1,6 +1,6 @@
 // Simple commands: assignments, and finding and starting what the words name.
 #include "kernel/exec.h"
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 

@@ -1,6 +1,6 @@
 // What `set -x` prints.
-#include "lib/quote.h"
-#include "lib/utf8.h"
+#include "lib/text/quote.h"
+#include "lib/text/utf8.h"
 #include "shell/expand/expand.h"
 #include "shell/run/run.h"
 #include "shell/vars/vars.h"

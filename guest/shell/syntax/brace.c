@@ -1,5 +1,5 @@
 // Brace expansion, which works on a word's source text.
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "shell/syntax/parser.h"
 
 enum { RESULTS_MAX = 10 * 1000 * 1000 };

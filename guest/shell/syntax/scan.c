@@ -1,5 +1,5 @@
 // What lies between words: blanks, comments, here-documents and aliases. Also the parser's errors.
-#include "lib/work.h"
+#include "lib/base/work.h"
 #include "shell/syntax/parser.h"
 
 // clang-format off

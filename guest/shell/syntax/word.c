@@ -1,6 +1,6 @@
 // Words: quoting, and where each expansion starts and ends.
-#include "lib/escape.h"
-#include "lib/simd.h"
+#include "lib/base/simd.h"
+#include "lib/text/escape.h"
 #include "shell/syntax/parser.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 // Assigning and unsetting, with the effects of a variable's attributes.
-#include "lib/glob.h"
-#include "lib/utf8.h"
+#include "lib/text/glob.h"
+#include "lib/text/utf8.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/vars/vars.h"

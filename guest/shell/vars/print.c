@@ -1,5 +1,5 @@
 // Variables as source text.
-#include "lib/quote.h"
+#include "lib/text/quote.h"
 #include "shell/vars/vars.h"
 
 void sh_print_attributes(Buf *out, const Var *var) {

@@ -1,7 +1,7 @@
 // The blocks of a tar archive. We write GNU's format, and also read ustar and pax.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 enum { TAR_BLOCK_SIZE = 512 };
 

@@ -1,7 +1,7 @@
 // Listing and extracting an archive as it arrives.
 #include "commands/archive/extract.h"
 #include "commands/archive/tar/tar.h"
-#include "lib/glob.h"
+#include "lib/text/glob.h"
 
 enum { NOTE_SIZE_MAX = 1 << 20 };
 

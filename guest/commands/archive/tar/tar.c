@@ -1,8 +1,8 @@
 #include "commands/archive/tar/tar.h"
 
-#include "lib/date_parse.h"
-#include "lib/glob.h"
-#include "lib/mode.h"
+#include "lib/text/glob.h"
+#include "lib/text/mode.h"
+#include "lib/time/date_parse.h"
 
 enum { FIRST_LISTING_WIDTH = 19 };
 

@@ -4,7 +4,7 @@
 #include "commands/archive/gunzip.h"
 #include "commands/archive/tar/header.h"
 #include "commands/files/facts.h"
-#include "lib/map.h"
+#include "lib/base/map.h"
 #include "vfs/walk.h"
 
 enum { STATUS_FAILED = 2 };

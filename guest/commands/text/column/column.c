@@ -1,8 +1,8 @@
 #include "commands/text/arguments.h"
 #include "commands/text/column/table.h"
 #include "commands/text/line_store.h"
-#include "lib/for_size.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/text/utf8.h"
 
 enum { TAB_WIDTH = 8 };
 

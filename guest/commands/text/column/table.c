@@ -1,9 +1,9 @@
 #include "commands/text/column/table.h"
 
 #include "commands/text/arguments.h"
-#include "lib/escape.h"
-#include "lib/for_size.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/text/escape.h"
+#include "lib/text/utf8.h"
 
 size_t display_width(Str text) {
   size_t width = 0;

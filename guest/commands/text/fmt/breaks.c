@@ -1,6 +1,6 @@
 #include "commands/text/fmt/breaks.h"
 
-#include "lib/work.h"
+#include "lib/base/work.h"
 
 enum {
   LINE_COST = 70 * 70,

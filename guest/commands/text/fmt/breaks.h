@@ -1,7 +1,7 @@
 // Choosing where a paragraph's lines end, by the costs that GNU fmt uses.
 #pragma once
 
-#include "lib/str.h"
+#include "lib/base/str.h"
 
 typedef struct {
   size_t offset; // of its text, for the caller

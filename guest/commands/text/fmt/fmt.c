@@ -1,6 +1,6 @@
 #include "commands/text/arguments.h"
 #include "commands/text/fmt/breaks.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 #include <ctype.h>
 

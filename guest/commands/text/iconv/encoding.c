@@ -1,8 +1,8 @@
 #include "commands/text/iconv/encoding.h"
 
 #include "commands/text/carry.h"
-#include "lib/for_size.h"
-#include "lib/utf8.h"
+#include "lib/base/for_size.h"
+#include "lib/text/utf8.h"
 
 #include <errno.h>
 

@@ -2,7 +2,7 @@
 // and the rest by the C library. That is musl in WebAssembly, which puts "*" for what it lacks.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 #include <iconv.h>
 

@@ -3,7 +3,7 @@
 #include "commands/text/carry.h"
 #include "commands/text/iconv/encoding.h"
 #include "commands/text/iconv/transliterate.h"
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 typedef struct {
   const char *from_text, *to_text, *output_path;

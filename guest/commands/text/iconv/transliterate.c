@@ -1,6 +1,6 @@
 #include "commands/text/iconv/transliterate.h"
 
-#include "lib/utf8.h"
+#include "lib/text/utf8.h"
 
 // Each run of ASCII stands in for the characters after it. Those before the first are dropped.
 // clang-format off

@@ -1,7 +1,7 @@
 // Reading and writing numbers with a unit such as K or Mi.
 #pragma once
 
-#include "lib/format.h"
+#include "lib/text/format.h"
 
 typedef enum { SCALE_NONE, SCALE_SI, SCALE_IEC, SCALE_IEC_I, SCALE_AUTO } Scale;
 typedef enum { ROUND_FROM_ZERO, ROUND_UP, ROUND_DOWN, ROUND_TOWARDS_ZERO, ROUND_NEAREST } Rounding;

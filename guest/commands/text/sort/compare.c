@@ -1,8 +1,8 @@
 #include "commands/text/extended.h"
 #include "commands/text/sort/key.h"
-#include "lib/digest.h"
-#include "lib/for_size.h"
-#include "lib/number.h"
+#include "lib/base/for_size.h"
+#include "lib/codec/digest.h"
+#include "lib/text/number.h"
 
 #include <math.h>
 

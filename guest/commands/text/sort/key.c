@@ -1,8 +1,8 @@
 #include "commands/text/sort/key.h"
 
 #include "commands/text/arguments.h"
-#include "lib/for_size.h"
-#include "lib/version_order.h"
+#include "lib/base/for_size.h"
+#include "lib/text/version_order.h"
 
 FOR_SIZE static bool take_count(Task *task, const char **at, const char *where, int64_t *count) {
   if (take_digits(at, count)) return true;

@@ -3,7 +3,7 @@
 
 #include "commands/text/scan.h"
 #include "kernel/command.h"
-#include "lib/sort.h"
+#include "lib/base/sort.h"
 
 // In the order of KEY_LETTERS.
 enum {

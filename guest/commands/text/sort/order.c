@@ -2,7 +2,7 @@
 // So a key is found and read once for a line, and only if it is needed.
 #include "commands/text/sort/order.h"
 
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 typedef struct {
   Ordering *ordering;

@@ -2,7 +2,7 @@
 #include "commands/text/scan.h"
 #include "commands/text/sort/order.h"
 #include "commands/text/sort/tally.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 typedef enum { CHECK_NONE, CHECK_DIAGNOSE, CHECK_QUIET } Check;
 enum { TROUBLE = 2, SEED_SIZE = 16 };

@@ -1,7 +1,7 @@
 // The names of the files that split makes: xaa, xab, and so on.
 #pragma once
 
-#include "lib/buf.h"
+#include "lib/base/buf.h"
 
 typedef struct {
   const char *alphabet, *ending;

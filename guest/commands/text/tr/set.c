@@ -1,7 +1,7 @@
 #include "commands/text/tr/set.h"
 
 #include "commands/text/arguments.h"
-#include "lib/escape.h"
+#include "lib/text/escape.h"
 
 // A byte that was written as an escape has this added, so that it means only itself.
 enum { ESCAPED = 256 };

@@ -1,7 +1,7 @@
 #include "commands/text/arguments.h"
 #include "commands/text/scan.h"
 #include "commands/text/tr/set.h"
-#include "lib/for_size.h"
+#include "lib/base/for_size.h"
 
 enum { SHIFTS_MAX = 4 };
 

@@ -1,0 +1,81 @@
+// Regular expressions over UTF-8. POSIX patterns match leftmost-longest, in linear time unless they
+// hold back-references. Matching spends work; after work_interrupted it gives REGEX_FAILED.
+#pragma once
+
+#include "lib/base/buf.h"
+
+typedef struct Regex Regex;
+
+typedef enum {
+  REGEX_BASIC,    // GNU's, with \+ \? \| \w \s \b \< \> \` \' and back-references
+  REGEX_EXTENDED, // the same for `grep -E` and [[ =~ ]]
+  REGEX_AWK,      // gawk's: \n \t \/ \" \101 \x41 are understood, in brackets too, and \y is \b
+  REGEX_FIXED,
+  REGEX_PERL // also jq's; \w, \d and \b know Unicode
+} RegexSyntax;
+
+enum {
+  REGEX_IGNORE_CASE = 1,
+  REGEX_MULTILINE = 2,   // ^ and $ also match beside a newline
+  REGEX_DOT_ALL = 4,     // Perl: . matches a newline, as it does in POSIX without REGEX_MULTILINE
+  REGEX_SPACED = 8,      // Perl: white space and # comments are ignored
+  REGEX_NOT_EMPTY = 16,  // Perl: an empty match does not count
+  REGEX_LONGEST = 32,    // Perl: the longest match anywhere, not the first
+  REGEX_WORD = 64,       // no word character may touch the match: `grep -w`
+  REGEX_WHOLE = 128,     // as if between ^ and $: `grep -x`
+  REGEX_LINES = 256,     // for regex_find_line
+  REGEX_NUL_LINES = 512, // with REGEX_LINES or REGEX_MULTILINE: lines end in NUL instead
+  // A stray * or { is allowed, [:alpha:] alone is an error, and Perl's classes are ASCII.
+  REGEX_GREP = 1024,
+  REGEX_SED = 2048,  // a stray ) is an error, as is [:alpha:] alone
+  REGEX_BYTES = 4096 // each byte is a character: see env_uses_bytes
+};
+
+// Compare with these by name: a failure must be reported, never taken for either of the others.
+typedef enum { REGEX_NO_MATCH, REGEX_MATCH, REGEX_FAILED } RegexResult;
+
+// Offsets in bytes from the start of the subject. Both are REGEX_UNSET for a group that took no
+// part in the match.
+typedef struct {
+  size_t start, end;
+} RegexSpan;
+#define REGEX_UNSET SIZE_MAX
+
+// Everything, now and while matching, comes from `heap`, so regex_free is optional. On failure it
+// returns NULL and sets `error` to a constant text in GNU's or PCRE2's words.
+Regex *regex_compile(Heap *heap, Str pattern, RegexSyntax syntax, unsigned flags,
+                     const char **error);
+// Matches what any of the patterns does. Groups are of no use in it.
+Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
+                         unsigned flags, const char **error);
+// Accepts NULL.
+void regex_free(Regex *regex);
+
+// Without the whole match, which is group 0.
+size_t regex_group_count(const Regex *regex);
+// NULL if the group has no name.
+const char *regex_group_name(const Regex *regex, size_t group);
+
+// The quickest: only whether it matches anywhere.
+RegexResult regex_test(Regex *regex, Str subject);
+// The first match that starts at or after `from`. What lies before `from` still counts for ^ and
+// \b. Fills `count` spans, 1 or more; asking only for group 0 is much quicker.
+RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count);
+// With REGEX_LINES: the first of `lines` that holds a match, without its delimiter. Fills
+// `count` spans, which may be none, as regex_search does for that line.
+RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count);
+// Where to search from after `match`: its end, or if it is empty, one character further.
+size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match);
+// Why the latest result was REGEX_FAILED.
+const char *regex_failure(const Regex *regex);
+
+// Empty for a group that is unset.
+static inline Str regex_text(Str subject, RegexSpan span) {
+  if (span.start == REGEX_UNSET) return STR("");
+  return (Str){subject.data + span.start, span.end - span.start};
+}
+
+// Appends `text` so that it stands for itself in REGEX_EXTENDED, REGEX_AWK and REGEX_PERL.
+void regex_quote(Buf *out, Str text);
+
+void regex_boot(void);

@@ -1,0 +1,218 @@
+#include "agent/describe.h"
+
+#include "agent/search.h"
+#include "gate/name.h"
+#include "gate/policy/constraint.h"
+
+#include <math.h>
+
+enum { SUMMARY_SIZE = 160, RESULTS_SHOWN = 10, NAMES_SUGGESTED = 3 };
+
+// A script cannot call a function by one of these names.
+static const char reserved_words[] =
+    " await break case catch class const continue debugger default delete do else enum export "
+    "extends false finally for function if import in instanceof new null return super switch this "
+    "throw true try typeof var void while with ";
+
+static bool is_usable(const Capability *capability) {
+  return !capability->has_budget || capability->max_calls > 0;
+}
+
+static bool applies(const Capability *capability, const Tool *tool) {
+  return is_usable(capability) && pattern_matches(capability->pattern, bytes_from(tool->method));
+}
+
+// Spent budgets do not count, so that a prompt stays the same.
+bool describe_offers(const Gate *gate, const Tool *tool) {
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent) {
+    bool found = grant->only_registered;
+    for (size_t i = 0; i < grant->count && !found; i++)
+      found = applies(&grant->capabilities[i], tool);
+    if (!found) return false;
+  }
+  return true;
+}
+
+static void write_limits(Text *out, const Capability *capability) {
+  const char *separator = "";
+  JSON_EACH_ITEM (constraint, capability->constraints) {
+    text_put(out, separator);
+    constraint_write(out, constraint);
+    separator = " and ";
+  }
+  if (!capability->has_budget) return;
+  text_printf(out, "%sat most %llu call%s", *separator ? ", " : "",
+              (unsigned long long)capability->max_calls, capability->max_calls == 1 ? "" : "s");
+  if (memchr(capability->pattern.data, '*', capability->pattern.size))
+    text_printf(out, " of %s together", capability->pattern.data);
+}
+
+static void write_rules(Text *out, const AmlaGrant *grant, const Tool *tool, const char *before) {
+  for (; grant; grant = grant->parent) {
+    Text rules = {0};
+    bool is_free = false;
+    for (size_t i = 0; i < grant->count; i++) {
+      const Capability *capability = &grant->capabilities[i];
+      if (!applies(capability, tool)) continue;
+      if (rules.size) text_put(&rules, "; or ");
+      size_t start = rules.size;
+      write_limits(&rules, capability);
+      is_free |= rules.size == start;
+    }
+    if (rules.size && !is_free) {
+      text_printf(out, "%sLimits: ", before);
+      describe_text(out, text_view(&rules));
+    }
+    text_free(&rules);
+  }
+}
+
+static bool is_function_name(const char *name) {
+  size_t size = strlen(name);
+  for (const char *at = strstr(reserved_words, name); at; at = strstr(at + 1, name))
+    if (at[-1] == ' ' && at[size] == ' ') return false;
+  return name[0] < '0' || name[0] > '9';
+}
+
+static void write_signature(Text *out, const Tool *tool, TypeStyle style) {
+  if (is_function_name(tool->flat))
+    text_printf(out, "%s(args: ", tool->flat);
+  else
+    text_printf(out, "callTool(name: \"%s\", args: ", tool->flat);
+  if (tool->parameters)
+    describe_type(out, tool->parameters, style);
+  else
+    text_put(out, "Record<string, any>");
+  text_put(out, "): Promise<");
+  describe_type(out, tool->returns, style);
+  text_char(out, '>');
+}
+
+// The first paragraph, or as many of its sentences as fit.
+static AmlaBytes summary_of(AmlaBytes text) {
+  while (text.size && (unsigned char)text.data[0] <= ' ') text = bytes_drop(text, 1);
+  size_t sentences = 0;
+  for (size_t at = 0; at < text.size; at++) {
+    AmlaBytes rest = bytes_drop(text, at);
+    if (bytes_start(rest, BYTES("\n\n")) || bytes_start(rest, BYTES("\n\r\n")))
+      return (AmlaBytes){text.data, at};
+    if (at == SUMMARY_SIZE) return bytes_clip(text, sentences ? sentences : at);
+    if (bytes_start(rest, BYTES(". ")) || bytes_start(rest, BYTES(".\n"))) sentences = at + 1;
+  }
+  return text;
+}
+
+static void write_line(Text *out, const Gate *gate, const Tool *tool) {
+  AmlaBytes summary = summary_of(tool->description);
+  write_signature(out, tool, TYPE_BRIEF);
+  if (summary.size) text_put(out, " // ");
+  describe_text(out, summary);
+  write_rules(out, gate->grant, tool, " // ");
+  text_char(out, '\n');
+}
+
+void describe_declaration(Text *out, const Gate *gate, const Tool *tool) {
+  size_t start = out->size;
+  text_put(out, "/** ");
+  describe_text(out, tool->description);
+  write_rules(out, gate->grant, tool, "\n *  ");
+  if (out->size == start + 4)
+    out->size = start;
+  else
+    text_put(out, " */\n");
+  text_put(out, "declare function ");
+  write_signature(out, tool, TYPE_FULL);
+  text_put(out, ";\n");
+}
+
+// The methods that only the handler knows.
+static void write_patterns(Text *out, const Gate *gate) {
+  if (!gate->has_handler) return;
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
+    if (grant->only_registered) return;
+  const char *form = "can be called.";
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent) {
+    size_t start = out->size;
+    for (size_t i = 0; i < grant->count; i++) {
+      const Capability *capability = &grant->capabilities[i];
+      if (!is_usable(capability) || tools_find(gate->tools, capability->pattern)) continue;
+      Text rules = {0};
+      write_limits(&rules, capability);
+      text_printf(out, "// Methods that match %s %s%s", capability->pattern.data, form,
+                  rules.size ? " Limits: " : "");
+      describe_text(out, text_view(&rules));
+      text_char(out, '\n');
+      text_free(&rules);
+    }
+    if (out->size == start) return;
+    form = "pass an outer policy, as every call must.";
+  }
+}
+
+// Stores the best of the offered tools, and returns how many match in all.
+static size_t find_best(const Gate *gate, AmlaBytes query, const Tool **best, size_t room) {
+  size_t count = 0, matching = 0, all = gate->tools ? gate->tools->count : 0;
+  const Tool **offered = NEW_ARRAY(const Tool *, all);
+  for (size_t i = 0; i < all; i++)
+    if (describe_offers(gate, &gate->tools->items[i])) offered[count++] = &gate->tools->items[i];
+  double *scores = search_score(offered, count, query);
+  const Tool *named = tools_find(gate->tools, query);
+  for (size_t i = 0; i < count; i++) {
+    if (offered[i] == named) scores[i] = INFINITY;
+    matching += scores[i] > 0;
+  }
+  for (size_t place = 0; place < MIN(matching, room); place++) {
+    size_t top = 0;
+    for (size_t i = 1; i < count; i++)
+      if (scores[i] > scores[top]) top = i;
+    best[place] = offered[top];
+    scores[top] = 0;
+  }
+  free(scores);
+  free((void *)offered);
+  return matching;
+}
+
+static void write_best(Text *out, const Gate *gate, AmlaBytes query) {
+  const Tool *best[RESULTS_SHOWN];
+  size_t matching = find_best(gate, query, best, RESULTS_SHOWN);
+  for (size_t i = 0; i < MIN(matching, RESULTS_SHOWN); i++) write_line(out, gate, best[i]);
+  if (matching == 0) text_put(out, "// No tool matches.\n");
+  if (matching > RESULTS_SHOWN)
+    text_printf(out, "// And %zu more. Add words to narrow it.\n", matching - RESULTS_SHOWN);
+}
+
+static bool write_one(Text *out, const Gate *gate, AmlaBytes name) {
+  Text method = {0};
+  const Tool *tool =
+      name_normalize(&method, name, false) ? tools_find(gate->tools, text_view(&method)) : NULL;
+  text_free(&method);
+  if (tool && describe_offers(gate, tool)) {
+    describe_declaration(out, gate, tool);
+    return true;
+  }
+  text_put(out, "no tool ");
+  text_quoted(out, bytes_clip(name, 80));
+  text_put(out, " is described; ");
+  const Tool *best[NAMES_SUGGESTED];
+  size_t matching = find_best(gate, name, best, NAMES_SUGGESTED);
+  for (size_t i = 0; i < MIN(matching, NAMES_SUGGESTED); i++)
+    text_printf(out, "%s%s", i ? ", " : "nearest: ", best[i]->flat);
+  if (matching == 0) text_put(out, "`tool --list` or listTools() shows them");
+  return false;
+}
+
+bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes query) {
+  if (kind == AMLA_DESCRIBE_SEARCH) {
+    write_best(out, gate, query);
+    return true;
+  }
+  if (query.size) return write_one(out, gate, query);
+  for (size_t i = 0; gate->tools && i < gate->tools->count; i++) {
+    const Tool *tool = &gate->tools->items[i];
+    if (describe_offers(gate, tool))
+      (kind == AMLA_DESCRIBE_LIST ? write_line : describe_declaration)(out, gate, tool);
+  }
+  write_patterns(out, gate);
+  return true;
+}

@@ -1,0 +1,92 @@
+#include "state/recording.h"
+
+#include "state/container.h"
+
+enum { PARAMS_KEPT = 2000 };
+
+bool recording_undo_overflow(AmlaSandbox *sandbox) {
+  Machine *machine = &sandbox->machine;
+  if (!machine->keeps_all || !machine->overflowed) return false;
+  if (!machine->fault) machine->fault = FAULT_CRASH;
+  return true;
+}
+
+bool recording_fail_full(const AmlaSandbox *sandbox, AmlaError *error) {
+  return fail(error, AMLA_ERROR_STATE,
+              "recording limit of %llu bytes reached: raise it, or save the sandbox and load it "
+              "to begin a new recording",
+              (unsigned long long)sandbox->options.limits.recording);
+}
+
+void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes params) {
+  Text fields = {0};
+  text_field(&fields, bytes_from(call_method(&request->call)));
+  text_bytes(&fields, bytes_clip(params, PARAMS_KEPT));
+  machine_note(&sandbox->machine, &(Event){EVENT_CALL, request->guest_id, 0, text_view(&fields)});
+  text_free(&fields);
+}
+
+void recording_forget_run(AmlaSandbox *sandbox) {
+  Machine *machine = &sandbox->machine;
+  Fields events = fields_of(bytes_drop(text_view(&machine->journal), machine->mark));
+  // There is none if the script itself did not fit.
+  Event start;
+  Fields fields = fields_of(journal_read(&events, &start) ? start.bytes : (AmlaBytes){0});
+  uint32_t language = fields_u32(&fields);
+  Text script = {0};
+  text_bytes(&script, fields_next(&fields));
+  machine->journal.size = machine->mark;
+  journal_add_event(&machine->journal, &(Event){EVENT_SCRIPT, 0, language, text_view(&script)});
+  machine->mark = machine->journal.size;
+  text_free(&script);
+}
+
+uint64_t ending_hash(AmlaBytes out, AmlaBytes err) { return bytes_hash(err, bytes_hash(out, 0)); }
+
+void recording_end_run(AmlaSandbox *sandbox, size_t err_written) {
+  const Run *run = &sandbox->run;
+  Machine *machine = &sandbox->machine;
+  AmlaBytes out = text_view(&run->out), err = text_view(&run->err);
+  size_t out_size = run->rolled_back ? 0 : out.size, err_size = run->rolled_back ? 0 : err_written;
+  Text fields = {0};
+  text_u32(&fields, (uint32_t)run->exit_code);
+  text_u32(&fields, run->limit);
+  text_u32(&fields, run->denied);
+  text_u32(&fields, run->rolled_back);
+  text_u64(&fields, out_size);
+  text_u64(&fields, err_size);
+  text_u64(&fields, ending_hash((AmlaBytes){out.data, out_size}, (AmlaBytes){err.data, err_size}));
+  text_field(&fields, bytes_drop(out, out_size));
+  text_field(&fields, bytes_drop(err, err_size));
+  // This may pass the limit, and then no further run starts.
+  journal_add_event(&machine->journal, &(Event){EVENT_RESULT, .bytes = text_view(&fields)});
+  if (run->rolled_back) machine->mark = machine->journal.size;
+  text_free(&fields);
+}
+
+bool ending_read(AmlaBytes data, Ending *ending) {
+  Fields fields = fields_of(data);
+  ending->exit_code = fields_u32(&fields) & 0xFF;
+  ending->limit = fields_u32(&fields);
+  ending->denied = fields_u32(&fields);
+  ending->rolled_back = fields_u32(&fields);
+  ending->out_size = fields_u64(&fields);
+  ending->err_size = fields_u64(&fields);
+  ending->hash = fields_u64(&fields);
+  ending->out_rest = fields_next(&fields);
+  ending->err_rest = fields_next(&fields);
+  return !fields.broken && (!ending->limit || amla_limit_name(ending->limit));
+}
+
+bool amla_recording(AmlaSandbox *sandbox, AmlaBytes *recording, AmlaError *error) {
+  if (!sandbox->options.record)
+    return fail(error, AMLA_ERROR_STATE, "this sandbox was not made with `record`");
+  if (!sandbox_settle(sandbox, error)) return false;
+  Text out = {0};
+  container_begin(&out, CONTAINER_RECORDING);
+  uint64_t build = engine_build();
+  section_add(&out, "BILD", (AmlaBytes){(char *)&build, sizeof build});
+  section_add(&out, "JRNL", text_view(&sandbox->machine.journal));
+  *recording = container_end(&out);
+  return true;
+}
