@@ -1,43 +1,16 @@
 """Unpack and patch the third-party sources of sources.toml: fetch_sources.py OUT_FOLDER."""
 
 import hashlib
-import os
 import shutil
-import subprocess
 import sys
 import tarfile
-import tempfile
 import tomllib
 from pathlib import Path, PurePosixPath
-from typing import TypedDict
 
 import patch_ng  # type: ignore[import-untyped]
+from download_source import Source, download
 
 ROOT = Path(__file__).resolve().parent.parent
-CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amla-sandbox-sources"
-
-
-class Source(TypedDict):
-    requirement: str
-    sha256: str
-    folder: str
-    notices: list[str]
-
-
-def download(source: Source) -> Path:
-    archive = CACHE / f"{source['sha256']}.tar.gz"
-    if archive.exists() and hashlib.sha256(archive.read_bytes()).hexdigest() == source["sha256"]:
-        return archive
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
-        # With the hash in a requirements file, pip checks it before it runs any of the package.
-        pinned = Path(scratch, "pinned.txt")
-        pinned.write_text(f"{source['requirement']} --hash=sha256:{source['sha256']}\n")
-        name = source["requirement"].partition("==")[0]
-        pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name]
-        subprocess.run([*pip, "-r", pinned, "-d", scratch], check=True)
-        next(Path(scratch).glob("*.tar.gz")).replace(archive)
-    return archive
 
 
 def unpack(source: Source, folder: Path) -> None:
@@ -45,7 +18,8 @@ def unpack(source: Source, folder: Path) -> None:
     with tarfile.open(download(source)) as archive:
         for member in archive:
             path = PurePosixPath(*PurePosixPath(member.name).parts[1:])
-            is_source = path.is_relative_to(source["folder"])
+            is_skipped = any(path.is_relative_to(part) for part in source.get("skip", []))
+            is_source = path.is_relative_to(source["folder"]) and not is_skipped
             is_notice = str(path) in source["notices"]
             stream = archive.extractfile(member) if is_source or is_notice else None
             if stream is None:
@@ -59,7 +33,7 @@ def unpack(source: Source, folder: Path) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 target.write_bytes(data)
     if len(notices) != len(source["notices"]):
-        sys.exit(f"{source['requirement']} lacks one of {source['notices']}")
+        sys.exit(f"{folder.name} lacks one of {source['notices']}")
     (folder / "NOTICE.txt").write_bytes(b"\n".join(notices))
 
 
@@ -80,9 +54,12 @@ def prepare(name: str, source: Source, out: Path) -> None:
     stamp.write_text(fingerprint)
 
 
+def read_sources() -> dict[str, Source]:
+    return tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
+
+
 def main() -> None:
-    sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
-    for name, source in sources.items():
+    for name, source in read_sources().items():
         prepare(name, source, Path(sys.argv[1]))
 
 

@@ -1,0 +1,111 @@
+"""Download the archive of a source that sources.toml lists, through a registry's own client."""
+
+import functools
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+import urllib.request
+from pathlib import Path
+from typing import NotRequired, TypedDict
+
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amla-sandbox-sources"
+DEBIAN_SUITE = "trixie"
+
+
+class Source(TypedDict):
+    requirement: NotRequired[str]
+    debian: NotRequired[str]
+    npm: NotRequired[str]
+    member: NotRequired[str]
+    url: NotRequired[str]
+    sha256: str
+    folder: str
+    skip: NotRequired[list[str]]
+    notices: list[str]
+
+
+def run(*command: str | Path, folder: Path | None = None) -> str:
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
+    return done.stdout
+
+
+def from_pypi(source: Source, scratch: Path) -> None:
+    # With the hash in a requirements file, pip checks it before it runs any of the package.
+    pinned = scratch / "pinned.txt"
+    pinned.write_text(f"{source['requirement']} --hash=sha256:{source['sha256']}\n")
+    name = source["requirement"].partition("==")[0]
+    pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name]
+    run(*pip, "-r", pinned, "-d", scratch)
+
+
+def debian_mirror() -> str | None:
+    """The mirror of Debian's own archive that this machine's apt-get uses, if there is one."""
+    if not shutil.which("apt-get"):
+        return None
+    listed = run("apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)")
+    return next((uri for uri in listed.split() if uri.endswith("/debian/")), None)
+
+
+@functools.cache
+def apt_state(mirror: str) -> tuple[list[str], tempfile.TemporaryDirectory[str]]:
+    """An apt-get command with lists of its own, and their folder, which lasts while it is held."""
+    state = tempfile.TemporaryDirectory(dir=CACHE)
+    folder = Path(state.name)
+    (folder / "lists/partial").mkdir(parents=True)
+    # An older Debian may lack the suite's key. The archive's hash is what we rely on.
+    (folder / "sources.list").write_text(f"deb-src [trusted=yes] {mirror} {DEBIAN_SUITE} main\n")
+    options = {
+        "Dir::Etc::SourceList": folder / "sources.list",
+        "Dir::Etc::SourceParts": "-",
+        "Dir::State::Lists": folder / "lists",
+        "Dir::State::status": os.devnull,
+        "Dir::Cache": folder,
+    }
+    command = ["apt-get", *(f"-o{name}={value}" for name, value in options.items())]
+    run(*command, "update")
+    return command, state
+
+
+def from_debian(source: Source, mirror: str, scratch: Path) -> None:
+    apt_get, _ = apt_state(mirror)
+    run(*apt_get, "source", "--download-only", "--only-source", source["debian"], folder=scratch)
+
+
+def from_npm(source: Source, scratch: Path) -> None:
+    run("npm", "pack", "--ignore-scripts", source["npm"], folder=scratch)
+    with tarfile.open(next(scratch.glob("*.tgz"))) as package:
+        member = package.extractfile(source["member"])
+        assert member is not None
+        (scratch / "member").write_bytes(member.read())
+
+
+def has_hash(path: Path, sha256: str) -> bool:
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256
+
+
+def download(source: Source) -> Path:
+    # The name does not say how the archive is compressed: tarfile finds that out.
+    archive = CACHE / f"{source['sha256']}.tar.gz"
+    if has_hash(archive, source["sha256"]):
+        return archive
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=CACHE) as name:
+        scratch = Path(name)
+        if "requirement" in source:
+            from_pypi(source, scratch)
+        elif "debian" in source and (mirror := debian_mirror()):
+            from_debian(source, mirror, scratch)
+        elif "npm" in source and shutil.which("npm"):
+            from_npm(source, scratch)
+        else:
+            urllib.request.urlretrieve(source["url"], scratch / "archive")
+        for path in scratch.iterdir():
+            if has_hash(path, source["sha256"]):
+                return path.replace(archive)
+    sys.exit(f"Nothing that was downloaded has the hash in {source}")
