@@ -5,14 +5,14 @@
 typedef struct {
   Node *folder;
   char *path;
-} Visit;
+} PendingFolder;
 
 typedef struct {
   Heap heap;
   Buf *out;
   Str top; // only what is at or below this is reported
   Map present;
-  VEC(Visit) folders;
+  VEC(PendingFolder) folders;
 } Comparison;
 
 static void report(Comparison *comparison, AmlaChange change, uint32_t st_mode, Str path,
@@ -35,24 +35,23 @@ static Err compare(Comparison *comparison, Node *node, Str path, bool is_top) {
            node->type == NODE_LINK ? slice_view(node->contents) : STR(""));
   MapEntry *entry = map_put(&comparison->heap, &comparison->present, path);
   if (node->type != NODE_FOLDER) return ERR_NONE;
-  vec_push(&comparison->heap, &comparison->folders, ((Visit){node, entry->key}));
+  vec_push(&comparison->heap, &comparison->folders, ((PendingFolder){node, entry->key}));
   // Nothing can have changed in a folder that was never opened, unless it has moved.
   return is_in_place ? ERR_NONE : node_list(node);
 }
 
 static Err compare_all(Comparison *comparison) {
   Buf path = {.heap = &comparison->heap};
-  vec_push(&comparison->heap, &comparison->folders, ((Visit){vfs_root, "/"}));
+  vec_push(&comparison->heap, &comparison->folders, ((PendingFolder){vfs_root, "/"}));
   while (comparison->folders.count) {
-    Visit visit = vec_pop(&comparison->folders);
-    MAP_EACH (entry, &visit.folder->entries) {
+    PendingFolder next = vec_pop(&comparison->folders);
+    MAP_EACH (entry, &next.folder->entries) {
       Node *node = entry->value;
       path.len = 0;
-      buf_text(&path, visit.path);
+      buf_text(&path, next.path);
       path_append(&path, map_key(entry));
-      Err err = node->writable
-                    ? compare(comparison, node, buf_view(&path), visit.folder == vfs_root)
-                    : ERR_NONE;
+      Err err = node->writable ? compare(comparison, node, buf_view(&path), next.folder == vfs_root)
+                               : ERR_NONE;
       if (err) return err;
     }
   }

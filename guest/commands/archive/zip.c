@@ -1,6 +1,6 @@
 // zip: makes an archive, or adds to one. The format is PKWARE's APPNOTE, without zip64.
 #include "commands/archive/zip_format.h"
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 #include "lib/base/map.h"
 #include "lib/base/wire.h"
 #include "lib/codec/deflate.h"

@@ -6,12 +6,12 @@
 typedef struct {
   Str text;
   int token, detail;
-} Spelling;
+} TokenText;
 
 #define SPELL(text, token, detail) {{text, sizeof(text) - 1}, token, detail}
 
 // clang-format off
-static const Spelling words[] = {
+static const TokenText words[] = {
   SPELL("BEGIN", TOKEN_BEGIN, 0), SPELL("END", TOKEN_END, 0),
   SPELL("BEGINFILE", TOKEN_BEGINFILE, 0), SPELL("ENDFILE", TOKEN_ENDFILE, 0),
   SPELL("function", TOKEN_FUNCTION, 0), SPELL("func", TOKEN_FUNCTION, 0),
@@ -29,7 +29,7 @@ static const Spelling words[] = {
 };
 
 // Longer ones come first.
-static const Spelling operators[] = {
+static const TokenText operators[] = {
   SPELL("**=", TOKEN_UPDATE, OP_POWER), SPELL("**", '^', 0), SPELL("^=", TOKEN_UPDATE, OP_POWER),
   SPELL("+=", TOKEN_UPDATE, OP_ADD), SPELL("-=", TOKEN_UPDATE, OP_SUBTRACT),
   SPELL("*=", TOKEN_UPDATE, OP_MULTIPLY), SPELL("/=", TOKEN_UPDATE, OP_DIVIDE),

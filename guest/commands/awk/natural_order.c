@@ -94,9 +94,9 @@ typedef struct {
   AwkArray *blocks;
   size_t room;
   AwkEntries entries;
-} Ascending;
+} IntegerKeys;
 
-static bool add_ascending(Heap *heap, Ascending *ascending, AwkEntry entry) {
+static bool add_ascending(Heap *heap, IntegerKeys *ascending, AwkEntry entry) {
   if (!is_number(entry.key) || as_number(entry.key) < 0) return false;
   uint32_t key = (uint32_t)as_number(entry.key);
   int bits = MAX(31 - __builtin_clz(key | 1), BLOCK_BITS_LIMIT);
@@ -127,7 +127,7 @@ AwkEntries awk_natural_order(Awk *awk, const AwkArray *array, size_t *text_keys)
     for (uint32_t i = 0; i < array->used; i++) vec_push(heap, &list, array->entries[i]);
     return list;
   }
-  Ascending ascending = {.blocks = awk_array_create(heap)};
+  IntegerKeys ascending = {.blocks = awk_array_create(heap)};
   AwkEntries integers = {0}, strings = {0}, all = {0};
   work_spend(array->peak * 4);
   for (uint32_t i = 0; i < array->used; i++) {

@@ -8,7 +8,7 @@ enum { LONG_RECORD = 64 << 10 };
 // A record is [start, end), and its terminator is [end, next).
 typedef struct {
   size_t start, end, next;
-} Cut;
+} RecordBounds;
 
 // The offset of the byte, or the text's length.
 static inline size_t find_byte(Str text, char byte) {
@@ -21,9 +21,9 @@ static inline size_t find_byte(Str text, char byte) {
 
 // These are false if more text could move the cut. The cut is right if none comes.
 
-static inline bool cut_at_byte(Str text, char byte, Cut *cut) {
+static inline bool cut_at_byte(Str text, char byte, RecordBounds *cut) {
   size_t end = find_byte(text, byte);
-  *cut = (Cut){0, end, MIN(end + 1, text.len)};
+  *cut = (RecordBounds){0, end, MIN(end + 1, text.len)};
   return end < text.len;
 }
 
@@ -32,7 +32,7 @@ static size_t skip_newlines(Str text, size_t at) {
   return at;
 }
 
-static bool cut_paragraph(Str text, Cut *cut) {
+static bool cut_paragraph(Str text, RecordBounds *cut) {
   cut->start = skip_newlines(text, 0);
   Str rest = str_drop(text, cut->start);
   const char *gap = str_find(rest, STR("\n\n"));
@@ -51,20 +51,20 @@ static bool holds_midway(Awk *awk, Str text, RegexSpan match) {
          match.start == 1;
 }
 
-static bool cut_at_match(Awk *awk, Str text, bool started, Cut *cut) {
+static bool cut_at_match(Awk *awk, Str text, bool started, RecordBounds *cut) {
   RegexSpan span;
-  *cut = (Cut){0, text.len, text.len};
+  *cut = (RecordBounds){0, text.len, text.len};
   if (!awk_search_filled(awk, awk->record_regex, text, 0, &span)) return awk->failed;
   if (span.start == 0 && started && !holds_midway(awk, text, span) &&
       !awk_search_filled(awk, awk->record_regex, text, awk_after_character(awk, text, 0), &span))
     return awk->failed;
-  *cut = (Cut){0, span.start, span.end};
+  *cut = (RecordBounds){0, span.start, span.end};
   // A match near the end might grow with more text.
   enum { MARGIN = 256 };
   return text.len - cut->next > MARGIN;
 }
 
-static bool cut_csv(Str text, Cut *cut) {
+static bool cut_csv(Str text, RecordBounds *cut) {
   bool quoted = false;
   for (size_t at = 0; at < text.len; at++) {
     Str line = str_drop(text, at);
@@ -72,14 +72,14 @@ static bool cut_csv(Str text, Cut *cut) {
     if (find_byte(line, '"') < line.len) quoted ^= str_count(line, '"') % 2;
     at += line.len;
     if (quoted || at == text.len) continue;
-    *cut = (Cut){0, at - str_ends(line, STR("\r")), at + 1};
+    *cut = (RecordBounds){0, at - str_ends(line, STR("\r")), at + 1};
     return true;
   }
-  *cut = (Cut){0, text.len - str_ends(text, STR("\r")), text.len};
+  *cut = (RecordBounds){0, text.len - str_ends(text, STR("\r")), text.len};
   return false;
 }
 
-static bool cut_record(Awk *awk, const AwkReader *reader, Cut *cut) {
+static bool cut_record(Awk *awk, const AwkReader *reader, RecordBounds *cut) {
   switch (awk->record_mode) {
   case RECORDS_BYTE: return cut_at_byte(reader->window, awk->record_byte, cut);
   case RECORDS_PARAGRAPH: return cut_paragraph(reader->window, cut);
@@ -119,7 +119,7 @@ static Str without_returns(Awk *awk, Str record) {
   return buf_view(plain);
 }
 
-static Io find_cut(Awk *awk, AwkReader *reader, Cut *cut) {
+static Io find_cut(Awk *awk, AwkReader *reader, RecordBounds *cut) {
   while (!(reader->window.len > 0 && cut_record(awk, reader, cut)) && !reader->at_end) {
     size_t have = reader->window.len;
     work_spend(have / 32);
@@ -137,7 +137,7 @@ static Io find_cut(Awk *awk, AwkReader *reader, Cut *cut) {
 }
 
 Io awk_read(Awk *awk, AwkReader *reader, Str *record) {
-  Cut cut;
+  RecordBounds cut;
   bool is_simple = awk->record_mode == RECORDS_BYTE;
   if (!is_simple || !cut_at_byte(reader->window, awk->record_byte, &cut)) {
     Io io = find_cut(awk, reader, &cut);

@@ -11,18 +11,18 @@ typedef struct {
 
 // In most formats whole rows differ only in such fields, so the first serves for the rest.
 typedef struct {
-  enum { STENCIL_UNTRIED, STENCIL_CUTTING, STENCIL_READY, STENCIL_UNFIT } stage;
+  enum { TEMPLATE_UNTRIED, TEMPLATE_RECORDING, TEMPLATE_READY, TEMPLATE_UNFIT } stage;
   size_t start; // of the first row in the output, while it is being printed
   Str text;
   VEC(Slot) slots;
   uint64_t address_max; // that fits its fields
-} Stencil;
+} RowTemplate;
 
 enum { STENCIL_SIZE_MAX = 16 << 10 };
 
 typedef struct {
   Rows rows;
-  Stencil stencil;
+  RowTemplate template;
   VEC(Format) formats;
   const Unit *ending;
   const char *skip, *limit;
@@ -124,19 +124,19 @@ static size_t fixed_width(const Piece *piece) {
 }
 
 // For the field that was just printed.
-static void cut_slot(Stencil *stencil, Buf *out, const Piece *piece, size_t at) {
-  Slot slot = {piece, out->len - stencil->start, fixed_width(piece), at};
-  if (!slot.width || slot.end > STENCIL_SIZE_MAX) stencil->stage = STENCIL_UNFIT;
-  vec_push(out->heap, &stencil->slots, slot);
+static void cut_slot(RowTemplate *template, Buf *out, const Piece *piece, size_t at) {
+  Slot slot = {piece, out->len - template->start, fixed_width(piece), at};
+  if (!slot.width || slot.end > STENCIL_SIZE_MAX) template->stage = TEMPLATE_UNFIT;
+  vec_push(out->heap, &template->slots, slot);
   if (piece->kind != 'a' || slot.width * digit_bits(piece) >= 64) return;
   uint64_t most = (UINT64_C(1) << slot.width * digit_bits(piece)) - 1;
-  stencil->address_max = MIN(stencil->address_max, most);
+  template->address_max = MIN(template->address_max, most);
 }
 
-static void print_by_stencil(Buf *out, const Stencil *stencil, Str row, uint64_t address) {
-  buf_str(out, stencil->text);
-  char *text = out->data + out->len - stencil->text.len;
-  for (const Slot *slot = stencil->slots.items, *last = slot + stencil->slots.count; slot < last;
+static void print_by_stencil(Buf *out, const RowTemplate *template, Str row, uint64_t address) {
+  buf_str(out, template->text);
+  char *text = out->data + out->len - template->text.len;
+  for (const Slot *slot = template->slots.items, *last = slot + template->slots.count; slot < last;
        slot++) {
     const Piece *piece = slot->piece;
     char *end = text + slot->end;
@@ -175,7 +175,7 @@ static void write_unit(State *dump, Buf *out, const Unit *unit, Str row, size_t 
         buf_repeat(out, ' ', (size_t)piece->spec.width);
       else
         write_piece(out, piece, str_drop(row, *at), dump->rows.address + *at);
-      if (dump->stencil.stage == STENCIL_CUTTING) cut_slot(&dump->stencil, out, piece, *at);
+      if (dump->template.stage == TEMPLATE_RECORDING) cut_slot(&dump->template, out, piece, *at);
       *at += piece->size;
     }
   }
@@ -183,25 +183,25 @@ static void write_unit(State *dump, Buf *out, const Unit *unit, Str row, size_t 
 
 static void print_row(Task *task, Str row) {
   State *dump = task->state;
-  Stencil *stencil = &dump->stencil;
+  RowTemplate *template = &dump->template;
   uint64_t address = dump->rows.address;
-  bool is_usual = row.len == dump->rows.width && address + row.len <= stencil->address_max;
-  if (is_usual && stencil->stage == STENCIL_READY) {
-    work_spend((uint32_t)stencil->text.len / 16);
-    print_by_stencil(&task->out, stencil, row, address);
+  bool is_usual = row.len == dump->rows.width && address + row.len <= template->address_max;
+  if (is_usual && template->stage == TEMPLATE_READY) {
+    work_spend((uint32_t)template->text.len / 16);
+    print_by_stencil(&task->out, template, row, address);
     return;
   }
-  if (is_usual && stencil->stage == STENCIL_UNTRIED) stencil->stage = STENCIL_CUTTING;
-  stencil->start = task->out.len;
+  if (is_usual && template->stage == TEMPLATE_UNTRIED) template->stage = TEMPLATE_RECORDING;
+  template->start = task->out.len;
   for (size_t i = 0; i < dump->formats.count; i++) {
     const Format *format = &dump->formats.items[i];
     for (size_t k = 0, at = 0; k < format->count && !format->items[k].at_end; k++)
       write_unit(dump, &task->out, &format->items[k], row, &at);
   }
-  if (stencil->stage != STENCIL_CUTTING) return;
-  Str text = str_drop(buf_view(&task->out), stencil->start);
-  stencil->text = (Str){str_copy(&task->heap, text), text.len};
-  stencil->stage = STENCIL_READY;
+  if (template->stage != TEMPLATE_RECORDING) return;
+  Str text = str_drop(buf_view(&task->out), template->start);
+  template->text = (Str){str_copy(&task->heap, text), text.len};
+  template->stage = TEMPLATE_READY;
 }
 
 static uint64_t size_of_format(const Format *format) {
@@ -233,7 +233,7 @@ static Flow lay_out(Task *task, State *dump) {
 static Flow start(Task *task) {
   State *dump = task->state;
   dump->rows = (Rows){.print = print_row, .limit = INT64_MAX, .squeeze = !dump->show_all};
-  dump->stencil.address_max = UINT64_MAX;
+  dump->template.address_max = UINT64_MAX;
   if (dump->skip && !rows_parse_count(dump->skip, &dump->rows.skip))
     return command_error(task, 1, "failed to parse offset: '%s'", dump->skip);
   if (dump->limit && !rows_parse_count(dump->limit, &dump->rows.limit))

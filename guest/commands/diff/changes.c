@@ -91,16 +91,16 @@ static Row make_row(Heap *heap, Side *side, const Side *other, uint32_t class_co
 typedef struct {
   int32_t x0, y0, x1, y1;
   bool exact;
-} Box;
+} Subproblem;
 
 // How far the paths from one corner have got: an x for every other diagonal from `low` to `high`.
 typedef struct {
   int32_t *reach, low, high;
-} Front;
+} Frontier;
 
 typedef struct {
   const uint32_t *a, *b;
-  Front forward, backward;
+  Frontier forward, backward;
   int32_t cost_max;
 } Search;
 
@@ -109,7 +109,7 @@ typedef struct {
   bool exact_before, exact_after;
 } Split;
 
-static void widen(Front *front, const Box *box, int32_t unreached) {
+static void widen(Frontier *front, const Subproblem *box, int32_t unreached) {
   if (front->low > box->x0 - box->y1)
     front->reach[--front->low - 1] = unreached;
   else
@@ -120,9 +120,9 @@ static void widen(Front *front, const Box *box, int32_t unreached) {
     front->high--;
 }
 
-static bool advance_forward(Search *search, const Box *box, bool may_meet, Split *split) {
+static bool advance_forward(Search *search, const Subproblem *box, bool may_meet, Split *split) {
   widen(&search->forward, box, -1);
-  const Front other = search->backward;
+  const Frontier other = search->backward;
   int32_t *reach = search->forward.reach;
   for (int32_t d = search->forward.high, low = search->forward.low; d >= low; d -= 2) {
     int32_t x = MAX(reach[d - 1] + 1, reach[d + 1]);
@@ -136,9 +136,9 @@ static bool advance_forward(Search *search, const Box *box, bool may_meet, Split
   return false;
 }
 
-static bool advance_backward(Search *search, const Box *box, bool may_meet, Split *split) {
+static bool advance_backward(Search *search, const Subproblem *box, bool may_meet, Split *split) {
   widen(&search->backward, box, INT32_MAX);
-  const Front other = search->forward;
+  const Frontier other = search->forward;
   int32_t *reach = search->backward.reach;
   for (int32_t d = search->backward.high, low = search->backward.low; d >= low; d -= 2) {
     int32_t x = MIN(reach[d - 1], reach[d + 1] - 1);
@@ -153,7 +153,7 @@ static bool advance_backward(Search *search, const Box *box, bool may_meet, Spli
 }
 
 // When the search has cost too much: the point that is furthest from its corner.
-static Split best_so_far(const Search *search, const Box *box) {
+static Split best_so_far(const Search *search, const Subproblem *box) {
   Split ahead = {box->x0 - 1, box->y0, true, false};
   for (int32_t d = search->forward.high; d >= search->forward.low; d -= 2) {
     int32_t x = MIN(MIN(search->forward.reach[d], box->x1), box->y1 + d);
@@ -168,7 +168,7 @@ static Split best_so_far(const Search *search, const Box *box) {
   return ahead_wins ? ahead : behind;
 }
 
-static Split find_middle(Search *search, const Box *box) {
+static Split find_middle(Search *search, const Subproblem *box) {
   int32_t first = search->forward.low = search->forward.high = box->x0 - box->y0;
   int32_t last = search->backward.low = search->backward.high = box->x1 - box->y1;
   search->forward.reach[first] = box->x0;
@@ -191,10 +191,10 @@ static void search_rows(Heap *heap, Side sides[2], const Row rows[2], bool minim
                    {reach, 0, 0},
                    {reach + diagonals, 0, 0},
                    MAX(SEARCH_COST_MIN, 2 * rough_root(diagonals))};
-  VEC(Box) boxes = {0};
-  vec_push(heap, &boxes, (Box){0, 0, rows[0].count, rows[1].count, minimal});
+  VEC(Subproblem) boxes = {0};
+  vec_push(heap, &boxes, (Subproblem){0, 0, rows[0].count, rows[1].count, minimal});
   while (boxes.count && !work_interrupted(10)) {
-    Box box = vec_pop(&boxes);
+    Subproblem box = vec_pop(&boxes);
     for (; box.x0 < box.x1 && box.y0 < box.y1 && search.a[box.x0] == search.b[box.y0]; box.y0++)
       box.x0++;
     for (; box.x0 < box.x1 && box.y0 < box.y1 && search.a[box.x1 - 1] == search.b[box.y1 - 1];
@@ -206,8 +206,8 @@ static void search_rows(Heap *heap, Side sides[2], const Row rows[2], bool minim
       continue;
     }
     Split split = find_middle(&search, &box);
-    vec_push(heap, &boxes, (Box){split.x, split.y, box.x1, box.y1, split.exact_after});
-    vec_push(heap, &boxes, (Box){box.x0, box.y0, split.x, split.y, split.exact_before});
+    vec_push(heap, &boxes, (Subproblem){split.x, split.y, box.x1, box.y1, split.exact_after});
+    vec_push(heap, &boxes, (Subproblem){box.x0, box.y0, split.x, split.y, split.exact_before});
   }
 }
 

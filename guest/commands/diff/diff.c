@@ -1,5 +1,7 @@
 #include "commands/diff/diff.h"
 
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
 #include "lib/text/glob.h"
 
 enum { BINARY_PROBE_SIZE = 4096 };

@@ -1,7 +1,7 @@
 // diff: diff.c pairs up files, compare.c turns two texts into changes, and the rest print those.
 #pragma once
 
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 #include "lib/regex/regex.h"
 
 typedef enum {

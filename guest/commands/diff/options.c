@@ -1,4 +1,5 @@
 #include "commands/diff/diff.h"
+#include "commands/kit/arguments.h"
 
 enum { CONTEXT_DEFAULT = 3, COLUMNS_MAX = 1 << 20 };
 
@@ -19,7 +20,8 @@ static bool use_context(Task *task, const char *value) {
 }
 
 static bool set_color(Task *task, const char *value) {
-  int choice = choose_name(task, "--color", value ? value : "auto", "always auto never");
+  int choice = argument_choice(task, "--color", value ? value : "auto", "always auto never");
+  if (choice < 0) task->status = command_usage_status(task);
   ((State *)task->state)->color = choice == 0;
   return choice >= 0;
 }

@@ -1,5 +1,6 @@
 // chown and chgrp. There is one user, so they succeed only where nothing would change.
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
 
 typedef struct {
   bool no_follow;

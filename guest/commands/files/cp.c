@@ -1,5 +1,7 @@
-#include "commands/files/facts.h"
 #include "commands/files/transfer.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
+#include "commands/kit/paths.h"
 #include "vfs/walk.h"
 
 enum { KEEP_MODE = 1, KEEP_TIMES = 2, KEEP_LINKS = 4, FOLLOW_UNSET = -1 };
@@ -24,8 +26,8 @@ static bool read_attributes(Task *task, const char *value, int *attributes) {
   static const int bits[] = {KEEP_MODE, KEEP_TIMES, KEEP_LINKS, 0, 0, 0, ~0};
   Str rest = str_from(value);
   for (Str name; str_split(&rest, ',', &name);) {
-    int choice = choose_name(task, "--preserve", str_copy(&task->heap, name),
-                             "mode timestamps links ownership context xattr all");
+    int choice = argument_choice(task, "--preserve", str_copy(&task->heap, name),
+                                 "mode timestamps links ownership context xattr all");
     if (choice < 0) return false;
     *attributes |= bits[choice];
   }

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 #include "lib/text/size.h"
 
 // In the order of their names below.
@@ -53,7 +53,7 @@ static bool read_set(Task *task, const char *key, const char *text, const char *
                      unsigned *set) {
   Str rest = str_from(text);
   for (Str name; str_split(&rest, ',', &name);) {
-    int member = choose_name(task, key, str_copy(&task->heap, name), names);
+    int member = argument_choice(task, key, str_copy(&task->heap, name), names);
     if (member < 0) return false;
     *set |= 1u << member;
   }

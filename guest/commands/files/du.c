@@ -1,4 +1,5 @@
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
 #include "lib/base/map.h"
 #include "lib/text/glob.h"
 #include "lib/text/size.h"

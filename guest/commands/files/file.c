@@ -1,5 +1,5 @@
-#include "commands/files/common.h"
 #include "commands/files/file_kind.h"
+#include "commands/kit/arguments.h"
 #include "lib/text/utf8.h"
 
 typedef struct {

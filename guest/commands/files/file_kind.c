@@ -1,7 +1,7 @@
 #include "commands/files/file_kind.h"
 
-#include "commands/files/facts.h"
 #include "commands/files/json_shape.h"
+#include "commands/kit/file_info.h"
 #include "lib/base/simd.h"
 #include "lib/text/glob.h"
 #include "lib/text/utf8.h"

@@ -1,5 +1,6 @@
-#include "commands/files/facts.h"
 #include "commands/files/transfer.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
 #include "kernel/file.h"
 #include "lib/text/mode.h"
 

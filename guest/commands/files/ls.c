@@ -1,5 +1,7 @@
 #include "commands/files/ls.h"
 
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
 #include "lib/base/sort.h"
 #include "lib/text/glob.h"
 #include "lib/text/version_order.h"
@@ -9,32 +11,34 @@ enum { ORDER_UNSET = -1 };
 static bool set_format(Task *task, const char *value) {
   static const Format formats[] = {FORMAT_LINES,  FORMAT_LONG,   FORMAT_LONG,  FORMAT_COLUMNS,
                                    FORMAT_ACROSS, FORMAT_ACROSS, FORMAT_COMMAS};
-  int choice = choose_name(task, "--format", value,
-                           "single-column long verbose vertical across horizontal commas");
+  int choice = argument_choice(task, "--format", value,
+                               "single-column long verbose vertical across horizontal commas");
   if (choice >= 0) ((State *)task->state)->format = formats[choice];
   return choice >= 0;
 }
 
 static bool set_order(Task *task, const char *value) {
-  int choice = choose_name(task, "--sort", value, "name none size time version extension width");
+  int choice =
+      argument_choice(task, "--sort", value, "name none size time version extension width");
   ((State *)task->state)->order = choice;
   return choice >= 0;
 }
 
 static bool set_time(Task *task, const char *value) {
-  int choice = choose_name(task, "--time", value, "mtime modification atime access ctime status");
+  int choice =
+      argument_choice(task, "--time", value, "mtime modification atime access ctime status");
   ((State *)task->state)->which_time = (WhichTime)(choice / 2);
   return choice >= 0;
 }
 
 static bool set_marks(Task *task, const char *value) {
-  int choice = choose_name(task, "--indicator-style", value, "none slash file-type classify");
+  int choice = argument_choice(task, "--indicator-style", value, "none slash file-type classify");
   ((State *)task->state)->marks = (Marks)choice;
   return choice >= 0;
 }
 
 static bool classify(Task *task, const char *value) {
-  int choice = choose_name(task, "--classify", value ? value : "always", "always auto never");
+  int choice = argument_choice(task, "--classify", value ? value : "always", "always auto never");
   if (choice == 0) ((State *)task->state)->marks = MARK_ALL;
   return choice >= 0;
 }
@@ -42,8 +46,8 @@ static bool classify(Task *task, const char *value) {
 static bool set_quoting(Task *task, const char *value) {
   if (strcmp(value, "shell") == 0) value = "shell-escape";
   if (strcmp(value, "shell-always") == 0) value = "shell-escape-always";
-  int choice = choose_name(task, "--quoting-style", value,
-                           "literal shell-escape shell-escape-always c escape");
+  int choice = argument_choice(task, "--quoting-style", value,
+                               "literal shell-escape shell-escape-always c escape");
   ((State *)task->state)->quoting = (Quoting)choice;
   return choice >= 0;
 }

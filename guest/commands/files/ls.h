@@ -1,7 +1,7 @@
 // ls: its options, shared by the listing (ls.c) and the layout (ls_print.c).
 #pragma once
 
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 
 // Each enum is in the order of its option's words.
 typedef enum { FORMAT_LINES, FORMAT_LONG, FORMAT_COLUMNS, FORMAT_ACROSS, FORMAT_COMMAS } Format;

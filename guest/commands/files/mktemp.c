@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 
 enum { ATTEMPTS_MAX = 10000 };
 

@@ -1,4 +1,5 @@
 #include "commands/files/transfer.h"
+#include "commands/kit/paths.h"
 
 typedef struct {
   Transfer transfer;

@@ -1,5 +1,5 @@
-#include "commands/files/common.h"
 #include "commands/files/resolve.h"
+#include "commands/kit/arguments.h"
 
 enum { JUST_THE_TARGET = -1 };
 

@@ -1,5 +1,5 @@
-#include "commands/files/common.h"
 #include "commands/files/resolve.h"
+#include "commands/kit/arguments.h"
 
 typedef enum { LINKS_PHYSICAL, LINKS_LOGICAL, LINKS_KEPT } Links;
 

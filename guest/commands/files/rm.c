@@ -1,4 +1,6 @@
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
+#include "commands/kit/paths.h"
 #include "vfs/walk.h"
 
 typedef enum { ASK_NEVER, ASK_ONCE, ASK_ALWAYS, FORCE } Asking;
@@ -9,7 +11,8 @@ typedef struct {
 } State;
 
 static bool set_interactive(Task *task, const char *value) {
-  int choice = value ? choose_name(task, "--interactive", value, "never once always") : ASK_ALWAYS;
+  int choice =
+      value ? argument_choice(task, "--interactive", value, "never once always") : ASK_ALWAYS;
   if (choice >= 0) ((State *)task->state)->asking = (Asking)choice;
   return choice >= 0;
 }

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 
 typedef struct {
   bool parents, verbose, ignore_full;

@@ -1,4 +1,5 @@
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
 #include "lib/text/escape.h"
 #include "lib/text/format.h"
 

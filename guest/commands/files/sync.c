@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 
 static const Option options[] = {OPT_NO_EFFECT('d', "data", NULL, "only the files' contents"),
                                  OPT_NO_EFFECT('f', "file-system", NULL, "their file systems"),

@@ -1,4 +1,5 @@
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
 #include "lib/time/date_parse.h"
 
 typedef struct {
@@ -8,7 +9,7 @@ typedef struct {
 
 static bool choose_time(Task *task, const char *value) {
   State *state = task->state;
-  int choice = choose_name(task, "--time", value, "mtime modify atime access use");
+  int choice = argument_choice(task, "--time", value, "mtime modify atime access use");
   *(choice < 2 ? &state->modify : &state->access) = true;
   return choice >= 0;
 }

@@ -1,4 +1,6 @@
 #include "commands/files/transfer.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
 
 enum { BACKUP_NONE, BACKUP_SIMPLE, BACKUP_EXISTING, BACKUP_NUMBERED };
 
@@ -10,7 +12,7 @@ bool transfer_set_backup(Task *task, const char *value) {
 
 bool transfer_set_update(Task *task, const char *value) {
   Transfer *transfer = task->state;
-  int choice = choose_name(task, "--update", value ? value : "older", "all none older");
+  int choice = argument_choice(task, "--update", value ? value : "older", "all none older");
   if (choice == 1) transfer->existing = EXISTING_KEEP;
   transfer->update = choice == 2;
   return choice >= 0;
@@ -25,8 +27,8 @@ static bool choose_backup(Task *task) {
   if (!transfer->suffix) transfer->suffix = env_get(task->env, "SIMPLE_BACKUP_SUFFIX");
   if (!transfer->suffix || !transfer->suffix[0] || strchr(transfer->suffix, '/'))
     transfer->suffix = "~";
-  int choice =
-      choose_name(task, "backup type", control, "none off simple never existing nil numbered t");
+  int choice = argument_choice(task, "backup type", control,
+                               "none off simple never existing nil numbered t");
   transfer->backup = choice / 2;
   if (choice < 0 || !transfer->backup || transfer->existing != EXISTING_KEEP) return choice >= 0;
   command_usage_error(task, "options --backup and --no-clobber are mutually exclusive");

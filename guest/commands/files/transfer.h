@@ -1,7 +1,7 @@
 // What cp, mv and ln share: pairing sources with destinations, and making way at a destination.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 #include "lib/base/map.h"
 
 typedef enum { EXISTING_DEFAULT, EXISTING_FORCE, EXISTING_ASK, EXISTING_KEEP } Existing;

@@ -1,4 +1,6 @@
-#include "commands/files/facts.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/file_info.h"
+#include "commands/kit/paths.h"
 #include "lib/base/map.h"
 #include "lib/base/sort.h"
 #include "lib/text/glob.h"
@@ -32,7 +34,7 @@ typedef struct {
 } State;
 
 static bool set_order(Task *task, const char *value) {
-  int choice = choose_name(task, "--sort", value, "name version size mtime ctime");
+  int choice = argument_choice(task, "--sort", value, "name version size mtime ctime");
   ((State *)task->state)->order = (Order)choice;
   return choice >= 0;
 }

@@ -1,4 +1,4 @@
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 #include "lib/text/size.h"
 
 typedef struct {

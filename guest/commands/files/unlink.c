@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 
 static Flow start(Task *task) {
   if (!check_operands(task, 1, 1)) return FLOW_EXIT;

@@ -1,6 +1,6 @@
 #include "commands/find/find.h"
 
-#include "commands/system/child.h"
+#include "commands/kit/child.h"
 
 enum { BATCH_SIZE_MAX = 128 << 10 };
 

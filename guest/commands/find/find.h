@@ -2,7 +2,7 @@
 // the middle of one.
 #pragma once
 
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 #include "lib/regex/regex.h"
 #include "vfs/walk.h"
 

@@ -1,5 +1,6 @@
 #include "commands/find/find.h"
 
+#include "commands/kit/arguments.h"
 #include "lib/text/glob.h"
 #include "lib/text/mode.h"
 #include "lib/time/date_parse.h"
@@ -74,9 +75,10 @@ static bool read_regex(Parser *parser, Instruction *step) {
 static bool read_regex_type(Parser *parser, Instruction *step) {
   (void)step;
   if (!take_argument(parser)) return false;
-  int choice = choose_name(parser->task, "-regextype", parser->argument,
-                           "findutils-default emacs posix-basic grep sed ed posix-minimal-basic "
-                           "posix-extended egrep posix-egrep awk gnu-awk posix-awk");
+  int choice =
+      argument_choice(parser->task, "-regextype", parser->argument,
+                      "findutils-default emacs posix-basic grep sed ed posix-minimal-basic "
+                      "posix-extended egrep posix-egrep awk gnu-awk posix-awk");
   parser->regex_syntax = choice < 7 ? REGEX_BASIC : REGEX_EXTENDED;
   if (choice < 2) parser->regex_syntax = EMACS;
   return choice >= 0;

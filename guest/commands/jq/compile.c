@@ -41,7 +41,7 @@ static Instruction *emit_variable(Compiler *c, Op op, const Name *variable, uint
 static uint32_t compile_aside(Compiler *c, const Expr *expr, Name *scope) {
   uint32_t input = new_slots(c, 1);
   emit(c, OP_SAVE, input, 0);
-  Pause pause = suspend_tracking(c);
+  PathTracking pause = suspend_tracking(c);
   jq_compile_expr(c, expr, scope);
   resume_tracking(c, pause);
   return input;
@@ -84,7 +84,7 @@ static void compile_binary(Compiler *c, const Expr *expr, Name *scope) {
   bool is_simple = find_simple(c, expr->b, scope, &right);
   uint32_t slot = new_slots(c, !is_simple);
   if (!is_simple) jq_compile_operand(c, expr->b, scope, slot);
-  Pause pause = suspend_tracking(c);
+  PathTracking pause = suspend_tracking(c);
   jq_compile_expr(c, expr->a, scope);
   resume_tracking(c, pause);
   if (!is_simple)

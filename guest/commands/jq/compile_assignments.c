@@ -147,7 +147,7 @@ static void assign_each(Compiler *c, const Expr *expr, Name *scope, Assignment s
 }
 
 void jq_compile_assignment(Compiler *c, const Expr *expr, Name *scope) {
-  Pause pause = suspend_tracking(c);
+  PathTracking pause = suspend_tracking(c);
   uint32_t key_count = count_keys(c, expr->a, scope);
   uint32_t operator_count = key_count > 0 && expr->kind == EXPR_SET ? count_operators(expr) : 0;
   Assignment slots = {.right = new_slots(c, MAX(operator_count, 1)),

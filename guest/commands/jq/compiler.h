@@ -70,16 +70,16 @@ static inline void clear_since(Compiler *c, uint32_t first) {
 typedef struct {
   bool was_tracking;
   uint32_t slot;
-} Pause;
+} PathTracking;
 
-static inline Pause suspend_tracking(Compiler *c) {
-  Pause pause = {.was_tracking = c->tracking, .slot = new_slots(c, c->tracking)};
+static inline PathTracking suspend_tracking(Compiler *c) {
+  PathTracking pause = {.was_tracking = c->tracking, .slot = new_slots(c, c->tracking)};
   if (c->tracking) emit(c, OP_SUSPEND, pause.slot, 0);
   c->tracking = false;
   return pause;
 }
 
-static inline void resume_tracking(Compiler *c, Pause pause) {
+static inline void resume_tracking(Compiler *c, PathTracking pause) {
   c->tracking = pause.was_tracking;
   if (c->tracking) emit(c, OP_RESUME, pause.slot, 0);
 }

@@ -24,7 +24,7 @@ void jq_reader_free(Reader *reader) {
   vec_free(heap, &reader->items);
   vec_free(heap, &reader->levels);
   buf_free(&reader->text);
-  Shared *shared = reader->shared;
+  InternCache *shared = reader->shared;
   if (!shared) return;
   for (size_t i = 0; i < SHARED_STRINGS; i++)
     if (shared->strings[i]) jq_release(heap, jq_box(TAG_STRING, shared->strings[i]));
@@ -237,7 +237,7 @@ ReadResult jq_read(Reader *reader, Str *data, bool last, Value *value) {
   reader->queued = JQ_NONE;
   if (*value != JQ_NONE) return READ_VALUE;
   if (!reader->shared && reader->offset + data->len > SHARING_FROM)
-    reader->shared = HEAP_NEW(reader->heap, Shared);
+    reader->shared = HEAP_NEW(reader->heap, InternCache);
   Cursor cursor = {
       .at = data->data, .begin = data->data, .end = data->data + data->len, .last = last};
   ReadResult result = read_value(reader, &cursor, value);

@@ -25,7 +25,7 @@ typedef struct {
   String *strings[SHARED_STRINGS];
   Keys *shapes[SHARED_SHAPES];
   Keys *expected[SHARED_SHAPES]; // by where an object lies in its record
-} Shared;
+} InternCache;
 
 typedef struct {
   Heap *heap;
@@ -41,7 +41,7 @@ typedef struct {
   Value queued;  // a second event from one mark; or JQ_NONE
   Values items;
   VEC(Level) levels;
-  Shared *shared;
+  InternCache *shared;
   size_t scanned;        // this much of an unfinished token is known not to hold its end
   uint64_t records_from; // an attempt to read a whole record failed here
   bool started, skipping;

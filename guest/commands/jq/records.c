@@ -12,47 +12,47 @@ typedef struct {
   uint32_t newlines;
   int depth;
   const char *failed_at;
-} Attempt;
+} RecordParser;
 
 // The functions that take `at` return where they stopped, or NULL. They push what they read.
-static const char *read_array(Attempt *attempt, const char *at, uint32_t site);
-static const char *read_object(Attempt *attempt, const char *at, uint32_t site);
+static const char *read_array(RecordParser *parser, const char *at, uint32_t site);
+static const char *read_object(RecordParser *parser, const char *at, uint32_t site);
 
-static const char *give_up(Attempt *attempt, const char *at) {
-  attempt->failed_at = at;
+static const char *give_up(RecordParser *parser, const char *at) {
+  parser->failed_at = at;
   return NULL;
 }
 
-static const char *skip_blanks(Attempt *attempt, const char *at) {
-  Cursor cursor = {.at = at, .end = attempt->end};
+static const char *skip_blanks(RecordParser *parser, const char *at) {
+  Cursor cursor = {.at = at, .end = parser->end};
   while (cursor.at < cursor.end) {
     char c = *cursor.at;
     if (c != ' ' && c != '\n' && c != '\r' && c != '\t') return cursor.at;
     cursor.at++;
     if (c != '\n') continue;
-    attempt->newlines++;
-    attempt->latest_newline = cursor.at - 1;
+    parser->newlines++;
+    parser->latest_newline = cursor.at - 1;
     skip_indentation(&cursor);
   }
-  return give_up(attempt, cursor.at);
+  return give_up(parser, cursor.at);
 }
 
 // Stops at a byte that can be read.
-INLINE const char *skip_space(Attempt *attempt, const char *at) {
-  if (LIKELY(attempt->end - at >= 2)) {
+INLINE const char *skip_space(RecordParser *parser, const char *at) {
+  if (LIKELY(parser->end - at >= 2)) {
     if (LIKELY(at[0] > ' ')) return at;
     if (at[0] == ' ' && at[1] > ' ') return at + 1;
   }
-  return skip_blanks(attempt, at);
+  return skip_blanks(parser, at);
 }
 
 INLINE void push(Reader *reader, Value value) { vec_push(reader->heap, &reader->items, value); }
 
-static const char *read_hard_scalar(Attempt *attempt, const char *at) {
-  Reader *reader = attempt->reader;
-  if (*at != '"' && ends_word(reader, *at)) return give_up(attempt, at);
+static const char *read_hard_scalar(RecordParser *parser, const char *at) {
+  Reader *reader = parser->reader;
+  if (*at != '"' && ends_word(reader, *at)) return give_up(parser, at);
   uint64_t line = reader->line, line_start = reader->line_start;
-  Cursor cursor = {.at = at, .begin = at, .end = attempt->end};
+  Cursor cursor = {.at = at, .begin = at, .end = parser->end};
   Value value = JQ_NONE;
   if ((*at == '"' ? jq_read_string : jq_read_word)(reader, &cursor, &value) == TOKEN_READ) {
     push(reader, value);
@@ -61,48 +61,48 @@ static const char *read_hard_scalar(Attempt *attempt, const char *at) {
   reader->scanned = 0;
   reader->line = line;
   reader->line_start = line_start;
-  return give_up(attempt, at);
+  return give_up(parser, at);
 }
 
 // `site` stands for the keys that lead here.
-INLINE const char *read_member(Attempt *attempt, const char *at, uint32_t site) {
-  if (*at == '{') return read_object(attempt, at + 1, site);
-  if (*at == '[') return read_array(attempt, at + 1, site);
-  Reader *reader = attempt->reader;
-  Cursor cursor = {.at = at, .end = attempt->end};
+INLINE const char *read_member(RecordParser *parser, const char *at, uint32_t site) {
+  if (*at == '{') return read_object(parser, at + 1, site);
+  if (*at == '[') return read_array(parser, at + 1, site);
+  Reader *reader = parser->reader;
+  Cursor cursor = {.at = at, .end = parser->end};
   Value value = *at == '"' ? read_plain_string(reader, &cursor) : read_plain_word(reader, &cursor);
-  if (UNLIKELY(value == JQ_NONE)) return read_hard_scalar(attempt, at);
+  if (UNLIKELY(value == JQ_NONE)) return read_hard_scalar(parser, at);
   push(reader, value);
   return cursor.at;
 }
 
 // After a member: stops at the next member, or at the closing bracket.
-INLINE const char *read_separator(Attempt *attempt, const char *at, char closing) {
-  if (!at || !(at = skip_space(attempt, at))) return NULL;
+INLINE const char *read_separator(RecordParser *parser, const char *at, char closing) {
+  if (!at || !(at = skip_space(parser, at))) return NULL;
   if (*at == closing) return at;
-  if (*at != ',') return give_up(attempt, at);
-  at = skip_space(attempt, at + 1);
-  return at && *at == closing ? give_up(attempt, at) : at;
+  if (*at != ',') return give_up(parser, at);
+  at = skip_space(parser, at + 1);
+  return at && *at == closing ? give_up(parser, at) : at;
 }
 
-static const char *read_array(Attempt *attempt, const char *at, uint32_t site) {
-  Reader *reader = attempt->reader;
-  if (++attempt->depth > RECORD_DEPTH_MAX) return give_up(attempt, at);
+static const char *read_array(RecordParser *parser, const char *at, uint32_t site) {
+  Reader *reader = parser->reader;
+  if (++parser->depth > RECORD_DEPTH_MAX) return give_up(parser, at);
   size_t start = reader->items.count;
-  at = skip_space(attempt, at);
-  while (at && *at != ']') at = read_separator(attempt, read_member(attempt, at, site + 1), ']');
+  at = skip_space(parser, at);
+  while (at && *at != ']') at = read_separator(parser, read_member(parser, at, site + 1), ']');
   if (!at) return NULL;
   Value array = jq_array_of(reader->heap, reader->items.items + start, reader->items.count - start);
   reader->items.count = start;
   push(reader, array);
-  attempt->depth--;
+  parser->depth--;
   return at + 1;
 }
 
 // Whether the quoted name is next. It holds nothing that needs an escape.
-INLINE bool is_next(const Attempt *attempt, const char *at, const String *name) {
+INLINE bool is_next(const RecordParser *parser, const char *at, const String *name) {
   size_t len = name->len, i = 0;
-  if ((size_t)(attempt->end - at) < len + 10 || at[0] != '"' || at[len + 1] != '"') return false;
+  if ((size_t)(parser->end - at) < len + 10 || at[0] != '"' || at[len + 1] != '"') return false;
   for (; i + 8 < len; i += 8)
     if (load_word(at + 1 + i) != load_word(name->data + i)) return false;
   return padded_word(at + 1, i, len) == padded_word(name->data, i, len);
@@ -118,11 +118,11 @@ static bool has_plain_names(const Keys *keys) {
 }
 
 // From after a key to the next key, or to the closing brace.
-INLINE const char *read_field(Attempt *attempt, const char *at, uint32_t site) {
-  if (!at || !(at = skip_space(attempt, at))) return NULL;
-  if (*at != ':') return give_up(attempt, at);
-  if (!(at = skip_space(attempt, at + 1))) return NULL;
-  return read_separator(attempt, read_member(attempt, at, site), '}');
+INLINE const char *read_field(RecordParser *parser, const char *at, uint32_t site) {
+  if (!at || !(at = skip_space(parser, at))) return NULL;
+  if (*at != ':') return give_up(parser, at);
+  if (!(at = skip_space(parser, at + 1))) return NULL;
+  return read_separator(parser, read_member(parser, at, site), '}');
 }
 
 INLINE uint32_t site_of_field(uint32_t site, const String *name) {
@@ -130,9 +130,9 @@ INLINE uint32_t site_of_field(uint32_t site, const String *name) {
 }
 
 // The values that were read for `expected` get their keys, and the rest is read without help.
-static const char *read_unexpected(Attempt *attempt, const char *at, uint32_t site,
+static const char *read_unexpected(RecordParser *parser, const char *at, uint32_t site,
                                    const Keys *expected, size_t start) {
-  Reader *reader = attempt->reader;
+  Reader *reader = parser->reader;
   size_t known = expected ? reader->items.count - start : 0;
   vec_reserve(reader->heap, &reader->items, start + 2 * known);
   Value *pairs = reader->items.items + start;
@@ -142,8 +142,8 @@ static const char *read_unexpected(Attempt *attempt, const char *at, uint32_t si
   }
   reader->items.count += known;
   while (*at != '}') {
-    at = *at == '"' ? read_member(attempt, at, site) : give_up(attempt, at);
-    if (at) at = read_field(attempt, at, site_of_field(site, as_string(vec_last(&reader->items))));
+    at = *at == '"' ? read_member(parser, at, site) : give_up(parser, at);
+    if (at) at = read_field(parser, at, site_of_field(site, as_string(vec_last(&reader->items))));
     if (!at) return NULL;
   }
   Value object =
@@ -159,17 +159,17 @@ static const char *read_unexpected(Attempt *attempt, const char *at, uint32_t si
   return at;
 }
 
-static const char *read_object(Attempt *attempt, const char *at, uint32_t site) {
-  Reader *reader = attempt->reader;
-  if (++attempt->depth > RECORD_DEPTH_MAX) return give_up(attempt, at);
+static const char *read_object(RecordParser *parser, const char *at, uint32_t site) {
+  Reader *reader = parser->reader;
+  if (++parser->depth > RECORD_DEPTH_MAX) return give_up(parser, at);
   size_t start = reader->items.count;
   Keys *expected = reader->shared->expected[site % SHARED_SHAPES];
   uint32_t count = expected ? expected->count : 0, found = 0;
   if (expected) expected->refs++; // a member could take its place
-  at = skip_space(attempt, at);
-  for (; at && found < count && is_next(attempt, at, expected->names[found]); found++) {
+  at = skip_space(parser, at);
+  for (; at && found < count && is_next(parser, at, expected->names[found]); found++) {
     const String *name = expected->names[found];
-    at = read_field(attempt, at + name->len + 2, site_of_field(site, name));
+    at = read_field(parser, at + name->len + 2, site_of_field(site, name));
   }
   if (LIKELY(at && expected && found == count && *at == '}')) {
     Value *values = reader->items.items + start;
@@ -177,30 +177,30 @@ static const char *read_object(Attempt *attempt, const char *at, uint32_t site) 
     reader->items.count = start + 1;
     expected->refs--;
   } else {
-    if (at) at = read_unexpected(attempt, at, site, expected, start);
+    if (at) at = read_unexpected(parser, at, site, expected, start);
     jq_keys_release(reader->heap, expected);
   }
-  attempt->depth--;
+  parser->depth--;
   return at ? at + 1 : NULL;
 }
 
 Value jq_read_record(Reader *reader, Cursor *cursor) {
   if (reader->levels.count > JQ_DEPTH_MAX - RECORD_DEPTH_MAX) return JQ_NONE;
   const char *from = cursor->at;
-  Attempt attempt = {.reader = reader, .end = from + MIN(cursor->end - from, RECORD_SIZE_MAX)};
+  RecordParser parser = {.reader = reader, .end = from + MIN(cursor->end - from, RECORD_SIZE_MAX)};
   size_t start = reader->items.count;
   vec_reserve(reader->heap, &reader->items, start + 1);
   const char *at =
-      (*from == '{' ? read_object : read_array)(&attempt, from + 1, (uint32_t)reader->levels.count);
+      (*from == '{' ? read_object : read_array)(&parser, from + 1, (uint32_t)reader->levels.count);
   uint64_t offset = offset_of(reader, cursor);
   if (!at) {
     while (reader->items.count > start) jq_release(reader->heap, vec_pop(&reader->items));
-    reader->records_from = offset + (uint64_t)(attempt.failed_at - from);
+    reader->records_from = offset + (uint64_t)(parser.failed_at - from);
     return JQ_NONE;
   }
-  reader->line += attempt.newlines;
-  if (attempt.newlines > 0)
-    reader->line_start = offset + (uint64_t)(attempt.latest_newline + 1 - from);
+  reader->line += parser.newlines;
+  if (parser.newlines > 0)
+    reader->line_start = offset + (uint64_t)(parser.latest_newline + 1 - from);
   cursor->at = at;
   return vec_pop(&reader->items);
 }

@@ -1,5 +1,7 @@
 #include "commands/patch/patch.h"
 
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
 #include "lib/base/map.h"
 
 enum { FAILED = 1, TROUBLE = 2, STRIP_ALL = -1, FILE_TYPE_BITS = 0170000, REGULAR_FILE = 0100000 };

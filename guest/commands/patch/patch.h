@@ -1,7 +1,7 @@
 // patch: read.c turns the input into hunks, place.c finds where each goes, and patch.c edits files.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 
 enum { OLD, NEW };
 

@@ -1,6 +1,6 @@
 // The forms in which grep and rg print a line.
+#include "commands/kit/line_number.h"
 #include "commands/search/searcher.h"
-#include "commands/text/aligned.h"
 #include "lib/base/for_size.h"
 #include "lib/text/utf8.h"
 
@@ -48,7 +48,7 @@ void print_name(Task *task, Searcher *searcher, char mark) {
 
 static void print_number(Task *task, const Searcher *searcher, int64_t number, char mark) {
   begin_paint(&task->out, searcher, palette_of(searcher)->number);
-  aligned_append(&task->out, (uint64_t)number, (size_t)searcher->number_width);
+  line_number_append(&task->out, (uint64_t)number, (size_t)searcher->number_width);
   end_paint(&task->out, searcher);
   print_mark(task, searcher, mark);
 }
@@ -70,9 +70,9 @@ typedef struct {
   int64_t line;
   size_t offset;
   size_t column; // from 1, or 0 for none
-} Origin;
+} Position;
 
-static void print_piece(Task *task, Searcher *searcher, Str text, Origin origin, char mark) {
+static void print_piece(Task *task, Searcher *searcher, Str text, Position origin, char mark) {
   if (searcher->doubts_utf8 && utf8_valid_prefix(text) < text.len) {
     searcher->withheld = true;
     return;
@@ -94,7 +94,7 @@ static void print_piece(Task *task, Searcher *searcher, Str text, Origin origin,
   out_line(task, text, searcher->delimiter);
 }
 
-static void print_text(Task *task, Searcher *searcher, Str text, Origin origin, char mark) {
+static void print_text(Task *task, Searcher *searcher, Str text, Position origin, char mark) {
   if (!searcher->multiline || text.len == 0) {
     print_piece(task, searcher, text, origin, mark);
     return;
@@ -131,7 +131,7 @@ static void append_match(Task *task, Searcher *searcher, Str text) {
 
 static bool print_each_match(Task *task, Searcher *searcher, Str text, char mark) {
   RegexResult result;
-  Origin origin = {0};
+  Position origin = {0};
   size_t line_start = 0;
   for (size_t from = 0; (result = next_match(searcher, text, &from)) == REGEX_MATCH;) {
     for (; searcher->multiline && origin.offset < searcher->groups[0].start; origin.offset++) {
@@ -154,7 +154,7 @@ static bool print_each_match(Task *task, Searcher *searcher, Str text, char mark
 
 static bool print_edited(Task *task, Searcher *searcher, Str text, char mark) {
   RegexResult result;
-  Origin origin = {0};
+  Position origin = {0};
   size_t copied = 0;
   searcher->edited.len = 0;
   for (size_t from = 0; (result = next_match(searcher, text, &from)) == REGEX_MATCH;) {
@@ -174,7 +174,7 @@ bool print_lines(Task *task, Searcher *searcher, Str text, char mark) {
   searcher->printed_to = searcher->offset + (int64_t)text.len + 1;
   if ((mark == ':') == searcher->invert) {
     bool hidden = searcher->only_matching && !searcher->ripgrep;
-    if (!hidden) print_text(task, searcher, text, (Origin){0}, mark);
+    if (!hidden) print_text(task, searcher, text, (Position){0}, mark);
     return true;
   }
   if (searcher->only_matching || searcher->line_per_match) {
@@ -183,6 +183,6 @@ bool print_lines(Task *task, Searcher *searcher, Str text, char mark) {
   if (searcher->color || searcher->replace || searcher->with_column) {
     return print_edited(task, searcher, text, mark);
   }
-  print_text(task, searcher, text, (Origin){0}, mark);
+  print_text(task, searcher, text, (Position){0}, mark);
   return true;
 }

@@ -191,7 +191,7 @@ static bool prepare_patterns(Task *task, Strs *patterns) {
     Buf pattern = {.heap = &task->heap};
     if (state->fixed) regex_quote(&quoted, patterns->items[i]);
     Str source = state->fixed ? buf_view(&quoted) : patterns->items[i];
-    Traits traits = rust_syntax_translate(&pattern, source, state->perl);
+    PatternTraits traits = rust_syntax_translate(&pattern, source, state->perl);
     has_literal |= traits.has_literal;
     has_capital |= traits.has_capital;
     if (traits.has_newline && !searcher->multiline && !state->null_data) {

@@ -134,7 +134,7 @@ static size_t size_through(Str pattern, const char *ends) {
 }
 
 // Returns the size of the piece that starts `pattern`: a character, an escape or the like.
-static size_t take_piece(Str pattern, bool in_brackets, Traits *traits) {
+static size_t take_piece(Str pattern, bool in_brackets, PatternTraits *traits) {
   uint32_t code;
   size_t size = utf8_decode(pattern, &code);
   if (str_starts(pattern, STR("\\p{")) || str_starts(pattern, STR("\\P{")))
@@ -154,8 +154,8 @@ static size_t take_piece(Str pattern, bool in_brackets, Traits *traits) {
   return size;
 }
 
-Traits rust_syntax_translate(Buf *out, Str pattern, bool is_perl) {
-  Traits traits = {0};
+PatternTraits rust_syntax_translate(Buf *out, Str pattern, bool is_perl) {
+  PatternTraits traits = {0};
   bool in_brackets = false;
   size_t translated = 0; // bytes that translate_sets has already seen to
   while (pattern.len) {

@@ -5,7 +5,7 @@
 
 typedef struct {
   bool has_literal, has_capital, has_newline;
-} Traits;
+} PatternTraits;
 
 // With `is_perl`, brackets are left as they are.
-Traits rust_syntax_translate(Buf *out, Str pattern, bool is_perl);
+PatternTraits rust_syntax_translate(Buf *out, Str pattern, bool is_perl);

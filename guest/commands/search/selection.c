@@ -84,58 +84,58 @@ typedef struct {
   const Selection *selection;
   VEC(Folder) folders; // from the top of the file system down
   Buf path;            // absolute
-} Chooser;
+} FileFilter;
 
-static const char *path_in_folder(Chooser *chooser, Str name) {
-  chooser->path.len = vec_last(&chooser->folders).prefix_size;
-  buf_str(&chooser->path, name);
-  return buf_cstr(&chooser->path);
+static const char *path_in_folder(FileFilter *filter, Str name) {
+  filter->path.len = vec_last(&filter->folders).prefix_size;
+  buf_str(&filter->path, name);
+  return buf_cstr(&filter->path);
 }
 
 // The folder's path is in `chooser->path`.
-static void enter(Chooser *chooser, bool reads_rules) {
-  Task *task = chooser->task;
-  const Selection *selection = chooser->selection;
-  bool inherited = chooser->folders.count && vec_last(&chooser->folders).in_repository;
-  buf_byte(&chooser->path, '/');
-  vec_push(&task->heap, &chooser->folders, (Folder){.prefix_size = chooser->path.len});
+static void enter(FileFilter *filter, bool reads_rules) {
+  Task *task = filter->task;
+  const Selection *selection = filter->selection;
+  bool inherited = filter->folders.count && vec_last(&filter->folders).in_repository;
+  buf_byte(&filter->path, '/');
+  vec_push(&task->heap, &filter->folders, (Folder){.prefix_size = filter->path.len});
   if (selection->no_ignore) return;
-  Folder *folder = &vec_last(&chooser->folders);
+  Folder *folder = &vec_last(&filter->folders);
   Stat stat;
-  folder->is_repository = !vfs_stat(&task->place, path_in_folder(chooser, STR(".git")), &stat);
+  folder->is_repository = !vfs_stat(&task->place, path_in_folder(filter, STR(".git")), &stat);
   folder->in_repository = inherited || folder->is_repository;
   bool uses_git =
       !selection->no_ignore_git && (folder->in_repository || selection->git_not_required);
   for (int i = 0; reads_rules && i < (uses_git ? IGNORE_FILE_COUNT : FIRST_GIT_FILE); i++) {
     Str text;
-    if (vfs_read(&task->place, path_in_folder(chooser, str_from(ignore_files[i])), &text)) continue;
+    if (vfs_read(&task->place, path_in_folder(filter, str_from(ignore_files[i])), &text)) continue;
     for (Str line; str_split(&text, '\n', &line);)
       ignore_add(&task->heap, &folder->rules[i], line, false);
   }
 }
 
-static void leave(Chooser *chooser) {
-  Folder *folder = &vec_pop(&chooser->folders);
-  for (int i = 0; i < IGNORE_FILE_COUNT; i++) ignore_free(&chooser->task->heap, &folder->rules[i]);
+static void leave(FileFilter *filter) {
+  Folder *folder = &vec_pop(&filter->folders);
+  for (int i = 0; i < IGNORE_FILE_COUNT; i++) ignore_free(&filter->task->heap, &folder->rules[i]);
 }
 
-static void enter_root(Chooser *chooser, const char *root) {
-  Buf real = {.heap = &chooser->task->heap};
-  vfs_realpath(&chooser->task->place, root, &real);
+static void enter_root(FileFilter *filter, const char *root) {
+  Buf real = {.heap = &filter->task->heap};
+  vfs_realpath(&filter->task->place, root, &real);
   Str rest = buf_view(&real);
   for (Str name; str_split(&rest, '/', &name);) {
-    if (chooser->folders.count) path_in_folder(chooser, name);
-    enter(chooser, rest.len == 0 || !chooser->selection->no_ignore_parent);
+    if (filter->folders.count) path_in_folder(filter, name);
+    enter(filter, rest.len == 0 || !filter->selection->no_ignore_parent);
   }
-  if (chooser->folders.count == 0) enter(chooser, true);
+  if (filter->folders.count == 0) enter(filter, true);
   buf_free(&real);
 }
 
-static const IgnoreRule *find_in_ignore_files(const Chooser *chooser, bool is_folder) {
+static const IgnoreRule *find_in_ignore_files(const FileFilter *filter, bool is_folder) {
   for (int kind = 0; kind < IGNORE_FILE_COUNT; kind++) {
-    for (size_t i = chooser->folders.count; i-- > 0;) {
-      const Folder *folder = &chooser->folders.items[i];
-      Str below = str_drop(buf_view(&chooser->path), folder->prefix_size);
+    for (size_t i = filter->folders.count; i-- > 0;) {
+      const Folder *folder = &filter->folders.items[i];
+      Str below = str_drop(buf_view(&filter->path), folder->prefix_size);
       const IgnoreRule *rule = ignore_find(&folder->rules[kind], below, is_folder);
       if (rule) return rule;
       if (kind >= FIRST_GIT_FILE && folder->is_repository) break;
@@ -151,17 +151,17 @@ static bool lets_any_in(const IgnoreRules *rules) {
   return false;
 }
 
-static bool is_wanted(Chooser *chooser, const Walk *walk) {
-  const Selection *selection = chooser->selection;
+static bool is_wanted(FileFilter *filter, const Walk *walk) {
+  const Selection *selection = filter->selection;
   bool is_folder = walk->event == WALK_ENTER;
   Str path = str_from(walk->path);
   if (str_starts(path, STR("./"))) path = str_drop(path, 2);
-  path_in_folder(chooser, walk->name);
+  path_in_folder(filter, walk->name);
 
   const IgnoreRule *glob = ignore_find(&selection->globs, path, is_folder);
   if (glob) return !glob->negated;
   if (!is_folder && lets_any_in(&selection->globs)) return false;
-  const IgnoreRule *ignore = find_in_ignore_files(chooser, is_folder);
+  const IgnoreRule *ignore = find_in_ignore_files(filter, is_folder);
   if (!ignore) ignore = ignore_find(&selection->extra, path, is_folder);
   if (ignore && !ignore->negated) return false;
   if (!is_folder) {
@@ -173,7 +173,7 @@ static bool is_wanted(Chooser *chooser, const Walk *walk) {
 }
 
 void selection_walk(Task *task, const Selection *selection, const char *root) {
-  Chooser chooser = {task, selection, .path = {.heap = &task->heap}};
+  FileFilter filter = {task, selection, .path = {.heap = &task->heap}};
   Walk walk = {.heap = &task->heap,
                .place = &task->place,
                .follow = selection->follow ? WALK_FOLLOW_ALL : WALK_FOLLOW_ROOT};
@@ -183,22 +183,22 @@ void selection_walk(Task *task, const Selection *selection, const char *root) {
       if ((int64_t)walk.depth == selection->max_depth)
         walk_skip(&walk);
       else if (walk.depth == 0)
-        enter_root(&chooser, walk.path);
-      else if (is_wanted(&chooser, &walk))
-        enter(&chooser, true);
+        enter_root(&filter, walk.path);
+      else if (is_wanted(&filter, &walk))
+        enter(&filter, true);
       else
         walk_skip(&walk);
     } else if (walk.event == WALK_LEAVE) {
-      leave(&chooser);
+      leave(&filter);
     } else if (walk.event == WALK_FILE) {
       bool fits = selection->max_size < 0 || walk.stat.size <= (uint64_t)selection->max_size;
-      if (walk.depth && walk.stat.type == NODE_FILE && fits && is_wanted(&chooser, &walk)) {
+      if (walk.depth && walk.stat.type == NODE_FILE && fits && is_wanted(&filter, &walk)) {
         searcher_add(task, strcmp(path, "-") == 0 ? walk.path : path);
       }
     } else {
       searcher_complain(task, path, err_text(walk.event == WALK_CYCLE ? ERR_LOOP : walk.err));
     }
   }
-  while (chooser.folders.count) leave(&chooser);
+  while (filter.folders.count) leave(&filter);
   walk_free(&walk);
 }

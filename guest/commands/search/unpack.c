@@ -1,6 +1,6 @@
 // Inputs that must be turned into lines first: gzip, and for rg UTF-16.
+#include "commands/kit/carry.h"
 #include "commands/search/searcher.h"
-#include "commands/text/carry.h"
 #include "lib/text/utf8.h"
 
 // Takes the whole lines in `unpacked`, whose first `old_size` bytes end none.

@@ -254,9 +254,9 @@ static void check_line_zero(Parser *parser, Instruction *command) {
 typedef struct {
   VEC(size_t) open_blocks;
   Map labels; // to size_t
-} Structure;
+} JumpTargets;
 
-static void parse_command(Parser *parser, Structure *structure) {
+static void parse_command(Parser *parser, JumpTargets *targets) {
   Script *script = parser->script;
   Instruction command = parse_addresses(parser);
   skip_blanks(parser);
@@ -275,17 +275,17 @@ static void parse_command(Parser *parser, Structure *structure) {
   } else if (letter == ':') {
     Str label = parse_label(parser);
     if (label.len == 0) parser_fail(parser, "\":\" lacks a label");
-    size_t *place = map_put(parser->heap, &structure->labels, label)->value =
+    size_t *place = map_put(parser->heap, &targets->labels, label)->value =
         HEAP_NEW(parser->heap, size_t);
     *place = index;
   } else if (letter == '{') {
-    vec_push(parser->heap, &structure->open_blocks, index);
+    vec_push(parser->heap, &targets->open_blocks, index);
     emit(parser, command);
   } else if (letter == '}') {
-    if (structure->open_blocks.count == 0)
+    if (targets->open_blocks.count == 0)
       parser_fail(parser, "unexpected `}'");
     else
-      script->code.items[vec_pop(&structure->open_blocks)].next = index;
+      script->code.items[vec_pop(&targets->open_blocks)].next = index;
     expect_end(parser);
   } else if (letter > 0 && strchr("=abcdDeFgGhHilnNpPqQrRstTwWxyz", letter)) {
     parse_arguments(parser, command);
@@ -316,19 +316,19 @@ bool script_compile(Task *task, Script *script) {
   Parser parser = {
       .task = task, .heap = &task->heap, .script = script, .text = buf_view(&script->text)};
   script->quiet |= str_starts(parser.text, STR("#n\n"));
-  Structure structure = {0};
+  JumpTargets targets = {0};
   emit(&parser, (Instruction){.op = OP_NEXT_CYCLE});
   for (int next; (next = parser_peek(&parser)) != END_OF_SCRIPT;) {
     if (next == ';' || ascii_is_space(next))
       parser.at++;
     else
-      parse_command(&parser, &structure);
+      parse_command(&parser, &targets);
   }
-  if (structure.open_blocks.count) {
+  if (targets.open_blocks.count) {
     parser.at = 0;
     parser_fail(&parser, "unmatched `{'");
   }
-  if (parser.failed || !resolve_labels(task, script, &structure.labels)) return false;
+  if (parser.failed || !resolve_labels(task, script, &targets.labels)) return false;
   emit(&parser, (Instruction){.op = OP_END_CYCLE});
   emit(&parser, (Instruction){.op = OP_FLUSH_QUEUE});
   emit(&parser, (Instruction){.op = 'b', .target = 0});

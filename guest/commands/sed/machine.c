@@ -139,13 +139,13 @@ static Run queue_line(Task *task, Machine *machine, const Stream *stream) {
   Io io = file_read_line(task, stream->file, machine->script.delimiter, &line, &terminated);
   if (io != IO_OK) return io == IO_WAIT ? RUN_WAIT : RUN_ON;
   line.len += terminated;
-  vec_push(&task->heap, &machine->queue, (Queued){'R', {str_copy(&task->heap, line), line.len}});
+  vec_push(&task->heap, &machine->queue, (Append){'R', {str_copy(&task->heap, line), line.len}});
   return RUN_ON;
 }
 
 static Run flush_queue(Task *task, Machine *machine) {
   for (; machine->flushed < machine->queue.count; machine->flushed++) {
-    Queued item = machine->queue.items[machine->flushed];
+    Append item = machine->queue.items[machine->flushed];
     if (item.op != 'r')
       write_text(task, machine, item.text);
     else if (write_file(task, machine, item.text.data) == RUN_WAIT)
@@ -289,7 +289,7 @@ static inline Run execute(Task *task, Machine *machine, Instruction *command) {
     write_line(task, machine, buf_view(&machine->scratch), true);
     break;
   case 'a':
-  case 'r': vec_push(&task->heap, &machine->queue, (Queued){command->op, command->text}); break;
+  case 'r': vec_push(&task->heap, &machine->queue, (Append){command->op, command->text}); break;
   case 'b': machine->pc = command->target; break;
   case 'c':
     if (command->range != RANGE_OPEN) write_own_text(task, machine, command->text);

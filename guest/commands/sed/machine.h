@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   char op;
   Str text;
-} Queued;
+} Append;
 
 typedef struct {
   Script script;
@@ -40,7 +40,7 @@ typedef struct {
   Stream output;
   Regex *last_regex;
   bool replaced, quitting;
-  VEC(Queued) queue;
+  VEC(Append) queue;
   size_t flushed;
   File *other; // what r or e is reading
   Task *child;

@@ -1,4 +1,4 @@
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 
 typedef struct {
   bool user, group, groups, name, real, zero;

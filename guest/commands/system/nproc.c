@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 
 static const Option options[] = {OPT_NO_EFFECT(0, "all", NULL, "the sandbox runs on one processor"),
                                  OPT_NO_EFFECT(0, "ignore", "N", "the count never goes below 1"),

@@ -1,6 +1,6 @@
 // The command, for `env time` and /usr/bin/time. The shell has a keyword of its own.
-#include "commands/files/common.h"
-#include "commands/system/child.h"
+#include "commands/kit/child.h"
+#include "commands/kit/messages.h"
 #include "lib/text/escape.h"
 
 enum { FAILED = 125 };

@@ -1,4 +1,4 @@
-#include "commands/system/child.h"
+#include "commands/kit/child.h"
 #include "lib/base/signals.h"
 #include "lib/text/quote.h"
 #include "lib/time/duration.h"

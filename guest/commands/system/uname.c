@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 
 enum { KERNEL, NODE, RELEASE, VERSION, MACHINE, PROCESSOR, PLATFORM, SYSTEM, FIELD_COUNT };
 

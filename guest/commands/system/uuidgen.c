@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 #include "lib/codec/digest.h"
 
 static const Option options[] = {OPT_NO_EFFECT('r', "random", NULL, "the only kind made here"),

@@ -1,4 +1,4 @@
-#include "commands/files/common.h"
+#include "commands/kit/arguments.h"
 
 static Flow start(Task *task) {
   if (check_operands(task, 0, 0)) out_text(task, VFS_USER "\n");

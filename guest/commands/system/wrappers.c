@@ -1,5 +1,5 @@
 // nice, nohup and stdbuf. With no priorities, terminals or line buffering, they just run a command.
-#include "commands/system/child.h"
+#include "commands/kit/child.h"
 #include "lib/text/size.h"
 
 enum { FAILED = 125 };

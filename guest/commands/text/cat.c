@@ -1,5 +1,5 @@
-#include "commands/text/aligned.h"
-#include "commands/text/scan.h"
+#include "commands/kit/line_number.h"
+#include "commands/kit/scan.h"
 #include "kernel/command.h"
 #include "lib/base/for_size.h"
 
@@ -66,7 +66,7 @@ static bool begin_line(Buf *out, State *cat, bool is_empty) {
   cat->blank_run = is_empty ? MIN(cat->blank_run + 1, 2) : 0;
   if (cat->squeeze && cat->blank_run > 1) return false;
   if (cat->number_nonblank ? !is_empty : cat->number) {
-    aligned_append(out, ++cat->line_number, 6);
+    line_number_append(out, ++cat->line_number, 6);
     buf_byte(out, '\t');
   }
   return true;

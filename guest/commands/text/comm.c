@@ -1,4 +1,4 @@
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 #include "commands/text/sorted_pair.h"
 #include "lib/base/for_size.h"
 

@@ -1,6 +1,6 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "commands/text/number_format.h"
-#include "commands/text/scan.h"
 #include "lib/regex/regex.h"
 
 #define FOREVER INT64_MAX
@@ -113,7 +113,7 @@ static bool write_to(Task *task, int64_t line) {
   buf_str(&name, state->suffix.after);
   Err err = vfs_write(&task->place, buf_cstr(&name), piece);
   if (err) {
-    command_error(task, 1, "%s: %s", show_path(task, name.data), err_text(err));
+    command_error(task, 1, "%s: %s", quoted_if_needed(task, name.data), err_text(err));
     return false;
   }
   vec_push(&task->heap, &state->made, name.data);

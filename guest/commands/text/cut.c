@@ -1,6 +1,6 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "commands/text/ranges.h"
-#include "commands/text/scan.h"
 #include "lib/base/for_size.h"
 
 typedef struct {

@@ -1,11 +1,11 @@
-#include "commands/text/portion.h"
+#include "commands/text/head_tail.h"
 
-typedef Portion State;
+typedef HeadTail State;
 
 static bool set_count(Task *task, const char *value, bool in_bytes) {
   State *state = task->state;
   state->from_end = value[0] == '-';
-  return portion_set_count(task, value + state->from_end, in_bytes);
+  return head_tail_set_count(task, value + state->from_end, in_bytes);
 }
 
 static bool set_bytes(Task *task, const char *value) { return set_count(task, value, true); }
@@ -25,7 +25,7 @@ static void init(Task *task) {
   State *state = task->state;
   state->keep_front = true;
   state->count = 10;
-  portion_respell_first_option(task);
+  head_tail_respell_first_option(task);
 }
 
 const Command cmd_head = {
@@ -35,8 +35,8 @@ const Command cmd_head = {
     .options = options,
     .state_size = sizeof(State),
     .init = init,
-    .unreadable = portion_unreadable,
-    .open = portion_open,
-    .block = portion_block,
-    .close = portion_close,
+    .unreadable = head_tail_unreadable,
+    .open = head_tail_open,
+    .block = head_tail_block,
+    .close = head_tail_close,
 };

@@ -1,6 +1,6 @@
 #include "commands/text/line_store.h"
 
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 
 enum { CHUNK_MAX = 1 << 20 };
 

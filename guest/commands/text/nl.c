@@ -1,6 +1,6 @@
-#include "commands/text/aligned.h"
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/line_number.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 #include "lib/regex/regex.h"
 #include "lib/text/format.h"
@@ -121,9 +121,9 @@ static Flow print_line(Task *task, Str text) {
   }
   if (wanted == REGEX_MATCH) {
     if (state->overflowed) return command_error(task, 1, "line number overflow");
-    if (state->number >= 0 && state->width <= ALIGNED_WIDTH_MAX && !state->spec.left &&
+    if (state->number >= 0 && state->width <= LINE_NUMBER_WIDTH_MAX && !state->spec.left &&
         !state->spec.zero)
-      aligned_append(&task->out, (uint64_t)state->number, (size_t)state->width);
+      line_number_append(&task->out, (uint64_t)state->number, (size_t)state->width);
     else
       format_int(&task->out, &state->spec, state->number);
     for (const char *at = state->separator; *at; at++) buf_byte(&task->out, *at);

@@ -1,6 +1,6 @@
 #include "commands/text/number_format.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 
 // Moves `*at` to the next directive or the end.
 static Str take_literal(Heap *heap, const char **at) {

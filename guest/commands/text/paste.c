@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 #include "lib/text/escape.h"
 
@@ -67,7 +67,7 @@ FOR_SIZE static Flow start(Task *task) {
     File *file;
     Err err = task_open_input(task, path, &file);
     if (!err) vec_push(&task->heap, &state->columns, source_for(task, path, file));
-    if (err) command_error(task, 1, "%s: %s", show_path(task, path), err_text(err));
+    if (err) command_error(task, 1, "%s: %s", quoted_if_needed(task, path), err_text(err));
     if (err && !state->serial) return FLOW_EXIT;
   }
   return FLOW_ON;

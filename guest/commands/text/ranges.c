@@ -1,6 +1,6 @@
 #include "commands/text/ranges.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "lib/base/sort.h"
 
 static int compare_starts(const void *a, const void *b, void *context) {

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "lib/text/utf8.h"
 
 typedef struct {
@@ -39,7 +39,7 @@ static Flow lines(Task *task, Str rest) {
   for (Str line; scan_line(&rest, task->feed->delimiter, &line);) {
     if (line.data + line.len > valid_end) {
       return command_error(task, 1, "%s: Invalid or incomplete multibyte or wide character",
-                           task->argc ? show_path(task, task->feed->path) : "stdin");
+                           task->argc ? quoted_if_needed(task, task->feed->path) : "stdin");
     }
     append_reversed(task, line);
   }

@@ -1,6 +1,6 @@
-#include "commands/text/arguments.h"
-#include "commands/text/extended.h"
+#include "commands/kit/arguments.h"
 #include "commands/text/number_format.h"
+#include "commands/text/x87.h"
 #include "lib/base/for_size.h"
 #include "lib/base/simd.h"
 #include "lib/text/number.h"
@@ -96,7 +96,7 @@ FOR_SIZE static bool read_operand(Task *task, const char *text, Operand *operand
                         quoted_value(task, text));
     return false;
   }
-  operand->value = extended(value);
+  operand->value = x87_round(value);
   measure(operand);
   return true;
 }
@@ -157,7 +157,7 @@ FOR_SIZE static void start_units(State *state) {
   state->next = llround(scaled[0]);
   state->stride = llround(scaled[1]);
   state->end = llround(scaled[2]);
-  long double end = extended((long double)state->end / unit);
+  long double end = x87_round((long double)state->end / unit);
   if (state->stride > 0 ? end > last->value : end < last->value)
     state->end += state->stride > 0 ? -1 : 1;
 }
@@ -265,7 +265,7 @@ static bool print_units(State *state, Buf *out) {
 
 FOR_SIZE static long double value_at(const State *state, uint64_t index) {
   if (index == 0) return state->first.value;
-  return extended(state->first.value + extended((long double)index * state->step.value));
+  return x87_round(state->first.value + x87_round((long double)index * state->step.value));
 }
 
 // Rounding can put the last number just past the end. It counts if it is written as the end is.
@@ -275,7 +275,8 @@ FOR_SIZE static bool rounds_to_last(const State *state, Heap *heap, long double 
   format_long_double(&previous, &state->format.spec, value_at(state, state->index - 1));
   long double written;
   return number_parse_long(buf_view(&text), &written) == text.len &&
-         extended(written) == state->last.value && !str_equal(buf_view(&text), buf_view(&previous));
+         x87_round(written) == state->last.value &&
+         !str_equal(buf_view(&text), buf_view(&previous));
 }
 
 FOR_SIZE static bool print_computed(State *state, Buf *out) {

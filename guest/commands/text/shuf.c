@@ -1,6 +1,7 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
+#include "commands/kit/scan.h"
 #include "commands/text/line_store.h"
-#include "commands/text/scan.h"
 #include "lib/base/map.h"
 
 // With -n, an input of unknown size or above this is sampled as it passes.
@@ -49,7 +50,7 @@ static void init(Task *task) { ((State *)task->state)->limit = NO_LIMIT; }
 
 static bool open_or_report(Task *task, const char *path, File **file) {
   Err err = task_open_input(task, path, file);
-  if (err) command_error(task, 1, "%s: %s", show_path(task, path), err_text(err));
+  if (err) command_error(task, 1, "%s: %s", quoted_if_needed(task, path), err_text(err));
   return !err;
 }
 
@@ -203,7 +204,8 @@ static bool begin_output(Task *task) {
     for (uint32_t i = 0; i < state->count; i++) state->order[i] = i;
   }
   Err err = state->output_path ? redirect_output(task, state->output_path) : ERR_NONE;
-  if (err) command_error(task, 1, "%s: %s", show_path(task, state->output_path), err_text(err));
+  if (err)
+    command_error(task, 1, "%s: %s", quoted_if_needed(task, state->output_path), err_text(err));
   return !err;
 }
 

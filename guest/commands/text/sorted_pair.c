@@ -1,10 +1,11 @@
 #include "commands/text/sorted_pair.h"
 
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 
 FOR_SIZE static bool report(Task *task, const SortedInput *input, Err err) {
-  if (err) command_error(task, 1, "%s: %s", show_path(task, input->path), err_text(err));
+  if (err) command_error(task, 1, "%s: %s", quoted_if_needed(task, input->path), err_text(err));
   return !err;
 }
 

@@ -1,7 +1,7 @@
 // What comm and join share: two inputs that should be sorted.
 #pragma once
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 
 // By default, disorder is reported only once some line has found no partner.
 typedef enum { ORDER_CHECK_DEFAULT, ORDER_CHECK_STRICT, ORDER_CHECK_NEVER } OrderCheck;

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/carry.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/carry.h"
 #include "lib/base/for_size.h"
 
 typedef struct {

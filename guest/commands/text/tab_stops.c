@@ -1,6 +1,6 @@
 #include "commands/text/tab_stops.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 
 static const char *add_stop(Heap *heap, TabStops *tabs, char prefix, int64_t value) {
   if (tabs->interval) return "'/' and '+' are only allowed with the last value";

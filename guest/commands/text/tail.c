@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/portion.h"
+#include "commands/kit/arguments.h"
+#include "commands/text/head_tail.h"
 
 #include <stdlib.h>
 
@@ -8,26 +8,26 @@ typedef enum { FOLLOW_DESCRIPTOR, FOLLOW_NAME } FollowBy;
 typedef struct {
   const char *path;
   File *file; // NULL while there is none by that name
-} Followed;
+} FollowedFile;
 
 typedef struct {
-  Portion portion;
+  HeadTail portion;
   bool counted, follow, retry;
   int follow_by;
   int64_t pid;
   Time interval;
 
-  VEC(Followed) followed;
+  VEC(FollowedFile) followed;
   const char *latest_path; // whose header was printed last
   bool read_any;
 } State;
 
 static bool set_count(Task *task, const char *value, bool in_bytes) {
   State *state = task->state;
-  Portion *portion = &state->portion;
+  HeadTail *portion = &state->portion;
   state->counted = true;
   portion->from_end = value[0] != '+';
-  if (!portion_set_count(task, value + (value[0] == '-'), in_bytes)) return false;
+  if (!head_tail_set_count(task, value + (value[0] == '-'), in_bytes)) return false;
   if (!portion->from_end && portion->count > 0) portion->count--;
   return true;
 }
@@ -36,10 +36,11 @@ static bool set_bytes(Task *task, const char *value) { return set_count(task, va
 static bool set_lines(Task *task, const char *value) { return set_count(task, value, false); }
 
 static bool set_follow(Task *task, const char *value) {
-  static const char *const names[] = {"descriptor", "name", NULL};
   State *state = task->state;
   state->follow = true;
-  return argument_choice(task, "--follow", value ? value : names[0], names, &state->follow_by);
+  state->follow_by =
+      argument_choice(task, "--follow", value ? value : "descriptor", "descriptor name");
+  return state->follow_by >= 0;
 }
 
 static bool set_follow_and_retry(Task *task, const char *value) {
@@ -80,7 +81,7 @@ static void init(Task *task) {
   State *state = task->state;
   state->portion.from_end = true;
   state->portion.count = 10;
-  portion_respell_first_option(task);
+  head_tail_respell_first_option(task);
   state->interval = TIME_SECOND / 50;
 }
 
@@ -99,8 +100,8 @@ static Flow start(Task *task) {
 static Flow unreadable(Task *task, const char *path, Err err) {
   State *state = task->state;
   if (state->follow && state->retry)
-    vec_push(&task->heap, &state->followed, (Followed){path, NULL});
-  return portion_unreadable(task, path, err);
+    vec_push(&task->heap, &state->followed, (FollowedFile){path, NULL});
+  return head_tail_unreadable(task, path, err);
 }
 
 static Flow close_input(Task *task) {
@@ -109,15 +110,15 @@ static Flow close_input(Task *task) {
   Stat stat;
   file_stat(feed->file, &stat);
   if (state->follow && stat.type == NODE_FILE) {
-    Followed followed = {feed->path, task_own(task, file_retain(feed->file))};
+    FollowedFile followed = {feed->path, task_own(task, file_retain(feed->file))};
     vec_push(&task->heap, &state->followed, followed);
   }
   state->latest_path = feed->path;
   state->read_any = true;
-  return portion_close(task);
+  return head_tail_close(task);
 }
 
-static void reopen_if_replaced(Task *task, Followed *followed) {
+static void reopen_if_replaced(Task *task, FollowedFile *followed) {
   Stat named, open = {0};
   if (followed->file) file_stat(followed->file, &open);
   if (vfs_stat(&task->place, followed->path, &named) || named.inode == open.inode) return;
@@ -130,18 +131,18 @@ static void reopen_if_replaced(Task *task, Followed *followed) {
 }
 
 // False if there was none.
-static bool print_growth(Task *task, const Followed *followed) {
+static bool print_growth(Task *task, const FollowedFile *followed) {
   State *state = task->state;
   Stat stat;
   uint64_t offset;
   file_stat(followed->file, &stat);
   if (!file_tell(followed->file, &offset) && offset > stat.size) {
-    command_error(task, 0, "%s: file truncated", show_path(task, followed->path));
+    command_error(task, 0, "%s: file truncated", quoted_if_needed(task, followed->path));
     file_seek(followed->file, 0);
   }
   Str data;
   if (file_peek(task, followed->file, 0, &data) != IO_OK) return false;
-  if (state->latest_path != followed->path) portion_print_header(task, followed->path);
+  if (state->latest_path != followed->path) head_tail_print_header(task, followed->path);
   state->latest_path = followed->path;
   out_str(task, data);
   file_consume(followed->file, data.len);
@@ -156,7 +157,7 @@ static Step follow(Task *task) {
   }
   bool grew = false;
   for (size_t i = 0; i < state->followed.count; i++) {
-    Followed *followed = &state->followed.items[i];
+    FollowedFile *followed = &state->followed.items[i];
     if (followed->file && print_growth(task, followed)) {
       grew = true;
     } else if (!followed->file || state->follow_by == FOLLOW_NAME) {
@@ -178,8 +179,8 @@ const Command cmd_tail = {
     .init = init,
     .start = start,
     .unreadable = unreadable,
-    .open = portion_open,
-    .block = portion_block,
+    .open = head_tail_open,
+    .block = head_tail_block,
     .close = close_input,
     .step = follow,
 };

@@ -1,4 +1,4 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 
 typedef enum { ON_ERROR_WARN, ON_ERROR_WARN_NOPIPE, ON_ERROR_EXIT, ON_ERROR_EXIT_NOPIPE } OnError;
 
@@ -14,11 +14,12 @@ typedef struct {
 } State;
 
 static bool set_output_error(Task *task, const char *value) {
-  static const char *const names[] = {"warn", "warn-nopipe", "exit", "exit-nopipe", NULL};
   State *state = task->state;
   task->ignored |= 1u << SIGNAL_PIPE;
-  if (!value) value = names[ON_ERROR_WARN_NOPIPE];
-  return argument_choice(task, "--output-error", value, names, &state->on_error);
+  if (!value) value = "warn-nopipe";
+  state->on_error =
+      argument_choice(task, "--output-error", value, "warn warn-nopipe exit exit-nopipe");
+  return state->on_error >= 0;
 }
 
 static const Option options[] = {
@@ -32,7 +33,7 @@ static const Option options[] = {
 static Flow report(Task *task, const char *path, Err err) {
   int on_error = ((State *)task->state)->on_error;
   if (err == ERR_PIPE && on_error != ON_ERROR_EXIT && on_error != ON_ERROR_WARN) return FLOW_ON;
-  command_error(task, 1, "%s: %s", show_path(task, path), err_text(err));
+  command_error(task, 1, "%s: %s", quoted_if_needed(task, path), err_text(err));
   return on_error >= ON_ERROR_EXIT ? FLOW_EXIT : FLOW_ON;
 }
 

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 #include "lib/base/sort.h"
 
@@ -78,7 +78,7 @@ FOR_SIZE static Flow start(Task *task) { return check_operands(task, 0, 1) ? FLO
 static Flow whole(Task *task, const Input *inputs, size_t count) {
   (void)count;
   Heap *heap = &task->heap;
-  const char *path = show_path(task, inputs[0].path);
+  const char *path = quoted_if_needed(task, inputs[0].path);
   Items items = {0}, ready = {0};
   if (!read_pairs(heap, inputs[0].data, &items)) {
     return command_error(task, 1, "%s: input contains an odd number of tokens", path);

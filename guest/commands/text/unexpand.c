@@ -1,4 +1,4 @@
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 #include "commands/text/tab_stops.h"
 
 typedef struct {

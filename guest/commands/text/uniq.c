@@ -1,6 +1,7 @@
-#include "commands/text/aligned.h"
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/line_number.h"
+#include "commands/kit/paths.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 
 // Where empty lines go around groups.
@@ -18,22 +19,20 @@ typedef struct {
 } State;
 
 FOR_SIZE static bool set_all_repeated(Task *task, const char *value) {
-  static const char *const names[] = {"none", "prepend", "separate", NULL};
   static const unsigned gaps[] = {0, GAP_BEFORE | GAP_BETWEEN, GAP_BETWEEN};
   State *state = task->state;
-  int choice = 0;
-  if (value && !argument_choice(task, "--all-repeated", value, names, &choice)) return false;
+  int choice = value ? argument_choice(task, "--all-repeated", value, "none prepend separate") : 0;
+  if (choice < 0) return false;
   state->all_repeated = state->repeated = true;
   state->gaps = gaps[choice];
   return true;
 }
 
 FOR_SIZE static bool set_group(Task *task, const char *value) {
-  static const char *const names[] = {"separate", "prepend", "append", "both", NULL};
   static const unsigned gaps[] = {0, GAP_BEFORE, GAP_AFTER, GAP_BEFORE | GAP_AFTER};
   State *state = task->state;
-  int choice = 0;
-  if (value && !argument_choice(task, "--group", value, names, &choice)) return false;
+  int choice = value ? argument_choice(task, "--group", value, "separate prepend append both") : 0;
+  if (choice < 0) return false;
   state->group = true;
   state->gaps = GAP_BETWEEN | gaps[choice];
   return true;
@@ -83,7 +82,8 @@ FOR_SIZE static Flow start(Task *task) {
 FOR_SIZE static Flow open_input(Task *task) {
   if (task->argc < 2 || strcmp(task->argv[1], "-") == 0) return FLOW_ON;
   Err err = redirect_output(task, task->argv[1]);
-  if (err) return command_error(task, 1, "%s: %s", show_path(task, task->argv[1]), err_text(err));
+  if (err)
+    return command_error(task, 1, "%s: %s", quoted_if_needed(task, task->argv[1]), err_text(err));
   return FLOW_ON;
 }
 
@@ -117,7 +117,7 @@ static void print_held(Task *task, bool starts_group) {
   }
   state->printed = true;
   if (state->count) {
-    aligned_append(&task->out, (uint64_t)state->seen, 7);
+    line_number_append(&task->out, (uint64_t)state->seen, 7);
     buf_byte(&task->out, ' ');
   }
   scan_append_line(&task->out, state->held, ending);

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/carry.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/carry.h"
 #include "lib/base/for_size.h"
 #include "lib/text/format.h"
 #include "lib/text/utf8.h"
@@ -23,8 +23,9 @@ typedef struct {
 } State;
 
 FOR_SIZE static bool set_total(Task *task, const char *value) {
-  static const char *const names[] = {"auto", "always", "only", "never", NULL};
-  return argument_choice(task, "--total", value, names, &((State *)task->state)->total_mode);
+  State *state = task->state;
+  state->total_mode = argument_choice(task, "--total", value, "auto always only never");
+  return state->total_mode >= 0;
 }
 
 static const Option options[] = {
@@ -206,7 +207,7 @@ FOR_SIZE static void print_counts(Task *task, const int64_t *counts, const char 
     buf_byte(&task->out, ' ');
   }
   if (name) {
-    buf_text(&task->out, strchr(name, '\n') ? show_path(task, name) : name);
+    buf_text(&task->out, strchr(name, '\n') ? quoted_if_needed(task, name) : name);
   } else {
     task->out.len--;
   }
@@ -241,7 +242,7 @@ FOR_SIZE static Flow close_input(Task *task) {
 
 FOR_SIZE static Flow unreadable(Task *task, const char *path, Err err) {
   State *state = task->state;
-  command_error(task, 1, "%s: %s", show_path(task, path), err_text(err));
+  command_error(task, 1, "%s: %s", quoted_if_needed(task, path), err_text(err));
   if (state->reading_list) return FLOW_EXIT;
   if (err == ERR_ISDIR && state->total_mode != TOTAL_ONLY) print_counts(task, state->counts, path);
   return FLOW_ON;

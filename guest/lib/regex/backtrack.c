@@ -11,7 +11,7 @@ enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000, GROUP_STEPS_MAX = 1 << 20 };
 // slot `floor`.
 typedef struct {
   uint32_t pc, at, floor;
-} Retry;
+} ChoicePoint;
 
 typedef enum { GOAL_END, GOAL_ANY, GOAL_LONGEST } Goal;
 
@@ -19,7 +19,7 @@ struct Backtracker {
   Program program;
   const Tree *tree;
   const Needles *leads;
-  VEC(Retry) retries;
+  VEC(ChoicePoint) retries;
   uint32_t *slots, *best;
 
   Str text;
@@ -48,7 +48,7 @@ FOR_SIZE void backtracker_free(Backtracker *machine) {
 }
 
 static inline void push(Backtracker *machine, uint32_t pc, uint32_t at, uint32_t floor) {
-  vec_push(machine->tree->heap, &machine->retries, (Retry){pc, at, floor});
+  vec_push(machine->tree->heap, &machine->retries, (ChoicePoint){pc, at, floor});
 }
 
 // The size of the character at `at` if it is in the set, or else 0.
@@ -107,7 +107,7 @@ static bool note_match(Backtracker *machine, uint32_t at) {
 }
 
 // Gives back what a star took, for as long as the character that must come next is not there.
-static inline void skip_hopeless(Backtracker *machine, Retry *retry) {
+static inline void skip_hopeless(Backtracker *machine, ChoicePoint *retry) {
   const Instruction *next = &machine->program.code.items[retry->pc];
   while (next->op == OP_SAVE) next++;
   if (next->op != OP_SET) return;
@@ -123,7 +123,7 @@ static inline void skip_hopeless(Backtracker *machine, Retry *retry) {
 // Takes the latest way not yet tried. False if there is none.
 static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
   for (; machine->retries.count; machine->retries.count--) {
-    Retry *retry = &vec_last(&machine->retries);
+    ChoicePoint *retry = &vec_last(&machine->retries);
     if (retry->pc == RESTORE) {
       machine->slots[retry->floor] = retry->at;
       continue;

@@ -177,15 +177,15 @@ typedef struct {
   uint32_t code;
   Side before, after;
   uint32_t steps;
-} Crossing;
+} Transition;
 
 // Adds to the key whatever gets past the character from `pc`. True if it reaches a match first.
-static bool follow(Dfa *dfa, uint32_t pc, Crossing *crossing) {
+static bool follow(Dfa *dfa, uint32_t pc, Transition *transition) {
   Heap *heap = dfa->tree->heap;
-  bool has_char = crossing->code != CODE_EDGE;
+  bool has_char = transition->code != CODE_EDGE;
   bool matched = false;
   dfa->stack.count = 0;
-  for (;; crossing->steps++) {
+  for (;; transition->steps++) {
     while (dfa->seen[pc] == dfa->stamp) {
       if (dfa->stack.count == 0) return matched;
       pc = vec_pop(&dfa->stack);
@@ -196,10 +196,10 @@ static bool follow(Dfa *dfa, uint32_t pc, Crossing *crossing) {
     // An instruction that leaves `pc` alone ends this path.
     switch ((Op)dfa->program->code.items[pc].op) {
     case OP_SET:
-      if (has_char && charset_has(&sets[argument], crossing->code)) key_add(dfa, pc + 1);
+      if (has_char && charset_has(&sets[argument], transition->code)) key_add(dfa, pc + 1);
       break;
     case OP_STAR:
-      if (has_char && charset_has(&sets[argument], crossing->code)) key_add(dfa, pc);
+      if (has_char && charset_has(&sets[argument], transition->code)) key_add(dfa, pc);
       pc++;
       break;
     case OP_BACKREF:
@@ -215,7 +215,7 @@ static bool follow(Dfa *dfa, uint32_t pc, Crossing *crossing) {
       pc = argument;
       break;
     case OP_JUMP: pc = argument; break;
-    case OP_ASSERT: pc += assertion_holds(argument, crossing->before, crossing->after); break;
+    case OP_ASSERT: pc += assertion_holds(argument, transition->before, transition->after); break;
     case OP_MATCH:
       if (dfa->flags & DFA_FIRST) return true;
       matched = true;
@@ -226,28 +226,28 @@ static bool follow(Dfa *dfa, uint32_t pc, Crossing *crossing) {
 }
 
 // Moves one cohort, which `*members` is moved past. True if it matches.
-static bool follow_cohort(Dfa *dfa, const uint32_t **members, Crossing *crossing) {
+static bool follow_cohort(Dfa *dfa, const uint32_t **members, Transition *transition) {
   size_t size_before = dfa->key.count;
   bool matched = false;
   for (uint32_t pc; (pc = *(*members)++) != COHORT_END;) {
-    if (!matched || !(dfa->flags & DFA_FIRST)) matched |= follow(dfa, pc, crossing);
+    if (!matched || !(dfa->flags & DFA_FIRST)) matched |= follow(dfa, pc, transition);
   }
   if (dfa->key.count > size_before) key_add(dfa, COHORT_END);
   return matched;
 }
 
 // Makes the next state's key, and returns the move's flags.
-static uint32_t make_key(Dfa *dfa, uint32_t row, Crossing *crossing) {
+static uint32_t make_key(Dfa *dfa, uint32_t row, Transition *transition) {
   static const uint32_t newcomers[] = {0, COHORT_END};
   size_t size;
   const uint32_t *key = key_of(dfa, row, &size);
   bool idle = size == 1;
   bool searching = key[0] & KEY_SEARCHING;
-  Side side = crossing->code == CODE_EDGE ? SIDE_EDGE : tree_side(dfa->tree, crossing->code);
+  Side side = transition->code == CODE_EDGE ? SIDE_EDGE : tree_side(dfa->tree, transition->code);
   Side last = (Side)(key[0] & KEY_SIDE);
   bool backward = dfa->program->kind == PROGRAM_BACKWARD;
-  crossing->before = backward ? side : last;
-  crossing->after = backward ? last : side;
+  transition->before = backward ? side : last;
+  transition->after = backward ? last : side;
   if (++dfa->stamp == 0) {
     memset(dfa->seen, 0, dfa->program->code.count * sizeof *dfa->seen);
     dfa->stamp = 1;
@@ -261,7 +261,7 @@ static uint32_t make_key(Dfa *dfa, uint32_t row, Crossing *crossing) {
     bool is_new = members == key + size;
     if (is_new && !searching) break;
     if (is_new) members = newcomers;
-    if (follow_cohort(dfa, &members, crossing)) move = MOVE_MATCH | (founder ? MOVE_FOUNDER : 0);
+    if (follow_cohort(dfa, &members, transition)) move = MOVE_MATCH | (founder ? MOVE_FOUNDER : 0);
     if (founder && dfa->key.count > 1) dfa->key.items[0] |= KEY_FOUNDER;
     if (is_new) members = NULL;
   }
@@ -270,15 +270,15 @@ static uint32_t make_key(Dfa *dfa, uint32_t row, Crossing *crossing) {
   bool stays_idle = searching && dfa->key.count == 1;
   if (idle && !stays_idle) move |= MOVE_WAKE;
   if (stays_idle && dfa->leads) move |= MOVE_REST;
-  if (crossing->code == CODE_EDGE || (!searching && dfa->key.count == 1)) move |= MOVE_DEAD;
+  if (transition->code == CODE_EDGE || (!searching && dfa->key.count == 1)) move |= MOVE_DEAD;
   return move;
 }
 
 // Gives MOVE_UNKNOWN when interrupted.
 static uint32_t make_move(Dfa *dfa, uint32_t row, uint32_t column, uint32_t code) {
-  Crossing crossing = {.code = code};
-  uint32_t move = make_key(dfa, row, &crossing);
-  if (work_interrupted(10 + crossing.steps)) return MOVE_UNKNOWN;
+  Transition transition = {.code = code};
+  uint32_t move = make_key(dfa, row, &transition);
+  if (work_interrupted(10 + transition.steps)) return MOVE_UNKNOWN;
   if (!(move & MOVE_DEAD)) {
     if (dfa->table.count + dfa->keys.count > CACHE_WORDS_MAX) {
       forget_states(dfa);

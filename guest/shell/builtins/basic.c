@@ -1,6 +1,7 @@
 // true, false, echo, printf, test and let.
-#include "kernel/test.h"
-#include "lib/printf.h"
+#include "commands/builtin/echo.h"
+#include "commands/builtin/printf.h"
+#include "commands/builtin/test.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/arith.h"
 #include "shell/vars/vars.h"

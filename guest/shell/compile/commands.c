@@ -1,5 +1,5 @@
 // Compiles commands.
-#include "kernel/test.h"
+#include "commands/builtin/test.h"
 #include "shell/compile/compiler.h"
 
 static void emit_command(Compiler *compiler, const Ast *command);

@@ -1,5 +1,5 @@
 // The backslash escapes of prompts, for PS4 and ${x@P}.
-#include "lib/printf.h"
+#include "commands/builtin/printf.h"
 #include "lib/text/escape.h"
 #include "shell/expand/expand.h"
 

@@ -1,5 +1,5 @@
 // The tests of [[ ]].
-#include "kernel/test.h"
+#include "commands/builtin/test.h"
 #include "lib/regex/regex.h"
 #include "lib/text/glob.h"
 #include "shell/expand/arith.h"

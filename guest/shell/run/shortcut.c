@@ -1,7 +1,7 @@
 // Most stages of pipelines, and most of $(...), are one simple command. If expanding its words can
 // neither fail nor change anything, the shell does that itself and starts the program directly, or
 // fills the pipe with what `echo` or `printf` prints.
-#include "lib/printf.h"
+#include "commands/builtin/echo.h"
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
 

@@ -1,5 +1,5 @@
 // What stands between "[[" and "]]".
-#include "kernel/test.h"
+#include "commands/builtin/test.h"
 #include "shell/syntax/parser.h"
 
 static Ast *parse_chain(Parser *parser, char joiner);

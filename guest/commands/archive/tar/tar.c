@@ -1,5 +1,6 @@
 #include "commands/archive/tar/tar.h"
 
+#include "commands/kit/arguments.h"
 #include "lib/text/glob.h"
 #include "lib/text/mode.h"
 #include "lib/time/date_parse.h"

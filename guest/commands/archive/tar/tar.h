@@ -3,7 +3,7 @@
 
 #include "commands/archive/gunzip.h"
 #include "commands/archive/tar/header.h"
-#include "commands/files/facts.h"
+#include "commands/kit/file_info.h"
 #include "lib/base/map.h"
 #include "vfs/walk.h"
 
@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
   const char *folder, *path;
   bool is_folder;
-} Stored;
+} PathToStore;
 
 typedef struct {
   Walk walk;
@@ -41,7 +41,7 @@ typedef struct {
   int64_t size;
   Map linked; // names, by inode
   Buf header, packed;
-  VEC(Stored) archived; // for --remove-files
+  VEC(PathToStore) archived; // for --remove-files
 } Writer;
 
 typedef struct {

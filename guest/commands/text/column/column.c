@@ -1,4 +1,4 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "commands/text/column/table.h"
 #include "commands/text/line_store.h"
 #include "lib/base/for_size.h"
@@ -163,7 +163,7 @@ static Flow add_line(Task *task, Str text) {
   bool is_printable = scan_past(text.data, end, ' ', '~') == end;
   if (!is_printable && memchr(text.data, '\0', text.len)) {
     return command_error(task, 1, "%s: a line holds a NUL byte; convert UTF-16 with iconv first",
-                         show_path(task, task->feed->path));
+                         quoted_if_needed(task, task->feed->path));
   }
   if (text.len > 0 && ascii_is_space(text.data[0]) && str_trim(text).len == 0) text.len = 0;
   if (text.len == 0 && !state->keep_empty) return FLOW_ON;

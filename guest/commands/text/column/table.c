@@ -1,6 +1,6 @@
 #include "commands/text/column/table.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "lib/base/for_size.h"
 #include "lib/text/escape.h"
 #include "lib/text/utf8.h"

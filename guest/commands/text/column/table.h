@@ -1,7 +1,7 @@
 // The table that `column -t` builds and prints. Its texts must be fit for scan.h.
 #pragma once
 
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 #include "kernel/command.h"
 
 typedef struct {

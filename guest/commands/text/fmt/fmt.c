@@ -1,4 +1,4 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "commands/text/fmt/breaks.h"
 #include "lib/base/for_size.h"
 

@@ -1,6 +1,6 @@
 #include "commands/text/iconv/encoding.h"
 
-#include "commands/text/carry.h"
+#include "commands/kit/carry.h"
 #include "lib/base/for_size.h"
 #include "lib/text/utf8.h"
 

@@ -1,6 +1,7 @@
 // Text goes from its encoding to UTF-8, then to the other.
-#include "commands/text/arguments.h"
-#include "commands/text/carry.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/carry.h"
+#include "commands/kit/paths.h"
 #include "commands/text/iconv/encoding.h"
 #include "commands/text/iconv/transliterate.h"
 #include "lib/text/utf8.h"

@@ -1,9 +1,9 @@
-#include "commands/text/arguments.h"
-#include "commands/text/extended.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "commands/text/number_format.h"
 #include "commands/text/numfmt/scale.h"
 #include "commands/text/ranges.h"
-#include "commands/text/scan.h"
+#include "commands/text/x87.h"
 
 enum { INVALID_ABORT, INVALID_FAIL, INVALID_WARN, INVALID_IGNORE };
 enum { CONVERSION_FAILED = 2 };
@@ -20,23 +20,28 @@ typedef struct {
 } State;
 
 static bool set_from(Task *task, const char *value) {
-  static const char *const names[] = {"none", "si", "iec", "iec-i", "auto", NULL};
-  return argument_choice(task, "--from", value, names, &((State *)task->state)->from);
+  State *state = task->state;
+  state->from = argument_choice(task, "--from", value, "none si iec iec-i auto");
+  return state->from >= 0;
 }
 
 static bool set_to(Task *task, const char *value) {
-  static const char *const names[] = {"none", "si", "iec", "iec-i", NULL};
-  return argument_choice(task, "--to", value, names, &((State *)task->state)->to);
+  State *state = task->state;
+  state->to = argument_choice(task, "--to", value, "none si iec iec-i");
+  return state->to >= 0;
 }
 
 static bool set_rounding(Task *task, const char *value) {
-  static const char *const names[] = {"from-zero", "up", "down", "towards-zero", "nearest", NULL};
-  return argument_choice(task, "--round", value, names, &((State *)task->state)->rounding);
+  State *state = task->state;
+  state->rounding =
+      argument_choice(task, "--round", value, "from-zero up down towards-zero nearest");
+  return state->rounding >= 0;
 }
 
 static bool set_invalid(Task *task, const char *value) {
-  static const char *const names[] = {"abort", "fail", "warn", "ignore", NULL};
-  return argument_choice(task, "--invalid", value, names, &((State *)task->state)->on_invalid);
+  State *state = task->state;
+  state->on_invalid = argument_choice(task, "--invalid", value, "abort fail warn ignore");
+  return state->on_invalid >= 0;
 }
 
 // Here K is 1000 and Ki is 1024.
@@ -112,7 +117,7 @@ static bool convert_number(State *state, Str text, ScaledResult *result) {
   Scaled number;
   *result = scaled_read(text, state->from, &number);
   if (has_units) {
-    number.value = extended(extended(number.value * state->from_unit) / state->to_unit);
+    number.value = x87_round(x87_round(number.value * state->from_unit) / state->to_unit);
   }
   return !*result &&
          scaled_write(&state->number, number, state->to, state->rounding, state->format.spec);

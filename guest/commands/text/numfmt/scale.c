@@ -1,6 +1,6 @@
 #include "commands/text/numfmt/scale.h"
 
-#include "commands/text/extended.h"
+#include "commands/text/x87.h"
 
 #include <math.h>
 
@@ -11,7 +11,7 @@ static long double power_of(int base, int exponent) {
   uint64_t exact = 1;
   for (; exponent > 0 && exact <= UINT64_MAX / (uint64_t)base; exponent--) exact *= (uint64_t)base;
   long double result = (long double)exact;
-  for (; exponent > 0; exponent--) result = extended(result * base);
+  for (; exponent > 0; exponent--) result = x87_round(result * base);
   return result;
 }
 
@@ -27,7 +27,7 @@ static int read_digits(Str *text, long double *value) {
       exact = exact * 10 + (uint64_t)digit;
     } else {
       if (significant == EXACT_DIGITS + 1) *value = (long double)exact;
-      *value = extended(extended(*value * 10) + digit);
+      *value = x87_round(x87_round(*value * 10) + digit);
     }
   }
   if (significant <= EXACT_DIGITS) *value = (long double)exact;
@@ -43,7 +43,7 @@ static ScaledResult read_unit(Str text, Scale scale, Scaled *number) {
   if (scale == SCALE_IEC_I && !has_i) return SCALED_NEEDS_I;
   if (text.len > 1u + has_i) return SCALED_BAD_UNIT;
   int base = has_i || scale == SCALE_IEC ? 1024 : 1000;
-  *number = (Scaled){extended(number->value * power_of(base, (int)(unit - units) + 1)), 0};
+  *number = (Scaled){x87_round(number->value * power_of(base, (int)(unit - units) + 1)), 0};
   return SCALED_OK;
 }
 
@@ -56,7 +56,7 @@ ScaledResult scaled_read(Str text, Scale scale, Scaled *number) {
     long double fraction = 0;
     text = str_drop(text, 1);
     digits = number->decimals = read_digits(&text, &fraction);
-    number->value = extended(number->value + extended(fraction / power_of(10, digits)));
+    number->value = x87_round(number->value + x87_round(fraction / power_of(10, digits)));
   }
   if (digits <= 0) return digits ? SCALED_TOO_LARGE : SCALED_INVALID;
   if (negative) number->value = -number->value;
@@ -66,12 +66,12 @@ ScaledResult scaled_read(Str text, Scale scale, Scaled *number) {
 
 static long double round_to(long double value, int decimals, Rounding rounding) {
   long double factor = power_of(10, decimals);
-  if (decimals > 0) value = extended(value * factor);
-  if (rounding == ROUND_NEAREST) value = extended(value + (value < 0 ? -0.5L : 0.5L));
+  if (decimals > 0) value = x87_round(value * factor);
+  if (rounding == ROUND_NEAREST) value = x87_round(value + (value < 0 ? -0.5L : 0.5L));
   long double whole = truncl(value);
   bool away = rounding == ROUND_FROM_ZERO || rounding == (value < 0 ? ROUND_DOWN : ROUND_UP);
   if (away && whole != value) whole += value < 0 ? -1 : 1;
-  return whole == 0 ? 0 : decimals > 0 ? extended(whole / factor) : whole;
+  return whole == 0 ? 0 : decimals > 0 ? x87_round(whole / factor) : whole;
 }
 
 bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, FormatSpec spec) {
@@ -87,10 +87,10 @@ bool scaled_write(Buf *out, Scaled number, Scale scale, Rounding rounding, Forma
   }
   int base = scale == SCALE_SI ? 1000 : 1024, power = 0;
   if (fabsl(value) >= 1e27L) return false;
-  for (; fabsl(value) >= base; power++) value = extended(value / base);
+  for (; fabsl(value) >= base; power++) value = x87_round(value / base);
   value = round_to(value, spec.precision < 0 ? fabsl(value) < 10 : MIN(3 * power, spec.precision),
                    rounding);
-  for (; fabsl(value) >= base; power++) value = extended(value / base);
+  for (; fabsl(value) >= base; power++) value = x87_round(value / base);
   if (power >= (int)sizeof units) return false;
   if (spec.precision < 0) spec.precision = value != 0 && fabsl(value) < 10 && power > 0;
   format_long_double(out, &spec, value);

@@ -1,5 +1,5 @@
-#include "commands/text/extended.h"
 #include "commands/text/sort/key.h"
+#include "commands/text/x87.h"
 #include "lib/base/for_size.h"
 #include "lib/codec/digest.h"
 #include "lib/text/number.h"
@@ -72,7 +72,7 @@ static inline uint64_t rank_decimal(Decimal number) {
 // What is not a number comes first, then NaN, then the numbers.
 FOR_SIZE static int read_general(Str text, long double *value) {
   if (number_parse_long(text, value) == 0) return 0;
-  *value = extended(*value);
+  *value = x87_round(*value);
   return isnan(*value) ? 1 + (signbit(*value) != 0) : 3;
 }
 

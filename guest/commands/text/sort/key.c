@@ -1,6 +1,6 @@
 #include "commands/text/sort/key.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "lib/base/for_size.h"
 #include "lib/text/version_order.h"
 

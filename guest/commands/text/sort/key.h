@@ -1,7 +1,7 @@
 // The keys of sort: which part of a line each is, and how two such parts compare.
 #pragma once
 
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 #include "kernel/command.h"
 #include "lib/base/sort.h"
 

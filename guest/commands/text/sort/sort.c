@@ -1,5 +1,6 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
+#include "commands/kit/scan.h"
 #include "commands/text/sort/order.h"
 #include "commands/text/sort/tally.h"
 #include "lib/base/for_size.h"
@@ -58,20 +59,18 @@ FOR_SIZE static bool set_separator(Task *task, const char *value) {
 #define LETTER(flag) letters[__builtin_ctz(flag)]
 
 FOR_SIZE static bool set_kind(Task *task, const char *value) {
-  static const char *const names[] = {"general-numeric", "human-numeric", "month", "numeric",
-                                      "random",          "version",       NULL};
   static const unsigned kinds[] = {KEY_GENERAL, KEY_HUMAN,  KEY_MONTH,
                                    KEY_NUMERIC, KEY_RANDOM, KEY_VERSION};
-  int choice;
-  if (!argument_choice(task, "--sort", value, names, &choice)) return false;
+  int choice = argument_choice(task, "--sort", value,
+                               "general-numeric human-numeric month numeric random version");
+  if (choice < 0) return false;
   ((State *)task->state)->LETTER(kinds[choice]) = true;
   return true;
 }
 
 FOR_SIZE static bool set_check(Task *task, const char *value) {
-  static const char *const names[] = {"diagnose-first", "quiet", "silent", NULL};
-  int choice = 0;
-  if (value && !argument_choice(task, "--check", value, names, &choice)) return false;
+  int choice = value ? argument_choice(task, "--check", value, "diagnose-first quiet silent") : 0;
+  if (choice < 0) return false;
   ((State *)task->state)->check = choice ? CHECK_QUIET : CHECK_DIAGNOSE;
   return true;
 }
@@ -142,8 +141,8 @@ FOR_SIZE static bool complete_keys(Task *task) {
 
 FOR_SIZE static Flow unreadable(Task *task, const char *path, Err err) {
   return command_error(task, TROUBLE, "%s: %s: %s",
-                       err == ERR_ISDIR ? "read failed" : "cannot read", show_path(task, path),
-                       err_text(err));
+                       err == ERR_ISDIR ? "read failed" : "cannot read",
+                       quoted_if_needed(task, path), err_text(err));
 }
 
 FOR_SIZE static Flow start(Task *task) {
@@ -245,8 +244,8 @@ FOR_SIZE static Flow arrange(Task *task) {
   if (work_interrupted(1)) return FLOW_EXIT;
   Err err = state->output_path ? redirect_output(task, state->output_path) : ERR_NONE;
   if (!err) return FLOW_ON;
-  return command_error(task, TROUBLE, "open failed: %s: %s", show_path(task, state->output_path),
-                       err_text(err));
+  return command_error(task, TROUBLE, "open failed: %s: %s",
+                       quoted_if_needed(task, state->output_path), err_text(err));
 }
 
 static Flow print_some(Task *task) {

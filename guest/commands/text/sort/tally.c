@@ -1,6 +1,6 @@
 #include "commands/text/sort/tally.h"
 
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 
 // Merging starts once there are enough lines to pay for it, and ends if too few of them repeat or
 // they collide too much.

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "commands/text/split/names.h"
 #include "kernel/exec.h"
 
@@ -11,10 +11,10 @@ typedef enum {
   INTO_BYTES,
   INTO_LINES,
   INTO_TURNS
-} Way;
+} SplitBy;
 
 typedef struct {
-  Way way;
+  SplitBy way;
   int64_t amount, only; // `only` is the K of K/N, or 0
   int64_t suffix_length;
   const char *first_suffix, *filter, *separator_text;
@@ -31,7 +31,7 @@ typedef struct {
   const char *name;
 } State;
 
-static bool set_way(Task *task, Way way) {
+static bool set_way(Task *task, SplitBy way) {
   State *state = task->state;
   bool is_first = state->way == BY_DEFAULT;
   state->way = way;
@@ -44,7 +44,7 @@ static bool set_lines(Task *task, const char *value) {
          argument_count(task, value, 1, "invalid number of lines", &((State *)task->state)->amount);
 }
 
-static bool set_size(Task *task, Way way, const char *value) {
+static bool set_size(Task *task, SplitBy way, const char *value) {
   return set_way(task, way) &&
          argument_size(task, value, 1, "invalid number of bytes", &((State *)task->state)->amount);
 }
@@ -56,7 +56,7 @@ static bool set_line_bytes(Task *task, const char *value) {
 
 static bool set_chunks(Task *task, const char *value) {
   State *state = task->state;
-  Way way = INTO_BYTES;
+  SplitBy way = INTO_BYTES;
   if (strncmp(value, "l/", 2) == 0) way = INTO_LINES;
   if (strncmp(value, "r/", 2) == 0) way = INTO_TURNS;
   if (way != INTO_BYTES) value += 2;
@@ -241,7 +241,7 @@ static Flow write_piece(Task *task, Str piece) {
   const char *name = state->name = names_next(&state->names);
   if (!name) return command_error(task, 1, "output file suffixes exhausted");
   if (state->filter) {
-    if (state->verbose) out_printf(task, "executing with FILE=%s\n", show_path(task, name));
+    if (state->verbose) out_printf(task, "executing with FILE=%s\n", quoted_if_needed(task, name));
     start_filter(task, piece);
     return FLOW_ON;
   }
@@ -252,7 +252,8 @@ static Flow write_piece(Task *task, Str piece) {
     return command_error(task, 1, "%s would overwrite input; aborting", quoted(task, name));
   }
   Err err = vfs_write(&task->place, name, piece);
-  return err ? command_error(task, 1, "%s: %s", show_path(task, name), err_text(err)) : FLOW_ON;
+  return err ? command_error(task, 1, "%s: %s", quoted_if_needed(task, name), err_text(err))
+             : FLOW_ON;
 }
 
 static Step step(Task *task) {
@@ -263,7 +264,7 @@ static Step step(Task *task) {
     state->child = NULL;
     if (status && status != 128 + SIGNAL_PIPE) {
       command_error(task, status, "with FILE=%s, exit %d from command: %s",
-                    show_path(task, state->name), status, state->filter);
+                    quoted_if_needed(task, state->name), status, state->filter);
       return STEP_DONE;
     }
     if (state->way >= INTO_BYTES ? state->made == state->amount : state->rest.len == 0)

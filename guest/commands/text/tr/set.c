@@ -1,6 +1,6 @@
 #include "commands/text/tr/set.h"
 
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 #include "lib/text/escape.h"
 
 // A byte that was written as an escape has this added, so that it means only itself.

@@ -1,5 +1,5 @@
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "commands/text/tr/set.h"
 #include "lib/base/for_size.h"
 

@@ -1,19 +1,19 @@
-#include "commands/text/portion.h"
+#include "commands/text/head_tail.h"
 
-#include "commands/text/arguments.h"
-#include "commands/text/scan.h"
+#include "commands/kit/arguments.h"
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 
 enum { WINDOW_SLACK = 128 << 10 };
 
-bool portion_set_count(Task *task, const char *text, bool in_bytes) {
-  Portion *portion = task->state;
+bool head_tail_set_count(Task *task, const char *text, bool in_bytes) {
+  HeadTail *portion = task->state;
   portion->in_bytes = in_bytes;
   const char *problem = in_bytes ? "invalid number of bytes" : "invalid number of lines";
   return argument_size(task, text, 0, problem, &portion->count);
 }
 
-FOR_SIZE void portion_respell_first_option(Task *task) {
+FOR_SIZE void head_tail_respell_first_option(Task *task) {
   const char *word = task->argc ? task->argv[0] : "";
   int digits = word[0] == '-' ? (int)strspn(word + 1, "0123456789") : 0;
   const char *unit = word + 1 + digits;
@@ -24,8 +24,8 @@ FOR_SIZE void portion_respell_first_option(Task *task) {
   task->argv[0] = buf_cstr(&spelled);
 }
 
-FOR_SIZE void portion_print_header(Task *task, const char *path) {
-  Portion *portion = task->state;
+FOR_SIZE void head_tail_print_header(Task *task, const char *path) {
+  HeadTail *portion = task->state;
   if (portion->headers == HEADERS_NEVER) return;
   if (portion->headers == HEADERS_IF_SEVERAL && task->argc < 2) return;
   out_printf(task, "%s==> %s <==\n", portion->any_header ? "\n" : "",
@@ -33,9 +33,9 @@ FOR_SIZE void portion_print_header(Task *task, const char *path) {
   portion->any_header = true;
 }
 
-FOR_SIZE Flow portion_unreadable(Task *task, const char *path, Err err) {
+FOR_SIZE Flow head_tail_unreadable(Task *task, const char *path, Err err) {
   if (err == ERR_ISDIR) {
-    portion_print_header(task, path);
+    head_tail_print_header(task, path);
     command_error(task, 1, "error reading %s: %s", quoted(task, path), err_text(err));
   } else {
     command_error(task, 1, "cannot open %s for reading: %s", quoted(task, path), err_text(err));
@@ -43,10 +43,10 @@ FOR_SIZE Flow portion_unreadable(Task *task, const char *path, Err err) {
   return FLOW_ON;
 }
 
-static char line_ending(const Portion *portion) { return portion->zero ? '\0' : '\n'; }
+static char line_ending(const HeadTail *portion) { return portion->zero ? '\0' : '\n'; }
 
 // Where the point would be if the input ended with `data`.
-static size_t point_from_end(const Portion *portion, Str data) {
+static size_t point_from_end(const HeadTail *portion, Str data) {
   if (portion->in_bytes) return data.len - (size_t)MIN(portion->count, (int64_t)data.len);
   for (int64_t left = portion->count; left > 0 && data.len > 0; left--) {
     const char *previous = str_find_last(str_take(data, data.len - 1), line_ending(portion));
@@ -56,7 +56,7 @@ static size_t point_from_end(const Portion *portion, Str data) {
 }
 
 // How much of `data` lies before the point.
-static size_t advance(Portion *portion, Str data) {
+static size_t advance(HeadTail *portion, Str data) {
   if (portion->left_in_bytes || portion->left == 0) {
     size_t size = (size_t)MIN(portion->left, (int64_t)data.len);
     portion->left -= (int64_t)size;
@@ -73,7 +73,8 @@ static size_t advance(Portion *portion, Str data) {
 }
 
 // Seeks to somewhere before the point, so that little of a mounted file has to be read.
-FOR_SIZE static void approach_point(Task *task, const Portion *portion, File *file, uint64_t size) {
+FOR_SIZE static void approach_point(Task *task, const HeadTail *portion, File *file,
+                                    uint64_t size) {
   uint64_t start;
   if (file_tell(file, &start)) return;
   for (uint64_t span = WINDOW_SLACK; start + span < size; span *= 2) {
@@ -84,10 +85,10 @@ FOR_SIZE static void approach_point(Task *task, const Portion *portion, File *fi
   file_seek(file, start);
 }
 
-FOR_SIZE Flow portion_open(Task *task) {
-  Portion *portion = task->state;
+FOR_SIZE Flow head_tail_open(Task *task) {
+  HeadTail *portion = task->state;
   File *file = task->feed->file;
-  portion_print_header(task, task->feed->path);
+  head_tail_print_header(task, task->feed->path);
   portion->measuring = portion->from_end;
   portion->left = portion->count;
   portion->left_in_bytes = portion->in_bytes;
@@ -110,7 +111,7 @@ FOR_SIZE Flow portion_open(Task *task) {
   return portion->keep_front && !portion->measuring && portion->left == 0 ? FLOW_NEXT : FLOW_ON;
 }
 
-static void trim_window(Task *task, Portion *portion) {
+static void trim_window(Task *task, HeadTail *portion) {
   Buf *window = &portion->window;
   size_t point = point_from_end(portion, buf_view(window));
   if (portion->keep_front) out_str(task, str_take(buf_view(window), point));
@@ -119,8 +120,8 @@ static void trim_window(Task *task, Portion *portion) {
   portion->trim_at = size_add(window->len, window->len + WINDOW_SLACK);
 }
 
-Flow portion_block(Task *task, Str data) {
-  Portion *portion = task->state;
+Flow head_tail_block(Task *task, Str data) {
+  HeadTail *portion = task->state;
   if (portion->measuring) {
     size_t passed = portion->keep_front ? 0 : point_from_end(portion, data);
     if (passed > 0) portion->window.len = 0;
@@ -137,8 +138,8 @@ Flow portion_block(Task *task, Str data) {
   return FLOW_NEXT;
 }
 
-Flow portion_close(Task *task) {
-  Portion *portion = task->state;
+Flow head_tail_close(Task *task) {
+  HeadTail *portion = task->state;
   if (!portion->measuring) return FLOW_ON;
   trim_window(task, portion);
   if (!portion->keep_front) out_str(task, buf_view(&portion->window));

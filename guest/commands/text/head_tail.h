@@ -19,16 +19,16 @@ typedef struct {
   int64_t left;   // before the point
   Buf window;     // while measuring, what may still lie after the point
   size_t trim_at; // the length at which to look at the window again
-} Portion;
+} HeadTail;
 
 // Reads the digits and unit of -n or -c. False after a message.
-bool portion_set_count(Task *task, const char *text, bool in_bytes);
+bool head_tail_set_count(Task *task, const char *text, bool in_bytes);
 // For `init`: turns the old form -5c into -c5.
-void portion_respell_first_option(Task *task);
-void portion_print_header(Task *task, const char *path);
+void head_tail_respell_first_option(Task *task);
+void head_tail_print_header(Task *task, const char *path);
 
 // Callbacks for a Command.
-Flow portion_unreadable(Task *task, const char *path, Err err);
-Flow portion_open(Task *task);
-Flow portion_block(Task *task, Str data);
-Flow portion_close(Task *task);
+Flow head_tail_unreadable(Task *task, const char *path, Err err);
+Flow head_tail_open(Task *task);
+Flow head_tail_block(Task *task, Str data);
+Flow head_tail_close(Task *task);

@@ -1,4 +1,6 @@
-#include "lib/printf.h"
+#include "commands/builtin/echo.h"
+
+#include "kernel/command.h"
 #include "lib/text/escape.h"
 
 static bool is_options(const char *word) {
@@ -32,6 +34,17 @@ void echo_run(Buf *out, size_t argc, char *const *argv, bool escapes) {
   echo(out, argc, argv, escapes, ESCAPE_ECHO);
 }
 
-void echo_run_gnu(Buf *out, size_t argc, char *const *argv) {
-  echo(out, argc, argv, false, ESCAPE_ARGUMENT);
+static Flow start(Task *task) {
+  // Unlike the builtin, the program also takes \NNN.
+  echo(&task->out, (size_t)task->argc, task->argv, false, ESCAPE_ARGUMENT);
+  return FLOW_EXIT;
 }
+
+const Command cmd_echo = {
+    .name = "echo",
+    .usage = "[-neE] [STRING]...",
+    .summary = "Print the strings.\n"
+               "-n leaves out the newline, -e reads backslash escapes, and -E does not.",
+    .flags = COMMAND_OWN_PARSER,
+    .start = start,
+};

@@ -1,7 +1,7 @@
 // How the file commands show what is known of a file: its kind, owner, size and times.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 #include "lib/text/format.h"
 #include "lib/time/calendar.h"
 

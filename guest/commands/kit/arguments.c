@@ -1,6 +1,18 @@
-#include "commands/text/arguments.h"
+#include "commands/kit/arguments.h"
 
 #include "lib/text/size.h"
+
+bool check_operands(Task *task, int least, int most) {
+  if (task->argc >= least && task->argc <= most) return true;
+  if (task->argc > most)
+    command_usage_error(task, "extra operand %s", quoted_value(task, task->argv[most]));
+  else if (task->argc == 0)
+    command_usage_error(task, "missing operand");
+  else
+    command_usage_error(task, "missing operand after %s",
+                        quoted_value(task, task->argv[task->argc - 1]));
+  return false;
+}
 
 bool take_digits(const char **text, int64_t *value) {
   if (!ascii_is_digit(**text)) return false;
@@ -37,32 +49,32 @@ bool argument_size(Task *task, const char *text, int64_t minimum, const char *pr
   return check_number(task, valid, valid && *size >= minimum, text, problem);
 }
 
-bool argument_choice(Task *task, const char *option, const char *text, const char *const *names,
-                     int *choice) {
+int argument_choice(Task *task, const char *option, const char *value, const char *names) {
+  int found = -1;
   int matches = 0;
-  for (int i = 0; names[i]; i++) {
-    if (!str_starts(str_from(names[i]), str_from(text))) continue;
-    *choice = i;
-    if (strcmp(names[i], text) == 0) return true;
+  Str rest = str_from(names);
+  Str name;
+  for (int i = 0; str_split(&rest, ' ', &name); i++) {
+    if (str_is(name, value)) return i;
+    if (!str_starts(name, str_from(value))) continue;
+    found = i;
     matches++;
   }
-  if (matches == 1) return true;
-  Buf valid = {.heap = &task->heap};
-  for (int i = 0; names[i]; i++) buf_printf(&valid, "\n  - ‘%s’", names[i]);
-  command_usage_error(task, "%s argument %s for ‘%s’\nValid arguments are:%s",
-                      matches ? "ambiguous" : "invalid", quoted_value(task, text), option,
-                      buf_cstr(&valid));
+  if (matches == 1) return found;
+  command_usage_error(task, "%s argument %s for %s\nValid arguments are: %s",
+                      matches ? "ambiguous" : "invalid", quoted_value(task, value),
+                      quoted_value(task, option), names);
   task->status = 1;
-  return false;
+  return -1;
 }
 
-Err redirect_output(Task *task, const char *path) {
-  File *file;
-  Err err = file_open(task, path, OPEN_REPLACE, &file);
-  if (err) return err;
-  task_set_fd(task, 1, file);
-  file_release(file);
-  return ERR_NONE;
+bool read_patterns(Task *task, const char *path, Words *patterns) {
+  Str rest;
+  Err err = vfs_read(&task->place, path, &rest);
+  if (err) command_usage_error(task, "%s: %s", path, err_text(err));
+  for (Str line; !err && str_split(&rest, '\n', &line);)
+    if (str_trim(line).len) vec_push(&task->heap, patterns, str_copy(&task->heap, str_trim(line)));
+  return !err;
 }
 
 Flow read_file_list_first(Task *task, const char **list_path) {
@@ -82,7 +94,7 @@ bool read_listed_files_next(Task *task, Str list, int status) {
   for (Str name; str_split(&list, '\0', &name);) {
     if (name.len == 0) {
       command_error(task, status, "%s:%zu: invalid zero-length file name",
-                    show_path(task, paths.items[0]), paths.count);
+                    quoted_if_needed(task, paths.items[0]), paths.count);
       return false;
     }
     vec_push(&task->heap, &paths, str_copy(&task->heap, name));

@@ -1,12 +1,11 @@
-// Reading the values of options, with GNU's messages. On failure these print one and return false.
+// Reading operands and the values of options. On failure these print GNU's message and return
+// false.
 #pragma once
 
-#include "commands/files/common.h"
+#include "commands/kit/messages.h"
 
-// For messages, with quotes only if it needs them.
-static inline const char *show_path(Task *task, const char *path) {
-  return quoted_name_if_needed(&task->heap, path);
-}
+// Checks that there are from `least` to `most` operands.
+bool check_operands(Task *task, int least, int most);
 
 // Moves leading digits from `*text` to `value`, which stops at INT64_MAX. False, with no message,
 // if there are none.
@@ -18,11 +17,10 @@ bool argument_count(Task *task, const char *text, int64_t minimum, const char *p
 // The same with a unit, as in 10K.
 bool argument_size(Task *task, const char *text, int64_t minimum, const char *problem,
                    int64_t *size);
-// The index in `names`, which ends in NULL, of the one that `text` is or abbreviates.
-bool argument_choice(Task *task, const char *option, const char *text, const char *const *names,
-                     int *choice);
-// Sends standard output to a file.
-Err redirect_output(Task *task, const char *path);
+// The index of the name in the list "a b c" that `value` is or abbreviates, or -1 after a message.
+int argument_choice(Task *task, const char *option, const char *value, const char *names);
+// Adds the lines of a file of patterns to exclude.
+bool read_patterns(Task *task, const char *path, Words *patterns);
 
 // For --files0-from. `start` makes the list the only input, and `close` hands its contents over,
 // so that the names in it become the operands and the further inputs.

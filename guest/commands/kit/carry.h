@@ -1,7 +1,7 @@
 // For filters that get blocks but work on characters, which a block's end can cut in two.
 #pragma once
 
-#include "commands/text/scan.h"
+#include "commands/kit/scan.h"
 
 // What was left over, followed by `data`.
 static inline Str carry_join(Buf *carry, Str data) {

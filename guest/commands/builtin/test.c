@@ -1,5 +1,6 @@
-#include "kernel/test.h"
+#include "commands/builtin/test.h"
 
+#include "kernel/command.h"
 enum { NESTING_MAX = 1000 };
 
 char test_unary_operator(Str word) {
@@ -235,3 +236,31 @@ TestResult test_evaluate(const Tester *tester, bool bracket, size_t count, char 
   if (parser.left) fail(&parser, "too many arguments");
   return parser.failed ? TEST_ERROR : result_of(value);
 }
+
+static Flow start(Task *task) {
+  Buf error = {.heap = &task->heap};
+  Tester tester = {.task = task, .error = &error};
+  bool bracket = task->name[0] == '[';
+  TestResult result = test_evaluate(&tester, bracket, (size_t)task->argc, task->argv);
+  if (result == TEST_ERROR) command_error(task, 0, "%s", buf_cstr(&error));
+  task->status = (int)result;
+  return FLOW_EXIT;
+}
+
+#define SUMMARY                                                                                    \
+  "check files and compare values\n"                                                               \
+  "Files: -e -f -d -L -s -r -w -x FILE, and FILE -nt -ot -ef FILE.\n"                              \
+  "Text: -z -n TEXT, and TEXT = != < > TEXT. Integers: -eq -ne -lt -le -gt -ge.\n"                 \
+  "Combine them with ! -a -o and ( )."
+
+const Command cmd_test = {.name = "test",
+                          .usage = "EXPRESSION",
+                          .summary = SUMMARY,
+                          .flags = COMMAND_OWN_PARSER,
+                          .start = start};
+
+const Command cmd_bracket = {.name = "[",
+                             .usage = "EXPRESSION ]",
+                             .summary = SUMMARY,
+                             .flags = COMMAND_OWN_PARSER,
+                             .start = start};

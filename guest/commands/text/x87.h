@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-static inline long double extended(long double value) {
+static inline long double x87_round(long double value) {
 #if LDBL_MANT_DIG == 113
   // Rounds the significand's bits to the nearest, and a tie to even. A carry raises the exponent.
   const unsigned __int128 last = (unsigned __int128)1 << (LDBL_MANT_DIG - 64);

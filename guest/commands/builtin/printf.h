@@ -1,4 +1,4 @@
-// The printf and echo utilities as bash has them, for both its builtins and the commands.
+// printf, for both the shell's builtin and the command.
 #pragma once
 
 #include "lib/base/buf.h"
@@ -20,8 +20,3 @@ typedef struct {
 // `argv` is the format and its arguments, so at least one word: the caller has taken "printf",
 // "-v NAME" and "--". Returns the exit status.
 int printf_run(const Printer *printer, size_t argc, char *const *argv);
-
-// `argv` is the words after "echo", options included. `escapes` is the default: xpg_echo.
-void echo_run(Buf *out, size_t argc, char *const *argv, bool escapes);
-// The program, which also takes \NNN.
-void echo_run_gnu(Buf *out, size_t argc, char *const *argv);
