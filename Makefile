@@ -35,7 +35,7 @@ test-sanitized: all build/native/build.ninja .venv/test.installed
 test-integrations: all
 	@$(MAKE) --no-print-directory -j3 -O -k test-frameworks types-frameworks test-crewai
 
-include build-support/integrations.mk
+include build-support/pins.mk build-support/integrations.mk
 
 # Coverage-guided, with clang's libFuzzer: make fuzz SECONDS=600 TARGETS="jq saves"
 fuzz: build/fuzz/build.ninja
@@ -105,7 +105,7 @@ $(PY):
 	$(PY) -c "import site; open(site.getsitepackages()[0] + '/amla.pth', 'w').write('$(CURDIR)/python')"
 
 .PRECIOUS: .venv/%.installed
-.venv/%.installed: pyproject.toml | $(PY)
+.venv/%.installed: pyproject.toml $(PINS)/tools.txt | $(PY)
 	$(PY) build-support/requirements.py $* > .venv/$*.txt
-	$(PY) -m pip install -q -r .venv/$*.txt
+	$(PY) -m pip install -q -c $(PINS)/tools.txt -r .venv/$*.txt
 	touch $@

@@ -19,13 +19,14 @@ DIST = ROOT / "dist"
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 REQUIREMENT = f"{PROJECT['name']}=={PROJECT['version']}"
 SDIST = DIST / f"{PROJECT['name'].replace('-', '_')}-{PROJECT['version']}.tar.gz"
+PINS = ROOT / "build-support/pins/tools.txt"
 ASK_VERSION = "import sys; print(*sys.version_info[:2], sep='.')"
 
 
 def dependencies_for(python: str) -> list[str]:
     version = subprocess.check_output([python, "-c", ASK_VERSION], text=True).strip()
     if PROJECT["requires-python"] != f">={version}":
-        return list(PROJECT["dependencies"])
+        return ["-c", str(PINS), *PROJECT["dependencies"]]
     return [re.sub(r">=([\d.]+).*", r"==\1", line) for line in PROJECT["dependencies"]]
 
 
@@ -45,6 +46,8 @@ def install_and_try(python: str, kind: str, folder: Path) -> None:
         # With no index, so that it is never a published package of the same name.
         run(*install, "--no-index", "--only-binary", ":all:", "--find-links", DIST, REQUIREMENT)
     else:
+        env["PIP_BUILD_CONSTRAINT"] = PINS.as_uri()
+        run(inside, "-m", "pip", "install", "-q", "-c", PINS, "pip")
         # pip would otherwise reuse the wheel that it built from an earlier file at this path.
         run(*install, "--no-cache-dir", SDIST)
     run(inside, shutil.copy(ROOT / "tests/smoke.py", folder))

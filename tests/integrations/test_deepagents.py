@@ -29,6 +29,8 @@ def test_file_tools_and_execute_share_a_threads_files(bank, is_async):
     assert "--amount 2" in use("read_file", file_path=path)
     assert path in use("glob", pattern="*.sh")
     assert path in use("grep", pattern="--amount", path="/")
+    assert path not in use("grep", pattern="--AMOUNT", path="/")
+    assert path in use("grep", pattern="--AMOUNT", path="/", ignore_case=True)
     assert "/workspace/src/" in use("ls", path="/workspace")
     assert "No such file" in use("read_file", within="b", file_path=path)
     assert "exit code 3" in use("execute", command="exit 3")

@@ -97,8 +97,9 @@ class SandboxBackend(protocol.SandboxBackendProtocol):
         glob: str | None = None,
         *,
         max_count: int | None = None,
+        ignore_case: bool = False,
     ) -> protocol.GrepResult:
-        return self._do(operations.grep, pattern, path, glob, max_count)
+        return self._do(operations.grep, pattern, path, glob, max_count, ignore_case)
 
     async def agrep(
         self,
@@ -107,8 +108,11 @@ class SandboxBackend(protocol.SandboxBackendProtocol):
         glob: str | None = None,
         *,
         max_count: int | None = None,
+        ignore_case: bool = False,
     ) -> protocol.GrepResult:
-        return await self._visit(ON_LOOP, operations.grep, pattern, path, glob, max_count)
+        return await self._visit(
+            ON_LOOP, operations.grep, pattern, path, glob, max_count, ignore_case
+        )
 
     def upload_files(self, files: list[tuple[str, bytes]]) -> list[protocol.FileUploadResponse]:
         return self._do(operations.upload_files, files)

@@ -125,19 +125,27 @@ def _default_root(pattern: str | None) -> str:
 
 
 def grep(
-    sandbox: Sandbox, text: str, path: str | None, pattern: str | None, most: int | None
+    sandbox: Sandbox,
+    text: str,
+    path: str | None,
+    pattern: str | None,
+    most: int | None,
+    ignore_case: bool,
 ) -> protocol.GrepResult:
     matches: list[protocol.GrepMatch] = []
+    fold = str.casefold if ignore_case else str
+    wanted = fold(text)
     try:
         for found in _find(sandbox, path or _default_root(pattern), pattern):
-            data = sandbox.fs.read(_locate(found))
-            if b"\0" in data or text.encode() not in data:
+            content = sandbox.fs.read(_locate(found)).decode(errors="replace")
+            if "\0" in content or wanted not in fold(content):
                 continue
-            for number, line in enumerate(data.decode(errors="replace").split("\n"), 1):
-                if text in line and len(matches) == most:
+            for number, line in enumerate(content.split("\n"), 1):
+                if wanted not in fold(line):
+                    continue
+                if len(matches) == most:
                     return protocol.GrepResult(matches=matches, truncated=True)
-                if text in line:
-                    matches.append({"path": found, "line": number, "text": line.rstrip("\r")})
+                matches.append({"path": found, "line": number, "text": line.rstrip("\r")})
     except (OSError, ValueError) as error:
         return protocol.GrepResult(error=_problem(path or pattern, error))
     return protocol.GrepResult(matches=matches)
