@@ -5,6 +5,8 @@ CMAKE := $(PY) -m cmake
 CONFIGURE := $(CMAKE) -S . -G Ninja --log-level=WARNING -DPython_EXECUTABLE=$(PY) \
 	-DCMAKE_MAKE_PROGRAM=$(BIN)/ninja
 FILES ?= $(shell git ls-files)
+# The folders of programs/ to build. `make PROGRAMS=` builds none, which is much quicker.
+PROGRAMS ?= all
 CLANG ?= clang
 SECONDS = 60
 PORT ?= 8080
@@ -15,6 +17,8 @@ PRETTY_FILES := web guest/js/library build-support/*.js bench
 .PHONY: web playground pack-web test-web lint-web format-web
 
 all: build/wasm/build.ninja
+	@grep -qx 'AMLA_PROGRAMS:STRING=$(PROGRAMS)' build/wasm/CMakeCache.txt || \
+		$(CONFIGURE) -B build/wasm -DAMLA_PROGRAMS='$(PROGRAMS)'
 	@$(BIN)/ninja -C build/wasm --quiet
 	@$(PY) -m compileall -q python
 
@@ -23,7 +27,7 @@ native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
 test: all native .venv/test.installed
-	@$(BIN)/ninja -C build/wasm --quiet failing_guest
+	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_program
 	$(PY) -m pytest -q
 
 # The host's tests, with ASan and UBSan in the Python extension. Needs Linux and gcc.

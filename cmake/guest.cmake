@@ -38,6 +38,7 @@ endif()
 include(cmake/optimise.cmake)
 set_property(SOURCE guest/lib/base/wasm_string.c guest/lib/base/wasm_malloc.c
              APPEND PROPERTY COMPILE_OPTIONS -fno-builtin)
+file(GLOB WASM_TOOLS CONFIGURE_DEPENDS build-support/wasm/*.py)
 set(ABI_FILES abi/abi.h build-support/abi_header.py)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})
 list(TRANSFORM GUEST_TARGETS REPLACE ".+" "$<TARGET_OBJECTS:\\0>" OUTPUT_VARIABLE GUEST_OBJECTS)
@@ -51,6 +52,6 @@ add_custom_command(
 add_custom_command(
   OUTPUT guest.wasm
   COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/build-support/make_image.py unbooted.wasm guest.wasm
-  DEPENDS unbooted.wasm build-support/make_image.py ${ABI_FILES}
+  DEPENDS unbooted.wasm build-support/make_image.py ${WASM_TOOLS} ${ABI_FILES}
   COMMENT "Booting the guest into its ready image")
 add_custom_target(guest ALL DEPENDS guest.wasm)

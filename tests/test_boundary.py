@@ -18,21 +18,10 @@ from amla_sandbox import _runtime, precompile_module
 def module_interface():
     """Reads the names from the binary, since compiling it would take seconds."""
     sys.path.insert(0, str(ROOT / "build-support"))
-    from make_image import read_unsigned, sections
+    from wasm.module import Module
 
-    found = dict(sections((ROOT / _runtime.MODULE_PATH).read_bytes()))
-
-    def entries(body, names):
-        count, at = read_unsigned(body, 0)
-        for _ in range(count):
-            parts = []
-            for _ in range(names):
-                size, start = read_unsigned(body, at)
-                parts.append(body[start : (at := start + size)].decode())
-            at = read_unsigned(body, at + 1)[1]
-            yield ".".join(parts)
-
-    return set(entries(found[2], 2)), set(entries(found[7], 1))
+    module = Module((ROOT / _runtime.MODULE_PATH).read_bytes())
+    return {f.name for f in module.functions if not f.body}, set(module.exports())
 
 
 def test_the_guest_imports_only_what_the_abi_declares():

@@ -29,6 +29,7 @@ void memory_free(void *block);
 size_t memory_size(const void *block);
 // While on, freed blocks are zeroed, which keeps them out of the ready image.
 void memory_scrub(bool on);
+void memory_zero_unused(void);
 // The last step of booting: leaves room, all in one place, for a small run's allocations.
 void memory_prepare_image(void);
 

@@ -162,8 +162,28 @@ void *realloc(void *payload, size_t wanted) {
 }
 
 void *calloc(size_t count, size_t each) {
-  void *payload = malloc(size_mul(count, each));
+  void *payload = (uint64_t)count * each <= INT32_MAX ? malloc(count * each) : NULL;
   return payload ? memset(payload, 0, count * each) : NULL;
+}
+
+void *aligned_alloc(size_t align, size_t wanted) {
+  if (align & (align - 1) || (uint64_t)wanted + align > INT32_MAX) return NULL;
+  char *payload = malloc(wanted + align);
+  uint32_t gap = -(uintptr_t)payload & (align - 1);
+  if (!gap) return payload;
+  Block *start = block_of(payload), *block = offset(start, (int32_t)gap);
+  block->head = size_in(start) - gap;
+  start->head = gap | (start->head & FOLLOWS_FREE);
+  free(payload);
+  return payload + gap;
+}
+
+// Keeps what has been freed out of a program's image.
+void memory_zero_unused(void) {
+  for (unsigned bin = 0; bin < BINS; bin++)
+    for (Block *block = arena.bins[bin]; block; block = block->next)
+      memset(block + 1, 0, size_in(block) - sizeof *block - HEADER);
+  memset(arena.top, 0, __builtin_wasm_memory_size(0) * PAGE - (uintptr_t)arena.top);
 }
 
 // Gives up the gaps between the image's blocks, which would scatter a small run over many pages.

@@ -1,0 +1,1 @@
+"""Reading, changing and booting the WebAssembly modules that wasm-ld writes."""

@@ -1,0 +1,42 @@
+"""Writing a module that starts from the memory that booting left."""
+
+import hashlib
+import os
+import platform
+import re
+
+import wasmtime
+
+from . import encoding
+from .encoding import signed, sized, unsigned, vector
+from .module import Module
+
+PAGE = 1 << 16
+
+
+def quick_store() -> wasmtime.Store:
+    """For code that runs once, so that compiling it is most of the cost."""
+    config = wasmtime.Config()
+    config.cranelift_opt_level = "none"
+    if platform.machine() == "x86_64":
+        # wasmtime's baseline compiler, which its Python binding has no name for, is far quicker.
+        wasmtime._ffi.wasmtime_config_strategy_set(config.ptr(), 2)
+    return wasmtime.Store(wasmtime.Engine(config))
+
+
+def set_memory(module: Module, memory: bytes, stack_size: int) -> None:
+    """Makes a segment of each run between long runs of zeroes, leaving out the stack."""
+    runs = re.compile(rb"[^\0]+(?:\0{1,12}[^\0]+)*+").finditer(memory, stack_size)
+    segments = [b"\0\x41%b\x0b%b" % (signed(run.start()), sized(run[0])) for run in runs]
+    module.sections[encoding.MEMORY] = vector([b"\0" + unsigned(len(memory) // PAGE)])
+    module.sections[encoding.DATA] = vector(segments)
+    module.sections.pop(encoding.DATA_COUNT, None)
+
+
+def finish(module: Module) -> bytes:
+    if "AMLA_KEEP_NAMES" not in os.environ:  # for profilers
+        module.names = b""
+    binary = module.encode()
+    # The host reads the hash from the end, to name the compiled module in its cache.
+    build = sized(b"amla-build") + hashlib.sha256(binary).digest()[:8]
+    return binary + bytes([encoding.CUSTOM]) + sized(build)

@@ -1,0 +1,58 @@
+// The parts of the C library that musl leaves to each processor, or that differ here.
+#include "lib/base/err.h"
+#include "runtime.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): musl's names
+void *__libc_malloc(size_t size) { return malloc(size); }
+void *__libc_calloc(size_t count, size_t each) { return calloc(count, each); }
+void *__libc_realloc(void *block, size_t size) { return realloc(block, size); }
+void __libc_free(void *block) { free(block); }
+char *__strerror_l(int error, locale_t locale);
+
+// In glibc's words, which are the commands' too.
+char *strerror(int error) {
+  switch (error) {
+#define X(name, number, text)                                                                      \
+  case number: return text;
+    ERRORS(X)
+#undef X
+  case 0: return "Success";
+  case ECHILD: return "No child processes";
+  case ENOMEM: return "Cannot allocate memory";
+  case EXDEV: return "Invalid cross-device link";
+  case ENOTTY: return "Inappropriate ioctl for device";
+  case EDOM: return "Numerical argument out of domain";
+  case ERANGE: return "Numerical result out of range";
+  case EDEADLK: return "Resource deadlock avoided";
+  case EOVERFLOW: return "Value too large for defined data type";
+  case EILSEQ: return "Invalid or incomplete multibyte or wide character";
+  case ENOTSUP: return "Operation not supported";
+  case ETIMEDOUT: return "Connection timed out";
+  default: return __strerror_l(error, &libc.global_locale);
+  }
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+#undef setjmp
+// Programs set jumps that they take only on errors which cannot happen here.
+int setjmp(jmp_buf place) {
+  (void)place;
+  return 0;
+}
+
+void longjmp(jmp_buf place, int value) {
+  (void)place, (void)value;
+  runtime_fail("longjmp is not supported");
+}
+
+// Each is one instruction.
+double sqrt(double value) { return __builtin_sqrt(value); }
+double rint(double value) { return __builtin_rint(value); }
+double floor(double value) { return __builtin_floor(value); }
+double ceil(double value) { return __builtin_ceil(value); }
+double trunc(double value) { return __builtin_trunc(value); }

@@ -1,0 +1,113 @@
+// Booting, the way to `main`, and a lasting process's jobs.
+#include "lib/base/heap.h"
+#include "runtime.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// The scheduler has the top of the main thread's stack.
+enum { SCHEDULER_STACK = 16 << 10, PAGE_BYTES = 4096 };
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's, the compiler's and musl's names
+extern char __stack_low, __stack_high;
+void __wasm_call_ctors(void);
+int __main_argc_argv(int argc, char **argv);
+void __libc_exit_fini(void) {}
+// NOLINTEND(bugprone-reserved-identifier)
+
+weak int program_boot(void) { return 0; }
+
+void runtime_warn(const char *message) {
+  const char *parts[] = {__progname, ": ", message, "\n"};
+  for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+    sys_call(SYS_write | AMLA_SYS_PINNED, STDERR_FILENO, (long)parts[i], (long)strlen(parts[i]));
+}
+
+void runtime_fail(const char *message) {
+  runtime_warn(message);
+  _Exit(EXIT_FAILURE);
+}
+
+static void *allocate(size_t size) {
+  void *block = malloc(size);
+  if (!block) runtime_fail("out of memory");
+  return block;
+}
+
+// Sets the environment, and returns the arguments. It does nothing if it has had them.
+static char **read_startup(int *argc) {
+  size_t size = (size_t)sys_call(AMLA_SYS_startup, 0, 0, 0);
+  if (!size) return NULL;
+  struct {
+    uint32_t ignored, argc;
+    char text[];
+  } *startup = allocate(size);
+  sys_call(AMLA_SYS_startup, (long)startup, (long)size, 0);
+  char *end = (char *)startup + size;
+  size_t count = 0;
+  for (char *at = startup->text; at < end; at += strlen(at) + 1) count++;
+  char **words = (char **)allocate((count + 2) * sizeof *words), **next = words;
+  words[startup->argc] = words[count + 1] = NULL;
+  for (char *at = startup->text; at < end; at += strlen(at) + 1) {
+    if (next == words + startup->argc) next++;
+    *next++ = at;
+  }
+  *argc = (int)startup->argc;
+  environ = words + *argc + 1;
+  __progname = __progname_full = words[0];
+  signals_start(startup->ignored >> 1);
+  const char *interval = getenv("AMLA_FORCE_PAUSES");
+  if (interval) runtime_force_pauses((int)strtol(interval, NULL, 10));
+  return words;
+}
+
+static void *run_main(void *unused) {
+  (void)unused;
+  int argc = 0;
+  char **argv = read_startup(&argc);
+  exit(__main_argc_argv(argc, argv));
+}
+
+AMLA_EXPORT(initialize) void runtime_initialize(void) {
+  static char *no_variables[1];
+  static size_t no_auxiliary_values[2];
+  environ = no_variables;
+  libc.auxv = no_auxiliary_values;
+  libc.page_size = PAGE_BYTES;
+  __progname = __progname_full = "";
+  threads_init(&__stack_low, &__stack_high - SCHEDULER_STACK);
+  thread_main.entry = run_main;
+  __wasm_call_ctors();
+}
+
+AMLA_EXPORT(boot) int runtime_boot(void) {
+  int status = program_boot();
+  (void)fflush(NULL);
+  memory_zero_unused();
+  memory_prepare_image();
+  return status;
+}
+
+AMLA_EXPORT(stack_size) size_t runtime_stack_size(void) { return (size_t)&__stack_high; }
+
+bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJob *job) {
+  static char *data;
+  long size;
+  while ((size = sys_call(AMLA_SYS_job_next, status, (long)reply, (long)reply_size)) < 0) {
+    if (size != AMLA_SYS_WAIT) return false;
+    if (!program_can_pause()) runtime_fail("a job cannot end here");
+    runtime_stopping = false;
+    thread_end_step();
+  }
+  free(data);
+  data = allocate((size_t)size + 1);
+  data[size] = '\0';
+  *job = (ProgramJob){(unsigned)sys_call(AMLA_SYS_job_take, (long)data, 0, 0), data, (size_t)size};
+  int argc;
+  if (!read_startup(&argc)) signals_start(0);
+  return true;
+}
+
+void program_note_end(bool denial, AmlaLimit limit) { sys_call(AMLA_SYS_note_end, denial, limit, 0); }
