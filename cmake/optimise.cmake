@@ -2,7 +2,7 @@
 # instruction is compiled for speed.
 set(HOT
     "guest/lib/base/(blob|buf|heap|map|memory|sort|str|wasm_.*)"
-    "guest/lib/(codec/(base64|crc)|text/(format|number|utf8))"
+    "guest/lib/(codec/base64|text/(format|number|utf8))"
     "guest/lib/regex/(backtrack|dfa|needles_find|regex)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"

@@ -6,10 +6,17 @@ enum { BLOCK_SIZE = 64 << 10 };
 typedef enum { PHASE_START, PHASE_READ, PHASE_FINISH, PHASE_PRODUCE } Phase;
 
 typedef struct {
+  File *file;
+  size_t size;
+} AwaitedInput;
+
+typedef struct {
   Feed feed; // first, so that `task->feed` leads here
   const Command *command;
   Phase phase;
   VEC(Input) inputs;
+  VEC(AwaitedInput) awaited;
+  Task *child;
 } Driver;
 
 static Driver *driver_of(const Task *task) { return (Driver *)task->feed; }
@@ -157,6 +164,30 @@ static Flow read_inputs(Task *task, Driver *driver, bool *must_wait) {
   return flow;
 }
 
+void command_await_input(Task *task, File *file, size_t size) {
+  vec_push(&task->heap, &driver_of(task)->awaited, (AwaitedInput){file, size});
+}
+
+void command_catch_signals(Task *task) { task->caught = ~(task->ignored | 1u << SIGNAL_KILL); }
+
+void command_await_child(Task *task, Task *child) {
+  driver_of(task)->child = child;
+  command_catch_signals(task);
+}
+
+static bool is_still_waiting(Task *task, Driver *driver) {
+  if (driver->child && task_reap(driver->child, &task->status)) driver->child = NULL;
+  if (driver->child) task_pass_signals(task, driver->child, task_signal);
+  bool waiting = driver->child != NULL;
+  // Every input is asked, since one writer may feed several of them.
+  for (size_t i = 0; i < driver->awaited.count; i++) {
+    Str data;
+    AwaitedInput input = driver->awaited.items[i];
+    waiting |= file_peek(task, input.file, input.size, &data) == IO_WAIT;
+  }
+  return waiting;
+}
+
 static Flow finish(Task *task, const Driver *driver) {
   const Command *command = driver->command;
   if (command->whole && driver->feed.path &&
@@ -188,6 +219,7 @@ static Step drive(Task *task) {
       if (flow == FLOW_FINISH) driver->phase = PHASE_FINISH;
       break;
     case PHASE_FINISH:
+      if (is_still_waiting(task, driver)) return STEP_WAIT;
       flow = finish(task, driver);
       driver->phase = PHASE_PRODUCE;
       break;
@@ -201,7 +233,7 @@ static Step drive(Task *task) {
       flow = FLOW_EXIT;
     }
     if (flow == FLOW_EXIT || (task->write_error && !command->step)) return leave(task);
-    if (must_wait) return STEP_WAIT;
+    if (must_wait || flow == FLOW_WAIT) return STEP_WAIT;
   } while (!work_should_yield(4));
   return STEP_MORE;
 }

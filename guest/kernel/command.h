@@ -4,7 +4,7 @@
 //   init, the options, start     a plain command does everything in `start`
 //   open, line/lines/block, close  for each input in turn, or else
 //   whole                        once, with every input read to its end
-//   finish
+//   finish                       once what `start` asked to wait for is there
 //   generate or step             again and again, until it says that it is done
 #pragma once
 
@@ -15,7 +15,8 @@ typedef enum {
   FLOW_ON,
   FLOW_NEXT,   // leave this input: `close`, then the next
   FLOW_FINISH, // leave all the inputs: `close`, then `finish`
-  FLOW_EXIT    // end now, with `task->status`
+  FLOW_EXIT,   // end now, with `task->status`
+  FLOW_WAIT    // from `generate` alone: as STEP_WAIT
 } Flow;
 
 // A filter's inputs, as `task->feed`.
@@ -66,13 +67,22 @@ typedef struct Command {
   Flow (*whole)(Task *task, const Input *inputs, size_t count);
   Flow (*finish)(Task *task);
 
-  Flow (*generate)(Task *task); // writes a little each time; FLOW_EXIT after the last
-  Step (*step)(Task *task);
-  void (*destroy)(Task *task); // as in TaskType
+  Flow (*generate)(Task *task); // does a little each time; FLOW_EXIT after the last
+  Step (*step)(Task *task);     // for a command with a loop of its own, such as an interpreter
+  void (*destroy)(Task *task);  // as in TaskType
 } Command;
 
 // A child that runs the command. `argv[0]` is the name that it was called by.
 Task *command_spawn(Task *parent, const Command *command, int argc, char *const *argv);
+
+// For `start`. Delays `finish` until `file` has more than `size` unread bytes, or will get no more,
+// so that peeking that far gives no IO_WAIT. SIZE_MAX waits for its end.
+void command_await_input(Task *task, File *file, size_t size);
+// For `start`, in a command that stands in for its one child. Delays `finish` until the child has
+// ended, passes signals on to it, and takes its status.
+void command_await_child(Task *task, Task *child);
+// Catches each signal that can be caught and is not ignored, so that it can be passed on.
+void command_catch_signals(Task *task);
 
 // Prints "NAME: message" and a newline to standard error, and sets the status unless it is 0.
 // Returns FLOW_EXIT, for a caller that gives up.

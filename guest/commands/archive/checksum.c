@@ -160,7 +160,7 @@ static Flow close_input(Task *task) {
 
 #define SHARED_FIELDS                                                                              \
   .usage = "[OPTION]... [FILE]...", .state_size = sizeof(State), .unreadable = unreadable,         \
-  .open = open_input, .block = block, .close = close_input, .step = checksum_check
+  .open = open_input, .block = block, .close = close_input, .generate = checksum_check
 
 #define CHECKSUM(command, digest_kind, title)                                                      \
   static void init_##command(Task *task) { ((State *)task->state)->kind = digest_kind; }           \

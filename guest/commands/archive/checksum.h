@@ -42,4 +42,4 @@ const char *checksum_tag(DigestKind kind);
 // With `escaped`, writes backslashes and line ends as in C.
 void checksum_append_name(Buf *out, const char *name, bool escaped);
 // Checks the lists that were read.
-Step checksum_check(Task *task);
+Flow checksum_check(Task *task);

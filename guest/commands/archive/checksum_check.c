@@ -148,20 +148,19 @@ static void summarise(Task *task, const State *state, const SumList *list) {
   }
 }
 
-Step checksum_check(Task *task) {
+Flow checksum_check(Task *task) {
   State *state = task->state;
-  while (state->next_list < state->lists.count) {
-    SumList *list = &state->lists.items[state->next_list];
-    Str line;
-    if (state->listed) {
-      if (!read_listed(task, state, list)) return STEP_WAIT;
-    } else if (str_split(&list->unread, '\n', &line)) {
-      begin_line(task, state, list, line);
-    } else {
-      summarise(task, state, list);
-      state->next_list++;
-    }
-    if (work_should_yield(20)) return STEP_MORE;
+  if (state->next_list == state->lists.count) return FLOW_EXIT;
+  SumList *list = &state->lists.items[state->next_list];
+  Str line;
+  if (state->listed) {
+    if (!read_listed(task, state, list)) return FLOW_WAIT;
+  } else if (str_split(&list->unread, '\n', &line)) {
+    begin_line(task, state, list, line);
+  } else {
+    summarise(task, state, list);
+    state->next_list++;
   }
-  return STEP_DONE;
+  work_spend(16);
+  return FLOW_ON;
 }

@@ -121,19 +121,17 @@ static bool compare_chunk(Task *task, const Str data[2]) {
   return !differ || state->list;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   State *state = task->state;
-  while (state->offset < state->limit) {
-    Str data[2];
-    for (int side = 0; side < 2; side++) {
-      Io io = peek_past_skip(task, side, &data[side]);
-      if (io == IO_WAIT || io == IO_ERROR) return io == IO_WAIT ? STEP_WAIT : STEP_DONE;
-    }
-    if (!data[0].len != !data[1].len) report_end(task, state->paths[data[0].len != 0]);
-    if (!data[0].len || !data[1].len || !compare_chunk(task, data)) break;
-    if (work_should_yield(20)) return STEP_MORE;
+  if (state->offset >= state->limit) return FLOW_EXIT;
+  Str data[2];
+  for (int side = 0; side < 2; side++) {
+    Io io = peek_past_skip(task, side, &data[side]);
+    if (io == IO_WAIT || io == IO_ERROR) return io == IO_WAIT ? FLOW_WAIT : FLOW_EXIT;
   }
-  return STEP_DONE;
+  if (!data[0].len != !data[1].len) report_end(task, state->paths[data[0].len != 0]);
+  work_spend(16);
+  return data[0].len && data[1].len && compare_chunk(task, data) ? FLOW_ON : FLOW_EXIT;
 }
 
 static void init(Task *task) { ((State *)task->state)->limit = INT64_MAX; }
@@ -169,4 +167,4 @@ const Command cmd_cmp = {.name = "cmp",
                          .usage_status = TROUBLE,
                          .init = init,
                          .start = start,
-                         .step = step};
+                         .generate = generate};

@@ -206,23 +206,20 @@ static void compare_operands(Task *task, const Source *old, const Source *new) {
   if (readable) compare(task, sources, false);
 }
 
-static Step step(Task *task) {
+static Flow finish(Task *task) {
   State *state = task->state;
   int count = task->argc + (state->from_file || state->to_file);
-  bool waiting = false;
   for (Source *source = state->operands; source < state->operands + count; source++) {
     Io io = source->file ? file_peek_all(task, source->file, &source->data) : IO_OK;
     if (io == IO_ERROR) source->err = file_error(source->file);
-    waiting = waiting || io == IO_WAIT;
   }
-  if (waiting) return STEP_WAIT;
   const Source *last = &state->operands[count - 1];
   for (const Source *source = state->operands; source < last; source++)
     compare_operands(task, state->from_file ? last : source, state->from_file ? source : last);
   for (const Source *source = state->operands; source <= last; source++)
     if (source->file && !source->err && (source == last || source->file != last->file))
       file_consume(source->file, source->data.len);
-  return STEP_DONE;
+  return FLOW_EXIT;
 }
 
 static void open_operand(Task *task, const char *path, Source *source) {
@@ -232,6 +229,7 @@ static void open_operand(Task *task, const char *path, Source *source) {
   if (is_input || (!source->err && source->stat.type <= NODE_DEVICE)) {
     source->err = task_open_input(task, path, &source->file);
     source->stat.mtime = clock_now();
+    if (source->file) command_await_input(task, source->file, SIZE_MAX);
   }
 }
 
@@ -279,4 +277,4 @@ const Command cmd_diff = {.name = "diff",
                           .usage_status = TROUBLE,
                           .init = init,
                           .start = start,
-                          .step = step};
+                          .finish = finish};

@@ -16,7 +16,7 @@ typedef struct {
   Transfer transfer;
   int follow; // a WalkFollow, or FOLLOW_UNSET
   int keep;
-  bool recursive, force, hard, symbolic, remove_first, attributes_only, fresh_mode, walked;
+  bool recursive, force, hard, symbolic, remove_first, attributes_only, fresh_mode;
   Map copies; // from a source's inode to its first copy
   VEC(Stream) streams;
   size_t next_stream;
@@ -336,34 +336,32 @@ static void copy(Task *task, const char *source, const char *destination) {
   vec_free(&task->heap, &tree.new_ones);
 }
 
-static Step pump_streams(Task *task) {
+// Pipes and devices are copied last, since they may have to wait.
+static Flow copy_streams(Task *task) {
   State *state = task->state;
-  while (state->next_stream < state->streams.count) {
-    Stream *stream = &state->streams.items[state->next_stream];
-    Str data;
-    Io io = file_peek(task, stream->from, 0, &data);
-    if (io == IO_WAIT) return STEP_WAIT;
-    Err err = io == IO_ERROR ? file_error(stream->from) : ERR_NONE;
-    if (io == IO_OK) {
-      err = file_forward(task, stream->to, stream->from, data);
-      file_consume(stream->from, data.len);
-    }
-    if (err) report_failure(task, "error writing", stream->destination, err);
-    if (err || io == IO_END) state->next_stream++;
-    if (work_should_yield((uint32_t)(10 + data.len / 32))) return STEP_MORE;
+  if (state->next_stream == state->streams.count) return FLOW_EXIT;
+  Stream *stream = &state->streams.items[state->next_stream];
+  Str data;
+  Io io = file_peek(task, stream->from, 0, &data);
+  if (io == IO_WAIT) return FLOW_WAIT;
+  Err err = io == IO_ERROR ? file_error(stream->from) : ERR_NONE;
+  if (io == IO_OK) {
+    err = file_forward(task, stream->to, stream->from, data);
+    file_consume(stream->from, data.len);
   }
-  return STEP_DONE;
+  if (err) report_failure(task, "error writing", stream->destination, err);
+  if (err || io == IO_END) state->next_stream++;
+  work_spend((uint32_t)(6 + data.len / 32));
+  return FLOW_ON;
 }
 
 static void init(Task *task) { ((State *)task->state)->follow = FOLLOW_UNSET; }
 
-static Step step(Task *task) {
+static Flow finish(Task *task) {
   State *state = task->state;
   if (state->follow == FOLLOW_UNSET)
     state->follow = state->recursive && !state->hard ? WALK_FOLLOW_NONE : WALK_FOLLOW_ALL;
-  if (!state->walked && transfer_all(task, copy) == STEP_WAIT) return STEP_WAIT;
-  state->walked = true;
-  return pump_streams(task);
+  return transfer_all(task, copy);
 }
 
 const Command cmd_cp = {.name = "cp",
@@ -372,4 +370,6 @@ const Command cmd_cp = {.name = "cp",
                         .options = options,
                         .state_size = sizeof(State),
                         .init = init,
-                        .step = step};
+                        .start = transfer_start,
+                        .finish = finish,
+                        .generate = copy_streams};

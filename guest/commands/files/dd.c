@@ -185,33 +185,37 @@ static void pad_last_block(Task *task) {
   write_data(task, buf_view(&state->converted), false);
 }
 
-static Step step(Task *task) {
-  State *state = task->state;
-  while (state->to_skip || state->to_read) {
-    size_t pair = has(state->conversions, SWAP) && !state->to_skip && state->to_read > 1;
-    Str data;
-    Io io = file_peek(task, state->input, pair, &data);
-    if (io == IO_WAIT) return STEP_WAIT;
-    if (io == IO_ERROR)
-      report_failure(task, "error reading", state->input_path, file_error(state->input));
-    if (io == IO_ERROR || !data.len) break;
-    int64_t *left = state->to_skip ? &state->to_skip : &state->to_read;
-    data = str_take(data, (size_t)MIN(*left, CHUNK_SIZE));
-    if (pair && data.len > 1) data.len -= data.len % 2;
-    if (!state->to_skip) {
-      state->bytes_read += (int64_t)data.len;
-      Str converted = convert(state, data);
-      if (!write_data(task, converted, converted.data == data.data)) break;
-    }
-    file_consume(state->input, data.len);
-    *left -= (int64_t)data.len;
-    if (work_should_yield((uint32_t)(10 + data.len / 32))) return STEP_MORE;
-  }
+static Flow conclude(Task *task) {
+  const State *state = task->state;
   if (state->to_skip && !task->status && !has(state->levels, STATUS_NONE))
     command_error(task, 0, "%s: cannot skip to specified offset", state->input_path);
   if (!task->status) pad_last_block(task);
   print_totals(task);
-  return STEP_DONE;
+  return FLOW_EXIT;
+}
+
+static Flow generate(Task *task) {
+  State *state = task->state;
+  if (!state->to_skip && !state->to_read) return conclude(task);
+  size_t pair = has(state->conversions, SWAP) && !state->to_skip && state->to_read > 1;
+  Str data;
+  Io io = file_peek(task, state->input, pair, &data);
+  if (io == IO_WAIT) return FLOW_WAIT;
+  if (io == IO_ERROR)
+    report_failure(task, "error reading", state->input_path, file_error(state->input));
+  if (io == IO_ERROR || !data.len) return conclude(task);
+  int64_t *left = state->to_skip ? &state->to_skip : &state->to_read;
+  data = str_take(data, (size_t)MIN(*left, CHUNK_SIZE));
+  if (pair && data.len > 1) data.len -= data.len % 2;
+  if (!state->to_skip) {
+    state->bytes_read += (int64_t)data.len;
+    Str converted = convert(state, data);
+    if (!write_data(task, converted, converted.data == data.data)) return conclude(task);
+  }
+  file_consume(state->input, data.len);
+  *left -= (int64_t)data.len;
+  work_spend((uint32_t)(6 + data.len / 32));
+  return FLOW_ON;
 }
 
 const Command cmd_dd = {
@@ -224,4 +228,4 @@ const Command cmd_dd = {
         "iflag=count_bytes,skip_bytes oflag=append,seek_bytes",
     .state_size = sizeof(State),
     .start = start,
-    .step = step};
+    .generate = generate};

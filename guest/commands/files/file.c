@@ -2,6 +2,9 @@
 #include "commands/kit/arguments.h"
 #include "lib/text/utf8.h"
 
+// How much of a pipe or a device is read, as in file 5.44.
+enum { STREAM_SAMPLE = 7 << 20 };
+
 typedef struct {
   const char *separator;
   int follow;
@@ -68,30 +71,31 @@ static Err examine(Task *task, const char *path, FileKind *kind) {
   return ERR_NONE;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   State *state = task->state;
-  for (; state->next < task->argc; state->next++) {
-    if (work_should_yield(1000)) return STEP_MORE;
-    const char *path = task->argv[state->next];
-    FileKind kind = {.description.heap = &task->heap, .encoding = "binary"};
-    Err err = state->file ? ERR_NONE : examine(task, path, &kind);
-    if (state->file) {
-      Str data;
-      Io io = file_peek_all(task, state->file, &data);
-      if (io == IO_WAIT) return STEP_WAIT;
-      if (io == IO_ERROR)
-        err = file_error(state->file);
-      else
-        kind = file_kind(&task->heap, data);
-      task_close(task, state->file);
-      state->file = NULL;
-    }
-    if (err) buf_printf(&kind.description, "cannot open `%s' (%s)", path, err_text(err));
-    if (err && state->strict) task->status = 1;
-    print_kind(task, path, &kind);
-    buf_free(&kind.description);
+  const char *path = task->argv[state->next];
+  FileKind kind = {.description.heap = &task->heap, .encoding = "binary"};
+  Err err = state->file ? ERR_NONE : examine(task, path, &kind);
+  if (state->file) {
+    // A regular file costs nothing to see whole, and gzip's size is at its end.
+    Stat stat;
+    file_stat(state->file, &stat);
+    Str data;
+    Io io = file_peek(task, state->file, stat.type == NODE_FILE ? SIZE_MAX : STREAM_SAMPLE, &data);
+    if (io == IO_WAIT) return FLOW_WAIT;
+    if (io == IO_ERROR)
+      err = file_error(state->file);
+    else
+      kind = file_kind(&task->heap, data, io == IO_END);
+    task_close(task, state->file);
+    state->file = NULL;
   }
-  return STEP_DONE;
+  if (err) buf_printf(&kind.description, "cannot open `%s' (%s)", path, err_text(err));
+  if (err && state->strict) task->status = 1;
+  print_kind(task, path, &kind);
+  buf_free(&kind.description);
+  work_spend(1000);
+  return ++state->next < task->argc ? FLOW_ON : FLOW_EXIT;
 }
 
 static Flow start(Task *task) {
@@ -107,4 +111,4 @@ const Command cmd_file = {.name = "file",
                           .options = options,
                           .state_size = sizeof(State),
                           .start = start,
-                          .step = step};
+                          .generate = generate};

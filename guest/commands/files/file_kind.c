@@ -25,7 +25,6 @@ static void describe_gzip(Buf *out, Str data) {
   if (data.data[8] == 2) buf_text(out, ", max compression");
   if (data.data[8] == 4) buf_text(out, ", max speed");
   if (data.data[9] == 3) buf_text(out, ", from Unix");
-  buf_printf(out, ", original size modulo 2^32 %u", little_endian(data.data + data.len - 4, 4));
 }
 
 static void describe_png(Buf *out, Str data) {
@@ -228,7 +227,7 @@ static void describe_text(Str text, const char *encoding, FileKind *kind) {
   describe_lines(&kind->description, text, strcmp(kind->encoding, "utf-8") == 0);
 }
 
-FileKind file_kind(Heap *heap, Str data) {
+FileKind file_kind(Heap *heap, Str data, bool is_whole) {
   FileKind kind = {.description.heap = heap, .encoding = "binary"};
   if (data.len == 0) name_kind(&kind, "empty", "inode/x-empty");
   if (data.len == 1) name_kind(&kind, "very short file (no magic)", "application/octet-stream");
@@ -240,6 +239,9 @@ FileKind file_kind(Heap *heap, Str data) {
     if (!str_starts(place, str_from(signatures[i].magic))) continue;
     name_kind(&kind, signatures[i].description, signatures[i].mime_type);
     if (signatures[i].describe) signatures[i].describe(&kind.description, data);
+    if (signatures[i].describe == describe_gzip && is_whole && data.len >= GZIP_HEADER + 8)
+      buf_printf(&kind.description, ", original size modulo 2^32 %u",
+                 little_endian(data.data + data.len - 4, 4));
     return kind;
   }
   if (!encoding)

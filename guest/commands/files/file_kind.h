@@ -8,4 +8,5 @@ typedef struct {
   const char *mime_type, *encoding;
 } FileKind;
 
-FileKind file_kind(Heap *heap, Str data);
+// `is_whole` is false if `data` is only the start of a stream.
+FileKind file_kind(Heap *heap, Str data, bool is_whole);

@@ -106,10 +106,10 @@ static Flow start(Task *task) {
   const char *folder = state->transfer.folder;
   if (!folder && task->argc == 2)
     folder = str_copy(&task->heap, path_folder(str_from(task->argv[1])));
-  return state->leading && folder && !make_folder(task, folder) ? FLOW_EXIT : FLOW_ON;
+  return state->leading && folder && !make_folder(task, folder) ? FLOW_EXIT : transfer_start(task);
 }
 
-static Step step(Task *task) { return transfer_all(task, install_file); }
+static Flow finish(Task *task) { return transfer_all(task, install_file); }
 
 const Command cmd_install = {.name = "install",
                              .usage = "[OPTION]... SOURCE... DEST",
@@ -117,4 +117,4 @@ const Command cmd_install = {.name = "install",
                              .options = options,
                              .state_size = sizeof(State),
                              .start = start,
-                             .step = step};
+                             .finish = finish};

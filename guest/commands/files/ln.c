@@ -99,10 +99,10 @@ static Flow start(Task *task) {
     return command_error(task, 1, "cannot do --relative without --symbolic");
   if (task->argc == 1 && !state->transfer.folder && !state->transfer.no_folder)
     state->transfer.folder = ".";
-  return FLOW_ON;
+  return transfer_start(task);
 }
 
-static Step step(Task *task) { return transfer_all(task, make_link); }
+static Flow finish(Task *task) { return transfer_all(task, make_link); }
 
 const Command cmd_ln = {.name = "ln",
                         .usage = "[OPTION]... TARGET... [DEST]",
@@ -110,4 +110,4 @@ const Command cmd_ln = {.name = "ln",
                         .options = options,
                         .state_size = sizeof(State),
                         .start = start,
-                        .step = step};
+                        .finish = finish};

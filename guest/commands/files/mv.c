@@ -50,11 +50,12 @@ static void move(Task *task, const char *source, const char *destination) {
   transfer_report(task, "renamed ", source, destination, backup);
 }
 
-static Step step(Task *task) { return transfer_all(task, move); }
+static Flow finish(Task *task) { return transfer_all(task, move); }
 
 const Command cmd_mv = {.name = "mv",
                         .usage = "[OPTION]... SOURCE... DEST",
                         .summary = "move or rename files",
                         .options = options,
                         .state_size = sizeof(State),
-                        .step = step};
+                        .start = transfer_start,
+                        .finish = finish};

@@ -115,20 +115,29 @@ static void remove_tree(Task *task, Walk *walk) {
   }
 }
 
-static Step step(Task *task) {
+static bool asks_once(const Task *task) {
+  const State *state = task->state;
+  return state->asking == ASK_ONCE && (state->recursive || task->argc > 3);
+}
+
+static Flow start(Task *task) {
   State *state = task->state;
-  if (state->asking != FORCE && !check_operands(task, 1, INT32_MAX)) return STEP_DONE;
-  bool ask_once = state->asking == ASK_ONCE && (state->recursive || task->argc > 3);
-  if ((ask_once || state->asking == ASK_ALWAYS) && !answers_ready(task)) return STEP_WAIT;
-  if (ask_once && !ask(task, "remove %d argument%s%s", task->argc, task->argc == 1 ? "" : "s",
-                       state->recursive ? " recursively" : ""))
-    return STEP_DONE;
+  if (state->asking != FORCE && !check_operands(task, 1, INT32_MAX)) return FLOW_EXIT;
+  if (asks_once(task) || state->asking == ASK_ALWAYS) await_answers(task);
+  return FLOW_ON;
+}
+
+static Flow finish(Task *task) {
+  State *state = task->state;
+  if (asks_once(task) && !ask(task, "remove %d argument%s%s", task->argc,
+                              task->argc == 1 ? "" : "s", state->recursive ? " recursively" : ""))
+    return FLOW_EXIT;
   Walk walk = {.heap = &task->heap, .place = &task->place};
   for (int i = 0; i < task->argc; i++) {
     walk_begin(&walk, task->argv[i]);
     remove_tree(task, &walk);
   }
-  return STEP_DONE;
+  return FLOW_EXIT;
 }
 
 const Command cmd_rm = {.name = "rm",
@@ -136,4 +145,5 @@ const Command cmd_rm = {.name = "rm",
                         .summary = "remove files or directories",
                         .options = options,
                         .state_size = sizeof(State),
-                        .step = step};
+                        .start = start,
+                        .finish = finish};

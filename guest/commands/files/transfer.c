@@ -67,13 +67,17 @@ static bool choose_folder(Task *task) {
   return false;
 }
 
-Step transfer_all(Task *task, TransferOne *one) {
+Flow transfer_start(Task *task) {
+  if (((Transfer *)task->state)->existing == EXISTING_ASK) await_answers(task);
+  return FLOW_ON;
+}
+
+Flow transfer_all(Task *task, TransferOne *one) {
   Transfer *transfer = task->state;
-  if (transfer->existing == EXISTING_ASK && !answers_ready(task)) return STEP_WAIT;
-  if (!choose_backup(task) || !choose_folder(task)) return STEP_DONE;
+  if (!choose_backup(task) || !choose_folder(task)) return FLOW_EXIT;
   if (transfer->parents && !transfer->folder) {
     command_usage_error(task, "with --parents, the destination must be a directory");
-    return STEP_DONE;
+    return FLOW_EXIT;
   }
   for (int i = 0; i < (transfer->folder ? task->argc : 1) && !work_interrupted(50); i++) {
     char *source = task->argv[i];
@@ -84,7 +88,7 @@ Step transfer_all(Task *task, TransferOne *one) {
     if (str_is(name, "..")) name = STR(".");
     one(task, source, transfer->folder ? path_joined(task, transfer->folder, name) : task->argv[1]);
   }
-  return STEP_DONE;
+  return FLOW_ON;
 }
 
 bool transfer_may_replace(Task *task, const char *source, const Stat *from, const char *destination,

@@ -36,8 +36,10 @@ bool transfer_set_update(Task *task, const char *value);
 
 typedef void TransferOne(Task *task, const char *source, const char *destination);
 
-// The command's whole step: calls `one` for each source.
-Step transfer_all(Task *task, TransferOne *one);
+// The end of the command's `start`.
+Flow transfer_start(Task *task);
+// Its `finish`: calls `one` for each source.
+Flow transfer_all(Task *task, TransferOne *one);
 // Whether an existing destination is to be replaced, by the options and the types of the two.
 bool transfer_may_replace(Task *task, const char *source, const Stat *from, const char *destination,
                           const Stat *to);

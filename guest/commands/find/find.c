@@ -161,23 +161,22 @@ static bool run_last_batch(Task *task) {
   return false;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   State *state = task->state;
-  do {
-    if (state->child) {
-      int status = 0;
-      if (!task_reap(state->child, &status)) return STEP_WAIT;
-      state->child = NULL;
-      if (!state->child_is_batch)
-        state->value = status == 0;
-      else if (status)
-        task->status = 1;
-    }
-    if (state->walked && !run_last_batch(task)) return STEP_DONE;
-    if (!state->walked && state->at == state->program.count) advance(task);
-    evaluate(task);
-  } while (!work_should_yield((uint32_t)state->program.count));
-  return STEP_MORE;
+  if (state->child) {
+    int status = 0;
+    if (!task_reap(state->child, &status)) return FLOW_WAIT;
+    state->child = NULL;
+    if (!state->child_is_batch)
+      state->value = status == 0;
+    else if (status)
+      task->status = 1;
+  }
+  if (state->walked && !run_last_batch(task)) return FLOW_EXIT;
+  if (!state->walked && state->at == state->program.count) advance(task);
+  evaluate(task);
+  work_spend((uint32_t)state->program.count);
+  return FLOW_ON;
 }
 
 static Flow start(Task *task) {
@@ -206,4 +205,4 @@ const Command cmd_find = {
     .state_size = sizeof(State),
     .flags = COMMAND_OWN_PARSER,
     .start = start,
-    .step = step};
+    .generate = generate};

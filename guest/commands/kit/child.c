@@ -12,12 +12,11 @@ Task *child_start(Task *task, size_t count, char *const *words) {
   return NULL;
 }
 
-void child_take_over(Task *task) { task->caught = ~(task->ignored | 1u << SIGNAL_KILL); }
-
-Step child_wait(Task *task, Task *child) {
-  if (task_reap(child, &task->status)) return STEP_DONE;
-  task_pass_signals(task, child, task_signal);
-  return STEP_WAIT;
+Flow child_run_in_place(Task *task, size_t count, char *const *words) {
+  Task *child = child_start(task, count, words);
+  if (!child) return FLOW_EXIT;
+  command_await_child(task, child);
+  return FLOW_ON;
 }
 
 char *child_fill_in(Heap *heap, const char *word, Str placeholder, Str value) {

@@ -7,10 +7,7 @@ bool report_failure(Task *task, const char *action, const char *path, Err err) {
   return false;
 }
 
-bool answers_ready(Task *task) {
-  Str answers;
-  return file_peek(task, task_fd(task, 0), ANSWERS_AHEAD, &answers) != IO_WAIT;
-}
+void await_answers(Task *task) { command_await_input(task, task_fd(task, 0), ANSWERS_AHEAD); }
 
 bool ask(Task *task, const char *format, ...) {
   Buf question = {.heap = &task->heap};

@@ -16,6 +16,6 @@ static inline const char *quoted_value(Task *task, const char *text) {
 // Prints "rm: cannot remove 'x': why" and sets the status 1. Returns false.
 bool report_failure(Task *task, const char *action, const char *path, Err err);
 
-// For -i. A command waits until answers_ready before it starts, since it cannot wait in `ask`.
-bool answers_ready(Task *task);
+// For -i. `ask` cannot wait, so call await_answers in `start`, and ask in `finish`.
+void await_answers(Task *task);
 bool ask(Task *task, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -403,15 +403,12 @@ static void run_job(Task *task, Job *job) {
   buf_free(&job->target.result);
 }
 
-static Step step(Task *task) {
+static Flow finish(Task *task) {
   State *state = task->state;
   Str input;
-  Io io = file_peek_all(task, state->patch_file, &input);
-  if (io == IO_WAIT) return STEP_WAIT;
-  if (io == IO_ERROR) {
-    command_error(task, TROUBLE, "**** read error : %s", err_text(file_error(state->patch_file)));
-    return STEP_DONE;
-  }
+  if (file_peek_all(task, state->patch_file, &input) == IO_ERROR)
+    return command_error(task, TROUBLE, "**** read error : %s",
+                         err_text(file_error(state->patch_file)));
   Reader reader = {.task = task, .rest = input, .keep_cr = state->binary};
   bool found = false;
   while (task->status < TROUBLE && !work_interrupted(100)) {
@@ -423,7 +420,7 @@ static Step step(Task *task) {
   if (!found && !reader.failed && input.len)
     command_error(task, TROUBLE, "**** Only garbage was found in the patch input.");
   file_consume(state->patch_file, input.len);
-  return STEP_DONE;
+  return FLOW_EXIT;
 }
 
 static void init(Task *task) {
@@ -449,6 +446,7 @@ static Flow start(Task *task) {
   if (err)
     return command_error(task, TROUBLE, "**** Can't open patch file %s : %s", state->input,
                          err_text(err));
+  command_await_input(task, state->patch_file, SIZE_MAX);
   if (!state->output || state->dry_run) return FLOW_ON;
   if (strcmp(state->output, "-") == 0) {
     state->output_file = task_fd(task, 1);
@@ -467,4 +465,4 @@ const Command cmd_patch = {.name = "patch",
                            .usage_status = TROUBLE,
                            .init = init,
                            .start = start,
-                           .step = step};
+                           .finish = finish};

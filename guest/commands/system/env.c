@@ -9,7 +9,6 @@ typedef struct {
   Words unset, split;
   const char *folder;
   bool empty, zero;
-  Task *child;
 } State;
 
 // ${NAME}, at the start of `text`. Returns its size, or 0 if it is malformed.
@@ -126,13 +125,8 @@ static Flow start(Task *task) {
   if (err)
     return command_error(task, FAILED, "cannot change directory to %s: %s",
                          quoted_name(&task->heap, state->folder), err_text(err));
-  state->child = child_start(task, (size_t)(task->argc - first), task->argv + first);
-  if (!state->child) return FLOW_EXIT;
-  child_take_over(task);
-  return FLOW_ON;
+  return child_run_in_place(task, (size_t)(task->argc - first), task->argv + first);
 }
-
-static Step step(Task *task) { return child_wait(task, ((State *)task->state)->child); }
 
 const Command cmd_env = {.name = "env",
                          .usage = "[OPTION]... [NAME=VALUE]... [COMMAND [ARG]...]",
@@ -141,5 +135,4 @@ const Command cmd_env = {.name = "env",
                          .state_size = sizeof(State),
                          .flags = COMMAND_IN_ORDER,
                          .usage_status = FAILED,
-                         .start = start,
-                         .step = step};
+                         .start = start};

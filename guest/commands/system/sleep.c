@@ -19,11 +19,11 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   const State *sleep = task->state;
-  if (clock_now() >= sleep->until) return STEP_DONE;
+  if (clock_now() >= sleep->until) return FLOW_EXIT;
   task_set_alarm(task, sleep->until);
-  return STEP_WAIT;
+  return FLOW_WAIT;
 }
 
 const Command cmd_sleep = {.name = "sleep",
@@ -31,4 +31,4 @@ const Command cmd_sleep = {.name = "sleep",
                            .summary = "Wait for the sum of the times given.",
                            .state_size = sizeof(State),
                            .start = start,
-                           .step = step};
+                           .generate = generate};

@@ -9,7 +9,6 @@ typedef struct {
   const char *format, *output;
   bool portable, append, quiet;
   Time started;
-  Task *child;
   File *file;
 } State;
 
@@ -29,10 +28,7 @@ static Flow start(Task *task) {
   Err err = state->output ? task_open(task, state->output, flags, &state->file) : ERR_NONE;
   if (err) return command_error(task, FAILED, "%s: %s", state->output, err_text(err));
   state->started = clock_now();
-  state->child = child_start(task, (size_t)task->argc, task->argv);
-  if (!state->child) return FLOW_EXIT;
-  child_take_over(task);
-  return FLOW_ON;
+  return child_run_in_place(task, (size_t)task->argc, task->argv);
 }
 
 static void append_field(Task *task, Buf *out, char letter, int hundredths) {
@@ -50,7 +46,8 @@ static void append_field(Task *task, Buf *out, char letter, int hundredths) {
   }
 }
 
-static void report(Task *task, const State *state) {
+static Flow report(Task *task) {
+  const State *state = task->state;
   int hundredths = (int)((clock_now() - state->started) / (TIME_SECOND / 100));
   const char *format = state->portable ? "real %e\nuser %U\nsys %S" : "%Eelapsed";
   Buf text = {.heap = &task->heap};
@@ -67,13 +64,7 @@ static void report(Task *task, const State *state) {
   buf_byte(&text, '\n');
   Err err = file_write(task, state->file, buf_view(&text));
   if (err && state->output) command_error(task, FAILED, "%s: %s", state->output, err_text(err));
-}
-
-static Step step(Task *task) {
-  State *state = task->state;
-  Step result = child_wait(task, state->child);
-  if (result == STEP_DONE) report(task, state);
-  return result;
+  return FLOW_EXIT;
 }
 
 const Command cmd_time = {.name = "time",
@@ -85,4 +76,4 @@ const Command cmd_time = {.name = "time",
                           .flags = COMMAND_IN_ORDER,
                           .usage_status = FAILED,
                           .start = start,
-                          .step = step};
+                          .finish = report};

@@ -55,7 +55,7 @@ static Flow start(Task *task) {
     return FLOW_EXIT;
   state->child = child_start(task, (size_t)task->argc - 1, task->argv + 1);
   if (!state->child) return FLOW_EXIT;
-  child_take_over(task);
+  command_catch_signals(task);
   schedule(task, duration);
   return FLOW_ON;
 }

@@ -7,23 +7,16 @@ enum { FAILED = 125 };
 typedef struct {
   int64_t adjustment;
   bool has_mode;
-  Task *child;
 } State;
 
 static Flow run(Task *task) {
-  State *state = task->state;
   if (task->argc == 0) return command_usage_error(task, "missing operand");
-  state->child = child_start(task, (size_t)task->argc, task->argv);
-  if (!state->child) return FLOW_EXIT;
-  child_take_over(task);
-  return FLOW_ON;
+  return child_run_in_place(task, (size_t)task->argc, task->argv);
 }
-
-static Step step(Task *task) { return child_wait(task, ((State *)task->state)->child); }
 
 #define WRAPPER(command)                                                                           \
   .name = #command, .usage = "[OPTION]... COMMAND [ARG]...", .state_size = sizeof(State),          \
-  .flags = COMMAND_IN_ORDER, .usage_status = FAILED, .start = start_##command, .step = step
+  .flags = COMMAND_IN_ORDER, .usage_status = FAILED, .start = start_##command
 
 static const Option nice_options[] = {
     OPT_NUMBER('n', "adjustment", "N", adjustment, "accepted, but all commands take equal turns"),

@@ -241,23 +241,19 @@ static Io print_some(Task *task, char ending) {
   return task->write_error ? IO_END : io;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   State *state = task->state;
   char ending = state->zero ? '\0' : '\n';
-  Io io = IO_OK;
-  while (io == IO_OK) {
-    if (work_should_yield(2 * BATCH)) return STEP_MORE;
-    if (state->input) {
-      io = read_some(task, ending);
-      if (io != IO_END) continue;
-      state->input = NULL;
-      state->count = state->store.lines.count;
-    }
-    if (!state->begun && !begin_output(task)) break;
+  work_spend(2 * BATCH);
+  Io io = state->input ? read_some(task, ending) : IO_END;
+  if (io == IO_END) {
+    if (state->input) state->count = state->store.lines.count;
+    state->input = NULL;
+    if (!state->begun && !begin_output(task)) return FLOW_EXIT;
     state->begun = true;
     io = print_some(task, ending);
   }
-  return io == IO_WAIT ? STEP_WAIT : STEP_DONE;
+  return io == IO_OK ? FLOW_ON : io == IO_WAIT ? FLOW_WAIT : FLOW_EXIT;
 }
 
 const Command cmd_shuf = {
@@ -268,5 +264,5 @@ const Command cmd_shuf = {
     .state_size = sizeof(State),
     .init = init,
     .start = start,
-    .step = step,
+    .generate = generate,
 };

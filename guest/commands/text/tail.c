@@ -149,11 +149,11 @@ static bool print_growth(Task *task, const FollowedFile *followed) {
   return true;
 }
 
-static Step follow(Task *task) {
+static Flow follow(Task *task) {
   State *state = task->state;
   if (state->followed.count == 0) {
     if (state->follow && !state->read_any) command_error(task, 1, "no files remaining");
-    return STEP_DONE;
+    return FLOW_EXIT;
   }
   bool grew = false;
   for (size_t i = 0; i < state->followed.count; i++) {
@@ -164,10 +164,10 @@ static Step follow(Task *task) {
       reopen_if_replaced(task, followed);
     }
   }
-  if (grew) return STEP_MORE;
-  if (state->pid && !task_find((int)state->pid)) return STEP_DONE;
+  if (grew) return FLOW_ON;
+  if (state->pid && !task_find((int)state->pid)) return FLOW_EXIT;
   task_set_alarm(task, clock_now() + state->interval);
-  return STEP_WAIT;
+  return FLOW_WAIT;
 }
 
 const Command cmd_tail = {
@@ -182,5 +182,5 @@ const Command cmd_tail = {
     .open = head_tail_open,
     .block = head_tail_block,
     .close = close_input,
-    .step = follow,
+    .generate = follow,
 };

@@ -158,6 +158,7 @@ FOR_SIZE static Flow start(Task *task) {
   Err err = state->random_path ? task_open_input(task, state->random_path, &state->random_source)
                                : ERR_NONE;
   if (err) return unreadable(task, state->random_path, err);
+  if (state->random_source) command_await_input(task, state->random_source, SEED_SIZE - 1);
   if (state->zero) task->feed->delimiter = '\0';
   state->reading_list = state->list_path != NULL;
   return state->reading_list ? read_file_list_first(task, &state->list_path) : FLOW_ON;
@@ -263,27 +264,20 @@ static Flow print_some(Task *task) {
     state->copies_left--;
   }
   out_commit(task);
+  work_spend(OUT_FLUSH_SIZE / 16);
   return FLOW_ON;
 }
 
-static Step step(Task *task) {
+FOR_SIZE static Flow finish(Task *task) {
   State *state = task->state;
   if (state->random_source) {
     Str seed;
-    Io io = file_peek(task, state->random_source, SEED_SIZE - 1, &seed);
-    if (io == IO_WAIT) return STEP_WAIT;
-    if (io != IO_OK) {
-      command_error(task, TROUBLE, "%s: end of file", quoted_value(task, state->random_path));
-      return STEP_DONE;
-    }
+    if (file_peek(task, state->random_source, SEED_SIZE - 1, &seed) != IO_OK)
+      return command_error(task, TROUBLE, "%s: end of file",
+                           quoted_value(task, state->random_path));
     memcpy(state->seed, seed.data, SEED_SIZE);
-    state->random_source = NULL;
   }
-  if (!state->places && arrange(task) == FLOW_EXIT) return STEP_DONE;
-  while (print_some(task) == FLOW_ON && !task->write_error) {
-    if (work_should_yield(OUT_FLUSH_SIZE / 16)) return STEP_MORE;
-  }
-  return STEP_DONE;
+  return arrange(task);
 }
 
 const Command cmd_sort = {
@@ -299,5 +293,6 @@ const Command cmd_sort = {
     .unreadable = unreadable,
     .lines = lines,
     .close = close_input,
-    .step = step,
+    .finish = finish,
+    .generate = print_some,
 };

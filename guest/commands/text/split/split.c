@@ -256,28 +256,27 @@ static Flow write_piece(Task *task, Str piece) {
              : FLOW_ON;
 }
 
-static Step step(Task *task) {
+static Flow generate(Task *task) {
   State *state = task->state;
-  do {
-    int status = 0;
-    if (state->child && !task_reap(state->child, &status)) return STEP_WAIT;
-    state->child = NULL;
-    if (status && status != 128 + SIGNAL_PIPE) {
-      command_error(task, status, "with FILE=%s, exit %d from command: %s",
-                    quoted_if_needed(task, state->name), status, state->filter);
-      return STEP_DONE;
-    }
-    if (state->way >= INTO_BYTES ? state->made == state->amount : state->rest.len == 0)
-      return STEP_DONE;
-    Str piece = next_piece(task);
-    if (state->made == state->only) {
-      out_str(task, piece);
-      return STEP_DONE;
-    }
-    bool wanted = !state->only && (piece.len > 0 || !state->skip_empty);
-    if (wanted && write_piece(task, piece) == FLOW_EXIT) return STEP_DONE;
-  } while (!work_should_yield(20));
-  return STEP_MORE;
+  int status = 0;
+  if (state->child && !task_reap(state->child, &status)) return FLOW_WAIT;
+  state->child = NULL;
+  if (status && status != 128 + SIGNAL_PIPE) {
+    command_error(task, status, "with FILE=%s, exit %d from command: %s",
+                  quoted_if_needed(task, state->name), status, state->filter);
+    return FLOW_EXIT;
+  }
+  if (state->way >= INTO_BYTES ? state->made == state->amount : state->rest.len == 0)
+    return FLOW_EXIT;
+  Str piece = next_piece(task);
+  if (state->made == state->only) {
+    out_str(task, piece);
+    return FLOW_EXIT;
+  }
+  bool wanted = !state->only && (piece.len > 0 || !state->skip_empty);
+  if (wanted && write_piece(task, piece) == FLOW_EXIT) return FLOW_EXIT;
+  work_spend(16);
+  return FLOW_ON;
 }
 
 const Command cmd_split = {
@@ -292,5 +291,5 @@ const Command cmd_split = {
     .start = start,
     .open = open_input,
     .whole = whole,
-    .step = step,
+    .generate = generate,
 };
