@@ -1,4 +1,4 @@
-"""Everything that needs asyncio."""
+"""The loops and threads on which tools and runs are carried out."""
 
 from __future__ import annotations
 
@@ -12,15 +12,8 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
-from typing import Any
-
-from ._background import Background
-from ._run import Run
 
 _Report = Callable[[object], object]
-
-# A worker waits this long for an answer before it hands the waiting back to the loop.
-_LINGER_SECONDS = 0.002
 
 _lock = threading.Lock()
 _thread = threading.local()
@@ -46,14 +39,14 @@ def shared_loop() -> asyncio.AbstractEventLoop:
 
 
 @cache
-def _workers() -> Executor:
+def workers() -> Executor:
     """Not the loop's own, whose few threads a slow tool or script would use up."""
     return ThreadPoolExecutor(max_workers=512, thread_name_prefix="amla-run")
 
 
 def _forget_threads() -> None:
     _lasting_loop.cache_clear()
-    _workers.cache_clear()
+    workers.cache_clear()
     _lock.release()
 
 
@@ -123,56 +116,3 @@ async def call_in_pool(pool: Executor, function: Callable[[], object]) -> object
 
     value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, call))
     return await value if inspect.isawaitable(value) else value
-
-
-def _tell(future: asyncio.Future[Any], outcome: object) -> None:
-    if not future.done():
-        future.set_result(outcome)
-
-
-async def _sleep(background: Background, seconds: float) -> None:
-    loop = asyncio.get_running_loop()
-    woken = loop.create_future()
-    timer = loop.call_later(seconds, _tell, woken, None)
-    background.on_wake = lambda: loop.call_soon_threadsafe(_tell, woken, None)
-    try:
-        if not background.has_news():
-            await woken
-    finally:
-        background.on_wake = None
-        timer.cancel()
-
-
-async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], object]) -> None:
-    """Calls `begin` and advances the run, off the loop's thread. Then `finish` gets whether the run
-    was left unfinished by an exception; after a cancellation, that may be once a tool has returned.
-    """
-    loop, context = asyncio.get_running_loop(), contextvars.copy_context()
-    background = run.waiter()
-    background.loop = loop
-
-    # Not through wrap_future, which adds a third to the cost of changing threads.
-    def work(first: Callable[[], object], told: asyncio.Future[Any]) -> None:
-        outcome: object
-        try:
-            context.run(first)
-            outcome = context.run(run.drive, _LINGER_SECONDS)
-        except BaseException as error:
-            outcome = error
-        loop.call_soon_threadsafe(_tell, told, outcome)
-
-    told = loop.create_future()
-    working = _workers().submit(work, begin, told)
-    try:
-        while (outcome := await told) is not None:
-            if isinstance(outcome, BaseException):
-                raise outcome
-            await _sleep(background, outcome)
-            told = loop.create_future()
-            working = _workers().submit(work, lambda: None, told)
-    except BaseException:
-        run.cancel()
-        working.add_done_callback(lambda _: finish(True))
-        raise
-    background.loop = None
-    finish(False)

@@ -6,10 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from collections.abc import Awaitable, Callable
+    from concurrent.futures import Executor
     from typing import Any
 
     from ._async import Tasks
-    from ._setup import Setup
 
     Deliver = Callable[[object], None]
 
@@ -33,10 +33,12 @@ class Background:
         self._awaited += 1
         self._tasks.add(awaitable, lambda outcome: self.wake((deliver, outcome)))
 
-    def in_thread(self, setup: "Setup", *call: "Any") -> "Awaitable[object]":
+    def in_thread(
+        self, pool: "Executor", function: "Callable[..., object]", *arguments: object
+    ) -> "Awaitable[object]":
         from ._async import call_in_pool
 
-        return call_in_pool(setup.pool(), lambda: setup.call(*call))
+        return call_in_pool(pool, lambda: function(*arguments))
 
     def wake(self, finished: "tuple[Deliver, object] | None" = None) -> None:
         self._finished.put(finished)

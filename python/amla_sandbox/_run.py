@@ -3,39 +3,43 @@
 from _contextvars import ContextVar
 
 from . import _native
+from ._runtime import plain
 from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
+    from typing import Any, Literal, Protocol
 
     from ._background import Background
-    from .sandbox import Sandbox
+    from ._setup import Setup
 
     # Gets a call's method, params and function, and returns what to tell its outcome.
     Tracer = Callable[[str, dict[str, Any], object], Callable[[object], object]]
+
+    class Holder(Protocol):
+        """Lets an adapter leave a call unanswered, and the run waiting, to make it again later."""
+
+        def admit(self, id: int, action: Callable[[], None]) -> None:
+            """Performs `action`, which makes a call or asks for its approval, now or later."""
+
+        def holds(self, id: int, outcome: object) -> bool:
+            """Whether this outcome of an action leaves the call unanswered."""
+
+        def direct(self, is_idle: bool) -> Literal["advance", "wait", "stop", "cancel"]:
+            """What a run that cannot compute does next. It is idle if it awaits no tool."""
+
 
 DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED, OUTCOME, UNWRITABLE = range(8)
 FAILED, BAD_ARGUMENTS = 3, 4
 _LONGEST_WAIT = 3600.0
 
-# A framework's way of suspending its own work: these leave `run` instead of reaching the script.
-# By name, so that they pass whether or not an adapter has been loaded.
-passing_exceptions = {
-    "langgraph.errors.GraphBubbleUp",
-    "pydantic_ai.exceptions.ApprovalRequired",
-    "pydantic_ai.exceptions.CallDeferred",
-}
+# What a call waits for: the gate or its tool, `decide`, `step`, or `resume`.
+UNDER_WAY, UNDECIDED, UNSENT, UNANSWERED = range(4)
+
 # An adapter sets these: what its framework gave the sandbox tool, and who is told of inner calls.
 agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=None)
 call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
-
-
-def plain(value: object) -> object:
-    from ._values import plain
-
-    return plain(value)
 
 
 def _log(message: str, name: str, error: BaseException) -> None:
@@ -45,28 +49,97 @@ def _log(message: str, name: str, error: BaseException) -> None:
 
 
 def _let_pass(error: BaseException) -> None:
-    bases = {f"{base.__module__}.{base.__name__}" for base in type(error).__mro__}
-    if isinstance(error, KeyboardInterrupt | SystemExit) or bases & passing_exceptions:
+    from .integrations.suspensions import is_suspension
+
+    if isinstance(error, KeyboardInterrupt | SystemExit) or is_suspension(error):
         raise error
 
 
-class Run:
-    """With `by_hand`, calls are not made but queued in `unsent`, for `Sandbox.step`."""
+class Call:
+    """What Python must remember of a call until it is answered. Most calls need nothing."""
 
-    def __init__(self, sandbox: "Sandbox", by_hand: bool) -> None:
-        self.core = sandbox._core
-        self.setup = sandbox._setup
+    request: Request
+    stage = UNDER_WAY
+    # The objects that the tool takes in place of the JSON, if it converts its arguments.
+    arguments: "dict[str, Any] | None" = None
+    # Since a load, the tool's converter no longer gives the arguments that were approved.
+    is_changed = False
+    # It was handed out before a load or a fork, so it was approved and may have been made.
+    is_inherited = False
+    end_trace: "Callable[[object], object] | None" = None
+
+
+class Run:
+    """With `by_hand`, calls are not made, but wait for `Sandbox.step` to hand them out."""
+
+    background: "Background | None" = None
+    ended = False
+    cancelled = False
+    # Some of its calls may still be inherited.
+    has_inherited = False
+
+    def __init__(
+        self, core: _native.Core, setup: "Setup", by_hand: bool, holder: "Holder | None"
+    ) -> None:
+        self.core = core
+        self.setup = setup
         self.by_hand = by_hand
-        self.background: Background | None = None
-        self.converted: dict[int, dict[str, Any] | None] = {}
-        self.undecided: dict[int, Request] = {}
-        self.unsent: list[Request] = []
-        self.unanswered: dict[int, Request] = {}
-        # Calls that had been handed out before a load, and that `resume` may answer at once.
-        self.inherited: dict[int, Request] = {}
-        self.traced: dict[int, Callable[[object], object]] = {}
-        self.ended = False
-        self.cancelled = False
+        self.holder = None if by_hand else holder
+        # By id, in the order in which they reached their stages.
+        self.calls: dict[int, Call] = {}
+        self.count_at = [0, 0, 0, 0]
+
+    # The table of calls
+
+    def enter(self, request: Request, stage: int) -> Call:
+        """Adds a call, or moves it to another stage."""
+        call = self._remove(request.id) or Call()
+        call.request, call.stage = request, stage
+        self.calls[request.id] = call
+        self.count_at[stage] += 1
+        return call
+
+    def _remove(self, id: int) -> Call | None:
+        if call := self.calls.pop(id, None):
+            self.count_at[call.stage] -= 1
+        return call
+
+    def requests_at(self, stage: int, most: int | None = None) -> list[Request]:
+        """The latest to have reached a stage, oldest first."""
+        count = min(self.count_at[stage], most or len(self.calls))
+        found: list[Request] = []
+        for call in reversed(self.calls.values()):
+            if len(found) == count:
+                break
+            if call.stage == stage:
+                found.append(call.request)
+        return found[::-1]
+
+    def is_undecided(self, request: Request) -> bool:
+        call = self.calls.get(request.id)
+        return call is not None and call.stage == UNDECIDED and call.request == request
+
+    def needs_caller(self) -> bool:
+        return self.count_at[UNSENT] + self.count_at[UNANSWERED] > 0
+
+    def claim(self, request: Request | None) -> Request | None:
+        """Finds a request, by default the latest, that `resume` may answer."""
+        inherited = self._inherited() if self.has_inherited else []
+        if request is None:
+            latest = self.requests_at(UNANSWERED, most=1)
+            return latest[0] if latest else self.calls[inherited[-1]].request if inherited else None
+        call = self.calls.get(request.id)
+        is_open = call and (call.stage == UNANSWERED or request.id in inherited)
+        return call.request if call and is_open else None
+
+    def _inherited(self) -> list[int]:
+        """The inherited calls that the gate has not refused since."""
+        waiting = (event[1] for event, _ in self.core.waiting() or ())
+        ids = [id for id in waiting if id in self.calls and self.calls[id].is_inherited]
+        self.has_inherited = bool(ids)
+        return ids
+
+    # Going on
 
     def waiter(self) -> "Background":
         if self.background is None:
@@ -77,6 +150,9 @@ class Run:
             self.background = self.background or made
         return self.background
 
+    def _is_idle(self) -> bool:
+        return not (self.background and self.background.is_busy())
+
     def cancel(self) -> None:
         self.cancelled = True
         self.core.cancel()
@@ -85,12 +161,22 @@ class Run:
         """Goes on until the caller is needed. If it has waited `patience` seconds for nothing, it
         returns how much longer it could.
         """
-        while (seconds := self.advance()) is not None and not (self.unsent or self.unanswered):
+        while True:
+            seconds = self._advance()
+            if self.holder and not self.ended:
+                direction = self.holder.direct(self._is_idle())
+                if direction == "stop":
+                    return None
+                if direction == "cancel":
+                    self.cancel()
+                if direction != "wait":
+                    continue
+            if seconds is None or (self.by_hand and self.needs_caller()):
+                return None
             if not self.waiter().wait(min(seconds, patience)) and seconds > patience:
                 return seconds - patience
-        return None
 
-    def advance(self) -> float | None:
+    def _advance(self) -> float | None:
         """Goes on until it has ended or paused, or else returns how long it could wait."""
         functions, names = self.setup.functions, self.setup.names
         while True:
@@ -100,9 +186,13 @@ class Run:
             kind, id, index, method, payload = self.core.next(direct)
             if kind == CALL:
                 if self.by_hand:
-                    self.unsent.append(Request(id, method, payload))
+                    self.enter(Request(id, method, payload), UNSENT)
                     return 0
-                self._call(id, method, functions[index] if index >= 0 else None, payload)
+                function = functions[index] if index >= 0 else None
+                if self.holder:
+                    self._admit(id, self._call, id, method, function, payload)
+                else:
+                    self._call(id, method, function, payload)
             elif kind == OUTCOME:
                 self._take_outcome(id, names[index], payload)
             elif kind == UNWRITABLE:
@@ -110,10 +200,10 @@ class Run:
             elif kind == WAIT:
                 return min(payload, _LONGEST_WAIT)
             elif kind == CONVERT:
-                self._convert(id, index, payload)
+                self._convert(Request(id, method, payload), index)
             elif kind == APPROVE:
-                self._ask(Request(id, method, payload))
-            elif kind == PAUSED and self.background and self.background.is_busy():
+                self._seek_approval(Request(id, method, payload))
+            elif kind == PAUSED and not self._is_idle():
                 return _LONGEST_WAIT
             else:
                 self.ended = kind == DONE
@@ -121,54 +211,48 @@ class Run:
 
     def _calls_are_plain(self) -> bool:
         """Whether a call is only a call of its function, with nothing to do around it."""
-        if type(self) is not Run or self.by_hand or self.converted or self.setup.tool_threads:
+        if self.holder or self.by_hand or self.calls or self.setup.tool_threads:
             return False
         return not (call_tracer.get() or (self.background and self.background.is_busy()))
 
-    def claim(self, request: Request | None) -> Request | None:
-        """Takes a request, by default the latest, off those that wait for an answer."""
-        if self.inherited:
-            waiting = {event[1] for event, _ in self.core.waiting() or ()}
-            self.inherited = {id: r for id, r in self.inherited.items() if id in waiting}
-        request = request or next(reversed((self.unanswered or self.inherited).values()), None)
-        if request is None:
-            return None
-        if inherited := self.inherited.pop(request.id, None):
-            self.unsent = [other for other in self.unsent if other.id != request.id]
-            self.undecided.pop(request.id, None)
-        return self.unanswered.pop(request.id, inherited)
+    def _admit(self, id: int, action: "Callable[..., None]", *arguments: object) -> None:
+        assert self.holder
+        self.holder.admit(id, lambda: action(*arguments))
 
     def result(self) -> ExecutionResult:
         result = ExecutionResult(*self.core.result())
         if not self.ended:
             result.exit_code = STATUS_PAUSED
-            result.pending = list(self.undecided.values())
+            if self.count_at[UNDECIDED]:
+                result.pending = self.requests_at(UNDECIDED)
         return result
 
     def abort(self) -> None:
         if self.background:
             self.background.cancel()
-        while self.traced:
-            self.traced.popitem()[1](InterruptedError("the run ended before this call did"))
+        for call in reversed(self.calls.values()):
+            _end_trace(call, InterruptedError("the run ended before this call did"))
         self.core.watch(None)
         self.core.cancel()
         while not self.ended:
             self.ended = self.core.next(())[0] == DONE
 
-    def _convert(self, id: int, index: int, params: "dict[str, Any]") -> None:
+    # Calling a tool
+
+    def _convert(self, request: Request, index: int) -> None:
         convert = self.setup.converter(index)
         try:
-            arguments = convert(params)
+            arguments = convert(request.params)
             checked = _native.dumps(arguments, plain)
         except Exception as error:
             is_about_value = isinstance(error, ValueError | TypeError | ToolError)
             if not is_about_value:
                 _log("converting the arguments of %s failed", self.setup.names[index], error)
             text = str(error) if is_about_value else type(error).__name__
-            self.core.fail(id, BAD_ARGUMENTS, text.encode(errors="replace"))
+            self.core.fail(request.id, BAD_ARGUMENTS, text.encode(errors="replace"))
         else:
-            self.converted[id] = arguments
-            self.core.convert(id, checked)
+            self.enter(request, UNDER_WAY).arguments = arguments
+            self.core.convert(request.id, checked)
 
     def _call(
         self, id: int, method: str, function: "Callable[..., Any] | None", params: "dict[str, Any]"
@@ -176,17 +260,18 @@ class Run:
         setup = self.setup
         value: object
         if tracer := call_tracer.get():
-            self.traced[id] = tracer(method, params, function)
-        if self.converted:
-            arguments = self.converted.pop(id, params)
-            if arguments is None:
+            end_trace = tracer(method, params, function)
+            self.enter(Request(id, method, params), UNDER_WAY).end_trace = end_trace
+        if self.calls and (call := self.calls.get(id)):
+            if call.is_changed:
                 why = f"{method} was not called: it no longer takes the arguments as approved"
-                self.core.fail(id, BAD_ARGUMENTS, why)
+                self.answer(id, method, ToolError(why), BAD_ARGUMENTS)
                 return
-            params = arguments
+            if call.arguments is not None:
+                params = call.arguments
         try:
             if setup.tool_threads:
-                value = self.waiter().in_thread(setup, function, method, params)
+                value = self.waiter().in_thread(setup.pool(), setup.call, function, method, params)
             else:
                 value = setup.call(function, method, params)
         except Exception as error:
@@ -199,12 +284,14 @@ class Run:
         else:
             self.answer(id, method, value)
 
-    def answer(self, id: int, method: str, value: object) -> None:
+    def answer(self, id: int, method: str, value: object, failure: int = FAILED) -> None:
         """`value` is the tool's result, or what it raised."""
-        if self.traced and id in self.traced:
-            self.traced.pop(id)(value)
+        if self.calls and (call := self._remove(id)) and call.end_trace:
+            _end_trace(call, value)
+        if self.holder and self.holder.holds(id, value):
+            return
         if isinstance(value, BaseException):
-            self._fail(id, method, value)
+            self._fail(id, method, value, failure)
             return
         try:
             self.core.answer(
@@ -220,7 +307,7 @@ class Run:
             _log("the result of %s is not JSON", method, error)
             self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
 
-    def _fail(self, id: int, method: str, error: BaseException) -> None:
+    def _fail(self, id: int, method: str, error: BaseException, failure: int) -> None:
         _let_pass(error)
         if not isinstance(error, ToolError):
             _log("the tool %s failed", method, error)
@@ -229,7 +316,22 @@ class Run:
             text = str(error) if isinstance(error, ToolError) else text
         except Exception as unprintable:
             _log("the error from %s has no text", method, unprintable)
-        self.core.fail(id, FAILED, text.encode(errors="replace"))
+        self.core.fail(id, failure, text.encode(errors="replace"))
+
+    # Approval
+
+    def _seek_approval(self, request: Request) -> None:
+        if not self.holder:
+            self._ask(request)
+        elif request.id in self.calls and self.calls[request.id].is_inherited:
+            self.core.decide(request.id, True)
+        else:
+            self._admit(request.id, self._ask, request)
+
+    def ask_again(self) -> None:
+        for request in self.requests_at(UNDECIDED):
+            self.enter(request, UNDER_WAY)
+            self._seek_approval(request)
 
     def _ask(self, request: Request) -> None:
         assert self.setup.approve
@@ -243,10 +345,25 @@ class Run:
             self._take_verdict(request, verdict)
 
     def _take_verdict(self, request: Request, verdict: object) -> None:
+        if self.holder and self.holder.holds(request.id, verdict):
+            return
         if isinstance(verdict, BaseException):
             _let_pass(verdict)
             _log("approve failed for %s, so the call is refused", request.method, verdict)
         if verdict is PAUSE:
-            self.undecided[request.id] = request
+            self.enter(request, UNDECIDED)
         else:
-            self.core.decide(request.id, verdict is True)
+            self.decide(request, verdict is True)
+
+    def decide(self, request: Request, allow: bool) -> None:
+        if not allow:
+            self._remove(request.id)
+        elif request.id in self.calls:
+            self.enter(request, UNDER_WAY)
+        self.core.decide(request.id, allow)
+
+
+def _end_trace(call: Call, outcome: object) -> None:
+    end_trace, call.end_trace = call.end_trace, None
+    if end_trace:
+        end_trace(outcome)

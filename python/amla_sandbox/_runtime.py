@@ -1,4 +1,4 @@
-"""Finding wasmtime and the guest, and loading them once."""
+"""Loading wasmtime and the guest once, and readying Python's values for the host."""
 
 import os
 import sys
@@ -8,6 +8,9 @@ from . import _native
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pathlib import Path
+    from typing import Any
+
+    from .limits import Limits
 
 loaded = False
 MODULE_PATH = os.path.join(os.path.dirname(__file__), "guest.wasm")
@@ -40,6 +43,35 @@ def load() -> bytes | None:
     stored = _native.init(*map(os.fsencode, (wasmtime_path(), MODULE_PATH, cache_folder())))
     loaded = True
     return stored
+
+
+def bare_core(limits: "Limits", grant: "_native.Grant | None" = None) -> _native.Core:
+    """A core with no tools, in which any name may be called that `grant` allows."""
+    if not loaded:
+        load()
+    audit = _native.new_audit(None, None)
+    return _native.Core(
+        limits.values, None, bool(grant), grant, None, audit, False, False, None, None, plain
+    )
+
+
+def plain(value: object) -> object:
+    from ._values import plain
+
+    return plain(value)
+
+
+def lasting(option: "Any") -> "Any":
+    """An option as it is now: a pickle must not find an iterator spent, or a list changed."""
+    if type(option) is list or hasattr(option, "__next__"):
+        return tuple(option)
+    return option.copy() if type(option) is dict else option
+
+
+def as_bytes(data: object, what: str) -> bytes:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise TypeError(f"{what} is bytes, not a {type(data).__name__}")
+    return bytes(data)
 
 
 def precompile_module() -> "Path":

@@ -1,7 +1,7 @@
 """A sandbox's options, checked and made ready for the host."""
 
 from . import _native, _runtime
-from ._run import plain
+from ._runtime import lasting, plain
 from .limits import Limits
 from .result import ToolError
 
@@ -18,13 +18,6 @@ if TYPE_CHECKING:
     from .result import Request
     from .tokens import Token
     from .tools.toolset import Tools, Toolset
-
-
-def lasting(option: "Any") -> "Any":
-    """An option as it is now: a pickle must not find an iterator spent, or a list changed."""
-    if type(option) is list or hasattr(option, "__next__"):
-        return tuple(option)
-    return option.copy() if type(option) is dict else option
 
 
 def _encode_env(env: "Mapping[str, str]") -> str:
@@ -142,11 +135,20 @@ class Setup:
         child.narrow(capabilities)
         return child
 
+    def with_new_budgets(self) -> "Setup":
+        """The same options and audit trail, with budgets that are unspent but for a token's."""
+        setup, options = object.__new__(Setup), self.options
+        vars(setup).update(vars(self))
+        setup.authorize(options["pca"], options["trusted_authorities"], options["capabilities"])
+        for capabilities in self.delegations:
+            setup.narrow(capabilities)
+        return setup
+
     def new_core(self) -> _native.Core:
         if not _runtime.loaded:
             _runtime.load()
         return _native.Core(
-            self.limits._values,
+            self.limits.values,
             self.native_tools,
             self.handler is not None,
             self.grant,
@@ -158,6 +160,9 @@ class Setup:
             self.mounts,
             plain,
         )
+
+    def converts(self, index: int) -> bool:
+        return bool(index >= 0 and self.toolset and self.toolset.interfaces[index].convert)
 
     def converter(self, index: int) -> "Callable[[Any], Any]":
         convert = self.toolset and self.toolset.interfaces[index].convert

@@ -1,24 +1,26 @@
-"""Forks, saved sandboxes and pickles: Python's part of each."""
+"""Carrying a run in progress into a fork or a loaded sandbox."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._run import APPROVE, Run, plain
-from .result import ExecutionResult, LostStateWarning, Request
-from .sandbox import Sandbox
+from ._run import APPROVE, UNANSWERED, UNDECIDED, UNDER_WAY, UNSENT, Run
+from ._runtime import plain
+from ._setup import Setup
+from .result import LostStateWarning, Request
 
-# A saved sandbox's note, where its run's calls were being made by the sandbox and not by hand.
+if TYPE_CHECKING:
+    from ._run import Holder
+
+# The note in a save whose calls the sandbox was making itself, rather than handing them to `step`.
 _DRIVEN = b"driven"
 
 
-def as_bytes(data: object, what: str) -> bytes:
-    if not isinstance(data, bytes | bytearray | memoryview):
-        raise TypeError(f"{what} is bytes, not a {type(data).__name__}")
-    return bytes(data)
+def note_for(run: Run | None) -> bytes:
+    return _DRIVEN if run and not run.by_hand else b""
 
 
 def _convert_again(
@@ -26,8 +28,9 @@ def _convert_again(
 ) -> dict[str, Any] | None:
     """The objects that the tool takes, if they can be made equal to what was approved."""
     approved = _native.dumps(params, plain)
-    # The second reproduces a default that a factory chose, and the first what cannot be read back.
-    for candidate in (given, params):
+    # Some converted values cannot be converted twice, so what the script gave is tried first. But
+    # a default from a factory, such as a new UUID, is found only among the converted ones.
+    for candidate in (given or params, params):
         try:
             arguments: dict[str, Any] = convert(candidate)
             if _native.dumps(arguments, plain) == approved:
@@ -37,79 +40,55 @@ def _convert_again(
     return None
 
 
-def take_over_calls(run: Run, waiting: list[Any], will_call: bool) -> dict[int, Request]:
-    """Gives a new run the calls that wait for approval, and returns those that were handed out."""
-    setup = run.setup
-    handed_out: dict[int, Request] = {}
-    for (kind, id, index, method, params), given in waiting:
-        (run.undecided if kind == APPROVE else handed_out)[id] = Request(id, method, params)
-        if will_call and index >= 0 and setup.toolset and setup.toolset.interfaces[index].convert:
-            run.converted[id] = _convert_again(setup.converter(index), params, given or params)
-    return handed_out
+def continue_run(
+    core: _native.Core, setup: Setup, note: bytes, holder: Holder | None = None
+) -> Run | None:
+    """The run that a loaded or forked core has in progress, if it has one.
 
-
-def _take_over_run(sandbox: Sandbox, is_driven: bool) -> Run | None:
-    waiting, setup = sandbox._core.waiting(), sandbox._setup
+    A holder saves a run only while no tool is running, so with one, every call is still to be made.
+    """
+    waiting = core.waiting()
     if waiting is None:
         return None
     # A call that was handed out may have been made, so it is never made again unasked.
     is_paused = bool(waiting) and all(event[0] == APPROVE for event, _ in waiting)
-    can_drive = is_driven and is_paused and bool(setup.names or setup.handler)
-    sandbox._run = run = Run(sandbox, by_hand=not can_drive)
-    run.inherited = take_over_calls(run, waiting, will_call=can_drive)
-    if run.undecided:
-        sandbox._result = run.result()
+    is_driven = note == _DRIVEN and is_paused and bool(setup.names or setup.handler)
+    run = Run(core, setup, not (holder or is_driven), holder)
+    for (kind, id, index, method, params), given in waiting:
+        call = run.enter(Request(id, method, params), UNDECIDED if kind == APPROVE else UNDER_WAY)
+        if kind != APPROVE:
+            call.is_inherited = run.has_inherited = True
+        if not run.by_hand and setup.converts(index):
+            call.arguments = _convert_again(setup.converter(index), params, given)
+            call.is_changed = call.arguments is None
     return run
 
 
-def fork(original: Sandbox) -> Sandbox:
-    before = original._run
-    copy = object.__new__(type(original))._open(original._setup, original._core.fork())
-    copy.lost = original.lost
-    run = _take_over_run(copy, is_driven=bool(before and not before.by_hand))
-    if run is None:
-        if before or original._result:
-            copy._result = ExecutionResult(*copy._core.result())
-        return copy
-    # The fork has not gated them again, so each stands as it does in the original.
-    handed_out = before.unanswered if before and before.by_hand else run.inherited
-    for id, request in run.inherited.items():
-        if id in handed_out:
-            run.unanswered[id] = request
-        elif before and any(id == other.id for other in before.unsent):
-            run.unsent.append(request)
-    return copy
+def fork_run(core: _native.Core, setup: Setup, original: Run | None) -> Run | None:
+    """Unlike a load, a fork does not gate its calls again, so each keeps its place."""
+    run = continue_run(core, setup, note_for(original))
+    if run is None or original is None:
+        return run
+    for request in run.requests_at(UNDER_WAY):
+        stage = UNANSWERED
+        if original.by_hand:
+            stage = original.calls[request.id].stage if request.id in original.calls else UNDER_WAY
+        if stage in (UNSENT, UNANSWERED):
+            run.enter(request, stage)
+    return run
 
 
-def save(sandbox: Sandbox) -> bytes:
-    run = sandbox._run
-    return sandbox._core.save(_DRIVEN if run and not run.by_hand else b"")
-
-
-def load(sandbox: Sandbox, data: object) -> None:
-    """Fills a sandbox that has just been made."""
-    note, lost, has_result = sandbox._core.load(
-        as_bytes(data, "a saved sandbox"), sandbox._setup.grant
-    )
-    if not _take_over_run(sandbox, is_driven=note == _DRIVEN) and has_result:
-        sandbox._result = ExecutionResult(*sandbox._core.result())
-    note_lost(sandbox, lost)
-
-
-def note_lost(sandbox: Sandbox, lost: bytes) -> None:
-    sandbox.lost = tuple(lost.decode(errors="replace").splitlines())
-    if sandbox.lost:
-        shown = "; ".join(repr(line[:200]) for line in sandbox.lost[:10])
+def report_lost(lost: bytes) -> tuple[str, ...]:
+    lines = tuple(lost.decode(errors="replace").splitlines())
+    if lines:
+        shown = "; ".join(repr(line[:200]) for line in lines[:10])
         message = f"not all of the saved sandbox was carried over (see its `lost`): {shown}"
         warnings.warn(message, LostStateWarning, stacklevel=4)
+    return lines
 
 
-def unpickle(
-    kind: type[Sandbox], data: bytes, options: dict[str, Any], delegations: tuple[Any, ...]
-) -> Sandbox:
+def unpickle(kind: type[Any], *state: object) -> Any:
+    """Stored pickles name this function."""
     sandbox = object.__new__(kind)
-    Sandbox.__init__(sandbox, **options)
-    for capabilities in delegations:
-        sandbox._open(sandbox._setup.for_delegate(capabilities))
-    load(sandbox, data)
+    sandbox.__setstate__(state)
     return sandbox

@@ -42,19 +42,19 @@ class SandboxTool:
     def run(self, code: str, language: str | None = None) -> str:
         """Stdout, then any stderr and exit status. A failing script never raises."""
         try:
-            return self.render(self.sandbox.run(code, language))
+            return self.render(self.sandbox.run(code, language, lenient=True))
         except RuntimeError as error:
             return self._explain(error)
 
     async def arun(self, code: str, language: str | None = None) -> str:
         try:
-            return self.render(await self.sandbox.arun(code, language))
+            return self.render(await self.sandbox.arun(code, language, lenient=True))
         except RuntimeError as error:
             return self._explain(error)
 
     def _explain(self, error: RuntimeError) -> str:
         """An earlier script may have paused while this one waited for its turn."""
-        if refusal := self._waiting():
+        if refusal := self.refusal():
             return self.render(refusal)
         raise error
 
@@ -62,12 +62,12 @@ class SandboxTool:
         """For another conversation: a copy of the files and variables, and the same budgets."""
         return SandboxTool(self.sandbox.fork(), context_budget=self.context_budget)
 
-    def _waiting(self) -> ExecutionResult | None:
-        latest = self.sandbox._result
-        if not latest or not latest.pending:
+    def refusal(self) -> ExecutionResult | None:
+        """What a new script gets instead of being run, if an earlier one waits for approval."""
+        if not (pending := self.sandbox.pending):
             return None
         refusal = ExecutionResult(b"", NOT_RUN, 1)
-        refusal.pending = latest.pending
+        refusal.pending = pending
         return refusal
 
     def render(self, result: ExecutionResult) -> str:
@@ -104,9 +104,7 @@ class SandboxTool:
 
     def get_system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
-        from .prompt import system_prompt
-
-        return system_prompt(self.sandbox)
+        return self.sandbox.system_prompt()
 
     # For a loop of your own
 
@@ -162,14 +160,16 @@ class SandboxTool:
         budgets: whether `max_calls` counts the calls of all threads together, or of each alone.
         """
         adapter = load_adapter("langgraph.tool", "langgraph")
-        threads = self._threads(name, budgets)
+        threads = self.threads_for(name, budgets)
         return adapter.langchain_tool(threads, description or self.get_system_prompt())
 
     def as_deepagents_backend(
         self, name: str = NAME, *, budgets: "Literal['shared', 'thread']" = "shared"
     ) -> "Any":
         """Threads and budgets are as in `as_langchain_tool`."""
-        return load_adapter("deepagents", "deepagents").SandboxBackend(self._threads(name, budgets))
+        return load_adapter("deepagents", "deepagents").SandboxBackend(
+            self.threads_for(name, budgets)
+        )
 
     def thread(
         self, thread_id: object, checkpointer: object, name: str | None = None
@@ -178,13 +178,15 @@ class SandboxTool:
 
         checkpointer: the agent or its checkpointer; None if it has none.
         """
-        opened: AbstractContextManager[Sandbox] = self._threads(name).open(thread_id, checkpointer)
+        opened: AbstractContextManager[Sandbox] = self.threads_for(name).open(
+            thread_id, checkpointer
+        )
         return opened
 
     def athread(
         self, thread_id: object, checkpointer: object, name: str | None = None
     ) -> "AbstractAsyncContextManager[Sandbox]":
-        threads = self._threads(name)
+        threads = self.threads_for(name)
         opened: AbstractAsyncContextManager[Sandbox] = threads.aopen(thread_id, checkpointer)
         return opened
 
@@ -193,8 +195,8 @@ class SandboxTool:
         for threads in self._threads_by_name.values():
             threads.in_memory.pop(str(thread_id), None)
 
-    def _threads(self, name: str | None = None, budgets: str | None = None) -> "Any":
-        """With no name, the first that was used."""
+    def threads_for(self, name: str | None = None, budgets: str | None = None) -> "Any":
+        """For adapters: the LangGraph threads of that name; with none, the first that was used."""
         name = name or next(iter(self._threads_by_name), NAME)
         if name not in self._threads_by_name:
             adapter = load_adapter("langgraph.threads", "langgraph")

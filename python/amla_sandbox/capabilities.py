@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NoReturn
 
 from . import _native
-from ._run import plain
+from ._runtime import plain
 
 
 def _check_value(op: str, value: Any) -> None:

@@ -29,7 +29,7 @@ class Limits:
     tool_calls: int
     arguments: int
     recording: int
-    _values: tuple[float, ...]
+    values: tuple[float, ...]
 
     def __init__(
         self,
@@ -54,16 +54,16 @@ class Limits:
         for name, size in zip(self._FIELDS[2:], sizes, strict=True):
             if type(size) is not int or not 0 <= size < 1 << 63:
                 raise ValueError(f"{name} must be a whole number from 0 to 2**63 - 1, not {size!r}")
-        vars(self).update(zip(self._FIELDS, values, strict=True), _values=values)
+        vars(self).update(zip(self._FIELDS, values, strict=True), values=values)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("Limits cannot be changed; make new ones")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Limits) and self._values == other._values
+        return isinstance(other, Limits) and self.values == other.values
 
     def __hash__(self) -> int:
-        return hash(self._values)
+        return hash(self.values)
 
     def __repr__(self) -> str:
         return f"Limits({', '.join(f'{name}={getattr(self, name)}' for name in self._FIELDS)})"

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from . import _native
+from ._runtime import bare_core, plain
 from .capabilities import Constraint, MethodCapability, encode_policy
+from .limits import Limits
 from .result import Decision
-from .sandbox import Sandbox
 
 _VERSION = 1
 
@@ -64,10 +65,10 @@ class Policy(tuple[MethodCapability, ...]):
         # The host's reader is the one that says what a policy may hold.
         text = json.dumps(data, allow_nan=False, default=_no_constant)
         _native.new_grant(None, text.encode(), None, None)
-        return cls._from_checked(data)
+        return cls.from_checked(data)
 
     @classmethod
-    def _from_checked(cls, data: list[Any]) -> Policy:
+    def from_checked(cls, data: list[Any]) -> Policy:
         capabilities = (
             MethodCapability(
                 c["method"], map(Constraint, c.get("constraints", ())), c.get("max_calls")
@@ -113,5 +114,5 @@ class Policy(tuple[MethodCapability, ...]):
 
     def can_call(self, method: str, params: Mapping[str, Any] | None = None) -> Decision:
         """What the gate of a new sandbox, with no schemas, would say to this call."""
-        with Sandbox(capabilities=self, tool_handler=lambda method, params: None) as sandbox:
-            return sandbox.can_call(method, params)
+        core = bare_core(Limits(), _native.new_grant(None, encode_policy(self), None, None))
+        return Decision.of(core.check(method, _native.dumps(params or {}, plain)))

@@ -5,7 +5,8 @@ import os
 import re
 from collections import Counter
 
-from .sandbox import Sandbox
+from ._native import Core
+from ._setup import Setup
 
 _LIST, _FULL = 0, 1
 _DECLARATIONS_SHOWN = 6000
@@ -59,18 +60,18 @@ def _searching(lines: str) -> str:
     return (_SEARCHING.format(count=len(names), index=_index(names)) if names else "") + patterns
 
 
-def system_prompt(sandbox: Sandbox) -> str:
+def system_prompt(core: Core, setup: Setup) -> str:
     """Whole declarations for a few tools, a line each for dozens, and search for more."""
-    introduction = _INTRODUCTION.format(timeout=sandbox.limits.timeout)
-    if mounts := sandbox._setup.options.get("mounts"):
+    introduction = _INTRODUCTION.format(timeout=setup.limits.timeout)
+    if mounts := setup.options.get("mounts"):
         paths = ", ".join(json.dumps(os.fspath(path), ensure_ascii=False) for path in mounts)
         introduction += f"The user's files are in {paths}; your changes stay in the sandbox.\n"
-    lines = sandbox._core.describe(_LIST, "")
+    lines = core.describe(_LIST, "")
     if not lines:
         return introduction
     if len(lines) > _LINES_SHOWN:
         return introduction + _CALLING + _searching(lines)
-    declarations = sandbox._core.describe(_FULL, "")
+    declarations = core.describe(_FULL, "")
     if len(declarations) <= _DECLARATIONS_SHOWN:
         return f"{introduction}{_CALLING}\nTools:\n{declarations}"
     return f"{introduction}{_CALLING}\nTools (`tool NAME --help` says more):\n{lines}"

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from ._state import as_bytes
+from ._runtime import as_bytes, bare_core
 from .files import FileSystem
 from .limits import Limits
 from .result import ExecutionResult, SandboxError
-from .sandbox import Sandbox
 
 _KINDS = ("load", "file", "start", "step", "call", "answer", "end")
 _DETAILS = {
@@ -63,8 +62,8 @@ class Replay:
     """
 
     def __init__(self, recording: bytes, *, limits: Limits | None = None) -> None:
-        self._limits = limits or Limits()
-        self._core = Sandbox(limits=self._limits)._core
+        self.limits = limits or Limits()
+        self._core = bare_core(self.limits)
         listed = self._core.open_replay(as_bytes(recording, "a recording"))
         self.events = tuple(_event(index, fields) for index, fields in enumerate(listed))
         self.fs = FileSystem(self._core)
@@ -107,7 +106,7 @@ def replay(recording: bytes, *, limits: Limits | None = None) -> list[ExecutionR
         for result in player.results():
             results.append(result)
             size += len(result.stdout_bytes) + len(result.stderr_bytes)
-            if size > player._limits.memory:
+            if size > player.limits.memory:
                 raise ValueError(
                     "the results together are larger than the memory limit: take them one at a "
                     "time from Replay.results"

@@ -96,6 +96,10 @@ class Decision:
         self.allowed = allowed
         self.reason = reason
 
+    @classmethod
+    def of(cls, refusal: bytes | None) -> "Decision":
+        return cls(not refusal, refusal.decode(errors="replace") if refusal else "allowed")
+
     def __bool__(self) -> bool:
         return self.allowed
 

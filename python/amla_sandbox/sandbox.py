@@ -3,8 +3,9 @@
 from _contextvars import ContextVar
 
 from ._native import dumps, read_audit
-from ._run import Run, plain
-from ._setup import Setup, lasting
+from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
+from ._runtime import as_bytes, lasting, plain
+from ._setup import Setup
 from ._turns import Turns
 from .limits import Limits
 from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, Request
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from ._native import Core
+    from ._run import Holder
     from .audit import AuditEntry
     from .capabilities import MethodCapability
     from .files import FileSystem
@@ -25,6 +27,7 @@ if TYPE_CHECKING:
     from .tools.toolset import Tools, Toolset
 
     OnOutput = Callable[[str, str], object]
+    OnBytes = Callable[[int, bytes], object]
 
 _LANGUAGES = {None: 0, "shell": 1, "bash": 1, "sh": 1}
 _LANGUAGES |= {"javascript": 2, "js": 2, "typescript": 2, "ts": 2}
@@ -40,7 +43,7 @@ def language_number(language: str | None) -> int:
     return _LANGUAGES[language]
 
 
-def _decoding(on_output: "OnOutput") -> "Callable[[int, bytes], object]":
+def _decoding(on_output: "OnOutput") -> "OnBytes":
     from codecs import getincrementaldecoder
 
     decoders = {stream: getincrementaldecoder("utf-8")("replace") for stream in (1, 2)}
@@ -78,6 +81,9 @@ class Sandbox:
 
     lost: tuple[str, ...] = ()
     """What `load` could not carry over."""
+
+    holder: "Holder | None" = None
+    """For adapters: it may hold the calls of runs that start from now on. See `proceed`."""
 
     def __init__(
         self,
@@ -136,15 +142,21 @@ class Sandbox:
         *,
         stdin: str | bytes | None = None,
         on_output: "OnOutput | None" = None,
+        on_bytes: "OnBytes | None" = None,
+        lenient: bool = False,
     ) -> ExecutionResult:
         """Run a script. With no language, its text decides. Runs sent at once take turns.
 
         `on_output(stream, text)` gets "stdout" or "stderr" and each piece as it is written.
+        `on_bytes(descriptor, data)` is instead of that, and gets 1 or 2 and the bytes themselves.
         """
         number = language_number(language)
+        if on_output and on_bytes:
+            raise ValueError("give either on_output or on_bytes")
+        watch = _decoding(on_output) if on_output else on_bytes
         self._take_turn()
         run = self._new_run(by_hand=False)
-        return self._drive(run, lambda: self._begin(number, code, stdin, on_output))
+        return self._drive(run, lambda: self._begin(number, code, stdin, watch))
 
     async def arun(
         self,
@@ -153,13 +165,14 @@ class Sandbox:
         *,
         stdin: str | bytes | None = None,
         on_output: "OnOutput | None" = None,
+        lenient: bool = False,
     ) -> ExecutionResult:
         """As `run`. Async tools and `on_output` run on this loop, the rest on another thread."""
         number = language_number(language)
-        on_loop = _on_this_loop(on_output) if on_output else None
+        watch = _decoding(_on_this_loop(on_output)) if on_output else None
         await self._atake_turn()
         run = self._new_run(by_hand=False)
-        return await self._adrive(run, lambda: self._begin(number, code, stdin, on_loop))
+        return await self._adrive(run, lambda: self._begin(number, code, stdin, watch))
 
     def execute(self, code: str) -> str:
         """Run JavaScript and return its stdout, or raise CapabilityError or ExecutionError."""
@@ -173,12 +186,12 @@ class Sandbox:
         """Allow or refuse a call that `approve` paused, and go on to the next result."""
         self._take_turn()
         run = self._paused_at(request, allow)
-        return self._drive(run, lambda: self._core.decide(request.id, allow))
+        return self._drive(run, lambda: run.decide(request, allow))
 
     async def adecide(self, request: Request, allow: bool) -> ExecutionResult:
         await self._atake_turn()
         run = self._paused_at(request, allow)
-        return await self._adrive(run, lambda: self._core.decide(request.id, allow))
+        return await self._adrive(run, lambda: run.decide(request, allow))
 
     def cancel(self) -> None:
         """End the run in progress, if there is one. Any thread may call this."""
@@ -215,26 +228,25 @@ class Sandbox:
                 if self._closing
                 else "a run is in progress: finish it with decide or resume, or cancel it"
             )
-        self._run = Run(self, by_hand)
+        self._run = Run(self._core, self._setup, by_hand, self.holder)
         return self._run
 
     def _paused_at(self, request: Request, allow: bool) -> Run:
         run = self._run
-        if not isinstance(allow, bool) or not run or run.undecided.get(request.id) != request:
+        if not isinstance(allow, bool) or not run or not run.is_undecided(request):
             self._turns.release()
             raise ValueError(
                 f"decide takes a request that waits for approval and a bool: {request}"
             )
-        del run.undecided[request.id]
         return run
 
     def _begin(
-        self, language: int, code: str, stdin: str | bytes | None, on_output: "OnOutput | None"
+        self, language: int, code: str, stdin: str | bytes | None, watch: "OnBytes | None"
     ) -> None:
         if not isinstance(code, str):
             raise TypeError(f"a script is a str, not a {type(code).__name__}")
-        if on_output:
-            self._core.watch(_decoding(on_output))
+        if watch:
+            self._core.watch(watch)
         self._core.start(language, code.encode(errors="surrogatepass"), stdin)
         # Starting forgets a cancellation that came just before it.
         if self._run and (self._run.cancelled or self._closing):
@@ -253,7 +265,7 @@ class Sandbox:
         return self._finish(run, aborted=False)
 
     async def _adrive(self, run: Run, begin: "Callable[[], object]") -> ExecutionResult:
-        from ._async import drive
+        from ._arun import drive
 
         results: list[ExecutionResult] = []
         outer = _enclosing.set((*_enclosing.get(), run))
@@ -269,7 +281,7 @@ class Sandbox:
             if aborted or self._closing or (run.ended and run.background):
                 run.abort()
             result = run.result()
-            if run.ended or run.undecided:
+            if run.ended or run.count_at[UNDECIDED]:
                 self._result = result
             if run.ended:
                 self._run = None
@@ -302,19 +314,17 @@ class Sandbox:
         run = self._run
         if run is None or not run.by_hand:
             return False
-        if not run.unsent:
+        if not run.count_at[UNSENT]:
             self._take_turn()
             self._drive(run, lambda: None)
-        return not run.ended and bool(run.unsent or run.unanswered)
+        return not run.ended and run.needs_caller()
 
     def step(self) -> Request | None:
         """The next call that the gate has allowed, or None if all have been handed out."""
         run = self._run
-        if not run or not self.has_work() or not run.unsent:
+        if not run or not self.has_work() or not run.count_at[UNSENT]:
             return None
-        request = run.unsent.pop(0)
-        run.unanswered[request.id] = request
-        return request
+        return run.enter(run.requests_at(UNSENT)[0], UNANSWERED).request
 
     def resume(self, result: object, request: Request | None = None) -> None:
         """Answer a request, by default the latest. An exception as the result fails the call."""
@@ -327,7 +337,7 @@ class Sandbox:
     @property
     def result(self) -> ExecutionResult | None:
         """The latest result, or None while a run that `start` began still has work."""
-        if self._run and not self._run.unanswered:
+        if self._run and not self._run.count_at[UNANSWERED]:
             self.has_work()
         return self._result
 
@@ -335,24 +345,52 @@ class Sandbox:
 
     def fork(self) -> "Sandbox":
         """An exact and independent copy, also of a run in progress. Budgets stay shared."""
-        from ._state import fork
+        from ._state import fork_run
 
-        return fork(self)
+        copy = object.__new__(type(self))._open(self._setup, self._core.fork())
+        copy.lost, run = self.lost, self._run
+        copy._take_over(fork_run(copy._core, self._setup, run), bool(run or self._result))
+        return copy
 
     def save(self) -> bytes:
         """Files, variables, the latest result and any waiting run, for `load`. No options."""
-        from ._state import save
+        from ._state import note_for
 
-        return save(self)
+        return self._core.save(note_for(self._run))
 
     @classmethod
     def load(cls, data: bytes, **options: "Any") -> "Self":
         """Open what `save` gave. Tools, authority, mounts and limits come from the options."""
-        from ._state import load
+        return cls(**options)._fill(data)
 
-        sandbox = cls(**options)
-        load(sandbox, data)
-        return sandbox
+    def restore(
+        self, data: bytes, *, new_budgets: bool = False, holder: "Holder | None" = None
+    ) -> "Sandbox":
+        """As `load`, with this sandbox's options and audit trail. This one is left as it is.
+
+        new_budgets: start with unspent budgets, rather than share those of the one that was saved.
+        holder: for adapters, if a holder kept the saved run waiting.
+        """
+        sandbox = object.__new__(Sandbox)._open(self._setup.with_new_budgets())
+        return sandbox._fill(data, new_budgets, holder)
+
+    def _fill(
+        self, data: object, new_budgets: bool = False, holder: "Holder | None" = None
+    ) -> "Self":
+        from ._state import continue_run, report_lost
+
+        grant = None if new_budgets else self._setup.grant
+        note, lost, has_result = self._core.load(as_bytes(data, "a saved sandbox"), grant)
+        self._take_over(continue_run(self._core, self._setup, note, holder), has_result)
+        self.lost = report_lost(lost)
+        return self
+
+    def _take_over(self, run: Run | None, has_result: bool) -> None:
+        self._run = run
+        if run and (run.count_at[UNDECIDED] or run.holder):
+            self._result = run.result()
+        elif has_result and not run:
+            self._result = ExecutionResult(*self._core.result())
 
     def recording(self, path: "str | PathLike[str] | None" = None) -> bytes:
         """Every input so far, for `replay`. A file at `path` is written for its owner alone."""
@@ -373,6 +411,61 @@ class Sandbox:
         from ._state import unpickle
 
         return unpickle, (type(self), self.save(), self._setup.options, self._setup.delegations)
+
+    def __setstate__(self, state: "tuple[Any, ...]") -> None:
+        data, options, delegations = state
+        Sandbox.__init__(self, **options)
+        for capabilities in delegations:
+            self._open(self._setup.for_delegate(capabilities))
+        self._fill(data)
+
+    # For adapters
+
+    @property
+    def is_running(self) -> bool:
+        """Whether a run has begun and not ended. One that waits for approval has not."""
+        return self._run is not None
+
+    @property
+    def pending(self) -> list[Request]:
+        """The calls that wait for `decide`."""
+        return list(self._result.pending) if self._result else []
+
+    @property
+    def options(self) -> "dict[str, Any]":
+        """The arguments that the sandbox was made with."""
+        return dict(self._setup.options)
+
+    @property
+    def tool_names(self) -> tuple[str, ...]:
+        return self._setup.names
+
+    @property
+    def is_delegate(self) -> bool:
+        return bool(self._setup.delegations)
+
+    def proceed(self) -> ExecutionResult:
+        """Go on with a run that was restored with a holder, whose held calls are made again."""
+        self._take_turn()
+        run = self._held_run()
+        return self._drive(run, run.ask_again)
+
+    async def aproceed(self) -> ExecutionResult:
+        await self._atake_turn()
+        run = self._held_run()
+        return await self._adrive(run, run.ask_again)
+
+    def _held_run(self) -> Run:
+        if not self._run or not self._run.holder:
+            self._turns.release()
+            raise RuntimeError("no run is being held")
+        return self._run
+
+    def system_prompt(self) -> str:
+        """How to use the sandbox, with the tools that are allowed and their constraints."""
+        from .prompt import system_prompt
+
+        return system_prompt(self._core, self._setup)
 
     # The rest
 
@@ -395,8 +488,7 @@ class Sandbox:
 
     def can_call(self, method: str, params: "Mapping[str, Any] | None" = None) -> Decision:
         """What the gate would say to this call now. It spends no budget."""
-        refusal = self._core.check(method, dumps(params or {}, plain))
-        return Decision(not refusal, refusal.decode(errors="replace") if refusal else "allowed")
+        return Decision.of(self._core.check(method, dumps(params or {}, plain)))
 
     def delegate(self, capabilities: "Iterable[MethodCapability]") -> "Sandbox":
         """A sub-agent's sandbox, with its own files and at most this one's authority."""

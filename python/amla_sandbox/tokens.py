@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from . import _native
-from ._state import as_bytes
+from ._runtime import as_bytes
 from .capabilities import MethodCapability, encode_policy
 from .ledger import Ledger
 from .policy import Policy
@@ -43,7 +43,7 @@ class Link:
 def _read_link(id: str, expires: int, policy: list[object]) -> Link:
     seconds = min(expires / 1e6, datetime(9999, 1, 1, tzinfo=UTC).timestamp())
     return Link(
-        id, Policy._from_checked(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
+        id, Policy.from_checked(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
     )
 
 

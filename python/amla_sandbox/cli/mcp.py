@@ -36,7 +36,7 @@ def main(options: Namespace) -> int:
             failure = schedule(serve_stdio(tool)).result()
         finally:
             deadline = time.monotonic() + _STOPPING_SECONDS
-            while sandbox._run and time.monotonic() < deadline:
+            while sandbox.is_running and time.monotonic() < deadline:
                 sandbox.cancel()
                 time.sleep(0.01)
         if isinstance(failure, BaseException):

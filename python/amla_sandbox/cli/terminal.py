@@ -25,7 +25,5 @@ def run_attached(
         streams[stream].write(data)
         streams[stream].flush()
 
-    # `on_output` would give text.
-    sandbox._core.watch(write)
     with contextlib.redirect_stdout(sys.stderr):
-        return sandbox.run(code, language, stdin=stdin)
+        return sandbox.run(code, language, stdin=stdin, on_bytes=write)

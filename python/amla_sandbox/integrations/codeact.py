@@ -51,7 +51,7 @@ class Evaluator:
         self.prompt = tool.get_system_prompt() + _RULES
 
     def __call__(self, code: str, context: object = None) -> tuple[str, dict[str, Any]]:
-        text, _ = finish(run_script(self.tool._threads(), Script(code, None), BLOCKING))
+        text, _ = finish(run_script(self.tool.threads_for(), Script(code, None), BLOCKING))
         return reply(text), {}
 
 
@@ -62,7 +62,7 @@ def codeact_graph(
     checkpointer: BaseCheckpointSaver[Any] | None,
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
     system = SystemMessage("\n\n".join(filter(None, [prompt, tool.get_system_prompt() + _RULES])))
-    threads = tool._threads()
+    threads = tool.threads_for()
 
     async def think(io: Blocking, state: MessagesState) -> MessagesState:
         answer = await io.call(model, "invoke", [system, *state["messages"]])

@@ -23,7 +23,7 @@ async def _run(tool: SandboxTool, arguments: dict[str, Any]) -> tuple[str, bool]
         code, language = read_script(arguments)
     except BadArguments as error:
         return str(error), False
-    result = tool._waiting() or await tool.sandbox.arun(code, language)
+    result = tool.refusal() or await tool.sandbox.arun(code, language, lenient=True)
     return reply(tool.render(result)), result.success
 
 

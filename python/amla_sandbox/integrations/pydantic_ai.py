@@ -103,7 +103,11 @@ class SandboxToolset(AbstractToolset[Any]):
         calls = _Calls(ctx, self._approved.get(ctx.conversation_id, []))
         try:
             with within_agent(RunContexts(calls.latest_context), calls.trace):
-                if ctx.tool_call_approved and not was_ended and self._tool.sandbox._setup.approve:
+                if (
+                    ctx.tool_call_approved
+                    and not was_ended
+                    and self._tool.sandbox.options["approve"]
+                ):
                     return await self._go_on(ctx)
                 return await self._start(code, language, ctx)
         except ApprovalRequired as error:
@@ -123,9 +127,9 @@ class SandboxToolset(AbstractToolset[Any]):
         ):
             self._paused = None
             self._tool.sandbox.cancel()
-        if refusal := self._tool._waiting():
+        if refusal := self._tool.refusal():
             return self._tool.render(refusal)
-        return self._conclude(await self._tool.sandbox.arun(code, language), ctx)
+        return self._conclude(await self._tool.sandbox.arun(code, language, lenient=True), ctx)
 
     async def _go_on(self, ctx: RunContext[Any]) -> str:
         sandbox = self._tool.sandbox

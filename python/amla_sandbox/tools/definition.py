@@ -10,7 +10,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from .. import _native
-from .._run import plain
+from .._runtime import plain
 from .docstring import parse_docstring
 from .hints import signature_of
 from .keywords import checker_for

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any, overload
 
 from .. import _native
-from .._run import plain
+from .._runtime import plain
 from .definition import Interface, Tool
 from .keywords import null_by_default
 from .schema import Schema

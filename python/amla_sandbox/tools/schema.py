@@ -12,7 +12,7 @@ from enum import Enum
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from .. import _native
-from .._run import plain
+from .._runtime import plain
 from .hints import MISSING, Field, is_record, is_typed_dict, parameter_field, record_fields, resolve
 from .keywords import check_value, has_type
 

@@ -9,8 +9,7 @@ from types import FunctionType
 from typing import Any
 
 from .. import _native
-from .._run import plain
-from .._setup import lasting
+from .._runtime import lasting, plain
 from .declared import Handlers, attach, is_definition, read_definition
 from .definition import Interface, Tool, inspect_function, name_of
 from .foreign import from_framework

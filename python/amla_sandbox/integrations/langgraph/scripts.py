@@ -13,7 +13,6 @@ from ...agent_tool import NOT_RUN, SandboxTool
 from ...result import ExecutionResult
 from ..arguments import within_agent
 from . import approval
-from .holding import HoldingRun
 from .place import Place
 from .threads import Threads, Visit
 from .tracing import trace_call
@@ -61,13 +60,13 @@ class _Call:
         if key_in_task in record.finished:
             text, exit_code = record.finished[key_in_task]
             return text, exit_code
-        if record.waiting == self.key and visit.sandbox._run:
+        if record.waiting == self.key and visit.sandbox.is_running:
             result = await self._resume()
         elif refusal := self._refusal():
             return self.tool.render(refusal), refusal.exit_code
         else:
-            result = await self._step("run", self.script.code, self.script.language)
-        if visit.records and visit.sandbox._run:
+            result = await self._step("run", self.script.code, self.script.language, lenient=True)
+        if visit.records and visit.sandbox.is_running:
             raise await self._suspend(result)
         outcome = await visit.io.compute(lambda: self.tool.render(result)), result.exit_code
         await visit.store(finished={key_in_task: outcome} if self.script.id else {})
@@ -76,17 +75,17 @@ class _Call:
     def _refusal(self) -> ExecutionResult | None:
         record = self.visit.record
         if not record.waiting:
-            return self.tool._waiting()
+            return self.tool.refusal()
         if record.step == self.visit.place.step:
             return ExecutionResult(b"", NOT_RUN, 1)
         # The conversation has gone on without an answer.
         self.visit.sandbox.cancel()
         return None
 
-    async def _step(self, method: str, *arguments: Any) -> ExecutionResult:
+    async def _step(self, method: str, *arguments: Any, **named: Any) -> ExecutionResult:
         try:
             result: ExecutionResult = await self.visit.io.call(
-                self.visit.sandbox, method, *arguments
+                self.visit.sandbox, method, *arguments, **named
             )
         except Exception:
             await self.visit.store()
@@ -94,13 +93,14 @@ class _Call:
         return result
 
     async def _resume(self) -> ExecutionResult:
-        record, result = self.visit.record, self.visit.sandbox._result
+        record, result = self.visit.record, self.visit.sandbox.result
         assert result
         # After `update_state` or a replay, it is a new task that has had no answers.
         earlier = record.answers if record.task == self.visit.place.task else 0
         approval.skip_answers(earlier)
         if record.interrupted is not None:
-            return await self._step("go_on", record.interrupted, earlier)
+            self.visit.holder.resume(record.interrupted, earlier)
+            return await self._step("proceed")
         asked = result.pending
         for request, allow in zip(asked, approval.take_decisions(asked), strict=True):
             if request in result.pending:
@@ -108,11 +108,11 @@ class _Call:
         return result
 
     async def _suspend(self, result: ExecutionResult) -> GraphInterrupt:
-        run = self.visit.sandbox._run
-        assert isinstance(run, HoldingRun)
-        if run.interrupt:
-            id, question = run.interrupt
-            await self.visit.store(waiting=self.key, answers=run.answers_before[id], interrupted=id)
+        holder = self.visit.holder
+        if holder.interrupt:
+            id, question = holder.interrupt
+            answers = holder.answers_before[id]
+            await self.visit.store(waiting=self.key, answers=answers, interrupted=id)
         else:
             question = approval.ask(result.pending)
             answers = len(self.visit.place.answers)

@@ -17,7 +17,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from ..._turns import Turns
 from ...agent_tool import SandboxTool
 from ...sandbox import Sandbox
-from .holding import HoldingSandbox, blank_like, start_from
+from .holding import InterruptHolder
 from .place import Place
 from .records import Record, Records
 from .waiting import BLOCKING, ON_LOOP, Blocking, finish
@@ -42,13 +42,13 @@ class Threads:
         self.id = uuid.uuid4().hex
         self.share_budgets = True
         # The sandboxes of threads that have no checkpointer.
-        self.in_memory: dict[str, HoldingSandbox] = {}
+        self.in_memory: dict[str, Sandbox] = {}
         _writers[self.id] = self
 
     def set_budgets(self, budgets: str) -> None:
         if budgets not in ("shared", "thread"):
             raise ValueError(f'budgets must be "shared" or "thread", not {budgets!r}')
-        if budgets == "thread" and self.tool.sandbox._setup.delegations:
+        if budgets == "thread" and self.tool.sandbox.is_delegate:
             raise ValueError("a delegate's threads must share its budgets, which are its parent's")
         self.share_budgets = budgets == "shared"
 
@@ -89,6 +89,7 @@ class Visit:
         self.place = place
         self.io = io
         self.record = Record()
+        self.holder = InterruptHolder(place.answers)
         self._saved = b""
         self.records: Records | None = None
         if place.saver is not None and place.thread_id is not None:
@@ -136,7 +137,7 @@ class Visit:
         writer, ours = _writers.get(self.record.writer), self.threads
         if (
             writer is not None
-            and writer.tool.sandbox._setup.names != ours.tool.sandbox._setup.names
+            and writer.tool.sandbox.tool_names != ours.tool.sandbox.tool_names
             and _agent_of(self.record.task) != _agent_of(self.place.task)
         ):
             raise ValueError(
@@ -144,15 +145,18 @@ class Visit:
                 "thread keeps its sandboxes by name; use as_langchain_tool(name=...)"
             )
 
-    def _make(self) -> HoldingSandbox:
-        template, saved = self.threads.tool.sandbox, self._saved
-        sandbox = (
-            blank_like(template) if saved else start_from(template, self.threads.share_budgets)
-        )
-        if self.place.task:
-            sandbox.count_answers = self.place.answers.__len__
-        if saved:
-            sandbox.fill(saved, keep_budgets=True)
+    def _make(self) -> Sandbox:
+        template = self.threads.tool.sandbox
+        if self._saved:
+            sandbox = template.restore(self._saved, holder=self.holder)
+        else:
+            sandbox = template.fork()
+            sandbox.cancel()
+            if not self.threads.share_budgets:
+                with sandbox as fork:
+                    sandbox = template.restore(fork.save(), new_budgets=True)
+        # Outside a graph's task, nothing could answer an interrupt.
+        sandbox.holder = self.holder if self.place.task else None
         return sandbox
 
     async def store(self, **changes: Any) -> None:
@@ -167,7 +171,7 @@ class Visit:
     async def _add(self, saved: bytes, changes: dict[str, Any]) -> None:
         assert self.records
         record, place = self.record, self.place
-        if self.sandbox._run is None:
+        if not self.sandbox.is_running:
             record.waiting = None
         # A script that still waits stays with its own step and task, whoever else has come by.
         if changes or not record.waiting:

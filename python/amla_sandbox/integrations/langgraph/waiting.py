@@ -11,9 +11,9 @@ T = TypeVar("T")
 class Blocking:
     """Never suspends, so `finish` can run a coroutine that awaits nothing else."""
 
-    async def call(self, owner: object, method: str, *arguments: object) -> Any:
+    async def call(self, owner: object, method: str, *arguments: object, **named: object) -> Any:
         """Calls `method`, whose async twin has an "a" in front."""
-        return getattr(owner, method)(*arguments)
+        return getattr(owner, method)(*arguments, **named)
 
     async def compute(self, function: Callable[[], T]) -> T:
         return function()
@@ -23,8 +23,8 @@ class Blocking:
 
 
 class OnLoop(Blocking):
-    async def call(self, owner: object, method: str, *arguments: object) -> Any:
-        return await getattr(owner, "a" + method)(*arguments)
+    async def call(self, owner: object, method: str, *arguments: object, **named: object) -> Any:
+        return await getattr(owner, "a" + method)(*arguments, **named)
 
     async def compute(self, function: Callable[[], T]) -> T:
         return await asyncio.to_thread(function)
