@@ -16,7 +16,7 @@ typedef enum {
   // u64 disk bytes, u32 files, u32 JavaScript stack bytes, bytes env ("K=V\0"...), rest tools.
   // Tools are lines: "T" and a registered name, or "P" and a pattern in its "/" form.
   AMLA_MSG_CONFIGURE = 1,
-  // u32 AmlaLanguage, bytes script, rest stdin.
+  // u32 AmlaLanguage and AMLA_START_ flags, bytes script, rest stdin.
   AMLA_MSG_START = 2,
   // No fields. Computes until the run ends or needs the host; the reply's code is an AmlaStepCode.
   AMLA_MSG_STEP = 3,
@@ -64,6 +64,14 @@ typedef enum {
 } AmlaMountQuestion;
 
 typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT } AmlaLanguage;
+
+// The parts of AMLA_MSG_START's first field.
+enum {
+  AMLA_START_LANGUAGE = 0xFF,
+  // If the script ends with an expression and prints nothing, print that value. If it ends with an
+  // unnamed function, call it. The shell ignores this.
+  AMLA_START_SHOW_VALUE = 0x100
+};
 
 typedef enum {
   // u32 exit code, u32 AmlaLimit that the guest itself hit, u32 whether a denial ended the script.

@@ -70,14 +70,15 @@ static void configure(Fields *fields) {
 }
 
 static void start(Fields *fields) {
-  AmlaLanguage language = fields_u32(fields);
+  uint32_t how = fields_u32(fields);
+  AmlaLanguage language = how & AMLA_START_LANGUAGE;
   Str script = wire_read_bytes(fields);
   if (language == AMLA_LANGUAGE_DETECT) language = detect_language(script);
   run_begin(slice_part(inbox, wire_rest(fields)));
   if (language == AMLA_LANGUAGE_SHELL)
     shell_start(script);
   else
-    js_start(script);
+    js_start(script, how & AMLA_START_SHOW_VALUE);
 }
 
 static void resume(Fields *fields) {

@@ -254,6 +254,21 @@ def test_a_tool_takes_the_place_of_a_builtin():
         ("{ids: new Set([1])}", "Set"),
         ("{when: new Date('never')}", "Invalid Date"),
         ("{id: Promise.resolve(1)}", "await"),
+        ("{a: [{b: new Map([[1, 2]])}]}", '"a.0.b" is an instance of Map'),
+        ("{cause: new Error('x')}", "pass its message"),
+        ("{cause: Object.assign(new Error('x'), {code: 1})}", "pass its message"),
+        ("{query: new URLSearchParams('a=1')}", "String()"),
+        ("{ids: [1].values()}", "Array.from()"),
+        ("{ids: (function* () {})()}", "Array.from()"),
+        ("{seen: new WeakSet()}", "WeakSet"),
+        ("{seen: new Proxy(new Set(), {})}", "Set"),
+        ("{signal: AbortSignal.abort()}", "AbortSignal"),
+        ("{sum: new (class Money { #n = 1; get n() { return this.#n } })()}", "Money"),
+        ("{n: Float32Array.of(NaN)}", "NaN"),
+        ("{n: new Number(NaN)}", "NaN"),
+        ("{n: {toJSON: () => new Set()}}", "Set"),
+        ("(globalThis.o = {}, o.self = o)", "circular"),
+        ("new Blob(['a'])", "one object"),
     ],
 )
 def test_arguments_that_json_would_change_are_refused(arguments, message):
@@ -262,6 +277,55 @@ def test_arguments_that_json_would_change_are_refused(arguments, message):
     assert "TypeError" in stderr
     assert message in stderr
     assert calls == []
+
+
+@pytest.mark.parametrize(
+    ("value", "arrives"),
+    [
+        ("Buffer.from([1, 255])", "Af8="),
+        ("Uint8Array.of(0, 1, 255, 0).subarray(1, 3)", "Af8="),
+        ("Uint8Array.of(1, 255).buffer", "Af8="),
+        ("new DataView(Uint8Array.of(0, 1, 255).buffer, 1)", "Af8="),
+        ("[new Blob([Uint8Array.of(1, 255)])]", ["Af8="]),
+        ("new Uint8Array()", ""),
+        ("Float32Array.of(0.5, 2)", [0.5, 2]),
+        ("BigInt64Array.of(2n ** 60n)", [2**60]),
+        ("[new String('a'), Object(1n), undefined, , null]", ["a", 1, None, None, None]),
+        ("new URL('https://example.com')", "https://example.com/"),
+        (
+            "new (class { x = 1; y; at = new Date(0) })()",
+            {"x": 1, "at": "1970-01-01T00:00:00.000Z"},
+        ),
+        ("Object.groupBy([1, 2], (n) => n % 2)", {"0": [2], "1": [1]}),
+        ("new Proxy([{a: JSON.rawJSON('1.50')}], {})", [{"a": 1.5}]),
+    ],
+)
+def test_arguments_beyond_plain_data_arrive_whole(value, arrives):
+    sandbox, calls = recording("send")
+    output(sandbox, f"await send({{value: {value}}})")
+    assert calls == [("send", {"value": arrives})]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "await time.now()",
+        "await time.zones.list()",
+        "const time = await time.now()",
+        "try { [...await time.now()] } catch {}",
+    ],
+)
+def test_a_variable_that_hides_a_tool_is_named(code):
+    sandbox = Sandbox(tools={"time/now": lambda: 1, "time/zones/list": lambda: 2})
+    output(sandbox, "const time = 5")
+    assert "the variable `time` hides the tool time/" in js(sandbox, code).stderr
+    assert output(sandbox, "return callTool('time/now', {})") == "1\n"
+
+
+def test_a_variable_that_is_used_as_meant_gets_no_hint():
+    sandbox = Sandbox(tools={"time/now": lambda: 1, "search": lambda: 2})
+    code = "const time = {now() {}}; time.now(); await search(); time.later()"
+    assert "hides" not in failure(code, sandbox)
 
 
 def test_large_integers_stay_exact():

@@ -6,7 +6,8 @@
 // Builds the sandbox's own context for the ready image. It must not call the host.
 void js_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own context. Copies the script.
-void js_start(Str script);
+// `shows_value` is AMLA_START_SHOW_VALUE.
+void js_start(Str script, bool shows_value);
 
 // These two are for between runs. library/internal/variables.js describes the format.
 //

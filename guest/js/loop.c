@@ -40,6 +40,15 @@ static void call_loop(JsRun *run, const char *function) {
   check_result(run, js_library_call(run->realm->ctx, "internal/loop", function, 0, NULL));
 }
 
+// Takes over `value`.
+static void print_result(JsRun *run, JSValue value) {
+  JSContext *ctx = run->realm->ctx;
+  if (run->is_main && !JS_IsUndefined(value)) {
+    check_result(run, js_library_call(ctx, "internal/script", "printResult", 1, &value));
+  }
+  JS_FreeValue(ctx, value);
+}
+
 // True if the script's promise has just settled.
 static bool settle_main(JsRun *run) {
   JSContext *ctx = run->realm->ctx;
@@ -52,10 +61,7 @@ static bool settle_main(JsRun *run) {
     report_uncaught(run, value, JS_UNDEFINED);
     return true;
   }
-  if (run->is_main && !JS_IsUndefined(value)) {
-    check_result(run, js_library_call(ctx, "internal/script", "printResult", 1, &value));
-  }
-  JS_FreeValue(ctx, value);
+  print_result(run, value);
   return true;
 }
 
@@ -109,6 +115,20 @@ static Turn take_turn(JsRun *run) {
   return TURN_WAITS;
 }
 
+// A promise stands for its result. One that was rejected has been reported.
+static void show_last_value(JsRun *run) {
+  JSContext *ctx = run->realm->ctx;
+  out_flush(run->task);
+  if (run_has_printed()) return;
+  JSValue value = JS_DupValue(ctx, run->last_value);
+  if (JS_IsPromise(value)) {
+    bool is_fulfilled = JS_PromiseState(ctx, value) == JS_PROMISE_FULFILLED;
+    JS_FreeValue(ctx, value);
+    value = is_fulfilled ? JS_PromiseResult(ctx, run->last_value) : JS_UNDEFINED;
+  }
+  print_result(run, value);
+}
+
 static void finish(JsRun *run) {
   if (!JS_IsUndefined(run->main)) {
     err_printf(run->task, "Error: the script awaits a promise that can never settle: no timer, "
@@ -116,6 +136,7 @@ static void finish(JsRun *run) {
     if (run->task->status == 0) run->task->status = STATUS_UNSETTLED;
   }
   if (run->uses_loop) call_loop(run, "emitExit");
+  if (run->shows_value && !run->stopped) show_last_value(run);
 }
 
 static Step run_until_blocked(JsRun *run) {
@@ -129,6 +150,7 @@ static Step run_until_blocked(JsRun *run) {
       break;
     }
   }
+  if (run->has_made_error && settings.tools.len > 0) tools_explain_hidden(run);
   return STEP_DONE;
 }
 
@@ -154,7 +176,7 @@ static void start_script(JsRun *run, JSValue (*start)(JsRun *run)) {
 void loop_begin(JsRun *run, Realm *realm, Task *task) {
   run->realm = realm;
   run->task = task;
-  run->main = JS_UNDEFINED;
+  run->main = run->last_value = JS_UNDEFINED;
 }
 
 Step loop_step(JsRun *run, JSValue (*start)(JsRun *run)) {
@@ -177,7 +199,7 @@ void loop_end(JsRun *run) {
   realm->needs_reset |= run->uses_loop;
   tools_abandon(run);
   for (size_t i = 0; i < run->rejections.count; i++) JS_FreeValue(ctx, run->rejections.items[i]);
-  JS_FreeValue(ctx, run->main);
+  JS_FreeValues(ctx, run->main, run->last_value);
   engine_resume(ctx);
   engine_undo_declarations(ctx);
 }

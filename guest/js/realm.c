@@ -61,6 +61,10 @@ bool js_interrupted(JSContext *ctx, uint32_t work_units) {
 
 Task *js_task(JSContext *ctx) { return js_run(ctx) ? js_run(ctx)->task : NULL; }
 
+void js_note_error(JSContext *ctx) {
+  if (js_realm(ctx) && js_run(ctx)) js_run(ctx)->has_made_error = true;
+}
+
 static void note_rejection(JSContext *ctx, JSValueConst promise, JSValueConst reason, bool handled,
                            void *unused) {
   (void)reason;

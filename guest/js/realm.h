@@ -24,14 +24,16 @@ typedef struct {
 struct JsRun {
   Realm *realm;
   Task *task;
-  bool is_main;  // the sandbox's own script, not `node`
-  bool has_file; // `node FILE`
-  Str script;    // a NUL follows it
-  char name[24]; // of the script, in stack traces
+  bool is_main;     // the sandbox's own script, not `node`
+  bool has_file;    // `node FILE`
+  bool shows_value; // see AMLA_START_SHOW_VALUE
+  Str script;       // a NUL follows it
+  char name[24];    // of the script, in stack traces
   Words arguments;
   Time started_at; // 0 until it is asked for
 
   JSValue main;            // the script's promise, until it settles
+  JSValue last_value;      // of its last expression, if that is to be shown
   VEC(JSValue) rejections; // promises that had no handler when they were rejected
   struct ToolCall *calls;  // not yet answered
   VEC(File *) files;       // by descriptor, from `realm->first_fd`
@@ -41,6 +43,7 @@ struct JsRun {
   Zone *zone; // NULL until local time is used
 
   bool uses_loop; // internal/loop has been given work
+  bool has_made_error;
   bool has_ticks, in_microtasks;
   bool stopped; // by process.exit or the kernel: no more JavaScript runs
 };
@@ -78,6 +81,9 @@ void tools_update(JSContext *ctx);
 // Settles the promise of one answered call, if there is one.
 bool tools_deliver(JsRun *run);
 void tools_abandon(JsRun *run);
+
+// hidden_tools.c. Says so on stderr if the script calls a tool that a variable hides.
+void tools_explain_hidden(JsRun *run);
 
 // system/descriptors.c. NULL if the descriptor is not open.
 File *js_file(JsRun *run, int fd);

@@ -49,24 +49,19 @@ static JSValue start_after_imports(JSContext *ctx, JSValue compiled, const Sourc
   return promise;
 }
 
-static JSValue evaluate_rewritten(JsRun *run, int flags) {
+static JSValue compile_script(JsRun *run, Str text, int flags, Heap *scratch, Source *source) {
   JSContext *ctx = run->realm->ctx;
-  Heap scratch = {0};
-  Source source = source_rewrite(&scratch, run->script, SOURCE_SCRIPT);
-  JSValue result;
-  if (js_interrupted(ctx, 1)) {
-    result = JS_EXCEPTION;
-  } else if (source.refusal) {
-    result = script_refuse(ctx, &source, run->name);
-  } else {
-    result = compile(run, source.code, flags | (source.imports.count ? JS_EVAL_FLAG_STRICT : 0));
+  *source = (Source){0};
+  // Most scripts are plain JavaScript, and need no pass of ours.
+  if (!source_may_have_type_arguments(text)) {
+    JSValue compiled = compile(run, text, flags);
+    if (!JS_IsException(compiled)) return compiled;
+    JS_FreeValue(ctx, JS_GetException(ctx));
   }
-  if (!JS_IsException(result)) {
-    result = source.imports.count ? start_after_imports(ctx, result, &source)
-                                  : JS_EvalFunction(ctx, result);
-  }
-  heap_destroy(&scratch);
-  return result;
+  *source = source_rewrite(scratch, text, SOURCE_SCRIPT);
+  if (js_interrupted(ctx, 1)) return JS_EXCEPTION;
+  if (source->refusal) return script_refuse(ctx, source, run->name);
+  return compile(run, source->code, flags | (source->imports.count ? JS_EVAL_FLAG_STRICT : 0));
 }
 
 JSValue script_refuse(JSContext *ctx, const Source *source, const char *name) {
@@ -78,13 +73,22 @@ JSValue script_evaluate(JsRun *run, int flags) {
   JSContext *ctx = run->realm->ctx;
   // Scripts are strict, as modules are, but `total = 0` works as it does in `node -e`.
   engine_allow_implicit_globals(ctx, !str_find(run->script, STR("use strict")));
-  // Most scripts are plain JavaScript, and need no pass of ours.
-  if (!source_may_have_type_arguments(run->script)) {
-    JSValue compiled = compile(run, run->script, flags);
-    if (!JS_IsException(compiled)) return JS_EvalFunction(ctx, compiled);
+  Heap scratch = {0};
+  Source source = {0};
+  Str showing = run->shows_value ? source_show_last_value(&scratch, run->script) : (Str){0};
+  JSValue result =
+      showing.data ? compile_script(run, showing, flags, &scratch, &source) : JS_EXCEPTION;
+  // A syntax error is reported in the script as it was written.
+  if (JS_IsException(result)) {
     JS_FreeValue(ctx, JS_GetException(ctx));
+    result = compile_script(run, run->script, flags, &scratch, &source);
   }
-  return evaluate_rewritten(run, flags);
+  if (!JS_IsException(result)) {
+    result = source.imports.count ? start_after_imports(ctx, result, &source)
+                                  : JS_EvalFunction(ctx, result);
+  }
+  heap_destroy(&scratch);
+  return result;
 }
 
 static JSValue start_main(JsRun *run) {
@@ -95,12 +99,13 @@ static Step step(Task *task) { return loop_step(task->state, start_main); }
 
 static void destroy(Task *task) { loop_end(task->state); }
 
-void js_start(Str script) {
+void js_start(Str script, bool shows_value) {
   static const TaskType type = {step, destroy};
   Task *task = run_main_task(&type, sizeof(JsRun));
   JsRun *run = task->state;
   loop_begin(run, sandbox_realm, task);
   run->is_main = sandbox_realm->has_variables = true;
+  run->shows_value = shows_value;
   run->script = (Str){str_copy(&task->heap, script), script.len};
   // Functions outlive their script, and their lines must not be taken for a later one's.
   if (++sandbox_realm->run_count == 1)
@@ -152,6 +157,13 @@ JS_FUNCTION(name) { return JS_NewString(ctx, js_run(ctx)->name); }
 
 JS_FUNCTION(text) { return js_new_text(ctx, js_run(ctx)->script); }
 
+JS_FUNCTION(keep_last_value) {
+  JsRun *run = js_run(ctx);
+  JS_FreeValue(ctx, run->last_value);
+  run->last_value = JS_DupValue(ctx, argv[0]);
+  return JS_UNDEFINED;
+}
+
 // A stack trace for a thrown value that is not an error, if its `throw` was the latest.
 JS_FUNCTION(where_thrown) {
   JSValue error = JS_NewError(ctx);
@@ -163,6 +175,7 @@ JS_FUNCTION(where_thrown) {
 
 static const JSCFunctionListEntry functions[] = {
     JS_CFUNC_DEF("whereThrown", 1, where_thrown),
+    JS_CFUNC_DEF("keepLastValue", 1, keep_last_value),
     JS_CFUNC_DEF("scope", 0, scope),
     JS_CFUNC_DEF("name", 0, name),
     JS_CFUNC_DEF("text", 0, text),

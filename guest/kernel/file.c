@@ -270,6 +270,7 @@ static Err write_bytes(Task *task, File *file, Str data, Slice shared) {
   case FILE_PIPE: return write_to_pipe(task, file->pipe, data, shared);
   case FILE_DEVICE: return file->node->device == DEVICE_FULL ? ERR_NOSPC : ERR_NONE;
   case FILE_HOST:
+    kernel.has_printed |= file->stream == 1;
     if (amla_host_output(file->stream, data.data, (uint32_t)data.len)) kernel_stop();
   }
   return ERR_NONE;

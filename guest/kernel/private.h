@@ -10,6 +10,7 @@ typedef struct {
   size_t live_tasks;
   bool stopping;
   bool ended_by_denial;
+  bool has_printed;
   AmlaLimit limit;
   uint32_t slices;
 } Kernel;

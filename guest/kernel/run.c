@@ -40,6 +40,8 @@ void run_note_denial(void) { kernel.ended_by_denial = true; }
 
 void run_note_limit(AmlaLimit limit) { kernel.limit = limit; }
 
+bool run_has_printed(void) { return kernel.has_printed; }
+
 void run_stop(void) { kernel_stop(); }
 
 void run_resume(uint32_t id, AmlaOutcome outcome, Slice value) { calls_answer(id, outcome, value); }

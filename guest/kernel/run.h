@@ -19,6 +19,9 @@ Task *run_main_task(const TaskType *type, size_t state_size);
 void run_note_denial(void);
 void run_note_limit(AmlaLimit limit);
 
+// Whether any task has written to the host's stdout in this run.
+bool run_has_printed(void);
+
 // The rest is for the message handlers.
 void run_begin(Slice input);
 void run_stop(void);

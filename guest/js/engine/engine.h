@@ -67,7 +67,7 @@ void engine_write_units(JSValueConst flat, bool is_wide, void *out);
 // a BigInt, and JSON.stringify accepts such BigInts from then on.
 JSValue engine_parse_json(JSContext *ctx, Str text, bool exact);
 // Appends the JSON for plain data. False, with no exception, if the value holds anything else: a
-// BigInt, a number that is not finite, or what could run code.
+// BigInt, a number that is not finite, an instance of a class, or what could run code.
 bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out);
 
 // An array of the object's own keys that are not indexes, in time that its elements do not add to.
@@ -83,6 +83,8 @@ JSValue engine_clone(JSContext *ctx, JSValueConst value, JSValueConst copies,
 // An array of the keys under which the object has a script's function, getter or setter.
 JSValue engine_script_members(JSContext *ctx, JSValueConst object);
 
+// Called for each Error that is made.
+void js_note_error(JSContext *ctx);
 // What the engine needs of natives/zones.c: the run's zone, or NULL after an exception, and its
 // name in English at the time of a Date.
 const Zone *js_local_zone(JSContext *ctx);

@@ -129,6 +129,7 @@ static bool can_defer_stack(JSValueConst error) {
 
 static void defer_stack(JSContext *ctx, JSValueConst error, JSValue frames) {
   JSObject *object = JS_VALUE_GET_OBJ(error);
+  js_note_error(ctx);
   set_value(ctx, &object->u.object_data, frames);
   delete_property(ctx, object, JS_ATOM_stack);
   // There are only four ids, so the property's name tells this use of one from the usual.

@@ -7,7 +7,7 @@ typedef struct {
   JSContext *ctx;
   Buf *out;
   Str gap;
-  bool finite_only;
+  bool is_lossless; // gives up on what JSON would drop: NaN, or the private fields of an instance
 } JsonWriter;
 
 static void json_write_character(Buf *out, uint32_t code) {
@@ -170,6 +170,10 @@ static no_inline bool json_write_date(JsonWriter *writer, JSObject *date) {
 
 static bool json_write_container(JsonWriter *writer, JSObject *object, int depth) {
   if (object->class_id == JS_CLASS_DATE) return json_write_date(writer, object);
+  if (writer->is_lossless &&
+      object->shape->proto != JS_VALUE_GET_OBJ(writer->ctx->class_proto[object->class_id])) {
+    return false;
+  }
   for (JSObject *p = object; p; p = next_prototype(writer->ctx, p)) {
     if (p->class_id != JS_CLASS_OBJECT && p->class_id != JS_CLASS_ARRAY) return false;
     if (find_own_property1(p, JS_ATOM_toJSON)) return false;
@@ -202,7 +206,7 @@ static bool json_write_value(JsonWriter *writer, JSValueConst value, int depth) 
   }
   case JS_TAG_FLOAT64: {
     double number = JS_VALUE_GET_FLOAT64(value);
-    if (!isfinite(number)) return !writer->finite_only && json_write_value(writer, JS_NULL, depth);
+    if (!isfinite(number)) return !writer->is_lossless && json_write_value(writer, JS_NULL, depth);
     char *digits = buf_reserve(out, NUMBER_TEXT_MAX);
     out->len += number_write(digits, number == 0 ? 0 : number);
     return true;
@@ -219,7 +223,7 @@ static bool json_write_value(JsonWriter *writer, JSValueConst value, int depth) 
 }
 
 bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out) {
-  JsonWriter writer = {ctx, out, .finite_only = true};
+  JsonWriter writer = {ctx, out, .is_lossless = true};
   return json_write_value(&writer, value, 0);
 }
 

@@ -95,7 +95,7 @@ static bool try_arrow(Parser *parser, bool before_colon) {
   return false;
 }
 
-static bool parse_arrow(Parser *parser, bool before_colon) {
+bool ts_parse_arrow(Parser *parser, bool before_colon) {
   if (ts_at(parser, "(") || ts_at(parser, "<")) return try_arrow(parser, before_colon);
   if (parser->token.kind != TOKEN_NAME) return false;
   Token next = ts_peek(parser);
@@ -192,6 +192,11 @@ void ts_parse_heritage(Parser *parser) {
   while (parse_suffix(parser, true)) continue;
 }
 
+void ts_parse_member(Parser *parser) {
+  parse_primary(parser);
+  while (parse_suffix(parser, false)) continue;
+}
+
 static bool parse_prefix(Parser *parser) {
   uint32_t start = parser->token.start;
   if (ts_at(parser, "<")) {
@@ -241,10 +246,9 @@ static void erase_assertions(Parser *parser) {
 // `before_colon` is for the middle of a conditional.
 static void parse_operands(Parser *parser, bool before_colon) {
   if (!ts_descend(parser)) return;
-  while (!parser->failed && !parse_arrow(parser, before_colon)) {
+  while (!parser->failed && !ts_parse_arrow(parser, before_colon)) {
     if (parse_prefix(parser)) continue;
-    parse_primary(parser);
-    while (parse_suffix(parser, false)) continue;
+    ts_parse_member(parser);
     erase_assertions(parser);
     if (ts_accept(parser, "?")) {
       parse_operands(parser, true);

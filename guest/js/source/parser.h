@@ -96,6 +96,10 @@ void ts_erase_type_parameters(Parser *parser);
 void ts_parse_expression(Parser *parser);
 void ts_parse_assignment(Parser *parser);
 void ts_parse_case_value(Parser *parser);
+// False, having taken nothing, if no arrow function starts here.
+bool ts_parse_arrow(Parser *parser, bool before_colon);
+// A primary expression, with its members, indexes and calls.
+void ts_parse_member(Parser *parser);
 void ts_parse_heritage(Parser *parser);
 void ts_parse_property_name(Parser *parser);
 // Takes `static`, `async`, `get` and their like, if a member's name follows.
@@ -116,7 +120,12 @@ typedef struct {
   bool is_mutable, has_patterns, is_erased;
 } Declaration;
 
+// At the first token. A NUL follows `text`.
+Parser ts_begin(Heap *heap, Str text, SourceKind kind, Source *source, Map *declared);
 void ts_parse_statement(Parser *parser);
+// Takes one part of a compound statement, such as `if (test)`, `else` or `case 1:`. What belongs to
+// it follows as the next statement, so nothing need nest.
+bool ts_parse_clause(Parser *parser);
 // From "{" to "}", with `item` for each statement.
 void ts_parse_block(Parser *parser, void (*item)(Parser *parser, void *context), void *context);
 void ts_parse_body(Parser *parser);

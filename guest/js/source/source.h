@@ -26,6 +26,9 @@ typedef struct {
 
 // A NUL follows `text`.
 Source source_rewrite(Heap *heap, Str text, SourceKind kind);
+// The script, changed to pass its last expression to `$show`, or to return a call of it if it is an
+// unnamed function. Its data is NULL if the script ends otherwise. A NUL follows both texts.
+Str source_show_last_value(Heap *heap, Str text);
 // Whether the text may have a call such as `new Set<string>(names)`, which JavaScript would accept
 // as two comparisons.
 bool source_may_have_type_arguments(Str text);

@@ -150,9 +150,7 @@ static void parse_for_head(Parser *parser) {
   }
 }
 
-// Takes one part of a compound statement, such as `if (test)`, `else` or `case 1:`. What belongs to
-// it follows as the next statement, so nothing need nest.
-static bool parse_clause(Parser *parser) {
+bool ts_parse_clause(Parser *parser) {
   if (ts_token_is_one_of(parser, parser->token, "if while switch with")) {
     ts_next(parser);
     parse_condition(parser);
@@ -192,7 +190,7 @@ void ts_parse_statement(Parser *parser) {
     ts_parse_import(parser);
   } else if (ts_at(parser, "export")) {
     ts_parse_export(parser);
-  } else if (!parse_clause(parser) && !ts_parse_declaration(parser, &declaration)) {
+  } else if (!ts_parse_clause(parser) && !ts_parse_declaration(parser, &declaration)) {
     parse_simple_statement(parser);
   }
   vec_free(parser->heap, &declaration.names);
@@ -221,14 +219,19 @@ static Str apply_edits(const Parser *parser) {
   return (Str){data, code.len};
 }
 
-Source source_rewrite(Heap *heap, Str text, SourceKind kind) {
-  Source source = {0};
-  Map declared = {0};
+Parser ts_begin(Heap *heap, Str text, SourceKind kind, Source *source, Map *declared) {
   Parser parser = {
-      .heap = heap, .text = text, .kind = kind, .source = &source, .declared = &declared};
+      .heap = heap, .text = text, .kind = kind, .source = source, .declared = declared};
   parser.not_arrows = heap_zalloc(heap, text.len / 8 + 1);
   parser.token =
       ts_token_scan(&parser, str_starts(text, STR("#!")) ? (uint32_t)strcspn(text.data, "\n") : 0);
+  return parser;
+}
+
+Source source_rewrite(Heap *heap, Str text, SourceKind kind) {
+  Source source = {0};
+  Map declared = {0};
+  Parser parser = ts_begin(heap, text, kind, &source, &declared);
   while (parser.token.kind != TOKEN_END) ts_parse_statement(&parser);
   source.code = apply_edits(&parser);
   return source;

@@ -1,8 +1,14 @@
 const { bytesOf, decode, encode, joinBytes } = require('internal/encodings');
 
+let dataOf;
+
 class Blob {
   #data;
   #type;
+
+  static {
+    dataOf = (blob) => blob.#data;
+  }
 
   constructor(parts = [], { type = '' } = {}) {
     const toBytes = (part) =>
@@ -44,4 +50,4 @@ class Blob {
   }
 }
 
-module.exports = { Blob };
+module.exports = { Blob, dataOf };

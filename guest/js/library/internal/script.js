@@ -57,4 +57,4 @@ async function printCompletion(promise) {
   console.log((await promise).value);
 }
 
-module.exports = { importThenStart, printResult, printCompletion };
+module.exports = { importThenStart, printResult, printCompletion, keepLastValue: script.keepLastValue };

@@ -1,15 +1,81 @@
 // The arguments of a tool call that are more than plain data, and what stands in for the network.
 
+const { bytesOf, decode } = require('internal/encodings');
 const { describe } = require('internal/errors');
+const { classOf, proxyTarget } = native('values');
 
 const TOOLS_ADVICE =
   'the sandbox reaches the outside only through its tools; `await listTools()` shows them';
 
-// What JSON would drop or empty without a word.
-function isLost(value) {
-  if (typeof value === 'number') return !Number.isFinite(value);
-  if (typeof value === 'function' || typeof value === 'symbol') return true;
-  return [Map, Set, Promise, RegExp, ArrayBuffer].some((Class) => value instanceof Class);
+const BYTES = ['Uint8Array', 'ArrayBuffer', 'SharedArrayBuffer', 'DataView'];
+const BOXES = ['Number', 'String', 'Boolean', 'BigInt'];
+
+function adviceFor(value) {
+  if (typeof value !== 'object') return '';
+  if (typeof value.then === 'function') return '; await it first';
+  if (value instanceof Error) return '; pass its message';
+  if (value instanceof Map) return '; pass Object.fromEntries() of it';
+  if (value instanceof RegExp || value instanceof URLSearchParams) return '; pass String() of it';
+  return Symbol.iterator in value ? '; pass Array.from() of it' : '';
+}
+
+// Whether all that an object holds is in its own properties, rather than in private fields.
+function isRecord(object, keys) {
+  const prototype = Object.getPrototypeOf(object);
+  if (prototype === null || prototype === Object.prototype) return true;
+  if (object instanceof Error || Symbol.iterator in object) return false;
+  return keys.length > 0 || Reflect.ownKeys(prototype).every((key) => key === 'constructor');
+}
+
+// As JSON.stringify, except that bytes become base64 and that nothing is dropped without a word.
+function toJson(tool, parameters) {
+  const path = [];
+  const open = new Set();
+
+  function refuse(what, advice = '') {
+    const place = path.length > 0 ? `"${path.join('.')}"` : 'the argument';
+    throw new TypeError(`${tool}: ${place} is ${what}, which JSON cannot hold${advice}`);
+  }
+
+  function member(owner, key) {
+    path.push(key);
+    const json = write(owner[key]);
+    path.pop();
+    return json;
+  }
+
+  function writeMembers(object, kind) {
+    if (kind === 'Array' || ArrayBuffer.isView(object)) {
+      const items = Array.from({ length: object.length }, (_, i) => member(object, i) ?? 'null');
+      return `[${items.join()}]`;
+    }
+    const keys = Object.keys(object);
+    if (kind !== 'Object' || !isRecord(object, keys)) refuse(describe(object), adviceFor(object));
+    const pairs = keys.map((key) => [key, member(object, key)]).filter(([, json]) => json);
+    return `{${pairs.map(([key, json]) => `${JSON.stringify(key)}:${json}`).join()}}`;
+  }
+
+  function write(value, isConverted = false) {
+    if (typeof value === 'bigint') return `${value}`;
+    if (typeof value === 'number' && !Number.isFinite(value)) refuse(value);
+    if (typeof value === 'function' || typeof value === 'symbol') refuse(describe(value));
+    if (typeof value !== 'object' || !value || JSON.isRawJSON(value)) return JSON.stringify(value);
+    const kind = classOf(proxyTarget(value));
+    if (BYTES.includes(kind)) return `"${decode(bytesOf(proxyTarget(value)), 'base64')}"`;
+    if (value[Symbol.toStringTag] === 'Blob') return write(require('internal/blob').dataOf(value));
+    if (kind === 'Date' && Number.isNaN(value.getTime())) refuse(value);
+    if (!isConverted && typeof value.toJSON === 'function') {
+      return write(value.toJSON(`${path.at(-1) ?? ''}`), true);
+    }
+    if (BOXES.includes(kind)) return write(value.valueOf());
+    if (open.has(value)) refuse('a circular reference');
+    open.add(value);
+    const json = writeMembers(value, kind);
+    open.delete(value);
+    return json;
+  }
+
+  return write(parameters);
 }
 
 function encodeArguments(tool, count, parameters) {
@@ -18,17 +84,8 @@ function encodeArguments(tool, count, parameters) {
       `${tool} takes one object of named arguments, as in {name: value}. Received ${received}`,
     );
   if (count > 1) throw wrongShape(`${count} arguments`);
-  const json = JSON.stringify(parameters, function (key, value) {
-    if (typeof value === 'bigint') return JSON.rawJSON(`${value}`);
-    const isBadDate = value === null && this[key] instanceof Date;
-    if (!isBadDate && !isLost(value)) return value;
-    const what = isBadDate || typeof value === 'number' ? this[key] : describe(value);
-    const advice = value instanceof Promise ? '; await it first' : '';
-    throw new TypeError(
-      `${tool}: ${key ? `"${key}"` : 'the argument'} is ${what}, which JSON cannot hold${advice}`,
-    );
-  });
-  if (json[0] !== '{') throw wrongShape(describe(parameters));
+  const json = toJson(tool, parameters);
+  if (json?.[0] !== '{') throw wrongShape(describe(parameters));
   return json;
 }
 
