@@ -223,6 +223,8 @@ bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow);
 // Makes the run end at its next chance.
 void amla_cancel(AmlaSandbox *sandbox);
 bool amla_is_running(const AmlaSandbox *sandbox);
+// About how many bytes it holds: its memory, and what it needs to roll back.
+size_t amla_memory_used(const AmlaSandbox *sandbox);
 // The latest run's, or what there is so far.
 AmlaResult amla_result(const AmlaSandbox *sandbox);
 

@@ -313,3 +313,8 @@ bool machine_restore(Machine *machine, AmlaBytes snapshot) {
   machine->base_at = machine->mark = machine->journal.size;
   return true;
 }
+
+size_t machine_size(const Machine *machine) {
+  size_t memory = machine->instance ? instance_size(machine->instance) : 0;
+  return memory + machine->journal.size + (machine->base ? machine->base->snapshot.size : 0);
+}

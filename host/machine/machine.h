@@ -62,6 +62,8 @@ struct Machine {
 bool machine_init(Machine *machine, uint64_t memory_limit, uint64_t journal_limit,
                   AmlaError *error);
 void machine_destroy(Machine *machine);
+// The bytes of its memory, base and journal.
+size_t machine_size(const Machine *machine);
 
 // Sends the parts as one message. Sets `now` to the steady clock when it has been handled.
 Fault machine_send(Machine *machine, AmlaMessage message, const AmlaBytes *parts, size_t count,

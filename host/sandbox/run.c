@@ -269,6 +269,8 @@ AmlaEvent amla_next(AmlaSandbox *sandbox) {
 
 bool amla_is_running(const AmlaSandbox *sandbox) { return sandbox->run.active; }
 
+size_t amla_memory_used(const AmlaSandbox *sandbox) { return machine_size(&sandbox->machine); }
+
 AmlaResult amla_result(const AmlaSandbox *sandbox) {
   const Run *run = &sandbox->run;
   return (AmlaResult){text_view(&run->out), text_view(&run->err), run->exit_code,

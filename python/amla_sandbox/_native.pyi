@@ -72,6 +72,7 @@ class Core:
         """The note, what was lost, and whether there is a result. `grant` is the core's own."""
     def waiting(self) -> list[tuple[_Event, Any]] | None:
         """Each call as `next` gives it, and its unconverted params. None with no run."""
+    def size(self) -> int: ...
     def recording(self) -> bytes: ...
     def open_replay(
         self, recording: bytes, /

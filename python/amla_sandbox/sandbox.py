@@ -427,6 +427,11 @@ class Sandbox:
         return self._run is not None
 
     @property
+    def memory_used(self) -> int:
+        """About how many bytes it holds, with what it needs to roll back."""
+        return self._core.size()
+
+    @property
     def pending(self) -> list[Request]:
         """The calls that wait for `decide`."""
         return list(self._result.pending) if self._result else []

@@ -142,6 +142,12 @@ static PyObject *core_close(Core *core, PyObject *unused) {
   return core_leave(core, Py_NewRef(Py_None));
 }
 
+static PyObject *core_size(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!take(core)) return NULL;
+  return core_leave(core, PyLong_FromSize_t(core->sandbox ? amla_memory_used(core->sandbox) : 0));
+}
+
 static PyObject *core_watch(Core *core, PyObject *on_output) {
   if (!take(core)) return NULL;
   PyObject *before = core->on_output;
@@ -214,14 +220,17 @@ static PyObject *core_describe(Core *core, PyObject *arguments) {
 
 #define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
 
-static PyMethodDef methods[] = {
-    METHOD(start, METH_VARARGS),   METHOD(watch, METH_O),          METHOD(next, METH_O),
-    METHOD(answer, METH_FASTCALL), METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
-    METHOD(decide, METH_VARARGS),  METHOD(result, METH_NOARGS),    METHOD(file, METH_VARARGS),
-    METHOD(check, METH_VARARGS),   METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
-    METHOD(close, METH_NOARGS),    METHOD(fork, METH_NOARGS),      METHOD(save, METH_O),
-    METHOD(load, METH_VARARGS),    METHOD(waiting, METH_NOARGS),   METHOD(recording, METH_NOARGS),
-    METHOD(open_replay, METH_O),   METHOD(seek, METH_O),           {0}};
+static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),    METHOD(watch, METH_O),
+                                METHOD(next, METH_O),           METHOD(answer, METH_FASTCALL),
+                                METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
+                                METHOD(decide, METH_VARARGS),   METHOD(result, METH_NOARGS),
+                                METHOD(file, METH_VARARGS),     METHOD(check, METH_VARARGS),
+                                METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
+                                METHOD(close, METH_NOARGS),     METHOD(fork, METH_NOARGS),
+                                METHOD(save, METH_O),           METHOD(load, METH_VARARGS),
+                                METHOD(waiting, METH_NOARGS),   METHOD(recording, METH_NOARGS),
+                                METHOD(open_replay, METH_O),    METHOD(seek, METH_O),
+                                METHOD(size, METH_NOARGS),      {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},
                               {Py_tp_dealloc, (void *)core_dealloc},
