@@ -8,7 +8,15 @@ add_library(extension MODULE ${EXTENSION_SOURCES})
 set_target_properties(extension PROPERTIES PREFIX "" OUTPUT_NAME _native SUFFIX ${EXTENSION_SUFFIX})
 target_link_libraries(extension PRIVATE ${HOST_LIBRARIES} python_api)
 
+set(PACKAGE ${PROJECT_SOURCE_DIR}/python/amla_sandbox)
 if(SKBUILD)
+  set(PACKAGE ${CMAKE_BINARY_DIR})
+endif()
+include(cmake/constants.cmake)
+write_constants(${PACKAGE}/_abi.py)
+
+if(SKBUILD)
+  install(FILES ${PACKAGE}/_abi.py DESTINATION amla_sandbox)
   target_link_options(extension PRIVATE -s)
   install(TARGETS extension DESTINATION amla_sandbox)
   set(AMLA_GUEST ${CMAKE_BINARY_DIR}/guest.wasm CACHE FILEPATH "The module that goes in the wheel")
@@ -32,7 +40,6 @@ if(SKBUILD)
 endif()
 
 # In a checkout, the package is used where it lies.
-set(PACKAGE ${PROJECT_SOURCE_DIR}/python/amla_sandbox)
 set_target_properties(extension PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PACKAGE})
 add_custom_command(OUTPUT ${PACKAGE}/guest.wasm DEPENDS guest.wasm
                    COMMAND ${CMAKE_COMMAND} -E copy guest.wasm ${PACKAGE}/guest.wasm)

@@ -125,8 +125,7 @@ void describe_declaration(Text *out, const Gate *gate, const Tool *tool) {
   text_put(out, ";\n");
 }
 
-// The methods that only the handler knows.
-static void write_patterns(Text *out, const Gate *gate) {
+void describe_patterns(Text *out, const Gate *gate) {
   if (!gate->has_handler) return;
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
     if (grant->only_registered) return;
@@ -213,6 +212,6 @@ bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes
     if (describe_offers(gate, tool))
       (kind == AMLA_DESCRIBE_LIST ? write_line : describe_declaration)(out, gate, tool);
   }
-  write_patterns(out, gate);
+  describe_patterns(out, gate);
   return true;
 }

@@ -9,6 +9,8 @@ bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes
 // Whether some call of the tool might be allowed. No other tool is ever described.
 bool describe_offers(const Gate *gate, const Tool *tool);
 void describe_declaration(Text *out, const Gate *gate, const Tool *tool);
+// A line for each pattern of the methods that only the handler knows.
+void describe_patterns(Text *out, const Gate *gate);
 
 // A brief type is one short line, with "..." for what it leaves out.
 typedef enum { TYPE_BRIEF, TYPE_FULL } TypeStyle;

@@ -100,6 +100,12 @@ static size_t character_size(AmlaBytes bytes) {
   return too_low || too_high ? 0 : size;
 }
 
+size_t bytes_count_characters(AmlaBytes bytes) {
+  size_t count = 0;
+  for (size_t i = 0; i < bytes.size; i++) count += byte_starts_character(bytes.data[i]);
+  return count;
+}
+
 bool bytes_are_utf8(AmlaBytes bytes) {
   for (size_t size; bytes.size; bytes = bytes_drop(bytes, size))
     if (!(size = bytes.data[0] & 0x80 ? character_size(bytes) : 1)) return false;

@@ -37,6 +37,8 @@ bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part);
 // At most `size` bytes, not cut inside a character.
 AmlaBytes bytes_clip(AmlaBytes bytes, size_t size);
 bool bytes_are_utf8(AmlaBytes bytes);
+static inline bool byte_starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+size_t bytes_count_characters(AmlaBytes bytes);
 uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed);
 
 // All zero is empty.

@@ -211,6 +211,19 @@ typedef struct {
   bool rolled_back; // the sandbox is as it was before the run
 } AmlaResult;
 
+// NULL for AMLA_LANGUAGE_DETECT, which is also what an unknown name gives. See abi/languages.h.
+const char *amla_language_name(AmlaLanguage language);
+AmlaLanguage amla_language_named(AmlaBytes name);
+
+// Why a tool gave no result, where it has no message of its own for the script.
+typedef enum {
+  AMLA_FAILURE_RAISED, // the detail is the name of the error's type
+  AMLA_FAILURE_NO_FUNCTION,
+  AMLA_FAILURE_NOT_JSON,
+  AMLA_FAILURE_TOO_LARGE,
+  AMLA_FAILURE_CHANGED // since a load, the arguments convert to others than were approved
+} AmlaFailure;
+
 bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
                 AmlaError *error);
 // Computes until there is something to tell. With no run in progress, it gives AMLA_DONE.
@@ -220,6 +233,11 @@ AmlaEvent amla_next(AmlaSandbox *sandbox);
 bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value);
 bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params);
 bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow);
+// As amla_answer, in the words that every binding uses.
+bool amla_fail(AmlaSandbox *sandbox, uint32_t id, AmlaFailure failure, AmlaBytes detail);
+// For a caller that queues calls, before amla_next: no unanswered call has been running for longer
+// than this. The rest of its time since AMLA_CALL does not count toward `tool_timeout`.
+void amla_set_tool_time(AmlaSandbox *sandbox, double seconds);
 // Makes the run end at its next chance.
 void amla_cancel(AmlaSandbox *sandbox);
 bool amla_is_running(const AmlaSandbox *sandbox);
@@ -242,6 +260,21 @@ typedef enum { AMLA_DESCRIBE_LIST, AMLA_DESCRIBE_FULL, AMLA_DESCRIBE_SEARCH } Am
 // Text for a model about the tools that may be called: a line for each; TypeScript declarations of
 // the one named, or of all; or those that best match the words. The bytes are the caller's.
 AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query);
+
+// For an agent. The bytes that these return are the caller's.
+
+// How to use the sandbox, with the tools that may be called and their limits.
+AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox);
+// As amla_start, for a script as models send them. One in a Markdown fence is taken out of it. If
+// JavaScript prints nothing, its last value is shown; and if it is one function, that is called.
+bool amla_start_lenient(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script,
+                        AmlaBytes input, AmlaError *error);
+// Stdout, any stderr, and then the calls that wait for approval or else any exit status.
+AmlaBytes amla_render(const AmlaResult *result, const AmlaEvent *pending, size_t pending_count);
+// Cuts UTF-8 that has more than `budget` characters to its head and tail, around a note that names
+// a file in the sandbox with all of it. Older such files are removed.
+AmlaBytes amla_shorten(AmlaSandbox *sandbox, AmlaBytes text, size_t budget);
+enum { AMLA_CONTEXT_BUDGET = 16000, AMLA_CONTEXT_BUDGET_MIN = 500 };
 
 // Forks and saved sandboxes. docs/state.md describes their use, and docs/formats.md their bytes.
 
@@ -266,6 +299,12 @@ bool amla_load(AmlaSandbox *sandbox, AmlaBytes saved, AmlaLoaded *loaded, AmlaEr
 // Lists the calls that wait for amla_answer (AMLA_CALL) or amla_decide (AMLA_APPROVE). `cursor`
 // starts at 0. `given` is the arguments before AMLA_CONVERT, or is empty. False after the last.
 bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBytes *given);
+
+// The note of a caller that was making the run's calls itself, not leaving them to its own user.
+#define AMLA_NOTE_DRIVEN "driven"
+// Whether the caller may go on making the calls of a run that was loaded, or forked, with this
+// note. A call that had been handed out may have been made, so it is never made again unasked.
+bool amla_may_drive(AmlaSandbox *sandbox, AmlaBytes note);
 
 // Recordings
 

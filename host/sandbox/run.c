@@ -27,6 +27,10 @@ void run_spend(AmlaSandbox *sandbox, int64_t spent) {
   if (sandbox->run.time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
 }
 
+void amla_set_tool_time(AmlaSandbox *sandbox, double seconds) {
+  sandbox->run.tools_began = os_steady_clock() - microseconds(seconds);
+}
+
 void amla_cancel(AmlaSandbox *sandbox) { sandbox->cancelled = true; }
 
 static void check_for_stop(AmlaSandbox *sandbox) {
@@ -89,10 +93,13 @@ Watcher run_watcher(AmlaSandbox *sandbox) {
 }
 
 static void audit_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script) {
-  static const char *const languages[] = {"null", "\"shell\"", "\"javascript\""};
+  const char *name = amla_language_name(language);
   Text *data = &sandbox->scratch;
   text_put(data, "\"language\":");
-  text_put(data, languages[language]);
+  if (name)
+    text_quoted(data, bytes_from(name));
+  else
+    text_put(data, "null");
   text_put(data, ",\"size\":");
   text_decimal(data, script.size);
   if (!audit_redacts(sandbox->audit)) {
@@ -106,7 +113,8 @@ bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, A
                 AmlaError *error) {
   Run *run = &sandbox->run;
   if (run->active) return fail(error, AMLA_ERROR_STATE, "a run is in progress");
-  if (language > AMLA_LANGUAGE_JAVASCRIPT)
+  AmlaLanguage named = language & ~(uint32_t)AMLA_START_SHOW_VALUE;
+  if (named && !amla_language_name(named))
     return fail(error, AMLA_ERROR_INVALID, "unknown language");
   if (!sandbox_prepare(sandbox, error)) return false;
   if (sandbox->options.record && sandbox->machine.journal.size >= sandbox->machine.journal_limit)
@@ -122,7 +130,7 @@ bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, A
                .err = run->err,
                .time_left = run_time_allowed(sandbox)};
   sandbox->cancelled = false;
-  audit_start(sandbox, language, script);
+  audit_start(sandbox, named, script);
   uint32_t head[] = {language, (uint32_t)script.size};
   AmlaBytes parts[] = {{(char *)head, sizeof head}, script, input};
   // A fault here ends the run at its first step.
@@ -226,7 +234,8 @@ static int64_t time_to_wait(AmlaSandbox *sandbox, int64_t now) {
   Run *run = &sandbox->run;
   int64_t wait = run->time_left;
   if (run->running) {
-    wait = requests_oldest_start(run) + microseconds(sandbox->options.limits.tool_timeout) - now;
+    int64_t began = MAX(requests_oldest_start(run), run->tools_began);
+    wait = began + microseconds(sandbox->options.limits.tool_timeout) - now;
     if (wait <= 0) run_stop(sandbox, AMLA_LIMIT_TOOL_TIMEOUT);
   }
   if (run->alarm) {

@@ -51,6 +51,7 @@ typedef struct {
   int64_t time_left;    // microseconds
   int64_t deadline;     // on the steady clock, during a step; 0 during any other message
   int64_t asleep_since; // or 0
+  int64_t tools_began;  // see amla_set_tool_time
   int overdue_ticks;
   AmlaLimit stop; // why the host is ending the run
 

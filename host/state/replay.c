@@ -62,7 +62,7 @@ static bool describe_message(const Event *event, AmlaMoment *moment) {
     moment->kind = AMLA_MOMENT_STEP;
   } else if (event->value == AMLA_MSG_START) {
     moment->kind = AMLA_MOMENT_START;
-    moment->code = fields_u32(&fields);
+    moment->code = fields_u32(&fields) & AMLA_START_LANGUAGE;
     moment->data = fields_next(&fields);
   } else if (event->value == AMLA_MSG_RESUME) {
     moment->kind = AMLA_MOMENT_ANSWER;

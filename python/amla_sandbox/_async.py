@@ -13,6 +13,8 @@ from collections.abc import Awaitable, Callable
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from functools import cache
 
+from ._pool import Stopwatch
+
 _Report = Callable[[object], object]
 
 _lock = threading.Lock()
@@ -107,12 +109,15 @@ class Tasks:
             task.cancel()
 
 
-async def call_in_pool(pool: Executor, function: Callable[[], object]) -> object:
-    def call() -> object:
-        try:
-            return function()
-        except Exception as error:  # a future that is given a StopIteration never ends
-            return error
+async def call_in_pool(stopwatch: Stopwatch, function: Callable[[], object]) -> object:
+    context = contextvars.copy_context()
 
-    value = await asyncio.wrap_future(pool.submit(contextvars.copy_context().run, call))
-    return await value if inspect.isawaitable(value) else value
+    def call() -> object:
+        stopwatch.start(call)
+        return context.run(function)
+
+    try:
+        value = await asyncio.wrap_future(stopwatch.pool.submit(call))
+        return await value if inspect.isawaitable(value) else value
+    finally:
+        stopwatch.stop(call)

@@ -6,10 +6,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
     from collections.abc import Awaitable, Callable
-    from concurrent.futures import Executor
     from typing import Any
 
     from ._async import Tasks
+    from ._pool import Stopwatch, ToolPool
 
     Deliver = Callable[[object], None]
 
@@ -19,6 +19,7 @@ class Background:
         # `arun` sets these two. Otherwise coroutines run on a loop that all sandboxes share.
         self.loop: AbstractEventLoop | None = None
         self.on_wake: Callable[[], object] | None = None
+        self.stopwatch: Stopwatch | None = None
         self._tasks: Tasks | None = None
         self._awaited = 0
         self._finished: SimpleQueue[tuple[Deliver, object] | None] = SimpleQueue()
@@ -34,11 +35,13 @@ class Background:
         self._tasks.add(awaitable, lambda outcome: self.wake((deliver, outcome)))
 
     def in_thread(
-        self, pool: "Executor", function: "Callable[..., object]", *arguments: object
+        self, pool: "ToolPool", function: "Callable[..., object]", *arguments: object
     ) -> "Awaitable[object]":
         from ._async import call_in_pool
+        from ._pool import Stopwatch
 
-        return call_in_pool(pool, lambda: function(*arguments))
+        self.stopwatch = self.stopwatch or Stopwatch(pool)
+        return call_in_pool(self.stopwatch, lambda: function(*arguments))
 
     def wake(self, finished: "tuple[Deliver, object] | None" = None) -> None:
         self._finished.put(finished)

@@ -2,7 +2,9 @@
 
 from _contextvars import ContextVar
 
-from . import _native
+from . import _abi, _native
+from ._abi import APPROVE, CALL, CONVERT, DONE, PAUSED, WAIT
+from ._native import EVENT_OUTCOME, EVENT_UNWRITABLE
 from ._runtime import plain
 from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
 
@@ -30,8 +32,6 @@ if TYPE_CHECKING:
             """What a run that cannot compute does next. It is idle if it awaits no tool."""
 
 
-DONE, CALL, CONVERT, APPROVE, WAIT, PAUSED, OUTCOME, UNWRITABLE = range(8)
-FAILED, BAD_ARGUMENTS = 3, 4
 _LONGEST_WAIT = 3600.0
 
 # What a call waits for: the gate or its tool, `decide`, `step`, or `resume`.
@@ -46,6 +46,14 @@ def _log(message: str, name: str, error: BaseException) -> None:
     import logging
 
     logging.getLogger("amla_sandbox").error(message, name, exc_info=error)
+
+
+def _text_of(error: ToolError, method: str) -> bytes | None:
+    try:
+        return str(error).encode(errors="replace")
+    except Exception as unprintable:
+        _log("the error from %s has no text", method, unprintable)
+        return None
 
 
 def _let_pass(error: BaseException) -> None:
@@ -182,6 +190,8 @@ class Run:
         while True:
             if self.background:
                 self.background.deliver()
+                if stopwatch := self.background.stopwatch:
+                    self.core.set_tool_time(stopwatch.longest())
             direct = functions if functions and self._calls_are_plain() else ()
             kind, id, index, method, payload = self.core.next(direct)
             if kind == CALL:
@@ -193,9 +203,9 @@ class Run:
                     self._admit(id, self._call, id, method, function, payload)
                 else:
                     self._call(id, method, function, payload)
-            elif kind == OUTCOME:
+            elif kind == EVENT_OUTCOME:
                 self._take_outcome(id, names[index], payload)
-            elif kind == UNWRITABLE:
+            elif kind == EVENT_UNWRITABLE:
                 self._fail_unwritable(id, names[index], payload)
             elif kind == WAIT:
                 return min(payload, _LONGEST_WAIT)
@@ -211,7 +221,7 @@ class Run:
 
     def _calls_are_plain(self) -> bool:
         """Whether a call is only a call of its function, with nothing to do around it."""
-        if self.holder or self.by_hand or self.calls or self.setup.tool_threads:
+        if self.holder or self.by_hand or self.calls or self.setup.pool:
             return False
         return not (call_tracer.get() or (self.background and self.background.is_busy()))
 
@@ -249,7 +259,7 @@ class Run:
             if not is_about_value:
                 _log("converting the arguments of %s failed", self.setup.names[index], error)
             text = str(error) if is_about_value else type(error).__name__
-            self.core.fail(request.id, BAD_ARGUMENTS, text.encode(errors="replace"))
+            self.core.refuse(request.id, _abi.OUTCOME_BAD_ARGUMENTS, text.encode(errors="replace"))
         else:
             self.enter(request, UNDER_WAY).arguments = arguments
             self.core.convert(request.id, checked)
@@ -264,19 +274,31 @@ class Run:
             self.enter(Request(id, method, params), UNDER_WAY).end_trace = end_trace
         if self.calls and (call := self.calls.get(id)):
             if call.is_changed:
-                why = f"{method} was not called: it no longer takes the arguments as approved"
-                self.answer(id, method, ToolError(why), BAD_ARGUMENTS)
+                self._turn_down(id, _abi.FAILURE_CHANGED)
                 return
             if call.arguments is not None:
                 params = call.arguments
+        if not (function or setup.handler):
+            self._turn_down(id, _abi.FAILURE_NO_FUNCTION)
+            return
         try:
-            if setup.tool_threads:
-                value = self.waiter().in_thread(setup.pool(), setup.call, function, method, params)
+            if setup.pool:
+                value = self.waiter().in_thread(setup.pool, setup.call, function, method, params)
             else:
                 value = setup.call(function, method, params)
         except Exception as error:
             value = error
         self._take_outcome(id, method, value)
+
+    def _turn_down(self, id: int, failure: int) -> None:
+        self._settle(id, ToolError("the tool was not called"))
+        self.core.fail(id, failure)
+
+    def _settle(self, id: int, outcome: object) -> bool:
+        """Forgets a call that has ended. False if it is held, and so is not to be answered."""
+        if call := self._remove(id):
+            _end_trace(call, outcome)
+        return not (self.holder and self.holder.holds(id, outcome))
 
     def _take_outcome(self, id: int, method: str, value: object) -> None:
         if hasattr(value, "__await__"):
@@ -284,14 +306,12 @@ class Run:
         else:
             self.answer(id, method, value)
 
-    def answer(self, id: int, method: str, value: object, failure: int = FAILED) -> None:
+    def answer(self, id: int, method: str, value: object) -> None:
         """`value` is the tool's result, or what it raised."""
-        if self.calls and (call := self._remove(id)) and call.end_trace:
-            _end_trace(call, value)
-        if self.holder and self.holder.holds(id, value):
+        if (self.calls or self.holder) and not self._settle(id, value):
             return
         if isinstance(value, BaseException):
-            self._fail(id, method, value, failure)
+            self._fail(id, method, value)
             return
         try:
             self.core.answer(
@@ -302,21 +322,19 @@ class Run:
 
     def _fail_unwritable(self, id: int, method: str, error: Exception) -> None:
         if isinstance(error, MemoryError):
-            self.core.fail(id, FAILED, f"{method} ran, but its result is past the memory limit")
+            self.core.fail(id, _abi.FAILURE_TOO_LARGE)
         else:
             _log("the result of %s is not JSON", method, error)
-            self.core.fail(id, FAILED, f"{method} ran, but its result cannot be written as JSON")
+            self.core.fail(id, _abi.FAILURE_NOT_JSON)
 
-    def _fail(self, id: int, method: str, error: BaseException, failure: int) -> None:
+    def _fail(self, id: int, method: str, error: BaseException) -> None:
         _let_pass(error)
         if not isinstance(error, ToolError):
             _log("the tool %s failed", method, error)
-        text = f"{method} raised {type(error).__name__}"
-        try:
-            text = str(error) if isinstance(error, ToolError) else text
-        except Exception as unprintable:
-            _log("the error from %s has no text", method, unprintable)
-        self.core.fail(id, failure, text.encode(errors="replace"))
+        elif (text := _text_of(error, method)) is not None:
+            self.core.refuse(id, _abi.OUTCOME_FAILED, text)
+            return
+        self.core.fail(id, _abi.FAILURE_RAISED, type(error).__name__)
 
     # Approval
 

@@ -3,15 +3,14 @@
 from . import _native, _runtime
 from ._runtime import lasting, plain
 from .limits import Limits
-from .result import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from concurrent.futures import Executor
     from os import PathLike
     from typing import Any
 
+    from ._pool import ToolPool
     from .audit import AuditEntry
     from .capabilities import MethodCapability
     from .ledger import Ledger
@@ -55,7 +54,7 @@ class Setup:
     # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
     options: "dict[str, Any]"
     delegations: "tuple[Iterable[MethodCapability], ...]" = ()
-    _pool: "Executor | None" = None
+    pool: "ToolPool | None" = None
 
     def __init__(
         self,
@@ -82,7 +81,10 @@ class Setup:
         self.limits = limits
         self.env = _encode_env(env) if env else None
         self.approve = approve
-        self.tool_threads = tool_threads
+        if tool_threads:
+            from ._pool import ToolPool
+
+            self.pool = ToolPool(tool_threads)
         self.ledger = ledger
         if ledger is not None and not hasattr(ledger, "begin"):
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
@@ -174,12 +176,5 @@ class Setup:
     ) -> object:
         if function:
             return function(**params)
-        if self.handler:
-            return self.handler(method, params)
-        raise ToolError(f"{method} is allowed, but the host has no function or handler for it")
-
-    def pool(self) -> "Executor":
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._pool = self._pool or ThreadPoolExecutor(self.tool_threads, "amla-tool")
-        return self._pool
+        assert self.handler
+        return self.handler(method, params)

@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._run import APPROVE, UNANSWERED, UNDECIDED, UNDER_WAY, UNSENT, Run
+from ._abi import APPROVE, NOTE_DRIVEN
+from ._run import UNANSWERED, UNDECIDED, UNDER_WAY, UNSENT, Run
 from ._runtime import plain
 from ._setup import Setup
 from .result import LostStateWarning, Request
@@ -15,12 +16,9 @@ from .result import LostStateWarning, Request
 if TYPE_CHECKING:
     from ._run import Holder
 
-# The note in a save whose calls the sandbox was making itself, rather than handing them to `step`.
-_DRIVEN = b"driven"
-
 
 def note_for(run: Run | None) -> bytes:
-    return _DRIVEN if run and not run.by_hand else b""
+    return NOTE_DRIVEN.encode() if run and not run.by_hand else b""
 
 
 def _convert_again(
@@ -50,10 +48,7 @@ def continue_run(
     waiting = core.waiting()
     if waiting is None:
         return None
-    # A call that was handed out may have been made, so it is never made again unasked.
-    is_paused = bool(waiting) and all(event[0] == APPROVE for event, _ in waiting)
-    is_driven = note == _DRIVEN and is_paused and bool(setup.names or setup.handler)
-    run = Run(core, setup, not (holder or is_driven), holder)
+    run = Run(core, setup, not (holder or core.may_drive(note)), holder)
     for (kind, id, index, method, params), given in waiting:
         call = run.enter(Request(id, method, params), UNDECIDED if kind == APPROVE else UNDER_WAY)
         if kind != APPROVE:

@@ -1,5 +1,8 @@
 """The sandbox as one tool for an agent."""
 
+from ._abi import CONTEXT_BUDGET, CONTEXT_BUDGET_MIN
+from ._native import dumps, render
+from ._runtime import plain
 from .result import ExecutionResult
 from .sandbox import Sandbox
 
@@ -12,7 +15,6 @@ if TYPE_CHECKING:
     from .capabilities import MethodCapability
     from .tools.toolset import Tools
 
-CONTEXT_BUDGET = 16_000
 NAME = "sandbox"
 NOT_RUN = b"This script was not run: an earlier one waits."
 
@@ -24,8 +26,8 @@ class SandboxTool:
     """
 
     def __init__(self, sandbox: Sandbox, *, context_budget: int = CONTEXT_BUDGET) -> None:
-        if context_budget < 500:
-            raise ValueError("context_budget must be at least 500 characters")
+        if context_budget < CONTEXT_BUDGET_MIN:
+            raise ValueError(f"context_budget must be at least {CONTEXT_BUDGET_MIN} characters")
         self.sandbox = sandbox
         self.context_budget = context_budget
         self._threads_by_name: dict[str, Any] = {}
@@ -40,7 +42,11 @@ class SandboxTool:
         return create_sandbox_tool(tools, capabilities=capabilities, **sandbox_options)
 
     def run(self, code: str, language: str | None = None) -> str:
-        """Stdout, then any stderr and exit status. A failing script never raises."""
+        """Stdout, then any stderr and exit status. A failing script never raises.
+
+        A script in a Markdown fence is taken out of it. If JavaScript prints nothing, its last
+        value is shown, and if it is just one function, that is called.
+        """
         try:
             return self.render(self.sandbox.run(code, language, lenient=True))
         except RuntimeError as error:
@@ -48,7 +54,7 @@ class SandboxTool:
 
     async def arun(self, code: str, language: str | None = None) -> str:
         try:
-            return self.render(await self.sandbox.arun(code, language, lenient=True))
+            return await self.arender(await self.sandbox.arun(code, language, lenient=True))
         except RuntimeError as error:
             return self._explain(error)
 
@@ -72,35 +78,17 @@ class SandboxTool:
 
     def render(self, result: ExecutionResult) -> str:
         """A result as text for a model."""
-        text = result.stdout
-        if result.stderr_bytes:
-            text = f"{_ended(text)}[stderr]\n{result.stderr}"
-        if result.pending:
-            from json import dumps
+        text, budget = _whole_text(result), self.context_budget
+        return text if len(text) <= budget else self.sandbox.shorten(text, budget)
 
-            calls = (f"{r.method} {dumps(r.params, ensure_ascii=False)}" for r in result.pending)
-            text = f"{_ended(text)}[waiting for approval: {'; '.join(calls)}]"
-        elif result.exit_code:
-            text = f"{_ended(text)}[exit status {result.exit_code}]"
-        return text if len(text) <= self.context_budget else self._shorten(text)
+    async def arender(self, result: ExecutionResult) -> str:
+        """As `render`. Saving a long output waits for any run, so it is done off the loop."""
+        text, budget = _whole_text(result), self.context_budget
+        if len(text) <= budget:
+            return text
+        from asyncio import to_thread
 
-    def _shorten(self, text: str) -> str:
-        fs = self.sandbox.fs
-        number = 1
-        try:
-            while fs.exists(path := f"/tmp/output-{number}.txt"):
-                number += 1
-            fs.write(path, text)
-            where = f"all of it is in {path}"
-        except OSError as error:
-            where = f"it could not be saved: {error.strerror}"
-        except RuntimeError as error:  # the recording is full
-            where = f"it could not be saved: {error}"
-        note = (
-            f"\n[... the output has {len(text)} characters, so its middle is left out; {where}]\n"
-        )
-        half = (self.context_budget - len(note)) // 2
-        return text[:half] + note + text[-half:]
+        return await to_thread(self.sandbox.shorten, text, budget)
 
     def get_system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
@@ -227,8 +215,9 @@ def load_adapter(module: str, extra: str) -> "Any":
         raise ImportError(f'{error}; run: pip install "amla-sandbox[{extra}]"') from error
 
 
-def _ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
+def _whole_text(result: ExecutionResult) -> str:
+    calls = [(call.method, dumps(call.params, plain)) for call in result.pending]
+    return render(result.stdout_bytes, result.stderr_bytes, result.exit_code, tuple(calls))
 
 
 def create_sandbox_tool(

@@ -11,11 +11,16 @@ from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
+from . import _abi
 from ._fields import Fields
 from .result import LostStateWarning
 
 _Kind = Literal["added", "modified", "deleted"]
-_KINDS: tuple[_Kind, ...] = ("added", "modified", "deleted")
+_KINDS: dict[int, _Kind] = {
+    _abi.CHANGE_ADDED: "added",
+    _abi.CHANGE_MODIFIED: "modified",
+    _abi.CHANGE_DELETED: "deleted",
+}
 
 
 class Change(NamedTuple):

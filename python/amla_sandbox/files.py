@@ -5,6 +5,7 @@ import posixpath
 import stat
 from types import SimpleNamespace
 
+from . import _abi
 from ._fields import Fields
 from ._native import Core
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
 
     _Changes = list[Change]
 
-_WRITE, _READ, _LIST, _STAT, _MKDIR, _REMOVE, _CHANGES = range(6, 13)
 _Path = str | os.PathLike[str]
 _Names = list[str]
 
@@ -46,23 +46,27 @@ class FileSystem:
 
     def write(self, path: _Path, data: str | bytes | bytearray | memoryview) -> None:
         """Create or replace a file, and make its parent folders. Text is written as UTF-8."""
-        self._send(_WRITE, path, data if isinstance(data, str | bytes) else bytes(memoryview(data)))
+        self._send(
+            _abi.MSG_FS_WRITE,
+            path,
+            data if isinstance(data, str | bytes) else bytes(memoryview(data)),
+        )
 
     def read(self, path: _Path) -> bytes:
-        return self._send(_READ, path)
+        return self._send(_abi.MSG_FS_READ, path)
 
     def read_text(self, path: _Path) -> str:
         return self.read(path).decode()
 
     def list(self, path: _Path = ".") -> _Names:
         """The names in a folder, sorted."""
-        fields, names = Fields(self._send(_LIST, path)), []
+        fields, names = Fields(self._send(_abi.MSG_FS_LIST, path)), []
         while fields:
             names.append(fields.text())
         return names
 
     def stat(self, path: _Path) -> FileStat:
-        fields = Fields(self._send(_STAT, path))
+        fields = Fields(self._send(_abi.MSG_FS_STAT, path))
         return FileStat(mode=fields.u32(), size=fields.i64(), mtime=fields.i64() / 1e6)
 
     def exists(self, path: _Path) -> bool:
@@ -74,17 +78,17 @@ class FileSystem:
 
     def mkdir(self, path: _Path) -> None:
         """Make a folder and its parents, if they are missing."""
-        self._send(_MKDIR, path)
+        self._send(_abi.MSG_FS_MKDIR, path)
 
     def remove(self, path: _Path, *, recursive: bool = False) -> None:
         """Remove a file, a link or an empty folder; with `recursive`, any folder."""
-        self._send(_REMOVE, path, int(recursive).to_bytes(4, "little"))
+        self._send(_abi.MSG_FS_REMOVE, path, int(recursive).to_bytes(4, "little"))
 
     def changes(self, path: _Path = "/workspace") -> "_Changes":
         """What differs under `path` from the mounts, by path. Outside them, all is "added"."""
         from .changes import read_changes
 
-        return read_changes(Fields(self._send(_CHANGES, absolute(path))))
+        return read_changes(Fields(self._send(_abi.MSG_FS_CHANGES, absolute(path))))
 
     def export_changes(self, folder: _Path, path: _Path = "/workspace") -> "_Changes":
         """Copy what was added or modified under `path` into a new or empty folder of the host.

@@ -8,16 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
+from . import _abi
 from ._runtime import as_bytes, bare_core
 from .files import FileSystem
 from .limits import Limits
 from .result import ExecutionResult, SandboxError
 
-_KINDS = ("load", "file", "start", "step", "call", "answer", "end")
 _DETAILS = {
-    "file": {6: "write", 10: "mkdir", 11: "remove"},
-    "start": {1: "shell", 2: "javascript"},
-    "answer": dict(enumerate(("json", "bytes", "denied", "failed", "invalid", "unknown", "text"))),
+    "file": {_abi.MSG_FS_WRITE: "write", _abi.MSG_FS_MKDIR: "mkdir", _abi.MSG_FS_REMOVE: "remove"},
+    "start": _abi.LANGUAGE_NAMES,
+    "answer": _abi.OUTCOME_NAMES
+    | {_abi.OUTCOME_BAD_ARGUMENTS: "invalid", _abi.OUTCOME_UNKNOWN_TOOL: "unknown"},
 }
 
 
@@ -48,7 +49,7 @@ class ReplayEvent:
 
 def _event(index: int, fields: tuple[int, int, int, int, int, bytes, bytes]) -> ReplayEvent:
     number, run, id, code, time, name, data = fields
-    kind = _KINDS[number]
+    kind = _abi.MOMENT_KIND_NAMES[number]
     detail = str(code) if kind == "end" else _DETAILS.get(kind, {}).get(code, "")
     call = id if kind in ("call", "answer") else None
     text = name.decode(errors="replace")

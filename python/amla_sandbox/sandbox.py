@@ -2,6 +2,7 @@
 
 from _contextvars import ContextVar
 
+from ._abi import LANGUAGE_DETECT, LANGUAGE_NAMES, LANGUAGES
 from ._native import dumps, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, lasting, plain
@@ -29,8 +30,6 @@ if TYPE_CHECKING:
     OnOutput = Callable[[str, str], object]
     OnBytes = Callable[[int, bytes], object]
 
-_LANGUAGES = {None: 0, "shell": 1, "bash": 1, "sh": 1}
-_LANGUAGES |= {"javascript": 2, "js": 2, "typescript": 2, "ts": 2}
 _DEFAULT_LIMITS = Limits()
 
 # The runs that the current code was called from, to notice a tool that would wait for itself.
@@ -38,9 +37,12 @@ _enclosing: "ContextVar[tuple[Run, ...]]" = ContextVar("amla_runs", default=())
 
 
 def language_number(language: str | None) -> int:
-    if language not in _LANGUAGES:
-        raise ValueError(f'language must be "javascript" or "shell", not {language!r}')
-    return _LANGUAGES[language]
+    if language is None:
+        return LANGUAGE_DETECT
+    if language not in LANGUAGES:
+        names = sorted(f'"{name}"' for name in LANGUAGE_NAMES.values())
+        raise ValueError(f"language must be {' or '.join(names)}, not {language!r}")
+    return LANGUAGES[language]
 
 
 def _decoding(on_output: "OnOutput") -> "OnBytes":
@@ -131,6 +133,8 @@ class Sandbox:
         self._run: Run | None = None
         self._result: ExecutionResult | None = None
         self._closing = False
+        if setup.pool:
+            setup.pool.join(self)
         return self
 
     # Running
@@ -149,6 +153,7 @@ class Sandbox:
 
         `on_output(stream, text)` gets "stdout" or "stderr" and each piece as it is written.
         `on_bytes(descriptor, data)` is instead of that, and gets 1 or 2 and the bytes themselves.
+        `lenient` takes a script as models send them: see `SandboxTool.run`.
         """
         number = language_number(language)
         if on_output and on_bytes:
@@ -156,7 +161,7 @@ class Sandbox:
         watch = _decoding(on_output) if on_output else on_bytes
         self._take_turn()
         run = self._new_run(by_hand=False)
-        return self._drive(run, lambda: self._begin(number, code, stdin, watch))
+        return self._drive(run, lambda: self._begin(number, code, stdin, watch, lenient))
 
     async def arun(
         self,
@@ -172,7 +177,7 @@ class Sandbox:
         watch = _decoding(_on_this_loop(on_output)) if on_output else None
         await self._atake_turn()
         run = self._new_run(by_hand=False)
-        return await self._adrive(run, lambda: self._begin(number, code, stdin, watch))
+        return await self._adrive(run, lambda: self._begin(number, code, stdin, watch, lenient))
 
     def execute(self, code: str) -> str:
         """Run JavaScript and return its stdout, or raise CapabilityError or ExecutionError."""
@@ -241,13 +246,18 @@ class Sandbox:
         return run
 
     def _begin(
-        self, language: int, code: str, stdin: str | bytes | None, watch: "OnBytes | None"
+        self,
+        language: int,
+        code: str,
+        stdin: str | bytes | None,
+        watch: "OnBytes | None" = None,
+        lenient: bool = False,
     ) -> None:
         if not isinstance(code, str):
             raise TypeError(f"a script is a str, not a {type(code).__name__}")
         if watch:
             self._core.watch(watch)
-        self._core.start(language, code.encode(errors="surrogatepass"), stdin)
+        self._core.start(language, code.encode(errors="surrogatepass"), stdin, lenient)
         # Starting forgets a cancellation that came just before it.
         if self._run and (self._run.cancelled or self._closing):
             self._core.cancel()
@@ -303,7 +313,7 @@ class Sandbox:
         run = self._new_run(by_hand=True)
         self._result = None
         try:
-            self._begin(number, code, stdin, None)
+            self._begin(number, code, stdin)
         except BaseException:
             self._finish(run, aborted=True)
             raise
@@ -468,9 +478,11 @@ class Sandbox:
 
     def system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
-        from .prompt import system_prompt
+        return self._core.system_prompt()
 
-        return system_prompt(self._core, self._setup)
+    def shorten(self, text: str, budget: int) -> str:
+        """At most `budget` characters: the head and the tail, and the name of a file with all."""
+        return self._core.shorten(text, budget)
 
     # The rest
 
@@ -506,6 +518,8 @@ class Sandbox:
             self.cancel()
         else:
             self._core.close()
+            if self._setup.pool:
+                self._setup.pool.leave(self)
 
     def __enter__(self) -> "Self":
         return self

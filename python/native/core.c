@@ -158,14 +158,15 @@ static PyObject *core_watch(Core *core, PyObject *on_output) {
 }
 
 static PyObject *core_start(Core *core, PyObject *arguments) {
-  int language;
+  int language, is_lenient;
   AmlaBytes script, input;
-  if (!PyArg_ParseTuple(arguments, "iO&O&", &language, convert_bytes, &script, convert_bytes,
-                        &input) ||
+  if (!PyArg_ParseTuple(arguments, "iO&O&p", &language, convert_bytes, &script, convert_bytes,
+                        &input, &is_lenient) ||
       !core_enter(core))
     return NULL;
   AmlaError error;
-  bool started = amla_start(core->sandbox, language, script, input, &error);
+  bool started = (is_lenient ? amla_start_lenient : amla_start)(core->sandbox, language, script,
+                                                                input, &error);
   core_return(core);
   return core_leave(core, started ? Py_NewRef(Py_None) : raise_error(&error));
 }
@@ -206,31 +207,52 @@ static PyObject *core_check(Core *core, PyObject *arguments) {
   return core_leave(core, Py_BuildValue("y", allowed ? NULL : error.message));
 }
 
-static PyObject *core_describe(Core *core, PyObject *arguments) {
-  int kind;
-  AmlaBytes query;
-  if (!PyArg_ParseTuple(arguments, "iO&", &kind, convert_bytes, &query) || !core_enter(core))
-    return NULL;
-  AmlaBytes text = amla_describe(core->sandbox, kind, query);
+static PyObject *core_system_prompt(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  AmlaBytes text = amla_system_prompt(core->sandbox);
   core_return(core);
-  PyObject *result = PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.size, "replace");
-  amla_free(text);
-  return core_leave(core, result);
+  return core_leave(core, take_text(text));
+}
+
+static PyObject *core_shorten(Core *core, PyObject *arguments) {
+  AmlaBytes text;
+  Py_ssize_t budget;
+  if (!PyArg_ParseTuple(arguments, "O&n", convert_bytes, &text, &budget) || !core_enter(core))
+    return NULL;
+  AmlaBytes shortened = amla_shorten(core->sandbox, text, (size_t)MAX(budget, 0));
+  core_return(core);
+  return core_leave(core, take_text(shortened));
 }
 
 #define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
 
-static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),    METHOD(watch, METH_O),
-                                METHOD(next, METH_O),           METHOD(answer, METH_FASTCALL),
-                                METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
-                                METHOD(decide, METH_VARARGS),   METHOD(result, METH_NOARGS),
-                                METHOD(file, METH_VARARGS),     METHOD(check, METH_VARARGS),
-                                METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
-                                METHOD(close, METH_NOARGS),     METHOD(fork, METH_NOARGS),
-                                METHOD(save, METH_O),           METHOD(load, METH_VARARGS),
-                                METHOD(waiting, METH_NOARGS),   METHOD(recording, METH_NOARGS),
-                                METHOD(open_replay, METH_O),    METHOD(seek, METH_O),
-                                METHOD(size, METH_NOARGS),      {0}};
+static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
+                                METHOD(watch, METH_O),
+                                METHOD(next, METH_O),
+                                METHOD(answer, METH_FASTCALL),
+                                METHOD(fail, METH_VARARGS),
+                                METHOD(convert, METH_VARARGS),
+                                METHOD(decide, METH_VARARGS),
+                                METHOD(result, METH_NOARGS),
+                                METHOD(file, METH_VARARGS),
+                                METHOD(check, METH_VARARGS),
+                                METHOD(system_prompt, METH_NOARGS),
+                                METHOD(shorten, METH_VARARGS),
+                                METHOD(refuse, METH_VARARGS),
+                                METHOD(set_tool_time, METH_O),
+                                METHOD(may_drive, METH_O),
+                                METHOD(cancel, METH_NOARGS),
+                                METHOD(close, METH_NOARGS),
+                                METHOD(fork, METH_NOARGS),
+                                METHOD(save, METH_O),
+                                METHOD(load, METH_VARARGS),
+                                METHOD(waiting, METH_NOARGS),
+                                METHOD(recording, METH_NOARGS),
+                                METHOD(open_replay, METH_O),
+                                METHOD(seek, METH_O),
+                                METHOD(size, METH_NOARGS),
+                                {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},
                               {Py_tp_dealloc, (void *)core_dealloc},

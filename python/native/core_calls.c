@@ -2,8 +2,6 @@
 // through Python would cost more than most tools do.
 #include "core.h"
 
-// Further kinds of event, about a function that was called here. _run.py has the same numbers.
-enum { EVENT_OUTCOME = AMLA_PAUSED + 1, EVENT_UNWRITABLE };
 enum { LONG_TEXT = 64 << 10 };
 
 // `bytes` lies in `json` or in `held`.
@@ -151,12 +149,32 @@ PyObject *core_answer(Core *core, PyObject *const *arguments, Py_ssize_t count) 
   return taken;
 }
 
-PyObject *core_fail(Core *core, PyObject *arguments) {
+PyObject *core_refuse(Core *core, PyObject *arguments) {
   PyObject *id;
   int outcome;
   AmlaBytes message;
   if (!PyArg_ParseTuple(arguments, "OiO&", &id, &outcome, convert_bytes, &message)) return NULL;
   return send_answer(core, id, &(Answer){outcome, message});
+}
+
+PyObject *core_fail(Core *core, PyObject *arguments) {
+  unsigned id;
+  int failure;
+  AmlaBytes detail = {0};
+  if (!PyArg_ParseTuple(arguments, "Ii|O&", &id, &failure, convert_bytes, &detail) ||
+      !core_enter(core))
+    return NULL;
+  bool taken = amla_fail(core->sandbox, id, failure, detail);
+  core_return(core);
+  return core_leave(core, PyBool_FromLong(taken));
+}
+
+PyObject *core_set_tool_time(Core *core, PyObject *number) {
+  double seconds = PyFloat_AsDouble(number);
+  if (PyErr_Occurred() || !core_enter(core)) return NULL;
+  amla_set_tool_time(core->sandbox, seconds);
+  core_return(core);
+  return core_leave(core, Py_NewRef(Py_None));
 }
 
 PyObject *core_convert(Core *core, PyObject *arguments) {

@@ -63,6 +63,14 @@ PyObject *core_waiting(Core *core, PyObject *unused) {
   return core_leave(core, list);
 }
 
+PyObject *core_may_drive(Core *core, PyObject *note_object) {
+  AmlaBytes note;
+  if (!borrow_bytes(note_object, &note) || !core_enter(core)) return NULL;
+  bool may_drive = amla_may_drive(core->sandbox, note);
+  core_return(core);
+  return core_leave(core, PyBool_FromLong(may_drive));
+}
+
 PyObject *core_recording(Core *core, PyObject *unused) {
   (void)unused;
   AmlaBytes recording = {0};

@@ -31,6 +31,12 @@ PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error) {
   return result;
 }
 
+PyObject *take_text(AmlaBytes bytes) {
+  PyObject *text = PyUnicode_DecodeUTF8(bytes.data, (Py_ssize_t)bytes.size, "replace");
+  amla_free(bytes);
+  return text;
+}
+
 void report_callback_error(PyObject *callback) {
   if (!PyErr_ExceptionMatches(PyExc_KeyboardInterrupt)) {
     PyErr_WriteUnraisable(callback);
@@ -81,6 +87,24 @@ static PyObject *dumps(PyObject *module, PyObject *arguments) {
                        : NULL;
   text_free(&text);
   return json;
+}
+
+static PyObject *render(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaResult result = {0};
+  PyObject *calls;
+  if (!PyArg_ParseTuple(arguments, "O&O&iO!", convert_bytes, &result.out, convert_bytes,
+                        &result.err, &result.exit_code, &PyTuple_Type, &calls))
+    return NULL;
+  size_t count = (size_t)PyTuple_Size(calls), read = 0;
+  AmlaEvent *pending = NEW_ARRAY(AmlaEvent, count);
+  while (read < count &&
+         PyArg_ParseTuple(PyTuple_GetItem(calls, (Py_ssize_t)read), "sO&", &pending[read].method,
+                          convert_bytes, &pending[read].params))
+    read++;
+  PyObject *text = read == count ? take_text(amla_render(&result, pending, count)) : NULL;
+  free(pending);
+  return text;
 }
 
 static void release_tools(PyObject *capsule) {
@@ -143,13 +167,10 @@ static PyObject *read_audit(PyObject *module, PyObject *capsule) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},
-    {"dumps", dumps, METH_VARARGS},
-    {"new_tools", new_tools, METH_O},
-    {"new_audit", new_audit, METH_VARARGS},
-    {"read_audit", read_audit, METH_O},
-    {"open_mounts", open_mounts, METH_O},
-    {0},
+    {"init", init, METH_VARARGS},           {"dumps", dumps, METH_VARARGS},
+    {"render", render, METH_VARARGS},       {"new_tools", new_tools, METH_O},
+    {"new_audit", new_audit, METH_VARARGS}, {"read_audit", read_audit, METH_O},
+    {"open_mounts", open_mounts, METH_O},   {0},
 };
 
 PyMODINIT_FUNC PyInit__native(void) {
@@ -158,6 +179,8 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
   if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
+      PyModule_AddIntMacro(module, EVENT_OUTCOME) < 0 ||
+      PyModule_AddIntMacro(module, EVENT_UNWRITABLE) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
     Py_CLEAR(module);
   Py_XDECREF(core);

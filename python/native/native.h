@@ -16,10 +16,15 @@
 #define AUDIT_CAPSULE "amla.audit"
 #define MOUNTS_CAPSULE "amla.mounts"
 
+// Further kinds of event, about a function that core_calls.c called itself.
+enum { EVENT_OUTCOME = -1, EVENT_UNWRITABLE = -2 };
+
 // Sets the exception, and returns NULL.
 PyObject *raise_error(const AmlaError *error);
 // Frees bytes that are the caller's, and gives them as Python's. With no data, raises `error`.
 PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error);
+// The same, as a str.
+PyObject *take_text(AmlaBytes bytes);
 // For an exception that cannot be raised here. Ctrl-C is put off until it can.
 void report_callback_error(PyObject *callback);
 // None gives NULL. False after an exception.

@@ -3,8 +3,9 @@
 import time
 from argparse import ArgumentParser, Namespace
 
+from .._abi import CONTEXT_BUDGET
 from .._async import schedule
-from ..agent_tool import CONTEXT_BUDGET, SandboxTool
+from ..agent_tool import SandboxTool
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .startup import importing

@@ -5,14 +5,11 @@ import os
 import sys
 from argparse import ArgumentParser, Namespace
 
+from .._abi import EXTENSIONS, LANGUAGES
 from ..result import ExecutionResult
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .terminal import run_attached
-
-LANGUAGES = ["shell", "bash", "sh", "javascript", "js", "typescript", "ts"]
-_BY_EXTENSION = dict.fromkeys((".sh", ".bash"), "shell")
-_BY_EXTENSION |= dict.fromkeys((".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"), "javascript")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -71,7 +68,7 @@ def main(options: Namespace) -> int:
     code, language = options.code, options.language
     if code is None:
         code = _read_script(options.file)
-        language = language or _BY_EXTENSION.get(os.path.splitext(options.file)[1].lower())
+        language = language or EXTENSIONS.get(os.path.splitext(options.file)[1].lower())
     elif code.encode(errors="replace").decode() != code:
         raise ValueError("the script is not UTF-8")
     with open_sandbox(options) as sandbox:

@@ -8,12 +8,12 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from importlib.util import find_spec
 
+from .._abi import LANGUAGES
 from ..limits import Limits
 from ..sandbox import Sandbox, language_number
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .private import private
-from .run import LANGUAGES
 from .terminal import run_attached
 
 _HELP = """\

@@ -7,6 +7,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
+from .._abi import LANGUAGE_NAMES
 from .._run import agent_context, call_tracer
 from ..sandbox import language_number
 
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
     from .._run import Tracer
 
 CODE = "The script, in JavaScript or bash."
-LANGUAGE = '"javascript" or "shell". Without it, the text of the script decides.'
+_NAMES = sorted(LANGUAGE_NAMES.values())
+LANGUAGE = f"{' or '.join(map(json.dumps, _NAMES))}. Without it, the text of the script decides."
 
 
 class BadArguments(ValueError):
@@ -23,7 +25,7 @@ class BadArguments(ValueError):
 
 def parameters(strict: bool = False) -> dict[str, Any]:
     """OpenAI's strict schemas have no optional parameters, but they allow null."""
-    language: dict[str, object] = {"type": "string", "enum": ["javascript", "shell"]}
+    language: dict[str, object] = {"type": "string", "enum": list(_NAMES)}
     if strict:
         language = {"anyOf": [language, {"type": "null"}]}
     return {

@@ -11,6 +11,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
+from .._abi import LANGUAGE_NAMES, LANGUAGES
 from ..agent_tool import SandboxTool
 from .arguments import reply
 from .langgraph.scripts import Script, run_script
@@ -21,8 +22,6 @@ To run a script, put it in a fenced code block marked javascript or bash, and en
 Its output comes back in the next one. When you have the answer, give it with no such block.
 """
 _BLOCK = re.compile(r"^( {0,3})(`{3,})([^`\n]*)\n(.*?)(?:^ {0,3}\2`*\s*?$|(\Z))", re.M | re.S)
-_LANGUAGES = dict.fromkeys(["javascript", "js", "typescript", "ts", "node"], "javascript")
-_LANGUAGES |= dict.fromkeys(["bash", "sh", "shell"], "shell")
 _REFUSALS = {
     "python": "This block was not run: there is no Python here. Write javascript or bash.",
     "unclosed": "This block was not run: it has no closing fence, so it may have been cut short.",
@@ -37,9 +36,9 @@ def _blocks(message: BaseMessage) -> list[tuple[str, str]]:
         tag = next(iter(heading.lower().split()), "")
         if tag in ("python", "py"):
             found.append(("python", code))
-        elif tag in _LANGUAGES:
+        elif tag in LANGUAGES:
             code = re.sub(f"(?m)^{indent}", "", code)
-            found.append((_LANGUAGES[tag] if unclosed is None else "unclosed", code))
+            found.append((LANGUAGE_NAMES[LANGUAGES[tag]] if unclosed is None else "unclosed", code))
     return found
 
 
