@@ -7,7 +7,8 @@ target_compile_options(host_yyjson PRIVATE ${HOST_FLAGS} -w)
 set(SODIUM ${THIRD_PARTY}/libsodium)
 set(SODIUM_SOURCES crypto_sign/ed25519/ref10/keypair.c crypto_sign/ed25519/ref10/open.c
     crypto_sign/ed25519/ref10/sign.c crypto_core/ed25519/ref10/ed25519_ref10.c
-    crypto_hash/sha512/cp/hash_sha512_cp.c crypto_verify/verify.c sodium/utils.c)
+    crypto_hash/sha256/cp/hash_sha256_cp.c crypto_hash/sha512/cp/hash_sha512_cp.c
+    crypto_verify/verify.c sodium/utils.c)
 list(TRANSFORM SODIUM_SOURCES PREPEND ${SODIUM}/)
 add_library(host_sodium OBJECT ${SODIUM_SOURCES})
 target_include_directories(host_sodium SYSTEM PUBLIC ${SODIUM}/include/sodium)

@@ -12,16 +12,23 @@ target_include_directories(web_portable SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
 target_compile_definitions(web_portable PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
 target_compile_options(web_portable PUBLIC ${WEB_FLAGS} ${WARNINGS})
 
+add_library(web_sodium OBJECT EXCLUDE_FROM_ALL ${SODIUM}/crypto_hash/sha256/cp/hash_sha256_cp.c
+            ${SODIUM}/sodium/utils.c)
+set_target_properties(web_sodium PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(web_sodium SYSTEM PUBLIC ${SODIUM}/include/sodium)
+target_compile_definitions(web_sodium PUBLIC SODIUM_STATIC PRIVATE CONFIGURED=1 NATIVE_LITTLE_ENDIAN)
+target_compile_options(web_sodium PRIVATE ${WEB_FLAGS} -w)
+target_link_libraries(web_portable PUBLIC web_sodium)
+
 file(GLOB WEB_SOURCES CONFIGURE_DEPENDS host/web/*.c)
 add_executable(web_host EXCLUDE_FROM_ALL ${WEB_SOURCES})
 set_target_properties(web_host PROPERTIES OUTPUT_NAME host SUFFIX .wasm)
-target_link_libraries(web_host PRIVATE web_portable)
+target_link_libraries(web_host PRIVATE web_portable web_sodium)
 target_link_options(web_host PRIVATE ${WEB_FLAGS} -mexec-model=reactor -s -Wl,-z,stack-size=524288)
 
 # All that the package takes from this build.
 set(WEB_OUT ${CMAKE_BINARY_DIR}/web)
 file(GLOB WEB_NOTICES RELATIVE ${THIRD_PARTY} ${THIRD_PARTY}/*/NOTICE.txt)
-list(FILTER WEB_NOTICES EXCLUDE REGEX "^libsodium/")
 foreach(notice ${WEB_NOTICES})
   cmake_path(GET notice PARENT_PATH name)
   configure_file(${THIRD_PARTY}/${notice} ${WEB_OUT}/notices/${name}.txt COPYONLY)

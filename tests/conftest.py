@@ -1,4 +1,6 @@
+import os
 import signal
+import uuid
 
 import pytest
 
@@ -12,3 +14,18 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def sandbox():
     with Sandbox() as made:
         yield made
+
+
+@pytest.fixture(scope="session", autouse=True)
+def state_homes(tmp_path_factory):
+    """Decisions about saved calls are kept under XDG_STATE_HOME, which must not be the real one."""
+    folder = tmp_path_factory.mktemp("state")
+    os.environ["XDG_STATE_HOME"] = str(folder)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def state_home(state_homes, monkeypatch):
+    folder = state_homes / uuid.uuid4().hex
+    monkeypatch.setenv("XDG_STATE_HOME", str(folder))
+    return folder

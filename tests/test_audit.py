@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
 
 import pytest
 from runners import ROOT
@@ -147,6 +148,56 @@ def test_redaction(log):
     assert "ada" in recorded and not any(
         secret in recorded for secret in ("hunter2", "4321", "9876")
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "arguments"),
+    [
+        ("authorization", "{headers: {Authorization: 'SECRET', accept: 'kept'}}"),
+        ("HEADERS/authorization", "{headers: [['Authorization', 'SECRET'], ['accept', 'kept']]}"),
+        ("authorization", "{h: [{Name: 'AUTHORIZATION', Value: 'SECRET'}, {name: 'kept'}]}"),
+        ("api_key", "{apiKey: 'SECRET', h: {'API-Key': 'SECRET'}, api: 'kept'}"),
+        ("/cards/*/number", "{cards: [{number: 'SECRET'}], number: 'kept'}"),
+        ("cards/1", "{cards: ['kept', 'SECRET']}"),
+        ("pin", "{to: ['pin', 'kept'], a: [[{pin: ['SECRET']}]]}"),
+        ("pin", "{pin: 'SECRET', kept: 'x'.repeat(1e6)}"),
+    ],
+)
+def test_redaction_finds_each_spelling(path, arguments):
+    sandbox = Sandbox(tool_handler=print, redact=[path])
+    sandbox.run(f"await callTool('f', {arguments})")
+    assert "kept" in repr(sandbox.audit) and "SECRET" not in repr(sandbox.audit)
+
+
+@pytest.mark.parametrize("options", [{"capabilities": []}, {"approve": lambda request: False}])
+def test_calls_that_are_not_made_cannot_fill_the_disk(log, options):
+    sandbox = Sandbox(tools={"f": lambda text: 1}, audit_path=log, **options)
+    sandbox.execute(
+        "for (let i = 0; i < 50; i++) try { await f({text: 'x'.repeat(1e6)}) } catch {}"
+    )
+    denial = [e.data for e in verify_audit_log(log).entries if e.type == "tool_call"][49]
+    assert (denial["params"], denial["omitted_bytes"]) == (None, 1000011)
+    assert denial["params_start"].startswith('{"text":"xxx') and log.stat().st_size < 200_000
+
+
+def test_calls_that_are_made_are_logged_whole_up_to_a_limit(log):
+    sandbox = Sandbox(tools={"f": lambda text: 1}, audit_path=log, limits=Limits(recording=3 << 20))
+    for _ in range(2):
+        result = sandbox.run("for (;;) await f({text: 'x'.repeat(1e6)})")
+        assert result.denied and "recording limit" in result.stderr
+    made = [e.data["params"] for e in verify_audit_log(log).entries if e.data.get("allowed")]
+    assert made == [{"text": "x" * 10**6}] * 6
+
+
+def test_auditing_large_arguments_counts_toward_the_timeout():
+    calls = []
+    sandbox = Sandbox(
+        tools={"f": lambda text: calls.append(1)},
+        on_audit=lambda entry: entry.type == "tool_call" and time.sleep(0.2),
+        limits=Limits(timeout=0.3),
+    )
+    assert sandbox.run("for (;;) await f({text: 'x'.repeat(1e5)})").limit == "timeout"
+    assert len(calls) <= 2
 
 
 def test_the_trail_in_memory_is_bounded():

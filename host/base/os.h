@@ -28,6 +28,10 @@ void os_hold_across_fork(Lock *lock);
 
 // Calls the function in the child after every fork().
 void os_after_fork(void (*function)(void));
+// Rises at every fork(), in both processes.
+unsigned os_fork_count(void);
+// Differs from that of each process that this one was forked from, and is never 0.
+unsigned os_generation(void);
 void os_sleep(unsigned microseconds);
 // The thread is detached, has a small stack and takes no signals.
 bool os_start_thread(void (*function)(void));

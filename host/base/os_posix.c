@@ -58,6 +58,20 @@ void os_hold_across_fork(Lock *lock) {
 
 void os_after_fork(void (*function)(void)) { pthread_atfork(NULL, NULL, function); }
 
+static atomic_uint fork_count, generation = 1;
+
+static void count_fork(void) { fork_count++; }
+
+static void count_generation(void) { generation++; }
+
+__attribute__((constructor)) static void count_forks(void) {
+  pthread_atfork(count_fork, NULL, count_generation);
+}
+
+unsigned os_fork_count(void) { return fork_count; }
+
+unsigned os_generation(void) { return generation; }
+
 void os_sleep(unsigned microseconds) { usleep(microseconds); }
 
 static void *run_thread(void *function) {

@@ -2,6 +2,7 @@
 
 #include "gate/name.h"
 #include "gate/policy/constraint.h"
+#include "gate/policy/ledger.h"
 #include "gate/schema/schema.h"
 
 enum { REASONS_SHOWN = 4 };
@@ -56,7 +57,7 @@ static bool parse_object(Call *call, AmlaBytes json, AmlaError *error) {
               json_type(value));
 }
 
-bool gate_read(const Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
+bool gate_read(Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
                Refusal *refusal) {
   if (!find_tool(gate, call, name, refusal)) return false;
   Json *schema = call->tool ? call->tool->parameters : NULL;
@@ -65,7 +66,7 @@ bool gate_read(const Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, Aml
                 schema_read_words(call->document, schema, words, call->arguments, &error);
   if (parsed && schema_apply(call->document, schema, call->arguments, &error)) return true;
   // A denial comes first: a tool that may not be called gives away nothing of its schema.
-  if (parsed && !gate_check(gate, call, GATE_CHARGED, NULL, refusal)) return false;
+  if (parsed && !gate_check(gate, call, GATE_CHARGED, refusal)) return false;
   return refusal_set(refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(call), error.message);
 }
 
@@ -77,33 +78,26 @@ bool gate_reread(Call *call, AmlaBytes json, Refusal *refusal) {
 }
 
 typedef struct {
+  char key[LEDGER_KEY_SIZE];
+  uint64_t count; // with the call
+} Charge;
+
+typedef struct {
   const Gate *gate;
   const Call *call;
   GateMode mode;
   Refusal *refusal;
-  bool in_ledger, ledger_failed;
-  // What to set in the ledger, once every link has agreed.
-  struct {
-    const char *key;
-    uint64_t count;
-  } charges[GRANT_DEPTH_MAX + 1];
-  size_t charge_count;
+  Transaction transaction;
+  Text charges; // what to set in the ledger, once every link has agreed
 } Check;
 
-static uint64_t ledger_count(Check *check, const char *key) {
-  const AmlaLedger *ledger = check->gate->ledger;
-  uint64_t count = 0;
-  if (!check->in_ledger && !check->ledger_failed) check->in_ledger = ledger->begin(ledger->context);
-  if (!check->in_ledger || !ledger->get(ledger->context, key, &count)) check->ledger_failed = true;
-  return count;
-}
-
-// False if the key's count has reached `most`.
-static bool plan_charge(Check *check, const char *key, uint64_t most) {
-  uint64_t count = ledger_count(check, key);
-  if (count >= most) return false;
-  check->charges[check->charge_count].key = key;
-  check->charges[check->charge_count++].count = count + 1;
+// False if the budget is used up.
+static bool plan_charge(Check *check, const AmlaGrant *grant, const Capability *capability) {
+  Charge charge;
+  identity_budget_key(&check->gate->identity, grant, capability->key, charge.key);
+  charge.count = transaction_get(&check->transaction, charge.key);
+  if (charge.count++ >= capability->max_calls) return false;
+  if (check->mode == GATE_CHARGE) text_add(&check->charges, &charge, sizeof charge);
   return true;
 }
 
@@ -145,13 +139,12 @@ static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method
 
 // A revocation in this process holds whatever ledger the sandbox uses.
 static bool is_revoked(Check *check, const AmlaGrant *grant) {
-  const AmlaLedger *local = amla_process_ledger();
-  uint64_t count = ledger_count(check, grant->revoked_key);
-  if (count || check->gate->ledger->begin == local->begin) return count;
-  local->begin(local->context);
-  local->get(local->context, grant->revoked_key, &count);
-  local->end(local->context, false);
-  return count;
+  bool is_revoked = transaction_get(&check->transaction, grant->revoked_key);
+  if (is_revoked || ledger_is_in_process(check->gate->ledger)) return is_revoked;
+  Transaction local = {amla_process_ledger()};
+  is_revoked = transaction_get(&local, grant->revoked_key);
+  transaction_end(&local);
+  return is_revoked;
 }
 
 static bool check_link(Check *check, const AmlaGrant *grant) {
@@ -169,48 +162,38 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
     if (!pattern_matches(capability->pattern, method) || first_broken(capability, call->arguments))
       continue;
     if (!capability->has_budget || check->mode == GATE_CHARGED ||
-        plan_charge(check, capability->key, capability->max_calls))
+        plan_charge(check, grant, capability))
       return true;
   }
   return explain(check, grant, method);
 }
 
-bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once, Refusal *refusal) {
-  Check check;
-  check.gate = gate;
-  check.call = call;
-  check.mode = mode;
-  check.refusal = refusal;
-  check.in_ledger = check.ledger_failed = false;
-  check.charge_count = 0;
-  bool allowed =
-      !once || plan_charge(&check, once, 1) ||
-      deny(refusal, call, "this approved call was already made, by another copy of the sandbox");
+bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
+  Check check = {gate, call, mode, refusal, {gate->ledger, &gate->patience}};
+  bool allowed;
   const AmlaGrant *grant = gate->grant;
-  do allowed = allowed && check_link(&check, grant);
-  while (grant && (grant = grant->parent));
+  do allowed = check_link(&check, grant);
+  while (allowed && grant && (grant = grant->parent));
 
-  const AmlaLedger *ledger = gate->ledger;
-  bool charging = allowed && mode == GATE_CHARGE;
-  for (size_t i = 0; charging && !check.ledger_failed && i < check.charge_count; i++) {
-    check.ledger_failed =
-        !ledger->set(ledger->context, check.charges[i].key, check.charges[i].count);
-    text_add(&call->charged, check.charges[i].key, strlen(check.charges[i].key) + 1);
-  }
-  if (check.in_ledger && !ledger->end(ledger->context, charging && !check.ledger_failed))
-    check.ledger_failed = true;
-  return check.ledger_failed ? deny(refusal, call, "the budget ledger failed") : allowed;
+  const Charge *charges = (const Charge *)check.charges.data;
+  for (size_t i = 0; allowed && i < check.charges.size / sizeof *charges; i++)
+    transaction_set(&check.transaction, charges[i].key, charges[i].count);
+  if (!transaction_end(&check.transaction))
+    allowed = deny(refusal, call, "the budget ledger failed");
+  if (allowed && mode == GATE_CHARGE)
+    call->charged = check.charges;
+  else
+    text_free(&check.charges);
+  return allowed;
 }
 
-void gate_refund(const Gate *gate, Call *call) {
-  const AmlaLedger *ledger = gate->ledger;
-  AmlaBytes keys = text_view(&call->charged);
-  call->charged.size = 0;
-  if (keys.size == 0 || !ledger->begin(ledger->context)) return;
-  bool done = true;
-  uint64_t count;
-  for (AmlaBytes key; done && bytes_split(&keys, '\0', &key);)
-    done = ledger->get(ledger->context, key.data, &count) &&
-           ledger->set(ledger->context, key.data, count - (count > 0));
-  ledger->end(ledger->context, done);
+void gate_refund(Gate *gate, Call *call) {
+  Transaction transaction = {gate->ledger, &gate->patience};
+  const Charge *charges = (const Charge *)call->charged.data;
+  for (size_t i = 0; i < call->charged.size / sizeof *charges; i++) {
+    uint64_t count = transaction_get(&transaction, charges[i].key);
+    transaction_set(&transaction, charges[i].key, count - (count > 0));
+  }
+  transaction_end(&transaction);
+  text_free(&call->charged);
 }

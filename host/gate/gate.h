@@ -1,13 +1,16 @@
 // The gate: what a call is, and whether it may be made.
 #pragma once
 
-#include "gate/policy/grant.h"
+#include "gate/identity.h"
+#include "gate/patience.h"
 
 typedef struct {
   AmlaTools *tools;
   bool has_handler;
   AmlaGrant *grant;
   const AmlaLedger *ledger;
+  Identity identity;
+  Patience patience;
 } Gate;
 
 // A call as the gate sees it. `arguments` is the one value that is checked and then sent.
@@ -16,7 +19,7 @@ typedef struct {
   Text name;        // the "/" form, unless there is a tool
   Document *document;
   Json *arguments;
-  Text charged; // the ledger's keys that it was charged to, each ending in a NUL
+  Text charged; // what it added to the ledger's counts, to take that back
 } Call;
 
 // Why a call was turned down. `rule` holds none of the call's values, so it is fit for a log.
@@ -31,19 +34,18 @@ static inline const char *call_method(const Call *call) {
 }
 
 // Finds the tool, and parses and completes the arguments. Free the call even if this fails.
-bool gate_read(const Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
+bool gate_read(Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
                Refusal *refusal);
 // Replaces the arguments with their converted form.
 bool gate_reread(Call *call, AmlaBytes json, Refusal *refusal);
 
 typedef enum { GATE_ASK, GATE_CHARGE, GATE_CHARGED } GateMode;
 
-// GATE_CHARGED is for a call that has been paid for, and ignores budgets. If `once` is not NULL, it
-// is a key in the ledger that only one charge can use.
-bool gate_check(const Gate *gate, Call *call, GateMode mode, const char *once, Refusal *refusal);
+// GATE_CHARGED is for a call that has been paid for, and ignores budgets.
+bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal);
 
 // Takes back the charge for a call that was then not made.
-void gate_refund(const Gate *gate, Call *call);
+void gate_refund(Gate *gate, Call *call);
 
 void call_free(Call *call);
 // Returns false.

@@ -98,7 +98,8 @@ AmlaGrant *amla_token_verify(AmlaBytes token, AmlaBytes trusted, AmlaError *erro
 #define AMLA_REVOKED_PREFIX "revoked:"
 
 // Where budgets are counted. `get` and `set` come only between `begin` and `end`, which must keep
-// all other users out. A missing key is 0. If any of them fails, the call is denied.
+// all other users out. A missing key is 0. If any of them fails, the call is denied. The ledger
+// also keeps revocations, and decisions about calls that several copies of a sandbox wait for.
 typedef struct {
   void *context;
   bool (*begin)(void *context);
@@ -110,6 +111,10 @@ typedef struct {
 // The one in this process's memory, which is the default.
 const AmlaLedger *amla_process_ledger(void);
 
+// A ledger or an audit sink that waits for a lock should ask this now and then, and fail once it is
+// true: the run that it serves on this thread has been cancelled.
+bool amla_should_stop_waiting(void);
+
 // The audit trail
 
 typedef struct AmlaAudit AmlaAudit;
@@ -117,12 +122,32 @@ typedef struct AmlaAudit AmlaAudit;
 // Gets each entry, one at a time. If it fails for a tool call, the tool does not run.
 typedef bool AmlaAuditSink(void *context, AmlaBytes entry);
 
-// Entries are JSON objects: {"sequence", "timestamp", "type", "sandbox", "chain", "data"}. `redact`
-// is a JSON list of parameter paths to leave out, or has no data. `sink` may be NULL.
+// Entries are JSON objects: {"sequence", "timestamp", "type", "sandbox", "chain", "data"}, with any
+// "account" and "context". `redact` is a JSON list of parameter paths to leave out, or has no data.
+// `sink` may be NULL.
 AmlaAudit *amla_audit_new(AmlaBytes redact, AmlaAuditSink *sink, void *context, AmlaError *error);
 // The latest entries, a line each. The bytes are the caller's.
 AmlaBytes amla_audit_read(AmlaAudit *audit);
 void amla_audit_release(AmlaAudit *audit);
+
+// A log is a file of entries, each chained to the one before by a hash. The caller keeps the file.
+enum { AMLA_HASH_DIGITS = 64 };
+
+// The line to append for an entry, which is the caller's; an empty entry just checks the log.
+// `tail` is the log's last bytes, or with `is_whole` all of them. AMLA_ERROR_STATE asks for more.
+// First cut `torn` bytes from the log's end, and keep other writers out until the line is written.
+AmlaBytes amla_log_append(AmlaBytes tail, bool is_whole, AmlaBytes entry, size_t *torn,
+                          AmlaError *error);
+
+// All zero is a log's start.
+typedef struct {
+  uint64_t lines;
+  char head[AMLA_HASH_DIGITS + 1]; // the latest line's hash
+  bool is_torn;                    // the last line is no entry: it was cut off as it was written
+} AmlaLogReader;
+
+// Takes each line in turn, with its newline. False if one was changed, added or removed.
+bool amla_log_verify(AmlaLogReader *reader, AmlaBytes line, AmlaError *error);
 
 // Mounts
 
@@ -156,6 +181,12 @@ AmlaLimits amla_default_limits(void);
 // "timeout", "memory" and so on; NULL for AMLA_LIMIT_NONE.
 const char *amla_limit_name(AmlaLimit limit);
 
+// Whom a sandbox works for. Both are copied, go into each audit entry, and may have no data.
+typedef struct {
+  AmlaBytes account; // on one ledger, sandboxes with the same one share their budgets
+  AmlaBytes context; // a JSON object
+} AmlaIdentity;
+
 // The sandbox takes its own counts of the tools, the grant and the trail. Each may be NULL.
 typedef struct {
   AmlaLimits limits;
@@ -174,6 +205,12 @@ typedef struct {
   void *context;
   bool (*poll)(void *context);
   bool (*output)(void *context, int stream, AmlaBytes data);
+
+  AmlaIdentity identity;
+  // Keeps decisions if there is no `ledger`, and should be one that the whole machine shares. With
+  // neither, a saved call can be decided only in the process that saved it.
+  const AmlaLedger *decisions;
+  bool repeats_are_harmless; // a saved call may be decided even if its ledger is out of reach
 } AmlaOptions;
 
 typedef struct AmlaSandbox AmlaSandbox;
@@ -199,8 +236,14 @@ typedef struct {
   uint32_t id;
   int tool; // its index among the registered tools, or -1
   const char *method;
-  AmlaBytes params; // a JSON object
+  AmlaBytes params;   // a JSON object
+  const uint8_t *key; // AMLA_ID_SIZE bytes that name this call in every copy and process
 } AmlaEvent;
+
+typedef struct {
+  bool allow;
+  AmlaBytes by, reason; // for the audit trail, and optional; a refused script sees the reason
+} AmlaVerdict;
 
 // Valid until the next run starts.
 typedef struct {
@@ -233,6 +276,10 @@ AmlaEvent amla_next(AmlaSandbox *sandbox);
 bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaBytes value);
 bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params);
 bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow);
+// If another copy of the sandbox has decided the call, this one is refused it. AMLA_ERROR_INVALID
+// says that no such call waits. After any other error, it goes on waiting.
+bool amla_decide_as(AmlaSandbox *sandbox, uint32_t id, const AmlaVerdict *verdict,
+                    AmlaError *error);
 // As amla_answer, in the words that every binding uses.
 bool amla_fail(AmlaSandbox *sandbox, uint32_t id, AmlaFailure failure, AmlaBytes detail);
 // For a caller that queues calls, before amla_next: no unanswered call has been running for longer
@@ -280,6 +327,9 @@ enum { AMLA_CONTEXT_BUDGET = 16000, AMLA_CONTEXT_BUDGET_MIN = 500 };
 
 // An exact copy, also of a run in progress, with the same options but for `context`.
 AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error);
+// The same for someone else. What `identity` leaves out stays as it is.
+AmlaSandbox *amla_fork_as(AmlaSandbox *sandbox, const AmlaIdentity *identity, void *context,
+                          AmlaError *error);
 
 // `note` is anything that the caller wants back after a load. `saved` is the caller's.
 bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError *error);

@@ -5,6 +5,17 @@ Request *request_find(const Run *run, uint32_t id) {
   return index < run->request_count ? run->requests[index] : NULL;
 }
 
+// Randomness for each call would cost a system call. Both sides of a fork() need a new seed.
+void request_choose_key(AmlaSandbox *sandbox, Request *request) {
+  request->forks_before = os_fork_count();
+  if (sandbox->key_seed_age != request->forks_before + 1) {
+    sandbox->key_seed_age = request->forks_before + 1;
+    os_random(sandbox->key_seed, sizeof sandbox->key_seed);
+  }
+  memcpy(request->key, sandbox->key_seed, sizeof sandbox->key_seed);
+  memcpy(request->key + sizeof sandbox->key_seed, &request->id, sizeof request->id);
+}
+
 Request *request_add(AmlaSandbox *sandbox, uint32_t guest_id) {
   Run *run = &sandbox->run;
   if (run->oldest == run->request_count) {
@@ -19,6 +30,7 @@ Request *request_add(AmlaSandbox *sandbox, uint32_t guest_id) {
   request->id = ++sandbox->last_request_id;
   request->guest_id = guest_id;
   request->state = REQUEST_UNCHECKED;
+  request_choose_key(sandbox, request);
   return request;
 }
 

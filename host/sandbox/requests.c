@@ -2,10 +2,14 @@
 #include "agent/describe.h"
 #include "gate/audit/audit.h"
 #include "gate/schema/schema.h"
+#include "sandbox/decisions.h"
 #include "sandbox/request_table.h"
 #include "state/recording.h"
 
 enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
+// Larger arguments are audited whole only if they reach a tool, and their checks count as the
+// script's time.
+enum { SMALL_ARGUMENTS = 16 << 10 };
 
 static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
   uint32_t head[] = {guest_id, outcome};
@@ -21,25 +25,36 @@ static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
   text_decimal(data, request->id);
   text_bytes(data, BYTES(",\"method\":"));
   text_quoted(data, bytes_from(call_method(&request->call)));
+  if (request->was_asked) {
+    text_put(data, ",\"key\":\"");
+    text_hex(data, request->key, sizeof request->key);
+    text_char(data, '"');
+  }
   return data;
 }
 
-static void add_params(AmlaSandbox *sandbox, const Request *request) {
-  text_bytes(&sandbox->scratch, BYTES(",\"params\":"));
+static void add_params(AmlaSandbox *sandbox, const Request *request, size_t size_most) {
   audit_write_arguments(sandbox->audit, &sandbox->scratch, request->call.arguments,
-                        (AmlaBytes){request->params.data, request->params.size});
+                        text_view(&request->params), size_most);
 }
 
 static void refuse(AmlaSandbox *sandbox, Request *request, Refusal *refusal) {
   Text *data = begin_entry(sandbox, request);
   text_put(data, ",\"allowed\":false,\"rule\":");
   text_quoted(data, text_view(&refusal->rule));
-  add_params(sandbox, request);
+  add_params(sandbox, request, SMALL_ARGUMENTS);
   sandbox_audit(sandbox, "tool_call");
   sandbox->run.had_denial |= refusal->outcome == AMLA_OUTCOME_DENIED;
   resume(sandbox, request->guest_id, refusal->outcome, text_view(&refusal->message));
   request_remove(&sandbox->run, request);
   refusal_free(refusal);
+}
+
+// For a call that could not be read, whose size is not known.
+static void refuse_at_a_cost(AmlaSandbox *sandbox, Request *request, Refusal *refusal) {
+  int64_t began = os_steady_clock();
+  refuse(sandbox, request, refusal);
+  run_spend(sandbox, os_steady_clock() - began);
 }
 
 static void write_params(Request *request) {
@@ -53,7 +68,8 @@ static AmlaEvent describe(const AmlaSandbox *sandbox, const Request *request, Am
                      .id = request->id,
                      .tool = tool ? (int)(tool - sandbox->gate.tools->items) : -1,
                      .method = call_method(&request->call),
-                     .params = text_view(&request->params)};
+                     .params = text_view(&request->params),
+                     .key = request->key};
 }
 
 static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
@@ -89,43 +105,81 @@ static bool check(AmlaSandbox *sandbox, Request *request, GateMode mode, Refusal
     request->unfit = (Refusal){0};
     return false;
   }
-  if (request->is_paid)
-    return gate_check(&sandbox->gate, &request->call, GATE_CHARGED, NULL, refusal);
-  Text once = {0};
-  if (request->has_key) {
-    text_put(&once, "once:");
-    text_hex(&once, request->key, sizeof request->key);
-    text_string(&once);
+  return gate_check(&sandbox->gate, &request->call, request->is_paid ? GATE_CHARGED : mode,
+                    refusal);
+}
+
+static void audit_outcome(AmlaSandbox *sandbox, const Request *request, const char *outcome,
+                          AmlaBytes value) {
+  Text *data = begin_entry(sandbox, request);
+  text_bytes(data, BYTES(",\"outcome\":\""));
+  text_put(data, outcome);
+  text_bytes(data, BYTES("\",\"size\":"));
+  text_decimal(data, value.size);
+  if (strcmp(outcome, "error") == 0 && !audit_redacts(sandbox->audit)) {
+    text_put(data, ",\"error\":");
+    text_quoted(data, bytes_clip(value, MESSAGE_AUDITED));
   }
-  bool allowed = gate_check(&sandbox->gate, &request->call, mode, once.data, refusal);
-  text_free(&once);
-  return allowed;
+  sandbox_audit(sandbox, "tool_result");
+}
+
+static AmlaEvent ask(AmlaSandbox *sandbox, Request *request) {
+  request->was_asked = true;
+  Text *data = begin_entry(sandbox, request);
+  if (request->is_paid) text_put(data, ",\"repeated\":true");
+  add_params(sandbox, request, SMALL_ARGUMENTS);
+  sandbox_audit(sandbox, "approval_request");
+  return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
+}
+
+// Gives the reason if the call cannot be written down, and so may not be made.
+static const char *audit_allowed_call(AmlaSandbox *sandbox, const Request *request) {
+  Run *run = &sandbox->run;
+  if (sandbox->cancelled) return "the run was cancelled";
+  if (request->params.size > SMALL_ARGUMENTS && audit_has_sink(sandbox->audit)) {
+    if (run->audited + request->params.size > sandbox->options.limits.recording)
+      return "this run's arguments would fill more of the audit log than the recording limit";
+    run->audited += request->params.size;
+  }
+  Text *data = begin_entry(sandbox, request);
+  text_bytes(data, BYTES(",\"allowed\":true"));
+  if (request->is_paid) text_put(data, ",\"repeated\":true");
+  add_params(sandbox, request, SIZE_MAX);
+  return sandbox_audit_allowed_call(sandbox) ? NULL : "it could not be written to the audit log";
+}
+
+static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
+  const char *obstacle = audit_allowed_call(sandbox, request);
+  bool is_cancelled = sandbox->cancelled;
+  if (obstacle || is_cancelled) gate_refund(&sandbox->gate, &request->call);
+  if (obstacle) {
+    Refusal refusal = {0};
+    refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), obstacle);
+    refuse(sandbox, request, &refusal);
+  } else if (is_cancelled) {
+    // That came while the entry was being written. The run ends before the guest has another step.
+    audit_outcome(sandbox, request, "cancelled", (AmlaBytes){0});
+    request_remove(&sandbox->run, request);
+  } else {
+    if (!request->is_paid) note_made(&sandbox->run, request);
+    request->is_paid = true;
+    request->handed_out_at = os_steady_clock();
+    return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
+  }
+  return (AmlaEvent){AMLA_WAIT};
 }
 
 static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
+  int64_t began = request->params.size > SMALL_ARGUMENTS ? os_steady_clock() : 0;
   bool must_ask = sandbox->options.needs_approval && request->state != REQUEST_APPROVED;
   Refusal refusal = {0};
-  if (check(sandbox, request, must_ask ? GATE_ASK : GATE_CHARGE, &refusal)) {
-    Text *data = begin_entry(sandbox, request);
-    if (!must_ask) text_bytes(data, BYTES(",\"allowed\":true"));
-    if (request->is_paid) text_put(data, ",\"repeated\":true");
-    add_params(sandbox, request);
-    if (must_ask) {
-      sandbox_audit(sandbox, "approval_request");
-      return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
-    }
-    if (sandbox_audit_allowed_call(sandbox)) {
-      if (!request->is_paid) note_made(&sandbox->run, request);
-      request->is_paid = true;
-      request->handed_out_at = os_steady_clock();
-      return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
-    }
-    gate_refund(&sandbox->gate, &request->call);
-    refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call),
-                "it could not be written to the audit log");
-  }
-  refuse(sandbox, request, &refusal);
-  return (AmlaEvent){AMLA_WAIT};
+  AmlaEvent event = {AMLA_WAIT};
+  if (check(sandbox, request, must_ask ? GATE_ASK : GATE_CHARGE, &refusal))
+    event = must_ask ? ask(sandbox, request) : make_call(sandbox, request);
+  else
+    refuse(sandbox, request, &refusal);
+  if (began) run_spend(sandbox, os_steady_clock() - began);
+  return event;
 }
 
 static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
@@ -174,7 +228,7 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
   if (sandbox->options.record)
     recording_note_call(sandbox, request, is_read ? text_view(&request->params) : json);
   if (is_read) return convert_or_pass(sandbox, request);
-  refuse(sandbox, request, &refusal);
+  refuse_at_a_cost(sandbox, request, &refusal);
   return (AmlaEvent){AMLA_WAIT};
 }
 
@@ -223,20 +277,6 @@ bool requests_advance(AmlaSandbox *sandbox, AmlaEvent *event) {
   return true;
 }
 
-static void audit_outcome(AmlaSandbox *sandbox, const Request *request, const char *outcome,
-                          AmlaBytes value) {
-  Text *data = begin_entry(sandbox, request);
-  text_bytes(data, BYTES(",\"outcome\":\""));
-  text_put(data, outcome);
-  text_bytes(data, BYTES("\",\"size\":"));
-  text_decimal(data, value.size);
-  if (strcmp(outcome, "error") == 0 && !audit_redacts(sandbox->audit)) {
-    text_put(data, ",\"error\":");
-    text_quoted(data, bytes_clip(value, MESSAGE_AUDITED));
-  }
-  sandbox_audit(sandbox, "tool_result");
-}
-
 void requests_abandon(AmlaSandbox *sandbox) {
   Run *run = &sandbox->run;
   while (run->oldest < run->request_count) {
@@ -261,11 +301,11 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
     Refusal refusal = {0};
     Text why = {0};
     text_bytes(&why, value);
-    if (gate_check(&sandbox->gate, &request->call, GATE_CHARGED, NULL, &refusal))
+    if (gate_check(&sandbox->gate, &request->call, GATE_CHARGED, &refusal))
       refusal_set(&refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(&request->call),
                   text_string(&why));
     text_free(&why);
-    refuse(sandbox, request, &refusal);
+    refuse_at_a_cost(sandbox, request, &refusal);
     return true;
   }
   if (!request || !request->is_paid) return false;
@@ -288,30 +328,61 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
 bool amla_convert(AmlaSandbox *sandbox, uint32_t id, AmlaBytes params) {
   Request *request = request_find(&sandbox->run, id);
   if (!request || request->state != REQUEST_CONVERTING) return false;
-  charge_conversion(sandbox, request);
   Refusal refusal = {0};
-  if (gate_reread(&request->call, params, &refusal)) {
+  bool is_read = gate_reread(&request->call, params, &refusal);
+  if (is_read) {
     request->given = request->params;
     request->params = (Text){0};
     write_params(request);
     request_make_due(&sandbox->run, request, REQUEST_UNCHECKED);
-  } else {
-    refuse(sandbox, request, &refusal);
   }
+  charge_conversion(sandbox, request);
+  if (!is_read) refuse_at_a_cost(sandbox, request, &refusal);
+  return true;
+}
+
+static void add_text(Text *data, const char *name, AmlaBytes text) {
+  if (!text.size) return;
+  text_printf(data, ",\"%s\":", name);
+  text_quoted(data, bytes_clip(text, MESSAGE_AUDITED));
+}
+
+static void refuse_decided(AmlaSandbox *sandbox, Request *request, Decision earlier,
+                           AmlaBytes reason) {
+  static const char *const rules[] = {
+      [DECISION_NONE] = "it was not approved",
+      [DECISION_APPROVED] = "this approved call was already made, by another copy of the sandbox",
+      [DECISION_REFUSED] = "it was not approved: another copy of the sandbox has refused it"};
+  Refusal refusal = {0};
+  refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), rules[earlier]);
+  if (reason.size && !earlier) {
+    text_put(&refusal.message, ": ");
+    text_bytes(&refusal.message, reason);
+  }
+  refuse_at_a_cost(sandbox, request, &refusal);
+}
+
+bool amla_decide_as(AmlaSandbox *sandbox, uint32_t id, const AmlaVerdict *verdict,
+                    AmlaError *error) {
+  Request *request = request_find(&sandbox->run, id);
+  if (!request || request->state != REQUEST_UNDECIDED)
+    return fail(error, AMLA_ERROR_INVALID, "no call %u waits for approval", id);
+  Decision earlier, decision = verdict->allow ? DECISION_APPROVED : DECISION_REFUSED;
+  if (sandbox->cancelled || !decision_take(sandbox, request, decision, &earlier, error))
+    return sandbox->cancelled;
+  Text *data = begin_entry(sandbox, request);
+  text_put(data, verdict->allow ? ",\"approved\":true" : ",\"approved\":false");
+  if (earlier) text_put(data, ",\"too_late\":true");
+  add_text(data, "by", verdict->by);
+  add_text(data, "reason", verdict->reason);
+  sandbox_audit(sandbox, "approval");
+  if (verdict->allow && !earlier)
+    request_make_due(&sandbox->run, request, REQUEST_APPROVED);
+  else
+    refuse_decided(sandbox, request, earlier, verdict->reason);
   return true;
 }
 
 bool amla_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
-  Request *request = request_find(&sandbox->run, id);
-  if (!request || request->state != REQUEST_UNDECIDED) return false;
-  text_put(begin_entry(sandbox, request), allow ? ",\"approved\":true" : ",\"approved\":false");
-  sandbox_audit(sandbox, "approval");
-  if (allow) {
-    request_make_due(&sandbox->run, request, REQUEST_APPROVED);
-    return true;
-  }
-  Refusal refusal = {0};
-  refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), "it was not approved");
-  refuse(sandbox, request, &refusal);
-  return true;
+  return amla_decide_as(sandbox, id, &(AmlaVerdict){allow}, &(AmlaError){0});
 }

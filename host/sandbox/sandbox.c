@@ -37,7 +37,7 @@ static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
   add_patterns(out, &sandbox->gate);
 }
 
-AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
+AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, AmlaError *error) {
   if (!check_limits(&options->limits, error)) return NULL;
   AmlaSandbox *sandbox = NEW(AmlaSandbox);
   if (!machine_init(&sandbox->machine, options->limits.memory, options->limits.recording, error)) {
@@ -51,13 +51,23 @@ AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
   sandbox->options = *options;
   sandbox->options.env = (AmlaBytes){0};
   sandbox->ledger = options->ledger ? *options->ledger : *amla_process_ledger();
-  sandbox->gate = (Gate){tools_retain(options->tools), options->has_handler,
-                         grant_retain(options->grant), &sandbox->ledger};
+  sandbox->gate =
+      (Gate){tools_retain(options->tools), options->has_handler, grant_retain(options->grant),
+             &sandbox->ledger, .patience = {&sandbox->cancelled}};
+  if (options->decisions) sandbox->decisions = *options->decisions;
+  if (!identity_read(&sandbox->gate.identity, &options->identity, inherited, error)) {
+    amla_sandbox_free(sandbox);
+    return NULL;
+  }
   sandbox->audit = options->audit ? audit_retain(options->audit)
                                   : amla_audit_new((AmlaBytes){0}, NULL, NULL, error);
-  audit_write_origin(&sandbox->label, sandbox->gate.grant);
+  audit_write_origin(&sandbox->label, &sandbox->gate);
   write_configuration(sandbox, options->env);
   return sandbox;
+}
+
+AmlaSandbox *amla_sandbox_new(const AmlaOptions *options, AmlaError *error) {
+  return sandbox_new(options, NULL, error);
 }
 
 void amla_sandbox_free(AmlaSandbox *sandbox) {
@@ -67,6 +77,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   machine_destroy(&sandbox->machine);
   amla_tools_release(sandbox->gate.tools);
   amla_grant_release(sandbox->gate.grant);
+  identity_free(&sandbox->gate.identity);
   amla_audit_release(sandbox->audit);
   Run *run = &sandbox->run;
   Text *texts[] = {&sandbox->label,   &sandbox->configuration,
@@ -78,7 +89,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
 }
 
 static bool add_entry(AmlaSandbox *sandbox, const char *type, bool needs_sink) {
-  bool taken = audit_add(sandbox->audit, type, text_view(&sandbox->label),
+  bool taken = audit_add(sandbox->audit, &sandbox->gate.patience, type, text_view(&sandbox->label),
                          text_view(&sandbox->scratch), needs_sink);
   text_clear(&sandbox->scratch);
   return taken;
@@ -162,7 +173,7 @@ bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, Aml
   Call call = {0};
   Refusal refusal = {0};
   bool allowed = gate_read(&sandbox->gate, &call, method, params, (AmlaBytes){0}, &refusal) &&
-                 gate_check(&sandbox->gate, &call, GATE_ASK, NULL, &refusal);
+                 gate_check(&sandbox->gate, &call, GATE_ASK, &refusal);
   if (!allowed) fail(error, AMLA_ERROR_INVALID, "%s", text_string(&refusal.message));
   call_free(&call);
   refusal_free(&refusal);

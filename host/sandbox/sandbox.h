@@ -22,10 +22,13 @@ typedef struct Request {
   Text given;      // the same before they were converted, if they were
   uint64_t weight; // roughly, the bytes of the host's memory that its arguments hold
   int64_t handed_out_at;
-  bool is_paid; // it has been charged for and handed out, here or in the original
-  // Shared by the copies of a call that waits for approval, so that only one can make it.
-  bool has_key;
-  uint8_t key[AMLA_ID_SIZE];
+  bool is_paid;              // it has been charged for and handed out, here or in the original
+  bool was_asked;            // somebody has been asked to approve it
+  uint8_t key[AMLA_ID_SIZE]; // the same in all its copies
+  // Whether it has copies that wait for the same decision, and where that goes: see decisions.h.
+  bool is_copied;
+  unsigned forks_before; // os_fork_count() when it was made
+  uint64_t ledger_id;    // 0 until it is saved
   Refusal unfit; // why the tools of the sandbox that loaded it cannot take it, if they cannot
   struct Request *next_due;
 } Request;
@@ -44,6 +47,7 @@ typedef struct {
   Request *first_due, *last_due; // those that amla_next has to take further
   size_t running, undecided;
   uint64_t calls, weight; // the latter of all its requests together
+  uint64_t audited;       // bytes of large arguments that went to the audit's sink
   bool had_denial;
   Text made; // the calls that reached a tool, for the message after a roll-back
   uint64_t made_count;
@@ -65,8 +69,8 @@ typedef struct {
 struct AmlaSandbox {
   Machine machine;
   Gate gate;
-  AmlaOptions options; // without its `env`
-  AmlaLedger ledger;
+  AmlaOptions options;          // without its `env`
+  AmlaLedger ledger, decisions; // the second may be all zero
   AmlaAudit *audit;
   Text label;         // its number in the audit trail
   Text configuration; // the message
@@ -74,11 +78,15 @@ struct AmlaSandbox {
   Text inherited;     // until then, the one that a loaded run began with
   Text scratch;
   uint32_t last_request_id;
+  uint8_t key_seed[AMLA_ID_SIZE - sizeof(uint32_t)]; // with its id, this makes a request's key
+  unsigned key_seed_age;                             // os_fork_count() + 1 when it was chosen, or 0
   atomic_bool cancelled;
   Run run;
   struct Player *player; // if it replays a recording
 };
 
+// As amla_sandbox_new. What the options' identity leaves out comes from `inherited`, if given.
+AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, AmlaError *error);
 // Sends the configuration and the mounts.
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error);
 // Readies it to be copied, whether or not a run is in progress.

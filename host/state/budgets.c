@@ -1,28 +1,23 @@
 #include "state/budgets.h"
 
+#include "gate/policy/ledger.h"
 #include "state/container.h"
 
-// Goes through the budgets in one transaction. Writes each count to `out`, if that is given, and
-// raises it to the one in `least`, if that is.
-static bool visit_counts(const Gate *gate, Text *out, const Table *least, AmlaError *error) {
-  const AmlaLedger *ledger = gate->ledger;
-  bool began = false, sound = true;
-  for (const AmlaGrant *grant = gate->grant; grant && sound; grant = grant->parent) {
-    for (size_t i = 0; i < grant->count && sound; i++) {
-      const char *key = grant->capabilities[i].key;
+// The gate's keys in the ledger, each LEDGER_KEY_SIZE bytes after the one before.
+static Text list_keys(const Gate *gate) {
+  Text keys = {0};
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
+    for (size_t i = 0; i < grant->count; i++) {
       if (!grant->capabilities[i].has_budget) continue;
-      uint64_t count = 0;
-      began = began || ledger->begin(ledger->context);
-      sound = began && ledger->get(ledger->context, key, &count);
-      const uint64_t *saved = least ? table_find(least, bytes_from(key)) : NULL;
-      if (sound && saved && *saved > count) sound = ledger->set(ledger->context, key, *saved);
-      if (!out) continue;
-      text_field(out, bytes_from(key));
-      text_u64(out, count);
+      identity_budget_key(&gate->identity, grant, grant->capabilities[i].key,
+                          text_reserve(&keys, LEDGER_KEY_SIZE));
+      keys.size += LEDGER_KEY_SIZE;
     }
-  }
-  if (began && !ledger->end(ledger->context, sound && least)) sound = false;
-  return sound || fail(error, AMLA_ERROR_ENGINE, "the budget ledger failed");
+  return keys;
+}
+
+static bool end(Transaction *transaction, AmlaError *error) {
+  return transaction_end(transaction) || fail(error, AMLA_ERROR_ENGINE, "the budget ledger failed");
 }
 
 bool budgets_save(Text *out, const Gate *gate, AmlaError *error) {
@@ -31,28 +26,39 @@ bool budgets_save(Text *out, const Gate *gate, AmlaError *error) {
     if (!grant->is_signed) text_add(out, amla_grant_id(grant), AMLA_ID_SIZE);
   section_end(out, begun);
   begun = section_begin(out, "SPNT");
-  bool done = visit_counts(gate, out, NULL, error);
+  Text keys = list_keys(gate);
+  Transaction transaction = {gate->ledger};
+  for (size_t at = 0; at < keys.size; at += LEDGER_KEY_SIZE) {
+    text_field(out, bytes_from(keys.data + at));
+    text_u64(out, transaction_get(&transaction, keys.data + at));
+  }
+  text_free(&keys);
   section_end(out, begun);
-  return done;
+  return end(&transaction, error);
 }
 
 bool budgets_load(AmlaBytes sections, const Gate *gate, AmlaError *error) {
-  Table counts = {0};
   // Only our own keys go in the table, since the file's could be chosen to collide.
-  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
-    for (size_t i = 0; i < grant->count; i++)
-      if (grant->capabilities[i].has_budget)
-        table_put(&counts, bytes_from(grant->capabilities[i].key));
+  Text keys = list_keys(gate);
+  Table counts = {0};
+  for (size_t at = 0; at < keys.size; at += LEDGER_KEY_SIZE)
+    table_put(&counts, bytes_from(keys.data + at));
   Fields fields = fields_of(section_find(sections, "SPNT"));
   while (fields.size) {
     uint64_t *count = table_find(&counts, fields_next(&fields));
     uint64_t saved = fields_u64(&fields) & INT64_MAX;
     if (count) *count = saved;
   }
-  bool done = fields.broken ? container_fail_damaged(CONTAINER_SAVE, "its budgets", error)
-                            : visit_counts(gate, NULL, &counts, error);
+  Transaction transaction = {gate->ledger};
+  for (size_t at = 0; at < keys.size && !fields.broken; at += LEDGER_KEY_SIZE) {
+    const char *key = keys.data + at;
+    uint64_t saved = *table_find(&counts, bytes_from(key));
+    if (saved > transaction_get(&transaction, key)) transaction_set(&transaction, key, saved);
+  }
   table_free(&counts);
-  return done;
+  text_free(&keys);
+  return fields.broken ? container_fail_damaged(CONTAINER_SAVE, "its budgets", error)
+                       : end(&transaction, error);
 }
 
 // A capability's key in the ledger starts with its grant's id.

@@ -1,5 +1,5 @@
 // Forks: a second sandbox in the same state, with the same authority and audit trail.
-#include "sandbox/sandbox.h"
+#include "sandbox/decisions.h"
 
 static void copy_run(AmlaSandbox *fork, AmlaSandbox *original) {
   Text text = {0};
@@ -9,19 +9,25 @@ static void copy_run(AmlaSandbox *fork, AmlaSandbox *original) {
     text.size = 0;
     waiting_write(&text, original);
     if (!waiting_read(fork, text_view(&text), true)) run_stop(fork, AMLA_LIMIT_DIVERGED);
+    text.size = 0;
+    decisions_write(&text, &original->run);
+    decisions_read(&fork->run, text_view(&text));
     fork->run.output_is_full = original->run.output_is_full;
     machine_send(&fork->machine, AMLA_MSG_RESEED, NULL, 0, &(Reply){0});
   }
   text_free(&text);
 }
 
-AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error) {
+AmlaSandbox *amla_fork_as(AmlaSandbox *sandbox, const AmlaIdentity *identity, void *context,
+                          AmlaError *error) {
   if (!sandbox_settle(sandbox, error)) return NULL;
   AmlaOptions options = sandbox->options;
   options.context = context;
   options.ledger = &sandbox->ledger;
+  options.decisions = &sandbox->decisions;
+  options.identity = *identity;
   options.audit = sandbox->audit;
-  AmlaSandbox *fork = amla_sandbox_new(&options, error);
+  AmlaSandbox *fork = sandbox_new(&options, &sandbox->gate.identity, error);
   if (!fork) return NULL;
   if (!machine_copy(&fork->machine, &sandbox->machine)) {
     amla_sandbox_free(fork);
@@ -37,4 +43,8 @@ AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error) {
   text_bytes(&fork->scratch, text_view(&sandbox->label));
   sandbox_audit(fork, "fork");
   return fork;
+}
+
+AmlaSandbox *amla_fork(AmlaSandbox *sandbox, void *context, AmlaError *error) {
+  return amla_fork_as(sandbox, &(AmlaIdentity){0}, context, error);
 }

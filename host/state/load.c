@@ -1,4 +1,5 @@
 // Loading a saved sandbox. None of its bytes are trusted: the guest gets them as it would a script.
+#include "sandbox/decisions.h"
 #include "state/budgets.h"
 #include "state/container.h"
 #include "state/errand.h"
@@ -114,7 +115,8 @@ static bool replay_run(Errand *errand, AmlaBytes journal) {
 
 static bool load_run(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError *error) {
   Machine *machine = &sandbox->machine;
-  if (!waiting_read(sandbox, section_find(sections, "WAIT"), false))
+  if (!waiting_read(sandbox, section_find(sections, "WAIT"), false) ||
+      !decisions_read(&sandbox->run, section_find(sections, "LDGR")))
     return container_fail_damaged(CONTAINER_SAVE, "its waiting run", error);
   text_bytes(&sandbox->inherited, section_find(sections, "CONF"));
   machine_mark(machine);

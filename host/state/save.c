@@ -1,5 +1,6 @@
 // Saving a sandbox. docs/formats.md describes the sections.
 #include "machine/snapshot.h"
+#include "sandbox/decisions.h"
 #include "state/budgets.h"
 #include "state/container.h"
 #include "state/errand.h"
@@ -77,6 +78,9 @@ static void add_run(Text *out, AmlaSandbox *sandbox) {
   begun = section_begin(out, "WAIT");
   waiting_write(out, sandbox);
   section_end(out, begun);
+  begun = section_begin(out, "LDGR");
+  decisions_write(out, &sandbox->run);
+  section_end(out, begun);
 }
 
 bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError *error) {
@@ -86,6 +90,7 @@ bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError
                 "%s now: the inputs of the run in progress are past the recording limit of %llu "
                 "bytes. Let the run end first",
                 doing, (unsigned long long)sandbox->options.limits.recording);
+  if (!decisions_choose_ledger(sandbox, error)) return false;
   Text out = {0};
   container_begin(&out, CONTAINER_SAVE);
   if (!add_state(&out, sandbox, error) || !budgets_save(&out, &sandbox->gate, error)) {

@@ -35,12 +35,11 @@ bool result_read(AmlaSandbox *sandbox, AmlaBytes data) {
 }
 
 static void write_request(Text *out, Request *request) {
-  bool is_paused = request->state == REQUEST_UNDECIDED || request->state == REQUEST_APPROVED;
-  Stage stage = request->is_paid ? STAGE_PAID : is_paused ? STAGE_PAUSED : STAGE_NEW;
+  Stage stage = request->is_paid ? STAGE_PAID : STAGE_NEW;
   if (request->state == REQUEST_RUNNING) stage = STAGE_RUNNING;
-  if (stage == STAGE_PAUSED && !request->has_key) {
-    os_random(request->key, sizeof request->key);
-    request->has_key = true;
+  if (request_is_paused(request)) {
+    stage = STAGE_PAUSED;
+    request->is_copied = true;
   }
   text_u32(out, request->id);
   text_u32(out, request->guest_id);
@@ -78,7 +77,7 @@ static bool is_json_object(AmlaBytes text) {
 // converter made of it is kept, since that is what was approved or handed out.
 static void read_call(AmlaSandbox *sandbox, Request *request, AmlaBytes method, AmlaBytes params,
                       AmlaBytes given) {
-  const Gate *gate = &sandbox->gate;
+  Gate *gate = &sandbox->gate;
   Call *call = &request->call;
   AmlaBytes no_words = {0};
   bool fits = gate_read(gate, call, method, given.size ? given : params, no_words, &request->unfit);
@@ -128,8 +127,14 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
   *request = (Request){.id = id,
                        .guest_id = guest_id,
                        .is_paid = stage >= STAGE_RUNNING,
-                       .has_key = stage == STAGE_PAUSED};
-  memcpy(request->key, key.data, sizeof request->key);
+                       .was_asked = stage == STAGE_PAUSED,
+                       .is_copied = stage == STAGE_PAUSED};
+  // Each copy gates a new call for itself. Early saves gave a key only to a paused call.
+  static const uint8_t no_key[AMLA_ID_SIZE];
+  if (stage == STAGE_NEW || memcmp(key.data, no_key, sizeof no_key) == 0)
+    request_choose_key(sandbox, request);
+  else
+    memcpy(request->key, key.data, sizeof request->key);
   if (stage == STAGE_NEW && given.size) {
     params = given;
     given.size = 0;

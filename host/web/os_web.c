@@ -23,3 +23,12 @@ void lock_wait(Lock *lock) {
 }
 
 void os_hold_across_fork(Lock *lock) { (void)lock; }
+
+unsigned os_fork_count(void) { return 0; }
+
+unsigned os_generation(void) { return 1; }
+
+void os_sleep(unsigned microseconds) {
+  (void)microseconds;
+  abort();
+}

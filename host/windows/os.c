@@ -35,6 +35,8 @@ void lock_wait(Lock *lock) {
 // There is no fork().
 void os_hold_across_fork(Lock *lock) { (void)lock; }
 void os_after_fork(void (*function)(void)) { (void)function; }
+unsigned os_fork_count(void) { return 0; }
+unsigned os_generation(void) { return 1; }
 
 void os_sleep(unsigned microseconds) { Sleep((microseconds + 999) / 1000); }
 

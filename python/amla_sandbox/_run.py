@@ -85,6 +85,8 @@ class Run:
     cancelled = False
     # Some of its calls may still be inherited.
     has_inherited = False
+    # Why a decision could not be taken. It is raised once the run has paused again.
+    obstacle: RuntimeError | None = None
 
     def __init__(
         self, core: _native.Core, setup: "Setup", by_hand: bool, holder: "Holder | None"
@@ -193,10 +195,10 @@ class Run:
                 if stopwatch := self.background.stopwatch:
                     self.core.set_tool_time(stopwatch.longest())
             direct = functions if functions and self._calls_are_plain() else ()
-            kind, id, index, method, payload = self.core.next(direct)
+            kind, id, index, method, payload, key = self.core.next(direct)
             if kind == CALL:
                 if self.by_hand:
-                    self.enter(Request(id, method, payload), UNSENT)
+                    self.enter(Request(id, method, payload, key.hex()), UNSENT)
                     return 0
                 function = functions[index] if index >= 0 else None
                 if self.holder:
@@ -212,7 +214,7 @@ class Run:
             elif kind == CONVERT:
                 self._convert(Request(id, method, payload), index)
             elif kind == APPROVE:
-                self._seek_approval(Request(id, method, payload))
+                self._seek_approval(Request(id, method, payload, key.hex()))
             elif kind == PAUSED and not self._is_idle():
                 return _LONGEST_WAIT
             else:
@@ -342,7 +344,7 @@ class Run:
         if not self.holder:
             self._ask(request)
         elif request.id in self.calls and self.calls[request.id].is_inherited:
-            self.core.decide(request.id, True)
+            self.core.decide(request.id, True, None, None)
         else:
             self._admit(request.id, self._ask, request)
 
@@ -373,12 +375,20 @@ class Run:
         else:
             self.decide(request, verdict is True)
 
-    def decide(self, request: Request, allow: bool) -> None:
+    def decide(
+        self, request: Request, allow: bool, by: str | None = None, reason: str | None = None
+    ) -> None:
+        try:
+            self.core.decide(request.id, allow, by, reason)
+        except RuntimeError as error:
+            self.obstacle = error
+            if not self.is_undecided(request):
+                self.enter(request, UNDECIDED)
+            return
         if not allow:
             self._remove(request.id)
         elif request.id in self.calls:
             self.enter(request, UNDER_WAY)
-        self.core.decide(request.id, allow)
 
 
 def _end_trace(call: Call, outcome: object) -> None:

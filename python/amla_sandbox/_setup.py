@@ -41,6 +41,14 @@ def _new_audit(
     return _native.new_audit(hidden, make_sink(path, on_audit))
 
 
+def encode_identity(
+    account: str | None, context: "Mapping[str, Any] | None"
+) -> tuple[str | None, bytes | None]:
+    if account is not None and not isinstance(account, str):
+        raise TypeError(f"an account is a str, not {account!r}")
+    return account, None if context is None else _native.dumps(context, plain)
+
+
 class Setup:
     """What a sandbox shares with its forks, and in part with its delegates."""
 
@@ -146,6 +154,14 @@ class Setup:
             setup.narrow(capabilities)
         return setup
 
+    def for_identity(self, account: str | None, context: "Mapping[str, Any] | None") -> "Setup":
+        """The same, but for whichever of the two is given."""
+        given = {"account": account, "context": lasting(context)}
+        setup = object.__new__(Setup)
+        vars(setup).update(vars(self))
+        setup.options = self.options | {k: v for k, v in given.items() if v is not None}
+        return setup
+
     def new_core(self) -> _native.Core:
         if not _runtime.loaded:
             _runtime.load()
@@ -161,6 +177,8 @@ class Setup:
             self.env,
             self.mounts,
             plain,
+            encode_identity(self.options["account"], self.options["context"]),
+            self.options["repeats_are_harmless"],
         )
 
     def converts(self, index: int) -> bool:

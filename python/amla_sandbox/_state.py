@@ -49,8 +49,9 @@ def continue_run(
     if waiting is None:
         return None
     run = Run(core, setup, not (holder or core.may_drive(note)), holder)
-    for (kind, id, index, method, params), given in waiting:
-        call = run.enter(Request(id, method, params), UNDECIDED if kind == APPROVE else UNDER_WAY)
+    for (kind, id, index, method, params, key), given in waiting:
+        request = Request(id, method, params, key.hex())
+        call = run.enter(request, UNDECIDED if kind == APPROVE else UNDER_WAY)
         if kind != APPROVE:
             call.is_inherited = run.has_inherited = True
         if not run.by_hand and setup.converts(index):

@@ -64,9 +64,15 @@ class SandboxTool:
             return self.render(refusal)
         raise error
 
-    def fork(self) -> "SandboxTool":
-        """For another conversation: a copy of the files and variables, and the same budgets."""
-        return SandboxTool(self.sandbox.fork(), context_budget=self.context_budget)
+    def fork(
+        self, *, account: str | None = None, context: "Mapping[str, Any] | None" = None
+    ) -> "SandboxTool":
+        """For another conversation: a copy of the files and variables.
+
+        The budgets stay the same ones, unless it gets another `account`.
+        """
+        sandbox = self.sandbox.fork(account=account, context=context)
+        return SandboxTool(sandbox, context_budget=self.context_budget)
 
     def refusal(self) -> ExecutionResult | None:
         """What a new script gets instead of being run, if an earlier one waits for approval."""

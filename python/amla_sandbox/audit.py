@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
-import hashlib
 import inspect
 import json
 import logging
 import os
-import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
+from . import _native
 from ._locked_file import locked_file
 
 _Path = str | os.PathLike[str]
-_OPENING = b'{"version":1,'
-_NO_HASH = b"0" * 64
-_ENDING = re.compile(rb',"previous":"([0-9a-f]{64})","hash":"([0-9a-f]{64})"}\n')
-_ENDING_SIZE = len(b',"previous":"","hash":""}\n') + 128
+_NO_HASH = "0" * 64
 _NOT_ASYNC = "on_audit must be a plain function: a call cannot wait for it"
-_HASHED_LESS = len(b',"hash":""}\n') + 64
 
 
 @dataclass(frozen=True)
@@ -35,6 +29,8 @@ class AuditEntry:
     sandbox: int
     chain: list[str]
     data: dict[str, Any]
+    account: str | None = None
+    context: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, line: bytes) -> AuditEntry:
@@ -42,45 +38,32 @@ class AuditEntry:
         entry = json.loads(
             line, parse_int=lambda digits: int(digits) if len(digits) < 4000 else digits
         )
-        when = datetime.fromtimestamp(entry["timestamp"], UTC)
-        return cls(
-            entry["sequence"], when, *(entry[k] for k in ("type", "sandbox", "chain", "data"))
-        )
+        entry["timestamp"] = datetime.fromtimestamp(entry["timestamp"], UTC)
+        return cls(**{name: entry[name] for name in cls.__dataclass_fields__ if name in entry})
 
 
-def _is_torn(rest: bytes) -> bool:
-    """Whether these last bytes of a log could be an entry whose writer was killed."""
-    return _OPENING.startswith(rest[: len(_OPENING)]) and not _ENDING.search(rest[:-1] + b"\n")
-
-
-def _read_at(fd: int, size: int, offset: int) -> bytes:
-    os.lseek(fd, offset, os.SEEK_SET)
-    return os.read(fd, size)
-
-
-def _last_hash(fd: int) -> bytes:
+def _next_line(fd: int, entry: bytes) -> bytes:
     """Also removes a torn last line, whose call was never made."""
-    size = end = os.fstat(fd).st_size
-    while end and _read_at(fd, 1, end - 1) != b"\n":
-        start = max(0, end - (1 << 16))
-        end = start + _read_at(fd, end - start, start).rfind(b"\n") + 1
-    ending = _ENDING.fullmatch(_read_at(fd, _ENDING_SIZE, max(0, end - _ENDING_SIZE)))
-    if (end and not ending) or not _is_torn(_read_at(fd, size - end, end)):
-        raise ValueError("the file is not an audit log, or its end is damaged")
-    if end < size:
-        os.ftruncate(fd, end)
-    return ending[2] if end and ending else _NO_HASH
+    size, wanted = os.fstat(fd).st_size, 256
+    while True:
+        start = os.lseek(fd, max(0, size - wanted), os.SEEK_SET)
+        if found := _native.log_append(os.read(fd, size - start), start == 0, entry):
+            break
+        if wanted > 1 << 30:
+            raise ValueError("the file is not an audit log, or its end is damaged")
+        wanted *= 8
+    torn, line = found
+    if torn:
+        os.ftruncate(fd, size - torn)
+    return line
 
 
 def _append(path: str, entry: bytes) -> None:
     """The file is opened and locked each time, so any number of processes can share it."""
     with locked_file(path) as fd:
-        previous = _last_hash(fd)
-        if entry:
-            body = b'%b%b,"previous":"%b"' % (_OPENING, entry[1:-1], previous)
-            line = b'%b,"hash":"%b"}\n' % (body, hashlib.sha256(body).hexdigest().encode())
-            while line:
-                line = line[os.write(fd, line) :]
+        line = memoryview(_next_line(fd, entry))
+        while line:
+            line = line[os.write(fd, line) :]
 
 
 def make_sink(
@@ -123,28 +106,20 @@ def verify_audit_log(path: _Path, head: str | None = None) -> AuditLog:
 
     `head` is from an earlier verification, and must still be in the log.
     """
-    entries, previous, torn = [], _NO_HASH, False
-    has_head = head in (None, _NO_HASH.decode())
+    entries: list[AuditEntry] = []
+    latest, torn, has_head = _NO_HASH, False, head in (None, _NO_HASH)
     with open(path, "rb") as lines:
-        for number, line in enumerate(lines, 1):
-            if torn := not line.endswith(b"\n") and _is_torn(line):
+        for line in lines:
+            try:
+                digest = _native.log_verify(len(entries), latest, line)
+            except ValueError as error:
+                raise ValueError(f"{os.fspath(path)}: {error}") from None
+            if digest is None:
+                torn = True
                 break
-            ending = _ENDING.fullmatch(line[-_ENDING_SIZE:])
-            digest = hashlib.sha256(line[:-_HASHED_LESS]).hexdigest().encode()
-            if line.startswith(codecs.BOM_UTF8) or line.endswith(b"\r\n"):
-                problem = "has been changed: something saved the log again, with a BOM or CRLF"
-            elif not line.startswith(_OPENING):
-                problem = "is not an entry of format 1, which is the one that this release reads"
-            elif not ending or ending[2] != digest:
-                problem = "has been changed"
-            elif ending[1] != previous:
-                problem = "does not follow the line before it"
-            else:
-                entries.append(AuditEntry.from_json(line))
-                previous = digest
-                has_head |= digest.decode() == head
-                continue
-            raise ValueError(f"{os.fspath(path)}: line {number} {problem}")
+            entries.append(AuditEntry.from_json(line))
+            latest = digest
+            has_head |= digest == head
     if not has_head:
         raise ValueError(f"{os.fspath(path)}: no line has the hash {head}; it was cut or rewritten")
-    return AuditLog(entries, previous.decode(), torn)
+    return AuditLog(entries, latest, torn)

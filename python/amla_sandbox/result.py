@@ -8,22 +8,26 @@ STATUS_PAUSED = 75
 
 
 class Request:
-    """A tool call that the gate has allowed, with the arguments that the tool will get."""
+    """A tool call that the gate has allowed, with the arguments that the tool will get.
 
-    __slots__ = ("id", "method", "params")
+    `id` numbers it in its sandbox. `key` names it in every copy and process, and no other call.
+    """
 
-    def __init__(self, id: int, method: str, params: "dict[str, Any]") -> None:
+    __slots__ = ("id", "key", "method", "params")
+
+    def __init__(self, id: int, method: str, params: "dict[str, Any]", key: str = "") -> None:
         self.id = id
         self.method = method
         self.params = params
+        self.key = key
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Request) and self._key() == other._key()
+        return isinstance(other, Request) and self._call() == other._call()
 
     def __hash__(self) -> int:
         return hash((self.id, self.method))
 
-    def _key(self) -> tuple[object, ...]:
+    def _call(self) -> tuple[object, ...]:
         return self.id, self.method, self.params
 
     def __repr__(self) -> str:

@@ -6,7 +6,7 @@ from ._abi import LANGUAGE_DETECT, LANGUAGE_NAMES, LANGUAGES
 from ._native import dumps, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, lasting, plain
-from ._setup import Setup
+from ._setup import Setup, encode_identity
 from ._turns import Turns
 from .limits import Limits
 from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, Request
@@ -75,6 +75,9 @@ class Sandbox:
     tool_threads: run plain functions on this many threads. They must be thread-safe.
     pca, trusted_authorities: a token that calls must pass too, and the keys that may issue one.
     ledger: where budgets are counted; by default in this process's memory.
+    account: whose budgets these are. On one ledger, sandboxes with the same one share them.
+    context: JSON data, such as a thread's id, that each audit entry carries with the account.
+    repeats_are_harmless: let a loaded call be decided even if its ledger is out of reach.
     audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
     redact: the parameters whose values the audit trail leaves out.
     mounts: host folders to read, by where they appear. Changes stay in the sandbox.
@@ -100,6 +103,9 @@ class Sandbox:
         pca: "Token | bytes | str | None" = None,
         trusted_authorities: "Iterable[bytes | str]" = (),
         ledger: "Ledger | None" = None,
+        account: str | None = None,
+        context: "Mapping[str, Any] | None" = None,
+        repeats_are_harmless: bool = False,
         audit_path: "str | PathLike[str] | None" = None,
         on_audit: "Callable[[AuditEntry], object] | None" = None,
         redact: "Iterable[str]" = (),
@@ -108,6 +114,7 @@ class Sandbox:
     ) -> None:
         tools, capabilities = lasting(tools), lasting(capabilities)
         trusted_authorities, redact = lasting(trusted_authorities), lasting(redact)
+        context = lasting(context)
         options = dict(locals())
         del options["self"]
         setup = Setup(
@@ -187,16 +194,23 @@ class Sandbox:
         """Run a shell script and return its stdout, or raise CapabilityError or ExecutionError."""
         return _stdout_of(self.run(script, "shell"))
 
-    def decide(self, request: Request, allow: bool) -> ExecutionResult:
-        """Allow or refuse a call that `approve` paused, and go on to the next result."""
-        self._take_turn()
-        run = self._paused_at(request, allow)
-        return self._drive(run, lambda: run.decide(request, allow))
+    def decide(
+        self, request: Request, allow: bool, *, by: str | None = None, reason: str | None = None
+    ) -> ExecutionResult:
+        """Allow or refuse a call that waits, and go on to the next result.
 
-    async def adecide(self, request: Request, allow: bool) -> ExecutionResult:
+        `by` and `reason` go to the audit trail, and a script that is refused sees the reason.
+        """
+        self._take_turn()
+        run = self._paused_at(request, allow, by, reason)
+        return self._drive(run, lambda: run.decide(request, allow, by, reason))
+
+    async def adecide(
+        self, request: Request, allow: bool, *, by: str | None = None, reason: str | None = None
+    ) -> ExecutionResult:
         await self._atake_turn()
-        run = self._paused_at(request, allow)
-        return await self._adrive(run, lambda: run.decide(request, allow))
+        run = self._paused_at(request, allow, by, reason)
+        return await self._adrive(run, lambda: run.decide(request, allow, by, reason))
 
     def cancel(self) -> None:
         """End the run in progress, if there is one. Any thread may call this."""
@@ -236,8 +250,11 @@ class Sandbox:
         self._run = Run(self._core, self._setup, by_hand, self.holder)
         return self._run
 
-    def _paused_at(self, request: Request, allow: bool) -> Run:
+    def _paused_at(self, request: Request, allow: bool, *texts: str | None) -> Run:
         run = self._run
+        if not all(text is None or isinstance(text, str) for text in texts):
+            self._turns.release()
+            raise TypeError("`by` and `reason` are strings")
         if not isinstance(allow, bool) or not run or not run.is_undecided(request):
             self._turns.release()
             raise ValueError(
@@ -296,6 +313,9 @@ class Sandbox:
             if run.ended:
                 self._run = None
                 self._core.watch(None)
+            obstacle, run.obstacle = run.obstacle, None
+            if obstacle and not aborted:
+                raise obstacle
             return result
         finally:
             self._turns.release()
@@ -353,13 +373,21 @@ class Sandbox:
 
     # Copies and recordings
 
-    def fork(self) -> "Sandbox":
-        """An exact and independent copy, also of a run in progress. Budgets stay shared."""
+    def fork(
+        self, *, account: str | None = None, context: "Mapping[str, Any] | None" = None
+    ) -> "Sandbox":
+        """An exact and independent copy, also of a run in progress.
+
+        Budgets stay shared, unless it gets another `account`. A `context` replaces this one's.
+        """
         from ._state import fork_run
 
-        copy = object.__new__(type(self))._open(self._setup, self._core.fork())
+        core, setup = self._core.fork(encode_identity(account, context)), self._setup
+        if account is not None or context is not None:
+            setup = setup.for_identity(account, context)
+        copy = object.__new__(type(self))._open(setup, core)
         copy.lost, run = self.lost, self._run
-        copy._take_over(fork_run(copy._core, self._setup, run), bool(run or self._result))
+        copy._take_over(fork_run(core, setup, run), bool(run or self._result))
         return copy
 
     def save(self) -> bytes:
@@ -495,6 +523,15 @@ class Sandbox:
     @property
     def limits(self) -> Limits:
         return self._setup.limits
+
+    @property
+    def account(self) -> str | None:
+        account: str | None = self._setup.options["account"]
+        return account
+
+    @property
+    def context(self) -> "dict[str, Any]":
+        return dict(self._setup.options["context"] or {})
 
     @property
     def audit(self) -> "list[AuditEntry]":

@@ -69,6 +69,12 @@ static int convert_limits(PyObject *tuple, void *out) {
                           &limits->tool_calls, &limits->arguments, &limits->recording);
 }
 
+int convert_identity(PyObject *tuple, void *out) {
+  AmlaIdentity *identity = out;
+  return PyArg_ParseTuple(tuple, "O&O&", convert_bytes, &identity->account, convert_bytes,
+                          &identity->context);
+}
+
 Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback) {
   Core *core = (Core *)PyType_GenericAlloc(type, 0);
   if (!core) return NULL;
@@ -82,10 +88,11 @@ static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *key
   (void)keywords;
   AmlaOptions options = {.poll = poll_signals, .output = pass_output};
   PyObject *tools, *grant, *ledger, *audit, *mounts, *fallback;
-  int has_handler, needs_approval, record;
-  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO", convert_limits, &options.limits, &tools,
+  int has_handler, needs_approval, record, repeats_are_harmless = false;
+  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO|O&p", convert_limits, &options.limits, &tools,
                         &has_handler, &grant, &ledger, &audit, &needs_approval, &record,
-                        convert_bytes, &options.env, &mounts, &fallback) ||
+                        convert_bytes, &options.env, &mounts, &fallback, convert_identity,
+                        &options.identity, &repeats_are_harmless) ||
       !capsule_pointer(mounts, MOUNTS_CAPSULE, (void **)&options.mounts) ||
       !capsule_pointer(tools, TOOLS_CAPSULE, (void **)&options.tools) ||
       !capsule_pointer(grant, GRANT_CAPSULE, (void **)&options.grant) ||
@@ -93,7 +100,9 @@ static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *key
     return NULL;
   Core *core = core_allocate(type, arguments, fallback);
   if (!core) return NULL;
-  AmlaLedger adapted = ledger_adapt(ledger);
+  AmlaLedger adapted = ledger_adapt(ledger), decisions = ledger_adapt(NULL);
+  options.decisions = &decisions;
+  options.repeats_are_harmless = repeats_are_harmless;
   options.ledger = ledger == Py_None ? NULL : &adapted;
   options.has_handler = has_handler;
   options.needs_approval = needs_approval;
@@ -244,7 +253,7 @@ static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
                                 METHOD(may_drive, METH_O),
                                 METHOD(cancel, METH_NOARGS),
                                 METHOD(close, METH_NOARGS),
-                                METHOD(fork, METH_NOARGS),
+                                METHOD(fork, METH_O),
                                 METHOD(save, METH_O),
                                 METHOD(load, METH_VARARGS),
                                 METHOD(waiting, METH_NOARGS),

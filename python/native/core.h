@@ -21,6 +21,9 @@ void core_return(Core *core);
 // Lets go of the sandbox, and returns `result`, or NULL for an exception from a callback.
 PyObject *core_leave(Core *core, PyObject *result);
 
+// For "O&": an AmlaIdentity, from a tuple that must outlive it.
+int convert_identity(PyObject *tuple, void *out);
+
 // It has no sandbox yet. `kept` holds `fallback`.
 Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback);
 
@@ -35,7 +38,7 @@ PyObject *core_convert(Core *core, PyObject *arguments);
 PyObject *core_decide(Core *core, PyObject *arguments);
 
 // core_state.c
-PyObject *core_fork(Core *core, PyObject *unused);
+PyObject *core_fork(Core *core, PyObject *identity_tuple);
 PyObject *core_save(Core *core, PyObject *note_object);
 PyObject *core_load(Core *core, PyObject *arguments);
 PyObject *core_waiting(Core *core, PyObject *unused);

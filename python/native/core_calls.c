@@ -15,7 +15,8 @@ typedef struct {
 // Takes over `payload`, which is NULL after an exception.
 static PyObject *new_event(int kind, const AmlaEvent *event, const char *method,
                            PyObject *payload) {
-  return Py_BuildValue("iIisN", kind, (unsigned)event->id, event->tool, method, payload);
+  return Py_BuildValue("iIisNy#", kind, (unsigned)event->id, event->tool, method, payload,
+                       *method ? event->key : NULL, (Py_ssize_t)AMLA_ID_SIZE);
 }
 
 PyObject *core_describe_event(const AmlaEvent *event) {
@@ -190,8 +191,15 @@ PyObject *core_convert(Core *core, PyObject *arguments) {
 PyObject *core_decide(Core *core, PyObject *arguments) {
   unsigned id;
   int allow;
-  if (!PyArg_ParseTuple(arguments, "Ip", &id, &allow) || !core_enter(core)) return NULL;
-  bool taken = amla_decide(core->sandbox, id, allow);
+  AmlaVerdict verdict;
+  if (!PyArg_ParseTuple(arguments, "IpO&O&", &id, &allow, convert_bytes, &verdict.by, convert_bytes,
+                        &verdict.reason) ||
+      !core_enter(core))
+    return NULL;
+  verdict.allow = allow;
+  AmlaError error;
+  bool taken = amla_decide_as(core->sandbox, id, &verdict, &error);
   core_return(core);
+  if (!taken && error.kind != AMLA_ERROR_INVALID) return core_leave(core, raise_error(&error));
   return core_leave(core, PyBool_FromLong(taken));
 }

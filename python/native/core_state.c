@@ -1,8 +1,9 @@
 // Core's methods for forks, saved sandboxes and recordings, and the mounts that they may need.
 #include "core.h"
 
-PyObject *core_fork(Core *core, PyObject *unused) {
-  (void)unused;
+PyObject *core_fork(Core *core, PyObject *identity_tuple) {
+  AmlaIdentity identity;
+  if (!convert_identity(identity_tuple, &identity)) return NULL;
   Core *fork = core_allocate(Py_TYPE((PyObject *)core), core->kept, core->fallback);
   if (!fork || !core_enter(core)) {
     Py_XDECREF((PyObject *)fork);
@@ -10,7 +11,7 @@ PyObject *core_fork(Core *core, PyObject *unused) {
   }
   fork->memory = core->memory;
   AmlaError error;
-  fork->sandbox = amla_fork(core->sandbox, fork, &error);
+  fork->sandbox = amla_fork_as(core->sandbox, &identity, fork, &error);
   core_return(core);
   if (fork->sandbox) return core_leave(core, (PyObject *)fork);
   Py_DECREF(fork);

@@ -1,4 +1,4 @@
-// The module's functions: the runtime, tools and audit trails.
+// The module's functions: the runtime and tools.
 #include "native.h"
 
 #include <errno.h>
@@ -120,57 +120,10 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
   return tools ? PyCapsule_New(tools, TOOLS_CAPSULE, release_tools) : raise_error(&error);
 }
 
-// A sink holds its trail's lock.
-static _Thread_local bool in_sink;
-
-static bool call_sink(void *sink, AmlaBytes entry) {
-  PyGILState_STATE gil = PyGILState_Ensure();
-  bool was_in_sink = in_sink;
-  in_sink = true;
-  PyObject *result = PyObject_CallFunction(sink, "y#", entry.data, (Py_ssize_t)entry.size);
-  bool taken = result == Py_True;
-  in_sink = was_in_sink;
-  if (!result) report_callback_error(sink);
-  Py_XDECREF(result);
-  PyGILState_Release(gil);
-  return taken;
-}
-
-static void release_audit(PyObject *capsule) {
-  amla_audit_release(PyCapsule_GetPointer(capsule, AUDIT_CAPSULE));
-  Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
-}
-
-static PyObject *new_audit(PyObject *module, PyObject *arguments) {
-  (void)module;
-  AmlaBytes redact;
-  PyObject *sink;
-  if (!PyArg_ParseTuple(arguments, "O&O", convert_bytes, &redact, &sink)) return NULL;
-  AmlaError error;
-  AmlaAudit *audit = amla_audit_new(redact, sink == Py_None ? NULL : call_sink, sink, &error);
-  PyObject *capsule =
-      audit ? PyCapsule_New(audit, AUDIT_CAPSULE, release_audit) : raise_error(&error);
-  if (capsule) PyCapsule_SetContext(capsule, Py_NewRef(sink));
-  return capsule;
-}
-
-static PyObject *read_audit(PyObject *module, PyObject *capsule) {
-  (void)module;
-  AmlaAudit *audit = PyCapsule_GetPointer(capsule, AUDIT_CAPSULE);
-  if (!audit) return NULL;
-  if (in_sink) return PyErr_Format(PyExc_RuntimeError, "on_audit cannot read the audit trail");
-  // A sink may hold the trail's lock while it waits for the GIL.
-  PyThreadState *thread = PyEval_SaveThread();
-  AmlaBytes lines = amla_audit_read(audit);
-  PyEval_RestoreThread(thread);
-  return take_bytes(lines, NULL);
-}
-
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},           {"dumps", dumps, METH_VARARGS},
-    {"render", render, METH_VARARGS},       {"new_tools", new_tools, METH_O},
-    {"new_audit", new_audit, METH_VARARGS}, {"read_audit", read_audit, METH_O},
-    {"open_mounts", open_mounts, METH_O},   {0},
+    {"init", init, METH_VARARGS},         {"dumps", dumps, METH_VARARGS},
+    {"render", render, METH_VARARGS},     {"new_tools", new_tools, METH_O},
+    {"open_mounts", open_mounts, METH_O}, {0},
 };
 
 PyMODINIT_FUNC PyInit__native(void) {
@@ -181,6 +134,7 @@ PyMODINIT_FUNC PyInit__native(void) {
   if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
       PyModule_AddIntMacro(module, EVENT_OUTCOME) < 0 ||
       PyModule_AddIntMacro(module, EVENT_UNWRITABLE) < 0 ||
+      PyModule_AddFunctions(module, audit_functions) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
     Py_CLEAR(module);
   Py_XDECREF(core);

@@ -38,10 +38,11 @@ int convert_bytes(PyObject *object, void *bytes);
 bool encode_json(Text *out, PyObject *value, PyObject *fallback, uint64_t size_most);
 PyObject *decode_json(AmlaBytes text);
 
-// Adapts an object with begin, get, set and end methods. The caller keeps the object alive.
+// Adapts an object with begin, get, set and end methods. The caller keeps the object alive. NULL
+// gives the machine's ledger.
 AmlaLedger ledger_adapt(PyObject *object);
 
 PyObject *open_mounts(PyObject *module, PyObject *data);
 
 extern PyType_Spec core_spec;
-extern PyMethodDef authority_functions[];
+extern PyMethodDef audit_functions[], authority_functions[];

@@ -368,6 +368,20 @@ def test_a_thread_survives_a_restart(bank, tmp_path):
     assert bank.calls == ["balance", 1]
 
 
+@pytest.mark.parametrize("first", [True, False])
+def test_two_copies_of_a_thread_take_one_decision(bank, tmp_path, first):
+    def agent_on(database):
+        tool = create_sandbox_tool(bank.tools, approve=pause_transfers)
+        return agent_for(tool, SqliteSaver(database))
+
+    one, other = (sqlite3.connect(tmp_path / name, check_same_thread=False) for name in "ab")
+    agent_on(one).invoke(order("tool transfer --amount 1"), A)
+    one.backup(other)
+    agent_on(one).invoke(Command(resume=first), A)
+    (text,) = outputs(agent_on(other).invoke(Command(resume=True), A))
+    assert "another copy" in text and bank.calls == [1] * first
+
+
 def test_an_async_checkpointer(bank):
     async def converse():
         tool = create_sandbox_tool(bank.tools, approve=pause_transfers)

@@ -1,13 +1,13 @@
 #include "gate/audit/audit.h"
 
-#include "gate/policy/grant.h"
+#include "gate/audit/redact.h"
 
 // The older half goes when the lines pass KEPT_BYTES. A sink still gets a large entry whole.
-enum { KEPT_BYTES = 8 << 20, ENTRY_KEPT = 256 << 10 };
+enum { KEPT_BYTES = 8 << 20, ENTRY_KEPT = 256 << 10, START_SHOWN = 1024 };
 
 struct AmlaAudit {
   Count holders;
-  Lock lock;
+  atomic_uint holder; // the generation of the process in which a thread has it locked, or 0
   Text lines;
   uint64_t sequence;
   Document *document;
@@ -47,11 +47,35 @@ void amla_audit_release(AmlaAudit *audit) {
   free(audit);
 }
 
+// Its holder may be in a sink that waits for the log, so a run that is cancelled gives up.
+static bool lock(AmlaAudit *audit, Patience *patience) {
+  enum { SPINS = 2000 };
+  unsigned self = os_generation(), holder;
+  for (int tries = 0; (holder = atomic_exchange(&audit->holder, self)) == self;) {
+    if (tries < SPINS) {
+      tries++;
+      continue;
+    }
+    Patience *before = patience_use(patience);
+    bool should_stop = amla_should_stop_waiting();
+    patience_use(before);
+    if (should_stop) return false;
+    os_sleep(20);
+  }
+  // A thread that did not come along at a fork() held it, and may have been moving the lines.
+  if (holder) audit->lines = (Text){0};
+  return true;
+}
+
+static void unlock(AmlaAudit *audit) {
+  atomic_store_explicit(&audit->holder, 0, memory_order_release);
+}
+
 AmlaBytes amla_audit_read(AmlaAudit *audit) {
   Text copy = {0};
-  lock_take(&audit->lock);
+  lock(audit, NULL);
   text_bytes(&copy, text_view(&audit->lines));
-  lock_drop(&audit->lock);
+  unlock(audit);
   return (AmlaBytes){text_string(&copy), copy.size};
 }
 
@@ -62,12 +86,13 @@ static void write_chain(Text *out, const AmlaGrant *grant) {
   text_char(out, '"');
 }
 
-void audit_write_origin(Text *out, const AmlaGrant *grant) {
+void audit_write_origin(Text *out, const Gate *gate) {
   static atomic_uint last_number;
   text_decimal(out, ++last_number);
   text_put(out, ",\"chain\":[");
-  if (grant) write_chain(out, grant);
+  if (gate->grant) write_chain(out, gate->grant);
   text_char(out, ']');
+  identity_write(out, &gate->identity);
 }
 
 static void drop_older_half(Text *lines) {
@@ -84,10 +109,17 @@ static void write_timestamp(Text *out) {
   out->data[point] = '.';
 }
 
-bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes data,
-               bool needs_sink) {
+static bool pass_to_sink(const AmlaAudit *audit, Patience *patience, AmlaBytes entry) {
+  Patience *before = patience_use(patience);
+  bool taken = audit->sink(audit->context, entry);
+  patience_use(before);
+  return taken;
+}
+
+bool audit_add(AmlaAudit *audit, Patience *patience, const char *type, AmlaBytes sandbox,
+               AmlaBytes data, bool needs_sink) {
   Text *lines = &audit->lines;
-  lock_take(&audit->lock);
+  if (!lock(audit, patience)) return false;
   if (lines->size > KEPT_BYTES) drop_older_half(lines);
   size_t start = lines->size;
   text_bytes(lines, BYTES("{\"sequence\":"));
@@ -102,7 +134,7 @@ bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes 
   size_t head = lines->size;
   text_bytes(lines, data);
   text_bytes(lines, BYTES("}}"));
-  bool taken = !audit->sink || audit->sink(audit->context, bytes_drop(text_view(lines), start));
+  bool taken = !audit->sink || pass_to_sink(audit, patience, bytes_drop(text_view(lines), start));
   if (data.size > ENTRY_KEPT) {
     // Only arguments can be so large, and they come last.
     const char *params = memmem(data.data, ENTRY_KEPT, "\"params\":", 9);
@@ -112,38 +144,37 @@ bool audit_add(AmlaAudit *audit, const char *type, AmlaBytes sandbox, AmlaBytes 
   }
   text_char(lines, '\n');
   if (!taken && needs_sink) lines->size = start;
-  lock_drop(&audit->lock);
+  unlock(audit);
   return taken;
 }
 
 bool audit_redacts(const AmlaAudit *audit) { return yyjson_mut_arr_size(audit->redact) > 0; }
 
-// A path applies at any depth, and looks through lists.
-static void redact(Json *value, AmlaBytes whole, AmlaBytes rest) {
-  AmlaBytes step = {0}, after = rest;
-  bytes_split(&after, '/', &step);
-  JSON_EACH_ITEM (item, value) redact(item, whole, rest);
-  JSON_EACH_KEY (key, value) {
-    bool matches = bytes_equal(json_string(key), step);
-    if (matches && after.size == 0) yyjson_mut_set_str(key->next, "[redacted]");
-    if (matches && after.size) redact(key->next, whole, after);
-    if (rest.size == whole.size) redact(key->next, whole, whole);
-  }
+bool audit_has_sink(const AmlaAudit *audit) { return audit->sink != NULL; }
+
+static void write_redacted(const AmlaAudit *audit, Text *out, const Json *arguments) {
+  Document *document = document_new();
+  Json *copy = must(yyjson_mut_val_mut_copy(document, (Json *)arguments));
+  JSON_EACH_ITEM (path, audit->redact) redact(copy, json_string(path));
+  json_write(out, copy);
+  yyjson_mut_doc_free(document);
 }
 
-void audit_write_arguments(const AmlaAudit *audit, Text *out, const Json *arguments,
-                           AmlaBytes json) {
-  if (!arguments) {
-    text_put(out, "null");
-  } else if (audit_redacts(audit)) {
-    Document *document = document_new();
-    Json *copy = must(yyjson_mut_val_mut_copy(document, (Json *)arguments));
-    JSON_EACH_ITEM (path, audit->redact) redact(copy, json_string(path), json_string(path));
-    json_write(out, copy);
-    yyjson_mut_doc_free(document);
-  } else if (json.data) {
+void audit_write_arguments(const AmlaAudit *audit, Text *out, const Json *arguments, AmlaBytes json,
+                           size_t size_most) {
+  Text written = {0};
+  if (arguments && audit_redacts(audit))
+    write_redacted(audit, &written, arguments);
+  else if (arguments && !json.size)
+    json_write(&written, arguments);
+  if (written.size) json = text_view(&written);
+  if (!arguments) json = BYTES("null");
+  text_bytes(out, BYTES(",\"params\":"));
+  if (json.size <= (audit->sink ? size_most : MIN(size_most, ENTRY_KEPT))) {
     text_bytes(out, json);
   } else {
-    json_write(out, arguments);
+    text_printf(out, "null,\"omitted_bytes\":%zu,\"params_start\":", json.size);
+    text_quoted(out, bytes_clip(json, START_SHOWN));
   }
+  text_free(&written);
 }

@@ -3,7 +3,7 @@
 
 #include "gate/tools.h"
 
-enum { GRANT_DEPTH_MAX = 64, LEDGER_KEY_SIZE = 2 * AMLA_ID_SIZE + 20 };
+enum { GRANT_DEPTH_MAX = 64, LEDGER_KEY_SIZE = 2 * AMLA_ID_SIZE + 32 };
 
 typedef struct {
   AmlaBytes pattern; // the "/" form

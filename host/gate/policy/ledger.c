@@ -1,5 +1,6 @@
-// The ledger in this process's memory.
-#include "base/os.h"
+// Transactions, and the ledger in this process's memory.
+#include "gate/policy/ledger.h"
+
 #include "base/table.h"
 
 static Lock lock;
@@ -39,4 +40,34 @@ static bool end(void *context, bool commit) {
 const AmlaLedger *amla_process_ledger(void) {
   static const AmlaLedger ledger = {NULL, begin, get, set, end};
   return &ledger;
+}
+
+static bool is_open(Transaction *transaction) {
+  if (!transaction->has_begun && !transaction->has_failed) {
+    Patience *before = patience_use(transaction->patience);
+    transaction->has_begun = transaction->ledger->begin(transaction->ledger->context);
+    transaction->has_failed = !transaction->has_begun;
+    patience_use(before);
+  }
+  return !transaction->has_failed;
+}
+
+uint64_t transaction_get(Transaction *transaction, const char *key) {
+  const AmlaLedger *ledger = transaction->ledger;
+  uint64_t count = 0;
+  transaction->has_failed = !is_open(transaction) || !ledger->get(ledger->context, key, &count);
+  return transaction->has_failed ? 0 : count;
+}
+
+void transaction_set(Transaction *transaction, const char *key, uint64_t count) {
+  const AmlaLedger *ledger = transaction->ledger;
+  transaction->has_failed = !is_open(transaction) || !ledger->set(ledger->context, key, count);
+  transaction->has_written = true;
+}
+
+bool transaction_end(Transaction *transaction) {
+  const AmlaLedger *ledger = transaction->ledger;
+  bool is_sound = !transaction->has_failed;
+  if (!transaction->has_begun) return is_sound;
+  return ledger->end(ledger->context, is_sound && transaction->has_written) && is_sound;
 }

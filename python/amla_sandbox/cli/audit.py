@@ -28,6 +28,7 @@ def _is_denial(entry: AuditEntry) -> bool:
 def _summary(entry: AuditEntry) -> tuple[str, str]:
     data = entry.data
     params = json.dumps(data["params"], ensure_ascii=False) if "params" in data else ""
+    params = data.get("params_start", params)
     call = f"#{data.get('call')} {data.get('method')} {one_line(params, _WIDTH)}".rstrip()
     match entry.type:
         case "run_start":
@@ -42,7 +43,10 @@ def _summary(entry: AuditEntry) -> tuple[str, str]:
         case "approval_request":
             return "asked", call
         case "approval":
-            return "approved" if data["approved"] else "refused", call
+            label = "approved" if data["approved"] else "refused"
+            by = f" by {data['by']}" if "by" in data else ""
+            reason = f": {one_line(data['reason'], _WIDTH)}" if "reason" in data else ""
+            return "too late" if data.get("too_late") else label, call + by + reason
     return entry.type, one_line(json.dumps(data), _WIDTH)
 
 
@@ -51,7 +55,8 @@ def _show(entry: AuditEntry, as_json: bool) -> str:
         return json.dumps(dataclasses.asdict(entry) | {"timestamp": entry.timestamp.isoformat()})
     label, text = _summary(entry)
     when = entry.timestamp.isoformat(" ", "milliseconds").replace("+00:00", "Z")
-    return one_line(f"{when}  {label:<9} {text}")
+    account = f"[{entry.account}] " if entry.account else ""
+    return one_line(f"{when}  {label:<9} {account}{text}")
 
 
 def main(options: Namespace) -> int:

@@ -120,9 +120,18 @@ class SandboxPool:
             raise TypeError("inputs is a list, with the stdin of each run")
         return [self.submit(code, language, stdin=stdin) for stdin in inputs]
 
-    def decide(self, request: Request, allow: bool, *, session: str) -> ExecutionResult:
+    def decide(
+        self,
+        request: Request,
+        allow: bool,
+        *,
+        session: str,
+        by: str | None = None,
+        reason: str | None = None,
+    ) -> ExecutionResult:
         """As `Sandbox.decide`, for a session's run that waits for approval."""
-        return self._submit(methodcaller("decide", request, allow), session).result()
+        action = methodcaller("decide", request, allow, by=by, reason=reason)
+        return self._submit(action, session).result()
 
     def save(self, session: str) -> bytes:
         """A session's sandbox as its latest finished run left it, for `Sandbox.load`."""

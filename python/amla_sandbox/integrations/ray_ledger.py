@@ -11,8 +11,12 @@ from typing import Any
 import ray
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
+from .._waiting import wait_for
+
 _WAIT_SECONDS = 120
+_POLL_SECONDS = 0.05
 _MOST_GUESSES = 64
+_NAME = "the Ray ledger"
 
 
 class _Counts:
@@ -76,12 +80,13 @@ class RayLedger:
         self._changes: dict[str, int] = {}
 
     def begin(self) -> None:
-        self._lock.acquire()
+        wait_for(lambda: self._lock.acquire(timeout=_POLL_SECONDS), _NAME, _WAIT_SECONDS)
         try:
             # The latest keys are likely to be wanted again, and each saves a round trip.
             guesses = list(self._known)[-_MOST_GUESSES:]
             reply = self._actor.begin.remote(guesses)
-            self._ticket, self._known = ray.get(reply, timeout=_WAIT_SECONDS)
+            wait_for(lambda: ray.wait([reply], timeout=_POLL_SECONDS)[0], _NAME, _WAIT_SECONDS)
+            self._ticket, self._known = ray.get(reply)
             self._changes = {}
         except BaseException:
             self._lock.release()
