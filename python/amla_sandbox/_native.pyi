@@ -23,14 +23,24 @@ _Event = tuple[int, int, int, str, Any, bytes]
 # The account, and the context as JSON.
 _Identity = tuple[str | None, bytes | None]
 
-EVENT_OUTCOME: int
-EVENT_UNWRITABLE: int
+# The kinds of event. The last two are about a function that `Core.next` called.
+DONE: int
+CALL: int
+CONVERT: int
+APPROVE: int
+WAIT: int
+PAUSED: int
+OUTCOME: int
+UNWRITABLE: int
 
 def init(wasmtime_path: bytes, module_path: bytes, cache_folder: bytes, /) -> bytes | None: ...
 def dumps(value: object, fallback: _Fallback, /) -> bytes: ...
 def render(
     out: bytes, err: bytes, exit_code: int, pending: tuple[tuple[str, bytes], ...], /
 ) -> str: ...
+def language_number(name: str | None, /) -> int:
+    """Raises ValueError for a name that no language has."""
+
 def new_tools(definitions: bytes, /) -> Tools: ...
 def new_grant(
     parent: Grant | None, policy: bytes | None, id: bytes | None, known: Tools | None, /

@@ -2,9 +2,8 @@
 
 from _contextvars import ContextVar
 
-from . import _abi, _native
-from ._abi import APPROVE, CALL, CONVERT, DONE, PAUSED, WAIT
-from ._native import EVENT_OUTCOME, EVENT_UNWRITABLE
+from . import _native
+from ._native import APPROVE, CALL, CONVERT, DONE, OUTCOME, PAUSED, UNWRITABLE, WAIT
 from ._runtime import plain
 from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
 
@@ -42,51 +41,26 @@ agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=N
 call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
 
 
-def _log(message: str, name: str, error: BaseException) -> None:
-    import logging
-
-    logging.getLogger("amla_sandbox").error(message, name, exc_info=error)
-
-
-def _text_of(error: ToolError, method: str) -> bytes | None:
-    try:
-        return str(error).encode(errors="replace")
-    except Exception as unprintable:
-        _log("the error from %s has no text", method, unprintable)
-        return None
-
-
-def _let_pass(error: BaseException) -> None:
-    from .integrations.suspensions import is_suspension
-
-    if isinstance(error, KeyboardInterrupt | SystemExit) or is_suspension(error):
-        raise error
-
-
 class Call:
     """What Python must remember of a call until it is answered. Most calls need nothing."""
 
+    __slots__ = ("arguments", "end_trace", "is_changed", "is_inherited", "request", "stage")
+    # Set once it has been past UNDER_WAY, or if it is inherited.
     request: Request
-    stage = UNDER_WAY
-    # The objects that the tool takes in place of the JSON, if it converts its arguments.
-    arguments: "dict[str, Any] | None" = None
-    # Since a load, the tool's converter no longer gives the arguments that were approved.
-    is_changed = False
-    # It was handed out before a load or a fork, so it was approved and may have been made.
-    is_inherited = False
-    end_trace: "Callable[[object], object] | None" = None
+
+    def __init__(self) -> None:
+        self.stage = UNDER_WAY
+        # The objects that the tool takes in place of the JSON, if it converts its arguments.
+        self.arguments: dict[str, Any] | None = None
+        # Since a load, the tool's converter no longer gives the arguments that were approved.
+        self.is_changed = False
+        # It was handed out before a load or a fork, so it was approved and may have been made.
+        self.is_inherited = False
+        self.end_trace: Callable[[object], object] | None = None
 
 
 class Run:
     """With `by_hand`, calls are not made, but wait for `Sandbox.step` to hand them out."""
-
-    background: "Background | None" = None
-    ended = False
-    cancelled = False
-    # Some of its calls may still be inherited.
-    has_inherited = False
-    # Why a decision could not be taken. It is raised once the run has paused again.
-    obstacle: RuntimeError | None = None
 
     def __init__(
         self, core: _native.Core, setup: "Setup", by_hand: bool, holder: "Holder | None"
@@ -95,49 +69,62 @@ class Run:
         self.setup = setup
         self.by_hand = by_hand
         self.holder = None if by_hand else holder
+        self.background: Background | None = None
+        self.ended = self.cancelled = self.has_inherited = False
+        # Why a decision could not be taken. It is raised once the run has paused again.
+        self.obstacle: RuntimeError | None = None
         # By id, in the order in which they reached their stages.
         self.calls: dict[int, Call] = {}
+        # How many are at each stage. Those UNDER_WAY are not counted.
         self.count_at = [0, 0, 0, 0]
 
     # The table of calls
 
     def enter(self, request: Request, stage: int) -> Call:
         """Adds a call, or moves it to another stage."""
-        call = self._remove(request.id) or Call()
+        call = self.calls.pop(request.id, None) or Call()
+        if call.stage:
+            self.count_at[call.stage] -= 1
+        if stage:
+            self.count_at[stage] += 1
         call.request, call.stage = request, stage
         self.calls[request.id] = call
-        self.count_at[stage] += 1
         return call
 
-    def _remove(self, id: int) -> Call | None:
+    def _settle(self, id: int, outcome: object) -> None:
+        """Forgets a call that has ended."""
         if call := self.calls.pop(id, None):
-            self.count_at[call.stage] -= 1
-        return call
+            if call.stage:
+                self.count_at[call.stage] -= 1
+            if call.end_trace:
+                call.end_trace(outcome)
 
-    def requests_at(self, stage: int, most: int | None = None) -> list[Request]:
-        """The latest to have reached a stage, oldest first."""
-        count = min(self.count_at[stage], most or len(self.calls))
-        found: list[Request] = []
-        for call in reversed(self.calls.values()):
-            if len(found) == count:
-                break
-            if call.stage == stage:
-                found.append(call.request)
-        return found[::-1]
+    def requests_at(self, stage: int) -> list[Request]:
+        return [call.request for call in self.calls.values() if call.stage == stage]
+
+    def latest_at(self, stage: int) -> Request | None:
+        if self.count_at[stage]:
+            for call in reversed(self.calls.values()):
+                if call.stage == stage:
+                    return call.request
+        return None
+
+    def hand_out(self) -> Request | None:
+        """The oldest call that waits for `step`. There is seldom more than one."""
+        is_alone = self.count_at[UNSENT] < 2
+        request = self.latest_at(UNSENT) if is_alone else self.requests_at(UNSENT)[0]
+        return request and self.enter(request, UNANSWERED).request
 
     def is_undecided(self, request: Request) -> bool:
         call = self.calls.get(request.id)
         return call is not None and call.stage == UNDECIDED and call.request == request
 
-    def needs_caller(self) -> bool:
-        return self.count_at[UNSENT] + self.count_at[UNANSWERED] > 0
-
     def claim(self, request: Request | None) -> Request | None:
         """Finds a request, by default the latest, that `resume` may answer."""
-        inherited = self._inherited() if self.has_inherited else []
+        inherited = self._inherited() if self.has_inherited else ()
         if request is None:
-            latest = self.requests_at(UNANSWERED, most=1)
-            return latest[0] if latest else self.calls[inherited[-1]].request if inherited else None
+            latest = self.latest_at(UNANSWERED)
+            return self.calls[inherited[-1]].request if inherited and not latest else latest
         call = self.calls.get(request.id)
         is_open = call and (call.stage == UNANSWERED or request.id in inherited)
         return call.request if call and is_open else None
@@ -181,7 +168,7 @@ class Run:
                     self.cancel()
                 if direction != "wait":
                     continue
-            if seconds is None or (self.by_hand and self.needs_caller()):
+            if seconds is None or self.count_at[UNSENT] or self.count_at[UNANSWERED]:
                 return None
             if not self.waiter().wait(min(seconds, patience)) and seconds > patience:
                 return seconds - patience
@@ -205,14 +192,14 @@ class Run:
                     self._admit(id, self._call, id, method, function, payload)
                 else:
                     self._call(id, method, function, payload)
-            elif kind == EVENT_OUTCOME:
+            elif kind == OUTCOME:
                 self._take_outcome(id, names[index], payload)
-            elif kind == EVENT_UNWRITABLE:
+            elif kind == UNWRITABLE:
                 self._fail_unwritable(id, names[index], payload)
             elif kind == WAIT:
                 return min(payload, _LONGEST_WAIT)
             elif kind == CONVERT:
-                self._convert(Request(id, method, payload), index)
+                self._convert(id, index, payload)
             elif kind == APPROVE:
                 self._seek_approval(Request(id, method, payload, key.hex()))
             elif kind == PAUSED and not self._is_idle():
@@ -243,7 +230,9 @@ class Run:
         if self.background:
             self.background.cancel()
         for call in reversed(self.calls.values()):
-            _end_trace(call, InterruptedError("the run ended before this call did"))
+            end_trace, call.end_trace = call.end_trace, None
+            if end_trace:
+                end_trace(InterruptedError("the run ended before this call did"))
         self.core.watch(None)
         self.core.cancel()
         while not self.ended:
@@ -251,20 +240,19 @@ class Run:
 
     # Calling a tool
 
-    def _convert(self, request: Request, index: int) -> None:
+    def _convert(self, id: int, index: int, params: "dict[str, Any]") -> None:
         convert = self.setup.converter(index)
         try:
-            arguments = convert(request.params)
+            arguments = convert(params)
             checked = _native.dumps(arguments, plain)
         except Exception as error:
-            is_about_value = isinstance(error, ValueError | TypeError | ToolError)
-            if not is_about_value:
-                _log("converting the arguments of %s failed", self.setup.names[index], error)
-            text = str(error) if is_about_value else type(error).__name__
-            self.core.refuse(request.id, _abi.OUTCOME_BAD_ARGUMENTS, text.encode(errors="replace"))
+            from ._failures import converter_raised
+
+            converter_raised(self.core, id, self.setup.names[index], error)
         else:
-            self.enter(request, UNDER_WAY).arguments = arguments
-            self.core.convert(request.id, checked)
+            self.calls[id] = call = Call()
+            call.arguments = arguments
+            self.core.convert(id, checked)
 
     def _call(
         self, id: int, method: str, function: "Callable[..., Any] | None", params: "dict[str, Any]"
@@ -276,12 +264,12 @@ class Run:
             self.enter(Request(id, method, params), UNDER_WAY).end_trace = end_trace
         if self.calls and (call := self.calls.get(id)):
             if call.is_changed:
-                self._turn_down(id, _abi.FAILURE_CHANGED)
+                self._turn_down(id, is_changed=True)
                 return
             if call.arguments is not None:
                 params = call.arguments
         if not (function or setup.handler):
-            self._turn_down(id, _abi.FAILURE_NO_FUNCTION)
+            self._turn_down(id, is_changed=False)
             return
         try:
             if setup.pool:
@@ -292,15 +280,14 @@ class Run:
             value = error
         self._take_outcome(id, method, value)
 
-    def _turn_down(self, id: int, failure: int) -> None:
-        self._settle(id, ToolError("the tool was not called"))
-        self.core.fail(id, failure)
+    def _turn_down(self, id: int, is_changed: bool) -> None:
+        from ._failures import not_called
 
-    def _settle(self, id: int, outcome: object) -> bool:
-        """Forgets a call that has ended. False if it is held, and so is not to be answered."""
-        if call := self._remove(id):
-            _end_trace(call, outcome)
-        return not (self.holder and self.holder.holds(id, outcome))
+        error = ToolError("the tool was not called")
+        self._settle(id, error)
+        if self.holder:
+            self.holder.holds(id, error)
+        not_called(self.core, id, is_changed)
 
     def _take_outcome(self, id: int, method: str, value: object) -> None:
         if hasattr(value, "__await__"):
@@ -310,10 +297,14 @@ class Run:
 
     def answer(self, id: int, method: str, value: object) -> None:
         """`value` is the tool's result, or what it raised."""
-        if (self.calls or self.holder) and not self._settle(id, value):
+        if self.calls:
+            self._settle(id, value)
+        if self.holder and self.holder.holds(id, value):
             return
         if isinstance(value, BaseException):
-            self._fail(id, method, value)
+            from ._failures import tool_raised
+
+            tool_raised(self.core, id, method, value)
             return
         try:
             self.core.answer(
@@ -323,20 +314,9 @@ class Run:
             self._fail_unwritable(id, method, error)
 
     def _fail_unwritable(self, id: int, method: str, error: Exception) -> None:
-        if isinstance(error, MemoryError):
-            self.core.fail(id, _abi.FAILURE_TOO_LARGE)
-        else:
-            _log("the result of %s is not JSON", method, error)
-            self.core.fail(id, _abi.FAILURE_NOT_JSON)
+        from ._failures import result_unwritable
 
-    def _fail(self, id: int, method: str, error: BaseException) -> None:
-        _let_pass(error)
-        if not isinstance(error, ToolError):
-            _log("the tool %s failed", method, error)
-        elif (text := _text_of(error, method)) is not None:
-            self.core.refuse(id, _abi.OUTCOME_FAILED, text)
-            return
-        self.core.fail(id, _abi.FAILURE_RAISED, type(error).__name__)
+        result_unwritable(self.core, id, method, error)
 
     # Approval
 
@@ -368,8 +348,9 @@ class Run:
         if self.holder and self.holder.holds(request.id, verdict):
             return
         if isinstance(verdict, BaseException):
-            _let_pass(verdict)
-            _log("approve failed for %s, so the call is refused", request.method, verdict)
+            from ._failures import approver_raised
+
+            approver_raised(request.method, verdict)
         if verdict is PAUSE:
             self.enter(request, UNDECIDED)
         else:
@@ -386,12 +367,6 @@ class Run:
                 self.enter(request, UNDECIDED)
             return
         if not allow:
-            self._remove(request.id)
+            self._settle(request.id, None)
         elif request.id in self.calls:
             self.enter(request, UNDER_WAY)
-
-
-def _end_trace(call: Call, outcome: object) -> None:
-    end_trace, call.end_trace = call.end_trace, None
-    if end_trace:
-        end_trace(outcome)

@@ -2,8 +2,7 @@
 
 from _contextvars import ContextVar
 
-from ._abi import LANGUAGE_DETECT, LANGUAGE_NAMES, LANGUAGES
-from ._native import dumps, read_audit
+from ._native import dumps, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, lasting, plain
 from ._setup import Setup, encode_identity
@@ -34,15 +33,6 @@ _DEFAULT_LIMITS = Limits()
 
 # The runs that the current code was called from, to notice a tool that would wait for itself.
 _enclosing: "ContextVar[tuple[Run, ...]]" = ContextVar("amla_runs", default=())
-
-
-def language_number(language: str | None) -> int:
-    if language is None:
-        return LANGUAGE_DETECT
-    if language not in LANGUAGES:
-        names = sorted(f'"{name}"' for name in LANGUAGE_NAMES.values())
-        raise ValueError(f"language must be {' or '.join(names)}, not {language!r}")
-    return LANGUAGES[language]
 
 
 def _decoding(on_output: "OnOutput") -> "OnBytes":
@@ -347,14 +337,12 @@ class Sandbox:
         if not run.count_at[UNSENT]:
             self._take_turn()
             self._drive(run, lambda: None)
-        return not run.ended and run.needs_caller()
+        return not run.ended and run.count_at[UNSENT] + run.count_at[UNANSWERED] > 0
 
     def step(self) -> Request | None:
         """The next call that the gate has allowed, or None if all have been handed out."""
         run = self._run
-        if not run or not self.has_work() or not run.count_at[UNSENT]:
-            return None
-        return run.enter(run.requests_at(UNSENT)[0], UNANSWERED).request
+        return run.hand_out() if run and self.has_work() else None
 
     def resume(self, result: object, request: Request | None = None) -> None:
         """Answer a request, by default the latest. An exception as the result fails the call."""

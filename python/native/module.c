@@ -89,6 +89,20 @@ static PyObject *dumps(PyObject *module, PyObject *arguments) {
   return json;
 }
 
+static PyObject *language_number(PyObject *module, PyObject *name) {
+  (void)module;
+  AmlaBytes text = {0};
+  if (PyUnicode_Check(name) && !borrow_bytes(name, &text)) return NULL;
+  AmlaLanguage language = name == Py_None ? AMLA_LANGUAGE_DETECT : amla_language_named(text);
+  if (language || name == Py_None) return PyLong_FromLong(language);
+  Text choices = {0};
+  for (AmlaLanguage known = AMLA_LANGUAGE_SHELL; amla_language_name(known); known++)
+    text_printf(&choices, "%s\"%s\"", choices.size ? " or " : "", amla_language_name(known));
+  PyErr_Format(PyExc_ValueError, "language must be %s, not %R", text_string(&choices), name);
+  text_free(&choices);
+  return NULL;
+}
+
 static PyObject *render(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaResult result = {0};
@@ -121,19 +135,35 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},         {"dumps", dumps, METH_VARARGS},
-    {"render", render, METH_VARARGS},     {"new_tools", new_tools, METH_O},
-    {"open_mounts", open_mounts, METH_O}, {0},
+    {"init", init, METH_VARARGS},
+    {"dumps", dumps, METH_VARARGS},
+    {"language_number", language_number, METH_O},
+    {"render", render, METH_VARARGS},
+    {"new_tools", new_tools, METH_O},
+    {"open_mounts", open_mounts, METH_O},
+    {0},
 };
+
+// _abi.py has most of them too, but a first run need not wait for that to be read.
+static bool add_event_kinds(PyObject *module) {
+  static const struct {
+    const char *name;
+    int value;
+  } kinds[] = {{"DONE", AMLA_DONE},        {"CALL", AMLA_CALL},
+               {"CONVERT", AMLA_CONVERT},  {"APPROVE", AMLA_APPROVE},
+               {"WAIT", AMLA_WAIT},        {"PAUSED", AMLA_PAUSED},
+               {"OUTCOME", EVENT_OUTCOME}, {"UNWRITABLE", EVENT_UNWRITABLE}};
+  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    if (PyModule_AddIntConstant(module, kinds[i].name, kinds[i].value) < 0) return false;
+  return true;
+}
 
 PyMODINIT_FUNC PyInit__native(void) {
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "amla_sandbox._native", NULL, -1,
                                    functions};
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
-  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
-      PyModule_AddIntMacro(module, EVENT_OUTCOME) < 0 ||
-      PyModule_AddIntMacro(module, EVENT_UNWRITABLE) < 0 ||
+  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 || !add_event_kinds(module) ||
       PyModule_AddFunctions(module, audit_functions) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
     Py_CLEAR(module);

@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from .._abi import LANGUAGES
+from .._native import language_number
 from ..limits import Limits
-from ..sandbox import Sandbox, language_number
+from ..sandbox import Sandbox
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .private import private

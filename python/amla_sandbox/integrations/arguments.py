@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from .._abi import LANGUAGE_NAMES
+from .._native import language_number
 from .._run import agent_context, call_tracer
-from ..sandbox import language_number
 
 if TYPE_CHECKING:
     from .._run import Tracer

@@ -10,8 +10,9 @@ from operator import methodcaller
 from queue import SimpleQueue
 from typing import Any, Self
 
+from .._native import language_number
 from ..result import ExecutionResult, Request, SandboxError
-from ..sandbox import Sandbox, language_number
+from ..sandbox import Sandbox
 
 try:
     import ray
