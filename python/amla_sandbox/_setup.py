@@ -1,30 +1,22 @@
 """A sandbox's options, checked and made ready for the host."""
 
 from . import _native, _runtime
-from ._run import plain
+from ._runtime import lasting, plain
 from .limits import Limits
-from .result import ToolError
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
-    from concurrent.futures import Executor
     from os import PathLike
     from typing import Any
 
+    from ._pool import ToolPool
     from .audit import AuditEntry
     from .capabilities import MethodCapability
     from .ledger import Ledger
     from .result import Request
     from .tokens import Token
     from .tools.toolset import Tools, Toolset
-
-
-def lasting(option: "Any") -> "Any":
-    """An option as it is now: a pickle must not find an iterator spent, or a list changed."""
-    if type(option) is list or hasattr(option, "__next__"):
-        return tuple(option)
-    return option.copy() if type(option) is dict else option
 
 
 def _encode_env(env: "Mapping[str, str]") -> str:
@@ -49,6 +41,14 @@ def _new_audit(
     return _native.new_audit(hidden, make_sink(path, on_audit))
 
 
+def encode_identity(
+    account: str | None, context: "Mapping[str, Any] | None"
+) -> tuple[str | None, bytes | None]:
+    if account is not None and not isinstance(account, str):
+        raise TypeError(f"an account is a str, not {account!r}")
+    return account, None if context is None else _native.dumps(context, plain)
+
+
 class Setup:
     """What a sandbox shares with its forks, and in part with its delegates."""
 
@@ -62,7 +62,7 @@ class Setup:
     # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
     options: "dict[str, Any]"
     delegations: "tuple[Iterable[MethodCapability], ...]" = ()
-    _pool: "Executor | None" = None
+    pool: "ToolPool | None" = None
 
     def __init__(
         self,
@@ -89,7 +89,10 @@ class Setup:
         self.limits = limits
         self.env = _encode_env(env) if env else None
         self.approve = approve
-        self.tool_threads = tool_threads
+        if tool_threads:
+            from ._pool import ToolPool
+
+            self.pool = ToolPool(tool_threads)
         self.ledger = ledger
         if ledger is not None and not hasattr(ledger, "begin"):
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
@@ -142,11 +145,28 @@ class Setup:
         child.narrow(capabilities)
         return child
 
+    def with_new_budgets(self) -> "Setup":
+        """The same options and audit trail, with budgets that are unspent but for a token's."""
+        setup, options = object.__new__(Setup), self.options
+        vars(setup).update(vars(self))
+        setup.authorize(options["pca"], options["trusted_authorities"], options["capabilities"])
+        for capabilities in self.delegations:
+            setup.narrow(capabilities)
+        return setup
+
+    def for_identity(self, account: str | None, context: "Mapping[str, Any] | None") -> "Setup":
+        """The same, but for whichever of the two is given."""
+        given = {"account": account, "context": lasting(context)}
+        setup = object.__new__(Setup)
+        vars(setup).update(vars(self))
+        setup.options = self.options | {k: v for k, v in given.items() if v is not None}
+        return setup
+
     def new_core(self) -> _native.Core:
         if not _runtime.loaded:
             _runtime.load()
         return _native.Core(
-            self.limits._values,
+            self.limits.values,
             self.native_tools,
             self.handler is not None,
             self.grant,
@@ -157,7 +177,12 @@ class Setup:
             self.env,
             self.mounts,
             plain,
+            encode_identity(self.options["account"], self.options["context"]),
+            self.options["repeats_are_harmless"],
         )
+
+    def converts(self, index: int) -> bool:
+        return bool(index >= 0 and self.toolset and self.toolset.interfaces[index].convert)
 
     def converter(self, index: int) -> "Callable[[Any], Any]":
         convert = self.toolset and self.toolset.interfaces[index].convert
@@ -169,12 +194,5 @@ class Setup:
     ) -> object:
         if function:
             return function(**params)
-        if self.handler:
-            return self.handler(method, params)
-        raise ToolError(f"{method} is allowed, but the host has no function or handler for it")
-
-    def pool(self) -> "Executor":
-        from concurrent.futures import ThreadPoolExecutor
-
-        self._pool = self._pool or ThreadPoolExecutor(self.tool_threads, "amla-tool")
-        return self._pool
+        assert self.handler
+        return self.handler(method, params)

@@ -1,5 +1,8 @@
 """The sandbox as one tool for an agent."""
 
+from ._abi import CONTEXT_BUDGET, CONTEXT_BUDGET_MIN
+from ._native import dumps, render
+from ._runtime import plain
 from .result import ExecutionResult
 from .sandbox import Sandbox
 
@@ -12,7 +15,6 @@ if TYPE_CHECKING:
     from .capabilities import MethodCapability
     from .tools.toolset import Tools
 
-CONTEXT_BUDGET = 16_000
 NAME = "sandbox"
 NOT_RUN = b"This script was not run: an earlier one waits."
 
@@ -24,8 +26,8 @@ class SandboxTool:
     """
 
     def __init__(self, sandbox: Sandbox, *, context_budget: int = CONTEXT_BUDGET) -> None:
-        if context_budget < 500:
-            raise ValueError("context_budget must be at least 500 characters")
+        if context_budget < CONTEXT_BUDGET_MIN:
+            raise ValueError(f"context_budget must be at least {CONTEXT_BUDGET_MIN} characters")
         self.sandbox = sandbox
         self.context_budget = context_budget
         self._threads_by_name: dict[str, Any] = {}
@@ -40,73 +42,63 @@ class SandboxTool:
         return create_sandbox_tool(tools, capabilities=capabilities, **sandbox_options)
 
     def run(self, code: str, language: str | None = None) -> str:
-        """Stdout, then any stderr and exit status. A failing script never raises."""
+        """Stdout, then any stderr and exit status. A failing script never raises.
+
+        A script in a Markdown fence is taken out of it. If JavaScript prints nothing, its last
+        value is shown, and if it is just one function, that is called.
+        """
         try:
-            return self.render(self.sandbox.run(code, language))
+            return self.render(self.sandbox.run(code, language, lenient=True))
         except RuntimeError as error:
             return self._explain(error)
 
     async def arun(self, code: str, language: str | None = None) -> str:
         try:
-            return self.render(await self.sandbox.arun(code, language))
+            return await self.arender(await self.sandbox.arun(code, language, lenient=True))
         except RuntimeError as error:
             return self._explain(error)
 
     def _explain(self, error: RuntimeError) -> str:
         """An earlier script may have paused while this one waited for its turn."""
-        if refusal := self._waiting():
+        if refusal := self.refusal():
             return self.render(refusal)
         raise error
 
-    def fork(self) -> "SandboxTool":
-        """For another conversation: a copy of the files and variables, and the same budgets."""
-        return SandboxTool(self.sandbox.fork(), context_budget=self.context_budget)
+    def fork(
+        self, *, account: str | None = None, context: "Mapping[str, Any] | None" = None
+    ) -> "SandboxTool":
+        """For another conversation: a copy of the files and variables.
 
-    def _waiting(self) -> ExecutionResult | None:
-        latest = self.sandbox._result
-        if not latest or not latest.pending:
+        The budgets stay the same ones, unless it gets another `account`.
+        """
+        sandbox = self.sandbox.fork(account=account, context=context)
+        return SandboxTool(sandbox, context_budget=self.context_budget)
+
+    def refusal(self) -> ExecutionResult | None:
+        """What a new script gets instead of being run, if an earlier one waits for approval."""
+        if not (pending := self.sandbox.pending):
             return None
         refusal = ExecutionResult(b"", NOT_RUN, 1)
-        refusal.pending = latest.pending
+        refusal.pending = pending
         return refusal
 
     def render(self, result: ExecutionResult) -> str:
         """A result as text for a model."""
-        text = result.stdout
-        if result.stderr_bytes:
-            text = f"{_ended(text)}[stderr]\n{result.stderr}"
-        if result.pending:
-            from json import dumps
+        text, budget = _whole_text(result), self.context_budget
+        return text if len(text) <= budget else self.sandbox.shorten(text, budget)
 
-            calls = (f"{r.method} {dumps(r.params, ensure_ascii=False)}" for r in result.pending)
-            text = f"{_ended(text)}[waiting for approval: {'; '.join(calls)}]"
-        elif result.exit_code:
-            text = f"{_ended(text)}[exit status {result.exit_code}]"
-        return text if len(text) <= self.context_budget else self._shorten(text)
+    async def arender(self, result: ExecutionResult) -> str:
+        """As `render`. Saving a long output waits for any run, so it is done off the loop."""
+        text, budget = _whole_text(result), self.context_budget
+        if len(text) <= budget:
+            return text
+        from asyncio import to_thread
 
-    def _shorten(self, text: str) -> str:
-        fs = self.sandbox.fs
-        number = 1
-        try:
-            while fs.exists(path := f"/tmp/output-{number}.txt"):
-                number += 1
-            fs.write(path, text)
-            where = f"all of it is in {path}"
-        except OSError as error:
-            where = f"it could not be saved: {error.strerror}"
-        except RuntimeError as error:  # the recording is full
-            where = f"it could not be saved: {error}"
-        note = (
-            f"\n[... the output has {len(text)} characters, so its middle is left out; {where}]\n"
-        )
-        half = (self.context_budget - len(note)) // 2
-        return text[:half] + note + text[-half:]
+        return await to_thread(self.sandbox.shorten, text, budget)
 
     def get_system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
-        from .prompt import system_prompt
-
-        return system_prompt(self.sandbox)
+        return self.sandbox.system_prompt()
 
     # For a loop of your own
 
@@ -162,14 +154,16 @@ class SandboxTool:
         budgets: whether `max_calls` counts the calls of all threads together, or of each alone.
         """
         adapter = load_adapter("langgraph.tool", "langgraph")
-        threads = self._threads(name, budgets)
+        threads = self.threads_for(name, budgets)
         return adapter.langchain_tool(threads, description or self.get_system_prompt())
 
     def as_deepagents_backend(
         self, name: str = NAME, *, budgets: "Literal['shared', 'thread']" = "shared"
     ) -> "Any":
         """Threads and budgets are as in `as_langchain_tool`."""
-        return load_adapter("deepagents", "deepagents").SandboxBackend(self._threads(name, budgets))
+        return load_adapter("deepagents", "deepagents").SandboxBackend(
+            self.threads_for(name, budgets)
+        )
 
     def thread(
         self, thread_id: object, checkpointer: object, name: str | None = None
@@ -178,13 +172,15 @@ class SandboxTool:
 
         checkpointer: the agent or its checkpointer; None if it has none.
         """
-        opened: AbstractContextManager[Sandbox] = self._threads(name).open(thread_id, checkpointer)
+        opened: AbstractContextManager[Sandbox] = self.threads_for(name).open(
+            thread_id, checkpointer
+        )
         return opened
 
     def athread(
         self, thread_id: object, checkpointer: object, name: str | None = None
     ) -> "AbstractAsyncContextManager[Sandbox]":
-        threads = self._threads(name)
+        threads = self.threads_for(name)
         opened: AbstractAsyncContextManager[Sandbox] = threads.aopen(thread_id, checkpointer)
         return opened
 
@@ -193,8 +189,8 @@ class SandboxTool:
         for threads in self._threads_by_name.values():
             threads.in_memory.pop(str(thread_id), None)
 
-    def _threads(self, name: str | None = None, budgets: str | None = None) -> "Any":
-        """With no name, the first that was used."""
+    def threads_for(self, name: str | None = None, budgets: str | None = None) -> "Any":
+        """For adapters: the LangGraph threads of that name; with none, the first that was used."""
         name = name or next(iter(self._threads_by_name), NAME)
         if name not in self._threads_by_name:
             adapter = load_adapter("langgraph.threads", "langgraph")
@@ -225,8 +221,9 @@ def load_adapter(module: str, extra: str) -> "Any":
         raise ImportError(f'{error}; run: pip install "amla-sandbox[{extra}]"') from error
 
 
-def _ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
+def _whole_text(result: ExecutionResult) -> str:
+    calls = [(call.method, dumps(call.params, plain)) for call in result.pending]
+    return render(result.stdout_bytes, result.stderr_bytes, result.exit_code, tuple(calls))
 
 
 def create_sandbox_tool(

@@ -8,17 +8,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
-from ._state import as_bytes
+from . import _abi
+from ._runtime import as_bytes, bare_core
 from .files import FileSystem
 from .limits import Limits
 from .result import ExecutionResult, SandboxError
-from .sandbox import Sandbox
 
-_KINDS = ("load", "file", "start", "step", "call", "answer", "end")
 _DETAILS = {
-    "file": {6: "write", 10: "mkdir", 11: "remove"},
-    "start": {1: "shell", 2: "javascript"},
-    "answer": dict(enumerate(("json", "bytes", "denied", "failed", "invalid", "unknown", "text"))),
+    "file": {_abi.MSG_FS_WRITE: "write", _abi.MSG_FS_MKDIR: "mkdir", _abi.MSG_FS_REMOVE: "remove"},
+    "start": _abi.LANGUAGE_NAMES,
+    "answer": _abi.OUTCOME_NAMES
+    | {_abi.OUTCOME_BAD_ARGUMENTS: "invalid", _abi.OUTCOME_UNKNOWN_TOOL: "unknown"},
 }
 
 
@@ -49,7 +49,7 @@ class ReplayEvent:
 
 def _event(index: int, fields: tuple[int, int, int, int, int, bytes, bytes]) -> ReplayEvent:
     number, run, id, code, time, name, data = fields
-    kind = _KINDS[number]
+    kind = _abi.MOMENT_KIND_NAMES[number]
     detail = str(code) if kind == "end" else _DETAILS.get(kind, {}).get(code, "")
     call = id if kind in ("call", "answer") else None
     text = name.decode(errors="replace")
@@ -63,8 +63,8 @@ class Replay:
     """
 
     def __init__(self, recording: bytes, *, limits: Limits | None = None) -> None:
-        self._limits = limits or Limits()
-        self._core = Sandbox(limits=self._limits)._core
+        self.limits = limits or Limits()
+        self._core = bare_core(self.limits)
         listed = self._core.open_replay(as_bytes(recording, "a recording"))
         self.events = tuple(_event(index, fields) for index, fields in enumerate(listed))
         self.fs = FileSystem(self._core)
@@ -107,7 +107,7 @@ def replay(recording: bytes, *, limits: Limits | None = None) -> list[ExecutionR
         for result in player.results():
             results.append(result)
             size += len(result.stdout_bytes) + len(result.stderr_bytes)
-            if size > player._limits.memory:
+            if size > player.limits.memory:
                 raise ValueError(
                     "the results together are larger than the memory limit: take them one at a "
                     "time from Replay.results"

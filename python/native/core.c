@@ -69,6 +69,12 @@ static int convert_limits(PyObject *tuple, void *out) {
                           &limits->tool_calls, &limits->arguments, &limits->recording);
 }
 
+int convert_identity(PyObject *tuple, void *out) {
+  AmlaIdentity *identity = out;
+  return PyArg_ParseTuple(tuple, "O&O&", convert_bytes, &identity->account, convert_bytes,
+                          &identity->context);
+}
+
 Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback) {
   Core *core = (Core *)PyType_GenericAlloc(type, 0);
   if (!core) return NULL;
@@ -82,10 +88,11 @@ static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *key
   (void)keywords;
   AmlaOptions options = {.poll = poll_signals, .output = pass_output};
   PyObject *tools, *grant, *ledger, *audit, *mounts, *fallback;
-  int has_handler, needs_approval, record;
-  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO", convert_limits, &options.limits, &tools,
+  int has_handler, needs_approval, record, repeats_are_harmless = false;
+  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO|O&p", convert_limits, &options.limits, &tools,
                         &has_handler, &grant, &ledger, &audit, &needs_approval, &record,
-                        convert_bytes, &options.env, &mounts, &fallback) ||
+                        convert_bytes, &options.env, &mounts, &fallback, convert_identity,
+                        &options.identity, &repeats_are_harmless) ||
       !capsule_pointer(mounts, MOUNTS_CAPSULE, (void **)&options.mounts) ||
       !capsule_pointer(tools, TOOLS_CAPSULE, (void **)&options.tools) ||
       !capsule_pointer(grant, GRANT_CAPSULE, (void **)&options.grant) ||
@@ -93,7 +100,9 @@ static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *key
     return NULL;
   Core *core = core_allocate(type, arguments, fallback);
   if (!core) return NULL;
-  AmlaLedger adapted = ledger_adapt(ledger);
+  AmlaLedger adapted = ledger_adapt(ledger), decisions = ledger_adapt(NULL);
+  options.decisions = &decisions;
+  options.repeats_are_harmless = repeats_are_harmless;
   options.ledger = ledger == Py_None ? NULL : &adapted;
   options.has_handler = has_handler;
   options.needs_approval = needs_approval;
@@ -142,6 +151,12 @@ static PyObject *core_close(Core *core, PyObject *unused) {
   return core_leave(core, Py_NewRef(Py_None));
 }
 
+static PyObject *core_size(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!take(core)) return NULL;
+  return core_leave(core, PyLong_FromSize_t(core->sandbox ? amla_memory_used(core->sandbox) : 0));
+}
+
 static PyObject *core_watch(Core *core, PyObject *on_output) {
   if (!take(core)) return NULL;
   PyObject *before = core->on_output;
@@ -152,14 +167,15 @@ static PyObject *core_watch(Core *core, PyObject *on_output) {
 }
 
 static PyObject *core_start(Core *core, PyObject *arguments) {
-  int language;
+  int language, is_lenient;
   AmlaBytes script, input;
-  if (!PyArg_ParseTuple(arguments, "iO&O&", &language, convert_bytes, &script, convert_bytes,
-                        &input) ||
+  if (!PyArg_ParseTuple(arguments, "iO&O&p", &language, convert_bytes, &script, convert_bytes,
+                        &input, &is_lenient) ||
       !core_enter(core))
     return NULL;
   AmlaError error;
-  bool started = amla_start(core->sandbox, language, script, input, &error);
+  bool started = (is_lenient ? amla_start_lenient : amla_start)(core->sandbox, language, script,
+                                                                input, &error);
   core_return(core);
   return core_leave(core, started ? Py_NewRef(Py_None) : raise_error(&error));
 }
@@ -200,28 +216,52 @@ static PyObject *core_check(Core *core, PyObject *arguments) {
   return core_leave(core, Py_BuildValue("y", allowed ? NULL : error.message));
 }
 
-static PyObject *core_describe(Core *core, PyObject *arguments) {
-  int kind;
-  AmlaBytes query;
-  if (!PyArg_ParseTuple(arguments, "iO&", &kind, convert_bytes, &query) || !core_enter(core))
-    return NULL;
-  AmlaBytes text = amla_describe(core->sandbox, kind, query);
+static PyObject *core_system_prompt(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  AmlaBytes text = amla_system_prompt(core->sandbox);
   core_return(core);
-  PyObject *result = PyUnicode_DecodeUTF8(text.data, (Py_ssize_t)text.size, "replace");
-  amla_free(text);
-  return core_leave(core, result);
+  return core_leave(core, take_text(text));
+}
+
+static PyObject *core_shorten(Core *core, PyObject *arguments) {
+  AmlaBytes text;
+  Py_ssize_t budget;
+  if (!PyArg_ParseTuple(arguments, "O&n", convert_bytes, &text, &budget) || !core_enter(core))
+    return NULL;
+  AmlaBytes shortened = amla_shorten(core->sandbox, text, (size_t)MAX(budget, 0));
+  core_return(core);
+  return core_leave(core, take_text(shortened));
 }
 
 #define METHOD(name, flags) {#name, (PyCFunction)(void (*)(void))core_##name, flags}
 
-static PyMethodDef methods[] = {
-    METHOD(start, METH_VARARGS),   METHOD(watch, METH_O),          METHOD(next, METH_O),
-    METHOD(answer, METH_FASTCALL), METHOD(fail, METH_VARARGS),     METHOD(convert, METH_VARARGS),
-    METHOD(decide, METH_VARARGS),  METHOD(result, METH_NOARGS),    METHOD(file, METH_VARARGS),
-    METHOD(check, METH_VARARGS),   METHOD(describe, METH_VARARGS), METHOD(cancel, METH_NOARGS),
-    METHOD(close, METH_NOARGS),    METHOD(fork, METH_NOARGS),      METHOD(save, METH_O),
-    METHOD(load, METH_VARARGS),    METHOD(waiting, METH_NOARGS),   METHOD(recording, METH_NOARGS),
-    METHOD(open_replay, METH_O),   METHOD(seek, METH_O),           {0}};
+static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
+                                METHOD(watch, METH_O),
+                                METHOD(next, METH_O),
+                                METHOD(answer, METH_FASTCALL),
+                                METHOD(fail, METH_VARARGS),
+                                METHOD(convert, METH_VARARGS),
+                                METHOD(decide, METH_VARARGS),
+                                METHOD(result, METH_NOARGS),
+                                METHOD(file, METH_VARARGS),
+                                METHOD(check, METH_VARARGS),
+                                METHOD(system_prompt, METH_NOARGS),
+                                METHOD(shorten, METH_VARARGS),
+                                METHOD(refuse, METH_VARARGS),
+                                METHOD(set_tool_time, METH_O),
+                                METHOD(may_drive, METH_O),
+                                METHOD(cancel, METH_NOARGS),
+                                METHOD(close, METH_NOARGS),
+                                METHOD(fork, METH_O),
+                                METHOD(save, METH_O),
+                                METHOD(load, METH_VARARGS),
+                                METHOD(waiting, METH_NOARGS),
+                                METHOD(recording, METH_NOARGS),
+                                METHOD(open_replay, METH_O),
+                                METHOD(seek, METH_O),
+                                METHOD(size, METH_NOARGS),
+                                {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},
                               {Py_tp_dealloc, (void *)core_dealloc},

@@ -1,4 +1,4 @@
-// The module's functions: the runtime, tools and audit trails.
+// The module's functions: the runtime and tools.
 #include "native.h"
 
 #include <errno.h>
@@ -29,6 +29,12 @@ PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error) {
                                 : raise_error(error);
   amla_free(bytes);
   return result;
+}
+
+PyObject *take_text(AmlaBytes bytes) {
+  PyObject *text = PyUnicode_DecodeUTF8(bytes.data, (Py_ssize_t)bytes.size, "replace");
+  amla_free(bytes);
+  return text;
 }
 
 void report_callback_error(PyObject *callback) {
@@ -83,6 +89,38 @@ static PyObject *dumps(PyObject *module, PyObject *arguments) {
   return json;
 }
 
+static PyObject *language_number(PyObject *module, PyObject *name) {
+  (void)module;
+  AmlaBytes text = {0};
+  if (PyUnicode_Check(name) && !borrow_bytes(name, &text)) return NULL;
+  AmlaLanguage language = name == Py_None ? AMLA_LANGUAGE_DETECT : amla_language_named(text);
+  if (language || name == Py_None) return PyLong_FromLong(language);
+  Text choices = {0};
+  for (AmlaLanguage known = AMLA_LANGUAGE_SHELL; amla_language_name(known); known++)
+    text_printf(&choices, "%s\"%s\"", choices.size ? " or " : "", amla_language_name(known));
+  PyErr_Format(PyExc_ValueError, "language must be %s, not %R", text_string(&choices), name);
+  text_free(&choices);
+  return NULL;
+}
+
+static PyObject *render(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaResult result = {0};
+  PyObject *calls;
+  if (!PyArg_ParseTuple(arguments, "O&O&iO!", convert_bytes, &result.out, convert_bytes,
+                        &result.err, &result.exit_code, &PyTuple_Type, &calls))
+    return NULL;
+  size_t count = (size_t)PyTuple_Size(calls), read = 0;
+  AmlaEvent *pending = NEW_ARRAY(AmlaEvent, count);
+  while (read < count &&
+         PyArg_ParseTuple(PyTuple_GetItem(calls, (Py_ssize_t)read), "sO&", &pending[read].method,
+                          convert_bytes, &pending[read].params))
+    read++;
+  PyObject *text = read == count ? take_text(amla_render(&result, pending, count)) : NULL;
+  free(pending);
+  return text;
+}
+
 static void release_tools(PyObject *capsule) {
   amla_tools_release(PyCapsule_GetPointer(capsule, TOOLS_CAPSULE));
 }
@@ -96,68 +134,37 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
   return tools ? PyCapsule_New(tools, TOOLS_CAPSULE, release_tools) : raise_error(&error);
 }
 
-// A sink holds its trail's lock.
-static _Thread_local bool in_sink;
-
-static bool call_sink(void *sink, AmlaBytes entry) {
-  PyGILState_STATE gil = PyGILState_Ensure();
-  bool was_in_sink = in_sink;
-  in_sink = true;
-  PyObject *result = PyObject_CallFunction(sink, "y#", entry.data, (Py_ssize_t)entry.size);
-  bool taken = result == Py_True;
-  in_sink = was_in_sink;
-  if (!result) report_callback_error(sink);
-  Py_XDECREF(result);
-  PyGILState_Release(gil);
-  return taken;
-}
-
-static void release_audit(PyObject *capsule) {
-  amla_audit_release(PyCapsule_GetPointer(capsule, AUDIT_CAPSULE));
-  Py_XDECREF((PyObject *)PyCapsule_GetContext(capsule));
-}
-
-static PyObject *new_audit(PyObject *module, PyObject *arguments) {
-  (void)module;
-  AmlaBytes redact;
-  PyObject *sink;
-  if (!PyArg_ParseTuple(arguments, "O&O", convert_bytes, &redact, &sink)) return NULL;
-  AmlaError error;
-  AmlaAudit *audit = amla_audit_new(redact, sink == Py_None ? NULL : call_sink, sink, &error);
-  PyObject *capsule =
-      audit ? PyCapsule_New(audit, AUDIT_CAPSULE, release_audit) : raise_error(&error);
-  if (capsule) PyCapsule_SetContext(capsule, Py_NewRef(sink));
-  return capsule;
-}
-
-static PyObject *read_audit(PyObject *module, PyObject *capsule) {
-  (void)module;
-  AmlaAudit *audit = PyCapsule_GetPointer(capsule, AUDIT_CAPSULE);
-  if (!audit) return NULL;
-  if (in_sink) return PyErr_Format(PyExc_RuntimeError, "on_audit cannot read the audit trail");
-  // A sink may hold the trail's lock while it waits for the GIL.
-  PyThreadState *thread = PyEval_SaveThread();
-  AmlaBytes lines = amla_audit_read(audit);
-  PyEval_RestoreThread(thread);
-  return take_bytes(lines, NULL);
-}
-
 static PyMethodDef functions[] = {
     {"init", init, METH_VARARGS},
     {"dumps", dumps, METH_VARARGS},
+    {"language_number", language_number, METH_O},
+    {"render", render, METH_VARARGS},
     {"new_tools", new_tools, METH_O},
-    {"new_audit", new_audit, METH_VARARGS},
-    {"read_audit", read_audit, METH_O},
     {"open_mounts", open_mounts, METH_O},
     {0},
 };
+
+// _abi.py has most of them too, but a first run need not wait for that to be read.
+static bool add_event_kinds(PyObject *module) {
+  static const struct {
+    const char *name;
+    int value;
+  } kinds[] = {{"DONE", AMLA_DONE},        {"CALL", AMLA_CALL},
+               {"CONVERT", AMLA_CONVERT},  {"APPROVE", AMLA_APPROVE},
+               {"WAIT", AMLA_WAIT},        {"PAUSED", AMLA_PAUSED},
+               {"OUTCOME", EVENT_OUTCOME}, {"UNWRITABLE", EVENT_UNWRITABLE}};
+  for (size_t i = 0; i < COUNT_OF(kinds); i++)
+    if (PyModule_AddIntConstant(module, kinds[i].name, kinds[i].value) < 0) return false;
+  return true;
+}
 
 PyMODINIT_FUNC PyInit__native(void) {
   static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "amla_sandbox._native", NULL, -1,
                                    functions};
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
-  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 ||
+  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 || !add_event_kinds(module) ||
+      PyModule_AddFunctions(module, audit_functions) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
     Py_CLEAR(module);
   Py_XDECREF(core);

@@ -16,10 +16,15 @@
 #define AUDIT_CAPSULE "amla.audit"
 #define MOUNTS_CAPSULE "amla.mounts"
 
+// Further kinds of event, about a function that core_calls.c called itself.
+enum { EVENT_OUTCOME = -1, EVENT_UNWRITABLE = -2 };
+
 // Sets the exception, and returns NULL.
 PyObject *raise_error(const AmlaError *error);
 // Frees bytes that are the caller's, and gives them as Python's. With no data, raises `error`.
 PyObject *take_bytes(AmlaBytes bytes, const AmlaError *error);
+// The same, as a str.
+PyObject *take_text(AmlaBytes bytes);
 // For an exception that cannot be raised here. Ctrl-C is put off until it can.
 void report_callback_error(PyObject *callback);
 // None gives NULL. False after an exception.
@@ -33,10 +38,11 @@ int convert_bytes(PyObject *object, void *bytes);
 bool encode_json(Text *out, PyObject *value, PyObject *fallback, uint64_t size_most);
 PyObject *decode_json(AmlaBytes text);
 
-// Adapts an object with begin, get, set and end methods. The caller keeps the object alive.
+// Adapts an object with begin, get, set and end methods. The caller keeps the object alive. NULL
+// gives the machine's ledger.
 AmlaLedger ledger_adapt(PyObject *object);
 
 PyObject *open_mounts(PyObject *module, PyObject *data);
 
 extern PyType_Spec core_spec;
-extern PyMethodDef authority_functions[];
+extern PyMethodDef audit_functions[], authority_functions[];

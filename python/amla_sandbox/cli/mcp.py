@@ -3,8 +3,9 @@
 import time
 from argparse import ArgumentParser, Namespace
 
+from .._abi import CONTEXT_BUDGET
 from .._async import schedule
-from ..agent_tool import CONTEXT_BUDGET, SandboxTool
+from ..agent_tool import SandboxTool
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .startup import importing
@@ -36,7 +37,7 @@ def main(options: Namespace) -> int:
             failure = schedule(serve_stdio(tool)).result()
         finally:
             deadline = time.monotonic() + _STOPPING_SECONDS
-            while sandbox._run and time.monotonic() < deadline:
+            while sandbox.is_running and time.monotonic() < deadline:
                 sandbox.cancel()
                 time.sleep(0.01)
         if isinstance(failure, BaseException):
