@@ -4,10 +4,15 @@ import uuid
 
 import pytest
 
-from amla_sandbox import Sandbox
+from amla_sandbox import Sandbox, precompile_module
 
 # A suite that is started in the background inherits an ignored Ctrl-C, and would pass that on.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_sessionstart():
+    # Otherwise each process that a test starts would compile the modules for itself.
+    precompile_module()
 
 
 @pytest.fixture

@@ -106,7 +106,7 @@ def load(tmp_path):
     """Loads a module in a new process. Gives the stored file's path and inode."""
     (tmp_path / "guest.wasm").write_bytes(wasmtime.wat2wasm(TINY_GUEST))
     code = "import sys; from amla_sandbox import _runtime as r; r.MODULE_PATH = sys.argv[1]\n"
-    code += "print((r.load() or b'').decode())"
+    code += "r.load(); print((r._native.precompile(None) or b'').decode())"
 
     def load():
         env = {**os.environ, "AMLA_CACHE_DIR": str(tmp_path / "a/cache")}

@@ -33,8 +33,8 @@ unsigned os_fork_count(void);
 // Differs from that of each process that this one was forked from, and is never 0.
 unsigned os_generation(void);
 void os_sleep(unsigned microseconds);
-// The thread is detached, has a small stack and takes no signals.
-bool os_start_thread(void (*function)(void));
+// The thread is detached, and takes no signals.
+bool os_start_thread(void (*function)(void), size_t stack_size);
 
 bool os_library_is_open(const char *path); // not on Windows
 void *os_library_open(const char *path, AmlaError *error);

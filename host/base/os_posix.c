@@ -39,7 +39,7 @@ void lock_wait(Lock *lock) {
     if (tries == SPINS) os_sleep(20);
 }
 
-static Lock *fork_locks[4];
+static Lock *fork_locks[16];
 static atomic_size_t fork_lock_count;
 
 static void take_fork_locks(void) {
@@ -79,11 +79,11 @@ static void *run_thread(void *function) {
   return NULL;
 }
 
-bool os_start_thread(void (*function)(void)) {
+bool os_start_thread(void (*function)(void), size_t stack_size) {
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-  pthread_attr_setstacksize(&attributes, 256 << 10);
+  pthread_attr_setstacksize(&attributes, stack_size);
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &before);

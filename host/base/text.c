@@ -42,17 +42,24 @@ uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed) {
   return hash;
 }
 
-void text_grow(Text *text, size_t extra) {
+bool text_try_grow(Text *text, size_t extra) {
   enum { LARGE = 4 << 20 };
-  if (extra > SIZE_MAX / 2 - text->size) abort();
-  text->cap = MAX(MAX(text->size + extra + 1, text->cap + text->cap / 2), 240);
-  bool is_large = text->cap >= LARGE;
+  if (extra > SIZE_MAX / 2 - text->size) return false;
+  size_t cap = MAX(MAX(text->size + extra + 1, text->cap + text->cap / 2), 240);
+  bool is_large = cap >= LARGE;
 #ifdef __GLIBC__
   // From this size malloc always maps a block apart, so the advice stays off the program's heap.
-  if (is_large) text->cap = MAX(text->cap, 32 << 20);
+  if (is_large) cap = MAX(cap, 32 << 20);
 #endif
-  text->data = must(realloc(text->data, text->cap));
-  if (is_large) os_prefer_huge_pages(text->data, text->cap);
+  char *data = realloc(text->data, cap);
+  if (!data) return false;
+  *text = (Text){data, text->size, cap};
+  if (is_large) os_prefer_huge_pages(data, cap);
+  return true;
+}
+
+void text_grow(Text *text, size_t extra) {
+  if (!text_try_grow(text, extra)) abort();
 }
 
 void text_printf(Text *text, const char *format, ...) {

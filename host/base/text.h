@@ -47,7 +47,13 @@ typedef struct {
   size_t size, cap;
 } Text;
 
+// False if the system refuses the memory.
+bool text_try_grow(Text *text, size_t extra);
 void text_grow(Text *text, size_t extra);
+// For sizes that a script chooses: after true, adding that many bytes cannot fail.
+static inline bool text_try_reserve(Text *text, size_t extra) {
+  return extra < text->cap - text->size || text_try_grow(text, extra);
+}
 
 // Room for `extra` bytes and a NUL. The caller fills some and adds to `size`.
 static inline char *text_reserve(Text *text, size_t extra) {

@@ -15,6 +15,15 @@
 // keep nothing finer.
 int64_t cache_seal(uint64_t size) { return 1000000000 + 2 * (int64_t)(size % 999983); }
 
+bool cache_can_store(const char *path) {
+  Text trial = {0};
+  text_printf(&trial, "%s.trial", path);
+  bool stored = cache_store(trial.data, BYTES("trial"));
+  if (stored) (void)remove(trial.data);
+  text_free(&trial);
+  return stored;
+}
+
 bool cache_read_file(const char *path, Text *contents, AmlaError *error) {
   FILE *file = cache_open(path);
   if (!file) return fail(error, AMLA_ERROR_ENGINE, "cannot read %s: %s", path, strerror(errno));
@@ -35,16 +44,26 @@ static long read_edge(const char *path, bool from_end, char *data, size_t size) 
   return found ? whole : 0;
 }
 
+enum { MARK_SIZE = sizeof BUILD_MARK - 1, ENDING_SIZE = MARK_SIZE + sizeof(uint64_t) };
+
+static bool read_mark(const char *ending, uint64_t *build) {
+  memcpy(build, ending + MARK_SIZE, sizeof *build);
+  return memcmp(ending, BUILD_MARK, MARK_SIZE) == 0;
+}
+
+uint64_t cache_build_of(AmlaBytes module) {
+  uint64_t build;
+  if (module.size >= ENDING_SIZE && read_mark(module.data + module.size - ENDING_SIZE, &build))
+    return build;
+  return bytes_hash(module, 0);
+}
+
 bool cache_module_build(const char *module_path, uint64_t *build, AmlaError *error) {
-  enum { MARK_SIZE = sizeof BUILD_MARK - 1 };
-  char end[MARK_SIZE + sizeof *build];
-  if (read_edge(module_path, true, end, sizeof end) && memcmp(end, BUILD_MARK, MARK_SIZE) == 0) {
-    memcpy(build, end + MARK_SIZE, sizeof *build);
-    return true;
-  }
+  char ending[ENDING_SIZE];
+  if (read_edge(module_path, true, ending, sizeof ending) && read_mark(ending, build)) return true;
   Text whole = {0};
   bool found = cache_read_file(module_path, &whole, error);
-  *build = bytes_hash(text_view(&whole), 0);
+  *build = cache_build_of(text_view(&whole));
   text_free(&whole);
   return found;
 }
@@ -63,11 +82,17 @@ static uint64_t processor_features(void) {
 #endif
 }
 
-void cache_choose_path(const AmlaSetup *setup, uint64_t build, Text *path) {
+uint64_t cache_fingerprint(const char *wasmtime_path, bool uses_signals) {
   // The library has no call for its version, but its headers differ in every build.
   char headers[4096] = {0};
-  long size = read_edge(setup->wasmtime_path, false, headers, sizeof headers);
-  uint64_t engine = bytes_hash((AmlaBytes){headers, sizeof headers}, (uint64_t)size);
-  text_printf(path, "%s/guest-%016llx-%08x%08x" CACHE_SUFFIX, setup->cache_folder,
-              (unsigned long long)build, (unsigned)engine, (unsigned)processor_features());
+  long size = read_edge(wasmtime_path, false, headers, sizeof headers);
+  uint64_t library =
+      bytes_hash((AmlaBytes){headers, sizeof headers}, 2 * (uint64_t)size + uses_signals);
+  return library << 32 | (uint32_t)processor_features();
+}
+
+void cache_choose_path(Text *path, const char *folder, const char *name, uint64_t build,
+                       uint64_t fingerprint) {
+  text_printf(path, "%s/%s-%016llx-%016llx" CACHE_SUFFIX, folder, name, (unsigned long long)build,
+              (unsigned long long)fingerprint);
 }

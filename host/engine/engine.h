@@ -1,18 +1,18 @@
-// Instances of the guest module. This is all that the rest of the host knows of the engine.
+// Modules and their instances. This is all that the rest of the host knows of the engine.
 #pragma once
 
 #include "base/text.h"
 
 enum { WASM_PAGE = 64 << 10, ENGINE_TICK_MICROSECONDS = 50 * 1000 };
 
+// The kernel or a program. It lasts as long as its engine.
+typedef struct Module Module;
 typedef struct Instance Instance;
-typedef struct Machine Machine;
 
 typedef enum { FAULT_NONE, FAULT_MEMORY, FAULT_STACK, FAULT_OVERDUE, FAULT_CRASH } Fault;
 
-typedef enum { EXPORT_RESERVE, EXPORT_HANDLE } Export;
-
-// The guest's imports: see abi.h.
+// What abi.h and process.h declare. The last of each is a program's, and the others the kernel's.
+typedef enum { EXPORT_RESERVE, EXPORT_HANDLE, EXPORT_SYSCALL, EXPORT_STEP, EXPORT_COUNT } Export;
 typedef enum {
   IMPORT_OUTPUT,
   IMPORT_CLOCK,
@@ -20,18 +20,64 @@ typedef enum {
   IMPORT_SHOULD_STOP,
   IMPORT_ABORT,
   IMPORT_MOUNT,
+  IMPORT_PROCESS_NEW,
+  IMPORT_PROCESS_STEP,
+  IMPORT_PROCESS_COPY,
+  IMPORT_PROCESS_FREE,
+  IMPORT_SYS,
   IMPORT_COUNT
 } Import;
 
-typedef struct {
-  char *data;
-  size_t size;
-} Memory;
+enum { ARGUMENTS_MAX = 7 };
 
-Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error);
+// Whoever has some instances, which may call each other through its imports. A fault from either
+// function ends the call into the instance.
+typedef struct Owner {
+  Fault (*import)(struct Owner *owner, Import import, const uint32_t *arguments, uint64_t *result);
+  // About 20 times a second, while any of them computes.
+  Fault (*tick)(struct Owner *owner);
+  // Whether the guest is doing again what it once did. An engine may then give it a little more
+  // stack.
+  bool is_replaying;
+
+  // The engine sets these.
+  bool is_inside; // a call is in progress
+  struct Stack *stack;
+  int64_t latest_tick;
+} Owner;
+
+// Instances may be called only between these two. False if there is no memory for a stack.
+bool owner_enter(Owner *owner);
+void owner_leave(Owner *owner);
+// Within an import or a tick, runs a function on the thread's own stack.
+void owner_call_outside(Owner *owner, void (*function)(void *), void *argument);
+
+// The one that amla_init made, or NULL.
+AmlaEngine *engine_default(void);
+Module *engine_kernel(AmlaEngine *engine);
+// NULL if it is not installed. The first call for a program can take seconds.
+Module *engine_program(AmlaEngine *engine, AmlaBytes name);
+// How much of the kernel's stack JavaScript can use before the engine's own would run out.
+uint32_t engine_js_stack(const AmlaEngine *engine);
+
+const char *module_name(const Module *module);
+// A number that tells builds apart.
+uint64_t module_build(const Module *module);
+// The memory that each instance starts with.
+const char *module_image(Module *module);
+size_t module_image_size(const Module *module);
+
+Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, AmlaError *error);
 // `sound` says that it has had no fault, so that it may be wiped and used again.
 void instance_free(Instance *instance, bool sound);
-Fault instance_call(Instance *instance, Export function, uint32_t argument, uint32_t *result);
+Module *instance_module(const Instance *instance);
+// Whether a new instance of its module would run faster code.
+bool instance_is_outdated(const Instance *instance);
+// At most the limit that it was made with. Not every engine can lower it.
+void instance_set_limit(Instance *instance, uint64_t memory_limit);
+Fault instance_call(Instance *instance, Export function, const uint32_t *arguments,
+                    uint32_t *result);
+
 // The size of its memory, which the guest can make longer. The next two must stay within it.
 size_t instance_size(Instance *instance);
 // The memory itself if the engine can give that, and otherwise a copy. So only the latest two views
@@ -39,17 +85,13 @@ size_t instance_size(Instance *instance);
 char *instance_view(Instance *instance, size_t address, size_t size);
 void instance_write(Instance *instance, size_t address, AmlaBytes bytes);
 bool instance_grow(Instance *instance, size_t size);
-// Within an import, runs a function on the thread's own stack.
-void instance_call_outside(Instance *instance, void (*function)(void *), void *argument);
 
-// The memory that each instance starts with, and a number that tells builds of the guest apart.
-Memory engine_image(void);
-size_t engine_image_size(void);
-uint64_t engine_build(void);
-// How much of the guest's stack JavaScript can use before the engine's own would run out.
-uint32_t engine_js_stack(void);
+typedef struct {
+  size_t start, end;
+} Range;
 
-// The engine calls these two. A fault from either ends the call into the guest.
-Fault machine_import(Machine *machine, Import import, const uint32_t *arguments, uint64_t *result);
-// About 20 times a second, while the guest computes.
-Fault machine_tick(Machine *machine);
+enum { RANGES_MAX = 128 };
+
+// The next parts of its memory, from `start` on, that may differ from a new instance's. They are
+// whole multiples of 4 KiB. Returns how many, which is under RANGES_MAX only for the last.
+size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]);

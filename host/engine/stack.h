@@ -2,8 +2,11 @@
 // and overrunning that would kill the process.
 #pragma once
 
-// Address space only: pages are taken as they are reached.
-enum { STACK_USABLE = 160 << 20 };
+// Address space only: pages are taken as they are reached. A program runs below the kernel's
+// frames, and its system calls go on under the kernel's limit, so one program's part is always
+// enough.
+enum { STACK_FOR_KERNEL = 160 << 20, STACK_FOR_PROGRAM = 64 << 20 };
+enum { STACK_USABLE = STACK_FOR_KERNEL + STACK_FOR_PROGRAM };
 
 typedef struct Stack Stack;
 

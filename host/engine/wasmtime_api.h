@@ -1,22 +1,25 @@
 // The part of wasmtime's C API that we use. Its wheel has no headers, so a test checks these
-// against the bindings that it does have.
+// against the bindings that it does have, and probe.c tries them on the user's machine.
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
+#define WASMTIME_ADVICE "install wasmtime 48 to 51, or a newer amla-sandbox"
+
 typedef struct {
   size_t size;
   void *data;
 } WasmVector;
 
+// These two are opaque, and have room to spare in case a later release makes them longer.
 typedef struct {
-  uint64_t words[2];
+  uint64_t words[6];
 } WasmHandle; // a function or an instance
 
 typedef struct {
-  uint64_t words[3];
+  uint64_t words[6];
 } WasmMemory;
 
 typedef struct {
@@ -60,6 +63,9 @@ typedef void *WasmEpochCallback(void *context, void *data, uint64_t *delta, uint
   X(void, wasmtime_config_native_unwind_info_set, (void *, bool)) \
   X(void, wasmtime_config_macos_use_mach_ports_set, (void *, bool)) \
   X(void, wasmtime_config_memory_may_move_set, (void *, bool)) \
+  X(void, wasmtime_config_parallel_compilation_set, (void *, bool)) \
+  X(void, wasmtime_config_signals_based_traps_set, (void *, bool)) \
+  X(void, wasmtime_config_strategy_set, (void *, uint8_t)) \
   X(void, wasmtime_config_profiler_set, (void *, uint8_t)) \
   X(void, wasmtime_engine_increment_epoch, (void *)) \
   X(void *, wasmtime_error_new, (const char *)) \
@@ -67,6 +73,7 @@ typedef void *WasmEpochCallback(void *context, void *data, uint64_t *delta, uint
   X(void, wasmtime_error_delete, (void *)) \
   X(void *, wasmtime_trap_new, (const char *, size_t)) \
   X(bool, wasmtime_trap_code, (void *, uint8_t *)) \
+  X(void *, wasmtime_wat2wasm, (const char *, size_t, WasmVector *)) \
   X(void *, wasmtime_module_new, (void *, const void *, size_t, void **)) \
   X(void *, wasmtime_module_serialize, (void *, WasmVector *)) \
   X(void *, wasmtime_module_deserialize_file, (void *, const char *, void **)) \
@@ -76,6 +83,7 @@ typedef void *WasmEpochCallback(void *context, void *data, uint64_t *delta, uint
   X(void *, wasmtime_linker_define_func_unchecked, (void *, const char *, size_t, const char *, size_t, void *, WasmCallback *, void *, void *)) \
   X(void *, wasmtime_linker_instantiate_pre, (void *, void *, void **)) \
   X(void *, wasmtime_instance_pre_instantiate, (void *, void *, WasmHandle *, void **)) \
+  X(void, wasmtime_instance_pre_delete, (void *)) \
   X(bool, wasmtime_instance_export_get, (void *, WasmHandle *, const char *, size_t, WasmExtern *)) \
   X(void *, wasmtime_store_new, (void *, void *, void *)) \
   X(void *, wasmtime_store_context, (void *)) \

@@ -39,18 +39,30 @@ typedef struct {
 // Frees bytes that a function says are the caller's.
 void amla_free(AmlaBytes bytes);
 
-// The process
+// The engine
+
+// It holds the compiled modules, and lasts as long as the process.
+typedef struct AmlaEngine AmlaEngine;
 
 typedef struct {
-  const char *wasmtime_path; // wasmtime's C API, as a shared library
-  const char *module_path;   // guest.wasm
-  const char *cache_folder;  // for the compiled module; NULL for none
+  const char *wasmtime_path; // wasmtime's C API, as a shared library; a process loads only one
+  const char *module_path;   // guest.wasm; the programs' modules lie beside it
+  const char *cache_folder;  // for the compiled modules; NULL for none
+  bool without_reuse;        // never wipe a closed sandbox's instance for a later one
+  bool without_signals;      // slower code, whose traps are not signals
 } AmlaSetup;
 
-// Compiles the module, or loads it from the cache. Calls after the first success do nothing.
+// A module that is not in the cache is compiled quickly, and then well, by a thread.
+AmlaEngine *amla_engine_new(const AmlaSetup *setup, AmlaError *error);
+// Makes the engine that NULL stands for. Calls after the first success do nothing.
 bool amla_init(const AmlaSetup *setup, AmlaError *error);
-// Where the compiled module is stored, or NULL if it could not be.
+// Compiles a program well, or guest.wasm for no name, and gives the file in the cache. The error is
+// AMLA_ERROR_FILE if it could only not be stored.
+const char *amla_precompile(AmlaEngine *engine, const char *name, AmlaError *error);
+// The same for the engine of amla_init and guest.wasm.
 const char *amla_cache_path(void);
+// Call before the process ends, so that what is still being compiled reaches the cache.
+void amla_finish_compiling(void);
 
 // Tools
 
@@ -211,6 +223,7 @@ typedef struct {
   // neither, a saved call can be decided only in the process that saved it.
   const AmlaLedger *decisions;
   bool repeats_are_harmless; // a saved call may be decided even if its ledger is out of reach
+  AmlaEngine *engine; // NULL for that of amla_init
 } AmlaOptions;
 
 typedef struct AmlaSandbox AmlaSandbox;
@@ -355,6 +368,24 @@ bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBy
 // Whether the caller may go on making the calls of a run that was loaded, or forked, with this
 // note. A call that had been handed out may have been made, so it is never made again unasked.
 bool amla_may_drive(AmlaSandbox *sandbox, AmlaBytes note);
+
+// Checkpoints. They carry a sandbox over to another thread or process of the same build, for a host
+// that can stop a guest only by ending the thread that it runs on. Budgets are the ledger's to
+// keep.
+
+// Between runs: what has changed since the last call, which may be nothing. With `is_whole`, the
+// earlier parts are no longer needed. The bytes are the caller's.
+bool amla_checkpoint(AmlaSandbox *sandbox, AmlaBytes *part, bool *is_whole, AmlaError *error);
+// Fills a sandbox that has not been used from those parts, one after another, which it trusts.
+bool amla_restore(AmlaSandbox *sandbox, AmlaBytes parts, AmlaError *error);
+// During a run: the seconds that it may still compute, and what amla_abandon needs to know of its
+// calls. The bytes are the caller's.
+AmlaBytes amla_progress(AmlaSandbox *sandbox, double *seconds_left);
+// After amla_restore, ends the run that was lost as if it had been rolled back at that limit.
+// `progress` is the latest or empty, `last_id` the highest that a call has had in the audit trail,
+// and `lost` has the run's output and its limit.
+bool amla_abandon(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes progress,
+                  uint32_t last_id, const AmlaResult *lost, AmlaError *error);
 
 // Recordings
 

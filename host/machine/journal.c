@@ -1,7 +1,5 @@
 #include "machine/journal.h"
 
-enum { NUMBER_SIZE_MAX = 10 };
-
 static char *write_number(char *out, uint64_t number) {
   for (; number >= 0x80; number >>= 7) *out++ = (char)(number | 0x80);
   *out = (char)number;
@@ -9,7 +7,7 @@ static char *write_number(char *out, uint64_t number) {
 }
 
 void journal_begin_event(Text *journal, EventTag tag, uint64_t at, uint64_t value, size_t size) {
-  char *out = text_reserve(journal, 1 + 3 * NUMBER_SIZE_MAX + size);
+  char *out = text_reserve(journal, EVENT_HEAD_MAX + size);
   *out++ = (char)tag;
   out = write_number(write_number(write_number(out, at), value), size);
   journal->size = (size_t)(out - journal->data);

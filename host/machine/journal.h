@@ -26,6 +26,7 @@ typedef enum {
 } EventTag;
 
 enum { TICK_MICROSECONDS = 100 };
+enum { NUMBER_SIZE_MAX = 10, EVENT_HEAD_MAX = 1 + 3 * NUMBER_SIZE_MAX };
 
 static inline Fields fields_of(AmlaBytes bytes) {
   return (Fields){bytes.data ? bytes.data : "", bytes.size, false};

@@ -14,9 +14,9 @@ enum { SMALL_ARGUMENTS = 16 << 10 };
 static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
   uint32_t head[] = {guest_id, outcome};
   AmlaBytes parts[] = {{(char *)head, sizeof head}, value};
-  machine_send(&sandbox->machine, AMLA_MSG_RESUME, parts, COUNT_OF(parts), &(Reply){0});
+  machine_send(sandbox->machine, AMLA_MSG_RESUME, parts, COUNT_OF(parts), &(Reply){0});
   sandbox->run.can_step = true;
-  run_spend(sandbox, machine_time_seen(&sandbox->machine));
+  run_spend(sandbox, (int64_t)machine_ticks(sandbox->machine) * ENGINE_TICK_MICROSECONDS);
 }
 
 static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
@@ -256,7 +256,7 @@ static AmlaEvent read_request(AmlaSandbox *sandbox) {
   AmlaBytes words = fields_next(&fields);
   run->unread_at = run->unread.size - fields.size;
   if (fields.broken || kind > AMLA_REQUEST_SEARCH)
-    sandbox->machine.fault = FAULT_CRASH;
+    machine_fail(sandbox->machine, FAULT_CRASH);
   else if (kind != AMLA_REQUEST_CALL)
     answer_question(sandbox, guest_id, kind, name);
   else if (++run->calls > sandbox->options.limits.tool_calls)

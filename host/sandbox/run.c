@@ -35,7 +35,7 @@ void amla_cancel(AmlaSandbox *sandbox) { sandbox->cancelled = true; }
 
 static void check_for_stop(AmlaSandbox *sandbox) {
   if (sandbox->cancelled) run_stop(sandbox, AMLA_LIMIT_CANCELLED);
-  if (sandbox->machine.overflowed && sandbox->machine.keeps_all)
+  if (machine_has_overflowed(sandbox->machine) && sandbox->options.record)
     run_stop(sandbox, AMLA_LIMIT_JOURNAL);
 }
 
@@ -74,26 +74,30 @@ static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   }
   text_bytes(stream == 1 ? &run->out : &run->err, data);
   if (sandbox->options.output && data.size)
-    instance_call_outside(sandbox->machine.instance, call_back,
-                          &(Callback){sandbox, (int)stream, data});
+    machine_call_outside(sandbox->machine, call_back, &(Callback){sandbox, (int)stream, data});
   return run->stop;
 }
 
 static bool is_overdue(void *context) {
   AmlaSandbox *sandbox = context;
   Run *run = &sandbox->run;
-  if (!run->deadline) return sandbox->machine.ticks_seen > MESSAGE_TICKS;
+  if (!run->deadline) return machine_ticks(sandbox->machine) > MESSAGE_TICKS;
   if (sandbox->options.poll && !run->stop)
-    instance_call_outside(sandbox->machine.instance, call_back, &(Callback){sandbox});
+    machine_call_outside(sandbox->machine, call_back, &(Callback){sandbox});
   return should_stop(sandbox) && ++run->overdue_ticks > GRACE_TICKS;
 }
 
+static void excuse(void *context, int64_t time) {
+  AmlaSandbox *sandbox = context;
+  if (sandbox->run.deadline) sandbox->run.deadline += time;
+}
+
 Watcher run_watcher(AmlaSandbox *sandbox) {
-  return (Watcher){sandbox, take_output, should_stop, is_overdue};
+  return (Watcher){sandbox, take_output, should_stop, is_overdue, excuse};
 }
 
 static void audit_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script) {
-  const char *name = amla_language_name(language);
+  const char *name = amla_language_name(language & AMLA_START_LANGUAGE);
   Text *data = &sandbox->scratch;
   text_put(data, "\"language\":");
   if (name)
@@ -109,15 +113,16 @@ static void audit_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes s
   sandbox_audit(sandbox, "run_start");
 }
 
-bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
-                AmlaError *error) {
+bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
+               AmlaError *error) {
   Run *run = &sandbox->run;
   if (run->active) return fail(error, AMLA_ERROR_STATE, "a run is in progress");
   AmlaLanguage named = language & ~(uint32_t)AMLA_START_SHOW_VALUE;
   if (named && !amla_language_name(named))
     return fail(error, AMLA_ERROR_INVALID, "unknown language");
   if (!sandbox_prepare(sandbox, error)) return false;
-  if (sandbox->options.record && sandbox->machine.journal.size >= sandbox->machine.journal_limit)
+  if (sandbox->options.record &&
+      machine_journal(sandbox->machine).size >= sandbox->options.limits.recording)
     return recording_fail_full(sandbox, error);
   Text *texts[] = {&run->unread, &run->made, &run->out, &run->err};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_clear(texts[i]);
@@ -130,11 +135,17 @@ bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, A
                .err = run->err,
                .time_left = run_time_allowed(sandbox)};
   sandbox->cancelled = false;
-  audit_start(sandbox, named, script);
   uint32_t head[] = {language, (uint32_t)script.size};
   AmlaBytes parts[] = {{(char *)head, sizeof head}, script, input};
   // A fault here ends the run at its first step.
-  machine_send(&sandbox->machine, AMLA_MSG_START, parts, COUNT_OF(parts), &(Reply){0});
+  machine_send(sandbox->machine, AMLA_MSG_START, parts, COUNT_OF(parts), &(Reply){0});
+  return true;
+}
+
+bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
+                AmlaError *error) {
+  if (!run_begin(sandbox, language, script, input, error)) return false;
+  audit_start(sandbox, language, script);
   return true;
 }
 
@@ -176,7 +187,7 @@ static void end_run(AmlaSandbox *sandbox) {
                                            [FAULT_CRASH] = AMLA_LIMIT_CRASH};
   Run *run = &sandbox->run;
   if (recording_undo_overflow(sandbox)) run_stop(sandbox, AMLA_LIMIT_JOURNAL);
-  Fault fault = sandbox->machine.fault;
+  Fault fault = machine_fault(sandbox->machine);
   size_t err_written = run->err.size;
   if (fault && sandbox->options.record) recording_forget_run(sandbox);
   run->active = false;
@@ -189,7 +200,7 @@ static void end_run(AmlaSandbox *sandbox) {
     run->exit_code = run->stop == AMLA_LIMIT_TIMEOUT     ? STATUS_TIMEOUT
                      : run->stop == AMLA_LIMIT_CANCELLED ? STATUS_CANCELLED
                                                          : STATUS_STOPPED;
-    explain_ending(sandbox, fault && machine_roll_back(&sandbox->machine, &(AmlaError){0}));
+    explain_ending(sandbox, fault && machine_roll_back(sandbox->machine, &(AmlaError){0}));
   }
   if (sandbox->options.record) recording_end_run(sandbox, err_written);
   audit_end(sandbox);
@@ -215,17 +226,17 @@ static bool read_reply(Run *run, Reply *reply) {
 
 static void step(AmlaSandbox *sandbox, int64_t now) {
   Run *run = &sandbox->run;
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   Reply reply = {0};
   bool told_to_stop = run->stop;
   run->deadline = now + MAX(run->time_left, 1);
   if (told_to_stop) machine_send(machine, AMLA_MSG_STOP, NULL, 0, &reply);
   if (!machine_send(machine, AMLA_MSG_STEP, NULL, 0, &reply) &&
       (!read_reply(run, &reply) || (told_to_stop && reply.code != AMLA_STEP_DONE)))
-    machine->fault = FAULT_CRASH;
-  run->time_left = run->deadline - machine->now;
+    machine_fail(machine, FAULT_CRASH);
+  run->time_left = run->deadline - machine_finished_at(machine);
   run->deadline = 0;
-  if (machine->fault || reply.code == AMLA_STEP_DONE) end_run(sandbox);
+  if (machine_fault(machine) || reply.code == AMLA_STEP_DONE) end_run(sandbox);
 }
 
 // Microseconds until the guest's timer or a limit is due. Sleeping counts toward the timeout unless
@@ -239,10 +250,7 @@ static int64_t time_to_wait(AmlaSandbox *sandbox, int64_t now) {
     if (wait <= 0) run_stop(sandbox, AMLA_LIMIT_TOOL_TIMEOUT);
   }
   if (run->alarm) {
-    Machine *machine = &sandbox->machine;
-    if (!machine->clock_offset) machine->clock_offset = os_wall_clock() - now;
-    int64_t until_alarm =
-        run->alarm - (now + machine->clock_offset) / TICK_MICROSECONDS * TICK_MICROSECONDS;
+    int64_t until_alarm = run->alarm - machine_clock(sandbox->machine, now);
     run->can_step |= until_alarm <= 0;
     wait = MIN(wait, until_alarm);
   }
@@ -254,7 +262,7 @@ AmlaEvent amla_next(AmlaSandbox *sandbox) {
   while (run->active) {
     AmlaEvent event;
     check_for_stop(sandbox);
-    if (!run->stop && !sandbox->machine.fault && requests_advance(sandbox, &event)) {
+    if (!run->stop && !machine_fault(sandbox->machine) && requests_advance(sandbox, &event)) {
       if (event.kind != AMLA_WAIT) return event;
       continue;
     }
@@ -262,7 +270,7 @@ AmlaEvent amla_next(AmlaSandbox *sandbox) {
     if (run->asleep_since) run->time_left -= now - run->asleep_since;
     run->asleep_since = 0;
     if (run->time_left <= 0) run_stop(sandbox, AMLA_LIMIT_TIMEOUT);
-    bool must_end = run->stop || sandbox->machine.fault;
+    bool must_end = run->stop || machine_fault(sandbox->machine);
     if (run->undecided && !run->running && !run->can_step && !must_end)
       return (AmlaEvent){AMLA_PAUSED};
     int64_t wait = time_to_wait(sandbox, now);
@@ -278,7 +286,7 @@ AmlaEvent amla_next(AmlaSandbox *sandbox) {
 
 bool amla_is_running(const AmlaSandbox *sandbox) { return sandbox->run.active; }
 
-size_t amla_memory_used(const AmlaSandbox *sandbox) { return machine_size(&sandbox->machine); }
+size_t amla_memory_used(const AmlaSandbox *sandbox) { return machine_size(sandbox->machine); }
 
 AmlaResult amla_result(const AmlaSandbox *sandbox) {
   const Run *run = &sandbox->run;

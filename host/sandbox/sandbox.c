@@ -6,7 +6,7 @@
 #include "gate/audit/audit.h"
 #include "state/recording.h"
 
-enum { MEMORY_LEAST = 16 << 20 };
+enum { MEMORY_LEAST = 16 << 20, LINUX_EIO = 5, LINUX_ENOMEM = 12 };
 #define MEMORY_MOST (UINT64_C(1) << 31)
 
 static bool check_limits(const AmlaLimits *limits, AmlaError *error) {
@@ -31,24 +31,43 @@ static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
   const AmlaLimits *limits = &sandbox->options.limits;
   text_u64(out, limits->disk);
   text_u32(out, (uint32_t)MIN(limits->files, UINT32_MAX));
-  text_u32(out, engine_js_stack());
+  text_u32(out, engine_js_stack(sandbox->options.engine));
   text_field(out, env);
   if (sandbox->gate.tools) text_bytes(out, text_view(&sandbox->gate.tools->for_guest));
   add_patterns(out, &sandbox->gate);
 }
 
+static int32_t ask_mounts(void *context, AmlaBytes question, char *answer, uint32_t room) {
+  AmlaSandbox *sandbox = context;
+  const AmlaMounts *mounts = sandbox->options.mounts;
+  if (declarations_own(question)) return declarations_ask(&sandbox->gate, question, answer, room);
+  return mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO;
+}
+
+Machine *sandbox_spare_machine(const AmlaSandbox *sandbox, uint64_t memory_limit,
+                               AmlaError *error) {
+  return machine_new(&(MachineOptions){sandbox->options.engine, memory_limit}, error);
+}
+
 AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, AmlaError *error) {
-  if (!check_limits(&options->limits, error)) return NULL;
+  const AmlaLimits *limits = &options->limits;
+  AmlaEngine *engine = options->engine ? options->engine : engine_default();
+  if (!engine) fail(error, AMLA_ERROR_STATE, "amla_init has not been called");
+  if (!engine || !check_limits(limits, error)) return NULL;
   AmlaSandbox *sandbox = NEW(AmlaSandbox);
-  if (!machine_init(&sandbox->machine, options->limits.memory, options->limits.recording, error)) {
+  sandbox->machine = machine_new(&(MachineOptions){engine,
+                                                   limits->memory,
+                                                   limits->recording,
+                                                   options->record,
+                                                   {sandbox, .ask = ask_mounts},
+                                                   run_watcher(sandbox)},
+                                 error);
+  if (!sandbox->machine) {
     free(sandbox);
     return NULL;
   }
-  sandbox->machine.keeps_all = options->record;
-  sandbox->machine.mounts = options->mounts;
-  sandbox->machine.declarations = (AmlaMounts){&sandbox->gate, .ask = declarations_ask};
-  sandbox->machine.watcher = run_watcher(sandbox);
   sandbox->options = *options;
+  sandbox->options.engine = engine;
   sandbox->options.env = (AmlaBytes){0};
   sandbox->ledger = options->ledger ? *options->ledger : *amla_process_ledger();
   sandbox->gate =
@@ -74,7 +93,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   if (!sandbox) return;
   requests_abandon(sandbox);
   player_free(sandbox->player);
-  machine_destroy(&sandbox->machine);
+  machine_free(sandbox->machine);
   amla_tools_release(sandbox->gate.tools);
   amla_grant_release(sandbox->gate.grant);
   identity_free(&sandbox->gate.identity);
@@ -109,13 +128,13 @@ static Fault send_about_path(Machine *machine, AmlaMessage message, AmlaBytes pa
 }
 
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error) {
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   Reply reply;
   AmlaBytes message = text_view(&sandbox->configuration);
   if (machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &reply))
     return fail(error, AMLA_ERROR_ENGINE,
                 "the environment and the tools' names do not fit in the sandbox");
-  AmlaBytes paths = machine->mounts ? machine->mounts->paths : (AmlaBytes){0};
+  AmlaBytes paths = sandbox->options.mounts ? sandbox->options.mounts->paths : (AmlaBytes){0};
   for (AmlaBytes path; bytes_split(&paths, '\0', &path);)
     if (send_about_path(machine, AMLA_MSG_MOUNT, path, (AmlaBytes){0}, &reply) || reply.code)
       return fail(error, AMLA_ERROR_INVALID, "cannot make the folder %.*s to mount on",
@@ -124,9 +143,9 @@ bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error) {
 }
 
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   if (sandbox->player) return fail(error, AMLA_ERROR_STATE, "this sandbox replays a recording");
-  if (machine->fault && !machine_roll_back(machine, error)) return false;
+  if (machine_fault(machine) && !machine_roll_back(machine, error)) return false;
   if (!sandbox->is_configured && !sandbox_configure(sandbox, error)) return false;
   if (recording_undo_overflow(sandbox)) return recording_fail_full(sandbox, error);
   sandbox->is_configured = true;
@@ -136,23 +155,21 @@ bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
 
 bool sandbox_settle(AmlaSandbox *sandbox, AmlaError *error) {
   // Such a run ends at its next step, and makes no more calls.
-  if (sandbox->run.active && (recording_undo_overflow(sandbox) || sandbox->machine.fault))
+  if (sandbox->run.active && (recording_undo_overflow(sandbox) || machine_fault(sandbox->machine)))
     amla_next(sandbox);
   return sandbox->run.active || sandbox_prepare(sandbox, error);
 }
 
 bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error) {
-  const Machine *machine = &sandbox->machine;
-  return !(machine->journal.size || machine->base || machine->fault || sandbox->player) ||
+  return (machine_is_unused(sandbox->machine) && !sandbox->player) ||
          fail(error, AMLA_ERROR_STATE, "this needs a sandbox that has not been used");
 }
 
 bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
                AmlaBytes *reply, AmlaError *error) {
-  enum { LINUX_ENOMEM = 12, LINUX_EIO = 5 };
   if (message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_CHANGES)
     return fail(error, AMLA_ERROR_INVALID, "not a message about files");
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   if (sandbox->player && !message_changes_files(message))
     machine = player_view(sandbox, error);
   else if (!sandbox->run.active && !sandbox_prepare(sandbox, error))

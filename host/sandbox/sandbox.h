@@ -67,7 +67,7 @@ typedef struct {
 } Run;
 
 struct AmlaSandbox {
-  Machine machine;
+  Machine *machine;
   Gate gate;
   AmlaOptions options;          // without its `env`
   AmlaLedger ledger, decisions; // the second may be all zero
@@ -77,9 +77,9 @@ struct AmlaSandbox {
   bool is_configured; // the guest has had it and the mounts, as of the mark
   Text inherited;     // until then, the one that a loaded run began with
   Text scratch;
-  uint32_t last_request_id;
   uint8_t key_seed[AMLA_ID_SIZE - sizeof(uint32_t)]; // with its id, this makes a request's key
   unsigned key_seed_age;                             // os_fork_count() + 1 when it was chosen, or 0
+  uint32_t last_request_id, checkpointed_id;
   atomic_bool cancelled;
   Run run;
   struct Player *player; // if it replays a recording
@@ -87,6 +87,8 @@ struct AmlaSandbox {
 
 // As amla_sandbox_new. What the options' identity leaves out comes from `inherited`, if given.
 AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, AmlaError *error);
+// A machine for work on a copy of its state, which keeps no journal and reads no mount.
+Machine *sandbox_spare_machine(const AmlaSandbox *sandbox, uint64_t memory_limit, AmlaError *error);
 // Sends the configuration and the mounts.
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error);
 // Readies it to be copied, whether or not a run is in progress.
@@ -102,6 +104,9 @@ void sandbox_audit(AmlaSandbox *sandbox, const char *type);
 bool sandbox_audit_allowed_call(AmlaSandbox *sandbox);
 
 Watcher run_watcher(AmlaSandbox *sandbox);
+// amla_start, but for the entry in the audit trail.
+bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
+               AmlaError *error);
 int64_t run_time_allowed(const AmlaSandbox *sandbox);
 void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
 // Counts toward the timeout what the guest made the host do between two steps.

@@ -13,7 +13,7 @@ static void copy_run(AmlaSandbox *fork, AmlaSandbox *original) {
     decisions_write(&text, &original->run);
     decisions_read(&fork->run, text_view(&text));
     fork->run.output_is_full = original->run.output_is_full;
-    machine_send(&fork->machine, AMLA_MSG_RESEED, NULL, 0, &(Reply){0});
+    machine_send(fork->machine, AMLA_MSG_RESEED, NULL, 0, &(Reply){0});
   }
   text_free(&text);
 }
@@ -29,7 +29,7 @@ AmlaSandbox *amla_fork_as(AmlaSandbox *sandbox, const AmlaIdentity *identity, vo
   options.audit = sandbox->audit;
   AmlaSandbox *fork = sandbox_new(&options, &sandbox->gate.identity, error);
   if (!fork) return NULL;
-  if (!machine_copy(&fork->machine, &sandbox->machine)) {
+  if (!machine_copy(fork->machine, sandbox->machine)) {
     amla_sandbox_free(fork);
     fail(error, AMLA_ERROR_ENGINE, "there is not enough memory for a fork");
     return NULL;

@@ -2,41 +2,42 @@
 #include "sandbox/decisions.h"
 #include "state/budgets.h"
 #include "state/container.h"
-#include "state/errand.h"
 #include "state/recording.h"
+#include "state/supervisor.h"
 
 enum { BATCH_SIZE = 256 << 10, COMPLAINT_SIZE = 1000 };
 
 static const char doing[] = "cannot load the saved sandbox";
 
-static bool import_part(Errand *errand, AmlaPart part, AmlaBytes data) {
+static bool import_part(Supervisor *supervisor, AmlaPart part, AmlaBytes data) {
   Reply reply;
-  return errand_send(errand, AMLA_MSG_IMPORT, part, data, &reply) && reply.code == 0;
+  return supervisor_send(supervisor, AMLA_MSG_IMPORT, part, data, &reply) && reply.code == 0;
 }
 
 // In batches, so that the guest never holds all of its files twice.
-static bool import_files(Errand *errand, AmlaBytes records) {
+static bool import_files(Supervisor *supervisor, AmlaBytes records) {
   for (Fields rest = fields_of(records);;) {
     AmlaBytes batch = {rest.data, 0};
     while (rest.size && batch.size < BATCH_SIZE)
       batch.size += sizeof(uint32_t) + fields_bytes(&rest).size;
-    if (rest.broken || !import_part(errand, AMLA_PART_FILES, batch)) return false;
+    if (rest.broken || !import_part(supervisor, AMLA_PART_FILES, batch)) return false;
     if (batch.size == 0) return true;
   }
 }
 
 // The script only declares things. One that waits for anything is not what was saved.
-static bool import_shell(Errand *errand, AmlaBytes script, Text *lost) {
+static bool import_shell(Supervisor *supervisor, AmlaBytes script, Text *lost) {
   if (script.size == 0) return true;
   Text field = {0}, complaints = {0};
   text_field(&field, script);
-  errand->err = &complaints;
-  errand->room = COMPLAINT_SIZE;
+  supervisor->err = &complaints;
+  supervisor->room = COMPLAINT_SIZE;
   Reply reply;
-  bool done = errand_send(errand, AMLA_MSG_START, AMLA_LANGUAGE_SHELL, text_view(&field), &reply) &&
-              errand_send(errand, AMLA_MSG_STEP, 0, (AmlaBytes){0}, &reply) &&
-              reply.code == AMLA_STEP_DONE;
-  errand->err = NULL;
+  bool done =
+      supervisor_send(supervisor, AMLA_MSG_START, AMLA_LANGUAGE_SHELL, text_view(&field), &reply) &&
+      supervisor_send(supervisor, AMLA_MSG_STEP, 0, (AmlaBytes){0}, &reply) &&
+      reply.code == AMLA_STEP_DONE;
+  supervisor->err = NULL;
   AmlaBytes lines = text_view(&complaints);
   for (AmlaBytes line; bytes_split(&lines, '\n', &line);)
     text_printf(lost, "shell: %.*s\n", BYTES_ARG(line));
@@ -46,11 +47,12 @@ static bool import_shell(Errand *errand, AmlaBytes script, Text *lost) {
 }
 
 // The configuration that the state is imported under: this host's stack, and nothing else.
-static bool configure_plainly(Machine *machine) {
+static bool configure_plainly(AmlaSandbox *sandbox) {
+  Machine *machine = sandbox->machine;
   Text fields = {0};
   text_u64(&fields, INT32_MAX);
   text_u32(&fields, UINT32_MAX);
-  text_u32(&fields, engine_js_stack());
+  text_u32(&fields, engine_js_stack(sandbox->options.engine));
   text_field(&fields, (AmlaBytes){0});
   AmlaBytes message = text_view(&fields);
   Fault fault = machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &(Reply){0});
@@ -58,74 +60,73 @@ static bool configure_plainly(Machine *machine) {
   return !fault;
 }
 
-static bool import_all(Errand *errand, AmlaBytes sections, Text *lost, AmlaError *error) {
-  Machine *machine = errand->machine;
+static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, AmlaError *error) {
+  Machine *machine = supervisor->machine;
   AmlaBytes files = section_find(sections, "FILE"), variables = section_find(sections, "JSVA");
-  if (!files.data || !configure_plainly(machine) || !import_files(errand, files))
-    return errand_fail(errand, doing, "its files are damaged", error);
-  if (!import_shell(errand, section_find(sections, "SHEL"), lost))
-    return errand_fail(errand, doing, "its shell's state is damaged", error);
-  if (variables.size && !import_part(errand, AMLA_PART_JAVASCRIPT, variables))
-    return errand_fail(errand, doing, "its JavaScript variables are damaged", error);
+  if (!files.data || !configure_plainly(supervisor->sandbox) || !import_files(supervisor, files))
+    return supervisor_fail(supervisor, doing, "its files are damaged", error);
+  if (!import_shell(supervisor, section_find(sections, "SHEL"), lost))
+    return supervisor_fail(supervisor, doing, "its shell's state is damaged", error);
+  if (variables.size && !import_part(supervisor, AMLA_PART_JAVASCRIPT, variables))
+    return supervisor_fail(supervisor, doing, "its JavaScript variables are damaged", error);
   text_bytes(lost, section_find(sections, "LOST"));
   AmlaBytes configuration = section_find(sections, "CONF");
   return !configuration.data ||
          !machine_send(machine, AMLA_MSG_CONFIGURE, &configuration, 1, &(Reply){0}) ||
-         errand_fail(errand, doing, "its run's settings are damaged", error);
+         supervisor_fail(supervisor, doing, "its run's settings are damaged", error);
 }
 
 static bool load_state(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError *error) {
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   Fields image = fields_of(section_find(sections, "IMAG"));
   // An image that is too large for this sandbox may be mostly memory that was freed.
-  bool use_image = fields_u64(&image) == engine_build() && !image.broken;
-  Fields header = image;
-  if (use_image && (uint64_t)fields_u32(&header) * WASM_PAGE <= machine->memory_limit)
-    return machine_restore(machine, fields_rest(image)) ||
+  bool use_image = fields_u64(&image) == machine_build(sandbox->machine) && !image.broken;
+  if (use_image &&
+      machine_fits_snapshot(machine, fields_rest(image), sandbox->options.limits.memory))
+    return machine_load_snapshot(machine, fields_rest(image)) ||
            container_fail_damaged(CONTAINER_SAVE, "its memory image", error);
-  Errand errand;
-  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox, sections.size));
-  bool done = import_all(&errand, sections, lost, error);
-  errand_end(&errand);
+  Supervisor supervisor;
+  supervisor_begin(&supervisor, sandbox, machine, supervisor_time_allowed(sandbox, sections.size));
+  bool done = import_all(&supervisor, sections, lost, error);
+  supervisor_end(&supervisor);
   return done;
 }
 
 // Brings the guest to where the run waited, checking that it writes and asks what it did before.
-static bool replay_run(Errand *errand, AmlaBytes journal) {
-  const Run *run = &errand->sandbox->run;
-  Machine *machine = errand->machine;
+static bool replay_run(Supervisor *supervisor, AmlaBytes journal) {
+  const Run *run = &supervisor->sandbox->run;
   Text out = {0}, err = {0};
-  errand->out = &out;
-  errand->err = &err;
-  errand->room = run->out.size + run->err.size;
+  supervisor->out = &out;
+  supervisor->err = &err;
+  supervisor->room = run->out.size + run->err.size;
   Fields events = fields_of(journal);
   bool same = true;
   for (Event event; same && journal_read(&events, &event);)
     same = event.tag == EVENT_CALL ||
-           (event.tag == EVENT_MESSAGE && errand_replay(errand, &event, &events));
-  same = same && !events.broken && (!errand->dropped || run->stop) &&
+           (event.tag == EVENT_MESSAGE && supervisor_replay(supervisor, &event, &events));
+  same = same && !events.broken && (!supervisor->dropped || run->stop) &&
          bytes_equal(text_view(&out), text_view(&run->out)) &&
          bytes_equal(text_view(&err), text_view(&run->err));
-  errand->out = errand->err = NULL;
+  supervisor->out = supervisor->err = NULL;
   text_free(&out);
   text_free(&err);
-  text_bytes(&machine->journal, journal);
   return same;
 }
 
 static bool load_run(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError *error) {
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   if (!waiting_read(sandbox, section_find(sections, "WAIT"), false) ||
       !decisions_read(&sandbox->run, section_find(sections, "LDGR")))
     return container_fail_damaged(CONTAINER_SAVE, "its waiting run", error);
   text_bytes(&sandbox->inherited, section_find(sections, "CONF"));
   machine_mark(machine);
-  Errand errand;
-  errand_begin(&errand, sandbox, machine, errand_time_allowed(sandbox, sections.size));
-  bool same = replay_run(&errand, section_find(sections, "JRNL"));
-  machine->replay_cost += errand_end(&errand);
+  Supervisor supervisor;
+  supervisor_begin(&supervisor, sandbox, machine, supervisor_time_allowed(sandbox, sections.size));
+  AmlaBytes journal = section_find(sections, "JRNL");
+  bool same = replay_run(&supervisor, journal);
+  machine_append(machine, journal, supervisor_end(&supervisor));
   // Under other limits the same bytes would load, so nothing is given up for these.
-  if (!same && errand_limit(&errand)) return errand_fail(&errand, doing, "", error);
+  if (!same && supervisor_limit(&supervisor)) return supervisor_fail(&supervisor, doing, "", error);
   // A roll-back would undo this, so `is_configured` stays false, and the next run sends it again.
   if (same)
     return sandbox_configure(sandbox, error) &&
@@ -133,7 +134,7 @@ static bool load_run(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaE
             container_fail_damaged(CONTAINER_SAVE, "its waiting run", error));
   text_put(lost, "the run that was waiting: this release could not repeat it, so it has ended\n");
   sandbox->run.stop = AMLA_LIMIT_DIVERGED;
-  machine->fault = FAULT_CRASH;
+  machine_fail(machine, FAULT_CRASH);
   amla_next(sandbox);
   return sandbox_prepare(sandbox, error);
 }
@@ -146,11 +147,11 @@ static bool is_mounted(const AmlaMounts *mounts, AmlaBytes wanted) {
 }
 
 static bool load(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError *error) {
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   if (!result_read(sandbox, section_find(sections, "RSLT")))
     return container_fail_damaged(CONTAINER_SAVE, "its latest result", error);
   if (!load_state(sandbox, sections, lost, error)) return false;
-  if (machine->keeps_all) machine_note(machine, &(Event){EVENT_LOADED});
+  if (sandbox->options.record) machine_note(machine, &(Event){EVENT_LOADED});
   if (recording_undo_overflow(sandbox)) return recording_fail_full(sandbox, error);
   AmlaBytes paths = section_find(sections, "MNTS");
   for (AmlaBytes path; bytes_split(&paths, '\0', &path);)
@@ -174,7 +175,7 @@ bool amla_load(AmlaSandbox *sandbox, AmlaBytes saved, AmlaLoaded *loaded, AmlaEr
     // No call that it brought may be made.
     requests_abandon(sandbox);
     sandbox->run.active = false;
-    sandbox->machine.fault = FAULT_CRASH;
+    machine_fail(sandbox->machine, FAULT_CRASH);
     text_free(&lost);
     return false;
   }

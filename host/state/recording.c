@@ -5,9 +5,8 @@
 enum { PARAMS_KEPT = 2000 };
 
 bool recording_undo_overflow(AmlaSandbox *sandbox) {
-  Machine *machine = &sandbox->machine;
-  if (!machine->keeps_all || !machine->overflowed) return false;
-  if (!machine->fault) machine->fault = FAULT_CRASH;
+  if (!sandbox->options.record || !machine_has_overflowed(sandbox->machine)) return false;
+  machine_fail(sandbox->machine, FAULT_CRASH);
   return true;
 }
 
@@ -22,22 +21,20 @@ void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes
   Text fields = {0};
   text_field(&fields, bytes_from(call_method(&request->call)));
   text_bytes(&fields, bytes_clip(params, PARAMS_KEPT));
-  machine_note(&sandbox->machine, &(Event){EVENT_CALL, request->guest_id, 0, text_view(&fields)});
+  machine_note(sandbox->machine, &(Event){EVENT_CALL, request->guest_id, 0, text_view(&fields)});
   text_free(&fields);
 }
 
 void recording_forget_run(AmlaSandbox *sandbox) {
-  Machine *machine = &sandbox->machine;
-  Fields events = fields_of(bytes_drop(text_view(&machine->journal), machine->mark));
+  Machine *machine = sandbox->machine;
+  Fields events = fields_of(machine_journal_since_mark(machine));
   // There is none if the script itself did not fit.
   Event start;
   Fields fields = fields_of(journal_read(&events, &start) ? start.bytes : (AmlaBytes){0});
   uint32_t language = fields_u32(&fields);
   Text script = {0};
   text_bytes(&script, fields_next(&fields));
-  machine->journal.size = machine->mark;
-  journal_add_event(&machine->journal, &(Event){EVENT_SCRIPT, 0, language, text_view(&script)});
-  machine->mark = machine->journal.size;
+  machine_append_at_mark(machine, &(Event){EVENT_SCRIPT, 0, language, text_view(&script)});
   text_free(&script);
 }
 
@@ -45,7 +42,7 @@ uint64_t ending_hash(AmlaBytes out, AmlaBytes err) { return bytes_hash(err, byte
 
 void recording_end_run(AmlaSandbox *sandbox, size_t err_written) {
   const Run *run = &sandbox->run;
-  Machine *machine = &sandbox->machine;
+  Machine *machine = sandbox->machine;
   AmlaBytes out = text_view(&run->out), err = text_view(&run->err);
   size_t out_size = run->rolled_back ? 0 : out.size, err_size = run->rolled_back ? 0 : err_written;
   Text fields = {0};
@@ -59,8 +56,14 @@ void recording_end_run(AmlaSandbox *sandbox, size_t err_written) {
   text_field(&fields, bytes_drop(out, out_size));
   text_field(&fields, bytes_drop(err, err_size));
   // This may pass the limit, and then no further run starts.
-  journal_add_event(&machine->journal, &(Event){EVENT_RESULT, .bytes = text_view(&fields)});
-  if (run->rolled_back) machine->mark = machine->journal.size;
+  Event result = {EVENT_RESULT, .bytes = text_view(&fields)};
+  Text event = {0};
+  journal_add_event(&event, &result);
+  if (run->rolled_back)
+    machine_append_at_mark(machine, &result);
+  else
+    machine_append(machine, text_view(&event), 0);
+  text_free(&event);
   text_free(&fields);
 }
 
@@ -84,9 +87,12 @@ bool amla_recording(AmlaSandbox *sandbox, AmlaBytes *recording, AmlaError *error
   if (!sandbox_settle(sandbox, error)) return false;
   Text out = {0};
   container_begin(&out, CONTAINER_RECORDING);
-  uint64_t build = engine_build();
+  uint64_t build = machine_build(sandbox->machine);
   section_add(&out, "BILD", (AmlaBytes){(char *)&build, sizeof build});
-  section_add(&out, "JRNL", text_view(&sandbox->machine.journal));
+  size_t begun = section_begin(&out, "PROG");
+  machine_write_programs(sandbox->machine, &out);
+  section_end(&out, begun);
+  section_add(&out, "JRNL", machine_journal(sandbox->machine));
   *recording = container_end(&out);
   return true;
 }

@@ -1,14 +1,13 @@
 // Playing a recording: its events as a timeline, and a machine that can be taken to any of them.
-#include "machine/snapshot.h"
 #include "state/container.h"
-#include "state/errand.h"
 #include "state/recording.h"
+#include "state/supervisor.h"
 
 typedef struct {
   size_t offset; // of its event in the journal
   uint32_t run;
   int64_t time;
-} Mark;
+} Position;
 
 struct Player {
   Text journal;
@@ -19,17 +18,17 @@ struct Player {
   int64_t time_left; // for the run being played
   bool dropped;      // some of its output did not fit
   bool must_restart; // the latest seek failed
-  Machine view;      // has no instance until it is needed
+  Machine *view;     // NULL until it is needed
 };
 
-static size_t count_moments(const Player *player) { return player->marks.size / sizeof(Mark); }
-static Mark *mark_at(const Player *player, size_t index) {
-  return (Mark *)player->marks.data + index;
+static size_t count_moments(const Player *player) { return player->marks.size / sizeof(Position); }
+static Position *mark_at(const Player *player, size_t index) {
+  return (Position *)player->marks.data + index;
 }
 
 static void drop_view(Player *player) {
-  machine_destroy(&player->view);
-  player->view = (Machine){0};
+  machine_free(player->view);
+  player->view = NULL;
 }
 
 void player_free(Player *player) {
@@ -40,17 +39,14 @@ void player_free(Player *player) {
   free(player);
 }
 
-static bool is_view_overdue(void *view) { return ((Machine *)view)->ticks_seen > MESSAGE_TICKS; }
-
 Machine *player_view(AmlaSandbox *sandbox, AmlaError *error) {
   Player *player = sandbox->player;
-  Machine *view = &player->view;
-  if (view->fault) drop_view(player);
-  if (view->instance) return view;
+  if (player->view && machine_fault(player->view)) drop_view(player);
+  if (player->view) return player->view;
   if (player->must_restart && !amla_replay_seek(sandbox, player->position, error)) return NULL;
-  if (!machine_init(view, sandbox->machine.memory_limit, 0, error)) return NULL;
-  view->watcher = (Watcher){view, .is_overdue = is_view_overdue};
-  if (machine_copy_state(view, &sandbox->machine, false)) return view;
+  player->view = sandbox_spare_machine(sandbox, sandbox->options.limits.memory, error);
+  if (!player->view || machine_copy_state(player->view, sandbox->machine, false))
+    return player->view;
   drop_view(player);
   fail(error, AMLA_ERROR_ENGINE, "there is not enough memory to read the replay's files");
   return NULL;
@@ -110,7 +106,7 @@ static bool describe(const Event *event, AmlaMoment *moment) {
 
 static bool index_journal(Player *player) {
   Fields events = fields_of(text_view(&player->journal));
-  Mark mark = {0};
+  Position mark = {0};
   uint64_t ticks = 0;
   for (Event event; journal_read(&events, &event);
        mark.offset = player->journal.size - events.size) {
@@ -135,9 +131,10 @@ bool amla_replay_open(AmlaSandbox *sandbox, AmlaBytes recording, size_t *count, 
   Player *player = NEW(Player);
   Fields build = fields_of(section_find(sections, "BILD"));
   AmlaBytes journal = section_find(sections, "JRNL");
-  player->is_same_build = fields_u64(&build) == engine_build();
+  player->is_same_build = fields_u64(&build) == machine_build(sandbox->machine) &&
+                          machine_has_programs(sandbox->machine, section_find(sections, "PROG"));
   text_bytes(&player->journal, journal);
-  player->time_left = errand_time_allowed(sandbox, player->journal.size);
+  player->time_left = supervisor_time_allowed(sandbox, player->journal.size);
   if (!journal.data || !index_journal(player)) {
     player_free(player);
     return container_fail_damaged(CONTAINER_RECORDING, "its events cannot be read", error);
@@ -149,7 +146,7 @@ bool amla_replay_open(AmlaSandbox *sandbox, AmlaBytes recording, size_t *count, 
 
 AmlaMoment amla_replay_event(const AmlaSandbox *sandbox, size_t index) {
   const Player *player = sandbox->player;
-  const Mark *mark = mark_at(player, index);
+  const Position *mark = mark_at(player, index);
   Fields events = fields_of(bytes_drop(text_view(&player->journal), mark->offset));
   Event event;
   AmlaMoment moment;
@@ -170,22 +167,22 @@ static void begin_run(AmlaSandbox *sandbox) {
 static bool restart(AmlaSandbox *sandbox, AmlaError *error) {
   Player *player = sandbox->player;
   player->played = player->position = 0;
-  player->time_left = errand_time_allowed(sandbox, player->journal.size);
+  player->time_left = supervisor_time_allowed(sandbox, player->journal.size);
   begin_run(sandbox);
   // Nothing has been journaled, so this is the ready image.
-  player->must_restart = !machine_roll_back(&sandbox->machine, error);
+  player->must_restart = !machine_roll_back(sandbox->machine, error);
   return !player->must_restart;
 }
 
 // The host keeps no more output once it has stopped a run for writing too much.
-static bool finish_run(AmlaSandbox *sandbox, const Event *event, Errand *errand) {
+static bool finish_run(AmlaSandbox *sandbox, const Event *event, Supervisor *supervisor) {
   Run *run = &sandbox->run;
   Ending ending;
   ending_read(event->bytes, &ending);
   bool is_short = run->out.size < ending.out_size || run->err.size < ending.err_size;
   bool is_long = sandbox->player->dropped || run->out.size > ending.out_size ||
                  run->err.size > ending.err_size;
-  if (is_short && sandbox->player->dropped) errand->stop = AMLA_LIMIT_OUTPUT;
+  if (is_short && sandbox->player->dropped) supervisor->stop = AMLA_LIMIT_OUTPUT;
   if (is_short || (is_long && ending.limit < AMLA_LIMIT_TIMEOUT)) return false;
   run->out.size = (size_t)ending.out_size;
   run->err.size = (size_t)ending.err_size;
@@ -199,41 +196,42 @@ static bool finish_run(AmlaSandbox *sandbox, const Event *event, Errand *errand)
   return true;
 }
 
-static bool play_event(Errand *errand, const Event *event, Fields *events) {
-  AmlaSandbox *sandbox = errand->sandbox;
+static bool play_event(Supervisor *supervisor, const Event *event, Fields *events) {
+  AmlaSandbox *sandbox = supervisor->sandbox;
   Run *run = &sandbox->run;
   uint64_t most = sandbox->options.limits.output;
   switch (event->tag) {
   case EVENT_SCRIPT:
   case EVENT_LOADED: begin_run(sandbox); return true;
-  case EVENT_RESULT: return finish_run(sandbox, event, errand);
+  case EVENT_RESULT: return finish_run(sandbox, event, supervisor);
   case EVENT_IMAGE:
-    return event->value == engine_build() &&
-           snapshot_restore(errand->machine->instance, event->bytes);
+    return event->value == machine_build(sandbox->machine) &&
+           machine_play_snapshot(supervisor->machine, event->bytes);
   case EVENT_MESSAGE:
     if (event->value == AMLA_MSG_START) begin_run(sandbox);
-    errand->room = most - MIN(most, run->out.size + run->err.size);
-    errand->dropped = false;
-    bool same = errand_replay(errand, event, events);
-    sandbox->player->dropped |= errand->dropped;
+    supervisor->room = most - MIN(most, run->out.size + run->err.size);
+    supervisor->dropped = false;
+    bool same = supervisor_replay(supervisor, event, events);
+    sandbox->player->dropped |= supervisor->dropped;
     return same;
   default: return true;
   }
 }
 
-static bool fail_at(const Errand *errand, size_t index, AmlaError *error) {
+static bool fail_at(const Supervisor *supervisor, size_t index, AmlaError *error) {
   static const char *const kinds[] = {
       "the load",  "a file from the host", "the start", "a step", "a call", "an answer",
       "the output"};
-  AmlaMoment moment = amla_replay_event(errand->sandbox, index);
+  AmlaMoment moment = amla_replay_event(supervisor->sandbox, index);
   Text where = {0};
   text_printf(&where, "the replay %s at event %zu (%s, in run %u)",
-              errand_limit(errand) ? "stopped" : "differs", index, kinds[moment.kind], moment.run);
-  errand_fail(errand, text_string(&where),
-              errand->sandbox->player->is_same_build
-                  ? "the recording has been altered, or needs higher limits"
-                  : "it was recorded by another build of the sandbox",
-              error);
+              supervisor_limit(supervisor) ? "stopped" : "differs", index, kinds[moment.kind],
+              moment.run);
+  supervisor_fail(supervisor, text_string(&where),
+                  supervisor->sandbox->player->is_same_build
+                      ? "the recording has been altered, or needs higher limits"
+                      : "it was recorded by another build of the sandbox",
+                  error);
   text_free(&where);
   error->kind = AMLA_ERROR_REPLAY;
   error->number = (int)MIN(index, INT32_MAX);
@@ -241,17 +239,17 @@ static bool fail_at(const Errand *errand, size_t index, AmlaError *error) {
 }
 
 // Plays the next moment, and the events before it that a timeline does not show.
-static bool play_moment(Errand *errand) {
-  Player *player = errand->sandbox->player;
+static bool play_moment(Supervisor *supervisor) {
+  Player *player = supervisor->sandbox->player;
   Fields events = fields_of(bytes_drop(text_view(&player->journal), player->played));
   Event event = {0};
   while (player->played <= mark_at(player, player->position)->offset) {
-    if (!journal_read(&events, &event) || !play_event(errand, &event, &events)) return false;
+    if (!journal_read(&events, &event) || !play_event(supervisor, &event, &events)) return false;
     player->played = player->journal.size - events.size;
   }
   if (event.tag == EVENT_RESULT)
-    errand->deadline =
-        os_steady_clock() + errand_time_allowed(errand->sandbox, player->journal.size);
+    supervisor->deadline =
+        os_steady_clock() + supervisor_time_allowed(supervisor->sandbox, player->journal.size);
   player->position++;
   return true;
 }
@@ -264,13 +262,13 @@ bool amla_replay_seek(AmlaSandbox *sandbox, size_t count, AmlaError *error) {
                 count_moments(player));
   if (count != player->position) drop_view(player);
   if ((count < player->position || player->must_restart) && !restart(sandbox, error)) return false;
-  Errand errand;
-  errand_begin(&errand, sandbox, &sandbox->machine, player->time_left);
-  errand.out = &sandbox->run.out;
-  errand.err = &sandbox->run.err;
+  Supervisor supervisor;
+  supervisor_begin(&supervisor, sandbox, sandbox->machine, player->time_left);
+  supervisor.out = &sandbox->run.out;
+  supervisor.err = &sandbox->run.err;
   while (player->position < count && !player->must_restart)
-    player->must_restart = !play_moment(&errand);
-  errand_end(&errand);
-  player->time_left = errand.deadline - os_steady_clock();
-  return !player->must_restart || fail_at(&errand, player->position, error);
+    player->must_restart = !play_moment(&supervisor);
+  supervisor_end(&supervisor);
+  player->time_left = supervisor.deadline - os_steady_clock();
+  return !player->must_restart || fail_at(&supervisor, player->position, error);
 }

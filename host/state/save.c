@@ -1,27 +1,28 @@
 // Saving a sandbox. docs/formats.md describes the sections.
-#include "machine/snapshot.h"
 #include "sandbox/decisions.h"
 #include "state/budgets.h"
 #include "state/container.h"
-#include "state/errand.h"
+#include "state/supervisor.h"
 
 static const char doing[] = "cannot save the sandbox";
 
-static bool export_files(Errand *errand, Text *out) {
+static bool export_files(Supervisor *supervisor, Text *out) {
   size_t begun = section_begin(out, "FILE");
-  errand->out = out;
+  supervisor->out = out;
   // Copies of one file share their bytes, so the files can be larger than the memory.
-  const AmlaLimits *limits = &errand->sandbox->options.limits;
-  errand->room = limits->memory + MIN(limits->disk, UINT32_MAX);
-  bool done = errand_send(errand, AMLA_MSG_EXPORT, AMLA_PART_FILES, (AmlaBytes){0}, &(Reply){0});
-  errand->out = NULL;
+  const AmlaLimits *limits = &supervisor->sandbox->options.limits;
+  supervisor->room = limits->memory + MIN(limits->disk, UINT32_MAX);
+  bool done =
+      supervisor_send(supervisor, AMLA_MSG_EXPORT, AMLA_PART_FILES, (AmlaBytes){0}, &(Reply){0});
+  supervisor->out = NULL;
   section_end(out, begun);
-  return done && !errand->dropped;
+  return done && !supervisor->dropped;
 }
 
-static bool export_part(Errand *errand, AmlaPart part, const char *name, Text *out, Text *lost) {
+static bool export_part(Supervisor *supervisor, AmlaPart part, const char *name, Text *out,
+                        Text *lost) {
   Reply reply;
-  if (!errand_send(errand, AMLA_MSG_EXPORT, part, (AmlaBytes){0}, &reply)) return false;
+  if (!supervisor_send(supervisor, AMLA_MSG_EXPORT, part, (AmlaBytes){0}, &reply)) return false;
   section_add(out, name, fields_next(&reply.fields));
   AmlaBytes lines = fields_rest(reply.fields);
   for (AmlaBytes line; bytes_split(&lines, '\n', &line);)
@@ -30,51 +31,52 @@ static bool export_part(Errand *errand, AmlaPart part, const char *name, Text *o
 }
 
 // Exporting changes the guest, and may even run a script's getters, so the machine is a copy.
-static bool export_all(Errand *errand, Text *out, Text *lost, AmlaError *error) {
-  if (!export_files(errand, out) || !export_part(errand, AMLA_PART_SHELL, "SHEL", out, lost))
-    return errand_fail(errand, doing, "its files or its shell could not be read", error);
-  if (export_part(errand, AMLA_PART_JAVASCRIPT, "JSVA", out, lost)) return true;
+static bool export_all(Supervisor *supervisor, Text *out, Text *lost, AmlaError *error) {
+  if (!export_files(supervisor, out) ||
+      !export_part(supervisor, AMLA_PART_SHELL, "SHEL", out, lost))
+    return supervisor_fail(supervisor, doing, "its files or its shell could not be read", error);
+  if (export_part(supervisor, AMLA_PART_JAVASCRIPT, "JSVA", out, lost)) return true;
   text_put(lost, "JavaScript: every variable: reading them failed\n");
-  return errand->stop != AMLA_LIMIT_CANCELLED || errand_fail(errand, doing, "", error);
+  return supervisor->stop != AMLA_LIMIT_CANCELLED || supervisor_fail(supervisor, doing, "", error);
 }
 
 static void add_image(Text *out, const Machine *machine) {
   size_t begun = section_begin(out, "IMAG");
-  text_u64(out, engine_build());
-  snapshot_take(out, machine->instance);
+  text_u64(out, machine_build(machine));
+  machine_write_snapshot(machine, out);
   section_end(out, begun);
 }
 
 // The state between runs: the present one, or the one that the run in progress began with.
 static bool add_state(Text *out, AmlaSandbox *sandbox, AmlaError *error) {
   bool is_waiting = sandbox->run.active;
-  Machine copy;
   uint64_t memory = MIN(2 * sandbox->options.limits.memory, UINT32_MAX);
-  if (!machine_init(&copy, memory, 0, error)) return false;
-  Errand errand;
-  errand_begin(&errand, sandbox, &copy,
-               errand_time_allowed(sandbox, (size_t)sandbox->options.limits.memory));
+  Machine *copy = sandbox_spare_machine(sandbox, memory, error);
+  if (!copy) return false;
+  Supervisor supervisor;
+  supervisor_begin(&supervisor, sandbox, copy,
+                   supervisor_time_allowed(sandbox, (size_t)sandbox->options.limits.memory));
   Text lost = {0};
-  bool done = machine_copy_state(&copy, &sandbox->machine, is_waiting) ||
-              errand_fail(&errand, doing, "it could not be copied", error);
-  if (done && is_waiting) add_image(out, &copy);
-  done = done && export_all(&errand, out, &lost, error);
+  bool done = machine_copy_state(copy, sandbox->machine, is_waiting) ||
+              supervisor_fail(&supervisor, doing, "it could not be copied", error);
+  if (done && is_waiting) add_image(out, copy);
+  done = done && export_all(&supervisor, out, &lost, error);
   if (done && lost.size) section_add(out, "LOST", text_view(&lost));
-  if (done && lost.size && !is_waiting) add_image(out, &sandbox->machine);
+  if (done && lost.size && !is_waiting) add_image(out, sandbox->machine);
   text_free(&lost);
-  machine_destroy(&copy);
+  machine_free(copy);
   return done;
 }
 
 static void add_run(Text *out, AmlaSandbox *sandbox) {
-  const Machine *machine = &sandbox->machine;
+  const Machine *machine = sandbox->machine;
   size_t begun = section_begin(out, "RSLT");
   result_write(out, sandbox);
   section_end(out, begun);
   if (!sandbox->run.active) return;
   const Text *began_with = sandbox->is_configured ? &sandbox->configuration : &sandbox->inherited;
   section_add(out, "CONF", text_view(began_with));
-  section_add(out, "JRNL", bytes_drop(text_view(&machine->journal), machine->mark));
+  section_add(out, "JRNL", machine_journal_since_mark(machine));
   begun = section_begin(out, "WAIT");
   waiting_write(out, sandbox);
   section_end(out, begun);
@@ -85,7 +87,7 @@ static void add_run(Text *out, AmlaSandbox *sandbox) {
 
 bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError *error) {
   if (!sandbox_settle(sandbox, error)) return false;
-  if (sandbox->machine.overflowed)
+  if (machine_has_overflowed(sandbox->machine))
     return fail(error, AMLA_ERROR_STATE,
                 "%s now: the inputs of the run in progress are past the recording limit of %llu "
                 "bytes. Let the run end first",

@@ -5,9 +5,6 @@ WEB_IMPORT(poll) bool js_poll(void);
 WEB_IMPORT(output) void js_output(int stream, const char *data, size_t size);
 WEB_IMPORT(audit) void js_audit(const char *entry, size_t size);
 
-AmlaSandbox *web_sandbox;
-static AmlaError error;
-
 AMLA_EXPORT(allocate) void *web_allocate(size_t size) { return malloc(MAX(size, 1)); }
 
 AMLA_EXPORT(release) void web_release(void *data) { free(data); }
@@ -34,12 +31,11 @@ static void set_limit(uint64_t *limit, double value) {
   if (value >= 0) *limit = (uint64_t)MIN(value, (double)(UINT64_C(1) << 62));
 }
 
-static AmlaOptions options;
-
-AMLA_EXPORT(setLimits)
-void web_set_limits(double timeout, double tool_timeout, double memory, double disk, double files,
+// Gives the limits, which JavaScript must release, and their timeout.
+AMLA_EXPORT(limitsNew)
+void web_limits_new(double timeout, double tool_timeout, double memory, double disk, double files,
                     double output_size, double tool_calls, double arguments, double recording) {
-  AmlaLimits *limits = &options.limits;
+  AmlaLimits *limits = NEW(AmlaLimits);
   *limits = amla_default_limits();
   if (timeout >= 0) limits->timeout = timeout;
   if (tool_timeout >= 0) limits->tool_timeout = tool_timeout;
@@ -51,49 +47,60 @@ void web_set_limits(double timeout, double tool_timeout, double memory, double d
   set_limit(&limits->tool_calls, tool_calls);
   set_limit(&limits->arguments, arguments);
   set_limit(&limits->recording, recording);
+  give_address(limits);
   give_number(limits->timeout);
 }
 
-static bool read_authority(AmlaBytes tools, AmlaBytes policy, const uint8_t *id) {
-  if (tools.data) options.tools = amla_tools_new(tools, &error);
-  if (tools.data && !options.tools) return false;
-  const AmlaTools *known = options.has_handler ? NULL : options.tools;
-  if (policy.data) options.grant = amla_grant_new(NULL, policy, id, known, &error);
-  return !policy.data || options.grant;
+static bool read_authority(AmlaOptions *options, AmlaBytes tools, AmlaBytes policy,
+                           const uint8_t *id, AmlaError *error) {
+  if (tools.data) options->tools = amla_tools_new(tools, error);
+  if (tools.data && !options->tools) return false;
+  const AmlaTools *known = options->has_handler ? NULL : options->tools;
+  if (policy.data) options->grant = amla_grant_new(NULL, policy, id, known, error);
+  return !policy.data || options->grant;
 }
 
 AMLA_EXPORT(create)
-void web_create(const char *tools, size_t tools_size, const char *policy, size_t policy_size,
-                const uint8_t *id, size_t id_size, const char *env, size_t env_size,
-                const char *redact, size_t redact_size, bool has_handler, bool needs_approval,
-                bool record) {
-  static AmlaLedger ledger;
+void web_create(AmlaEngine *engine, const AmlaLimits *limits, const char *tools, size_t tools_size,
+                const char *policy, size_t policy_size, const uint8_t *id, size_t id_size,
+                const char *env, size_t env_size, const char *redact, size_t redact_size,
+                bool has_handler, bool needs_approval, bool record) {
   if (id_size != AMLA_ID_SIZE) abort();
-  ledger = mirrored_ledger();
-  options.ledger = &ledger;
-  options.has_handler = has_handler;
-  options.needs_approval = needs_approval;
-  options.record = record;
-  options.env = (AmlaBytes){env, env_size};
-  options.poll = poll;
-  options.output = output;
+  AmlaError error;
+  AmlaOptions options = {.limits = *limits,
+                         .has_handler = has_handler,
+                         .ledger = web_ledger(),
+                         .needs_approval = needs_approval,
+                         .record = record,
+                         .env = {env, env_size},
+                         .poll = poll,
+                         .output = output,
+                         .engine = engine};
   options.audit = amla_audit_new((AmlaBytes){redact, redact_size}, audit, NULL, &error);
-  if (options.audit &&
-      read_authority((AmlaBytes){tools, tools_size}, (AmlaBytes){policy, policy_size}, id))
-    web_sandbox = amla_sandbox_new(&options, &error);
-  if (!web_sandbox) give_error(&error);
+  AmlaSandbox *sandbox = NULL;
+  if (options.audit && read_authority(&options, (AmlaBytes){tools, tools_size},
+                                      (AmlaBytes){policy, policy_size}, id, &error))
+    sandbox = amla_sandbox_new(&options, &error);
+  if (sandbox)
+    give_address(sandbox);
+  else
+    give_error(&error);
+  amla_tools_release(options.tools);
+  amla_grant_release(options.grant);
+  amla_audit_release(options.audit);
 }
 
 AMLA_EXPORT(start)
-void web_start(AmlaLanguage language, const char *script, size_t size, const char *input,
-               size_t input_size) {
-  if (!amla_start(web_sandbox, language, (AmlaBytes){script, size}, (AmlaBytes){input, input_size},
+void web_start(AmlaSandbox *sandbox, AmlaLanguage language, const char *script, size_t size,
+               const char *input, size_t input_size) {
+  AmlaError error;
+  if (!amla_start(sandbox, language, (AmlaBytes){script, size}, (AmlaBytes){input, input_size},
                   &error))
     give_error(&error);
 }
 
-AMLA_EXPORT(next) void web_next(void) {
-  AmlaEvent event = amla_next(web_sandbox);
+AMLA_EXPORT(next) void web_next(AmlaSandbox *sandbox) {
+  AmlaEvent event = amla_next(sandbox);
   give_number(event.kind);
   give_number(event.wait);
   give_number(event.id);
@@ -103,18 +110,19 @@ AMLA_EXPORT(next) void web_next(void) {
 }
 
 AMLA_EXPORT(answer)
-void web_answer(uint32_t id, AmlaOutcome outcome, const char *value, size_t size) {
-  amla_answer(web_sandbox, id, outcome, (AmlaBytes){value, size});
+void web_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, const char *value,
+                size_t size) {
+  amla_answer(sandbox, id, outcome, (AmlaBytes){value, size});
 }
 
-AMLA_EXPORT(decide) void web_decide(uint32_t id, bool allow) {
-  amla_decide(web_sandbox, id, allow);
+AMLA_EXPORT(decide) void web_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
+  amla_decide(sandbox, id, allow);
 }
 
-AMLA_EXPORT(cancel) void web_cancel(void) { amla_cancel(web_sandbox); }
+AMLA_EXPORT(cancel) void web_cancel(AmlaSandbox *sandbox) { amla_cancel(sandbox); }
 
-AMLA_EXPORT(result) void web_result(void) {
-  AmlaResult result = amla_result(web_sandbox);
+AMLA_EXPORT(result) void web_result(AmlaSandbox *sandbox) {
+  AmlaResult result = amla_result(sandbox);
   give_bytes(result.out);
   give_bytes(result.err);
   give_number(result.exit_code);
@@ -124,10 +132,11 @@ AMLA_EXPORT(result) void web_result(void) {
 }
 
 AMLA_EXPORT(file)
-void web_file(AmlaMessage message, const char *path, size_t path_size, const char *data,
-              size_t size) {
+void web_file(AmlaSandbox *sandbox, AmlaMessage message, const char *path, size_t path_size,
+              const char *data, size_t size) {
+  AmlaError error;
   AmlaBytes reply;
-  if (amla_file(web_sandbox, message, (AmlaBytes){path, path_size}, (AmlaBytes){data, size}, &reply,
+  if (amla_file(sandbox, message, (AmlaBytes){path, path_size}, (AmlaBytes){data, size}, &reply,
                 &error)) {
     give_bytes(reply);
     return;
@@ -136,39 +145,41 @@ void web_file(AmlaMessage message, const char *path, size_t path_size, const cha
 }
 
 AMLA_EXPORT(canCall)
-void web_can_call(const char *method, size_t method_size, const char *params, size_t size) {
-  bool allowed = amla_can_call(web_sandbox, (AmlaBytes){method, method_size},
-                               (AmlaBytes){params, size}, &error);
+void web_can_call(AmlaSandbox *sandbox, const char *method, size_t method_size, const char *params,
+                  size_t size) {
+  AmlaError error;
+  bool allowed =
+      amla_can_call(sandbox, (AmlaBytes){method, method_size}, (AmlaBytes){params, size}, &error);
   give_number(allowed);
   give_string(allowed ? "" : error.message);
 }
 
-AMLA_EXPORT(describe) void web_describe(void) {
-  AmlaBytes text = amla_describe(web_sandbox, AMLA_DESCRIBE_FULL, BYTES(""));
-  give_bytes(text);
-  amla_free(text);
+AMLA_EXPORT(describe) void web_describe(AmlaSandbox *sandbox) {
+  give_and_free(amla_describe(sandbox, AMLA_DESCRIBE_FULL, BYTES("")));
 }
 
-AMLA_EXPORT(recording) void web_recording(void) {
+AMLA_EXPORT(recording) void web_recording(AmlaSandbox *sandbox) {
+  AmlaError error;
   AmlaBytes recording;
-  if (!amla_recording(web_sandbox, &recording, &error)) {
+  if (!amla_recording(sandbox, &recording, &error)) {
     give_error(&error);
     return;
   }
-  give_bytes(recording);
-  amla_free(recording);
+  give_and_free(recording);
 }
 
-AMLA_EXPORT(replayOpen) void web_replay_open(const char *recording, size_t size) {
+AMLA_EXPORT(replayOpen)
+void web_replay_open(AmlaSandbox *sandbox, const char *recording, size_t size) {
+  AmlaError error;
   size_t count;
-  if (amla_replay_open(web_sandbox, (AmlaBytes){recording, size}, &count, &error))
+  if (amla_replay_open(sandbox, (AmlaBytes){recording, size}, &count, &error))
     give_number(count);
   else
     give_error(&error);
 }
 
-AMLA_EXPORT(replayEvent) void web_replay_event(size_t index) {
-  AmlaMoment moment = amla_replay_event(web_sandbox, index);
+AMLA_EXPORT(replayEvent) void web_replay_event(AmlaSandbox *sandbox, size_t index) {
+  AmlaMoment moment = amla_replay_event(sandbox, index);
   give_number(moment.kind);
   give_number(moment.run);
   give_number(moment.id);
@@ -178,6 +189,39 @@ AMLA_EXPORT(replayEvent) void web_replay_event(size_t index) {
   give_bytes(moment.data);
 }
 
-AMLA_EXPORT(replaySeek) void web_replay_seek(size_t count) {
-  if (!amla_replay_seek(web_sandbox, count, &error)) give_error(&error);
+AMLA_EXPORT(replaySeek) void web_replay_seek(AmlaSandbox *sandbox, size_t count) {
+  AmlaError error;
+  if (!amla_replay_seek(sandbox, count, &error)) give_error(&error);
+}
+
+AMLA_EXPORT(checkpoint) void web_checkpoint(AmlaSandbox *sandbox) {
+  AmlaBytes part;
+  bool is_whole;
+  // A sandbox that cannot give one has not changed since the last.
+  if (!amla_checkpoint(sandbox, &part, &is_whole, &(AmlaError){0}) || !part.size) return;
+  give_and_free(part);
+  give_number(is_whole);
+}
+
+AMLA_EXPORT(restore) void web_restore(AmlaSandbox *sandbox, const char *parts, size_t size) {
+  AmlaError error;
+  if (!amla_restore(sandbox, (AmlaBytes){parts, size}, &error)) give_error(&error);
+}
+
+AMLA_EXPORT(progress) void web_progress(AmlaSandbox *sandbox) {
+  double seconds_left;
+  give_and_free(amla_progress(sandbox, &seconds_left));
+  give_number(seconds_left);
+}
+
+AMLA_EXPORT(abandon)
+void web_abandon(AmlaSandbox *sandbox, AmlaLanguage language, const char *script,
+                 size_t script_size, const char *progress, size_t progress_size, uint32_t last_id,
+                 AmlaLimit limit, const char *out, size_t out_size, const char *err,
+                 size_t err_size) {
+  AmlaError error;
+  AmlaResult lost = {{out, out_size}, {err, err_size}, .limit = limit};
+  if (!amla_abandon(sandbox, language, (AmlaBytes){script, script_size},
+                    (AmlaBytes){progress, progress_size}, last_id, &lost, &error))
+    give_error(&error);
 }

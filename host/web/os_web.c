@@ -1,4 +1,5 @@
 // os.h over JavaScript, where there is one thread and no fork.
+#include "base/os.h"
 #include "web/web.h"
 
 WEB_IMPORT(wallClock) double js_wall_milliseconds(void);

@@ -1,11 +1,10 @@
-// The host as a WebAssembly module of its own, which web/src/host.ts loads. An instance of it holds
-// one sandbox, and is thrown away with it.
+// The host as a WebAssembly module of its own, which web/src/host.ts loads.
 //
 // Bytes cross as an address and a size. An exported function returns its values by giving them to
 // JavaScript, in order.
 #pragma once
 
-#include "sandbox/sandbox.h"
+#include "base/text.h"
 
 #ifdef __wasm__
 #define WEB_IMPORT(name) __attribute__((import_module("web"), import_name(#name)))
@@ -19,11 +18,15 @@ WEB_IMPORT(giveError) void js_give_error(int kind, int number, const char *messa
 
 static inline void give_bytes(AmlaBytes bytes) { js_give_bytes(bytes.data, bytes.size); }
 static inline void give_string(const char *text) { give_bytes(bytes_from(text ? text : "")); }
+static inline void give_address(const void *address) { give_number((double)(uintptr_t)address); }
+// For bytes that are the caller's.
+static inline void give_and_free(AmlaBytes bytes) {
+  give_bytes(bytes);
+  amla_free(bytes);
+}
 static inline void give_error(const AmlaError *error) {
   js_give_error(error->kind, error->number, error->message, strlen(error->message));
 }
 
-extern AmlaSandbox *web_sandbox;
-
 // The process's ledger, with each change told to JavaScript.
-AmlaLedger mirrored_ledger(void);
+const AmlaLedger *web_ledger(void);

@@ -45,8 +45,8 @@ static DWORD WINAPI run_thread(void *function) {
   return 0;
 }
 
-bool os_start_thread(void (*function)(void)) {
-  HANDLE thread = CreateThread(NULL, 256 << 10, run_thread, (void *)function,
+bool os_start_thread(void (*function)(void), size_t stack_size) {
+  HANDLE thread = CreateThread(NULL, stack_size, run_thread, (void *)function,
                                STACK_SIZE_PARAM_IS_A_RESERVATION, NULL);
   if (thread) CloseHandle(thread);
   return thread != NULL;

@@ -3,7 +3,12 @@
 
 void pages_init(void) {}
 
-bool pages_restore(char *memory, const char *image, size_t size) {
-  (void)memory, (void)image, (void)size;
+int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
+  (void)memory, (void)within, (void)ranges;
+  return -1;
+}
+
+bool pages_restore(char *memory, const char *image, size_t size, size_t most) {
+  (void)memory, (void)image, (void)size, (void)most;
   return false;
 }

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
     from .limits import Limits
 
+
 loaded = False
 MODULE_PATH = os.path.join(os.path.dirname(__file__), "guest.wasm")
 
@@ -37,12 +38,12 @@ def cache_folder() -> str:
     return os.path.join(caches or os.path.expanduser("~/.cache"), "amla-sandbox")
 
 
-def load() -> bytes | None:
-    """Returns the compiled module's path, if it could be stored."""
+def load() -> None:
     global loaded
-    stored = _native.init(*map(os.fsencode, (wasmtime_path(), MODULE_PATH, cache_folder())))
+    paths = os.fsencode(wasmtime_path()), os.fsencode(MODULE_PATH), os.fsencode(cache_folder())
+    off = os.environ.get("AMLA_REUSE") == "0", os.environ.get("AMLA_SIGNALS") == "0"
+    _native.init(*paths, *off)
     loaded = True
-    return stored
 
 
 def bare_core(limits: "Limits", grant: "_native.Grant | None" = None) -> _native.Core:
@@ -75,11 +76,17 @@ def as_bytes(data: object, what: str) -> bytes:
 
 
 def precompile_module() -> "Path":
-    """Compile the sandbox for this machine now, so that no first run has to. Returns the file."""
+    """Compile the sandbox and its programs for this machine now, so that no first run has to.
+
+    Returns the sandbox's file in the cache.
+    """
     from pathlib import Path
 
-    stored = load()
-    if stored is None:
+    load()
+    kernel = Path(MODULE_PATH)
+    programs = sorted(path.stem for path in kernel.parent.glob("*.wasm") if path != kernel)
+    stored = _native.precompile(None)
+    if stored is None or not all(map(_native.precompile, programs)):
         raise OSError(
             f"cannot store the compiled module in {cache_folder()}: the folder must be yours, and "
             "writable by you alone. AMLA_CACHE_DIR names another."

@@ -67,14 +67,30 @@ int convert_bytes(PyObject *object, void *bytes) { return borrow_bytes(object, b
 static PyObject *init(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaSetup setup;
-  if (!PyArg_ParseTuple(arguments, "yyy", &setup.wasmtime_path, &setup.module_path,
-                        &setup.cache_folder))
+  int without_reuse, without_signals;
+  if (!PyArg_ParseTuple(arguments, "yyypp", &setup.wasmtime_path, &setup.module_path,
+                        &setup.cache_folder, &without_reuse, &without_signals))
     return NULL;
+  setup.without_reuse = without_reuse;
+  setup.without_signals = without_signals;
   AmlaError error;
   PyThreadState *thread = PyEval_SaveThread();
   bool ready = amla_init(&setup, &error);
   PyEval_RestoreThread(thread);
-  return ready ? Py_BuildValue("y", amla_cache_path()) : raise_error(&error);
+  if (!ready) return raise_error(&error);
+  Py_AtExit(amla_finish_compiling);
+  Py_RETURN_NONE;
+}
+
+static PyObject *precompile(PyObject *module, PyObject *arguments) {
+  (void)module;
+  const char *name;
+  if (!PyArg_ParseTuple(arguments, "z", &name)) return NULL;
+  AmlaError error;
+  PyThreadState *thread = PyEval_SaveThread();
+  const char *path = amla_precompile(NULL, name, &error);
+  PyEval_RestoreThread(thread);
+  return path || error.kind == AMLA_ERROR_FILE ? Py_BuildValue("y", path) : raise_error(&error);
 }
 
 static PyObject *dumps(PyObject *module, PyObject *arguments) {
@@ -136,6 +152,7 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
 
 static PyMethodDef functions[] = {
     {"init", init, METH_VARARGS},
+    {"precompile", precompile, METH_VARARGS},
     {"dumps", dumps, METH_VARARGS},
     {"language_number", language_number, METH_O},
     {"render", render, METH_VARARGS},

@@ -8,8 +8,22 @@
 enum { POSITION = AMLA_STACK_SIZE, HEADER = POSITION + 4, FIELDS = HEADER + 12 };
 enum { IMAGE_SIZE = AMLA_STACK_SIZE + WASM_PAGE, MEMORY_MOST = IMAGE_SIZE + WASM_PAGE };
 
+typedef struct {
+  char *data;
+  size_t size;
+} Memory;
+
+struct Module {
+  const char *name;
+};
+
+struct AmlaEngine {
+  Module kernel, program;
+};
+
 struct Instance {
-  Machine *owner;
+  Module *module;
+  Owner *owner;
   Memory memory;
   Instance *next_spare;
 };
@@ -19,24 +33,68 @@ static Instance *spares;
 
 void engine_follow(AmlaBytes given) { deeds = given; }
 
-Memory engine_image(void) {
-  static char image[IMAGE_SIZE];
-  return (Memory){image, sizeof image};
+AmlaEngine *engine_default(void) {
+  static AmlaEngine engine = {{"guest"}, {""}};
+  return &engine;
 }
 
-size_t engine_image_size(void) { return IMAGE_SIZE; }
+Module *engine_kernel(AmlaEngine *engine) { return &engine->kernel; }
 
-uint64_t engine_build(void) { return 1; }
+// Its name is the easiest for a fuzzer to find.
+Module *engine_program(AmlaEngine *engine, AmlaBytes name) {
+  return name.size ? NULL : &engine->program;
+}
 
-uint32_t engine_js_stack(void) { return 1 << 20; }
+uint32_t engine_js_stack(const AmlaEngine *engine) {
+  (void)engine;
+  return 1 << 20;
+}
 
-Instance *instance_new(Machine *owner, uint64_t memory_limit, AmlaError *error) {
+const char *module_name(const Module *module) { return module->name; }
+
+uint64_t module_build(const Module *module) {
+  (void)module;
+  return 1;
+}
+
+const char *module_image(Module *module) {
+  static char image[IMAGE_SIZE];
+  (void)module;
+  return image;
+}
+
+size_t module_image_size(const Module *module) {
+  (void)module;
+  return IMAGE_SIZE;
+}
+
+bool owner_enter(Owner *owner) { return owner->is_inside = true; }
+
+void owner_leave(Owner *owner) { owner->is_inside = false; }
+
+void owner_call_outside(Owner *owner, void (*function)(void *), void *argument) {
+  (void)owner;
+  function(argument);
+}
+
+Module *instance_module(const Instance *instance) { return instance->module; }
+
+bool instance_is_outdated(const Instance *instance) {
+  (void)instance;
+  return false;
+}
+
+void instance_set_limit(Instance *instance, uint64_t memory_limit) {
+  (void)instance, (void)memory_limit;
+}
+
+Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, AmlaError *error) {
   (void)memory_limit, (void)error;
   Instance *instance = spares ? spares : NEW(Instance);
   spares = instance->next_spare;
   char *data = instance->memory.data ? instance->memory.data : NEW_ARRAY(char, IMAGE_SIZE);
   memset(data + POSITION, 0, WASM_PAGE);
-  *instance = (Instance){owner, {data, IMAGE_SIZE}};
+  *instance = (Instance){module, owner, {data, IMAGE_SIZE}};
   return instance;
 }
 
@@ -71,9 +129,10 @@ bool instance_grow(Instance *instance, size_t size) {
   return true;
 }
 
-void instance_call_outside(Instance *instance, void (*function)(void *), void *argument) {
-  (void)instance;
-  function(argument);
+// Nothing below the state matters.
+size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]) {
+  ranges[0] = (Range){MAX(start, POSITION), instance->memory.size};
+  return 1;
 }
 
 static void store(Instance *instance, uint32_t address, const void *data, size_t size) {
@@ -87,9 +146,14 @@ static void reply(Instance *instance, uint32_t code, AmlaBytes fields) {
 
 static Fault call_import(Instance *instance, Fields *rest) {
   Import import = fields_u32(rest) % IMPORT_COUNT;
-  uint32_t arguments[4];
-  for (size_t i = 0; i < COUNT_OF(arguments); i++) arguments[i] = fields_u32(rest);
-  return machine_import(instance->owner, import, arguments, &(uint64_t){0});
+  if (*instance->module->name == 0)
+    import = IMPORT_SYS;
+  else if (import == IMPORT_SYS)
+    return FAULT_CRASH;
+  uint32_t arguments[ARGUMENTS_MAX] = {0};
+  for (size_t i = 0; i < (import == IMPORT_PROCESS_COPY ? 5u : 4u); i++)
+    arguments[i] = fields_u32(rest);
+  return instance->owner->import(instance->owner, import, arguments, &(uint64_t){0});
 }
 
 static Fault do_deeds(Instance *instance, Fields *rest) {
@@ -118,16 +182,18 @@ static Fault do_deeds(Instance *instance, Fields *rest) {
   return FAULT_NONE;
 }
 
-Fault instance_call(Instance *instance, Export function, uint32_t argument, uint32_t *result) {
+Fault instance_call(Instance *instance, Export function, const uint32_t *arguments,
+                    uint32_t *result) {
   static const char zeroes[12];
   *result = function == EXPORT_HANDLE ? HEADER : 0;
-  if (function == EXPORT_RESERVE) return FAULT_NONE;
+  if (function == EXPORT_SYSCALL) *result = arguments[0];
+  if (function == EXPORT_RESERVE || function == EXPORT_SYSCALL) return FAULT_NONE;
   uint32_t position;
   memcpy(&position, instance->memory.data + POSITION, sizeof position);
   Fields rest = fields_of(bytes_drop(deeds, MIN(position, deeds.size)));
   // To a step this says that the run has ended well, and to any other message that it worked.
   reply(instance, 0, (AmlaBytes){zeroes, sizeof zeroes});
-  if (argument != AMLA_MSG_STEP && !(rest.size && rest.data[0] == DEED_INTERFERE))
+  if (arguments[0] != AMLA_MSG_STEP && !(rest.size && rest.data[0] == DEED_INTERFERE))
     return FAULT_NONE;
   Fault fault = do_deeds(instance, &rest);
   store(instance, POSITION, &(uint32_t){(uint32_t)(deeds.size - rest.size)}, sizeof position);

@@ -70,7 +70,7 @@ static void fill_stack_then_take_turns(void) {
 static void check_stacks(void) {
   stack_init();
   for (int i = 0; i < THREADS; i++)
-    CHECK(os_start_thread(i ? take_turns : fill_stack_then_take_turns));
+    CHECK(os_start_thread(i ? take_turns : fill_stack_then_take_turns, 256 << 10));
   while (finished < THREADS) os_sleep(1000);
   CHECK(total == THREADS * TURNS * 2);
 }

@@ -21,11 +21,3 @@ export const EventKind = { done: 0, call: 1, approve: 3, wait: 4, paused: 5 } as
 export const MOMENTS = ['load', 'file', 'start', 'step', 'call', 'answer', 'end'] as const;
 export const ErrorKind = { engine: 3, file: 4, replay: 5 } as const;
 export const Fault = { stack: 2, crash: 4 } as const;
-export const Import = {
-  output: 0,
-  clock: 1,
-  random: 2,
-  shouldStop: 3,
-  abort: 4,
-  mount: 5,
-} as const;

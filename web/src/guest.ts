@@ -1,9 +1,28 @@
-// An instance of the guest module, as host/web/engine_web.c drives it.
-import { Fault, Import } from './abi.js';
-import type { Modules } from './modules.js';
+// An instance of the kernel or of a program, as host/web/engine_web.c drives it.
+import { Fault } from './abi.js';
+import type { GuestModule } from './modules.js';
 
 /** Gives the import's result, or a fault negated. */
-export type OnImport = (which: number, a: number, b: number, c: number, d: number) => number;
+export type OnImport = (which: number, ...args: number[]) => number;
+
+/** In the order of host/engine/engine.h. */
+const IMPORTS = [
+  'output',
+  'clock',
+  'random',
+  'should_stop',
+  'abort',
+  'mount',
+  'process_new',
+  'process_step',
+  'process_copy',
+  'process_free',
+  'sys',
+];
+const EXPORTS = ['reserve', 'handle', 'syscall', 'step'];
+export const MOST_ARGUMENTS = 7;
+
+type Exported = (...args: number[]) => number;
 
 /** Thrown through the guest, to end the call into it. */
 const LEAVE = Symbol('leave');
@@ -16,39 +35,43 @@ const withMargin = new Array<number>(16 << 10).fill(0);
 
 export class Guest {
   readonly memory: WebAssembly.Memory;
-  readonly #exports: ((argument: number) => number)[];
+  readonly #exports: Exported[];
   #fault = 0;
   #isInHost = false;
 
-  constructor(modules: Modules, mostPages: number, onImport: OnImport) {
+  constructor({ module, pages }: GuestModule, mostPages: number, onImport: OnImport) {
     const relay =
       (which: number) =>
-      (a = 0, b = 0, c = 0, d = 0): number => {
+      (a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0): number => {
         this.#isInHost = true;
-        const result = onImport(which, a, b, c, d);
+        const result = onImport(which, a, b, c, d, e, f, g);
         this.#isInHost = false;
         if (result >= 0) return result;
         this.#fault = -result;
         throw LEAVE;
       };
-    const clock = relay(Import.clock);
-    this.memory = new WebAssembly.Memory({ initial: modules.pages, maximum: mostPages });
-    const amla = {
-      memory: this.memory,
-      output: relay(Import.output),
-      clock: () => BigInt(clock()),
-      random: relay(Import.random),
-      should_stop: relay(Import.shouldStop),
-      abort: relay(Import.abort),
-      mount: relay(Import.mount),
-    };
-    const { reserve, handle } = new WebAssembly.Instance(modules.guest, { amla }).exports;
-    this.#exports = [reserve, handle] as ((argument: number) => number)[];
+    this.memory = new WebAssembly.Memory({ initial: pages, maximum: mostPages });
+    const relays = Object.fromEntries(IMPORTS.map((name, which) => [name, relay(which)]));
+    const amla = { ...relays, clock: () => BigInt(relays.clock!()), memory: this.memory };
+    const { exports } = new WebAssembly.Instance(module, { amla });
+    this.#exports = EXPORTS.map((name) => exports[name] as Exported);
   }
 
-  /** Gives the function's result, or a fault negated. */
-  call(which: number, argument: number, isLiveStep: boolean): number {
-    const enter = () => this.#exports[which]!(argument) >>> 0;
+  /** Gives the function's result, or a fault negated. It ignores arguments that it lacks. */
+  call(which: number, args: Int32Array, isLiveStep: boolean): number {
+    const enter = () =>
+      this.#exports[which]!(
+        args[0]!,
+        args[1]!,
+        args[2]!,
+        args[3]!,
+        args[4]!,
+        args[5]!,
+        args[6]!,
+      ) >>> 0;
+    // A system call comes while the kernel is in an import.
+    const wasInHost = this.#isInHost;
+    this.#isInHost = false;
     try {
       return isLiveStep ? Reflect.apply(enter, null, withMargin) : enter();
     } catch (error) {
@@ -56,6 +79,8 @@ export class Guest {
       if (this.#isInHost) throw error;
       if (error === LEAVE) return -this.#fault;
       return isStackOverflow(error) ? -Fault.stack : -Fault.crash;
+    } finally {
+      this.#isInHost = wasInHost;
     }
   }
 

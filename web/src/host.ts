@@ -2,12 +2,14 @@
 import { ErrorKind, Fault, PAGE_SIZE } from './abi.js';
 import { decode, encode, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
-import { Guest, type OnImport } from './guest.js';
-import type { Modules } from './modules.js';
+import { Guest, MOST_ARGUMENTS, type OnImport } from './guest.js';
+import { compileProgram, type GuestModule, type Modules } from './modules.js';
 
 /** Called while the host runs, so they must not use it. */
 export interface Listener {
   beforeGuest(): void;
+  /** Makes the owner wait for `load`, which fetches and compiles a program. */
+  excuse<Loaded>(load: () => Loaded): Loaded;
   /** False cancels the run. */
   poll(): boolean;
   output(stream: number, data: Bytes): void;
@@ -16,13 +18,13 @@ export interface Listener {
 }
 
 /** `null` is bytes with no data. */
-type Argument = number | boolean | string | Uint8Array | null;
-type Value = number | Bytes;
+export type Argument = number | boolean | string | Uint8Array | null;
+export type Value = number | Bytes;
 
 interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
-  init(imageSize: number, build: bigint, jsStack: number): void;
+  engineNew(jsStack: number): number;
   allocate(size: number): number;
   release(address: number): void;
   onImport(instance: number, ...rest: Parameters<OnImport>): number;
@@ -43,38 +45,59 @@ function view(memory: WebAssembly.Memory, address: number, size: number): Bytes 
   return new Uint8Array(memory.buffer, address >>> 0, size >>> 0);
 }
 
+/** Reads a program's module at once, or gives undefined if it is not installed. */
+export type ReadProgram = (name: string) => Bytes | undefined;
+
+const PROGRAM_NAME = /^[a-z0-9_-]+$/;
+
 /** What the sandboxes of a worker have in common. */
 export class Engine {
-  #image: Bytes | undefined;
+  readonly host: WebAssembly.Module;
+  readonly #modules: Map<string, GuestModule>;
+  readonly #readProgram: ReadProgram;
 
   constructor(
-    readonly modules: Modules,
+    { host, kernel }: Modules,
     readonly jsStack: number,
-  ) {}
+    readProgram: ReadProgram,
+  ) {
+    this.host = host;
+    this.#modules = new Map([['guest', kernel]]);
+    this.#readProgram = readProgram;
+  }
 
-  /** The memory of a guest that has done nothing. */
-  get image(): Bytes {
-    const { modules } = this;
-    return (this.#image ??= new Uint8Array(
-      new Guest(modules, modules.pages, () => 0).memory.buffer,
-    ));
+  find(name: string): GuestModule | undefined {
+    return this.#modules.get(name);
+  }
+
+  load(name: string): GuestModule | undefined {
+    const bytes = PROGRAM_NAME.test(name) ? this.#readProgram(name) : undefined;
+    if (bytes) this.#modules.set(name, compileProgram(bytes));
+    return this.find(name);
+  }
+
+  /** The memory of an instance that has done nothing. */
+  image(name: string): Bytes {
+    const found = this.find(name)!;
+    return (found.image ??= new Uint8Array(new Guest(found, found.pages, () => 0).memory.buffer));
   }
 }
 
 export class Host {
   /** Whether the latest call into the guest filled the engine's own stack. */
   ranOutOfStack = false;
+  /** The address of its AmlaEngine. */
+  readonly engine: number;
   readonly #exports: Exports;
   readonly #guests = new Map<number, Guest>();
   #values: Value[] = [];
   #failure: HostFailure | undefined;
 
   constructor(engine: Engine, listener: Listener) {
-    const { host, pages, build } = engine.modules;
     const web = { ...this.#hostImports(listener), ...this.#engineImports(engine, listener) };
-    this.#exports = new WebAssembly.Instance(host, { web }).exports as unknown as Exports;
+    this.#exports = new WebAssembly.Instance(engine.host, { web }).exports as unknown as Exports;
     this.#exports._initialize();
-    this.#exports.init(pages * PAGE_SIZE, build, engine.jsStack);
+    this.engine = this.#exports.engineNew(engine.jsStack);
   }
 
   /** Calls an export, and returns the values that it gave. Throws the HostFailure that it gave. */
@@ -114,14 +137,17 @@ export class Host {
     return view(this.#exports.memory, address, size);
   }
 
+  #text(address: number, size: number): string {
+    return decode(this.#view(address, size));
+  }
+
   #hostImports(listener: Listener): WebAssembly.ModuleImports {
     const copy = (address: number, size: number) => this.#view(address, size).slice();
-    const text = (address: number, size: number) => decode(this.#view(address, size));
     return {
       giveNumber: (value: number) => this.#values.push(value),
       giveBytes: (address: number, size: number) => this.#values.push(copy(address, size)),
       giveError: (kind: number, number: number, address: number, size: number) => {
-        this.#failure = new HostFailure(kind, number, text(address, size));
+        this.#failure = new HostFailure(kind, number, this.#text(address, size));
       },
       wallClock,
       steadyClock: () => performance.now(),
@@ -129,24 +155,36 @@ export class Host {
       poll: () => listener.poll(),
       output: (stream: number, address: number, size: number) =>
         listener.output(stream, copy(address, size)),
-      audit: (address: number, size: number) => listener.audit(text(address, size)),
+      audit: (address: number, size: number) => listener.audit(this.#text(address, size)),
       budget: (address: number, size: number, count: number) =>
-        listener.budget(text(address, size), count),
+        listener.budget(this.#text(address, size), count),
     };
   }
 
   #engineImports(engine: Engine, listener: Listener): WebAssembly.ModuleImports {
     const guest = (instance: number) => this.#guests.get(instance)!;
     return {
-      readImage: (to: number) => this.#view(to, engine.image.length).set(engine.image),
-      guestNew: (instance: number, mostPages: number) => {
+      moduleLoad: (address: number, size: number, buildAt: number) => {
+        const name = this.#text(address, size);
+        const found = engine.find(name) ?? listener.excuse(() => engine.load(name));
+        if (!found) return 0;
+        new DataView(this.#exports.memory.buffer).setBigUint64(buildAt >>> 0, found.build, true);
+        return found.pages * PAGE_SIZE;
+      },
+      moduleImage: (address: number, size: number, to: number) => {
+        const image = engine.image(this.#text(address, size));
+        this.#view(to, image.length).set(image);
+      },
+      guestNew: (instance: number, address: number, size: number, mostPages: number) => {
         const onImport = this.#exports.onImport.bind(null, instance);
-        this.#guests.set(instance, new Guest(engine.modules, mostPages, onImport));
+        const found = engine.find(this.#text(address, size))!;
+        this.#guests.set(instance, new Guest(found, mostPages, onImport));
       },
       guestFree: (instance: number) => this.#guests.delete(instance),
-      guestCall: (instance: number, which: number, argument: number, isLiveStep: number) => {
+      guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
         listener.beforeGuest();
-        const result = guest(instance).call(which, argument, isLiveStep !== 0);
+        const args = new Int32Array(this.#exports.memory.buffer, argumentsAt >>> 0, MOST_ARGUMENTS);
+        const result = guest(instance).call(which, args, isLiveStep !== 0);
         this.ranOutOfStack = result === -Fault.stack;
         return result;
       },

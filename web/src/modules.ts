@@ -1,19 +1,27 @@
-// Compiles the two modules, once for the page or the process.
+// Compiles the modules. The host and the kernel are compiled once for the page or the process.
 import { concat, encode, type Bytes } from './bytes.js';
 import { SandboxError } from './errors.js';
 
+/** The kernel, or a program. */
+export interface GuestModule {
+  module: WebAssembly.Module;
+  /** The size of its ready image. */
+  pages: number;
+  /** Tells its builds apart. */
+  build: bigint;
+  /** That image, once it has been needed. */
+  image?: Bytes;
+}
+
 export interface Modules {
   host: WebAssembly.Module;
-  guest: WebAssembly.Module;
-  /** The size of the guest's ready image. */
-  pages: number;
-  /** Tells builds of the guest apart. */
-  build: bigint;
+  kernel: GuestModule;
 }
 
 const HEADER_SIZE = 8;
 const Section = { import: 2, memory: 5 } as const;
 const IMPORTS_MEMORY = 2;
+const NOT_OURS = "a .wasm file is not one of the sandbox's modules";
 
 function readNumber(bytes: Bytes, start: number): [value: number, end: number] {
   let value = 0;
@@ -22,7 +30,7 @@ function readNumber(bytes: Bytes, start: number): [value: number, end: number] {
     value += (byte & 0x7f) * 128 ** (at - start);
     if (byte < 0x80) return [value, at + 1];
   }
-  throw new SandboxError('guest.wasm is cut short');
+  throw new SandboxError("one of the sandbox's modules is cut short");
 }
 
 function writeNumber(value: number): number[] {
@@ -40,7 +48,7 @@ function findSection(module: Bytes, id: number): { start: number; body: Bytes; e
     if (module[start] === id) return { start, body: module.subarray(bodyStart, end), end };
     start = end;
   }
-  throw new SandboxError("guest.wasm is not the sandbox's module");
+  throw new SandboxError(NOT_OURS);
 }
 
 /**
@@ -68,13 +76,23 @@ function importMemory(module: Bytes): { bytes: Bytes; pages: number } {
   return { bytes, pages: readNumber(limits, 1)[0] };
 }
 
-export async function compile(hostBytes: Bytes, guestBytes: Bytes): Promise<Modules> {
-  const { bytes, pages } = importMemory(guestBytes);
-  const [host, guest] = await Promise.all([
+function describe(module: WebAssembly.Module, pages: number): GuestModule {
+  const [build] = WebAssembly.Module.customSections(module, 'amla-build');
+  if (!build) throw new SandboxError(NOT_OURS);
+  return { module, pages, build: new DataView(build).getBigUint64(0, true) };
+}
+
+export async function compile(hostBytes: Bytes, kernelBytes: Bytes): Promise<Modules> {
+  const { bytes, pages } = importMemory(kernelBytes);
+  const [host, kernel] = await Promise.all([
     WebAssembly.compile(hostBytes),
     WebAssembly.compile(bytes),
   ]);
-  const [build] = WebAssembly.Module.customSections(guest, 'amla-build');
-  if (!build) throw new SandboxError("guest.wasm is not the sandbox's module");
-  return { host, guest, pages, build: new DataView(build).getBigUint64(0, true) };
+  return { host, kernel: describe(kernel, pages) };
+}
+
+/** Only for a worker, which may block. */
+export function compileProgram(programBytes: Bytes): GuestModule {
+  const { bytes, pages } = importMemory(programBytes);
+  return describe(new WebAssembly.Module(bytes), pages);
 }

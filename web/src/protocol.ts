@@ -5,7 +5,7 @@ import type { Modules } from './modules.js';
 import type { Session } from './session.js';
 
 export interface Setup {
-  /** In the order of web_set_limits. */
+  /** In the order of web_limits_new. */
   limits: number[];
   tools: string | null;
   policy: string | null;
@@ -44,19 +44,11 @@ export type RawMoment = [
   data: Bytes,
 ];
 
-/** The calls that reached a tool, as a roll-back's message lists them. */
-export interface Made {
-  text: Bytes;
-  count: number;
-}
-
-/** All that a new worker needs to take over: see host/web/mirror.c. */
+/** All that a new worker needs to take over. */
 export interface Mirror {
-  base: Bytes;
-  baseAt: number;
-  journal: Bytes[];
+  /** What amla_checkpoint has given. */
+  checkpoints: Bytes[];
   budgets: Map<string, number>;
-  lastCallId: number;
 }
 
 /** A run whose worker was ended. */
@@ -65,7 +57,9 @@ export interface LostRun {
   limit: number;
   out: Bytes;
   err: Bytes;
-  made: Made;
+  /** What amla_progress last gave. */
+  progress: Bytes;
+  lastCallId: number;
 }
 
 export interface Call {
@@ -80,8 +74,8 @@ export type Notice =
   | { type: 'output'; stream: number; data: Bytes }
   | { type: 'audit'; entry: string }
   | { type: 'budget'; key: string; count: number }
-  | { type: 'checkpoint'; base: Bytes; baseAt: number; kept: number; added: Bytes }
-  | { type: 'call'; call: Call; made: Made }
+  | { type: 'checkpoint'; part: Bytes; isWhole: boolean }
+  | { type: 'call'; call: Call; progress: Bytes }
   | { type: 'approve'; call: Call }
   | { type: 'done'; result: RawResult };
 

@@ -5,7 +5,7 @@ import { ToolError } from './errors.js';
 import { FileSystem } from './files.js';
 import { Link, makeRequest } from './link.js';
 import { checkKeys, makeSetup, readTools, type SandboxOptions } from './options.js';
-import type { Call, Made, Mirror, Notice, Request, Script, Setup } from './protocol.js';
+import type { Call, Mirror, Notice, Request, Script, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
 import { callTool, parseParams, report, stringify } from './tools.js';
 import type { Params, Tool, ToolFunction } from './tools.js';
@@ -37,7 +37,7 @@ interface Run {
   onOutput: RunOptions['onOutput'];
   out: Bytes[];
   err: Bytes[];
-  made: Made;
+  progress: Bytes;
   ended: AbortController;
   resolve(result: ExecutionResult): void;
   reject(error: unknown): void;
@@ -60,12 +60,7 @@ export class Sandbox {
   readonly #tools: Tool[];
   readonly #trail: AuditTrail;
   readonly #link: Link;
-  readonly #mirror: Omit<Mirror, 'lastCallId'> = {
-    base: new Uint8Array(),
-    baseAt: 0,
-    journal: [],
-    budgets: new Map(),
-  };
+  readonly #mirror: Mirror = { checkpoints: [], budgets: new Map() };
   #queue: Promise<unknown> = Promise.resolve();
   #runCount = 0;
   #run: Run | undefined;
@@ -145,8 +140,8 @@ export class Sandbox {
     signal?.throwIfAborted();
     return new Promise((resolve, reject) => {
       const ended = new AbortController();
-      const made = { text: new Uint8Array(), count: 0 };
-      const run = { script, onOutput, out: [], err: [], made, ended, resolve, reject };
+      const progress = new Uint8Array();
+      const run = { script, onOutput, out: [], err: [], progress, ended, resolve, reject };
       this.#run = run;
       this.#link.setRunning(true);
       signal?.addEventListener('abort', () => this.cancel(), { signal: ended.signal });
@@ -172,14 +167,13 @@ export class Sandbox {
       case 'budget':
         return void this.#mirror.budgets.set(notice.key, notice.count);
       case 'checkpoint':
-        if (notice.base.length > 0) this.#mirror.base = notice.base;
-        if (notice.kept === 0) this.#mirror.journal = [];
-        this.#mirror.baseAt = notice.baseAt;
-        return void this.#mirror.journal.push(notice.added);
+        if (notice.isWhole) this.#mirror.checkpoints = [];
+        return void this.#mirror.checkpoints.push(notice.part);
       case 'output':
         return run && this.#takeOutput(run, notice.stream, notice.data);
       case 'call':
-        return void (run && this.#call(run, notice.call, notice.made));
+        if (run) run.progress = notice.progress;
+        return void (run && this.#call(run, notice.call));
       case 'approve':
         return void (run && this.#approve(run, notice.call));
       case 'done':
@@ -198,8 +192,7 @@ export class Sandbox {
     }
   }
 
-  async #call(run: Run, { id, tool, method, params }: Call, made: Made): Promise<void> {
-    run.made = made;
+  async #call(run: Run, { id, tool, method, params }: Call): Promise<void> {
     const call: ToolFunction = (given, context) => {
       if (tool >= 0) return this.#tools[tool]!.run(given, context);
       if (this.#options.toolHandler) return this.#options.toolHandler(method, given, context);
@@ -221,11 +214,12 @@ export class Sandbox {
 
   #rebuild(limit: number | undefined): Request {
     this.#trail.abandonCalls();
-    const mirror = { ...this.#mirror, lastCallId: this.#trail.lastCallId };
+    const mirror = this.#mirror;
     const run = this.#run;
     if (!run || limit === undefined) return makeRequest('rebuild', this.#setup, mirror, undefined);
-    const { script, out, err, made } = run;
-    const lost = { script, limit, out: concat(out), err: concat(err), made };
+    const { script, out, err, progress } = run;
+    const { lastCallId } = this.#trail;
+    const lost = { script, limit, out: concat(out), err: concat(err), progress, lastCallId };
     return makeRequest('rebuild', this.#setup, mirror, lost);
   }
 }

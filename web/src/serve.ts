@@ -3,14 +3,14 @@ import { Limit } from './abi.js';
 import type { Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
 import { isStackOverflow } from './guest.js';
-import { Engine } from './host.js';
+import { Engine, type ReadProgram } from './host.js';
 import type { FromWorker, Outbox, Report, Request, ToWorker } from './protocol.js';
 import { Session } from './session.js';
 
 type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 
 /** Returns the handler of the worker's messages. */
-export function serve(post: Post): (message: ToWorker) => void {
+export function serve(post: Post, readProgram: ReadProgram): (message: ToWorker) => void {
   const sessions = new Map<number, Session>();
   let engine: Engine;
   let isBroken = false;
@@ -63,7 +63,7 @@ export function serve(post: Post): (message: ToWorker) => void {
   return (message) => {
     switch (message.type) {
       case 'boot':
-        engine = new Engine(message.modules, message.jsStack);
+        engine = new Engine(message.modules, message.jsStack, readProgram);
         return post({ type: 'ready' }, []);
       case 'request':
         return work(message.seat, message.request);

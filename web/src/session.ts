@@ -2,13 +2,14 @@
 import { EventKind } from './abi.js';
 import { concat, decode, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
-import { Host, type Engine } from './host.js';
+import { Host, type Argument, type Engine, type Value } from './host.js';
 import type { LostRun, Mirror, Outbox, RawMoment, RawResult, Script, Setup } from './protocol.js';
 
 /** A stuck guest takes what is held back with it, so only a flood of writes is held. */
 const WRITES_POSTED_PER_POLL = 200;
 /** Added to twice the timeout, for work outside a run: a replay can be slower than the run was. */
 const SPARE_SECONDS = 10;
+const LONGEST_LOAD_SECONDS = 600;
 const LONGEST_WAIT_MS = 3_600_000;
 
 type RawEvent = [kind: number, wait: number, id: number, tool: number, name: Bytes, params: Bytes];
@@ -17,11 +18,13 @@ export class Session {
   readonly #host: Host;
   readonly #outbox: Outbox;
   readonly #wake: () => void;
+  /** The address of its AmlaSandbox. */
+  #sandbox = 0;
+  #busy = { until: 0, isRun: false };
   #cancelled: Int32Array | null = null;
   #run: number | undefined;
   #silence = SPARE_SECONDS;
   #isReplay = false;
-  #isAuditMuted = false;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #writes = 0;
   #held: { stream: number; parts: Bytes[] } | undefined;
@@ -32,9 +35,10 @@ export class Session {
     this.#wake = wake;
     this.#host = new Host(engine, {
       beforeGuest: () => outbox.send(),
+      excuse: (load) => this.#excuse(load),
       poll: () => this.#poll(),
       output: (stream, data) => this.#output(stream, data),
-      audit: (entry) => this.#isAuditMuted || outbox.add({ type: 'audit', entry }),
+      audit: (entry) => outbox.add({ type: 'audit', entry }),
       budget: (key, count) => outbox.add({ type: 'budget', key, count }),
     });
   }
@@ -42,36 +46,38 @@ export class Session {
   create(setup: Setup): void {
     const { tools, policy, grantId, env, redact, hasHandler, needsApproval, record } = setup;
     this.#cancelled = setup.cancelled;
-    const [timeout] = this.#host.call<[number]>('setLimits', ...setup.limits);
+    const [limits, timeout] = this.#host.call<[number, number]>('limitsNew', ...setup.limits);
     this.#silence = 2 * timeout + SPARE_SECONDS;
     const flags = [hasHandler, needsApproval, record];
-    this.#host.call('create', tools, policy, grantId, env, redact, ...flags);
+    const settings = [limits, tools, policy, grantId, env, redact, ...flags];
+    [this.#sandbox] = this.#host.call<[number]>('create', this.#host.engine, ...settings);
+    this.#host.call('release', limits);
   }
 
   start(script: Script, stdin: Bytes | null): void {
     this.#expectSilence();
     this.#checkpoint();
-    this.#host.call('start', script.language, script.code, stdin);
+    this.#call('start', script.language, script.code, stdin);
     this.#run = script.number;
   }
 
   answer(id: number, outcome: number, value: string | Bytes): void {
     this.#expectSilence();
-    this.#host.call('answer', id, outcome, value);
+    this.#call('answer', id, outcome, value);
   }
 
   decide(id: number, allow: boolean): void {
-    this.#host.call('decide', id, allow);
+    this.#call('decide', id, allow);
   }
 
   cancel(run: number): void {
-    if (run === this.#run) this.#host.call('cancel');
+    if (run === this.#run) this.#call('cancel');
   }
 
   file(message: number, path: string, data: Bytes | null): Bytes {
     this.#expectSilence();
     try {
-      const [reply] = this.#host.call<[Bytes]>('file', message, path, data);
+      const [reply] = this.#call<[Bytes]>('file', message, path, data);
       this.#checkpoint();
       return reply;
     } catch (error) {
@@ -82,23 +88,23 @@ export class Session {
   }
 
   canCall(method: string, params: string): { allowed: boolean; reason: string } {
-    const [allowed, reason] = this.#host.call<[number, Bytes]>('canCall', method, params);
+    const [allowed, reason] = this.#call<[number, Bytes]>('canCall', method, params);
     return { allowed: allowed !== 0, reason: decode(reason) };
   }
 
   describe(): string {
-    return decode(this.#host.call<[Bytes]>('describe')[0]);
+    return decode(this.#call<[Bytes]>('describe')[0]);
   }
 
   recording(): Bytes {
-    return this.#host.call<[Bytes]>('recording')[0];
+    return this.#call<[Bytes]>('recording')[0];
   }
 
   replayOpen(setup: Setup, recording: Bytes): RawMoment[] {
     this.create(setup);
     this.#isReplay = true;
-    const [length] = this.#host.call<[number]>('replayOpen', recording);
-    return Array.from({ length }, (_, index) => this.#host.call<RawMoment>('replayEvent', index));
+    const [length] = this.#call<[number]>('replayOpen', recording);
+    return Array.from({ length }, (_, index) => this.#call<RawMoment>('replayEvent', index));
   }
 
   /** Takes over a replay from another worker. */
@@ -110,14 +116,14 @@ export class Session {
   replaySeek(count: number): RawResult {
     this.#expectSilence();
     try {
-      this.#host.call('replaySeek', count);
+      this.#call('replaySeek', count);
     } catch (error) {
       if (!(error instanceof HostFailure && this.#host.ranOutOfStack)) throw error;
       const why = "its script recursed deeper than this engine's stack allows; replay it in Node";
       const message = `the replay stopped at event ${error.number}: ${why}`;
       throw new HostFailure(error.kind, error.number, message);
     }
-    return this.#host.call<RawResult>('result');
+    return this.#call<RawResult>('result');
   }
 
   /** Takes over from another worker. */
@@ -125,15 +131,10 @@ export class Session {
     this.#expectSilence();
     this.create(setup);
     for (const [key, count] of mirror.budgets) this.#host.call('restoreBudget', key, count);
-    for (const part of mirror.journal) this.#host.call('restoreJournal', part);
-    this.#host.call('restore', mirror.base, mirror.baseAt, mirror.lastCallId);
+    this.#call('restore', concat(mirror.checkpoints));
     if (!lost) return;
-    // The trail already has this run's start.
-    this.#isAuditMuted = true;
-    this.start(lost.script, null);
-    this.#isAuditMuted = false;
-    this.#host.call('abandon', lost.limit, lost.out, lost.err, lost.made.text, lost.made.count);
-    this.#host.call('next');
+    const { script, progress, lastCallId, limit, out, err } = lost;
+    this.#call('abandon', script.language, script.code, progress, lastCallId, limit, out, err);
     this.#finish();
   }
 
@@ -141,9 +142,9 @@ export class Session {
   advance(): void {
     clearTimeout(this.#timer);
     if (this.#run === undefined) return;
-    this.#outbox.add({ type: 'busy', seconds: this.#progress().seconds, isRun: true });
+    this.#expect(this.#progress()[1], true);
     for (;;) {
-      const [kind, wait, id, tool, name, params] = this.#host.call<RawEvent>('next');
+      const [kind, wait, id, tool, name, params] = this.#call<RawEvent>('next');
       this.#flushOutput();
       if (kind === EventKind.done) return this.#finish();
       if (kind === EventKind.paused) return;
@@ -153,19 +154,22 @@ export class Session {
       }
       const call = { id, tool, method: decode(name), params: decode(params) };
       if (kind === EventKind.approve) this.#outbox.add({ type: 'approve', call });
-      else this.#outbox.add({ type: 'call', call, made: this.#progress().made });
+      else this.#outbox.add({ type: 'call', call, progress: this.#progress()[0] });
     }
   }
 
+  #call<Values extends Value[] | [] = []>(name: string, ...args: Argument[]): Values {
+    return this.#host.call<Values>(name, this.#sandbox, ...args);
+  }
+
   #progress() {
-    const [seconds, text, count] = this.#host.call<[number, Bytes, number]>('progress');
-    return { seconds, made: { text, count } };
+    return this.#call<[progress: Bytes, secondsLeft: number]>('progress');
   }
 
   #finish(): void {
     this.#run = undefined;
     this.#flushOutput();
-    const result = this.#host.call<RawResult>('result');
+    const result = this.#call<RawResult>('result');
     this.#expectSilence();
     this.#checkpoint();
     this.#outbox.add({ type: 'done', result }, result[0], result[1]);
@@ -174,15 +178,27 @@ export class Session {
   /** Comes before each reply, so that whatever the owner has been told of outlives this worker. */
   #checkpoint(): void {
     if (this.#isReplay) return;
-    const values = this.#host.call<[Bytes, number, number, Bytes] | []>('checkpoint');
-    if (values.length === 0) return;
-    const [base, baseAt, kept, added] = values;
-    if (base.length + added.length === 0) return;
-    this.#outbox.add({ type: 'checkpoint', base, baseAt, kept, added }, base, added);
+    const [part, isWhole] = this.#call<[Bytes, number] | []>('checkpoint');
+    if (part) this.#outbox.add({ type: 'checkpoint', part, isWhole: isWhole !== 0 }, part);
+  }
+
+  #expect(seconds: number, isRun: boolean): void {
+    this.#busy = { until: performance.now() + seconds * 1000, isRun };
+    this.#outbox.add({ type: 'busy', seconds, isRun });
   }
 
   #expectSilence(): void {
-    this.#outbox.add({ type: 'busy', seconds: this.#silence, isRun: false });
+    this.#expect(this.#silence, false);
+  }
+
+  #excuse<Loaded>(load: () => Loaded): Loaded {
+    const { until, isRun } = this.#busy;
+    const secondsLeft = (until - performance.now()) / 1000;
+    this.#expect(LONGEST_LOAD_SECONDS, isRun);
+    this.#outbox.send();
+    const loaded = load();
+    this.#expect(secondsLeft, isRun);
+    return loaded;
   }
 
   #poll(): boolean {

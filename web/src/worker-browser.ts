@@ -1,5 +1,16 @@
 import type { ToWorker } from './protocol.js';
 import { serve } from './serve.js';
 
-const handle = serve((message, transfer) => self.postMessage(message, { transfer }));
+// A program can be needed in the middle of a step, a replay or a roll-back, none of which can wait.
+function readProgram(name: string) {
+  const request = new XMLHttpRequest();
+  request.open('GET', new URL(`./${name}.wasm`, import.meta.url), false);
+  request.responseType = 'arraybuffer';
+  request.send();
+  if (request.status === 404) return undefined;
+  if (request.status !== 200) throw new Error(`cannot load ${name}.wasm: status ${request.status}`);
+  return new Uint8Array(request.response as ArrayBuffer);
+}
+
+const handle = serve((message, transfer) => self.postMessage(message, { transfer }), readProgram);
 self.onmessage = (event: MessageEvent<ToWorker>) => handle(event.data);

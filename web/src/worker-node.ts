@@ -1,6 +1,12 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
 import { serve } from './serve.js';
 
+function readProgram(name: string) {
+  const url = new URL(`./${name}.wasm`, import.meta.url);
+  return existsSync(url) ? new Uint8Array(readFileSync(url)) : undefined;
+}
+
 const port = parentPort!;
-const handle = serve((message, transfer) => port.postMessage(message, transfer));
+const handle = serve((message, transfer) => port.postMessage(message, transfer), readProgram);
 port.on('message', handle);

@@ -57,4 +57,9 @@ async function printCompletion(promise) {
   console.log((await promise).value);
 }
 
-module.exports = { importThenStart, printResult, printCompletion, keepLastValue: script.keepLastValue };
+module.exports = {
+  importThenStart,
+  printResult,
+  printCompletion,
+  keepLastValue: script.keepLastValue,
+};

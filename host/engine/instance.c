@@ -1,0 +1,279 @@
+// Instances: making and reusing them, their memory, and calls into and out of them.
+#include "engine/pages.h"
+#include "engine/private.h"
+#include "engine/signals.h"
+#include "engine/stack.h"
+#include "engine/ticker.h"
+
+// What a small sandbox adds to its image. Only memory past that is given huge pages.
+enum { SMALL_GROWTH = 3 << 20 };
+// Wiping costs more than a new instance does once this much was written.
+enum { KERNEL_WIPED_MAX = 640 << 10, PROGRAM_WIPED_MAX = 4 << 20 };
+
+struct Instance {
+  Module *module;
+  Code *code;
+  Owner *owner;
+  void *store, *context;
+  WasmHandle exports[EXPORT_COUNT];
+  WasmMemory memory;
+  char *base;
+  Fault fault; // what its owner has just ended its call with
+};
+
+static Lock spares_lock;
+
+void instances_init(void) { os_hold_across_fork(&spares_lock); }
+
+bool owner_enter(Owner *owner) {
+  owner->stack = stack_take();
+  if (!owner->stack) return false;
+  ticker_enter();
+  owner->latest_tick = ticker_count();
+  signals_enter();
+  return true;
+}
+
+void owner_leave(Owner *owner) {
+  signals_leave();
+  ticker_leave();
+  stack_give_back(owner->stack);
+  owner->stack = NULL;
+}
+
+void owner_call_outside(Owner *owner, void (*function)(void *), void *argument) {
+  signals_leave();
+  stack_call_outside(owner->stack, function, argument);
+  signals_enter();
+}
+
+void *instance_on_import(void *data, void *caller, WasmValue *values, size_t count) {
+  (void)count;
+  Import import = (Import)(uintptr_t)data;
+  const Signature *signature = &import_signatures[import];
+  Instance *instance = wasmtime_context_get_data(wasmtime_caller_context(caller));
+  uint32_t arguments[ARGUMENTS_MAX];
+  for (size_t i = 0; i < signature->arguments; i++) arguments[i] = values[i].i32;
+  // Another thread may have replaced a handler since the call began.
+  if (import == IMPORT_SHOULD_STOP) signals_check();
+  uint64_t result = 0;
+  // With no owner, this is the module's start function, which ours do not have.
+  Owner *owner = instance->owner;
+  instance->fault = owner ? owner->import(owner, import, arguments, &result) : FAULT_CRASH;
+  if (instance->fault) return wasmtime_trap_new("fault", 5);
+  if (signature->result >= 0) values[0].i64 = result;
+  return NULL;
+}
+
+// Each of an owner's instances sees the same tick, which must count once.
+static Fault pass_tick(Owner *owner) {
+  int64_t tick = ticker_count();
+  if (tick == owner->latest_tick) return FAULT_NONE;
+  owner->latest_tick = tick;
+  signals_check();
+  return owner->tick(owner);
+}
+
+static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind) {
+  (void)context, (void)kind;
+  Instance *instance = data;
+  *delta = 1;
+  instance->fault = instance->owner ? pass_tick(instance->owner) : FAULT_CRASH;
+  return instance->fault ? wasmtime_error_new("fault") : NULL;
+}
+
+void instance_destroy(Instance *instance) {
+  wasmtime_store_delete(instance->store);
+  free(instance);
+}
+
+static bool find_export(Instance *instance, WasmHandle *handle, const char *name, int kind,
+                        WasmExtern *found) {
+  return wasmtime_instance_export_get(instance->context, handle, name, strlen(name), found) &&
+         found->kind == kind;
+}
+
+static bool find_exports(Instance *instance, WasmHandle *handle) {
+  WasmExtern found;
+  for (Export export = 0; export < EXPORT_COUNT; export++) {
+    bool is_wanted = instance->code->is_kernel != (export == EXPORT_STEP);
+    const char *name = export_signatures[export].name;
+    if (is_wanted && find_export(instance, handle, name, WASM_EXTERN_FUNCTION, &found))
+      instance->exports[export] = found.of.function;
+    else if (is_wanted && export != EXPORT_SYSCALL) // a kernel may run no programs
+      return false;
+  }
+  if (!find_export(instance, handle, "memory", WASM_EXTERN_MEMORY, &found)) return false;
+  instance->memory = found.of.memory;
+  instance->base = wasmtime_memory_data(instance->context, &instance->memory);
+  return true;
+}
+
+static bool fail_not_ours(AmlaError *error) {
+  return fail(error, AMLA_ERROR_ENGINE, "the module is not this version's guest");
+}
+
+static Instance *instantiate(Code *code, AmlaError *error) {
+  Instance *instance = NEW(Instance);
+  instance->code = code;
+  instance->store = wasmtime_store_new(code->engine, instance, NULL);
+  instance->context = wasmtime_store_context(instance->store);
+  wasmtime_store_epoch_deadline_callback(instance->store, on_epoch, instance, NULL);
+  wasmtime_context_set_epoch_deadline(instance->context, 1 << 20);
+  WasmHandle handle;
+  void *trap = NULL;
+  void *problem =
+      wasmtime_instance_pre_instantiate(code->prepared, instance->context, &handle, &trap);
+  if (succeeded(problem, "create a sandbox", error)) {
+    if (!trap && find_exports(instance, &handle)) return instance;
+    fail_not_ours(error);
+  }
+  if (trap) wasm_trap_delete(trap);
+  instance_destroy(instance);
+  return NULL;
+}
+
+static bool are_i32(const WasmVector *types, size_t count) {
+  for (size_t i = 0; i < types->size; i++)
+    if (wasm_valtype_kind(((void **)types->data)[i]) != WASM_I32) return false;
+  return types->size == count;
+}
+
+// Calls are unchecked, so their types are checked once, here.
+Instance *instance_new_pristine(Code *code, AmlaError *error) {
+  Instance *instance = instantiate(code, error);
+  if (!instance) return NULL;
+  bool right = true;
+  for (Export export = 0; export < EXPORT_COUNT; export++) {
+    // A handle starts with the number of its store, which is never 0.
+    code->has_export[export] = instance->exports[export].words[0] != 0;
+    if (!code->has_export[export]) continue;
+    void *type = wasmtime_func_type(instance->context, &instance->exports[export]);
+    right &= are_i32(wasm_functype_params(type), export_signatures[export].arguments) &&
+             are_i32(wasm_functype_results(type), 1);
+    wasm_functype_delete(type);
+  }
+  if (right) return instance;
+  fail_not_ours(error);
+  instance_destroy(instance);
+  return NULL;
+}
+
+Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, AmlaError *error) {
+  Code *code = module->code;
+  lock_take(&spares_lock);
+  Instance *instance = code->spare_count ? code->spares[--code->spare_count] : NULL;
+  lock_drop(&spares_lock);
+  if (!instance) {
+    instance = instantiate(code, error);
+    if (!instance) return NULL;
+    size_t small = module->image.size + SMALL_GROWTH;
+    os_prefer_huge_pages(instance->base + small, (size_t)INT32_MAX - small);
+  }
+  instance->module = module;
+  instance->owner = owner;
+  instance_set_limit(instance, memory_limit);
+  return instance;
+}
+
+// All of a guest's state is its memory. Its table never changes. The kernel's one global, the stack
+// pointer, is back where it began after every call that returns, and a program's step sets its own.
+void instance_free(Instance *instance, bool sound) {
+  const Module *module = instance->module;
+  Code *code = instance->code;
+  bool wiped = sound && module->reuses_instances && code == module->code &&
+               instance_size(instance) == module->image.size &&
+               pages_restore(instance->base, module->image.data, module->image.size,
+                             code->is_kernel ? KERNEL_WIPED_MAX : PROGRAM_WIPED_MAX);
+  lock_take(&spares_lock);
+  bool kept = wiped && code->spare_count < SPARE_INSTANCES;
+  if (kept) code->spares[code->spare_count++] = instance;
+  lock_drop(&spares_lock);
+  if (!kept) instance_destroy(instance);
+}
+
+Module *instance_module(const Instance *instance) { return instance->module; }
+
+bool instance_is_outdated(const Instance *instance) {
+  return instance->code != instance->module->code;
+}
+
+void instance_set_limit(Instance *instance, uint64_t memory_limit) {
+  wasmtime_store_limiter(instance->store, (int64_t)memory_limit, -1, -1, -1, -1);
+}
+
+size_t instance_size(Instance *instance) {
+  return wasmtime_memory_data_size(instance->context, &instance->memory);
+}
+
+char *instance_view(Instance *instance, size_t address, size_t size) {
+  (void)size;
+  return instance->base + address;
+}
+
+void instance_write(Instance *instance, size_t address, AmlaBytes bytes) {
+  char *target = instance->base + address;
+  if (bytes.size && bytes.data != target) memcpy(target, bytes.data, bytes.size);
+}
+
+bool instance_grow(Instance *instance, size_t size) {
+  size_t now = instance_size(instance);
+  uint64_t before;
+  AmlaError ignored;
+  return size <= now || succeeded(wasmtime_memory_grow(instance->context, &instance->memory,
+                                                       (size - now) / WASM_PAGE, &before),
+                                  "grow", &ignored);
+}
+
+size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]) {
+  size_t size = instance_size(instance);
+  if (start >= size) return 0;
+  int count = pages_scan(instance->base, (Range){start, size}, ranges);
+  if (count >= 0) return (size_t)count;
+  ranges[0] = (Range){start, size};
+  return 1;
+}
+
+typedef struct {
+  Instance *instance;
+  Export function;
+  WasmValue values[ARGUMENTS_MAX];
+  void *problem, *trap;
+} Entry;
+
+static void enter(void *argument) {
+  Entry *entry = argument;
+  Instance *instance = entry->instance;
+  entry->problem = wasmtime_func_call_unchecked(
+      instance->context, &instance->exports[entry->function], entry->values,
+      export_signatures[entry->function].arguments, &entry->trap);
+}
+
+Fault instance_call(Instance *instance, Export function, const uint32_t *arguments,
+                    uint32_t *result) {
+  if (!instance->code->has_export[function]) return FAULT_CRASH;
+  Entry entry;
+  entry.instance = instance;
+  entry.function = function;
+  entry.trap = NULL;
+  for (size_t i = 0; i < export_signatures[function].arguments; i++)
+    entry.values[i].i64 = arguments[i];
+  Owner *owner = instance->owner;
+  instance->fault = FAULT_NONE;
+  if (function != EXPORT_SYSCALL) wasmtime_context_set_epoch_deadline(instance->context, 1);
+  if (owner->is_inside) {
+    enter(&entry);
+  } else {
+    owner->is_inside = true;
+    stack_call(owner->stack, enter, &entry);
+    owner->is_inside = false;
+  }
+  *result = entry.values[0].i32;
+  if (!entry.problem && !entry.trap) return FAULT_NONE;
+  uint8_t code;
+  bool overflowed =
+      entry.trap && wasmtime_trap_code(entry.trap, &code) && code == WASM_TRAP_STACK_OVERFLOW;
+  if (entry.problem) wasmtime_error_delete(entry.problem);
+  if (entry.trap) wasm_trap_delete(entry.trap);
+  return instance->fault ? instance->fault : overflowed ? FAULT_STACK : FAULT_CRASH;
+}

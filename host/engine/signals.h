@@ -1,0 +1,15 @@
+// A guest's trap is a signal, which must reach wasmtime's handler. But any library may replace that
+// handler, as crash reporters do. So before a guest runs, one of ours is put in front of any such
+// newcomer. It gives wasmtime the guests' signals, and the newcomer all others.
+#pragma once
+
+#include <stdbool.h>
+
+// Once wasmtime has installed its handlers. `inside_wasmtime` is any address in that library. False
+// if they have been replaced already, and compiled code must do without signals.
+bool signals_init(void *inside_wasmtime);
+// Around the times when this thread runs a guest.
+void signals_enter(void);
+void signals_leave(void);
+// Now and then in between.
+void signals_check(void);

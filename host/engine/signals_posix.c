@@ -1,0 +1,143 @@
+#include "engine/signals.h"
+
+#include "base/os.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <signal.h>
+
+// A newcomer remembers the handler that it found, to pass signals on to it or to put it back. So
+// each that we go in front of gets a handler of its own, and the chain never leads in a circle.
+enum { LEVELS = 4 };
+// Whoever takes a trap's signals takes SIGSEGV, so only that is looked at on every entry.
+enum { OTHERS_MICROSECONDS = 100 };
+
+typedef void Handler(int number, siginfo_t *info, void *context);
+
+typedef struct {
+  int number;
+  Handler *wasmtimes; // NULL if wasmtime does not use this signal here
+  struct sigaction displaced[LEVELS];
+  atomic_int level; // how many of those are in the chain
+} Guarded;
+
+static Guarded guarded[] = {{SIGSEGV}, {SIGILL}, {SIGFPE}, {SIGBUS}};
+static atomic_bool is_guarding;
+static _Atomic int64_t checked_at;
+static Lock lock;
+static _Thread_local bool is_in_guest, is_unblocked;
+
+static void handle(int level, int number, siginfo_t *info, void *context) {
+  const Guarded *signal = guarded;
+  while (signal->number != number) signal++;
+  const struct sigaction *next = &signal->displaced[level];
+  bool was_sent = info->si_code <= 0;
+  if (is_in_guest && !was_sent) {
+    signal->wasmtimes(number, info, context);
+  } else if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
+    // A fault comes again by itself.
+    sigaction(number, next, NULL);
+    if (was_sent) (void)raise(number);
+  } else if (next->sa_flags & SA_SIGINFO) {
+    next->sa_sigaction(number, info, context);
+  } else {
+    next->sa_handler(number);
+  }
+}
+
+#define AT_LEVEL(level)                                                                            \
+  static void handle_##level(int number, siginfo_t *info, void *context) {                         \
+    handle(level, number, info, context);                                                          \
+  }
+AT_LEVEL(0)
+AT_LEVEL(1)
+AT_LEVEL(2)
+AT_LEVEL(3)
+static Handler *const handlers[LEVELS] = {handle_0, handle_1, handle_2, handle_3};
+
+// Whether a guest's signal would reach wasmtime.
+static bool is_safe(Guarded *signal, const struct sigaction *action) {
+  for (int level = 0; level <= LEVELS; level++) {
+    if (action->sa_sigaction != (level ? handlers[level - 1] : signal->wasmtimes)) continue;
+    if (signal->level != level) signal->level = level;
+    return true;
+  }
+  return false;
+}
+
+static void go_in_front(Guarded *signal) {
+  struct sigaction found;
+  sigaction(signal->number, NULL, &found);
+  if (is_safe(signal, &found)) return;
+  int level = signal->level;
+  bool is_back = level && signal->displaced[level - 1].sa_handler == found.sa_handler;
+  if (is_back || level == LEVELS) level--;
+  signal->displaced[level] = found;
+  signal->level = level + 1;
+  struct sigaction ours = {.sa_sigaction = handlers[level],
+                           .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+  sigaction(signal->number, &ours, NULL);
+}
+
+static void check(Guarded *signal) {
+  struct sigaction found;
+  if (!signal->wasmtimes || sigaction(signal->number, NULL, &found) || is_safe(signal, &found))
+    return;
+  lock_take(&lock);
+  go_in_front(signal);
+  lock_drop(&lock);
+}
+
+bool signals_init(void *inside_wasmtime) {
+  if (is_guarding) return true;
+  Dl_info library, owner;
+  if (!dladdr(inside_wasmtime, &library)) return false;
+  for (size_t i = 0; i < COUNT_OF(guarded); i++) {
+#ifdef __linux__
+    if (guarded[i].number == SIGBUS) continue;
+#endif
+#ifndef __x86_64__
+    if (guarded[i].number == SIGFPE) continue;
+#endif
+    struct sigaction found;
+    if (sigaction(guarded[i].number, NULL, &found) || !dladdr((void *)found.sa_sigaction, &owner) ||
+        owner.dli_fbase != library.dli_fbase)
+      return false;
+    guarded[i].wasmtimes = found.sa_sigaction;
+  }
+  os_hold_across_fork(&lock);
+  return is_guarding = true;
+}
+
+static void check_all(int64_t now) {
+  atomic_store_explicit(&checked_at, now, memory_order_relaxed);
+  for (size_t i = 0; i < COUNT_OF(guarded); i++) check(&guarded[i]);
+}
+
+void signals_check(void) {
+  if (!is_guarding) return;
+  int64_t now = os_steady_clock();
+  if (now - checked_at >= OTHERS_MICROSECONDS) check_all(now);
+}
+
+// A fault whose signal is blocked ends the process, and worker threads often block them all.
+static void unblock(void) {
+  sigset_t set;
+  sigemptyset(&set);
+  for (size_t i = 0; i < COUNT_OF(guarded); i++) sigaddset(&set, guarded[i].number);
+  pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+  is_unblocked = true;
+}
+
+void signals_enter(void) {
+  if (!is_guarding) return;
+  is_in_guest = true;
+  if (!is_unblocked) unblock();
+  int64_t now = os_steady_clock();
+  if (now - checked_at >= OTHERS_MICROSECONDS)
+    check_all(now);
+  else
+    check(&guarded[0]);
+}
+
+void signals_leave(void) { is_in_guest = false; }

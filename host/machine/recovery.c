@@ -1,0 +1,145 @@
+// The way back: bases and the mark, rolling back, copies and checkpoints.
+#include "machine/private.h"
+
+// A new base is taken when replaying would cost more than this, and more than a few copies.
+enum { REPLAY_MICROSECONDS = 200 * 1000, BYTES_COPIED_PER_MICROSECOND = 1000 };
+// How many times longer than the first time it may take, on a machine that has become busy.
+enum { REPLAY_SLOWER_MOST = 20 };
+// A new base is also taken for a journal larger than this, and than the memory.
+enum { JOURNAL_BYTES = 1 << 20 };
+
+void base_release(Base *base) {
+  if (!base || !count_down(&base->holders)) return;
+  text_free(&base->snapshot);
+  free(base);
+}
+
+// Gives the machine a base that it shares with no other, and returns its snapshot, to be filled.
+static Text *own_base(Machine *machine) {
+  // Filling the old one's pages again is far quicker than faulting in new ones.
+  if (!machine->base || machine->base->holders > 1) {
+    base_release(machine->base);
+    machine->base = NEW(Base);
+    machine->base->holders = 1;
+  }
+  machine->has_new_base = true;
+  machine->checkpointed = 0;
+  machine->base->snapshot.size = 0;
+  return &machine->base->snapshot;
+}
+
+static void take_base(Machine *machine) {
+  // The journal goes first, so that the two are never held at once.
+  if (!machine->options.keeps_all) text_clear(&machine->journal);
+  machine_write_snapshot(machine, own_base(machine));
+  machine->base_at = machine->journal.size;
+  machine->replay_cost = 0;
+  machine->overflowed = false;
+}
+
+void machine_mark(Machine *machine) {
+  if (machine->fault) return;
+  snapshot_upgrade(machine);
+  size_t grown = machine_snapshot_size(machine);
+  if (machine->overflowed ||
+      machine->journal.size - machine->base_at > MAX(JOURNAL_BYTES, grown + grown / 4) ||
+      machine->replay_cost >
+          (int64_t)MAX(REPLAY_MICROSECONDS, grown / BYTES_COPIED_PER_MICROSECOND))
+    take_base(machine);
+  machine->mark = machine->journal.size;
+  machine->cost_at_mark = machine->replay_cost;
+  machine->clock_offset = 0;
+}
+
+static bool replay_to_mark(Machine *machine, const Machine *source) {
+  if (source->base && !snapshot_restore(machine, text_view(&source->base->snapshot))) return false;
+  Fields events = {text_view(&source->journal).data + source->base_at,
+                   source->mark - source->base_at, false};
+  for (Event event; journal_read(&events, &event);)
+    if (event.tag == EVENT_MESSAGE && !machine_replay(machine, &event, &events)) return false;
+  return true;
+}
+
+static bool count_tick(void *ticks_left) { return --*(int64_t *)ticks_left < 0; }
+
+bool machine_roll_back(Machine *machine, AmlaError *error) {
+  const MachineOptions *options = &machine->options;
+  processes_free(machine, false);
+  if (machine->kernel) instance_free(machine->kernel, false);
+  machine->kernel =
+      instance_new(engine_kernel(options->engine), &machine->owner, options->memory_limit, error);
+  machine->fault = machine->kernel ? FAULT_NONE : FAULT_MEMORY;
+  if (!machine->kernel) return false;
+  machine->journal.size = machine->mark;
+  machine->replay_cost = machine->cost_at_mark;
+  machine->overflowed = false;
+  // A subverted guest can tell a replay from the first time, by what is left on its stack.
+  int64_t ticks_left =
+      MESSAGE_TICKS + REPLAY_SLOWER_MOST * machine->cost_at_mark / ENGINE_TICK_MICROSECONDS;
+  Watcher watcher = machine_watch(machine, (Watcher){&ticks_left, .is_overdue = count_tick});
+  bool restored = replay_to_mark(machine, machine);
+  machine_watch(machine, watcher);
+  if (!restored) machine_fail(machine, FAULT_CRASH);
+  return restored || fail(error, AMLA_ERROR_ENGINE, "the sandbox could not be rebuilt");
+}
+
+bool machine_copy_state(Machine *machine, const Machine *original, bool at_mark) {
+  text_bytes(&machine->programs, text_view(&original->programs));
+  return at_mark ? replay_to_mark(machine, original) : snapshot_copy(machine, original);
+}
+
+bool machine_copy(Machine *machine, const Machine *original) {
+  if (!text_try_reserve(&machine->journal, original->journal.size)) return false;
+  text_bytes(&machine->journal, text_view(&original->journal));
+  machine->base = original->base;
+  if (machine->base) count_up(&machine->base->holders);
+  machine->has_new_base = machine->base != NULL;
+  machine->base_at = original->base_at;
+  machine->mark = original->mark;
+  machine->overflowed = original->overflowed;
+  machine->replay_cost = original->replay_cost;
+  machine->cost_at_mark = original->cost_at_mark;
+  machine->clock_offset = original->clock_offset;
+  return machine_copy_state(machine, original, false);
+}
+
+bool machine_load_snapshot(Machine *machine, AmlaBytes snapshot) {
+  if (!snapshot_restore(machine, snapshot)) return false;
+  if (machine->options.keeps_all)
+    machine_note(machine,
+                 &(Event){EVENT_IMAGE, .value = machine_build(machine), .bytes = snapshot});
+  text_bytes(own_base(machine), snapshot);
+  machine->base_at = machine->mark = machine->journal.size;
+  return true;
+}
+
+bool machine_has_changed(const Machine *machine) {
+  return machine->has_new_base || machine->checkpointed != machine->mark;
+}
+
+// A part is u64 memory limit, u64 cost, u32 where the base lies in the journal, bytes a new base or
+// nothing, and bytes more of the journal.
+bool machine_checkpoint(Machine *machine, Text *out) {
+  bool is_whole = !machine->checkpointed && (machine->has_new_base || !machine->base);
+  text_u64(out, machine->options.memory_limit);
+  text_u64(out, (uint64_t)machine->cost_at_mark);
+  text_u32(out, (uint32_t)machine->base_at);
+  text_field(out, machine->has_new_base ? text_view(&machine->base->snapshot) : BYTES(""));
+  text_field(out, (AmlaBytes){machine_journal(machine).data + machine->checkpointed,
+                              machine->mark - machine->checkpointed});
+  machine->checkpointed = machine->mark;
+  machine->has_new_base = false;
+  return is_whole;
+}
+
+bool machine_restore(Machine *machine, Fields *parts) {
+  machine->options.memory_limit = fields_u64(parts);
+  machine->cost_at_mark = (int64_t)fields_u64(parts);
+  machine->base_at = fields_u32(parts);
+  AmlaBytes base = fields_next(parts);
+  if (base.size) text_bytes(own_base(machine), base);
+  text_bytes(&machine->journal, fields_next(parts));
+  machine->checkpointed = machine->mark = machine->journal.size;
+  machine->has_new_base = false;
+  return !parts->broken && machine->base_at <= machine->mark;
+}
