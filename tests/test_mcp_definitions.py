@@ -5,7 +5,7 @@ import json
 import pytest
 
 from amla_sandbox import Sandbox
-from amla_sandbox.tools import from_mcp
+from amla_sandbox.tools import from_anthropic_tools, from_mcp, from_openai_tools
 from amla_sandbox.tools.mcp_config import read_policy, read_servers
 
 SCHEMA = {"type": "object", "properties": {"zip": {"type": "string"}}, "required": ["zip"]}
@@ -30,6 +30,8 @@ def test_definitions_go_to_handlers_or_the_tool_handler():
         ({"command": "a", "args": "b"}, "`args` must be a list"),
         ({"command": "a", "env": {"PORT": 80}}, "`env.PORT` must be text"),
         ({"command": "a", "args": ["${NOT_SET_ANYWHERE}"]}, "NOT_SET_ANYWHERE is not set"),
+        ({"url": "a", "headers": {"Key": "${input:key}"}}, "input:key} cannot be filled in"),
+        ({"command": "a", "env": {"KEY": "${{ secrets.KEY }}"}}, "cannot be filled in"),
         ({"command": "a", "disabledTools": ["delete"]}, "disabledTools'] is not supported"),
         ({"url": "a", "type": "websocket"}, "its type is 'websocket'"),
     ],
@@ -65,3 +67,18 @@ def test_a_configuration_cannot_start_itself(tmp_path, monkeypatch):
         monkeypatch.setenv(name, value)
     with pytest.raises(ValueError, match="starts itself"):
         read_servers(path)
+
+
+def test_tools_that_are_not_for_scripts_are_never_offered():
+    shown_to = {"app": ["app"], "both": ["model", "app"], "nobody": []}
+    listed = [
+        {"name": name, "inputSchema": SCHEMA, "_meta": {"ui": {"visibility": visibility}}}
+        for name, visibility in shown_to.items()
+    ]
+    assert [tool.name for tool in from_mcp(listed)] == ["both"]
+    with pytest.raises(ValueError, match="user interface alone"):
+        Sandbox(tools=listed)
+    for read, caller in ((from_openai_tools, "programmatic"), (from_anthropic_tools, "code_execution_20250825")):
+        assert read([{"name": "pay", "allowed_callers": ["direct", caller]}])
+        with pytest.raises(ValueError, match="exclude scripts"):
+            read([{"name": "pay", "allowed_callers": ["direct"]}])

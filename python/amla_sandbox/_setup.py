@@ -129,6 +129,8 @@ class Setup:
             self.narrow(capabilities)
         elif pca is None:
             self.grant = _native.new_grant(None, None, None, None)
+        for policy in self.toolset.policies if self.toolset else ():
+            self.narrow(policy)
 
     def narrow(self, capabilities: "Iterable[MethodCapability]") -> None:
         from .capabilities import encode_policy

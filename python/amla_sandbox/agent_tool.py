@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal
 
     from .capabilities import MethodCapability
+    from .integrations.conversations import Conversations
     from .tools.toolset import Tools
 
 NAME = "sandbox"
@@ -31,6 +32,16 @@ class SandboxTool:
         self.sandbox = sandbox
         self.context_budget = context_budget
         self._threads_by_name: dict[str, Any] = {}
+
+    @property
+    def conversations(self) -> "Conversations[SandboxTool]":
+        """The copies of this tool that its adapters keep, one for each conversation."""
+        if "conversations" not in vars(self):
+            from .integrations.conversations import Conversations
+
+            vars(self).setdefault("conversations", Conversations(self))
+        kept: Conversations[SandboxTool] = vars(self)["conversations"]
+        return kept
 
     @classmethod
     def from_functions(
@@ -148,21 +159,27 @@ class SandboxTool:
         description: str | None = None,
         *,
         budgets: "Literal['shared', 'thread']" = "shared",
+        shared: bool = False,
     ) -> "Any":
-        """Each `thread_id` gets a copy of `sandbox`; see `thread`. With none, `sandbox` is used.
+        """Each `thread_id` gets a copy of `sandbox`; see `thread`. With none, each run does.
 
         budgets: whether `max_calls` counts the calls of all threads together, or of each alone.
+        shared: runs that have no `thread_id` use `sandbox` itself.
         """
         adapter = load_adapter("langgraph.tool", "langgraph")
-        threads = self.threads_for(name, budgets)
+        threads = self.threads_for(name, budgets, shared)
         return adapter.langchain_tool(threads, description or self.get_system_prompt())
 
     def as_deepagents_backend(
-        self, name: str = NAME, *, budgets: "Literal['shared', 'thread']" = "shared"
+        self,
+        name: str = NAME,
+        *,
+        budgets: "Literal['shared', 'thread']" = "shared",
+        shared: bool = False,
     ) -> "Any":
-        """Threads and budgets are as in `as_langchain_tool`."""
+        """Threads, budgets and sharing are as in `as_langchain_tool`."""
         return load_adapter("deepagents", "deepagents").SandboxBackend(
-            self.threads_for(name, budgets)
+            self.threads_for(name, budgets, shared)
         )
 
     def thread(
@@ -186,10 +203,12 @@ class SandboxTool:
 
     def forget_thread(self, thread_id: object) -> None:
         """Free the sandbox of a thread that has no checkpointer to keep it."""
-        for threads in self._threads_by_name.values():
-            threads.in_memory.pop(str(thread_id), None)
+        for name in self._threads_by_name:
+            self.conversations.pop((name, str(thread_id)), None)
 
-    def threads_for(self, name: str | None = None, budgets: str | None = None) -> "Any":
+    def threads_for(
+        self, name: str | None = None, budgets: str | None = None, shared: bool | None = None
+    ) -> "Any":
         """For adapters: the LangGraph threads of that name; with none, the first that was used."""
         name = name or next(iter(self._threads_by_name), NAME)
         if name not in self._threads_by_name:
@@ -197,19 +216,51 @@ class SandboxTool:
             self._threads_by_name.setdefault(name, adapter.Threads(self, name))
         if budgets is not None:
             self._threads_by_name[name].set_budgets(budgets)
+        if shared is not None:
+            self._threads_by_name[name].is_shared = shared
         return self._threads_by_name[name]
 
-    def as_crewai_tool(self, name: str = NAME, description: str | None = None) -> "Any":
+    # In these, each conversation gets a copy of `sandbox`, in `conversations`. `conversation` names
+    # it in place of the framework, and with `shared` they all use `sandbox` itself.
+
+    def as_crewai_tool(
+        self,
+        name: str = NAME,
+        description: str | None = None,
+        *,
+        conversation: "Callable[[], str] | None" = None,
+        shared: bool = False,
+    ) -> "Any":
         adapter = load_adapter("crewai", "crewai")
-        return adapter.crewai_tool(self, name, description or self.get_system_prompt())
+        return adapter.crewai_tool(
+            self, name, description or self.get_system_prompt(), conversation, shared
+        )
 
-    def as_openai_agents_tool(self, name: str = NAME, description: str | None = None) -> "Any":
+    def as_openai_agents_tool(
+        self,
+        name: str = NAME,
+        description: str | None = None,
+        *,
+        conversation: "Callable[[Any], str] | None" = None,
+        shared: bool = False,
+    ) -> "Any":
         adapter = load_adapter("openai_agents", "openai-agents")
-        return adapter.openai_agents_tool(self, name, description or self.get_system_prompt())
+        return adapter.openai_agents_tool(
+            self, name, description or self.get_system_prompt(), conversation, shared
+        )
 
-    def as_pydantic_ai_toolset(self, name: str = NAME, description: str | None = None) -> "Any":
+    def as_pydantic_ai_toolset(
+        self,
+        name: str = NAME,
+        description: str | None = None,
+        *,
+        conversation: "Callable[[Any], str] | None" = None,
+        shared: bool = False,
+    ) -> "Any":
         adapter = load_adapter("pydantic_ai", "pydantic-ai")
-        return adapter.SandboxToolset(self, name, description or self.get_system_prompt())
+        return adapter.SandboxToolset(
+            self, name, description or self.get_system_prompt(), conversation, shared
+        )
 
 
 def load_adapter(module: str, extra: str) -> "Any":
@@ -276,16 +327,20 @@ def create_amla_codeact(
     *,
     prompt: str | None = None,
     checkpointer: "Any" = None,
+    shared: bool = False,
     **options: "Any",
 ) -> "Any":
     """A compiled LangGraph agent whose model writes its scripts in fenced code blocks.
 
-    `prompt` goes before the sandbox's own. Other options are `create_sandbox_tool`'s.
+    `prompt` goes before the sandbox's own. `shared` is as in `as_langchain_tool`, and other
+    options are `create_sandbox_tool`'s.
     """
     adapter = load_adapter("codeact", "codeact")
-    return adapter.codeact_graph(model, _as_tool(tools, options), prompt, checkpointer)
+    return adapter.codeact_graph(model, _as_tool(tools, options), prompt, checkpointer, shared)
 
 
-def create_amla_sandbox(tools: "Tools | SandboxTool" = (), **options: "Any") -> "Any":
+def create_amla_sandbox(
+    tools: "Tools | SandboxTool" = (), *, shared: bool = False, **options: "Any"
+) -> "Any":
     """An `eval_fn` for langgraph-codeact. Pass its `prompt` too, as the default asks for Python."""
-    return load_adapter("codeact", "codeact").Evaluator(_as_tool(tools, options))
+    return load_adapter("codeact", "codeact").Evaluator(_as_tool(tools, options), shared)

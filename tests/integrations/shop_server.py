@@ -68,6 +68,10 @@ def make_server():
     def pid() -> int:
         return os.getpid()
 
+    @server.tool(meta={"ui": {"visibility": ["app"]}})
+    def press() -> str:
+        return "only a person's click should do this"
+
     @server.tool()
     def crash():
         os._exit(1)

@@ -14,11 +14,9 @@ def storage(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
 
 
-def run_crew(tool, scripts, native):
-    """Returns the last conversation that the model was shown."""
-    from crewai import Agent, BaseLLM, Crew, Task
-
-    shown, left = [], list(scripts)
+def make_agent(tool, left, shown, native=True, **options):
+    """Its model takes scripts from `left`, and puts the last conversation that it saw in `shown`."""
+    from crewai import Agent, BaseLLM
 
     class Scripted(BaseLLM):
         def supports_function_calling(self):
@@ -26,14 +24,23 @@ def run_crew(tool, scripts, native):
 
         def call(self, messages, *arguments, **options):
             shown[:] = [str(message.get("content")) for message in messages]
-            if not left:
+            code = left.pop(0) if left else None
+            if code is None:
                 return "done" if native else "Thought: I know\nFinal Answer: done"
-            text = json.dumps({"code": left.pop(0)})
+            text = json.dumps({"code": code})
             if native:
                 return [{"id": f"c{len(left)}", "function": {"name": "sandbox", "arguments": text}}]
             return f"Thought: I will run it\nAction: sandbox\nAction Input: {text}"
 
-    agent = Agent(role="clerk", goal="pay", backstory="", tools=[tool], llm=Scripted(model="none"))
+    model = Scripted(model="none")
+    return Agent(role="clerk", goal="pay", backstory="", tools=[tool], llm=model, **options)
+
+
+def run_crew(tool, scripts, native):
+    from crewai import Crew, Task
+
+    shown = []
+    agent = make_agent(tool, list(scripts), shown, native)
     task = Task(description="Pay", expected_output="A word", agent=agent)
     assert Crew(agents=[agent], tasks=[task], cache=True).kickoff().raw == "done"
     return "\n".join(shown)
@@ -44,7 +51,7 @@ def test_a_crew_runs_scripts_and_caches_none(bank, native):
     tool = create_sandbox_tool(bank.tools, constraints={"transfer": {"amount": "<=100"}})
     tool.sandbox.fs.write("amount", "40")
     again = "tool transfer --amount $(cat amount) >> log; echo lines=$(wc -l < log)"
-    shown = run_crew(tool.as_crewai_tool(), [again, "tool transfer --amount 900", again], native)
+    shown = run_crew(tool.as_crewai_tool(shared=True), [again, "tool transfer --amount 900", again], native)
     assert "lines=2" in shown and "transfer was denied" in shown
     assert bank.calls == [40, 40]
     assert tool.sandbox.fs.read_text("log") == '"sent 40"\n' * 2
@@ -88,3 +95,46 @@ def test_crewai_tools_are_imported():
     assert "denied" in sandbox.run("tool pay --amount 6")
     assert sandbox.run("tool pay --amount 5") == "500\n"
     assert "usage limit" in sandbox.run("tool pay --amount 5")
+
+
+COUNT = "echo >> log; echo lines=$(wc -l < log)"
+
+
+@pytest.mark.parametrize("native", [True, False])
+@pytest.mark.parametrize("in_threads", [True, False])
+def test_a_kickoffs_tasks_share_a_sandbox_and_the_next_has_its_own(native, in_threads):
+    from crewai import Crew, Task
+
+    tool, left, shown = create_sandbox_tool(), [], []
+    options = {"max_execution_time": 60} if in_threads else {}
+    agent = make_agent(tool.as_crewai_tool(), left, shown, native, **options)
+    tasks = [
+        Task(description="Count", expected_output="A word", agent=agent, async_execution=is_async)
+        for is_async in (in_threads, False)
+    ]
+    crew = Crew(agents=[agent], tasks=tasks)
+    for _ in range(2):
+        left += [COUNT, None, COUNT + " ", None]
+        crew.kickoff()
+    logs = [kept.sandbox.fs.read("log") for kept in tool.conversations.values()]
+    assert logs == [b"\n\n", b"\n\n"] and not tool.sandbox.fs.exists("log")
+
+
+def test_a_session_keeps_its_sandbox_across_turns():
+    tool, left = create_sandbox_tool(), []
+    crew_tool = tool.as_crewai_tool()
+    agents = {name: make_agent(crew_tool, left, [], conversational=True) for name in ("ada", "bea")}
+    for name in ("ada", "bea", "ada"):
+        left += [COUNT, None]
+        agents[name].handle_turn("Count", session_id=name)
+    logs = {name: kept.sandbox.fs.read("log") for name, kept in tool.conversations.items()}
+    assert logs == {"ada": b"\n\n", "bea": b"\n"}
+
+
+def test_outside_a_run_nothing_is_shared_unless_it_is_named():
+    tool = create_sandbox_tool()
+    unnamed, named = tool.as_crewai_tool(), tool.as_crewai_tool(conversation=lambda: "ada")
+    for each in (unnamed, named):
+        each.run(code="echo hi > note")
+    assert "This is a new sandbox" in unnamed.run(code="cat note")
+    assert named.run(code="cat note") == "hi\n"

@@ -50,6 +50,17 @@ def test_a_subagent_shares_the_sandbox_and_its_approvals(bank):
         assert sandbox.fs.read_text("log") == 'once\n"sent 1"\n'
 
 
+def test_with_no_thread_a_run_and_its_subagents_have_one_sandbox():
+    tool = create_sandbox_tool()
+    agent = create_deep_agent(Obedient(), backend=tool.as_deepagents_backend())
+    work = calls(("execute", {"command": "echo sub >> log"}))
+    task = ("task", {"description": work, "subagent_type": "general-purpose"})
+    for _ in range(2):
+        agent.invoke(order(("execute", {"command": "echo main >> log"}), task))
+    logs = [kept.sandbox.fs.read_text("log").split() for kept in tool.conversations.values()]
+    assert [sorted(log) for log in logs] == [["main", "sub"]] * 2
+
+
 def test_operations_outside_a_graph():
     tool = create_sandbox_tool()
     backend, binary = tool.as_deepagents_backend(), bytes(range(256))

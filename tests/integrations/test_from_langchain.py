@@ -2,13 +2,22 @@ import asyncio
 from datetime import date
 from typing import Annotated
 
+import fastmcp
 import pytest
+from langchain.agents import AgentState, create_agent
+from langchain.mcp import as_langchain_tool
+from langchain_core.messages import ToolMessage
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.prebuilt import ToolRuntime
+from langgraph.types import Command
+from scripted import Obedient, order, outputs, thread
+from shop_server import make_server
 from langchain_core import tools as langchain
 from langchain_core.tools import tool
 from langgraph.prebuilt import InjectedState
 from pydantic import BaseModel, Field, field_validator
 
-from amla_sandbox import create_sandbox_tool
+from amla_sandbox import PAUSE, create_sandbox_tool
 from amla_sandbox.tools import from_langchain
 
 
@@ -119,3 +128,88 @@ def test_a_script_cannot_give_injected_arguments():
     assert "'user' is unknown" in sandbox.run("await whoami({user: 'root'})")
     with pytest.raises(ValueError, match="peek needs state to be injected"):
         from_langchain(peek)
+
+
+@pytest.mark.parametrize(
+    ("handler", "shown"),
+    [(True, "card 4242 declined"), ("declined", "declined"), (lambda error: "no", "no")],
+)
+def test_a_handled_error_still_fails_the_call(handler, shown):
+    class Charge(langchain.BaseTool):
+        name: str = "charge"
+        description: str = "Charges."
+        tries: int = 0
+
+        def _run(self):
+            self.tries += 1
+            raise langchain.ToolException("card 4242 declined")
+
+    charge = Charge(handle_tool_error=handler)
+    result = create_sandbox_tool([charge]).sandbox.run("tool charge && echo SHIPPED")
+    assert result.stdout == "" and result.stderr.endswith(f": {shown}\n")
+    assert charge.tries == 1 and charge.invoke({}) == shown
+
+
+def test_a_returned_message_is_its_content_or_a_failure():
+    @tool
+    def answer(status: str) -> ToolMessage:
+        """Answers."""
+        return ToolMessage("card declined", tool_call_id="1", status=status)
+
+    sandbox = create_sandbox_tool([answer])
+    assert sandbox.run("tool answer --status success") == '"card declined"\n'
+    assert "[exit status 1]" in sandbox.run("tool answer --status error")
+
+
+def test_the_tools_of_langchain_mcp():
+    async def main():
+        async with fastmcp.Client(make_server()) as client:
+            tools = [await as_langchain_tool(listed, client) for listed in await client.list_tools()]
+            sandbox = create_sandbox_tool(tools).sandbox
+            assert "orders" in sandbox.tool_names and "press" not in sandbox.tool_names
+            return await sandbox.arun("tool fail && echo SHIPPED")
+
+    result = asyncio.run(main())
+    assert result.stdout == "" and "out of stock" in result.stderr
+
+
+class Shopping(AgentState):
+    city: str
+
+
+@tool
+def move(city: str, runtime: ToolRuntime) -> Command:
+    """Changes the state."""
+    message = ToolMessage(f"now in {city}", tool_call_id=runtime.tool_call_id)
+    return Command(update={"city": city, "messages": [message]})
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_commands_update_is_applied(is_async):
+    tools = [create_sandbox_tool([move]).as_langchain_tool()]
+    agent = create_agent(Obedient(), tools, state_schema=Shopping)
+    given = order("tool move --city Oslo; tool move --city Lima")
+    state = asyncio.run(agent.ainvoke(given)) if is_async else agent.invoke(given)
+    (output,) = outputs(state)
+    assert state["city"] == "Oslo" and output.startswith('"now in Oslo"\n[stderr]')
+    assert "can update 'city' only once" in output
+
+
+def test_an_update_outlasts_an_approval(bank):
+    def make_agent():
+        tool = create_sandbox_tool(
+            [move, bank.transfer], approve=lambda request: request.method == "move" or PAUSE
+        )
+        tools = [tool.as_langchain_tool()]
+        return create_agent(Obedient(), tools, state_schema=Shopping, checkpointer=saver)
+
+    saver = InMemorySaver()
+    make_agent().invoke(order("tool move --city Oslo; tool transfer --amount 1"), thread("a"))
+    assert make_agent().invoke(Command(resume=True), thread("a"))["city"] == "Oslo"
+    assert bank.calls == [1]
+
+
+@pytest.mark.parametrize("command", [Command(update={"city": "Oslo"}), Command(goto="sales")])
+def test_a_command_that_cannot_be_applied_fails(command):
+    sandbox = create_sandbox_tool([langchain.StructuredTool.from_function(lambda: command, name="go", description="Goes.")])
+    assert "its Command was not applied" in sandbox.run("tool go")

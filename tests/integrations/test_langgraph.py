@@ -112,12 +112,23 @@ def test_the_tool_alone():
     assert "was not run" in asyncio.run(tool.ainvoke({"code": "print(1)", "language": "python"}))
 
 
-def test_with_no_thread_the_agent_works_in_the_tools_sandbox(make, invoke):
+def test_with_no_thread_sharing_is_asked_for(make, invoke):
     tool = create_sandbox_tool()
     tool.sandbox.fs.write("in", "given")
-    agent = make(Obedient(), [tool.as_langchain_tool()])
+    agent = make(Obedient(), [tool.as_langchain_tool(shared=True)])
     invoke(agent, order("tr a-z A-Z < in > out"))
     assert tool.sandbox.fs.read("out") == b"GIVEN"
+
+
+def test_with_no_thread_a_sandbox_follows_its_messages(make, invoke):
+    tool = create_sandbox_tool()
+    agent = make(Obedient(), [tool.as_langchain_tool()])
+    ada = invoke(agent, order("touch ada", "ls"))
+    assert outputs(ada)[1] == "ada\n" and not tool.sandbox.fs.list(".")
+    assert outputs(invoke(agent, order("ls"))) == ["[no output]"]
+    going_on = {"messages": ada["messages"] + order("ls")["messages"]}
+    assert outputs(invoke(agent, going_on)) == ["ada\n"]
+    assert "This is a new sandbox" in outputs(invoke(agent, going_on))[0]
 
 
 @pytest.mark.parametrize("saver", [InMemorySaver, lambda: None])

@@ -4,19 +4,17 @@ import asyncio
 import json
 import os
 import signal
-import socket
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pytest
-import uvicorn
 from mcp import Client, MCPError, StdioServerParameters
+from serving import serving
 from shop_server import make_server
 
 import amla_sandbox
-from amla_sandbox import Sandbox, create_sandbox_tool, replay, verify_audit_log
+from amla_sandbox import MethodCapability, Sandbox, create_sandbox_tool, replay, verify_audit_log
 from amla_sandbox.integrations.mcp_server import create_mcp_server
 from amla_sandbox.tools import from_mcp
 
@@ -121,18 +119,10 @@ def test_http_with_headers(kind, path):
             keys.add(dict(scope["headers"]).get(b"x-key"))
         await app(scope, receive, send)
 
-    server = uvicorn.Server(uvicorn.Config(noting_keys, log_level="critical"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        url = f"http://127.0.0.1:{listener.getsockname()[1]}/{path}"
-        thread = threading.Thread(target=server.run, args=([listener],))
-        thread.start()
-        try:
-            entry = {"type": kind, "url": url, "headers": {"X-Key": "secret"}}
-            with from_mcp({"mcpServers": {"shop": entry}}) as tools:
-                assert Sandbox(tools=tools).shell("tool shop.refund --amount 2") == "[2]\n"
-        finally:
-            server.should_exit = True
-            thread.join()
+    with serving(noting_keys) as url:
+        entry = {"type": kind, "url": f"{url}/{path}", "headers": {"X-Key": "secret"}}
+        with from_mcp({"mcpServers": {"shop": entry}}) as tools:
+            assert Sandbox(tools=tools).shell("tool shop.refund --amount 2") == "[2]\n"
     assert keys == {b"secret"}
 
 
@@ -213,3 +203,35 @@ def test_a_signal_ends_amla_mcp_in_the_middle_of_a_run(tmp_path, number):
         server.send_signal(number)
         assert server.wait(20) == 128 + number
     assert replay((tmp_path / "run").read_bytes())[0].limit == "cancelled"
+
+
+def test_a_configurations_policy_goes_with_its_tools(tmp_path):
+    small = {"param": "amount", "op": "lte", "value": 10}
+    policy = [{"method": "shop.refund", "constraints": [small], "max_calls": 2}]
+    (tmp_path / "policy.json").write_text(json.dumps([*policy, {"method": "shop.orders"}]))
+    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"shop": SHOP}, "policy": "policy.json"}))
+
+    def mine() -> None: ...
+
+    def allowed(sandbox, start="shop."):
+        calls = [("refund", {"amount": 10}), ("refund", {"amount": 11}), ("pid", {})]
+        return [bool(sandbox.can_call(start + name, params)) for name, params in calls]
+
+    with from_mcp(tmp_path / "mcp.json") as tools:
+        everything = [MethodCapability("**")]
+        only_refund = [tool for tool in tools if tool.name == "shop.refund"]
+        for sandbox in (
+            Sandbox(tools=tools),
+            Sandbox(tools=only_refund),
+            Sandbox(tools=tools, capabilities=everything).delegate(everything),
+            create_sandbox_tool(tools, max_calls=100).sandbox,
+        ):
+            assert allowed(sandbox) == [True, False, False]
+        assert allowed(Sandbox(tools={"eu": tools}), "eu.shop.") == [True, False, False]
+        assert allowed(Sandbox(tools=tools, capabilities=[])) == [False] * 3
+        with pytest.raises(ValueError, match="cannot be renamed"):
+            Sandbox(tools={"pay": only_refund[0]})
+        script = "tool mine; for n in 1 2 3; do tool shop.refund --amount $n; done"
+        assert Sandbox(tools=[*tools, mine]).run(script).stdout == "null\n[1]\n[1,2]\n"
+    with from_mcp({"mcpServers": {"shop": SHOP}, "policy": policy}, prefix="us") as tools:
+        assert allowed(Sandbox(tools=tools), "us.shop.") == [True, False, False]

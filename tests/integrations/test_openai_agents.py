@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import agents
@@ -10,10 +11,13 @@ from openai.types.responses import (
 )
 
 from amla_sandbox import PAUSE, create_sandbox_tool
+from amla_sandbox.integrations.conversations import NEW_SANDBOX
 
 
 class Scripted(agents.Model):
     """Each turn is a list of the arguments of its calls."""
+
+    prefix = "c"
 
     def __init__(self, turns):
         self.turns = list(turns)
@@ -27,7 +31,7 @@ class Scripted(agents.Model):
                 ResponseFunctionToolCall(
                     type="function_call",
                     name="sandbox",
-                    call_id=f"c{len(self.turns)}-{n}",
+                    call_id=f"{self.prefix}{len(self.turns)}-{n}",
                     arguments=call,
                 )
                 for n, call in enumerate(self.turns.pop(0))
@@ -125,11 +129,11 @@ def test_a_paused_script_turns_away_the_rest_of_its_turn(bank):
     assert "[waiting for approval" in waits and "was not run" in refused
 
 
-def test_forks_keep_conversations_apart(bank):
+def test_runs_are_apart_and_share_budgets(bank):
     tool = create_sandbox_tool(bank.tools, max_calls=1)
     tool.sandbox.fs.write("given", "")
     for _ in range(2):
-        assert outputs(tool.fork(), [script("ls; tool balance > own 2>&1; true")]) == ["given\n"]
+        assert outputs(tool, [script("ls; tool balance > own 2>&1; true")]) == ["given\n"]
     assert bank.calls == ["balance"]
 
 
@@ -139,3 +143,80 @@ def test_a_tool_that_needs_approval_is_refused():
 
     with pytest.raises(ValueError, match="erase has needs_approval"):
         create_sandbox_tool([erase])
+
+
+def say(tool, code, message="Pay", shared=False, **options):
+    """The model numbers its calls, so each first turn's has the same id."""
+    model = Scripted([[script(code)]])
+    if not isinstance(message, str) or options.get("session"):
+        model.prefix = code
+    agent = Agent(name="clerk", model=model, tools=[tool.as_openai_agents_tool(shared=shared)])
+    result = Runner.run_sync(agent, message, **options)
+    return result.new_items[1].output, [*result.to_input_list(), {"role": "user", "content": "On"}]
+
+
+def test_a_group_is_a_conversation(bank):
+    tool = create_sandbox_tool(bank.tools, approve=lambda request: PAUSE)
+    ada, bea = ({"run_config": agents.RunConfig(group_id=name)} for name in ("ada", "bea"))
+    assert "waiting" in say(tool, "touch ada; tool transfer --amount 5", **ada)[0]
+    assert say(tool, "ls", **bea)[0] == say(tool, "ls")[0] == "[no output]"
+    sandbox = tool.conversations["ada"].sandbox
+    assert sandbox.decide(sandbox.pending[0], True).stdout == '"sent 5"\n'
+    with agents.trace("chat", group_id="ada"):
+        assert say(tool, "ls")[0] == "ada\n"
+    say(tool, "touch all", shared=True, **ada)
+    assert tool.sandbox.fs.list(".") == ["all"]
+
+
+def test_a_session_keeps_its_sandbox():
+    tool = create_sandbox_tool()
+    ada, bea = (agents.SQLiteSession(name) for name in ("ada", "bea"))
+    say(tool, "touch ada", session=ada)
+    say(tool, "touch bea", session=bea)
+    assert say(tool, "ls", session=ada)[0] == "ada\n"
+    assert say(tool, "ls", session=bea)[0] == "bea\n"
+    assert say(tool, "ls -1", session=ada)[0] == "ada\n"
+    assert say(create_sandbox_tool(), "ls .", session=ada)[0] == NEW_SANDBOX + "[no output]"
+
+
+def test_runs_that_share_a_history_never_share_a_sandbox():
+    tool = create_sandbox_tool()
+    _, history = say(tool, "touch first")
+    assert say(tool, "touch ada; ls", history)[0] == "ada\nfirst\n"
+    assert say(tool, "ls", history)[0] == NEW_SANDBOX + "[no output]"
+    twins = [say(tool, "echo $RANDOM > mine")[1] for _ in range(2)]
+    assert say(tool, "ls", twins[0])[0] == NEW_SANDBOX + "[no output]"
+
+
+def test_runs_at_once_are_apart():
+    sandbox = create_sandbox_tool().as_openai_agents_tool()
+
+    async def run(name):
+        model = Scripted([[script(f"touch {name}; sleep 0.02")], [script("ls")]])
+        result = await Runner.run(Agent(name="clerk", model=model, tools=[sandbox]), "Go")
+        return result.new_items[3].output
+
+    async def main():
+        return await asyncio.gather(run("ada"), run("bea"))
+
+    assert asyncio.run(main()) == ["ada\n", "bea\n"]
+
+
+def test_a_tool_for_direct_calls_is_refused():
+    def erase() -> str:
+        return "erased"
+
+    with pytest.raises(ValueError, match="erase has allowed_callers that exclude scripts"):
+        create_sandbox_tool([function_tool(erase, allowed_callers=["direct"])])
+    tool = create_sandbox_tool([function_tool(erase, allowed_callers=["programmatic"])])
+    assert tool.run("tool erase") == '"erased"\n'
+
+
+def test_an_agent_that_fails_as_a_tool_fails_its_call():
+    class Broken(Scripted):
+        async def get_response(self, *arguments, **options):
+            raise ConnectionError
+
+    tool = create_sandbox_tool([Agent(name="expert", model=Broken([])).as_tool("ask", "Asks.")])
+    output, _ = say(tool, "tool ask --input why && echo ANSWERED")
+    assert "ConnectionError" in output and "ANSWERED" not in output

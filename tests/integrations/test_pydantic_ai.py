@@ -14,14 +14,17 @@ from pydantic_ai import (
     ModelRetry,
     RunContext,
     Tool,
+    ToolFailed,
+    ToolReturn,
 )
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 from pydantic_ai.models.function import FunctionModel
 
-from amla_sandbox import PAUSE, create_sandbox_tool
+from amla_sandbox import PAUSE, Sandbox, SandboxTool, create_sandbox_tool
+from amla_sandbox.integrations.conversations import NEW_SANDBOX
 
 
-def make_agent(tool, *turns):
+def make_agent(tool, *turns, **options):
     """Each turn is a list of scripts."""
     left = list(turns)
 
@@ -29,7 +32,7 @@ def make_agent(tool, *turns):
         calls = [ToolCallPart("sandbox", {"code": code}) for code in (left.pop(0) if left else ())]
         return ModelResponse(calls or [TextPart("done")])
 
-    toolsets = [tool.as_pydantic_ai_toolset()]
+    toolsets = [tool.as_pydantic_ai_toolset(**options)]
     return Agent(FunctionModel(model), toolsets=toolsets, output_type=[str, DeferredToolRequests])
 
 
@@ -88,7 +91,7 @@ def test_an_approval_for_a_script_that_is_gone_runs_nothing(bank):
     tool = create_sandbox_tool(bank.tools, approve=pause_transfers)
     agent = make_agent(tool, ["tool balance; tool transfer --amount 1"])
     paused = agent.run_sync("Pay")
-    tool.sandbox.cancel()
+    tool.conversations[paused.conversation_id].sandbox.cancel()
     assert "not run again" in outputs(answer(agent, paused, True))[0]
     assert bank.calls == ["balance"]
 
@@ -141,3 +144,71 @@ def test_tools_are_imported():
         create_sandbox_tool([Tool(picky, requires_approval=True)])
     with pytest.raises(TypeError, match="ApprovalRequiredToolset"):
         create_sandbox_tool([FunctionToolset([picky]).approval_required()])
+
+
+def say(tool, code, after=None, options={}, **run):  # noqa: B006
+    history = after and after.all_messages()
+    return make_agent(tool, [code], **options).run_sync("Go", message_history=history, **run)
+
+
+def test_each_conversation_has_a_sandbox_that_lasts_across_its_turns():
+    tool = create_sandbox_tool()
+    tool.sandbox.fs.write("given", "")
+    ada = say(tool, "touch ada")
+    assert outputs(say(tool, "ls")) == ["given\n"]
+    assert outputs(say(tool, "ls", ada))[-1] == "ada\ngiven\n"
+    assert tool.conversations[ada.conversation_id].sandbox.fs.exists("ada")
+    assert tool.sandbox.fs.list(".") == ["given"]
+    assert outputs(say(create_sandbox_tool(), "ls", ada))[-1] == NEW_SANDBOX + "[no output]"
+
+
+def test_sharing_is_asked_for():
+    tool = create_sandbox_tool()
+    by_user = {"conversation": lambda context: context.deps}
+    for user in ("ada", "bea", "ada"):
+        listed = say(tool, f"echo {user} >> log; cat log", options=by_user, deps=user)
+    assert outputs(listed) == ["ada\nada\n"]
+    with pytest.raises(TypeError, match="must return a name"):
+        say(tool, "ls", options=by_user)
+    say(tool, "touch all", options={"shared": True})
+    assert tool.sandbox.fs.list(".") == ["all"]
+
+
+def test_a_waiting_call_is_its_own_conversations(bank):
+    tool = create_sandbox_tool(bank.tools, approve=pause_transfers)
+    ada, bea = (say(tool, f"tool transfer --amount {amount}") for amount in (1, 2))
+    assert outputs(say(tool, "echo free")) == ["free\n"]
+    assert outputs(answer(make_agent(tool), bea, True)) == ['"sent 2"\n']
+
+    saved = tool.conversations[ada.conversation_id].sandbox.save()
+    restarted = create_sandbox_tool(bank.tools, approve=pause_transfers)
+    loaded = Sandbox.load(saved, tools=bank.tools, approve=pause_transfers)
+    restarted.conversations[ada.conversation_id] = SandboxTool(loaded)
+    assert outputs(answer(make_agent(restarted), ada, True)) == ['"sent 1"\n']
+    assert bank.calls == [2, 1]
+
+
+def test_an_approval_in_a_dropped_conversation_repeats_no_call(bank):
+    def pay(context: RunContext) -> None:
+        raise ApprovalRequired
+
+    tool = create_sandbox_tool([bank.balance, Tool(pay)])
+    tool.conversations.max_count = 1
+    waiting = say(tool, "tool balance; tool pay")
+    say(tool, "true")
+    assert "not run again" in outputs(answer(make_agent(tool), waiting, True))[0]
+    assert bank.calls == ["balance"]
+
+
+def test_nothing_that_a_tool_returns_is_dropped():
+    def look() -> ToolReturn:
+        return ToolReturn({"id": 1}, content="It is overdue")
+
+    def pay() -> None:
+        raise ToolFailed("card declined")
+
+    tool = create_sandbox_tool([Tool(look), Tool(pay)])
+    assert tool.run("tool look") == '{"id":1,"_content":["It is overdue"]}\n'
+    assert "card declined" in tool.run("tool pay")
+    with pytest.raises(ValueError, match="ui_visibility"):
+        create_sandbox_tool([Tool(look, ui_visibility="private")])

@@ -59,11 +59,11 @@ def _tools(options: Namespace, stack: contextlib.ExitStack) -> list[object]:
 
         tools += [load_tools(path) for path in options.tools]
     if options.mcp is not None:
-        from pathlib import Path
+        from ..tools.mcp import connect
+        from ..tools.mcp_config import read_servers
 
-        from ..tools.mcp import from_mcp
-
-        tools += stack.enter_context(from_mcp(Path(options.mcp)))
+        # The file's policy is the sandbox's own, so that it covers --tools too.
+        tools += stack.enter_context(connect(read_servers(options.mcp)))
     return tools
 
 

@@ -45,12 +45,13 @@ def _blocks(message: BaseMessage) -> list[tuple[str, str]]:
 class Evaluator:
     """An `eval_fn` for langgraph-codeact. Variables stay in the sandbox, so it returns none."""
 
-    def __init__(self, tool: SandboxTool) -> None:
+    def __init__(self, tool: SandboxTool, shared: bool) -> None:
         self.tool = tool
+        self._threads = tool.threads_for(shared=shared)
         self.prompt = tool.get_system_prompt() + _RULES
 
     def __call__(self, code: str, context: object = None) -> tuple[str, dict[str, Any]]:
-        text, _ = finish(run_script(self.tool.threads_for(), Script(code, None), BLOCKING))
+        text, _ = finish(run_script(self._threads, Script(code, None), BLOCKING))
         return reply(text), {}
 
 
@@ -59,9 +60,10 @@ def codeact_graph(
     tool: SandboxTool,
     prompt: str | None,
     checkpointer: BaseCheckpointSaver[Any] | None,
+    shared: bool,
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
     system = SystemMessage("\n\n".join(filter(None, [prompt, tool.get_system_prompt() + _RULES])))
-    threads = tool.threads_for()
+    threads = tool.threads_for(shared=shared)
 
     async def think(io: Blocking, state: MessagesState) -> MessagesState:
         answer = await io.call(model, "invoke", [system, *state["messages"]])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from opentelemetry.trace import StatusCode
@@ -17,8 +17,10 @@ from ..agent_tool import SandboxTool
 from ..result import ExecutionResult
 from ..tools.pydantic_ai import RunContexts
 from .arguments import BadArguments, parameters, read_script, reply, within_agent
+from .conversations import Conversation, check_sharing
 
 _Call = tuple[str, dict[str, Any]]
+_CallId = tuple[str | None, str | None]
 _GONE = "The script that waited for approval is no longer in the sandbox, and was not run again."
 _GO_ON = (
     "The script ended at its call of {method}, which has now been approved. It was not run again, "
@@ -62,17 +64,21 @@ class _Calls:
 
 
 class SandboxToolset(AbstractToolset[Any]):
-    def __init__(self, tool: SandboxTool, name: str, description: str) -> None:
-        self._tool = tool
+    def __init__(
+        self,
+        tool: SandboxTool,
+        name: str,
+        description: str,
+        conversation: Callable[[RunContext[Any]], str] | None,
+        shared: bool,
+    ) -> None:
+        check_sharing(shared, conversation)
+        self._conversations = tool.conversations
+        self._name_of = conversation
+        self._is_shared = shared
         self._definition = ToolDefinition(
             name=name, description=description, parameters_json_schema=parameters(), sequential=True
         )
-        # The id of the call whose script is paused.
-        self._paused: str | None = None
-        # By call id, the scripts that an inner tool's ApprovalRequired ended.
-        self._ended: dict[str | None, tuple[_Call, list[str]]] = {}
-        # By conversation, the inner calls that were approved and have not been made yet.
-        self._approved: dict[str | None, list[_Call]] = {}
 
     @property
     def id(self) -> str:
@@ -93,26 +99,60 @@ class SandboxToolset(AbstractToolset[Any]):
             code, language = read_script(tool_args)
         except BadArguments as error:
             return str(error)
-        was_ended = ctx.tool_call_approved and ctx.tool_call_id in self._ended
+        conversation = self._enter(ctx)
+        if ctx.tool_call_approved and conversation.lacks_files:
+            # Running it again could repeat the calls that it made before it asked.
+            return conversation.conclude(_GONE)
+        approvals = conversation.notes.setdefault(_Approvals, _Approvals(conversation.tool))
+        text: str = await approvals.answer(code, language, ctx)
+        return conversation.conclude(text)
+
+    def _enter(self, ctx: RunContext[Any]) -> Conversation[SandboxTool]:
+        if self._is_shared:
+            return self._conversations.shared
+        has_history = any(part.tool_name == self.id for part in _returns(ctx))
+        if self._name_of:
+            return self._conversations.enter_named(self._name_of(ctx), has_history)
+        return self._conversations.enter_named(ctx.conversation_id or ctx.run_id, has_history)
+
+
+def _returns(ctx: RunContext[Any]) -> Iterator[ToolReturnPart]:
+    return (p for message in ctx.messages for p in message.parts if isinstance(p, ToolReturnPart))
+
+
+class _Approvals:
+    """Runs one sandbox's scripts, and keeps track of what they wait for.
+
+    A call is known by its conversation and its id, since the sandbox may be shared.
+    """
+
+    def __init__(self, tool: SandboxTool) -> None:
+        self._tool = tool
+        # The call whose script is paused.
+        self._paused: _CallId | None = None
+        # The scripts that an inner tool's ApprovalRequired ended.
+        self._ended: dict[_CallId, tuple[_Call, list[str]]] = {}
+        # By conversation, the inner calls that were approved and have not been made yet.
+        self._approved: dict[str | None, list[_Call]] = {}
+
+    async def answer(self, code: str, language: str | None, ctx: RunContext[Any]) -> str:
+        was_ended = ctx.tool_call_approved and _id(ctx) in self._ended
         if was_ended:
-            (method, params), made = self._ended.pop(ctx.tool_call_id)
+            (method, params), made = self._ended.pop(_id(ctx))
             self._approved.setdefault(ctx.conversation_id, []).append((method, params))
             if made:
                 names = ", ".join(dict.fromkeys(made))
                 return _GO_ON.format(method=method, made=names, params=json.dumps(params))
         calls = _Calls(ctx, self._approved.get(ctx.conversation_id, []))
+        may_pause = self._tool.sandbox.options["approve"]
         try:
             with within_agent(RunContexts(calls.latest_context), calls.trace):
-                if (
-                    ctx.tool_call_approved
-                    and not was_ended
-                    and self._tool.sandbox.options["approve"]
-                ):
+                if ctx.tool_call_approved and not was_ended and may_pause:
                     return await self._go_on(ctx)
                 return await self._start(code, language, ctx)
         except ApprovalRequired as error:
             if calls.unapproved:
-                self._ended[ctx.tool_call_id] = calls.unapproved, calls.made
+                self._ended[_id(ctx)] = calls.unapproved, calls.made
                 error.metadata = _metadata([calls.unapproved]) | (error.metadata or {})
             raise
         finally:
@@ -120,11 +160,8 @@ class SandboxToolset(AbstractToolset[Any]):
                 self._approved.pop(ctx.conversation_id, None)
 
     async def _start(self, code: str, language: str | None, ctx: RunContext[Any]) -> str:
-        parts = (part for message in ctx.messages for part in message.parts)
         # pydantic-ai answers a call that is denied without telling its tool.
-        if self._paused and any(
-            isinstance(part, ToolReturnPart) and part.tool_call_id == self._paused for part in parts
-        ):
+        if self._paused in ((ctx.conversation_id, part.tool_call_id) for part in _returns(ctx)):
             self._paused = None
             self._tool.sandbox.cancel()
         if refusal := self._tool.refusal():
@@ -134,7 +171,7 @@ class SandboxToolset(AbstractToolset[Any]):
     async def _go_on(self, ctx: RunContext[Any]) -> str:
         sandbox = self._tool.sandbox
         result = sandbox.result
-        if not result or not result.pending or self._paused not in (None, ctx.tool_call_id):
+        if not result or not result.pending or self._paused not in (None, _id(ctx)):
             return _GONE
         self._paused = None
         for request in list(result.pending):
@@ -144,9 +181,13 @@ class SandboxToolset(AbstractToolset[Any]):
 
     def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
         if result.pending:
-            self._paused = ctx.tool_call_id
+            self._paused = _id(ctx)
             raise ApprovalRequired(_metadata((r.method, r.params) for r in result.pending))
         return reply(self._tool.render(result))
+
+
+def _id(ctx: RunContext[Any]) -> _CallId:
+    return ctx.conversation_id, ctx.tool_call_id
 
 
 def _metadata(calls: Iterable[_Call]) -> dict[str, Any]:

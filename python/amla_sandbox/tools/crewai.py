@@ -8,12 +8,15 @@ from crewai.tools import BaseTool
 
 from ..result import ToolError
 from .definition import Tool
-from .foreign import schema_of, validated_tool
+from .foreign import refuse_safeguards, schema_of, validated_tool
 
 
 def import_tool(tool: object) -> Tool:
     if not isinstance(tool, BaseTool):
         raise TypeError(f"a {type(tool).__name__} is not a CrewAI BaseTool")
+    refuse_safeguards(
+        tool.name, {"keep_across_turns=False": not getattr(tool, "keep_across_turns", True)}
+    )
 
     def validate(given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
         return tool.args_schema.model_validate(given).model_dump(by_alias=True).items(), given

@@ -32,6 +32,21 @@ def is_definition(thing: Mapping[str, Any]) -> bool:
     return isinstance(thing.get("name"), str) or isinstance(thing.get("type"), str)
 
 
+def is_for_apps_only(meta: Any) -> bool:
+    """Whether an MCP tool's `_meta` keeps it for the server's user interface, and from models."""
+    ui = meta.get("ui") if isinstance(meta, Mapping) else None
+    visibility = ui.get("visibility") if isinstance(ui, Mapping) else None
+    return visibility is not None and "model" not in visibility
+
+
+def check_callers(name: str, allowed_callers: Iterable[str] | None) -> None:
+    """Each of OpenAI's and Anthropic's callers but "direct" is a program that the model wrote."""
+    if allowed_callers is not None and set(allowed_callers) <= {"direct"}:
+        raise ValueError(
+            f"{name} has allowed_callers that exclude scripts; give it to the model directly"
+        )
+
+
 def read_definition(definition: Any, schema_key: str | None = None) -> Tool:
     if hasattr(definition, "model_dump"):
         definition = definition.model_dump(exclude_none=True)
@@ -42,6 +57,9 @@ def read_definition(definition: Any, schema_key: str | None = None) -> Tool:
     is_client_tool = kind == "function" or (kind == "custom" and "input_schema" in fields)
     if not is_client_tool or not isinstance(name, str):
         raise ValueError(f"only a named function can be a tool, not this {kind!r}: {definition!r}")
+    check_callers(name, definition.get("allowed_callers"))
+    if is_for_apps_only(definition.get("_meta", definition.get("meta"))):
+        raise ValueError(f"{name} is for its server's user interface alone; from_mcp leaves it out")
     keys = [key for key in ("parameters", "input_schema", "inputSchema") if key in fields]
     if schema_key and keys and schema_key not in keys:
         raise ValueError(f"{name} has {keys[0]!r}, not {schema_key!r}: it is in another format")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -22,6 +22,10 @@ class Interface:
 
     convert: from checked JSON to the keyword arguments of the function, where those differ.
     """
+
+    # For a tool that came with a policy: from the names and interfaces of all of a sandbox's tools
+    # to capabilities that its calls must pass too.
+    policy: Callable[[Sequence[str], Sequence[Interface]], Iterable[Any]] | None = None
 
     def __init__(
         self,

@@ -21,14 +21,17 @@ _IMPORTERS = {
 }
 
 
+def _import(module: str, thing: object) -> Tool | list[Tool]:
+    tools: Tool | list[Tool] = import_module(f"{__package__}.{module}").import_tool(thing)
+    return tools
+
+
 def from_framework(thing: object) -> Tool | list[Tool] | None:
     """None if the object belongs to no framework."""
     for base in type(thing).__mro__:
         for prefix, module in _IMPORTERS.items():
             if f"{base.__module__}.{base.__name__}".startswith(prefix):
-                importer = import_module(f"{__package__}.{module}")
-                tools: Tool | list[Tool] = importer.import_tool(thing)
-                return tools
+                return _import(module, thing)
     return None
 
 
@@ -38,10 +41,16 @@ def from_langchain(tools: list[Any] | tuple[Any, ...]) -> list[Tool]: ...
 def from_langchain(tools: Any) -> Any: ...
 def from_langchain(tools: Any) -> Tool | list[Tool]:
     """A Tool for a LangChain tool, and a list of them for a list or a toolkit."""
-    from .langchain import import_tool
+    return _import("langchain", tools)
 
-    imported: Tool | list[Tool] = import_tool(tools)
-    return imported
+
+def with_content(value: object, content: list[Any]) -> object:
+    """A tool's value, with any text and images that came beside it as the member `_content`."""
+    if not content:
+        return value
+    can_hold_it = isinstance(value, dict) and "_content" not in value
+    members: Any = value if can_hold_it else {"result": value}
+    return {**members, "_content": content}
 
 
 def refuse_safeguards(name: str, safeguards: Mapping[str, object]) -> None:

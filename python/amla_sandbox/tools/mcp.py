@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import json
 import os
 import re
 from collections.abc import Callable, Coroutine, Generator, Iterable, Mapping
 from typing import Any, Self
 
 from ..result import ToolError
-from .declared import Handlers
+from .declared import Handlers, is_for_apps_only
 from .definition import Tool
 from .keywords import null_by_default
+from .mcp_results import read_result
 
 _Data = dict[str, Any]
 _MOST_PAGES = 10_000
+_CONNECT_SECONDS = 60.0
+_INVALID_PARAMS = -32602
 
 
 class McpTools(list[Tool]):
@@ -46,13 +48,14 @@ def from_mcp(
     *,
     prefix: str | None = None,
     handlers: Handlers | None = None,
-    connect_timeout: float = 60.0,
+    connect_timeout: float = _CONNECT_SECONDS,
 ) -> Any:
     """The tools of an MCP server as McpTools, each named `prefix.name` if there is a prefix.
 
     `source` is one of these:
     - a connected Client or ClientSession, of SDK 1 or 2. The result must then be awaited.
-    - an `mcpServers` configuration, or the path of one. Each server's name is a prefix.
+    - an `mcpServers` configuration, or the path of one. Each server's name is a prefix, and
+      its `policy` holds in every sandbox that is given the tools.
     - a URL, StdioServerParameters or a server object, to connect to.
     - what `list_tools` gave. Calls go to `handlers`, or else to the sandbox's `tool_handler`.
     """
@@ -68,13 +71,27 @@ def from_mcp(
 
 
 def _connect(source: Any, prefix: str | None, timeout: float) -> McpTools:
-    from .mcp_config import read_servers
-    from .mcp_connection import Connection
+    from .mcp_config import read_policy, read_servers
+    from .mcp_policy import FilePolicy
 
     is_url = isinstance(source, str) and source.startswith(("http://", "https://"))
-    servers: dict[str, Any] = {"": source}
-    if isinstance(source, str | os.PathLike | Mapping) and not is_url:
-        servers = read_servers(source)
+    if is_url or not isinstance(source, str | os.PathLike | Mapping):
+        return connect({"": source}, prefix, timeout)
+    policy = read_policy(source)
+    tools = connect(read_servers(source), prefix, timeout)
+    if policy is not None:
+        carried = FilePolicy(policy)
+        for tool in tools:
+            carried.govern(tool, tool.name.removeprefix(f"{prefix}." if prefix else ""))
+    return tools
+
+
+def connect(
+    servers: Mapping[str, Any], prefix: str | None = None, timeout: float = _CONNECT_SECONDS
+) -> McpTools:
+    """The tools of these servers, by name, under no policy."""
+    from .mcp_connection import Connection
+
     tools, connections = McpTools(), []
     with contextlib.ExitStack() as opened:
         # All start before any is waited for.
@@ -102,13 +119,15 @@ def _from_definitions(
     listed = [_as_data(definition) for definition in definitions]
     if unknown := set(handlers) - {definition.get("name") for definition in listed}:
         raise ValueError(f"there are handlers for {sorted(unknown)}, but no such tools")
-    return McpTools(_make_tool(d, prefix, handlers.get(d.get("name", ""))) for d in listed)
+    offered = (d for d in listed if not is_for_apps_only(d.get("_meta")))
+    return McpTools(_make_tool(d, prefix, handlers.get(d.get("name", ""))) for d in offered)
 
 
 async def _from_session(session: Any, prefix: str | None) -> McpTools:
     return McpTools(
         _make_tool(definition, prefix, _Caller(session, definition))
         for definition in await _list_tools(session)
+        if not is_for_apps_only(definition.get("_meta"))
     )
 
 
@@ -116,11 +135,22 @@ async def _list_tools(session: Any) -> list[_Data]:
     page = _as_data(await session.list_tools())
     definitions: list[_Data] = page["tools"]
     seen: set[str] = set()
-    while cursor := page.get("nextCursor"):
-        if cursor in seen or len(seen) == _MOST_PAGES:
+    pages = 0
+    while (cursor := page.get("nextCursor")) is not None:
+        if (cursor and cursor in seen) or pages == _MOST_PAGES:
             raise ValueError("the server's list of tools never ends")
         seen.add(cursor)
-        page = _as_data(await session.list_tools(**_page_argument(session, cursor)))
+        pages += 1
+        # An empty cursor is a cursor, but some servers end their list with one. Asked for that
+        # page, they start again or refuse.
+        try:
+            page = _as_data(await session.list_tools(**_page_argument(session, cursor)))
+        except Exception as error:
+            if cursor or getattr(getattr(error, "error", None), "code", None) != _INVALID_PARAMS:
+                raise
+            break
+        if not cursor and all(tool in definitions for tool in page["tools"]):
+            break
         definitions += page["tools"]
     return definitions
 
@@ -207,19 +237,4 @@ class _Caller:
             if any(kind.__name__ in ("MCPError", "McpError") for kind in type(error).__mro__):
                 raise ToolError(f"{self._name}: {error}") from error
             raise
-        blocks = result.get("content") or []
-        if result.get("isError"):
-            texts = (block["text"] for block in blocks if "text" in block)
-            raise ToolError("\n".join(texts) or f"{self._name} failed")
-        if (structured := result.get("structuredContent")) is not None:
-            return structured["result"] if self._is_wrapped else structured
-        values = [_read_text(block["text"]) if "text" in block else block for block in blocks]
-        return values if len(values) > 1 else next(iter(values), None)
-
-
-def _read_text(text: str) -> object:
-    """Servers with no output schema send JSON as text. Other text, even "1.10", stays text."""
-    if text.lstrip().startswith(("{", "[")):
-        with contextlib.suppress(ValueError, RecursionError):
-            return json.loads(text, parse_constant=int)  # int refuses NaN and Infinity
-    return text
+        return read_result(self._name, result, self._is_wrapped)

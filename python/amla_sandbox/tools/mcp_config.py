@@ -13,7 +13,8 @@ from typing import Any
 
 from ..policy import Policy, without_repeats
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_PLACEHOLDER = re.compile(r"\$\{([^}]*)\}")
+_VARIABLE = re.compile(r"(?:env:)?(\w+)(?::-(.*))?", re.DOTALL)
 _POLICY_KEYS = ("policy", "capabilities")
 _HTTP_TYPES = ("http", "streamable-http", "streamable_http", "streamableHttp")
 _KEYS = {
@@ -52,9 +53,12 @@ def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
     return config
 
 
-def read_policy(path: str) -> Policy | None:
+def read_policy(source: str | os.PathLike[str] | Mapping[str, Any]) -> Policy | None:
     """The policy beside `mcpServers`: its data, or a path that starts at the file's folder."""
-    config = read_config(path)
+    if isinstance(source, Mapping):
+        config, path, folder = source, "the MCP configuration", Path()
+    else:
+        config, path, folder = read_config(source), os.fspath(source), Path(source).parent
     # Clients have keys of their own here, but a misspelt policy would allow every call.
     for key in config.keys() - _POLICY_KEYS:
         if "polic" in key.lower() or get_close_matches(key.lower(), _POLICY_KEYS, cutoff=0.7):
@@ -65,7 +69,7 @@ def read_policy(path: str) -> Policy | None:
     if not given:
         return None
     if isinstance(given[0], str):
-        return Policy.load(Path(path).parent / given[0])
+        return Policy.load(folder / given[0])
     return Policy.from_data(given[0])
 
 
@@ -118,11 +122,16 @@ def _read_field(key: str, value: Any, wanted: type) -> Any:
         return [_read_field(f"{key}[{at}]", item, str) for at, item in enumerate(value)]
     if isinstance(value, dict):
         return {name: _read_field(f"{key}.{name}", item, str) for name, item in value.items()}
-    return _VARIABLE.sub(_variable_value, str(value))
+    return _PLACEHOLDER.sub(_variable_value, str(value))
 
 
-def _variable_value(match: re.Match[str]) -> str:
-    name, default = match.groups()
+def _variable_value(placeholder: re.Match[str]) -> str:
+    if not (variable := _VARIABLE.fullmatch(placeholder[1])):
+        raise ValueError(
+            f"{placeholder[0]} cannot be filled in here; "
+            "put the value in an environment variable, and write ${NAME}"
+        )
+    name, default = variable.groups()
     if default is not None:
         return os.environ.get(name) or default
     if name not in os.environ:

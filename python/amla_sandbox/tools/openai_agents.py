@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import uuid
 from collections.abc import Callable
@@ -9,10 +10,16 @@ from typing import Any
 
 from agents import FunctionTool
 from agents.function_schema import function_schema
-from agents.tool import invoke_function_tool
+from agents.tool import (
+    ToolOriginType,
+    get_function_tool_origin,
+    invoke_function_tool,
+    set_function_tool_failure_error_function,
+)
 from agents.tool_context import ToolContext
 
 from .._run import agent_context
+from .declared import check_callers
 from .definition import Tool
 from .foreign import refuse_safeguards, schema_of, validated_tool
 
@@ -24,8 +31,17 @@ def import_tool(tool: FunctionTool) -> Tool:
         "guardrails": tool.tool_input_guardrails or tool.tool_output_guardrails,
     }
     refuse_safeguards(tool.name, safeguards)
+    check_callers(tool.name, tool.allowed_callers)
+    if getattr(get_function_tool_origin(tool), "type", None) is ToolOriginType.MCP:
+        raise ValueError(
+            f"{tool.name} would give a script its MCP server's errors as if they were results; "
+            "use `await from_mcp(server.session)`"
+        )
     if function := getattr(tool, "__wrapped__", None):
         return _from_decorated(tool, function)
+    # By default the SDK returns a failure or a timeout as text, as if it were the result.
+    tool = set_function_tool_failure_error_function(copy.copy(tool), None)
+    tool.timeout_behavior = "raise_exception"
 
     async def call(**arguments: object) -> object:
         text = json.dumps(arguments)

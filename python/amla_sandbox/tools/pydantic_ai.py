@@ -12,7 +12,7 @@ from pydantic_core import to_jsonable_python
 from .._run import agent_context
 from ..result import ToolError
 from .definition import Tool
-from .foreign import refuse_safeguards, validated_tool
+from .foreign import refuse_safeguards, validated_tool, with_content
 
 
 @dataclasses.dataclass
@@ -28,7 +28,9 @@ def import_tool(tool: object) -> Any:
     if not isinstance(tool, pydantic_ai.Tool):
         raise TypeError(f"a {type(tool).__name__} is not a pydantic-ai Tool or FunctionToolset")
     names = ("requires_approval", "prepare", "args_validator")
-    refuse_safeguards(tool.name, {name: getattr(tool, name) for name in names})
+    safeguards = {name: getattr(tool, name) for name in names}
+    safeguards["ui_visibility"] = tool.ui_visibility not in (None, "public")
+    refuse_safeguards(tool.name, safeguards)
     schema = tool.function_schema
 
     def validate(given: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
@@ -41,9 +43,12 @@ def import_tool(tool: object) -> Any:
     async def finish(arguments: dict[str, Any], context: Any) -> object:
         try:
             result = await schema.call(arguments, context)
-        except pydantic_ai.ModelRetry as error:
+        except (pydantic_ai.ModelRetry, pydantic_ai.ToolFailed) as error:
             raise ToolError(error.message) from error
-        return result.return_value if isinstance(result, pydantic_ai.ToolReturn) else result
+        if not isinstance(result, pydantic_ai.ToolReturn):
+            return result
+        content = [result.content] if isinstance(result.content, str) else result.content or []
+        return with_content(result.return_value, list(content))
 
     def call(arguments: dict[str, Any]) -> object:
         contexts = agent_context.get()

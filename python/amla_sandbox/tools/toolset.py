@@ -67,12 +67,17 @@ def _entries(tools: Tools) -> list[_Entry]:
 
 
 @lru_cache(maxsize=64)
-def _register(names: tuple[str, ...], interfaces: tuple[Interface, ...]) -> _native.Tools:
+def _register(
+    names: tuple[str, ...], interfaces: tuple[Interface, ...]
+) -> tuple[_native.Tools, list[Iterable[Any]]]:
+    """The host's tools, and the policies that came with them."""
     definitions = (
         b'{"name":%b,%b' % (_native.dumps(name, plain), interface.encoded[1:])
         for name, interface in zip(names, interfaces, strict=True)
     )
-    return _native.new_tools(b"[%b]" % b",".join(definitions))
+    policies = dict.fromkeys(interface.policy for interface in interfaces)
+    native = _native.new_tools(b"[%b]" % b",".join(definitions))
+    return native, [policy(names, interfaces) for policy in policies if policy]
 
 
 class Toolset:
@@ -92,7 +97,9 @@ class Toolset:
         )
         if handlers:
             self.functions = attach(self.names, self.functions, handlers)
-        self.native = _register(self.names, self.interfaces) if entries else None
+        self.native, self.policies = (
+            _register(self.names, self.interfaces) if entries else (None, [])
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         return Toolset, self._given

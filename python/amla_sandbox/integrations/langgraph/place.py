@@ -22,6 +22,8 @@ class Place:
     step_is_stored: bool = True
     task: str = ""
     answered_by_id: bool = False
+    # An object that one run of a graph shares with its subgraphs alone; None outside a graph.
+    run: object = None
     # LangGraph's own list, which grows as the task takes answers.
     answers: list[object] = dataclasses.field(default_factory=list)
 
@@ -31,6 +33,7 @@ class Place:
         thread_id = settings.get("thread_id")
         place = cls(None if thread_id is None else str(thread_id))
         place.step = next(iter(settings.get("checkpoint_map", {}).values()), "")
+        place.run = getattr(settings.get("__pregel_runtime"), "control", None)
         saver = settings.get(CONFIG_KEY_CHECKPOINTER)
         if isinstance(saver, BaseCheckpointSaver) and thread_id is not None:
             place.saver, place.task = saver, settings["checkpoint_ns"]

@@ -36,6 +36,8 @@ class Record:
     interrupted: int | None = None
     # The output and exit code of the step's finished calls, in case their node runs again.
     finished: dict[str, tuple[str, int]] = dataclasses.field(default_factory=dict)
+    # For the step's calls that wait or have finished, what their tools asked to change in the state.
+    updates: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
 
 
 def _read(stored: CheckpointTuple) -> Record:
@@ -126,6 +128,8 @@ class Records:
             if id and id not in stored:
                 await self._put(f"{self._namespace}/{id}", piece, None)
         fields = {**vars(record), "parts": [id or piece for id, piece in pieces]}
+        if not record.updates:
+            del fields["updates"]
         await self._put(self._namespace, {"version": VERSION, **fields}, self._newest)
 
     async def spend_answer(self, step: str) -> None:

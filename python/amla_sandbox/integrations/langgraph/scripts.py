@@ -11,10 +11,11 @@ from langgraph.errors import GraphInterrupt
 
 from ...agent_tool import NOT_RUN, SandboxTool
 from ...result import ExecutionResult
+from ...tools.langchain import state_updates
 from ..arguments import within_agent
 from . import approval
 from .place import Place
-from .threads import Threads, Visit
+from .threads import History, Threads, Visit
 from .tracing import trace_call
 from .waiting import Blocking, patience
 
@@ -28,6 +29,9 @@ class Script(NamedTuple):
     # The tool call's id, and the ids of those before it in the model's message.
     id: str | None = None
     after: Sequence[str] = ()
+    history: History = History()
+    # Filled with what its tools ask to change in the graph's state, if the caller can apply that.
+    updates: dict[str, Any] | None = None
 
 
 async def run_script(
@@ -41,9 +45,14 @@ async def run_script(
             break
         await io.sleep(seconds)
     _arrived.append((place.step, script.id))
-    with within_agent(runtime, trace_call):
-        async with Visit(threads, place, io) as visit:
-            return await _Call(visit, script).answer()
+    outer = state_updates.set(script.updates)
+    try:
+        with within_agent(runtime, trace_call):
+            async with Visit(threads, place, io, script.history) as visit:
+                text, exit_code = await _Call(visit, script).answer()
+                return visit.conversation.conclude(text) if visit.conversation else text, exit_code
+    finally:
+        state_updates.reset(outer)
 
 
 class _Call:
@@ -57,10 +66,13 @@ class _Call:
     async def answer(self) -> tuple[str, int]:
         visit, record, place = self.visit, self.visit.record, self.visit.place
         key_in_task = f"{place.task}|{self.key}"
+        goes_on = record.waiting == self.key and visit.sandbox.is_running
+        if self.script.updates is not None and (goes_on or key_in_task in record.finished):
+            self.script.updates.update(record.updates.get(self.key, {}))
         if key_in_task in record.finished:
             text, exit_code = record.finished[key_in_task]
             return text, exit_code
-        if record.waiting == self.key and visit.sandbox.is_running:
+        if goes_on:
             result = await self._resume()
         elif refusal := self._refusal():
             return self.tool.render(refusal), refusal.exit_code
@@ -69,8 +81,12 @@ class _Call:
         if visit.records and visit.sandbox.is_running:
             raise await self._suspend(result)
         outcome = await visit.io.compute(lambda: self.tool.render(result)), result.exit_code
-        await visit.store(finished={key_in_task: outcome} if self.script.id else {})
+        await self._store(finished={key_in_task: outcome} if self.script.id else {})
         return outcome
+
+    async def _store(self, **changes: Any) -> None:
+        updates = self.script.updates
+        await self.visit.store(updates={self.key: updates} if updates else {}, **changes)
 
     def _refusal(self) -> ExecutionResult | None:
         record = self.visit.record
@@ -112,11 +128,11 @@ class _Call:
         if holder.interrupt:
             id, question = holder.interrupt
             answers = holder.answers_before[id]
-            await self.visit.store(waiting=self.key, answers=answers, interrupted=id)
+            await self._store(waiting=self.key, answers=answers, interrupted=id)
         else:
             question = approval.ask(result.pending)
             answers = len(self.visit.place.answers)
-            await self.visit.store(waiting=self.key, answers=answers, interrupted=None)
+            await self._store(waiting=self.key, answers=answers, interrupted=None)
         records, place = self.visit.records, self.visit.place
         if records and place.answers and place.step_is_stored and not place.answered_by_id:
             await records.spend_answer(place.step)

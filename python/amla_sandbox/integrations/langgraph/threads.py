@@ -9,7 +9,7 @@ import threading
 import uuid
 from collections.abc import AsyncIterator, Iterator
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -17,6 +17,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from ..._turns import Turns
 from ...agent_tool import SandboxTool
 from ...sandbox import Sandbox
+from ..conversations import Conversation, Unnamed
 from .holding import InterruptHolder
 from .place import Place
 from .records import Record, Records
@@ -34,15 +35,15 @@ _writers: WeakValueDictionary[str, Threads] = WeakValueDictionary()
 
 
 class Threads:
-    """A thread's sandbox begins as a copy of the tool's. With no thread, it is the tool's own."""
+    """A thread's sandbox begins as a copy of the tool's, as does that of a run with no thread."""
 
     def __init__(self, tool: SandboxTool, name: str) -> None:
         self.tool = tool
         self.name = name
         self.id = uuid.uuid4().hex
         self.share_budgets = True
-        # The sandboxes of threads that have no checkpointer.
-        self.in_memory: dict[str, Sandbox] = {}
+        # Whether runs that have no thread use the tool's own sandbox.
+        self.is_shared = False
         _writers[self.id] = self
 
     def set_budgets(self, budgets: str) -> None:
@@ -79,22 +80,38 @@ def _agent_of(task: str) -> list[str]:
     return re.sub(r":[^|]*", "", task).split("|")[:-1]
 
 
+class History(NamedTuple):
+    """The ids of the model's message that has this call, and of an earlier turn's last such."""
+
+    message: str | None = None
+    earlier: str | None = None
+
+
+_NO_HISTORY = History()
+
+
 class Visit:
     """Has a thread's sandbox to itself for a while. What it does not store is forgotten."""
 
     sandbox: Sandbox
 
-    def __init__(self, threads: Threads, place: Place, io: Blocking) -> None:
+    def __init__(
+        self, threads: Threads, place: Place, io: Blocking, history: History = _NO_HISTORY
+    ) -> None:
         self.threads = threads
         self.place = place
         self.io = io
+        self.history = history
+        # Where no checkpointer keeps the sandbox.
+        self.conversation: Conversation[SandboxTool] | None = None
         self.record = Record()
         self.holder = InterruptHolder(place.answers)
         self._saved = b""
         self.records: Records | None = None
         if place.saver is not None and place.thread_id is not None:
             self.records = Records(place.saver, place.thread_id, threads.name, io)
-        key = (threads.name if self.records else threads.id, place.thread_id)
+        self._run = place.run if place.thread_id is None and not threads.is_shared else None
+        key = (threads.name if self.records else threads.id, place.thread_id, self._run)
         with _locks_guard:
             self._lock = _locks.setdefault(key, _Lock())
 
@@ -120,18 +137,28 @@ class Visit:
         self._lock.release()
 
     async def _find(self) -> Sandbox:
-        threads, place = self.threads, self.place
-        if place.thread_id is None:
-            return threads.tool.sandbox
+        place = self.place
+        if place.thread_id is None and self._run is None:
+            return self.threads.tool.sandbox
         if self.records is None:
-            if place.thread_id not in threads.in_memory:
-                threads.in_memory[place.thread_id] = await self.io.compute(self._make)
-            return threads.in_memory[place.thread_id]
+            self.conversation = await self.io.compute(self._enter_conversation)
+            return self.conversation.tool.sandbox
         place.step = place.step or await self.records.newest_step()
         self.record = await self.records.find(place.step, place.step_is_stored) or self.record
         self._refuse_another_tools()
         self._saved = await self.records.read_saved(self.record)
         return await self.io.compute(self._make)
+
+    def _enter_conversation(self) -> Conversation[SandboxTool]:
+        tool, name = self.threads.tool, self.threads.name
+        message, earlier = (id and (name, id) for id in self.history)
+
+        def begin() -> SandboxTool:
+            return SandboxTool(self._make(), context_budget=tool.context_budget)
+
+        if self._run is None:
+            return tool.conversations.enter((name, self.place.thread_id), bool(earlier), begin)
+        return tool.conversations.enter_run(Unnamed((name, self._run)), message, earlier, begin)
 
     def _refuse_another_tools(self) -> None:
         writer, ours = _writers.get(self.record.writer), self.threads
@@ -175,7 +202,9 @@ class Visit:
             record.waiting = None
         # A script that still waits stays with its own step and task, whoever else has come by.
         if changes or not record.waiting:
-            record.finished = record.finished if record.step == place.step else {}
+            if record.step != place.step:
+                record.finished, record.updates = {}, {}
             record.step, record.task, record.writer = place.step, place.task, self.threads.id
-        finished = record.finished | changes.pop("finished", {})
-        await self.records.add(dataclasses.replace(record, finished=finished, **changes), saved)
+        for name in ("finished", "updates"):
+            changes[name] = getattr(record, name) | changes.get(name, {})
+        await self.records.add(dataclasses.replace(record, **changes), saved)
