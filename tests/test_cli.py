@@ -154,6 +154,16 @@ def test_a_tokens_life():
     assert "revoked" in amla(*run, "tool pay --amount 1", status=77)[1]
 
 
+def test_budgets_and_revocations_outlast_a_command_by_default():
+    public = amla("token", "keygen", "key")[0].strip()
+    amla("token", "issue", "-k", "key", "-p", "policy.toml", "-o", "token")
+    for whose in (("--token", "token", "--trust", public), ("-p", "policy.toml", "--account", "a")):
+        for status in (0, 0, 77):
+            amla("run", "-t", "tools.py", *whose, "-c", "tool pay --amount 1", status=status)
+    amla("token", "revoke", "token")
+    assert amla("token", "verify", "token", "--trust", public, status=1)[0] == "revoked\n"
+
+
 def test_a_key_and_a_token_as_an_editor_saves_them():
     Path("public").write_text(amla("token", "keygen", "key")[0], "utf-8-sig", newline="\r\n")
     token = amla("token", "issue", "-k", "key", "-p", "policy.toml")[0]

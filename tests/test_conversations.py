@@ -43,3 +43,4 @@ def test_one_that_waits_for_approval_is_the_last_to_go():
     for name in ("bea", "cy"):
         say(tool, name, "true")
     assert list(tool.conversations) == ["ada", "cy"]
+    assert tool.sandbox.decide(tool.sandbox.pending[0], True).success

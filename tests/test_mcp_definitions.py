@@ -78,7 +78,10 @@ def test_tools_that_are_not_for_scripts_are_never_offered():
     assert [tool.name for tool in from_mcp(listed)] == ["both"]
     with pytest.raises(ValueError, match="user interface alone"):
         Sandbox(tools=listed)
-    for read, caller in ((from_openai_tools, "programmatic"), (from_anthropic_tools, "code_execution_20250825")):
+    for read, caller in (
+        (from_openai_tools, "programmatic"),
+        (from_anthropic_tools, "code_execution_20250825"),
+    ):
         assert read([{"name": "pay", "allowed_callers": ["direct", caller]}])
         with pytest.raises(ValueError, match="exclude scripts"):
             read([{"name": "pay", "allowed_callers": ["direct"]}])

@@ -1,4 +1,4 @@
-"""Where budgets and decisions are kept, when the default ledger in this process's memory is not enough."""
+"""Where budgets and decisions are kept, when this process's memory is not enough."""
 
 from __future__ import annotations
 
@@ -154,7 +154,7 @@ if hasattr(os, "register_at_fork"):
     )
 
 
-def _state_folder() -> str:
+def state_folder() -> str:
     chosen = os.environ.get("XDG_STATE_HOME", "")
     if not os.path.isabs(chosen):
         local = os.environ.get("LOCALAPPDATA") if sys.platform == "win32" else None
@@ -170,7 +170,7 @@ class _MachineLedger(threading.local):
     _ledger: Ledger
 
     def begin(self) -> None:
-        folder = _state_folder()
+        folder = state_folder()
         try:
             os.makedirs(folder, 0o700, exist_ok=True)
             self._ledger = SQLiteLedger(os.path.join(folder, "decisions.sqlite"))

@@ -104,6 +104,15 @@ class Token:
         return f"Token(id={self.id!r}, links={len(self.links)}, expires_at={self.expires_at})"
 
 
+def is_revoked(token: Token, ledger: Ledger) -> bool:
+    """Whether the ledger holds a revocation of this token, or of one that it derives from."""
+    ledger.begin()
+    try:
+        return any(ledger.get(f"revoked:{link.id}") for link in token.links)
+    finally:
+        ledger.end(False)
+
+
 def revoke(token: Token | str, ledger: Ledger | None = None) -> None:
     """Deny all further calls under a token, or the link with this id, and all that derive from it.
 

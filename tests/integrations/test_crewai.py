@@ -15,7 +15,7 @@ def storage(tmp_path, monkeypatch):
 
 
 def make_agent(tool, left, shown, native=True, **options):
-    """Its model takes scripts from `left`, and puts the last conversation that it saw in `shown`."""
+    """Its model takes scripts from `left`, and puts what it last saw in `shown`."""
     from crewai import Agent, BaseLLM
 
     class Scripted(BaseLLM):
@@ -51,7 +51,9 @@ def test_a_crew_runs_scripts_and_caches_none(bank, native):
     tool = create_sandbox_tool(bank.tools, constraints={"transfer": {"amount": "<=100"}})
     tool.sandbox.fs.write("amount", "40")
     again = "tool transfer --amount $(cat amount) >> log; echo lines=$(wc -l < log)"
-    shown = run_crew(tool.as_crewai_tool(shared=True), [again, "tool transfer --amount 900", again], native)
+    shown = run_crew(
+        tool.as_crewai_tool(shared=True), [again, "tool transfer --amount 900", again], native
+    )
     assert "lines=2" in shown and "transfer was denied" in shown
     assert bank.calls == [40, 40]
     assert tool.sandbox.fs.read_text("log") == '"sent 40"\n' * 2

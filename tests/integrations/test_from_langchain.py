@@ -6,16 +6,15 @@ import fastmcp
 import pytest
 from langchain.agents import AgentState, create_agent
 from langchain.mcp import as_langchain_tool
+from langchain_core import tools as langchain
 from langchain_core.messages import ToolMessage
+from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.prebuilt import ToolRuntime
+from langgraph.prebuilt import InjectedState, ToolRuntime
 from langgraph.types import Command
+from pydantic import BaseModel, Field, field_validator
 from scripted import Obedient, order, outputs, thread
 from shop_server import make_server
-from langchain_core import tools as langchain
-from langchain_core.tools import tool
-from langgraph.prebuilt import InjectedState
-from pydantic import BaseModel, Field, field_validator
 
 from amla_sandbox import PAUSE, create_sandbox_tool
 from amla_sandbox.tools import from_langchain
@@ -164,7 +163,9 @@ def test_a_returned_message_is_its_content_or_a_failure():
 def test_the_tools_of_langchain_mcp():
     async def main():
         async with fastmcp.Client(make_server()) as client:
-            tools = [await as_langchain_tool(listed, client) for listed in await client.list_tools()]
+            tools = [
+                await as_langchain_tool(listed, client) for listed in await client.list_tools()
+            ]
             sandbox = create_sandbox_tool(tools).sandbox
             assert "orders" in sandbox.tool_names and "press" not in sandbox.tool_names
             return await sandbox.arun("tool fail && echo SHIPPED")
@@ -211,5 +212,7 @@ def test_an_update_outlasts_an_approval(bank):
 
 @pytest.mark.parametrize("command", [Command(update={"city": "Oslo"}), Command(goto="sales")])
 def test_a_command_that_cannot_be_applied_fails(command):
-    sandbox = create_sandbox_tool([langchain.StructuredTool.from_function(lambda: command, name="go", description="Goes.")])
+    sandbox = create_sandbox_tool(
+        [langchain.StructuredTool.from_function(lambda: command, name="go", description="Goes.")]
+    )
     assert "its Command was not applied" in sandbox.run("tool go")

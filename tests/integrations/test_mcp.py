@@ -209,7 +209,9 @@ def test_a_configurations_policy_goes_with_its_tools(tmp_path):
     small = {"param": "amount", "op": "lte", "value": 10}
     policy = [{"method": "shop.refund", "constraints": [small], "max_calls": 2}]
     (tmp_path / "policy.json").write_text(json.dumps([*policy, {"method": "shop.orders"}]))
-    (tmp_path / "mcp.json").write_text(json.dumps({"mcpServers": {"shop": SHOP}, "policy": "policy.json"}))
+    (tmp_path / "mcp.json").write_text(
+        json.dumps({"mcpServers": {"shop": SHOP}, "policy": "policy.json"})
+    )
 
     def mine() -> None: ...
 

@@ -1,9 +1,10 @@
-"""Reading tokens and keys from files."""
+"""Reading tokens, keys and ledgers from files."""
 
 import os
 import sys
 from pathlib import Path
 
+from ..ledger import SQLiteLedger, state_folder
 from ..tokens import Authority, Token, read_public_key
 
 
@@ -31,3 +32,11 @@ def read_authority(path: str) -> Authority:
         return Authority.from_bytes(Path(path).read_bytes())
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from None
+
+
+def open_ledger(path: str | None) -> SQLiteLedger:
+    """By default the user's own, so that budgets and revocations outlast a command."""
+    if path is None:
+        os.makedirs(state_folder(), 0o700, exist_ok=True)
+        path = os.path.join(state_folder(), "ledger.sqlite")
+    return SQLiteLedger(path)

@@ -42,13 +42,13 @@ def _authority(options: Namespace) -> "dict[str, Any]":
 
         chosen["pca"] = read_token(options.token)
         chosen["trusted_authorities"] = [read_key(key) for key in options.trust]
-    if options.ledger is not None:
-        from ..ledger import SQLiteLedger
+    if options.token is not None or options.account is not None:
+        from .credentials import open_ledger
 
-        # Without a token each sandbox has budgets of its own, whichever ledger counts them.
-        if options.token is None:
-            raise ValueError("--ledger shares a token's budgets, so it needs --token")
-        chosen["ledger"] = SQLiteLedger(options.ledger)
+        chosen |= {"ledger": open_ledger(options.ledger), "account": options.account}
+    elif options.ledger is not None:
+        # Otherwise each sandbox has budgets of its own, whichever ledger counts them.
+        raise ValueError("--ledger counts shared budgets, so it needs --token or --account")
     return chosen
 
 

@@ -74,7 +74,8 @@ def add_sandbox_options(parser: ArgumentParser, *mcp_flags: str) -> None:
     add("-p", "--policy", metavar="FILE", help="what may be called, as .toml or .json")
     add("--token", metavar="FILE", help="a token that calls must pass too")
     add("--trust", metavar="KEY", help="a public key that may have issued it", **many)
-    add("--ledger", metavar="FILE", help="count budgets in this SQLite file, across commands")
+    add("--account", metavar="NAME", help="share the policy's budgets with its other commands")
+    add("--ledger", metavar="FILE", help="count shared budgets in this SQLite file")
     add = parser.add_argument_group("records").add_argument
     add("--audit", metavar="FILE", help="append to this audit log")
     add("--redact", metavar="PARAMETER", help="leave its values out of the log", **many)

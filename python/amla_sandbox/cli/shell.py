@@ -76,8 +76,9 @@ def _line_editing(keep_history: bool) -> Iterator[None]:
         return
     import readline
 
-    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")
-    path = os.path.join(state, "amla-sandbox", "history")
+    from ..ledger import state_folder
+
+    path = os.path.join(state_folder(), "history")
     try:
         if keep_history:
             os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)

@@ -10,8 +10,8 @@ from typing import Any
 
 from ..ledger import SQLiteLedger
 from ..policy import Policy
-from ..tokens import Authority, Token, revoke
-from .credentials import read_authority, read_key, read_token
+from ..tokens import Authority, Token, is_revoked, revoke
+from .credentials import open_ledger, read_authority, read_key, read_token
 from .private import private
 from .terminal import one_line
 from .values import duration
@@ -87,11 +87,20 @@ def _show(options: Namespace) -> None:
             print(one_line(f"  {capability.method_pattern}  {', '.join(rules)}".rstrip()))
 
 
+def _existing_ledger(path: str | None) -> SQLiteLedger:
+    if path is not None:
+        os.stat(path)  # A mistyped path would make a new ledger, which nobody else uses.
+    return open_ledger(path)
+
+
 def _verify(options: Namespace) -> int:
     keys = [read_key(key) for key in options.trust]
     token = read_token(options.token)
     if token.authority not in keys:
         print(f"not trusted: its authority is {token.authority.hex()}")
+        return 1
+    if is_revoked(token, _existing_ledger(options.ledger)):
+        print("revoked")
         return 1
     print(f"signed by a trusted authority; {_expiry(token.expires_at)}")
     return int(token.expires_at is not None and token.expires_at <= datetime.now(UTC))
@@ -100,9 +109,7 @@ def _verify(options: Namespace) -> int:
 def _revoke(options: Namespace) -> None:
     is_id = re.fullmatch(r"[0-9a-f]{32}", options.token) and not os.path.exists(options.token)
     id = options.token if is_id else read_token(options.token).id
-    # A mistyped path would make a new ledger, and revoke nothing.
-    os.stat(options.ledger)
-    revoke(id, SQLiteLedger(options.ledger))
+    revoke(id, _existing_ledger(options.ledger))
     print(f"revoked {id}")
 
 
@@ -137,12 +144,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add = action(_show, "print what a token allows, and no secret")
     add("token", **token)
     add("--json", action="store_true")
-    add = action(_verify, "check a token's signatures, authority and expiry")
+    add = action(_verify, "check a token's signatures, authority, expiry and revocation")
     add("token", **token)
     add("--trust", action="append", required=True, metavar="KEY", help="a public key")
-    add = action(_revoke, "deny a token, and all that derive from it, wherever a ledger is used")
+    add("--ledger", metavar="FILE")
+    add = action(_revoke, "deny a token, and all that derive from it, wherever its ledger is used")
     add("token", metavar="TOKEN", help="a token's file, or a link's id")
-    add("--ledger", required=True, metavar="FILE")
+    add("--ledger", metavar="FILE")
 
 
 def main(options: Namespace) -> int:

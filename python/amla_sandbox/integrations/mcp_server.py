@@ -6,7 +6,7 @@ import contextlib
 import secrets
 import weakref
 from collections.abc import AsyncIterator, Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from .. import __version__
 from ..agent_tool import NAME, SandboxTool
@@ -23,7 +23,7 @@ try:
 except ImportError as error:
     raise ImportError("an MCP server needs SDK 2: pip install 'amla-sandbox[mcp]'") from error
 
-_Context = ServerRequestContext[Any, Any]
+_Context: TypeAlias = ServerRequestContext[Any, Any]
 _SESSION = {
     "type": "string",
     "description": "Leave it out at first, for a new sandbox. To keep that one's files and "
@@ -39,7 +39,7 @@ async def _run(tool: SandboxTool, arguments: dict[str, Any]) -> tuple[str, bool]
     except BadArguments as error:
         return str(error), False
     result = tool.refusal() or await tool.sandbox.arun(code, language, lenient=True)
-    return reply(tool.render(result)), result.success
+    return reply(await tool.arender(result)), result.success
 
 
 def _result(*texts: str, success: bool) -> types.CallToolResult:

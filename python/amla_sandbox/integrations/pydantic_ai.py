@@ -161,12 +161,14 @@ class _Approvals:
 
     async def _start(self, code: str, language: str | None, ctx: RunContext[Any]) -> str:
         # pydantic-ai answers a call that is denied without telling its tool.
-        if self._paused in ((ctx.conversation_id, part.tool_call_id) for part in _returns(ctx)):
+        if any(self._paused == (ctx.conversation_id, p.tool_call_id) for p in _returns(ctx)):
             self._paused = None
             self._tool.sandbox.cancel()
         if refusal := self._tool.refusal():
-            return self._tool.render(refusal)
-        return self._conclude(await self._tool.sandbox.arun(code, language, lenient=True), ctx)
+            return await self._tool.arender(refusal)
+        return await self._conclude(
+            await self._tool.sandbox.arun(code, language, lenient=True), ctx
+        )
 
     async def _go_on(self, ctx: RunContext[Any]) -> str:
         sandbox = self._tool.sandbox
@@ -177,13 +179,13 @@ class _Approvals:
         for request in list(result.pending):
             if request in result.pending:
                 result = await sandbox.adecide(request, True)
-        return self._conclude(result, ctx)
+        return await self._conclude(result, ctx)
 
-    def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
+    async def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
         if result.pending:
             self._paused = _id(ctx)
             raise ApprovalRequired(_metadata((r.method, r.params) for r in result.pending))
-        return reply(self._tool.render(result))
+        return reply(await self._tool.arender(result))
 
 
 def _id(ctx: RunContext[Any]) -> _CallId:

@@ -107,7 +107,7 @@ def _read_output(name: str, output: Any) -> object:
     if not parts or not all(isinstance(part, ToolOutputMixin) for part in parts):
         return output
     update: dict[str, Any] = {}
-    messages = []
+    messages: list[Any] = []
     for part in parts:
         if isinstance(part, ToolMessage):
             messages.append(part)

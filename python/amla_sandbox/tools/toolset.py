@@ -86,6 +86,7 @@ class Toolset:
     names: tuple[str, ...]
     functions: tuple[Callable[..., Any] | None, ...]
     interfaces: tuple[Interface, ...]
+    native: _native.Tools | None
 
     def __init__(self, tools: Tools, handlers: Handlers | None = None) -> None:
         if callable(tools) or isinstance(tools, str | Tool):

@@ -36,7 +36,7 @@ class Record:
     interrupted: int | None = None
     # The output and exit code of the step's finished calls, in case their node runs again.
     finished: dict[str, tuple[str, int]] = dataclasses.field(default_factory=dict)
-    # For the step's calls that wait or have finished, what their tools asked to change in the state.
+    # For each of the step's calls, what its script's tools asked to change in the state.
     updates: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
 
 
