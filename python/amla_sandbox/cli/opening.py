@@ -42,13 +42,13 @@ def _authority(options: Namespace) -> "dict[str, Any]":
 
         chosen["pca"] = read_token(options.token)
         chosen["trusted_authorities"] = [read_key(key) for key in options.trust]
-    if options.ledger is not None:
-        from ..ledger import SQLiteLedger
+    if options.token is not None or options.account is not None:
+        from .credentials import open_ledger
 
-        # Without a token each sandbox has budgets of its own, whichever ledger counts them.
-        if options.token is None:
-            raise ValueError("--ledger shares a token's budgets, so it needs --token")
-        chosen["ledger"] = SQLiteLedger(options.ledger)
+        chosen |= {"ledger": open_ledger(options.ledger), "account": options.account}
+    elif options.ledger is not None:
+        # Otherwise each sandbox has budgets of its own, whichever ledger counts them.
+        raise ValueError("--ledger counts shared budgets, so it needs --token or --account")
     return chosen
 
 
@@ -59,11 +59,11 @@ def _tools(options: Namespace, stack: contextlib.ExitStack) -> list[object]:
 
         tools += [load_tools(path) for path in options.tools]
     if options.mcp is not None:
-        from pathlib import Path
+        from ..tools.mcp import connect
+        from ..tools.mcp_config import read_servers
 
-        from ..tools.mcp import from_mcp
-
-        tools += stack.enter_context(from_mcp(Path(options.mcp)))
+        # The file's policy is the sandbox's own, so that it covers --tools too.
+        tools += stack.enter_context(connect(read_servers(options.mcp)))
     return tools
 
 
