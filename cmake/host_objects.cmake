@@ -4,6 +4,10 @@ target_include_directories(host_yyjson SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
 target_compile_definitions(host_yyjson PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
 target_compile_options(host_yyjson PRIVATE ${HOST_FLAGS} -w)
 
+add_library(host_regexp OBJECT ${THIRD_PARTY}/regexp/libregexp.c ${THIRD_PARTY}/regexp/libunicode.c)
+target_include_directories(host_regexp SYSTEM PUBLIC ${THIRD_PARTY}/regexp)
+target_compile_options(host_regexp PRIVATE ${HOST_FLAGS} -Os -w)
+
 set(SODIUM ${THIRD_PARTY}/libsodium)
 set(SODIUM_SOURCES crypto_sign/ed25519/ref10/keypair.c crypto_sign/ed25519/ref10/open.c
     crypto_sign/ed25519/ref10/sign.c crypto_core/ed25519/ref10/ed25519_ref10.c
@@ -32,5 +36,5 @@ add_library(host_objects OBJECT ${HOST_SOURCES})
 target_include_directories(host_objects PUBLIC . host host/include)
 target_compile_options(host_objects PUBLIC ${HOST_FLAGS} ${SYSTEM_FLAGS} ${WARNINGS})
 target_link_options(host_objects PUBLIC ${HOST_TARGET} -O2)
-target_link_libraries(host_objects PUBLIC host_yyjson host_sodium ${SYSTEM_LIBRARIES})
-set(HOST_LIBRARIES host_objects host_yyjson host_sodium)
+target_link_libraries(host_objects PUBLIC host_yyjson host_regexp host_sodium ${SYSTEM_LIBRARIES})
+set(HOST_LIBRARIES host_objects host_yyjson host_regexp host_sodium)

@@ -1,6 +1,12 @@
 # The host's portable parts as a second WebAssembly module, for the package in web/.
 set(WEB_FLAGS -target wasm32-wasi -O2 -g0 -fno-stack-protector)
 
+add_library(web_regexp OBJECT EXCLUDE_FROM_ALL ${THIRD_PARTY}/regexp/libregexp.c
+            ${THIRD_PARTY}/regexp/libunicode.c)
+set_target_properties(web_regexp PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(web_regexp SYSTEM PUBLIC ${THIRD_PARTY}/regexp)
+target_compile_options(web_regexp PRIVATE ${WEB_FLAGS} -Os -w)
+
 file(GLOB_RECURSE WEB_PORTABLE_SOURCES CONFIGURE_DEPENDS host/agent/*.c host/base/*.c host/gate/*.c
      host/machine/*.c host/sandbox/*.c host/state/*.c)
 list(FILTER WEB_PORTABLE_SOURCES EXCLUDE REGEX "(_posix|/token)\\.c$")
@@ -10,6 +16,7 @@ set_target_properties(web_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(web_portable PUBLIC . host host/include)
 target_include_directories(web_portable SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
 target_compile_definitions(web_portable PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api=)
+target_link_libraries(web_portable PUBLIC web_regexp)
 target_compile_options(web_portable PUBLIC ${WEB_FLAGS} ${WARNINGS})
 
 add_library(web_sodium OBJECT EXCLUDE_FROM_ALL ${SODIUM}/crypto_hash/sha256/cp/hash_sha256_cp.c
@@ -23,7 +30,7 @@ target_link_libraries(web_portable PUBLIC web_sodium)
 file(GLOB WEB_SOURCES CONFIGURE_DEPENDS host/web/*.c)
 add_executable(web_host EXCLUDE_FROM_ALL ${WEB_SOURCES})
 set_target_properties(web_host PROPERTIES OUTPUT_NAME host SUFFIX .wasm)
-target_link_libraries(web_host PRIVATE web_portable web_sodium)
+target_link_libraries(web_host PRIVATE web_portable web_regexp web_sodium)
 target_link_options(web_host PRIVATE ${WEB_FLAGS} -mexec-model=reactor -s -Wl,-z,stack-size=524288)
 
 # All that the package takes from this build.

@@ -38,7 +38,7 @@ def promote(products: list[str], discount: int) -> dict[str, str]:
 
 def main() -> None:
     sales = make_sales(CSV_BYTES)
-    tool = create_sandbox_tool(tools=[promote], constraints={"promote": {"discount": "<=25"}})
+    tool = create_sandbox_tool(tools=[promote], constraints={"promote": {"discount": ">=0, <=25"}})
     tool.sandbox.fs.write("sales.csv", sales)
     started = time.perf_counter()
     answer = tool.run(SCRIPT)

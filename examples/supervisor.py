@@ -20,7 +20,8 @@ def main() -> None:
         tools=[find_orders, refund], pca=token, trusted_authorities=[authority.public_key]
     )
     researcher = supervisor.delegate([MethodCapability("find_orders")])
-    clerk = supervisor.delegate([MethodCapability("refund", [Param("amount") <= 50])])
+    small = [Param("amount") > 0, Param("amount") <= 50]
+    clerk = supervisor.delegate([MethodCapability("refund", small)])
 
     orders = researcher.shell("tool find_orders --status disputed")
     print("researcher:", researcher.can_call("refund", {"order": 1, "amount": 1}).reason)

@@ -251,7 +251,7 @@ def test_the_approver_sees_only_allowed_calls_and_exactly_what_is_sent():
 
     bank = Bank(approve)
     bank.sandbox.run("tool pay --n 10; tool pay --n 1")
-    assert asked == [{"n": 1, "memo": "none"}] and bank.paid == [1]
+    assert asked == [{"n": 1}] and bank.paid == [1]
 
 
 def test_a_pause_cannot_be_caught_and_repeats_no_call():

@@ -2,23 +2,27 @@
 
 import asyncio
 import json
+import pickle
 import random
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from functools import partial
 from pathlib import PurePosixPath
+from uuid import UUID
 
 import pydantic
 import pytest
 
 from amla_sandbox import (
+    Authority,
     CapabilityError,
     ExecutionError,
     Limits,
     MethodCapability,
     Param,
+    Policy,
     Sandbox,
     Tool,
     create_sandbox_tool,
@@ -104,6 +108,7 @@ def test_a_call_needs_one_capability_that_matches_holds_and_has_budget():
 
 
 BIG = 2**53
+ID = "0a1b2c3d-0000-4000-8000-00000000abcd"
 
 
 @pytest.mark.parametrize(
@@ -128,6 +133,20 @@ BIG = 2**53
             ["/api/x", "/api/..x", "/api/x..", "/api/..."],
             ["/api", "/api/../x", "/api/x/..", "/api/..\\x", "/api/%2e%2E/x", "/api/..?x"],
         ),
+        (
+            Param("a").starts_with("reports"),
+            ["reports/a..b", "reports.."],
+            ["reports/../../etc/passwd", "reports/.. ", "reports/%252e%252E%2fx", "reports/..\0"],
+        ),
+        (Param("a").starts_with("C:\\data\\"), ["C:\\data\\a"], ["C:\\data\\..\\secret"]),
+        (Param("a").starts_with("/v1/"), ["/v1/.\tx"], ["/v1/.\t./admin", "/v1/\n..\r/admin"]),
+        (Param("a").starts_with("../up/"), ["../up/a"], ["../up/../b"]),
+        (
+            Param("a") <= "2030-01-01T00:00:00Z",
+            ["2030-01-01T05:00+05:00", "2029-12-30"],
+            ["2029-12-31T23:00:00-05:00", "2029-12-31T23:00", "2029-02-30T00:00Z", "1 May"],
+        ),
+        (Param("a").not_in([ID.upper()]), ["other", ID[::-1]], [ID, ID.replace("-", "")]),
         (Param("a").ends_with(".csv"), ["x.csv"], ["x.csv\0", "csv"]),
         (Param("a").contains("x"), ["axb", ["x"]], ["y", ["xx"], {"x": 1}]),
         (Param("a").exists(), [0, "", False], [None]),
@@ -249,6 +268,81 @@ def test_a_path_is_checked_as_converted():
     rule = MethodCapability("read", Param("path") != "/etc/passwd")
     with pytest.raises(CapabilityError):
         Sandbox(tools=[read], capabilities=[rule]).shell("tool read --path /etc/./passwd")
+
+
+class Target(pydantic.BaseModel):
+    path: PurePosixPath | None = None
+    url: pydantic.HttpUrl | None = None
+    host: pydantic.IPvAnyAddress | None = None
+    secret: pydantic.SecretStr | None = None
+    card: str = pydantic.Field("", serialization_alias="shown")
+    hidden: str = pydantic.Field("", exclude=True)
+
+    @pydantic.field_serializer("card")
+    def mask(self, card):
+        return "****"
+
+
+@pytest.mark.parametrize(
+    ("hint", "constraint", "allowed", "denied"),
+    [
+        (
+            PurePosixPath,
+            Param("a") != "./secrets.txt",
+            ["notes.txt", "../secrets.txt"],
+            ["./secrets.txt", "secrets.txt/", "x/../secrets.txt", ".\\secrets.txt"],
+        ),
+        (PurePosixPath, Param("a").is_in(["./a//b/"]), ["a/b"], ["/a/b", "link/../a/b"]),
+        (PurePosixPath, Param("a").starts_with("./out/"), ["out/a"], ["outer/a", "out/../a"]),
+        (PurePosixPath, Param("a").starts_with("./"), [], ["/etc/passwd"]),
+        (UUID | None, Param("a").not_in([f"{{{ID.upper()}}}"]), ["1" * 32], [ID, ID.upper()]),
+        (UUID, Param("a") == ID.upper(), [ID, ID.upper()], ["1" * 32]),
+        (
+            datetime,
+            Param("a") < "2030-01-01",
+            ["2029-12-31T23:59:59.999", "2029-12-30T12:00Z"],
+            ["2030-01-01T00:00", "2029-12-31T23:00-05:00"],
+        ),
+        (
+            datetime,
+            Param("a") != "2030-01-01 00:00Z",
+            ["2030-01-01T00:00+01:00"],
+            ["2029-12-31T19:00-05:00", "2030-01-01"],
+        ),
+        (date, Param("a") != "20300101", ["2030-01-02"], ["2030-01-01"]),
+        (time, Param("a") <= "17:00", ["17:00:00"], ["17:00:01", "16:00-05:00"]),
+        (Target, Param("a/path") != "./x", [{"path": "y"}], [{"path": "./x"}]),
+        (
+            Target,
+            Param("a/url").not_in(["HTTPS://Bad.test:443"]),
+            [{"url": "https://good.test"}],
+            [{"url": "https://bad.test"}, {"url": "https://bad.test/a/..#b"}],
+        ),
+        (Target, Param("a/host") != "0:0:0:0:0:0:0:000A", [{"host": "a::"}], [{"host": "::a"}]),
+        (Target, Param("a/secret") != "root", [], [{"secret": "root"}]),
+        (Target, Param("a/card") != "4242", [{"card": "1"}], [{"card": "4242"}]),
+        (Target, Param("a/hidden").is_in(["x"]), [{"hidden": "x"}], [{"hidden": "y"}]),
+    ],
+)
+def test_values_are_compared_by_their_meaning(hint, constraint, allowed, denied):
+    def f(a: hint): ...
+
+    sandbox = Sandbox(tools=[f], capabilities=[MethodCapability("f", constraint)])
+    results = [sandbox.run(f"await f({json.dumps({'a': value})})") for value in allowed + denied]
+    assert [result.success for result in results] == [True] * len(allowed) + [False] * len(denied)
+    assert all(result.denied for result in results[len(allowed) :])
+
+
+def test_times_are_ordered_as_python_orders_them():
+    rng = random.Random(2)
+    for _ in range(300):
+        start = rng.randrange(-(10**10), 10**11)
+        zones = [timezone(timedelta(minutes=rng.randrange(-1400, 1400))) for _ in "ab"]
+        bound, value = (
+            datetime.fromtimestamp(start + rng.choice([0, 0.5, -1, 9e4, -3e6]), z) for z in zones
+        )
+        policy = Policy([MethodCapability("f", Param("a") < bound.isoformat())])
+        assert bool(policy.can_call("f", {"a": value})) == (value < bound)
 
 
 def test_a_value_of_another_type_is_denied_even_where_the_schema_objects():
@@ -388,6 +482,74 @@ LIMITED = MethodCapability("with_default", [Param("amount") <= 1])
 def test_a_policy_that_cannot_mean_what_was_written(construct, message):
     with pytest.raises((ValueError, TypeError), match=message):
         construct()
+
+
+AMOUNT, TO, Can = Param("amount"), Param("to"), MethodCapability
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "limit"),
+    [
+        (Can("**", max_calls=100), Can("refund", AMOUNT <= 100), "amount <= 100"),
+        (Can("refund", max_calls=5), Can("refund", AMOUNT <= 100), "amount <= 100"),
+        (Can("refund", AMOUNT > 0), Can("refund", AMOUNT <= 100), "amount"),
+        (
+            Can("refund", (AMOUNT > 0) & (AMOUNT <= 100)),
+            Can("refund", AMOUNT > 10),
+            "amount <= 100",
+        ),
+        (Can("refund", TO == "me"), Can("refund", AMOUNT <= 100), "(to|amount)"),
+        (Can("refund", AMOUNT <= 500), Can("refund", AMOUNT < 100), "amount < 100"),
+        (Can("refund", AMOUNT <= 500), Can("refund", AMOUNT <= 50, 2), "amount <= 50 "),
+        (Can("**", max_calls=100), Can("refund", max_calls=5), "max_calls=5"),
+        (Can("**", max_calls=100), Can("refund", max_calls=0), "max_calls=0"),
+        (Can("a/*", AMOUNT <= 100), Can("*/refund", max_calls=5), "amount <= 100"),
+        (Can("a/**", AMOUNT <= 100), Can("**/refund", max_calls=5), "amount <= 100"),
+        (Can("pay", TO != "a"), Can("pay", TO != "b"), "to !="),
+        (Can("pay", TO.starts_with("a")), Can("pay", TO.ends_with("b")), "to (starts|ends)"),
+        (Can("pay", [AMOUNT <= 50, TO == "me"]), Can("pay", AMOUNT <= 500, 2), "to =="),
+        (Can("pay", (AMOUNT <= 5) | (TO == "me")), Can("pay", max_calls=2), "\\(amount <= 5 or"),
+    ],
+)
+def test_a_limit_that_another_capability_sidesteps_raises(first, second, limit):
+    for pair in (first, second), (second, first):
+        with pytest.raises(ValueError, match=f"the limit {limit}.*no effect"):
+            Handled(*pair)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        (Can("refund", AMOUNT <= 50), Can("refund", AMOUNT <= 500, 2)),
+        (Can("refund", [AMOUNT > 0, AMOUNT <= 50]), Can("**", [AMOUNT > 0, AMOUNT <= 500], 2)),
+        (Can("refund", AMOUNT <= 50), Can("refund", AMOUNT > 50, 1)),
+        (Can("pay", AMOUNT <= 100), Can("pay", [AMOUNT <= 5000, TO == "me"])),
+        (Can("pay", [TO == "a", AMOUNT <= 100]), Can("pay", TO.is_in(["b", "c"]), 3)),
+        (Can("pay", TO.starts_with("a/")), Can("pay", TO.starts_with("b/"), 3)),
+        (Can("pay", TO == "me@x.test"), Can("pay", TO.ends_with("@x.test"), 3)),
+        (Can("pay", TO.not_exists()), Can("pay", TO == "me", 3)),
+        (Can("a/*", AMOUNT <= 100, 5), Can("a/list")),
+        (Can("a/**", max_calls=1), Can("b/**", AMOUNT <= 100)),
+        (Can("**/a", max_calls=1), Can("**/b", AMOUNT <= 100)),
+    ],
+)
+def test_tiers_alternatives_and_exceptions_are_legal(pair):
+    assert len(Policy(pair)) == len(Policy(pair[::-1])) == 2
+
+
+def test_a_limit_is_not_sidestepped_by_a_tool_that_lacks_its_parameter():
+    sandbox = with_policy(Can("*", AMOUNT <= 100), Can("with_dataclass", max_calls=1))
+    assert not sandbox.can_call("with_default", {"amount": 101})
+
+
+def test_a_stored_policy_with_a_sidestepped_limit_opens_with_a_warning(caplog):
+    data = [Can("**", max_calls=100).to_dict(), Can("with_default", AMOUNT <= 100).to_dict()]
+    stored = Policy.from_json(json.dumps({"version": 1, "capabilities": data}))
+    root = Authority.generate()
+    for policy in pickle.loads(pickle.dumps(stored)), root.issue(stored).links[0].capabilities:
+        assert policy.to_data()["capabilities"] == data
+        assert Sandbox(tools=[with_default], capabilities=policy).shell("tool with_default")
+    assert "amount <= 100 on 'with_default' would have no effect" in caplog.text
 
 
 def test_unknown_names_are_fine_with_a_handler():

@@ -62,7 +62,8 @@ def random_policy(rng):
         rules = [Param("n") <= rng.randint(0, 9), Param("n").not_in([rng.randint(0, 9)])]
         return MethodCapability(pattern, rng.sample(rules, rng.randint(0, 2)), max_calls=99)
 
-    return Policy(capability() for _ in range(rng.randint(1, 3)))
+    # As a stored one, which may have capabilities that overlap in any way.
+    return Policy.from_data([capability().to_dict() for _ in range(rng.randint(1, 3))])
 
 
 def test_a_chain_allows_exactly_what_each_of_its_links_does():

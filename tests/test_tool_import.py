@@ -1,14 +1,13 @@
 """Tool definitions in OpenAI's and Anthropic's formats, both ways."""
 
 import asyncio
-import json
 from typing import Annotated
 
 import pytest
 from pydantic import Field
 
-from amla_sandbox import Sandbox, create_sandbox_tool
-from amla_sandbox.tools import Tool, from_anthropic_tools, from_openai_tools, keywords, patterns
+from amla_sandbox import create_sandbox_tool
+from amla_sandbox.tools import from_anthropic_tools, from_openai_tools
 
 SCHEMA = {
     "type": "object",
@@ -52,53 +51,6 @@ def test_definitions_keep_their_schemas_and_take_handlers(convert, definition):
 def test_bad_definitions_are_refused(attempt, problem):
     with pytest.raises(ValueError, match=problem):
         attempt()
-
-
-def attempt(rule, value):
-    schema = {"properties": {"x": rule}, "$defs": {"word": {"pattern": "^[a-z]+$"}}}
-    with Sandbox(tools=[Tool("f", lambda x: x, parameters=schema)]) as sandbox:
-        return sandbox.run(f"await f({{x: {json.dumps(value)}}})", "js")
-
-
-KIND_A = {"properties": {"kind": {"const": "a"}, "id": {"pattern": "^a"}}}
-KIND_B = {"properties": {"kind": {"const": "b"}}}
-
-
-@pytest.mark.parametrize(
-    ("rule", "good", "bad"),
-    [
-        ({"pattern": "b"}, "abc", "xyz"),
-        ({"pattern": "^a$"}, "a", "a\n"),
-        ({"pattern": r"^\p{L}.$"}, "é😀", "1a"),
-        ({"pattern": r"^\_\-$"}, "_-", "__"),
-        ({"pattern": r"(?i)\A(?P<n>a)\Z"}, "A", "AA"),
-        ({"items": {"$ref": "#/$defs/word"}}, ["a", "b"], ["a", "B"]),
-        ({"anyOf": [{"type": "string", "pattern": "^a"}, {"type": "null"}]}, None, "b"),
-        ({"oneOf": [KIND_A, KIND_B]}, {"kind": "b", "id": "z"}, {"kind": "a", "id": "z"}),
-        ({"patternProperties": {"^a": {}}, "additionalProperties": False}, {"ab": 1}, {"b": 1}),
-        ({"propertyNames": {"pattern": "^a"}}, {"a": 1}, {"b": 1}),
-        ({"multipleOf": 0.01}, 19.99, 19.995),
-        ({"uniqueItems": True}, [1, True], [{"a": 1}, {"a": 1.0}]),
-        ({"minProperties": 1}, {"a": 1}, {}),
-        ({"dependentRequired": {"a": ["b"]}}, {"b": 1}, {"a": 1}),
-    ],
-)
-def test_keywords(rule, good, bad):
-    assert attempt(rule, good).success
-    assert "'x" in attempt(rule, bad).stderr
-
-
-def test_a_pattern_that_cannot_be_checked_refuses_the_call(monkeypatch):
-    monkeypatch.setattr(patterns, "SECONDS", 0.05)
-    assert "takes too long" in attempt({"pattern": "^(a+)+$"}, "a" * 50 + "!").stderr
-    assert "not valid" in attempt({"pattern": "("}, "a").stderr
-    monkeypatch.setattr(keywords, "SECONDS", -1)
-    assert "seconds to check" in attempt({"pattern": "a"}, "a").stderr
-
-
-def test_a_default_need_not_match():
-    rule = {"properties": {"id": {"anyOf": [{"type": "string", "pattern": "^a"}], "default": None}}}
-    assert attempt(rule, {}).success
 
 
 def test_a_pattern_in_a_type_hint():

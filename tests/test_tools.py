@@ -243,6 +243,99 @@ def test_results(value, seen):
     assert json.loads(Sandbox(tools={"f": lambda: value}).shell("tool f")) == seen
 
 
+class Card(pydantic.BaseModel):
+    number: str
+    limit: Decimal = Decimal("1.50")
+    photo: bytes = b"hi"
+
+    @pydantic.field_serializer("number", when_used="json")
+    def mask(self, number):
+        return "*" + number[-2:]
+
+
+class Wallet(pydantic.BaseModel):
+    anything: object
+
+
+@pydantic.dataclasses.dataclass
+class Pin:
+    digits: Annotated[str, pydantic.PlainSerializer(lambda _: "*", when_used="json")]
+
+
+MASKED = {"number": "*42", "limit": 1.5, "photo": "aGk="}
+
+
+@pytest.mark.parametrize(
+    ("value", "seen"),
+    [
+        (Card(number="4242"), MASKED),
+        ([Wallet(anything={"a": (Card(number="4242"),)})], [{"anything": {"a": [MASKED]}}]),
+        (Pin("1234"), {"digits": "*"}),
+        (Wallet(anything=[b"\xff", Decimal(2)]), {"anything": ["/w==", 2]}),
+        (Wallet(anything=datetime.timedelta(minutes=1)), {"anything": 60}),
+    ],
+)
+def test_a_result_is_what_its_serializers_publish(value, seen):
+    assert json.loads(Sandbox(tools={"f": lambda: value}).shell("tool f")) == seen
+
+
+def test_a_result_is_withheld_if_its_serializers_cannot_run():
+    wallet = Wallet(anything=Card(number="4242", photo=b"\xff"))
+    result = Sandbox(tools={"f": lambda: wallet}).run("tool f")
+    assert not result.stdout and "cannot be written" in result.stderr
+
+
+def test_a_series_keeps_its_labels():
+    pandas = pytest.importorskip("pandas")
+    series = [
+        pandas.Series([3, 4]),
+        pandas.Series([3, pandas.NA], index=["a", "b"]),
+        pandas.Series([3, 4])[1:],
+        pandas.Series([0, 0, 1]).value_counts(),
+    ]
+    sandbox = Sandbox(tools={"f": lambda: series, "twice": lambda: pandas.Series([1, 2], [7, 7])})
+    assert sandbox.shell("tool f") == '[[3,4],{"a":3,"b":null},{"1":4},{"0":2,"1":1}]\n'
+    assert "cannot be written" in sandbox.run("tool twice").stderr
+
+
+class Upload(pydantic.BaseModel):
+    parts: list[bytes | None]
+
+
+BYTES = '{"$bytes": "/wA="}'
+
+
+@pytest.mark.parametrize(
+    ("hint", "sent", "value"),
+    [
+        (bytes, BYTES, b"\xff\0"),
+        (bytes, '"/w\\nA=\\n"', b"\xff\0"),
+        (list[bytes] | None, f"[{BYTES}]", [b"\xff\0"]),
+        (Upload, f'{{"parts": [{BYTES}, null]}}', Upload(parts=[b"\xff\0", None])),
+        (object, BYTES, "/wA="),
+    ],
+)
+def test_bytes_as_an_argument(hint, sent, value):
+    assert received(hint, f"""--json '{{"value": {sent}}}'""") == value
+
+
+@pytest.mark.parametrize("hint", [str, list[int]])
+def test_bytes_are_not_taken_for_something_else(hint):
+    refusal = received(hint, f"""--json '{{"value": {BYTES}}}'""")
+    assert "'value' does not take bytes" in refusal.stderr
+
+
+def test_validators_in_a_hint_run():
+    def not_weekend(day):
+        assert day.weekday() < 5, "that is a weekend"
+        return day
+
+    steps = pydantic.BeforeValidator(str.strip), pydantic.AfterValidator(not_weekend)
+    hint = Annotated[datetime.date, *steps]
+    assert received(hint, "--value ' 2024-01-05'") == datetime.date(2024, 1, 5)
+    assert "that is a weekend" in received(hint, "--value 2024-01-06").stderr
+
+
 def test_a_large_result_arrives_whole():
     rows = [{"id": n, "note": "x" * 1000} for n in range(10_000)]
     total = Sandbox(tools={"rows": lambda: rows}).shell("tool rows | jq 'map(.id) | add'")

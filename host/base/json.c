@@ -10,13 +10,8 @@ static AmlaBytes string_of(yyjson_val *value) {
   return (AmlaBytes){unsafe_yyjson_get_str(value), unsafe_yyjson_get_len(value)};
 }
 
-static int compare_bytes(AmlaBytes a, AmlaBytes b) {
-  int order = memcmp(a.data, b.data, MIN(a.size, b.size));
-  return order ? order : (a.size > b.size) - (a.size < b.size);
-}
-
 static int compare_keys(const void *a, const void *b) {
-  return compare_bytes(string_of(*(yyjson_val *const *)a), string_of(*(yyjson_val *const *)b));
+  return bytes_compare(string_of(*(yyjson_val *const *)a), string_of(*(yyjson_val *const *)b));
 }
 
 // Many keys are sorted rather than hashed, since a script could pick keys whose hashes collide.
@@ -129,14 +124,14 @@ static void write_digits(Text *out, Json *number) {
 }
 
 int json_compare(const Json *a, const Json *b) {
-  if (!json_is_number(a)) return compare_bytes(json_string(a), json_string(b));
+  if (!json_is_number(a)) return bytes_compare(json_string(a), json_string(b));
   double x = approximate((Json *)a), y = approximate((Json *)b);
   // Rounding keeps order. A tie hides a difference only where doubles are all whole numbers.
   if (x != y || fabs(x) < 0x1p53) return (x > y) - (x < y);
   Text first = {0}, second = {0};
   write_digits(&first, (Json *)a);
   write_digits(&second, (Json *)b);
-  int order = first.size == second.size ? compare_bytes(text_view(&first), text_view(&second))
+  int order = first.size == second.size ? bytes_compare(text_view(&first), text_view(&second))
                                         : (first.size > second.size) - (first.size < second.size);
   text_free(&first);
   text_free(&second);
@@ -159,19 +154,67 @@ bool json_equal(const Json *a, const Json *b) {
   return true;
 }
 
-static Json *item_at(const Json *array, AmlaBytes digits) {
-  size_t index = 0;
-  for (size_t at = 0; at < digits.size; at++) {
-    if (digits.data[at] < '0' || digits.data[at] > '9' || at > 8) return NULL;
-    index = 10 * index + (size_t)(digits.data[at] - '0');
+static int compare_members(const void *a, const void *b) {
+  return bytes_compare(json_string(*(Json *const *)a), json_string(*(Json *const *)b));
+}
+
+static void write_sorted_members(Text *out, Json *object) {
+  size_t count = 0;
+  Json **keys = NEW_ARRAY(Json *, yyjson_mut_obj_size(object));
+  JSON_EACH_KEY (key, object) keys[count++] = key;
+  qsort((void *)keys, count, sizeof(Json *), compare_members);
+  for (size_t i = 0; i < count; i++) {
+    text_char(out, i ? ',' : '{');
+    json_write(out, keys[i]);
+    text_char(out, ':');
+    json_write_canonical(out, keys[i]->next);
   }
-  return yyjson_mut_arr_get((Json *)array, index);
+  text_char(out, '}');
+  free((void *)keys);
+}
+
+void json_write_canonical(Text *out, const Json *value) {
+  Json *own = (Json *)value;
+  double real = yyjson_mut_get_real(own);
+  if (yyjson_mut_obj_size(own)) {
+    write_sorted_members(out, own);
+  } else if (yyjson_mut_arr_size(own)) {
+    JSON_EACH_ITEM (item, own) {
+      text_char(out, item == yyjson_mut_arr_get_first(own) ? '[' : ',');
+      json_write_canonical(out, item);
+    }
+    text_char(out, ']');
+  } else if (yyjson_mut_is_real(own) && real == floor(real)) {
+    text_printf(out, "%.0f", real == 0 ? 0 : real);
+  } else {
+    json_write(out, own);
+  }
+}
+
+bool json_next_step(AmlaBytes *path, AmlaBytes *step) {
+  while (bytes_split(path, '/', step))
+    if (step->size) return true;
+  return false;
+}
+
+bool json_read_index(AmlaBytes step, size_t *index) {
+  size_t number = 0;
+  for (size_t at = 0; at < step.size; at++) {
+    if (step.data[at] < '0' || step.data[at] > '9' || at > 8) return false;
+    number = 10 * number + (size_t)(step.data[at] - '0');
+  }
+  *index = number;
+  return true;
+}
+
+Json *json_child(const Json *value, AmlaBytes step) {
+  size_t index;
+  if (!yyjson_mut_is_arr((Json *)value)) return json_member(value, step);
+  return json_read_index(step, &index) ? yyjson_mut_arr_get((Json *)value, index) : NULL;
 }
 
 Json *json_follow(const Json *value, AmlaBytes path) {
-  for (AmlaBytes step; value && bytes_split(&path, '/', &step);)
-    if (step.size)
-      value = yyjson_mut_is_arr((Json *)value) ? item_at(value, step) : json_member(value, step);
+  for (AmlaBytes step; value && json_next_step(&path, &step);) value = json_child(value, step);
   return (Json *)value;
 }
 

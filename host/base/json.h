@@ -36,6 +36,8 @@ bool json_fail_too_many(AmlaError *error);
 // How many values and keys it is made of.
 size_t json_count(const Json *value);
 void json_write(Text *out, const Json *value);
+// The same text for values that are equal, and only for those.
+void json_write_canonical(Text *out, const Json *value);
 // For messages: cut short if it is long.
 void json_show(Text *out, const Json *value);
 
@@ -62,6 +64,12 @@ const char *json_type(const Json *value);
 bool json_equal(const Json *a, const Json *b);
 // For two numbers, exactly, or two strings.
 int json_compare(const Json *a, const Json *b);
+// Takes the first step off a path such as "a/b/0". False if there is none.
+bool json_next_step(AmlaBytes *path, AmlaBytes *step);
+// False, leaving `index` as it was, unless the step is a number.
+bool json_read_index(AmlaBytes step, size_t *index);
+// An object's member, or an array's item.
+Json *json_child(const Json *value, AmlaBytes step);
 // Follows "a/b/0".
 Json *json_follow(const Json *value, AmlaBytes path);
 void json_set(Document *document, Json *object, AmlaBytes key, Json *value);

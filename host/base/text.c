@@ -28,6 +28,33 @@ AmlaBytes bytes_clip(AmlaBytes bytes, size_t size) {
   return (AmlaBytes){bytes.data, size};
 }
 
+size_t bytes_span(AmlaBytes bytes, const char *stops) {
+  size_t at = 0;
+  while (at < bytes.size && !(bytes.data[at] && strchr(stops, bytes.data[at]))) at++;
+  return at;
+}
+
+size_t bytes_decode(AmlaBytes bytes, uint32_t *code) {
+  uint8_t first = (uint8_t)bytes.data[0];
+  size_t size = first < 0xC0 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
+  *code = size == 1 ? first : first & (0x7Fu >> size);
+  for (size_t at = 1; at < MIN(size, bytes.size); at++)
+    *code = *code << 6 | (bytes.data[at] & 0x3F);
+  return MIN(size, bytes.size);
+}
+
+static int hex_value(char digit) {
+  if (digit >= '0' && digit <= '9') return digit - '0';
+  return (digit | 32) >= 'a' && (digit | 32) <= 'f' ? (digit | 32) - 'a' + 10 : -1;
+}
+
+char bytes_take_unescaped(AmlaBytes *bytes) {
+  const char *at = bytes->data;
+  bool is_escape = bytes->size >= 3 && *at == '%' && hex_value(at[1]) >= 0 && hex_value(at[2]) >= 0;
+  *bytes = bytes_drop(*bytes, is_escape ? 3 : 1);
+  return is_escape ? (char)(16 * hex_value(at[1]) + hex_value(at[2])) : *at;
+}
+
 uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed) {
   uint64_t hash = seed ^ bytes.size;
   for (size_t at = 0; at <= bytes.size; at += 8) {

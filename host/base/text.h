@@ -29,16 +29,30 @@ static inline AmlaBytes bytes_drop(AmlaBytes bytes, size_t count) {
 static inline bool bytes_start(AmlaBytes bytes, AmlaBytes prefix) {
   return bytes_equal((AmlaBytes){bytes.data, MIN(bytes.size, prefix.size)}, prefix);
 }
+static inline bool bytes_end(AmlaBytes bytes, AmlaBytes suffix) {
+  return suffix.size <= bytes.size &&
+         bytes_equal(bytes_drop(bytes, bytes.size - suffix.size), suffix);
+}
+static inline int bytes_compare(AmlaBytes a, AmlaBytes b) {
+  int order = memcmp(a.data, b.data, MIN(a.size, b.size));
+  return order ? order : (a.size > b.size) - (a.size < b.size);
+}
 static inline bool bytes_contain(AmlaBytes bytes, AmlaBytes part) {
   return memmem(bytes.data, bytes.size, part.data, part.size) != NULL;
 }
 // Moves what comes before the next separator from `rest` to `part`. False once `rest` is empty.
 bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part);
+// How many bytes come before the first that is one of `stops`.
+size_t bytes_span(AmlaBytes bytes, const char *stops);
 // At most `size` bytes, not cut inside a character.
 AmlaBytes bytes_clip(AmlaBytes bytes, size_t size);
 bool bytes_are_utf8(AmlaBytes bytes);
 static inline bool byte_starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 size_t bytes_count_characters(AmlaBytes bytes);
+// Gives the first character of valid UTF-8, and returns its size.
+size_t bytes_decode(AmlaBytes bytes, uint32_t *code);
+// Takes one byte off bytes that are not empty, or the three of its "%2e".
+char bytes_take_unescaped(AmlaBytes *bytes);
 uint64_t bytes_hash(AmlaBytes bytes, uint64_t seed);
 
 // All zero is empty.

@@ -63,8 +63,11 @@ bool gate_read(Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes
   Json *schema = call->tool ? call->tool->parameters : NULL;
   AmlaError error;
   bool parsed = parse_object(call, json, &error) &&
+                schema_read_bytes(schema, json, call->arguments, &error) &&
                 schema_read_words(call->document, schema, words, call->arguments, &error);
-  if (parsed && schema_apply(call->document, schema, call->arguments, &error)) return true;
+  bool fits = parsed && schema_check(schema, call->arguments, &error);
+  if (parsed) grant_fill_defaults(gate->grant, call->tool, call->document, call->arguments);
+  if (fits) return true;
   // A denial comes first: a tool that may not be called gives away nothing of its schema.
   if (parsed && !gate_check(gate, call, GATE_CHARGED, refusal)) return false;
   return refusal_set(refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(call), error.message);
@@ -101,16 +104,19 @@ static bool plan_charge(Check *check, const AmlaGrant *grant, const Capability *
   return true;
 }
 
-static const Json *first_broken(const Capability *capability, const Json *arguments) {
+static const Json *first_broken(const AmlaGrant *grant, const Capability *capability,
+                                const Call *call) {
+  Subject subject = {call->arguments, call->tool ? call->tool->parameters : NULL, &grant->regexes};
   JSON_EACH_ITEM (constraint, capability->constraints) {
-    const Json *broken = constraint_broken(constraint, arguments);
+    const Json *broken = constraint_broken(constraint, &subject);
     if (broken) return broken;
   }
   return NULL;
 }
 
-static void add_reason(Refusal *refusal, const Capability *capability, const Call *call) {
-  const Json *broken = first_broken(capability, call->arguments);
+static void add_reason(Refusal *refusal, const AmlaGrant *grant, const Capability *capability,
+                       const Call *call) {
+  const Json *broken = first_broken(grant, capability, call);
   size_t start = refusal->rule.size;
   text_printf(&refusal->rule, "%s'%s' ", start ? "; " : "", capability->pattern.data);
   if (broken) {
@@ -131,7 +137,7 @@ static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method
   int reasons = 0;
   for (size_t i = 0; i < grant->count && reasons < REASONS_SHOWN; i++) {
     if (!pattern_matches(grant->capabilities[i].pattern, method)) continue;
-    add_reason(check->refusal, &grant->capabilities[i], check->call);
+    add_reason(check->refusal, grant, &grant->capabilities[i], check->call);
     reasons++;
   }
   return reasons ? false : deny(check->refusal, check->call, "no capability matches this method");
@@ -159,7 +165,7 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
   AmlaBytes method = call->tool ? bytes_from(call->tool->method) : text_view(&call->name);
   for (size_t i = 0; i < grant->count; i++) {
     const Capability *capability = &grant->capabilities[i];
-    if (!pattern_matches(capability->pattern, method) || first_broken(capability, call->arguments))
+    if (!pattern_matches(capability->pattern, method) || first_broken(grant, capability, call))
       continue;
     if (!capability->has_budget || check->mode == GATE_CHARGED ||
         plan_charge(check, grant, capability))

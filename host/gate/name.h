@@ -12,3 +12,5 @@ bool name_normalize(Text *out, AmlaBytes name, bool is_pattern);
 void name_flatten(Text *out, AmlaBytes name);
 // Both are in their "/" form. If `name` is a pattern too: whether all that it matches is matched.
 bool pattern_matches(AmlaBytes pattern, AmlaBytes name);
+// Whether some name matches both.
+bool patterns_overlap(AmlaBytes a, AmlaBytes b);

@@ -1,33 +1,33 @@
 #include "gate/tools.h"
 
 #include "gate/name.h"
+#include "gate/schema/schema.h"
 
 static const char *keep(Document *document, AmlaBytes text) {
   return yyjson_mut_get_str(must(yyjson_mut_strncpy(document, text.data, text.size)));
 }
 
-AmlaBytes amla_method_form(AmlaBytes name, AmlaError *error) {
-  Text method = {0};
-  if (name.data && name_normalize(&method, name, false)) return text_view(&method);
+static bool read_names(AmlaTools *tools, Tool *tool, AmlaBytes name, AmlaError *error) {
+  Text method = {0}, flat = {0};
+  bool is_name = name.data && name_normalize(&method, name, false);
+  name_flatten(&flat, text_view(&method));
+  tool->name = name.data;
+  tool->method = keep(tools->document, text_view(&method));
+  tool->flat = keep(tools->document, text_view(&flat));
   text_free(&method);
-  fail(error, AMLA_ERROR_INVALID,
-       "'%.*s' cannot name a tool: use ASCII letters, digits, '_', '-' and ':', "
-       "with '.' or '/' between parts",
-       (int)name.size, name.data ? name.data : "");
-  return (AmlaBytes){0};
+  text_free(&flat);
+  return is_name || fail(error, AMLA_ERROR_INVALID,
+                         "'%s' cannot name a tool: use ASCII letters, digits, '_', '-' and ':', "
+                         "with '.' or '/' between parts",
+                         name.data ? name.data : "");
 }
 
-static bool read_names(AmlaTools *tools, Tool *tool, AmlaBytes name, AmlaError *error) {
-  AmlaBytes method = amla_method_form(name, error);
-  if (!method.data) return false;
-  Text flat = {0};
-  name_flatten(&flat, method);
-  tool->name = name.data;
-  tool->method = keep(tools->document, method);
-  tool->flat = keep(tools->document, text_view(&flat));
-  amla_free(method);
-  text_free(&flat);
-  return true;
+static bool has_default(Json *schema) {
+  JSON_EACH_KEY (key, schema)
+    if (bytes_are(json_string(key), "default") || has_default(key->next)) return true;
+  JSON_EACH_ITEM (item, schema)
+    if (has_default(item)) return true;
+  return false;
 }
 
 static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error) {
@@ -42,6 +42,7 @@ static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error)
   Json *parameters = json_get(definition, "parameters"), *returns = json_get(definition, "returns");
   tool->parameters = yyjson_mut_is_obj(parameters) ? parameters : NULL;
   tool->returns = yyjson_mut_is_obj(returns) ? returns : NULL;
+  tool->has_defaults = has_default(tool->parameters);
   tool->converts = yyjson_mut_is_true(json_get(definition, "converts"));
   text_printf(&tools->for_guest, "T%s\n", tool->name + (strncmp(tool->name, "mcp:", 4) ? 0 : 4));
   return true;
@@ -89,4 +90,15 @@ const Tool *tools_find(const AmlaTools *tools, AmlaBytes method) {
   number = table_find(&tools->by_flat_name, text_view(&flat));
   text_free(&flat);
   return number ? &tools->items[*number - 1] : NULL;
+}
+
+bool tool_could_take(const Tool *tool, AmlaBytes path) {
+  Schema schema = {tool->parameters, tool->parameters};
+  for (AmlaBytes step; schema.node && bytes_split(&path, '/', &step);) {
+    if (step.size == 0) continue;
+    if (schema_allows(schema, "array")) return true;
+    if (!schema_allows(schema, "object") || schema_forbids(schema, step)) return false;
+    schema = schema_child(schema, step);
+  }
+  return true;
 }

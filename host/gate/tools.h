@@ -11,7 +11,7 @@ typedef struct {
   const char *flat;   // the JavaScript name
   AmlaBytes description;
   Json *parameters, *returns; // schemas, or NULL
-  bool converts;
+  bool has_defaults, converts;
 } Tool;
 
 // Immutable once made.
@@ -28,3 +28,6 @@ struct AmlaTools {
 AmlaTools *tools_retain(AmlaTools *tools);
 // By the "/" form or by the JavaScript name.
 const Tool *tools_find(const AmlaTools *tools, AmlaBytes method);
+
+// False only if its schema rules out a parameter at "a/b/0".
+bool tool_could_take(const Tool *tool, AmlaBytes path);

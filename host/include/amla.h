@@ -72,8 +72,8 @@ typedef struct AmlaTools AmlaTools;
 // and fourth are JSON Schemas, and only the name is needed. See AMLA_CONVERT for the last.
 AmlaTools *amla_tools_new(AmlaBytes json, AmlaError *error);
 void amla_tools_release(AmlaTools *tools);
-// The "/" form that all spellings of a tool's name share. The bytes are the caller's.
-AmlaBytes amla_method_form(AmlaBytes name, AmlaError *error);
+// Checks a JSON value against a JSON Schema, as the gate does a call's arguments.
+bool amla_schema_check(AmlaBytes schema, AmlaBytes value, AmlaError *error);
 
 // Authority
 
@@ -89,6 +89,10 @@ AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id
                           const AmlaTools *known, AmlaError *error);
 const uint8_t *amla_grant_id(const AmlaGrant *grant);
 void amla_grant_release(AmlaGrant *grant);
+// The policy that {"constraints", "max_calls"} stands for, in the shorthand of
+// docs/capabilities.md. `tools` may be NULL. The bytes are the caller's, and have no data on
+// failure.
+AmlaBytes amla_shorthand(const AmlaTools *tools, AmlaBytes shorthand, AmlaError *error);
 
 // Tokens are grants that are signed, and so can travel. Their bytes hold a private key. `expires`
 // is in microseconds since 1970, or 0 for never. Bytes that these return are the caller's, and have

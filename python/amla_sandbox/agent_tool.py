@@ -299,14 +299,11 @@ def create_sandbox_tool(
 
     toolset = Toolset(tools or (), handlers)
     if has_shorthand:
-        from .shorthand import expand_shorthand
+        from .capabilities import Shorthand
 
         if sandbox_options.get("capabilities") is not None:
             raise ValueError("give either capabilities, or constraints and max_calls")
-        budgets = {} if max_calls is None else max_calls
-        sandbox_options["capabilities"] = expand_shorthand(
-            toolset.names, constraints or {}, budgets
-        )
+        sandbox_options["capabilities"] = Shorthand(toolset.native, constraints or {}, max_calls)
     return SandboxTool(Sandbox(tools=toolset, **sandbox_options), context_budget=context_budget)
 
 

@@ -17,8 +17,8 @@ def _check_value(op: str, value: Any) -> None:
         raise ValueError(f"a constraint cannot hold {value}")
     if hasattr(value, "tzinfo") and op not in ("eq", "in"):
         raise TypeError(
-            f"the gate would compare {value} as text, which a time in another zone gets past; "
-            "constrain a number, such as seconds since 1970, or check it in the tool"
+            f"give {value} as ISO 8601 text, as the policy will store it, with its offset from "
+            "UTC so that a time in another zone can be compared with it"
         )
     if isinstance(value, list | tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
@@ -94,7 +94,7 @@ class Param:
         return self._among("not_in", values)
 
     def starts_with(self, prefix: str) -> Constraint:
-        """If the prefix has a "/" in it, a value with a ".." segment is denied too."""
+        """A value with a ".." segment after the prefix is denied too."""
         return self._compare("starts_with", prefix)
 
     def ends_with(self, suffix: str) -> Constraint:
@@ -168,7 +168,47 @@ class MethodCapability:
         return data
 
 
+def read_capabilities(data: Iterable[Mapping[str, Any]]) -> Iterator[MethodCapability]:
+    """From a list that the host has checked."""
+    for fields in data:
+        constraints = map(Constraint, fields.get("constraints", ()))
+        yield MethodCapability(fields["method"], constraints, fields.get("max_calls"))
+
+
+def _with_lists_checked(rules: object) -> object:
+    if not isinstance(rules, Mapping):
+        return rules
+    kinds = (list, tuple, set, frozenset)
+    return {
+        name: Param(name).is_in(rule).data["value"] if isinstance(rule, kinds) else rule
+        for name, rule in rules.items()
+    }
+
+
+class Shorthand:
+    """The capabilities that `constraints` and `max_calls` of `create_sandbox_tool` stand for."""
+
+    def __init__(
+        self,
+        tools: _native.Tools | None,
+        constraints: Mapping[str, Mapping[str, object]],
+        max_calls: Mapping[str, int] | int | None,
+    ) -> None:
+        if not isinstance(constraints, Mapping):
+            raise TypeError("constraints maps tools' names to rules; pass a list as capabilities=")
+        listed = {name: _with_lists_checked(rules) for name, rules in constraints.items()}
+        written = _native.dumps({"constraints": listed, "max_calls": max_calls}, plain)
+        self.encoded = _native.shorthand(tools, written)
+
+    def __iter__(self) -> Iterator[MethodCapability]:
+        import json
+
+        return read_capabilities(json.loads(self.encoded))
+
+
 def encode_policy(capabilities: Iterable[MethodCapability]) -> bytes:
+    if encoded := getattr(capabilities, "encoded", None):
+        return bytes(encoded)
     parts = []
     for capability in capabilities:
         if not isinstance(capability, MethodCapability):

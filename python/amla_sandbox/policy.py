@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import logging
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._runtime import bare_core, plain
-from .capabilities import Constraint, MethodCapability, encode_policy
+from .capabilities import MethodCapability, encode_policy, read_capabilities
 from .limits import Limits
 from .result import Decision
 
@@ -41,6 +43,10 @@ def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     return members
 
 
+def _as_stored(capabilities: bytes) -> bytes:
+    return b'{"version":1,"capabilities":%b}' % capabilities
+
+
 def _no_constant(value: object) -> object:
     raise ValueError(f"a policy cannot hold {value}")
 
@@ -50,8 +56,24 @@ class Policy(tuple[MethodCapability, ...]):
 
     def __new__(cls, capabilities: Iterable[MethodCapability] = ()) -> Policy:
         policy = super().__new__(cls, capabilities)
-        _native.new_grant(None, encode_policy(policy), None, None)
+        _native.new_grant(None, policy._listed(), None, None)
         return policy
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return self.from_checked, (json.loads(self._listed()),)
+
+    def _listed(self) -> bytes:
+        return encode_policy(iter(self))
+
+    @cached_property
+    def encoded(self) -> bytes:
+        """For the host. A stored policy opens even where a new one like it would be refused."""
+        try:
+            _native.new_grant(None, self._listed(), None, None)
+        except ValueError as error:
+            logging.getLogger("amla_sandbox").warning("in a stored policy, %s", error)
+            return _as_stored(self._listed())
+        return self._listed()
 
     @classmethod
     def from_data(cls, data: Any) -> Policy:
@@ -64,21 +86,16 @@ class Policy(tuple[MethodCapability, ...]):
             data = data["capabilities"]
         # The host's reader is the one that says what a policy may hold.
         text = json.dumps(data, allow_nan=False, default=_no_constant)
-        _native.new_grant(None, text.encode(), None, None)
+        _native.new_grant(None, _as_stored(text.encode()), None, None)
         return cls.from_checked(data)
 
     @classmethod
-    def from_checked(cls, data: list[Any]) -> Policy:
-        capabilities = (
-            MethodCapability(
-                c["method"], map(Constraint, c.get("constraints", ())), c.get("max_calls")
-            )
-            for c in data
-        )
-        return super().__new__(cls, capabilities)
+    def from_checked(cls, data: Any) -> Policy:
+        listed = data["capabilities"] if isinstance(data, Mapping) else data
+        return super().__new__(cls, read_capabilities(listed))
 
     def to_data(self) -> dict[str, Any]:
-        return {"version": _VERSION, "capabilities": json.loads(encode_policy(self))}
+        return {"version": _VERSION, "capabilities": json.loads(self._listed())}
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Policy:

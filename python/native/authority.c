@@ -35,11 +35,25 @@ static PyObject *new_grant(PyObject *module, PyObject *arguments) {
                     &error);
 }
 
-static PyObject *method_form(PyObject *module, PyObject *text) {
+static PyObject *shorthand(PyObject *module, PyObject *arguments) {
   (void)module;
-  AmlaBytes name;
+  PyObject *tools_capsule;
+  AmlaBytes json;
+  void *tools;
   AmlaError error;
-  return borrow_bytes(text, &name) ? take_bytes(amla_method_form(name, &error), &error) : NULL;
+  if (!PyArg_ParseTuple(arguments, "OO&", &tools_capsule, convert_bytes, &json) ||
+      !capsule_pointer(tools_capsule, TOOLS_CAPSULE, &tools))
+    return NULL;
+  return take_bytes(amla_shorthand(tools, json, &error), &error);
+}
+
+static PyObject *check_schema(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaBytes schema, value;
+  AmlaError error;
+  if (!PyArg_ParseTuple(arguments, "O&O&", convert_bytes, &schema, convert_bytes, &value))
+    return NULL;
+  return amla_schema_check(schema, value, &error) ? Py_NewRef(Py_None) : raise_error(&error);
 }
 
 static PyObject *public_key(PyObject *module, PyObject *secret_key) {
@@ -109,6 +123,7 @@ PyMethodDef authority_functions[] = {
     {"describe_token", describe_token, METH_O},
     {"verify_token", verify_token, METH_VARARGS},
     {"set_count", set_count, METH_VARARGS},
-    {"method_form", method_form, METH_O},
+    {"shorthand", shorthand, METH_VARARGS},
+    {"check_schema", check_schema, METH_VARARGS},
     {0},
 };

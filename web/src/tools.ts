@@ -16,7 +16,7 @@ export type ToolFunction = (params: Params, context: ToolContext) => unknown;
 
 export interface Tool {
   description?: string;
-  /** A JSON Schema. The host checks arguments by it, fills in defaults and converts shell words. */
+  /** A JSON Schema. The host checks arguments by it, and converts shell words. */
   parameters?: object;
   returns?: object;
   run: ToolFunction;

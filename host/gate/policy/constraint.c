@@ -1,23 +1,7 @@
 #include "gate/policy/constraint.h"
 
-#include <strings.h>
-
-typedef enum {
-  OP_LT,
-  OP_LTE,
-  OP_GT,
-  OP_GTE,
-  OP_EQ,
-  OP_NE,
-  OP_IN,
-  OP_NOT_IN,
-  OP_STARTS,
-  OP_ENDS,
-  OP_CONTAINS,
-  OP_EXISTS,
-  OP_NOT_EXISTS,
-  OP_COUNT
-} Op;
+#include "gate/policy/spelling.h"
+#include "gate/schema/schema.h"
 
 static const struct {
   const char *name, *shown;
@@ -35,15 +19,11 @@ static const struct {
                    {"exists", "exists"},
                    {"not_exists", "does not exist"}};
 
-static Op op_of(const Json *constraint) {
+Test constraint_test(const Json *constraint) {
   AmlaBytes name = json_string(json_get(constraint, "op"));
   Op op = 0;
   while (op < OP_COUNT && !bytes_are(name, ops[op].name)) op++;
-  return op;
-}
-
-static AmlaBytes param_of(const Json *constraint) {
-  return json_string(json_get(constraint, "param"));
+  return (Test){json_string(json_get(constraint, "param")), op, json_get(constraint, "value")};
 }
 
 Json *constraint_parts(const Json *constraint) {
@@ -63,20 +43,19 @@ static const char *unmet_need(Op op, Json *value) {
   return NULL;
 }
 
-bool constraint_is_valid(const Json *constraint, AmlaError *error) {
+bool constraint_read(const Json *constraint, Regexes *regexes, AmlaError *error) {
   size_t keys = yyjson_mut_obj_size((Json *)constraint);
-  Json *parts = constraint_parts(constraint), *value = json_get(constraint, "value");
+  Json *parts = constraint_parts(constraint);
   if (keys == 1 && yyjson_mut_arr_size(parts)) {
     JSON_EACH_ITEM (part, parts)
-      if (!constraint_is_valid(part, error)) return false;
+      if (!constraint_read(part, regexes, error)) return false;
     return true;
   }
-  AmlaBytes param = param_of(constraint);
-  Op op = op_of(constraint);
-  if (param.size && op < OP_COUNT && keys == 2u + (value != NULL)) {
-    const char *need = unmet_need(op, value);
-    return !need ||
-           fail(error, AMLA_ERROR_INVALID, "'%s' on '%s' needs %s", ops[op].name, param.data, need);
+  Test test = constraint_test(constraint);
+  if (test.param.size && test.op < OP_COUNT && keys == 2u + (test.bound != NULL)) {
+    const char *need = unmet_need(test.op, test.bound);
+    return !need || fail(error, AMLA_ERROR_INVALID, "'%s' on '%s' needs %s", ops[test.op].name,
+                         test.param.data, need);
   }
   Text shown = {0};
   json_show(&shown, constraint);
@@ -85,88 +64,105 @@ bool constraint_is_valid(const Json *constraint, AmlaError *error) {
   return false;
 }
 
-// Passes `plain` or its %XX form, in either case.
-static bool skip_byte(AmlaBytes *text, char plain, const char *escaped) {
-  size_t size = text->size && text->data[0] == plain                          ? 1
-                : text->size >= 3 && strncasecmp(text->data, escaped, 3) == 0 ? 3
-                                                                              : 0;
-  *text = bytes_drop(*text, size);
-  return size > 0;
+static Order compare(Format format, Json *value, Json *bound, Purpose purpose) {
+  if (json_type(value) != json_type(bound)) return ORDER_UNKNOWN;
+  if (yyjson_mut_is_str(value))
+    return spelling_compare(format, json_string(value), json_string(bound), purpose);
+  int order = json_is_number(value) ? json_compare(value, bound) : !json_equal(value, bound);
+  return order < 0 ? ORDER_BELOW : order > 0 ? ORDER_ABOVE : ORDER_SAME;
 }
 
-static bool skip_separator(AmlaBytes *text) {
-  return skip_byte(text, '/', "%2f") || skip_byte(text, '\\', "%5c");
-}
-
-// In the spellings that file systems and URLs give it.
-static bool has_parent_segment(AmlaBytes text) {
-  while (text.size) {
-    int dots = 0;
-    while (skip_byte(&text, '.', "%2e")) dots++;
-    AmlaBytes after = text;
-    if (dots == 2 && (text.size == 0 || skip_separator(&after) || strchr("?#;", text.data[0])))
-      return true;
-    while (text.size && !skip_separator(&text)) text = bytes_drop(text, 1);
-  }
+static bool is_in(Format format, Json *value, Json *list) {
+  JSON_EACH_ITEM (item, list)
+    if (compare(format, value, item, TO_ALLOW) == ORDER_SAME) return true;
   return false;
 }
 
-static bool holds_for_list(Op op, Json *list, const Json *value) {
+static bool differs(Format format, Json *value, Json *bound) {
+  return compare(format, value, bound, TO_RULE_OUT) & (ORDER_BELOW | ORDER_ABOVE);
+}
+
+static bool is_not_in(Format format, Json *value, Json *list) {
   bool has_type = yyjson_mut_arr_size(list) == 0;
   JSON_EACH_ITEM (item, list) {
-    if (json_equal(item, value)) return op == OP_IN;
-    has_type |= json_type(item) == json_type(value);
+    if (json_type(item) != json_type(value)) continue;
+    if (!differs(format, value, item)) return false;
+    has_type = true;
   }
-  return op == OP_NOT_IN && has_type;
+  return has_type;
 }
 
-static bool holds_for_text(Op op, AmlaBytes part, AmlaBytes text) {
-  if (part.size > text.size) return false;
-  if (op == OP_ENDS) return bytes_equal(bytes_drop(text, text.size - part.size), part);
-  if (op == OP_CONTAINS) return bytes_contain(text, part);
-  return bytes_start(text, part) &&
-         !(memchr(part.data, '/', part.size) && has_parent_segment(text));
+static Format format_of(Test test, Json *value, const Subject *subject) {
+  if (!yyjson_mut_is_str(value) && !yyjson_mut_is_arr(value)) return FORMAT_TEXT;
+  Schema schema = {subject->parameters, subject->parameters};
+  return format_named(schema_format_at(schema, test.param));
 }
 
-static bool holds(Op op, Json *bound, Json *value) {
+bool constraint_holds_for(Test test, Json *value, const Subject *subject) {
   // An optional parameter's default is usually null, so null counts as missing.
-  if (op >= OP_EXISTS) return (value && !yyjson_mut_is_null(value)) == (op == OP_EXISTS);
+  if (test.op == OP_EXISTS || test.op == OP_NOT_EXISTS)
+    return (value && !yyjson_mut_is_null(value)) == (test.op == OP_EXISTS);
   if (!value) return false;
-  if (op == OP_IN || op == OP_NOT_IN) return holds_for_list(op, bound, value);
-  if (op == OP_CONTAINS && yyjson_mut_is_arr(value)) return holds_for_list(OP_IN, value, bound);
-  if (json_type(value) != json_type(bound)) return false;
-  switch (op) {
-  case OP_LT: return json_compare(value, bound) < 0;
-  case OP_LTE: return json_compare(value, bound) <= 0;
-  case OP_GT: return json_compare(value, bound) > 0;
-  case OP_GTE: return json_compare(value, bound) >= 0;
-  case OP_EQ: return json_equal(value, bound);
-  case OP_NE: return !json_equal(value, bound);
-  default:
-    return yyjson_mut_is_str(value) && holds_for_text(op, json_string(bound), json_string(value));
+  Format format = format_of(test, value, subject);
+  AmlaBytes text = json_string(value), part = json_string(test.bound);
+  switch (test.op) {
+  case OP_LT: return compare(format, value, test.bound, TO_ORDER) == ORDER_BELOW;
+  case OP_LTE: return compare(format, value, test.bound, TO_ORDER) & (ORDER_BELOW | ORDER_SAME);
+  case OP_GT: return compare(format, value, test.bound, TO_ORDER) == ORDER_ABOVE;
+  case OP_GTE: return compare(format, value, test.bound, TO_ORDER) & (ORDER_ABOVE | ORDER_SAME);
+  case OP_EQ: return compare(format, value, test.bound, TO_ALLOW) == ORDER_SAME;
+  case OP_NE: return differs(format, value, test.bound);
+  case OP_IN: return is_in(format, value, test.bound);
+  case OP_NOT_IN: return is_not_in(format, value, test.bound);
+  case OP_STARTS: return text.data && spelling_starts_with(format, text, part);
+  case OP_ENDS: return text.data && bytes_end(text, part);
+  case OP_CONTAINS:
+    return text.data ? part.data && bytes_contain(text, part) : is_in(format, test.bound, value);
+  default: return false;
   }
 }
 
-const Json *constraint_broken(const Json *constraint, const Json *arguments) {
+const Json *constraint_broken(const Json *constraint, const Subject *subject) {
   if (yyjson_mut_obj_size((Json *)constraint) > 1) {
-    Json *value = json_follow(arguments, param_of(constraint));
-    return holds(op_of(constraint), json_get(constraint, "value"), value) ? NULL : constraint;
+    Test test = constraint_test(constraint);
+    Json *value = json_follow(subject->arguments, test.param);
+    return constraint_holds_for(test, value, subject) ? NULL : constraint;
   }
   Json *parts = constraint_parts(constraint);
   bool needs_all = json_get(constraint, "all") != NULL;
   JSON_EACH_ITEM (part, parts) {
-    const Json *broken = constraint_broken(part, arguments);
+    const Json *broken = constraint_broken(part, subject);
     if (needs_all ? broken != NULL : broken == NULL) return broken;
   }
   return needs_all ? NULL : constraint;
 }
 
+// Whether the bound is, or lists, a value of this type.
+static bool names_type(Json *bound, yyjson_type type) {
+  JSON_EACH_ITEM (item, bound)
+    if (names_type(item, type)) return true;
+  return yyjson_mut_get_type(bound) == type;
+}
+
+void constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
+                              Json *arguments) {
+  Json *parts = constraint_parts(constraint);
+  JSON_EACH_ITEM (part, parts) constraint_fill_defaults(part, document, schema, arguments);
+  if (parts) return;
+  Test test = constraint_test(constraint);
+  Json *given = json_follow(arguments, test.param);
+  if (given && !yyjson_mut_is_ctn(given)) return;
+  Defaults wanted = {test.param, names_type(test.bound, YYJSON_TYPE_NULL),
+                     names_type(test.bound, YYJSON_TYPE_OBJ)};
+  schema_fill_defaults(document, schema, arguments, wanted);
+}
+
 void constraint_write(Text *out, const Json *constraint) {
-  Json *parts = constraint_parts(constraint), *value = json_get(constraint, "value");
+  Json *parts = constraint_parts(constraint);
   if (!parts) {
-    text_printf(out, "%s %s%s", param_of(constraint).data, ops[op_of(constraint)].shown,
-                value ? " " : "");
-    if (value) json_show(out, value);
+    Test test = constraint_test(constraint);
+    text_printf(out, "%s %s%s", test.param.data, ops[test.op].shown, test.bound ? " " : "");
+    if (test.bound) json_show(out, test.bound);
     return;
   }
   const char *before = "(";
@@ -183,8 +179,9 @@ static void write_values(Text *out, size_t start, const Json *constraint, const 
   JSON_EACH_ITEM (part, parts) write_values(out, start, part, arguments);
   if (parts) return;
   Text line = {0};
-  Json *value = json_follow(arguments, param_of(constraint));
-  text_printf(&line, "%s is %s", param_of(constraint).data, value ? "" : "missing");
+  AmlaBytes param = constraint_test(constraint).param;
+  Json *value = json_follow(arguments, param);
+  text_printf(&line, "%s is %s", param.data, value ? "" : "missing");
   if (value) json_show(&line, value);
   if (!strstr(text_string(out) + start, text_string(&line)))
     text_printf(out, "%s%s", out->size > start ? ", " : "", line.data);

@@ -2,7 +2,7 @@
 
 #include "gate/name.h"
 #include "gate/policy/constraint.h"
-#include "gate/schema/schema.h"
+#include "gate/policy/sidestep.h"
 
 enum { CAPABILITIES_MAX = 10000 };
 
@@ -13,6 +13,7 @@ static bool read_pattern(AmlaGrant *grant, Capability *capability, AmlaBytes wri
   if (valid)
     capability->pattern =
         json_string(must(yyjson_mut_strncpy(grant->document, pattern.data, pattern.size)));
+  capability->has_wildcard = valid && memchr(pattern.data, '*', pattern.size);
   text_free(&pattern);
   return valid || fail(error, AMLA_ERROR_INVALID,
                        "'%s' is not a pattern: each part between '/' or '.' is a name, '*' or '**'",
@@ -48,7 +49,7 @@ static bool read_capability(AmlaGrant *grant, Json *json, Table *twins, AmlaErro
     return fail(error, AMLA_ERROR_INVALID, "the constraints of '%s' must be a list",
                 capability->pattern.data);
   JSON_EACH_ITEM (constraint, constraints)
-    if (!constraint_is_valid(constraint, error)) return false;
+    if (!constraint_read(constraint, &grant->regexes, error)) return false;
   if (max_calls && !yyjson_mut_is_uint(max_calls))
     return fail(error, AMLA_ERROR_INVALID, "max_calls of '%s' must be a whole number, 0 or more",
                 capability->pattern.data);
@@ -61,42 +62,6 @@ static bool read_capability(AmlaGrant *grant, Json *json, Table *twins, AmlaErro
   return true;
 }
 
-static bool has_all_constraints(const Capability *capability, const Capability *other) {
-  JSON_EACH_ITEM (wanted, other->constraints) {
-    bool found = false;
-    JSON_EACH_ITEM (own, capability->constraints) found |= json_equal(own, wanted);
-    if (!found) return false;
-  }
-  return true;
-}
-
-static bool check_no_limit_is_void(const AmlaGrant *grant, AmlaError *error) {
-  const Capability *end = grant->capabilities + grant->count;
-  for (const Capability *limited = grant->capabilities; limited < end; limited++) {
-    if (!limited->has_budget && !limited->constraints) continue;
-    for (const Capability *broad = grant->capabilities; broad < end; broad++)
-      if (!broad->has_budget && pattern_matches(broad->pattern, limited->pattern) &&
-          has_all_constraints(limited, broad) &&
-          (limited->has_budget || !has_all_constraints(broad, limited)))
-        return fail(error, AMLA_ERROR_INVALID,
-                    "the limits on '%s' would have no effect, because '%s' allows the same calls "
-                    "without them",
-                    limited->pattern.data, broad->pattern.data);
-  }
-  return true;
-}
-
-static bool could_have(const Tool *tool, AmlaBytes path) {
-  Schema schema = {tool->parameters, tool->parameters};
-  for (AmlaBytes step; schema.node && bytes_split(&path, '/', &step);) {
-    if (step.size == 0) continue;
-    if (schema_allows(schema, "array")) return true;
-    if (!schema_allows(schema, "object") || schema_forbids(schema, step)) return false;
-    schema = schema_child(schema, step);
-  }
-  return true;
-}
-
 // `param` may have no data, to ask only for a tool.
 static bool some_tool_fits(const AmlaTools *tools, AmlaBytes pattern, AmlaBytes param) {
   const Tool *first = tools->items, *end = first + tools->count;
@@ -105,7 +70,8 @@ static bool some_tool_fits(const AmlaTools *tools, AmlaBytes pattern, AmlaBytes 
     end = first ? first + 1 : NULL;
   }
   for (const Tool *tool = first; tool != end; tool++)
-    if (pattern_matches(pattern, bytes_from(tool->method)) && could_have(tool, param)) return true;
+    if (pattern_matches(pattern, bytes_from(tool->method)) && tool_could_take(tool, param))
+      return true;
   return false;
 }
 
@@ -136,6 +102,9 @@ static bool read_policy(AmlaGrant *grant, AmlaBytes policy, AmlaError *error) {
   grant->document = document_new();
   Json *list = json_parse(grant->document, policy, error);
   if (!list) return false;
+  grant->is_stored =
+      yyjson_mut_obj_size(list) == 2 && yyjson_mut_get_uint(json_get(list, "version")) == 1;
+  if (grant->is_stored) list = json_get(list, "capabilities");
   if (!yyjson_mut_is_arr(list) || yyjson_mut_arr_size(list) > CAPABILITIES_MAX)
     return fail(error, AMLA_ERROR_INVALID, "a policy is a list of at most %d capabilities",
                 CAPABILITIES_MAX);
@@ -172,8 +141,8 @@ AmlaGrant *grant_read(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id, Am
 AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
                           const AmlaTools *known, AmlaError *error) {
   AmlaGrant *grant = grant_read(parent, policy, id, error);
-  if (!grant || (check_no_limit_is_void(grant, error) &&
-                 (!known || check_against_tools(grant, known, error))))
+  if (!grant ||
+      (sidestep_check(grant, known, error) && (!known || check_against_tools(grant, known, error))))
     return grant;
   amla_grant_release(grant);
   return NULL;
@@ -203,6 +172,7 @@ void amla_grant_release(AmlaGrant *grant) {
   if (grant->has_budget && !grant->outlives) forget_counts(grant);
   amla_grant_release(grant->parent);
   yyjson_mut_doc_free(grant->document);
+  regexes_free(&grant->regexes);
   free(grant->capabilities);
   free(grant);
 }
@@ -215,4 +185,15 @@ bool grant_mentions(const AmlaGrant *grant, const char *method) {
     if (!found) return false;
   }
   return true;
+}
+
+void grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
+                         Json *arguments) {
+  for (; grant && tool && tool->has_defaults; grant = grant->parent)
+    for (size_t i = 0; i < grant->count; i++) {
+      const Capability *capability = &grant->capabilities[i];
+      if (capability->constraints && pattern_matches(capability->pattern, bytes_from(tool->method)))
+        JSON_EACH_ITEM (constraint, capability->constraints)
+          constraint_fill_defaults(constraint, document, tool->parameters, arguments);
+    }
 }

@@ -1,12 +1,14 @@
 // Grants: policies, checked for sense, each with its place in a chain and its keys in the ledger.
 #pragma once
 
+#include "gate/regex/regex.h"
 #include "gate/tools.h"
 
 enum { GRANT_DEPTH_MAX = 64, LEDGER_KEY_SIZE = 2 * AMLA_ID_SIZE + 32 };
 
 typedef struct {
   AmlaBytes pattern; // the "/" form
+  bool has_wildcard;
   Json *constraints; // a list, or NULL
   bool has_budget;
   uint64_t max_calls;
@@ -20,7 +22,9 @@ struct AmlaGrant {
   int depth;
   uint8_t id[AMLA_ID_SIZE];
   bool only_registered; // it has no policy
+  bool is_stored;       // its policy came as a file of version 1
   Document *document;
+  Regexes regexes;
   Capability *capabilities;
   size_t count;
   bool has_budget;
@@ -41,3 +45,6 @@ AmlaGrant *grant_read(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id, Am
 AmlaGrant *grant_retain(AmlaGrant *grant);
 // Whether some call of the method might be allowed.
 bool grant_mentions(const AmlaGrant *grant, const char *method);
+// Writes into a call's arguments the defaults that some constraint on it reads. `tool` may be NULL.
+void grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
+                         Json *arguments);

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from .keywords import checker_for, has_type
-
-if TYPE_CHECKING:
-    from .schema import Described, Schema
+from .described import Converter, Described, Schema, has_type
 
 # By a marker's attribute: the keyword, the test, and the words for it.
 _BOUNDS = {
@@ -63,20 +60,24 @@ def _check_bounds(notes: dict[str, Any], value: object) -> None:
             raise ValueError(f"must be {words} {bound}, not {value}")
 
 
-def annotate(described: Described, metadata: Iterable[object]) -> Described:
+def _is_validator(note: object) -> bool:
+    cls = type(note)
+    return cls.__module__ == "pydantic.functional_validators" and cls.__name__.endswith("Validator")
+
+
+def annotate(described: Described, metadata: Sequence[object]) -> Described:
     schema, converter = described
     notes = _read_notes(metadata)
-    keywords = _as_keywords(notes, schema)
-    check = checker_for(keywords)
-    if not check and not converter:
-        return schema | keywords, None
 
-    def convert(value: object) -> object:
-        if check:
-            check(value)
-        if converter:
-            value = converter(value)
-            _check_bounds(notes, value)
+    def convert_within_bounds(value: object) -> object:
+        assert converter
+        value = converter(value)
+        _check_bounds(notes, value)
         return value
 
-    return schema | keywords, convert
+    convert: Converter | None = convert_within_bounds if converter else None
+    if validators := list(filter(_is_validator, metadata)):
+        from .models import with_validators
+
+        convert = with_validators(convert, validators)
+    return schema | _as_keywords(notes, schema), convert

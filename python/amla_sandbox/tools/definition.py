@@ -11,10 +11,10 @@ from weakref import WeakKeyDictionary
 
 from .. import _native
 from .._runtime import plain
+from .described import Converter, Schema
 from .docstring import parse_docstring
 from .hints import signature_of
-from .keywords import checker_for
-from .schema import Converter, Schema, describe_parameters, describe_result
+from .schema import describe_parameters, describe_result
 
 
 class Interface:
@@ -67,7 +67,7 @@ class Tool:
         takes, gives = (
             None if schema is None else dict(schema) for schema in (parameters, returns)
         )
-        self.interface = Interface(description, takes, gives, checker_for(takes))
+        self.interface = Interface(description, takes, gives)
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], name: str | None = None) -> Tool:

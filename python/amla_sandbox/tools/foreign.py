@@ -7,10 +7,8 @@ from importlib import import_module
 from typing import Any, overload
 
 from .. import _native
-from .._runtime import plain
 from .definition import Interface, Tool
-from .keywords import null_by_default
-from .schema import Schema
+from .described import Schema
 
 # From the start of a base class's full name to the module that has `import_tool` for it.
 _IMPORTERS = {
@@ -62,12 +60,6 @@ def refuse_safeguards(name: str, safeguards: Mapping[str, object]) -> None:
         )
 
 
-def _in_a_line(error: Any) -> ValueError:
-    """From pydantic's ValidationError."""
-    problems = (f"'{'.'.join(map(str, e['loc']))}': {e['msg']}" for e in error.errors())
-    return ValueError("; ".join(problem.removeprefix("'': ") for problem in problems))
-
-
 class _Argument:
     """Shows the gate one validated value, and carries to the call what it needs."""
 
@@ -76,7 +68,9 @@ class _Argument:
         self.prepared = prepared
 
     def model_dump(self, by_alias: bool) -> bytes:
-        return _native.dumps(self.value, plain)
+        from .._values import unserialized
+
+        return _native.dumps(self.value, unserialized)
 
 
 def validated_tool(
@@ -92,14 +86,15 @@ def validated_tool(
     `validate` gives the values that the tool will see, for the gate to check, and what to `call` it
     with.
     """
-    unset = null_by_default(parameters)
+    from .models import adapt_schema, in_a_line
+
+    parameters, prepare = adapt_schema(parameters, parameters.get("$defs", {}))
 
     def convert(params: dict[str, Any]) -> dict[str, _Argument]:
-        given = {k: value for k, value in params.items() if value is not None or k not in unset}
         try:
-            values, prepared = validate(given)
+            values, prepared = validate(prepare(params) if prepare else params)
         except ValueError as error:
-            raise (_in_a_line(error) if hasattr(error, "errors") else error) from None
+            raise in_a_line(error) from None
         return {key: _Argument(value, prepared) for key, value in values}
 
     def function(**arguments: _Argument) -> object:

@@ -12,7 +12,6 @@ from typing import Any, Self
 from ..result import ToolError
 from .declared import Handlers, is_for_apps_only
 from .definition import Tool
-from .keywords import null_by_default
 from .mcp_results import read_result
 
 _Data = dict[str, Any]
@@ -207,15 +206,9 @@ class _Caller:
         self._loop = asyncio.get_running_loop()
         self._name = definition["name"]
         self._is_wrapped = _is_wrapper(definition.get("outputSchema") or {})
-        self._null_by_default = null_by_default(definition.get("inputSchema") or {})
 
     def __call__(self, /, **arguments: object) -> Coroutine[Any, Any, object]:
-        sent = {
-            name: value
-            for name, value in arguments.items()
-            if value is not None or name not in self._null_by_default
-        }
-        return self._dispatch(sent, _running_loop())
+        return self._dispatch(arguments, _running_loop())
 
     async def _dispatch(self, arguments: _Data, caller: asyncio.AbstractEventLoop | None) -> object:
         if asyncio.get_running_loop() is self._loop:

@@ -19,6 +19,7 @@ from agents.tool import (
 from agents.tool_context import ToolContext
 
 from .._run import agent_context
+from .._values import model_fields
 from .declared import check_callers
 from .definition import Tool
 from .foreign import refuse_safeguards, schema_of, validated_tool
@@ -68,7 +69,7 @@ def _from_decorated(tool: FunctionTool, function: Callable[..., Any]) -> Tool:
 
     def validate(given: dict[str, Any]) -> tuple[Any, Any]:
         model = schema.params_pydantic_model.model_validate(given)
-        return model.model_dump(by_alias=True).items(), model
+        return model_fields(model).items(), model
 
     def call(model: Any) -> object:
         positional, keywords = schema.to_call_args(model)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import json
 from collections.abc import Callable
 from typing import Any
 
 import pydantic_ai
-from pydantic_core import to_jsonable_python
 
+from .. import _native
 from .._run import agent_context
+from .._values import unserialized
 from ..result import ToolError
 from .definition import Tool
 from .foreign import refuse_safeguards, validated_tool, with_content
@@ -37,7 +39,8 @@ def import_tool(tool: object) -> Any:
         arguments = schema.validator.validate_python(given)
         # A function's only parameter, if it is a model, gives its fields as the tool's.
         if schema.single_arg_name:
-            return to_jsonable_python(arguments[schema.single_arg_name]).items(), arguments
+            fields = _native.dumps(arguments[schema.single_arg_name], unserialized)
+            return json.loads(fields).items(), arguments
         return arguments.items(), arguments
 
     async def finish(arguments: dict[str, Any], context: Any) -> object:

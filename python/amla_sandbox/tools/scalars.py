@@ -7,11 +7,10 @@ import datetime
 from decimal import Decimal, InvalidOperation
 from enum import Enum
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import UUID
 
-if TYPE_CHECKING:
-    from .schema import Described
+from .described import Described
 
 _FORMATS = {datetime.datetime: "date-time", datetime.date: "date", datetime.time: "time"}
 
@@ -29,6 +28,14 @@ def _to_decimal(value: object) -> Decimal:
     return number
 
 
+def decode_base64(text: str) -> bytes:
+    try:
+        # The base64 command breaks its lines.
+        return base64.b64decode(text.replace("\n", ""), validate=True)
+    except ValueError as error:
+        raise ValueError(f"must be bytes, or text in base 64 ({error})") from None
+
+
 def describe_scalar(cls: Any) -> Described:
     """Any other class allows every value."""
     if cls in _FORMATS:
@@ -38,9 +45,9 @@ def describe_scalar(cls: Any) -> Described:
     if cls is Decimal:
         return {"type": ["number", "string"]}, _to_decimal
     if cls is bytes:
-        return {"type": "string", "format": "base64"}, lambda s: base64.b64decode(s, validate=True)
+        return {"type": "string", "format": "base64"}, decode_base64
     if issubclass(cls, Enum):
         return {"enum": [member.value for member in cls]}, cls
     if issubclass(cls, UUID | PurePath):
-        return {"type": "string"}, cls
+        return {"type": "string", "format": "uuid" if issubclass(cls, UUID) else "path"}, cls
     return {}, None

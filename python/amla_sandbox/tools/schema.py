@@ -13,13 +13,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from .. import _native
 from .._runtime import plain
+from .described import Converter, Described, Schema, fitting
 from .hints import MISSING, Field, is_record, is_typed_dict, parameter_field, record_fields, resolve
-from .keywords import check_value, has_type
-
-Schema = dict[str, Any]
-Converter = Callable[[Any], Any]
-# With no converter, the JSON value is right as it is.
-Described = tuple[Schema, Converter | None]
 
 _SIMPLE = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _LISTS = (list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection)
@@ -101,23 +96,19 @@ class _Describer:
         return self._container(origin, arguments) or self._class(origin)
 
     def _union(self, choices: list[Described]) -> Described:
-        root = {"$defs": self._definitions}
+        schemas = [schema for schema, _ in choices]
 
         def convert(value: object) -> object:
-            likely = [choice for choice in choices if has_type(choice[0], value)]
-            problem: Exception = ValueError(f"{value!r} fits none of the types")
-            for schema, converter in likely:
+            problem: Exception = ValueError("it fits none of the types")
+            for index in fitting(schemas, self._definitions, value):
                 try:
-                    # The host has found that some choice fits, but does not say which.
-                    if len(likely) > 1:
-                        check_value(schema, root, value)
-                    return converter(value) if converter else value
+                    return (choices[index][1] or _keep)(value)
                 except (ValueError, TypeError) as error:
                     problem = error
             raise problem
 
         converts = any(converter for _, converter in choices)
-        return {"anyOf": [schema for schema, _ in choices]}, convert if converts else None
+        return {"anyOf": schemas}, convert if converts else None
 
     def _container(self, origin: type, arguments: tuple[Any, ...]) -> Described | None:
         if origin is tuple and arguments and arguments[-1] is not ...:
@@ -163,10 +154,11 @@ class _Describer:
         return f"{self._count}."
 
     def _model(self, cls: Any) -> Described:
-        prefix = self._new_prefix()
-        schema = cls.model_json_schema(ref_template=f"#/$defs/{prefix}{{model}}")
-        self._definitions.update((prefix + n, part) for n, part in schema.pop("$defs", {}).items())
-        return schema, cls.model_validate
+        from .models import describe_model
+
+        schema, converter = describe_model(cls, self._new_prefix())
+        self._definitions.update(schema.pop("$defs"))
+        return schema, converter
 
     def _named(self, hint: Any, describe: Callable[[], Described]) -> Described:
         """A type that may contain itself."""
@@ -192,7 +184,8 @@ class _Describer:
     ) -> Described:
         """`others` is the hint for any further names, if those are allowed."""
         properties, required, converters = {}, [], {}
-        # The gate must see these defaults too, which the schema cannot hold.
+        # The defaults that the function would not fill in, and those that the gate must see and the
+        # schema cannot hold.
         defaults = []
         for field in fields:
             schema, converter = self.describe(field.hint)
@@ -202,9 +195,10 @@ class _Describer:
                 schema.setdefault("description", notes[field.name])
             if field.required:
                 required.append(field.name)
-            elif _is_json(field.default):
+                continue
+            if is_json := _is_json(field.default):
                 schema["default"] = field.default
-            elif field.make_default or _has_json_form(field.default):
+            if field.make_default or (not is_json and _has_json_form(field.default)):
                 defaults.append(field)
         rest, convert_rest = (False, None) if others is MISSING else self.describe(others)
         members = {"properties": properties, "required": required, "additionalProperties": rest}
@@ -230,7 +224,11 @@ def describe_parameters(
     schema, converter = describer.fields(fields, notes, others)
     if others is not MISSING:
         schema["properties"].update(dict.fromkeys(reserved, False))
-    return describer.root(schema), converter
+    if not converter:
+        return describer.root(schema), None
+    from .._values import Arguments
+
+    return describer.root(schema), lambda params: Arguments(converter(params))
 
 
 def describe_result(function: Callable[..., Any], hint: object) -> Schema | None:
