@@ -11,7 +11,7 @@ import tomllib
 from pathlib import Path, PurePosixPath
 from typing import TypedDict
 
-import patch_ng  # type: ignore[import-untyped]
+from apply_patch import apply_patch
 
 ROOT = Path(__file__).resolve().parent.parent
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amla-sandbox-sources"
@@ -74,15 +74,16 @@ def prepare(name: str, source: Source, out: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     unpack(source, folder)
     for patch in patches:
-        changes = patch_ng.fromfile(str(patch))
-        if not changes or not changes.apply(root=str(folder)):
-            sys.exit(f"{patch} does not apply")
+        apply_patch(patch, folder)
     stamp.write_text(fingerprint)
 
 
+def read_sources() -> dict[str, Source]:
+    return tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
+
+
 def main() -> None:
-    sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
-    for name, source in sources.items():
+    for name, source in read_sources().items():
         prepare(name, source, Path(sys.argv[1]))
 
 

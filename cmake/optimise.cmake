@@ -57,7 +57,7 @@ set_property(SOURCE ${ALL_SOURCES} PROPERTY COMPILE_OPTIONS -Xclang -Oz -fno-vec
 set_property(SOURCE ${WARM_SOURCES} PROPERTY COMPILE_OPTIONS -Xclang -Os)
 set_property(SOURCE ${HOT_SOURCES} PROPERTY COMPILE_OPTIONS)
 
-# QuickJS is one file. These functions are hot, what patches/quickjs/06-cold-code.patch marks is
+# QuickJS is one file. These functions are hot, what patches/quickjs/08-cold-code.patch marks is
 # cold, and the rest is in between.
 set(HOT_FUNCTIONS JS_CallInternal json_read_value json_write_value split_at_byte js_free_value_rt
     js_malloc_rt js_free_rt JS_NewObjectFromShape add_property JS_GetPropertyInternal)

@@ -50,6 +50,33 @@ def test_return_prints_its_value(code, printed):
     assert output(Sandbox(), code) == printed
 
 
+@pytest.mark.parametrize(
+    ("code", "printed"),
+    [
+        ("1+1", "2\n"),
+        ("const a = [1];\na.map((x) => x + 1) // more", "[ 2 ]\n"),
+        ("const n: number = 1; n as any", "1\n"),
+        ("if (false) return 1;\n'text'", "text\n"),
+        ("const a = 1\n{a, b: 2}", "{ a: 1, b: 2 }\n"),
+        ("async function main() { return 8 }\nmain()", "8\n"),
+        ("const f = () => 1; f", "[Function: f]\n"),
+        ("async () => { return await 3 }", "3\n"),
+        ("(async () => { console.log(1); return 2 });", "1\n2\n"),
+        ("async function () { return 5 }", "5\n"),
+        ("import path from 'path'\nexport default async () => path.sep", "/\n"),
+        ("console.log('a'); 7", "a\n"),
+        ("setTimeout(() => console.log('late'), 1)", "late\n"),
+        ("{ console.log(1) }", "1\n"),
+        ("globalThis.rows = [1]", ""),
+        ("const r = []; for (const a of [1]) r.push(a)", ""),
+        ("function f() { return 1 }", ""),
+    ],
+)
+def test_a_lenient_run_shows_the_last_value(code, printed):
+    result = Sandbox().run(code, "javascript", lenient=True)
+    assert (result.stdout, result.stderr) == (printed, "")
+
+
 def test_a_returned_value_is_not_cut_short():
     assert "149" in output(Sandbox(), "return {a: {b: {c: {d: [...Array(150).keys()]}}}}")
 
@@ -135,7 +162,13 @@ def test_imported_bindings_are_live():
         ("\nimport {nope} from 'fs'", "script:2", "export named 'nope'"),
         ("\n@sealed class A {}", "script:2", "Decorators are not supported"),
         ("\nawait fetch('/orders')", "script:2", "listTools"),
-        ("\nrequire('https')", "script:2", "no network"),
+        ("const https = require('https');\nhttps.get('/')", "script:2", "no network"),
+        (
+            "import {Worker} from 'node:worker_threads';\nnew Worker('a')",
+            "script:2",
+            "not supported",
+        ),
+        ("\nimport axios from 'axios'", "script:2", "no network"),
         ("\nimport _ from 'lodash'", "script:2", "no packages are installed"),
     ],
 )
@@ -151,6 +184,13 @@ def test_a_promise_that_cannot_settle_ends_the_run():
     assert "never settle" in result.stderr
 
 
+def chain(first, link, use):
+    return f"let x = {first}; for (let i = 0; i < 1e5; i++) x = {link}; {use}"
+
+
+BIND = "Object.defineProperty(Math.max.bind.call(x), 'name', {value: ''})"
+
+
 @pytest.mark.parametrize(
     "code",
     [
@@ -158,12 +198,39 @@ def test_a_promise_that_cannot_settle_ends_the_run():
         "JSON.parse('['.repeat(1e6))",
         "let a = []; for (let i = 0; i < 1e6; i++) a = [a]; JSON.stringify(a)",
         "const o = {get x() { return this.x }}; o.x",
+        chain("[1].values()", "x.drop(0)", "x.next()"),
+        chain("[1].values()", "Iterator.concat(x)", "[...x]"),
+        chain("[]", "new Proxy(x, Math)", "Array.isArray(x)"),
+        chain("function () {}", BIND, "Reflect.construct(Object, [], x)"),
+        chain("function () {}", f"Object.setPrototypeOf({BIND}, null)", "({}) instanceof x"),
+        "eval('!'.repeat(1e6))",
     ],
 )
 def test_recursion_names_its_limit(code):
     result = js(Sandbox(), code)
     assert result.limit == "recursion"
     assert "RangeError" in result.stderr
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        # Some depths can be parsed, but not compiled.
+        "for (let n = 12e3; n > 6e3; n *= 0.8) try { eval('a=>'.repeat(n) + 1) } catch {}",
+        """const next = new WeakMap(), first = [Symbol()];
+        for (let i = 0, key = first[0]; i < 3e5; i++) next.set(key, (key = Symbol()));
+        first.pop()""",
+        chain("{}", "((inner) => () => inner)(x)", "x = null"),
+    ],
+)
+def test_deep_structures_do_not_fill_the_stack(code):
+    assert output(Sandbox(), f"{code}; return 'alive'") == "alive\n"
+
+
+def test_a_late_write_to_a_child_is_not_lost_in_silence():
+    code = """const child = require('child_process').spawn('cat');
+    await new Promise((done) => setTimeout(done, 1)); child.stdin.end('late')"""
+    assert "right after spawning" in failure(code)
 
 
 @pytest.mark.parametrize(

@@ -106,6 +106,7 @@ Realm *realm_create(Heap *heap) {
   JS_SetContextOpaque(ctx, realm);
   library_install(ctx);
   console_install(ctx);
+  collation_install(ctx);
   modules_install(ctx);
   tools_install(ctx);
   JS_SetHostPromiseRejectionTracker(runtime, note_rejection, NULL);

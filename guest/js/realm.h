@@ -88,6 +88,9 @@ void tools_explain_hidden(JsRun *run);
 // system/descriptors.c. NULL if the descriptor is not open.
 File *js_file(JsRun *run, int fd);
 
+// natives/collation.c. Sorting calls localeCompare often, so it is no lazy method.
+void collation_install(JSContext *ctx);
+
 // modules.c
 void modules_install(JSContext *ctx);
 

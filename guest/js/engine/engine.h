@@ -56,7 +56,8 @@ void engine_blame(JSContext *ctx, JSValueConst error, EngineSite site);
 // UTF-8, as js_new_text and js_text in library.h. Free the text with JS_FreeCString.
 JSValue engine_new_text(JSContext *ctx, Str text);
 const char *engine_text(JSContext *ctx, JSValueConst value, size_t *size);
-// Long ASCII is not copied: the string holds a count of the blob, which only freeing it gives back.
+// Long ASCII may be shared: the string then holds a count of the blob, which only freeing it gives
+// back.
 JSValue engine_share_text(JSContext *ctx, Slice text);
 // A character for each byte.
 JSValue engine_new_latin1(JSContext *ctx, Str text);

@@ -434,31 +434,3 @@ static JSValue parse_json_string(JSContext *ctx, JSValueConst text) {
   JS_FreeCString(ctx, encoded.data);
   return value;
 }
-
-static bool may_read_argument(JSValueConst function, int index) {
-  const JSFunctionBytecode *code = JS_GetFunctionBytecode(function);
-  if (!code || code->arg_count > index) return true;
-  const uint8_t *at = code->byte_code_buf, *end = at + code->byte_code_len;
-  for (; at < end; at += short_opcode_info(*at).size) {
-    if (*at == OP_rest || *at == OP_special_object) return true;
-  }
-  return false;
-}
-
-// Takes over `value`, if the key is one that a literal could have made.
-static bool replace_plain_member(JSContext *ctx, JSValueConst object, JSAtom key, JSValue value) {
-  JSProperty *property;
-  const JSShapeProperty *entry = find_own_property(&property, JS_VALUE_GET_OBJ(object), key);
-  if (!entry || entry->flags != JS_PROP_C_W_E) return false;
-  set_value(ctx, &property->u.value, value);
-  return true;
-}
-
-// For a reviver that cannot see its third argument. Takes over `value`.
-static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver) {
-  JSValue root = JS_NewObject(ctx);
-  JS_DefinePropertyValue(ctx, root, JS_ATOM_empty_string, value, JS_PROP_C_W_E);
-  JSValue revived = internalize_json_property(ctx, root, JS_ATOM_empty_string, reviver, NULL, NULL);
-  JS_FreeValue(ctx, root);
-  return revived;
-}

@@ -141,14 +141,14 @@ static bool json_write_object(JsonWriter *writer, JSObject *object, int depth) {
   return is_plain;
 }
 
-static bool is_built_in_method(JSObject *owner, JSAtom key) {
+// A method that has never been read is still to be made, and so is the built-in one.
+static bool is_built_in_method(JSContext *ctx, JSObject *owner, JSAtom key, void *code, int magic) {
   JSProperty *property;
   const JSShapeProperty *entry = find_own_property(&property, owner, key);
   if (!entry || (entry->flags & JS_PROP_TMASK)) {
     return entry && (entry->flags & JS_PROP_TMASK) == JS_PROP_AUTOINIT;
   }
-  JSValue method = property->u.value;
-  return JS_IsObject(method) && JS_VALUE_GET_OBJ(method)->class_id == JS_CLASS_C_FUNCTION;
+  return JS_IsCFunction(ctx, property->u.value, code, magic);
 }
 
 static no_inline bool json_write_date(JsonWriter *writer, JSObject *date) {
@@ -157,8 +157,11 @@ static no_inline bool json_write_date(JsonWriter *writer, JSObject *date) {
   JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_DATE]);
   JSAtom to_iso = JS_NewAtom(ctx, "toISOString");
   bool is_standard = date->shape->prop_count == 0 && date->shape->proto == prototype &&
-                     is_built_in_method(prototype, JS_ATOM_toJSON) &&
-                     is_built_in_method(prototype, to_iso);
+                     is_built_in_method(ctx, prototype, JS_ATOM_toJSON, js_date_toJSON, 0) &&
+                     is_built_in_method(ctx, prototype, JS_ATOM_valueOf, js_date_getTime, 0) &&
+                     is_built_in_method(ctx, prototype, JS_ATOM_Symbol_toPrimitive,
+                                        js_date_Symbol_toPrimitive, 0) &&
+                     is_built_in_method(ctx, prototype, to_iso, get_date_string, AS_ISO);
   JS_FreeAtom(ctx, to_iso);
   if (!is_standard) return false;
   if (JS_VALUE_IS_NAN(date->u.object_data)) return json_write_value(writer, JS_NAN, 0);
@@ -225,39 +228,4 @@ static bool json_write_value(JsonWriter *writer, JSValueConst value, int depth) 
 bool engine_write_plain_json(JSContext *ctx, JSValueConst value, Buf *out) {
   JsonWriter writer = {ctx, out, .is_lossless = true};
   return json_write_value(&writer, value, 0);
-}
-
-// Undefined if the value is not plain.
-static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap) {
-  Buf out = {.heap = &sandbox_heap};
-  JsonWriter writer = {ctx, &out};
-  if (JS_VALUE_GET_TAG(gap) == JS_TAG_INT) {
-    writer.gap = str_take(STR("          "), max_int(JS_VALUE_GET_INT(gap), 0));
-  } else if (JS_VALUE_GET_TAG(gap) == JS_TAG_STRING && JS_VALUE_GET_STRING(gap)->len == 1 &&
-             string_get(JS_VALUE_GET_STRING(gap), 0) == '\t') {
-    writer.gap = STR("\t");
-  } else if (!JS_IsUndefined(gap)) {
-    return JS_UNDEFINED;
-  }
-  JSValue text =
-      json_write_value(&writer, value, 0) ? decode_text(ctx, buf_view(&out), false) : JS_UNDEFINED;
-  buf_free(&out);
-  return text;
-}
-
-// The rest is for QuickJS's own writer.
-static bool needs_only_quotes(JSString *text) {
-  const uint8_t *end = str8(text) + text->len;
-  return !text->is_wide_char && json_skip_plain(str8(text), end) == end;
-}
-
-// Deep down it looks only now and then, or the looking would be
-// quadratic; a cycle goes on repeating until it is seen.
-static bool closes_cycle(JSObject *stack, JSObject *object) {
-  uint32_t depth = stack->u.array.count;
-  if (depth > JSON_PLAIN_DEPTH_MAX && depth % 128 != 0) return false;
-  for (uint32_t i = 0; i < depth; i++) {
-    if (JS_VALUE_GET_OBJ(stack->u.array.u.values[i]) == object) return true;
-  }
-  return false;
 }

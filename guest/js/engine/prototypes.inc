@@ -17,10 +17,6 @@ size_t utf8_ascii_prefix(Str s);
 
 static int declare_script_variable(JSContext *ctx, JSAtom name, int flags);
 static void forget_earlier_value(JSContext *ctx, JSAtom name);
-static inline struct KnownVariable *known_variable(JSContext *ctx, JSAtom name);
-static void note_variable(JSContext *ctx, JSAtom name);
-static void forget_variables(JSContext *ctx, const JSObject *changed);
-static void count_as_polls(JSRuntime *rt, size_t count);
 
 static const char *v8_wording(const char *format);
 static void write_stack_header(JSContext *ctx, DynBuf *out, JSValueConst error);
@@ -45,58 +41,36 @@ static JSValue throw_about_operand(JSContext *ctx, JSValueConst value, const cha
 static JSValue throw_cannot_destructure(JSContext *ctx, JSValueConst value);
 
 static JSValue parse_json_string(JSContext *ctx, JSValueConst text);
-static bool may_read_argument(JSValueConst function, int index);
-static bool replace_plain_member(JSContext *ctx, JSValueConst object, JSAtom key, JSValue value);
-static JSValue revive_without_source(JSContext *ctx, JSValue value, JSValueConst reviver);
-static JSValue stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
-static bool needs_only_quotes(JSString *text);
-static bool closes_cycle(JSObject *stack, JSObject *object);
-static double remainder_of(double dividend, double divisor);
-static inline bool read_bit_operands(const JSValue *sp, uint32_t *left, uint32_t *right);
-static bool read_plain_decimal(JSString *text, JSValue *number);
-static JSValue new_number_text(JSContext *ctx, double number);
-static JSValue new_fixed_text(JSContext *ctx, double number, int decimals);
-static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator);
-static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueConst text);
-static JSValue typed_length_value(JSValueConst object, const JSShapeProperty *field,
-                                  const JSProperty *property);
-struct StringBuffer;
-static int change_ascii_case(struct StringBuffer *out, JSString *text, int from, bool to_lower);
-static JSValue new_iso_date(JSContext *ctx, const int fields[7]);
-static JSValue length_of(JSContext *ctx, JSValueConst list);
-static bool extends_array(JSValueConst target, int64_t index, int flags);
-static void copy_values(JSContext *ctx, JSValue *values, uint32_t to, uint32_t from,
-                        uint32_t count);
-
-static void release_characters(JSRuntime *rt, JSString *string);
-static JSValue ascii_string(JSContext *ctx, char character);
-static bool append_in_place(JSContext *ctx, JSValue *variable, JSValue tail);
-static bool add_in_place(JSContext *ctx, const JSStackFrame *frame, JSValue *sp);
-static JSValue concat_short(JSContext *ctx, JSValueConst first, int count, JSValueConst *rest);
-static void repeat_characters(struct StringBuffer *out, JSString *text, int count);
-static int string_indexof(JSString *text, JSString *needle, int from);
-static bool has_standard_flags(JSContext *ctx, JSObject *regexp);
-static void note_last_match(JSContext *ctx, JSString *text, const uint8_t *code, uint8_t **capture,
-                            int start);
-static JSValue new_flags_text(JSContext *ctx, JSObject *regexp);
-
-static void forget_shape_steps(JSRuntime *rt);
-static inline JSShape *find_next_shape(JSContext *ctx, JSShape *from, JSAtom key, int flags);
-static inline JSProperty *add_if_new(JSContext *ctx, JSValueConst target, JSAtom key, int flags);
-static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value);
-static bool has_only_plain_members(JSContext *ctx, JSObject *object);
-static JSValue list_plain_members(JSContext *ctx, JSObject *object, int kind);
-static bool copy_whole_shape(JSContext *ctx, JSObject *target, JSObject *source);
-static inline JSObject *next_prototype(JSContext *ctx, const JSObject *object);
-
-static inline bool is_c_function(JSValueConst value);
-static JSValue call_c_function(JSContext *ctx, JSValueConst self, int argc, JSValue *argv);
-static inline bool take_next_element(const JSValue *loop, JSValue *out);
-static inline void load_local_at_once(uint8_t **pc, JSValue **sp, const JSValue *locals);
-static inline void store_integer_at_once(uint8_t **pc, JSValue **sp, JSValue *locals);
-static bool await_settled(JSContext *ctx, JSAsyncFunctionData *function, JSValue awaited);
 
 static int local_offset(JSContext *ctx, int64_t milliseconds, int64_t *seconds);
 static int date_from_fields(JSContext *ctx, double *fields, bool is_local, double *time);
 static JSValue minutes_behind_utc(JSContext *ctx, double time);
 static int write_zone_name(JSContext *ctx, JSValueConst date, char *out, size_t room);
+
+static void count_as_polls(JSRuntime *rt, size_t count);
+static inline JSObject *next_prototype(JSContext *ctx, const JSObject *object);
+static int string_indexof(JSString *text, JSString *needle, int from);
+static void copy_values(JSContext *ctx, JSValue *values, uint32_t to, uint32_t from,
+                        uint32_t count);
+static bool closes_cycle(JSObject *stack, JSObject *object);
+static inline bool stack_is_full(JSContext *ctx);
+static void free_weak_map_value(JSRuntime *rt, JSValue value);
+
+static bool has_standard_flags(JSContext *ctx, JSObject *regexp);
+static void note_match(JSContext *ctx, const JSRegExp *regexp, JSString *text, int start);
+static JSValue get_last_match(JSContext *ctx, JSValueConst self, int part);
+enum { MATCH_INPUT = -4, MATCH_BEFORE, MATCH_AFTER, MATCH_LAST_GROUP };
+#define MATCH_GETTER(name, part) JS_CGETSET_MAGIC_DEF(name, get_last_match, NULL, part),
+// clang-format off
+#define LAST_MATCH_GETTERS \
+  MATCH_GETTER("input", MATCH_INPUT) MATCH_GETTER("$_", MATCH_INPUT) \
+  MATCH_GETTER("lastMatch", 0) MATCH_GETTER("$&", 0) \
+  MATCH_GETTER("lastParen", MATCH_LAST_GROUP) MATCH_GETTER("$+", MATCH_LAST_GROUP) \
+  MATCH_GETTER("leftContext", MATCH_BEFORE) MATCH_GETTER("$`", MATCH_BEFORE) \
+  MATCH_GETTER("rightContext", MATCH_AFTER) MATCH_GETTER("$'", MATCH_AFTER) \
+  MATCH_GETTER("$1", 1) MATCH_GETTER("$2", 2) MATCH_GETTER("$3", 3) \
+  MATCH_GETTER("$4", 4) MATCH_GETTER("$5", 5) MATCH_GETTER("$6", 6) \
+  MATCH_GETTER("$7", 7) MATCH_GETTER("$8", 8) MATCH_GETTER("$9", 9)
+// clang-format on
+
+#include "js/engine/quick/prototypes.inc"

@@ -88,3 +88,9 @@ bool engine_promise_is_handled(JSValueConst promise) {
   JSPromiseData *data = JS_GetOpaque(promise, JS_CLASS_PROMISE);
   return data->is_handled;
 }
+
+// A chain can be of any length, so each link brings the next check for a stop nearer.
+static ALWAYS_INLINE JSObject *next_prototype(JSContext *ctx, const JSObject *object) {
+  ctx->interrupt_counter--;
+  return object->shape->proto;
+}

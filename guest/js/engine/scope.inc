@@ -81,30 +81,3 @@ void engine_isolate(JSValueConst compiled, bool is_library) {
   code->is_library = is_library;
   for (int i = 0; i < code->cpool_count; i++) engine_isolate(code->cpool[i], is_library);
 }
-
-// Where the latest variables were found is kept until the script scope or the global object gains,
-// loses or redefines a property.
-static ALWAYS_INLINE struct KnownVariable *known_variable(JSContext *ctx, JSAtom name) {
-  return &ctx->known_variables[name % countof(ctx->known_variables)];
-}
-
-static no_inline void note_variable(JSContext *ctx, JSAtom name) {
-  JSObject *scope = JS_VALUE_GET_OBJ(ctx->global_var_obj);
-  JSObject *global = JS_VALUE_GET_OBJ(ctx->global_obj);
-  JSProperty *property;
-  const JSShapeProperty *entry = find_own_property(&property, scope, name);
-  bool is_scripts = entry != NULL;
-  if (!entry) entry = find_own_property(&property, global, name);
-  if (!entry || (entry->flags & JS_PROP_TMASK)) return;
-  // This sends their changes the rare way, to forget_variables.
-  scope->is_prototype = global->is_prototype = true;
-  *known_variable(ctx, name) =
-      (struct KnownVariable){name, is_scripts, entry->flags & JS_PROP_WRITABLE, &property->u.value};
-}
-
-static no_inline void forget_variables(JSContext *ctx, const JSObject *changed) {
-  if (changed == JS_VALUE_GET_OBJ(ctx->global_var_obj) ||
-      changed == JS_VALUE_GET_OBJ(ctx->global_obj)) {
-    memset(ctx->known_variables, 0, sizeof(ctx->known_variables));
-  }
-}

@@ -5,6 +5,15 @@ static bool goes_before(const ValueSlot *later, const ValueSlot *earlier, void *
   return js_array_cmp_generic(later, earlier, context) < 0;
 }
 
+// V8 only ever asks whether the later of two elements goes first. Asking the same gives the same
+// order for ties under `a > b ? 1 : -1`.
+static int compare_as_v8(const void *a, const void *b, void *context) {
+  if (((const ValueSlot *)a)->pos > ((const ValueSlot *)b)->pos) {
+    return goes_before(a, b, context) ? -1 : 1;
+  }
+  return goes_before(b, a, context) ? 1 : -1;
+}
+
 // Puts the leading run in ascending order, and returns its length.
 static size_t order_first_run(ValueSlot *slots, size_t count, void *context) {
   bool descending = goes_before(&slots[1], &slots[0], context);

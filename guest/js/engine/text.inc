@@ -110,21 +110,6 @@ static JSValue decode_text(JSContext *ctx, Str text, bool surrogates) {
 
 JSValue engine_new_text(JSContext *ctx, Str text) { return decode_text(ctx, text, false); }
 
-JSValue engine_share_text(JSContext *ctx, Slice text) {
-  enum { SHARED_FROM = 32 << 10 };
-  Str view = slice_view(text);
-  // A short part would keep all of its blob alive.
-  bool is_worth_it = view.len >= SHARED_FROM && view.len >= text.blob->cap / 2;
-  if (!is_worth_it || view.len > JS_STRING_LEN_MAX || utf8_ascii_prefix(view) < view.len) {
-    return engine_new_text(ctx, view);
-  }
-  JSString *string = js_alloc_string(ctx, sizeof(JSStringSlice), 0);
-  *(JSStringSlice *)(string + 1) = (JSStringSlice){(void *)view.data, slice_retain(text).blob};
-  string->kind = JS_STRING_KIND_SHARED;
-  string->len = view.len;
-  return JS_MKPTR(JS_TAG_STRING, string);
-}
-
 // The character at `*index`, where a surrogate without its partner stands for itself.
 static inline uint32_t next_character(const uint16_t *units, size_t count, size_t *index) {
   uint32_t code = units[(*index)++];
@@ -199,4 +184,21 @@ void engine_write_units(JSValueConst flat, bool is_wide, void *out) {
   if (is_wide) return copy_str16(out, string, 0, string->len);
   if (!string->is_wide_char) return (void)memcpy(out, str8(string), string->len);
   for (uint32_t i = 0; i < string->len; i++) ((uint8_t *)out)[i] = str16(string)[i];
+}
+
+// For at most 15 characters, where 16 can be read: one store copies them.
+static inline JSValue new_short_string(JSContext *ctx, const uint8_t *characters, int length) {
+  JSString *string = js_alloc_string(ctx, 15, 0);
+  uint8_t *bytes = (uint8_t *)(string + 1);
+  simd_store(bytes, simd_load(characters));
+  bytes[length] = '\0';
+  string->len = length;
+  return JS_MKPTR(JS_TAG_STRING, string);
+}
+
+static JSValue split_piece(JSContext *ctx, JSString *text, int start, int end) {
+  if (end - start < 2 || end - start > 15 || text->len - start < 16) {
+    return js_sub_string(ctx, text, start, end);
+  }
+  return new_short_string(ctx, str8(text) + start, end - start);
 }

@@ -137,7 +137,18 @@ class ChildProcess extends EventEmitter {
     }
     loop.nextTick(() => this.emit('spawn'), []);
     // `node` reads a pipe to its end before it starts, so it would wait for ever on one left open.
-    loop.complete(() => this.#usesStdin || this.#stdin?.destroy());
+    loop.complete(() => this.#usesStdin || this.#closeUnusedStdin());
+  }
+
+  #closeUnusedStdin() {
+    if (!this.#stdin) return;
+    const end = this.#stdin.destroy().end;
+    const refuse = () => {
+      throw new Error("The child's input has been closed: take child.stdin right after spawning it");
+    };
+    this.#stdin.write = refuse;
+    this.#stdin.end = (data, ...rest) =>
+      data?.length > 0 && typeof data !== 'function' ? refuse() : end.call(this.#stdin, data, ...rest);
   }
 
   #watch({ timeout, killSignal, signal }) {

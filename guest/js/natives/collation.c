@@ -1,6 +1,6 @@
 // The order of text in a language, after the Unicode collation algorithm: letters decide first,
 // then accents, then case. Characters with no entry here go by their code points.
-#include "js/library.h"
+#include "js/realm.h"
 #include "lib/text/utf8.h"
 #include "libunicode.h"
 
@@ -176,6 +176,7 @@ static bool add_decomposed(Key *key, uint32_t code, UnicodeNormalizationEnum kin
   int count = unicode_normalize(&parts, &code, 1, kind, key->heap, resize_parts);
   bool has_parts = count > 1 || (count == 1 && parts[0] != code);
   for (int i = 0; has_parts && i < count; i++) {
+    if (parts[i] >= 0x80 && add_listed(key, parts[i])) continue;
     add_simple(key, parts[i], kind == UNICODE_NFD ? PLAIN : PLAIN | VARIANT);
   }
   heap_free(key->heap, parts);
@@ -196,6 +197,26 @@ static size_t add_number(Key *key, Str text) {
   add_element(key, (uint32_t)(end - start) + 1, 0, 0);
   for (size_t i = start; i < end; i++) add_element(key, (uint8_t)text.data[i], 0, 0);
   return end;
+}
+
+// Whether this byte starts a character from U+0300 on. None below that can combine or change.
+static bool may_combine(Str text, size_t at) {
+  return at < text.len && (uint8_t)text.data[at] >= 0xCC;
+}
+
+// All the ways to write a text have the same composed form. That may be kept in `out`.
+static Str compose(Str text, Buf *out) {
+  size_t plain = 0;
+  while (plain < text.len && !may_combine(text, plain)) plain++;
+  if (plain == text.len) return text;
+  uint32_t *codes = HEAP_ARRAY(out->heap, uint32_t, text.len), *composed = NULL;
+  int count = 0;
+  while (text.len) text = str_drop(text, utf8_decode(text, &codes[count++]));
+  count = unicode_normalize(&composed, codes, count, UNICODE_NFC, out->heap, resize_parts);
+  for (int i = 0; i < count; i++) buf_utf8(out, composed[i]);
+  heap_free(out->heap, codes);
+  heap_free(out->heap, composed);
+  return buf_view(out);
 }
 
 // False if the script is being stopped.
@@ -233,7 +254,11 @@ static int compare_level(const Key *a, const Key *b, int level) {
 
 static JSValue compare_by_keys(JSContext *ctx, Str a, Str b, int flags) {
   Key left = {.heap = &js_task(ctx)->heap, .flags = flags}, right = left;
-  bool is_built = build_key(ctx, &left, a) && build_key(ctx, &right, b);
+  Buf first = {.heap = left.heap}, second = first;
+  bool is_built =
+      build_key(ctx, &left, compose(a, &first)) && build_key(ctx, &right, compose(b, &second));
+  buf_free(&first);
+  buf_free(&second);
   int order = compare_level(&left, &right, LETTER_LEVEL);
   if (!order && !(flags & IGNORE_ACCENTS)) order = compare_level(&left, &right, ACCENT_LEVEL);
   if (!order && !(flags & IGNORE_CASE)) order = compare_level(&left, &right, CASE_LEVEL);
@@ -271,7 +296,7 @@ static bool compare_ascii(Str a, Str b, int flags, int *order) {
     if (x == y) continue;
     uint32_t left = ascii_weight((uint32_t)x), right = ascii_weight((uint32_t)y);
     *order = left < right ? -1 : 1;
-    if (left != right) return true;
+    if (left != right) return !may_combine(a, i + 1) && !may_combine(b, i + 1);
     if (!case_order) case_order = (x > y) == !(flags & UPPER_FIRST) ? -1 : 1;
   }
   if (a.len == b.len)
@@ -317,8 +342,13 @@ JS_FUNCTION(locale_compare) {
   return compare_values(ctx, self, argv[0], flags);
 }
 
-static const JSCFunctionListEntry functions[] = {
-    JS_CFUNC_DEF("compare", 3, compare),
-    JS_CFUNC_DEF("localeCompare", 1, locale_compare),
-};
+void collation_install(JSContext *ctx) {
+  JSValue text = JS_NewString(ctx, ""), prototype = JS_GetPrototype(ctx, text);
+  JSValue method = JS_NewCFunction(ctx, locale_compare, "localeCompare", 1);
+  JS_DefinePropertyValueStr(ctx, prototype, "localeCompare", method,
+                            JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
+  JS_FreeValues(ctx, text, prototype);
+}
+
+static const JSCFunctionListEntry functions[] = {JS_CFUNC_DEF("compare", 3, compare)};
 JS_NATIVES(collation, functions);

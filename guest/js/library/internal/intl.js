@@ -43,11 +43,24 @@ const casing = (method) =>
     return method.call(this);
   };
 
+function joinLocal(list, length, requested, options) {
+  const texts = Array.from({ length }, (_, index) => {
+    const item = list[index];
+    return item === undefined || item === null ? '' : `${item.toLocaleString(requested, options)}`;
+  });
+  return texts.join();
+}
+
 module.exports = {
   Intl,
   toLocaleLowerCase: casing(String.prototype.toLowerCase),
   toLocaleUpperCase: casing(String.prototype.toUpperCase),
   listToLocaleString(requested, options) {
-    return Array.from(this, (item) => item?.toLocaleString(requested, options)).join();
+    return joinLocal(this, this.length, requested, options);
+  },
+  typedToLocaleString(requested, options) {
+    // This refuses what is not a typed array, or has lost its buffer.
+    Uint8Array.prototype.at.call(this);
+    return joinLocal(this, Reflect.get(Uint8Array.prototype, 'length', this), requested, options);
   },
 };

@@ -294,9 +294,14 @@ refuse(
 
 const formatterFor = cached((requested, options) => new Formatter(requested, options));
 
+const numberMethod = (valueOf) =>
+  function (requested, options) {
+    const value = valueOf.call(this);
+    return formatterFor(requested, options).text(value);
+  };
+
 module.exports = {
   NumberFormat: publish(NumberFormat, { callable: true }),
-  toLocaleString(requested, options) {
-    return formatterFor(requested, options).text(this.valueOf());
-  },
+  numberToLocaleString: numberMethod(Number.prototype.valueOf),
+  bigIntToLocaleString: numberMethod(BigInt.prototype.valueOf),
 };

@@ -2,7 +2,7 @@
 
 const { codedError, invalidType } = require('internal/errors');
 const { afterRun, oncePerRun } = require('internal/loop');
-const { builtinName, resolveFile } = require('internal/resolve');
+const { builtinName, loadBuiltin, resolveFile } = require('internal/resolve');
 const path = require('path');
 const { evaluate, runModule, eraseTypes, forgetImports } = native('modules');
 const { cwd } = native('tasks');
@@ -110,7 +110,7 @@ function createRequire(folder) {
   }
   function requireModule(specifier) {
     const builtin = typeof specifier === 'string' && builtinName(specifier);
-    return builtin ? require(builtin) : requireFile(resolve(specifier));
+    return builtin ? loadBuiltin(builtin) : requireFile(resolve(specifier));
   }
   return Object.defineProperties(requireModule, {
     name: { value: 'require' },
@@ -129,7 +129,7 @@ function namespaceOf(exports, hasNames = true) {
 function importModule(specifier, exported) {
   const builtin = builtinName(specifier);
   if (!builtin) return importFile(resolveFile(specifier, cwd(), 'import'));
-  const exports = require(builtin);
+  const exports = loadBuiltin(builtin);
   if (exported === 'default') return { namespace: { default: exports } };
   return { namespace: exported === '*' ? namespaceOf(exports) : exports };
 }
@@ -143,7 +143,7 @@ function resolveImport(specifier, importer) {
 }
 
 function readImport(name) {
-  if (name.startsWith('node:')) return namespaceOf(require(name));
+  if (name.startsWith('node:')) return namespaceOf(loadBuiltin(name.slice(5)));
   const module = loadCommonJs(name);
   return typeof module === 'string' ? module : namespaceOf(module.exports, !name.endsWith('.json'));
 }

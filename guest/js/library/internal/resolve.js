@@ -6,7 +6,7 @@ const { modeOf, realpath } = native('paths');
 
 const S_IFREG = 0o100000;
 const EXTENSIONS = ['.js', '.json', '.ts', '.mjs', '.cjs', '.mts', '.cts'];
-const NETWORK = /^(https?2?|net|tls|dns|dgram|axios|node-fetch|undici|got|ws)(\/|$)/;
+const NETWORK = /^(axios|node-fetch|undici|got|ws)(\/|$)/;
 
 const builtins = new Set(native('library').names());
 
@@ -15,8 +15,12 @@ const isFile = (file) => modeOf(file) === S_IFREG;
 // The name of a built-in module without "node:", or undefined.
 function builtinName(specifier) {
   const name = specifier.startsWith('node:') ? specifier.slice(5) : specifier;
-  return builtins.has(name) ? name : undefined;
+  if (builtins.has(name)) return name;
+  return !/^[./]/.test(name) && require('internal/absent').has(name) ? name : undefined;
 }
+
+const loadBuiltin = (name) =>
+  builtins.has(name) ? require(name) : require('internal/absent').load(name);
 
 function asFile(base) {
   // TypeScript's imports name the .js file that it would emit.
@@ -68,7 +72,7 @@ function notFound(specifier, isPath, condition) {
   if (!isPath) {
     const { TOOLS_ADVICE } = require('internal/tools');
     const names = [...builtins].filter((name) => !name.includes('/')).join(', ');
-    message += NETWORK.test(specifier.replace(/^node:/, ''))
+    message += NETWORK.test(specifier)
       ? `: there is no network, and ${TOOLS_ADVICE}`
       : `: no packages are installed, and ${TOOLS_ADVICE}. The built-in modules are ${names}`;
   }
@@ -90,4 +94,4 @@ function resolveFile(specifier, folder, condition) {
   return realpath(file);
 }
 
-module.exports = { builtins, builtinName, resolveFile };
+module.exports = { builtins, builtinName, loadBuiltin, resolveFile };

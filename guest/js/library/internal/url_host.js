@@ -72,16 +72,30 @@ function punycode(label) {
   return `xn--${output}`;
 }
 
+// The checks of IDNA that need no table of its own. As literals, the patterns would put their
+// classes of characters in the image.
+const INVALID_LABELS = [
+  '^\\p{M}|^xn--|(?![\\u200c\\u200d])[\\p{C}\\p{Z}]',
+  '(?<!\\p{M})\\u200d|(?<![\\p{M}\\p{sc=Arabic}])\\u200c',
+  '^(?=.*[\\p{sc=Arabic}\\p{sc=Hebrew}]).*\\p{sc=Latin}',
+];
+let invalidLabel;
+const isValidLabel = (label) =>
+  !(invalidLabel ??= new RegExp(INVALID_LABELS.join('|'), 'u')).test(label);
+
 function parseDomain(text) {
   let domain = percentDecode(text).toLowerCase();
   if (/[^\0-\x7f]/.test(domain)) {
     if (domain.includes('\ufffd') || domain.length > UNICODE_HOST_MAX) return null;
     const labels = domain
-      .normalize('NFKC')
-      .toLowerCase()
-      .replace(/[\xad\u200b\ufeff]/g, '')
-      .split(/[.。]/);
-    domain = labels.map((label) => (/[^\0-\x7f]/.test(label) ? punycode(label) : label)).join('.');
+      .replace(/[\xad\u200b\u2060\ufe00-\ufe0f\ufeff]/g, '')
+      .split(/[.。．｡]/)
+      .map((label) => label.normalize('NFKC').toLowerCase());
+    const isAscii = (label) => !/[^\0-\x7f]/.test(label);
+    if (labels.some((label) => label.includes('.') || !(isAscii(label) || isValidLabel(label)))) {
+      return null;
+    }
+    domain = labels.map((label) => (isAscii(label) ? label : punycode(label))).join('.');
   }
   if (domain === '' || /[\0- #%/:<>?@[\\\]^|\x7f]/.test(domain)) return null;
   return /(^|\.)(\d+|0x[0-9a-f]*)\.?$/.test(domain) ? parseIpv4(domain) : domain;

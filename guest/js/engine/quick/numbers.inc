@@ -1,4 +1,4 @@
-// Arithmetic, and numbers to and from text, for everyday values.
+// Numbers and dates to and from text, for everyday values.
 
 // Digits with an optional sign and point, few enough for one exact division.
 static bool read_plain_decimal(JSString *text, JSValue *number) {
@@ -21,24 +21,6 @@ static bool read_plain_decimal(JSString *text, JSValue *number) {
   return true;
 }
 
-// As fmod, which goes a bit at a time.
-static double remainder_of(double dividend, double divisor) {
-  bool is_easy = dividend > 0 && dividend < 0x1p63 && divisor >= 1 && divisor < 0x1p53 &&
-                 divisor == trunc(divisor);
-  if (!is_easy) return fmod(dividend, divisor);
-  return (double)((int64_t)dividend % (int64_t)divisor) + (dividend - trunc(dividend));
-}
-
-// The two operands of a bitwise operator as integers, if they are numbers that fit 64 bits.
-static ALWAYS_INLINE bool read_bit_operands(const JSValue *sp, uint32_t *left, uint32_t *right) {
-  double first, second;
-  if (!js_arith_to_float64(sp[-2], &first) || !js_arith_to_float64(sp[-1], &second)) return false;
-  if (!(fabs(first) < 0x1p63 && fabs(second) < 0x1p63)) return false;
-  *left = (int64_t)first;
-  *right = (int64_t)second;
-  return true;
-}
-
 static JSValue new_number_text(JSContext *ctx, double number) {
   char text[NUMBER_TEXT_MAX];
   return js_new_string8_len(ctx, text, number_write(text, number == 0 ? 0 : number));
@@ -57,4 +39,15 @@ static JSValue new_fixed_text(JSContext *ctx, double number, int decimals) {
   }
   if (number < 0) *--at = '-';
   return js_new_string8_len(ctx, at, end - at);
+}
+
+// `fields` runs from a year of four digits to the milliseconds.
+static JSValue new_iso_date(JSContext *ctx, const int fields[7]) {
+  char text[] = "0000-00-00T00:00:00.000Z";
+  static const uint8_t last_digits[] = {3, 6, 9, 12, 15, 18, 22};
+  for (int i = 0; i < 7; i++) {
+    char *digit = text + last_digits[i];
+    for (int rest = fields[i]; rest > 0; rest /= 10) *digit-- = (char)('0' + rest % 10);
+  }
+  return js_new_string8_len(ctx, text, sizeof(text) - 1);
 }

@@ -1,4 +1,4 @@
-// Listing and copying the members of plain objects.
+// structuredClone, for plain objects and arrays.
 
 // Whether each property is as a literal would make it, with a key that is a name.
 static bool has_only_plain_members(JSContext *ctx, JSObject *object) {
@@ -14,24 +14,7 @@ static bool has_only_plain_members(JSContext *ctx, JSObject *object) {
   return true;
 }
 
-// As Object.keys, values or entries.
-static JSValue list_plain_members(JSContext *ctx, JSObject *object, int kind) {
-  int count = object->shape->prop_count;
-  JSValue list = JS_NewArray(ctx);
-  if (count > 0) expand_fast_array(ctx, JS_VALUE_GET_OBJ(list), count);
-  count_as_polls(ctx->rt, count >> 2);
-  for (int i = 0; i < count; i++) {
-    JSString *name = ctx->rt->atom_array[get_shape_prop(object->shape)[i].atom];
-    JSValueConst pair[] = {JS_MKPTR(JS_TAG_STRING, name), object->prop[i].u.value};
-    JSValue item = kind == JS_ITERATOR_KIND_KEY_AND_VALUE
-                       ? js_create_array(ctx, 2, pair)
-                       : js_dup(pair[kind == JS_ITERATOR_KIND_VALUE]);
-    add_fast_array_element(ctx, JS_VALUE_GET_OBJ(list), item, 0);
-  }
-  return list;
-}
-
-// For `{...source}`, where the copy can have the very same shape.
+// False unless the copy can have the very same shape.
 static bool copy_whole_shape(JSContext *ctx, JSObject *target, JSObject *source) {
   JSShape *shape = source->shape;
   if (!shape->is_hashed || target->shape->prop_count > 0 || target->shape->proto != shape->proto ||

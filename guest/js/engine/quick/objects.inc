@@ -68,8 +68,51 @@ static no_inline int define_field(JSContext *ctx, JSValueConst target, JSAtom ke
   return true;
 }
 
-// A chain can be of any length, so each link brings the next check for a stop nearer.
-static ALWAYS_INLINE JSObject *next_prototype(JSContext *ctx, const JSObject *object) {
-  ctx->interrupt_counter--;
-  return object->shape->proto;
+static JSValue length_of(JSContext *ctx, JSValueConst list) {
+  bool is_array = JS_IsObject(list) && JS_VALUE_GET_OBJ(list)->class_id == JS_CLASS_ARRAY;
+  if (is_array) return JS_VALUE_GET_OBJ(list)->prop[0].u.value;
+  return JS_GetProperty(ctx, list, JS_ATOM_length);
+}
+
+// Whether defining this element only appends it.
+static bool extends_array(JSValueConst target, int64_t index, int flags) {
+  if (!JS_IsObject(target) || (flags & JS_PROP_C_W_E) != JS_PROP_C_W_E) return false;
+  JSObject *array = JS_VALUE_GET_OBJ(target);
+  return array->class_id == JS_CLASS_ARRAY && array->fast_array && array->extensible &&
+         index == array->u.array.count;
+}
+
+// `loop` holds an iterator and its `next`. Puts an array's next element and `false` in `out`.
+static inline bool take_next_element(const JSValue *loop, JSValue *out) {
+  if (!JS_IsObject(loop[0]) || !JS_IsObject(loop[1])) return false;
+  const JSObject *iterator = JS_VALUE_GET_OBJ(loop[0]);
+  if (iterator->class_id != JS_CLASS_ARRAY_ITERATOR ||
+      JS_VALUE_GET_OBJ(loop[1])->class_id != JS_CLASS_C_FUNCTION ||
+      JS_VALUE_GET_OBJ(loop[1])->u.cfunc.c_function.iterator_next != js_array_iterator_next) {
+    return false;
+  }
+  JSArrayIteratorData *state = iterator->u.array_iterator_data;
+  if (state->kind != JS_ITERATOR_KIND_VALUE || !JS_IsObject(state->obj)) return false;
+  const JSObject *array = JS_VALUE_GET_OBJ(state->obj);
+  if (array->class_id != JS_CLASS_ARRAY || state->idx >= array->u.array.count) return false;
+  out[0] = js_dup(array->u.array.u.values[state->idx++]);
+  out[1] = JS_FALSE;
+  return true;
+}
+
+// As Object.keys, values or entries.
+static JSValue list_plain_members(JSContext *ctx, JSObject *object, int kind) {
+  int count = object->shape->prop_count;
+  JSValue list = JS_NewArray(ctx);
+  if (count > 0) expand_fast_array(ctx, JS_VALUE_GET_OBJ(list), count);
+  count_as_polls(ctx->rt, count >> 2);
+  for (int i = 0; i < count; i++) {
+    JSString *name = ctx->rt->atom_array[get_shape_prop(object->shape)[i].atom];
+    JSValueConst pair[] = {JS_MKPTR(JS_TAG_STRING, name), object->prop[i].u.value};
+    JSValue item = kind == JS_ITERATOR_KIND_KEY_AND_VALUE
+                       ? js_create_array(ctx, 2, pair)
+                       : js_dup(pair[kind == JS_ITERATOR_KIND_VALUE]);
+    add_fast_array_element(ctx, JS_VALUE_GET_OBJ(list), item, 0);
+  }
+  return list;
 }

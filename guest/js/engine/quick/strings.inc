@@ -1,4 +1,4 @@
-// Making, joining, searching and splitting strings.
+// Making, joining and splitting strings.
 
 // For a string that does not hold its characters itself.
 static no_inline void release_characters(JSRuntime *rt, JSString *string) {
@@ -99,30 +99,6 @@ static no_inline bool add_in_place(JSContext *ctx, const JSStackFrame *frame, JS
   return is_done;
 }
 
-// A template's text, if it is short and made of numbers and 8-bit strings. Or undefined.
-static JSValue concat_short(JSContext *ctx, JSValueConst first, int count, JSValueConst *rest) {
-  enum { SHORT_MAX = 256 };
-  char text[SHORT_MAX + NUMBER_TEXT_MAX];
-  size_t length = 0;
-  for (int i = -1; i < count; i++) {
-    JSValueConst part = i < 0 ? first : rest[i];
-    if (length > SHORT_MAX) return JS_UNDEFINED;
-    if (JS_VALUE_GET_TAG(part) == JS_TAG_STRING) {
-      JSString *string = JS_VALUE_GET_STRING(part);
-      if (string->is_wide_char || string->len > SHORT_MAX - length) return JS_UNDEFINED;
-      memcpy(text + length, str8(string), string->len);
-      length += string->len;
-    } else if (JS_VALUE_GET_TAG(part) == JS_TAG_INT) {
-      length += number_write_int(text + length, JS_VALUE_GET_INT(part));
-    } else if (JS_IsNumber(part)) {
-      length += number_write(text + length, JS_VALUE_GET_FLOAT64(part) + 0.0);
-    } else {
-      return JS_UNDEFINED;
-    }
-  }
-  return length > 0 ? js_new_string8_len(ctx, text, length) : js_empty_string(ctx->rt);
-}
-
 // Fills an empty buffer that is as wide as the text and has room.
 static void repeat_characters(StringBuffer *out, JSString *text, int count) {
   size_t done = text->len << text->is_wide_char, size = done * count;
@@ -130,52 +106,6 @@ static void repeat_characters(StringBuffer *out, JSString *text, int count) {
   if (count > 0) memcpy(bytes, str8(text), done);
   for (; done < size; done *= 2) memcpy(bytes + done, bytes, MIN(done, size - done));
   out->len = text->len * count;
-}
-
-// `wanted` has characters as wide as those of `text`.
-static int find_units(JSString *text, Str wanted, int from) {
-  int shift = text->is_wide_char;
-  Str all = {(const char *)str8(text), text->len << shift};
-  for (size_t at = from << shift;; at++) {
-    const char *found = str_find(str_drop(all, at), wanted);
-    if (!found) return -1;
-    at = found - all.data;
-    if (!(at & shift)) return at >> shift;
-    if (work_interrupted(wanted.len / 32)) return -1;
-  }
-}
-
-static int string_indexof(JSString *text, JSString *needle, int from) {
-  uint32_t length = needle->len, size = length << text->is_wide_char;
-  if (length > text->len - from) return -1;
-  if (needle->is_wide_char == text->is_wide_char || length == 0) {
-    return find_units(text, (Str){(const char *)str8(needle), size}, from);
-  }
-  for (uint32_t i = 0; needle->is_wide_char && i < length; i++) {
-    if (str16(needle)[i] > UINT8_MAX) return -1;
-  }
-  char *units = heap_alloc(&sandbox_heap, size);
-  engine_write_units(JS_MKPTR(JS_TAG_STRING, needle), text->is_wide_char, units);
-  int found = find_units(text, (Str){units, size}, from);
-  heap_free(&sandbox_heap, units);
-  return found;
-}
-
-// For at most 15 characters, where 16 can be read: one store copies them.
-static inline JSValue new_short_string(JSContext *ctx, const uint8_t *characters, int length) {
-  JSString *string = js_alloc_string(ctx, 15, 0);
-  uint8_t *bytes = (uint8_t *)(string + 1);
-  simd_store(bytes, simd_load(characters));
-  bytes[length] = '\0';
-  string->len = length;
-  return JS_MKPTR(JS_TAG_STRING, string);
-}
-
-static JSValue split_piece(JSContext *ctx, JSString *text, int start, int end) {
-  if (end - start < 2 || end - start > 15 || text->len - start < 16) {
-    return js_sub_string(ctx, text, start, end);
-  }
-  return new_short_string(ctx, str8(text) + start, end - start);
 }
 
 static inline uint32_t match_from(const uint8_t *bytes, int at, int length, uint8_t byte) {
@@ -213,4 +143,32 @@ static JSValue split_at_byte(JSContext *ctx, JSString *text, uint8_t separator) 
   pieces->u.array.count = count;
   pieces->prop[0].u.value = js_int32(count);
   return array;
+}
+
+// Appends the ASCII that starts at `from` in an 8-bit string, and returns where that ends.
+static int change_ascii_case(StringBuffer *out, JSString *text, int from, bool to_lower) {
+  if (out->is_wide_char) return from;
+  const uint8_t *bytes = str8(text);
+  uint8_t *next = str8(out->str) + out->len, first = to_lower ? 'A' : 'a';
+  int at = from, end = from + min_int(text->len - from, out->size - out->len);
+  for (; at < end && bytes[at] < 0x80; at++) {
+    *next++ = bytes[at] ^ ((uint8_t)(bytes[at] - first) < 26 ? 32 : 0);
+  }
+  out->len += at - from;
+  return at;
+}
+
+JSValue engine_share_text(JSContext *ctx, Slice text) {
+  enum { SHARED_FROM = 32 << 10 };
+  Str view = slice_view(text);
+  // A short part would keep all of its blob alive.
+  bool is_worth_it = view.len >= SHARED_FROM && view.len >= text.blob->cap / 2;
+  if (!is_worth_it || view.len > JS_STRING_LEN_MAX || utf8_ascii_prefix(view) < view.len) {
+    return engine_new_text(ctx, view);
+  }
+  JSString *string = js_alloc_string(ctx, sizeof(JSStringSlice), 0);
+  *(JSStringSlice *)(string + 1) = (JSStringSlice){(void *)view.data, slice_retain(text).blob};
+  string->kind = JS_STRING_KIND_SHARED;
+  string->len = view.len;
+  return JS_MKPTR(JS_TAG_STRING, string);
 }

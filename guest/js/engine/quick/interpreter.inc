@@ -1,4 +1,4 @@
-// Short ways for the interpreter: calls, loops, pairs of instructions, and `await`.
+// Short ways for the interpreter: calls of C functions, lengths, top-level variables and `await`.
 
 static ALWAYS_INLINE bool is_c_function(JSValueConst value) {
   return JS_IsObject(value) && JS_VALUE_GET_OBJ(value)->class_id == JS_CLASS_C_FUNCTION;
@@ -37,35 +37,44 @@ static no_inline JSValue call_c_function(JSContext *ctx, JSValueConst self, int 
   return result;
 }
 
-// `loop` holds an iterator and its `next`. Puts an array's next element and `false` in `out`.
-static inline bool take_next_element(const JSValue *loop, JSValue *out) {
-  if (!JS_IsObject(loop[0]) || !is_c_function(loop[1])) return false;
-  const JSObject *iterator = JS_VALUE_GET_OBJ(loop[0]);
-  if (iterator->class_id != JS_CLASS_ARRAY_ITERATOR ||
-      JS_VALUE_GET_OBJ(loop[1])->u.cfunc.c_function.iterator_next != js_array_iterator_next) {
-    return false;
+// The length, if the property is the standard getter and the object a typed array. Or undefined.
+static JSValue typed_length_value(JSValueConst object, const JSShapeProperty *field,
+                                  const JSProperty *property) {
+  JSObject *array = JS_VALUE_GET_OBJ(object);
+  if ((field->flags & JS_PROP_TMASK) != JS_PROP_GETSET || !is_typed_array(array->class_id)) {
+    return JS_UNDEFINED;
   }
-  JSArrayIteratorData *state = iterator->u.array_iterator_data;
-  if (state->kind != JS_ITERATOR_KIND_VALUE || !JS_IsObject(state->obj)) return false;
-  const JSObject *array = JS_VALUE_GET_OBJ(state->obj);
-  if (array->class_id != JS_CLASS_ARRAY || state->idx >= array->u.array.count) return false;
-  out[0] = js_dup(array->u.array.u.values[state->idx++]);
-  out[1] = JS_FALSE;
-  return true;
+  JSObject *getter = property->u.getset.getter;
+  bool is_standard = getter && getter->class_id == JS_CLASS_C_FUNCTION &&
+                     getter->u.cfunc.c_function.getter == js_typed_array_get_length;
+  return is_standard ? js_int32(array->u.array.count) : JS_UNDEFINED;
 }
 
-// These two do the next instruction too, if it is theirs and can need no call. A test costs much
-// less than a dispatch.
-static ALWAYS_INLINE void load_local_at_once(uint8_t **pc, JSValue **sp, const JSValue *locals) {
-  if (**pc != OP_get_loc_check || JS_IsUninitialized(locals[get_u16(*pc + 1)])) return;
-  *(*sp)++ = js_dup(locals[get_u16(*pc + 1)]);
-  *pc += 3;
+// Where the latest variables were found is kept until the script scope or the global object gains,
+// loses or redefines a property.
+static ALWAYS_INLINE struct KnownVariable *known_variable(JSContext *ctx, JSAtom name) {
+  return &ctx->known_variables[name % countof(ctx->known_variables)];
 }
 
-static ALWAYS_INLINE void store_integer_at_once(uint8_t **pc, JSValue **sp, JSValue *locals) {
-  if (**pc != OP_put_loc_check || JS_VALUE_GET_TAG(locals[get_u16(*pc + 1)]) != JS_TAG_INT) return;
-  locals[get_u16(*pc + 1)] = *--*sp;
-  *pc += 3;
+static no_inline void note_variable(JSContext *ctx, JSAtom name) {
+  JSObject *scope = JS_VALUE_GET_OBJ(ctx->global_var_obj);
+  JSObject *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+  JSProperty *property;
+  const JSShapeProperty *entry = find_own_property(&property, scope, name);
+  bool is_scripts = entry != NULL;
+  if (!entry) entry = find_own_property(&property, global, name);
+  if (!entry || (entry->flags & JS_PROP_TMASK)) return;
+  // This sends their changes the rare way, to forget_variables.
+  scope->is_prototype = global->is_prototype = true;
+  *known_variable(ctx, name) =
+      (struct KnownVariable){name, is_scripts, entry->flags & JS_PROP_WRITABLE, &property->u.value};
+}
+
+static no_inline void forget_variables(JSContext *ctx, const JSObject *changed) {
+  if (changed == JS_VALUE_GET_OBJ(ctx->global_var_obj) ||
+      changed == JS_VALUE_GET_OBJ(ctx->global_obj)) {
+    memset(ctx->known_variables, 0, sizeof(ctx->known_variables));
+  }
 }
 
 static JSValue resume_after_await(JSContext *ctx, int argc, JSValueConst *argv) {
@@ -78,9 +87,11 @@ static JSPromiseData *fulfilled_promise(JSContext *ctx, JSObject *object) {
       object->shape->proto != prototype) {
     return NULL;
   }
-  JSValue *constructor = writable_property(ctx->class_proto[JS_CLASS_PROMISE], JS_ATOM_constructor);
+  JSProperty *constructor;
+  const JSShapeProperty *entry = find_own_property(&constructor, prototype, JS_ATOM_constructor);
   JSPromiseData *promise = object->u.opaque;
-  bool is_standard = constructor && js_same_value(ctx, *constructor, ctx->promise_ctor);
+  bool is_standard = entry && !(entry->flags & JS_PROP_TMASK) &&
+                     js_same_value(ctx, constructor->u.value, ctx->promise_ctor);
   return is_standard && promise->promise_state == JS_PROMISE_FULFILLED ? promise : NULL;
 }
 

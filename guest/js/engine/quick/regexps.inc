@@ -5,37 +5,19 @@ static const uint16_t flag_bits[] = {LRE_FLAG_INDICES,      LRE_FLAG_GLOBAL, LRE
                                      LRE_FLAG_MULTILINE,    LRE_FLAG_DOTALL, LRE_FLAG_UNICODE,
                                      LRE_FLAG_UNICODE_SETS, LRE_FLAG_STICKY};
 
-// Whether `global`, `sticky` and the rest are still the built-in getters.
-static bool has_standard_flags(JSContext *ctx, JSObject *regexp) {
-  JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_REGEXP]);
-  if (regexp->class_id != JS_CLASS_REGEXP || regexp->shape->prop_count != 1 ||
-      regexp->shape->proto != prototype) {
-    return false;
-  }
-  size_t count = 0;
-  for (int i = 0; i < prototype->shape->prop_count; i++) {
-    if ((get_shape_prop(prototype->shape)[i].flags & JS_PROP_TMASK) != JS_PROP_GETSET) continue;
-    const JSObject *getter = prototype->prop[i].u.getset.getter;
-    count += getter && getter->class_id == JS_CLASS_C_FUNCTION &&
-             getter->u.cfunc.c_function.getter_magic == js_regexp_get_flag;
-  }
-  return count == countof(flag_bits);
-}
-
 static JSValue new_flags_text(JSContext *ctx, JSObject *regexp) {
   char text[countof(flag_bits)];
   int flags = lre_get_flags(str8(regexp->u.regexp.bytecode)), length = 0;
   for (size_t i = 0; i < countof(flag_bits); i++) {
     if (flags & flag_bits[i]) text[length++] = flag_letters[i];
   }
-  if (length == 1) return ascii_string(ctx, text[0]);
+  if (length == 1) return js_new_string_char(ctx, text[0]);
   return length > 0 ? js_new_string8_len(ctx, text, length) : js_empty_string(ctx->rt);
 }
 
-// From group `first` on.
 static void append_groups(JSContext *ctx, JSValueConst list, JSString *text, const uint8_t *code,
-                          uint8_t **capture, int first) {
-  for (int i = 2 * first; i < 2 * lre_get_capture_count(code); i += 2) {
+                          uint8_t **capture) {
+  for (int i = 2; i < 2 * lre_get_capture_count(code); i += 2) {
     JSValue group = JS_UNDEFINED;
     if (capture[i] && capture[i + 1]) {
       group = js_sub_string(ctx, text, (capture[i] - str8(text)) >> text->is_wide_char,
@@ -45,19 +27,9 @@ static void append_groups(JSContext *ctx, JSValueConst list, JSString *text, con
   }
 }
 
-// For RegExp.$1 and its like, given where the last of several matches started, or -1.
-static void note_last_match(JSContext *ctx, JSString *text, const uint8_t *code, uint8_t **capture,
-                            int start) {
-  int shift = text->is_wide_char;
-  if (start < 0 || lre_exec(capture, code, str8(text), start, text->len, shift, ctx) != 1) return;
-  JSValue groups = JS_NewArray(ctx);
-  append_groups(ctx, groups, text, code, capture, 0);
-  set_value(ctx, &ctx->last_match, groups);
-}
-
-static JSValue split_by_bytecode(JSContext *ctx, JSString *text, const uint8_t *code,
+static JSValue split_by_bytecode(JSContext *ctx, JSString *text, const JSRegExp *regexp,
                                  uint8_t **capture) {
-  const uint8_t *base = str8(text);
+  const uint8_t *base = str8(text), *code = str8(regexp->bytecode);
   int shift = text->is_wide_char, length = text->len, piece = 0, match = -1;
   bool by_code_point = lre_get_flags(code) & (LRE_FLAG_UNICODE | LRE_FLAG_UNICODE_SETS);
   JSValue pieces = JS_NewArray(ctx);
@@ -77,20 +49,31 @@ static JSValue split_by_bytecode(JSContext *ctx, JSString *text, const uint8_t *
     JSValue value =
         shift ? js_sub_string(ctx, text, piece, start) : split_piece(ctx, text, piece, start);
     add_fast_array_element(ctx, JS_VALUE_GET_OBJ(pieces), value, 0);
-    append_groups(ctx, pieces, text, code, capture, 1);
+    append_groups(ctx, pieces, text, code, capture);
     match = start;
     from = piece = end;
   }
   add_fast_array_element(ctx, JS_VALUE_GET_OBJ(pieces), js_sub_string(ctx, text, piece, length), 0);
-  note_last_match(ctx, text, code, capture, match);
+  if (match >= 0) note_match(ctx, regexp, text, match);
   return pieces;
+}
+
+// Whether copying a pattern would run nothing of a script's.
+static bool has_standard_species(JSContext *ctx) {
+  JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_REGEXP]);
+  const JSShapeProperty *match = find_own_property1(prototype, JS_ATOM_Symbol_match);
+  JSProperty *getter;
+  const JSShapeProperty *species =
+      find_own_property(&getter, JS_VALUE_GET_OBJ(ctx->regexp_ctor), JS_ATOM_Symbol_species);
+  return match && (match->flags & JS_PROP_TMASK) != JS_PROP_GETSET && species &&
+         built_in_getter(species, getter) == js_get_this;
 }
 
 // Undefined unless the pattern is an ordinary one. The standard's way compiles a
 // sticky copy of it and calls `exec` at every character.
 static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueConst text) {
   JSRegExp *regexp = js_get_regexp(ctx, pattern, false);
-  if (!regexp || JS_VALUE_GET_OBJ(pattern)->shape->prop_count != 1) return JS_UNDEFINED;
+  if (!regexp || !has_standard_species(ctx)) return JS_UNDEFINED;
   if (JS_VALUE_GET_TAG(text) != JS_TAG_STRING || JS_VALUE_GET_STRING(text)->len == 0) {
     return JS_UNDEFINED;
   }
@@ -99,7 +82,7 @@ static JSValue split_at_matches(JSContext *ctx, JSValueConst pattern, JSValueCon
   const uint8_t *code = str8(regexp->bytecode);
   if (lre_get_flags(code) & LRE_FLAG_STICKY) return JS_UNDEFINED;
   uint8_t **capture = js_malloc(ctx, sizeof(*capture) * lre_get_alloc_count(code));
-  JSValue pieces = split_by_bytecode(ctx, JS_VALUE_GET_STRING(text), code, capture);
+  JSValue pieces = split_by_bytecode(ctx, JS_VALUE_GET_STRING(text), regexp, capture);
   js_free(ctx, capture);
   return pieces;
 }
