@@ -7,7 +7,7 @@ import tarfile
 import tomllib
 from pathlib import Path, PurePosixPath
 
-import patch_ng  # type: ignore[import-untyped]
+from apply_patch import apply_patch
 from download_source import Source, download
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -48,9 +48,7 @@ def prepare(name: str, source: Source, out: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     unpack(source, folder)
     for patch in patches:
-        changes = patch_ng.fromfile(str(patch))
-        if not changes or not changes.apply(root=str(folder)):
-            sys.exit(f"{patch} does not apply")
+        apply_patch(patch, folder)
     stamp.write_text(fingerprint)
 
 
