@@ -27,7 +27,7 @@ native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
 test: all native .venv/test.installed
-	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_program
+	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_kernel
 	$(PY) -m pytest -q
 
 # The host's tests, with ASan and UBSan in the Python extension. Needs Linux and gcc.

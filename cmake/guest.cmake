@@ -29,7 +29,7 @@ target_compile_options(guest_objects PUBLIC ${GUEST_FLAGS} ${WARNINGS})
 target_link_libraries(guest_objects PUBLIC ${GUEST_LIBRARIES})
 
 if(AMLA_NATIVE)
-  add_executable(guest tests/native/guest.c)
+  add_executable(guest tests/native/guest.c tests/native/no_programs.c)
   target_link_libraries(guest PRIVATE guest_objects ${GUEST_LIBRARIES} m)
   target_link_options(guest PRIVATE ${SANITIZERS})
   return()

@@ -14,7 +14,7 @@ set(HOT
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
 set(WARM
-    "guest/(kernel|vfs)/.*"
+    "guest/(kernel|vfs)/[^/]*"
     "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
     "guest/commands/builtin/.*"
     "guest/commands/bc/(lexer|machine)"

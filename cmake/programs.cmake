@@ -66,6 +66,9 @@ function(add_program name)
     VERBATIM)
 
   set(module ${CMAKE_BINARY_DIR}/${name}.wasm)
+  if(ARG_FOR_TESTS)
+    set(module ${CMAKE_CURRENT_BINARY_DIR}/${name}.wasm)
+  endif()
   add_custom_command(
     OUTPUT ${module}
     COMMAND ${Python_EXECUTABLE} ${PROGRAM_TOOLS}/boot_program.py ${name}.pausing.wasm ${module} ${ARG_DATA}

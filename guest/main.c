@@ -3,6 +3,7 @@
 #include "js/js.h"
 #include "kernel/command.h"
 #include "kernel/exec.h"
+#include "kernel/process/process.h"
 #include "kernel/run.h"
 #include "lib/base/wire.h"
 #include "lib/regex/regex.h"
@@ -154,7 +155,10 @@ static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   case AMLA_MSG_STOP: run_stop(); return 0;
   case AMLA_MSG_EXPORT: export_part(fields_u32(fields)); return 0;
   case AMLA_MSG_IMPORT: return import_part(fields);
-  case AMLA_MSG_RESEED: random_forget_seed(); return 0;
+  case AMLA_MSG_RESEED:
+    random_forget_seed();
+    processes_reseed();
+    return 0;
   default: break;
   }
   Heap scratch = {0};

@@ -26,12 +26,14 @@ def module_interface():
 
 def test_the_guest_imports_only_what_the_abi_declares():
     imports, exports = module_interface()
-    declared = re.findall(r"^AMLA_IMPORT\((\w+)\)", (ROOT / "abi/abi.h").read_text(), re.MULTILINE)
+    headers = "".join((ROOT / "abi" / name).read_text() for name in ("abi.h", "process.h"))
+    declared = re.findall(r"^AMLA_IMPORT\((\w+)\)", headers, re.MULTILINE)
     assert imports == {f"amla.{name}" for name in declared}
-    assert imports == {
-        f"amla.{n}" for n in ("output", "clock", "random", "should_stop", "abort", "mount")
+    assert set(declared) == {
+        *("output", "clock", "random", "should_stop", "abort", "mount"),
+        *("process_new", "process_step", "process_copy", "process_free"),
     }
-    assert exports == {"memory", "reserve", "handle"}
+    assert exports == {"memory", "reserve", "handle", "syscall"}
 
 
 def test_the_module_is_under_3_mb():

@@ -11,7 +11,17 @@ from .encoding import sized, unsigned
 from .module import Module
 
 # Linux's numbers, as abi/syscalls.h has them.
-FCNTL, IOCTL, OPENAT, LLSEEK, WRITE, WRITEV, EXIT, STATX, CLOCK = 25, 29, 56, 62, 64, 66, 94, 291, 403
+FCNTL, IOCTL, OPENAT, LLSEEK, WRITE, WRITEV, EXIT, STATX, CLOCK = (
+    25,
+    29,
+    56,
+    62,
+    64,
+    66,
+    94,
+    291,
+    403,
+)
 ENOENT, EBADF, ENOTTY, ESPIPE, ENOSYS = 2, 9, 25, 29, 38
 NUMBER_MASK = 0xFFFF
 MEMORY_INIT = b"\xfc\x08"
@@ -78,7 +88,9 @@ class Instance:
         if number == WRITE:
             return self._print(b, c)
         if number == WRITEV:
-            return sum(self._print(*part) for part in struct.iter_unpack("<II", self.read(b, 8 * c)))
+            return sum(
+                self._print(*part) for part in struct.iter_unpack("<II", self.read(b, 8 * c))
+            )
         if number == STATX:
             # The block size, then after the attributes the links, owner, group and a pipe's mode.
             self.write(e, struct.pack("<4xI8xIIIH", 4096, 1, 1000, 1000, 0o10600).ljust(256, b"\0"))

@@ -15,7 +15,7 @@ from .encoding import Reader
 from .flow import Flow
 from .frames import SITE_BITS, Frames
 from .instructions import I32, VALUE_TYPES, Code, const, global_get, global_set, local_get
-from .module import Function, Module
+from .module import Function, Module, UnsupportedError
 from .rewrite import Rewriter
 
 INTRINSICS = ("pause_unwind", "pause_unwound", "pause_resume", "pause_barrier_count")
@@ -92,12 +92,11 @@ def _resume_body(frames: Frames, start: Function, functions: list[Function]) -> 
     return op.body(*code)
 
 
-def _reset_globals_in_step(module: Module, frames: Frames) -> None:
+def _reset_globals(module: Module, frames: Frames, step: Function) -> None:
     """An instance may be used again after a step that never returned."""
-    # The first global is the stack pointer: a count, a type, "mutable" and `i32.const`, then the value.
+    # The stack pointer is the first global. Its value follows its type, a flag and `i32.const`.
     reader = Reader(module.sections[encoding.GLOBAL])
     reader.unsigned(), reader.take(3)
-    step = module.functions[module.exports()["step"][1]]
     code = op.decode(step)
     step.body = op.body(
         const(reader.unsigned()) + global_set(STACK_POINTER),
@@ -112,7 +111,10 @@ def make_pausable(module: Module, barrier: re.Pattern[str]) -> CallGraph:
     code = {f: op.decode(f) for f in module.functions if f.body and f.name not in INTRINSICS}
     graph = CallGraph(module, code, barrier)
     frames = Frames(module, module.function("pause_on_overflow"))
-    _reset_globals_in_step(module, frames)
+    step = module.functions[module.exports()["step"][1]]
+    if step in graph.functions:
+        raise UnsupportedError("`step` calls something that may pause")
+    _reset_globals(module, frames, step)
     for number, function in enumerate(graph.functions):
         flow = Flow(module, function, code[function], graph.calls)
         function.body = Rewriter(frames, number, code[function], flow).body()

@@ -182,7 +182,9 @@ class Rewriter:
         out, frames, stop = self._out, self._frames, self._stops[sites[0]]
         offsets, size = frames.layout(self._types_of(stop.saved))
         for local, offset in zip(stop.saved, offsets, strict=True):
-            out.put(global_get(frames.cursor), op.load(self._types[local], offset), local_set(local))
+            out.put(
+                global_get(frames.cursor), op.load(self._types[local], offset), local_set(local)
+            )
         for local in stop.results:
             convert = VALUE_TYPES[self._types[local]].from_i64
             if convert is None or len(stop.results) > 1:

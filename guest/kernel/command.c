@@ -1,6 +1,8 @@
 // The driver: the one task type behind every command.
 #include "kernel/command.h"
 
+#include "kernel/process/process.h"
+
 enum { BLOCK_SIZE = 64 << 10 };
 
 typedef enum { PHASE_START, PHASE_READ, PHASE_FINISH, PHASE_PRODUCE } Phase;
@@ -243,12 +245,18 @@ static void destroy(Task *task) {
   if (command->destroy) command->destroy(task);
 }
 
-Task *command_spawn(Task *parent, const Command *command, int argc, char *const *argv) {
+static Task *driver_task(Task *parent, const Command *command) {
   static const TaskType type = {drive, destroy};
   Task *task = task_create(parent, &type, command->state_size);
   Driver *driver = HEAP_NEW(&task->heap, Driver);
   driver->command = command;
   task->feed = &driver->feed;
+  return task;
+}
+
+Task *command_spawn(Task *parent, const Command *command, int argc, char *const *argv) {
+  Task *task =
+      command->program ? process_task(parent, command->program) : driver_task(parent, command);
   bool has_own_name = strcmp(argv[0], command->name) == 0;
   task->name = has_own_name ? command->name : str_copy(&task->heap, path_base(str_from(argv[0])));
   task->argc = argc - 1;

@@ -48,6 +48,7 @@ typedef struct Command {
   const char *name;
   const char *usage;   // "[OPTION]... [FILE]..."
   const char *summary; // one line for `help`; any further lines show only in --help
+  const char *program; // if set, the command is that program, and the rest is not used
   const Option *options;
   size_t state_size;
   unsigned flags;

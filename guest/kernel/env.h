@@ -6,6 +6,9 @@
 #define DEFAULT_PATH "/usr/bin:/bin"
 // Like all that the sandbox says of itself, this does not come from the host.
 #define HOST_NAME "sandbox"
+// What `uname` says. Scripts ask for "Linux" to choose GNU's options over BSD's, which is right
+// here.
+#define SYSTEM_NAMES "Linux", HOST_NAME, "0.0.0-amla", "amla-sandbox", "wasm32"
 
 typedef struct {
   uint32_t refs;

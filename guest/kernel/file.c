@@ -1,3 +1,4 @@
+#include "kernel/lock.h"
 #include "kernel/out.h"
 #include "kernel/private.h"
 #include "vfs/mount.h"
@@ -5,24 +6,6 @@
 enum { LINES_SIZE = 64 << 10, DEVICE_BLOCK = 4096 };
 // A mounted file is read in windows, which grow as more of it is read.
 enum { WINDOW_LEAST = 16 << 10, WINDOW_MOST = 256 << 10 };
-
-typedef enum { FILE_NODE, FILE_DEVICE, FILE_PIPE, FILE_HOST } FileKind;
-
-struct File {
-  uint32_t refs;
-  FileKind kind;
-  unsigned flags;
-  Err error;
-  Node *node;      // FILE_NODE and FILE_DEVICE
-  Pipe *pipe;      // FILE_PIPE
-  uint32_t stream; // FILE_HOST
-  uint64_t offset; // FILE_NODE
-  Slice made;      // what a device or a mounted file has given and nobody has consumed
-  bool made_all;   // for a mounted file: that reaches its end
-  // So many unread bytes are known not to hold this delimiter.
-  size_t scanned;
-  char scanned_for;
-};
 
 static File *file_new(FileKind kind, unsigned flags) {
   File *file = HEAP_NEW(&sandbox_heap, File);
@@ -103,6 +86,7 @@ File *file_retain(File *file) {
 
 void file_release(File *file) {
   if (!file || --file->refs) return;
+  if (file->has_locked) locks_release(file, NULL);
   if (file->pipe) pipe_close_end(file->pipe, file->flags & OPEN_READ);
   if (file->node) node_release(file->node);
   slice_release(&file->made);
@@ -330,18 +314,14 @@ Err task_stat(Task *task, const char *path, Stat *stat) {
   return ERR_NONE;
 }
 
-static bool is_regular(const File *file) {
-  return file && file->kind == FILE_NODE && file->node->type == NODE_FILE;
-}
-
 Err file_tell(const File *file, uint64_t *offset) {
-  if (!is_regular(file)) return ERR_SPIPE;
+  if (!file_is_regular(file)) return ERR_SPIPE;
   *offset = file->offset;
   return ERR_NONE;
 }
 
 Err file_seek(File *file, uint64_t offset) {
-  if (!is_regular(file)) return ERR_SPIPE;
+  if (!file_is_regular(file)) return ERR_SPIPE;
   if (offset != file->offset) {
     slice_release(&file->made);
     file->made_all = false;
@@ -351,5 +331,6 @@ Err file_seek(File *file, uint64_t offset) {
 }
 
 Err file_truncate(File *file, uint64_t size) {
-  return is_regular(file) && (file->flags & OPEN_WRITE) ? node_resize(file->node, size) : ERR_INVAL;
+  return file_is_regular(file) && (file->flags & OPEN_WRITE) ? node_resize(file->node, size)
+                                                             : ERR_INVAL;
 }

@@ -2,13 +2,13 @@
 
 enum { PIPE_CAPACITY = 64 << 10 };
 
-static void wait_in(Waiters *waiters, const Task *task) {
+void waiters_add(Waiters *waiters, const Task *task) {
   for (size_t i = 0; i < waiters->count; i++)
     if (waiters->items[i] == task->pid) return;
   vec_push(&sandbox_heap, waiters, task->pid);
 }
 
-static void wake_all(Waiters *waiters) {
+void waiters_wake(Waiters *waiters) {
   for (size_t i = 0; i < waiters->count; i++) {
     Task *task = task_find(waiters->items[i]);
     if (task) task_wake(task);
@@ -37,15 +37,15 @@ void pipe_release(Pipe *pipe) {
 
 void pipe_close_end(Pipe *pipe, bool reading) {
   *(reading ? &pipe->has_reader : &pipe->has_writer) = false;
-  wake_all(reading ? &pipe->writers : &pipe->readers);
+  waiters_wake(reading ? &pipe->writers : &pipe->readers);
   pipe_release(pipe);
 }
 
 Io pipe_await(Task *task, Pipe *pipe, size_t have) {
   if (!pipe->has_writer) return IO_END;
   pipe->wanted = have;
-  wait_in(&pipe->readers, task);
-  if (pipe->writers.count) wake_all(&pipe->writers);
+  waiters_add(&pipe->readers, task);
+  if (pipe->writers.count) waiters_wake(&pipe->writers);
   return IO_WAIT;
 }
 
@@ -53,11 +53,11 @@ void pipe_consume(Pipe *pipe, size_t size) {
   pipe->unread.start += size;
   pipe->unread.len -= size;
   pipe->wanted = 0;
-  if (pipe->writers.count && !is_full(pipe)) wake_all(&pipe->writers);
+  if (pipe->writers.count && !is_full(pipe)) waiters_wake(&pipe->writers);
 }
 
 void pipe_filled(Task *task, Pipe *pipe) {
-  if (pipe->unread.len > pipe->wanted) wake_all(&pipe->readers);
+  if (pipe->unread.len > pipe->wanted) waiters_wake(&pipe->readers);
   if (!is_full(pipe)) return;
   kernel_end_slice(false);
   if (task->full_pipe && is_full(task->full_pipe) && task->full_pipe->has_reader) return;
@@ -66,10 +66,17 @@ void pipe_filled(Task *task, Pipe *pipe) {
   task->full_pipe = pipe;
 }
 
+size_t pipe_room(Task *task, Pipe *pipe) {
+  if (!is_full(pipe))
+    return MIN(MAX(pipe->wanted, PIPE_CAPACITY) - pipe->unread.len, INT32_MAX) + 1;
+  waiters_add(&pipe->writers, task);
+  return 0;
+}
+
 bool pipe_holds_back(Task *task) {
   Pipe *pipe = task->full_pipe;
   if (is_full(pipe) && pipe->has_reader) {
-    wait_in(&pipe->writers, task);
+    waiters_add(&pipe->writers, task);
     return true;
   }
   // What did not fit would never have been written.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/file.h"
+#include "vfs/node.h"
 
 // The state of the current run.
 typedef struct {
@@ -35,6 +36,9 @@ bool tasks_any_awaited(void);
 // Tasks to wake, by pid, so that one that has ended needs no removing.
 typedef VEC(int) Waiters;
 
+void waiters_add(Waiters *waiters, const Task *task);
+void waiters_wake(Waiters *waiters);
+
 // It is freed with its last end.
 typedef struct Pipe {
   Slice unread;
@@ -52,8 +56,33 @@ Io pipe_await(Task *task, Pipe *pipe, size_t have);
 void pipe_consume(Pipe *pipe, size_t size);
 // Call after adding to `unread`.
 void pipe_filled(Task *task, Pipe *pipe);
+// How much fits before it is full. At 0, the task will be woken.
+size_t pipe_room(Task *task, Pipe *pipe);
 // Whether the task must wait for a pipe that it wrote to. If so, it will be woken.
 bool pipe_holds_back(Task *task);
+
+typedef enum { FILE_NODE, FILE_DEVICE, FILE_PIPE, FILE_HOST } FileKind;
+
+struct File {
+  uint32_t refs;
+  FileKind kind;
+  unsigned flags;
+  Err error;
+  Node *node;      // FILE_NODE and FILE_DEVICE
+  Pipe *pipe;      // FILE_PIPE
+  uint32_t stream; // FILE_HOST
+  uint64_t offset; // FILE_NODE
+  Slice made;      // what a device or a mounted file has given and nobody has consumed
+  bool made_all;   // for a mounted file: that reaches its end
+  bool has_locked; // see kernel/lock.h
+  // So many unread bytes are known not to hold this delimiter.
+  size_t scanned;
+  char scanned_for;
+};
+
+static inline bool file_is_regular(const File *file) {
+  return file && file->kind == FILE_NODE && file->node->type == NODE_FILE;
+}
 
 File *file_to_host(uint32_t stream);
 

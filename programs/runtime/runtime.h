@@ -78,7 +78,8 @@ Handled signals_deliver(void);
 void signals_add(Signals signals);
 // Takes the lowest of these that is pending, without handling it. 0 if there is none.
 int signals_take(Signals wanted);
-// Tells the kernel which signals are caught and ignored, after adding those that the parent ignored.
+// Tells the kernel which signals are caught and ignored, after adding those that the parent
+// ignored.
 void signals_start(Signals ignored);
 // When the interval timer next rings, or 0. signals_check_timer rings it.
 Time signals_timer(void);

@@ -1,5 +1,6 @@
-// Steps, and the green threads that take turns within them. A thread runs until it waits or has done
-// a slice of work, so the order depends on nothing but the program and what the kernel told it.
+// Steps, and the green threads that take turns within them. A thread runs until it waits or has
+// done a slice of work, so the order depends on nothing but the program and what the kernel told
+// it.
 #include "pause.h"
 #include "runtime.h"
 
@@ -95,11 +96,11 @@ static void remove_from_ring(Thread *thread) {
 #define EACH_THREAD(name)                                                                          \
   for (Thread *name = first_to_try; name; name = name->next == first_to_try ? NULL : name->next)
 
-bool runtime_take_events(void) {
+// A barrier, so that `step` need not be able to pause.
+__attribute__((noinline)) bool runtime_take_events(void) {
   uint32_t signals = 0;
   long events = sys_call(AMLA_SYS_events, (long)&signals, 0, 0);
   signals_add(signals >> 1);
-  program_pins++;
   if (events & AMLA_EVENT_RESEED) program_on_reseed();
   if (events & AMLA_EVENT_STOP) {
     runtime_stopping = true;
@@ -107,7 +108,6 @@ bool runtime_take_events(void) {
     EACH_THREAD(thread) thread->state = THREAD_RUNNABLE;
     program_on_stop();
   }
-  program_pins--;
   return events & AMLA_EVENT_YIELD;
 }
 

@@ -10,7 +10,8 @@
 // This redefines `malloc` and its like, so it comes last.
 #include "../process/fdop.h"
 
-_Static_assert(FDOP_CLOSE == AMLA_ACTION_CLOSE && FDOP_FCHDIR == AMLA_ACTION_FCHDIR, "musl's order");
+_Static_assert(FDOP_CLOSE == AMLA_ACTION_CLOSE && FDOP_FCHDIR == AMLA_ACTION_FCHDIR,
+               "musl's order");
 
 // With no `data`, it only measures.
 typedef struct {

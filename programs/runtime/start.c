@@ -110,4 +110,6 @@ bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJ
   return true;
 }
 
-void program_note_end(bool denial, AmlaLimit limit) { sys_call(AMLA_SYS_note_end, denial, limit, 0); }
+void program_note_end(bool denial, AmlaLimit limit) {
+  sys_call(AMLA_SYS_note_end, denial, limit, 0);
+}

@@ -133,7 +133,8 @@ long sys_sleep(long clock, long flags, long time, long remaining) {
   if (result == -ETIMEDOUT) return 0;
   if (remaining) {
     Time left = deadline - runtime_now();
-    *(Span *)remaining = left > 0 ? (Span){left / TIME_SECOND, left % TIME_SECOND * 1000} : (Span){0};
+    *(Span *)remaining =
+        left > 0 ? (Span){left / TIME_SECOND, left % TIME_SECOND * 1000} : (Span){0};
   }
   return result;
 }

@@ -19,9 +19,7 @@ static const Option options[] = {
     {0}};
 
 static Flow start(Task *task) {
-  // Scripts ask for "Linux" to choose GNU's options over BSD's, which is the right choice here.
-  static const char *const values[] = {"Linux",  HOST_NAME, "0.0.0-amla", "amla-sandbox",
-                                       "wasm32", "unknown", "unknown",    "GNU/Linux"};
+  static const char *const values[] = {SYSTEM_NAMES, "unknown", "unknown", "GNU/Linux"};
   State *state = task->state;
   if (!check_operands(task, 0, 0)) return FLOW_EXIT;
   const char *separator = "";

@@ -5,17 +5,10 @@
 
 // A command that runs the program `module`. The program parses its own options.
 #define PROGRAM_COMMAND(word, module, usage_text, summary_text)                                    \
-  {.name = (word),                                                                                 \
-   .usage = (usage_text),                                                                          \
-   .summary = (summary_text),                                                                      \
-   .program = (module),                                                                            \
-   .state_size = sizeof(struct Process *),                                                         \
-   .flags = COMMAND_OWN_PARSER,                                                                    \
-   .step = process_command_step,                                                                   \
-   .destroy = process_command_destroy}
+  {.name = (word), .usage = (usage_text), .summary = (summary_text), .program = (module)}
 
-Step process_command_step(Task *task);
-void process_command_destroy(Task *task);
+// A child that runs the program with its `name` and `argv`.
+Task *process_task(Task *parent, const char *program);
 
 // A process that lasts from run to run, and serves one job at a time: see program_next_job. It
 // starts with its first job, and again with the next job after it has exited or been ended.
@@ -27,7 +20,8 @@ typedef struct {
 // These three are for the task that stands for the process during a job. It gives the job its
 // descriptors, place and environment, and has the place that the job left.
 void lasting_begin(Lasting *lasting, Task *task, uint32_t kind, Str data);
-// At STEP_DONE, `task->status` is the job's, and its reply has been appended to `reply` if not NULL.
+// At STEP_DONE, `task->status` is the job's, and its reply has been appended to `reply` if not
+// NULL.
 Step lasting_step(Lasting *lasting, Task *task, Buf *reply);
 // Call this from the task's `destroy`. A job that is not done is stopped: see program_on_stop.
 void lasting_end(Lasting *lasting, Task *task);

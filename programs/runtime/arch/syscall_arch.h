@@ -1,5 +1,5 @@
-// Where each of musl's system calls goes. The choice is made while compiling, so only the callers of
-// a call that can wait have to be able to pause.
+// Where each of musl's system calls goes. The choice is made while compiling, so only the callers
+// of a call that can wait have to be able to pause.
 #pragma once
 
 #include "abi/syscalls.h"
@@ -48,7 +48,7 @@ SYS_INLINE long __syscall6(long number, long a, long b, long c, long d, long e, 
   case SYS_flock:
   case SYS_wait4: return sys_blocking(number, a, b, c);
   case SYS_fcntl64:
-    if (__builtin_constant_p(b) && b == SET_LOCK_AND_WAIT) return sys_blocking(number, a, b, c);
+    if (b == SET_LOCK_AND_WAIT) return sys_blocking(number, a, b, c);
     return sys_kernel(number, a, b, c, d, e, f);
   case SYS_futex_time64: return sys_futex(a, b, c, d, e);
   case SYS_ppoll_time64: return sys_ppoll(a, b, c);

@@ -16,7 +16,8 @@ int program_boot(void);
 // The sandbox is now a copy of another, so whatever was seeded must be seeded again.
 void program_on_reseed(void);
 // For a lasting process: its job is being stopped. From now until program_next_job, calls that
-// would wait fail with EINTR, as do starting a process or a call. If it takes long to get there, it is ended.
+// would wait fail with EINTR, as do starting a process or a call. If it takes long to get there, it
+// is ended.
 void program_on_stop(void);
 
 // Work and pausing
@@ -69,7 +70,8 @@ int program_call_start(AmlaRequestKind kind, const char *name, const char *json,
 // Waits for that call's answer. Id 0 stands for the watched call that was answered first, and does
 // not wait: with none it gives EAGAIN. Other threads run meanwhile, and a signal gives EINTR.
 int program_call_wait(int id, ProgramAnswer *answer);
-// Copies the answer's `size` bytes, and forgets the call. With NULL it only forgets, answered or not.
+// Copies the answer's `size` bytes, and forgets the call. With NULL it only forgets, answered or
+// not.
 int program_call_take(int id, void *value);
 // Returns the size of the tools' lines (see AMLA_MSG_CONFIGURE), and copies them if they fit.
 ssize_t program_tools(char *lines, size_t room);
@@ -83,9 +85,9 @@ typedef struct {
 } ProgramJob;
 
 // Ends the job in hand, if any, with a status and a reply, and waits for the next. Each job brings
-// descriptors 0 to 2, a current folder, and `environ` if the host changed it. Other descriptors last.
-// Other threads stand
-// still between jobs. Returns false at once in a process that was started as a command.
+// descriptors 0 to 2, a current folder, and `environ` if the host changed it. Other descriptors
+// last. Other threads stand still between jobs. Returns false at once in a process that was started
+// as a command.
 bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJob *job);
 // Says that a denial, or a limit that the program saw, ended the run's script.
 void program_note_end(bool denial, AmlaLimit limit);

@@ -1,0 +1,250 @@
+// Where every system call arrives, and the calls that concern only the process itself.
+#include "kernel/process/private.h"
+#include "kernel/run.h"
+#include "lib/base/wire.h"
+#include "lib/time/calendar.h"
+
+enum { CALL_UNITS = 10, TEXT_CHUNK = 256, AMPLE_WORK = 1 << 30 };
+enum { PROCESS_CLOCK = 2, THREAD_CLOCK = 3, LAST_CLOCK = 7, UNAME_FIELD = 65 };
+
+Process *process_current;
+
+static Result copy(Process *process, AmlaCopy direction, Address address, void *data, size_t size) {
+  if (!size) return 0;
+  work_note(size / 128);
+  // Address 0 is in the memory, but is never meant.
+  if (!address) return -SYS_EFAULT;
+  return amla_host_process_copy((uint32_t)process->number, direction, address, data,
+                                (uint32_t)size);
+}
+
+Result copy_in(Process *process, Address from, void *to, size_t size) {
+  return copy(process, AMLA_COPY_FROM_PROCESS, from, to, size);
+}
+
+Result copy_out(Process *process, Address to, const void *from, size_t size) {
+  return copy(process, AMLA_COPY_TO_PROCESS, to, (void *)from, size);
+}
+
+Result copy_in_bytes(Process *process, Address from, uint32_t size, Str *bytes) {
+  // The last byte is tried first, so that a false size allocates nothing.
+  char last;
+  if (size && (size > UINT32_MAX - from || copy_in(process, from + size - 1, &last, 1)))
+    return -SYS_EFAULT;
+  char *data = heap_alloc(&process->scratch, size_add(size, 1));
+  data[size] = '\0';
+  *bytes = (Str){data, size};
+  return copy_in(process, from, data, size);
+}
+
+Result copy_in_text(Process *process, Address from, const char **text) {
+  Buf copied = {.heap = &process->scratch};
+  while (copied.len < VFS_PATH_MAX) {
+    // An aligned chunk cannot cross the end of the memory.
+    size_t size = TEXT_CHUNK - (from + copied.len) % TEXT_CHUNK;
+    char *chunk = buf_reserve(&copied, size);
+    if (copy_in(process, from + (Address)copied.len, chunk, size)) return -SYS_EFAULT;
+    *text = copied.data;
+    if (memchr(chunk, '\0', size)) return 0;
+    copied.len += size;
+  }
+  return failure(ERR_NAMETOOLONG);
+}
+
+Result offer(Process *process, Address to, uint32_t room, Str data) {
+  Result failed = data.len <= room ? copy_out(process, to, data.data, data.len) : 0;
+  return failed ? failed : (Result)data.len;
+}
+
+static void add_word(Buf *words, const char *word) {
+  buf_str(words, (Str){word, strlen(word) + 1});
+}
+
+static Result sys_startup(Process *process, Address to, uint32_t room) {
+  Task *task = process->task;
+  if (process->given_env == task->env) return 0;
+  Buf data = {.heap = &process->scratch};
+  wire_u32(&data, task->ignored);
+  wire_u32(&data, (uint32_t)task->argc + 1);
+  add_word(&data, task->name ? task->name : process->program);
+  for (int i = 0; i < task->argc; i++) add_word(&data, task->argv[i]);
+  for (size_t i = 0; i < task->env->count; i++) add_word(&data, task->env->entries[i]);
+  if (data.len <= room) {
+    env_release(process->given_env);
+    process->given_env = env_retain(task->env);
+  }
+  return offer(process, to, room, buf_view(&data));
+}
+
+static uint32_t events_for(const Process *process) {
+  return process->events | (work.yield && !process->is_pinned ? AMLA_EVENT_YIELD : 0);
+}
+
+static Result sys_events(Process *process, Address signals) {
+  Task *task = process->task;
+  uint32_t events = events_for(process);
+  copy_out(process, signals, &task->pending, sizeof task->pending);
+  process->events = task->pending = 0;
+  return (Result)events;
+}
+
+static Result sys_clock_gettime(Process *process, uint32_t clock, Address to) {
+  if (clock > LAST_CLOCK) return failure(ERR_INVAL);
+  Time now = clock_now();
+  // Its CPU time is all the time since it first asked, and is never quite 0.
+  if (clock == PROCESS_CLOCK || clock == THREAD_CLOCK) {
+    if (!process->started) process->started = now - 100;
+    now -= process->started;
+  }
+  const int64_t parts[] = {now / TIME_SECOND, now % TIME_SECOND * 1000};
+  return copy_out(process, to, parts, sizeof parts);
+}
+
+static Result sys_getrandom(Process *process, Address to, uint32_t size) {
+  size = MIN(size, AMLA_RANDOM_MAX);
+  char *data = heap_alloc(&process->scratch, size);
+  random_bytes(data, size);
+  return offer(process, to, size, (Str){data, size});
+}
+
+static Result sys_uname(Process *process, Address to) {
+  static const char *const values[] = {SYSTEM_NAMES, "(none)"};
+  char fields[COUNT_OF(values)][UNAME_FIELD] = {0};
+  for (size_t i = 0; i < COUNT_OF(values); i++) memcpy(fields[i], values[i], strlen(values[i]));
+  return copy_out(process, to, fields, sizeof fields);
+}
+
+static Result sys_zone(Process *process, Address name, Address address) {
+  const char *text;
+  AmlaZoneQuery query;
+  Zone zone;
+  Result failed = copy_in_text(process, name, &text);
+  if (!failed) failed = copy_in(process, address, &query, sizeof query);
+  if (failed) return failed;
+  if (!calendar_in_range((double)query.seconds)) return failure(ERR_INVAL);
+  if (!zone_from_tz(text, &zone)) return failure(ERR_NOENT);
+  int64_t instant = query.is_local ? zone_instant(&zone, query.seconds) : query.seconds;
+  ZoneState state = zone_state_at(&zone, instant);
+  query.offset = query.is_local ? (int32_t)(query.seconds - instant) : state.offset;
+  query.is_dst = state.is_dst;
+  memcpy(query.label, state.label, sizeof state.label);
+  return copy_out(process, address, &query, sizeof query);
+}
+
+static Result sys_umask(Task *task, uint32_t mask) {
+  uint32_t before = task->place.umask;
+  task->place.umask = mask & 0777;
+  return (Result)before;
+}
+
+static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arguments) {
+  Task *task = process->task;
+  uint32_t a = arguments[0], b = arguments[1], c = arguments[2], d = arguments[3], e = arguments[4];
+  int fd = (int)a;
+  switch (number) {
+  case AMLA_SYS_read: return sys_read(process, fd, b, c);
+  case AMLA_SYS_write: return sys_write(process, fd, b, c);
+  case AMLA_SYS_readv:
+  case AMLA_SYS_writev: return sys_transfer_parts(process, number == AMLA_SYS_writev, fd, b, c);
+  case AMLA_SYS_pread64: return sys_pread(process, fd, b, c, join(d, e));
+  case AMLA_SYS_pwrite64: return sys_pwrite(process, fd, b, c, join(d, e));
+  case AMLA_SYS__llseek: return sys_llseek(process, fd, join(c, b), d, e);
+  case AMLA_SYS_getdents64: return sys_getdents(process, fd, b, c);
+  case AMLA_SYS_poll: return sys_poll(process, a, b);
+  case AMLA_SYS_fsync: return task_fd(task, fd) ? 0 : failure(ERR_BADF);
+
+  case AMLA_SYS_openat: return sys_openat(process, fd, b, c, d);
+  case AMLA_SYS_close: return sys_close(process, fd);
+  case AMLA_SYS_dup: return sys_dup(process, fd, 0, 0);
+  case AMLA_SYS_dup3: return sys_dup3(process, fd, b, c);
+  case AMLA_SYS_pipe2: return sys_pipe2(process, a, b);
+  case AMLA_SYS_fcntl64: return sys_fcntl(process, fd, b, c);
+  case AMLA_SYS_ioctl: return sys_ioctl(process, fd, b, c);
+  case AMLA_SYS_flock: return sys_flock(process, fd, b);
+
+  case AMLA_SYS_spawn: return sys_spawn(process, a, b);
+  case AMLA_SYS_wait4: return sys_wait4(process, (int)a, b, c);
+  case AMLA_SYS_kill: return sys_kill(process, (int)a, b);
+
+  case AMLA_SYS_call_start: return sys_call_start(process, arguments);
+  case AMLA_SYS_call_wait: return sys_call_wait(process, a, b);
+  case AMLA_SYS_call_take: return sys_call_take(process, a, b);
+  case AMLA_SYS_tools: return offer(process, a, b, slice_view(settings.tools));
+  case AMLA_SYS_job_next: return sys_job_next(process, (int)a, b, c);
+  case AMLA_SYS_job_take: return sys_job_take(process, a);
+
+  case AMLA_SYS_startup: return sys_startup(process, a, b);
+  case AMLA_SYS_events: return sys_events(process, a);
+  case AMLA_SYS_clock_gettime64: return sys_clock_gettime(process, a, b);
+  case AMLA_SYS_getrandom: return sys_getrandom(process, a, b);
+  case AMLA_SYS_uname: return sys_uname(process, a);
+  case AMLA_SYS_zone: return sys_zone(process, a, b);
+  case AMLA_SYS_umask: return sys_umask(task, a);
+  case AMLA_SYS_getpid: return task->pid;
+  case AMLA_SYS_getppid: return task->parent ? task->parent->pid : 1;
+  case AMLA_SYS_getuid: return VFS_UID;
+  case AMLA_SYS_work: break;
+  case AMLA_SYS_alarm: task_set_alarm(task, (Time)MIN(join(a, b), INT64_MAX)); break;
+  case AMLA_SYS_signals:
+    task->caught = a;
+    task->ignored = b;
+    break;
+  case AMLA_SYS_note_end:
+    if (task != kernel.main || kernel.stopping) break;
+    if (a) run_note_denial();
+    if (b == AMLA_LIMIT_RECURSION || b == AMLA_LIMIT_DISK || b == AMLA_LIMIT_FILES)
+      run_note_limit(b);
+    break;
+  case AMLA_SYS_exit_group:
+    task->status = (int)a;
+    process->has_ended = true;
+    break;
+  default: return sys_on_paths(process, number, arguments);
+  }
+  return 0;
+}
+
+// Ends the process if its task is being ended, unless it lasts and may wind up its job.
+static void heed_interruption(Process *process) {
+  if (!work.interrupted) return;
+  if (process->is_lasting && kernel.stopping)
+    lasting_begin_stop(process);
+  else
+    process->has_ended = true;
+}
+
+static Result serve(Process *process, uint32_t flagged, const uint32_t *arguments) {
+  if (flagged & AMLA_SYS_DEFERRABLE && (events_for(process) || process->task->pending))
+    return AMLA_SYS_DEFERRED;
+  size_t pins = blob_pins_begin();
+  Result result = dispatch(process, flagged & AMLA_SYS_NUMBER, arguments);
+  blob_pins_end(pins);
+  heap_destroy(&process->scratch);
+  return result;
+}
+
+int32_t amla_syscall(uint32_t number, uint32_t a, uint32_t b, uint32_t c, uint32_t d, uint32_t e,
+                     uint32_t f) {
+  Process *process = process_current;
+  const uint32_t arguments[] = {a, b, c, d, e, f};
+  uint32_t units = (number & AMLA_SYS_NUMBER) == AMLA_SYS_work ? MAX(a, CALL_UNITS) : CALL_UNITS;
+  process->is_pinned = number & AMLA_SYS_PINNED;
+  if (!process->is_confined) {
+    work_spend(units);
+    heed_interruption(process);
+  }
+  Result result = 0;
+  if (process->is_confined) {
+    // Its calls take effect though the run is stopping, so that it can flush what it has written.
+    Work outer = work;
+    work = (Work){.left = AMPLE_WORK};
+    result = serve(process, number, arguments);
+    process->allowance -= (int64_t)units + (work.yield ? 0 : AMPLE_WORK - work.left);
+    process->has_ended |= process->allowance < 0;
+    work = outer;
+  } else if (!process->has_ended) {
+    result = serve(process, number, arguments);
+    heed_interruption(process);
+  }
+  return process->has_ended ? AMLA_PROCESS_ENDED : result;
+}
