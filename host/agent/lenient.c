@@ -29,18 +29,37 @@ static Fence read_fence(AmlaBytes line) {
   return fence.size >= FENCE_SIZE_MIN ? fence : (Fence){0};
 }
 
-// A script may write Markdown, so fences in its middle say nothing. But no script starts with one,
-// and only an unfinished here-document ends with one.
+// Whether a fence after this line could be inside a string or a comment that the line opens.
+static bool may_open_quote(AmlaBytes line) {
+  for (size_t i = 0; i < line.size; i++) {
+    bool is_in_word = i > 0 && i + 1 < line.size && isalpha((unsigned char)line.data[i - 1]) &&
+                      isalpha((unsigned char)line.data[i + 1]);
+    if (line.data[i] == '"' || (line.data[i] == '\'' && !is_in_word)) return true;
+  }
+  return bytes_contain(line, BYTES("/*"));
+}
+
+static bool ends_with_fence(AmlaBytes text) {
+  size_t start = text.size;
+  while (start && text.data[start - 1] != '\n') start--;
+  Fence last = read_fence(bytes_drop(text, start));
+  return last.size && !last.info.size;
+}
+
+// A script may write Markdown, so a fence counts only where no script could have one: at the start,
+// at the end unless in a here-document, or after a sentence and outside any quotes.
 static bool is_fenced(AmlaBytes script) {
-  AmlaBytes text = trim(script);
-  if (read_fence(text).size) return true;
-  size_t last_line = text.size;
-  while (last_line && text.data[last_line - 1] != '\n') last_line--;
-  Fence last = read_fence(bytes_drop(text, last_line));
-  if (!last.size || last.info.size) return false;
-  for (AmlaBytes line; bytes_split(&text, '\n', &line) && !read_fence(line).size;)
+  if (!bytes_contain(script, BYTES("```")) && !bytes_contain(script, BYTES("~~~"))) return false;
+  AmlaBytes rest = trim(script), line;
+  bool is_at_end = ends_with_fence(rest), may_be_quoted = false, follows_sentence = true;
+  while (bytes_split(&rest, '\n', &line)) {
+    if (read_fence(line).size) return is_at_end || (follows_sentence && !may_be_quoted);
     if (bytes_contain(line, BYTES("<<"))) return false;
-  return true;
+    may_be_quoted |= may_open_quote(line);
+    line = trim(line);
+    if (line.size) follows_sentence = strchr(":.", line.data[line.size - 1]) != NULL;
+  }
+  return false;
 }
 
 static AmlaLanguage language_of(Fence fence) {
