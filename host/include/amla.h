@@ -227,7 +227,7 @@ typedef struct {
   // neither, a saved call can be decided only in the process that saved it.
   const AmlaLedger *decisions;
   bool repeats_are_harmless; // a saved call may be decided even if its ledger is out of reach
-  AmlaEngine *engine; // NULL for that of amla_init
+  AmlaEngine *engine;        // NULL for that of amla_init
 } AmlaOptions;
 
 typedef struct AmlaSandbox AmlaSandbox;
@@ -299,6 +299,9 @@ bool amla_decide_as(AmlaSandbox *sandbox, uint32_t id, const AmlaVerdict *verdic
                     AmlaError *error);
 // As amla_answer, in the words that every binding uses.
 bool amla_fail(AmlaSandbox *sandbox, uint32_t id, AmlaFailure failure, AmlaBytes detail);
+// For a caller that stores audit entries only after its sink has returned, and could not store this
+// call's: takes back a call that has not been made. It is refunded, and denied.
+bool amla_withdraw(AmlaSandbox *sandbox, uint32_t id);
 // For a caller that queues calls, before amla_next: no unanswered call has been running for longer
 // than this. The rest of its time since AMLA_CALL does not count toward `tool_timeout`.
 void amla_set_tool_time(AmlaSandbox *sandbox, double seconds);

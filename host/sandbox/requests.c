@@ -11,6 +11,8 @@ enum { CALLS_LISTED = 20, LISTED_SIZE = 120, MESSAGE_AUDITED = 2000 };
 // script's time.
 enum { SMALL_ARGUMENTS = 16 << 10 };
 
+#define NOT_AUDITED "it could not be written to the audit log"
+
 static void resume(AmlaSandbox *sandbox, uint32_t guest_id, AmlaOutcome outcome, AmlaBytes value) {
   uint32_t head[] = {guest_id, outcome};
   AmlaBytes parts[] = {{(char *)head, sizeof head}, value};
@@ -145,7 +147,7 @@ static const char *audit_allowed_call(AmlaSandbox *sandbox, const Request *reque
   text_bytes(data, BYTES(",\"allowed\":true"));
   if (request->is_paid) text_put(data, ",\"repeated\":true");
   add_params(sandbox, request, SIZE_MAX);
-  return sandbox_audit_allowed_call(sandbox) ? NULL : "it could not be written to the audit log";
+  return sandbox_audit_allowed_call(sandbox) ? NULL : NOT_AUDITED;
 }
 
 static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
@@ -322,6 +324,16 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
   resume(sandbox, request->guest_id, outcome, value);
   request_remove(&sandbox->run, request);
   text_free(&quoted);
+  return true;
+}
+
+bool amla_withdraw(AmlaSandbox *sandbox, uint32_t id) {
+  Request *request = request_find(&sandbox->run, id);
+  if (!request || request->state != REQUEST_RUNNING) return false;
+  gate_refund(&sandbox->gate, &request->call);
+  Refusal refusal = {0};
+  refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), NOT_AUDITED);
+  refuse(sandbox, request, &refusal);
   return true;
 }
 

@@ -92,10 +92,10 @@ void web_create(AmlaEngine *engine, const AmlaLimits *limits, const char *tools,
 
 AMLA_EXPORT(start)
 void web_start(AmlaSandbox *sandbox, AmlaLanguage language, const char *script, size_t size,
-               const char *input, size_t input_size) {
+               const char *input, size_t input_size, bool is_lenient) {
   AmlaError error;
-  if (!amla_start(sandbox, language, (AmlaBytes){script, size}, (AmlaBytes){input, input_size},
-                  &error))
+  if (!(is_lenient ? amla_start_lenient : amla_start)(sandbox, language, (AmlaBytes){script, size},
+                                                      (AmlaBytes){input, input_size}, &error))
     give_error(&error);
 }
 
@@ -113,6 +113,21 @@ AMLA_EXPORT(answer)
 void web_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, const char *value,
                 size_t size) {
   amla_answer(sandbox, id, outcome, (AmlaBytes){value, size});
+}
+
+AMLA_EXPORT(fail)
+void web_fail(AmlaSandbox *sandbox, uint32_t id, AmlaFailure failure, const char *detail,
+              size_t size) {
+  amla_fail(sandbox, id, failure, (AmlaBytes){detail, size});
+}
+
+AMLA_EXPORT(convert)
+void web_convert(AmlaSandbox *sandbox, uint32_t id, const char *params, size_t size) {
+  amla_convert(sandbox, id, (AmlaBytes){params, size});
+}
+
+AMLA_EXPORT(withdraw) void web_withdraw(AmlaSandbox *sandbox, uint32_t id) {
+  amla_withdraw(sandbox, id);
 }
 
 AMLA_EXPORT(decide) void web_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
@@ -156,6 +171,18 @@ void web_can_call(AmlaSandbox *sandbox, const char *method, size_t method_size, 
 
 AMLA_EXPORT(describe) void web_describe(AmlaSandbox *sandbox) {
   give_and_free(amla_describe(sandbox, AMLA_DESCRIBE_FULL, BYTES("")));
+}
+
+AMLA_EXPORT(systemPrompt) void web_system_prompt(AmlaSandbox *sandbox) {
+  give_and_free(amla_system_prompt(sandbox));
+}
+
+AMLA_EXPORT(render)
+void web_render(AmlaSandbox *sandbox, const char *out, size_t out_size, const char *err,
+                size_t err_size, int exit_code, size_t budget) {
+  AmlaBytes text = amla_render(&(AmlaResult){{out, out_size}, {err, err_size}, exit_code}, NULL, 0);
+  give_and_free(amla_shorten(sandbox, text, budget));
+  amla_free(text);
 }
 
 AMLA_EXPORT(recording) void web_recording(AmlaSandbox *sandbox) {

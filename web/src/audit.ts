@@ -13,17 +13,24 @@ export interface AuditEntry {
 /** Past this, the oldest entries go. */
 const KEPT_CHARACTERS = 8 << 20;
 
+function reportFailure(error: unknown): false {
+  report('onAudit failed', error);
+  return false;
+}
+
 export class AuditTrail {
-  readonly #onEntry: ((entry: AuditEntry) => void) | undefined;
+  readonly #onEntry: ((entry: AuditEntry) => unknown) | undefined;
   #kept: { entry: AuditEntry; size: number }[] = [];
   #size = 0;
   #sequence = 0;
   /** The methods of the allowed calls that have no outcome yet. */
   readonly #open = new Map<number, string>();
+  /** For such calls, whether `onAudit` took their entries, if it has not simply returned. */
+  readonly #doubts = new Map<number, Promise<boolean>>();
   /** The highest number that a call has had. */
   lastCallId = 0;
 
-  constructor(onEntry: ((entry: AuditEntry) => void) | undefined) {
+  constructor(onEntry: ((entry: AuditEntry) => unknown) | undefined) {
     this.#onEntry = onEntry;
   }
 
@@ -33,17 +40,35 @@ export class AuditTrail {
 
   take(json: string): void {
     const { timestamp, type, data } = JSON.parse(json) as AuditEntry;
-    if (type === 'tool_call' && data.allowed) this.#open.set(data.call, data.method);
-    if (type === 'tool_result') this.#open.delete(data.call);
-    this.lastCallId = Math.max(this.lastCallId, data.call ?? 0);
+    const { call } = data;
+    const isAllowedCall = type === 'tool_call' && data.allowed;
+    if (isAllowedCall) {
+      this.#open.set(call, data.method);
+    } else if (type === 'tool_result' || type === 'tool_call') {
+      this.#open.delete(call);
+      this.#doubts.delete(call);
+    }
+    this.lastCallId = Math.max(this.lastCallId, call ?? 0);
     const entry = { sequence: this.#sequence++, timestamp, type, data };
     if (this.#size > KEPT_CHARACTERS) this.#dropOlderHalf();
     this.#kept.push({ entry, size: json.length });
     this.#size += json.length;
+    const doubt = this.#pass(entry);
+    if (doubt && isAllowedCall) this.#doubts.set(call, doubt);
+  }
+
+  /** Nothing if the call's entry is stored, or else a promise of whether it will be. */
+  doubtAbout(call: number): Promise<boolean> | undefined {
+    return this.#doubts.get(call);
+  }
+
+  #pass(entry: AuditEntry): Promise<boolean> | undefined {
     try {
-      this.#onEntry?.(entry);
+      const outcome = this.#onEntry?.(entry) as Partial<Promise<unknown>> | undefined;
+      if (typeof outcome?.then !== 'function') return undefined;
+      return Promise.resolve(outcome).then(() => true, reportFailure);
     } catch (error) {
-      report('onAudit failed', error);
+      return Promise.resolve(reportFailure(error));
     }
   }
 

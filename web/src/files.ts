@@ -29,11 +29,11 @@ export class FileSystem {
 
   /** Creates or replaces a file, and makes its parent folders. Text is written as UTF-8. */
   async write(path: string, data: string | Uint8Array): Promise<void> {
-    await this.#ask(Message.write, path, toBytes(data, "a file's contents"));
+    await this.#ask(Message.fsWrite, path, toBytes(data, "a file's contents"));
   }
 
   read(path: string): Promise<Uint8Array<ArrayBuffer>> {
-    return this.#ask(Message.read, path);
+    return this.#ask(Message.fsRead, path);
   }
 
   async readText(path: string): Promise<string> {
@@ -42,7 +42,7 @@ export class FileSystem {
 
   /** The names in a folder, sorted. */
   async list(path = '.'): Promise<string[]> {
-    const fields = await this.#ask(Message.list, path);
+    const fields = await this.#ask(Message.fsList, path);
     const view = new DataView(fields.buffer);
     const names = [];
     for (let at = 0; at < fields.length;) {
@@ -54,7 +54,7 @@ export class FileSystem {
   }
 
   async stat(path: string): Promise<FileStat> {
-    const view = new DataView((await this.#ask(Message.stat, path)).buffer);
+    const view = new DataView((await this.#ask(Message.fsStat, path)).buffer);
     const mode = view.getUint32(0, true);
     return {
       mode,
@@ -76,11 +76,11 @@ export class FileSystem {
 
   /** Makes a folder and its parents, if they are missing. */
   async mkdir(path: string): Promise<void> {
-    await this.#ask(Message.mkdir, path);
+    await this.#ask(Message.fsMkdir, path);
   }
 
   /** Removes a file, a link or an empty folder; with `recursive`, any folder. */
   async remove(path: string, { recursive = false } = {}): Promise<void> {
-    await this.#ask(Message.remove, path, Uint8Array.of(Number(recursive), 0, 0, 0));
+    await this.#ask(Message.fsRemove, path, Uint8Array.of(Number(recursive), 0, 0, 0));
   }
 }

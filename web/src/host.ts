@@ -1,5 +1,5 @@
 // An instance of the C host's module: host/web/web.h describes the boundary.
-import { ErrorKind, Fault, PAGE_SIZE } from './abi.js';
+import { ErrorKind, Fault, WASM_PAGE } from './abi.js';
 import { decode, encode, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
 import { Guest, MOST_ARGUMENTS, type OnImport } from './guest.js';
@@ -169,7 +169,7 @@ export class Host {
         const found = engine.find(name) ?? listener.excuse(() => engine.load(name));
         if (!found) return 0;
         new DataView(this.#exports.memory.buffer).setBigUint64(buildAt >>> 0, found.build, true);
-        return found.pages * PAGE_SIZE;
+        return found.pages * WASM_PAGE;
       },
       moduleImage: (address: number, size: number, to: number) => {
         const image = engine.image(this.#text(address, size));

@@ -5,5 +5,5 @@ export type { Capability, Constraint, Limits, SandboxOptions } from './options.j
 export { preload } from './pool.js';
 export { Replay, replay, type ReplayEvent, type ReplayOptions } from './replay.js';
 export type { ExecutionResult } from './result.js';
-export { Sandbox, type Language, type RunOptions } from './sandbox.js';
+export { Sandbox, type Language, type RenderOptions, type RunOptions } from './sandbox.js';
 export type { Tool, ToolContext, ToolFunction } from './tools.js';

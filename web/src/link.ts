@@ -30,8 +30,13 @@ export function makeRequest<Name extends Method>(
   return { method, args };
 }
 
+const unclosed = new FinalizationRegistry<Link>((link) => link.close());
+
+/** It is closed if its owner is collected, so whoever uses it must keep the owner. */
 export class Link {
-  readonly #owner: Owner;
+  readonly #owner: WeakRef<Owner>;
+  /** The owner, while a request or a run is under way. */
+  #busyOwner: Owner | undefined;
   readonly #seat = new Seat({
     granted: (isNew) => this.#takeWorker(isNew),
     receive: (report) => this.#receive(report),
@@ -49,7 +54,8 @@ export class Link {
   #triesAtRoom = 0;
 
   constructor(owner: Owner) {
-    this.#owner = owner;
+    this.#owner = new WeakRef(owner);
+    unclosed.register(owner, this, this);
   }
 
   /** Makes the first request, which must succeed for the link to stay open. */
@@ -68,6 +74,7 @@ export class Link {
     return new Promise<ReturnType<Session[Name]>>((resolve, reject) => {
       if (this.#closedBy) throw this.#closedBy;
       const request = makeRequest(method, ...args);
+      this.#busyOwner ??= this.#owner.deref();
       this.#pending.push({ request, resolve, reject });
       if (this.#seat.isHolding) this.#seat.post(request);
       else if (!this.#isRebuilding) this.#seat.claim();
@@ -93,11 +100,14 @@ export class Link {
     clearTimeout(this.#watchdog);
     this.#seat.leave();
     for (const pending of this.#pending.splice(0)) pending.reject(reason);
-    this.#owner.closed(reason);
+    unclosed.unregister(this);
+    this.#owner.deref()?.closed(reason);
   }
 
   #releaseIfIdle(): void {
-    if (!this.#hasRun && this.#pending.length === 0) this.#seat.release();
+    if (this.#hasRun || this.#pending.length > 0) return;
+    this.#busyOwner = undefined;
+    this.#seat.release();
   }
 
   #takeWorker(isNew: boolean): void {
@@ -106,8 +116,10 @@ export class Link {
   }
 
   #queueRebuild(limit: number | undefined): void {
+    this.#busyOwner ??= this.#owner.deref();
+    if (!this.#busyOwner) return this.close();
     this.#isRebuilding = true;
-    const request = this.#owner.rebuild(limit);
+    const request = this.#busyOwner.rebuild(limit);
     this.#pending.unshift({
       request,
       resolve: () => (this.#isRebuilding = false),
@@ -135,7 +147,7 @@ export class Link {
       case 'full':
         return this.#makeRoom();
       default:
-        this.#owner.notice(report);
+        this.#owner.deref()?.notice(report);
     }
   }
 

@@ -2,6 +2,7 @@
 import { ID_SIZE } from './abi.js';
 import type { AuditEntry } from './audit.js';
 import type { Setup } from './protocol.js';
+import { readSchema, type Converter } from './schemas.js';
 import { stringify, type Params, type Tool, type ToolContext, type ToolFunction } from './tools.js';
 
 /** Seconds, bytes or counts. docs/limits.md has the defaults. */
@@ -47,7 +48,8 @@ export interface SandboxOptions {
   record?: boolean;
   /** Parameters whose values stay out of the audit trail. */
   redact?: string[];
-  onAudit?: (entry: AuditEntry) => void;
+  /** May be async. A tool runs only once this has taken its call's entry without failing. */
+  onAudit?: (entry: AuditEntry) => unknown;
 }
 
 const OPTIONS: (keyof SandboxOptions)[] = [
@@ -74,6 +76,8 @@ const LIMITS: (keyof Limits)[] = [
   'recording',
 ];
 const DEFAULT_LIMIT = -1;
+/** Other libraries' tools have these, and their owners would count on them. */
+const IGNORED_SAFEGUARDS = ['inputSchema', 'input_schema', 'schema', 'needsApproval'];
 
 /** A misspelt restriction would otherwise be no restriction. */
 export function checkKeys(given: object, known: readonly string[], what: string): void {
@@ -115,30 +119,42 @@ function encodePolicy(capabilities: Capability[]): string {
   });
 }
 
-export function readTools(tools: SandboxOptions['tools'] = {}): [name: string, tool: Tool][] {
-  if (Array.isArray(tools)) throw new TypeError('tools must be an object, as in { get_weather }');
-  return Object.entries(tools).map(([name, given]) => {
-    const tool = typeof given === 'function' ? { run: given } : given;
-    if (typeof tool?.run !== 'function') {
-      throw new TypeError(`the tool "${name}" must be a function, or have one called run`);
-    }
-    return [name, tool];
-  });
+export interface ReadyTool {
+  /** For amla_tools_new. */
+  definition: object;
+  convert: Converter | undefined;
+  run: ToolFunction;
 }
 
-export function makeSetup(options: SandboxOptions): Setup {
+function readTool(name: string, given: Tool | ToolFunction): ReadyTool {
+  const tool = typeof given === 'function' ? { run: given } : given;
+  if (typeof tool?.run !== 'function') {
+    throw new TypeError(`the tool "${name}" must be a function, or have one called run`);
+  }
+  const ignored = IGNORED_SAFEGUARDS.find((key) => (tool as never)[key]);
+  if (ignored) {
+    const instead = ignored === 'needsApproval' ? 'the option approve' : 'parameters';
+    throw new TypeError(`the tool "${name}" has ${ignored}, which is not read: use ${instead}`);
+  }
+  const { json, convert } = readSchema(tool.parameters, 'input', `${name}.parameters`);
+  const returns = readSchema(tool.returns, 'output', `${name}.returns`).json;
+  const { description } = tool;
+  const definition = { name, description, parameters: json, returns, converts: Boolean(convert) };
+  return { definition, convert, run: (params, context) => tool.run(params, context) };
+}
+
+export function readTools(tools: SandboxOptions['tools'] = {}): ReadyTool[] {
+  if (Array.isArray(tools)) throw new TypeError('tools must be an object, as in { get_weather }');
+  return Object.entries(tools).map(([name, given]) => readTool(name, given));
+}
+
+export function makeSetup(options: SandboxOptions, tools: ReadyTool[] = []): Setup {
   checkKeys(options, OPTIONS, 'option');
-  const tools = readTools(options.tools).map(([name, { description, parameters, returns }]) => ({
-    name,
-    description,
-    parameters,
-    returns,
-  }));
   const canShare =
     typeof SharedArrayBuffer === 'function' && globalThis.crossOriginIsolated !== false;
   return {
     limits: encodeLimits(options.limits ?? {}),
-    tools: tools.length > 0 ? JSON.stringify(tools) : null,
+    tools: tools.length > 0 ? JSON.stringify(tools.map((tool) => tool.definition)) : null,
     policy: options.capabilities === undefined ? null : encodePolicy(options.capabilities),
     grantId: crypto.getRandomValues(new Uint8Array(ID_SIZE)),
     env: encodeEnv(options.env ?? {}),

@@ -23,6 +23,7 @@ export interface Script {
   number: number;
   language: number;
   code: string;
+  lenient: boolean;
 }
 
 export type RawResult = [
@@ -76,7 +77,7 @@ export type Notice =
   | { type: 'budget'; key: string; count: number }
   | { type: 'checkpoint'; part: Bytes; isWhole: boolean }
   | { type: 'call'; call: Call; progress: Bytes }
-  | { type: 'approve'; call: Call }
+  | { type: 'approve' | 'convert'; call: Call }
   | { type: 'done'; result: RawResult };
 
 export type Report =

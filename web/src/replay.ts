@@ -1,18 +1,20 @@
-import { LANGUAGES, Message, MOMENTS, OUTCOMES } from './abi.js';
+import { LanguageNames, Message, MomentKindNames, OutcomeNames } from './abi.js';
 import { decode, type Bytes } from './bytes.js';
 import { FileSystem } from './files.js';
-import { Link, makeRequest } from './link.js';
+import { Link, makeRequest, type Owner } from './link.js';
 import { checkKeys, makeSetup, type Limits } from './options.js';
 import type { RawMoment, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
 
+type LanguageName = Exclude<(typeof LanguageNames)[number], 'detect'>;
+
 type Details =
   | { type: 'load' | 'step' }
   | { type: 'file'; action: 'write' | 'mkdir' | 'remove'; path: string; size: number }
-  | { type: 'start'; language: 'shell' | 'javascript' | null; script: string }
+  | { type: 'start'; language: LanguageName | null; script: string }
   /** `params` is JSON, cut short if it is long. */
   | { type: 'call'; id: number; method: string; params: string }
-  | { type: 'answer'; id: number; outcome: (typeof OUTCOMES)[number]; value: Uint8Array }
+  | { type: 'answer'; id: number; outcome: (typeof OutcomeNames)[number]; value: Uint8Array }
   | { type: 'end'; exitCode: number; limit: string | null };
 
 export type ReplayEvent = Details & {
@@ -28,18 +30,21 @@ export interface ReplayOptions {
 }
 
 function readDetails([kind, , id, code, , name, data]: RawMoment): Details {
-  const type = MOMENTS[kind]!;
+  const type = MomentKindNames[kind]!;
   switch (type) {
     case 'file': {
-      const action = code === Message.write ? 'write' : code === Message.mkdir ? 'mkdir' : 'remove';
+      const action =
+        code === Message.fsWrite ? 'write' : code === Message.fsMkdir ? 'mkdir' : 'remove';
       return { type, action, path: decode(name), size: data.length };
     }
-    case 'start':
-      return { type, language: LANGUAGES[code] ?? null, script: decode(data) };
+    case 'start': {
+      const name = LanguageNames[code] ?? 'detect';
+      return { type, language: name === 'detect' ? null : name, script: decode(data) };
+    }
     case 'call':
       return { type, id, method: decode(name), params: decode(data) };
     case 'answer':
-      return { type, id, outcome: OUTCOMES[code] ?? 'failed', value: data };
+      return { type, id, outcome: OutcomeNames[code] ?? 'failed', value: data };
     case 'end':
       return { type, exitCode: code, limit: decode(name) || null };
     default:
@@ -57,12 +62,14 @@ export class Replay {
   /** The files as they were at the latest `seek`. They cannot be changed. */
   readonly fs: FileSystem;
   readonly #link: Link;
+  readonly #owner: Owner;
   #events: ReplayEvent[] = [];
   #position = 0;
 
   private constructor(setup: Setup, recording: Bytes) {
     const rebuild = () => makeRequest('replayResume', setup, recording, this.#position);
-    this.#link = new Link({ rebuild, notice() {}, closed() {} });
+    this.#owner = { rebuild, notice() {}, closed() {} };
+    this.#link = new Link(this.#owner);
     this.fs = new FileSystem((...args) => this.#link.request('file', ...args));
   }
 

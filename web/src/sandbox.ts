@@ -1,26 +1,22 @@
-import { LANGUAGES } from './abi.js';
+import {
+  CONTEXT_BUDGET,
+  CONTEXT_BUDGET_MIN,
+  Failure,
+  LanguageNames,
+  LANGUAGES,
+  Outcome,
+} from './abi.js';
 import { AuditTrail, type AuditEntry } from './audit.js';
 import { concat, toBytes, type Bytes } from './bytes.js';
-import { ToolError } from './errors.js';
 import { FileSystem } from './files.js';
-import { Link, makeRequest } from './link.js';
-import { checkKeys, makeSetup, readTools, type SandboxOptions } from './options.js';
+import { Link, makeRequest, type Owner } from './link.js';
+import { checkKeys, makeSetup, readTools, type ReadyTool, type SandboxOptions } from './options.js';
 import type { Call, Mirror, Notice, Request, Script, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
-import { callTool, parseParams, report, stringify } from './tools.js';
-import type { Params, Tool, ToolFunction } from './tools.js';
+import { callTool, explainConversion, parseParams, report, stringify } from './tools.js';
+import type { Answer, Params } from './tools.js';
 
-const LANGUAGE_NAMES = {
-  shell: 'shell',
-  bash: 'shell',
-  sh: 'shell',
-  javascript: 'javascript',
-  js: 'javascript',
-  typescript: 'javascript',
-  ts: 'javascript',
-} as const;
-
-export type Language = keyof typeof LANGUAGE_NAMES;
+export type Language = keyof typeof LANGUAGES;
 
 export interface RunOptions {
   /** Without it, the sandbox decides from the text. */
@@ -30,6 +26,16 @@ export interface RunOptions {
   onOutput?: (stream: 'stdout' | 'stderr', data: Uint8Array) => void;
   /** Aborting it ends the run, with the limit "cancelled". A run that has not begun is rejected. */
   signal?: AbortSignal;
+  /**
+   * For a script as a model sent it. One in a Markdown fence is taken out of it. If JavaScript
+   * prints nothing, its last value is shown; and if it is one function, that is called.
+   */
+  lenient?: boolean;
+}
+
+export interface RenderOptions {
+  /** The most characters to give. The rest goes to a file in the sandbox. */
+  contextBudget?: number;
 }
 
 interface Run {
@@ -39,14 +45,18 @@ interface Run {
   err: Bytes[];
   progress: Bytes;
   ended: AbortController;
+  isCancelled?: boolean;
+  /** By call, the arguments as a schema's own library gave them. */
+  converted?: Map<number, unknown>;
   resolve(result: ExecutionResult): void;
   reject(error: unknown): void;
 }
 
 function languageNumber(name: Language | undefined): number {
-  if (name === undefined) return LANGUAGES.indexOf(null);
-  if (Object.hasOwn(LANGUAGE_NAMES, name)) return LANGUAGES.indexOf(LANGUAGE_NAMES[name]);
-  throw new TypeError(`unknown language "${name}": use "shell" or "javascript"`);
+  if (name === undefined) return LanguageNames.indexOf('detect');
+  if (Object.hasOwn(LANGUAGES, name)) return LANGUAGES[name];
+  const names = LanguageNames.filter((known) => known !== 'detect').map((known) => `"${known}"`);
+  throw new TypeError(`unknown language "${name}": use ${names.join(' or ')}`);
 }
 
 /** For requests whose failure shows in how the run ends. */
@@ -57,8 +67,9 @@ export class Sandbox {
   readonly fs: FileSystem;
   readonly #options: SandboxOptions;
   readonly #setup: Setup;
-  readonly #tools: Tool[];
+  readonly #tools: ReadyTool[];
   readonly #trail: AuditTrail;
+  readonly #owner: Owner;
   readonly #link: Link;
   readonly #mirror: Mirror = { checkpoints: [], budgets: new Map() };
   #queue: Promise<unknown> = Promise.resolve();
@@ -66,18 +77,19 @@ export class Sandbox {
   #run: Run | undefined;
 
   private constructor(options: SandboxOptions) {
-    this.#setup = makeSetup(options);
+    this.#tools = readTools(options?.tools);
+    this.#setup = makeSetup(options, this.#tools);
     this.#options = { ...options };
-    this.#tools = readTools(options.tools).map(([, tool]) => tool);
     this.#trail = new AuditTrail(options.onAudit);
-    this.#link = new Link({
+    this.#owner = {
       notice: (notice) => this.#take(notice),
       rebuild: (limit) => this.#rebuild(limit),
       closed: (reason) => {
         this.#trail.abandonCalls();
         this.#endRun()?.reject(reason);
       },
-    });
+    };
+    this.#link = new Link(this.#owner);
     this.fs = new FileSystem((...args) => this.#link.request('file', ...args));
   }
 
@@ -90,8 +102,9 @@ export class Sandbox {
   /** Runs a script, after those already sent. The script's own failure is a result, not an error. */
   async run(code: string, options: RunOptions = {}): Promise<ExecutionResult> {
     if (typeof code !== 'string') throw new TypeError('the script must be a string');
-    checkKeys(options, ['language', 'stdin', 'onOutput', 'signal'], 'option');
-    const script = { number: ++this.#runCount, language: languageNumber(options.language), code };
+    checkKeys(options, ['language', 'stdin', 'onOutput', 'signal', 'lenient'], 'option');
+    const language = languageNumber(options.language);
+    const script = { number: ++this.#runCount, language, code, lenient: Boolean(options.lenient) };
     const stdin = options.stdin === undefined ? null : toBytes(options.stdin, 'stdin');
     const result = this.#queue.then(() => this.#runNow(script, stdin, options));
     this.#queue = result.catch(ignore);
@@ -101,6 +114,7 @@ export class Sandbox {
   /** Ends the run in progress, if there is one. */
   cancel(): void {
     if (!this.#run) return;
+    this.#run.isCancelled = true;
     const { number } = this.#run.script;
     if (this.#setup.cancelled) Atomics.store(this.#setup.cancelled, 0, number);
     this.#link.request('cancel', number).catch(ignore);
@@ -118,6 +132,26 @@ export class Sandbox {
   /** TypeScript declarations of the tools that may be called, for a model's prompt. */
   describeTools(): Promise<string> {
     return this.#link.request('describe');
+  }
+
+  /** How to use the sandbox, with the tools that may be called and their limits. */
+  systemPrompt(): Promise<string> {
+    return this.#link.request('systemPrompt');
+  }
+
+  /** A result as text for a model: stdout, then any stderr and exit status. */
+  async render(result: ExecutionResult, options: RenderOptions = {}): Promise<string> {
+    checkKeys(options, ['contextBudget'], 'option');
+    const { contextBudget = CONTEXT_BUDGET } = options;
+    if (!(contextBudget >= CONTEXT_BUDGET_MIN)) {
+      throw new RangeError(`contextBudget must be at least ${CONTEXT_BUDGET_MIN} characters`);
+    }
+    const { stdout, stderr, exitCode } = result;
+    if (typeof stdout !== 'string' || typeof stderr !== 'string') {
+      throw new TypeError('render takes the result of a run');
+    }
+    const budget = Math.min(contextBudget, 2 ** 31 - 1);
+    return this.#link.request('render', stdout, stderr, exitCode, budget);
   }
 
   /** The latest entries of the audit trail. */
@@ -176,6 +210,8 @@ export class Sandbox {
         return void (run && this.#call(run, notice.call));
       case 'approve':
         return void (run && this.#approve(run, notice.call));
+      case 'convert':
+        return void (run && this.#convert(run, notice.call));
       case 'done':
         return this.#endRun()?.resolve(toResult(notice.result));
     }
@@ -192,14 +228,38 @@ export class Sandbox {
     }
   }
 
+  async #convert(run: Run, { id, tool, method, params }: Call): Promise<void> {
+    let checked: string;
+    try {
+      const converted = await this.#tools[tool]!.convert!(parseParams(params));
+      checked = stringify(converted);
+      (run.converted ??= new Map()).set(id, converted);
+    } catch (error) {
+      const why = explainConversion(method, error);
+      return this.#answer(run, id, ['answer', Outcome.badArguments, why]);
+    }
+    if (this.#run === run) this.#link.request('convert', id, checked).catch(ignore);
+  }
+
   async #call(run: Run, { id, tool, method, params }: Call): Promise<void> {
-    const call: ToolFunction = (given, context) => {
-      if (tool >= 0) return this.#tools[tool]!.run(given, context);
-      if (this.#options.toolHandler) return this.#options.toolHandler(method, given, context);
-      throw new ToolError(`${method} is allowed, but the host has no function or handler for it`);
+    const doubt = this.#trail.doubtAbout(id);
+    const isAudited = !doubt || (await doubt);
+    if (this.#run !== run || run.isCancelled) return;
+    if (!isAudited) return void this.#link.request('withdraw', id).catch(ignore);
+    const { toolHandler } = this.#options;
+    if (tool < 0 && !toolHandler) return this.#answer(run, id, ['fail', Failure.noFunction, '']);
+    const { signal } = run.ended;
+    const call = () => {
+      const given = run.converted?.get(id) ?? parseParams(params);
+      run.converted?.delete(id);
+      if (tool >= 0) return this.#tools[tool]!.run(given, { signal });
+      return toolHandler!(method, given, { signal });
     };
-    const answer = await callTool(method, params, call, run.ended.signal);
-    if (this.#run === run) this.#link.request('answer', id, ...answer).catch(ignore);
+    this.#answer(run, id, await callTool(method, call, signal));
+  }
+
+  #answer(run: Run, id: number, [request, code, value]: Answer): void {
+    if (this.#run === run) this.#link.request(request, id, code, value).catch(ignore);
   }
 
   async #approve(run: Run, { id, method, params }: Call): Promise<void> {

@@ -57,13 +57,28 @@ export class Session {
   start(script: Script, stdin: Bytes | null): void {
     this.#expectSilence();
     this.#checkpoint();
-    this.#call('start', script.language, script.code, stdin);
+    this.#call('start', script.language, script.code, stdin, script.lenient);
     this.#run = script.number;
   }
 
   answer(id: number, outcome: number, value: string | Bytes): void {
     this.#expectSilence();
     this.#call('answer', id, outcome, value);
+  }
+
+  fail(id: number, failure: number, detail: string): void {
+    this.#expectSilence();
+    this.#call('fail', id, failure, detail);
+  }
+
+  convert(id: number, params: string): void {
+    this.#expectSilence();
+    this.#call('convert', id, params);
+  }
+
+  withdraw(id: number): void {
+    this.#expectSilence();
+    this.#call('withdraw', id);
   }
 
   decide(id: number, allow: boolean): void {
@@ -94,6 +109,17 @@ export class Session {
 
   describe(): string {
     return decode(this.#call<[Bytes]>('describe')[0]);
+  }
+
+  systemPrompt(): string {
+    return decode(this.#call<[Bytes]>('systemPrompt')[0]);
+  }
+
+  render(out: string, err: string, exitCode: number, budget: number): string {
+    this.#expectSilence();
+    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, budget);
+    this.#checkpoint();
+    return decode(text);
   }
 
   recording(): Bytes {
@@ -154,6 +180,7 @@ export class Session {
       }
       const call = { id, tool, method: decode(name), params: decode(params) };
       if (kind === EventKind.approve) this.#outbox.add({ type: 'approve', call });
+      else if (kind === EventKind.convert) this.#outbox.add({ type: 'convert', call });
       else this.#outbox.add({ type: 'call', call, progress: this.#progress()[0] });
     }
   }

@@ -1,5 +1,5 @@
 // Calling the owner's functions, and their arguments and results as JSON.
-import { Outcome } from './abi.js';
+import { Failure, Outcome } from './abi.js';
 import type { Bytes } from './bytes.js';
 import { ToolError } from './errors.js';
 
@@ -16,13 +16,15 @@ export type ToolFunction = (params: Params, context: ToolContext) => unknown;
 
 export interface Tool {
   description?: string;
-  /** A JSON Schema. The host checks arguments by it, and converts shell words. */
+  /** A JSON Schema, or a Zod or AI SDK schema. Arguments are checked, and shell words read, by it. */
   parameters?: object;
   returns?: object;
   run: ToolFunction;
 }
 
-export type Answer = [outcome: number, value: string | Bytes];
+/** The request that ends a call, without the call's id. */
+export type Answer =
+  ['answer', outcome: number, value: string | Bytes] | ['fail', failure: number, detail: string];
 
 const { rawJSON } = JSON as { rawJSON?: (text: string) => unknown };
 /** From this length on, a string crosses as it is, and not as JSON. */
@@ -52,6 +54,14 @@ function isPlain(value: unknown, depth: number): boolean {
   return true;
 }
 
+/** Such as an Error, a Blob, a Response or an iterator, which JSON.stringify writes as {}. */
+function isOpaque(value: object): boolean {
+  if (value instanceof Error || Symbol.asyncIterator in value) return true;
+  const kind = Object.prototype.toString.call(value);
+  if (/^\[object (Object|Array|Number|String|Boolean)]$/.test(kind)) return false;
+  return Object.keys(value).length === 0;
+}
+
 /** As JSON.stringify, but for what that would refuse or silently write as an object. */
 export function stringify(whole: unknown, check?: (key: string, value: unknown) => void): string {
   // A replacer makes it about twice as slow.
@@ -64,6 +74,8 @@ export function stringify(whole: unknown, check?: (key: string, value: unknown) 
     if (value instanceof Set || ArrayBuffer.isView(value)) return [...(value as Iterable<unknown>)];
     if (value instanceof ArrayBuffer) throw new TypeError(`"${key}" is not a Uint8Array`);
     if (value instanceof Promise) throw new TypeError(`"${key}" is a promise that was not awaited`);
+    if (isOpaque(value))
+      throw new TypeError(`"${key}" is ${String(value)}, which JSON cannot hold`);
     return value;
   });
 }
@@ -79,28 +91,38 @@ export function report(what: string, error: unknown): void {
   console.error(`amla-sandbox: ${what}:`, error);
 }
 
+function nameOf(error: unknown): string {
+  return error instanceof Error ? String(error.name) : 'an error';
+}
+
+/** What a script is told when its arguments could not be converted. */
+export function explainConversion(method: string, error: unknown): string {
+  if (error instanceof ToolError) return error.message;
+  report(`converting the arguments of ${method} failed`, error);
+  return nameOf(error);
+}
+
 export async function callTool(
   method: string,
-  json: string,
-  run: ToolFunction,
+  run: () => unknown,
   signal: AbortSignal,
 ): Promise<Answer> {
   let value: unknown;
   try {
-    value = await run(parseParams(json), { signal });
+    value = await run();
   } catch (error) {
-    if (error instanceof ToolError) return [Outcome.failed, error.message];
+    if (error instanceof ToolError) return ['answer', Outcome.failed, error.message];
     if (!signal.aborted) report(`the tool ${method} failed`, error);
-    return [Outcome.failed, `${method} raised ${error instanceof Error ? error.name : 'an error'}`];
+    return ['fail', Failure.raised, nameOf(error)];
   }
-  if (value instanceof Uint8Array) return [Outcome.bytes, new Uint8Array(value)];
-  if (isLongText(value)) return [Outcome.text, value];
+  if (value instanceof Uint8Array) return ['answer', Outcome.bytes, new Uint8Array(value)];
+  if (isLongText(value)) return ['answer', Outcome.text, value];
   try {
     const text: string | undefined = stringify(value);
     if (text === undefined) throw new TypeError(`it is a ${typeof value}`);
-    return [Outcome.json, text];
+    return ['answer', Outcome.json, text];
   } catch (error) {
     report(`the result of ${method} is not JSON`, error);
-    return [Outcome.failed, `${method} ran, but its result cannot be written as JSON`];
+    return ['fail', Failure.notJson, ''];
   }
 }
