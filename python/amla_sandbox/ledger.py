@@ -135,6 +135,13 @@ class SQLiteLedger:
     def close(self) -> None:
         wait_for(self._try_to_close, self.path)
 
+    @staticmethod
+    def reset_after_fork() -> None:
+        """Only for `os.register_at_fork`: a child must not use its parent's connections."""
+        for ledger in _open_ledgers:
+            ledger._disconnect()
+        _in_sqlite.release()
+
     def __reduce__(self) -> tuple[type[SQLiteLedger], tuple[str]]:
         return SQLiteLedger, (self.path,)
 
@@ -142,15 +149,11 @@ class SQLiteLedger:
         return f"SQLiteLedger({self.path!r})"
 
 
-def _start_child() -> None:
-    for ledger in _open_ledgers:
-        ledger._disconnect()
-    _in_sqlite.release()
-
-
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=_in_sqlite.acquire, after_in_parent=_in_sqlite.release, after_in_child=_start_child
+        before=_in_sqlite.acquire,
+        after_in_parent=_in_sqlite.release,
+        after_in_child=SQLiteLedger.reset_after_fork,
     )
 
 

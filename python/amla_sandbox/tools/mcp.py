@@ -23,9 +23,11 @@ _INVALID_PARAMS = -32602
 class McpTools(list[Tool]):
     """Tools, with the connections that `from_mcp` opened for them."""
 
-    def __init__(self, tools: Iterable[Tool] = ()) -> None:
+    def __init__(
+        self, tools: Iterable[Tool] = (), connections: contextlib.ExitStack | None = None
+    ) -> None:
         super().__init__(tools)
-        self._connections = contextlib.ExitStack()
+        self._connections = connections or contextlib.ExitStack()
 
     def close(self) -> None:
         """Disconnect, and stop the servers that were started."""
@@ -91,17 +93,15 @@ def connect(
     """The tools of these servers, by name, under no policy."""
     from .mcp_connection import Connection
 
-    tools, connections = McpTools(), []
+    connections = []
     with contextlib.ExitStack() as opened:
         # All start before any is waited for.
         for name, server in servers.items():
             names = ".".join(filter(None, (prefix, re.sub(r"[^\w-]", "_", name, flags=re.ASCII))))
             connections.append(Connection(name, server, _from_session, names, timeout))
         opened.callback(Connection.close_all, connections)
-        for connection in connections:
-            tools += connection.tools()
-        tools._connections = opened.pop_all()
-    return tools
+        tools = [tool for connection in connections for tool in connection.tools()]
+        return McpTools(tools, opened.pop_all())
 
 
 def _as_data(message: Any) -> _Data:
