@@ -59,8 +59,11 @@ Err file_open(Task *task, const char *path, unsigned flags, File **file) {
   Node *node;
   Err err = open_node(task, path, flags, &node);
   if (err) return err;
-  *file =
-      node->type == NODE_PIPE ? file_retain(task_fd(task, node->fd)) : file_on_node(node, flags);
+  File *shared = node->type == NODE_PIPE ? task_fd(task, node->fd) : NULL;
+  // Reading starts again from the top, as on Linux. Writing goes on, so that nothing is lost.
+  if (shared && flags == OPEN_READ && shared->kind == FILE_NODE && shared->node->names)
+    node = shared->node;
+  *file = node->type == NODE_PIPE ? file_retain(shared) : file_on_node(node, flags);
   return *file ? ERR_NONE : ERR_NOENT;
 }
 
@@ -348,6 +351,14 @@ Err file_seek(File *file, uint64_t offset) {
   }
   file->offset = offset;
   return ERR_NONE;
+}
+
+Err task_set_times(Task *task, const char *path, const Stat *times) {
+  Node *node;
+  Err err = node_find(&task->place, path, true, &node);
+  if (err) return err;
+  const File *file = node->type == NODE_PIPE ? task_fd(task, node->fd) : NULL;
+  return node_set_times(file && file->node ? file->node : node, times);
 }
 
 Err file_truncate(File *file, uint64_t size) {

@@ -29,7 +29,8 @@ typedef enum {
 } Io;
 
 // These give one count of a file, which the caller releases even if its task is killed.
-// A new file's mode is 0666 less the umask. /dev/fd/N and its like give that descriptor's file.
+// A new file's mode is 0666 less the umask. /dev/fd/N and its like give that descriptor's file,
+// or for reading a named file alone, open it again.
 Err file_open(Task *task, const char *path, unsigned flags, File **file);
 File *file_from_bytes(Str contents);
 File *file_from_slice(Slice contents); // takes over the slice's count
@@ -80,6 +81,8 @@ Err file_forward(Task *task, File *file, File *source, Str view);
 void file_stat(const File *file, Stat *stat);
 // As vfs_stat, but /dev/fd/N and its like describe that descriptor's file.
 Err task_stat(Task *task, const char *path, Stat *stat);
+// Likewise for vfs_copy_times.
+Err task_set_times(Task *task, const char *path, const Stat *times);
 // These give ERR_SPIPE or ERR_INVAL for what is not a regular file.
 Err file_tell(const File *file, uint64_t *offset);
 Err file_seek(File *file, uint64_t offset);

@@ -16,13 +16,14 @@ static bool needs_value(const Option *option) {
 }
 
 static bool apply(Task *task, const Option *option, const char *value) {
+  if (option->kind == OPTION_CALL) return option->handler(task, value);
   void *field = (char *)task->state + option->offset;
-  switch (option->kind) {
+  switch ((OptionKind)option->kind) {
   case OPTION_FLAG: *(bool *)field = true; break;
   case OPTION_CHOICE: *(int *)field = option->value; break;
   case OPTION_TEXT: *(const char **)field = value ? value : ""; break;
   case OPTION_LIST: vec_push(&task->heap, (Words *)field, (char *)(value ? value : "")); break;
-  case OPTION_CALL: return option->handler(task, value);
+  case OPTION_CALL: break;
   case OPTION_NO_EFFECT: break;
   case OPTION_NUMBER:
     if (!value || str_to_int(str_trim(str_from(value)), field)) break;

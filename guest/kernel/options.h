@@ -18,19 +18,23 @@ typedef enum {
 typedef bool OptionHandler(Task *task, const char *value);
 
 typedef struct {
-  char letter;          // or 0
+  char letter;  // or 0
+  uint8_t kind; // an OptionKind
+  int16_t value;
   const char *name;     // or NULL
   const char *argument; // NULL: takes no value. "N": needs one. "[N]": only if it is attached
   const char *help;     // NULL hides an alias
-  OptionKind kind;
-  size_t offset;
-  int value;
-  OptionHandler *handler;
+  union {
+    size_t offset;
+    OptionHandler *handler;
+  };
 } Option;
 
 // Fields are those of the including file's `State`. A table ends with {0}.
 #define OPT_FIELD(letter, name, argument, help, kind, field, value)                                \
-  {letter, name, argument, help, kind, offsetof(State, field), value, NULL}
+  {                                                                                                \
+    letter, kind, value, name, argument, help, { offsetof(State, field) }                          \
+  }
 #define OPT_FLAG(letter, name, field, help)                                                        \
   OPT_FIELD(letter, name, NULL, help, OPTION_FLAG, field, 0)
 #define OPT_CHOICE(letter, name, field, value, help)                                               \
@@ -43,11 +47,13 @@ typedef struct {
   OPT_FIELD(letter, name, argument, help, OPTION_NUMBER, field, 0)
 #define OPT_LIST(letter, name, argument, field, help)                                              \
   OPT_FIELD(letter, name, argument, help, OPTION_LIST, field, 0)
-#define OPT_CALL(letter, name, argument, handler, help)                                            \
-  {letter, name, argument, help, OPTION_CALL, 0, 0, handler}
+#define OPT_CALL(letter, name, argument, function, help)                                           \
+  {                                                                                                \
+    letter, OPTION_CALL, 0, name, argument, help, { .handler = function }                          \
+  }
 // Only for what truly changes nothing here, such as a buffer's size.
 #define OPT_NO_EFFECT(letter, name, argument, help)                                                \
-  {letter, name, argument, help, OPTION_NO_EFFECT, 0, 0, NULL}
+  {letter, OPTION_NO_EFFECT, 0, name, argument, help}
 // As the letter of an option with a value: takes the digits of "-5", as in `head -5`.
 #define OPTION_DIGITS '#'
 // Gives each operand to `handler` in its turn among the options, and leaves none in `argv`.

@@ -172,13 +172,24 @@ Err vfs_chmod(const Place *place, const char *path, uint32_t mode) {
   return err;
 }
 
-Err vfs_set_times(const Place *place, const char *path, bool follow, Time atime, Time mtime) {
-  Node *node;
-  Err err = find_owned(place, path, follow, &node);
-  if (err) return err;
-  node->atime = atime;
-  node->mtime = mtime;
+Err node_set_times(Node *node, const Stat *times) {
+  if (!node->writable) return ERR_ROFS;
+  node->ctime = clock_now();
+  node->atime = times->atime;
+  node->mtime = times->mtime;
+  node->atime_ns = times->atime_ns;
+  node->mtime_ns = times->mtime_ns;
   return ERR_NONE;
+}
+
+Err vfs_copy_times(const Place *place, const char *path, bool follow, const Stat *times) {
+  Node *node;
+  Err err = node_find(place, path, follow, &node);
+  return err ? err : node_set_times(node, times);
+}
+
+Err vfs_set_times(const Place *place, const char *path, bool follow, Time atime, Time mtime) {
+  return vfs_copy_times(place, path, follow, &(Stat){.atime = atime, .mtime = mtime});
 }
 
 Err vfs_write_shared(const Place *place, const char *path, Slice contents) {

@@ -42,7 +42,10 @@ void node_release(Node *node) {
   free_if_unused(node);
 }
 
-void node_touch(Node *node) { node->mtime = node->ctime = clock_now(); }
+void node_touch(Node *node) {
+  node->mtime = node->ctime = clock_now();
+  node->mtime_ns = 0;
+}
 
 void node_add_name(Node *folder, Str name, Node *node) {
   MapEntry *entry = map_put(&sandbox_heap, &folder->entries, name);
@@ -111,6 +114,8 @@ void node_stat(const Node *node, Stat *stat) {
                  .links = is_folder ? 2 + node->subfolders : node->names,
                  .uid = node->writable ? VFS_UID : 0,
                  .size = is_folder ? 4096 : 0,
+                 .atime_ns = node->atime_ns,
+                 .mtime_ns = node->mtime_ns,
                  .atime = node->atime,
                  .mtime = node->mtime,
                  .ctime = node->ctime};

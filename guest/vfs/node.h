@@ -11,7 +11,8 @@ struct Node {
   NodeType type;
   uint32_t mode, inode;
   uint32_t names, holders;
-  bool writable; // under /workspace or /tmp
+  bool writable;               // under /workspace or /tmp
+  uint16_t atime_ns, mtime_ns; // as in Stat
   Time atime, mtime, ctime;
   const char *origin; // see mount.h
   uint64_t origin_size;
@@ -38,6 +39,9 @@ typedef struct {
 
 extern Quota vfs_quota;
 extern Node *vfs_root;
+
+// Takes the times of access and modification from `times`.
+Err node_set_times(Node *node, const Stat *times);
 
 // Builds the tree that every sandbox starts with.
 void vfs_boot(void);

@@ -34,7 +34,8 @@ typedef struct {
   uint32_t mode; // the low 12 bits
   uint32_t inode, links, uid;
   uint64_t size;
-  Time atime, mtime, ctime; // reading does not change atime
+  Time atime, mtime, ctime;    // reading does not change atime
+  uint16_t atime_ns, mtime_ns; // nanoseconds beyond those microseconds, which only touch can give
 } Stat;
 
 enum { ACCESS_EXECUTE = 1, ACCESS_WRITE = 2, ACCESS_READ = 4 };
@@ -72,6 +73,8 @@ Err vfs_link(const Place *place, const char *existing, const char *path);
 Err vfs_symlink(const Place *place, const char *target, const char *path);
 Err vfs_chmod(const Place *place, const char *path, uint32_t mode);
 Err vfs_set_times(const Place *place, const char *path, bool follow, Time atime, Time mtime);
+// The same, with the times of `times` to the nanosecond.
+Err vfs_copy_times(const Place *place, const char *path, bool follow, const Stat *times);
 
 // A regular file's contents, valid until the end of the step. For a path that a script gave,
 // prefer kernel/file.h, which also reads /dev/stdin and <(...).

@@ -280,7 +280,7 @@ static void replace_input(Task *task, State *state) {
   task_close(task, state->output);
   state->output = NULL;
   vfs_chmod(&task->place, state->output_path, state->stat.mode);
-  vfs_set_times(&task->place, state->output_path, false, state->stat.atime, state->stat.mtime);
+  vfs_copy_times(&task->place, state->output_path, false, &state->stat);
   Err err = state->keep ? ERR_NONE : vfs_unlink(&task->place, task->feed->path);
   if (err) command_error(task, 1, "%s: %s", task->feed->path, err_text(err));
 }

@@ -6,6 +6,7 @@
 #include "lib/text/glob.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 // Info-ZIP's.
 enum { STATUS_WARNING = 1, STATUS_DAMAGED = 2, STATUS_NO_ARCHIVE = 9, STATUS_USAGE = 10 };
@@ -30,7 +31,7 @@ typedef struct {
   Action action;
   Existing existing;
   int quiet;
-  bool junk_paths, fold_case, excluding, one_per_line;
+  bool junk_paths, fold_case, excluding, one_per_line, verbose;
   const char *folder;
   char *archive;
   VEC(Filter) filters;
@@ -39,7 +40,7 @@ typedef struct {
   Zone zone;
   ZipEntries entries;
   size_t next, chosen;
-  uint64_t total_size;
+  uint64_t total_size, total_stored;
   bool saw_backslashes;
   VEC(MadeFolder) folders;
 
@@ -80,6 +81,7 @@ static bool take_operand(Task *task, const char *word) {
 static const Option options[] = {
     OPT_OPERANDS(take_operand),
     OPT_CHOICE('l', NULL, action, ACTION_LIST, "list the files"),
+    OPT_FLAG('v', NULL, verbose, "list them with their compressed sizes and CRCs"),
     OPT_CHOICE('Z', NULL, action, ACTION_NAMES, "with -1, list only their names"),
     OPT_FLAG('1', NULL, one_per_line, NULL),
     OPT_CHOICE('t', NULL, action, ACTION_TEST, "check the files"),
@@ -99,6 +101,7 @@ static Flow start(Task *task) {
   if ((state->action == ACTION_NAMES) != state->one_per_line) {
     return command_usage_error(task, "-Z is supported here only as -Z1");
   }
+  if (state->verbose && state->action == ACTION_EXTRACT) state->action = ACTION_LIST;
   const char *tz = env_get(task->env, "TZ");
   if (!zone_from_tz(tz, &state->zone)) return command_error(task, STATUS_USAGE, ZONE_UNKNOWN, tz);
   state->piece.heap = state->path.heap = &task->heap;
@@ -130,7 +133,11 @@ static Flow read_directory(Task *task, const Input *inputs, size_t count) {
   if (state->entries.count == 0)
     return command_error(task, STATUS_WARNING, "%s: zipfile is empty", state->archive);
   if (state->action == ACTION_LIST && state->quiet < 2) {
-    out_text(task, "  Length      Date    Time    Name\n---------  ---------- -----   ----\n");
+    out_text(task,
+             state->verbose
+                 ? " Length   Method    Size  Cmpr    Date    Time   CRC-32   Name\n"
+                   "--------  ------  ------- ---- ---------- ----- --------  ----\n"
+                 : "  Length      Date    Time    Name\n---------  ---------- -----   ----\n");
   }
   if (state->action != ACTION_EXTRACT || !state->folder) return FLOW_ON;
   Err err = vfs_mkdirs(&task->place, state->folder);
@@ -226,15 +233,31 @@ static bool prepare_output(Task *task, State *state, ZipEntry *entry) {
   return !is_folder;
 }
 
+static void append_sizes(Buf *out, uint64_t size, const char *method, uint64_t stored) {
+  double saved = size ? 100 * ((double)size - (double)stored) / (double)size : 0;
+  buf_printf(out, "%8" PRIu64 "  %-7s%8" PRIu64 " %3.0f%%", size, method, stored, round(saved));
+}
+
+static void append_details(Buf *out, const State *state, const ZipEntry *entry) {
+  static const char *const levels[] = {"Defl:N", "Defl:X", "Defl:F", "Defl:S"};
+  const char *method = entry->method == ZIP_DEFLATED ? levels[entry->level] : "Unknown";
+  if (state->verbose)
+    append_sizes(out, entry->size, entry->method == ZIP_STORED ? "Stored" : method,
+                 entry->data.len);
+  else
+    buf_printf(out, "%9" PRIu64 " ", entry->size);
+  Civil civil = civil_at(&state->zone, entry->mtime);
+  civil_format(out, STR(" %F %R "), &civil);
+  if (state->verbose) buf_printf(out, "%08" PRIx32, entry->crc);
+  buf_text(out, "  ");
+}
+
 static void begin_entry(Task *task, State *state, ZipEntry *entry) {
   if (!is_wanted(state, entry->name)) return;
   state->chosen++;
   state->total_size += entry->size;
-  if (state->action == ACTION_LIST) {
-    Civil civil = civil_at(&state->zone, entry->mtime);
-    buf_printf(&task->out, "%9" PRIu64, entry->size);
-    civil_format(&task->out, STR("  %Y-%m-%d %H:%M   "), &civil);
-  }
+  state->total_stored += entry->data.len;
+  if (state->action == ACTION_LIST) append_details(&task->out, state, entry);
   if (state->action == ACTION_LIST || state->action == ACTION_NAMES) {
     out_line(task, entry->name, '\n');
   } else if (!zip_is_supported(entry)) {
@@ -310,7 +333,11 @@ static Flow unpack_piece(Task *task, State *state) {
 
 static Flow summarise(Task *task, const State *state) {
   const char *plural = state->chosen == 1 ? "" : "s";
-  if (state->action == ACTION_LIST && state->quiet < 2) {
+  if (state->action == ACTION_LIST && state->quiet < 2 && state->verbose) {
+    out_text(task, "--------          -------  ---                            -------\n");
+    append_sizes(&task->out, state->total_size, "", state->total_stored);
+    out_printf(task, "%28s%zu file%s\n", "", state->chosen, plural);
+  } else if (state->action == ACTION_LIST && state->quiet < 2) {
     out_printf(task,
                "---------                     -------\n%9" PRIu64
                "                     %zu file%s\n",

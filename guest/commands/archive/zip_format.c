@@ -58,6 +58,7 @@ static bool read_entry(Str archive, Str *directory, const Zone *zone, ZipEntry *
                  .crc = (uint32_t)number_at(record, 16, 4),
                  .mode = record.data[5] == ZIP_SYSTEM_UNIX ? (uint32_t)number_at(record, 40, 2) : 0,
                  .method = (int)number_at(record, 10, 2),
+                 .level = (int)(number_at(record, 8, 2) >> 1 & 3),
                  .encrypted = record.data[8] & 1,
                  .from_dos = record.data[5] == ZIP_SYSTEM_DOS,
                  .mtime = dos_time((uint32_t)number_at(record, 12, 4), zone)};

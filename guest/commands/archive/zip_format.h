@@ -13,6 +13,7 @@ typedef struct {
   uint32_t crc;
   uint32_t mode; // with the type, as in st_mode; 0 if the archive does not say
   int method;
+  int level; // of deflate: normal, maximum, fast or fastest
   bool encrypted, from_dos;
   int64_t mtime;
 } ZipEntry;

@@ -3,7 +3,7 @@
 
 #include "commands/awk/array.h"
 #include "commands/awk/program.h"
-#include "kernel/command.h"
+#include "commands/kit/paths.h"
 
 // The gawk whose behaviour this follows.
 #define AWK_GAWK_VERSION "5.4.1"
@@ -146,6 +146,8 @@ void awk_warn(Awk *awk, const char *format, ...) PRINTF_LIKE(2, 3);
 // Starts a message with "awk: cmd. line:1: ", and returns that line of the program.
 Str awk_locate(const Awk *awk, uint32_t position, Buf *message);
 void awk_set_errno(Awk *awk, const char *text);
+// Sets PROCINFO["errno"] too.
+void awk_set_system_error(Awk *awk, Err err);
 
 // convert.c
 double awk_to_number_slow(Value value);
@@ -198,8 +200,13 @@ bool awk_assign_text(Awk *awk, Str assignment);
 // A string in ENVIRON or PROCINFO, or NULL. `key` ends in a NUL.
 const char *awk_setting(Awk *awk, AwkVariable array, Str key);
 
+// Whether PROCINFO has `key`, for the stream `name` or for all.
+bool awk_has_stream_setting(Awk *awk, Str name, const char *key);
+
 // patterns.c
 unsigned awk_regex_flags(const Awk *awk, bool ignore_case);
+// A typed regular expression. `compiled` may be NULL.
+Value awk_regex_value(Awk *awk, Str text, Regex *compiled);
 // NULL after a failure.
 Regex *awk_compile_regex(Awk *awk, Str pattern, bool ignore_case);
 // Valid until the next call.
@@ -277,6 +284,10 @@ Value awk_sort_builtin(Awk *awk, Value *arguments, size_t count, bool by_index);
 
 // builtins.c. The arguments may be converted where they lie. VALUE_NONE: wait, and call again.
 Value awk_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count);
+
+// For an indirect call, whose arguments were compiled as for one of the program's functions. Gives
+// BUILTIN_COUNT after a failure.
+AwkBuiltin awk_prepare_builtin(Awk *awk, Str name, Value *arguments, size_t count);
 
 // random.c
 double awk_random(Awk *awk);

@@ -1,5 +1,5 @@
 // The built-in functions, apart from those for patterns, splitting, sorting and streams.
-#include "commands/awk/awk.h"
+#include "commands/awk/operations.h"
 #include "lib/text/utf8.h"
 #include "lib/time/calendar.h"
 
@@ -7,6 +7,12 @@
 #include <stdlib.h>
 
 enum { LONG_STRING = 128 };
+
+const AwkSignature awk_signatures[BUILTIN_COUNT] = {
+#define X(name, least, kinds) {#name, kinds, least},
+    AWK_BUILTINS(X)
+#undef X
+};
 
 static Value scratch_value(Awk *awk) {
   return awk_text_value(awk->heap, TAG_STRING, buf_view(&awk->scratch));
@@ -229,6 +235,37 @@ static double numeric_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, si
   }
 }
 
+AwkBuiltin awk_prepare_builtin(Awk *awk, Str name, Value *arguments, size_t count) {
+  size_t index = 0;
+  while (index < BUILTIN_COUNT && !str_is(name, awk_signatures[index].name)) index++;
+  if (index == BUILTIN_COUNT) {
+    awk_fail(awk, "`%s' is not a function, so it cannot be called indirectly", name.data);
+    return BUILTIN_COUNT;
+  }
+  // These two can change only $0, since an argument is not a variable.
+  bool substitutes = index == BUILTIN_sub || index == BUILTIN_gsub;
+  if (!awk_takes_count(&awk_signatures[index], count) || (substitutes && count > 2))
+    awk_fail(awk, "%s: called with %zu arguments", name.data, count);
+  const char *kind = awk_signatures[index].kinds;
+  for (size_t i = 0; i < count && !awk->failed; i++, kind += kind[1] != '+') {
+    if (*kind == '*') continue;
+    Value *argument = &arguments[i];
+    store(awk->heap, argument,
+          *kind == 'a' ? awk_share_array(awk, argument) : load_scalar(awk, *argument));
+  }
+  return awk->failed ? BUILTIN_COUNT : (AwkBuiltin)index;
+}
+
+static Value substitute_in_record(Awk *awk, Value *arguments, bool global) {
+  Value record = awk_field(awk, 0);
+  size_t count = awk_substitute(awk, arguments, &record, global);
+  if (count)
+    awk_set_field(awk, 0, record);
+  else
+    release(awk->heap, record);
+  return from_number((double)count);
+}
+
 Value awk_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count) {
   int status;
   switch (builtin) {
@@ -236,6 +273,8 @@ Value awk_builtin(Awk *awk, AwkBuiltin builtin, Value *arguments, size_t count) 
   case BUILTIN_split:
   case BUILTIN_patsplit:
     return awk_split_builtin(awk, arguments, count, builtin == BUILTIN_patsplit);
+  case BUILTIN_sub:
+  case BUILTIN_gsub: return substitute_in_record(awk, arguments, builtin == BUILTIN_gsub);
   case BUILTIN_gensub: return awk_gensub(awk, arguments, count);
   case BUILTIN_match: return awk_match(awk, arguments, count);
   case BUILTIN_sprintf:

@@ -21,15 +21,6 @@ typedef struct {
   VarRef zero, one, unassigned;
 } Compiler;
 
-static const struct {
-  const char *name, *kinds;
-  size_t least;
-} builtins[] = {
-#define X(name, least, kinds) {#name, kinds, least},
-    AWK_BUILTINS(X)
-#undef X
-};
-
 static void compile_value(Compiler *compiler, const AwkNode *node);
 static void compile_branch(Compiler *compiler, const AwkNode *node, bool wanted, Jumps *jumps);
 static void compile_statement(Compiler *compiler, const AwkNode *node);
@@ -277,7 +268,8 @@ static void compile_substitution(Compiler *compiler, const AwkNode *node) {
     target = &spare;
   } else if (target && !awk_is_assignable(target)) {
     awk_syntax_error(compiler->awk, target->position,
-                     "%s third parameter is not a changeable object", builtins[node->detail].name);
+                     "%s third parameter is not a changeable object",
+                     awk_signatures[node->detail].name);
     return;
   }
   begin_change(compiler, target, true);
@@ -286,9 +278,9 @@ static void compile_substitution(Compiler *compiler, const AwkNode *node) {
 }
 
 static void compile_builtin(Compiler *compiler, const AwkNode *node) {
-  const char *name = builtins[node->detail].name, *kind = builtins[node->detail].kinds;
+  const char *name = awk_signatures[node->detail].name, *kind = awk_signatures[node->detail].kinds;
   size_t count = list_length(node->a);
-  if (count < builtins[node->detail].least || (count > strlen(kind) && !strchr(kind, '+'))) {
+  if (!awk_takes_count(&awk_signatures[node->detail], count)) {
     awk_syntax_error(compiler->awk, node->position, "%zu is invalid as number of arguments for %s",
                      count, name);
     return;
@@ -434,8 +426,11 @@ static void compile_switch(Compiler *compiler, const AwkNode *node, Scope *scope
     if (!label->a) continue;
     emit(compiler, OP_DUPLICATE, 0, 0);
     compile_pattern(compiler, label->a);
-    if (label->a->kind == AST_REGEX) emit(compiler, OP_MATCH, 0, 0);
-    if (label->a->kind == AST_REGEX)
+    bool is_pattern = label->a->kind == AST_REGEX ||
+                      (label->a->kind == AST_CONSTANT &&
+                       tag_of(compiler->program->globals.items[label->a->detail]) == TAG_REGEX);
+    if (is_pattern) emit(compiler, OP_MATCH, 0, 0);
+    if (is_pattern)
       emit_jump(compiler, OP_JUMP_IF, true, &label->detail);
     else
       emit_jump(compiler, OP_JUMP_COMPARE, IS_EQUAL, &label->detail);
@@ -557,10 +552,7 @@ static uint32_t compile_hook(Compiler *compiler, const AwkList parts[PART_COUNT]
 
 static void compile_function(Compiler *compiler, AwkFunction *function) {
   Awk *awk = compiler->awk;
-  if (!function->body && !awk->failed) {
-    awk_syntax_error(awk, function->position, "function `%s' not defined", function->name);
-    awk->task->status = 2;
-  } else if (map_get(&awk->program.global_names, str_from(function->name))) {
+  if (map_get(&awk->program.global_names, str_from(function->name))) {
     awk_syntax_error(awk, function->position,
                      "function `%s' called with space between name and `(', or used as a variable",
                      function->name);

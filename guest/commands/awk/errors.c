@@ -57,3 +57,9 @@ void awk_warn(Awk *awk, const char *format, ...) {
 void awk_set_errno(Awk *awk, const char *text) {
   awk_set(awk, VAR_ERRNO, awk_text_value(awk->heap, TAG_STRING, str_from(text)));
 }
+
+void awk_set_system_error(Awk *awk, Err err) {
+  awk_set_errno(awk, err_text(err));
+  awk_array_set_text(awk->heap, as_array(awk->globals[VAR_PROCINFO]), STR("errno"),
+                     from_number(err));
+}

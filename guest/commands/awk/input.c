@@ -12,14 +12,17 @@ static void open_file(Awk *awk, Value name) {
   heap_free(awk->heap, input->path);
   input->path = str_copy(awk->heap, as_text(name));
   input->reader = (AwkReader){0};
-  input->open_error = task_open_input(awk->task, input->path, &input->reader.file);
+  input->open_error = task_open_input(awk->task, as_own_input(input->path), &input->reader.file);
   input->phase = INPUT_OPENED;
   input->had_file = true;
   input->skip = false;
   if (!input->open_error && input->in_place && strcmp(input->path, "-") != 0) input->editing = true;
   awk_set(awk, VAR_FILENAME, name);
   awk_set(awk, VAR_FNR, from_number(0));
-  awk_set_errno(awk, input->open_error ? err_text(input->open_error) : "");
+  if (input->open_error)
+    awk_set_system_error(awk, input->open_error);
+  else
+    awk_set_errno(awk, "");
 }
 
 // False if no file is left.

@@ -74,6 +74,7 @@ static size_t read_digits(Str text, int base, size_t most, uint32_t *value) {
 
 // `text` follows a backslash. Returns how much of it was used.
 static size_t unescape_one(Awk *awk, Buf *out, Str text) {
+  if (str_starts(text, STR("\r\n"))) return 2;
   char letter = text.data[0];
   uint32_t code;
   size_t digits = read_digits(text, 8, 3, &code);
@@ -96,6 +97,13 @@ static size_t unescape_one(Awk *awk, Buf *out, Str text) {
   }
   return digits + 1;
 }
+
+size_t awk_continuation_length(Str text) {
+  return str_starts(text, STR("\\\n")) ? 2 : str_starts(text, STR("\\\r\n")) ? 3 : 0;
+}
+
+// The length of the escape at the start of the text, as far as finding the text's end goes.
+static size_t escape_length(Str text) { return MAX(awk_continuation_length(text), 2); }
 
 void awk_unescape(Awk *awk, Buf *out, Str text) {
   for (size_t at = 0; at < text.len;) {
@@ -133,10 +141,8 @@ static size_t skip_space(Str text) {
     char byte = text.data[at];
     if (ascii_is_blank(byte) || byte == '\r')
       at++;
-    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\n")))
-      at += 2;
-    else if (byte == '\\' && str_starts(str_drop(text, at), STR("\\\r\n")))
-      at += 3;
+    else if (byte == '\\' && awk_continuation_length(str_drop(text, at)))
+      at += awk_continuation_length(str_drop(text, at));
     else
       break;
   }
@@ -150,6 +156,7 @@ static size_t lex_word(AwkLexer *lexer, Str rest) {
   lexer->token = word.len < rest.len && rest.data[word.len] == '(' ? TOKEN_CALL : TOKEN_NAME;
   for (size_t i = 0; i < COUNT_OF(words); i++) {
     if (words[i].text.data[0] != word.data[0] || !str_equal(words[i].text, word)) continue;
+    if (words[i].token == TOKEN_BUILTIN && map_get(lexer->locals, word)) break;
     lexer->token = words[i].token;
     lexer->detail = words[i].detail;
     break;
@@ -160,7 +167,7 @@ static size_t lex_word(AwkLexer *lexer, Str rest) {
 static size_t lex_string(AwkLexer *lexer, Str rest) {
   size_t at = 1;
   while (at < rest.len && rest.data[at] != '"' && rest.data[at] != '\n')
-    at += rest.data[at] == '\\' ? 2 : 1;
+    at += rest.data[at] == '\\' ? escape_length(str_drop(rest, at)) : 1;
   if (at >= rest.len || rest.data[at] != '"') {
     give_up(lexer, "unterminated string");
     return 0;
@@ -213,7 +220,7 @@ void awk_lex_regex(AwkLexer *lexer) {
     char byte = rest.data[at];
     bool in_brackets = members != SIZE_MAX;
     if (byte == '\\') {
-      at++;
+      at += escape_length(str_drop(rest, at)) - 1;
     } else if (byte == '/' && !in_brackets) {
       lexer->text = str_take(rest, at);
       lexer->end = lexer->start + (uint32_t)at + 2;

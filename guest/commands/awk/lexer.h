@@ -48,6 +48,7 @@ typedef enum {
 // After an error, every token is TOKEN_EOF.
 typedef struct {
   Awk *awk;
+  const Map *locals;   // a parameter may have the name of one of gawk's own functions
   uint32_t start, end; // of the token
   int token;
   int detail; // the builtin, the outcomes, the operation or the step
@@ -61,5 +62,7 @@ void awk_lex_regex(AwkLexer *lexer);
 void awk_syntax_error(Awk *awk, uint32_t position, const char *format, ...) PRINTF_LIKE(3, 4);
 // Appends the text with its backslash escapes replaced.
 void awk_unescape(Awk *awk, Buf *out, Str text);
+// The length of a backslash and a line's end at the start of the text, or 0.
+size_t awk_continuation_length(Str text);
 // The length of the name that the text starts with.
 size_t awk_name_length(Str text);

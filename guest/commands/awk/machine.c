@@ -37,6 +37,7 @@ static inline void enter(Awk *awk, const AwkFunction *function, size_t given) {
   if (UNLIKELY(awk->frames.count >= CALL_DEPTH_MAX))
     awk_fail(awk, "function `%s': calls are nested more than %d deep", function->name,
              CALL_DEPTH_MAX);
+  if (UNLIKELY(!function->body)) awk_fail(awk, "function `%s' not defined", function->name);
   if (UNLIKELY(given > function->parameters))
     awk_warn(awk, "function `%s' called with more arguments than declared", function->name);
   size_t base = awk->stack.count - given;
@@ -57,16 +58,25 @@ const AwkFunction *awk_find_function(const Awk *awk, Str name) {
   return number ? &awk->program.functions.items[number - 1] : NULL;
 }
 
-static void call_named(Awk *awk) {
+// False: wait.
+static bool call_named(Awk *awk) {
   Str name = to_text(awk, &vec_last(&awk->stack));
+  if (str_starts(name, STR("awk::"))) name = str_drop(name, 5);
+  size_t count = awk->at->count, base = awk->stack.count - 1 - count;
   const AwkFunction *function = awk_find_function(awk, name);
-  if (!function) {
-    awk_fail(awk, "`%s' is not a function of this program, so it cannot be called indirectly",
-             name.data);
-    return;
+  if (function) {
+    cut_stack(awk, base + count);
+    enter(awk, function, count);
+    return true;
   }
-  cut_stack(awk, awk->stack.count - 1);
-  enter(awk, function, awk->at->count);
+  AwkBuiltin builtin = awk_prepare_builtin(awk, name, awk->stack.items + base, count);
+  if (awk->failed) return true;
+  Value result = awk_builtin(awk, builtin, awk->stack.items + base, count);
+  if (result == VALUE_NONE) return false;
+  cut_stack(awk, base);
+  push(awk, result);
+  awk->at++;
+  return true;
 }
 
 static void unwind(Awk *awk, uint32_t address) {
@@ -155,7 +165,7 @@ static bool next_record(Awk *awk) {
 static bool transfer(Awk *awk) {
   switch (awk->at->op) {
   case OP_CALL: enter(awk, &awk->program.functions.items[awk->at->arg], awk->at->count); break;
-  case OP_CALL_NAMED: call_named(awk); break;
+  case OP_CALL_NAMED: return call_named(awk);
   case OP_RETURN: {
     Value result = vec_pop(&awk->stack);
     leave(awk);

@@ -271,6 +271,14 @@ static AwkNode *parse_statement(AwkParser *parser) {
   return node;
 }
 
+// Whether the token is a built-in function that POSIX does not have.
+static bool is_extension(const AwkLexer *lexer) {
+  int id = lexer->detail;
+  return lexer->token == TOKEN_BUILTIN &&
+         (id == BUILTIN_patsplit || id == BUILTIN_gensub || id == BUILTIN_strtonum ||
+          (id >= BUILTIN_and && id <= BUILTIN_typeof));
+}
+
 // function: "function" NAME "(" (NAME ("," NAME)*)? ")" block
 static void parse_function(AwkParser *parser) {
   AwkLexer *lexer = &parser->lexer;
@@ -284,7 +292,15 @@ static void parse_function(AwkParser *parser) {
   if (awk->program.functions.items[index].body) refuse(parser, "function name previously defined");
   awk_lex(lexer);
   awk_expect(parser, '(');
-  for (intptr_t count = 1; lexer->token == TOKEN_NAME; count++) {
+  for (intptr_t count = 1; count > 1 || lexer->token != ')'; count++) {
+    if (lexer->token != TOKEN_NAME && !is_extension(lexer)) {
+      awk_unexpected(parser);
+      break;
+    }
+    size_t global = (size_t)map_get(&awk->program.global_names, lexer->text);
+    if (global && global <= VAR_COUNT) refuse(parser, "a special variable cannot be a parameter");
+    if (str_is(lexer->text, awk->program.functions.items[index].name))
+      refuse(parser, "cannot use function name as parameter name");
     MapEntry *entry = map_put(awk->heap, &parser->locals, lexer->text);
     if (entry->value) refuse(parser, "duplicate parameter");
     entry->value = (void *)count; // NOLINT(performance-no-int-to-ptr)
@@ -343,7 +359,7 @@ static AwkPart part_of(int token) {
 
 // program: (function | directive | ("BEGIN" | "END" | "BEGINFILE" | "ENDFILE") block | rule)*
 void awk_parse(Awk *awk, AwkList parts[PART_COUNT]) {
-  AwkParser parser = {.lexer = {.awk = awk}, .awk = awk};
+  AwkParser parser = {.lexer = {.awk = awk, .locals = &parser.locals}, .awk = awk};
   awk_lex(&parser.lexer);
   for (skip_terminators(&parser); parser.lexer.token != TOKEN_EOF; skip_terminators(&parser)) {
     AwkPart part = part_of(parser.lexer.token);

@@ -21,6 +21,7 @@ typedef enum {
 } Level;
 
 static AwkNode *parse_level(AwkParser *parser, Level least);
+static AwkNode *parse_operand(AwkParser *parser, Level least);
 static AwkNode *parse_primary(AwkParser *parser);
 
 static void rise_above(AwkParser *parser, AwkNode *node, const AwkNode *list) {
@@ -60,13 +61,14 @@ AwkNode *awk_parse_expressions(AwkParser *parser) {
 }
 
 static AwkNode *parse_enclosed(AwkParser *parser, int open, int close, bool may_be_empty) {
-  bool in_print = parser->in_print;
-  parser->in_print = false;
+  bool in_print = parser->in_print, in_field_index = parser->in_field_index;
+  parser->in_print = parser->in_field_index = false;
   awk_expect(parser, open);
   AwkNode *list = NULL;
   if (!may_be_empty || parser->lexer.token != close) list = awk_parse_expressions(parser);
   awk_expect(parser, close);
   parser->in_print = in_print;
+  parser->in_field_index = in_field_index;
   return list;
 }
 
@@ -97,18 +99,25 @@ AwkNode *awk_parse_name(AwkParser *parser) {
   return node;
 }
 
+static Str without_continuations(Buf *out, Str text) {
+  out->len = 0;
+  while (text.len) {
+    size_t size = awk_continuation_length(text);
+    if (size == 0) buf_str(out, str_take(text, size = text.data[0] == '\\' ? 2 : 1));
+    text = str_drop(text, size);
+  }
+  return buf_view(out);
+}
+
 static AwkNode *parse_regex(AwkParser *parser, AwkNodeKind kind) {
   Awk *awk = parser->awk;
   awk_lex_regex(&parser->lexer);
   if (awk->failed) return mistake(parser);
-  Str text = parser->lexer.text;
+  Str text = without_continuations(&awk->scratch, parser->lexer.text);
   const char *error;
   Regex *regex = regex_compile(awk->heap, text, REGEX_AWK, awk_regex_flags(awk, false), &error);
   if (!regex) awk_syntax_error(awk, parser->lexer.start, "%s: /%.*s/", error, STR_ARG(text));
-  Value value = awk_text_value(awk->heap, TAG_REGEX, text);
-  as_string(value)->pattern = (uint32_t)awk->program.patterns.count;
-  vec_push(awk->heap, &awk->program.patterns, (AwkPattern){{regex, NULL}});
-  return constant(parser, kind, value);
+  return constant(parser, kind, awk_regex_value(awk, text, regex));
 }
 
 static bool starts_regex(const AwkLexer *lexer) {
@@ -159,15 +168,26 @@ static AwkNode *prefixed(AwkParser *parser, int token, AwkNode *operand) {
   return awk_node(parser, AST_ARITHMETIC, token == '-' ? OP_NEGATE : OP_TO_NUMBER, operand, NULL);
 }
 
-// The forms that start with an operator and take a primary, as what follows "$" does.
+// index: ("!" | "-" | "+") unary | field ("++" | "--")? | primary
+static AwkNode *parse_field_index(AwkParser *parser) {
+  int token = parser->lexer.token;
+  bool outer = parser->in_field_index;
+  parser->in_field_index = true;
+  AwkNode *index = token == '!' || token == '-' || token == '+' || token == '$'
+                       ? parse_operand(parser, LEVEL_UNARY)
+                       : parse_primary(parser);
+  parser->in_field_index = outer;
+  return index;
+}
+
+// "$" index | ("++" | "--") assignable
 static AwkNode *parse_tight_prefix(AwkParser *parser) {
   int token = parser->lexer.token, step = parser->lexer.detail;
   if (!awk_descend(parser)) return mistake(parser);
   awk_lex(&parser->lexer);
-  AwkNode *operand = parse_primary(parser);
+  AwkNode *operand = token == '$' ? parse_field_index(parser) : parse_primary(parser);
   parser->depth--;
   if (token == '$') return awk_node(parser, AST_FIELD, 0, operand, NULL);
-  if (token != TOKEN_STEP) return prefixed(parser, token, operand);
   if (!awk_is_assignable(operand)) return mistake(parser);
   return awk_node(parser, AST_PRE_STEP, step, operand, NULL);
 }
@@ -190,16 +210,13 @@ static AwkNode *parse_primary(AwkParser *parser) {
   case '(': return awk_node(parser, AST_GROUP, 0, parse_enclosed(parser, '(', ')', false), NULL);
   case '@': awk_lex(lexer); return parse_after_at(parser);
   case '$':
-  case '!':
-  case '-':
-  case '+':
   case TOKEN_STEP: return parse_tight_prefix(parser);
   default: return starts_regex(lexer) ? parse_regex(parser, AST_REGEX) : mistake(parser);
   }
 }
 
 // operand: ("!" | "-" | "+") unary | assignable ("++" | "--" | assignment expression) | primary
-static AwkNode *parse_operand(AwkParser *parser) {
+static AwkNode *parse_operand(AwkParser *parser, Level least) {
   AwkLexer *lexer = &parser->lexer;
   int token = lexer->token;
   if (token == '!' || token == '-' || token == '+') {
@@ -210,6 +227,8 @@ static AwkNode *parse_operand(AwkParser *parser) {
   if (!awk_is_assignable(node)) return node;
   int detail = lexer->detail;
   if (awk_accept(parser, TOKEN_STEP)) return awk_node(parser, AST_POST_STEP, detail, node, NULL);
+  // In `a b /= c/`, a pattern starts at the slash.
+  if (parser->in_field_index || (least > LEVEL_CONCAT && starts_regex(lexer))) return node;
   AwkNodeKind kind = lexer->token == '=' ? AST_ASSIGN : AST_UPDATE;
   if (!awk_accept(parser, '=') && !awk_accept(parser, TOKEN_UPDATE)) return node;
   return awk_node(parser, kind, detail, node, awk_parse_expression(parser));
@@ -245,6 +264,7 @@ static Level level_of(const AwkParser *parser) {
   case '(':
   case '!':
   case '@': return LEVEL_CONCAT;
+  case TOKEN_UPDATE: return starts_regex(&parser->lexer) ? LEVEL_CONCAT : LEVEL_NONE;
   default: return LEVEL_NONE;
   }
 }
@@ -312,7 +332,7 @@ static AwkNode *parse_infix(AwkParser *parser, AwkNode *left, Level level) {
 
 static AwkNode *parse_level(AwkParser *parser, Level least) {
   if (!awk_descend(parser)) return mistake(parser);
-  AwkNode *node = parse_operand(parser);
+  AwkNode *node = parse_operand(parser, least);
   for (Level level = level_of(parser); level >= least; level = level_of(parser))
     node = parse_infix(parser, node, level);
   parser->depth--;

@@ -8,6 +8,13 @@ unsigned awk_regex_flags(const Awk *awk, bool ignore_case) {
   return (ignore_case ? REGEX_IGNORE_CASE : 0) | (awk->bytes ? REGEX_BYTES : 0);
 }
 
+Value awk_regex_value(Awk *awk, Str text, Regex *compiled) {
+  Value value = awk_text_value(awk->heap, TAG_REGEX, text);
+  as_string(value)->pattern = (uint32_t)awk->program.patterns.count;
+  vec_push(awk->heap, &awk->program.patterns, (AwkPattern){{compiled, NULL}});
+  return value;
+}
+
 Regex *awk_compile_regex(Awk *awk, Str pattern, bool ignore_case) {
   const char *error;
   Regex *regex =
@@ -128,8 +135,12 @@ size_t awk_substitute(Awk *awk, Value *arguments, Value *target, bool global) {
   Value old = retain(*target);
   Str subject = to_text(awk, &old), replacement = to_text(awk, &arguments[1]);
   size_t count = replace(awk, awk_regex(awk, &arguments[0]), subject, replacement, !global, 0);
-  if (count && !awk->failed)
-    store(awk->heap, target, awk_text_value(awk->heap, TAG_STRING, buf_view(&awk->scratch)));
+  if (count && !awk->failed) {
+    Str text = buf_view(&awk->scratch);
+    store(awk->heap, target,
+          tag_of(old) == TAG_REGEX ? awk_regex_value(awk, text, NULL)
+                                   : awk_text_value(awk->heap, TAG_STRING, text));
+  }
   release(awk->heap, old);
   return count;
 }

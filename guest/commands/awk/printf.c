@@ -83,15 +83,46 @@ static size_t parse_position(Str text, Arguments *arguments) {
   return length + 1;
 }
 
+// As format_parse, but a star may name its argument: "*2$". Leaves `arguments` at the value.
+static size_t parse_directive(Awk *awk, Str format, Str rest, Arguments *arguments,
+                              FormatSpec *spec) {
+  size_t used = parse_position(rest, arguments);
+  bool by_position = used > 0;
+  used += format_parse(str_drop(rest, used), spec);
+  if (!spec->width_star && !spec->precision_star) return used;
+  size_t value = arguments->next;
+  // format_parse has taken the first digit of a star's position for the conversion.
+  if (spec->width_star) {
+    size_t named = !spec->precision_star && ascii_is_digit(spec->conversion)
+                       ? parse_position(str_drop(rest, used - 1), arguments)
+                       : 0;
+    if (named) {
+      FormatSpec tail;
+      used += named - 1;
+      used += format_parse(str_drop(rest, used), &tail);
+      spec->precision = tail.precision;
+      spec->precision_star = tail.precision_star;
+      spec->conversion = tail.conversion;
+    }
+    format_set_width(spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
+  }
+  if (spec->precision_star) {
+    size_t named =
+        ascii_is_digit(spec->conversion) ? parse_position(str_drop(rest, used - 1), arguments) : 0;
+    if (named) {
+      used += named - 1;
+      spec->conversion = used < rest.len ? rest.data[used++] : '\0';
+    }
+    format_set_precision(spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
+  }
+  if (by_position) arguments->next = value;
+  return used;
+}
+
 // `rest` follows a "%". Returns how much of it was used.
 static size_t write_conversion(Awk *awk, Buf *out, Str format, Str rest, Arguments *arguments) {
   FormatSpec spec;
-  size_t used = parse_position(rest, arguments);
-  used += format_parse(str_drop(rest, used), &spec);
-  if (spec.width_star)
-    format_set_width(&spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
-  if (spec.precision_star)
-    format_set_precision(&spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
+  size_t used = parse_directive(awk, format, rest, arguments, &spec);
   if (spec.conversion == 's') {
     write_text(awk, out, &spec, to_text(awk, next_argument(awk, arguments, format)));
   } else if (spec.conversion == 'c') {

@@ -48,6 +48,18 @@ typedef enum {
       BUILTIN_COUNT
 } AwkBuiltin;
 
+typedef struct {
+  const char *name, *kinds;
+  size_t least;
+} AwkSignature;
+
+extern const AwkSignature awk_signatures[BUILTIN_COUNT];
+
+static inline bool awk_takes_count(const AwkSignature *signature, size_t count) {
+  return count >= signature->least &&
+         (count <= strlen(signature->kinds) || strchr(signature->kinds, '+'));
+}
+
 // The outcomes of a comparison. An operator is the set of those for which it is true.
 enum { IS_LESS = 1, IS_EQUAL = 2, IS_GREATER = 4, IS_UNORDERED = 8, IS_ANYTHING = 15 };
 

@@ -14,6 +14,11 @@ void awk_flush_held(Awk *awk) {
 
 static bool writes_to_command(const AwkStream *stream) { return stream->child && stream->writer; }
 
+static bool is_fatal(Awk *awk, Str name, Err err) {
+  awk_set_system_error(awk, err);
+  return !awk_has_stream_setting(awk, name, "NONFATAL");
+}
+
 // A command that ends early is no error while a real pipe would have taken the bytes.
 static void write_stream(Awk *awk, AwkStream *stream, Str text) {
   Task *task = awk->task;
@@ -22,7 +27,8 @@ static void write_stream(Awk *awk, AwkStream *stream, Str text) {
   Err err = file_write(task, stream->writer, text);
   task->ignored = ignored;
   stream->written += text.len;
-  if (err && (err != ERR_PIPE || stream->written > PIPE_CAPACITY))
+  if (err && (err != ERR_PIPE || stream->written > PIPE_CAPACITY) &&
+      is_fatal(awk, stream->name, err))
     awk_fail(awk, "print to \"%s\" failed: %s", stream->name.data, err_text(err));
 }
 
@@ -61,7 +67,7 @@ static File *pipe_with(Awk *awk, Task *child, int fd) {
 
 static Err open_stream(Awk *awk, AwkStream *stream, AwkRedirect kind, const char *name) {
   Task *task = awk->task;
-  if (kind == REDIRECT_READ) return task_open_input(task, name, &stream->reader.file);
+  if (kind == REDIRECT_READ) return task_open_input(task, as_own_input(name), &stream->reader.file);
   if (kind == REDIRECT_WRITE || kind == REDIRECT_APPEND) {
     // Opening these again would empty a file that they lead to.
     bool appends = kind == REDIRECT_APPEND || str_starts(str_from(name), STR("/dev/"));
@@ -87,6 +93,8 @@ static AwkStream *get_stream(Awk *awk, AwkRedirect kind, Str name, Err *err) {
   AwkStream *stream = map_get(&awk->streams, stream_key(awk, kind, name));
   if (stream) return stream;
   if (name.len == 0) awk_fail(awk, "expression for a redirection has null string value");
+  if (kind >= REDIRECT_READ && awk_has_stream_setting(awk, name, "READ_TIMEOUT"))
+    awk_fail(awk, "READ_TIMEOUT is not supported here; run the command under `timeout'");
   AwkStream opened = {.kind = kind};
   *err = awk->failed ? ERR_NOENT : open_stream(awk, &opened, kind, name.data);
   if (*err) return NULL;
@@ -140,7 +148,8 @@ static void print_to_stream(Awk *awk, Value *arguments, size_t count, AwkRedirec
   Err err = ERR_BADF;
   AwkStream *stream = get_stream(awk, redirect, name, &err);
   if (!stream || !stream->writer) {
-    awk_fail(awk, "cannot redirect to `%s': %s", name.data, err_text(err));
+    if (is_fatal(awk, name, err))
+      awk_fail(awk, "cannot redirect to `%s': %s", name.data, err_text(err));
     return;
   }
   awk->outgoing.len = 0;
@@ -180,7 +189,7 @@ Io awk_stream_read(Awk *awk, AwkRedirect redirect, Str name, Str *record) {
     if (io != IO_ERROR) return io;
     err = file_error(reader->file);
   }
-  awk_set_errno(awk, err_text(err));
+  awk_set_system_error(awk, err);
   return IO_ERROR;
 }
 

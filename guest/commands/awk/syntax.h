@@ -71,7 +71,8 @@ typedef struct {
   Awk *awk;
   Map locals; // to the index plus 1
   bool in_function;
-  bool in_print; // ">" and "|" redirect
+  bool in_print;       // ">" and "|" redirect
+  bool in_field_index; // after "$" and a sign, where "=" assigns to the field
   int depth;
 } AwkParser;
 

@@ -1,5 +1,6 @@
 // The built-in variables, and what assigning them does.
 #include "commands/awk/lexer.h"
+#include "commands/awk/operations.h"
 
 static const char *const names[] = {
 #define X(name) #name,
@@ -88,6 +89,18 @@ const char *awk_setting(Awk *awk, AwkVariable array, Str key) {
   return found && is_text(*found) ? as_text(*found).data : NULL;
 }
 
+bool awk_has_stream_setting(Awk *awk, Str name, const char *key) {
+  if (!awk_mentions(awk, VAR_PROCINFO)) return false;
+  const AwkArray *info = as_array(awk->globals[VAR_PROCINFO]);
+  Value general = awk_text_value(awk->heap, TAG_STRING, str_from(key));
+  Value parts[] = {awk_text_value(awk->heap, TAG_STRING, name), retain(general)};
+  Value own = awk_take_joined_keys(awk, parts, COUNT_OF(parts));
+  bool found = awk_array_find(info, general) || awk_array_find(info, own);
+  release(awk->heap, general);
+  release(awk->heap, own);
+  return found;
+}
+
 static void replace_regex(Awk *awk, Regex **regex, AwkVariable source) {
   regex_free(*regex);
   *regex = awk_compile_regex(awk, as_text(awk->texts[source]), awk->ignore_case);
@@ -119,7 +132,9 @@ void awk_choose_separators(Awk *awk) {
   else if (separator.len == 0)
     awk->record_mode = RECORDS_PARAGRAPH;
   else
-    awk->record_mode = separator.len == 1 ? RECORDS_BYTE : RECORDS_REGEX;
+    awk->record_mode = separator.len == 1 && tag_of(awk->texts[VAR_RS]) != TAG_REGEX
+                           ? RECORDS_BYTE
+                           : RECORDS_REGEX;
   if (awk->record_mode == RECORDS_REGEX) replace_regex(awk, &awk->record_regex, VAR_RS);
   choose_splitter(awk);
 }

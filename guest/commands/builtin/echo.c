@@ -35,8 +35,7 @@ void echo_run(Buf *out, size_t argc, char *const *argv, bool escapes) {
 }
 
 static Flow start(Task *task) {
-  // Unlike the builtin, the program also takes \NNN.
-  echo(&task->out, (size_t)task->argc, task->argv, false, ESCAPE_ARGUMENT);
+  echo(&task->out, (size_t)task->argc, task->argv, false, ESCAPE_GNU_ECHO);
   return FLOW_EXIT;
 }
 

@@ -124,8 +124,42 @@ static void print_quoted(Formatter *formatter, FormatSpec *spec) {
   format_str(formatter->out, spec, buf_view(&formatter->scratch));
 }
 
+static bool is_universal_character(uint32_t code) {
+  if (code < 0xA0) return code == '$' || code == '@' || code == '`';
+  return code < 0xD800 || code > 0xDFFF;
+}
+
+// The program knows fewer escapes than bash, and a malformed one ends it. 0 ends the output.
+static size_t print_gnu_escape(Formatter *formatter, Buf *out, Str text, EscapeStyle style) {
+  char kind = (char)(text.len > 1 ? text.data[1] : 0);
+  if (kind == 'c') return 0;
+  if (kind == 'x' || kind == 'u' || kind == 'U') {
+    size_t needed = kind == 'x' ? 1 : kind == 'u' ? 4 : 8;
+    uint32_t code = 0;
+    for (size_t i = 2; i < 2 + needed; i++) {
+      int digit = i < text.len ? ascii_hex_value(text.data[i]) : -1;
+      if (digit < 0) {
+        report(formatter, 1, "missing hexadecimal number in escape");
+        return 0;
+      }
+      code = code << 4 | (uint32_t)digit;
+    }
+    if (kind != 'x' && !is_universal_character(code)) {
+      report(formatter, 1, "invalid universal character name %.*s", (int)needed + 2, text.data);
+      return 0;
+    }
+  } else if (kind == '"') {
+    style = ESCAPE_FORMAT;
+  } else if (!kind || !strchr("\\abefnrtv01234567", kind)) {
+    buf_str(out, str_take(text, 2));
+    return MIN(text.len, 2);
+  }
+  return escape_one(out, text, style);
+}
+
 // Warns of a \x or \u that has no digits, as `escape_one` shows by leaving it alone.
 static size_t print_escape(Formatter *formatter, Buf *out, Str text, EscapeStyle style) {
+  if (formatter->printer->gnu) return print_gnu_escape(formatter, out, text, style);
   size_t size = escape_one(out, text, style);
   char kind = (char)(size == 1 && text.len > 1 ? text.data[1] : 0);
   if (kind == 'x' || kind == 'u' || kind == 'U') {
@@ -136,10 +170,17 @@ static size_t print_escape(Formatter *formatter, Buf *out, Str text, EscapeStyle
 
 // False if \c ended the output.
 static bool print_expanded(Formatter *formatter, const FormatSpec *spec) {
-  bool whole =
-      escape_expand(&formatter->scratch, str_from(take_argument(formatter)), ESCAPE_ARGUMENT);
+  Str rest = str_from(take_argument(formatter));
+  // The program takes no width here, so what precedes a bad escape can go out before the message.
+  Buf *out = formatter->printer->gnu ? formatter->out : &formatter->scratch;
+  for (size_t size = 1; size && rest.len; rest = str_drop(rest, size)) {
+    const char *escape = memchr(rest.data, '\\', rest.len);
+    size = escape ? (size_t)(escape - rest.data) : rest.len;
+    buf_str(out, str_take(rest, size));
+    if (size == 0) size = print_escape(formatter, out, rest, ESCAPE_ARGUMENT);
+  }
   format_str(formatter->out, spec, buf_view(&formatter->scratch));
-  return whole;
+  return rest.len == 0;
 }
 
 static bool store_count(Formatter *formatter) {
@@ -192,11 +233,29 @@ static bool convert_time(Formatter *formatter, const FormatSpec *spec, Str direc
   return print_time(formatter, spec, format);
 }
 
+// Which flags and sizes the program allows with each conversion.
+static bool is_gnu_directive(const FormatSpec *spec, Str directive) {
+  char letter = spec->conversion;
+  if (letter == 'b' || letter == 'q') return directive.len == 2;
+  if (!letter || !strchr("aAcdeEfFgGiosuxX", letter)) return false;
+  if (str_count(directive, '\'') && strchr("aAceEosxX", letter)) return false;
+  if (spec->alternate && strchr("cdisu", letter)) return false;
+  if (spec->zero && strchr("cs", letter)) return false;
+  return letter != 'c' || !str_count(directive, '.');
+}
+
 // Prints the directive at the start of `rest`, and moves past it. False if printing ends here.
 static bool convert(Formatter *formatter, Str *rest) {
   Str directive = *rest;
   FormatSpec spec;
   *rest = str_drop(directive, 1 + format_parse(str_drop(directive, 1), &spec));
+  if (formatter->printer->gnu) {
+    Str whole = str_span(directive.data, rest->data);
+    if (!is_gnu_directive(&spec, whole)) {
+      report(formatter, 1, "%.*s: invalid conversion specification", STR_ARG(whole));
+      return false;
+    }
+  }
   if (spec.width_star) format_set_width(&spec, take_integer(formatter, true));
   if (spec.precision_star) format_set_precision(&spec, take_integer(formatter, true));
   formatter->scratch.len = 0;
@@ -238,8 +297,9 @@ static bool print_once(Formatter *formatter, Str rest) {
   while (rest.len > 0) {
     char byte = rest.data[0], next = rest.data[1];
     if (byte == '\\') {
-      if (next == 'c' && formatter->printer->gnu) return false;
-      rest = str_drop(rest, print_escape(formatter, formatter->out, rest, ESCAPE_FORMAT));
+      size_t size = print_escape(formatter, formatter->out, rest, ESCAPE_FORMAT);
+      if (size == 0) return false;
+      rest = str_drop(rest, size);
     } else if (byte != '%' || next == '%') {
       buf_byte(formatter->out, byte);
       rest = str_drop(rest, byte == '%' ? 2 : 1);
@@ -273,15 +333,13 @@ static void report_as_command(void *task, const char *message) {
   command_error(task, 0, "%s", message);
 }
 
-static const char *task_tz(void *task) { return env_get(((Task *)task)->env, "TZ"); }
-
 static Flow start(Task *task) {
   int skipped = task->argc > 0 && strcmp(task->argv[0], "--") == 0;
   if (task->argc == skipped) return command_usage_error(task, "missing operand");
   Printer printer = {.out = &task->out,
                      .context = task,
                      .report = report_as_command,
-                     .zone = task_tz,
+
                      .gnu = true};
   task->status = printf_run(&printer, (size_t)(task->argc - skipped), task->argv + skipped);
   return FLOW_EXIT;

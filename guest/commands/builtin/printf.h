@@ -14,7 +14,7 @@ typedef struct {
   // For %(...)T. `zone` is optional, and gives the value of TZ or NULL.
   const char *(*zone)(void *context);
   Time started; // what the argument -2 stands for
-  bool gnu;     // as the program differs: its %q, its messages, and \c in the format
+  bool gnu;     // as the program differs: its %q, its messages, its escapes and its flags
 } Printer;
 
 // `argv` is the format and its arguments, so at least one word: the caller has taken "printf",

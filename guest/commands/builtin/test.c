@@ -74,14 +74,18 @@ static bool read_integer(const Tester *tester, const char *text, int64_t *value)
   return false;
 }
 
+static bool is_newer(const Stat *a, const Stat *b) {
+  return a->mtime != b->mtime ? a->mtime > b->mtime : a->mtime_ns > b->mtime_ns;
+}
+
 static bool compare_files(const Tester *tester, TestBinary op, const char *left,
                           const char *right) {
   Stat a;
   Stat b;
   bool has_a = !task_stat(tester->task, left, &a);
   bool has_b = !task_stat(tester->task, right, &b);
-  if (op == TEST_NEWER) return has_a && (!has_b || a.mtime > b.mtime);
-  if (op == TEST_OLDER) return has_b && (!has_a || a.mtime < b.mtime);
+  if (op == TEST_NEWER) return has_a && (!has_b || is_newer(&a, &b));
+  if (op == TEST_OLDER) return has_b && (!has_a || is_newer(&b, &a));
   return has_a && has_b && a.inode == b.inode;
 }
 

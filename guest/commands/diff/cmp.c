@@ -16,7 +16,7 @@ typedef struct {
 } State;
 
 static bool read_size(Task *task, const char *option, Str text, int64_t *size) {
-  if (size_parse(text, size)) return true;
+  if (size_parse_with(text, "k", size)) return true;
   command_usage_error(task, "invalid %s value '%.*s'", option, STR_ARG(text));
   return false;
 }

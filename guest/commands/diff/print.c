@@ -166,7 +166,7 @@ static void print_file_headers(const Printer *printer, const Source *sources) {
     diff_print_name(task, sources, side);
     if (state->labels.count <= (size_t)side) {
       out_byte(task, '\t');
-      append_time(&task->out, TIME_FULL_ISO, &state->zone, sources[side].stat.mtime);
+      append_instant(&task->out, TIME_FULL_ISO, &state->zone, file_time(&sources[side].stat, 'm'));
     }
     end_colored_line(printer);
   }

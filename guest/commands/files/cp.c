@@ -84,8 +84,7 @@ static const Option options[] = {
 
 static void copy_attributes(Task *task, const Stat *from, const char *path, bool is_new) {
   State *state = task->state;
-  if (state->keep & KEEP_TIMES)
-    vfs_set_times(&task->place, path, from->type != NODE_LINK, from->atime, from->mtime);
+  if (state->keep & KEEP_TIMES) vfs_copy_times(&task->place, path, from->type != NODE_LINK, from);
   if (from->type == NODE_LINK) return;
   if (state->keep & KEEP_MODE)
     vfs_chmod(&task->place, path, from->mode);

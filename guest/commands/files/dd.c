@@ -1,4 +1,5 @@
 #include "commands/kit/arguments.h"
+#include "commands/kit/paths.h"
 #include "lib/text/size.h"
 
 // In the order of their names below.
@@ -42,7 +43,7 @@ static bool read_amount(Task *task, const char *text, Amount *amount) {
     amount->in_bytes |= last == 'B';
     if (last && strchr("cwB", last) && ascii_is_digit(part.data[part.len - 2])) part.len--;
     int64_t factor = 0;
-    valid = size_parse(part, &factor);
+    valid = size_parse_with(part, "bk", &factor);
     amount->number = capped_product(capped_product(amount->number, factor), last == 'w' ? 2 : 1);
   }
   if (!valid) command_error(task, 1, "invalid number: %s", quoted_value(task, text));
@@ -133,7 +134,7 @@ static Flow start(Task *task) {
           ? INT64_MAX
           : bytes_of(state->count, has(state->input_flags, COUNT_BYTES), state->input_block);
   if (!state->input_path) state->input_path = "/dev/stdin";
-  Err err = task_open(task, state->input_path, OPEN_READ, &state->input);
+  Err err = open_or_share_input(task, state->input_path, &state->input);
   if (err) report_failure(task, "failed to open", state->input_path, err);
   state->started = clock_now();
   return !err && open_output(task) ? FLOW_ON : FLOW_EXIT;

@@ -54,7 +54,7 @@ static bool use_mebibytes(Task *task, const char *value) {
 
 static bool set_threshold(Task *task, const char *value) {
   State *state = task->state;
-  bool valid = size_parse(str_from(value + (value[0] == '-')), &state->threshold);
+  bool valid = size_parse_with(str_from(value + (value[0] == '-')), "km", &state->threshold);
   if (!valid) command_usage_error(task, "invalid --threshold argument '%s'", value);
   if (value[0] == '-') state->threshold = -state->threshold;
   return valid;
@@ -157,7 +157,7 @@ static void visit(Task *task, Walk *walk) {
 
 static void init(Task *task) {
   State *state = task->state;
-  state->style.unit = 1024;
+  if (!size_style_from_env(task, "DU_BLOCK_SIZE", &state->style)) state->style.unit = 1024;
   state->max_depth = INT64_MAX;
   state->time_style = "long-iso";
 }

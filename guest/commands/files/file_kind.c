@@ -58,6 +58,8 @@ static const struct {
     {257, "ustar  ", "POSIX tar archive (GNU)", "application/x-tar", NULL},
     {257, "ustar", "POSIX tar archive", "application/x-tar", NULL},
     {4, "1AY&SY", "bzip2 compressed data", "application/x-bzip2", NULL},
+    {0, "7z\xbc\xaf\x27\x1c", "7-zip archive data", "application/x-7z-compressed", NULL},
+    {0, "!<arch>\n", "current ar archive", "application/x-archive", NULL},
     {0, "\3757zXZ", "XZ compressed data", "application/x-xz", NULL},
     {0, "\x28\xb5\x2f\xfd", "Zstandard compressed data (v0.8+)", "application/zstd", NULL},
     {0, "\x89PNG\r\n\x1a\n", "PNG image data", "image/png", describe_png},

@@ -52,8 +52,7 @@ static Err copy(Task *task, const char *source, const Stat *from, const char *de
   // Such as /dev/null, which is how scripts make an empty file with a mode.
   Err err = from->type == NODE_DEVICE ? vfs_write(&task->place, destination, STR(""))
                                       : vfs_copy(&task->place, source, destination);
-  if (!err && state->keep_times)
-    err = vfs_set_times(&task->place, destination, true, from->atime, from->mtime);
+  if (!err && state->keep_times) err = vfs_copy_times(&task->place, destination, true, from);
   return err ? err : vfs_chmod(&task->place, destination, state->mode);
 }
 

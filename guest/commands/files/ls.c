@@ -317,6 +317,13 @@ static void init(Task *task) {
   state->order = ORDER_UNSET;
   state->sizes.unit = 1;
   state->blocks.unit = 1024;
+  if (size_style_from_env(task, "LS_BLOCK_SIZE", &state->sizes)) state->blocks = state->sizes;
+  // GNU only warns of a style that it does not know.
+  const char *quoting = env_get(task->env, "QUOTING_STYLE");
+  if (quoting && quoting[0] && !set_quoting(task, quoting)) {
+    state->quoting = (Quoting)0;
+    task->status = 0;
+  }
 }
 
 static void settle_options(State *state) {

@@ -83,7 +83,8 @@ static void append_entry(Task *task, Layout *layout, Buf *out, const Entry *entr
   }
   if (state->format == FORMAT_LONG) {
     bool recent = is_recent(entry->time, &state->now);
-    append_time(out, recent ? state->recent_format : state->old_format, &state->zone, entry->time);
+    append_instant(out, recent ? state->recent_format : state->old_format, &state->zone,
+                   file_time(&entry->stat, "mac"[state->which_time]));
     buf_byte(out, ' ');
   }
   ls_append_name(state, out, entry->name);

@@ -70,19 +70,18 @@ static void append_link(Task *task, Buf *out, const char *path, const Stat *stat
   buf_printf(out, " -> %s", quote ? quoted(task, buf_cstr(&target)) : buf_cstr(&target));
 }
 
-static void append_seconds(Buf *out, Time time, int precision) {
-  buf_int(out, floor_divide(time, TIME_SECOND));
+static void append_seconds(Buf *out, Instant time, int precision) {
+  buf_int(out, time.seconds);
   if (precision <= 0) return;
   buf_byte(out, '.');
   size_t end = out->len + (size_t)precision;
-  append_time(out, "%N", &zone_utc, time);
+  append_instant(out, "%N", &zone_utc, time);
   if (end > out->len) buf_repeat(out, '0', end - out->len);
   out->len = end;
 }
 
 static void text_field(Task *task, Buf *out, FormatSpec *spec, const char *path, const Stat *stat) {
   State *state = task->state;
-  const Time times[] = {stat->atime, stat->mtime, stat->ctime};
   switch (spec->conversion) {
   case 'A': append_mode(out, stat); break;
   case 'F': buf_text(out, type_name(stat)); break;
@@ -94,11 +93,14 @@ static void text_field(Task *task, Buf *out, FormatSpec *spec, const char *path,
   case 'w': buf_byte(out, '-'); break;
   case 'x':
   case 'y':
-  case 'z': append_time(out, TIME_FULL_ISO, &state->zone, times[spec->conversion - 'x']); break;
+  case 'z':
+    append_instant(out, TIME_FULL_ISO, &state->zone,
+                   file_time(stat, "amc"[spec->conversion - 'x']));
+    break;
   case 'X':
   case 'Y':
   case 'Z':
-    append_seconds(out, times[spec->conversion - 'X'], spec->precision);
+    append_seconds(out, file_time(stat, "amc"[spec->conversion - 'X']), spec->precision);
     spec->precision = -1;
     break;
   default: buf_byte(out, '?');
@@ -154,7 +156,7 @@ static Flow start(Task *task) {
     if (strcmp(path, "-") == 0 && task_fd(task, 0))
       file_stat(task_fd(task, 0), &stat);
     else
-      err = (state->follow ? vfs_stat : vfs_lstat)(&task->place, path, &stat);
+      err = state->follow ? task_stat(task, path, &stat) : vfs_lstat(&task->place, path, &stat);
     if (err) {
       report_failure(task, "cannot statx", path, err);
       continue;

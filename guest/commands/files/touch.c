@@ -41,11 +41,24 @@ static const char *date_of_stamp(Task *task, const char *stamp, const Zone *zone
   return buf_cstr(&date);
 }
 
+static Err examine(Task *task, const char *path, Stat *stat) {
+  const State *state = task->state;
+  return state->no_follow ? vfs_lstat(&task->place, path, stat) : task_stat(task, path, stat);
+}
+
+// A relative date counts from `time`.
+static bool apply_date(const char *date, const Zone *zone, Time *time, uint16_t *nanoseconds) {
+  Instant instant;
+  if (!date_parse(str_from(date), zone, *time, &instant)) return false;
+  *nanoseconds = (uint16_t)(instant.nanosecond % 1000);
+  return instant_to_time(instant, time);
+}
+
 static bool choose_times(Task *task, Stat *times) {
   State *state = task->state;
   times->atime = times->mtime = clock_now();
   if (state->reference) {
-    Err err = (state->no_follow ? vfs_lstat : vfs_stat)(&task->place, state->reference, times);
+    Err err = examine(task, state->reference, times);
     if (err) return report_failure(task, "failed to get attributes of", state->reference, err);
   }
   if (!state->date && !state->stamp) return true;
@@ -53,8 +66,8 @@ static bool choose_times(Task *task, Stat *times) {
   if (!task_zone(task, &zone)) return false;
   const char *date =
       state->date ? state->date : date_of_stamp(task, state->stamp, &zone, times->mtime);
-  if (date && date_parse_time(str_from(date), &zone, times->atime, &times->atime) &&
-      date_parse_time(str_from(date), &zone, times->mtime, &times->mtime))
+  if (date && apply_date(date, &zone, &times->atime, &times->atime_ns) &&
+      apply_date(date, &zone, &times->mtime, &times->mtime_ns))
     return true;
   command_error(task, 1, "invalid date format %s",
                 quoted_value(task, state->date ? state->date : state->stamp));
@@ -64,7 +77,7 @@ static bool choose_times(Task *task, Stat *times) {
 static void touch(Task *task, const char *path, const Stat *times) {
   State *state = task->state;
   Stat stat;
-  Err err = (state->no_follow ? vfs_lstat : vfs_stat)(&task->place, path, &stat);
+  Err err = examine(task, path, &stat);
   if (err == ERR_NOENT && state->no_create) return;
   if (err == ERR_NOENT && !state->no_follow) {
     File *file = NULL;
@@ -72,10 +85,16 @@ static void touch(Task *task, const char *path, const Stat *times) {
     if (!err) file_stat(file, &stat);
     if (!err) task_close(task, file);
   }
-  if (!err && stat.type != NODE_DEVICE && stat.type != NODE_PIPE)
-    err = vfs_set_times(&task->place, path, !state->no_follow,
-                        state->access || !state->modify ? times->atime : stat.atime,
-                        state->modify || !state->access ? times->mtime : stat.mtime);
+  if (!err && stat.type != NODE_DEVICE && stat.type != NODE_PIPE) {
+    const Stat *access = state->access || !state->modify ? times : &stat;
+    const Stat *modify = state->modify || !state->access ? times : &stat;
+    Stat chosen = {.atime = access->atime,
+                   .atime_ns = access->atime_ns,
+                   .mtime = modify->mtime,
+                   .mtime_ns = modify->mtime_ns};
+    err = state->no_follow ? vfs_copy_times(&task->place, path, false, &chosen)
+                           : task_set_times(task, path, &chosen);
+  }
   if (err) report_failure(task, "cannot touch", path, err);
 }
 

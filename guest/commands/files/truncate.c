@@ -50,7 +50,9 @@ static Flow start(Task *task) {
   Str text = str_trim(str_from(state->size_text ? state->size_text : "+0"));
   char action = text.len && strchr("+-<>/%", text.data[0]) ? text.data[0] : '=';
   int64_t amount = 0;
-  if (!size_parse(str_drop(text, action != '='), &amount))
+  Str number = str_drop(text, action != '=');
+  if (action != '+' && action != '-') number = str_trim(number);
+  if ((number.len && number.data[0] < '0') || !size_parse_with(number, "gkmt", &amount))
     return command_error(task, 1, "Invalid number: %s", quoted_text(&task->heap, text));
   if (state->in_blocks) amount = MIN(amount, INT64_MAX / DISK_BLOCK) * DISK_BLOCK;
   if (amount == 0 && (action == '/' || action == '%'))
@@ -59,7 +61,7 @@ static Flow start(Task *task) {
     return command_usage_error(task, "you must specify a relative ‘--size’ with ‘--reference’");
   if (task->argc == 0) return command_usage_error(task, "missing file operand");
   Stat model;
-  Err err = state->reference ? vfs_stat(&task->place, state->reference, &model) : ERR_NONE;
+  Err err = state->reference ? task_stat(task, state->reference, &model) : ERR_NONE;
   if (err) report_failure(task, "cannot stat", state->reference, err);
   for (int i = 0; !err && i < task->argc && !work_interrupted(50); i++)
     resize(task, task->argv[i], action, (uint64_t)amount, state->reference ? &model : NULL);

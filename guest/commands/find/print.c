@@ -6,7 +6,7 @@
 // The kind of a plain %t, as against one of %T's letters.
 enum { CTIME_STYLE = 0 };
 
-static void append_time_field(const State *state, Buf *out, Time time, char kind) {
+static void append_time_field(const State *state, Buf *out, Instant time, char kind) {
   const char plain[] = {'%', kind, '\0'};
   const char *format = plain;
   switch (kind) {
@@ -18,7 +18,7 @@ static void append_time_field(const State *state, Buf *out, Time time, char kind
   case 'X': format = "%T.%N0"; break;
   default: break;
   }
-  append_time(out, format, &state->zone, time);
+  append_instant(out, format, &state->zone, time);
 }
 
 static char target_type(Task *task, const Walk *walk) {
@@ -67,7 +67,7 @@ static bool append_field(Task *task, Buf *out, char letter, char time_kind) {
   case 't':
   case 'A':
   case 'C':
-  case 'T': append_time_field(state, out, find_time(stat, letter | 32), time_kind); break;
+  case 'T': append_time_field(state, out, file_time(stat, letter | 32), time_kind); break;
   default: return false;
   }
   return true;

@@ -103,10 +103,10 @@ const Option jq_options[] = {
 
 // `attached` is the rest of a group of letters, which an option with a value uses up.
 static bool apply_option(Task *task, const Option *option, const char **attached) {
+  if (option->kind == OPTION_CALL) return option->handler(task, option->name);
   void *field = (char *)task->state + option->offset;
   if (option->kind == OPTION_FLAG) *(bool *)field = true;
   if (option->kind == OPTION_CHOICE) *(Operands *)field = (Operands)option->value;
-  if (option->kind == OPTION_CALL) return option->handler(task, option->name);
   if (option->kind != OPTION_LIST) return true;
   const char *value = **attached ? *attached : next_argument(task);
   *attached = "";

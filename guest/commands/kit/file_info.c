@@ -54,20 +54,34 @@ void append_mode(Buf *out, const Stat *stat) {
   buf_text(out, letters);
 }
 
-bool size_style_parse(Task *task, const char *value, SizeStyle *style) {
+static bool read_size_style(Task *task, const char *value, SizeStyle *style) {
   *style = (SizeStyle){0};
   if (strcmp(value, "human-readable") == 0) style->base = 1024;
   if (strcmp(value, "si") == 0) style->base = 1000;
   if (style->base) return true;
-  if (!size_parse(str_from(value + (value[0] == '\'')), &style->unit) || style->unit == 0) {
-    command_usage_error(task, "invalid --block-size argument '%s'", value);
+  if (!size_parse_with(str_from(value + (value[0] == '\'')), "egkmptyz", &style->unit) ||
+      style->unit == 0)
     return false;
-  }
   if (ascii_is_alpha(value[0])) {
     char *suffix = str_copy(&task->heap, str_from(value));
     suffix[0] = style->unit == 1000 ? 'k' : (char)(suffix[0] & ~32);
     style->suffix = suffix;
   }
+  return true;
+}
+
+bool size_style_parse(Task *task, const char *value, SizeStyle *style) {
+  if (read_size_style(task, value, style)) return true;
+  command_usage_error(task, "invalid --block-size argument '%s'", value);
+  return false;
+}
+
+bool size_style_from_env(Task *task, const char *variable, SizeStyle *style) {
+  const char *value = env_get(task->env, variable);
+  if (!value) value = env_get(task->env, "BLOCK_SIZE");
+  SizeStyle read;
+  if (!value || !read_size_style(task, value, &read)) return false;
+  *style = read;
   return true;
 }
 
@@ -88,11 +102,21 @@ bool task_zone(Task *task, Zone *zone) {
   return false;
 }
 
-void append_time(Buf *out, const char *format, const Zone *zone, Time time) {
-  int64_t seconds = floor_divide(time, TIME_SECOND);
-  Civil civil = civil_at(zone, seconds);
-  civil.nanosecond = (int)(time - seconds * TIME_SECOND) * 1000;
+Instant file_time(const Stat *stat, char which) {
+  if (which == 'c') return instant_from_time(stat->ctime);
+  Instant instant = instant_from_time(which == 'a' ? stat->atime : stat->mtime);
+  instant.nanosecond += which == 'a' ? stat->atime_ns : stat->mtime_ns;
+  return instant;
+}
+
+void append_instant(Buf *out, const char *format, const Zone *zone, Instant instant) {
+  Civil civil = civil_at(zone, instant.seconds);
+  civil.nanosecond = instant.nanosecond;
   civil_format(out, str_from(format), &civil);
+}
+
+void append_time(Buf *out, const char *format, const Zone *zone, Time time) {
+  append_instant(out, format, zone, instant_from_time(time));
 }
 
 bool is_recent(Time time, Time *now) {

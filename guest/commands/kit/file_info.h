@@ -3,7 +3,7 @@
 
 #include "commands/kit/messages.h"
 #include "lib/text/format.h"
-#include "lib/time/calendar.h"
+#include "lib/time/date_parse.h"
 
 // Sizes on disk are counted as on a file system with blocks of this size.
 enum { DISK_BLOCK = 4096 };
@@ -33,10 +33,16 @@ typedef struct {
 } SizeStyle;
 
 bool size_style_parse(Task *task, const char *value, SizeStyle *style);
+// Sets `style` from the command's own variable, such as DU_BLOCK_SIZE, or else from BLOCK_SIZE.
+// False if neither holds a size.
+bool size_style_from_env(Task *task, const char *variable, SizeStyle *style);
 void append_size(Buf *out, uint64_t bytes, SizeStyle style);
 
 // The zone that TZ names. False after a message.
 bool task_zone(Task *task, Zone *zone);
+// A file's time of access, modification or change, by `which`: 'a', 'm' or 'c'.
+Instant file_time(const Stat *stat, char which);
+void append_instant(Buf *out, const char *format, const Zone *zone, Instant instant);
 void append_time(Buf *out, const char *format, const Zone *zone, Time time);
 // Whether `ls -l` shows the time of day rather than the year. `now` starts as 0, and keeps the
 // clock's latest reading, since each goes into the journal.

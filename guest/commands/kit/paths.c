@@ -12,6 +12,11 @@ char *path_joined(Task *task, const char *folder, Str name) {
   return buf_cstr(&path);
 }
 
+Err open_or_share_input(Task *task, const char *path, File **file) {
+  const char *own = as_own_input(path);
+  return own != path ? task_open_input(task, own, file) : task_open(task, path, OPEN_READ, file);
+}
+
 Err redirect_output(Task *task, const char *path) {
   File *file;
   Err err = file_open(task, path, OPEN_REPLACE, &file);

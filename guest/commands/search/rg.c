@@ -6,7 +6,7 @@
 
 typedef enum { CASE_SENSITIVE, CASE_IGNORED, CASE_SMART } CaseRule;
 typedef enum { CHOICE_DEFAULT, CHOICE_YES, CHOICE_NO } Choice;
-// Beyond those of Show.
+// Further values for Show, which only rg has.
 enum { MODE_COUNT_MATCHES = SHOW_NOTHING + 1, MODE_FILES, MODE_TYPES };
 
 typedef struct {

@@ -1,10 +1,9 @@
 // A script's commands and addresses.
+#include "commands/kit/paths.h"
 #include "commands/sed/parser.h"
 #include "lib/base/map.h"
 
-void parser_fail(Parser *parser, const char *format, ...) {
-  if (parser->failed) return;
-  parser->failed = true;
+static void describe_place(const Parser *parser, Buf *message) {
   const Source *source = parser->script->sources.items;
   const Source *end = source + parser->script->sources.count;
   size_t expression = !source->path;
@@ -12,11 +11,17 @@ void parser_fail(Parser *parser, const char *format, ...) {
   Str read = {parser->text.data + source->start, parser->at - source->start};
   if (str_ends(read, STR("\n"))) read.len--;
 
-  Buf message = {.heap = parser->heap};
   if (source->path)
-    buf_printf(&message, "file %s line %zu: ", source->path, str_count(read, '\n') + 1);
+    buf_printf(message, "file %s line %zu: ", source->path, str_count(read, '\n') + 1);
   else
-    buf_printf(&message, "-e expression #%zu, char %zu: ", expression, read.len);
+    buf_printf(message, "-e expression #%zu, char %zu: ", expression, read.len);
+}
+
+void parser_fail(Parser *parser, const char *format, ...) {
+  if (parser->failed) return;
+  parser->failed = true;
+  Buf message = {.heap = parser->heap};
+  if (parser->script->sources.count) describe_place(parser, &message);
   va_list args;
   va_start(args, format);
   buf_vprintf(&message, format, args);
@@ -134,7 +139,8 @@ static Stream *parse_stream(Parser *parser, bool writes) {
   Stream *stream = HEAP_NEW(parser->heap, Stream);
   stream->path = path;
   vec_push(parser->heap, streams, stream);
-  Err err = task_open(parser->task, path, writes ? OPEN_REPLACE : OPEN_READ, &stream->file);
+  Err err = writes ? task_open(parser->task, path, OPEN_REPLACE, &stream->file)
+                   : open_or_share_input(parser->task, path, &stream->file);
   if (err) stream->file = NULL;
   if (err && writes) {
     command_error(parser->task, STATUS_PANIC, "couldn't open file %s: %s", path, err_text(err));

@@ -1,5 +1,6 @@
 // Runs the instructions. One that has to wait changes nothing, and is run again.
 #include "commands/sed/machine.h"
+#include "commands/kit/paths.h"
 
 #include "kernel/exec.h"
 
@@ -103,7 +104,7 @@ static Run read_other(Task *task, Machine *machine, Str *text) {
 
 static Run write_file(Task *task, Machine *machine, const char *path) {
   Str text = STR("");
-  if (machine->other || task_open(task, path, OPEN_READ, &machine->other) == ERR_NONE) {
+  if (machine->other || open_or_share_input(task, path, &machine->other) == ERR_NONE) {
     if (read_other(task, machine, &text) == RUN_WAIT) return RUN_WAIT;
   }
   write_text(task, machine, text);

@@ -140,12 +140,9 @@ static Str parse_characters(Parser *parser, int delimiter) {
   while (!at_line_end(parser)) {
     int byte = parser_take(parser);
     if (byte == delimiter) return buf_view(&out);
-    int next = parser_peek(parser);
-    if (byte == '\\' && (next == delimiter || next == '\\' || next == '\n'))
-      byte = parser_take(parser);
-    else if (byte == '\\' && take_byte_escape(parser, &out))
+    if (byte == '\\' && parser_peek(parser) != delimiter && take_byte_escape(parser, &out))
       continue;
-    buf_byte(&out, (char)byte);
+    buf_byte(&out, (char)(byte == '\\' ? parser_take(parser) : byte));
   }
   parser_fail(parser, "unterminated `y' command");
   return STR("");

@@ -1,3 +1,4 @@
+#include "commands/kit/file_info.h"
 #include "kernel/command.h"
 #include "lib/time/date_parse.h"
 
@@ -119,9 +120,9 @@ static Flow start(Task *task) {
     show_text(task, str_from(state->date));
   } else if (state->reference) {
     Stat stat;
-    Err err = vfs_stat(&task->place, state->reference, &stat);
+    Err err = task_stat(task, state->reference, &stat);
     if (err) return command_error(task, 1, "%s: %s", state->reference, err_text(err));
-    show(task, instant_from_time(stat.mtime));
+    show(task, file_time(&stat, 'm'));
   } else {
     show(task, instant_from_time(clock_now()));
   }

@@ -43,7 +43,7 @@ const Command cmd_nohup = {WRAPPER(nohup),
 static bool check_mode(Task *task, const char *mode) {
   int64_t size;
   ((State *)task->state)->has_mode = true;
-  if (strcmp(mode, "L") == 0 || size_parse(str_from(mode), &size)) return true;
+  if (strcmp(mode, "L") == 0 || size_parse_with(str_from(mode), "k", &size)) return true;
   command_error(task, FAILED, "invalid mode ‘%s’", mode);
   return false;
 }

@@ -45,7 +45,7 @@ FOR_SIZE Flow head_tail_unreadable(Task *task, const char *path, Err err) {
 
 static char line_ending(const HeadTail *portion) { return portion->zero ? '\0' : '\n'; }
 
-// Where the point would be if the input ended with `data`.
+// Where the split between head and tail would be if the input ended with `data`.
 static size_t point_from_end(const HeadTail *portion, Str data) {
   if (portion->in_bytes) return data.len - (size_t)MIN(portion->count, (int64_t)data.len);
   for (int64_t left = portion->count; left > 0 && data.len > 0; left--) {
@@ -55,7 +55,7 @@ static size_t point_from_end(const HeadTail *portion, Str data) {
   return data.len;
 }
 
-// How much of `data` lies before the point.
+// How much of `data` lies before the split.
 static size_t advance(HeadTail *portion, Str data) {
   if (portion->left_in_bytes || portion->left == 0) {
     size_t size = (size_t)MIN(portion->left, (int64_t)data.len);
@@ -72,7 +72,7 @@ static size_t advance(HeadTail *portion, Str data) {
   return (size_t)(last + 1 - data.data);
 }
 
-// Seeks to somewhere before the point, so that little of a mounted file has to be read.
+// Seeks to somewhere before the split, so that little of a mounted file has to be read.
 FOR_SIZE static void approach_point(Task *task, const HeadTail *portion, File *file,
                                     uint64_t size) {
   uint64_t start;

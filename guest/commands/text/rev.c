@@ -13,7 +13,7 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-// `text` is valid.
+// `text` is valid UTF-8.
 static inline void append_reversed(Task *task, Str text) {
   bool is_ascii = scan_past(text.data, text.data + text.len, 0, 0x7F) == text.data + text.len;
   char *end = buf_reserve(&task->out, text.len + 1) + text.len;

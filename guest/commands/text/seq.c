@@ -15,7 +15,7 @@ enum {
   UNIT_DECIMALS_MAX = 12
 };
 
-// The heap aligns to 8.
+// The heap aligns blocks to 8 bytes, and a plain long double needs 16.
 typedef long double Stored __attribute__((aligned(8)));
 
 typedef struct {

@@ -14,7 +14,7 @@ typedef struct {
   const char *list_path;
   int total_mode;
 
-  bool reading_list;
+  bool reading_list, in_bytes;
   int width;
   int64_t counts[MEASURES], totals[MEASURES];
   int64_t column;
@@ -67,6 +67,7 @@ FOR_SIZE static int column_width(Task *task, char **paths, size_t count) {
 FOR_SIZE static Flow start(Task *task) {
   State *state = task->state;
   state->carry.heap = &task->heap;
+  state->in_bytes = env_uses_bytes(task->env);
   if (!memchr(state->shown, true, sizeof state->shown)) {
     state->shown[LINES] = state->shown[WORDS] = state->shown[BYTES] = true;
   }
@@ -189,7 +190,12 @@ static Flow block(Task *task, Str data) {
   }
   state->counts[BYTES] += (int64_t)data.len;
   if (state->shown[LINES]) state->counts[LINES] += (int64_t)str_count(data, '\n');
-  if (state->shown[WORDS] || state->shown[CHARACTERS] || state->shown[LONGEST]) {
+  bool decodes = state->shown[WORDS] || state->shown[CHARACTERS] || state->shown[LONGEST];
+  if (decodes && state->in_bytes && utf8_ascii_prefix(data) < data.len) {
+    // In the C locale, a byte beyond ASCII is a character that does not print.
+    for (size_t i = 0; i < data.len; i++) count_character(state, MIN((uint8_t)data.data[i], 0x7F));
+    work_spend((uint32_t)data.len / 4);
+  } else if (decodes) {
     data = carry_join(&state->carry, data);
     size_t size = whole_characters(data);
     count_text(state, str_take(data, size));

@@ -70,7 +70,8 @@ static void make_room(Slice *slice, size_t len) {
     bool is_last = slice->start + slice->len == blob->used;
     if (!is_last || slice->start + len > blob->cap) move_to_new_blob(slice, cap);
   } else if (slice->start + len > blob->cap) {
-    // A pipe's slice creeps forward. Moving it back costs no more than what was read since.
+    // Reading a pipe leaves unused room at the front. Moving the rest there costs no more than was
+    // read.
     if (slice->start >= slice->len) {
       memmove(blob->data, blob->data + slice->start, slice->len);
       slice->start = 0;

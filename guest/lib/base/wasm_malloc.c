@@ -47,7 +47,7 @@ static void take_from_bin(Block *block) {
   if (!arena.bins[bin]) arena.filled[bin / 64] &= ~(UINT64_C(1) << bin % 64);
 }
 
-// What precedes these bytes is in use.
+// The block before these bytes must be in use.
 static void release(Block *block, uint32_t size) {
   Block *next = offset(block, (int32_t)size);
   if (next == arena.top) {

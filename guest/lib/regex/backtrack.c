@@ -7,8 +7,8 @@
 enum { BACKREF_STEPS_MAX = 50 * 1000 * 1000, GROUP_STEPS_MAX = 1 << 20 };
 #define RESTORE UINT32_MAX
 
-// Go on from `pc` at each place from `at` down to `floor`. If `pc` is RESTORE, put `at` back in the
-// slot `floor`.
+// An alternative to try after a failure: resume at `pc`, at each offset from `at` down to `floor`.
+// If `pc` is RESTORE, it is an undo record instead: the slot `floor` gets the value `at` back.
 typedef struct {
   uint32_t pc, at, floor;
 } ChoicePoint;
@@ -106,7 +106,7 @@ static bool note_match(Backtracker *machine, uint32_t at) {
   return machine->goal == GOAL_ANY || at == machine->end;
 }
 
-// Gives back what a star took, for as long as the character that must come next is not there.
+// Shortens what a star matched, until the character that must follow it is next in the text.
 static inline void skip_hopeless(Backtracker *machine, ChoicePoint *retry) {
   const Instruction *next = &machine->program.code.items[retry->pc];
   while (next->op == OP_SAVE) next++;
@@ -120,7 +120,7 @@ static inline void skip_hopeless(Backtracker *machine, ChoicePoint *retry) {
   retry->at = at;
 }
 
-// Takes the latest way not yet tried. False if there is none.
+// Resumes at the latest choice point. False if there is none.
 static inline bool retreat(Backtracker *machine, uint32_t *pc, uint32_t *at) {
   for (; machine->retries.count; machine->retries.count--) {
     ChoicePoint *retry = &vec_last(&machine->retries);
@@ -228,7 +228,7 @@ RegexResult backtrack_groups(Backtracker *machine, Str text, RegexSpan *spans, s
   machine->goal = GOAL_END;
   machine->start = (uint32_t)spans[0].start;
   machine->end = (uint32_t)spans[0].end;
-  // Most patterns find their way almost at once. The rest are traced, which is slow but sure.
+  // Backtracking finds most groups in a few steps. Otherwise trace.c does, in linear time.
   int64_t size = machine->end - machine->start;
   machine->steps_left = MIN(32 * size + 256, GROUP_STEPS_MAX + size);
   RegexResult result = machine->program.repeats_empty ? REGEX_FAILED : attempt(machine);

@@ -47,6 +47,9 @@ static bool class_is_ascii(CharClass kind) {
   return kind == CLASS_DIGIT || kind == CLASS_XDIGIT || kind >= CLASS_ASCII_WORD;
 }
 
+// musl leaves out the Ogham space, which glibc has.
+static bool is_wide_space(uint32_t code) { return code == 0x1680 || iswspace((wint_t)code); }
+
 bool class_has(CharClass kind, uint32_t code) {
   if (code < 0x80) return (classes[kind].ascii[code >> 6] >> (code & 63)) & 1;
   if (code >= UTF8_STRAY || class_is_ascii(kind)) return false;
@@ -57,8 +60,8 @@ bool class_has(CharClass kind, uint32_t code) {
   case CLASS_WORD: return iswalnum(wide);
   case CLASS_UPPER: return iswupper(wide);
   case CLASS_LOWER: return iswlower(wide);
-  case CLASS_SPACE: return code != 0x85 && iswspace(wide);
-  case CLASS_BLANK: return code != 0x85 && code != 0x2028 && code != 0x2029 && iswspace(wide);
+  case CLASS_SPACE: return code != 0x85 && is_wide_space(code);
+  case CLASS_BLANK: return code != 0x85 && code != 0x2028 && code != 0x2029 && is_wide_space(code);
   case CLASS_PUNCT: return iswgraph(wide) && !iswalnum(wide);
   case CLASS_PRINT: return iswprint(wide);
   case CLASS_GRAPH: return iswgraph(wide);

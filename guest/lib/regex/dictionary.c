@@ -19,15 +19,18 @@ typedef struct {
   uint32_t start, end;
 } Range;
 
-// A place's head is its first 8 bytes. As many of those as the shortest text has pick from `cuts`,
-// which says how many more all the texts that start so have. Those bytes are the fingerprint.
+// An offset in the subject must pass two filters before the entries are searched: `sieve`, and then
+// `marks`. The 8 bytes at an offset are its "head". A hash of as many of them as the shortest entry
+// has indexes `cuts`, which says how long all the entries with that start are at least. That many
+// bytes of the head are its fingerprint.
 struct Dictionary {
   const Tree *tree;
   bool first_wins, folded, has_empty;
   Buf store;
   Entry *entries; // in byte order
-  // The entries are dealt into 8 lots. For each of their first bytes, by its low and its high
-  // nibble: the lots that may have such a byte there.
+  // The entries are divided among 8 buckets. For each of the first four positions, and each value
+  // of a byte's low and high nibble, there is a bit for the buckets that may have such a byte
+  // there.
   uint8_t sieve[SIEVE_DEPTH][2][16];
   uint64_t case_bits;
   uint32_t first_cut, hash_shift;
@@ -99,18 +102,18 @@ static uint32_t cut_to_fit(Str text) {
   return 8 * (HEAD_SIZE - (uint32_t)MIN(text.len, HEAD_SIZE));
 }
 
-FOR_SIZE static void add_to_sieve(Dictionary *dictionary, Str text, uint8_t lot) {
+FOR_SIZE static void add_to_sieve(Dictionary *dictionary, Str text, uint8_t bucket) {
   for (size_t at = 0; at < SIEVE_DEPTH; at++) {
     uint8_t *low = dictionary->sieve[at][0], *high = dictionary->sieve[at][1];
     for (int nibble = 0; at >= text.len && nibble < 16; nibble++) {
-      low[nibble] |= lot;
-      high[nibble] |= lot;
+      low[nibble] |= bucket;
+      high[nibble] |= bucket;
     }
     if (at >= text.len) continue;
     uint8_t byte = (uint8_t)text.data[at];
-    low[byte % 16] |= lot;
-    high[byte / 16] |= lot;
-    if (dictionary->folded && ascii_is_alpha(byte)) high[(byte & ~32) / 16] |= lot;
+    low[byte % 16] |= bucket;
+    high[byte / 16] |= bucket;
+    if (dictionary->folded && ascii_is_alpha(byte)) high[(byte & ~32) / 16] |= bucket;
   }
 }
 
@@ -212,7 +215,8 @@ static bool is_at_most(const Dictionary *dictionary, Str entry, Str rest, size_t
   return at == entry.len || (at < size && (uint8_t)entry.data[at] < byte);
 }
 
-// Every entry that starts at a place also starts the last one that is at most the text there.
+// A binary search finds the last entry that does not sort after the text. Every entry that matches
+// here is a prefix of that one.
 __attribute__((noinline)) static bool match_at(const Dictionary *dictionary, Str text, size_t at,
                                                Range range, RegexSpan *span) {
   const Tree *tree = dictionary->tree;
@@ -254,10 +258,10 @@ static inline Bytes16 lots_for(const uint8_t nibbles[2][16], const char *data) {
 static inline uint32_t sift(const Dictionary *dictionary, Str text, size_t at) {
   if (at + 16 + SIEVE_DEPTH > text.len) return (1u << MIN(text.len - at, 16)) - 1;
   const char *data = text.data + at;
-  Bytes16 lots = lots_for(dictionary->sieve[0], data) & lots_for(dictionary->sieve[1], data + 1) &
-                 lots_for(dictionary->sieve[2], data + 2) &
-                 lots_for(dictionary->sieve[3], data + 3);
-  return simd_mask(lots != 0);
+  Bytes16 buckets =
+      lots_for(dictionary->sieve[0], data) & lots_for(dictionary->sieve[1], data + 1) &
+      lots_for(dictionary->sieve[2], data + 2) & lots_for(dictionary->sieve[3], data + 3);
+  return simd_mask(buckets != 0);
 }
 
 RegexResult dictionary_search(const Dictionary *dictionary, Str text, size_t from,

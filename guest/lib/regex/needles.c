@@ -1,4 +1,4 @@
-// Chooses a pattern's needles.
+// Chooses a pattern's needles: short texts, one of which every match must hold.
 #include "lib/regex/needles.h"
 
 #include <wctype.h>
@@ -43,7 +43,8 @@ static bool has_simple_case(uint32_t code) {
   return is_latin || (folded >= 0x430 && folded < 0x500);
 }
 
-// The bits in which a set's members differ are loose, so [0-9] lets in 16 bytes.
+// A bit in which a set's members differ is "loose": the search ignores it. So [0-9] accepts 16
+// bytes.
 static size_t set_byte(const CharSet *set, char *byte, char *loose) {
   unsigned in_any = 0, in_all = 0x7F;
   for (unsigned half = 0; half < 2 && charset_is_ascii(set); half++) {

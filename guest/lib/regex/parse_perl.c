@@ -27,7 +27,7 @@ static TermId approximate(Parser *parser) {
   return tree_list(parser->tree, TERM_SEQUENCE);
 }
 
-// PCRE2 has the better tables for case, but ours agree in the scripts that most text is in.
+// PCRE2 has the better tables for case, but ours agree in Latin, Greek, Cyrillic and CJK.
 static bool folds_alike(uint32_t code) {
   return code < 0x130 || (code > 0x131 && code < 0x17F) || (code >= 0x391 && code <= 0x3CE) ||
          (code >= 0x400 && code < 0x500) || (code >= 0x3000 && code < 0xA000);
@@ -266,7 +266,7 @@ static void add_mark(Tree *tree, TermId sequence, uint32_t end, TermId margin) {
   tree_append(tree, sequence, tree_mark(tree, end));
 }
 
-// A look-ahead that ends the pattern is matched as the rest is, beyond a mark.
+// A look-ahead that ends the pattern is matched as ordinary text, after a mark.
 static void parse_look_ahead(Parser *parser, TermId sequence) {
   uint32_t groups_before = parser->tree->group_count;
   TermId inside = parse_inside(parser);
@@ -277,7 +277,7 @@ static void parse_look_ahead(Parser *parser, TermId sequence) {
   tree_append(parser->tree, sequence, inside);
 }
 
-// So is a look-behind of a fixed size that starts it.
+// A look-behind of a fixed size that starts the pattern is matched as ordinary text, before a mark.
 static void parse_look_behind(Parser *parser, TermId sequence) {
   Tree *tree = parser->tree;
   TermId inside = parse_inside(parser);

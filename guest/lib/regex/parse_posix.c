@@ -289,7 +289,8 @@ static bool accept_repeat(Parser *parser, int *min, int *max) {
          accept_interval(parser, min, max);
 }
 
-// Where a repeat has nothing to repeat, each tool has its own idea. In what is left, it is literal.
+// A repeat with nothing before it is skipped by grep -E, and is mostly an error in sed. If this
+// leaves it unread, it is an ordinary character.
 static void handle_stray_repeat(Parser *parser) {
   if (parser->awk || (parser->basic && parser->grep)) return;
   int min, max;
@@ -334,6 +335,18 @@ static TermId parse_choice(Parser *parser) {
   return tree_simplify(parser->tree, choice);
 }
 
+// gawk replaces numbered bytes before it reads the pattern, so \052 repeats as * does.
+static Str with_ascii_escapes_replaced(Parser parser, Buf *out) {
+  while (parser.rest.len) {
+    const char *start = parser.rest.data;
+    char byte = (char)0x80;
+    if (!accept(&parser, '\\') || !take_numbered_byte(&parser, &byte))
+      skip(&parser, MIN(parser.rest.len, 1));
+    buf_str(out, byte & 0x80 ? str_span(start, parser.rest.data) : (Str){&byte, 1});
+  }
+  return buf_view(out);
+}
+
 TermId parse_posix(Tree *tree, Str pattern, RegexSyntax syntax) {
   Parser parser = {.tree = tree,
                    .rest = pattern,
@@ -342,5 +355,9 @@ TermId parse_posix(Tree *tree, Str pattern, RegexSyntax syntax) {
                    .grep = tree->flags & REGEX_GREP,
                    .sed = tree->flags & REGEX_SED,
                    .groups_before = tree->group_count};
-  return parse_choice(&parser);
+  Buf replaced = {.heap = tree->heap};
+  if (parser.awk) parser.rest = with_ascii_escapes_replaced(parser, &replaced);
+  TermId root = parse_choice(&parser);
+  buf_free(&replaced);
+  return root;
 }

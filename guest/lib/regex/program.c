@@ -36,7 +36,7 @@ static void compile_choice(Program *program, const Term *term) {
   land(program, exits);
 }
 
-// As (a|b)|c, where an empty `a` comes after `b`.
+// glibc groups alternatives as (a|b)|c, and tries an empty `a` only after `b`.
 static void compile_choice_like_glibc(Program *program, const Term *term) {
   const Term *first = tree_at(program->tree, term->first);
   bool first_is_empty = first->kind == TERM_SEQUENCE && !first->first;

@@ -17,13 +17,14 @@ struct Regex {
   Dfa *forward, *backward;
   Backtracker *backtracker;
   Pcre *pcre;
+  Regex *bare; // for `grep -w` with a pattern that can match nothing: the same without -w
   bool perl, only_pcre, anchored;
   const char *failure;
   Program program, backward_program;
   Tree tree;
 };
 
-// But for dots.
+// Whether the pattern has no special character, other than a dot.
 FOR_SIZE static bool is_plain(Str pattern, RegexSyntax syntax) {
   if (syntax == REGEX_FIXED) return true;
   const char *special = syntax == REGEX_BASIC ? "\\[*^$" : "\\[*^$(){|+?";
@@ -96,6 +97,19 @@ FOR_SIZE static bool is_anchored(const Tree *tree, TermId id) {
   return true;
 }
 
+// Whether GNU grep would search for words as confirm_word does. It has other ways for plain texts
+// and for bytes.
+FOR_SIZE static bool hides_empty_words(const Regex *regex, const Str *patterns, size_t count,
+                                       RegexSyntax syntax) {
+  const Tree *tree = &regex->tree;
+  unsigned kind = tree->flags & (REGEX_WORD | REGEX_GREP | REGEX_WHOLE | REGEX_BYTES);
+  if (kind != (REGEX_WORD | REGEX_GREP) || regex->perl || !tree_at(tree, tree->root)->nullable)
+    return false;
+  for (size_t i = 0; i < count; i++)
+    if (!is_plain(patterns[i], syntax)) return true;
+  return false;
+}
+
 FOR_SIZE Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
                                   unsigned flags, const char **error) {
   Regex *regex = HEAP_NEW(heap, Regex);
@@ -127,6 +141,8 @@ FOR_SIZE Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count,
   } else {
     tree->behind = 0;
   }
+  if (hides_empty_words(regex, patterns, count, syntax))
+    regex->bare = regex_compile_any(heap, patterns, count, syntax, flags & ~REGEX_WORD, error);
   return regex;
 }
 
@@ -138,6 +154,7 @@ Regex *regex_compile(Heap *heap, Str pattern, RegexSyntax syntax, unsigned flags
 FOR_SIZE void regex_free(Regex *regex) {
   if (!regex) return;
   Heap *heap = regex->tree.heap;
+  regex_free(regex->bare);
   dictionary_free(regex->dictionary);
   pcre_destroy(regex->pcre);
   backtracker_free(regex->backtracker);
@@ -210,12 +227,13 @@ static RegexResult search_with_backrefs(Regex *regex, Str text, size_t from, Reg
   return backtrack_search(backtracker_of(regex), text, from, spans, count);
 }
 
-// A match that starts before the first needle reaches it, so it holds every byte in between.
+// A match that starts before the first needle must run up to it. So it cannot start before a byte
+// that the pattern never matches.
 static inline size_t earliest_start(const Regex *regex, Str text, size_t floor, size_t needle) {
   if (regex->needles->leading) return needle;
   if (regex->pcre || regex->tree.has_backrefs) return floor;
   const uint64_t *alphabet = regex->needles->alphabet;
-  // With a dot, say, it would only be a second pass over the text.
+  // If a match can hold nearly any byte, as with a dot, looking back would gain nothing.
   if (alphabet[1] == UINT64_MAX) return floor;
   for (; needle > floor; needle--) {
     uint8_t byte = (uint8_t)text.data[needle - 1];
@@ -238,7 +256,8 @@ static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, Regex
 
 // Searches from where a match could start, given the first needle, if there are any. With no spans,
 // it only tests.
-static RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans, size_t count) {
+static RegexResult confirm_any(Regex *regex, Str text, size_t from, RegexSpan *spans,
+                               size_t count) {
   const Tree *tree = &regex->tree;
   if (UNLIKELY(regex->pcre) && (tree->has_looks || needs_pcre(regex, text))) {
     // PCRE2 is slower to start, but better at what backtracks much.
@@ -268,6 +287,27 @@ static RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans
   return REGEX_MATCH;
 }
 
+// GNU grep shortens a match until it is a word, but never to nothing. So an empty word counts only
+// where the pattern has no longer match.
+FOR_SIZE static RegexResult confirm_word(Regex *regex, Str text, size_t from, RegexSpan *spans,
+                                         size_t count) {
+  RegexSpan own, longest, *word = count ? spans : &own;
+  for (; from <= text.len; from = regex_resume_at(regex, text, *word)) {
+    RegexResult result = confirm_any(regex, text, from, word, MAX(count, 1));
+    if (result != REGEX_MATCH || word->end > word->start) return result;
+    result = regex_search(regex->bare, text, word->start, &longest, 1);
+    regex->failure = regex->bare->failure;
+    if (result != REGEX_MATCH || longest.end == word->start) return result;
+  }
+  return REGEX_NO_MATCH;
+}
+
+static inline RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans,
+                                  size_t count) {
+  if (UNLIKELY(regex->bare)) return confirm_word(regex, text, from, spans, count);
+  return confirm_any(regex, text, from, spans, count);
+}
+
 RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
   if (from > subject.len) return REGEX_NO_MATCH;
   if (UNLIKELY(regex->pcre) && from == 0) pcre_forget_text(regex->pcre);
@@ -292,7 +332,7 @@ static inline uint64_t find_delimiters(const char *data, char delimiter) {
                      simd_load(data + 32) == wanted, simd_load(data + 48) == wanted);
 }
 
-// Long strides make these loops' ends easier to predict.
+// These search 64 bytes at a time, so most lines take one round and the branch predicts well.
 static inline size_t line_start(Str text, size_t floor, size_t at, char delimiter) {
   while (at > floor && text.len >= 64) {
     size_t size = MIN(at, 64);
@@ -313,7 +353,7 @@ static inline size_t line_end(Str text, size_t at, char delimiter) {
   return at;
 }
 
-// Where in `lines` the next one that may match has its needle or its match, or else starts.
+// An offset within the next line that may match: that of a needle or a match, or else its start.
 static inline size_t find_clue(const Regex *regex, Str lines, size_t from) {
   if (regex->needles) return needles_find(regex->needles, lines, from);
   if (!regex->dictionary || regex->anchored) return from;

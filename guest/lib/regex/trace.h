@@ -1,6 +1,6 @@
-// Finds the groups of a known match without backtracking: a pass from its end notes which ways
-// lead there, and a walk from its start follows them. glibc does the same, and a repeat that
-// matches nothing fares here as it does there.
+// Finds the groups of a known match without backtracking: a backward pass marks the branches that
+// can reach the match's end, and a forward pass follows only those. glibc works in the same way, so
+// a repeat that matches nothing captures the same text as it does there.
 #pragma once
 
 #include "lib/regex/program.h"

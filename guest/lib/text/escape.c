@@ -69,7 +69,8 @@ static size_t escape_control(Buf *out, Str text) {
 
 size_t escape_one(Buf *out, Str text, EscapeStyle style) {
   char kind = (char)(text.len > 1 ? text.data[1] : 0);
-  bool like_echo = style == ESCAPE_ECHO || style == ESCAPE_ARGUMENT;
+  if (style == ESCAPE_GNU_ECHO && (kind == 'E' || kind == 'u' || kind == 'U')) kind = 0;
+  bool like_echo = style < ESCAPE_FORMAT;
   int byte = escape_letter_value(kind);
   if (kind == 'e' || kind == 'E') byte = 0x1B;
   if (kind == '\\' || (!like_echo && (kind == '\'' || kind == '"' || kind == '?'))) {

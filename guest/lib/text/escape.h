@@ -6,6 +6,7 @@
 typedef enum {
   ESCAPE_ECHO,     // echo -e: \0NNN, and \c ends the output
   ESCAPE_ARGUMENT, // printf %b: the same, and \NNN
+  ESCAPE_GNU_ECHO, // the echo program: as %b, but without \E, \u and \U
   ESCAPE_FORMAT,   // printf's format: \NNN, \' \" \?
   ESCAPE_ANSI_C    // $'...' and ${x@E}: as a format, and \cX, \x{HH}. The caller cuts at a NUL
 } EscapeStyle;

@@ -369,10 +369,13 @@ bool date_parse(Str text, const Zone *zone, Time now, Instant *result) {
   return resolve(&parser, result);
 }
 
-bool date_parse_time(Str text, const Zone *zone, Time now, Time *result) {
-  Instant instant;
-  if (!date_parse(text, zone, now, &instant)) return false;
+bool instant_to_time(Instant instant, Time *result) {
   if (llabs(instant.seconds) >= INT64_MAX / TIME_SECOND) return false;
   *result = instant.seconds * TIME_SECOND + instant.nanosecond / 1000;
   return true;
+}
+
+bool date_parse_time(Str text, const Zone *zone, Time now, Time *result) {
+  Instant instant;
+  return date_parse(text, zone, now, &instant) && instant_to_time(instant, result);
 }

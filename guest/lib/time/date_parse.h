@@ -15,6 +15,9 @@ static inline Instant instant_from_time(Time time) {
   return (Instant){seconds, (int)(time - seconds * TIME_SECOND) * 1000};
 }
 
+// False if it is out of range.
+bool instant_to_time(Instant instant, Time *result);
+
 // `zone` holds for text that names none. False if the date is invalid.
 bool date_parse(Str text, const Zone *zone, Time now, Instant *result);
 // The same as a file's time.

@@ -54,6 +54,7 @@ typedef enum {
   OP_JUMP_IF_STATUS, // if whether the status is 0 equals `flag`
   OP_JUMP_IF_TRUTH,  // if the latest test's result equals `flag`
   OP_JUMP_IF_NO_BRACES,
+  OP_JUMP_IF_NO_WORDS,
   OP_JUMP_IF_ASSOC, // if the variable `text` is associative; with `flag`, unless assoc_expand_once
   OP_LOOP,          // `number` leads to the OP_LOOP_END, which an OP_LOOP_AGAIN stands before
   OP_LOOP_WORDS,    // the strings above the frame are what the loop goes through

@@ -61,6 +61,25 @@ static void emit_assigns(Compiler *compiler, const Assign *assigns, bool words_f
   }
 }
 
+// Redirections come first, unless there are no words. Returns the jumps for one that fails.
+static Jumps emit_assigns_and_redirects(Compiler *compiler, const Ast *command) {
+  bool may_vanish =
+      command->words && command->assigns && command->redirects && !word_literal(command->words);
+  if (!command->words) emit_assigns(compiler, command->assigns, false);
+  Jumps to_assigns = may_vanish ? emit_jump(compiler, OP_JUMP_IF_NO_WORDS, 0, 0) : 0;
+  size_t redirects = compiler->code.count;
+  Jumps failed = emit_redirects(compiler, command->redirects);
+  Jumps done = may_vanish ? emit_jump(compiler, OP_JUMP_IF_NO_WORDS, 0, 0) : 0;
+  land(compiler, to_assigns);
+  if (command->words) emit_assigns(compiler, command->assigns, true);
+  if (may_vanish) {
+    Op *back = emit(compiler, OP_JUMP_IF_NO_WORDS, 0, NULL);
+    back->number = (int32_t)redirects - (int32_t)compiler->code.count;
+  }
+  land(compiler, done);
+  return failed;
+}
+
 static void emit_simple(Compiler *compiler, const Ast *command, OpCode action, bool checked) {
   emit(compiler, OP_COMMAND, 0, command);
   for (const Word *word = command->words; word; word = word->next) {
@@ -72,9 +91,7 @@ static void emit_simple(Compiler *compiler, const Ast *command, OpCode action, b
       sh_emit_word(compiler, word, USE_FIELDS);
     }
   }
-  if (!command->words) emit_assigns(compiler, command->assigns, false);
-  Jumps failed = emit_redirects(compiler, command->redirects);
-  if (command->words) emit_assigns(compiler, command->assigns, true);
+  Jumps failed = emit_assigns_and_redirects(compiler, command);
   emit(compiler, action, 0, NULL);
   land(compiler, failed);
   emit(compiler, OP_FINISH, checked, NULL);

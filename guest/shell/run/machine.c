@@ -226,6 +226,7 @@ void sh_execute(Shell *sh) {
     case OP_JUMP_IF_STATUS: jump_if(sh, op, (sh->status == 0) == op->flag); break;
     case OP_JUMP_IF_TRUTH: jump_if(sh, op, (sh->truth == 0) == op->flag); break;
     case OP_JUMP_IF_NO_BRACES: jump_if(sh, op, !option_on(sh, SET_BRACEEXPAND)); break;
+    case OP_JUMP_IF_NO_WORDS: jump_if(sh, op, sh->values.count == top_frame(sh)->values); break;
     case OP_JUMP_IF_ASSOC:
       jump_if(sh, op,
               sh_is_associative(sh, op->text) &&

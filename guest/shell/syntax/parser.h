@@ -36,6 +36,7 @@ typedef struct {
   // A here-document that the end of the text cut short.
   const Redirect *unfinished;
 
+  size_t joined_to; // no token that starts before this offset is split over two lines
   int depth, substitutions;
   bool in_assignment;
   Redirect *pending_documents;
@@ -116,6 +117,12 @@ void *sh_parser_unexpected(Parser *parser);
 void *sh_parser_unclosed(Parser *parser, size_t start, char closer);
 // False, after an error, if nesting is too deep. The caller lowers `depth` again in either case.
 bool sh_parser_descend(Parser *parser);
+// Where a backslash and a newline split the unquoted text that comes next, moves them in front of
+// it and steps over them. Offsets after that text, and line numbers, stay as they were.
+void sh_join_split_token(Parser *parser);
+static inline void join_if_split(Parser *parser) {
+  if (UNLIKELY(parser->at >= parser->joined_to)) sh_join_split_token(parser);
+}
 // Also skips a comment.
 void sh_skip_blanks(Parser *parser);
 // Also reads the here-documents that a newline starts.

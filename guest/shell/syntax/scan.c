@@ -89,7 +89,52 @@ Ast *sh_new_ast(Parser *parser, AstKind kind) {
   return ast;
 }
 
-void sh_skip_blanks(Parser *parser) {
+// Whether the byte at `at` could be part of an unquoted token. A # could start a comment.
+static bool is_token_byte(Str text, size_t at) {
+  char c = text.data[at];
+  if (c == '#') return at > 0 && !ends_word((unsigned char)text.data[at - 1]);
+  return c && !is_one_of(c, " \t\n\\'\"`");
+}
+
+void sh_join_split_token(Parser *parser) {
+  Str text = parser->text;
+  size_t end = parser->at, breaks = 0;
+  for (; end < text.len; end++) {
+    if (is_token_byte(text, end)) continue;
+    size_t next = end;
+    while (str_starts(str_drop(text, next), STR("\\\n"))) next += 2;
+    if (end == parser->at || next == end || next == text.len) break;
+    if (!is_token_byte(text, next) && text.data[next] != '#') break;
+    breaks += (next - end) / 2;
+    end = next;
+  }
+  if (breaks == 0) {
+    // Only the last token of a line can be split, so most need no look at all.
+    const char *newline = end < text.len ? memchr(text.data + end, '\n', text.len - end) : NULL;
+    size_t last = newline ? (size_t)(newline - text.data) : text.len;
+    if (newline && last > end && newline[-1] == '\\') {
+      last--;
+      while (last > end && is_token_byte(text, last - 1)) last--;
+    }
+    parser->joined_to = last;
+    return;
+  }
+  if (!parser->spliced) {
+    work_spend((uint32_t)(text.len / 32));
+    parser->spliced = sh_text(text);
+    parser->text = text_view(parser->spliced);
+  }
+  char *bytes = (char *)parser->text.data;
+  for (size_t from = end, to = end; from > parser->at; from--)
+    if (bytes[from - 1] != '\\' && bytes[from - 1] != '\n') bytes[--to] = bytes[from - 1];
+  while (breaks--) {
+    bytes[parser->at++] = '\\';
+    bytes[parser->at++] = '\n';
+  }
+  parser->joined_to = end;
+}
+
+static void skip_blanks(Parser *parser) {
   // Most calls find none.
   char first = parser->at < parser->text.len ? parser->text.data[parser->at] : '\0';
   if (first > '#' && first != '\\') return;
@@ -105,6 +150,11 @@ void sh_skip_blanks(Parser *parser) {
       return;
     }
   }
+}
+
+void sh_skip_blanks(Parser *parser) {
+  skip_blanks(parser);
+  join_if_split(parser);
 }
 
 void sh_skip_newlines(Parser *parser) {
@@ -161,8 +211,16 @@ static bool find_plain_document(Parser *parser, const Redirect *redirect, bool r
   return false;
 }
 
+// A backslash before a newline only joins two lines.
+static bool has_quoting(Str word) {
+  for (size_t i = 0; i < word.len; i++)
+    if (is_one_of(word.data[i], "'\"\\") && !str_starts(str_drop(word, i), STR("\\\n")))
+      return true;
+  return false;
+}
+
 static void read_document(Parser *parser, Redirect *redirect) {
-  bool raw = !str_equal(redirect->target->source, text_view(redirect->delimiter));
+  bool raw = has_quoting(redirect->target->source);
   Buf lines = {.heap = &sh_heap};
   Str body;
   bool is_plain = find_plain_document(parser, redirect, raw, &body);
@@ -277,6 +335,7 @@ bool sh_expand_alias(Parser *parser) {
   text = sh_text_append(text, str_drop(parser_rest(parser), len));
   text_replace(&parser->spliced, text);
   parser->text = text_view(text);
+  parser->joined_to = 0;
   return true;
 }
 
@@ -325,9 +384,12 @@ size_t sh_find_closing(Str text, size_t open) {
 bool sh_accept_arith(Parser *parser, Str *inside) {
   if (peek(parser) != '(' || peek_at(parser, 1) != '(') return false;
   size_t close = sh_find_closing(parser->text, parser->at + 1);
-  if (!close || peek_at(parser, close + 1 - parser->at) != ')') return false;
+  if (!close) return false;
+  size_t second = close + 1;
+  while (str_starts(str_drop(parser->text, second), STR("\\\n"))) second += 2;
+  if (peek_at(parser, second - parser->at) != ')') return false;
   *inside = str_span(parser->text.data + parser->at + 2, parser->text.data + close);
   sh_parser_line(parser);
-  parser->at = close + 2;
+  parser->at = second + 1;
   return true;
 }

@@ -1,4 +1,5 @@
 // Simple commands: assignments, words and redirections.
+#include "lib/text/escape.h"
 #include "shell/syntax/parser.h"
 
 const char *const sh_redirect_operators[REDIRECT_KINDS] = {"<",  ">",  ">|",  ">>",  "<>", "<&",
@@ -8,10 +9,17 @@ static Text unquote_delimiter(Parser *parser, Str source) {
   Buf text = {.heap = &sh_heap};
   char quote = 0;
   for (size_t i = 0; i < source.len; i++) {
-    char c = source.data[i];
-    if (c == '\\' && quote != '\'' && i + 1 < source.len) {
-      buf_byte(&text, source.data[++i]);
-    } else if (quote ? c == quote : c == '\'' || c == '"') {
+    char c = source.data[i], next = i + 1 < source.len ? source.data[i + 1] : '\0';
+    if (c == '\\' && next && (!quote || (quote == '"' && is_one_of(next, "$`\\\"\n")))) {
+      if (source.data[++i] != '\n') buf_byte(&text, next);
+    } else if (quote == '$' && c != '\'') {
+      if (c == '\\')
+        i += escape_one(&text, str_drop(source, i), ESCAPE_ANSI_C) - 1;
+      else
+        buf_byte(&text, c);
+    } else if (!quote && c == '$' && (next == '\'' || next == '"')) {
+      quote = source.data[++i] == '"' ? '"' : '$';
+    } else if (quote ? c == quote || quote == '$' : c == '\'' || c == '"') {
       quote = quote ? '\0' : c;
     } else {
       buf_byte(&text, c);

@@ -161,6 +161,7 @@ static void read_dollar(Builder *builder, ReadMode mode) {
   Parser *parser = builder->parser;
   bool quoted = mode >= READ_QUOTED;
   bool has_quotes = !quoted || mode == READ_QUOTED_OPERAND;
+  join_if_split(parser);
   parser->at++;
   while (accept(parser, "\\\n")) continue;
   int c = peek(parser);
@@ -270,7 +271,8 @@ static void read_unquoted(Builder *builder, ReadMode mode, unsigned tilde) {
       read_dollar(builder, mode);
     } else if (c == '`') {
       read_backquoted(builder, false, false);
-    } else if ((c == '<' || c == '>') && peek_at(parser, 1) == '(' && mode == READ_WORD) {
+    } else if ((c == '<' || c == '>') && peek_at(parser, 1) == '(' &&
+               (mode == READ_WORD || mode == READ_OPERAND)) {
       parser->at++;
       read_commands(builder, c == '<' ? PART_READ_FROM : PART_WRITE_TO, true);
     } else if (ends_unquoted(parser, mode, &groups)) {

@@ -13,19 +13,6 @@ static bool is_note(const Member *member) {
          member->type == MEMBER_PAX || member->type == MEMBER_PAX_GLOBAL;
 }
 
-// Whether the first `size` bytes are the whole name, or a folder above it.
-static bool can_select(const State *state, Str name, size_t size) {
-  return size == name.len || (name.data[size] == '/' && !state->no_recursion);
-}
-
-static bool operand_matches(const State *state, Str pattern, Str name) {
-  if (!state->wildcards)
-    return pattern.len && str_starts(name, pattern) && can_select(state, name, pattern.len);
-  for (size_t size = 1; size <= name.len && !work_interrupted(1); size++)
-    if (can_select(state, name, size) && glob_match(pattern, str_take(name, size), 0)) return true;
-  return false;
-}
-
 static bool is_wanted(State *state, const char **folder) {
   Str name = buf_view(&state->member.name);
   while (name.len > 1 && str_ends(name, STR("/"))) name.len--;
@@ -33,22 +20,29 @@ static bool is_wanted(State *state, const char **folder) {
   *folder = state->folder;
   for (size_t i = 0; i < state->operands.count && !work_interrupted(4); i++) {
     Operand *operand = &state->operands.items[i];
-    if (!operand_matches(state, str_from(operand->name), name)) continue;
+    if (!tar_matches(operand, name, false)) continue;
     if (!wanted) *folder = operand->folder;
     wanted = operand->found = true;
   }
+  if (state->newer_text && state->member.mtime < state->newer) return false;
   return wanted && !tar_excludes(state, name);
 }
 
-// NULL if --strip-components leaves nothing.
-static char *local_path(Task *task, const State *state, Buf *out, Str name) {
-  name = tar_relative_name(task, name);
-  Str part;
-  for (int64_t left = state->strip; left > 0 && str_split(&name, '/', &part);) left -= part.len > 0;
-  while (name.len > 1 && str_ends(name, STR("/"))) name.len--;
-  out->len = 0;
-  buf_str(out, name);
-  return name.len ? buf_cstr(out) : NULL;
+// Applies --strip-components, and then --one-top-level. It can leave nothing.
+static void relocate(Task *task, const State *state, Buf *name) {
+  if (state->action != ACTION_EXTRACT && !state->show_transformed) return;
+  Str rest = tar_relative_name(task, buf_view(name)), part;
+  for (int64_t left = state->strip; left > 0 && str_split(&rest, '/', &part);) left -= part.len > 0;
+  Buf moved = {.heap = name->heap};
+  if (state->top_level && rest.len) {
+    while (str_starts(rest, STR("./"))) rest = str_drop(rest, 2);
+    Str top = str_from(state->top_level);
+    if (!str_starts(rest, top) || (rest.len > top.len && rest.data[top.len] != '/'))
+      buf_str(&moved, top);
+  }
+  path_append(&moved, rest);
+  buf_free(name);
+  *name = moved;
 }
 
 static void restore_time(Task *task, const State *state, const char *path, int64_t mtime) {
@@ -63,15 +57,10 @@ static void restore(Task *task, const State *state, const char *path, uint32_t m
 }
 
 static Err make_hard_link(Task *task, State *state, const char *path) {
-  Buf buffer = {.heap = &task->heap};
-  const char *target = local_path(task, state, &buffer, buf_view(&state->member.target));
-  Err err = target ? ERR_NONE : ERR_NOENT;
-  if (!err && strcmp(target, path) != 0) {
-    err = extract_clear(task, path);
-    if (!err) err = vfs_link(&task->place, target, path);
-  }
-  buf_free(&buffer);
-  return err;
+  const char *target = buf_cstr(&state->member.target);
+  if (strcmp(target, path) == 0) return ERR_NONE;
+  Err err = extract_clear(task, path);
+  return err ? err : vfs_link(&task->place, target, path);
 }
 
 // Its mode and time wait until its contents are in.
@@ -87,17 +76,27 @@ static Err make(Task *task, State *state, const char *path) {
   Member *member = &state->member;
   Reader *reader = &state->reader;
   Stat stat = {0};
-  bool is_folder = member->type == MEMBER_FOLDER, replaces = state->existing == EXISTING_REPLACE;
-  if ((is_folder || !replaces) && vfs_lstat(&task->place, path, &stat) == ERR_NONE && !replaces) {
+  bool is_folder = member->type == MEMBER_FOLDER;
+  bool exists = (is_folder || state->existing) && vfs_lstat(&task->place, path, &stat) == ERR_NONE;
+  if (exists && state->existing >= EXISTING_FAIL) {
     bool is_harmless = is_folder && stat.type != NODE_FILE;
     return state->existing == EXISTING_FAIL && !is_harmless ? ERR_EXIST : ERR_NONE;
   }
+  if (exists && !is_folder && state->existing == EXISTING_KEEP_NEWER &&
+      stat.mtime >= member->mtime * TIME_SECOND) {
+    command_error(task, 0, "Current %s is newer or same age", quoted_value(task, path));
+    return ERR_NONE;
+  }
   if (is_folder) {
+    if (stat.type == NODE_FOLDER && state->keep_folders) return ERR_NONE;
     if (stat.type == NODE_FILE) vfs_unlink(&task->place, path);
     return make_folder(task, state, path);
   }
   if (member->type == MEMBER_HARD_LINK) return make_hard_link(task, state, path);
-  Err err = extract_clear(task, path);
+  bool stays = state->existing == EXISTING_OVERWRITE && stat.type == NODE_FILE &&
+               member->type == MEMBER_FILE;
+  Err err = stays ? ERR_NONE : extract_clear(task, path);
+  if (err == ERR_ISDIR && vfs_rmdir(&task->place, path) == ERR_NONE) err = ERR_NONE;
   if (err) return err;
   if (member->type != MEMBER_LINK) return task_open(task, path, OPEN_REPLACE, &reader->file);
   err = vfs_symlink(&task->place, buf_cstr(&member->target), path);
@@ -105,21 +104,39 @@ static Err make(Task *task, State *state, const char *path) {
   return err;
 }
 
+// Gives the member the names that it will have here. False after a message.
+static bool rename_member(Task *task, State *state) {
+  Member *member = &state->member;
+  bool extracts = state->action == ACTION_EXTRACT;
+  if (extracts && !state->absolute_names && extract_climbs(buf_view(&member->name))) {
+    command_error(task, STATUS_FAILED, "%s: Member name contains '..'", buf_cstr(&member->name));
+    return false;
+  }
+  if (!tar_transform(task)) return false;
+  relocate(task, state, &member->name);
+  if (member->type == MEMBER_HARD_LINK) relocate(task, state, &member->target);
+  return true;
+}
+
+static Str shown_name(const State *state) {
+  return buf_view(state->show_transformed ? &state->member.name : &state->reader.stored_name);
+}
+
 static void extract(Task *task, State *state) {
   Member *member = &state->member;
-  const char *name = buf_cstr(&member->name);
+  const char *name = buf_cstr(&state->reader.stored_name);
   if (member->type != MEMBER_FOLDER && (member->type < MEMBER_FILE || member->type > MEMBER_LINK)) {
     command_error(task, STATUS_FAILED, "%s: devices, pipes and sparse files are not supported here",
                   name);
     return;
   }
-  if (!state->absolute_names && extract_climbs(str_from(name))) {
-    command_error(task, STATUS_FAILED, "%s: Member name contains '..'", name);
-    return;
-  }
-  const char *path = local_path(task, state, &state->reader.path, str_from(name));
-  if (!path) return;
-  tar_announce(task, str_from(name), state->to_stdout);
+  Str local = buf_view(&member->name);
+  while (local.len > 1 && str_ends(local, STR("/"))) local.len--;
+  if (local.len == 0) return;
+  state->reader.path.len = 0;
+  buf_str(&state->reader.path, local);
+  const char *path = buf_cstr(&state->reader.path);
+  tar_announce(task, shown_name(state), state->to_stdout);
   state->reader.printing = state->to_stdout;
   if (state->to_stdout) return;
   if (!state->absolute_names &&
@@ -144,7 +161,9 @@ static Flow begin_member(Task *task, State *state, Str block) {
   Reader *reader = &state->reader;
   Member *member = &state->member;
   if (tar_is_end(block)) {
-    reader->ended = true;
+    reader->seen_header = true;
+    reader->ended = !state->ignore_zeros;
+    member->type = MEMBER_FILE;
     return FLOW_ON;
   }
   if (!header_read(block, member)) return damaged(task, reader);
@@ -161,8 +180,13 @@ static Flow begin_member(Task *task, State *state, Str block) {
   reader->padding_left = tar_padding(reader->data_left);
   const char *folder;
   if (is_note(member) || !is_wanted(state, &folder)) return FLOW_ON;
+  reader->stored_name.len = 0;
+  buf_str(&reader->stored_name, buf_view(&member->name));
+  if (!rename_member(task, state)) return FLOW_ON;
+  if (state->action == ACTION_LIST && member->type == MEMBER_FOLDER && !member->name.len)
+    buf_byte(&member->name, '/');
   if (state->action == ACTION_LIST)
-    tar_announce(task, buf_view(&member->name), false);
+    tar_announce(task, shown_name(state), false);
   else if (tar_enter(task, folder))
     extract(task, state);
   else
@@ -242,7 +266,8 @@ Flow reader_finish(Task *task) {
   for (size_t i = 0; i < state->operands.count; i++) {
     const Operand *operand = &state->operands.items[i];
     if (operand->found) continue;
-    bool hint = !state->wildcards && glob_is_pattern(str_from(operand->name), 0);
+    bool hint =
+        operand->matching.wildcards != SWITCH_ON && glob_is_pattern(str_from(operand->name), 0);
     command_error(task, STATUS_FAILED, "%s: Not found in archive%s", operand->name,
                   hint ? " (for a glob, use --wildcards)" : "");
   }

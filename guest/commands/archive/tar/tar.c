@@ -5,7 +5,9 @@
 #include "lib/text/mode.h"
 #include "lib/time/date_parse.h"
 
-enum { FIRST_LISTING_WIDTH = 19 };
+#include <strings.h>
+
+enum { FIRST_LISTING_WIDTH = 19, DEFAULT_BLOCKING = 20, BLOCKING_MAX = 1 << 16 };
 
 bool tar_enter(Task *task, const char *folder) {
   State *state = task->state;
@@ -22,19 +24,49 @@ void tar_complain(Task *task, const char *name, const char *what, Err err) {
   command_error(task, STATUS_FAILED, "%s: Cannot %s: %s", name, what, err_text(err));
 }
 
-// A pattern may match any run of whole components.
-bool tar_excludes(const State *state, Str name) {
-  for (size_t i = 0; i < state->excluded.count; i++) {
-    Str pattern = str_from(state->excluded.items[i]);
-    for (Str tail = name, part; tail.len; str_split(&tail, '/', &part)) {
-      if (work_interrupted((uint32_t)tail.len / 8 + 1)) return false;
-      for (size_t size = 1; size <= tail.len; size++) {
-        bool is_whole = size == tail.len || tail.data[size] == '/';
-        if (is_whole && glob_match(pattern, str_take(tail, size), 0)) return true;
-      }
+static bool is_on(Switch setting, bool by_default) {
+  return setting == SWITCH_DEFAULT ? by_default : setting == SWITCH_ON;
+}
+
+// A pattern matches a run of whole components: the name, or a folder above it.
+bool tar_matches(const Operand *pattern, Str name, bool is_exclusion) {
+  const Matching *how = &pattern->matching;
+  Str text = str_from(pattern->name);
+  bool is_glob = is_on(how->wildcards, is_exclusion), folds = is_on(how->ignore_case, false);
+  unsigned flags =
+      (folds ? GLOB_FOLD_CASE : 0) | (is_on(how->match_slash, true) ? 0 : GLOB_PATHNAME);
+  for (Str part; name.len && !work_interrupted((uint32_t)name.len / 8 + 1);) {
+    size_t last = is_glob ? name.len : MIN(name.len, text.len);
+    for (size_t size = is_glob ? 1 : MAX(text.len, 1); size <= last; size++) {
+      if (size < name.len && (name.data[size] != '/' || !is_on(how->recursion, true))) continue;
+      if (is_glob ? glob_match(text, str_take(name, size), flags)
+                  : (folds ? strncasecmp : strncmp)(text.data, name.data, size) == 0)
+        return true;
     }
+    if (is_on(how->anchored, !is_exclusion)) break;
+    str_split(&name, '/', &part);
   }
   return false;
+}
+
+bool tar_excludes(const State *state, Str name) {
+  for (size_t i = 0; i < state->excluded.count; i++)
+    if (tar_matches(&state->excluded.items[i], name, true)) return true;
+  return false;
+}
+
+bool tar_transform(Task *task) {
+  State *state = task->state;
+  Member *member = &state->member;
+  bool is_link = member->type == MEMBER_LINK || member->type == MEMBER_HARD_LINK;
+  NameKind kind = member->type == MEMBER_LINK ? NAME_LINK_TARGET : NAME_HARD_LINK_TARGET;
+  // Rules see a folder's name without its slash.
+  bool had_slash = state->transform.rules.count && str_ends(buf_view(&member->name), STR("/"));
+  member->name.len -= had_slash;
+  bool sound = transform_apply(task, &state->transform, NAME_MEMBER, &member->name) &&
+               (!is_link || transform_apply(task, &state->transform, kind, &member->target));
+  if (had_slash) path_append(&member->name, STR(""));
+  return sound;
 }
 
 Str tar_relative_name(Task *task, Str name) {
@@ -49,7 +81,7 @@ Str tar_relative_name(Task *task, Str name) {
     command_error(task, 0, "Removing leading `%.*s' from member names", (int)(name.len - kept.len),
                   name.data);
   }
-  return kept.len ? kept : STR(".");
+  return kept.len || !name.len ? kept : STR(".");
 }
 
 static void append_escaped(Buf *out, Str name) {
@@ -81,7 +113,8 @@ static void append_details(Buf *out, State *state) {
   state->listing_width = MAX(state->listing_width, used);
   buf_repeat(out, ' ', state->listing_width - used + 1);
   buf_int(out, member->size);
-  append_time(out, " %Y-%m-%d %H:%M ", &state->zone, member->mtime * TIME_SECOND);
+  append_time(out, state->full_time ? " %F %T " : " %F %R ", state->utc ? &zone_utc : &state->zone,
+              member->mtime * TIME_SECOND);
 }
 
 void tar_announce(Task *task, Str name, bool to_stderr) {
@@ -138,33 +171,47 @@ static bool change_folder(Task *task, const char *folder) {
   return true;
 }
 
-static void add_operand(Task *task, Str name, const char *folder) {
+static void add_operand(Task *task, Str name, Operand like) {
   State *state = task->state;
   while (name.len > 1 && str_ends(name, STR("/"))) name.len--;
-  vec_push(&task->heap, &state->operands, (Operand){str_copy(&task->heap, name), folder});
+  vec_push(&task->heap, &state->operands,
+           (Operand){str_copy(&task->heap, name), like.folder, .matching = like.matching});
 }
 
 static bool take_operand(Task *task, const char *name) {
-  add_operand(task, str_from(name), ((State *)task->state)->folder);
+  const State *state = task->state;
+  add_operand(task, str_from(name),
+              (Operand){.folder = state->folder, .matching = state->matching});
   return true;
 }
 
 static bool add_list(Task *task, const char *path) {
   State *state = task->state;
-  vec_push(&task->heap, &state->operands, (Operand){path, state->folder, .is_list = true});
+  vec_push(&task->heap, &state->operands,
+           (Operand){path, state->folder, .is_list = true, .matching = state->matching});
+  return true;
+}
+
+static bool exclude(Task *task, const char *pattern) {
+  State *state = task->state;
+  vec_push(&task->heap, &state->excluded, (Operand){pattern, .matching = state->matching});
   return true;
 }
 
 static bool exclude_from(Task *task, const char *path) {
-  return read_patterns(task, path, &((State *)task->state)->excluded);
+  Words patterns = {0};
+  bool read = read_patterns(task, path, &patterns);
+  for (size_t i = 0; i < patterns.count; i++) exclude(task, patterns.items[i]);
+  return read;
 }
+
+PLAIN_OPTION(exclude_backups, exclude(task, ".#*") && exclude(task, "*~") && exclude(task, "#*#"))
 
 static bool exclude_version_control(Task *task, const char *value) {
   (void)value;
   Str names = STR(".git .gitignore .gitattributes .gitmodules .hg .hgignore .hgtags .svn .bzr "
                   ".bzrignore .bzrtags CVS .cvsignore RCS SCCS _darcs");
-  for (Str name; str_split(&names, ' ', &name);)
-    vec_push(&task->heap, &((State *)task->state)->excluded, str_copy(&task->heap, name));
+  for (Str name; str_split(&names, ' ', &name);) exclude(task, str_copy(&task->heap, name));
   return true;
 }
 
@@ -188,16 +235,17 @@ static bool set_group(Task *task, const char *value) {
 }
 
 // A date, or the path of a file whose time is meant.
-static bool choose_mtime(Task *task, State *state) {
-  const char *text = state->mtime_text;
+static bool read_time(Task *task, const char *text, int64_t *seconds) {
+  const State *state = task->state;
+  if (!text) return true;
   Stat stat;
   bool known = text[0] == '/' || text[0] == '.'
                    ? vfs_stat(&task->place, text, &stat) == ERR_NONE
                    : date_parse_time(str_from(text), &state->zone, clock_now(), &stat.mtime);
   if (known)
-    state->mtime = floor_divide(stat.mtime, TIME_SECOND);
+    *seconds = floor_divide(stat.mtime, TIME_SECOND);
   else
-    command_error(task, STATUS_FAILED, "--mtime: %s is not a date or a file", quoted(task, text));
+    command_error(task, STATUS_FAILED, "%s is not a date or a file", quoted(task, text));
   return known;
 }
 
@@ -206,6 +254,26 @@ static bool set_order(Task *task, const char *value) {
   command_error(task, STATUS_FAILED, "only --sort=name is supported here");
   return false;
 }
+
+static bool set_compressor(Task *task, const char *value) {
+  if (strcmp(value, "gzip") != 0 && strcmp(value, "pigz") != 0)
+    return refuse_compression(task, value);
+  return ((State *)task->state)->gzip = true;
+}
+
+static bool set_format(Task *task, const char *value) {
+  if (strcmp(value, "gnu") == 0) return true;
+  command_error(task, STATUS_FAILED, "only --format=gnu is written here");
+  return false;
+}
+
+static bool add_transform(Task *task, const char *value) {
+  return transform_add(task, &((State *)task->state)->transform, value);
+}
+
+#define OPT_SWITCH(name, field, help)                                                              \
+  OPT_CHOICE(0, name, matching.field, SWITCH_ON, help),                                            \
+      OPT_CHOICE(0, "no-" name, matching.field, SWITCH_OFF, NULL)
 
 static const Option options[] = {
     OPT_OPERANDS(take_operand),
@@ -223,31 +291,64 @@ static const Option options[] = {
     OPT_CALL('j', "bzip2", NULL, refuse_compression, NULL),
     OPT_CALL('J', "xz", NULL, refuse_compression, NULL),
     OPT_CALL(0, "zstd", NULL, refuse_compression, NULL),
+    OPT_CALL('I', "use-compress-program", "gzip", set_compressor, NULL),
+    OPT_CALL('H', "format", "gnu", set_format, NULL),
+    OPT_NUMBER('b', "blocking-factor", "N", blocking, "pad the archive to records of N blocks"),
     OPT_CALL('T', "files-from", "FILE", add_list, "read names from FILE"),
     OPT_FLAG(0, "null", null_lists, "the names for -T end in NUL"),
-    OPT_LIST(0, "exclude", "GLOB", excluded, "leave out what matches"),
+    OPT_CALL(0, "exclude", "GLOB", exclude, "leave out what matches"),
     OPT_CALL('X', "exclude-from", "FILE", exclude_from, "leave out what FILE's globs match"),
     OPT_CALL(0, "exclude-vcs", NULL, exclude_version_control, "leave out .git and its like"),
+    OPT_CALL(0, "exclude-backups", NULL, exclude_backups, "leave out *~ and its like"),
     OPT_FLAG('h', "dereference", dereference, "store what links point to"),
-    OPT_FLAG(0, "no-recursion", no_recursion, "leave out the contents of folders"),
+    OPT_FLAG(0, "hard-dereference", hard_dereference, "store each name of a file as a copy"),
+    OPT_FLAG(0, "ignore-failed-read", ignore_failed_read, "do not fail for unreadable files"),
+    OPT_FLAG('i', "ignore-zeros", ignore_zeros, "read on past the end of an archive"),
+    OPT_TEXT(0, "newer-mtime", "DATE", newer_text, "take only files modified since DATE"),
     OPT_FLAG(0, "remove-files", remove_files, "remove the files once they are stored"),
     OPT_FLAG('P', "absolute-names", absolute_names, "keep a leading / or .. in names"),
     OPT_CALL(0, "owner", "NAME", set_user, "store this owner"),
     OPT_CALL(0, "group", "NAME", set_group, "store this group"),
     OPT_TEXT(0, "mtime", "DATE", mtime_text, "store this time, or that of ./FILE"),
+    OPT_FLAG(0, "clamp-mtime", clamp_mtime, "store that time only for newer files"),
+    OPT_TEXT(0, "mode", "MODE", mode, "change the stored modes, as chmod does"),
+    OPT_CALL(0, "transform", "s/OLD/NEW/", add_transform, "change names, as sed does"),
+    OPT_CALL(0, "xform", "s/OLD/NEW/", add_transform, NULL),
+    OPT_FLAG(0, "show-transformed-names", show_transformed, "list names as they are changed"),
+    OPT_FLAG(0, "show-stored-names", show_transformed, NULL),
+    OPT_FLAG(0, "full-time", full_time, "list times with their seconds"),
+    OPT_FLAG(0, "utc", utc, "list members with their times in UTC"),
     OPT_CALL(0, "sort", "name", set_order, "store files in order of name, as is always done"),
     OPT_FLAG(0, "numeric-owner", numeric_owner, "use numbers for owners"),
     OPT_FLAG('O', "to-stdout", to_stdout, "extract to standard output"),
     OPT_NUMBER(0, "strip-components", "N", strip, "drop N folders from the start of names"),
-    OPT_FLAG(0, "wildcards", wildcards, "the names of members are globs"),
+    OPT_TEXT(0, "one-top-level", "[FOLDER]", top_level,
+             "extract into FOLDER, or the archive's name"),
+    OPT_SWITCH("wildcards", wildcards, "later names of members are globs"),
+    OPT_SWITCH("wildcards-match-slash", match_slash, "* in later globs matches / (default)"),
+    OPT_SWITCH("anchored", anchored, "later globs match from the start of a name"),
+    OPT_SWITCH("ignore-case", ignore_case, "later globs ignore case"),
+    OPT_SWITCH("recursion", recursion, "later folders bring their contents (default)"),
     OPT_CHOICE('k', "keep-old-files", existing, EXISTING_FAIL, "fail on files that exist"),
     OPT_CHOICE(0, "skip-old-files", existing, EXISTING_SKIP, "skip files that exist"),
-    OPT_CHOICE(0, "overwrite", existing, EXISTING_REPLACE, "replace files that exist"),
+    OPT_CHOICE(0, "overwrite", existing, EXISTING_OVERWRITE, "write into files that exist"),
+    OPT_CHOICE('U', "unlink-first", existing, EXISTING_REPLACE,
+               "replace files that exist (default)"),
+    OPT_CHOICE(0, "keep-newer-files", existing, EXISTING_KEEP_NEWER, "replace only older files"),
+    OPT_FLAG(0, "no-overwrite-dir", keep_folders, "keep the modes of folders that exist"),
     OPT_FLAG('m', "touch", touch, "do not restore times"),
     OPT_FLAG('p', "preserve-permissions", keep_modes, "do not apply the umask"),
     OPT_FLAG(0, "same-permissions", keep_modes, NULL),
     OPT_NO_EFFECT('o', "no-same-owner", NULL, NULL),
     OPT_NO_EFFECT(0, "no-same-permissions", NULL, NULL),
+    OPT_NO_EFFECT('S', "sparse", NULL, NULL),
+    OPT_NO_EFFECT(0, "warning", "KIND", NULL),
+    OPT_NO_EFFECT(0, "force-local", NULL, NULL),
+    OPT_NO_EFFECT(0, "one-file-system", NULL, NULL),
+    OPT_NO_EFFECT(0, "atime-preserve", "[HOW]", NULL),
+    OPT_NO_EFFECT(0, "no-acls", NULL, NULL),
+    OPT_NO_EFFECT(0, "no-selinux", NULL, NULL),
+    OPT_NO_EFFECT(0, "no-xattrs", NULL, NULL),
     {0}};
 
 // `tar czf a.tgz x` means `tar -c -z -f a.tgz x`.
@@ -257,7 +358,7 @@ static void expand_old_style(Task *task) {
   int next = 1;
   for (const char *letter = task->argv[0]; *letter; letter++) {
     vec_push(&task->heap, &words, str_copy(&task->heap, (Str){(char[]){'-', *letter}, 2}));
-    if (strchr("fCTX", *letter) && next < task->argc)
+    if (strchr("bfCHITX", *letter) && next < task->argc)
       vec_push(&task->heap, &words, task->argv[next++]);
   }
   while (next <= task->argc) vec_push(&task->heap, &words, task->argv[next++]);
@@ -272,6 +373,7 @@ static void init(Task *task) {
   expand_old_style(task);
   state->archive = "-";
   state->user = state->group = (Owner){VFS_USER, VFS_UID};
+  state->blocking = DEFAULT_BLOCKING;
   state->listing_width = FIRST_LISTING_WIDTH;
   state->start = place_copy(&task->place);
   member_init(&state->member, &task->heap);
@@ -280,12 +382,22 @@ static void init(Task *task) {
                            .unpacked = empty,
                            .notes = empty,
                            .note = empty,
-                           .path = empty};
+                           .path = empty,
+                           .stored_name = empty};
 }
 
 static void destroy(Task *task) {
   State *state = task->state;
   if (state->start.folder) place_release(&state->start);
+}
+
+// "data/logs.tar.gz" gives "logs".
+static bool name_top_level(Task *task, State *state) {
+  Str name = path_base(str_from(state->archive)), whole = name;
+  if (str_ends(name, STR(".gz"))) name.len -= strlen(".gz");
+  if (str_ends(name, STR(".tar")) || str_ends(name, STR(".tgz"))) name.len -= strlen(".tar");
+  state->top_level = str_copy(&task->heap, name);
+  return name.len && name.len < whole.len;
 }
 
 // The inputs are the lists of names, and then the archive if it is to be read.
@@ -295,10 +407,21 @@ static Flow start(Task *task) {
   if (state->action == ACTION_CREATE && state->operands.count == 0) {
     return command_usage_error(task, "Cowardly refusing to create an empty archive");
   }
-  state->verbosity += state->action == ACTION_LIST;
-  if ((state->verbosity > 1 || state->mtime_text) && !task_zone(task, &state->zone))
+  if (state->blocking < 1 || state->blocking > BLOCKING_MAX)
+    return command_usage_error(task, "Invalid blocking factor");
+  if (state->mode && !mode_apply(str_from(state->mode), false, 0, &(uint32_t){0}))
+    return command_usage_error(task, "Invalid mode given on option");
+  if (state->clamp_mtime && !state->mtime_text)
+    return command_usage_error(task, "--clamp-mtime needs a date specified using --mtime");
+  if (state->top_level && !state->top_level[0] && !name_top_level(task, state))
+    return command_usage_error(task, "Cannot deduce top-level directory name; please set it "
+                                     "explicitly with --one-top-level=DIR");
+  state->verbosity += (state->action == ACTION_LIST) + 2 * state->utc;
+  bool has_times = state->verbosity > 1 || state->mtime_text || state->newer_text;
+  if ((has_times && !task_zone(task, &state->zone)) ||
+      !read_time(task, state->mtime_text, &state->mtime) ||
+      !read_time(task, state->newer_text, &state->newer))
     return FLOW_EXIT;
-  if (state->mtime_text && !choose_mtime(task, state)) return FLOW_EXIT;
   Words inputs = {0};
   for (size_t i = 0; i < state->operands.count; i++) {
     const Operand *operand = &state->operands.items[i];
@@ -340,7 +463,7 @@ static Flow close_input(Task *task) {
     expanded = true;
     for (Str rest = buf_view(&state->reader.note), name;
          str_split(&rest, state->null_lists ? '\0' : '\n', &name);) {
-      if (name.len) add_operand(task, name, old.items[i].folder);
+      if (name.len) add_operand(task, name, old.items[i]);
     }
   }
   state->reader.note.len = 0;

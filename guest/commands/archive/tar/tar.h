@@ -3,6 +3,7 @@
 
 #include "commands/archive/gunzip.h"
 #include "commands/archive/tar/header.h"
+#include "commands/archive/tar/transform.h"
 #include "commands/kit/file_info.h"
 #include "lib/base/map.h"
 #include "vfs/walk.h"
@@ -10,13 +11,27 @@
 enum { STATUS_FAILED = 2 };
 
 typedef enum { ACTION_NONE, ACTION_CREATE, ACTION_APPEND, ACTION_LIST, ACTION_EXTRACT } Action;
-typedef enum { EXISTING_REPLACE, EXISTING_FAIL, EXISTING_SKIP } Existing;
+typedef enum {
+  EXISTING_REPLACE,
+  EXISTING_OVERWRITE, // writes into the file, so that its other names see the change
+  EXISTING_KEEP_NEWER,
+  EXISTING_FAIL,
+  EXISTING_SKIP
+} Existing;
+typedef enum { SWITCH_DEFAULT, SWITCH_ON, SWITCH_OFF } Switch;
+
+// How a pattern matches names, by the options before it. Exclusions and operands have other
+// defaults.
+typedef struct {
+  Switch wildcards, anchored, match_slash, ignore_case, recursion;
+} Matching;
 
 typedef struct {
   const char *name;
   const char *folder; // what the -C options before it lead to
   bool is_list;       // -T
   bool found;
+  Matching matching;
 } Operand;
 
 typedef struct {
@@ -59,7 +74,7 @@ typedef struct {
   size_t padding_left;
   bool seen_header, ended, printing;
   File *file;
-  Buf path;
+  Buf path, stored_name;
   VEC(MadeFolder) folders;
 } Reader;
 
@@ -67,15 +82,18 @@ typedef struct {
   Action action;
   const char *archive, *folder;
   VEC(Operand) operands;
-  Words excluded;
+  VEC(Operand) excluded;
+  Matching matching;
+  Transform transform;
   int verbosity;
   int64_t strip;
   Existing existing;
   Owner user, group;
-  const char *mtime_text;
-  int64_t mtime;
-  bool gzip, auto_compress, null_lists, dereference, no_recursion, remove_files;
-  bool absolute_names, to_stdout, wildcards, touch, keep_modes, numeric_owner;
+  const char *mode, *mtime_text, *newer_text, *top_level;
+  int64_t mtime, newer, blocking;
+  bool gzip, auto_compress, null_lists, dereference, hard_dereference, remove_files;
+  bool absolute_names, to_stdout, touch, keep_modes, numeric_owner, keep_folders;
+  bool clamp_mtime, ignore_zeros, ignore_failed_read, full_time, utc, show_transformed;
 
   Place start;         // where tar was started
   const char *entered; // the folder that `task->place` now stands for
@@ -91,9 +109,12 @@ typedef struct {
 bool tar_enter(Task *task, const char *folder);
 // "NAME: Cannot WHAT: why", after which tar goes on, and fails in the end.
 void tar_complain(Task *task, const char *name, const char *what, Err err);
+bool tar_matches(const Operand *pattern, Str name, bool is_exclusion);
 bool tar_excludes(const State *state, Str name);
 // Drops a leading "/", and whatever leads up to the last "..".
 Str tar_relative_name(Task *task, Str name);
+// Applies --transform to the current member's name and target. False after a message.
+bool tar_transform(Task *task);
 // Lists the current member, as fully as the verbosity says.
 void tar_announce(Task *task, Str name, bool to_stderr);
 Flow tar_exit(Task *task);

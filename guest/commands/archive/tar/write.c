@@ -1,7 +1,8 @@
 // Making an archive, one member at a time.
 #include "commands/archive/tar/tar.h"
+#include "lib/text/mode.h"
 
-enum { RECORD_SIZE = 20 * TAR_BLOCK_SIZE, PIECE_SIZE = 64 << 10 };
+enum { PIECE_SIZE = 64 << 10 };
 
 static bool is_stdout(const State *state) { return strcmp(state->archive, "-") == 0; }
 
@@ -81,7 +82,7 @@ static bool emit_zeros(Task *task, State *state, size_t count, bool last) {
 
 // The name under which this very file was stored before, or NULL.
 static const char *earlier_name(Task *task, State *state, const Stat *stat) {
-  if (stat->links < 2 && state->operands.count < 2) return NULL;
+  if (state->hard_dereference || (stat->links < 2 && state->operands.count < 2)) return NULL;
   MapEntry *entry = map_put(&task->heap, &state->writer.linked, inode_key(stat));
   if (entry->value) return entry->value;
   entry->value = str_copy(&task->heap, buf_view(&state->member.name));
@@ -100,27 +101,30 @@ static Err describe(Task *task, State *state, const Walk *walk) {
   member->uid = state->user.id;
   member->gid = state->group.id;
   member->mode = walk->stat.mode;
-  member->mtime = state->mtime_text ? state->mtime : floor_divide(walk->stat.mtime, TIME_SECOND);
+  if (state->mode)
+    mode_apply(str_from(state->mode), walk->stat.type == NODE_FOLDER, task->place.umask,
+               &member->mode);
+  member->mtime = floor_divide(walk->stat.mtime, TIME_SECOND);
+  if (state->mtime_text && (!state->clamp_mtime || member->mtime > state->mtime))
+    member->mtime = state->mtime;
   member->size = 0;
   if (walk->stat.type == NODE_FOLDER) {
     member->type = MEMBER_FOLDER;
     path_append(&member->name, STR(""));
     return ERR_NONE;
   }
-  if (walk->stat.type == NODE_LINK) {
-    member->type = MEMBER_LINK;
-    return vfs_readlink(&task->place, walk->path, &member->target);
-  }
-  File *source;
-  Err err = task_open(task, walk->path, OPEN_READ, &source);
+  bool is_link = walk->stat.type == NODE_LINK;
+  File *source = NULL;
+  Err err = is_link ? ERR_NONE : task_open(task, walk->path, OPEN_READ, &source);
   if (err) return err;
   const char *earlier = earlier_name(task, state, &walk->stat);
-  member->type = earlier ? MEMBER_HARD_LINK : MEMBER_FILE;
+  member->type = earlier ? MEMBER_HARD_LINK : is_link ? MEMBER_LINK : MEMBER_FILE;
   if (earlier) {
     buf_text(&member->target, earlier);
-    task_close(task, source);
+    if (source) task_close(task, source);
     return ERR_NONE;
   }
+  if (is_link) return vfs_readlink(&task->place, walk->path, &member->target);
   Stat stat;
   file_stat(source, &stat);
   state->writer.source = source;
@@ -134,11 +138,19 @@ static void note_for_removal(Task *task, State *state, const Walk *walk) {
   vec_push(&task->heap, &state->writer.archived, {state->entered, path, walk->event == WALK_LEAVE});
 }
 
+static void report_unreadable(Task *task, const char *path, const char *what, Err err) {
+  int status = task->status;
+  tar_complain(task, path, what, err);
+  if (((State *)task->state)->ignore_failed_read) task->status = status;
+}
+
 static Flow store(Task *task, State *state, Walk *walk) {
   Writer *writer = &state->writer;
   bool excluded = tar_excludes(state, str_from(walk->path));
-  if (walk->event == WALK_ENTER && (excluded || state->no_recursion)) walk_skip(walk);
-  if (excluded) return FLOW_ON;
+  bool recurses = state->operands.items[writer->next_operand - 1].matching.recursion != SWITCH_OFF;
+  if (walk->event == WALK_ENTER && (excluded || !recurses)) walk_skip(walk);
+  bool is_old = state->newer_text && walk->stat.mtime < state->newer * TIME_SECOND;
+  if (excluded || (is_old && walk->event != WALK_ENTER)) return FLOW_ON;
   if (writer->archive.type == NODE_FILE && walk->stat.inode == writer->archive.inode) {
     command_error(task, 0, "%s: file is the archive; not dumped", walk->path);
     return FLOW_ON;
@@ -149,9 +161,12 @@ static Flow store(Task *task, State *state, Walk *walk) {
   }
   Err err = describe(task, state, walk);
   if (err) {
-    tar_complain(task, walk->path, "open", err);
+    report_unreadable(task, walk->path, "open", err);
     return FLOW_ON;
   }
+  if (!tar_transform(task)) return FLOW_EXIT;
+  if (state->member.name.len == 0)
+    buf_text(&state->member.name, walk->event == WALK_ENTER ? "./" : ".");
   Buf *header = &writer->header;
   header->len = 0;
   buf_text(header, walk->path);
@@ -159,7 +174,8 @@ static Flow store(Task *task, State *state, Walk *walk) {
     path_append(header, STR(""));
   else
     note_for_removal(task, state, walk);
-  tar_announce(task, buf_view(header), is_stdout(state));
+  tar_announce(task, buf_view(state->show_transformed ? &state->member.name : header),
+               is_stdout(state));
   header->len = 0;
   header_write(header, &state->member);
   return emit(task, state, buf_view(header), false) ? FLOW_ON : FLOW_EXIT;
@@ -189,7 +205,8 @@ static Flow store_piece(Task *task, State *state) {
 static Flow end_archive(Task *task, State *state) {
   Writer *writer = &state->writer;
   size_t zeros = 2 * (size_t)TAR_BLOCK_SIZE;
-  zeros += (size_t)(RECORD_SIZE - (writer->size + (int64_t)zeros) % RECORD_SIZE) % RECORD_SIZE;
+  int64_t record = state->blocking * TAR_BLOCK_SIZE;
+  zeros += (size_t)((record - (writer->size + (int64_t)zeros) % record) % record);
   if (!emit_zeros(task, state, zeros, true) || work.interrupted) return FLOW_EXIT;
   for (size_t i = 0; i < writer->archived.count; i++) {
     const char *path = writer->archived.items[i].path;
@@ -218,8 +235,8 @@ Flow writer_continue(Task *task) {
   if (walk->event == WALK_LEAVE)
     note_for_removal(task, state, walk);
   else if (walk->event == WALK_UNREADABLE)
-    tar_complain(task, walk->path, "open", walk->err);
+    report_unreadable(task, walk->path, "open", walk->err);
   else
-    tar_complain(task, walk->path, "stat", walk->event == WALK_CYCLE ? ERR_LOOP : walk->err);
+    report_unreadable(task, walk->path, "stat", walk->event == WALK_CYCLE ? ERR_LOOP : walk->err);
   return FLOW_ON;
 }

@@ -245,7 +245,7 @@ bool encoding_read(const Encoding *encoding, Str *data, Buf *text) {
     bool is_last = part.len == data->len;
     bool failed = call_iconv(encoding->converter, &part, text) == FAILED;
     *data = str_drop(*data, (size_t)(part.data - data->data));
-    // A character that the part cuts in two starts the next.
+    // A character that the end of this part cuts in two is left for the next part.
     if (failed && (errno != EINVAL || is_last)) return errno == EILSEQ;
   }
   return false;

@@ -2,8 +2,8 @@
 
 #include "commands/kit/scan.h"
 
-// Merging starts once there are enough lines to pay for it, and ends if too few of them repeat or
-// they collide too much.
+// Equal lines are merged into one with a count. That starts once there are enough lines to gain
+// from it, and stops if too few of them repeat or their hashes collide too often.
 enum { TEXT_MIN = 4096, TRIAL_LINES = 1 << 15, PROBES_MAX = 64 };
 
 typedef struct TallySlot {

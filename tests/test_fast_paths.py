@@ -1,0 +1,171 @@
+"""Where a fast parser stands beside a general one, the two agree on seeded random inputs."""
+
+import json
+import random
+
+import pytest
+
+from amla_sandbox import Sandbox
+
+# jq reads records by its fast parser only once the input is longer than 4 KiB.
+SHORT_INPUT = 4096
+# The fast parser of Perl's patterns leaves a pattern with a comment to PCRE2.
+FORCE_PCRE2 = "(?#)"
+
+KEYS = ['"id"', '"ids"', '""', '"a long key, over 16 bytes"', '"é"', '"\\u0069d"', '"q\\""']
+SCALARS = [
+    *[
+        "0",
+        "-0",
+        "7",
+        "-12",
+        "1.50",
+        "1e3",
+        "1E-2",
+        "12345678901234567890",
+        "0.1e400",
+        "true",
+        "false",
+        "null",
+        "nan",
+    ],
+    *['""', '"text"', '"é🙂"', '"\\n\\t\\\\"', '"\\ud83d\\ude42"', '"\\ud83d"', f'"{"x" * 40}"'],
+]
+
+
+@pytest.fixture
+def sandbox():
+    with Sandbox() as opened:
+        yield opened
+
+
+def json_text(rng, keys, depth=0):
+    def space():
+        return rng.choice(["", "", "", " ", "\n  ", "\r\n", "\t"])
+
+    if depth > 2 or (depth and rng.random() < 0.6):
+        return space() + rng.choice(SCALARS) + space()
+    if rng.random() < 0.3:
+        items = [json_text(rng, keys, depth + 1) for _ in range(rng.randrange(4))]
+        return f"[{','.join(items)}{space()}]"
+    # The fast parser expects the keys of the record before.
+    names = keys if rng.random() < 0.7 else rng.choices(KEYS, k=rng.randrange(5))
+    fields = [f"{space()}{name}{space()}:{json_text(rng, keys, depth + 1)}" for name in names]
+    return f"{{{','.join(fields)}{space()}}}"
+
+
+def damaged(rng, text):
+    at = rng.randrange(len(text))
+    return text[:at] + rng.choice(["", *',:"[]{}\\x1 \n\x01']) + text[at + rng.randrange(2) :]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_jq_reads_records_as_its_general_parser_does(sandbox, seed):
+    rng = random.Random(seed)
+    statuses = set()
+    for _ in range(150):
+        keys = rng.sample(KEYS, rng.randrange(1, 4))
+        text = "\n".join(json_text(rng, keys) for _ in range(8))[: SHORT_INPUT // 2]
+        if rng.random() < 0.5:
+            text = damaged(rng, text)
+        outcomes = []
+        for padding in ("", " " * SHORT_INPUT):
+            sandbox.fs.write("input", f"{padding}\n{text}")
+            result = sandbox.run("jq -c '[., input_line_number]' input", "shell")
+            outcomes.append((result.exit_code, result.stdout, result.stderr))
+        assert outcomes[0] == outcomes[1], text
+        statuses.add(result.exit_code)
+    assert statuses == {0, 5}
+
+
+ATOMS = [
+    r"a",
+    r"b",
+    r"c",
+    r"A",
+    r"é",
+    r"1",
+    r"-",
+    r".",
+    r"\.",
+    r"\d",
+    r"\D",
+    r"\w",
+    r"\W",
+    r"\s",
+    r"\S",
+    r"\t",
+    r"\x61",
+    r"[ab]",
+    r"[^a]",
+    r"[a-c1]",
+    r"[\d\s]",
+    r"[[:alpha:]]",
+]
+ANCHORS = [
+    r"^",
+    r"$",
+    r"\b",
+    r"\B",
+    r"\A",
+    r"\z",
+    r"(?=a)",
+    r"(?!b)",
+    r"(?<=a)",
+    r"(?<!b)",
+    r"(?=\w\d)",
+    r"(?<=ab)",
+]
+REPEATS = ["", "", "", "", *["*", "+", "?", "*?", "+?", "??", "{2}", "{1,2}", "{0,2}?", "{2,}"]]
+
+
+def perl_pattern(rng, depth=0):
+    def piece():
+        if rng.random() < 0.15:
+            return rng.choice(ANCHORS)
+        if depth < 2 and rng.random() < 0.25:
+            return f"{rng.choice(['(', '(?:'])}{perl_pattern(rng, depth + 1)}){rng.choice(REPEATS)}"
+        return rng.choice(ATOMS) + rng.choice(REPEATS)
+
+    branches = range(rng.choice([1, 1, 2, 3]))
+    return "|".join("".join(piece() for _ in range(rng.randrange(1, 4))) for _ in branches)
+
+
+def subjects(rng):
+    return ["".join(rng.choices("aaabbcAé1-. \t\n", k=rng.randrange(10))) for _ in range(12)]
+
+
+def test_a_comment_really_forces_pcre2(sandbox):
+    sandbox.fs.write("text", "a" * 200 + "!\n")
+    assert sandbox.run("grep -P '^(a+)+$' text", "shell").exit_code == 1
+    assert "limit" in sandbox.run(f"grep -P '{FORCE_PCRE2}^(a+)+$' text", "shell").stderr
+
+
+@pytest.mark.parametrize("flags", ["g", "gi", "gp"])
+def test_perl_patterns_capture_as_in_pcre2(sandbox, flags):
+    rng = random.Random(flags)
+    patterns = [perl_pattern(rng) for _ in range(600)]
+    sandbox.fs.write("input", json.dumps({"patterns": patterns, "texts": subjects(rng)}))
+    program = f'.patterns[] as $p | try [.texts[] | [match($start + $p; "{flags}")]] catch .'
+    found = []
+    for start in ("", FORCE_PCRE2):
+        result = sandbox.run(f"jq -c --arg start '{start}' '{program}' input > found", "shell")
+        assert result.exit_code == 0, result.stderr
+        found.append(sandbox.fs.read("found").splitlines())
+    # PCRE2 gives up on a few patterns that the automaton can match.
+    rows = [row for row in zip(patterns, *found, strict=True) if b"limit" not in row[2]]
+    assert len(rows) > 590
+    assert [pattern for pattern, fast, general in rows if fast != general] == []
+
+
+@pytest.mark.parametrize("options", ["-nob", "-ni", "-nx", "-now"])
+def test_grep_finds_what_pcre2_finds(sandbox, options):
+    rng = random.Random(options)
+    patterns = [perl_pattern(rng) + rng.choice(["", "", r"\Ka"]) for _ in range(400)]
+    sandbox.fs.write("patterns", "\n".join(patterns) + "\n")
+    sandbox.fs.write("text", "\n".join(subjects(rng)))
+    script = f"""while IFS= read -r p; do
+      fast=$(grep -P {options} -e "$p" text 2>&1)
+      [[ $fast == "$(grep -P {options} -e "{FORCE_PCRE2}$p" text 2>&1)" ]] || echo "$p"
+    done < patterns; echo done"""
+    assert sandbox.run(script, "shell").stdout == "done\n"
