@@ -34,10 +34,7 @@ target_link_libraries(web_host PRIVATE web_portable web_regexp web_sodium)
 target_link_options(web_host PRIVATE ${WEB_FLAGS} -mexec-model=reactor -s -Wl,-z,stack-size=524288)
 
 # All that the package takes from this build.
-include(cmake/constants.cmake)
-if(EXISTS ${PROJECT_SOURCE_DIR}/web/src AND NOT SKBUILD)
-  write_constants(${PROJECT_SOURCE_DIR}/web/src/abi.ts)
-endif()
+write_constants(${PROJECT_SOURCE_DIR}/web/src/abi.ts)
 set(WEB_OUT ${CMAKE_BINARY_DIR}/web)
 file(GLOB WEB_NOTICES RELATIVE ${THIRD_PARTY} ${THIRD_PARTY}/*/NOTICE.txt)
 foreach(notice ${WEB_NOTICES})
