@@ -100,6 +100,12 @@ void text_printf(Text *text, const char *format, ...) {
   text->size += size;
 }
 
+void text_lower(Text *text, AmlaBytes bytes) {
+  char *room = text_reserve(text, bytes.size);
+  for (size_t at = 0; at < bytes.size; at++) room[at] = byte_lower(bytes.data[at]);
+  text->size += bytes.size;
+}
+
 void text_decimal(Text *text, uint64_t value) {
   enum { DIGITS_MOST = 20 };
   size_t count = 1;

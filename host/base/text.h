@@ -47,6 +47,9 @@ size_t bytes_span(AmlaBytes bytes, const char *stops);
 // At most `size` bytes, not cut inside a character.
 AmlaBytes bytes_clip(AmlaBytes bytes, size_t size);
 bool bytes_are_utf8(AmlaBytes bytes);
+static inline char byte_lower(char byte) {
+  return byte >= 'A' && byte <= 'Z' ? (char)(byte | 32) : byte;
+}
 static inline bool byte_starts_character(char byte) { return (byte & 0xC0) != 0x80; }
 size_t bytes_count_characters(AmlaBytes bytes);
 // Gives the first character of valid UTF-8, and returns its size.
@@ -100,6 +103,8 @@ static inline const char *text_string(Text *text) {
   return text->data;
 }
 void text_printf(Text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+// With the letters of ASCII in lower case.
+void text_lower(Text *text, AmlaBytes bytes);
 void text_decimal(Text *text, uint64_t value);
 void text_hex(Text *text, const uint8_t *data, size_t size);
 // As a JSON string. Bytes that are not UTF-8 become U+FFFD.

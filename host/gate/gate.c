@@ -104,9 +104,13 @@ static bool plan_charge(Check *check, const AmlaGrant *grant, const Capability *
   return true;
 }
 
+static Subject subject_of(const AmlaGrant *grant, const Call *call) {
+  return (Subject){call->arguments, call->tool ? call->tool->parameters : NULL, &grant->regexes};
+}
+
 static const Json *first_broken(const AmlaGrant *grant, const Capability *capability,
                                 const Call *call) {
-  Subject subject = {call->arguments, call->tool ? call->tool->parameters : NULL, &grant->regexes};
+  Subject subject = subject_of(grant, call);
   JSON_EACH_ITEM (constraint, capability->constraints) {
     const Json *broken = constraint_broken(constraint, &subject);
     if (broken) return broken;
@@ -129,7 +133,8 @@ static void add_reason(Refusal *refusal, const AmlaGrant *grant, const Capabilit
   text_bytes(&refusal->message, bytes_drop(text_view(&refusal->rule), start));
   if (!broken) return;
   text_put(&refusal->message, ", but ");
-  constraint_write_values(&refusal->message, broken, call->arguments);
+  Subject subject = subject_of(grant, call);
+  constraint_write_values(&refusal->message, broken, &subject);
 }
 
 static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method) {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, NoReturn
 
 from . import _native
@@ -49,7 +50,10 @@ class Constraint:
 
 
 class Param:
-    """One of a call's arguments, by its name or by a path such as "address/country"."""
+    """One of a call's arguments, by its name or by a path such as "address/country".
+
+    In a path, "*" stands for every item of a list.
+    """
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -103,6 +107,30 @@ class Param:
     def contains(self, part: object) -> Constraint:
         """A string holds this substring, or a list this item."""
         return self._compare("contains", part)
+
+    def between(self, low: object, high: object) -> Constraint:
+        """A number, with both ends included."""
+        return self._compare("between", [low, high])
+
+    def email_at(self, *domains: str) -> Constraint:
+        """Exactly one plain address, at one of these domains and not at a subdomain."""
+        return self._compare("email_at", list(domains))
+
+    def url_under(self, *prefixes: str) -> Constraint:
+        """A URL with a prefix's scheme, host and port, whose resolved path lies under its path."""
+        return self._compare("url_under", list(prefixes))
+
+    def path_under(self, *folders: str | PathLike[str]) -> Constraint:
+        """A path that lies in one of these, after "." and "..", with either separator."""
+        return self._compare("path_under", list(folders))
+
+    def matches(self, pattern: str) -> Constraint:
+        """All of a string matches this regular expression, which may have no back-reference."""
+        return self._compare("matches", pattern)
+
+    def max_length(self, length: int) -> Constraint:
+        """A string of at most this many characters, or a list of at most this many items."""
+        return self._compare("max_length", length)
 
     def exists(self) -> Constraint:
         """The argument is there, and is not null."""

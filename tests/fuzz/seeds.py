@@ -133,6 +133,33 @@ def policies():
         for known in "", json.dumps(tools):
             params = '{"x":{"y":1},"p":["/a/%2e./b",2.0],"o":{"ab":[]}}'
             yield f"{json.dumps(listed)}\na.b\n{params}\n{known}"
+    pattern = r"(?i)^(?!\.)(?:[a-z\p{L}]{1,3}|\b.(?<=a))+$"
+    for op, bound, value, kind in [
+        ("between", [0, 9.5], 3, ""),
+        ("email_at", ["a.test"], "x.y@A.test", "email"),
+        (
+            "url_under",
+            ["https://a.test/v1/", "s3://[::1]:9"],
+            "https://a.test:443/v1/a/../%2e?q",
+            "",
+        ),
+        ("path_under", ["../a", "//h/s", "C:\\a"], "C:/a/./b/../c", "path"),
+        ("matches", pattern, "abé😀", ""),
+        ("max_length", 3, "abc", ""),
+        ("not_in", ["HTTP://a.test:80/a/../%2e", "x"], "http://a.test", "uri"),
+        ("ne", "0::00a/64", "::A/64", "ipv6"),
+        ("lt", "2030-01-01T00:00Z", "2029-12-31 23:00:00.5-05:00", "date-time"),
+    ]:
+        rule = {"param": "p/*", "op": op, "value": bound}
+        either = {"any": [rule, {"param": "p/*/q", "op": "eq", "value": {}}]}
+        listed = [{"method": "*.b", "constraints": [c], "max_calls": 1} for c in (either, rule)]
+        item = {"format": kind, "pattern": pattern + r"|(a)\1|", "multipleOf": 0.5}
+        items = {"items": item | {"properties": {"q": {"default": {}}}}, "uniqueItems": True}
+        schema = {"allOf": [{"properties": {"p": items}}], "unevaluatedProperties": False}
+        params = json.dumps({"p": [value, {}, {"$bytes": "AA=="}][: 2 + (op == "ne")]})
+        known = json.dumps([{"name": "a.b", "parameters": schema}])
+        for count in 1, 2:
+            yield f"{json.dumps(listed[:count])}\na.b\n{params}\n{known}"
 
 
 def tokens():

@@ -16,6 +16,12 @@ static const struct {
                    {"starts_with", "starts with"},
                    {"ends_with", "ends with"},
                    {"contains", "contains"},
+                   {"between", "between"},
+                   {"email_at", "is one plain address at"},
+                   {"url_under", "is a URL under"},
+                   {"path_under", "is a path under"},
+                   {"matches", "wholly matches"},
+                   {"max_length", "has a length of at most"},
                    {"exists", "exists"},
                    {"not_exists", "does not exist"}};
 
@@ -31,15 +37,50 @@ Json *constraint_parts(const Json *constraint) {
   return all ? all : json_get(constraint, "any");
 }
 
+// What a policy's compiled patterns may take, since anyone who holds a token can write some.
+enum { REGEXES_SIZE_MAX = 4 << 20 };
+
+static bool is_range(Json *value) {
+  Json *low = yyjson_mut_arr_get_first(value), *high = yyjson_mut_arr_get_last(value);
+  return yyjson_mut_arr_size(value) == 2 && json_is_number(low) && json_is_number(high) &&
+         json_compare(low, high) <= 0;
+}
+
+static const char *unmet_need_of_places(Test test) {
+  JSON_EACH_ITEM (place, test.bound) {
+    const char *need = place_unmet_need(test_place_kind(test), json_string(place));
+    if (need) return need;
+  }
+  return yyjson_mut_arr_size(test.bound) ? NULL : "a list of one or more";
+}
+
+static bool read_pattern(Test test, Regexes *regexes, AmlaError *error) {
+  AmlaError why;
+  const Regex *regex = regexes_add(regexes, json_string(test.bound), &why);
+  const char *problem =
+      !regex ? why.message
+      : !regex_is_linear(regex) || regexes->size > REGEXES_SIZE_MAX
+          ? "back-references and huge counts cannot be matched in linear time; see max_length"
+          : NULL;
+  return !problem || fail(error, AMLA_ERROR_INVALID, "the pattern for '%s' is refused: %s",
+                          test.param.data, problem);
+}
+
 // What the operator needs its value to be, or NULL if it is that.
-static const char *unmet_need(Op op, Json *value) {
+static const char *unmet_need(Test test) {
+  Op op = test.op;
+  Json *value = test.bound;
   if (op >= OP_EXISTS) return value ? "no value" : NULL;
   if (!value) return "a value";
   if (op <= OP_GTE)
     return json_is_number(value) || yyjson_mut_is_str(value) ? NULL : "a number or a string";
   if (op == OP_NE) return yyjson_mut_is_null(value) ? "a value other than null; use exists" : NULL;
   if (op == OP_IN || op == OP_NOT_IN) return yyjson_mut_is_arr(value) ? NULL : "a list";
-  if (op == OP_STARTS || op == OP_ENDS) return yyjson_mut_is_str(value) ? NULL : "a string";
+  if (op == OP_BETWEEN) return is_range(value) ? NULL : "two numbers, the lower first";
+  if (op == OP_MAX_LENGTH) return yyjson_mut_is_uint(value) ? NULL : "a whole number, 0 or more";
+  if (test_names_places(test)) return unmet_need_of_places(test);
+  if (op == OP_STARTS || op == OP_ENDS || op == OP_MATCHES)
+    return yyjson_mut_is_str(value) ? NULL : "a string";
   return NULL;
 }
 
@@ -53,9 +94,10 @@ bool constraint_read(const Json *constraint, Regexes *regexes, AmlaError *error)
   }
   Test test = constraint_test(constraint);
   if (test.param.size && test.op < OP_COUNT && keys == 2u + (test.bound != NULL)) {
-    const char *need = unmet_need(test.op, test.bound);
-    return !need || fail(error, AMLA_ERROR_INVALID, "'%s' on '%s' needs %s", ops[test.op].name,
-                         test.param.data, need);
+    const char *need = unmet_need(test);
+    if (!need) return test.op != OP_MATCHES || read_pattern(test, regexes, error);
+    return fail(error, AMLA_ERROR_INVALID, "'%s' on '%s' needs %s", ops[test.op].name,
+                test.param.data, need);
   }
   Text shown = {0};
   json_show(&shown, constraint);
@@ -98,14 +140,44 @@ static Format format_of(Test test, Json *value, const Subject *subject) {
   return format_named(schema_format_at(schema, test.param));
 }
 
-bool constraint_holds_for(Test test, Json *value, const Subject *subject) {
+static bool is_between(Json *value, Json *range) {
+  return json_is_number(value) && json_compare(value, yyjson_mut_arr_get_first(range)) >= 0 &&
+         json_compare(value, yyjson_mut_arr_get_last(range)) <= 0;
+}
+
+static bool is_in_a_place(Test test, AmlaBytes text) {
+  JSON_EACH_ITEM (place, test.bound)
+    if (place_has(test_place_kind(test), json_string(place), text)) return true;
+  return false;
+}
+
+static bool is_within_length(Json *value, uint64_t most) {
+  if (yyjson_mut_is_str(value)) return bytes_count_characters(json_string(value)) <= most;
+  return yyjson_mut_is_arr(value) && yyjson_mut_arr_size(value) <= most;
+}
+
+bool constraint_holds_for(Test test, Json *value, const Subject *subject, int64_t *steps) {
   // An optional parameter's default is usually null, so null counts as missing.
   if (test.op == OP_EXISTS || test.op == OP_NOT_EXISTS)
     return (value && !yyjson_mut_is_null(value)) == (test.op == OP_EXISTS);
   if (!value) return false;
   Format format = format_of(test, value, subject);
   AmlaBytes text = json_string(value), part = json_string(test.bound);
+  if (spelling_is_hidden(format, text)) return false;
+  // A plain comparison takes about a step, and respelling one for each byte.
+  size_t each =
+      format != FORMAT_TEXT || test_names_places(test) ? 20 + MIN(text.size, 32 << 10) : 2;
+  *steps -= (int64_t)(yyjson_mut_arr_size(test.bound) * (uint64_t)each);
+  if (*steps < 0) return false;
   switch (test.op) {
+  case OP_BETWEEN: return is_between(value, test.bound);
+  case OP_EMAIL_AT:
+  case OP_URL_UNDER:
+  case OP_PATH_UNDER: return text.data && is_in_a_place(test, text);
+  case OP_MATCHES:
+    return text.data &&
+           regex_match_whole(regexes_find(subject->regexes, part), text, steps) == MATCH_YES;
+  case OP_MAX_LENGTH: return is_within_length(value, yyjson_mut_get_uint(test.bound));
   case OP_LT: return compare(format, value, test.bound, TO_ORDER) == ORDER_BELOW;
   case OP_LTE: return compare(format, value, test.bound, TO_ORDER) & (ORDER_BELOW | ORDER_SAME);
   case OP_GT: return compare(format, value, test.bound, TO_ORDER) == ORDER_ABOVE;
@@ -120,21 +192,6 @@ bool constraint_holds_for(Test test, Json *value, const Subject *subject) {
     return text.data ? part.data && bytes_contain(text, part) : is_in(format, test.bound, value);
   default: return false;
   }
-}
-
-const Json *constraint_broken(const Json *constraint, const Subject *subject) {
-  if (yyjson_mut_obj_size((Json *)constraint) > 1) {
-    Test test = constraint_test(constraint);
-    Json *value = json_follow(subject->arguments, test.param);
-    return constraint_holds_for(test, value, subject) ? NULL : constraint;
-  }
-  Json *parts = constraint_parts(constraint);
-  bool needs_all = json_get(constraint, "all") != NULL;
-  JSON_EACH_ITEM (part, parts) {
-    const Json *broken = constraint_broken(part, subject);
-    if (needs_all ? broken != NULL : broken == NULL) return broken;
-  }
-  return needs_all ? NULL : constraint;
 }
 
 // Whether the bound is, or lists, a value of this type.
@@ -157,12 +214,29 @@ void constraint_fill_defaults(const Json *constraint, Document *document, Json *
   schema_fill_defaults(document, schema, arguments, wanted);
 }
 
+static void write_bound(Text *out, Test test) {
+  if (test.op != OP_BETWEEN && !test_names_places(test)) {
+    json_show(out, test.bound);
+    return;
+  }
+  enum { PLACES_SHOWN = 10 };
+  int count = 0;
+  JSON_EACH_ITEM (item, test.bound) {
+    if (count) text_put(out, test.op == OP_BETWEEN ? " and " : " or ");
+    if (count++ == PLACES_SHOWN) {
+      text_put(out, "...");
+      break;
+    }
+    json_show(out, item);
+  }
+}
+
 void constraint_write(Text *out, const Json *constraint) {
   Json *parts = constraint_parts(constraint);
   if (!parts) {
     Test test = constraint_test(constraint);
     text_printf(out, "%s %s%s", test.param.data, ops[test.op].shown, test.bound ? " " : "");
-    if (test.bound) json_show(out, test.bound);
+    if (test.bound) write_bound(out, test);
     return;
   }
   const char *before = "(";
@@ -172,22 +246,4 @@ void constraint_write(Text *out, const Json *constraint) {
     before = json_get(constraint, "all") ? " and " : " or ";
   }
   text_char(out, ')');
-}
-
-static void write_values(Text *out, size_t start, const Json *constraint, const Json *arguments) {
-  Json *parts = constraint_parts(constraint);
-  JSON_EACH_ITEM (part, parts) write_values(out, start, part, arguments);
-  if (parts) return;
-  Text line = {0};
-  AmlaBytes param = constraint_test(constraint).param;
-  Json *value = json_follow(arguments, param);
-  text_printf(&line, "%s is %s", param.data, value ? "" : "missing");
-  if (value) json_show(&line, value);
-  if (!strstr(text_string(out) + start, text_string(&line)))
-    text_printf(out, "%s%s", out->size > start ? ", " : "", line.data);
-  text_free(&line);
-}
-
-void constraint_write_values(Text *out, const Json *constraint, const Json *arguments) {
-  write_values(out, out->size, constraint, arguments);
 }

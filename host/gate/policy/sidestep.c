@@ -11,12 +11,28 @@ static bool is_lower(Test test) { return test.op == OP_GT || test.op == OP_GTE; 
 static bool lists_values(Test test) { return test.op == OP_EQ || test.op == OP_IN; }
 static bool rules_out_values(Test test) { return test.op == OP_NE || test.op == OP_NOT_IN; }
 
+static bool admits(Test test, Json *value, const Subject *subject) {
+  return constraint_holds_for(test, value, subject, &(int64_t){REGEX_STEPS});
+}
+
+// How many of the places that `a` names lie in one that `b` does.
+static size_t count_covered(Test a, Test b) {
+  size_t count = 0;
+  JSON_EACH_ITEM (inner, a.bound) {
+    bool is_covered = false;
+    JSON_EACH_ITEM (outer, b.bound)
+      is_covered |= place_covers(test_place_kind(a), json_string(outer), json_string(inner));
+    count += is_covered;
+  }
+  return count;
+}
+
 // Whether `test` gives this verdict on every value that `listing` names.
 static bool gives_all(Test listing, Test test, bool verdict, const Subject *subject) {
   if (listing.op != OP_IN && listing.op != OP_NOT_IN)
-    return constraint_holds_for(test, listing.bound, subject) == verdict;
+    return admits(test, listing.bound, subject) == verdict;
   JSON_EACH_ITEM (value, listing.bound)
-    if (constraint_holds_for(test, value, subject) != verdict) return false;
+    if (admits(test, value, subject) != verdict) return false;
   return true;
 }
 
@@ -27,9 +43,12 @@ static bool implies(Test a, Test b, const Subject *subject) {
   if (b.op == OP_EXISTS) return a.op != OP_NOT_EXISTS;
   if (rules_out_values(b)) return a.op != OP_NOT_EXISTS && gives_all(b, a, false, subject);
   if ((is_upper(a) && is_upper(b)) || (is_lower(a) && is_lower(b)))
-    return constraint_holds_for(b, a.bound, subject) ||
+    return admits(b, a.bound, subject) ||
            (json_equal(a.bound, b.bound) && (a.op == OP_LT || a.op == OP_GT));
-  return a.op == b.op && constraint_holds_for(b, a.bound, subject);
+  if (a.op != b.op) return false;
+  if (test_names_places(a)) return count_covered(a, b) == yyjson_mut_arr_size(a.bound);
+  if (a.op == OP_MAX_LENGTH) return json_compare(a.bound, b.bound) <= 0;
+  return a.op >= OP_STARTS && a.op <= OP_CONTAINS && admits(b, a.bound, subject);
 }
 
 // No value passes both.
@@ -37,10 +56,11 @@ static bool excludes(Test a, Test b, const Subject *subject) {
   if (lists_values(a)) return gives_all(a, b, false, subject);
   if (lists_values(b)) return gives_all(b, a, false, subject);
   if (a.op == OP_NOT_EXISTS || b.op == OP_NOT_EXISTS) return a.op != b.op;
+  if (a.op == b.op && test_names_places(a)) return !count_covered(a, b) && !count_covered(b, a);
   bool are_opposed = (is_upper(a) && is_lower(b)) || (is_lower(a) && is_upper(b));
   if (!are_opposed && !(a.op == b.op && (a.op == OP_STARTS || a.op == OP_ENDS))) return false;
-  bool b_admits = constraint_holds_for(b, a.bound, subject);
-  bool a_admits = constraint_holds_for(a, b.bound, subject);
+  bool b_admits = admits(b, a.bound, subject);
+  bool a_admits = admits(a, b.bound, subject);
   return are_opposed ? !(a_admits && b_admits) : !a_admits && !b_admits;
 }
 
@@ -51,6 +71,29 @@ static bool resembles(Test a, Test b, const Subject *subject) {
   if (rules_out_values(b)) return implies(a, b, subject);
   return a.op == b.op || b.op == OP_EXISTS || (is_upper(a) && is_upper(b)) ||
          (is_lower(a) && is_lower(b));
+}
+
+static Test end_of(Test range, Op op) {
+  return (Test){range.param, op, yyjson_mut_arr_get(range.bound, op == OP_LTE)};
+}
+
+// Whether `a` asks that what holds the parameter of `b` is missing, and `b` needs it.
+static bool leaves_no_room(Test a, Test b) {
+  return a.op == OP_NOT_EXISTS && b.op != OP_NOT_EXISTS && b.param.size > a.param.size &&
+         bytes_start(b.param, a.param) && b.param.data[a.param.size] == '/';
+}
+
+// A range counts as its two ends.
+static bool tests_relate(Test a, Relation *relation, Test b, const Subject *subject) {
+  if (!bytes_equal(a.param, b.param))
+    return relation == excludes && (leaves_no_room(a, b) || leaves_no_room(b, a));
+  if (b.op == OP_BETWEEN) {
+    bool to_low = tests_relate(a, relation, end_of(b, OP_GTE), subject);
+    bool to_high = tests_relate(a, relation, end_of(b, OP_LTE), subject);
+    return relation == excludes ? to_low || to_high : to_low && to_high;
+  }
+  if (a.op != OP_BETWEEN) return relation(a, b, subject);
+  return relation(end_of(a, OP_GTE), b, subject) || relation(end_of(a, OP_LTE), b, subject);
 }
 
 // The parts of a constraint that must all hold, or NULL. A capability's list is such a constraint.
@@ -76,8 +119,7 @@ static bool relates(const Json *a, Relation *relation, const Json *b, const Subj
   JSON_EACH_ITEM (part, a_all)
     if (relates(part, relation, b, subject)) return true;
   if (a_all || b_some) return false;
-  Test first = constraint_test(a), second = constraint_test(b);
-  return bytes_equal(first.param, second.param) && relation(first, second, subject);
+  return tests_relate(constraint_test(a), relation, constraint_test(b), subject);
 }
 
 // Two capabilities that share some methods.
@@ -107,7 +149,7 @@ static const Json *first_dropped(const Pair *pair, const Json *limit) {
   }
   if (parts || relates(pair->other->constraints, resembles, limit, &pair->subject)) return NULL;
   Test test = constraint_test(limit);
-  bool is_bound = is_upper(test) || is_lower(test);
+  bool is_bound = is_upper(test) || is_lower(test) || test.op == OP_BETWEEN;
   return is_bound || !offers_more(pair, pair->other->constraints) ? limit : NULL;
 }
 

@@ -22,12 +22,6 @@ Format format_named(AmlaBytes name) {
   return bytes_start(name, BYTES("ipv")) ? FORMAT_ADDRESS : FORMAT_TEXT;
 }
 
-static char lower(char byte) { return byte >= 'A' && byte <= 'Z' ? (char)(byte | 32) : byte; }
-
-static void write_lower(Text *out, AmlaBytes text) {
-  for (size_t at = 0; at < text.size; at++) text_char(out, lower(text.data[at]));
-}
-
 static bool is_ascii(AmlaBytes text) {
   for (size_t at = 0; at < text.size; at++)
     if (text.data[at] & 0x80) return false;
@@ -59,7 +53,7 @@ static bool write_uuid(Text *out, AmlaBytes text) {
   if (bytes_start(text, BYTES("urn:"))) text = bytes_drop(text, strlen("urn:"));
   if (bytes_start(text, BYTES("uuid:"))) text = bytes_drop(text, strlen("uuid:"));
   for (size_t at = 0; at < text.size; at++) {
-    char byte = lower(text.data[at]);
+    char byte = byte_lower(text.data[at]);
     if ((byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'f'))
       text_char(out, byte);
     else if (byte != '-' && byte != '{' && byte != '}')
@@ -74,7 +68,7 @@ static bool write_url(Text *out, AmlaBytes url, bool loosely) {
   start += bytes_start(bytes_drop(url, start), BYTES("://")) ? strlen("://") : 0;
   AmlaBytes origin = {url.data, start + bytes_span(bytes_drop(url, start), "/\\?#")};
   AmlaBytes rest = bytes_drop(url, origin.size);
-  write_lower(out, origin);
+  text_lower(out, origin);
   const char *port = bytes_start(text_view(out), BYTES("https:")) ? ":443" : ":80";
   if (bytes_start(text_view(out), BYTES("http")) && bytes_end(origin, bytes_from(port)))
     out->size -= strlen(port);
@@ -96,7 +90,7 @@ static bool write_url(Text *out, AmlaBytes url, bool loosely) {
 static bool write_email(Text *out, AmlaBytes text, bool loosely) {
   size_t name_size = loosely ? 0 : bytes_span(text, "@");
   text_add(out, text.data, name_size);
-  write_lower(out, bytes_drop(text, name_size));
+  text_lower(out, bytes_drop(text, name_size));
   return true;
 }
 
@@ -109,7 +103,7 @@ static bool write_address(Text *out, AmlaBytes text) {
     for (; !group.size && written < 8; written++) text_put(out, "0:");
     while (group.size > 1 && group.data[0] == '0' && group.data[1] != '.')
       group = bytes_drop(group, 1);
-    write_lower(out, group);
+    text_lower(out, group);
     if (group.size) text_char(out, ':');
   }
   text_bytes(out, bytes_drop(text, address.size));
@@ -163,9 +157,11 @@ static Format format_shown(AmlaBytes bound, AmlaBytes value, Purpose purpose) {
   return is_uuid ? FORMAT_UUID : FORMAT_TEXT;
 }
 
+bool spelling_is_hidden(Format format, AmlaBytes value) {
+  return format == FORMAT_SECRET && bytes_are(value, "**********");
+}
+
 Order spelling_compare(Format format, AmlaBytes value, AmlaBytes bound, Purpose purpose) {
-  // pydantic shows the gate only this of a secret.
-  if (format == FORMAT_SECRET && bytes_are(value, "**********")) return ORDER_UNKNOWN;
   if (bytes_equal(value, bound)) return ORDER_SAME;
   if (format == FORMAT_TEXT) format = format_shown(bound, value, purpose);
   if (format == FORMAT_TEXT || format == FORMAT_SECRET)
@@ -186,7 +182,7 @@ static char take_decoded(AmlaBytes *text) {
 }
 
 // URL parsers drop tabs and line ends anywhere, and they and Windows drop blanks at the end.
-static bool has_parent_segment(AmlaBytes text) {
+bool spelling_goes_up(AmlaBytes text) {
   int dots = 0;
   bool has_more = false; // than dots and blanks
   while (text.size) {
@@ -207,7 +203,7 @@ bool spelling_starts_with(Format format, AmlaBytes value, AmlaBytes prefix) {
   AmlaBytes folder = prefix;
   while (folder.size && folder.data[folder.size - 1] != '/' && folder.data[folder.size - 1] != '\\')
     folder.size--;
-  if (bytes_start(value, prefix)) return !has_parent_segment(bytes_drop(value, folder.size));
+  if (bytes_start(value, prefix)) return !spelling_goes_up(bytes_drop(value, folder.size));
   if (format != FORMAT_PATH) return false;
   Text plain = {0};
   write_path(&plain, folder, false);

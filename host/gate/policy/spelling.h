@@ -26,6 +26,9 @@ typedef enum { ORDER_BELOW = 1, ORDER_SAME = 2, ORDER_ABOVE = 4, ORDER_UNKNOWN =
 typedef enum { TO_ALLOW, TO_RULE_OUT, TO_ORDER } Purpose;
 
 Order spelling_compare(Format format, AmlaBytes value, AmlaBytes bound, Purpose purpose);
-// Whether the value starts with the prefix, and then has no ".." segment, in any of the spellings
-// that file systems and URLs give one.
+// Whether it is only the mask that pydantic shows for a secret.
+bool spelling_is_hidden(Format format, AmlaBytes value);
+// Whether it has a ".." segment, in any of the spellings that file systems and URLs give one.
+bool spelling_goes_up(AmlaBytes text);
+// Whether the value starts with the prefix, and then does not go up.
 bool spelling_starts_with(Format format, AmlaBytes value, AmlaBytes prefix);

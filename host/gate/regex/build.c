@@ -141,7 +141,7 @@ static bool add_code(Builder *builder, const uint8_t *start, const uint8_t *end,
 }
 
 bool automaton_build(Automaton *automaton, const uint8_t *bytecode) {
-  size_t size = bytecode_number(bytecode + BYTECODE_HEADER_SIZE - 4, 4);
+  size_t size = bytecode_size(bytecode);
   *automaton = (Automaton){.is_unicode = lre_get_flags(bytecode) & LRE_FLAG_UNICODE};
   text_add(&automaton->edges, &(Edge){0}, sizeof(Edge));
   Builder builder = {automaton, bytecode + BYTECODE_HEADER_SIZE, NEW_ARRAY(uint32_t, size)};

@@ -19,3 +19,7 @@ static inline uint32_t bytecode_number(const uint8_t *at, size_t size) {
   memcpy(&number, at, size);
   return number;
 }
+
+static inline size_t bytecode_size(const uint8_t *bytecode) {
+  return bytecode_number(bytecode + BYTECODE_HEADER_SIZE - 4, 4);
+}

@@ -1,6 +1,7 @@
 #include "gate/regex/regex.h"
 
 #include "base/os.h"
+#include "gate/regex/bytecode.h"
 
 #include "libregexp.h"
 
@@ -10,7 +11,8 @@ enum {
   // QuickJS's matcher compares back-references between its looks at the clock, so their length
   // must have a bound.
   BACKTRACKED_SIZE_MAX = 64 << 10,
-  BLOCK_SIZE_MAX = 32 << 20,
+  BYTECODE_SIZE_MAX = 1 << 20,
+  BACKTRACKING_STACK = 32 << 20,
   STEPS_PER_MICROSECOND = REGEX_STEPS / (1000 * 1000)
 };
 
@@ -22,6 +24,7 @@ struct Regex {
 
 // What QuickJS passes to the three functions below.
 typedef struct {
+  size_t block_size;
   uintptr_t stack_start;
   int64_t deadline;
 } Bounds;
@@ -34,8 +37,7 @@ bool lre_check_stack_overflow(void *bounds, size_t extra) {
 int lre_check_timeout(void *bounds) { return os_steady_clock() > ((Bounds *)bounds)->deadline; }
 
 void *lre_realloc(void *bounds, void *block, size_t size) {
-  (void)bounds;
-  if (size) return size <= BLOCK_SIZE_MAX ? realloc(block, size) : NULL;
+  if (size) return size <= ((Bounds *)bounds)->block_size ? realloc(block, size) : NULL;
   free(block);
   return NULL;
 }
@@ -87,7 +89,7 @@ static uint8_t *compile(AmlaBytes pattern, AmlaError *error) {
   int flags = read_flags(&pattern) | LRE_FLAG_STICKY, size;
   Text source = {0};
   write_as_javascript(&source, pattern);
-  Bounds bounds = {(uintptr_t)__builtin_frame_address(0)};
+  Bounds bounds = {BYTECODE_SIZE_MAX, (uintptr_t)__builtin_frame_address(0)};
   char problem[100];
   const char *text = text_string(&source);
   uint8_t *bytecode = lre_compile(&size, problem, sizeof problem, text, source.size,
@@ -118,6 +120,7 @@ const Regex *regexes_add(Regexes *set, AmlaBytes pattern, AmlaError *error) {
   regex->bytecode = bytecode;
   regex->is_linear = automaton_build(&regex->automaton, bytecode);
   if (!regex->is_linear) automaton_free(&regex->automaton);
+  set->size += bytecode_size(bytecode) + regex->automaton.states.size + regex->automaton.edges.size;
   *table_put(&set->numbers, pattern) = set->list.size / sizeof(Regex *);
   text_add(&set->list, (void *)&regex, sizeof(Regex *));
   return regex;
@@ -151,7 +154,8 @@ static Match backtrack(const Regex *regex, AmlaBytes text, int64_t *steps) {
   uint16_t *units = NEW_ARRAY(uint16_t, text.size);
   uint8_t **groups = NEW_ARRAY(uint8_t *, (size_t)lre_get_alloc_count(regex->bytecode));
   int count = write_utf16(units, text), result = 0;
-  Bounds bounds = {.deadline = os_steady_clock() + *steps / STEPS_PER_MICROSECOND};
+  Bounds bounds = {BACKTRACKING_STACK,
+                   .deadline = os_steady_clock() + *steps / STEPS_PER_MICROSECOND};
   for (int start = 0; start <= count && !result; start++)
     result = lre_check_timeout(&bounds)
                  ? LRE_RET_TIMEOUT

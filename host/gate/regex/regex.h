@@ -14,6 +14,7 @@ typedef struct Regex Regex;
 typedef struct {
   Table numbers;
   Text list;
+  size_t size; // about how many bytes they take
 } Regexes;
 
 // Python's (?P<name>, (?P=name), \A, \Z and leading flags are understood too. The set owns the
