@@ -345,7 +345,7 @@ def test_bad_data_gets_a_clear_error(sandbox):
         (saved[:-1], "truncated"),
         (saved + b"\n", "past its end"),
         (saved.replace(b"hello", b"jello"), "checksum"),
-        (saved[:8] + b"\2" + saved[9:], "version 2.*upgrade"),
+        (saved[:8] + b"\3" + saved[9:], "version 3.*upgrade"),
         (Sandbox(record=True).recording(), "a recording, not a saved sandbox"),
         (rewritten(saved, FILE=None), "files are damaged"),
         (rewritten(saved, SHEL=b"tool pay"), "shell's state is damaged"),

@@ -290,8 +290,8 @@ def test_version_1_of_a_key_a_token_and_a_ledger(tmp_path):
 
 def test_a_newer_token_says_so():
     data = AUTHORITY.issue(ALL).to_bytes()
-    with pytest.raises(ValueError, match="format 2"):
-        Token.from_bytes(data[:4] + b"\2" + data[5:])
+    with pytest.raises(ValueError, match="format 3"):
+        Token.from_bytes(data[:4] + b"\3" + data[5:])
 
 
 POLICY = Policy(
@@ -326,7 +326,7 @@ def test_version_1_of_a_policy(name):
         ('[{"method": "a", "constraints": [{"param": "x", "op": "near", "value": 1}]}]', "unknown"),
         ('[{"method": "a", "constraints": [{"any": []}]}]', "unknown"),
         ('[{"method": "a", "constraints": [{"param": "x", "op": "lt", "value": NaN}]}]', "range"),
-        ('{"version": 2, "capabilities": []}', "format 2"),
+        ('{"version": 3, "capabilities": []}', "format 3"),
         ('{"capabilites": []}', "capabilites"),
         ('["a"]', "pattern"),
     ],

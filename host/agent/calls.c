@@ -28,6 +28,6 @@ bool amla_may_drive(AmlaSandbox *sandbox, AmlaBytes note) {
   AmlaEvent event = {AMLA_DONE};
   AmlaBytes given;
   for (size_t cursor = 0; amla_waiting(sandbox, &cursor, &event, &given);)
-    if (event.kind != AMLA_APPROVE) return false;
-  return event.kind == AMLA_APPROVE;
+    if (event.kind == AMLA_CALL) return false;
+  return event.kind != AMLA_DONE;
 }

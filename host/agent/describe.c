@@ -28,7 +28,7 @@ bool describe_offers(const Gate *gate, const Tool *tool) {
     bool found = grant->only_registered;
     for (size_t i = 0; i < grant->count && !found; i++)
       found = applies(&grant->capabilities[i], tool);
-    if (!found) return false;
+    if (!found || grant_forbids(grant, tool)) return false;
   }
   return true;
 }
@@ -47,7 +47,8 @@ static void write_limits(Text *out, const Capability *capability) {
     text_printf(out, " of %s together", capability->pattern.data);
 }
 
-static void write_rules(Text *out, const AmlaGrant *grant, const Tool *tool, const char *before) {
+static void write_capabilities(Text *out, const AmlaGrant *grant, const Tool *tool,
+                               const char *before) {
   for (; grant; grant = grant->parent) {
     Text rules = {0};
     bool is_free = false;
@@ -65,6 +66,22 @@ static void write_rules(Text *out, const AmlaGrant *grant, const Tool *tool, con
     }
     text_free(&rules);
   }
+}
+
+static void write_rule(Text *out, const Rule *rule, const char *before) {
+  Text text = {0};
+  rule_write(&text, rule);
+  text_printf(out, "%sRule: ", before);
+  describe_text(out, text_view(&text));
+  text_free(&text);
+}
+
+static void write_rules(Text *out, const AmlaGrant *grant, const Tool *tool, const char *before) {
+  write_capabilities(out, grant, tool, before);
+  for (; grant; grant = grant->parent)
+    for (size_t i = 0; i < grant->rule_count; i++)
+      if (rule_matches(&grant->rules[i], tool, bytes_from(tool->method)))
+        write_rule(out, &grant->rules[i], before);
 }
 
 static bool is_function_name(const char *name) {
@@ -125,12 +142,10 @@ void describe_declaration(Text *out, const Gate *gate, const Tool *tool) {
   text_put(out, ";\n");
 }
 
-void describe_patterns(Text *out, const Gate *gate) {
-  if (!gate->has_handler) return;
-  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
-    if (grant->only_registered) return;
+static void write_patterns(Text *out, const Gate *gate) {
   const char *form = "can be called.";
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent) {
+    if (grant->inherits) continue;
     size_t start = out->size;
     for (size_t i = 0; i < grant->count; i++) {
       const Capability *capability = &grant->capabilities[i];
@@ -146,6 +161,20 @@ void describe_patterns(Text *out, const Gate *gate) {
     if (out->size == start) return;
     form = "pass an outer policy, as every call must.";
   }
+}
+
+void describe_patterns(Text *out, const Gate *gate) {
+  if (!gate->has_handler) return;
+  for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
+    if (grant->only_registered) return;
+  size_t start = out->size;
+  write_patterns(out, gate);
+  for (const AmlaGrant *grant = gate->grant; grant && out->size > start; grant = grant->parent)
+    for (size_t i = 0; i < grant->rule_count; i++) {
+      if (tools_find(gate->tools, grant->rules[i].pattern)) continue;
+      write_rule(out, &grant->rules[i], "// ");
+      text_char(out, '\n');
+    }
 }
 
 // Stores the best of the offered tools, and returns how many match in all.

@@ -23,6 +23,10 @@ enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
   "  bash: tool NAME --key value | jq .field    (or --json '{\"key\": \"value\"}')\n"              \
   "A call outside a tool's limits fails with a CapabilityError. Do not try to get around it.\n"
 
+#define RULES                                                                                      \
+  "Tools also have rules, which are listed with them. A call that needs approval waits for a "     \
+  "person. A label stays on the sandbox for good.\n"
+
 #define SEARCHING                                                                                  \
   "\n"                                                                                             \
   "There are %zu tools, too many to describe here. Find them, and read one's declaration, which "  \
@@ -128,6 +132,7 @@ static void write_tools(Text *out, const Gate *gate) {
   Text lines = {0}, declarations = {0};
   describe_tools(&lines, gate, AMLA_DESCRIBE_LIST, BYTES(""));
   if (lines.size) text_put(out, CALLING);
+  if (lines.size && grant_has_rules(gate->grant)) text_put(out, RULES);
   if (!fits(&lines, LINES_SHOWN)) {
     write_searching(out, gate);
     write_patterns(out, gate);

@@ -1,15 +1,18 @@
 #include "gate/gate.h"
 
+#include "gate/check.h"
 #include "gate/name.h"
-#include "gate/policy/constraint.h"
-#include "gate/policy/ledger.h"
 #include "gate/schema/schema.h"
 
 enum { REASONS_SHOWN = 4 };
+// Bytes of trusted text that one call's check may search, which takes a few milliseconds.
+enum { EFFORT_MAX = 64 << 20 };
 
 void call_free(Call *call) {
   text_free(&call->name);
   text_free(&call->charged);
+  text_free(&call->reasons);
+  text_free(&call->asking_rules);
   yyjson_mut_doc_free(call->document);
   *call = (Call){0};
 }
@@ -80,37 +83,34 @@ bool gate_reread(Call *call, AmlaBytes json, Refusal *refusal) {
          refusal_set(refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(call), error.message);
 }
 
-typedef struct {
-  char key[LEDGER_KEY_SIZE];
-  uint64_t count; // with the call
-} Charge;
-
-typedef struct {
-  const Gate *gate;
-  const Call *call;
-  GateMode mode;
-  Refusal *refusal;
-  Transaction transaction;
-  Text charges; // what to set in the ledger, once every link has agreed
-} Check;
-
-// False if the budget is used up.
-static bool plan_charge(Check *check, const AmlaGrant *grant, const Capability *capability) {
-  Charge charge;
-  identity_budget_key(&check->gate->identity, grant, capability->key, charge.key);
-  charge.count = transaction_get(&check->transaction, charge.key);
-  if (charge.count++ >= capability->max_calls) return false;
-  if (check->mode == GATE_CHARGE) text_add(&check->charges, &charge, sizeof charge);
-  return true;
+Check check_begin(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
+  call->reasons.size = call->asking_rules.size = 0;
+  return (Check){gate,
+                 call,
+                 call_form(call),
+                 mode,
+                 refusal,
+                 {gate->ledger, &gate->patience},
+                 .effort = EFFORT_MAX};
 }
 
-static Subject subject_of(const AmlaGrant *grant, const Call *call) {
-  return (Subject){call->arguments, call->tool ? call->tool->parameters : NULL, &grant->regexes};
+static bool recalls(void *context, Test test, const Json *value) {
+  Check *check = context;
+  const History *history = &check->gate->history;
+  return test.op == OP_STATED
+             ? statements_have(text_view(&history->statements), value, &check->effort)
+             : origins_have(&history->origins, test.bound, value);
 }
 
-static const Json *first_broken(const AmlaGrant *grant, const Capability *capability,
-                                const Call *call) {
-  Subject subject = subject_of(grant, call);
+Subject check_subject(Check *check, const AmlaGrant *grant) {
+  const Call *call = check->call;
+  return (Subject){call->arguments, call->tool ? call->tool->parameters : NULL, &grant->regexes,
+                   recalls, check};
+}
+
+static const Json *first_broken(Check *check, const AmlaGrant *grant,
+                                const Capability *capability) {
+  Subject subject = check_subject(check, grant);
   JSON_EACH_ITEM (constraint, capability->constraints) {
     const Json *broken = constraint_broken(constraint, &subject);
     if (broken) return broken;
@@ -118,9 +118,9 @@ static const Json *first_broken(const AmlaGrant *grant, const Capability *capabi
   return NULL;
 }
 
-static void add_reason(Refusal *refusal, const AmlaGrant *grant, const Capability *capability,
-                       const Call *call) {
-  const Json *broken = first_broken(grant, capability, call);
+static void add_reason(Check *check, const AmlaGrant *grant, const Capability *capability) {
+  Refusal *refusal = check->refusal;
+  const Json *broken = first_broken(check, grant, capability);
   size_t start = refusal->rule.size;
   text_printf(&refusal->rule, "%s'%s' ", start ? "; " : "", capability->pattern.data);
   if (broken) {
@@ -133,16 +133,16 @@ static void add_reason(Refusal *refusal, const AmlaGrant *grant, const Capabilit
   text_bytes(&refusal->message, bytes_drop(text_view(&refusal->rule), start));
   if (!broken) return;
   text_put(&refusal->message, ", but ");
-  Subject subject = subject_of(grant, call);
+  Subject subject = check_subject(check, grant);
   constraint_write_values(&refusal->message, broken, &subject);
 }
 
-static bool explain(const Check *check, const AmlaGrant *grant, AmlaBytes method) {
+static bool explain(Check *check, const AmlaGrant *grant) {
   deny(check->refusal, check->call, "");
   int reasons = 0;
   for (size_t i = 0; i < grant->count && reasons < REASONS_SHOWN; i++) {
-    if (!pattern_matches(grant->capabilities[i].pattern, method)) continue;
-    add_reason(check->refusal, grant, &grant->capabilities[i], check->call);
+    if (!pattern_matches(grant->capabilities[i].pattern, check->method)) continue;
+    add_reason(check, grant, &grant->capabilities[i]);
     reasons++;
   }
   return reasons ? false : deny(check->refusal, check->call, "no capability matches this method");
@@ -158,53 +158,36 @@ static bool is_revoked(Check *check, const AmlaGrant *grant) {
   return is_revoked;
 }
 
-static bool check_link(Check *check, const AmlaGrant *grant) {
-  const Call *call = check->call;
+static bool check_capabilities(Check *check, const AmlaGrant *grant) {
   if (!grant || grant->only_registered)
-    return call->tool ||
-           deny(check->refusal, call, "it is not a registered tool, and no capability allows it");
-  if (grant->expires && os_wall_clock() >= grant->expires)
-    return deny(check->refusal, call, "the token has expired");
-  if (grant->is_signed && is_revoked(check, grant))
-    return deny(check->refusal, call, "the token has been revoked");
-  AmlaBytes method = call->tool ? bytes_from(call->tool->method) : text_view(&call->name);
+    return check->call->tool || deny(check->refusal, check->call,
+                                     "it is not a registered tool, and no capability allows it");
   for (size_t i = 0; i < grant->count; i++) {
     const Capability *capability = &grant->capabilities[i];
-    if (!pattern_matches(capability->pattern, method) || first_broken(grant, capability, call))
+    if (!pattern_matches(capability->pattern, check->method) ||
+        first_broken(check, grant, capability))
       continue;
+    Tally tally;
     if (!capability->has_budget || check->mode == GATE_CHARGED ||
-        plan_charge(check, grant, capability))
+        charges_plan(check, grant, &capability->meter, (Amount){1}, &tally))
       return true;
   }
-  return explain(check, grant, method);
+  return explain(check, grant);
+}
+
+static bool check_link(Check *check, const AmlaGrant *grant) {
+  if (grant->expires && os_wall_clock() >= grant->expires)
+    return deny(check->refusal, check->call, "the token has expired");
+  if (grant->is_signed && is_revoked(check, grant))
+    return deny(check->refusal, check->call, "the token has been revoked");
+  return check_capabilities(check, grant) && rules_check(check, grant);
 }
 
 bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
-  Check check = {gate, call, mode, refusal, {gate->ledger, &gate->patience}};
-  bool allowed;
-  const AmlaGrant *grant = gate->grant;
-  do allowed = check_link(&check, grant);
-  while (allowed && grant && (grant = grant->parent));
-
-  const Charge *charges = (const Charge *)check.charges.data;
-  for (size_t i = 0; allowed && i < check.charges.size / sizeof *charges; i++)
-    transaction_set(&check.transaction, charges[i].key, charges[i].count);
-  if (!transaction_end(&check.transaction))
-    allowed = deny(refusal, call, "the budget ledger failed");
-  if (allowed && mode == GATE_CHARGE)
-    call->charged = check.charges;
-  else
-    text_free(&check.charges);
-  return allowed;
-}
-
-void gate_refund(Gate *gate, Call *call) {
-  Transaction transaction = {gate->ledger, &gate->patience};
-  const Charge *charges = (const Charge *)call->charged.data;
-  for (size_t i = 0; i < call->charged.size / sizeof *charges; i++) {
-    uint64_t count = transaction_get(&transaction, charges[i].key);
-    transaction_set(&transaction, charges[i].key, count - (count > 0));
-  }
-  transaction_end(&transaction);
-  text_free(&call->charged);
+  Check check = check_begin(gate, call, mode, refusal);
+  bool allowed = gate->grant || check_capabilities(&check, NULL);
+  for (const AmlaGrant *grant = gate->grant; grant && allowed; grant = grant->parent)
+    allowed = check_link(&check, grant);
+  if (charges_settle(&check, allowed && !call->reasons.size)) return allowed;
+  return deny(refusal, call, "the budget ledger failed");
 }

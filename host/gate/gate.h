@@ -1,6 +1,7 @@
 // The gate: what a call is, and whether it may be made.
 #pragma once
 
+#include "gate/history/history.h"
 #include "gate/identity.h"
 #include "gate/patience.h"
 
@@ -11,6 +12,7 @@ typedef struct {
   const AmlaLedger *ledger;
   Identity identity;
   Patience patience;
+  History history;
 } Gate;
 
 // A call as the gate sees it. `arguments` is the one value that is checked and then sent.
@@ -20,6 +22,10 @@ typedef struct {
   Document *document;
   Json *arguments;
   Text charged; // what it added to the ledger's counts, to take that back
+  // JSON lists of the Ask rules that want an answer, or empty. Only `reasons` has the call's
+  // values.
+  Text reasons, asking_rules;
+  bool is_answered; // so no rule asks again
 } Call;
 
 // Why a call was turned down. `rule` holds none of the call's values, so it is fit for a log.
@@ -33,6 +39,11 @@ static inline const char *call_method(const Call *call) {
   return call->tool ? call->tool->name : call->name.data;
 }
 
+// The name that patterns are matched against.
+static inline AmlaBytes call_form(const Call *call) {
+  return call->tool ? bytes_from(call->tool->method) : text_view(&call->name);
+}
+
 // Finds the tool, and parses and completes the arguments. Free the call even if this fails.
 bool gate_read(Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes words,
                Refusal *refusal);
@@ -41,8 +52,16 @@ bool gate_reread(Call *call, AmlaBytes json, Refusal *refusal);
 
 typedef enum { GATE_ASK, GATE_CHARGE, GATE_CHARGED } GateMode;
 
-// GATE_CHARGED is for a call that has been paid for, and ignores budgets.
+// GATE_CHARGED is for a call that has been paid for, and ignores budgets. A call that is left with
+// `reasons` is allowed only once they are answered, and has not been charged.
 bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal);
+
+// Only sets the call's `reasons`.
+void gate_find_reasons(Gate *gate, Call *call);
+// Gives the sandbox the labels that this call brings. True if one is new.
+bool gate_apply_labels(Gate *gate, const Call *call);
+// Remembers the values in a tool's result that some came_from asks about.
+void gate_note_result(Gate *gate, const Call *call, AmlaOutcome outcome, AmlaBytes result);
 
 // Takes back the charge for a call that was then not made.
 void gate_refund(Gate *gate, Call *call);

@@ -82,7 +82,8 @@ typedef struct AmlaGrant AmlaGrant;
 
 enum { AMLA_ID_SIZE = 16 };
 
-// `policy` is a list of capabilities, in the JSON of docs/capabilities.md. With no data, it allows
+// `policy` is a list of capabilities, in the JSON of docs/capabilities.md, or has the "version",
+// "capabilities" and "rules" of docs/rules.md. With no data, it allows
 // just the registered tools. `parent` may be NULL. Grants with one `id` share their budgets; NULL
 // picks a new one. If `known` is given, names and parameters that it lacks are errors.
 AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
@@ -197,6 +198,9 @@ AmlaLimits amla_default_limits(void);
 // "timeout", "memory" and so on; NULL for AMLA_LIMIT_NONE.
 const char *amla_limit_name(AmlaLimit limit);
 
+// The labels that a sandbox shares with its delegates. They are counted and thread-safe.
+typedef struct AmlaLabels AmlaLabels;
+
 // Whom a sandbox works for. Both are copied, go into each audit entry, and may have no data.
 typedef struct {
   AmlaBytes account; // on one ledger, sandboxes with the same one share their budgets
@@ -227,6 +231,7 @@ typedef struct {
   // neither, a saved call can be decided only in the process that saved it.
   const AmlaLedger *decisions;
   bool repeats_are_harmless; // a saved call may be decided even if its ledger is out of reach
+  AmlaLabels *labels;        // for a delegate, its parent's: see amla_share_labels
   AmlaEngine *engine;        // NULL for that of amla_init
 } AmlaOptions;
 
@@ -243,23 +248,26 @@ typedef enum {
   AMLA_CONVERT, // give amla_convert the arguments as this tool will really see them
   AMLA_APPROVE, // the gate would allow this call: amla_decide, now or later
   AMLA_WAIT,    // nothing to do until an answer comes or `wait` seconds have passed
-  AMLA_PAUSED   // nothing to do until amla_decide
+  AMLA_PAUSED,  // nothing to do until amla_decide
+  AMLA_ASK      // as AMLA_APPROVE, and after it: a rule wants a person's answer
 } AmlaEventKind;
 
 typedef struct {
   AmlaEventKind kind;
   double wait;
-  // For the three kinds about a call. Valid until it is answered or the run ends.
+  // For the kinds about a call. Valid until it is answered or the run ends.
   uint32_t id;
   int tool; // its index among the registered tools, or -1
   const char *method;
   AmlaBytes params;   // a JSON object
   const uint8_t *key; // AMLA_ID_SIZE bytes that name this call in every copy and process
+  AmlaBytes reasons;  // a JSON list of which rules ask about it and why, or no data
 } AmlaEvent;
 
 typedef struct {
   bool allow;
   AmlaBytes by, reason; // for the audit trail, and optional; a refused script sees the reason
+  bool answers_rules;   // for AMLA_APPROVE: a person has seen its `reasons`, so no AMLA_ASK follows
 } AmlaVerdict;
 
 // Valid until the next run starts.
@@ -319,7 +327,8 @@ AmlaResult amla_result(const AmlaSandbox *sandbox);
 // the sandbox is next used.
 bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
                AmlaBytes *reply, AmlaError *error);
-// Whether the gate would allow the call now, without charging for it. If not, the error says why.
+// Whether the gate would allow the call now, without charging for it. If not, the error says why,
+// and is AMLA_ERROR_STATE if only an answer to AMLA_ASK is missing.
 bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, AmlaError *error);
 
 typedef enum { AMLA_DESCRIBE_LIST, AMLA_DESCRIBE_FULL, AMLA_DESCRIBE_SEARCH } AmlaDescription;
@@ -342,6 +351,18 @@ AmlaBytes amla_render(const AmlaResult *result, const AmlaEvent *pending, size_t
 // a file in the sandbox with all of it. Older such files are removed.
 AmlaBytes amla_shorten(AmlaSandbox *sandbox, AmlaBytes text, size_t budget);
 enum { AMLA_CONTEXT_BUDGET = 16000, AMLA_CONTEXT_BUDGET_MIN = 500 };
+
+// What rules read. All of it is copied by a fork, and saved.
+
+// Nothing takes a label away.
+bool amla_add_label(AmlaSandbox *sandbox, AmlaBytes label, AmlaError *error);
+// A JSON list, which is the caller's.
+AmlaBytes amla_label_names(const AmlaSandbox *sandbox);
+// For a delegate's options. The caller has a count of them.
+AmlaLabels *amla_share_labels(AmlaSandbox *sandbox);
+void amla_labels_release(AmlaLabels *labels);
+// Vouches for a text, such as the user's own message: the values in it count as "stated".
+bool amla_trust(AmlaSandbox *sandbox, AmlaBytes text, AmlaError *error);
 
 // Forks and saved sandboxes. docs/state.md describes their use, and docs/formats.md their bytes.
 
@@ -366,7 +387,7 @@ typedef struct {
 // Fills a sandbox that has not been used, and that is good for nothing if this fails. A call that
 // had been handed out is gated and handed out again, at no charge; it can also be answered at once.
 bool amla_load(AmlaSandbox *sandbox, AmlaBytes saved, AmlaLoaded *loaded, AmlaError *error);
-// Lists the calls that wait for amla_answer (AMLA_CALL) or amla_decide (AMLA_APPROVE). `cursor`
+// Lists the calls that wait for amla_answer (AMLA_CALL) or amla_decide (the others). `cursor`
 // starts at 0. `given` is the arguments before AMLA_CONVERT, or is empty. False after the last.
 bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBytes *given);
 

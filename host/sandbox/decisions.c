@@ -26,15 +26,16 @@ static bool take_in(Transaction transaction, uint64_t wanted_id, const char *key
   return transaction_end(&transaction);
 }
 
-bool decision_take(AmlaSandbox *sandbox, const Request *request, Decision decision,
-                   Decision *earlier, AmlaError *error) {
+bool decision_take(AmlaSandbox *sandbox, Request *request, Decision decision, Decision *earlier,
+                   AmlaError *error) {
   *earlier = DECISION_NONE;
   // A call that is asked about again after it was handed out has had its one decision.
-  if (request->is_paid || (!request->is_copied && request->forks_before == os_fork_count()))
-    return true;
+  bool has_copies = request->is_copied || request->forks_before != os_fork_count();
+  if (!has_copies || request->is_recorded || request->is_paid) return true;
   Text key = {0};
   text_put(&key, DECISION_PREFIX);
   text_hex(&key, request->key, sizeof request->key);
+  if (request->question == AMLA_ASK) text_put(&key, ":ask");
   const AmlaLedger *own = own_ledger(sandbox);
   const struct {
     const AmlaLedger *ledger;
@@ -53,6 +54,7 @@ bool decision_take(AmlaSandbox *sandbox, const Request *request, Decision decisi
                          text_string(&key), decision, earlier, &is_taken);
   text_free(&key);
   if (!is_sound) return fail_ledger(error);
+  request->is_recorded = is_taken;
   return is_taken ||
          fail(error, AMLA_ERROR_STATE,
               "%s cannot be decided here: the ledger that says whether another copy has decided it "

@@ -27,7 +27,7 @@ static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
   text_decimal(data, request->id);
   text_bytes(data, BYTES(",\"method\":"));
   text_quoted(data, bytes_from(call_method(&request->call)));
-  if (request->was_asked) {
+  if (request->question) {
     text_put(data, ",\"key\":\"");
     text_hex(data, request->key, sizeof request->key);
     text_char(data, '"');
@@ -36,6 +36,10 @@ static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
 }
 
 static void add_params(AmlaSandbox *sandbox, const Request *request, size_t size_most) {
+  if (!labels_are_empty(sandbox->gate.history.labels)) {
+    text_char(&sandbox->scratch, ',');
+    sandbox_write_labels(sandbox);
+  }
   audit_write_arguments(sandbox->audit, &sandbox->scratch, request->call.arguments,
                         text_view(&request->params), size_most);
 }
@@ -71,7 +75,9 @@ static AmlaEvent describe(const AmlaSandbox *sandbox, const Request *request, Am
                      .tool = tool ? (int)(tool - sandbox->gate.tools->items) : -1,
                      .method = call_method(&request->call),
                      .params = text_view(&request->params),
-                     .key = request->key};
+                     .key = request->key,
+                     .reasons = {request->call.reasons.size ? request->call.reasons.data : NULL,
+                                 request->call.reasons.size}};
 }
 
 static AmlaEvent hand_out(AmlaSandbox *sandbox, Request *request, AmlaEventKind kind,
@@ -84,7 +90,7 @@ bool amla_waiting(AmlaSandbox *sandbox, size_t *cursor, AmlaEvent *event, AmlaBy
   while (*cursor < sandbox->run.request_count) {
     const Request *request = sandbox->run.requests[(*cursor)++];
     if (!request || (!request->is_paid && request->state != REQUEST_UNDECIDED)) continue;
-    *event = describe(sandbox, request, request->is_paid ? AMLA_CALL : AMLA_APPROVE);
+    *event = describe(sandbox, request, request->is_paid ? AMLA_CALL : request->question);
     *given = text_view(&request->given);
     return true;
   }
@@ -101,12 +107,31 @@ static void note_made(Run *run, const Request *request) {
   if (request->params.size > LISTED_SIZE) text_put(&run->made, "...");
 }
 
+static bool refuse_as_decided(Refusal *refusal, const Request *request, Decision earlier) {
+  static const char *const rules[] = {
+      [DECISION_NONE] = "it was not approved",
+      [DECISION_APPROVED] = "this approved call was already made, by another copy of the sandbox",
+      [DECISION_REFUSED] = "it was not approved: another copy of the sandbox has refused it"};
+  return refusal_set(refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), rules[earlier]);
+}
+
+// A call that had no copy when it was approved may have got one since, which waits to be decided.
+static bool approval_stands(AmlaSandbox *sandbox, Request *request, Refusal *refusal) {
+  Decision earlier;
+  AmlaError error;
+  if (!decision_take(sandbox, request, DECISION_APPROVED, &earlier, &error))
+    return refusal_set(refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), error.message);
+  return !earlier || refuse_as_decided(refusal, request, earlier);
+}
+
 static bool check(AmlaSandbox *sandbox, Request *request, GateMode mode, Refusal *refusal) {
   if (request->unfit.message.size) {
     *refusal = request->unfit;
     request->unfit = (Refusal){0};
     return false;
   }
+  if (request->state == REQUEST_APPROVED && !approval_stands(sandbox, request, refusal))
+    return false;
   return gate_check(&sandbox->gate, &request->call, request->is_paid ? GATE_CHARGED : mode,
                     refusal);
 }
@@ -125,13 +150,17 @@ static void audit_outcome(AmlaSandbox *sandbox, const Request *request, const ch
   sandbox_audit(sandbox, "tool_result");
 }
 
-static AmlaEvent ask(AmlaSandbox *sandbox, Request *request) {
-  request->was_asked = true;
+static AmlaEvent ask(AmlaSandbox *sandbox, Request *request, AmlaEventKind question) {
+  request->question = question;
+  request->is_copied = request->is_recorded = false;
+  request->forks_before = os_fork_count();
   Text *data = begin_entry(sandbox, request);
+  if (request->call.asking_rules.size) text_put(data, ",\"rules\":");
+  text_bytes(data, text_view(&request->call.asking_rules));
   if (request->is_paid) text_put(data, ",\"repeated\":true");
   add_params(sandbox, request, SMALL_ARGUMENTS);
   sandbox_audit(sandbox, "approval_request");
-  return hand_out(sandbox, request, AMLA_APPROVE, REQUEST_UNDECIDED);
+  return hand_out(sandbox, request, question, REQUEST_UNDECIDED);
 }
 
 // Gives the reason if the call cannot be written down, and so may not be made.
@@ -150,6 +179,14 @@ static const char *audit_allowed_call(AmlaSandbox *sandbox, const Request *reque
   return sandbox_audit_allowed_call(sandbox) ? NULL : NOT_AUDITED;
 }
 
+// This comes before the tool runs, since a tool can also write to the sandbox's files.
+static void apply_labels(AmlaSandbox *sandbox, const Request *request) {
+  if (!gate_apply_labels(&sandbox->gate, &request->call)) return;
+  text_char(begin_entry(sandbox, request), ',');
+  sandbox_write_labels(sandbox);
+  sandbox_audit(sandbox, "label");
+}
+
 static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
   const char *obstacle = audit_allowed_call(sandbox, request);
   bool is_cancelled = sandbox->cancelled;
@@ -165,6 +202,7 @@ static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
   } else {
     if (!request->is_paid) note_made(&sandbox->run, request);
     request->is_paid = true;
+    apply_labels(sandbox, request);
     request->handed_out_at = os_steady_clock();
     return hand_out(sandbox, request, AMLA_CALL, REQUEST_RUNNING);
   }
@@ -173,13 +211,15 @@ static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
 
 static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
   int64_t began = request->params.size > SMALL_ARGUMENTS ? os_steady_clock() : 0;
-  bool must_ask = sandbox->options.needs_approval && request->state != REQUEST_APPROVED;
+  bool needs_approval = sandbox->options.needs_approval && !request->question;
   Refusal refusal = {0};
   AmlaEvent event = {AMLA_WAIT};
-  if (check(sandbox, request, must_ask ? GATE_ASK : GATE_CHARGE, &refusal))
-    event = must_ask ? ask(sandbox, request) : make_call(sandbox, request);
-  else
+  if (!check(sandbox, request, needs_approval ? GATE_ASK : GATE_CHARGE, &refusal))
     refuse(sandbox, request, &refusal);
+  else if (needs_approval || request->call.reasons.size)
+    event = ask(sandbox, request, needs_approval ? AMLA_APPROVE : AMLA_ASK);
+  else
+    event = make_call(sandbox, request);
   if (began) run_spend(sandbox, os_steady_clock() - began);
   return event;
 }
@@ -187,7 +227,7 @@ static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
 static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
   const Tool *tool = request->call.tool;
   // What may never be called is not converted either.
-  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method)) {
+  if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool)) {
     request->handed_out_at = os_steady_clock();
     return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
   }
@@ -312,6 +352,9 @@ bool amla_answer(AmlaSandbox *sandbox, uint32_t id, AmlaOutcome outcome, AmlaByt
   }
   if (!request || !request->is_paid) return false;
   if (request->state != REQUEST_RUNNING) request_make_not_due(&sandbox->run, request);
+  // It may have been handed out before a load, under other rules.
+  if (request->is_inherited) apply_labels(sandbox, request);
+  gate_note_result(&sandbox->gate, &request->call, outcome, value);
   Text quoted = {0};
   // A recording's timeline shows every result as JSON or bytes.
   if (outcome == AMLA_OUTCOME_TEXT && sandbox->options.record) {
@@ -361,12 +404,8 @@ static void add_text(Text *data, const char *name, AmlaBytes text) {
 
 static void refuse_decided(AmlaSandbox *sandbox, Request *request, Decision earlier,
                            AmlaBytes reason) {
-  static const char *const rules[] = {
-      [DECISION_NONE] = "it was not approved",
-      [DECISION_APPROVED] = "this approved call was already made, by another copy of the sandbox",
-      [DECISION_REFUSED] = "it was not approved: another copy of the sandbox has refused it"};
   Refusal refusal = {0};
-  refusal_set(&refusal, AMLA_OUTCOME_DENIED, call_method(&request->call), rules[earlier]);
+  refuse_as_decided(&refusal, request, earlier);
   if (reason.size && !earlier) {
     text_put(&refusal.message, ": ");
     text_bytes(&refusal.message, reason);
@@ -388,6 +427,8 @@ bool amla_decide_as(AmlaSandbox *sandbox, uint32_t id, const AmlaVerdict *verdic
   add_text(data, "by", verdict->by);
   add_text(data, "reason", verdict->reason);
   sandbox_audit(sandbox, "approval");
+  if (request->question == AMLA_ASK || (verdict->answers_rules && request->call.reasons.size))
+    request->call.is_answered = true;
   if (verdict->allow && !earlier)
     request_make_due(&sandbox->run, request, REQUEST_APPROVED);
   else

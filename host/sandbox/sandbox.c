@@ -22,7 +22,7 @@ static void add_patterns(Text *out, const Gate *gate) {
   if (gate->tools && !gate->has_handler) return;
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
     for (size_t i = 0; i < grant->count; i++)
-      if (!tools_find(gate->tools, grant->capabilities[i].pattern))
+      if (!grant->inherits && !tools_find(gate->tools, grant->capabilities[i].pattern))
         text_printf(out, "P%s\n", grant->capabilities[i].pattern.data);
 }
 
@@ -71,8 +71,9 @@ AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, 
   sandbox->options.env = (AmlaBytes){0};
   sandbox->ledger = options->ledger ? *options->ledger : *amla_process_ledger();
   sandbox->gate =
-      (Gate){tools_retain(options->tools), options->has_handler, grant_retain(options->grant),
-             &sandbox->ledger, .patience = {&sandbox->cancelled}};
+      (Gate){tools_retain(options->tools),      options->has_handler,
+             grant_retain(options->grant),      &sandbox->ledger,
+             .patience = {&sandbox->cancelled}, .history = {labels_retain(options->labels)}};
   if (options->decisions) sandbox->decisions = *options->decisions;
   if (!identity_read(&sandbox->gate.identity, &options->identity, inherited, error)) {
     amla_sandbox_free(sandbox);
@@ -96,6 +97,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   machine_free(sandbox->machine);
   amla_tools_release(sandbox->gate.tools);
   amla_grant_release(sandbox->gate.grant);
+  history_free(&sandbox->gate.history);
   identity_free(&sandbox->gate.identity);
   amla_audit_release(sandbox->audit);
   Run *run = &sandbox->run;
@@ -186,12 +188,22 @@ bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBy
   return false;
 }
 
+static bool fail_for_reasons(const Call *call, AmlaError *error) {
+  Document *document = document_new();
+  Json *first = yyjson_mut_arr_get_first(json_parse(document, text_view(&call->reasons), error));
+  fail(error, AMLA_ERROR_STATE, "%s would wait: by rule, %s", call_method(call),
+       json_string(first).data);
+  yyjson_mut_doc_free(document);
+  return false;
+}
+
 bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, AmlaError *error) {
   Call call = {0};
   Refusal refusal = {0};
   bool allowed = gate_read(&sandbox->gate, &call, method, params, (AmlaBytes){0}, &refusal) &&
                  gate_check(&sandbox->gate, &call, GATE_ASK, &refusal);
   if (!allowed) fail(error, AMLA_ERROR_INVALID, "%s", text_string(&refusal.message));
+  if (allowed && call.reasons.size) allowed = fail_for_reasons(&call, error);
   call_free(&call);
   refusal_free(&refusal);
   return allowed;

@@ -23,11 +23,12 @@ typedef struct Request {
   uint64_t weight; // roughly, the bytes of the host's memory that its arguments hold
   int64_t handed_out_at;
   bool is_paid;              // it has been charged for and handed out, here or in the original
-  bool was_asked;            // somebody has been asked to approve it
+  bool is_inherited;         // it came with a fork or a load
+  AmlaEventKind question;    // the latest that was asked about it, AMLA_APPROVE or AMLA_ASK, or 0
   uint8_t key[AMLA_ID_SIZE]; // the same in all its copies
   // Whether it has copies that wait for the same decision, and where that goes: see decisions.h.
-  bool is_copied;
-  unsigned forks_before; // os_fork_count() when it was made
+  bool is_copied, is_recorded;
+  unsigned forks_before; // os_fork_count() when it was made, or asked about
   uint64_t ledger_id;    // 0 until it is saved
   Refusal unfit; // why the tools of the sandbox that loaded it cannot take it, if they cannot
   struct Request *next_due;
@@ -100,6 +101,8 @@ bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error);
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error);
 // Adds an entry whose data is `sandbox->scratch`, and empties that.
 void sandbox_audit(AmlaSandbox *sandbox, const char *type);
+// Appends that member of an entry to the scratch.
+void sandbox_write_labels(AmlaSandbox *sandbox);
 // False, and no entry, if the sink failed: the call must then be denied.
 bool sandbox_audit_allowed_call(AmlaSandbox *sandbox);
 

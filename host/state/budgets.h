@@ -3,7 +3,7 @@
 
 #include "gate/gate.h"
 
-// Adds the two sections. These return false if the ledger fails.
+// Adds the sections. These return false if the ledger fails.
 bool budgets_save(Text *out, const Gate *gate, AmlaError *error);
 // Raises the gate's counts to those in the sections. It touches no key that the gate does not use.
 bool budgets_load(AmlaBytes sections, const Gate *gate, AmlaError *error);

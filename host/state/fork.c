@@ -1,6 +1,14 @@
 // Forks: a second sandbox in the same state, with the same authority and audit trail.
 #include "sandbox/decisions.h"
 
+static void copy_history(History *fork, const History *original) {
+  if (history_is_empty(original)) return;
+  Text text = {0};
+  history_write(&text, original);
+  history_read(fork, text_view(&text));
+  text_free(&text);
+}
+
 static void copy_run(AmlaSandbox *fork, AmlaSandbox *original) {
   Text text = {0};
   result_write(&text, original);
@@ -38,6 +46,7 @@ AmlaSandbox *amla_fork_as(AmlaSandbox *sandbox, const AmlaIdentity *identity, vo
   text_bytes(&fork->configuration, text_view(&sandbox->configuration));
   fork->is_configured = sandbox->is_configured;
   text_bytes(&fork->inherited, text_view(&sandbox->inherited));
+  copy_history(&fork->gate.history, &sandbox->gate.history);
   copy_run(fork, sandbox);
   text_put(&fork->scratch, "\"parent\":");
   text_bytes(&fork->scratch, text_view(&sandbox->label));

@@ -158,6 +158,9 @@ static bool load(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError
     if (!is_mounted(sandbox->options.mounts, path))
       text_printf(lost, "mount %.*s: it was not given again, so only changed files can be read\n",
                   BYTES_ARG(path));
+  AmlaBytes history = section_find(sections, "HIST");
+  if (history.data && !history_read(&sandbox->gate.history, history))
+    return container_fail_damaged(CONTAINER_SAVE, "its labels and trusted values", error);
   bool is_waiting = section_find(sections, "WAIT").data;
   sandbox_audit(sandbox, "load");
   return (is_waiting ? load_run(sandbox, sections, lost, error)

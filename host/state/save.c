@@ -85,6 +85,17 @@ static void add_run(Text *out, AmlaSandbox *sandbox) {
   section_end(out, begun);
 }
 
+// A release that would drop the labels, or take a rule's question for another, must refuse the
+// save.
+static void add_history(Text *out, const Gate *gate) {
+  bool has_history = !history_is_empty(&gate->history);
+  if (has_history || grant_has_rules(gate->grant)) container_set_version(out, 2);
+  if (!has_history) return;
+  size_t begun = section_begin(out, "HIST");
+  history_write(out, &gate->history);
+  section_end(out, begun);
+}
+
 bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError *error) {
   if (!sandbox_settle(sandbox, error)) return false;
   if (machine_has_overflowed(sandbox->machine))
@@ -100,6 +111,7 @@ bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError
     return false;
   }
   add_run(&out, sandbox);
+  add_history(&out, &sandbox->gate);
   if (sandbox->options.mounts) section_add(&out, "MNTS", sandbox->options.mounts->paths);
   if (note.size) section_add(&out, "NOTE", note);
   *saved = container_end(&out);

@@ -2,7 +2,7 @@
 #include "sandbox/request_table.h"
 
 // docs/formats.md has these numbers.
-typedef enum { STAGE_NEW, STAGE_PAUSED, STAGE_RUNNING, STAGE_PAID } Stage;
+typedef enum { STAGE_NEW, STAGE_PAUSED, STAGE_RUNNING, STAGE_PAID, STAGE_ASKED } Stage;
 enum { FLAG_BEGUN = 1, FLAG_DENIED = 2, FLAG_ROLLED_BACK = 4 };
 
 // How far apart the ids of the calls that wait at one time may be.
@@ -38,7 +38,7 @@ static void write_request(Text *out, Request *request) {
   Stage stage = request->is_paid ? STAGE_PAID : STAGE_NEW;
   if (request->state == REQUEST_RUNNING) stage = STAGE_RUNNING;
   if (request_is_paused(request)) {
-    stage = STAGE_PAUSED;
+    stage = request->question == AMLA_ASK ? STAGE_ASKED : STAGE_PAUSED;
     request->is_copied = true;
   }
   text_u32(out, request->id);
@@ -119,16 +119,17 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
   AmlaBytes method = fields_next(fields);
   AmlaBytes params = fields_next(fields);
   AmlaBytes given = fields_next(fields);
-  if (fields->broken || stage > STAGE_PAID || !is_json_object(params) ||
+  if (fields->broken || stage > STAGE_ASKED || !is_json_object(params) ||
       (given.size && !is_json_object(given)) || (!run->requests && !make_table(sandbox, id)) ||
       id - run->first_id >= run->request_count || run->requests[id - run->first_id])
     return false;
   Request *request = NEW(Request);
   *request = (Request){.id = id,
                        .guest_id = guest_id,
-                       .is_paid = stage >= STAGE_RUNNING,
-                       .was_asked = stage == STAGE_PAUSED,
-                       .is_copied = stage == STAGE_PAUSED};
+                       .is_paid = stage == STAGE_RUNNING || stage == STAGE_PAID,
+                       .is_inherited = true,
+                       .is_copied = stage == STAGE_PAUSED || stage == STAGE_ASKED};
+  if (request->is_copied) request->question = stage == STAGE_ASKED ? AMLA_ASK : AMLA_APPROVE;
   // Each copy gates a new call for itself. Early saves gave a key only to a paused call.
   static const uint8_t no_key[AMLA_ID_SIZE];
   if (stage == STAGE_NEW || memcmp(key.data, no_key, sizeof no_key) == 0)
@@ -140,7 +141,9 @@ static bool read_request(AmlaSandbox *sandbox, Fields *fields, bool is_trusted) 
     given.size = 0;
   }
   read_call(sandbox, request, method, params, given);
-  RequestState state = stage == STAGE_PAUSED ? REQUEST_UNDECIDED : REQUEST_UNCHECKED;
+  if (request->is_copied && !request->unfit.message.size)
+    gate_find_reasons(&sandbox->gate, &request->call);
+  RequestState state = request->is_copied ? REQUEST_UNDECIDED : REQUEST_UNCHECKED;
   if (stage == STAGE_RUNNING && is_trusted) state = REQUEST_RUNNING;
   if (stage == STAGE_NEW && !request->unfit.message.size) state = REQUEST_COPIED;
   request_adopt(run, request, state);

@@ -11,6 +11,7 @@ from .result import (
     Request,
     SandboxError,
     ToolError,
+    Verdict,
 )
 from .sandbox import Sandbox
 
@@ -28,11 +29,12 @@ if TYPE_CHECKING:
         create_sandbox_tool,
     )
     from .audit import AuditEntry, AuditLog, verify_audit_log
-    from .capabilities import Constraint, ConstraintSet, MethodCapability, Param
+    from .capabilities import Constraint, ConstraintSet, MethodCapability, Param, Rule
     from .changes import Change
     from .ledger import Ledger, SQLiteLedger
     from .policy import Policy
     from .recordings import Replay, ReplayError, ReplayEvent, replay
+    from .rules import Ask, Budget, Deny, Label
     from .tokens import Authority, Token, revoke
     from .tools import Tool
 else:
@@ -50,8 +52,9 @@ else:
         "changes": ["Change"],
         "recordings": ["Replay", "ReplayError", "ReplayEvent", "replay"],
         "policy": ["Policy"],
+        "rules": ["Ask", "Budget", "Deny", "Label"],
         "tokens": ["Authority", "Token", "revoke"],
-        "capabilities": ["Constraint", "ConstraintSet", "MethodCapability", "Param"],
+        "capabilities": ["Constraint", "ConstraintSet", "MethodCapability", "Param", "Rule"],
         "tools": ["Tool"],
     }
 
@@ -68,16 +71,20 @@ else:
 
 __all__ = [
     "PAUSE",
+    "Ask",
     "AuditEntry",
     "AuditLog",
     "Authority",
+    "Budget",
     "CapabilityError",
     "Change",
     "Constraint",
     "ConstraintSet",
     "Decision",
+    "Deny",
     "ExecutionError",
     "ExecutionResult",
+    "Label",
     "Ledger",
     "Limits",
     "LostStateWarning",
@@ -88,6 +95,7 @@ __all__ = [
     "ReplayError",
     "ReplayEvent",
     "Request",
+    "Rule",
     "SQLiteLedger",
     "Sandbox",
     "SandboxError",
@@ -95,6 +103,7 @@ __all__ = [
     "Token",
     "Tool",
     "ToolError",
+    "Verdict",
     "create_amla_codeact",
     "create_amla_sandbox",
     "create_bash_tool",

@@ -3,9 +3,9 @@
 from _contextvars import ContextVar
 
 from . import _native
-from ._native import APPROVE, CALL, CONVERT, DONE, OUTCOME, PAUSED, UNWRITABLE, WAIT
+from ._native import APPROVE, ASK, CALL, CONVERT, DONE, OUTCOME, PAUSED, UNWRITABLE, WAIT
 from ._runtime import plain
-from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
+from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError, Verdict
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,15 @@ call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", defaul
 class Call:
     """What Python must remember of a call until it is answered. Most calls need nothing."""
 
-    __slots__ = ("arguments", "end_trace", "is_changed", "is_inherited", "request", "stage")
+    __slots__ = (
+        "arguments",
+        "end_trace",
+        "is_changed",
+        "is_for_rules",
+        "is_inherited",
+        "request",
+        "stage",
+    )
     # Set once it has been past UNDER_WAY, or if it is inherited.
     request: Request
 
@@ -56,6 +64,8 @@ class Call:
         self.is_changed = False
         # It was handed out before a load or a fork, so it was approved and may have been made.
         self.is_inherited = False
+        # It is paused at a rule's question, which comes after `approve`.
+        self.is_for_rules = False
         self.end_trace: Callable[[object], object] | None = None
 
 
@@ -182,7 +192,7 @@ class Run:
                 if stopwatch := self.background.stopwatch:
                     self.core.set_tool_time(stopwatch.longest())
             direct = functions if functions and self._calls_are_plain() else ()
-            kind, id, index, method, payload, key = self.core.next(direct)
+            kind, id, index, method, payload, key, reasons = self.core.next(direct)
             if kind == CALL:
                 if self.by_hand:
                     self.enter(Request(id, method, payload, key.hex()), UNSENT)
@@ -200,8 +210,8 @@ class Run:
                 return min(payload, _LONGEST_WAIT)
             elif kind == CONVERT:
                 self._convert(id, index, payload)
-            elif kind == APPROVE:
-                self._seek_approval(Request(id, method, payload, key.hex()))
+            elif kind in (APPROVE, ASK):
+                self._seek_approval(Request(id, method, payload, key.hex(), reasons), kind == ASK)
             elif kind == PAUSED and not self._is_idle():
                 return _LONGEST_WAIT
             else:
@@ -320,31 +330,33 @@ class Run:
 
     # Approval
 
-    def _seek_approval(self, request: Request) -> None:
+    def _seek_approval(self, request: Request, is_for_rules: bool) -> None:
         if not self.holder:
-            self._ask(request)
+            self._ask(request, is_for_rules)
         elif request.id in self.calls and self.calls[request.id].is_inherited:
-            self.core.decide(request.id, True, None, None)
+            self.core.decide(request.id, True, None, None, True)
         else:
-            self._admit(request.id, self._ask, request)
+            self._admit(request.id, self._ask, request, is_for_rules)
 
     def ask_again(self) -> None:
         for request in self.requests_at(UNDECIDED):
-            self.enter(request, UNDER_WAY)
-            self._seek_approval(request)
+            self._seek_approval(request, self.enter(request, UNDER_WAY).is_for_rules)
 
-    def _ask(self, request: Request) -> None:
-        assert self.setup.approve
+    def _ask(self, request: Request, is_for_rules: bool) -> None:
+        def take(verdict: object) -> None:
+            self._take_verdict(request, verdict, is_for_rules)
+
+        approver = self.setup.options["on_ask"] if is_for_rules else self.setup.approve
         try:
-            verdict = self.setup.approve(request)
+            verdict = approver(request) if approver else PAUSE
         except Exception as error:
             verdict = error
         if hasattr(verdict, "__await__"):
-            self.waiter().start(verdict, lambda outcome: self._take_verdict(request, outcome))
+            self.waiter().start(verdict, take)
         else:
-            self._take_verdict(request, verdict)
+            take(verdict)
 
-    def _take_verdict(self, request: Request, verdict: object) -> None:
+    def _take_verdict(self, request: Request, verdict: object, is_for_rules: bool) -> None:
         if self.holder and self.holder.holds(request.id, verdict):
             return
         if isinstance(verdict, BaseException):
@@ -352,15 +364,17 @@ class Run:
 
             approver_raised(request.method, verdict)
         if verdict is PAUSE:
-            self.enter(request, UNDECIDED)
+            self.enter(request, UNDECIDED).is_for_rules = is_for_rules
+        elif isinstance(verdict, Verdict):
+            self.decide(request, verdict.allow, verdict.by, verdict.reason, answers_rules=False)
         else:
-            self.decide(request, verdict is True)
+            self.decide(request, verdict is True, None, None, answers_rules=False)
 
     def decide(
-        self, request: Request, allow: bool, by: str | None = None, reason: str | None = None
+        self, request: Request, allow: bool, by: str | None, reason: str | None, answers_rules: bool
     ) -> None:
         try:
-            self.core.decide(request.id, allow, by, reason)
+            self.core.decide(request.id, allow, by, reason, answers_rules)
         except RuntimeError as error:
             self.obstacle = error
             if not self.is_undecided(request):

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from ._pool import ToolPool
     from .audit import AuditEntry
-    from .capabilities import MethodCapability
+    from .capabilities import Capabilities, Rule
     from .ledger import Ledger
     from .result import Request
     from .tokens import Token
@@ -49,6 +49,16 @@ def encode_identity(
     return account, None if context is None else _native.dumps(context, plain)
 
 
+def with_rules(
+    capabilities: "Capabilities | None", rules: "Iterable[Rule]"
+) -> "Capabilities | None":
+    if not rules:
+        return capabilities
+    from .policy import Policy
+
+    return Policy(capabilities, rules)
+
+
 class Setup:
     """What a sandbox shares with its forks, and in part with its delegates."""
 
@@ -58,16 +68,17 @@ class Setup:
     native_tools: "_native.Tools | None" = None
     grant: "_native.Grant | None" = None
     mounts: "_native.Mounts | None" = None
+    labels: "_native.Labels | None" = None  # for a delegate, its parent's
     record = False
     # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
     options: "dict[str, Any]"
-    delegations: "tuple[Iterable[MethodCapability], ...]" = ()
+    delegations: "tuple[Capabilities, ...]" = ()
     pool: "ToolPool | None" = None
 
     def __init__(
         self,
         tools: "Tools | Toolset",
-        capabilities: "Iterable[MethodCapability] | None",
+        capabilities: "Capabilities | None",
         tool_handler: "Callable[[str, dict[str, Any]], Any] | None",
         limits: Limits,
         env: "Mapping[str, str] | None",
@@ -85,6 +96,7 @@ class Setup:
             raise TypeError(f"limits must be a Limits, not {limits!r}")
         if tool_threads < 0:
             raise ValueError("tool_threads must be 0 or more")
+        self.capabilities = capabilities
         self.handler = tool_handler
         self.limits = limits
         self.env = _encode_env(env) if env else None
@@ -115,7 +127,7 @@ class Setup:
         self,
         pca: "Token | bytes | str | None",
         trusted_authorities: "Iterable[bytes | str]",
-        capabilities: "Iterable[MethodCapability] | None",
+        capabilities: "Capabilities | None",
     ) -> None:
         """Makes a new grant, whose budgets are unspent but for a token's."""
         self.grant = None
@@ -132,16 +144,18 @@ class Setup:
         for policy in self.toolset.policies if self.toolset else ():
             self.narrow(policy)
 
-    def narrow(self, capabilities: "Iterable[MethodCapability]") -> None:
+    def narrow(self, capabilities: "Capabilities") -> None:
         from .capabilities import encode_policy
 
         known = None if self.handler else self.native_tools
         self.grant = _native.new_grant(self.grant, encode_policy(capabilities), None, known)
 
-    def for_delegate(self, capabilities: "Iterable[MethodCapability]") -> "Setup":
+    def for_delegate(
+        self, capabilities: "Capabilities", labels: "_native.Labels | None"
+    ) -> "Setup":
         child = object.__new__(Setup)
         capabilities = lasting(capabilities)
-        vars(child).update(vars(self), env=None, mounts=None)
+        vars(child).update(vars(self), env=None, mounts=None, labels=labels)
         child.options = {**self.options, "env": None, "mounts": None}
         child.delegations += (capabilities,)
         child.narrow(capabilities)
@@ -151,7 +165,7 @@ class Setup:
         """The same options and audit trail, with budgets that are unspent but for a token's."""
         setup, options = object.__new__(Setup), self.options
         vars(setup).update(vars(self))
-        setup.authorize(options["pca"], options["trusted_authorities"], options["capabilities"])
+        setup.authorize(options["pca"], options["trusted_authorities"], self.capabilities)
         for capabilities in self.delegations:
             setup.narrow(capabilities)
         return setup
@@ -181,6 +195,7 @@ class Setup:
             plain,
             encode_identity(self.options["account"], self.options["context"]),
             self.options["repeats_are_harmless"],
+            self.labels,
         )
 
     def converts(self, index: int) -> bool:

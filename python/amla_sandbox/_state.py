@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._abi import APPROVE, NOTE_DRIVEN
+from ._abi import ASK, CALL, NOTE_DRIVEN
 from ._run import UNANSWERED, UNDECIDED, UNDER_WAY, UNSENT, Run
 from ._runtime import plain
 from ._setup import Setup
@@ -49,10 +49,11 @@ def continue_run(
     if waiting is None:
         return None
     run = Run(core, setup, not (holder or core.may_drive(note)), holder)
-    for (kind, id, index, method, params, key), given in waiting:
-        request = Request(id, method, params, key.hex())
-        call = run.enter(request, UNDECIDED if kind == APPROVE else UNDER_WAY)
-        if kind != APPROVE:
+    for (kind, id, index, method, params, key, reasons), given in waiting:
+        request = Request(id, method, params, key.hex(), reasons)
+        call = run.enter(request, UNDER_WAY if kind == CALL else UNDECIDED)
+        call.is_for_rules = kind == ASK
+        if kind == CALL:
             call.is_inherited = run.has_inherited = True
         if not run.by_hand and setup.converts(index):
             call.arguments = _convert_again(setup.converter(index), params, given)

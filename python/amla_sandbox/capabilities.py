@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn
 
 from . import _native
 from ._runtime import plain
@@ -139,6 +139,14 @@ class Param:
     def not_exists(self) -> Constraint:
         return Constraint({"param": self.name, "op": "not_exists"})
 
+    def came_from(self, method_pattern: str, path: str = "") -> Constraint:
+        """Such a tool has returned this value to the sandbox, at a path such as "*/id"."""
+        return Constraint({"param": self.name, "op": "came_from", "value": [method_pattern, path]})
+
+    def stated(self) -> Constraint:
+        """The value stands whole in a text that was given to `Sandbox.trust`."""
+        return Constraint({"param": self.name, "op": "stated"})
+
     def __repr__(self) -> str:
         return f"Param({self.name!r})"
 
@@ -196,6 +204,43 @@ class MethodCapability:
         return data
 
 
+class Rule:
+    """The base of Deny, Ask, Budget and Label."""
+
+    kind: ClassVar[str]
+
+    def __init__(self, method_pattern: str, fields: Mapping[str, object]) -> None:
+        if not isinstance(method_pattern, str):
+            raise TypeError(f"a rule takes a tool's name or a pattern, not {method_pattern!r}")
+        given = {name: value for name, value in fields.items() if value is not None}
+        self._encoded = _native.dumps({self.kind: method_pattern, **given}, plain)
+        _native.new_grant(None, encode_parts(None, [self]), None, None)
+
+    @property
+    def method_pattern(self) -> str:
+        return str(self.to_dict()[self.kind])
+
+    def to_dict(self) -> dict[str, Any]:
+        import json
+
+        return dict(json.loads(self._encoded))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and self.to_dict() == other.to_dict()
+
+    def __hash__(self) -> int:
+        return hash((self.kind, self.method_pattern))
+
+    def __repr__(self) -> str:
+        pattern, *fields = self.to_dict().items()
+        shown = "".join(f", {name}={value!r}" for name, value in fields)
+        return f"{type(self).__name__}({pattern[1]!r}{shown})"
+
+
+# A Policy has its rules among its items, so that nothing made from its items can lose them.
+Capabilities = Iterable[MethodCapability | Rule]
+
+
 def read_capabilities(data: Iterable[Mapping[str, Any]]) -> Iterator[MethodCapability]:
     """From a list that the host has checked."""
     for fields in data:
@@ -234,12 +279,27 @@ class Shorthand:
         return read_capabilities(json.loads(self.encoded))
 
 
-def encode_policy(capabilities: Iterable[MethodCapability]) -> bytes:
+def _encode_list(items: Iterable[object], kind: type, wanted: str) -> bytes:
+    parts = []
+    for item in items:
+        if not isinstance(item, kind):
+            raise TypeError(f"{item!r} is not {wanted}")
+        parts.append(vars(item)["_encoded"])
+    return b"[%b]" % b",".join(parts)
+
+
+def encode_parts(capabilities: Iterable[object] | None, rules: Sequence[object]) -> bytes:
+    listed = _encode_list(capabilities or (), MethodCapability, "a MethodCapability")
+    if capabilities is not None and not rules:
+        return listed
+    member = b"" if capabilities is None else b'"capabilities":%b,' % listed
+    restrictions = _encode_list(rules, Rule, "a rule: Deny, Ask, Budget or Label")
+    return b'{"version":2,%b"rules":%b}' % (member, restrictions)
+
+
+def encode_policy(capabilities: Capabilities) -> bytes:
     if encoded := getattr(capabilities, "encoded", None):
         return bytes(encoded)
-    parts = []
-    for capability in capabilities:
-        if not isinstance(capability, MethodCapability):
-            raise TypeError(f"{capability!r} is not a MethodCapability")
-        parts.append(vars(capability)["_encoded"])
-    return b"[%b]" % b",".join(parts)
+    items = list(capabilities)
+    rules = [item for item in items if isinstance(item, Rule)]
+    return encode_parts([i for i in items if not isinstance(i, Rule)] if rules else items, rules)

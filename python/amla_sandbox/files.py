@@ -11,6 +11,8 @@ from ._native import Core
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from .changes import Change
 
     _Changes = list[Change]
@@ -44,8 +46,19 @@ class FileSystem:
     def _send(self, message: int, path: _Path, data: str | bytes | None = None) -> bytes:
         return self._core.file(message, os.fspath(path).encode(errors="surrogateescape"), data)
 
-    def write(self, path: _Path, data: str | bytes | bytearray | memoryview) -> None:
-        """Create or replace a file, and make its parent folders. Text is written as UTF-8."""
+    def write(
+        self,
+        path: _Path,
+        data: str | bytes | bytearray | memoryview,
+        *,
+        label: "str | Iterable[str] | None" = None,
+    ) -> None:
+        """Create or replace a file, and make its parent folders. Text is written as UTF-8.
+
+        label: one or several, which the whole sandbox gets first.
+        """
+        for name in [label] if isinstance(label, str) else label or ():
+            self._core.add_label(name)
         self._send(
             _abi.MSG_FS_WRITE,
             path,

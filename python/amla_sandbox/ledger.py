@@ -116,6 +116,8 @@ class SQLiteLedger:
                 if commit:
                     rows = self._changes.items()
                     self._database.executemany("REPLACE INTO counts VALUES (?, ?)", rows)
+                    emptied = [[key] for key, count in rows if not count]
+                    self._database.executemany("DELETE FROM counts WHERE key = ?", emptied)
                     self._database.commit()
             finally:
                 self._database.rollback()

@@ -7,17 +7,26 @@ import logging
 import os
 import tomllib
 from collections.abc import Iterable, Mapping
+from enum import Enum
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from . import _native
 from ._runtime import bare_core, plain
-from .capabilities import MethodCapability, encode_policy, read_capabilities
+from .capabilities import (
+    Capabilities,
+    MethodCapability,
+    Rule,
+    encode_parts,
+    encode_policy,
+    read_capabilities,
+)
 from .limits import Limits
 from .result import Decision
+from .rules import read_rule
 
-_VERSION = 1
+_VERSION = 2
 
 
 def _toml(value: object) -> str:
@@ -51,51 +60,93 @@ def _no_constant(value: object) -> object:
     raise ValueError(f"a policy cannot hold {value}")
 
 
-class Policy(tuple[MethodCapability, ...]):
-    """Capabilities that can be stored. Pass one wherever a list of them is wanted."""
+class _Omitted(Enum):
+    OMITTED = 0
 
-    def __new__(cls, capabilities: Iterable[MethodCapability] = ()) -> Policy:
-        policy = super().__new__(cls, capabilities)
-        _native.new_grant(None, policy._listed(), None, None)
+
+class Policy(tuple[MethodCapability | Rule, ...]):
+    """Capabilities and rules that can be stored. Pass one wherever capabilities are wanted.
+
+    With rules and no capabilities, or with None, it allows what would be allowed without it: the
+    registered tools, or what the token or the parent does.
+    """
+
+    capabilities: tuple[MethodCapability, ...] | None
+    rules: tuple[Rule, ...]
+
+    def __new__(
+        cls,
+        capabilities: Capabilities | _Omitted | None = _Omitted.OMITTED,
+        rules: Iterable[Rule] = (),
+    ) -> Policy:
+        rules = tuple(rules)
+        if capabilities is _Omitted.OMITTED:
+            capabilities = None if rules else ()
+        if isinstance(capabilities, Policy):
+            capabilities, rules = capabilities.capabilities, capabilities.rules + rules
+        if capabilities is None:
+            policy = cls._of(None, rules)
+        else:
+            items = tuple(capabilities)
+            granted = tuple(item for item in items if not isinstance(item, Rule))
+            policy = cls._of(granted, (*(i for i in items if isinstance(i, Rule)), *rules))
+        _native.new_grant(None, policy._written(), None, None)
+        return policy
+
+    @classmethod
+    def _of(
+        cls, capabilities: tuple[MethodCapability, ...] | None, rules: tuple[Rule, ...]
+    ) -> Policy:
+        policy = super().__new__(cls, (*(capabilities or ()), *rules))
+        policy.capabilities, policy.rules = capabilities, rules
         return policy
 
     def __reduce__(self) -> tuple[object, ...]:
-        return self.from_checked, (json.loads(self._listed()),)
+        return self.from_checked, (self.to_data(),)
 
-    def _listed(self) -> bytes:
-        return encode_policy(iter(self))
+    def _written(self) -> bytes:
+        return encode_parts(self.capabilities, self.rules)
 
     @cached_property
     def encoded(self) -> bytes:
-        """For the host. A stored policy opens even where a new one like it would be refused."""
+        """For the host. One of version 1 opens even where a new one like it would be refused."""
+        written = self._written()
         try:
-            _native.new_grant(None, self._listed(), None, None)
+            _native.new_grant(None, written, None, None)
         except ValueError as error:
-            logging.getLogger("amla_sandbox").warning("in a stored policy, %s", error)
-            return _as_stored(self._listed())
-        return self._listed()
+            if not self.rules:
+                logging.getLogger("amla_sandbox").warning("in a stored policy, %s", error)
+                return _as_stored(written)
+        return written
 
     @classmethod
     def from_data(cls, data: Any) -> Policy:
         """From what `to_data` gives, or just its list of capabilities."""
-        if isinstance(data, Mapping):
-            if data.get("version", _VERSION) != _VERSION:
-                raise ValueError(f"the policy has format {data['version']!r}; this release reads 1")
-            if set(data) - {"version"} != {"capabilities"}:
-                raise ValueError(f"a policy has `capabilities` and `version`, not {list(data)}")
-            data = data["capabilities"]
+        if not isinstance(data, Mapping):
+            data = {"capabilities": data}
+        data = {"version": _VERSION if "rules" in data else 1, **data}
+        if data["version"] not in range(1, _VERSION + 1):
+            raise ValueError(
+                f"the policy has format {data['version']!r}; this release reads 1 to {_VERSION}"
+            )
+        if len(data) == 1 or data.keys() - {"version", "capabilities", "rules"}:
+            raise ValueError(f"a policy has `capabilities`, `rules` and `version`, not {[*data]}")
         # The host's reader is the one that says what a policy may hold.
         text = json.dumps(data, allow_nan=False, default=_no_constant)
-        _native.new_grant(None, _as_stored(text.encode()), None, None)
+        _native.new_grant(None, text.encode(), None, None)
         return cls.from_checked(data)
 
     @classmethod
     def from_checked(cls, data: Any) -> Policy:
-        listed = data["capabilities"] if isinstance(data, Mapping) else data
-        return super().__new__(cls, read_capabilities(listed))
+        parts = data if isinstance(data, Mapping) else {"capabilities": data}
+        listed = parts.get("capabilities")
+        capabilities = None if listed is None else tuple(read_capabilities(listed))
+        return cls._of(capabilities, tuple(map(read_rule, parts.get("rules", ()))))
 
     def to_data(self) -> dict[str, Any]:
-        return {"version": _VERSION, "capabilities": json.loads(self._listed())}
+        """It is of version 1, which every release reads, unless it needs version 2."""
+        data = json.loads(self._written())
+        return data if isinstance(data, dict) else {"version": 1, "capabilities": data}
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Policy:
@@ -110,12 +161,18 @@ class Policy(tuple[MethodCapability, ...]):
         return cls.from_data(tomllib.loads(text.removeprefix("\ufeff")))
 
     def to_toml(self) -> str:
-        lines = [f"version = {_VERSION}", *([] if self else ["capabilities = []"])]
-        for capability in self.to_data()["capabilities"]:
-            constraints = capability.pop("constraints", None)
-            lines += ["", "[[capabilities]]", *(f"{k} = {_toml(v)}" for k, v in capability.items())]
-            if constraints:
-                lines += ["constraints = [", *(f"  {_toml(c)}," for c in constraints), "]"]
+        data = self.to_data()
+        lines = [
+            f"{key} = {_toml(value)}"
+            for key, value in data.items()
+            if key == "version" or not value
+        ]
+        for kind in "capabilities", "rules":
+            for table in data.get(kind, ()):
+                constraints = table.pop("constraints", None)
+                lines += ["", f"[[{kind}]]", *(f"{k} = {_toml(v)}" for k, v in table.items())]
+                if constraints:
+                    lines += ["constraints = [", *(f"  {_toml(c)}," for c in constraints), "]"]
         return "\n".join(lines) + "\n"
 
     @classmethod
@@ -131,5 +188,6 @@ class Policy(tuple[MethodCapability, ...]):
 
     def can_call(self, method: str, params: Mapping[str, Any] | None = None) -> Decision:
         """What the gate of a new sandbox, with no schemas, would say to this call."""
-        core = bare_core(Limits(), _native.new_grant(None, encode_policy(self), None, None))
+        anything = _native.new_grant(None, b'[{"method":"**"}]', None, None)
+        core = bare_core(Limits(), _native.new_grant(anything, encode_policy(self), None, None))
         return Decision.of(core.check(method, _native.dumps(params or {}, plain)))

@@ -11,15 +11,24 @@ class Request:
     """A tool call that the gate has allowed, with the arguments that the tool will get.
 
     `id` numbers it in its sandbox. `key` names it in every copy and process, and no other call.
+    `reasons` says which `Ask` rules want an answer about it, and why.
     """
 
-    __slots__ = ("id", "key", "method", "params")
+    __slots__ = ("id", "key", "method", "params", "reasons")
 
-    def __init__(self, id: int, method: str, params: "dict[str, Any]", key: str = "") -> None:
+    def __init__(
+        self,
+        id: int,
+        method: str,
+        params: "dict[str, Any]",
+        key: str = "",
+        reasons: list[str] | None = None,
+    ) -> None:
         self.id = id
         self.method = method
         self.params = params
         self.key = key
+        self.reasons = reasons or []
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Request) and self._call() == other._call()
@@ -92,23 +101,47 @@ class ExecutionResult:
 
 
 class Decision:
-    """What the gate would say to a call. It is true if the call is allowed."""
+    """What the gate would say to a call. It is true if the call is allowed.
 
-    __slots__ = ("allowed", "reason")
+    With `asks`, it is false only because an `Ask` rule would pause the call for an answer.
+    """
 
-    def __init__(self, allowed: bool, reason: str) -> None:
+    __slots__ = ("allowed", "asks", "reason")
+
+    def __init__(self, allowed: bool, reason: str, asks: bool = False) -> None:
         self.allowed = allowed
         self.reason = reason
+        self.asks = asks
 
     @classmethod
-    def of(cls, refusal: bytes | None) -> "Decision":
-        return cls(not refusal, refusal.decode(errors="replace") if refusal else "allowed")
+    def of(cls, checked: tuple[bytes | None, bool]) -> "Decision":
+        refusal, asks = checked
+        return cls(not refusal, refusal.decode(errors="replace") if refusal else "allowed", asks)
 
     def __bool__(self) -> bool:
         return self.allowed
 
     def __repr__(self) -> str:
         return f"Decision(allowed={self.allowed}, reason={self.reason!r})"
+
+
+class Verdict:
+    """For `approve` or `on_ask` to return in place of a bool, with what `decide` also takes."""
+
+    __slots__ = ("allow", "by", "reason")
+
+    def __init__(self, allow: bool, *, by: str | None = None, reason: str | None = None) -> None:
+        if not isinstance(allow, bool) or not all(isinstance(t, str | None) for t in (by, reason)):
+            raise TypeError("a decision is a bool, and `by` and `reason` are strings")
+        self.allow = allow
+        self.by = by
+        self.reason = reason
+
+    def __bool__(self) -> bool:
+        return self.allow
+
+    def __repr__(self) -> str:
+        return f"Verdict({self.allow}, by={self.by!r}, reason={self.reason!r})"
 
 
 class SandboxError(Exception):

@@ -5,7 +5,7 @@ from _contextvars import ContextVar
 from ._native import dumps, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, lasting, plain
-from ._setup import Setup, encode_identity
+from ._setup import Setup, encode_identity, with_rules
 from ._turns import Turns
 from .limits import Limits
 from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, Request
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from ._native import Core
     from ._run import Holder
     from .audit import AuditEntry
-    from .capabilities import MethodCapability
+    from .capabilities import Capabilities, Rule
     from .files import FileSystem
     from .ledger import Ledger
     from .mounts import Mounts
@@ -59,9 +59,11 @@ class Sandbox:
 
     tools: a list of functions or objects, or a mapping from names to them.
     capabilities: what may be called. None allows just the registered tools, and [] nothing.
+    rules: what restricts those calls: `Deny`, `Ask`, `Budget` and `Label`.
     tool_handler: `handler(method, params)`, for calls that no registered function takes.
     env: environment variables, over the defaults.
     approve: `approve(request)` is asked about each allowed call, and returns True, False or PAUSE.
+    on_ask: the same, for the calls that an `Ask` rule stops. Without it, they pause.
     tool_threads: run plain functions on this many threads. They must be thread-safe.
     pca, trusted_authorities: a token that calls must pass too, and the keys that may issue one.
     ledger: where budgets are counted; by default in this process's memory.
@@ -84,11 +86,13 @@ class Sandbox:
         self,
         *,
         tools: "Tools | Toolset" = (),
-        capabilities: "Iterable[MethodCapability] | None" = None,
+        capabilities: "Capabilities | None" = None,
+        rules: "Iterable[Rule]" = (),
         tool_handler: "Callable[[str, dict[str, Any]], Any] | None" = None,
         limits: Limits = _DEFAULT_LIMITS,
         env: "Mapping[str, str] | None" = None,
         approve: "Callable[[Request], object] | None" = None,
+        on_ask: "Callable[[Request], object] | None" = None,
         tool_threads: int = 0,
         pca: "Token | bytes | str | None" = None,
         trusted_authorities: "Iterable[bytes | str]" = (),
@@ -104,11 +108,19 @@ class Sandbox:
     ) -> None:
         tools, capabilities = lasting(tools), lasting(capabilities)
         trusted_authorities, redact = lasting(trusted_authorities), lasting(redact)
-        context = lasting(context)
+        context, rules = lasting(context), lasting(rules)
         options = dict(locals())
         del options["self"]
         setup = Setup(
-            *(tools, capabilities, tool_handler, limits, env, approve, tool_threads),
+            *(
+                tools,
+                with_rules(capabilities, rules),
+                tool_handler,
+                limits,
+                env,
+                approve,
+                tool_threads,
+            ),
             pca=pca,
             trusted_authorities=trusted_authorities,
             ledger=ledger,
@@ -193,14 +205,14 @@ class Sandbox:
         """
         self._take_turn()
         run = self._paused_at(request, allow, by, reason)
-        return self._drive(run, lambda: run.decide(request, allow, by, reason))
+        return self._drive(run, lambda: run.decide(request, allow, by, reason, True))
 
     async def adecide(
         self, request: Request, allow: bool, *, by: str | None = None, reason: str | None = None
     ) -> ExecutionResult:
         await self._atake_turn()
         run = self._paused_at(request, allow, by, reason)
-        return await self._adrive(run, lambda: run.decide(request, allow, by, reason))
+        return await self._adrive(run, lambda: run.decide(request, allow, by, reason, True))
 
     def cancel(self) -> None:
         """End the run in progress, if there is one. Any thread may call this."""
@@ -442,7 +454,7 @@ class Sandbox:
         data, options, delegations = state
         Sandbox.__init__(self, **options)
         for capabilities in delegations:
-            self._open(self._setup.for_delegate(capabilities))
+            self._open(self._setup.for_delegate(capabilities, None))
         self._fill(data)
 
     # For adapters
@@ -532,9 +544,32 @@ class Sandbox:
         """What the gate would say to this call now. It spends no budget."""
         return Decision.of(self._core.check(method, dumps(params or {}, plain)))
 
-    def delegate(self, capabilities: "Iterable[MethodCapability]") -> "Sandbox":
-        """A sub-agent's sandbox, with its own files and at most this one's authority."""
-        return object.__new__(Sandbox)._open(self._setup.for_delegate(capabilities))
+    def delegate(
+        self, capabilities: "Capabilities | None" = None, *, rules: "Iterable[Rule]" = ()
+    ) -> "Sandbox":
+        """A sub-agent's sandbox, with its own files and at most this one's authority.
+
+        With no capabilities, it keeps this one's. The two share their labels.
+        """
+        from .policy import Policy
+
+        policy = Policy(capabilities, rules) if rules or capabilities is None else capabilities
+        setup = self._setup.for_delegate(policy, self._core.share_labels())
+        return object.__new__(Sandbox)._open(setup)
+
+    def trust(self, text: str) -> None:
+        """Vouch for a text, such as the user's own message: `stated()` holds for what is in it."""
+        if not isinstance(text, str):
+            raise TypeError(f"trust takes a str, not a {type(text).__name__}")
+        self._core.trust(text.encode(errors="replace"))
+
+    @property
+    def labels(self) -> frozenset[str]:
+        return frozenset(self._core.labels())
+
+    def add_label(self, label: str) -> None:
+        """Nothing takes it away again."""
+        self._core.add_label(label)
 
     def close(self) -> None:
         """Free the sandbox. A run in progress ends as cancelled."""

@@ -13,7 +13,7 @@ from datetime import UTC, datetime, timedelta
 
 from . import _native
 from ._runtime import as_bytes
-from .capabilities import MethodCapability, encode_policy
+from .capabilities import Capabilities, Rule, encode_policy
 from .ledger import Ledger
 from .policy import Policy
 
@@ -31,6 +31,13 @@ def _expiry(expires_in: float | timedelta | None) -> int:
     return max(1, int((time.time() + seconds) * 1e6))
 
 
+def _encode(capabilities: Capabilities | None, rules: Iterable[Rule]) -> bytes:
+    rules = tuple(rules)
+    if rules or capabilities is None:
+        capabilities = Policy(capabilities, rules)
+    return encode_policy(capabilities)
+
+
 @dataclass(frozen=True)
 class Link:
     """One step of a token's chain."""
@@ -39,8 +46,12 @@ class Link:
     capabilities: Policy
     expires_at: datetime | None
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        return self.capabilities.rules
 
-def _read_link(id: str, expires: int, policy: list[object]) -> Link:
+
+def _read_link(id: str, expires: int, policy: object) -> Link:
     seconds = min(expires / 1e6, datetime(9999, 1, 1, tzinfo=UTC).timestamp())
     return Link(
         id, Policy.from_checked(policy), datetime.fromtimestamp(seconds, UTC) if expires else None
@@ -87,11 +98,15 @@ class Token:
         return min((link.expires_at for link in self.links if link.expires_at), default=None)
 
     def attenuate(
-        self, capabilities: Iterable[MethodCapability], expires_in: float | timedelta | None = None
+        self,
+        capabilities: Capabilities | None = None,
+        expires_in: float | timedelta | None = None,
+        *,
+        rules: Iterable[Rule] = (),
     ) -> Token:
-        """A token that allows only what both this one and `capabilities` do."""
+        """A token that allows only what this one, any `capabilities` and the `rules` all do."""
         return Token(
-            _native.attenuate_token(self._data, encode_policy(capabilities), _expiry(expires_in))
+            _native.attenuate_token(self._data, _encode(capabilities, rules), _expiry(expires_in))
         )
 
     def __eq__(self, other: object) -> bool:
@@ -154,11 +169,15 @@ class Authority:
         return _KEY_HEADER + self._seed + self.public_key
 
     def issue(
-        self, capabilities: Iterable[MethodCapability], expires_in: float | timedelta | None = 3600
+        self,
+        capabilities: Capabilities,
+        expires_in: float | timedelta | None = 3600,
+        *,
+        rules: Iterable[Rule] = (),
     ) -> Token:
         """`expires_in` is in seconds. With None it never expires."""
         return Token(
-            _native.issue_token(self._seed, encode_policy(capabilities), _expiry(expires_in))
+            _native.issue_token(self._seed, _encode(capabilities, rules), _expiry(expires_in))
         )
 
     revoke = staticmethod(revoke)

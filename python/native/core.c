@@ -87,12 +87,13 @@ Core *core_allocate(PyTypeObject *type, PyObject *kept, PyObject *fallback) {
 static PyObject *core_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords) {
   (void)keywords;
   AmlaOptions options = {.poll = poll_signals, .output = pass_output};
-  PyObject *tools, *grant, *ledger, *audit, *mounts, *fallback;
+  PyObject *tools, *grant, *ledger, *audit, *mounts, *fallback, *labels = Py_None;
   int has_handler, needs_approval, record, repeats_are_harmless = false;
-  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO|O&p", convert_limits, &options.limits, &tools,
+  if (!PyArg_ParseTuple(arguments, "O&OpOOOppO&OO|O&pO", convert_limits, &options.limits, &tools,
                         &has_handler, &grant, &ledger, &audit, &needs_approval, &record,
                         convert_bytes, &options.env, &mounts, &fallback, convert_identity,
-                        &options.identity, &repeats_are_harmless) ||
+                        &options.identity, &repeats_are_harmless, &labels) ||
+      !capsule_pointer(labels, LABELS_CAPSULE, (void **)&options.labels) ||
       !capsule_pointer(mounts, MOUNTS_CAPSULE, (void **)&options.mounts) ||
       !capsule_pointer(tools, TOOLS_CAPSULE, (void **)&options.tools) ||
       !capsule_pointer(grant, GRANT_CAPSULE, (void **)&options.grant) ||
@@ -213,7 +214,9 @@ static PyObject *core_check(Core *core, PyObject *arguments) {
   AmlaError error;
   bool allowed = amla_can_call(core->sandbox, method, params, &error);
   core_return(core);
-  return core_leave(core, Py_BuildValue("y", allowed ? NULL : error.message));
+  return core_leave(core,
+                    Py_BuildValue("yN", allowed ? NULL : error.message,
+                                  PyBool_FromLong(!allowed && error.kind == AMLA_ERROR_STATE)));
 }
 
 static PyObject *core_system_prompt(Core *core, PyObject *unused) {
@@ -261,6 +264,10 @@ static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
                                 METHOD(open_replay, METH_O),
                                 METHOD(seek, METH_O),
                                 METHOD(size, METH_NOARGS),
+                                METHOD(add_label, METH_O),
+                                METHOD(labels, METH_NOARGS),
+                                METHOD(share_labels, METH_NOARGS),
+                                METHOD(trust, METH_O),
                                 {0}};
 
 static PyType_Slot slots[] = {{Py_tp_new, (void *)core_new},

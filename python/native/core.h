@@ -37,6 +37,12 @@ PyObject *core_fail(Core *core, PyObject *arguments);
 PyObject *core_convert(Core *core, PyObject *arguments);
 PyObject *core_decide(Core *core, PyObject *arguments);
 
+// core_history.c
+PyObject *core_add_label(Core *core, PyObject *label);
+PyObject *core_labels(Core *core, PyObject *unused);
+PyObject *core_share_labels(Core *core, PyObject *unused);
+PyObject *core_trust(Core *core, PyObject *text);
+
 // core_state.c
 PyObject *core_fork(Core *core, PyObject *identity_tuple);
 PyObject *core_save(Core *core, PyObject *note_object);

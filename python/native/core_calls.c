@@ -15,8 +15,9 @@ typedef struct {
 // Takes over `payload`, which is NULL after an exception.
 static PyObject *new_event(int kind, const AmlaEvent *event, const char *method,
                            PyObject *payload) {
-  return Py_BuildValue("iIisNy#", kind, (unsigned)event->id, event->tool, method, payload,
-                       *method ? event->key : NULL, (Py_ssize_t)AMLA_ID_SIZE);
+  return Py_BuildValue("iIisNy#N", kind, (unsigned)event->id, event->tool, method, payload,
+                       *method ? event->key : NULL, (Py_ssize_t)AMLA_ID_SIZE,
+                       event->reasons.data ? decode_json(event->reasons) : Py_NewRef(Py_None));
 }
 
 PyObject *core_describe_event(const AmlaEvent *event) {
@@ -80,7 +81,8 @@ static AmlaEvent compute(Core *core, PyObject **params) {
     // Python refuses an integer of thousands of digits, and the fault is the script's.
     PyErr_Clear();
     core->thread = PyEval_SaveThread();
-    if (event.kind == AMLA_APPROVE) amla_decide(core->sandbox, event.id, false);
+    if (event.kind == AMLA_APPROVE || event.kind == AMLA_ASK)
+      amla_decide(core->sandbox, event.id, false);
     amla_answer(core->sandbox, event.id, AMLA_OUTCOME_BAD_ARGUMENTS,
                 BYTES("a number has too many digits"));
   }
@@ -190,13 +192,14 @@ PyObject *core_convert(Core *core, PyObject *arguments) {
 
 PyObject *core_decide(Core *core, PyObject *arguments) {
   unsigned id;
-  int allow;
+  int allow, answers_rules;
   AmlaVerdict verdict;
-  if (!PyArg_ParseTuple(arguments, "IpO&O&", &id, &allow, convert_bytes, &verdict.by, convert_bytes,
-                        &verdict.reason) ||
+  if (!PyArg_ParseTuple(arguments, "IpO&O&p", &id, &allow, convert_bytes, &verdict.by,
+                        convert_bytes, &verdict.reason, &answers_rules) ||
       !core_enter(core))
     return NULL;
   verdict.allow = allow;
+  verdict.answers_rules = answers_rules;
   AmlaError error;
   bool taken = amla_decide_as(core->sandbox, id, &verdict, &error);
   core_return(core);

@@ -151,14 +151,10 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},
-    {"precompile", precompile, METH_VARARGS},
-    {"dumps", dumps, METH_VARARGS},
-    {"language_number", language_number, METH_O},
-    {"render", render, METH_VARARGS},
-    {"new_tools", new_tools, METH_O},
-    {"open_mounts", open_mounts, METH_O},
-    {0},
+    {"init", init, METH_VARARGS},         {"precompile", precompile, METH_VARARGS},
+    {"dumps", dumps, METH_VARARGS},       {"language_number", language_number, METH_O},
+    {"render", render, METH_VARARGS},     {"new_tools", new_tools, METH_O},
+    {"open_mounts", open_mounts, METH_O}, {0},
 };
 
 // _abi.py has most of them too, but a first run need not wait for that to be read.
@@ -166,10 +162,10 @@ static bool add_event_kinds(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } kinds[] = {{"DONE", AMLA_DONE},        {"CALL", AMLA_CALL},
-               {"CONVERT", AMLA_CONVERT},  {"APPROVE", AMLA_APPROVE},
-               {"WAIT", AMLA_WAIT},        {"PAUSED", AMLA_PAUSED},
-               {"OUTCOME", EVENT_OUTCOME}, {"UNWRITABLE", EVENT_UNWRITABLE}};
+  } kinds[] = {
+      {"DONE", AMLA_DONE},       {"CALL", AMLA_CALL},        {"CONVERT", AMLA_CONVERT},
+      {"APPROVE", AMLA_APPROVE}, {"WAIT", AMLA_WAIT},        {"PAUSED", AMLA_PAUSED},
+      {"ASK", AMLA_ASK},         {"OUTCOME", EVENT_OUTCOME}, {"UNWRITABLE", EVENT_UNWRITABLE}};
   for (size_t i = 0; i < COUNT_OF(kinds); i++)
     if (PyModule_AddIntConstant(module, kinds[i].name, kinds[i].value) < 0) return false;
   return true;

@@ -14,6 +14,7 @@
 #define TOOLS_CAPSULE "amla.tools"
 #define GRANT_CAPSULE "amla.grant"
 #define AUDIT_CAPSULE "amla.audit"
+#define LABELS_CAPSULE "amla.labels"
 #define MOUNTS_CAPSULE "amla.mounts"
 
 // Further kinds of event, about a function that core_calls.c called itself.

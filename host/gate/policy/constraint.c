@@ -22,8 +22,10 @@ static const struct {
                    {"path_under", "is a path under"},
                    {"matches", "wholly matches"},
                    {"max_length", "has a length of at most"},
+                   {"came_from", "came from"},
                    {"exists", "exists"},
-                   {"not_exists", "does not exist"}};
+                   {"not_exists", "does not exist"},
+                   {"stated", "was stated by the user"}};
 
 Test constraint_test(const Json *constraint) {
   AmlaBytes name = json_string(json_get(constraint, "op"));
@@ -74,6 +76,11 @@ static const char *unmet_need(Test test) {
   if (!value) return "a value";
   if (op <= OP_GTE)
     return json_is_number(value) || yyjson_mut_is_str(value) ? NULL : "a number or a string";
+  if (op == OP_CAME_FROM)
+    return yyjson_mut_arr_size(value) == 2 && yyjson_mut_is_str(yyjson_mut_arr_get(value, 0)) &&
+                   yyjson_mut_is_str(yyjson_mut_arr_get(value, 1))
+               ? NULL
+               : "a tool's pattern and a path";
   if (op == OP_NE) return yyjson_mut_is_null(value) ? "a value other than null; use exists" : NULL;
   if (op == OP_IN || op == OP_NOT_IN) return yyjson_mut_is_arr(value) ? NULL : "a list";
   if (op == OP_BETWEEN) return is_range(value) ? NULL : "two numbers, the lower first";
@@ -190,6 +197,8 @@ bool constraint_holds_for(Test test, Json *value, const Subject *subject, int64_
   case OP_ENDS: return text.data && bytes_end(text, part);
   case OP_CONTAINS:
     return text.data ? part.data && bytes_contain(text, part) : is_in(format, test.bound, value);
+  case OP_CAME_FROM:
+  case OP_STATED: return subject->recalls && subject->recalls(subject->context, test, value);
   default: return false;
   }
 }
@@ -231,12 +240,21 @@ static void write_bound(Text *out, Test test) {
   }
 }
 
+static void write_source(Text *out, Json *source) {
+  const char *path = yyjson_mut_get_str(yyjson_mut_arr_get(source, 1));
+  text_printf(out, "the result of %s%s%s", yyjson_mut_get_str(yyjson_mut_arr_get(source, 0)),
+              *path ? " at " : "", path);
+}
+
 void constraint_write(Text *out, const Json *constraint) {
   Json *parts = constraint_parts(constraint);
   if (!parts) {
     Test test = constraint_test(constraint);
     text_printf(out, "%s %s%s", test.param.data, ops[test.op].shown, test.bound ? " " : "");
-    if (test.bound) write_bound(out, test);
+    if (test.op == OP_CAME_FROM)
+      write_source(out, test.bound);
+    else if (test.bound)
+      write_bound(out, test);
     return;
   }
   const char *before = "(";

@@ -23,8 +23,10 @@ typedef enum {
   OP_PATH_UNDER,
   OP_MATCHES,
   OP_MAX_LENGTH,
+  OP_CAME_FROM,
   OP_EXISTS,
   OP_NOT_EXISTS,
+  OP_STATED,
   OP_COUNT
 } Op;
 
@@ -45,6 +47,9 @@ typedef struct {
   const Json *arguments;
   Json *parameters;       // the tool's schema, or NULL
   const Regexes *regexes; // those that constraint_read was given
+  // Answers OP_CAME_FROM and OP_STATED, which never hold if it is NULL.
+  bool (*recalls)(void *context, Test test, const Json *value);
+  void *context;
 } Subject;
 
 // Checks that it is valid, and adds its patterns to `regexes`. The rest are for valid ones.

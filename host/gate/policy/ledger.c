@@ -42,7 +42,7 @@ const AmlaLedger *amla_process_ledger(void) {
   return &ledger;
 }
 
-static bool is_open(Transaction *transaction) {
+bool transaction_begin(Transaction *transaction) {
   if (!transaction->has_begun && !transaction->has_failed) {
     Patience *before = patience_use(transaction->patience);
     transaction->has_begun = transaction->ledger->begin(transaction->ledger->context);
@@ -55,13 +55,15 @@ static bool is_open(Transaction *transaction) {
 uint64_t transaction_get(Transaction *transaction, const char *key) {
   const AmlaLedger *ledger = transaction->ledger;
   uint64_t count = 0;
-  transaction->has_failed = !is_open(transaction) || !ledger->get(ledger->context, key, &count);
+  transaction->has_failed =
+      !transaction_begin(transaction) || !ledger->get(ledger->context, key, &count);
   return transaction->has_failed ? 0 : count;
 }
 
 void transaction_set(Transaction *transaction, const char *key, uint64_t count) {
   const AmlaLedger *ledger = transaction->ledger;
-  transaction->has_failed = !is_open(transaction) || !ledger->set(ledger->context, key, count);
+  transaction->has_failed =
+      !transaction_begin(transaction) || !ledger->set(ledger->context, key, count);
   transaction->has_written = true;
 }
 

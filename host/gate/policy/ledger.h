@@ -10,6 +10,8 @@ typedef struct {
   bool has_begun, has_written, has_failed;
 } Transaction;
 
+// False if it has failed.
+bool transaction_begin(Transaction *transaction);
 uint64_t transaction_get(Transaction *transaction, const char *key);
 void transaction_set(Transaction *transaction, const char *key, uint64_t count);
 // Commits what was set. False if anything failed.

@@ -9,7 +9,8 @@
 #define MAGIC "AMLT"
 #define SIGNED_TAG "amla token link, version 1"
 
-enum { VERSION = 1, LINKS_MAX = 32, TOKEN_SIZE_MAX = 1 << 20, SIGNATURE_SIZE = 64 };
+// A token is version 1 unless a link has rules.
+enum { VERSION = 2, LINKS_MAX = 32, TOKEN_SIZE_MAX = 1 << 20, SIGNATURE_SIZE = 64 };
 
 typedef struct {
   AmlaBytes payload; // the expiry, then the policy
@@ -61,7 +62,7 @@ static bool parse(AmlaBytes bytes, Token *token, AmlaError *error) {
     if (payload.broken || link->expires < 0) return damaged(error);
   }
   token->secret = take(&fields, AMLA_KEY_SIZE);
-  return (version == VERSION && token->count && !fields.broken && !fields.size) || damaged(error);
+  return (version && token->count && !fields.broken && !fields.size) || damaged(error);
 }
 
 // `previous` is the signature before, or for the first link the root's key.
@@ -105,10 +106,14 @@ static void link_id(const Link *link, uint8_t id[crypto_hash_sha512_BYTES]) {
   crypto_hash_sha512(id, link->next_key, AMLA_KEY_SIZE + SIGNATURE_SIZE);
 }
 
-static bool is_sound(AmlaBytes policy, AmlaError *error) {
+// Only a later link can leave out its capabilities, to keep those of the link before.
+static bool is_sound(AmlaBytes policy, bool is_first, bool *has_rules, AmlaError *error) {
   AmlaGrant *grant = amla_grant_new(NULL, policy.data ? policy : BYTES(""), NULL, NULL, error);
+  *has_rules = grant_has_rules(grant);
+  bool is_sound = grant && (!is_first || !grant->only_registered ||
+                            fail(error, AMLA_ERROR_INVALID, "a new token needs capabilities"));
   amla_grant_release(grant);
-  return grant != NULL;
+  return is_sound;
 }
 
 // Ends the token in `out` with a new link and its key.
@@ -141,12 +146,13 @@ static AmlaBytes add_link(Text *out, const uint8_t *secret, AmlaBytes previous, 
 
 AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy, int64_t expires,
                            AmlaError *error) {
-  if (!is_sound(policy, error)) return (AmlaBytes){0};
+  bool has_rules;
+  if (!is_sound(policy, true, &has_rules, error)) return (AmlaBytes){0};
   uint8_t root[AMLA_KEY_SIZE];
   amla_public_key(secret, root);
   Text out = {0};
   text_put(&out, MAGIC);
-  text_u32(&out, VERSION);
+  text_u32(&out, has_rules ? VERSION : 1);
   text_add(&out, root, sizeof root);
   return add_link(&out, secret, (AmlaBytes){(char *)root, sizeof root}, policy, expires, error);
 }
@@ -154,13 +160,16 @@ AmlaBytes amla_token_issue(const uint8_t secret[AMLA_KEY_SIZE], AmlaBytes policy
 AmlaBytes amla_token_attenuate(AmlaBytes bytes, AmlaBytes policy, int64_t expires,
                                AmlaError *error) {
   Token token;
-  if (!open_token(bytes, &token, error) || !is_sound(policy, error)) return (AmlaBytes){0};
+  bool has_rules;
+  if (!open_token(bytes, &token, error) || !is_sound(policy, false, &has_rules, error))
+    return (AmlaBytes){0};
   if (token.count == LINKS_MAX) {
     fail(error, AMLA_ERROR_INVALID, "a token has at most %d links", LINKS_MAX);
     return (AmlaBytes){0};
   }
   Text out = {0};
   text_add(&out, bytes.data, bytes.size - AMLA_KEY_SIZE);
+  if (has_rules) out.data[strlen(MAGIC)] = VERSION;
   return add_link(&out, token.secret, signature_of(&token.links[token.count - 1]), policy, expires,
                   error);
 }

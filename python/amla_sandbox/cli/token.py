@@ -64,6 +64,15 @@ def _rule(data: Mapping[str, Any]) -> str:
     return f"{data['param']} {data['op']} {value}".rstrip()
 
 
+def _restriction(data: Mapping[str, Any]) -> str:
+    (kind, pattern), *fields = data.items()
+    shown = (
+        f"{name} {_rule(value) if name == 'unless' else json.dumps(value, ensure_ascii=False)}"
+        for name, value in fields
+    )
+    return f"{kind} {pattern}  {', '.join(shown)}".rstrip()
+
+
 def _show(options: Namespace) -> None:
     token = read_token(options.token)
     if options.json:
@@ -71,7 +80,7 @@ def _show(options: Namespace) -> None:
             {
                 "id": link.id,
                 "expires_at": link.expires_at and link.expires_at.isoformat(),
-                "capabilities": link.capabilities.to_data()["capabilities"],
+                **{k: v for k, v in link.capabilities.to_data().items() if k != "version"},
             }
             for link in token.links
         ]
@@ -80,11 +89,13 @@ def _show(options: Namespace) -> None:
     print(f"authority {token.authority.hex()}, {_expiry(token.expires_at)}")
     for link in token.links:
         print(f"link {link.id}" + (f", {_expiry(link.expires_at)}" if link.expires_at else ""))
-        for capability in link.capabilities:
+        for capability in link.capabilities.capabilities or ():
             rules = [_rule(constraint.data) for constraint in capability.constraints]
             if capability.max_calls is not None:
                 rules.append(f"at most {capability.max_calls} calls")
             print(one_line(f"  {capability.method_pattern}  {', '.join(rules)}".rstrip()))
+        for rule in link.rules:
+            print(one_line(f"  {_restriction(rule.to_dict())}"))
 
 
 def _existing_ledger(path: str | None) -> SQLiteLedger:
