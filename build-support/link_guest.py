@@ -5,7 +5,6 @@ zig where its libraries are, and runs its linker with the guest first.
 """
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -13,8 +12,6 @@ from pathlib import Path
 from abi_header import STACK_SIZE
 
 ZIG = [sys.executable, "-m", "ziglang"]
-# These are linked first, since a call to one of the first 128 functions is a byte shorter.
-MOST_CALLED = re.compile(r"/guest/(lib/base/(buf|err|heap|map|str|wasm_string)|kernel/command)\.c")
 
 
 def libraries(folder: Path) -> list[str]:
@@ -39,7 +36,6 @@ def main() -> None:
     options = ["--export-memory", "--entry", "_initialize", "--allow-multiple-definition"]
     stack = ["--stack-first", "-z", f"stack-size={STACK_SIZE}"]
     compact = ["--strip-debug", "--compress-relocations", "-O2"]
-    objects.sort(key=lambda path: not MOST_CALLED.search(path))
     inputs = [*objects, *libraries(Path(out).parent)]
     sys.exit(subprocess.call([*ZIG, "wasm-ld", *options, *stack, *compact, *inputs, "-o", out]))
 

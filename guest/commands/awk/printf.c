@@ -9,6 +9,7 @@
 typedef struct {
   Value *values;
   size_t count, next;
+  bool by_position; // the current directive starts as "%2$" does
 } Arguments;
 
 static Str special_text(double number, bool upper) {
@@ -83,39 +84,35 @@ static size_t parse_position(Str text, Arguments *arguments) {
   return length + 1;
 }
 
-// As format_parse, but a star may name its argument: "*2$". Leaves `arguments` at the value.
+// The value for a star. format_parse takes the "2" of "*2$" for the conversion, so this reads that
+// position, and the directive's rest into `tail`.
+static int64_t take_star(Awk *awk, Str format, Str rest, size_t *used, Arguments *arguments,
+                         FormatSpec *tail) {
+  size_t size =
+      ascii_is_digit(tail->conversion) ? parse_position(str_drop(rest, *used - 1), arguments) : 0;
+  if (size) {
+    *used += size - 1;
+    *used += format_parse(str_drop(rest, *used), tail);
+  }
+  if (!size != !arguments->by_position) awk_fail(awk, "must use `count$' on all formats or none");
+  return awk_to_int(to_number(*next_argument(awk, arguments, format)));
+}
+
+// As format_parse, with positions and the values of stars. Leaves `arguments` at the value.
 static size_t parse_directive(Awk *awk, Str format, Str rest, Arguments *arguments,
                               FormatSpec *spec) {
-  size_t used = parse_position(rest, arguments);
-  bool by_position = used > 0;
+  size_t used = parse_position(rest, arguments), value = arguments->next;
+  arguments->by_position = used > 0;
   used += format_parse(str_drop(rest, used), spec);
   if (!spec->width_star && !spec->precision_star) return used;
-  size_t value = arguments->next;
-  // format_parse has taken the first digit of a star's position for the conversion.
-  if (spec->width_star) {
-    size_t named = !spec->precision_star && ascii_is_digit(spec->conversion)
-                       ? parse_position(str_drop(rest, used - 1), arguments)
-                       : 0;
-    if (named) {
-      FormatSpec tail;
-      used += named - 1;
-      used += format_parse(str_drop(rest, used), &tail);
-      spec->precision = tail.precision;
-      spec->precision_star = tail.precision_star;
-      spec->conversion = tail.conversion;
-    }
-    format_set_width(spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
-  }
-  if (spec->precision_star) {
-    size_t named =
-        ascii_is_digit(spec->conversion) ? parse_position(str_drop(rest, used - 1), arguments) : 0;
-    if (named) {
-      used += named - 1;
-      spec->conversion = used < rest.len ? rest.data[used++] : '\0';
-    }
-    format_set_precision(spec, awk_to_int(to_number(*next_argument(awk, arguments, format))));
-  }
-  if (by_position) arguments->next = value;
+  FormatSpec tail = *spec;
+  if (spec->width_star)
+    format_set_width(spec, take_star(awk, format, rest, &used, arguments, &tail));
+  spec->precision = tail.precision;
+  if (tail.precision_star)
+    format_set_precision(spec, take_star(awk, format, rest, &used, arguments, &tail));
+  spec->conversion = tail.conversion;
+  if (arguments->by_position) arguments->next = value;
   return used;
 }
 
@@ -137,7 +134,7 @@ static size_t write_conversion(Awk *awk, Buf *out, Str format, Str rest, Argumen
 }
 
 void awk_format(Awk *awk, Buf *out, Str format, Value *values, size_t count) {
-  Arguments arguments = {values, count, 0};
+  Arguments arguments = {values, count};
   work_spend(format.len / 4);
   for (size_t at = 0; at < format.len;) {
     char byte = format.data[at++];

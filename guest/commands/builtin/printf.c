@@ -1,6 +1,7 @@
 #include "commands/builtin/printf.h"
 
 #include "kernel/command.h"
+#include "lib/base/for_size.h"
 #include "lib/base/work.h"
 #include "lib/text/escape.h"
 #include "lib/text/format.h"
@@ -130,7 +131,8 @@ static bool is_universal_character(uint32_t code) {
 }
 
 // The program knows fewer escapes than bash, and a malformed one ends it. 0 ends the output.
-static size_t print_gnu_escape(Formatter *formatter, Buf *out, Str text, EscapeStyle style) {
+FOR_SIZE static size_t print_gnu_escape(Formatter *formatter, Buf *out, Str text,
+                                        EscapeStyle style) {
   char kind = (char)(text.len > 1 ? text.data[1] : 0);
   if (kind == 'c') return 0;
   if (kind == 'x' || kind == 'u' || kind == 'U') {
@@ -234,7 +236,7 @@ static bool convert_time(Formatter *formatter, const FormatSpec *spec, Str direc
 }
 
 // Which flags and sizes the program allows with each conversion.
-static bool is_gnu_directive(const FormatSpec *spec, Str directive) {
+FOR_SIZE static bool is_gnu_directive(const FormatSpec *spec, Str directive) {
   char letter = spec->conversion;
   if (letter == 'b' || letter == 'q') return directive.len == 2;
   if (!letter || !strchr("aAcdeEfFgGiosuxX", letter)) return false;

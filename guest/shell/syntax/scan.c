@@ -96,29 +96,31 @@ static bool is_token_byte(Str text, size_t at) {
   return c && !is_one_of(c, " \t\n\\'\"`");
 }
 
+// Where the next token that could be split starts. Only the last one of a line can be.
+static size_t find_split_candidate(Str text, size_t at) {
+  const char *newline = at < text.len ? memchr(text.data + at, '\n', text.len - at) : NULL;
+  size_t end = newline ? (size_t)(newline - text.data) : text.len, start = end - 1;
+  if (!newline || end == at || text.data[start] != '\\') return end + 1;
+  while (start > at && is_token_byte(text, start - 1)) start--;
+  return start == end - 1 ? end + 1 : start;
+}
+
 void sh_join_split_token(Parser *parser) {
   Str text = parser->text;
+  parser->joined_to = find_split_candidate(text, parser->at);
+  if (parser->joined_to > parser->at) return;
   size_t end = parser->at, breaks = 0;
   for (; end < text.len; end++) {
     if (is_token_byte(text, end)) continue;
     size_t next = end;
     while (str_starts(str_drop(text, next), STR("\\\n"))) next += 2;
-    if (end == parser->at || next == end || next == text.len) break;
+    if (next == end || next == text.len) break;
     if (!is_token_byte(text, next) && text.data[next] != '#') break;
     breaks += (next - end) / 2;
     end = next;
   }
-  if (breaks == 0) {
-    // Only the last token of a line can be split, so most need no look at all.
-    const char *newline = end < text.len ? memchr(text.data + end, '\n', text.len - end) : NULL;
-    size_t last = newline ? (size_t)(newline - text.data) : text.len;
-    if (newline && last > end && newline[-1] == '\\') {
-      last--;
-      while (last > end && is_token_byte(text, last - 1)) last--;
-    }
-    parser->joined_to = last;
-    return;
-  }
+  parser->joined_to = end;
+  if (breaks == 0) return;
   if (!parser->spliced) {
     work_spend((uint32_t)(text.len / 32));
     parser->spliced = sh_text(text);
@@ -131,7 +133,6 @@ void sh_join_split_token(Parser *parser) {
     bytes[parser->at++] = '\\';
     bytes[parser->at++] = '\n';
   }
-  parser->joined_to = end;
 }
 
 static void skip_blanks(Parser *parser) {

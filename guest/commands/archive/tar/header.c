@@ -77,17 +77,18 @@ static void write_block(Buf *out, const Member *member, Str name) {
   buf_str(out, (Str){(const char *)&header, sizeof header});
 }
 
-static void write_if_long(Buf *out, MemberType type, Str text) {
+static void write_if_long(Buf *out, const Member *member, MemberType type, Str text) {
   if (text.len <= sizeof((Header *)0)->name) return;
   Member note = {.type = (char)type, .mode = 0644, .size = (int64_t)text.len + 1};
+  if (member->user.len) note.user = note.group = (Buf){.data = "root", .len = strlen("root")};
   write_block(out, &note, STR("././@LongLink"));
   buf_str(out, text);
   buf_repeat(out, '\0', 1 + tar_padding(note.size));
 }
 
 void header_write(Buf *out, const Member *member) {
-  write_if_long(out, MEMBER_LONG_TARGET, buf_view(&member->target));
-  write_if_long(out, MEMBER_LONG_NAME, buf_view(&member->name));
+  write_if_long(out, member, MEMBER_LONG_TARGET, buf_view(&member->target));
+  write_if_long(out, member, MEMBER_LONG_NAME, buf_view(&member->name));
   write_block(out, member, buf_view(&member->name));
 }
 
