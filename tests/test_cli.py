@@ -124,7 +124,6 @@ def test_policy_and_audit():
     assert shown.endswith(f"verified: 5 entries, 2 calls, 1 denied; head {head}\n")
     assert json.loads(amla("audit", "log", "--json", "--denied")[0])["data"]["params"] == {
         "amount": 500,
-        "note": "",
     }
     lines = Path("log").read_text().splitlines(keepends=True)
     Path("log").write_text("".join(lines[:-1]))
@@ -294,10 +293,10 @@ def test_record_and_replay():
     assert [line.partition(": ")[0].strip() for line in timeline] == [
         "run 1",
         *(f"| {line}" for line in script.splitlines()),
-        'call pay {"amount":5,"note":""}',
+        'call pay {"amount":5}',
         "answer pay",
         'out| {"paid":5}',
-        'call pay {"amount":500,"note":""}',
+        'call pay {"amount":500}',
         "denied pay",
         "err| tool",
         "exit 77",
