@@ -160,6 +160,19 @@ def test_a_default_cannot_get_a_call_refused():
     assert verdict({"allOf": parts}, {})
 
 
+def test_a_models_patterns_and_sets_mean_what_they_do_in_pydantic():
+    class Person(pydantic.BaseModel):
+        name: str = pydantic.Field(pattern=r"^\w+$")
+        tags: set[int]
+
+    def f(person: Person):
+        return len(person.tags)
+
+    sandbox = Sandbox(tools=[f])
+    assert sandbox.execute("return await f({person: {name: 'José', tags: [1, 1]}})") == "1\n"
+    assert "should match" in sandbox.run("await f({person: {name: '!', tags: []}})").stderr
+
+
 def test_a_union_takes_the_first_type_whose_bounds_fit():
     def f(value: Annotated[tuple[int, ...], pydantic.Field(max_length=1)] | set[int]):
         return type(value).__name__

@@ -220,7 +220,8 @@ static bool check_keyword(Checker *checker, Json *node, Json *key, Json *value, 
   }
   if (!yyjson_mut_is_str(rule) || !yyjson_mut_is_str(value)) return true;
   checker->skipped |= bytes_are(keyword, "format");
-  return !bytes_are(keyword, "pattern") || checker_matches(checker, rule, value, path) ||
+  return !bytes_are(keyword, "pattern") || is_left_to_tool(node) ||
+         checker_matches(checker, rule, value, path) ||
          checker_refuse(checker, path, "must match the pattern ", rule, value);
 }
 

@@ -22,6 +22,11 @@ typedef struct {
   Regexes regexes;
 } Checker;
 
+// A tool with a validator of its own can keep a node's "pattern" and "uniqueItems" for that.
+static inline bool is_left_to_tool(const Json *node) {
+  return yyjson_mut_is_true(json_get(node, "x-checked-by-tool"));
+}
+
 bool checker_check(Checker *checker, Json *node, Json *value, const Path *path);
 // Only tries.
 bool checker_fits(Checker *checker, Json *node, Json *value, const Path *path);

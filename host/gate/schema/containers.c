@@ -119,13 +119,20 @@ static bool check_unevaluated(Checker *checker, Json *node, Json *rule, Json *va
 }
 
 bool checker_check_object(Checker *checker, Json *node, Json *object, const Path *path) {
-  return checker_spend(checker, yyjson_mut_obj_size(object), path) &&
-         check_members(checker, node, object, path) &&
-         check_required(checker, json_get(node, "required"), NULL, object, path) &&
-         check_dependents(checker, json_get(node, "dependentRequired"), object, path) &&
-         check_dependents(checker, json_get(node, "dependentSchemas"), object, path) &&
-         check_dependents(checker, json_get(node, "dependencies"), object, path) &&
-         check_unevaluated(checker, node, json_get(node, "unevaluatedProperties"), object, path);
+  if (!checker_spend(checker, yyjson_mut_obj_size(object), path) ||
+      !check_members(checker, node, object, path) ||
+      !check_required(checker, json_get(node, "required"), NULL, object, path))
+    return false;
+  JSON_EACH_KEY (key, node) {
+    AmlaBytes keyword = json_string(key);
+    bool depends = bytes_are(keyword, "dependentRequired") ||
+                   bytes_are(keyword, "dependentSchemas") || bytes_are(keyword, "dependencies");
+    if (depends && !check_dependents(checker, key->next, object, path)) return false;
+    if (bytes_are(keyword, "unevaluatedProperties") &&
+        !check_unevaluated(checker, node, key->next, object, path))
+      return false;
+  }
+  return true;
 }
 
 static int compare_lines(const void *a, const void *b) {
@@ -174,7 +181,7 @@ bool checker_check_array(Checker *checker, Json *node, Json *array, const Path *
       return false;
     inner.index++;
   }
-  return (!yyjson_mut_is_true(json_get(node, "uniqueItems")) ||
+  return (!yyjson_mut_is_true(json_get(node, "uniqueItems")) || is_left_to_tool(node) ||
           check_unique(checker, array, path)) &&
          check_contains(checker, node, array, path) &&
          check_unevaluated(checker, node, json_get(node, "unevaluatedItems"), array, path);

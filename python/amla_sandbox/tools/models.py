@@ -39,8 +39,8 @@ def _decode_bytes(node: Any, definitions: Schema, value: Any) -> object:
 def adapt_schema(schema: Schema, definitions: Schema) -> Described:
     """A schema that pydantic wrote, as the gate should have it, and what to do before validating.
 
-    pydantic would take base 64 for the bytes themselves. And its "oneOf" may have choices that
-    overlap, among which a function of the model's decides.
+    pydantic would take base 64 for the bytes themselves. Its "oneOf" may have choices that overlap,
+    its patterns are in Rust's dialect, and its sets take an item twice.
     """
     has_bytes = False
 
@@ -52,6 +52,8 @@ def adapt_schema(schema: Schema, definitions: Schema) -> Described:
             "anyOf" if key == "oneOf" and isinstance(part, list) else key: adapt(part)
             for key, part in node.items()
         }
+        if isinstance(node.get("pattern"), str) or node.get("uniqueItems") is True:
+            adapted["x-checked-by-tool"] = True
         if node.get("format") == "binary" and node.get("type") == "string":
             has_bytes, adapted["format"] = True, "base64"
         return adapted
