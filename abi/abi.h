@@ -48,7 +48,7 @@ typedef enum {
   AMLA_MSG_RESEED = 16
 } AmlaMessage;
 
-typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT } AmlaPart;
+typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT, AMLA_PART_PYTHON } AmlaPart;
 
 typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;
 
@@ -63,7 +63,7 @@ typedef enum {
   AMLA_MOUNT_READ  // -> bytes from the offset: fewer than there is room for only at the end
 } AmlaMountQuestion;
 
-typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT } AmlaLanguage;
+typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT, AMLA_LANGUAGE_PYTHON } AmlaLanguage;
 
 // The parts of AMLA_MSG_START's first field.
 enum {
@@ -90,7 +90,9 @@ typedef enum {
   // Describe tool `name`, or all tools if it is empty. Answered with text.
   AMLA_REQUEST_DESCRIBE,
   // Find tools by the words in `name`. Answered with text.
-  AMLA_REQUEST_SEARCH
+  AMLA_REQUEST_SEARCH,
+  // The JSON Schema of the parameters of tool `name`. Answered with JSON, which is null for none.
+  AMLA_REQUEST_SCHEMA
 } AmlaRequestKind;
 
 typedef enum {

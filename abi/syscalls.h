@@ -90,7 +90,9 @@
   /* (address) -> the job's kind */                                                                \
   X(1013, job_take)                                                                                \
   /* (whether by a denial, AmlaLimit) */                                                           \
-  X(1014, note_end)
+  X(1014, note_end)                                                                                \
+  /* (path, path's size, address, room) -> AmlaToolMatch. Copies the tool's name and a NUL. */     \
+  X(1015, tool_match)
 
 typedef enum {
 #define X(number, name) AMLA_SYS_##name = (number),
@@ -126,6 +128,14 @@ typedef enum {
   AMLA_ACTION_FCHDIR,
   AMLA_ACTION_CLOSE_FROM
 } AmlaFileAction;
+
+// What a name in a script stands for. guest/kernel/tool_names.h explains them.
+typedef enum {
+  AMLA_MATCH_TOOL = 1,
+  AMLA_MATCH_NAMESPACE = 2,
+  AMLA_MATCH_BY_PATTERN = 4,
+  AMLA_MATCH_BY_WILDCARD = 8
+} AmlaToolMatch;
 
 typedef struct {
   uint32_t id, outcome, size;

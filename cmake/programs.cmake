@@ -92,6 +92,7 @@ function(add_program name)
 endfunction()
 
 add_subdirectory(programs/runtime)
+include(programs/libraries.cmake)
 foreach(program ${PROGRAMS})
   if(NOT program IN_LIST ALL_PROGRAMS)
     message(FATAL_ERROR "There is no program called ${program}. There are: ${ALL_PROGRAMS}")

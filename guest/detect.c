@@ -2,18 +2,12 @@
 // such statement is shell.
 #include "detect.h"
 
+#include "python/python.h"
 #include "vfs/node.h"
 
 #define UNDECIDED AMLA_LANGUAGE_DETECT
 #define SHELL AMLA_LANGUAGE_SHELL
 #define JAVASCRIPT AMLA_LANGUAGE_JAVASCRIPT
-
-static bool is_among(Str word, const char *words) {
-  Str rest = str_from(words);
-  for (Str candidate; str_split(&rest, ' ', &candidate);)
-    if (str_equal(word, candidate)) return true;
-  return false;
-}
 
 static bool has(Str text, const char *needle) { return str_find(text, str_from(needle)) != NULL; }
 
@@ -33,8 +27,7 @@ static Str first_line(Str text) {
   return line;
 }
 
-// `if (`, `while (`: the shell's forms go on with its own keywords.
-static bool has_shell_body(Str text) {
+bool detect_has_shell_body(Str text) {
   for (Str line; str_split(&text, '\n', &line);)
     for (Str part; str_split(&line, ';', &part);) {
       part = str_trim(part);
@@ -42,9 +35,13 @@ static bool has_shell_body(Str text) {
       Str rest = str_trim(str_drop(part, word.len));
       bool is_variable = starts_with_one_of(rest, "=(.,:+?[") || str_starts(rest, STR("||=")) ||
                          str_starts(rest, STR("&&="));
-      if (is_among(word, "done fi") && !is_variable) return true;
+      if (str_is_among(word, "done fi") && !is_variable) return true;
     }
   return false;
+}
+
+bool detect_is_command(Str word) {
+  return vfs_find_command(word) || str_is_among(word, "cd set local read case until trap shopt source");
 }
 
 // After `name` and any blanks.
@@ -57,13 +54,13 @@ static AmlaLanguage judge_call(Str rest) {
 static AmlaLanguage judge_keyword(Str word, Str rest, Str line) {
   Str next = leading_word(rest);
   Str after_next = str_trim(str_drop(rest, next.len));
-  if (is_among(word, "if while for")) {
+  if (str_is_among(word, "if while for")) {
     if (str_is(next, "await")) return JAVASCRIPT;
     if (str_is(word, "for") && starts_with_one_of(rest, "(")) {
       // The shell has no other `for (` than this one.
       return str_starts(rest, STR("((")) ? SHELL : JAVASCRIPT;
     }
-    return starts_with_one_of(rest, "(") && !has_shell_body(rest) ? JAVASCRIPT : SHELL;
+    return starts_with_one_of(rest, "(") && !detect_has_shell_body(rest) ? JAVASCRIPT : SHELL;
   }
   if (str_is(word, "function")) {
     if (starts_with_one_of(rest, "*(") || starts_with_one_of(after_next, "<")) return JAVASCRIPT;
@@ -75,8 +72,8 @@ static AmlaLanguage judge_keyword(Str word, Str rest, Str line) {
     return could_be_shell || starts_with_one_of(rest, "\"'") ? UNDECIDED : JAVASCRIPT;
   }
   if (str_is(word, "type")) return starts_with_one_of(after_next, "=<") ? JAVASCRIPT : SHELL;
-  if (is_among(word, "export declare"))
-    return is_among(next, "const let var function async class default interface type enum") ||
+  if (str_is_among(word, "export declare"))
+    return str_is_among(next, "const let var function async class default interface type enum") ||
                    starts_with_one_of(rest, "{")
                ? JAVASCRIPT
                : SHELL;
@@ -103,16 +100,15 @@ static AmlaLanguage judge_word(Str text, Str word) {
   if (starts_with_one_of(touching, "=")) return judge_assignment(str_drop(touching, 1));
   if (starts_with_one_of(touching, ".")) return judge_dotted(touching);
   if (str_starts(touching, STR("?.")) || str_starts(touching, STR("++"))) return JAVASCRIPT;
-  if (is_among(word, "const var await async class import try throw new switch do interface enum "
+  if (str_is_among(word, "const var await async class import try throw new switch do interface enum "
                      "abstract namespace typeof void delete using"))
     return JAVASCRIPT;
-  if (is_among(word, "if while for function let type export declare return"))
+  if (str_is_among(word, "if while for function let type export declare return"))
     return judge_keyword(word, rest, line);
   if (str_starts(text, STR("time ("))) return SHELL;
   if (starts_with_one_of(str_trim(str_drop(line, word.len)), "(")) return judge_call(rest);
-  if (str_starts(rest, STR("= ")) && !is_among(word, "echo printf")) return JAVASCRIPT;
-  if (vfs_find_command(word) || is_among(word, "cd set local read case until trap shopt source"))
-    return SHELL;
+  if (str_starts(rest, STR("= ")) && !str_is_among(word, "echo printf")) return JAVASCRIPT;
+  if (detect_is_command(word)) return SHELL;
   if (rest.data != touching.data && (starts_with_one_of(rest, "=") || str_starts(rest, STR("+="))))
     return JAVASCRIPT;
   if (ascii_is_digit(word.data[0]) && starts_with_one_of(rest, "+-*/")) return JAVASCRIPT;
@@ -157,10 +153,8 @@ static AmlaLanguage judge(Str text) {
   return starts_with_one_of(text, "#$:<>") ? SHELL : UNDECIDED;
 }
 
-AmlaLanguage detect_language(Str script) {
-  enum { STATEMENTS_READ = 200, BYTES_READ = 64 << 10 };
-  if (str_starts(script, STR("\xEF\xBB\xBF"))) script = str_drop(script, 3);
-  script = str_take(script, BYTES_READ);
+static AmlaLanguage shell_or_javascript(Str script) {
+  enum { STATEMENTS_READ = 200 };
   for (int left = STATEMENTS_READ; left && (script = str_trim(script)).len; left--) {
     AmlaLanguage language = judge(script);
     if (language != UNDECIDED) return language;
@@ -171,4 +165,16 @@ AmlaLanguage detect_language(Str script) {
     script = str_drop(script, end + 1);
   }
   return SHELL;
+}
+
+AmlaLanguage detect_language(Str script, bool prefers_python) {
+  enum { BYTES_READ = 64 << 10 };
+  if (str_starts(script, STR("\xEF\xBB\xBF"))) script = str_drop(script, 3);
+  script = str_take(script, BYTES_READ);
+  PythonVerdict verdict = python_recognize(script);
+  if (verdict == PYTHON_YES) return AMLA_LANGUAGE_PYTHON;
+  AmlaLanguage language = shell_or_javascript(script);
+  if (verdict == PYTHON_POSSIBLE && prefers_python && language == JAVASCRIPT)
+    return AMLA_LANGUAGE_PYTHON;
+  return language;
 }

@@ -8,6 +8,7 @@
 #include "lib/base/wire.h"
 #include "lib/regex/regex.h"
 #include "lib/time/calendar.h"
+#include "python/python.h"
 #include "shell/shell.h"
 #include "vfs/mount.h"
 #include "vfs/transfer.h"
@@ -20,6 +21,8 @@ static Slice inbox;
 static Buf outbox = {.heap = &sandbox_heap};
 // A reply that lies in a file instead of the outbox.
 static Slice shared_reply;
+// Of Python and JavaScript.
+static bool used_python_last;
 
 static char *const default_env[] = {"HOME=" VFS_HOME, "LANG=C.UTF-8",   "PATH=" DEFAULT_PATH,
                                     "TMPDIR=/tmp",    "USER=" VFS_USER, "TZ=UTC"};
@@ -74,10 +77,13 @@ static void start(Fields *fields) {
   uint32_t how = fields_u32(fields);
   AmlaLanguage language = how & AMLA_START_LANGUAGE;
   Str script = wire_read_bytes(fields);
-  if (language == AMLA_LANGUAGE_DETECT) language = detect_language(script);
+  if (language == AMLA_LANGUAGE_DETECT) language = detect_language(script, used_python_last);
   run_begin(slice_part(inbox, wire_rest(fields)));
+  if (language != AMLA_LANGUAGE_SHELL) used_python_last = language == AMLA_LANGUAGE_PYTHON;
   if (language == AMLA_LANGUAGE_SHELL)
     shell_start(script);
+  else if (language == AMLA_LANGUAGE_PYTHON)
+    python_start(script, how & AMLA_START_SHOW_VALUE);
   else
     js_start(script, how & AMLA_START_SHOW_VALUE);
 }
@@ -133,6 +139,7 @@ static void export_part(AmlaPart part) {
   if (part == AMLA_PART_FILES) vfs_export();
   if (part == AMLA_PART_SHELL) shell_export(&outbox);
   if (part == AMLA_PART_JAVASCRIPT) js_export(&outbox, &lost);
+  if (part == AMLA_PART_PYTHON) python_export(&outbox, &lost);
   uint32_t size = (uint32_t)(outbox.len - sizeof size);
   memcpy(outbox.data, &size, sizeof size);
   buf_str(&outbox, buf_view(&lost));
@@ -143,6 +150,10 @@ static Err import_part(Fields *fields) {
   AmlaPart part = fields_u32(fields);
   if (part == AMLA_PART_FILES)
     return vfs_import((Slice){inbox.blob, inbox.len - fields->size, fields->size});
+  if (part == AMLA_PART_PYTHON) {
+    used_python_last = true;
+    return python_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
+  }
   return part == AMLA_PART_JAVASCRIPT && js_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
 }
 

@@ -22,6 +22,7 @@ FCNTL, IOCTL, OPENAT, LLSEEK, WRITE, WRITEV, EXIT, STATX, CLOCK = (
     291,
     403,
 )
+EVENTS = 1002
 ENOENT, EBADF, ENOTTY, ESPIPE, ENOSYS = 2, 9, 25, 29, 38
 NUMBER_MASK = 0xFFFF
 MEMORY_INIT = b"\xfc\x08"
@@ -76,6 +77,8 @@ class Instance:
         number &= NUMBER_MASK
         if number == EXIT:
             sys.exit(f"The program exited during the build, with the status {a}")
+        if number == EVENTS:
+            return 0
         if number == CLOCK:
             self.write(b, bytes(16))
             return 0

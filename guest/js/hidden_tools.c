@@ -2,7 +2,7 @@
 // error that follows, "time.now is not a function", does not say so.
 #include "js/realm.h"
 
-#include "js/tool_names.h"
+#include "kernel/tool_names.h"
 #include "kernel/out.h"
 #include "kernel/run.h"
 

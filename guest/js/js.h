@@ -8,6 +8,8 @@ void js_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own context. Copies the script.
 // `shows_value` is AMLA_START_SHOW_VALUE.
 void js_start(Str script, bool shows_value);
+// Whether a script could call it: it is a tool, or an earlier script has made it.
+bool js_has_global(Str name);
 
 // These two are for between runs. library/internal/variables.js describes the format.
 //

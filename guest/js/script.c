@@ -3,6 +3,7 @@
 
 #include "js/realm.h"
 #include "js/source/source.h"
+#include "kernel/tool_names.h"
 #include "kernel/run.h"
 
 #include <stdio.h>
@@ -112,6 +113,24 @@ void js_start(Str script, bool shows_value) {
     strcpy(run->name, "script");
   else
     snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
+}
+
+bool js_has_global(Str name) {
+  Buf method = {.heap = &sandbox_heap};
+  ToolMatch match = tool_names_match(slice_view(settings.tools), name, &method);
+  buf_free(&method);
+  if (match.is_tool && !match.by_wildcard) return true;
+  if (!sandbox_realm->has_variables) return false;
+  JSContext *ctx = sandbox_realm->ctx;
+  realm_enter(sandbox_realm);
+  JSAtom key = JS_NewAtomLen(ctx, name.data, name.len);
+  JSValue global = JS_GetGlobalObject(ctx);
+  bool has = JS_GetOwnProperty(ctx, NULL, engine_script_scope(ctx), key) > 0 ||
+             JS_GetOwnProperty(ctx, NULL, global, key) > 0;
+  JS_FreeValue(ctx, global);
+  JS_FreeAtom(ctx, key);
+  realm_leave();
+  return has;
 }
 
 static JSValue call_between_runs(const char *function, int argc, JSValueConst *argv) {

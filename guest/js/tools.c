@@ -2,7 +2,7 @@
 // namespace that makes its members on demand, as do the namespaces within it.
 #include "js/realm.h"
 
-#include "js/tool_names.h"
+#include "kernel/tool_names.h"
 #include "kernel/call.h"
 #include "kernel/run.h"
 

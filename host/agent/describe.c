@@ -210,12 +210,25 @@ static void write_best(Text *out, const Gate *gate, AmlaBytes query) {
     text_printf(out, "// And %zu more. Add words to narrow it.\n", matching - RESULTS_SHOWN);
 }
 
-static bool write_one(Text *out, const Gate *gate, AmlaBytes name) {
+static const Tool *find_offered(const Gate *gate, AmlaBytes name) {
   Text method = {0};
   const Tool *tool =
       name_normalize(&method, name, false) ? tools_find(gate->tools, text_view(&method)) : NULL;
   text_free(&method);
-  if (tool && describe_offers(gate, tool)) {
+  return tool && describe_offers(gate, tool) ? tool : NULL;
+}
+
+void describe_schema(Text *out, const Gate *gate, AmlaBytes name) {
+  const Tool *tool = find_offered(gate, name);
+  if (tool && tool->parameters)
+    json_write(out, tool->parameters);
+  else
+    text_put(out, "null");
+}
+
+static bool write_one(Text *out, const Gate *gate, AmlaBytes name) {
+  const Tool *tool = find_offered(gate, name);
+  if (tool) {
     describe_declaration(out, gate, tool);
     return true;
   }

@@ -5,6 +5,8 @@
 
 // See amla_describe. False, with a message, if there is no such tool.
 bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes query);
+// See AMLA_REQUEST_SCHEMA.
+void describe_schema(Text *out, const Gate *gate, AmlaBytes name);
 
 // Whether some call of the tool might be allowed. No other tool is ever described.
 bool describe_offers(const Gate *gate, const Tool *tool);

@@ -281,9 +281,12 @@ static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t ki
   AmlaDescription wanted = kind == AMLA_REQUEST_SEARCH ? AMLA_DESCRIBE_SEARCH
                            : query.size                ? AMLA_DESCRIBE_FULL
                                                        : AMLA_DESCRIBE_LIST;
-  bool found = describe_tools(&text, &sandbox->gate, wanted, bytes_clip(query, 1000));
-  resume(sandbox, guest_id, found ? AMLA_OUTCOME_BYTES : AMLA_OUTCOME_UNKNOWN_TOOL,
-         text_view(&text));
+  AmlaOutcome outcome = kind == AMLA_REQUEST_SCHEMA ? AMLA_OUTCOME_JSON : AMLA_OUTCOME_BYTES;
+  if (kind == AMLA_REQUEST_SCHEMA)
+    describe_schema(&text, &sandbox->gate, bytes_clip(query, 1000));
+  else if (!describe_tools(&text, &sandbox->gate, wanted, bytes_clip(query, 1000)))
+    outcome = AMLA_OUTCOME_UNKNOWN_TOOL;
+  resume(sandbox, guest_id, outcome, text_view(&text));
   text_free(&text);
   run_spend(sandbox, os_steady_clock() - began + 1);
 }
@@ -297,7 +300,7 @@ static AmlaEvent read_request(AmlaSandbox *sandbox) {
   AmlaBytes json = fields_next(&fields);
   AmlaBytes words = fields_next(&fields);
   run->unread_at = run->unread.size - fields.size;
-  if (fields.broken || kind > AMLA_REQUEST_SEARCH)
+  if (fields.broken || kind > AMLA_REQUEST_SCHEMA)
     machine_fail(sandbox->machine, FAULT_CRASH);
   else if (kind != AMLA_REQUEST_CALL)
     answer_question(sandbox, guest_id, kind, name);

@@ -6,6 +6,7 @@
 #include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): musl's names
 void *__libc_malloc(size_t size) { return malloc(size); }
@@ -36,7 +37,20 @@ char *strerror(int error) {
   default: return __strerror_l(error, &libc.global_locale);
   }
 }
+
+// musl asks for these to load a locale's file, and to check access as another user.
+const unsigned char *__map_file(const char *path, size_t *size) {
+  (void)path, (void)size;
+  return NULL;
+}
+
+int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...) {
+  (void)function, (void)stack, (void)flags, (void)argument;
+  return -ENOSYS;
+}
 // NOLINTEND(bugprone-reserved-identifier)
+
+int setrlimit(int resource, const struct rlimit *limit) { return prlimit(0, resource, limit, NULL); }
 
 #undef setjmp
 // Programs set jumps that they take only on errors which cannot happen here.

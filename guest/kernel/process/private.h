@@ -146,6 +146,7 @@ Result sys_kill(Process *process, int pid, uint32_t signal);
 Result sys_call_start(Process *process, const uint32_t *arguments);
 Result sys_call_wait(Process *process, uint32_t id, Address answer);
 Result sys_call_take(Process *process, uint32_t id, Address to);
+Result sys_tool_match(Process *process, Address path, uint32_t size, Address to, uint32_t room);
 // The first watched call that has an answer, or 0.
 uint32_t process_first_answer(Process *process);
 // For when the task ends, which withdraws its calls.

@@ -170,6 +170,7 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
   case AMLA_SYS_call_wait: return sys_call_wait(process, a, b);
   case AMLA_SYS_call_take: return sys_call_take(process, a, b);
   case AMLA_SYS_tools: return offer(process, a, b, slice_view(settings.tools));
+  case AMLA_SYS_tool_match: return sys_tool_match(process, a, b, c, arguments[3]);
   case AMLA_SYS_job_next: return sys_job_next(process, (int)a, b, c);
   case AMLA_SYS_job_take: return sys_job_take(process, a);
 

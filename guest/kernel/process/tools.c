@@ -1,5 +1,7 @@
 // The system calls for tools. A process's calls are its task's, and go through the same gate.
 #include "kernel/process/private.h"
+#include "kernel/run.h"
+#include "kernel/tool_names.h"
 
 // NULL if there is no such call, or it has been taken.
 static ProcessCall *find_call(Process *process, uint32_t id) {
@@ -35,7 +37,7 @@ void process_forget_calls(Process *process) {
 Result sys_call_start(Process *process, const uint32_t *arguments) {
   if (process->is_confined) return failure(ERR_INTR);
   uint32_t id = process->calls_before + (uint32_t)process->calls.count + 1;
-  if (arguments[0] > AMLA_REQUEST_SEARCH || id > INT32_MAX) return failure(ERR_INVAL);
+  if (arguments[0] > AMLA_REQUEST_SCHEMA || id > INT32_MAX) return failure(ERR_INVAL);
   Str name, json;
   if (copy_in_bytes(process, arguments[1], arguments[2], &name) ||
       copy_in_bytes(process, arguments[3], arguments[4], &json))
@@ -69,4 +71,16 @@ Result sys_call_take(Process *process, uint32_t id, Address to) {
   entry->call = NULL;
   if (--process->open_calls == 0) process_forget_calls(process);
   return 0;
+}
+
+Result sys_tool_match(Process *process, Address path, uint32_t size, Address to, uint32_t room) {
+  Str wanted;
+  if (copy_in_bytes(process, path, size, &wanted)) return -SYS_EFAULT;
+  Buf method = {.heap = &process->scratch};
+  ToolMatch match = tool_names_match(slice_view(settings.tools), wanted, &method);
+  buf_byte(&method, '\0');
+  if (method.len > room) return failure(ERR_NAMETOOLONG);
+  if (copy_out(process, to, method.data, method.len)) return -SYS_EFAULT;
+  return match.is_tool * AMLA_MATCH_TOOL | match.is_namespace * AMLA_MATCH_NAMESPACE |
+         match.by_pattern * AMLA_MATCH_BY_PATTERN | match.by_wildcard * AMLA_MATCH_BY_WILDCARD;
 }

@@ -107,3 +107,10 @@ bool str_to_int(Str s, int64_t *value) {
   *value = (int64_t)(negative ? -magnitude : magnitude);
   return true;
 }
+
+bool str_is_among(Str word, const char *words) {
+  Str rest = str_from(words);
+  for (Str candidate; str_split(&rest, ' ', &candidate);)
+    if (str_equal(word, candidate)) return true;
+  return false;
+}

@@ -42,6 +42,8 @@ size_t str_count(Str s, char byte);
 // Moves the text before the next separator from `rest` to `part`. False once `rest` is empty.
 bool str_split(Str *rest, char separator, Str *part);
 // Without ASCII white space at either end.
+// Whether it is one of `words`, which have spaces between them.
+bool str_is_among(Str word, const char *words);
 Str str_trim(Str s);
 // A copy that ends in a NUL.
 char *str_copy(Heap *heap, Str s);

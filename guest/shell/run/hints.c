@@ -4,17 +4,18 @@
 static const struct {
   const char *names, *hint;
 } hints[] = {
-    {"python python2 python3 ipython perl ruby php lua Rscript",
-     "only shell and JavaScript run here: use `node -e '...'` or `node file.js`, or jq, awk and "
-     "sed"},
+    {"python2 ipython py pypy jupyter", "use `python3`"},
+    {"pytest", "use `python3 -m unittest`"},
+    {"perl ruby php lua Rscript",
+     "only shell, JavaScript and Python run here: use `python3` or `node`, or jq, awk and sed"},
     {"curl wget http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
      "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
     {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
-     "packages cannot be installed here: `help` lists the commands, and `node` runs JavaScript"},
+     "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have their standard libraries"},
     {"git svn hg", "there is no version control here: compare files with `diff -u`, and see "
                    "`tool --list` for what reaches the outside"},
     {"gcc g++ cc clang make cmake go rustc java javac",
-     "there are no compilers here: write shell, or JavaScript for `node`"},
+     "there are no compilers here: write shell, Python or JavaScript"},
     {"deno bun ts-node tsx tsc", "use `node`"},
     {"sqlite3 psql mysql duckdb", "there is no database here: use awk, sort and join for tables, "
                                   "jq for JSON, or `node`"},
@@ -42,7 +43,7 @@ const char *sh_hint(const char *name) {
   Str wanted = path_base(str_from(name));
   if (str_ends(wanted, STR("\r")))
     return "the script has Windows line endings (CRLF): remove them with `tr -d '\\r'`";
-  if (str_starts(wanted, STR("python3.")) || str_ends(wanted, STR(".py"))) wanted = STR("python");
+  if (str_starts(wanted, STR("python3.")) || str_ends(wanted, STR(".py"))) wanted = STR("py");
   for (size_t i = 0; i < COUNT_OF(hints); i++)
     for (Str rest = str_from(hints[i].names), known; str_split(&rest, ' ', &known);)
       if (str_equal(known, wanted)) return hints[i].hint;

@@ -75,6 +75,8 @@ int program_call_wait(int id, ProgramAnswer *answer);
 int program_call_take(int id, void *value);
 // Returns the size of the tools' lines (see AMLA_MSG_CONFIGURE), and copies them if they fit.
 ssize_t program_tools(char *lines, size_t room);
+// Returns the AmlaToolMatch flags for a path such as "stripe/charges", and copies a tool's name.
+int program_tool_match(const char *path, char *method, size_t room);
 
 // Lasting processes, which serve one job after another: see guest/kernel/process/process.h.
 

@@ -1,4 +1,4 @@
-#include "js/tool_names.h"
+#include "kernel/tool_names.h"
 
 #include "lib/base/work.h"
 

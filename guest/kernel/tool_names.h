@@ -1,4 +1,4 @@
-// From names in JavaScript to the names of tools. A path is the properties that a script followed,
+// From names in a script to the names of tools. A path is the properties that a script followed,
 // joined by "/": "stripe/charges/create", or "stripe_charges_create".
 #pragma once
 

@@ -1,0 +1,24 @@
+// Python, as the rest of the guest sees it. The interpreter is the program in programs/python.
+#pragma once
+
+#include "lib/base/buf.h"
+
+// Makes the run's main task, which runs `script` among the sandbox's variables. Copies the script.
+// `shows_value` is AMLA_START_SHOW_VALUE.
+void python_start(Str script, bool shows_value);
+
+// These two are for between runs. docs/formats.md describes the data.
+//
+// Appends the variables that hold plain data. Each of the others gets a line in `lost`.
+void python_export(Buf *out, Buf *lost);
+// False if `data` is not such an export.
+bool python_import(Str data);
+
+typedef enum {
+  PYTHON_NO,
+  PYTHON_POSSIBLE, // nothing in it tells Python from JavaScript, as in `rows[0]`
+  PYTHON_YES
+} PythonVerdict;
+
+// Says yes only to a script that could not work as shell or as JavaScript.
+PythonVerdict python_recognize(Str script);

@@ -1,0 +1,20 @@
+include(cpython.cmake)
+
+file(GLOB NATIVE_SOURCES CONFIGURE_DEPENDS native/*.c)
+program_library(python_native ${NATIVE_SOURCES})
+target_compile_options(python_native PRIVATE ${WARNINGS})
+target_include_directories(python_native SYSTEM PRIVATE ${THIRD_PARTY}/sqlite)
+target_link_libraries(python_native PRIVATE cpython_headers)
+
+file(GLOB_RECURSE GLUE CONFIGURE_DEPENDS library/*.py)
+add_custom_command(
+  OUTPUT library.data
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROGRAM_TOOLS} ${Python_EXECUTABLE}
+          ${CMAKE_CURRENT_SOURCE_DIR}/pack_library.py python.linked.wasm ${THIRD_PARTY} library.data
+  DEPENDS pack_library.py python.linked.wasm ${GLUE} ${CPYTHON}/.fingerprint
+          ${THIRD_PARTY}/tzdata/.fingerprint
+  COMMENT "Compiling Python's library"
+  VERBATIM)
+
+add_program(python LIBRARIES python_native ${CPYTHON_LIBRARIES} libbz2 liblzma libsqlite libz
+            BARRIERS barriers.txt DATA ${CMAKE_CURRENT_BINARY_DIR}/library.data STACK 2097152)

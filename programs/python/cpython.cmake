@@ -1,0 +1,78 @@
+# CPython's own files, as the libraries in CPYTHON_LIBRARIES.
+set(CPYTHON ${THIRD_PARTY}/python)
+
+file(GLOB CORE RELATIVE ${CPYTHON} ${CPYTHON}/Objects/*.c ${CPYTHON}/Python/*.c ${CPYTHON}/Parser/*.c
+     ${CPYTHON}/Parser/*/*.c)
+list(FILTER CORE EXCLUDE REGEX
+     "/(.*bytecodes|dup2|dynload_.*|emscripten_.*|frozen.*|jit|optimizer.*|gc_free_threading)\\.c$")
+list(APPEND CORE Modules/gcmodule.c Modules/getbuildinfo.c)
+
+# These ask which system calls there are.
+set(SYSTEM faulthandler fcntlmodule grpmodule mmapmodule posixmodule pwdmodule resource selectmodule
+    signalmodule termios timemodule)
+set(SYSTEM_HAS
+    GRP_H POLL_H SPAWN_H SYSEXITS_H SYS_FILE_H SYS_IOCTL_H SYS_MMAN_H SYS_RESOURCE_H SYS_STATVFS_H
+    SYS_SYSMACROS_H SYS_TIMES_H SYS_UIO_H SYS_UTSNAME_H SYS_WAIT_H TERMIOS_H UTIME_H
+    DEVICE_MACROS DIRENT_D_TYPE STRUCT_PASSWD_PW_GECOS STRUCT_PASSWD_PW_PASSWD WORKING_TZSET
+    ALARM CHMOD CHOWN CLOCK_NANOSLEEP DIRFD DUP2 DUP3 EXECV FACCESSAT FCHDIR FCHMOD FCHMODAT FCHOWN
+    FCHOWNAT FDATASYNC FDOPENDIR FLOCK FSTATAT FSTATVFS FSYNC FUTIMENS GETEGID GETEUID GETGID GETGRENT
+    GETGROUPS GETITIMER GETLOGIN GETPAGESIZE GETPGID GETPGRP GETPPID GETPWENT GETPWUID GETRUSAGE GETUID
+    KILL KILLPG LCHOWN LINK LINKAT LOCKF LSTAT MAKEDEV MKDIRAT MKTIME MMAP NANOSLEEP OPENAT OPENDIR
+    PAUSE PIPE PIPE2 POLL POSIX_SPAWN POSIX_SPAWNP PREAD PWRITE READLINKAT READV RENAMEAT SETITIMER
+    SIGFILLSET SIGINTERRUPT SIGPENDING STATVFS STRFTIME STRSIGNAL SYMLINK SYMLINKAT SYNC SYSCONF SYSTEM
+    TIMEGM TIMES TRUNCATE UMASK UNAME UNLINKAT UTIMENSAT UTIMES WAIT WAITPID WRITEV)
+
+set(MODULES
+    _abc _asynciomodule _bisectmodule _bz2module _codecsmodule _collectionsmodule _contextvarsmodule _csv
+    _datetimemodule _elementtree _functoolsmodule _heapqmodule _json _localemodule _lsprof _lzmamodule
+    _opcode _operator _pickle _queuemodule _randommodule _stat _statisticsmodule _struct _suggestions
+    _sysconfig _threadmodule _tracemalloc _typingmodule _weakref _zoneinfo arraymodule atexitmodule
+    binascii cmathmodule errnomodule itertoolsmodule mathmodule md5module pyexpat rotatingtree sha1module
+    sha2module sha3module symtablemodule unicodedata zlibmodule
+    _blake2/blake2module _blake2/blake2b_impl _blake2/blake2s_impl _decimal/_decimal _sre/sre
+    expat/xmlparse expat/xmlrole expat/xmltok)
+list(TRANSFORM SYSTEM REPLACE ".+" "Modules/\\0.c")
+list(TRANSFORM MODULES REPLACE ".+" "Modules/\\0.c")
+foreach(folder _decimal/libmpdec _hacl _io _sqlite cjkcodecs)
+  file(GLOB files RELATIVE ${CPYTHON} ${CPYTHON}/Modules/${folder}/*.c)
+  list(FILTER files EXCLUDE REGEX "/(bench.*|mpsignal|winconsoleio)\\.c$")
+  list(APPEND MODULES ${files})
+endforeach()
+
+# Only what runs for each instruction, item or byte is compiled for speed.
+set(HOT
+    abstract bltinmodule boolobject bytesobject call ceval classobject descrobject dictobject dtoa
+    enumobject errors floatobject formatter_unicode frame frameobject funcobject gc genobject getargs
+    iterobject listobject longobject marshal methodobject object obmalloc pyhash pystate pystrtod
+    rangeobject setobject sliceobject tupleobject typeobject unicodectype unicodeobject
+    _bisectmodule _collectionsmodule _csv _heapqmodule _json basearith bufferedio binascii
+    itertoolsmodule mathmodule sre stringio textio Hacl_Hash_MD5 Hacl_Hash_SHA1 Hacl_Hash_SHA2)
+list(JOIN HOT "|" HOT)
+set(COLD ${CORE} ${SYSTEM} ${MODULES})
+list(FILTER COLD EXCLUDE REGEX "/(${HOT})\\.c$")
+list(TRANSFORM COLD PREPEND ${CPYTHON}/)
+set_property(SOURCE ${COLD} PROPERTY COMPILE_OPTIONS -Xclang -Os -fno-vectorize -fno-slp-vectorize)
+
+add_library(cpython_headers INTERFACE)
+target_include_directories(cpython_headers INTERFACE .)
+target_include_directories(cpython_headers SYSTEM INTERFACE ${CPYTHON}/Include ${CPYTHON}/Include/internal)
+target_compile_definitions(cpython_headers INTERFACE NDEBUG)
+target_compile_options(cpython_headers INTERFACE -fwrapv)
+
+shared_library(cpython_core python ${CORE})
+target_compile_definitions(cpython_core PRIVATE Py_BUILD_CORE)
+
+shared_library(cpython_system python ${SYSTEM})
+list(TRANSFORM SYSTEM_HAS PREPEND HAVE_)
+target_compile_definitions(cpython_system PRIVATE Py_BUILD_CORE_BUILTIN MAJOR_IN_SYSMACROS ${SYSTEM_HAS})
+
+shared_library(cpython_modules python ${MODULES})
+target_compile_definitions(cpython_modules PRIVATE Py_BUILD_CORE_BUILTIN CONFIG_32 ANSI)
+target_include_directories(cpython_modules PRIVATE ${CPYTHON}/Modules/_decimal/libmpdec
+                           ${CPYTHON}/Modules/_hacl/include ${CPYTHON}/Modules/expat ${ZLIB_HEADERS}
+                           ${THIRD_PARTY}/bzip2 ${THIRD_PARTY}/sqlite ${THIRD_PARTY}/xz/liblzma/api)
+
+set(CPYTHON_LIBRARIES cpython_core cpython_system cpython_modules)
+foreach(library ${CPYTHON_LIBRARIES})
+  target_link_libraries(${library} PRIVATE cpython_headers)
+endforeach()

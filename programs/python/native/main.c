@@ -1,0 +1,75 @@
+// A process is either the command `python3`, or the one that serves the sandbox's runs.
+#include "native.h"
+
+#include "pycore_interp.h"
+
+enum { STATUS_STOPPED = 137, STATUS_BROKEN = 120 };
+
+PyObject *glue_call(const char *module, const char *function, const char *format, ...) {
+  // A script may empty sys.modules.
+  static PyObject *package;
+  if (!package) package = PyImport_ImportModule("_amla");
+  va_list list;
+  va_start(list, format);
+  PyObject *arguments = Py_VaBuildValue(format, list);
+  va_end(list);
+  PyObject *holder = arguments && package ? PyObject_GetAttrString(package, module) : NULL;
+  PyObject *callable = holder ? PyObject_GetAttrString(holder, function) : NULL;
+  PyObject *result = callable ? PyObject_Call(callable, arguments, NULL) : NULL;
+  Py_XDECREF(callable);
+  Py_XDECREF(holder);
+  Py_XDECREF(arguments);
+  return result;
+}
+
+static int report_broken_glue(void) {
+  PyErr_FormatUnraisable("Exception ignored while starting or ending the script");
+  return STATUS_BROKEN;
+}
+
+static int run_command(int argc, char **argv) {
+  PyConfig config;
+  PyConfig_InitPythonConfig(&config);
+  // Nobody wants __pycache__ among the changes to a mounted folder.
+  config.configure_c_stdio = config.write_bytecode = config.user_site_directory = 0;
+  PyStatus parsed = PyConfig_SetBytesArgv(&config, argc, argv);
+  if (!PyStatus_Exception(parsed)) parsed = PyConfig_Read(&config);
+  if (PyStatus_Exception(parsed)) Py_ExitStatusException(parsed);
+  if (_PyInterpreterState_SetConfig(&config) < 0) return report_broken_glue();
+  PyObject *status = glue_call("command", "main", "(uuuiiuu)", config.run_command, config.run_module,
+                               config.run_filename, config.skip_source_first_line,
+                               config.buffered_stdio, config.stdio_encoding, config.stdio_errors);
+  return status ? (int)PyLong_AsLong(status) : report_broken_glue();
+}
+
+// Returns the job's status. `reply` is then bytes, or NULL.
+static int serve(const ProgramJob *job, PyObject **reply) {
+  stops_finish();
+  PyObject *result =
+      glue_call("session", "serve", "(Iy#)", job->kind, job->data, (Py_ssize_t)job->size);
+  int status = STATUS_STOPPED;
+  if (stops_finish()) {
+    Py_XDECREF(glue_call("session", "recover", "()"));
+    PyErr_Clear();
+  } else if (result && PyArg_ParseTuple(result, "iS", &status, reply)) {
+    Py_INCREF(*reply);
+  } else {
+    status = report_broken_glue();
+  }
+  Py_XDECREF(result);
+  return status;
+}
+
+int main(int argc, char **argv) {
+  program_on_reseed();
+  int status = 0;
+  PyObject *reply = NULL;
+  ProgramJob job;
+  while (program_next_job(status, reply ? PyBytes_AS_STRING(reply) : NULL,
+                          reply ? (size_t)PyBytes_GET_SIZE(reply) : 0, &job)) {
+    Py_CLEAR(reply);
+    program_on_reseed();
+    status = serve(&job, &reply);
+  }
+  return run_command(argc, argv);
+}

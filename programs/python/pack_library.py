@@ -1,0 +1,87 @@
+"""Compile Python's library with the Python that was just linked: pack_library.py WASM SOURCES OUT.
+
+The result stays outside the sandbox's memory. It holds:
+
+    the first modules   each is a u32 size and marshalled code, in the order of native/boot.c
+    the index           a u32 size, and for each file a line: path, offset and size, between tabs
+    the files           each is deflated, and a module is marshalled code; offsets count from here
+"""
+
+import struct
+import sys
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from wasm.instance import Instance
+
+FOLDER = "/usr/lib/python3.13"
+GLUE = Path(__file__).parent / "library"
+# These need a screen, a terminal or native code.
+LEFT_OUT = ("__phello__", "_pyrepl/", "antigravity.py", "ctypes/", "curses/", "turtle.py", "venv/")
+
+
+class Compiler:
+    def __init__(self, module: Path) -> None:
+        self._instance = Instance(module.read_bytes())
+        self._instance.call("start_compiler")
+
+    def compile(self, source: Path, shown_as: str) -> bytes:
+        text = shown_as.encode() + b"\0" + source.read_bytes()
+        self._instance.write(self._instance.call("reserve_source", len(text)), text)
+        result = self._instance.call("compile_source")
+        if not result:
+            sys.exit(f"{source} does not compile")
+        size, address = struct.unpack("<II", self._instance.read(result, 8))
+        return self._instance.read(address, size)
+
+
+def files_in(folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
+    for path in sorted(folder.rglob(pattern)):
+        if path.is_file() and "__pycache__" not in path.parts:
+            yield path.relative_to(folder).as_posix(), path
+
+
+def library_files(compiler: Compiler, sources: Path) -> dict[str, bytes]:
+    files = {
+        name: compiler.compile(path, f"{FOLDER}/{name}")
+        for name, path in files_in(sources / "python/Lib", "*.py")
+        if not name.startswith(LEFT_OUT)
+    }
+    # The interpreter knows the glue by the start of its name: see hook_is_glue.
+    for name, path in files_in(GLUE, "*.py"):
+        files[name] = compiler.compile(path, f"<sandbox {name}>")
+    for name, path in files_in(sources / "tzdata", "[!.]*"):
+        name = f"tzdata/{name}"
+        is_module = name.endswith(".py")
+        files[name] = compiler.compile(path, f"{FOLDER}/{name}") if is_module else path.read_bytes()
+    return files
+
+
+def sized(data: bytes) -> bytes:
+    return struct.pack("<I", len(data)) + data
+
+
+def main() -> None:
+    module, sources, out = map(Path, sys.argv[1:])
+    compiler = Compiler(module)
+    library = sources / "python/Lib"
+    files = library_files(compiler, sources)
+    first = [
+        compiler.compile(library / f"{name.replace('.', '/')}.py", f"<frozen {name}>")
+        for name in ("importlib._bootstrap", "importlib._bootstrap_external", "zipimport")
+    ]
+    first.append(files.pop("_amla_importer.py"))
+    index, packed = [], bytearray()
+    places: dict[bytes, str] = {}
+    for name, data in files.items():
+        if data not in places:
+            deflated = zlib.compress(data, wbits=-15)
+            places[data] = f"{len(packed)}\t{len(deflated)}"
+            packed += deflated
+        index.append(f"{name}\t{places[data]}\n")
+    out.write_bytes(b"".join(map(sized, [*first, "".join(index).encode()])) + packed)
+
+
+if __name__ == "__main__":
+    main()
