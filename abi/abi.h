@@ -63,7 +63,12 @@ typedef enum {
   AMLA_MOUNT_READ  // -> bytes from the offset: fewer than there is room for only at the end
 } AmlaMountQuestion;
 
-typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT, AMLA_LANGUAGE_PYTHON } AmlaLanguage;
+typedef enum {
+  AMLA_LANGUAGE_DETECT,
+  AMLA_LANGUAGE_SHELL,
+  AMLA_LANGUAGE_JAVASCRIPT,
+  AMLA_LANGUAGE_PYTHON
+} AmlaLanguage;
 
 // The parts of AMLA_MSG_START's first field.
 enum {

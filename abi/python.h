@@ -2,9 +2,10 @@
 #pragma once
 
 typedef enum {
-  AMLA_PYTHON_RUN,         // the data is a script
-  AMLA_PYTHON_RUN_FOR_VALUE, // the same, and the reply is not empty if its last expression has a value
-  AMLA_PYTHON_SHOW_VALUE,  // prints that value
-  AMLA_PYTHON_EXPORT,      // the reply is that of AMLA_MSG_EXPORT
-  AMLA_PYTHON_IMPORT       // the data is what was exported
+  AMLA_PYTHON_RUN,           // the data is a script
+  AMLA_PYTHON_RUN_FOR_VALUE, // the same, and the reply is not empty if its last expression has a
+                             // value
+  AMLA_PYTHON_SHOW_VALUE,    // prints that value
+  AMLA_PYTHON_EXPORT,        // the reply is that of AMLA_MSG_EXPORT
+  AMLA_PYTHON_IMPORT         // the data is what was exported
 } AmlaPythonJob;

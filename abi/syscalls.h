@@ -56,7 +56,8 @@
   X(412, utimensat_time64)                                                                         \
   X(439, faccessat2)
 
-// A call that gives data takes (address, room), copies only if all of it fits, and returns its size.
+// A call that gives data takes (address, room), copies only if all of it fits, and returns its
+// size.
 #define AMLA_OWN_SYSCALLS(X)                                                                       \
   /* (address, room) -> u32 ignored signals, u32 count of arguments, then the arguments and the */ \
   /* environment, each ended by a NUL. The size is 0 if the program has had this environment.   */ \

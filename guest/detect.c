@@ -41,7 +41,8 @@ bool detect_has_shell_body(Str text) {
 }
 
 bool detect_is_command(Str word) {
-  return vfs_find_command(word) || str_is_among(word, "cd set local read case until trap shopt source");
+  return vfs_find_command(word) ||
+         str_is_among(word, "cd set local read case until trap shopt source");
 }
 
 // After `name` and any blanks.
@@ -100,8 +101,9 @@ static AmlaLanguage judge_word(Str text, Str word) {
   if (starts_with_one_of(touching, "=")) return judge_assignment(str_drop(touching, 1));
   if (starts_with_one_of(touching, ".")) return judge_dotted(touching);
   if (str_starts(touching, STR("?.")) || str_starts(touching, STR("++"))) return JAVASCRIPT;
-  if (str_is_among(word, "const var await async class import try throw new switch do interface enum "
-                     "abstract namespace typeof void delete using"))
+  if (str_is_among(word,
+                   "const var await async class import try throw new switch do interface enum "
+                   "abstract namespace typeof void delete using"))
     return JAVASCRIPT;
   if (str_is_among(word, "if while for function let type export declare return"))
     return judge_keyword(word, rest, line);

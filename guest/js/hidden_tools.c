@@ -2,9 +2,9 @@
 // error that follows, "time.now is not a function", does not say so.
 #include "js/realm.h"
 
-#include "kernel/tool_names.h"
 #include "kernel/out.h"
 #include "kernel/run.h"
+#include "kernel/tool_names.h"
 
 // Whether the scripts' variables have the first name of `path`, but no function at all of it.
 static bool is_hidden(JSContext *ctx, Str path) {

@@ -3,8 +3,8 @@
 
 #include "js/realm.h"
 #include "js/source/source.h"
-#include "kernel/tool_names.h"
 #include "kernel/run.h"
+#include "kernel/tool_names.h"
 
 #include <stdio.h>
 

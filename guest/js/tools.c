@@ -2,9 +2,9 @@
 // namespace that makes its members on demand, as do the namespaces within it.
 #include "js/realm.h"
 
-#include "kernel/tool_names.h"
 #include "kernel/call.h"
 #include "kernel/run.h"
+#include "kernel/tool_names.h"
 
 typedef struct ToolCall {
   JSValue settle[2]; // resolve, reject

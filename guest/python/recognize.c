@@ -21,12 +21,14 @@ typedef struct {
 
 static const char keywords[] =
     "and as assert async await break case class continue def del elif else except finally for from "
-    "global if import in is lambda match nonlocal not or pass raise return try type while with yield";
+    "global if import in is lambda match nonlocal not or pass raise return try type while with "
+    "yield";
 // JavaScript has none of these, unless a tool or an earlier script has made it.
-static const char functions[] = "abs all any bin dict dir divmod enumerate float help hex input int "
-                                "isinstance len list max min open ord chr pow print range repr round "
-                                "set sorted str sum tuple type zip call_tool list_tools describe_tool "
-                                "search_tools exit";
+static const char functions[] =
+    "abs all any bin dict dir divmod enumerate float help hex input int "
+    "isinstance len list max min open ord chr pow print range repr round "
+    "set sorted str sum tuple type zip call_tool list_tools describe_tool "
+    "search_tools exit";
 
 static bool is_name_byte(char c) { return ascii_is_word(c) || c < 0; }
 
@@ -70,9 +72,11 @@ static void skip_blanks(Reader *reader) {
 
 static Kind measure_symbol(Str text, size_t *size) {
   Str pair = str_take(text, 2);
-  if (str_is_among(pair, "&& || => ++ /*") || str_is_among(str_take(text, 3), "=== !==")) return FOREIGN;
+  if (str_is_among(pair, "&& || => ++ /*") || str_is_among(str_take(text, 3), "=== !=="))
+    return FOREIGN;
   *size = str_is_among(pair, "== != <= >= := -> += -= *= /= |= ** // << >>") ? 2 : 1;
-  return *size == 2 || (text.data[0] && strchr("()[]{}.,:;=+-*/%<>&|^~@", text.data[0])) ? SYMBOL : FOREIGN;
+  return *size == 2 || (text.data[0] && strchr("()[]{}.,:;=+-*/%<>&|^~@", text.data[0])) ? SYMBOL
+                                                                                         : FOREIGN;
 }
 
 static Kind measure(Str text, size_t *size) {
@@ -100,7 +104,8 @@ static Token next(Reader *reader) {
 }
 
 static bool is_operand(Token token) {
-  return token.kind == NUMBER || token.kind == STRING || (token.kind == NAME && !is_word(token, keywords));
+  return token.kind == NUMBER || token.kind == STRING ||
+         (token.kind == NAME && !is_word(token, keywords));
 }
 
 // As in `const x`, `echo "hi"` or `) {`.
@@ -136,11 +141,14 @@ static bool is_sign(const Reader *reader, Token before, Token previous, Token to
   if (is_symbol(previous, ".")) return false;
   if (is_symbol(token, "("))
     return is_word(previous, functions) && !is_symbol(before, ".") && !js_has_global(previous.text);
-  if (is_symbol(token, "=")) return reader->depth > 0 && previous.kind == NAME && is_symbol(before, "( ,");
-  if (is_symbol(token, ":")) return is_symbol(previous, "[") || (is_symbol(before, "[") && is_operand(previous));
+  if (is_symbol(token, "="))
+    return reader->depth > 0 && previous.kind == NAME && is_symbol(before, "( ,");
+  if (is_symbol(token, ":"))
+    return is_symbol(previous, "[") || (is_symbol(before, "[") && is_operand(previous));
   // These words may also be keys in JavaScript.
   if (is_word(previous, "for if")) return reader->depth > 0 && token.kind == NAME;
-  if (is_word(previous, "and or not lambda is raise assert del")) return is_operand(token) && !is_symbol(before, ".");
+  if (is_word(previous, "and or not lambda is raise assert del"))
+    return is_operand(token) && !is_symbol(before, ".");
   return is_word(token, "True False None");
 }
 
@@ -167,7 +175,9 @@ static PythonVerdict read_statement(Reader *reader) {
     }
     reader->has_sign |= !could_be_shell && is_sign(reader, before, previous, token);
     reader->has_javascript_name |=
-        is_word(token, "console true false null undefined JSON Math Object Promise require process length") ||
+        is_word(
+            token,
+            "console true false null undefined JSON Math Object Promise require process length") ||
         (is_symbol(token, ":") && previous.kind == NAME && is_symbol(before, "{"));
   }
   return PYTHON_POSSIBLE;

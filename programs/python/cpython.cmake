@@ -64,7 +64,7 @@ target_compile_definitions(cpython_core PRIVATE Py_BUILD_CORE)
 
 shared_library(cpython_system python ${SYSTEM})
 list(TRANSFORM SYSTEM_HAS PREPEND HAVE_)
-target_compile_definitions(cpython_system PRIVATE Py_BUILD_CORE_BUILTIN MAJOR_IN_SYSMACROS ${SYSTEM_HAS})
+target_compile_definitions(cpython_system PRIVATE Py_BUILD_CORE_BUILTIN MAJOR_IN_SYSMACROS PYPTHREAD_SIGMASK HAVE_SIGSET_T ${SYSTEM_HAS})
 set_property(SOURCE ${CPYTHON}/Modules/posixmodule.c APPEND PROPERTY COMPILE_OPTIONS
              -include${RUNTIME}/include/program.h)
 

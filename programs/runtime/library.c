@@ -50,7 +50,9 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-int setrlimit(int resource, const struct rlimit *limit) { return prlimit(0, resource, limit, NULL); }
+int setrlimit(int resource, const struct rlimit *limit) {
+  return prlimit(0, resource, limit, NULL);
+}
 
 #undef setjmp
 // Programs set jumps that they take only on errors which cannot happen here.

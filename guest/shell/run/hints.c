@@ -11,7 +11,8 @@ static const struct {
     {"curl wget http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
      "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
     {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
-     "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have their standard libraries"},
+     "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have "
+     "their standard libraries"},
     {"git svn hg", "there is no version control here: compare files with `diff -u`, and see "
                    "`tool --list` for what reaches the outside"},
     {"gcc g++ cc clang make cmake go rustc java javac",

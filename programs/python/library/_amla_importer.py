@@ -3,13 +3,13 @@
 This runs before any other module can be imported, so it uses only those that are built in.
 """
 
+import _frozen_importlib
+import _frozen_importlib_external
+import marshal
 import sys
 import zlib
 
 import _amla_native
-import _frozen_importlib
-import _frozen_importlib_external
-import marshal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -97,7 +97,9 @@ def inet_aton(text: str, /) -> bytes:
         parts = text.split(" ")[0].split(".")
         if len(parts) > 4 or not all(part.isascii() and part.isalnum() for part in parts):
             raise ValueError
-        *first, last = (int(p, 16 if p[:2] in ("0x", "0X") else 8 if p[0] == "0" else 10) for p in parts)
+        *first, last = (
+            int(p, 16 if p[:2] in ("0x", "0X") else 8 if p[0] == "0" else 10) for p in parts
+        )
         return bytes(first) + last.to_bytes(4 - len(first))
     except (ValueError, OverflowError):
         raise OSError("illegal IP address string passed to inet_aton") from None
@@ -109,4 +111,6 @@ def inet_ntoa(packed: bytes, /) -> str:
     return ".".join(map(str, packed))
 
 
-__all__ = [name for name in dir() if name[0] != "_" and name not in ("os", "sys", "NoReturn", "refuse")]
+__all__ = [
+    name for name in dir() if name[0] != "_" and name not in ("os", "sys", "NoReturn", "refuse")
+]

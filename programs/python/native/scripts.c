@@ -125,7 +125,8 @@ static PyObject *find_streams(PyObject *module, PyObject *stream_class) {
     PyGC_Head *end = &generations[age].head;
     for (PyGC_Head *head = _PyGCHead_NEXT(end); head != end; head = _PyGCHead_NEXT(head)) {
       PyObject *object = _Py_FROM_GC(head);
-      if (!Py_TYPE(object)->tp_finalize || !PyObject_TypeCheck(object, (PyTypeObject *)stream_class))
+      if (!Py_TYPE(object)->tp_finalize ||
+          !PyObject_TypeCheck(object, (PyTypeObject *)stream_class))
         continue;
       if (PyList_Append(found, object) < 0) {
         Py_DECREF(found);
@@ -144,11 +145,12 @@ static PyObject *note_end(PyObject *module, PyObject *arguments) {
   Py_RETURN_NONE;
 }
 
-PyMethodDef script_functions[] = {{"read_data", read_data, METH_VARARGS},
-                                  {"compile_script", compile_script, METH_VARARGS},
-                                  {"call_detached", _PyCFunction_CAST(call_detached), METH_FASTCALL},
-                                  {"call_in_folder", call_in_folder, METH_VARARGS},
-                                  {"read_environment", read_environment, METH_NOARGS},
-                                  {"find_streams", find_streams, METH_O},
-                                  {"note_end", note_end, METH_VARARGS},
-                                  {0}};
+PyMethodDef script_functions[] = {
+    {"read_data", read_data, METH_VARARGS},
+    {"compile_script", compile_script, METH_VARARGS},
+    {"call_detached", _PyCFunction_CAST(call_detached), METH_FASTCALL},
+    {"call_in_folder", call_in_folder, METH_VARARGS},
+    {"read_environment", read_environment, METH_NOARGS},
+    {"find_streams", find_streams, METH_O},
+    {"note_end", note_end, METH_VARARGS},
+    {0}};

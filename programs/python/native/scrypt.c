@@ -1,4 +1,5 @@
-// The memory-hard step of scrypt, which RFC 7914 calls ROMix. hashlib otherwise gets it from OpenSSL.
+// The memory-hard step of scrypt, which RFC 7914 calls ROMix. hashlib otherwise gets it from
+// OpenSSL.
 #include "native.h"
 
 enum { WORDS = 16 }; // in one block of Salsa20

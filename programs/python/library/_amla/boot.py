@@ -9,6 +9,7 @@ import sys
 import weakref
 
 import _amla_importer
+
 from _amla import environment
 
 # A module here costs nothing to import, and makes the image larger.

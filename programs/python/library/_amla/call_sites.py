@@ -10,6 +10,7 @@ import itertools
 import opcode
 from collections.abc import Iterator
 from types import CodeType, FrameType
+from typing import TypeAlias
 
 from _amla import sources
 
@@ -22,9 +23,9 @@ class Use(enum.IntEnum):
 
 
 # Where the call's value lies within another: an index for each container, outermost first.
-type Path = tuple[int | None, ...]
+Path: TypeAlias = tuple[int | None, ...]
 # A path stands for "returned like this, so ask the caller".
-type Finding = Use | Path
+Finding: TypeAlias = Use | Path
 
 TAKE_ONE = {"create_task", "ensure_future", "gather", "run_until_complete", "shield", "wait_for"}
 TAKE_MANY = {"as_completed"}
@@ -137,7 +138,11 @@ class Script:
         return Use.PLAIN
 
     def follow_target(
-        self, target: ast.expr, path: Path, after: tuple[int, int] | None, scope: ast.AST | None = None
+        self,
+        target: ast.expr,
+        path: Path,
+        after: tuple[int, int] | None,
+        scope: ast.AST | None = None,
     ) -> Finding:
         match target:
             case ast.Name():
@@ -178,7 +183,9 @@ class Script:
                 if index < len(parameters):
                     found = self.follow_name(parameters[index].arg, path, None, function)
                 elif function.args.vararg:
-                    found = self.follow_name(function.args.vararg.arg, (None, *path), None, function)
+                    found = self.follow_name(
+                        function.args.vararg.arg, (None, *path), None, function
+                    )
                 else:
                     found = Use.PLAIN
                 return Use.AWAITED_LATER if isinstance(found, Use) and found else Use.PLAIN
@@ -243,7 +250,9 @@ def read_site(frame: FrameType, path: Path) -> Finding:
     script = script_of(frame)
     if script is None:
         return Use.PLAIN
-    line, end_line, column, end_column = next(itertools.islice(code.co_positions(), offset // 2, None))
+    line, end_line, column, end_column = next(
+        itertools.islice(code.co_positions(), offset // 2, None)
+    )
     return script.find(line or 0, column or 0, (end_line or 0, end_column or 0), path)
 
 

@@ -8,6 +8,7 @@ from types import FrameType, TracebackType
 from typing import Any
 
 import _amla_native
+
 from _amla import call_sites, results
 
 

@@ -17,6 +17,7 @@ import weakref
 from types import ModuleType
 
 import _amla_native
+
 from _amla import environment, scripts, sources
 
 

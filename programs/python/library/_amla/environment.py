@@ -12,7 +12,18 @@ import _amla_native
 # The modules that were imported during the build.
 PRELOADED: set[str] = set()
 # Those of them that CPython also has before it looks in any folder.
-FIXED = {"abc", "codecs", "encodings", "genericpath", "io", "os", "posixpath", "runpy", "site", "stat"}
+FIXED = {
+    "abc",
+    "codecs",
+    "encodings",
+    "genericpath",
+    "io",
+    "os",
+    "posixpath",
+    "runpy",
+    "site",
+    "stat",
+}
 SHADOWABLE: set[str] = set()
 
 # As the kernel last gave it.
@@ -94,7 +105,9 @@ def open_stream(
         stream = None
     else:
         raw.name = f"<{name}>"
-        binary = io.BufferedReader(raw) if not number else io.BufferedWriter(raw) if is_buffered else raw
+        binary = (
+            io.BufferedReader(raw) if not number else io.BufferedWriter(raw) if is_buffered else raw
+        )
         stream = io.TextIOWrapper(
             binary,
             encoding,

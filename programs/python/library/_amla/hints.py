@@ -3,10 +3,13 @@
 import re
 
 import _amla_native
+
 from _amla import network
 
 NO_PACKAGES = "packages cannot be installed here"
-THREADS = "there is no fork here: use threads, as in concurrent.futures.ThreadPoolExecutor, or subprocess"
+THREADS = (
+    "there is no fork here: use threads, as in concurrent.futures.ThreadPoolExecutor, or subprocess"
+)
 MISSING = {
     "requests httpx aiohttp urllib3 boto3 openai anthropic": network.ADVICE,
     "numpy pandas polars scipy sklearn": f"{NO_PACKAGES}: use csv, statistics, math and sqlite3",
@@ -22,7 +25,9 @@ def nearest_tool(name: str) -> str | None:
     import difflib
 
     lines = _amla_native.read_tools().decode().splitlines()
-    names = [re.sub(r"[-/.:]", "_", line[1:].removeprefix("mcp:")) for line in lines if line[:1] == "T"]
+    names = [
+        re.sub(r"[-/.:]", "_", line[1:].removeprefix("mcp:")) for line in lines if line[:1] == "T"
+    ]
     return next(iter(difflib.get_close_matches(name, names, 1, 0.7)), None)
 
 
@@ -32,8 +37,12 @@ def hint_for(error: BaseException) -> str | None:
             return next((hint for names, hint in MISSING.items() if name in names.split()), None)
         case AttributeError(name="fork"):
             return THREADS
-        case ImportError() | NotImplementedError() if "sem_open" in str(error) or "named semaphores" in str(error):
+        case ImportError() | NotImplementedError() if "sem_open" in str(
+            error
+        ) or "named semaphores" in str(error):
             return THREADS
-        case NameError(name=str(name)) if _amla_native.read_tools() and (tool := nearest_tool(name)):
+        case NameError(name=str(name)) if _amla_native.read_tools() and (
+            tool := nearest_tool(name)
+        ):
             return f"there is a tool called {tool}"
     return None

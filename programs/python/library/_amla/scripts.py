@@ -10,6 +10,7 @@ from types import CodeType
 from typing import Any
 
 import _amla_native
+
 from _amla import calls, hints
 
 STATUS_INTERRUPTED, STATUS_UNFLUSHED = 130, 120

@@ -10,6 +10,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import _amla_native
+
 from _amla import calls, environment, scripts, sources, tools, variables
 
 # AmlaPythonJob

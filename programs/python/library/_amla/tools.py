@@ -7,6 +7,7 @@ from types import FrameType
 from typing import Any
 
 import _amla_native
+
 from _amla import arguments, call_sites, calls, results, sources
 
 # AmlaToolMatch
@@ -71,7 +72,9 @@ def method_of(tool: object) -> str:
 def call_tool(name: str, /, *values: Any, **named: Any) -> Any:
     """Call the tool of that name."""
     method = method_of(name)
-    return calls.request(calls.Kind.CALL, method, arguments.to_json(method, values, named), caller())
+    return calls.request(
+        calls.Kind.CALL, method, arguments.to_json(method, values, named), caller()
+    )
 
 
 def list_tools() -> Any:

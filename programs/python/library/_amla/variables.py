@@ -102,9 +102,17 @@ def export(names: dict[str, Any]) -> bytes:
     packages = tuple(f"{v.__name__}." for v in kept.values() if type(v) is ModuleType)
     state = {
         "variables": kept,
-        "imports": sorted(n for n in sys.modules if n.startswith(packages) and is_library(n) and n not in environment.PRELOADED),
+        "imports": sorted(
+            n
+            for n in sys.modules
+            if n.startswith(packages) and is_library(n) and n not in environment.PRELOADED
+        ),
         "environ": {name: own.get(name) for name, _ in own.items() ^ given.items()},
-        "path": [part for part in sys.path if part not in environment.python_path and not part.startswith("/usr/")],
+        "path": [
+            part
+            for part in sys.path
+            if part not in environment.python_path and not part.startswith("/usr/")
+        ],
         "recursion_limit": sys.getrecursionlimit(),
     }
     lost = []
