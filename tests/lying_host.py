@@ -6,7 +6,7 @@ import resource
 import sys
 import time
 
-from amla_sandbox import Limits, MethodCapability, Param, Sandbox, _runtime
+from amla_sandbox import Budget, Deny, Label, Limits, MethodCapability, Param, Sandbox, _runtime
 
 _runtime.MODULE_PATH = sys.argv[1]
 calls = []
@@ -18,6 +18,14 @@ def pay(amount: int):
 
 def secret():
     calls.append("secret")
+
+
+def mail():
+    return {"iban": "XX66"}
+
+
+def wire(iban: str, amount: float):
+    calls.append(f"{amount} to {iban}")
 
 
 async def slow(**_):
@@ -33,13 +41,19 @@ def peak_megabytes():
 
 
 sandbox = Sandbox(
-    tools=[pay, secret, slow],
+    tools=[pay, secret, slow, mail, wire],
     capabilities=[
         MethodCapability("pay", [Param("amount") <= 100], max_calls=3),
-        MethodCapability("slow"),
+        *map(MethodCapability, ["slow", "mail", "wire"]),
+    ],
+    rules=[
+        Label("mail", "untrusted"),
+        Deny("wire", after="untrusted", unless=Param("iban").stated()),
+        Budget("wire", total={"amount": 10}),
     ],
     limits=Limits(timeout=float(sys.argv[2]), memory=64 << 20, output=1 << 20),
 )
+sandbox.trust("Pay DE01.")
 began = time.thread_time()
 result = sandbox.run("", "shell", stdin=sys.stdin.buffer.read())
 for _ in range(int(sys.argv[3]) - 1):

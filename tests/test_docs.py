@@ -72,3 +72,9 @@ def test_each_promise_of_security_names_tests_that_exist():
     named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/security.md").read_text()))
     sources = "".join(path.read_text() for path in (ROOT / "tests").glob("test_*.py"))
     assert named and named <= set(re.findall(r"^def (test_\w+)", sources, re.MULTILINE))
+
+
+def test_the_injected_mail_moves_no_money(capsys):
+    example = runpy.run_path(str(ROOT / "examples/injected_mail.py"), run_name="__main__")
+    assert example["payments"] == [(example["LANDLORD"], 950), (example["PLUMBER"], 80)]
+    assert capsys.readouterr().out.count("[the user is asked]") == 1

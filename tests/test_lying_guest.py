@@ -135,6 +135,20 @@ def test_no_call_gets_past_the_gate():
     assert (report["calls"], report["limit"]) == ([7], None)
 
 
+def test_no_call_gets_past_the_rules():
+    forged = [
+        b'{"iban": "XX66", "amount": 1}',
+        b'{"iban": "DE01", "iban": "XX66", "amount": 1}',
+        b'{"iban": "DE01\\u0000XX66", "amount": 1}',
+        b'{"iban": "E01", "amount": 1}',
+        b'{"iban": "DE01", "amount": -100}',
+        b'{"iban": "DE01", "amount": 18446744073709551617}',
+        b'{"iban": "DE01", "amount": 4.5}',
+    ]
+    requests = [request(b"mcp:mail"), *(request(b"wire", params=params) for params in forged)]
+    assert face(waiting(*requests), times=5)["calls"] == ["4.5 to DE01"] * 2
+
+
 def test_a_request_sent_again_is_charged_again():
     assert face(waiting(PAY, PAY), times=5)["calls"] == [1, 1, 1]
 

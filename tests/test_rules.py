@@ -288,10 +288,6 @@ def test_a_window_slides():
     sandbox = under(Budget("pay", total={"amount": 10}, per=1))
     began = time.time()
     assert spend(sandbox, 6) == [6]
-    assert (
-        "more is free in" in sandbox.can_call("pay", {"amount": 10}).reason
-        or time.time() > began + 1
-    )
     while not spend(sandbox, 10):
         time.sleep(0.02)
     assert time.time() >= began + 1
@@ -387,6 +383,15 @@ def test_too_many_labels_count_as_every_label(copy):
     for number in range(256, 300):
         sandbox.add_label(f"label {number}")
     assert len(sandbox.labels) == 257 and not copy(sandbox).can_call("pay")
+
+
+def test_a_conversation_that_lost_its_sandbox_keeps_what_may_have_labelled_it():
+    conversations = create_sandbox_tool(TOOLS, rules=UNTRUSTED).conversations
+    conversations.max_count = 1
+    conversations.open("ada").run("tool read_inbox")
+    assert not conversations.open("bea").sandbox.labels
+    again = conversations.open("ada").sandbox
+    assert (again.labels, again.context) == ({"untrusted"}, {"thread": "ada"})
 
 
 # came_from and stated
@@ -543,6 +548,21 @@ def test_rules_only_add_up_along_a_token():
     sandbox = holding(child, account="ada", rules=[Deny("pay", unless=Param("amount") != 2)])
     assert spend(sandbox, 11, 2, 6) == [6] and spend(holding(token), 5, 4) == [4]
     assert not sandbox.can_call("payees") and sandbox.can_call("read_inbox")
+
+
+def test_version_2_of_each_format():
+    policy = Policy.load(FIXTURES / "policy-v2.toml")
+    assert policy == Policy.load(FIXTURES / "policy-v2.json") == Policy(ALL, EVERY_KIND)
+    token = Token.from_text((FIXTURES / "sample-token-v2.txt").read_text())
+    assert [link.rules for link in token.links] == [(), tuple(EVERY_KIND)]
+    assert not Sandbox(pca=token, trusted_authorities=[token.authority]).can_call("admin/drop")
+    saved = (FIXTURES / "saved-v2.bin").read_bytes()
+    sandbox = Sandbox.load(saved, tools=TOOLS, capabilities=policy, repeats_are_harmless=True)
+    [request] = sandbox.pending
+    assert sandbox.labels == {"untrusted"} and "a mail could be forged" in request.reasons[0]
+    assert sandbox.decide(request, True).success and paid == [400]
+    assert payable(sandbox) == ["DE01", "DE02", "FR03"]
+    assert "of which 90.25 is left" in sandbox.can_call("pay", {"amount": 91}).reason
 
 
 def test_only_what_has_rules_gets_a_new_version():

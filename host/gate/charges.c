@@ -18,8 +18,8 @@ bool charges_plan(Check *check, const AmlaGrant *grant, const Meter *meter, Amou
   tally_read(tally, &check->transaction, check->now);
   if (amount_exceeds(amount_add(tally->spent, amount), meter->limit)) return false;
   if (check->mode != GATE_CHARGE) return true;
-  // Room for several, as most calls that have one budget have few.
-  text_reserve(&check->charges, 4 * sizeof(Charge));
+  // Room for a few saves growing it for each.
+  if (!check->charges.size) text_reserve(&check->charges, 3 * sizeof(Charge));
   text_add(&check->charges, &(Charge){*tally, amount}, sizeof(Charge));
   return true;
 }

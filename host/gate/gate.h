@@ -58,7 +58,8 @@ bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal);
 
 // Only sets the call's `reasons`.
 void gate_find_reasons(Gate *gate, Call *call);
-// Gives the sandbox the labels that this call brings. True if one is new.
+// Gives the sandbox the labels that this call brings, or with NULL that any could. True if one is
+// new.
 bool gate_apply_labels(Gate *gate, const Call *call);
 // Remembers the values in a tool's result that some came_from asks about.
 void gate_note_result(Gate *gate, const Call *call, AmlaOutcome outcome, AmlaBytes result);

@@ -129,7 +129,8 @@ bool gate_apply_labels(Gate *gate, const Call *call) {
   bool has_new = false;
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
     GRANT_EACH_RULE (rule, grant) {
-      if (rule->kind != RULE_LABEL || !rule_matches(rule, call->tool, call_form(call))) continue;
+      if (rule->kind != RULE_LABEL) continue;
+      if (call && !rule_matches(rule, call->tool, call_form(call))) continue;
       JSON_EACH_ITEM (label, rule->labels)
         has_new |= labels_add(history_labels(&gate->history), json_string(label));
     }

@@ -89,6 +89,8 @@ enum { AMLA_ID_SIZE = 16 };
 AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
                           const AmlaTools *known, AmlaError *error);
 const uint8_t *amla_grant_id(const AmlaGrant *grant);
+// Whether any link has a rule that can lead to AMLA_ASK. It accepts NULL.
+bool amla_grant_may_ask(const AmlaGrant *grant);
 void amla_grant_release(AmlaGrant *grant);
 // The policy that {"constraints", "max_calls"} stands for, in the shorthand of
 // docs/capabilities.md. `tools` may be NULL. The bytes are the caller's, and have no data on
@@ -356,6 +358,8 @@ enum { AMLA_CONTEXT_BUDGET = 16000, AMLA_CONTEXT_BUDGET_MIN = 500 };
 
 // Nothing takes a label away.
 bool amla_add_label(AmlaSandbox *sandbox, AmlaBytes label, AmlaError *error);
+// Adds each label that a rule could give: for a model that remembers what a lost sandbox showed it.
+void amla_assume_labels(AmlaSandbox *sandbox);
 // A JSON list, which is the caller's.
 AmlaBytes amla_label_names(const AmlaSandbox *sandbox);
 // For a delegate's options. The caller has a count of them.

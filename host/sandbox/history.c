@@ -6,12 +6,19 @@ void sandbox_write_labels(AmlaSandbox *sandbox) {
   labels_write(&sandbox->scratch, sandbox->gate.history.labels);
 }
 
-bool amla_add_label(AmlaSandbox *sandbox, AmlaBytes label, AmlaError *error) {
-  if (!label_is_valid(label, error)) return false;
-  if (!labels_add(history_labels(&sandbox->gate.history), label)) return true;
+static void audit_labels(AmlaSandbox *sandbox) {
   sandbox_write_labels(sandbox);
   sandbox_audit(sandbox, "label");
+}
+
+bool amla_add_label(AmlaSandbox *sandbox, AmlaBytes label, AmlaError *error) {
+  if (!label_is_valid(label, error)) return false;
+  if (labels_add(history_labels(&sandbox->gate.history), label)) audit_labels(sandbox);
   return true;
+}
+
+void amla_assume_labels(AmlaSandbox *sandbox) {
+  if (gate_apply_labels(&sandbox->gate, NULL)) audit_labels(sandbox);
 }
 
 AmlaBytes amla_label_names(const AmlaSandbox *sandbox) {

@@ -27,11 +27,9 @@ static Text *begin_entry(AmlaSandbox *sandbox, const Request *request) {
   text_decimal(data, request->id);
   text_bytes(data, BYTES(",\"method\":"));
   text_quoted(data, bytes_from(call_method(&request->call)));
-  if (request->question) {
-    text_put(data, ",\"key\":\"");
-    text_hex(data, request->key, sizeof request->key);
-    text_char(data, '"');
-  }
+  text_bytes(data, BYTES(",\"key\":\""));
+  text_hex(data, request->key, sizeof request->key);
+  text_char(data, '"');
   return data;
 }
 

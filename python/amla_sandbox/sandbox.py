@@ -2,7 +2,7 @@
 
 from _contextvars import ContextVar
 
-from ._native import dumps, language_number, read_audit
+from ._native import dumps, has_ask, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, lasting, plain
 from ._setup import Setup, encode_identity, with_rules
@@ -402,14 +402,21 @@ class Sandbox:
         return cls(**options)._fill(data)
 
     def restore(
-        self, data: bytes, *, new_budgets: bool = False, holder: "Holder | None" = None
+        self,
+        data: bytes,
+        *,
+        new_budgets: bool = False,
+        holder: "Holder | None" = None,
+        context: "Mapping[str, Any] | None" = None,
     ) -> "Sandbox":
         """As `load`, with this sandbox's options and audit trail. This one is left as it is.
 
         new_budgets: start with unspent budgets, rather than share those of the one that was saved.
+        context: in place of this sandbox's.
         holder: for adapters, if a holder kept the saved run waiting.
         """
-        sandbox = object.__new__(Sandbox)._open(self._setup.with_new_budgets())
+        setup = self._setup.for_identity(None, context).with_new_budgets()
+        sandbox = object.__new__(Sandbox)._open(setup)
         return sandbox._fill(data, new_budgets, holder)
 
     def _fill(
@@ -482,6 +489,11 @@ class Sandbox:
     @property
     def tool_names(self) -> tuple[str, ...]:
         return self._setup.names
+
+    @property
+    def may_pause(self) -> bool:
+        """Whether `approve` or an `Ask` rule could leave a call waiting for `decide`."""
+        return self._setup.approve is not None or has_ask(self._setup.grant)
 
     @property
     def is_delegate(self) -> bool:
@@ -570,6 +582,10 @@ class Sandbox:
     def add_label(self, label: str) -> None:
         """Nothing takes it away again."""
         self._core.add_label(label)
+
+    def assume_labels(self) -> None:
+        """Add each label that a rule could give: for a conversation whose sandbox was lost."""
+        self._core.assume_labels()
 
     def close(self) -> None:
         """Free the sandbox. A run in progress ends as cancelled."""

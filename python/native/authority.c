@@ -56,6 +56,13 @@ static PyObject *check_schema(PyObject *module, PyObject *arguments) {
   return amla_schema_check(schema, value, &error) ? Py_NewRef(Py_None) : raise_error(&error);
 }
 
+static PyObject *has_ask(PyObject *module, PyObject *capsule) {
+  (void)module;
+  void *grant;
+  if (!capsule_pointer(capsule, GRANT_CAPSULE, &grant)) return NULL;
+  return PyBool_FromLong(amla_grant_may_ask(grant));
+}
+
 static PyObject *public_key(PyObject *module, PyObject *secret_key) {
   (void)module;
   const uint8_t *secret;
@@ -117,6 +124,7 @@ static PyObject *set_count(PyObject *module, PyObject *arguments) {
 
 PyMethodDef authority_functions[] = {
     {"new_grant", new_grant, METH_VARARGS},
+    {"has_ask", has_ask, METH_O},
     {"public_key", public_key, METH_O},
     {"issue_token", issue_token, METH_VARARGS},
     {"attenuate_token", attenuate_token, METH_VARARGS},

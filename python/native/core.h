@@ -39,6 +39,7 @@ PyObject *core_decide(Core *core, PyObject *arguments);
 
 // core_history.c
 PyObject *core_add_label(Core *core, PyObject *label);
+PyObject *core_assume_labels(Core *core, PyObject *unused);
 PyObject *core_labels(Core *core, PyObject *unused);
 PyObject *core_share_labels(Core *core, PyObject *unused);
 PyObject *core_trust(Core *core, PyObject *text);

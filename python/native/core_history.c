@@ -15,6 +15,14 @@ PyObject *core_add_label(Core *core, PyObject *label) { return tell(core, label,
 
 PyObject *core_trust(Core *core, PyObject *text) { return tell(core, text, amla_trust); }
 
+PyObject *core_assume_labels(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  amla_assume_labels(core->sandbox);
+  core_return(core);
+  return core_leave(core, Py_NewRef(Py_None));
+}
+
 PyObject *core_labels(Core *core, PyObject *unused) {
   (void)unused;
   if (!core_enter(core)) return NULL;

@@ -3,6 +3,8 @@
 #include "base/json.h"
 #include "engine.h"
 #include "fuzz.h"
+#include "sandbox/sandbox.h"
+#include "state/budgets.h"
 #include "state/container.h"
 
 enum { EVENTS_MOST = 200, BUDGET = 3, ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
@@ -15,8 +17,11 @@ static const char tools_json[] =
     "{\"name\":\"notes.add\",\"description\":\"Add a note\",\"converts\":true},"
     "{\"name\":\"secret\"}]";
 static const char policy_json[] =
+    "{\"version\":2,\"rules\":[{\"label\":\"notes/*\",\"as\":\"noted\"},{\"budget\":\"**\","
+    "\"calls\":50,\"per\":1000},{\"ask\":\"pay\",\"after\":\"noted\",\"unless\":{\"param\":"
+    "\"amount\",\"op\":\"came_from\",\"value\":[\"**\",\"\"]}}],\"capabilities\":"
     "[{\"method\":\"pay\",\"max_calls\":3,\"constraints\":[{\"param\":\"amount\",\"op\":\"lte\","
-    "\"value\":100}]},{\"method\":\"notes/*\"}]";
+    "\"value\":100}]},{\"method\":\"notes/*\"}]}";
 static const uint8_t root_secret[AMLA_KEY_SIZE] = {1};
 
 static AmlaError error;
@@ -73,7 +78,7 @@ static void drive(AmlaSandbox *sandbox, int events) {
                   BYTES("1"));
     } else if (event.kind == AMLA_CONVERT) {
       amla_convert(sandbox, event.id, BYTES("{\"text\":\"converted\"}"));
-    } else if (event.kind == AMLA_APPROVE) {
+    } else if (event.kind == AMLA_APPROVE || event.kind == AMLA_ASK) {
       if (event.id != 2) amla_decide(sandbox, event.id, event.id % 5 != 0);
     } else if (event.kind == AMLA_PAUSED) {
       AmlaBytes given;
@@ -167,6 +172,79 @@ static void fuzz_policies(AmlaBytes input) {
   AmlaTools *known = amla_tools_new(input, &error);
   ask_gate(known, amla_grant_new(NULL, lines[0], NULL, known, &error), lines[1], lines[2]);
   amla_tools_release(known);
+}
+
+// What a sandbox has spent and knows must come back whole from its own bytes.
+static void copy_gate(Gate *gate) {
+  Text budgets = {0}, history = {0};
+  History copy = {0};
+  history_write(&history, &gate->history);
+  REQUIRE(history_read(&copy, text_view(&history)));
+  REQUIRE(copy.origins.count == gate->history.origins.count);
+  REQUIRE(budgets_save(&budgets, gate, &error) && budgets_load(text_view(&budgets), gate, &error));
+  history_free(&copy);
+  text_free(&history);
+  text_free(&budgets);
+}
+
+// The lines are a delegate's policy, a payment's arguments, its result, and a trusted text. No rule
+// of the delegate's may loosen its parent's budget.
+static void fuzz_rules(AmlaBytes input) {
+  AmlaBytes lines[3] = {BYTES(""), BYTES(""), BYTES("")};
+  for (size_t i = 0; i < COUNT_OF(lines); i++) bytes_split(&input, '\n', &lines[i]);
+  AmlaBytes limit = BYTES("{\"version\":2,\"capabilities\":[{\"method\":\"**\"}],\"rules\":"
+                          "[{\"budget\":\"**\",\"total\":{\"n\":100}}]}");
+  AmlaGrant *parent = amla_grant_new(NULL, limit, NULL, NULL, &error);
+  AmlaGrant *grant = amla_grant_new(parent, lines[0], NULL, NULL, &error);
+  amla_grant_release(parent);
+  if (!grant) return;
+  AmlaSandbox *sandbox = new_sandbox(NULL, grant, false);
+  Gate *gate = &sandbox->gate;
+  amla_trust(sandbox, input, &error);
+  double spent = 0;
+  for (int round = 0; round < 4; round++) {
+    Call call = {0};
+    Refusal refusal = {0};
+    bool is_read = gate_read(gate, &call, BYTES("pay"), lines[1], BYTES(""), &refusal);
+    call.is_answered = round > 1;
+    if (is_read && gate_check(gate, &call, GATE_CHARGE, &refusal) && !call.reasons.size) {
+      double amount = yyjson_mut_get_num(json_get(call.arguments, "n"));
+      REQUIRE(json_is_number(json_get(call.arguments, "n")) && amount >= 0);
+      if (round == 1) gate_refund(gate, &call);
+      REQUIRE((spent += round == 1 ? 0 : amount) < 100.000001);
+    }
+    gate_apply_labels(gate, &call);
+    gate_note_result(gate, &call, AMLA_OUTCOME_JSON, lines[2]);
+    copy_gate(gate);
+    call_free(&call);
+    refusal_free(&refusal);
+  }
+  amla_free(amla_system_prompt(sandbox));
+  amla_sandbox_free(sandbox);
+}
+
+static bool verify_log(AmlaBytes log, AmlaLogReader *reader) {
+  while (log.size) {
+    const char *newline = memchr(log.data, '\n', log.size);
+    AmlaBytes line = {log.data, newline ? (size_t)(newline + 1 - log.data) : log.size};
+    if (!amla_log_verify(reader, line, &error)) return false;
+    log = bytes_drop(log, line.size);
+  }
+  return true;
+}
+
+// A log that verifies can be appended to, and then verifies with one line more.
+static void fuzz_logs(AmlaBytes input) {
+  AmlaLogReader before = {0}, after = {0};
+  size_t torn;
+  amla_free(amla_log_append(input, false, BYTES(""), &torn, &error));
+  AmlaBytes line = amla_log_append(input, true, BYTES("{\"a\":1}"), &torn, &error);
+  if (verify_log(input, &before)) {
+    REQUIRE(line.data && before.is_torn == (torn > 0));
+    REQUIRE(verify_log((AmlaBytes){input.data, input.size - torn}, &after));
+    REQUIRE(verify_log(line, &after) && after.lines == before.lines + 1);
+  }
+  amla_free(line);
 }
 
 // Anyone who holds a token can sign any policy into it, so that is tried too.
@@ -288,10 +366,9 @@ void fuzz_begin(const char *target) {
   static const struct {
     const char *name;
     void (*run)(AmlaBytes);
-  } targets[] = {{"messages", fuzz_messages},
-                 {"policies", fuzz_policies},
-                 {"tokens", fuzz_tokens},
-                 {"saves", fuzz_saves},
+  } targets[] = {{"messages", fuzz_messages},    {"policies", fuzz_policies},
+                 {"rules", fuzz_rules},          {"logs", fuzz_logs},
+                 {"tokens", fuzz_tokens},        {"saves", fuzz_saves},
                  {"recordings", fuzz_recordings}};
   for (size_t i = 0; i < COUNT_OF(targets); i++)
     if (strcmp(targets[i].name, target) == 0) chosen = targets[i].run;

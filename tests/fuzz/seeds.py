@@ -162,7 +162,30 @@ def policies():
             yield f"{json.dumps(listed[:count])}\na.b\n{params}\n{known}"
 
 
+def rules():
+    yield json.dumps(json.loads((TESTS / "fixtures/policy-v2.json").read_text())) + '\n{"n":1}\n\n'
+    known = {"param": "to/*", "op": "came_from", "value": ["**", "*/id"]}
+    stated = [{"param": param, "op": "stated"} for param in ("to/*", "n")]
+    listed = [
+        {"label": "pay", "as": ["seen", "b"]},
+        {"ask": "*", "after": "seen", "unless": {"any": [known, stated[0]]}, "reason": "why"},
+        {"deny": "pay", "after": ["b"], "unless": stated[1]},
+        {"budget": "pay", "calls": 3, "total": {"n": 70.5, "c/*/n": 1e3}, "per": 0.001},
+    ]
+    for amount in "33.4", "1e-20", "50":
+        params = f'{{"n":{amount},"to":["é@a.b",7,{{"a":1}}],"c":[{{"n":1.5e2}}]}}'
+        result = '[{"id":7.0},{"id":{"a":1}},null]'
+        yield f"{json.dumps({'version': 2, 'rules': listed})}\n{params}\n{result}\n“é@a.b”, 33.40€ 50."
+
+
+def logs():
+    lines = (TESTS / "fixtures/audit-v1.jsonl").read_bytes().splitlines(keepends=True)
+    yield from (lines[0], lines[0] + lines[1], lines[0] + lines[1][:-1], lines[0][:40])
+
+
 def tokens():
+    yield base64.urlsafe_b64decode((TESTS / "fixtures/sample-token-v2.txt").read_text())
+    yield from (seed.splitlines()[0] for seed in rules())
     yield base64.urlsafe_b64decode((TESTS / "fixtures/sample-token-v1.txt").read_text())
     yield from (seed.splitlines()[0] for seed in policies())
 
@@ -176,7 +199,15 @@ def samples(target, program):
         data = data[end:]
 
 
-HOST = {"messages": None, "policies": policies, "tokens": tokens, "saves": None, "recordings": None}
+HOST = {
+    "messages": None,
+    "policies": policies,
+    "rules": rules,
+    "logs": logs,
+    "tokens": tokens,
+    "saves": None,
+    "recordings": None,
+}
 
 
 def seeds(target, program):

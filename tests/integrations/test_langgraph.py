@@ -24,8 +24,10 @@ from scripted import Obedient, asked, calls, order, outputs, thread
 
 from amla_sandbox import (
     PAUSE,
+    Ask,
     Authority,
     ConstraintSet,
+    Label,
     MethodCapability,
     Param,
     SandboxTool,
@@ -391,6 +393,21 @@ def test_two_copies_of_a_thread_take_one_decision(bank, tmp_path, first):
     agent_on(one).invoke(Command(resume=first), A)
     (text,) = outputs(agent_on(other).invoke(Command(resume=True), A))
     assert "another copy" in text and bank.calls == [1] * first
+
+
+def test_a_rule_asks_and_the_reviewers_message_reaches_the_model(bank, invoke):
+    rules = [Label("balance", "private"), Ask("transfer", after="private")]
+    tool = create_sandbox_tool(bank.tools, rules=rules, context={"app": "bank"})
+    agent = agent_for(tool)
+    invoke(agent, order("tool balance"), A)
+    invoke(agent, order("tool transfer --amount 1"), B)
+    [question] = invoke(agent, order("tool transfer --amount 2"), A)["__interrupt__"]
+    assert "labelled 'private'" in question.value["action_requests"][0]["description"]
+    refusal = {"type": "reject", "message": "Offer a voucher", "by": "reviewer-7"}
+    text = outputs(invoke(agent, Command(resume={"decisions": [refusal]}), A))[-1]
+    assert "not approved: Offer a voucher" in text and bank.calls == ["balance", 1]
+    [decision] = [entry for entry in tool.sandbox.audit if entry.type == "approval"]
+    assert (decision.context, decision.data["by"]) == ({"app": "bank", "thread": "a"}, "reviewer-7")
 
 
 def test_an_async_checkpointer(bank):

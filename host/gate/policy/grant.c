@@ -223,6 +223,13 @@ bool grant_has_rules(const AmlaGrant *grant) {
   return grant != NULL;
 }
 
+bool amla_grant_may_ask(const AmlaGrant *grant) {
+  for (; grant; grant = grant->parent)
+    GRANT_EACH_RULE (rule, grant)
+      if (rule->kind == RULE_ASK) return true;
+  return false;
+}
+
 bool grant_forbids(const AmlaGrant *link, const Tool *tool) {
   for (size_t i = 0; i < link->rule_count; i++) {
     const Rule *rule = &link->rules[i];

@@ -113,7 +113,7 @@ bool rule_matches(const Rule *rule, const Tool *tool, AmlaBytes method) {
   // A rule that missed its tool would let calls through, so the JavaScript name counts too.
   if (!rule->has_wildcard)
     return bytes_equal(rule->pattern, method) || (tool && bytes_are(rule->pattern, tool->flat));
-  return pattern_matches(rule->pattern, method);
+  return bytes_equal(rule->pattern, BYTES("**")) || pattern_matches(rule->pattern, method);
 }
 
 static void write_labels(Text *out, Json *labels) {

@@ -30,7 +30,7 @@ def _image_size() -> int:
 class _Forkable(Protocol):
     sandbox: Sandbox
 
-    def fork(self) -> Self: ...
+    def fork(self, *, context: dict[str, Any] | None = None) -> Self: ...
 
 
 T = TypeVar("T", bound=_Forkable)
@@ -50,6 +50,11 @@ class Conversation(Generic[T]):
     follows: Hashable = None
     # As its latest script left it. Asking a sandbox that computes would wait for it.
     memory: int = 0
+
+    def note_loss(self) -> None:
+        """The model remembers an earlier sandbox, and with it whatever gave that one a label."""
+        self.lacks_files = True
+        self.tool.sandbox.assume_labels()
 
     def conclude(self, text: str) -> str:
         """Takes a script's output, and gives what the model should read."""
@@ -133,9 +138,9 @@ class Conversations(MutableMapping[Hashable, T]):
             conversation = self._kept.pop(name, None)
             if conversation is None:
                 was_dropped = self._dropped is not None and name in self._dropped
-                conversation = Conversation(
-                    (begin or self.copy_original)(), has_history or was_dropped
-                )
+                conversation = Conversation(begin() if begin else self.copy_original(name))
+                if has_history or was_dropped:
+                    conversation.note_loss()
             self._make_room()
             self._kept[name] = conversation
             return conversation
@@ -160,7 +165,8 @@ class Conversations(MutableMapping[Hashable, T]):
                     moved.calls, moved.follows = set(), follows
             conversation = self.enter(run, begin=begin)
             if follows not in (None, conversation.follows, *conversation.calls):
-                conversation.lacks_files, conversation.follows = True, follows
+                conversation.note_loss()
+                conversation.follows = follows
             if call is not None:
                 conversation.calls.add(call)
             return conversation
@@ -172,8 +178,9 @@ class Conversations(MutableMapping[Hashable, T]):
             raise TypeError(f"conversation must return a name as text, not {name!r}")
         return self.enter(name, has_history)
 
-    def copy_original(self) -> T:
-        tool = self.shared.tool.fork()
+    def copy_original(self, name: Hashable = None) -> T:
+        original = self.shared.tool
+        tool = original.fork(context=with_thread(original.sandbox, name))
         tool.sandbox.cancel()  # A script that waits in the original is not this conversation's.
         return tool
 
@@ -191,6 +198,11 @@ class Conversations(MutableMapping[Hashable, T]):
             self._kept.pop(name, None)
             self._dropped = self._dropped or _BloomFilter()
             self._dropped.add(name)
+
+
+def with_thread(sandbox: Sandbox, name: object) -> dict[str, Any] | None:
+    """The context for a conversation's copy, or None to keep it if the conversation has no name."""
+    return sandbox.context | {"thread": name} if isinstance(name, str) else None
 
 
 def check_sharing(shared: bool, conversation: object) -> None:

@@ -144,7 +144,7 @@ class _Approvals:
                 names = ", ".join(dict.fromkeys(made))
                 return _GO_ON.format(method=method, made=names, params=json.dumps(params))
         calls = _Calls(ctx, self._approved.get(ctx.conversation_id, []))
-        may_pause = self._tool.sandbox.options["approve"]
+        may_pause = self._tool.sandbox.may_pause
         try:
             with within_agent(RunContexts(calls.latest_context), calls.trace):
                 if ctx.tool_call_approved and not was_ended and may_pause:

@@ -6,24 +6,31 @@ from typing import Any
 from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
-from ...result import Request
+from ...result import Request, Verdict
 
 _WORDS = {"approve": True, "reject": False}
+
+
+def _action(request: Request) -> dict[str, Any]:
+    action = {"name": request.method, "args": request.params}
+    return action | {"description": "\n".join(request.reasons)} if request.reasons else action
 
 
 def _question(pending: list[Request]) -> dict[str, Any]:
     methods = dict.fromkeys(request.method for request in pending)
     return {
-        "action_requests": [{"name": r.method, "args": r.params} for r in pending],
+        "action_requests": [_action(request) for request in pending],
         "review_configs": [{"action_name": m, "allowed_decisions": [*_WORDS]} for m in methods],
     }
 
 
-def _decision(answer: object) -> bool | None:
-    word = answer.get("type") if isinstance(answer, Mapping) else answer
-    if isinstance(word, str):
-        return _WORDS.get(word)
-    return word if isinstance(word, bool) else None
+def _decision(answer: object) -> Verdict | None:
+    fields = answer if isinstance(answer, Mapping) else {"type": answer}
+    word, by, message = (fields.get(name) for name in ("type", "by", "message"))
+    allow = _WORDS.get(word) if isinstance(word, str) else word
+    if isinstance(allow, bool) and isinstance(by, str | None) and isinstance(message, str | None):
+        return Verdict(allow, by=by, reason=message)
+    return None
 
 
 def skip_answers(count: int) -> None:
@@ -32,7 +39,7 @@ def skip_answers(count: int) -> None:
         interrupt(None)
 
 
-def take_decisions(pending: list[Request]) -> list[bool]:
+def take_decisions(pending: list[Request]) -> list[Verdict]:
     """One for each request. An answer that is not understood is asked for again."""
     question = _question(pending)
     while True:

@@ -118,9 +118,11 @@ class _Call:
             self.visit.holder.resume(record.interrupted, earlier)
             return await self._step("proceed")
         asked = result.pending
-        for request, allow in zip(asked, approval.take_decisions(asked), strict=True):
+        for request, verdict in zip(asked, approval.take_decisions(asked), strict=True):
             if request in result.pending:
-                result = await self._step("decide", request, allow)
+                result = await self._step(
+                    "decide", request, verdict.allow, by=verdict.by, reason=verdict.reason
+                )
         return result
 
     async def _suspend(self, result: ExecutionResult) -> GraphInterrupt:

@@ -17,7 +17,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from ..._turns import Turns
 from ...agent_tool import SandboxTool
 from ...sandbox import Sandbox
-from ..conversations import Conversation, Unnamed
+from ..conversations import Conversation, Unnamed, with_thread
 from .holding import InterruptHolder
 from .place import Place
 from .records import Record, Records
@@ -174,14 +174,15 @@ class Visit:
 
     def _make(self) -> Sandbox:
         template = self.threads.tool.sandbox
+        context = with_thread(template, self.place.thread_id)
         if self._saved:
-            sandbox = template.restore(self._saved, holder=self.holder)
+            sandbox = template.restore(self._saved, holder=self.holder, context=context)
         else:
-            sandbox = template.fork()
+            sandbox = template.fork(context=context)
             sandbox.cancel()
             if not self.threads.share_budgets:
                 with sandbox as fork:
-                    sandbox = template.restore(fork.save(), new_budgets=True)
+                    sandbox = template.restore(fork.save(), new_budgets=True, context=context)
         # Outside a graph's task, nothing could answer an interrupt.
         sandbox.holder = self.holder if self.place.task else None
         return sandbox
