@@ -373,6 +373,18 @@ def test_arguments_beyond_plain_data_arrive_whole(value, arrives):
     assert calls == [("send", {"value": arrives})]
 
 
+def test_bytes_reach_a_bytes_parameter_and_not_one_for_text():
+    def size(data: bytes) -> int:
+        return len(data)
+
+    def shout(text: str) -> str:
+        return text.upper()
+
+    sandbox = Sandbox(tools=[size, shout])
+    assert output(sandbox, "return size({data: new Blob(['é'])})") == "2\n"
+    assert "TypeError" in failure("await shout({text: Buffer.from('a')})", sandbox)
+
+
 @pytest.mark.parametrize(
     "code",
     [

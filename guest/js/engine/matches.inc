@@ -45,7 +45,7 @@ static void *built_in_getter(const JSShapeProperty *entry, const JSProperty *pro
   return is_built_in ? getter->u.cfunc.c_function.getter : NULL;
 }
 
-// Whether `flags`, `global` and the rest are still the built-in getters.
+// Whether `flags`, `global` and the rest are still the built-in getters, and no script added one.
 static bool has_standard_flags(JSContext *ctx, JSObject *regexp) {
   enum { FLAGS = 8 };
   JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_REGEXP]);
@@ -55,7 +55,10 @@ static bool has_standard_flags(JSContext *ctx, JSObject *regexp) {
   }
   int getters = 0, bits = 0;
   for (int i = 0; i < prototype->shape->prop_count; i++) {
-    const void *getter = built_in_getter(&get_shape_prop(prototype->shape)[i], &prototype->prop[i]);
+    const JSShapeProperty *entry = &get_shape_prop(prototype->shape)[i];
+    if ((entry->flags & JS_PROP_TMASK) != JS_PROP_GETSET) continue;
+    const void *getter = built_in_getter(entry, &prototype->prop[i]);
+    if (!getter) return false;
     if (getter == js_regexp_get_flag) bits |= prototype->prop[i].u.getset.getter->u.cfunc.magic;
     getters += getter == js_regexp_get_flag || getter == js_regexp_get_flags;
   }

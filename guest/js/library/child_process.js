@@ -144,11 +144,15 @@ class ChildProcess extends EventEmitter {
     if (!this.#stdin) return;
     const end = this.#stdin.destroy().end;
     const refuse = () => {
-      throw new Error("The child's input has been closed: take child.stdin right after spawning it");
+      throw new Error(
+        "The child's input has been closed: take child.stdin right after spawning it",
+      );
     };
     this.#stdin.write = refuse;
     this.#stdin.end = (data, ...rest) =>
-      data?.length > 0 && typeof data !== 'function' ? refuse() : end.call(this.#stdin, data, ...rest);
+      data?.length > 0 && typeof data !== 'function'
+        ? refuse()
+        : end.call(this.#stdin, data, ...rest);
   }
 
   #watch({ timeout, killSignal, signal }) {

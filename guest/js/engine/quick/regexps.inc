@@ -58,15 +58,11 @@ static JSValue split_by_bytecode(JSContext *ctx, JSString *text, const JSRegExp 
   return pieces;
 }
 
-// Whether copying a pattern would run nothing of a script's.
 static bool has_standard_species(JSContext *ctx) {
-  JSObject *prototype = JS_VALUE_GET_OBJ(ctx->class_proto[JS_CLASS_REGEXP]);
-  const JSShapeProperty *match = find_own_property1(prototype, JS_ATOM_Symbol_match);
   JSProperty *getter;
   const JSShapeProperty *species =
       find_own_property(&getter, JS_VALUE_GET_OBJ(ctx->regexp_ctor), JS_ATOM_Symbol_species);
-  return match && (match->flags & JS_PROP_TMASK) != JS_PROP_GETSET && species &&
-         built_in_getter(species, getter) == js_get_this;
+  return species && built_in_getter(species, getter) == js_get_this;
 }
 
 // Undefined unless the pattern is an ordinary one. The standard's way compiles a

@@ -14,7 +14,7 @@ class Blob {
     const toBytes = (part) =>
       part instanceof Blob ? part.#data : (bytesOf(part) ?? bytesOf(encode(`${part}`)));
     this.#data = joinBytes([...parts].map(toBytes));
-    this.#type = `${type}`.toLowerCase();
+    this.#type = /[^ -~]/.test(type) ? '' : `${type}`.toLowerCase();
   }
 
   get size() {

@@ -27,7 +27,8 @@ function isRecord(object, keys) {
   return keys.length > 0 || Reflect.ownKeys(prototype).every((key) => key === 'constructor');
 }
 
-// As JSON.stringify, except that bytes become base64 and that nothing is dropped without a word.
+// As JSON.stringify, except that nothing is dropped without a word. Bytes are marked, so that the
+// host can refuse them where a tool wants text.
 function toJson(tool, parameters) {
   const path = [];
   const open = new Set();
@@ -61,7 +62,9 @@ function toJson(tool, parameters) {
     if (typeof value === 'function' || typeof value === 'symbol') refuse(describe(value));
     if (typeof value !== 'object' || !value || JSON.isRawJSON(value)) return JSON.stringify(value);
     const kind = classOf(proxyTarget(value));
-    if (BYTES.includes(kind)) return `"${decode(bytesOf(proxyTarget(value)), 'base64')}"`;
+    if (BYTES.includes(kind)) {
+      return `{"$bytes":"${decode(bytesOf(proxyTarget(value)), 'base64')}"}`;
+    }
     if (value[Symbol.toStringTag] === 'Blob') return write(require('internal/blob').dataOf(value));
     if (kind === 'Date' && Number.isNaN(value.getTime())) refuse(value);
     if (!isConverted && typeof value.toJSON === 'function') {
@@ -85,7 +88,7 @@ function encodeArguments(tool, count, parameters) {
     );
   if (count > 1) throw wrongShape(`${count} arguments`);
   const json = toJson(tool, parameters);
-  if (json?.[0] !== '{') throw wrongShape(describe(parameters));
+  if (json?.[0] !== '{' || json.startsWith('{"$bytes":')) throw wrongShape(describe(parameters));
   return json;
 }
 
