@@ -47,7 +47,8 @@ def refresh(patches: list[Path], folder: Path, resumes: bool, edit: str | None =
     done = int(git(folder, "rev-list", "--count", "HEAD")) - 1
     for number, patch in enumerate(patches[done:]):
         if number > 0 or not resumes:
-            command = ["git", "apply", "-C1", "--reject", "--whitespace=nowarn", patch]
+            options = ["-C1", "--unidiff-zero", "--reject", "--whitespace=nowarn"]
+            command = ["git", "apply", *options, str(patch)]
             applied = subprocess.run(command, cwd=folder, capture_output=True, check=False)
             if applied.returncode and not any(folder.rglob("*.rej")):
                 sys.exit(f"{patch.name}: {applied.stderr.decode()}Apply it by hand, and --continue")

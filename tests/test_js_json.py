@@ -1,4 +1,4 @@
-"""Our JSON reader and writer for JavaScript agree with QuickJS's general ones, and with Python's."""
+"""Our JSON reader and writer agree with the general ones of QuickJS, and with Python."""
 
 import json
 from random import Random

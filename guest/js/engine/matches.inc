@@ -15,6 +15,7 @@ COLD_CODE_BEGIN
 
 // `part` is a group's number, or one of the MATCH_ values.
 static JSValue get_last_match(JSContext *ctx, JSValueConst self, int part) {
+  (void)self;
   struct LastMatch last = ctx->last_match;
   if (!last.code) return js_empty_string(ctx->rt);
   const uint8_t *code = str8(last.code), *base = str8(last.text), *from = NULL, *to = NULL;
