@@ -8,13 +8,16 @@ wants = --group integrations --group $(1) $(EXTRAS_$(1):%=--extra %)
 ENVS := .venv
 VERSIONS = -c $(PINS)/$*.txt
 
+# The reference MCP servers that come from npm.
+SERVERS := tests/integrations/servers
+
 ADAPTERS := $(wildcard $(addprefix python/amla_sandbox/, integrations/*.py integrations/*/*.py tools/*.py))
 CREWAI_ADAPTERS := $(filter %/crewai.py, $(ADAPTERS))
 TYPES := -m mypy --config-file= --strict --follow-imports=silent
 
 .PHONY: test-frameworks types-frameworks test-crewai test-newest
 
-test-frameworks: $(ENVS)/frameworks.ready $(ENVS)/codeact.added
+test-frameworks: $(ENVS)/frameworks.ready $(ENVS)/codeact.added $(SERVERS)/node_modules/.installed
 	$(ENVS)/frameworks/bin/python -m pytest -q tests/integrations --ignore tests/integrations/test_crewai.py
 
 types-frameworks: $(ENVS)/frameworks.ready
@@ -34,6 +37,10 @@ $(ENVS)/%.ready: pyproject.toml build-support/integrations.mk $(PINS)/%.txt | $(
 	$(UV) venv -q --allow-existing --python $(PY) $(ENVS)/$*
 	$(UV) pip install -q --python $(ENVS)/$* -r pyproject.toml $(call wants,$*) $(VERSIONS)
 	$(ENVS)/$*/bin/python -c "import site; open(site.getsitepackages()[0] + '/amla.pth', 'w').write('$(CURDIR)/python')"
+	touch $@
+
+$(SERVERS)/node_modules/.installed: $(SERVERS)/package-lock.json
+	cd $(SERVERS) && npm ci --silent --ignore-scripts
 	touch $@
 
 # It pins a LangGraph from before 1.0, but runs on today's.

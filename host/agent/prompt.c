@@ -1,10 +1,12 @@
-// The system prompt: whole declarations for a few tools, a line each for dozens, and search for
-// more.
+// The system prompt, and the shorter description of the sandbox as a tool. Each has whole
+// declarations for a few tools, a line each for more, and then search.
 #include "agent/describe.h"
 #include "sandbox/sandbox.h"
 
 // In characters.
 enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
+// In bytes. The heading of an index includes the ", ..." at its end.
+enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_HEADING = 32 };
 
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; "      \
@@ -34,6 +36,24 @@ enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
   "  JavaScript: console.log(await searchTools(\"words\")); "                                      \
   "console.log(await describeTool(\"NAME\"));\n"                                                   \
   "  bash: tool --search words; tool NAME --help    (or grep /tools/*.d.ts)\n"
+
+// Together these two stay under 1,024 bytes. With RULES, MOUNTS_BRIEF and PATTERNS_BRIEF they must
+// leave room for an index.
+#define BRIEF_INTRODUCTION                                                                         \
+  "Run a script in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands), "         \
+  "JavaScript or TypeScript (Node's fs and the like, top-level await), or Python. It has no "      \
+  "network or package manager. Files in /workspace and /tmp, and variables, last between "         \
+  "scripts. Only what a script prints comes back, so do many steps in one, and print just what "   \
+  "you need. It may compute for %g seconds.\n"
+
+#define BRIEF_CALLING                                                                              \
+  "Scripts can call tools. Search for them, and read one's arguments and limits first:\n"          \
+  "  bash: tool --search WORDS; tool NAME --help; tool NAME --key value | jq .field\n"             \
+  "  JavaScript: console.log(await searchTools(\"words\"), await describeTool(\"NAME\")); "        \
+  "await NAME({key: \"value\"})\n"                                                                 \
+  "  Python: print(search_tools(\"words\"), describe_tool(\"NAME\")); NAME(key=\"value\")\n"       \
+  "`&`, Promise.all and asyncio.gather overlap calls. A call outside its limits fails with a "     \
+  "CapabilityError; do not try to get around it.\n"
 
 // The tools whose names start with one word. `place` is that of the first among all tools.
 typedef struct {
@@ -72,7 +92,7 @@ static int largest_first(const void *left, const void *right) {
 }
 
 // `tools` has a group for each tool, and is reordered.
-static void write_first_words(Text *out, Group *tools, size_t tool_count) {
+static void write_first_words(Text *out, Group *tools, size_t tool_count, size_t room) {
   qsort(tools, tool_count, sizeof *tools, by_word);
   size_t count = 0;
   for (size_t i = 0; i < tool_count; i++) {
@@ -86,7 +106,7 @@ static void write_first_words(Text *out, Group *tools, size_t tool_count) {
     if (i) text_put(out, ", ");
     size_t before = out->size;
     text_printf(out, "%.*s (%zu)", BYTES_ARG(tools[i].word), tools[i].count);
-    if (out->size - start > INDEX_SHOWN) {
+    if (out->size - start > room) {
       out->size = before;
       text_put(out, "...");
       break;
@@ -94,34 +114,38 @@ static void write_first_words(Text *out, Group *tools, size_t tool_count) {
   }
 }
 
-// How to search, and something to search for: the names, or else how they start.
-static void write_searching(Text *out, const Gate *gate) {
-  size_t count = 0, all = gate->tools ? gate->tools->count : 0;
-  Group *groups = NEW_ARRAY(Group, all);
+static size_t count_offered(const Gate *gate) {
+  size_t count = 0;
+  for (size_t i = 0; gate->tools && i < gate->tools->count; i++)
+    count += describe_offers(gate, &gate->tools->items[i]);
+  return count;
+}
+
+// Something to search for: the names, or else how they start, in `room` bytes and a heading.
+static void write_index(Text *out, const Gate *gate, size_t room) {
+  size_t count = 0;
+  Group *groups = NEW_ARRAY(Group, gate->tools->count);
   Text names = {0};
-  for (size_t i = 0; i < all; i++) {
+  for (size_t i = 0; i < gate->tools->count; i++) {
     const Tool *tool = &gate->tools->items[i];
     if (!describe_offers(gate, tool)) continue;
     text_printf(&names, "%s%s", count ? ", " : "", tool->flat);
     groups[count++] = (Group){first_word(tool->flat), i};
   }
-  if (count) {
-    text_printf(out, SEARCHING, count);
-    if (fits(&names, INDEX_SHOWN))
-      text_printf(out, "Their names: %s", text_string(&names));
-    else
-      write_first_words(out, groups, count);
-    text_char(out, '\n');
-  }
+  if (names.size <= room)
+    text_printf(out, "Their names: %s", text_string(&names));
+  else
+    write_first_words(out, groups, count, room);
+  text_char(out, '\n');
   text_free(&names);
   free(groups);
 }
 
 // Search finds only registered tools, so the patterns of a handler's methods are listed.
-static void write_patterns(Text *out, const Gate *gate) {
+static void write_patterns(Text *out, const Gate *gate, size_t room) {
   Text patterns = {0};
   describe_patterns(&patterns, gate);
-  if (fits(&patterns, LINES_SHOWN))
+  if (patterns.size <= room)
     text_bytes(out, text_view(&patterns));
   else
     text_put(out, "`tool --list` shows the patterns of the other methods that can be called.\n");
@@ -134,8 +158,12 @@ static void write_tools(Text *out, const Gate *gate) {
   if (lines.size) text_put(out, CALLING);
   if (lines.size && grant_has_rules(gate->grant)) text_put(out, RULES);
   if (!fits(&lines, LINES_SHOWN)) {
-    write_searching(out, gate);
-    write_patterns(out, gate);
+    size_t count = count_offered(gate);
+    if (count) {
+      text_printf(out, SEARCHING, count);
+      write_index(out, gate, INDEX_SHOWN);
+    }
+    write_patterns(out, gate, LINES_SHOWN);
   } else if (lines.size) {
     describe_tools(&declarations, gate, AMLA_DESCRIBE_FULL, BYTES(""));
     bool is_whole = fits(&declarations, DECLARATIONS_SHOWN);
@@ -161,5 +189,45 @@ AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox) {
   text_printf(&text, INTRODUCTION, options->limits.timeout);
   if (options->mounts && options->mounts->paths.size) write_mounts(&text, options->mounts->paths);
   write_tools(&text, &sandbox->gate);
+  return (AmlaBytes){text_string(&text), text.size};
+}
+
+// Adds the text if the description has room for it.
+static bool add_if_room(Text *out, const char *heading, const Text *text) {
+  if (out->size + strlen(heading) + text->size > DESCRIPTION_SIZE) return false;
+  text_put(out, heading);
+  text_bytes(out, text_view(text));
+  return true;
+}
+
+static void write_tools_briefly(Text *out, const Gate *gate, const Text *lines) {
+  Text declarations = {0};
+  if (lines->size < DESCRIPTION_SIZE)
+    describe_tools(&declarations, gate, AMLA_DESCRIBE_FULL, BYTES(""));
+  bool is_whole = declarations.size && add_if_room(out, "\nTools:\n", &declarations);
+  text_free(&declarations);
+  if (is_whole || add_if_room(out, "\nTools:\n", lines)) return;
+  write_patterns(out, gate, PATTERNS_BRIEF);
+  size_t count = count_offered(gate);
+  if (!count) return;
+  text_printf(out, "\nThere are %zu tools. ", count);
+  write_index(out, gate, DESCRIPTION_SIZE - out->size - INDEX_HEADING);
+}
+
+AmlaBytes amla_tool_description(const AmlaSandbox *sandbox) {
+  const AmlaOptions *options = &sandbox->options;
+  Text text = {0}, lines = {0}, mounts = {0};
+  describe_tools(&lines, &sandbox->gate, AMLA_DESCRIBE_LIST, BYTES(""));
+  text_printf(&text, BRIEF_INTRODUCTION, options->limits.timeout);
+  if (lines.size) text_put(&text, BRIEF_CALLING);
+  if (lines.size && grant_has_rules(sandbox->gate.grant)) text_put(&text, RULES);
+  if (options->mounts && options->mounts->paths.size) write_mounts(&mounts, options->mounts->paths);
+  if (mounts.size <= MOUNTS_BRIEF)
+    text_bytes(&text, text_view(&mounts));
+  else
+    text_put(&text, "The user's files are in several folders; your changes stay in the sandbox.\n");
+  if (lines.size) write_tools_briefly(&text, &sandbox->gate, &lines);
+  text_free(&lines);
+  text_free(&mounts);
   return (AmlaBytes){text_string(&text), text.size};
 }

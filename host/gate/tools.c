@@ -30,9 +30,25 @@ static bool has_default(Json *schema) {
   return false;
 }
 
+// Gives a tool whose JavaScript name is taken a numbered one. Its exact name still finds it.
+static void number_flat_name(AmlaTools *tools, Tool *tool) {
+  const Tool *other = tools_find(tools, bytes_from(tool->method));
+  if (!other || !strcmp(other->method, tool->method) || !strcmp(tool->flat, tool->method)) return;
+  Text flat = {0};
+  for (unsigned number = 2; !flat.size || table_find(&tools->by_flat_name, text_view(&flat));) {
+    flat.size = 0;
+    text_printf(&flat, "%s__%u", tool->flat, number++);
+  }
+  tool->flat = keep(tools->document, text_view(&flat));
+  text_free(&flat);
+  *table_put(&tools->by_flat_name, bytes_from(tool->method)) = tools->count + 1;
+  text_printf(&tools->for_guest, "T%s\n", tool->flat);
+}
+
 static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error) {
   Tool *tool = &tools->items[tools->count];
   if (!read_names(tools, tool, json_string(json_get(definition, "name")), error)) return false;
+  if (yyjson_mut_is_true(json_get(definition, "may_collide"))) number_flat_name(tools, tool);
   uint64_t *number = table_put(&tools->by_flat_name, bytes_from(tool->flat));
   if (*number)
     return fail(error, AMLA_ERROR_INVALID, "the tools '%s' and '%s' are both %s() in JavaScript",

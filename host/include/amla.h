@@ -70,6 +70,7 @@ typedef struct AmlaTools AmlaTools;
 
 // `json` is [{"name", "description", "parameters", "returns", "converts"}, ...], where the third
 // and fourth are JSON Schemas, and only the name is needed. See AMLA_CONVERT for the last.
+// With "may_collide": true, a JavaScript name that an earlier tool has is numbered, not refused.
 AmlaTools *amla_tools_new(AmlaBytes json, AmlaError *error);
 void amla_tools_release(AmlaTools *tools);
 // Checks a JSON value against a JSON Schema, as the gate does a call's arguments.
@@ -339,10 +340,16 @@ typedef enum { AMLA_DESCRIBE_LIST, AMLA_DESCRIBE_FULL, AMLA_DESCRIBE_SEARCH } Am
 // the one named, or of all; or those that best match the words. The bytes are the caller's.
 AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query);
 
+// Replaces the tools, between runs. Files, variables, authority and budgets stay as they are.
+bool amla_set_tools(AmlaSandbox *sandbox, AmlaTools *tools, AmlaError *error);
+
 // For an agent. The bytes that these return are the caller's.
 
 // How to use the sandbox, with the tools that may be called and their limits.
 AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox);
+// The same in at most 2,048 bytes, for a tool's definition: some clients cut off any more. How to
+// call and find tools is in the first 1,024.
+AmlaBytes amla_tool_description(const AmlaSandbox *sandbox);
 // As amla_start, for a script as models send them. One in a Markdown fence is taken out of it. If
 // JavaScript prints nothing, its last value is shown; and if it is one function, that is called.
 bool amla_start_lenient(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script,

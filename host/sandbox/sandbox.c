@@ -26,6 +26,11 @@ static void add_patterns(Text *out, const Gate *gate) {
         text_printf(out, "P%s\n", grant->capabilities[i].pattern.data);
 }
 
+static void add_tools(Text *out, const Gate *gate) {
+  if (gate->tools) text_bytes(out, text_view(&gate->tools->for_guest));
+  add_patterns(out, gate);
+}
+
 static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
   Text *out = &sandbox->configuration;
   const AmlaLimits *limits = &sandbox->options.limits;
@@ -33,8 +38,7 @@ static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
   text_u32(out, (uint32_t)MIN(limits->files, UINT32_MAX));
   text_u32(out, engine_js_stack(sandbox->options.engine));
   text_field(out, env);
-  if (sandbox->gate.tools) text_bytes(out, text_view(&sandbox->gate.tools->for_guest));
-  add_patterns(out, &sandbox->gate);
+  add_tools(out, &sandbox->gate);
 }
 
 static int32_t ask_mounts(void *context, AmlaBytes question, char *answer, uint32_t room) {
@@ -152,6 +156,20 @@ bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
   if (recording_undo_overflow(sandbox)) return recording_fail_full(sandbox, error);
   sandbox->is_configured = true;
   machine_mark(machine);
+  return true;
+}
+
+bool amla_set_tools(AmlaSandbox *sandbox, AmlaTools *tools, AmlaError *error) {
+  if (sandbox->run.active) return fail(error, AMLA_ERROR_STATE, "a run is in progress");
+  Text before = {0};
+  add_tools(&before, &sandbox->gate);
+  sandbox->configuration.size -= before.size;
+  text_free(&before);
+  tools_retain(tools);
+  amla_tools_release(sandbox->gate.tools);
+  sandbox->gate.tools = sandbox->options.tools = tools;
+  add_tools(&sandbox->configuration, &sandbox->gate);
+  sandbox->is_configured = false;
   return true;
 }
 

@@ -70,6 +70,9 @@ class Setup:
     mounts: "_native.Mounts | None" = None
     labels: "_native.Labels | None" = None  # for a delegate, its parent's
     record = False
+    # Whether its tools came from a list that may change, and whether they have.
+    follows_tools = False
+    has_other_tools = False
     # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
     options: "dict[str, Any]"
     delegations: "tuple[Capabilities, ...]" = ()
@@ -108,7 +111,7 @@ class Setup:
         self.ledger = ledger
         if ledger is not None and not hasattr(ledger, "begin"):
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
-        if tools:
+        if tools or hasattr(tools, "watchers"):
             self._register(tools)
         self.authorize(pca, trusted_authorities, capabilities)
         self.audit = _new_audit(audit_path, on_audit, redact)
@@ -122,6 +125,17 @@ class Setup:
             toolset.functions,
             toolset.native,
         )
+        self.follows_tools = bool(toolset.sources)
+
+    def with_newest_tools(self) -> "Setup":
+        """The same authority and budgets."""
+        assert self.toolset
+        if (toolset := self.toolset.newest()) is self.toolset:
+            return self
+        setup = object.__new__(Setup)
+        vars(setup).update(vars(self), has_other_tools=True)
+        setup._register(toolset)
+        return setup
 
     def authorize(
         self,
@@ -147,7 +161,8 @@ class Setup:
     def narrow(self, capabilities: "Capabilities") -> None:
         from .capabilities import encode_policy
 
-        known = None if self.handler else self.native_tools
+        is_open_ended = self.has_other_tools or getattr(capabilities, "is_open_ended", False)
+        known = None if self.handler or is_open_ended else self.native_tools
         self.grant = _native.new_grant(self.grant, encode_policy(capabilities), None, known)
 
     def for_delegate(

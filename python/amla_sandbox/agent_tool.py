@@ -111,6 +111,10 @@ class SandboxTool:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
         return self.sandbox.system_prompt()
 
+    def get_description(self) -> str:
+        """The same in at most 2,048 characters, which is all of it that some clients show."""
+        return self.sandbox.tool_description()
+
     # For a loop of your own
 
     def as_openai_tool(
@@ -119,7 +123,7 @@ class SandboxTool:
         """The definition for Chat Completions, or with `responses` for the Responses API."""
         from .integrations.arguments import parameters
 
-        function = {"name": name, "description": description or self.get_system_prompt()}
+        function = {"name": name, "description": description or self.get_description()}
         strict = {**function, "parameters": parameters(strict=True), "strict": True}
         return {"type": "function", **(strict if responses else {"function": strict})}
 
@@ -128,7 +132,7 @@ class SandboxTool:
     ) -> "dict[str, Any]":
         from .integrations.arguments import parameters
 
-        description = description or self.get_system_prompt()
+        description = description or self.get_description()
         return {"name": name, "description": description, "input_schema": parameters()}
 
     def call(self, arguments: "Mapping[str, Any] | str") -> str:
@@ -150,7 +154,7 @@ class SandboxTool:
             return str(error)
         return reply(await self.arun(code, language))
 
-    # For frameworks. The description is by default the system prompt. Their types are not named,
+    # For frameworks. The description is by default `get_description`. Their types are not named,
     # so that a program can be type-checked without them.
 
     def as_langchain_tool(
@@ -168,7 +172,7 @@ class SandboxTool:
         """
         adapter = load_adapter("langgraph.tool", "langgraph")
         threads = self.threads_for(name, budgets, shared)
-        return adapter.langchain_tool(threads, description or self.get_system_prompt())
+        return adapter.langchain_tool(threads, description or self.get_description())
 
     def as_deepagents_backend(
         self,
@@ -233,7 +237,7 @@ class SandboxTool:
     ) -> "Any":
         adapter = load_adapter("crewai", "crewai")
         return adapter.crewai_tool(
-            self, name, description or self.get_system_prompt(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared
         )
 
     def as_openai_agents_tool(
@@ -246,7 +250,7 @@ class SandboxTool:
     ) -> "Any":
         adapter = load_adapter("openai_agents", "openai-agents")
         return adapter.openai_agents_tool(
-            self, name, description or self.get_system_prompt(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared
         )
 
     def as_pydantic_ai_toolset(
@@ -259,7 +263,7 @@ class SandboxTool:
     ) -> "Any":
         adapter = load_adapter("pydantic_ai", "pydantic-ai")
         return adapter.SandboxToolset(
-            self, name, description or self.get_system_prompt(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared
         )
 
 

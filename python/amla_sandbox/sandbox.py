@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .ledger import Ledger
     from .mounts import Mounts
     from .tokens import Token
+    from .tools.definition import ChangingTools
     from .tools.toolset import Tools, Toolset
 
     OnOutput = Callable[[str, str], object]
@@ -249,8 +250,24 @@ class Sandbox:
                 if self._closing
                 else "a run is in progress: finish it with decide or resume, or cancel it"
             )
+        if self._setup.follows_tools:
+            self._take_newest_tools()
         self._run = Run(self._core, self._setup, by_hand, self.holder)
         return self._run
+
+    def _take_newest_tools(self) -> None:
+        """The caller has the turn, and no run is in progress."""
+        if (setup := self._setup.with_newest_tools()) is not self._setup:
+            self._core.set_tools(setup.native_tools)
+            self._setup = setup
+
+    def _follow_tools(self) -> None:
+        if self._setup.follows_tools and not self._run and self._turns.try_take():
+            try:
+                if not self._run:
+                    self._take_newest_tools()
+            finally:
+                self._turns.release()
 
     def _paused_at(self, request: Request, allow: bool, *texts: str | None) -> Run:
         run = self._run
@@ -488,12 +505,18 @@ class Sandbox:
 
     @property
     def tool_names(self) -> tuple[str, ...]:
+        self._follow_tools()
         return self._setup.names
 
     @property
     def may_pause(self) -> bool:
         """Whether `approve` or an `Ask` rule could leave a call waiting for `decide`."""
         return self._setup.approve is not None or has_ask(self._setup.grant)
+
+    @property
+    def tool_sources(self) -> "list[ChangingTools]":
+        """The lists among its tools that may change, such as those of `from_mcp`."""
+        return [source for source, _ in self._setup.toolset.sources] if self._setup.toolset else []
 
     @property
     def is_delegate(self) -> bool:
@@ -518,7 +541,13 @@ class Sandbox:
 
     def system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
+        self._follow_tools()
         return self._core.system_prompt()
+
+    def tool_description(self) -> str:
+        """The same in at most 2,048 characters, for a tool's definition."""
+        self._follow_tools()
+        return self._core.tool_description()
 
     def shorten(self, text: str, budget: int) -> str:
         """At most `budget` characters: the head and the tail, and the name of a file with all."""
@@ -554,6 +583,7 @@ class Sandbox:
 
     def can_call(self, method: str, params: "Mapping[str, Any] | None" = None) -> Decision:
         """What the gate would say to this call now. It spends no budget."""
+        self._follow_tools()
         return Decision.of(self._core.check(method, dumps(params or {}, plain)))
 
     def delegate(

@@ -227,6 +227,23 @@ static PyObject *core_system_prompt(Core *core, PyObject *unused) {
   return core_leave(core, take_text(text));
 }
 
+static PyObject *core_tool_description(Core *core, PyObject *unused) {
+  (void)unused;
+  if (!core_enter(core)) return NULL;
+  AmlaBytes text = amla_tool_description(core->sandbox);
+  core_return(core);
+  return core_leave(core, take_text(text));
+}
+
+static PyObject *core_set_tools(Core *core, PyObject *capsule) {
+  AmlaTools *tools;
+  if (!capsule_pointer(capsule, TOOLS_CAPSULE, (void **)&tools) || !core_enter(core)) return NULL;
+  AmlaError error;
+  bool done = amla_set_tools(core->sandbox, tools, &error);
+  core_return(core);
+  return core_leave(core, done ? Py_NewRef(Py_None) : raise_error(&error));
+}
+
 static PyObject *core_shorten(Core *core, PyObject *arguments) {
   AmlaBytes text;
   Py_ssize_t budget;
@@ -250,6 +267,8 @@ static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
                                 METHOD(file, METH_VARARGS),
                                 METHOD(check, METH_VARARGS),
                                 METHOD(system_prompt, METH_NOARGS),
+                                METHOD(tool_description, METH_NOARGS),
+                                METHOD(set_tools, METH_O),
                                 METHOD(shorten, METH_VARARGS),
                                 METHOD(refuse, METH_VARARGS),
                                 METHOD(set_tool_time, METH_O),

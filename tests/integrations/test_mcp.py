@@ -89,21 +89,20 @@ def test_a_configurations_servers_start_and_stop(monkeypatch):
         script = "for name in KEY SHOP_KEY; do tool my_shop.variable --name $name; done"
         assert sandbox.shell(script) == '"k-d"\nnull\n'
         assert "Connection closed" in sandbox.run("tool other.crash").stderr
-        assert sandbox.run("tool other.pid").exit_code == 1
         pid = int(sandbox.shell("tool my_shop.pid"))
     assert not is_alive(pid)
     assert sandbox.run("tool my_shop.pid").exit_code == 1
 
 
-def test_a_server_that_fails_is_named_and_the_others_stop(tmp_path):
+def test_if_no_server_answers_each_is_named_and_stopped(tmp_path):
     script = f"echo $$ > {tmp_path}/pid; exec sleep 100"
     silent = {"command": "sh", "args": ["-c", script]}
     with pytest.raises(ConnectionError, match=r"server 'silent': no answer in 0\.5 s"):
         from_mcp({"mcpServers": {"silent": silent}}, connect_timeout=0.5)
     assert not is_alive(int((tmp_path / "pid").read_text()))
     gone = {"command": "sh", "args": ["-c", "sleep 0.5"]}
-    with pytest.raises(ConnectionError, match="server 'gone'"):
-        from_mcp({"mcpServers": {"gone": gone, "silent": silent}})
+    with pytest.raises(ConnectionError, match=r"server 'gone'.*server 'silent'"):
+        from_mcp({"mcpServers": {"gone": gone, "silent": silent}}, connect_timeout=1)
     assert not is_alive(int((tmp_path / "pid").read_text()))
     with pytest.raises(ConnectionError, match="No such file"):
         from_mcp({"mcpServers": {"typo": {"command": str(tmp_path / "missing")}}})
@@ -237,3 +236,22 @@ def test_a_configurations_policy_goes_with_its_tools(tmp_path):
         assert Sandbox(tools=[*tools, mine]).run(script).stdout == "null\n[1]\n[1,2]\n"
     with from_mcp({"mcpServers": {"shop": SHOP}, "policy": policy}, prefix="us") as tools:
         assert allowed(Sandbox(tools=tools), "us.shop.") == [True, False, False]
+
+
+def test_a_configurations_rules_take_its_tools_prefix():
+    listed = {"param": "amount", "op": "came_from", "value": ["shop.orders", "*/id"]}
+    rules = [{"deny": "shop.refund", "unless": listed}, {"deny": "shop.pid"}]
+    config = {"mcpServers": {"shop": SHOP}, "policy": {"rules": rules}}
+    with from_mcp(config, prefix="eu") as tools:
+        sandbox = Sandbox(tools=tools)
+        assert sandbox.run("tool eu.shop.pid").denied
+        assert sandbox.run("tool eu.shop.refund --amount 2").denied
+        assert sandbox.shell("tool eu.shop.orders > /dev/null; tool eu.shop.refund --amount 2")
+
+
+def test_a_policy_that_names_no_server_is_a_mistake(tmp_path):
+    config = tmp_path / "mcp.json"
+    config.write_text(json.dumps({"mcpServers": {"shop": SHOP}, "policy": [{"method": "shpo.*"}]}))
+    command = [sys.executable, "-m", "amla_sandbox", "run", "-n", "--mcp", config, "-c", ":"]
+    ended = subprocess.run(command, env=os.environ | PATH, capture_output=True, text=True)
+    assert ended.returncode == 2 and "shpo" in ended.stderr

@@ -12,6 +12,8 @@ from .startup import importing
 from .values import count
 
 _STOPPING_SECONDS = 5
+# Clients give up on a server after about 30 seconds, so slower ones behind it join later.
+_STARTING_SECONDS = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,7 +31,7 @@ def main(options: Namespace) -> int:
     with importing():
         from ..integrations.mcp_server import serve_stdio
 
-    with open_sandbox(options) as sandbox:
+    with open_sandbox(options, _STARTING_SECONDS) as sandbox:
         tool = SandboxTool(sandbox, context_budget=options.context_budget)
         try:
             # Not on this thread: the SDK's read of stdin cannot be cancelled, and would hold up

@@ -52,19 +52,34 @@ def _authority(options: Namespace) -> "dict[str, Any]":
     return chosen
 
 
-def _tools(options: Namespace, stack: contextlib.ExitStack) -> list[object]:
-    tools: list[object] = []
-    if options.tools:
-        from .tools_file import load_tools
+def _own_tools(options: Namespace) -> list[object]:
+    if not options.tools:
+        return []
+    from .tools_file import load_tools
 
-        tools += [load_tools(path) for path in options.tools]
-    if options.mcp is not None:
-        from ..tools.mcp import connect
-        from ..tools.mcp_config import read_servers
+    return [load_tools(path) for path in options.tools]
 
-        # The file's policy is the sandbox's own, so that it covers --tools too.
-        tools += stack.enter_context(connect(read_servers(options.mcp)))
-    return tools
+
+def _with_servers(
+    options: Namespace,
+    chosen: "dict[str, Any]",
+    patience: float | None,
+    stack: contextlib.ExitStack,
+) -> "dict[str, Any]":
+    """The file's policy is the sandbox's own, and not the tools', so that it covers --tools too."""
+    from ..tools.mcp_config import read_servers
+    from ..tools.mcp_policy import OpenEndedPolicy, check_policy
+    from ..tools.mcp_servers import ServerTools
+    from ..tools.toolset import Toolset
+
+    servers = stack.enter_context(ServerTools(read_servers(options.mcp), patience=patience))
+    tools, policy = Toolset([*chosen["tools"], servers]), chosen["capabilities"]
+    if policy is not None:
+        check_policy(
+            policy, dict(zip(tools.names, tools.interfaces, strict=True)), servers.may_gain
+        )
+        policy = OpenEndedPolicy.from_data(policy.to_data())
+    return chosen | {"tools": tools, "capabilities": policy}
 
 
 def _claim_for_recording(path: str) -> None:
@@ -77,18 +92,22 @@ def _claim_for_recording(path: str) -> None:
 
 
 @contextlib.contextmanager
-def open_sandbox(options: Namespace) -> "Iterator[Sandbox]":
-    """The recording is written however the command ends."""
+def open_sandbox(options: Namespace, patience: float | None = None) -> "Iterator[Sandbox]":
+    """The recording is written however the command ends.
+
+    patience: how many seconds to wait for MCP servers, if less than they are given to connect.
+    """
     chosen = _authority(options)
     if len(mounts := dict(options.mount)) < len(options.mount):
         raise ValueError("two folders are mounted at one path; use --mount FOLDER:/PATH")
     with contextlib.ExitStack() as stack:
         # What a file of tools prints as it loads is not the script's output.
         with contextlib.redirect_stdout(sys.stderr):
-            tools = _tools(options, stack)
+            chosen["tools"] = _own_tools(options)
         try:
+            if options.mcp is not None:
+                chosen = _with_servers(options, chosen, patience, stack)
             sandbox = Sandbox(
-                tools=tools,
                 limits=read_limits(options),
                 mounts=mounts or None,
                 record=options.record is not None,

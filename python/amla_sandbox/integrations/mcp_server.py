@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import asyncio
 import contextlib
 import secrets
 import weakref
 from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 from .. import __version__
 from ..agent_tool import NAME, SandboxTool
+from ..tools.mcp_caller import OnProgress, progress_listener
 from .arguments import BadArguments, parameters, read_script, reply
 from .conversations import Conversation, Unnamed, check_sharing
 
 try:
     from mcp import types
     from mcp.server.context import ServerRequestContext
-    from mcp.server.lowlevel import Server
+    from mcp.server.lowlevel import NotificationOptions, Server
     from mcp.server.stdio import stdio_server
+    from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler
     from mcp.shared.exceptions import MCPError
+    from mcp.shared.subscriptions import ToolsListChanged
     from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 except ImportError as error:
     raise ImportError("an MCP server needs SDK 2: pip install 'amla-sandbox[mcp]'") from error
@@ -47,6 +53,40 @@ def _result(*texts: str, success: bool) -> types.CallToolResult:
     return types.CallToolResult(content=content, is_error=not success)
 
 
+class _Progress:
+    """Passes on the progress of a script's calls as its own, which may only grow."""
+
+    def __init__(self, context: _Context) -> None:
+        self._session = context.session
+        self._loop = asyncio.get_running_loop()
+        self._latest: float | None = None
+
+    def for_call(self, name: str) -> OnProgress:
+        offset = self._latest or 0
+
+        async def report(progress: float, total: float | None, message: str | None) -> None:
+            nonlocal offset
+            if self._latest is not None and offset + progress <= self._latest:
+                offset = self._latest + 1 - progress
+            self._latest = offset + progress
+            whole = None if total is None else offset + total
+            await self._session.report_progress(self._latest, whole, message or name)
+
+        async def report_from_any_loop(*update: Any) -> None:
+            await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(report(*update), self._loop))
+
+        return report_from_any_loop
+
+
+@dataclass(eq=False)
+class _Connection:
+    """One client's, but under streamable HTTP all of theirs."""
+
+    name: Unnamed
+    # A client from before 2026-07-28 that has listed the tools. Later ones subscribe to changes.
+    session: Any = None
+
+
 class _Handlers:
     def __init__(
         self, tool: SandboxTool, name_of: Callable[[_Context], str] | None, shared: bool
@@ -56,15 +96,36 @@ class _Handlers:
         self._name_of = name_of
         self._is_shared = shared
         self._sessions: dict[int, Unnamed] = {}
+        self.changes = InMemorySubscriptionBus()
 
     @contextlib.asynccontextmanager
-    async def lifespan(self, server: object) -> AsyncIterator[Unnamed]:
-        """Lasts for one connection, but under streamable HTTP for all of them."""
-        connection = Unnamed(secrets.token_hex())
+    async def lifespan(self, server: object) -> AsyncIterator[_Connection]:
+        connection = _Connection(Unnamed(secrets.token_hex()))
+        announcing = asyncio.create_task(self._announce_changes(connection))
         try:
             yield connection
         finally:
-            self._tool.conversations.pop(connection, None)
+            announcing.cancel()
+            self._tool.conversations.pop(connection.name, None)
+
+    async def _announce_changes(self, connection: _Connection) -> None:
+        """The description names the tools, so it changes when they do."""
+        sandbox, changed = self._tool.sandbox, asyncio.Event()
+        watcher = partial(asyncio.get_running_loop().call_soon_threadsafe, changed.set)
+        for source in sandbox.tool_sources:
+            source.watchers.add(watcher)
+        try:
+            while await changed.wait():
+                # A sandbox takes its new tools only between runs.
+                while sandbox.is_running:
+                    await asyncio.sleep(0.05)
+                changed.clear()
+                await self.changes.publish(ToolsListChanged())
+                if connection.session:
+                    await connection.session.send_tool_list_changed()
+        finally:
+            for source in sandbox.tool_sources:
+                source.watchers.discard(watcher)
 
     def _is_anonymous(self, context: _Context) -> bool:
         """Whether this is an HTTP request that belongs to no session of the protocol's."""
@@ -80,7 +141,7 @@ class _Handlers:
         if self._name_of:
             return conversations.enter_named(self._name_of(context))
         if context.request is None:
-            return conversations.enter(context.lifespan_context)
+            return conversations.enter(context.lifespan_context.name)
         # The SDK keeps a session's first message for as long as the session, and hides its id.
         hello = context.session.client_params
         if id(hello) not in self._sessions:
@@ -92,10 +153,12 @@ class _Handlers:
         self._tool.conversations.pop(self._sessions.pop(address), None)
 
     async def list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
+        if context.request is None and context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
+            context.lifespan_context.session = context.session
         schema = parameters()
         if self._is_anonymous(context):
             schema["properties"]["session"] = _SESSION
-        description = self._tool.get_system_prompt()
+        description = await asyncio.to_thread(self._tool.get_description)
         listed = types.Tool(name=NAME, description=description, input_schema=schema)
         return types.ListToolsResult(tools=[listed])
 
@@ -116,7 +179,12 @@ class _Handlers:
             session = secrets.token_hex(16)
             conversation = self._tool.conversations.enter(Unnamed(session))
             notes.append(f'[To go on in this sandbox, pass "session": "{session}".]')
-        text, success = await _run(conversation.tool, arguments)
+        wants_progress = (context.meta or {}).get("progress_token") is not None
+        outer = progress_listener.set(_Progress(context).for_call if wants_progress else None)
+        try:
+            text, success = await _run(conversation.tool, arguments)
+        finally:
+            progress_listener.reset(outer)
         return _result(conversation.conclude(text), *notes, success=success)
 
 
@@ -133,9 +201,12 @@ def create_mcp_server(
     shared: all clients use the tool's own sandbox instead.
     """
     handlers = _Handlers(tool, conversation, shared)
+    sources = tool.sandbox.tool_sources
     return Server(
         name,
         version=__version__,
+        instructions="\n\n".join(filter(None, (s.instructions for s in sources))) or None,
+        on_subscriptions_listen=ListenHandler(handlers.changes),
         lifespan=handlers.lifespan,
         on_list_tools=handlers.list_tools,
         on_call_tool=handlers.call_tool,
@@ -146,4 +217,5 @@ async def serve_stdio(tool: SandboxTool) -> None:
     """Serve one client on this process's standard input and output, until it disconnects."""
     server = create_mcp_server(tool, shared=True)
     async with stdio_server() as (reader, writer):
-        await server.run(reader, writer, server.create_initialization_options())
+        options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+        await server.run(reader, writer, options)

@@ -26,6 +26,8 @@ class Interface:
     # For a tool that came with a policy: from the names and interfaces of all of a sandbox's tools
     # to capabilities that its calls must pass too.
     policy: Callable[[Sequence[str], Sequence[Interface]], Iterable[Any]] | None = None
+    # For a name that another chose: if its JavaScript form is taken, it is numbered, not refused.
+    may_collide = False
 
     def __init__(
         self,
@@ -42,7 +44,8 @@ class Interface:
     @cached_property
     def encoded(self) -> bytes:
         fields = {name: getattr(self, name) for name in ("description", "parameters", "returns")}
-        return _native.dumps({**fields, "converts": self.convert is not None}, plain)
+        flags = {"converts": self.convert is not None, "may_collide": self.may_collide}
+        return _native.dumps(fields | flags, plain)
 
 
 class Tool:
@@ -86,6 +89,25 @@ class Tool:
 
     def __repr__(self) -> str:
         return f"Tool({self.name!r})"
+
+
+class ChangingTools(list[Tool]):
+    """A list that the sandboxes which are given it follow, from their next run."""
+
+    version = 0
+    # What its tools' makers tell a model about them.
+    instructions = ""
+
+    def __init__(self, tools: Iterable[Tool] = ()) -> None:
+        super().__init__(tools)
+        # Each is called after a change, on any thread.
+        self.watchers: set[Callable[[], object]] = set()
+
+    def replace(self, tools: Iterable[Tool]) -> None:
+        self[:] = tools
+        self.version += 1
+        for watcher in list(self.watchers):
+            watcher()
 
 
 def name_of(thing: object) -> str:

@@ -18,12 +18,28 @@ _VARIABLE = re.compile(r"(?:env:)?(\w+)(?::-(.*))?", re.DOTALL)
 _POLICY_KEYS = ("policy", "capabilities")
 _HTTP_TYPES = ("http", "streamable-http", "streamable_http", "streamableHttp")
 _KEYS = {
-    "command": {"command": str, "args": list, "env": dict, "cwd": str},
+    "command": {"command": str, "args": list, "env": dict, "cwd": str, "envFile": str},
     "url": {"url": str, "headers": dict},
 }
+_KINDS: dict[type, str] = {str: "text", list: "a list of texts", dict: "an object of texts"}
 # Other keys are refused, because some clients have ones that hide tools.
 _OTHER_KEYS = {"type", "transport", "disabled"}
-_OTHER_KEYS |= {"description", "timeout", "autoApprove", "alwaysAllow"}
+_OTHER_KEYS |= {"description", "timeout", "autoApprove", "alwaysAllow", "alwaysLoad"}
+_OTHER_KEYS |= {"enabled", "name", "icon", "version", "gallery", "dev", "env", "envFile"}
+# Keys that would restrict a server or that need another transport, with values that do not.
+_UNUSED: dict[str, object] = {"disabledTools": [], "tools": ["*"], "sandboxEnabled": False}
+_UNUSED |= {"args": [], "headers": {}}
+_EDITORS_FOLDERS = (".vscode", ".cursor", ".claude")
+_STRING = r'("(?:[^"\\]|\\.)*+")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[]}])", re.DOTALL)
+_ENV_LINE = re.compile(
+    r"""[ \t]* (?: (?:export[ \t]+)? ([\w.-]+) [ \t]* = [ \t]*+
+    (?: "((?:[^"\\]|\\.)*+)" | '([^']*)' | (?!["'])((?:[^\n\#]|(?<![ \t])\#)*+) ) )?
+    [ \t]* (?:\#[^\n]*)? (?:\n|\Z)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPES = {"n": "\n", "r": "\r"}
 # The configurations that led to this process. One that starts itself would never stop.
 _ANCESTORS = "AMLA_MCP_PARENTS"
 
@@ -43,9 +59,18 @@ class HttpServer:
     is_sse: bool = False
 
 
+def _blank_unless_string(match: re.Match[str]) -> str:
+    """Spaces, so that an error still names the right line and column."""
+    return match[1] or re.sub(".", " ", match[0])
+
+
 def read_config(path: str | os.PathLike[str]) -> dict[str, Any]:
+    """JSON as editors write it, with comments and trailing commas."""
     try:
-        config = json.loads(Path(path).read_bytes(), object_pairs_hook=without_repeats)
+        data = Path(path).read_bytes()
+        text = _COMMENT.sub(_blank_unless_string, data.decode(json.detect_encoding(data)))
+        text = _TRAILING_COMMA.sub(_blank_unless_string, text)
+        config = json.loads(text, object_pairs_hook=without_repeats)
     except ValueError as error:
         raise ValueError(f"{os.fspath(path)} cannot be read as JSON: {error}") from None
     if not isinstance(config, dict):
@@ -77,63 +102,115 @@ def read_servers(
     source: str | os.PathLike[str] | Mapping[str, Any],
 ) -> dict[str, ProcessServer | HttpServer]:
     """The servers that are not disabled, by name."""
-    ancestors = os.environ.get(_ANCESTORS, "").splitlines()
+    ancestors, folder = os.environ.get(_ANCESTORS, "").splitlines(), Path.cwd()
     if not isinstance(source, Mapping):
         if (path := os.path.realpath(source)) in ancestors:
             raise ValueError(f"{path} starts itself; give `amla mcp` a file of its own")
         ancestors.append(path)
-        source = read_config(source)
-    entries = source.get("mcpServers", source.get("servers"))
+        folder, source = Path(os.path.abspath(source)).parent, read_config(source)
+    # VS Code's settings.json has them under `mcp`.
+    holder = source["mcp"] if isinstance(source.get("mcp"), Mapping) else source
+    entries = source.get("mcpServers", holder.get("servers"))
     if not isinstance(entries, Mapping):
         raise ValueError("an MCP configuration needs `mcpServers`, an object of servers by name")
-    servers = {}
+    reader, servers = _Reader(folder, "\n".join(ancestors)), {}
     for name, entry in entries.items():
         try:
             if not isinstance(entry, Mapping):
                 raise ValueError("it must be an object")
-            if not entry.get("disabled"):
-                servers[name] = _read_server(entry, "\n".join(ancestors))
+            if not entry.get("disabled") and entry.get("enabled") is not False:
+                servers[name] = reader.read_server(entry)
         except ValueError as error:
             raise ValueError(f"the MCP server {name!r}: {error}") from None
     return servers
 
 
-def _read_server(entry: Mapping[str, Any], ancestors: str) -> ProcessServer | HttpServer:
-    if ("command" in entry) == ("url" in entry):
-        raise ValueError("it needs either a `command` or a `url`")
-    types = _KEYS["command" if "command" in entry else "url"]
-    if unknown := set(entry) - set(types) - _OTHER_KEYS:
-        raise ValueError(f"{sorted(unknown)} is not supported; the keys are {list(types)}")
-    fields = {key: _read_field(key, entry[key], types[key]) for key in types if key in entry}
-    transport = entry.get("type", entry.get("transport"))
-    if "command" in entry and transport in (None, "stdio"):
-        fields["env"] = {**fields.get("env", {}), _ANCESTORS: ancestors}
-        return ProcessServer(**fields)
-    if "url" in entry and transport in (None, "sse", *_HTTP_TYPES):
-        return HttpServer(**fields, is_sse=transport == "sse")
-    raise ValueError(f"its type is {transport!r}; use stdio with a command, or http or sse")
+class _Reader:
+    def __init__(self, folder: Path, ancestors: str) -> None:
+        self._folder = folder
+        self._ancestors = ancestors
+        workspace = folder.parent if folder.name in _EDITORS_FOLDERS else folder
+        self._predefined = {
+            "workspaceFolder": str(workspace),
+            "workspaceFolderBasename": workspace.name,
+            "userHome": os.path.expanduser("~"),
+            "pathSeparator": os.sep,
+            "/": os.sep,
+        }
+
+    def read_server(self, entry: Mapping[str, Any]) -> ProcessServer | HttpServer:
+        if ("command" in entry) == ("url" in entry):
+            raise ValueError("it needs either a `command` or a `url`")
+        types = _KEYS["command" if "command" in entry else "url"]
+        used = {key for key, value in entry.items() if _UNUSED.get(key, ...) != value}
+        if unknown := used - set(types) - _OTHER_KEYS:
+            raise ValueError(f"{sorted(unknown)} is not supported; the keys are {list(types)}")
+        given = (key for key in types if entry.get(key) is not None)
+        fields = {key: self._read_field(key, entry[key], types[key]) for key in given}
+        transport = entry.get("type", entry.get("transport"))
+        if "command" in fields and transport in (None, "stdio", "local"):
+            return self._read_process(fields)
+        if "url" in fields and transport in (None, "sse", *_HTTP_TYPES):
+            return HttpServer(**fields, is_sse=transport == "sse")
+        raise ValueError(f"its type is {transport!r}; use stdio with a command, or http or sse")
+
+    def _read_process(self, fields: dict[str, Any]) -> ProcessServer:
+        env = read_env_file(self._locate(fields["envFile"])) if "envFile" in fields else {}
+        env |= {**fields.get("env", {}), _ANCESTORS: self._ancestors}
+        command, cwd = os.path.expanduser(fields["command"]), self._locate(fields.get("cwd", ""))
+        if os.path.dirname(command):
+            command = str(cwd / command)
+        return ProcessServer(command, fields.get("args", []), env, str(cwd))
+
+    def _locate(self, path: str) -> Path:
+        return self._folder / os.path.expanduser(path)
+
+    def _read_field(self, key: str, value: Any, wanted: type) -> Any:
+        if not isinstance(value, wanted):
+            raise ValueError(f"`{key}` must be {_KINDS[wanted]}")
+        if isinstance(value, list):
+            return [self._read_item(f"{key}[{at}]", item) for at, item in enumerate(value)]
+        if isinstance(value, dict):
+            given = ((name, item) for name, item in value.items() if item is not None)
+            return {name: self._read_item(f"{key}.{name}", item) for name, item in given}
+        return _PLACEHOLDER.sub(self._fill_in, str(value))
+
+    def _read_item(self, key: str, value: object) -> Any:
+        if isinstance(value, int | float):
+            return json.dumps(value)
+        return self._read_field(key, value, str)
+
+    def _fill_in(self, placeholder: re.Match[str]) -> str:
+        if placeholder[1] in self._predefined:
+            return self._predefined[placeholder[1]]
+        if not (variable := _VARIABLE.fullmatch(placeholder[1])):
+            raise ValueError(
+                f"{placeholder[0]} cannot be filled in here; "
+                "put the value in an environment variable, and write ${NAME}"
+            )
+        name, default = variable.groups()
+        if default is not None:
+            return os.environ.get(name) or default
+        if name not in os.environ:
+            raise ValueError(f"the environment variable {name} is not set")
+        return os.environ[name]
 
 
-def _read_field(key: str, value: Any, wanted: type) -> Any:
-    if not isinstance(value, wanted):
-        kinds: dict[type, str] = {str: "text", list: "a list of texts", dict: "an object of texts"}
-        raise ValueError(f"`{key}` must be {kinds[wanted]}")
-    if isinstance(value, list):
-        return [_read_field(f"{key}[{at}]", item, str) for at, item in enumerate(value)]
-    if isinstance(value, dict):
-        return {name: _read_field(f"{key}.{name}", item, str) for name, item in value.items()}
-    return _PLACEHOLDER.sub(_variable_value, str(value))
-
-
-def _variable_value(placeholder: re.Match[str]) -> str:
-    if not (variable := _VARIABLE.fullmatch(placeholder[1])):
-        raise ValueError(
-            f"{placeholder[0]} cannot be filled in here; "
-            "put the value in an environment variable, and write ${NAME}"
-        )
-    name, default = variable.groups()
-    if default is not None:
-        return os.environ.get(name) or default
-    if name not in os.environ:
-        raise ValueError(f"the environment variable {name} is not set")
-    return os.environ[name]
+def read_env_file(path: Path) -> dict[str, str]:
+    """Lines of NAME=VALUE, where the value may be quoted."""
+    try:
+        text = path.read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise ValueError(f"its `envFile` cannot be read: {error}") from None
+    variables, at = {}, 0
+    while at < len(text):
+        if not (line := _ENV_LINE.match(text, at)):
+            number = text.count("\n", 0, at) + 1
+            raise ValueError(f"line {number} of {path} is not NAME=VALUE")
+        name, double, single, bare = line.groups()
+        if double is not None:
+            variables[name] = re.sub(r'\\([nr"\\])', lambda m: _ESCAPES.get(m[1], m[1]), double)
+        elif name:
+            variables[name] = bare.strip() if single is None else single
+        at = line.end()
+    return variables

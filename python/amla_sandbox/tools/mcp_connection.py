@@ -1,96 +1,119 @@
-"""A connection to an MCP server that lasts until it is closed, for callers with no event loop."""
+"""A connection to an MCP server that lasts until it is closed, through any number of sessions."""
 
 from __future__ import annotations
 
 import asyncio
-import sys
-from collections.abc import Awaitable, Callable, Iterable
-from concurrent.futures import Future, wait
-from contextlib import AsyncExitStack
+from collections.abc import Callable
+from concurrent.futures import Future
 from typing import Any
 
-from .._async import schedule
-from .definition import Tool
-from .mcp_config import HttpServer, ProcessServer
+from .._async import shared_loop
+from ..result import ToolError
+from .mcp_listing import Data, log
+from .mcp_session import ConnectionClosedError, Session, SessionNotFoundError, reason
 
-try:
-    from mcp import Client, StdioServerParameters, stdio_client
-except ImportError as error:
-    raise ImportError(
-        "connecting to an MCP server needs SDK 2: pip install 'amla-sandbox[mcp]'. "
-        "With SDK 1, give from_mcp a session."
-    ) from error
-
-_Lister = Callable[[Any, str], Awaitable[list[Tool]]]
-_CLOSING_SECONDS = 15
-
-
-async def _transport(server: Any, stack: AsyncExitStack) -> Any:
-    if isinstance(server, ProcessServer):
-        server = StdioServerParameters(**vars(server))
-    if isinstance(server, StdioServerParameters):
-        # In a notebook, sys.stderr is not a file that a process could write to.
-        return stdio_client(server, sys.__stderr__ or sys.stderr)
-    if not isinstance(server, HttpServer):
-        return server
-    if server.is_sse:
-        from mcp.client.sse import sse_client
-
-        return sse_client(server.url, server.headers)
-    from httpx2 import AsyncClient, Timeout
-    from mcp.client.streamable_http import streamable_http_client
-
-    # The sandbox's tool_timeout is what bounds a call.
-    http = AsyncClient(headers=server.headers, timeout=Timeout(30, read=None))
-    return streamable_http_client(server.url, http_client=await stack.enter_async_context(http))
-
-
-def _reason(error: BaseException) -> str:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
-    return str(error) or type(error).__name__
+_LONGEST_PAUSE = 300
 
 
 class Connection:
-    """One task holds it open, because the SDK's contexts must end in the task that began them."""
+    """All but `close` runs on `loop`. `on_change` is told when the tools have changed."""
 
     def __init__(
-        self, name: str, server: Any, lister: _Lister, prefix: str, timeout: float
+        self, name: str, server: Any, timeout: float, on_change: Callable[[], None]
     ) -> None:
         self._label = f"the MCP server {name!r}" if name else "the MCP server"
-        self._listed: Future[list[Tool]] = Future()
-        self._closing: Future[None] = Future()
-        self._ended = schedule(self._hold(server, lister, prefix, timeout))
+        self._server = server
+        self._timeout = timeout
+        self._on_change = on_change
+        self._session: Session | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._is_closed = False
+        self.definitions: list[Data] = []
+        self.instructions: str | None = None
+        self.may_change = True
+        self.first_attempt: Future[None] = Future()
+        self.loop = shared_loop()
+        self._starting = asyncio.run_coroutine_threadsafe(self._start(), self.loop)
 
-    async def _hold(self, server: Any, lister: _Lister, prefix: str, timeout: float) -> None:
-        deadline = asyncio.timeout(timeout)
+    async def _start(self) -> None:
+        """Until it has listed its tools, there is no call that would make it try again."""
+        pause = 1
+        while not self._is_closed:
+            try:
+                await self._connect()
+            except ConnectionError as error:
+                if not self.first_attempt.done():
+                    self.first_attempt.set_exception(error)
+                await asyncio.sleep(pause)
+                pause = min(pause * 2, _LONGEST_PAUSE)
+            else:
+                if not self.first_attempt.done():
+                    self.first_attempt.set_result(None)
+                return
+
+    async def _connect(self) -> Session:
+        if self._session is None or self._session.is_over:
+            self._session = Session(self._server, self._timeout, self._take_listing)
+            self._tasks.add(self._session.task)
+            self._session.task.add_done_callback(self._tasks.discard)
+        session = self._session
         try:
-            async with deadline, AsyncExitStack() as stack:
-                closing = asyncio.wrap_future(self._closing)
-                closing.add_done_callback(lambda _: self._give_up(deadline))
-                client = await stack.enter_async_context(Client(await _transport(server, stack)))
-                tools = await lister(client, prefix)
-                deadline.reschedule(None)
-                self._listed.set_result(tools)
-                await closing
+            await asyncio.shield(session.client)
         except Exception as error:
-            if not self._listed.done():
-                reason = f"no answer in {timeout:g} s" if deadline.expired() else _reason(error)
-                failure = ConnectionError(f"cannot connect to {self._label}: {reason}")
-                failure.__cause__ = error
-                self._listed.set_exception(failure)
+            is_late = isinstance(error, TimeoutError)
+            why = f"no answer in {self._timeout:g} s" if is_late else reason(error)
+            raise ConnectionError(f"cannot connect to {self._label}: {why}") from error
+        return session
 
-    def _give_up(self, deadline: asyncio.Timeout) -> None:
-        if not self._listed.done() and not deadline.expired():
-            deadline.reschedule(0)
+    def _take_listing(self, client: Any, definitions: list[Data]) -> None:
+        tools = client.server_capabilities.tools
+        self.may_change = bool(tools and tools.list_changed)
+        if (definitions, client.instructions) != (self.definitions, self.instructions):
+            self.definitions, self.instructions = definitions, client.instructions
+            self._on_change()
 
-    def tools(self) -> list[Tool]:
-        return self._listed.result()
+    async def call_tool(self, name: str, arguments: Data, **options: Any) -> object:
+        try:
+            return await self._call_once(name, arguments, options)
+        except SessionNotFoundError:
+            # The server turned it away unread, so this alone is safe to send again.
+            return await self._call_once(name, arguments, options)
 
-    @staticmethod
-    def close_all(connections: Iterable[Connection]) -> None:
-        ends = []
-        for connection in connections:
-            connection._closing.set_result(None)
-            ends.append(connection._ended)
-        wait(ends, _CLOSING_SECONDS)
+    async def _call_once(self, name: str, arguments: Data, options: Data) -> object:
+        if self._is_closed:
+            raise ToolError(f"{name} was not called: its MCP session has ended")
+        try:
+            session = await self._connect()
+        except ConnectionError as error:
+            # The reason may hold a URL with a key, which is not for the script.
+            log.warning("%s", error)
+            raise ToolError(f"{name} was not called: {self._label} cannot be reached") from error
+        if all(definition["name"] != name for definition in self.definitions):
+            raise ToolError(f"{name} was not called: {self._label} no longer has it")
+        try:
+            result = await session.client.result().call_tool(name, arguments, **options)
+        except SessionNotFoundError:
+            session.end()
+            raise
+        except ConnectionClosedError as error:
+            raise ToolError(
+                f"{name}: Connection closed before {self._label} answered. The call may have run, "
+                "so it was not sent again"
+            ) from error
+        # If this call changed the tools, the next script should have them.
+        await session.catch_up()
+        return result
+
+    def close(self) -> Future[None]:
+        self._is_closed = True
+        self._starting.cancel()
+        return asyncio.run_coroutine_threadsafe(self._close(), self.loop)
+
+    async def _close(self) -> None:
+        if session := self._session:
+            session.end()
+            if not session.client.done():
+                session.client.cancel()
+                session.task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks)

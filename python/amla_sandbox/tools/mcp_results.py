@@ -21,6 +21,8 @@ def read_result(name: str, result: dict[str, Any], is_wrapped: bool) -> object:
     if structured is None:
         values = [_read_block(block) for block in blocks]
         return values if len(values) > 1 else next(iter(values), None)
+    if is_wrapped and not (isinstance(structured, dict) and "result" in structured):
+        raise ToolError(f"{name} ran, but its result is not what its schema says")
     value = structured["result"] if is_wrapped else structured
     return with_content(value, _not_repeated(blocks, value, is_wrapped))
 

@@ -11,11 +11,13 @@ from typing import Any
 from .. import _native
 from .._runtime import lasting, plain
 from .declared import Handlers, attach, is_definition, read_definition
-from .definition import Interface, Tool, inspect_function, name_of
+from .definition import ChangingTools, Interface, Tool, inspect_function, name_of
 from .foreign import from_framework
 
 Tools = Iterable[Any] | Mapping[str, Any]
 _Entry = tuple[str, Callable[..., Any] | None, Interface]
+# The lists that may change, each with the version that was read.
+_Sources = list[tuple[ChangingTools, int]]
 
 
 def _public_methods(name: str, owner: object) -> list[_Entry]:
@@ -35,16 +37,16 @@ def _public_methods(name: str, owner: object) -> list[_Entry]:
     return [(f"{name}.{n}", *inspect_function(getattr(owner, n))) for n in names]
 
 
-def _expand(name: str | None, thing: Any) -> Iterator[_Entry]:
+def _expand(name: str | None, thing: Any, sources: _Sources) -> Iterator[_Entry]:
     if isinstance(thing, Tool):
         yield name or thing.name, thing.function, thing.interface
     elif isinstance(thing, Mapping) and is_definition(thing):
-        yield from _expand(name, read_definition(thing))
+        yield from _expand(name, read_definition(thing), sources)
     elif isinstance(thing, list | tuple | Mapping):
-        for inner, function, interface in _entries(thing):
+        for inner, function, interface in _entries(thing, sources):
             yield f"{name}.{inner}" if name else inner, function, interface
     elif (imported := from_framework(thing)) is not None:
-        yield from _expand(name, imported)
+        yield from _expand(name, imported, sources)
     elif callable(thing) and not isinstance(thing, type):
         yield name or name_of(thing), *inspect_function(thing)
     elif not isinstance(thing, str | bytes | int | float) and (
@@ -55,14 +57,17 @@ def _expand(name: str | None, thing: Any) -> Iterator[_Entry]:
         raise TypeError(f"{thing!r} is not a function, and has no public methods to be tools")
 
 
-def _entries(tools: Tools) -> list[_Entry]:
+def _entries(tools: Tools, sources: _Sources) -> list[_Entry]:
+    if isinstance(tools, ChangingTools):
+        sources.append((tools, tools.version))
+        tools = list(tools)
     pairs = tools.items() if isinstance(tools, Mapping) else ((None, tool) for tool in tools)
     entries: list[_Entry] = []
     for name, thing in pairs:
         if type(thing) is FunctionType and thing.__name__ != "<lambda>":
             entries.append((name or thing.__name__, *inspect_function(thing)))
         else:
-            entries += _expand(name, thing)
+            entries += _expand(name, thing, sources)
     return entries
 
 
@@ -92,7 +97,8 @@ class Toolset:
         if callable(tools) or isinstance(tools, str | Tool):
             raise TypeError("tools must be a list or a mapping")
         self._given = lasting(tools), lasting(handlers)
-        entries = _entries(self._given[0])
+        self.sources: _Sources = []
+        entries = _entries(self._given[0], self.sources)
         self.names, self.functions, self.interfaces = (
             zip(*entries, strict=True) if entries else ((), (), ())
         )
@@ -101,6 +107,19 @@ class Toolset:
         self.native, self.policies = (
             _register(self.names, self.interfaces) if entries else (None, [])
         )
+
+    def newest(self) -> Toolset:
+        """This one, unless a list that it was made from has changed."""
+        if all(source.version == version for source, version in self.sources):
+            return self
+        try:
+            return Toolset(*self._given)
+        except ValueError as error:
+            import logging
+
+            logging.getLogger("amla_sandbox").warning("the tools stay as they were: %s", error)
+            self.sources = [(source, source.version) for source, _ in self.sources]
+            return self
 
     def __reduce__(self) -> tuple[object, ...]:
         return Toolset, self._given
