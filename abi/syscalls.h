@@ -78,6 +78,10 @@
   X(1006, spawn)                                                                                   \
   /* (the value of TZ, AmlaZoneQuery *) */                                                         \
   X(1007, zone)                                                                                    \
+  /* Makes `startup` give the environment again. */                                                \
+  X(1020, forget_startup)                                                                          \
+  /* (address, room, format, format's size, AmlaCivil *): GNU's strftime. */                       \
+  X(1021, format_time)                                                                             \
   /* (AmlaRequestKind, name, name's size, JSON, JSON's size, watched) -> id */                     \
   X(1008, call_start)                                                                              \
   /* (id or 0, AmlaCallAnswer *) */                                                                \
@@ -147,5 +151,12 @@ typedef struct {
   int32_t is_local; // whether `seconds` is what the zone's clocks show, rather than an instant
   // The answer. The offset is in seconds east of UTC.
   int32_t offset, is_dst;
-  char label[20];
+  char label[16];
+  int32_t padding;
 } AmlaZoneQuery;
+
+// The fields of a `struct tm`, with the same meanings.
+typedef struct {
+  int32_t second, minute, hour, day, month, year, weekday, year_day, is_dst, offset;
+  char label[16];
+} AmlaCivil;

@@ -67,7 +67,7 @@ function(add_program name)
 
   set(module ${CMAKE_BINARY_DIR}/${name}.wasm)
   if(ARG_FOR_TESTS)
-    set(module ${CMAKE_CURRENT_BINARY_DIR}/${name}.wasm)
+    set(module ${CMAKE_BINARY_DIR}/for_tests/${name}.wasm)
   endif()
   add_custom_command(
     OUTPUT ${module}

@@ -1,4 +1,4 @@
-"""Runs a false guest for test_lying_guest.py: lying_host.py MODULE TIMEOUT RUNS < INPUT"""
+"""Runs a false guest for test_lying_guest.py: lying_host.py MODULE TIMEOUT RUNS [SCRIPT] < INPUT"""
 
 import asyncio
 import json
@@ -55,7 +55,7 @@ sandbox = Sandbox(
 )
 sandbox.trust("Pay DE01.")
 began = time.thread_time()
-result = sandbox.run("", "shell", stdin=sys.stdin.buffer.read())
+result = sandbox.run("".join(sys.argv[4:]), "shell", stdin=sys.stdin.buffer.read())
 for _ in range(int(sys.argv[3]) - 1):
     result = sandbox.run("", "shell")
 report = {

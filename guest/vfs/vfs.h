@@ -7,10 +7,9 @@
 #include "lib/base/err.h"
 #include "lib/base/map.h"
 #include "lib/time/clock.h"
+#include "vfs/user.h"
 
-#define VFS_USER "agent"
-#define VFS_HOME "/workspace"
-enum { VFS_UID = 1000, VFS_NAME_MAX = 255, VFS_PATH_MAX = 4096 };
+enum { VFS_NAME_MAX = 255, VFS_PATH_MAX = 4096 };
 
 typedef struct Node Node;
 

@@ -7,17 +7,17 @@ set(MUSL_FOLDERS conf ctype dirent env errno exit fcntl fenv internal legacy lin
 set(MUSL_LEFT_OUT
     "env/__(init_tls|libc_start_main|reset_tls|stack_chk_fail)"
     "internal/(defsysinfo|emulate_wait4|vdso|version)"
-    "exit/abort" "signal/(raise|siglongjmp|sigsetjmp.*)" "time/(__tz|__map_file|timer_.*|getdate)"
+    "exit/abort" "signal/(raise|siglongjmp|sigsetjmp.*)" "time/(__tz|__map_file|strftime|wcsftime|timer_.*|getdate)"
     "process/(_Fork|fork|vfork|execve|posix_spawn)" "string/(memchr|memcmp|memset)"
     "thread/(__lock|__set_thread_area|__syscall_cp|__tls_get_addr|__unmapself|clone|synccall)"
     "thread/(call_once|(cnd|mtx|thrd|tss)_.*|sem_(open|unlink))"
     "thread/pthread_(create|join|detach|cancel|barrier.*|spin.*|.*(sched|prio|name|concurrency).*)"
-    "unistd/set(e|re|res)?[ug]id" "locale/(cat.*|.*textdomain.*|dcngettext|strfmon)"
+    "unistd/set(e|re|res)?[ugx]id" "locale/(cat.*|.*textdomain.*|dcngettext|strfmon)"
     "misc/(forkpty|fmtmsg|mntent|syslog|wordexp|setrlimit|initgroups)" "passwd/(.*sp.*|put.*|lckpwdf)"
     "math/(.*[^i]l|.*[^dr]f|[aefm][^r].*[dr]f|.*f_data|[jy].*|__polevll|lgamma[fl]_r|sqrt|rint|ceil|trunc)"
     "(legacy|linux|malloc|network)/.*")
 set(MUSL_KEPT
-    "math/(__fpclassify[fl]|__signbit[fl]|copysignl|frexpl|scalbn[fl]|ldexp[fl]|modf|erf|fmodl)"
+    "math/(__fpclassify[fl]|__signbit[fl]|copysignl|frexpl|scalbn[fl]|ldexp[fl]|ilogbf|remquof|modf|erf|fmodl)"
     "legacy/(err|euidaccess|futimes|getdtablesize|getpagesize|lutimes)"
     "linux/(flock|getdents|getrandom|gettid|prlimit|statx|sysinfo|utimes|wait[34])"
     "malloc/(memalign|posix_memalign|reallocarray)"
@@ -37,6 +37,8 @@ set(MUSL_FLAGS -fno-builtin -I${RUNTIME}/arch "SHELL:-isystem ${MUSL}/arch/gener
 program_library(musl ${sources} ${kept})
 target_compile_options(musl BEFORE PRIVATE ${MUSL_FLAGS})
 target_compile_options(musl PRIVATE -w -std=c99 -U_GNU_SOURCE -D_XOPEN_SOURCE=700)
+list(FILTER sources INCLUDE REGEX /passwd/)
+set_source_files_properties(${sources} PROPERTIES COMPILE_DEFINITIONS fopen=open_accounts)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 set(shared ${PROJECT_SOURCE_DIR}/guest/lib/base)

@@ -1,9 +1,11 @@
 // The parts of the C library that musl leaves to each processor, or that differ here.
 #include "lib/base/err.h"
 #include "runtime.h"
+#include "vfs/user.h"
 
 #include <math.h>
 #include <setjmp.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -52,6 +54,16 @@ int __clone(int (*function)(void *), void *stack, int flags, void *argument, ...
 
 int setrlimit(int resource, const struct rlimit *limit) {
   return prlimit(0, resource, limit, NULL);
+}
+
+// What musl's files for users and groups call instead of fopen.
+FILE *open_accounts(const char *path, const char *mode) {
+  static char users[] =
+      "root:x:0:0:root:/root:/bin/bash\n" VFS_USER ":x:1000:1000::" VFS_HOME ":/bin/bash\n";
+  static char groups[] = "root:x:0:\n" VFS_USER ":x:1000:\n";
+  _Static_assert(VFS_UID == 1000, "the numbers above");
+  char *text = strcmp(path, "/etc/passwd") == 0 ? users : groups;
+  return fmemopen(text, strlen(text), mode);
 }
 
 #undef setjmp

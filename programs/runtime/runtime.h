@@ -55,6 +55,8 @@ void thread_end_step(void);
 void thread_add(Thread *thread);
 // Takes signals, stops and the like from the kernel. Returns whether it wants the step to end.
 bool runtime_take_events(void);
+// Zeroes what lies beyond each thread's stack and frames.
+void threads_zero_unused(void);
 void runtime_force_pauses(int interval);
 
 // threads.c

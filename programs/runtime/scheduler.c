@@ -17,6 +17,7 @@ bool runtime_stopping;
 
 // A pause writes its frames here, as it cannot know beforehand how much room they need.
 static char scratch[SCRATCH_SIZE];
+static size_t scratch_used;
 static Thread *first_to_try = &thread_main;
 static bool step_ends;
 static int slice = SLICE_UNITS;
@@ -105,10 +106,19 @@ __attribute__((noinline)) bool runtime_take_events(void) {
   if (events & AMLA_EVENT_STOP) {
     runtime_stopping = true;
     __eintr_valid_flag = 1;
-    EACH_THREAD(thread) thread->state = THREAD_RUNNABLE;
+    EACH_THREAD (thread) thread->state = THREAD_RUNNABLE;
     program_on_stop();
   }
   return events & AMLA_EVENT_YIELD;
+}
+
+void threads_zero_unused(void) {
+  memset(scratch, 0, scratch_used);
+  thread_current->stack_pointer = stack_pointer();
+  EACH_THREAD (thread) {
+    memset(thread->frames, 0, (size_t)(thread->frame - thread->frames));
+    memset(thread->stack_end, 0, (size_t)(thread->stack_pointer - thread->stack_end));
+  }
 }
 
 void runtime_force_pauses(int interval) { program_work_left = slice = interval; }
@@ -141,6 +151,7 @@ static void keep_frames(Thread *thread, const char *end) {
     thread->frames_end = larger + room;
     thread->frame = thread->frames_end - kept;
   }
+  if (size > scratch_used) scratch_used = size;
   thread->frame -= size;
   memcpy(thread->frame, scratch, size);
 }
@@ -167,7 +178,7 @@ static void run(Thread *thread) {
 
 static Thread *earliest_sleeper(void) {
   Thread *earliest = NULL;
-  EACH_THREAD(thread) {
+  EACH_THREAD (thread) {
     bool counts = thread->deadline && thread->state != THREAD_RUNNABLE;
     if (counts && (!earliest || thread->deadline < earliest->deadline)) earliest = thread;
   }
@@ -184,13 +195,13 @@ static void wake_threads(void) {
     sleeper->timed_out = true;
     sleeper->state = THREAD_RUNNABLE;
   }
-  EACH_THREAD(thread)
-  if (thread->state == THREAD_WAITS_FOR_KERNEL) thread->state = THREAD_RUNNABLE;
+  EACH_THREAD (thread)
+    if (thread->state == THREAD_WAITS_FOR_KERNEL) thread->state = THREAD_RUNNABLE;
 }
 
 static Thread *next_runnable(void) {
-  EACH_THREAD(thread)
-  if (thread->state == THREAD_RUNNABLE) return thread;
+  EACH_THREAD (thread)
+    if (thread->state == THREAD_RUNNABLE) return thread;
   return NULL;
 }
 

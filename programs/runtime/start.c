@@ -17,6 +17,11 @@ int __main_argc_argv(int argc, char **argv);
 void __libc_exit_fini(void) {}
 // NOLINTEND(bugprone-reserved-identifier)
 
+static char *job_data;
+static size_t job_size;
+// The text of the environment that the kernel gave.
+static char *variables, *variables_end;
+
 weak int program_boot(void) { return 0; }
 
 void runtime_warn(const char *message) {
@@ -34,6 +39,12 @@ static void *allocate(size_t size) {
   void *block = malloc(size);
   if (!block) runtime_fail("out of memory");
   return block;
+}
+
+static void forget_environment(void) {
+  static char *none[1];
+  environ = none;
+  memset(variables, 0, (size_t)(variables_end - variables));
 }
 
 // Sets the environment, and returns the arguments. It does nothing if it has had them.
@@ -55,7 +66,10 @@ static char **read_startup(int *argc) {
     *next++ = at;
   }
   *argc = (int)startup->argc;
+  forget_environment();
   environ = words + *argc + 1;
+  variables = *environ ? *environ : end;
+  variables_end = end;
   __progname = __progname_full = words[0];
   signals_start(startup->ignored >> 1);
   const char *interval = getenv("AMLA_FORCE_PAUSES");
@@ -71,9 +85,8 @@ static void *run_main(void *unused) {
 }
 
 AMLA_EXPORT(initialize) void runtime_initialize(void) {
-  static char *no_variables[1];
   static size_t no_auxiliary_values[2];
-  environ = no_variables;
+  forget_environment();
   libc.auxv = no_auxiliary_values;
   libc.page_size = PAGE_BYTES;
   __progname = __progname_full = "";
@@ -93,7 +106,6 @@ AMLA_EXPORT(boot) int runtime_boot(void) {
 AMLA_EXPORT(stack_size) size_t runtime_stack_size(void) { return (size_t)&__stack_high; }
 
 bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJob *job) {
-  static char *data;
   long size;
   while ((size = sys_call(AMLA_SYS_job_next, status, (long)reply, (long)reply_size)) < 0) {
     if (size != AMLA_SYS_WAIT) return false;
@@ -101,13 +113,23 @@ bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJ
     runtime_stopping = false;
     thread_end_step();
   }
-  free(data);
-  data = allocate((size_t)size + 1);
-  data[size] = '\0';
-  *job = (ProgramJob){(unsigned)sys_call(AMLA_SYS_job_take, (long)data, 0, 0), data, (size_t)size};
+  free(job_data);
+  job_size = (size_t)size;
+  job_data = allocate(job_size + 1);
+  job_data[job_size] = '\0';
+  unsigned kind = (unsigned)sys_call(AMLA_SYS_job_take, (long)job_data, 0, 0);
+  *job = (ProgramJob){kind, job_data, job_size};
   int argc;
   if (!read_startup(&argc)) signals_start(0);
   return true;
+}
+
+void program_scrub(void) {
+  forget_environment();
+  sys_call(AMLA_SYS_forget_startup, 0, 0, 0);
+  memset(job_data, 0, job_size);
+  memory_zero_unused();
+  threads_zero_unused();
 }
 
 void program_note_end(bool denial, AmlaLimit limit) {

@@ -141,6 +141,13 @@ Result sys_spawn(Process *process, Address request, uint32_t size);
 Result sys_wait4(Process *process, int pid, Address status, uint32_t options);
 Result sys_kill(Process *process, int pid, uint32_t signal);
 
+// time.c
+
+Result sys_clock_gettime(Process *process, uint32_t clock, Address to);
+Result sys_zone(Process *process, Address name, Address address);
+Result sys_format_time(Process *process, Address to, uint32_t room, Address format, uint32_t size,
+                       Address fields);
+
 // tools.c
 
 Result sys_call_start(Process *process, const uint32_t *arguments);

@@ -2,10 +2,8 @@
 #include "kernel/process/private.h"
 #include "kernel/run.h"
 #include "lib/base/wire.h"
-#include "lib/time/calendar.h"
 
-enum { CALL_UNITS = 10, TEXT_CHUNK = 256, AMPLE_WORK = 1 << 30 };
-enum { PROCESS_CLOCK = 2, THREAD_CLOCK = 3, LAST_CLOCK = 7, UNAME_FIELD = 65 };
+enum { CALL_UNITS = 10, TEXT_CHUNK = 256, UNAME_FIELD = 65, AMPLE_WORK = 1 << 30 };
 
 Process *process_current;
 
@@ -60,6 +58,11 @@ static void add_word(Buf *words, const char *word) {
   buf_str(words, (Str){word, strlen(word) + 1});
 }
 
+static void set_given_env(Process *process, Env *env) {
+  env_release(process->given_env);
+  process->given_env = env;
+}
+
 static Result sys_startup(Process *process, Address to, uint32_t room) {
   Task *task = process->task;
   if (process->given_env == task->env) return 0;
@@ -69,10 +72,7 @@ static Result sys_startup(Process *process, Address to, uint32_t room) {
   add_word(&data, task->name ? task->name : process->program);
   for (int i = 0; i < task->argc; i++) add_word(&data, task->argv[i]);
   for (size_t i = 0; i < task->env->count; i++) add_word(&data, task->env->entries[i]);
-  if (data.len <= room) {
-    env_release(process->given_env);
-    process->given_env = env_retain(task->env);
-  }
+  if (data.len <= room) set_given_env(process, env_retain(task->env));
   return offer(process, to, room, buf_view(&data));
 }
 
@@ -88,18 +88,6 @@ static Result sys_events(Process *process, Address signals) {
   return (Result)events;
 }
 
-static Result sys_clock_gettime(Process *process, uint32_t clock, Address to) {
-  if (clock > LAST_CLOCK) return failure(ERR_INVAL);
-  Time now = clock_now();
-  // Its CPU time is all the time since it first asked, and is never quite 0.
-  if (clock == PROCESS_CLOCK || clock == THREAD_CLOCK) {
-    if (!process->started) process->started = now - 100;
-    now -= process->started;
-  }
-  const int64_t parts[] = {now / TIME_SECOND, now % TIME_SECOND * 1000};
-  return copy_out(process, to, parts, sizeof parts);
-}
-
 static Result sys_getrandom(Process *process, Address to, uint32_t size) {
   size = MIN(size, AMLA_RANDOM_MAX);
   char *data = heap_alloc(&process->scratch, size);
@@ -112,23 +100,6 @@ static Result sys_uname(Process *process, Address to) {
   char fields[COUNT_OF(values)][UNAME_FIELD] = {0};
   for (size_t i = 0; i < COUNT_OF(values); i++) memcpy(fields[i], values[i], strlen(values[i]));
   return copy_out(process, to, fields, sizeof fields);
-}
-
-static Result sys_zone(Process *process, Address name, Address address) {
-  const char *text;
-  AmlaZoneQuery query;
-  Zone zone;
-  Result failed = copy_in_text(process, name, &text);
-  if (!failed) failed = copy_in(process, address, &query, sizeof query);
-  if (failed) return failed;
-  if (!calendar_in_range((double)query.seconds)) return failure(ERR_INVAL);
-  if (!zone_from_tz(text, &zone)) return failure(ERR_NOENT);
-  int64_t instant = query.is_local ? zone_instant(&zone, query.seconds) : query.seconds;
-  ZoneState state = zone_state_at(&zone, instant);
-  query.offset = query.is_local ? (int32_t)(query.seconds - instant) : state.offset;
-  query.is_dst = state.is_dst;
-  memcpy(query.label, state.label, sizeof state.label);
-  return copy_out(process, address, &query, sizeof query);
 }
 
 static Result sys_umask(Task *task, uint32_t mask) {
@@ -180,11 +151,13 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
   case AMLA_SYS_getrandom: return sys_getrandom(process, a, b);
   case AMLA_SYS_uname: return sys_uname(process, a);
   case AMLA_SYS_zone: return sys_zone(process, a, b);
+  case AMLA_SYS_format_time: return sys_format_time(process, a, b, c, d, e);
   case AMLA_SYS_umask: return sys_umask(task, a);
   case AMLA_SYS_getpid: return task->pid;
   case AMLA_SYS_getppid: return task->parent ? task->parent->pid : 1;
   case AMLA_SYS_getuid: return VFS_UID;
   case AMLA_SYS_work: break;
+  case AMLA_SYS_forget_startup: set_given_env(process, NULL); break;
   case AMLA_SYS_alarm: task_set_alarm(task, (Time)MIN(join(a, b), INT64_MAX)); break;
   case AMLA_SYS_signals:
     task->caught = a;

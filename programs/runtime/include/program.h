@@ -91,5 +91,8 @@ typedef struct {
 // last. Other threads stand still between jobs. Returns false at once in a process that was started
 // as a command.
 bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJob *job);
+// Readies the memory to be saved: empties `environ`, which the next job brings again, and zeroes
+// what is not in use, the job's data included.
+void program_scrub(void);
 // Says that a denial, or a limit that the program saw, ended the run's script.
 void program_note_end(bool denial, AmlaLimit limit);

@@ -1,4 +1,4 @@
-// Time zones, from the kernel's database instead of files. These replace musl's __tz.c.
+// Time zones and strftime, from the kernel: it has the database, and GNU's conversions.
 #include "runtime.h"
 
 #include "../time/time_impl.h"
@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <wchar.h>
 
 enum { HALF_YEAR = 183 * 86400, YEAR = 31557600 };
 
@@ -64,5 +65,32 @@ void __secs_to_zone(long long seconds, int is_local, int *is_dst, long *offset, 
   if (other_offset) *other_offset = ask(seconds - HALF_YEAR, is_local).offset;
 }
 
-const char *__tm_to_tzname(const struct tm *time) { return time->__tm_zone ? time->__tm_zone : ""; }
 // NOLINTEND(bugprone-reserved-identifier)
+
+size_t strftime(char *restrict to, size_t room, const char *restrict format,
+                const struct tm *restrict time) {
+  AmlaCivil civil = {time->tm_sec,  time->tm_min,  time->tm_hour, time->tm_mday,  time->tm_mon,
+                     time->tm_year, time->tm_wday, time->tm_yday, time->tm_isdst, time->tm_gmtoff};
+  if (!time->tm_zone && time->tm_isdst >= 0 && strchr(format, 'Z')) {
+    tzset();
+    strlcpy(civil.label, tzname[time->tm_isdst > 0], sizeof civil.label);
+  } else if (time->tm_zone) {
+    strlcpy(civil.label, time->tm_zone, sizeof civil.label);
+  }
+  long size = sys_kernel(AMLA_SYS_format_time, (long)to, (long)room, (long)format,
+                         (long)strlen(format), (long)&civil, 0);
+  if (__syscall_ret(size) < 0 || (size_t)size >= room) return 0;
+  to[size] = '\0';
+  return (size_t)size;
+}
+
+size_t wcsftime(wchar_t *restrict to, size_t room, const wchar_t *restrict format,
+                const struct tm *restrict time) {
+  size_t format_room = wcslen(format) * MB_LEN_MAX + 1, text_room = room * MB_LEN_MAX, size = 0;
+  char *narrow = malloc(format_room + text_room);
+  if (narrow && wcstombs(narrow, format, format_room) < format_room &&
+      strftime(narrow + format_room, text_room, narrow, time))
+    size = mbstowcs(to, narrow + format_room, room);
+  free(narrow);
+  return size < room ? size : 0;
+}
