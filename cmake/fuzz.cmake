@@ -8,7 +8,7 @@ function(fuzz_program name)
   endif()
 endfunction()
 
-fuzz_program(fuzz_guest tests/fuzz/guest.c tests/native/no_programs.c)
+fuzz_program(fuzz_guest tests/fuzz/guest.c tests/fuzz/programs.c tests/programs/kernel.c)
 target_link_libraries(fuzz_guest PRIVATE guest_objects ${GUEST_LIBRARIES} m)
 
 set(HOST_FLAGS ${GUEST_FLAGS})

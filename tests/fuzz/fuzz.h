@@ -18,6 +18,8 @@ enum { STATUS_START_AGAIN = 3 };
 void fuzz_begin(const char *target);
 void fuzz_one(const char *data, size_t size);
 _Noreturn void fuzz_end(int status);
+// For programs.c. The data must last until the next call.
+void fuzz_set_program(const char *data, size_t size);
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

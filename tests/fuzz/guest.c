@@ -5,6 +5,7 @@
 #include "js/source/source.h"
 #include "lib/base/err.h"
 #include "lib/base/wire.h"
+#include "tests/programs/kernel.h"
 
 // A run is stopped after this many checks and steps, so no result depends on the machine's speed.
 enum { CHECKS_MOST = 3, STEPS_MOST = 40, OUTPUT_MOST = 256 << 10, TAR_BLOCK = 512 };
@@ -29,6 +30,7 @@ static const struct {
               "date -d \"$d\" \"+$f\"; jq -n --arg d \"$d\" --arg f \"$f\" '$d | strptime($f) |\n"
               "mktime, strftime($f), strflocaltime($f)'"},
     {"bc", "bc input"},
+    {"syscalls", "probe a < /tmp/data.txt | probe 3<> /tmp/data.json; probe-job a; probe-job b"},
     {"patch", "cp /tmp/data.txt f; patch f input; patch -p1 < input"}};
 
 static const char data_json[] =
@@ -123,6 +125,7 @@ void fuzz_begin(const char *target) {
   REQUIRE(index < COUNT_OF(targets));
   script = targets[index].script;
   amla_boot();
+  install_probe_commands();
   wire_u64(&message, 1 << 20);
   wire_u32(&message, 200);
   wire_u32(&message, 1 << 20);
@@ -159,6 +162,7 @@ void fuzz_one(const char *data, size_t size) {
   char *input = str_copy(&heap, (Str){data, size});
   if (script) {
     mend_tar_checksums(input, size);
+    fuzz_set_program(input, size);
     write_file("input", (Str){input, size});
     write_file("/tmp/data.json", str_from(data_json));
     write_file("/tmp/data.txt", str_from(data_text));

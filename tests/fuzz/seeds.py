@@ -4,7 +4,9 @@ import base64
 import gzip
 import io
 import json
+import random
 import re
+import struct
 import subprocess
 import sys
 import tarfile
@@ -102,6 +104,54 @@ rename from f
 rename to g
 """
 
+
+def system_calls():
+    """In the layout of programs.c: calls of every kind, with arguments that often make sense."""
+    names = re.findall(r"X\(\d+, (\w+)\)", (TESTS.parent / "abi/syscalls.h").read_text())
+    fields = b"/usr/bin/probe", b"", b"", b"a\0", b"A=b\0"
+    spawn = b"".join(struct.pack("<I", len(field)) + field for field in fields)
+    spawn += struct.pack("<5I", 2, 1, 3, 0, 0)
+    lock, polled = struct.pack("<hh4xqq8x", 1, 0, 2, 5), struct.pack("<ihhihh", 0, 1, 0, 4, 4, 0)
+    items = [b"f", b"d", b"d/f", b".", b"/dev/stdin", b"Asia/Tokyo", b"%c %s", lock, polled, spawn]
+    data, places = b"", []
+    for item in items:
+        places.append(256 + len(data))
+        data += item + b"\0"
+    file, folder, _, here, *_ = places
+    opening = [("job_take", 9000), ("mkdirat", -100, folder, 0o777), ("pipe2", 9000)]
+    opening += [("openat", -100, file, 0o102, 0o644), ("openat", -100, here)]
+    useful = [("spawn", places[-1], len(spawn)), ("poll", places[-2], 2), ("wait4", -1, 9000)]
+    useful += [("fcntl64", fd, command, places[-3]) for fd in (3, 5) for command in (12, 13, 14)]
+    useful += [("getdents64", 6, 9000, 30), ("call_start", 0, file, 1, 0, 0, 1), ("call_take", 1)]
+    values = [
+        *range(8),
+        *range(8),
+        *places,
+        -100,
+        -100,
+        -100,
+        -1,
+        9000,
+        0x1000,
+        *range(0x7000, 0x7006),
+    ]
+    rng = random.Random(0)
+    lasting = [name for name in names if name != "exit_group"]
+    for _ in range(300):
+        calls = opening + [
+            rng.choice(useful)
+            if rng.random() < 0.1
+            else (rng.choice(lasting), *rng.choices(values, k=6))
+            for _ in range(100)
+        ]
+        yield data.ljust(256, b"\0") + b"".join(
+            struct.pack(
+                "<BB6h", names.index(name), rng.choice([0, 0, 0, 2, 5]), *[*given, *bytes(6)][:6]
+            )
+            for name, *given in calls
+        )
+
+
 GUEST = {
     "shell": lambda: [*scripts("shell"), *with_files("shell")],
     "commands": lambda: with_files("text", "files", "bytes", "numbers", "patterns", "archives"),
@@ -118,6 +168,7 @@ GUEST = {
     "dates": dates,
     "bc": lambda: re.findall(r"'([^']+)' \| bc", "\n".join(scripts("numbers"))),
     "patch": lambda: PATCHES.split("~"),
+    "syscalls": system_calls,
 }
 
 
@@ -231,6 +282,7 @@ SOURCES = {
     "dates": "guest/*/**/*date*",
     "bc": "guest/commands/bc",
     "patch": "guest/commands/patch",
+    "syscalls": "guest/vfs/boot.c",
 }
 NUMBERS = [str(2**bits + step) for bits in (15, 31, 32, 53, 63, 64) for step in (-1, 0)]
 

@@ -1,8 +1,5 @@
-// Adds commands to the kernel that the tests of programs run on:
-//
-//   probe ARGUMENT...      runs the program
-//   probe-job WORD...      gives the words to a lasting process of it, and prints its reply
-//   other ARGUMENT...      runs other.wasm, which a test may or may not supply
+#include "kernel.h"
+
 #include "kernel/process/process.h"
 #include "vfs/node.h"
 
@@ -28,12 +25,18 @@ static const Command commands[] = {PROGRAM_COMMAND("probe", "probe", "", ""),
                                     .step = step_job,
                                     .destroy = end_job}};
 
+void install_probe_commands(void) {
+  for (size_t i = 0; i < COUNT_OF(commands); i++)
+    vfs_install_command(commands[i].name, &commands[i]);
+}
+
+#ifdef __wasm__
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names
 void __real_vfs_boot(void);
 
 void __wrap_vfs_boot(void) {
   __real_vfs_boot();
-  for (size_t i = 0; i < COUNT_OF(commands); i++)
-    vfs_install_command(commands[i].name, &commands[i]);
+  install_probe_commands();
 }
 // NOLINTEND(bugprone-reserved-identifier)
+#endif
