@@ -208,7 +208,8 @@ static AmlaEvent make_call(AmlaSandbox *sandbox, Request *request) {
 }
 
 static AmlaEvent pass_gate(AmlaSandbox *sandbox, Request *request) {
-  int64_t began = request->params.size > SMALL_ARGUMENTS ? os_steady_clock() : 0;
+  size_t size = request->params.size + sandbox->gate.history.statements.size;
+  int64_t began = size > SMALL_ARGUMENTS ? os_steady_clock() : 0;
   bool needs_approval = sandbox->options.needs_approval && !request->question;
   Refusal refusal = {0};
   AmlaEvent event = {AMLA_WAIT};
