@@ -83,7 +83,8 @@ class Policy(tuple[MethodCapability | Rule, ...]):
         if capabilities is _Omitted.OMITTED:
             capabilities = None if rules else ()
         if isinstance(capabilities, Policy):
-            capabilities, rules = capabilities.capabilities, capabilities.rules + rules
+            rules = capabilities.rules + rules
+            capabilities = capabilities.capabilities
         if capabilities is None:
             policy = cls._of(None, rules)
         else:

@@ -226,7 +226,8 @@ def rules():
     for amount in "33.4", "1e-20", "50":
         params = f'{{"n":{amount},"to":["é@a.b",7,{{"a":1}}],"c":[{{"n":1.5e2}}]}}'
         result = '[{"id":7.0},{"id":{"a":1}},null]'
-        yield f"{json.dumps({'version': 2, 'rules': listed})}\n{params}\n{result}\n“é@a.b”, 33.40€ 50."
+        policy = json.dumps({"version": 2, "rules": listed})
+        yield f"{policy}\n{params}\n{result}\n“é@a.b”, 33.40€ 50."
 
 
 def logs():

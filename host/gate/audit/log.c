@@ -29,7 +29,7 @@ static bool take_text(AmlaBytes *rest, AmlaBytes text) {
 static bool take_hash(AmlaBytes *rest, const char **hash) {
   *hash = rest->data;
   for (size_t at = 0; at < AMLA_HASH_DIGITS; at++)
-    if (!memchr("0123456789abcdef", rest->data[at], 16)) return false;
+    if (!rest->data[at] || !strchr("0123456789abcdef", rest->data[at])) return false;
   *rest = bytes_drop(*rest, AMLA_HASH_DIGITS);
   return true;
 }
