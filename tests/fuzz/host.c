@@ -294,7 +294,8 @@ static void add_request(Text *out, uint32_t id, const char *name, AmlaBytes json
 }
 
 static void write_honest_deeds(Text *out) {
-  for (Import import = 0; import < IMPORT_COUNT; import++) {
+  // The imports for processes would crash the run with these arguments.
+  for (Import import = 0; import < IMPORT_PROCESS_NEW; import++) {
     if (import == IMPORT_ABORT) continue;
     text_char(out, DEED_IMPORT);
     text_add(out, (uint32_t[]){import, 1, AMLA_STACK_SIZE + 4096, 8, 8}, 20);
