@@ -38,15 +38,26 @@ typedef enum {
   AMLA_MSG_MOUNT = 13,
 
   // These two are for between runs, and docs/formats.md describes their data.
-  // u32 AmlaPart -> bytes data, rest lines that name what was left out. The files' data is too
-  // large for a reply, so it goes to the output instead.
+  // u32 AmlaPart -> bytes data, rest lines that name what was left out. The data of files and of
+  // JavaScript can be too large for a reply, so it goes to the output instead.
   AMLA_MSG_EXPORT = 14,
   // u32 AmlaPart, rest data. Files may come in batches of whole records, and an empty batch ends
-  // them. The shell's part is a script, and is run instead. The reply's code is 0 or an errno.
+  // them. The shell's part is a script, and is run instead. With no data, JavaScript's is read by
+  // AMLA_MOUNT_SAVED. The reply's code is 0 or an errno.
   AMLA_MSG_IMPORT = 15,
   // No fields. Makes the run in progress ask for a new seed.
-  AMLA_MSG_RESEED = 16
+  AMLA_MSG_RESEED = 16,
+  // rest env, as in AMLA_MSG_CONFIGURE. It is for the runs that begin after it.
+  AMLA_MSG_ENVIRONMENT = 17,
+  // u32 AmlaScrub -> u32 bytes of memory in use. For a copy that is being saved, between runs.
+  AMLA_MSG_SCRUB = 18
 } AmlaMessage;
+
+typedef enum {
+  AMLA_SCRUB_NOTHING,
+  AMLA_SCRUB_ENVIRONMENT, // forgets the host's
+  AMLA_SCRUB_MEMORY       // that, and zeroes all memory that is not in use
+} AmlaScrub;
 
 typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT } AmlaPart;
 
@@ -60,7 +71,8 @@ typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } Am
 typedef enum {
   AMLA_MOUNT_LIST, // -> the folder's entries
   AMLA_MOUNT_STAT, // -> the regular file's entry
-  AMLA_MOUNT_READ  // -> bytes from the offset: fewer than there is room for only at the end
+  AMLA_MOUNT_READ, // -> bytes from the offset: fewer than there is room for only at the end
+  AMLA_MOUNT_SAVED // the same, with no path, of the part that is being imported
 } AmlaMountQuestion;
 
 typedef enum { AMLA_LANGUAGE_DETECT, AMLA_LANGUAGE_SHELL, AMLA_LANGUAGE_JAVASCRIPT } AmlaLanguage;

@@ -39,7 +39,8 @@ void amla_boot(void) {
   memory_prepare_image();
 }
 
-static void configure_env(Str entries) {
+static void configure_env(Str given) {
+  Str entries = given;
   Heap scratch = {0};
   Map by_name = {0};
   for (size_t i = 0; i < COUNT_OF(default_env); i++) {
@@ -54,7 +55,11 @@ static void configure_env(Str entries) {
   MAP_EACH (entry, &by_name) vec_push(&scratch, &merged, entry->value);
   env_release(settings.env);
   settings.env = env_create(merged.items, merged.count);
+  // No stray copy may be left for a memory image to hold. The message itself stays, for the tools.
+  memory_scrub(true);
   heap_destroy(&scratch);
+  memory_scrub(false);
+  memory_zero((char *)given.data, given.len);
 }
 
 static void configure(Fields *fields) {
@@ -131,7 +136,7 @@ static void export_part(AmlaPart part) {
   wire_u32(&outbox, 0);
   if (part == AMLA_PART_FILES) vfs_export();
   if (part == AMLA_PART_SHELL) shell_export(&outbox);
-  if (part == AMLA_PART_JAVASCRIPT) js_export(&outbox, &lost);
+  if (part == AMLA_PART_JAVASCRIPT) js_export(&lost);
   uint32_t size = (uint32_t)(outbox.len - sizeof size);
   memcpy(outbox.data, &size, sizeof size);
   buf_str(&outbox, buf_view(&lost));
@@ -145,6 +150,21 @@ static Err import_part(Fields *fields) {
   return part == AMLA_PART_JAVASCRIPT && js_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
 }
 
+static void scrub(AmlaScrub depth) {
+  if (depth >= AMLA_SCRUB_ENVIRONMENT) {
+    configure_env(STR(""));
+    shell_withhold_env();
+  }
+  bool is_zeroing = depth == AMLA_SCRUB_MEMORY;
+  if (is_zeroing) {
+    buf_free(&outbox);
+    js_scrub();
+    vfs_scrub();
+  }
+  size_t pooled = shell_survey(is_zeroing) + heap_survey(&sandbox_heap, is_zeroing);
+  wire_u32(&outbox, (uint32_t)(memory_survey(is_zeroing) - pooled));
+}
+
 static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   switch (message) {
   case AMLA_MSG_CONFIGURE: configure(fields); return 0;
@@ -155,6 +175,8 @@ static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   case AMLA_MSG_EXPORT: export_part(fields_u32(fields)); return 0;
   case AMLA_MSG_IMPORT: return import_part(fields);
   case AMLA_MSG_RESEED: random_forget_seed(); return 0;
+  case AMLA_MSG_ENVIRONMENT: configure_env(wire_rest(fields)); return 0;
+  case AMLA_MSG_SCRUB: scrub(fields_u32(fields)); return 0;
   default: break;
   }
   Heap scratch = {0};

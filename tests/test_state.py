@@ -3,6 +3,7 @@
 import copy
 import pickle
 import random
+import re
 import subprocess
 import sys
 import warnings
@@ -356,6 +357,79 @@ def test_bad_data_gets_a_clear_error(sandbox):
     with pytest.raises(TypeError, match="bytes, not a str"):
         Sandbox.load("saved.bin")
     assert Sandbox.load(rewritten(saved, NEWS=b"from a later release")).fs.read("f") == b"hello\n"
+
+
+LARGE = {
+    "bytes": ("const data = Buffer.alloc(20e6, 7)", "console.log(data[19e6])", "7"),
+    "rows": (
+        "const rows = Array.from({length: 15e4}, (_, id) => ({id, name: `n${id}`, ok: true}))",
+        "console.log(rows.at(-1).name)",
+        "n149999",
+    ),
+    "text": ("const text = 'é'.repeat(20e6)", "console.log(text.length)", "20000000"),
+    "one text many times": (
+        "const list = Array(50).fill('x'.repeat(1e6))",
+        "console.log(list[49].length)",
+        "1000000",
+    ),
+    "a Map": (
+        "const map = new Map(); for (let i = 0; i < 2e5; i++) map.set(i, -i)",
+        "console.log(map.get(199999))",
+        "-199999",
+    ),
+    "shell text": ("x=$(head -c 7000000 /dev/zero | tr '\\0' a)", "echo ${#x}", "7000000"),
+    "shell array": ("mapfile -t r < <(seq 200000)", "echo ${#r[@]} ${r[-1]}", "200000 200000"),
+    "copies of a file": (
+        "head -c 4000000 /dev/zero > a; for f in b c d; do cp a $f; done; x=$(seq 700000)",
+        "cat a b c d | wc -c",
+        "16000000",
+    ),
+}
+
+
+@pytest.mark.parametrize(("make", "check", "expected"), LARGE.values(), ids=LARGE)
+def test_what_was_saved_under_some_limits_loads_under_them(make, check, expected):
+    sandbox = Sandbox(limits=SMALL)
+    assert sandbox.run(make).success
+    for _ in range(2):
+        sandbox = Sandbox.load(from_another_build(sandbox.save()), limits=SMALL).fork()
+        assert sandbox.run(check).stdout == expected + "\n"
+    assert sandbox.run("const more = []; for (;;) more.push(Buffer.alloc(1e6))").limit == "memory"
+    assert sandbox.run(check).stdout == expected + "\n"
+
+
+def test_a_large_shell_state_of_version_1_loads_under_its_limits(sandbox):
+    elements = " ".join(f'[{n}]="{n}"' for n in range(200_000))
+    saved = rewritten(sandbox.save(), SHEL=f"declare -a r=({elements})\n".encode())
+    assert Sandbox.load(saved, limits=SMALL).shell("echo ${#r[@]} ${r[-1]}") == "200000 199999\n"
+
+
+@pytest.mark.parametrize("last", ["const a = 1", "const f = () => 1", "await pay({amount: 1})"])
+def test_a_save_holds_neither_the_environment_nor_deleted_files(last):
+    options = {"tools": [pay], "approve": pause}
+    sandbox = Sandbox(env={"KEY": "hush-env", "COUNT": "1", "GONE": "hush-gone"}, **options)
+    sandbox.fs.write("given", "hush-given " * 500)
+    sandbox.fs.write("cut", "kept hush-cut")
+    sandbox.shell("echo hush-$((6 * 7)) > made; cat given made | sort > both; echo $KEY > key")
+    sandbox.shell("rm given made both key; truncate -s 4 cut; COUNT=2; unset GONE")
+    sandbox.execute("process.env.KEY.length")
+    sandbox.run(last, "javascript")
+    saved = sandbox.save()
+    assert re.findall(rb"hush-[\w]+", saved) == []
+    loaded = Sandbox.load(saved, env={"KEY": "new", "COUNT": "1", "GONE": "1"}, **options)
+    for request in loaded.result.pending:
+        assert loaded.decide(request, True).success
+    assert loaded.shell("echo $KEY $COUNT ${GONE-unset} ${!_A*}; cat cut") == "new 2 unset\nkept"
+
+
+def test_a_waiting_run_goes_on_under_the_environment_of_the_load():
+    options = {"tools": [pay], "approve": pause, "env": {"AMOUNT": "7", "KEY": "hush"}}
+    sandbox = Sandbox(**options)
+    sandbox.run("tool pay --amount $AMOUNT; echo $KEY")
+    saved = Sandbox.load(sandbox.save(), **options).save()
+    assert b"hush" not in saved
+    loaded = Sandbox.load(saved, **options)
+    assert loaded.decide(loaded.result.pending[0], True).stdout == "7\nhush\n"
 
 
 def test_loading_is_held_to_the_limits(sandbox):

@@ -9,10 +9,14 @@ void js_boot(void);
 // `shows_value` is AMLA_START_SHOW_VALUE.
 void js_start(Str script, bool shows_value);
 
-// These two are for between runs. library/internal/variables.js describes the format.
+// These three are for between runs. library/internal/variables.js describes the format.
 //
-// Appends the scripts' top-level variables that structuredClone could copy. Each of the others gets
-// a line in `lost`, such as "parse: holds a function".
-void js_export(Buf *out, Buf *lost);
-// Declares the variables. False, having changed nothing, if `data` is not such an export.
+// Writes to the host's output the scripts' top-level variables that structuredClone could copy.
+// Each of the others gets a line in `lost`, such as "parse: holds a function". It can be done only
+// once.
+void js_export(Buf *lost);
+// Declares the variables. With no `data`, it asks the host for them. False, having changed nothing,
+// if that is not such an export.
 bool js_import(Str data);
+// Zeroes what the runs have left that no variable holds.
+void js_scrub(void);

@@ -91,6 +91,9 @@ File *js_file(JsRun *run, int fd);
 // natives/collation.c. Sorting calls localeCompare often, so it is no lazy method.
 void collation_install(JSContext *ctx);
 
+// variables_read.c. As js_import.
+bool variables_read(JSContext *ctx, Str whole);
+
 // modules.c
 void modules_install(JSContext *ctx);
 

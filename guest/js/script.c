@@ -114,41 +114,39 @@ void js_start(Str script, bool shows_value) {
     snprintf(run->name, sizeof(run->name), "script%u", (unsigned)sandbox_realm->run_count);
 }
 
-static JSValue call_between_runs(const char *function, int argc, JSValueConst *argv) {
-  realm_enter(sandbox_realm);
-  JSValue result = js_library_call(sandbox_realm->ctx, "internal/variables", function, argc, argv);
+static void leave_between_runs(void) {
   engine_resume(sandbox_realm->ctx);
   realm_leave();
-  return result;
 }
 
-static void append_element(JSContext *ctx, JSValueConst array, uint32_t index, Buf *out) {
-  JSValue element = JS_GetPropertyUint32(ctx, array, index);
-  Str text;
-  if (js_text(ctx, element, &text)) buf_str(out, text);
-  js_text_free(ctx, text);
-  JS_FreeValue(ctx, element);
-}
-
-void js_export(Buf *out, Buf *lost) {
+void js_export(Buf *lost) {
   if (!sandbox_realm->has_variables) return;
-  JSValue texts = call_between_runs("exportAll", 0, NULL);
-  if (JS_IsException(texts)) {
+  JSContext *ctx = sandbox_realm->ctx;
+  realm_enter(sandbox_realm);
+  JSValue lines = js_library_call(ctx, "internal/variables", "exportAll", 0, NULL);
+  Str text;
+  if (!JS_IsException(lines) && js_text(ctx, lines, &text))
+    buf_str(lost, text);
+  else
     buf_text(lost, "every variable: a script has changed the built-ins that saving needs\n");
-    return;
-  }
-  append_element(sandbox_realm->ctx, texts, 0, out);
-  append_element(sandbox_realm->ctx, texts, 1, lost);
-  JS_FreeValue(sandbox_realm->ctx, texts);
+  leave_between_runs();
 }
 
 bool js_import(Str data) {
-  if (data.len == 0) return true;
   sandbox_realm->has_variables = true;
-  JSValue text = js_new_text(sandbox_realm->ctx, data);
-  bool ok = !JS_IsException(text) && !JS_IsException(call_between_runs("importAll", 1, &text));
-  JS_FreeValue(sandbox_realm->ctx, text);
-  return ok;
+  realm_enter(sandbox_realm);
+  bool done = variables_read(sandbox_realm->ctx, data);
+  leave_between_runs();
+  return done;
+}
+
+void js_scrub(void) {
+  JSContext *ctx = sandbox_realm->ctx;
+  realm_enter(sandbox_realm);
+  // That drops the last run's process.env.
+  if (sandbox_realm->needs_reset) js_library_call(ctx, "internal/loop", "reset", 0, NULL);
+  engine_prepare_image(ctx);
+  leave_between_runs();
 }
 
 JS_FUNCTION(scope) { return JS_DupValue(ctx, engine_script_scope(ctx)); }

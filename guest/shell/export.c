@@ -1,7 +1,10 @@
 // A shell's lasting state, written as a script. The order keeps each line from being changed by
 // what an earlier one defines: functions may hide builtins, and aliases may hide anything.
+#include "lib/text/number.h"
 #include "lib/text/quote.h"
 #include "shell/start.h"
+
+enum { PIECE_SIZE = 64 << 10 };
 
 static void add_line(Buf *out, const char *command, Str operand) {
   buf_text(out, command);
@@ -26,6 +29,19 @@ static void export_folders(Buf *out, const ShellState *state, const Place *place
   buf_free(&physical);
 }
 
+// The shell compiles a line at a time, so short lines keep loading from taking much memory.
+static void add_assignment(Buf *out, Text name, const Str *key, Text value) {
+  Str rest = text_view(value);
+  for (const char *sign = "="; *sign == '=' || rest.len; sign = "+=") {
+    buf_printf(out, "\n%s%s", name, key ? "[" : "");
+    if (key) quote_word(out, *key);
+    buf_printf(out, "%s%s", key ? "]" : "", sign);
+    Str piece = str_take(rest, PIECE_SIZE);
+    quote_value(out, piece);
+    rest = str_drop(rest, piece.len);
+  }
+}
+
 static void export_variable(Buf *out, Text name, const Var *var) {
   const Var *initial = table_get(sh_initial_state.vars, name);
   if (!is_name(text_view(name)) || (initial && initial->flags & VAR_READONLY)) return;
@@ -33,16 +49,22 @@ static void export_variable(Buf *out, Text name, const Var *var) {
   // The value goes in before the attributes that would convert it.
   Var plain = *var;
   Array no_entries = {0};
+  bool is_long = var->value && text_len(var->value) > PIECE_SIZE;
   plain.flags &= VAR_ARRAY | VAR_NAMEREF;
-  if (var->flags & VAR_ASSOC && var->array) plain.array = &no_entries;
+  if (var->array) plain.array = &no_entries;
+  if (is_long) plain.value = NULL;
   sh_print_declaration(out, name, &plain);
+  if (is_long) add_assignment(out, name, NULL, var->value);
   // The order in which keys are listed depends on the order in which they were added.
   if (var->flags & VAR_ASSOC && var->array) {
-    MAP_EACH (entry, &var->array->map) {
-      buf_printf(out, "; %s[", name);
-      quote_value(out, map_key(entry));
-      buf_text(out, "]=");
-      quote_value(out, text_view(entry->value));
+    MAP_EACH (entry, &var->array->map)
+      add_assignment(out, name, &(Str){entry->key, map_key(entry).len}, entry->value);
+  } else if (var->array) {
+    for (size_t i = 0; i < array_count(var->array); i++) {
+      const Element *element = array_at(var->array, i);
+      char digits[NUMBER_TEXT_MAX];
+      add_assignment(out, name, &(Str){digits, number_write_int(digits, element->index)},
+                     element->value);
     }
   }
   if (var->flags != plain.flags) {

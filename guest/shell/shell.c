@@ -43,7 +43,7 @@ void shell_start(Str script) {
   if (lasting.place.folder) {
     place_release(&task->place);
     task->place = lasting.place;
-    if (settings.env != lasting.imported) sh_import_env(sh, settings.env, lasting.imported);
+    if (settings.env != lasting.imported) sh_update_env(sh, settings.env, lasting.imported);
   } else {
     sh_adopt_environment(sh, lasting.imported);
   }
@@ -52,6 +52,17 @@ void shell_start(Str script) {
   lasting.imported = settings.env;
   sh_start_source(sh, SOURCE_SCRIPT, sh_text(script));
 }
+
+void shell_withhold_env(void) {
+  if (!lasting.place.folder) return;
+  Shell shell = {.heap = &sandbox_heap, .state = lasting.state};
+  sh_withhold_env(&shell, lasting.imported, settings.env);
+  lasting.state = shell.state;
+  env_release(lasting.imported);
+  lasting.imported = env_retain(settings.env);
+}
+
+size_t shell_survey(bool is_zeroing) { return heap_survey(&sh_heap, is_zeroing); }
 
 void shell_export(Buf *out) {
   sh_export_state(out, &lasting.state, lasting.place.folder ? &lasting.place : NULL);

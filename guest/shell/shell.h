@@ -7,6 +7,10 @@
 void shell_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own shell. Copies the script.
 void shell_start(Str script);
+// Between runs, once the settings have the default environment: drops the host's variables.
+void shell_withhold_env(void);
+// As heap_survey, for the heap of its values.
+size_t shell_survey(bool is_zeroing);
 // Between runs: appends a script that gives a fresh sandbox's shell the same variables, functions,
 // aliases, folders, umask and lasting options.
 void shell_export(Buf *out);

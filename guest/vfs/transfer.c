@@ -137,6 +137,12 @@ static bool import_record(Fields *record, Slice batch) {
   return fits;
 }
 
+size_t saved_read(uint64_t offset, char *data, uint32_t room) {
+  uint32_t question[] = {AMLA_MOUNT_SAVED, (uint32_t)offset, (uint32_t)(offset >> 32)};
+  uint32_t size = (uint32_t)amla_host_mount((char *)question, sizeof question, data, room);
+  return size <= room ? size : 0;
+}
+
 Err vfs_import(Slice batch) {
   if (imported.count == 0) vec_push(&sandbox_heap, &imported, vfs_root);
   for (Fields records = {slice_view(batch).data, batch.len, false}; records.size;) {

@@ -7,3 +7,7 @@
 void vfs_export(void);
 // Adds whole records to a tree that nothing else has changed. An empty batch ends the import.
 Err vfs_import(Slice batch);
+// Reads from the part of a saved sandbox that is being imported. Returns how many bytes there were.
+size_t saved_read(uint64_t offset, char *data, uint32_t room);
+// Zeroes the room around each file's contents.
+void vfs_scrub(void);

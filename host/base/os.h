@@ -12,6 +12,12 @@ void os_random(void *data, size_t size);
 // For a large block that has not been touched yet: huge pages fault in several times faster.
 void os_prefer_huge_pages(char *start, size_t size);
 
+// Memory that is kept in a temporary file with no name. NULL if there can be none.
+char *os_scratch_new(size_t size);
+// Lets these bytes of it leave the process's memory. They come back when they are read.
+void os_scratch_evict(const char *start, size_t size);
+void os_scratch_free(char *scratch, size_t size);
+
 // All zero is unlocked. Held across a sink or a ledger's work, so waiters sleep.
 typedef atomic_bool Lock;
 

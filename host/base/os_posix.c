@@ -1,8 +1,10 @@
 #include "base/os.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <time.h>
@@ -32,6 +34,26 @@ void os_prefer_huge_pages(char *start, size_t size) {
   madvise(start - before, before + size, MADV_HUGEPAGE);
 #endif
 }
+
+char *os_scratch_new(size_t size) {
+  void *scratch = MAP_FAILED;
+#ifdef __linux__
+  // The disk's blocks are taken first, since writing to a mapping has no other way to fail.
+  FILE *file = tmpfile();
+  if (file && fallocate(fileno(file), 0, 0, (off_t)size) == 0)
+    scratch = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fileno(file), 0);
+  if (file) (void)fclose(file);
+#endif
+  (void)size;
+  return scratch == MAP_FAILED ? NULL : scratch;
+}
+
+void os_scratch_evict(const char *start, size_t size) {
+  size_t before = (uintptr_t)start % (size_t)getpagesize();
+  madvise((char *)start - before, before + size, MADV_DONTNEED);
+}
+
+void os_scratch_free(char *scratch, size_t size) { munmap(scratch, size); }
 
 void lock_wait(Lock *lock) {
   enum { SPINS = 2000 };

@@ -240,7 +240,7 @@ void amla_sandbox_free(AmlaSandbox *sandbox);
 typedef enum {
   AMLA_DONE,    // the run has ended: see amla_result
   AMLA_CALL,    // the gate has allowed this call: run the tool, then amla_answer
-  AMLA_CONVERT, // give amla_convert the arguments as this tool will really see them
+  AMLA_CONVERT, // give amla_convert the arguments as this tool will see them, within `wait`
   AMLA_APPROVE, // the gate would allow this call: amla_decide, now or later
   AMLA_WAIT,    // nothing to do until an answer comes or `wait` seconds have passed
   AMLA_PAUSED   // nothing to do until amla_decide

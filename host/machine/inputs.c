@@ -13,6 +13,8 @@ bool machine_has_overflowed(const Machine *machine) { return machine->overflowed
 bool inputs_record(Machine *machine, EventTag tag, uint64_t at, uint64_t value, size_t size) {
   size_t counted = machine->journal.size - (machine->options.keeps_all ? 0 : machine->mark);
   machine->overflowed |= counted + (uint64_t)size > machine->options.journal_limit;
+  if (!machine->options.keeps_all)
+    machine->overflowed |= machine_kept(machine) + size > machine_allowance(machine);
   // Memory that the system refuses is no different from the limit.
   machine->overflowed =
       machine->overflowed || !text_try_reserve(&machine->journal, EVENT_HEAD_MAX + size);

@@ -48,9 +48,26 @@ void machine_call_outside(Machine *machine, void (*function)(void *), void *argu
 }
 
 void machine_set_memory_limit(Machine *machine, uint64_t limit) {
-  if (limit < machine->options.memory_limit && machine->kernel)
-    instance_set_limit(machine->kernel, limit - MIN(limit, machine->added));
   machine->options.memory_limit = limit;
+  machine_limit_kernel(machine);
+}
+
+static uint64_t unkept_allowance(const Machine *machine) {
+  uint64_t allowance = machine_allowance(machine);
+  return allowance - MIN(allowance, machine_kept(machine));
+}
+
+uint64_t machine_spare_memory(const Machine *machine) {
+  uint64_t ceiling = machine->options.memory_limit + unkept_allowance(machine);
+  return ceiling - MIN(ceiling, machine_memory(machine));
+}
+
+void machine_share_memory(Machine *machine, uint64_t held) {
+  uint64_t withheld =
+      MIN(held - MIN(held, unkept_allowance(machine)), machine->options.memory_limit);
+  if (withheld == machine->withheld) return;
+  machine->withheld = withheld;
+  machine_limit_kernel(machine);
 }
 
 uint64_t machine_memory_limit(const Machine *machine) { return machine->options.memory_limit; }
@@ -61,7 +78,7 @@ uint64_t machine_memory(const Machine *machine) {
 
 size_t machine_size(const Machine *machine) {
   size_t memory = machine->kernel ? (size_t)machine_memory(machine) : 0;
-  return memory + machine->journal.size + (machine->base ? machine->base->snapshot.size : 0);
+  return memory + (size_t)machine_kept(machine);
 }
 
 Fault machine_fault(const Machine *machine) { return machine->fault; }

@@ -41,11 +41,16 @@ void machine_free(Machine *machine);
 Watcher machine_watch(Machine *machine, Watcher watcher);
 // Within one of the watcher's functions, runs a function on the thread's own stack.
 void machine_call_outside(Machine *machine, void (*function)(void *), void *argument);
-// A limit above the one that it has takes effect at the next roll-back.
+// A limit above the one that it was made with may take effect only at the next roll-back.
 void machine_set_memory_limit(Machine *machine, uint64_t limit);
 uint64_t machine_memory_limit(const Machine *machine);
 // What counts toward that limit.
 uint64_t machine_memory(const Machine *machine);
+// The process's memory for a machine has a ceiling, somewhat above that limit. This is how much of
+// it the guest, the base and the journal leave.
+uint64_t machine_spare_memory(const Machine *machine);
+// Its user holds this much of that. The guest may have less than its limit meanwhile.
+void machine_share_memory(Machine *machine, uint64_t held);
 // The bytes of its memory, base and journal.
 size_t machine_size(const Machine *machine);
 
@@ -90,8 +95,9 @@ void machine_append_at_mark(Machine *machine, const Event *event);
 
 // Going back, and copying
 
-// Makes the present the state to roll back to. The guest must be between runs.
-void machine_mark(Machine *machine);
+// Makes the present the state to roll back to. The guest must be between runs. False if that needs
+// a snapshot, and the system has no memory for one.
+bool machine_mark(Machine *machine);
 bool machine_roll_back(Machine *machine, AmlaError *error);
 
 // These two fill a machine that is unused, and return false if it has too little memory.
@@ -109,7 +115,8 @@ bool machine_has_programs(Machine *machine, AmlaBytes programs);
 
 // About how large one would be.
 size_t machine_snapshot_size(const Machine *machine);
-void machine_write_snapshot(const Machine *machine, Text *out);
+// False if the system has no memory for it.
+bool machine_write_snapshot(const Machine *machine, Text *out);
 // Whether its programs are installed in those builds, and its memories are within the limit.
 bool machine_fits_snapshot(Machine *machine, AmlaBytes snapshot, uint64_t memory_limit);
 // These two are false if it is damaged or does not fit. The first is for an unused machine, and

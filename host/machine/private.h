@@ -10,6 +10,7 @@ enum { LINUX_ENOENT = 2, LINUX_EIO = 5, LINUX_EAGAIN = 11, LINUX_EFAULT = 14 };
 typedef struct {
   Count holders;
   Text snapshot;
+  bool is_in_file; // its memory is a scratch file, and must not grow
 } Base;
 
 typedef struct {
@@ -27,6 +28,7 @@ struct Machine {
   Process *processes; // AMLA_PROCESSES_MAX of them, or NULL if there has been none
   Process *current;   // the innermost in a step
   uint64_t added;     // by all of them together
+  uint64_t withheld;  // of the memory limit, for now
   Text programs;      // a Module * for each that it has used
 
   Base *base; // or NULL
@@ -54,6 +56,24 @@ static inline char *checked_view(Instance *instance, uint32_t address, uint32_t 
   return instance_view(instance, address, size);
 }
 
+// What the base and the journal may take together. A recording's journal has only its own limit.
+static inline uint64_t machine_allowance(const Machine *machine) {
+  return MAX(machine->options.memory_limit / 8 * 5, 320 << 20);
+}
+// What they do take.
+static inline uint64_t machine_kept(const Machine *machine) {
+  const Base *base = machine->base;
+  return machine->journal.size + (base && !base->is_in_file ? base->snapshot.size : 0);
+}
+// What the kernel and its processes may have now.
+static inline uint64_t machine_room(const Machine *machine) {
+  return machine->options.memory_limit - machine->withheld;
+}
+static inline void machine_limit_kernel(Machine *machine) {
+  uint64_t room = machine_room(machine);
+  if (machine->kernel) instance_set_limit(machine->kernel, room - MIN(room, machine->added));
+}
+
 // inputs.c
 
 // Begins an event. False if there is no room: a run can do without its journal, unless it is
@@ -79,8 +99,11 @@ void processes_free(Machine *machine, bool sound);
 
 // snapshot.c
 
+// No snapshot of the present state is larger.
+size_t snapshot_size_most(const Machine *machine);
+void snapshot_write(const Machine *machine, Text *out, bool is_in_file);
 // Both fill new instances, and are false if they do not fit, or the snapshot is damaged.
-bool snapshot_restore(Machine *machine, AmlaBytes snapshot);
+bool snapshot_restore(Machine *machine, AmlaBytes snapshot, bool is_in_file);
 bool snapshot_copy(Machine *machine, const Machine *original);
 // Moves each memory to an instance with better code, where there is one by now.
 void snapshot_upgrade(Machine *machine);

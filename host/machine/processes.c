@@ -55,20 +55,18 @@ Process *processes_start(Machine *machine, uint32_t number, Module *program) {
 
 static void set_added(Machine *machine, Process *process, size_t added) {
   if (added == process->added) return;
-  uint64_t limit = machine->options.memory_limit;
   machine->added += (uint64_t)added - process->added;
   process->added = added;
-  instance_set_limit(machine->kernel, limit - MIN(limit, machine->added));
+  machine_limit_kernel(machine);
 }
 
 bool processes_count_memory(Machine *machine, Process *process) {
   Instance *instance = process->instance;
   set_added(machine, process,
             instance_size(instance) - module_image_size(instance_module(instance)));
-  uint64_t used = machine_memory(machine), limit = machine->options.memory_limit;
-  if (used > limit) return false;
-  instance_set_limit(instance, instance_size(instance) + limit - used);
-  return true;
+  uint64_t used = machine_memory(machine), room = machine_room(machine);
+  instance_set_limit(instance, instance_size(instance) + room - MIN(room, used));
+  return used <= machine->options.memory_limit;
 }
 
 void processes_free(Machine *machine, bool sound) {

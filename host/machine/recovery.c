@@ -10,49 +10,78 @@ enum { JOURNAL_BYTES = 1 << 20 };
 
 void base_release(Base *base) {
   if (!base || !count_down(&base->holders)) return;
-  text_free(&base->snapshot);
+  if (base->is_in_file)
+    os_scratch_free(base->snapshot.data, base->snapshot.cap);
+  else
+    text_free(&base->snapshot);
   free(base);
 }
 
-// Gives the machine a base that it shares with no other, and returns its snapshot, to be filled.
-static Text *own_base(Machine *machine) {
+// Gives the machine an empty base with room for that many bytes, which it shares with no other. A
+// large one goes to a scratch file if it can, or the process would hold all of the guest twice.
+// False, with nothing changed, if the system has no room for it.
+static bool renew_base(Machine *machine, size_t size) {
+  Base *base = machine->base;
+  char *file = size > machine_allowance(machine) / 5 * 3 ? os_scratch_new(size + 1) : NULL;
   // Filling the old one's pages again is far quicker than faulting in new ones.
-  if (!machine->base || machine->base->holders > 1) {
-    base_release(machine->base);
-    machine->base = NEW(Base);
-    machine->base->holders = 1;
+  bool is_reused = !file && base && base->holders == 1 && !base->is_in_file;
+  Text room = is_reused ? (Text){base->snapshot.data, 0, base->snapshot.cap}
+                        : (Text){file, 0, file ? size + 1 : 0};
+  if (!text_try_reserve(&room, size)) return false;
+  if (!is_reused) {
+    base_release(base);
+    base = machine->base = NEW(Base);
   }
+  *base = (Base){1, room, file != NULL};
   machine->has_new_base = true;
   machine->checkpointed = 0;
-  machine->base->snapshot.size = 0;
-  return &machine->base->snapshot;
+  return true;
 }
 
-static void take_base(Machine *machine) {
+static bool copy_base(Machine *machine, AmlaBytes snapshot) {
+  if (!renew_base(machine, snapshot.size)) return false;
+  Base *base = machine->base;
+  text_bytes(&base->snapshot, snapshot);
+  if (base->is_in_file) os_scratch_evict(base->snapshot.data, snapshot.size);
+  return true;
+}
+
+static bool take_base(Machine *machine) {
+  if (!renew_base(machine, snapshot_size_most(machine))) return false;
   // The journal goes first, so that the two are never held at once.
   if (!machine->options.keeps_all) text_clear(&machine->journal);
-  machine_write_snapshot(machine, own_base(machine));
+  snapshot_write(machine, &machine->base->snapshot, machine->base->is_in_file);
   machine->base_at = machine->journal.size;
   machine->replay_cost = 0;
   machine->overflowed = false;
+  return true;
 }
 
-void machine_mark(Machine *machine) {
-  if (machine->fault) return;
+static bool needs_base(const Machine *machine) {
+  size_t grown = machine_snapshot_size(machine), journal = machine->journal.size - machine->base_at;
+  // A fifth of the allowance is always left for the next run's journal.
+  bool is_crowded =
+      !machine->options.keeps_all && machine_kept(machine) > machine_allowance(machine) / 5 * 4;
+  return machine->overflowed ||
+         (journal > JOURNAL_BYTES && (is_crowded || journal > grown + grown / 4)) ||
+         machine->replay_cost >
+             (int64_t)MAX(REPLAY_MICROSECONDS, grown / BYTES_COPIED_PER_MICROSECOND);
+}
+
+bool machine_mark(Machine *machine) {
+  if (machine->fault) return true;
   snapshot_upgrade(machine);
-  size_t grown = machine_snapshot_size(machine);
-  if (machine->overflowed ||
-      machine->journal.size - machine->base_at > MAX(JOURNAL_BYTES, grown + grown / 4) ||
-      machine->replay_cost >
-          (int64_t)MAX(REPLAY_MICROSECONDS, grown / BYTES_COPIED_PER_MICROSECOND))
-    take_base(machine);
+  if (needs_base(machine) && !take_base(machine) && machine->overflowed) return false;
   machine->mark = machine->journal.size;
   machine->cost_at_mark = machine->replay_cost;
   machine->clock_offset = 0;
+  return true;
 }
 
 static bool replay_to_mark(Machine *machine, const Machine *source) {
-  if (source->base && !snapshot_restore(machine, text_view(&source->base->snapshot))) return false;
+  const Base *base = source->base;
+  if (base && !snapshot_restore(machine, text_view(&base->snapshot), base->is_in_file))
+    return false;
   Fields events = {text_view(&source->journal).data + source->base_at,
                    source->mark - source->base_at, false};
   for (Event event; journal_read(&events, &event);)
@@ -89,6 +118,10 @@ bool machine_copy_state(Machine *machine, const Machine *original, bool at_mark)
 }
 
 bool machine_copy(Machine *machine, const Machine *original) {
+  if (original->options.memory_limit > machine->options.memory_limit) {
+    machine_set_memory_limit(machine, original->options.memory_limit);
+    if (!machine_roll_back(machine, &(AmlaError){0})) return false;
+  }
   if (!text_try_reserve(&machine->journal, original->journal.size)) return false;
   text_bytes(&machine->journal, text_view(&original->journal));
   machine->base = original->base;
@@ -104,11 +137,10 @@ bool machine_copy(Machine *machine, const Machine *original) {
 }
 
 bool machine_load_snapshot(Machine *machine, AmlaBytes snapshot) {
-  if (!snapshot_restore(machine, snapshot)) return false;
+  if (!snapshot_restore(machine, snapshot, false) || !copy_base(machine, snapshot)) return false;
   if (machine->options.keeps_all)
     machine_note(machine,
                  &(Event){EVENT_IMAGE, .value = machine_build(machine), .bytes = snapshot});
-  text_bytes(own_base(machine), snapshot);
   machine->base_at = machine->mark = machine->journal.size;
   return true;
 }
@@ -137,7 +169,7 @@ bool machine_restore(Machine *machine, Fields *parts) {
   machine->cost_at_mark = (int64_t)fields_u64(parts);
   machine->base_at = fields_u32(parts);
   AmlaBytes base = fields_next(parts);
-  if (base.size) text_bytes(own_base(machine), base);
+  if (base.size && !copy_base(machine, base)) return false;
   text_bytes(&machine->journal, fields_next(parts));
   machine->checkpointed = machine->mark = machine->journal.size;
   machine->has_new_base = false;

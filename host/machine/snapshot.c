@@ -2,6 +2,8 @@
 #include "machine/private.h"
 
 enum { BLOCK = 4096, LINE = 64 };
+// A snapshot in a scratch file leaves the process's memory in pieces of this size.
+enum { PIECE = 8 << 20 };
 
 typedef void Visitor(void *context, size_t address, AmlaBytes bytes);
 
@@ -70,7 +72,8 @@ void snapshot_upgrade(Machine *machine) {
 typedef struct {
   Text *out;
   AmlaBytes image;
-  size_t end;     // the address after the latest stretch
+  size_t end; // the address after the latest stretch
+  bool is_in_file;
   size_t size_at; // where that stretch's size is in `out`
 } Writer;
 
@@ -87,6 +90,7 @@ static void add_stretch(Writer *writer, size_t address, AmlaBytes bytes) {
     text_u32(out, 0);
   }
   text_bytes(out, bytes);
+  if (writer->is_in_file && out->size % PIECE < bytes.size) os_scratch_evict(out->data, out->size);
   put_size(out, writer->size_at);
   writer->end = address + bytes.size;
 }
@@ -102,9 +106,9 @@ static void write_block(void *context, size_t address, AmlaBytes bytes) {
       add_stretch(writer, address + at, (AmlaBytes){bytes.data + at, LINE});
 }
 
-static void write_memory(Text *out, Instance *instance, size_t start) {
+static void write_memory(Text *out, Instance *instance, size_t start, bool is_in_file) {
   Module *module = instance_module(instance);
-  Writer writer = {out, {module_image(module), module_image_size(module)}, SIZE_MAX};
+  Writer writer = {out, {module_image(module), module_image_size(module)}, SIZE_MAX, is_in_file};
   text_u32(out, (uint32_t)(instance_size(instance) / WASM_PAGE));
   size_t size_at = out->size;
   text_u32(out, 0);
@@ -116,9 +120,27 @@ size_t machine_snapshot_size(const Machine *machine) {
   return (size_t)machine_memory(machine) - module_image_size(instance_module(machine->kernel));
 }
 
-void machine_write_snapshot(const Machine *machine, Text *out) {
-  text_reserve(out, machine_snapshot_size(machine));
-  write_memory(out, machine->kernel, AMLA_STACK_SIZE);
+// A stretch has 8 bytes before it, and the next is at least a line or a block further on.
+static size_t memory_size_most(Instance *instance) {
+  size_t size = instance_size(instance);
+  return size + size / (BLOCK / 8) + LINE * (size_t)4;
+}
+
+size_t snapshot_size_most(const Machine *machine) {
+  size_t most = memory_size_most(machine->kernel) - AMLA_STACK_SIZE;
+  for (size_t i = 0; machine->processes && i < AMLA_PROCESSES_MAX; i++)
+    if (machine->processes[i].instance) most += memory_size_most(machine->processes[i].instance);
+  return most;
+}
+
+bool machine_write_snapshot(const Machine *machine, Text *out) {
+  if (!text_try_reserve(out, machine_snapshot_size(machine))) return false;
+  snapshot_write(machine, out, false);
+  return true;
+}
+
+void snapshot_write(const Machine *machine, Text *out, bool is_in_file) {
+  write_memory(out, machine->kernel, AMLA_STACK_SIZE, is_in_file);
   for (uint32_t number = 0; machine->processes && number < AMLA_PROCESSES_MAX; number++) {
     const Process *process = &machine->processes[number];
     if (!process->instance) continue;
@@ -127,7 +149,7 @@ void machine_write_snapshot(const Machine *machine, Text *out) {
     text_u32(out, process->has_ended);
     text_field(out, bytes_from(module_name(program)));
     text_u64(out, module_build(program));
-    write_memory(out, process->instance, 0);
+    write_memory(out, process->instance, 0, is_in_file);
   }
 }
 
@@ -167,21 +189,25 @@ bool machine_fits_snapshot(Machine *machine, AmlaBytes snapshot, uint64_t memory
   return total <= memory_limit;
 }
 
-static bool restore_memory(Instance *instance, Stored stored) {
+static bool restore_memory(Instance *instance, Stored stored, bool is_in_file) {
   if (stored.size > UINT32_MAX || !instance_grow(instance, (size_t)stored.size)) return false;
   size_t size = instance_size(instance);
   while (stored.stretches.size) {
     uint32_t address = fields_u32(&stored.stretches);
     AmlaBytes bytes = fields_next(&stored.stretches);
     if ((uint64_t)address + bytes.size > size) return false;
-    instance_write(instance, address, bytes);
+    for (size_t at = 0; at < bytes.size; at += PIECE) {
+      AmlaBytes piece = {bytes.data + at, MIN(bytes.size - at, PIECE)};
+      instance_write(instance, address + at, piece);
+      if (is_in_file) os_scratch_evict(piece.data, piece.size);
+    }
   }
   return !stored.stretches.broken;
 }
 
-bool snapshot_restore(Machine *machine, AmlaBytes snapshot) {
+bool snapshot_restore(Machine *machine, AmlaBytes snapshot, bool is_in_file) {
   Fields fields = fields_of(snapshot);
-  if (!restore_memory(machine->kernel, read_memory(&fields))) return false;
+  if (!restore_memory(machine->kernel, read_memory(&fields), is_in_file)) return false;
   while (fields.size) {
     Stored stored = read_process(machine, &fields);
     if (!stored.program || stored.number >= AMLA_PROCESSES_MAX ||
@@ -189,7 +215,8 @@ bool snapshot_restore(Machine *machine, AmlaBytes snapshot) {
       return false;
     Process *process = processes_start(machine, stored.number, stored.program);
     if (!process || !processes_count_memory(machine, process) ||
-        !restore_memory(process->instance, stored) || !processes_count_memory(machine, process))
+        !restore_memory(process->instance, stored, is_in_file) ||
+        !processes_count_memory(machine, process))
       return false;
     process->has_ended = stored.has_ended;
   }
@@ -197,5 +224,5 @@ bool snapshot_restore(Machine *machine, AmlaBytes snapshot) {
 }
 
 bool machine_play_snapshot(Machine *machine, AmlaBytes snapshot) {
-  return snapshot_restore(machine, snapshot);
+  return snapshot_restore(machine, snapshot, false);
 }

@@ -189,19 +189,51 @@ static AmlaEvent convert_or_pass(AmlaSandbox *sandbox, Request *request) {
   // What may never be called is not converted either.
   if (tool && tool->converts && grant_mentions(sandbox->gate.grant, tool->method)) {
     request->handed_out_at = os_steady_clock();
-    return hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
+    AmlaEvent event = hand_out(sandbox, request, AMLA_CONVERT, REQUEST_CONVERTING);
+    event.wait = (double)sandbox->run.time_left / 1e6;
+    return event;
   }
   return pass_gate(sandbox, request);
 }
 
-// A script could send one large value again and again, to tools that have not yet answered.
-static void weigh(AmlaSandbox *sandbox, Request *request) {
-  enum { TEXT_COPIES = 3, VALUE_SIZE = 64 }; // ours, and those of whoever runs the tool
+// A script could send one large value again and again, to tools that have not yet answered. False
+// if there would be no room for this one even alone.
+static bool weigh(AmlaSandbox *sandbox, Request *request, uint64_t weight) {
   Run *run = &sandbox->run;
-  request->weight = (uint64_t)request->params.size * TEXT_COPIES +
-                    (uint64_t)json_count(request->call.arguments) * VALUE_SIZE;
-  if (run->weight > sandbox->options.limits.memory) run_stop(sandbox, AMLA_LIMIT_MEMORY);
-  run->weight += request->weight;
+  uint64_t others = run->weight - request->weight, room = machine_spare_memory(sandbox->machine);
+  if (weight > room) return false;
+  if (others > sandbox->options.limits.memory || others + weight > room ||
+      !weight_is_available(weight))
+    run_stop(sandbox, AMLA_LIMIT_MEMORY);
+  request->weight = weight;
+  run->weight = others + weight;
+  return true;
+}
+
+static bool refuse_size(AmlaSandbox *sandbox, Request *request, bool is_past_limit,
+                        Refusal *refusal) {
+  Text rule = {0};
+  if (is_past_limit)
+    text_printf(&rule, "arguments limit of %llu bytes reached",
+                (unsigned long long)sandbox->options.limits.arguments);
+  else
+    text_put(&rule,
+             "its arguments are too many values for the memory limit; send them in several calls");
+  refusal_set(refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(&request->call), text_string(&rule));
+  text_free(&rule);
+  return false;
+}
+
+static bool read_call(AmlaSandbox *sandbox, Request *request, AmlaBytes name, AmlaBytes json,
+                      AmlaBytes words, Refusal *refusal) {
+  uint64_t size = json.size + schema_words_size(words);
+  bool is_past_limit = size > sandbox->options.limits.arguments;
+  bool fits = !is_past_limit && weigh(sandbox, request, weight_of_arguments(json, words, size));
+  if (!fits || sandbox->run.stop) json = words = (AmlaBytes){0};
+  bool is_read = gate_read(&sandbox->gate, &request->call, name, json, words, refusal);
+  if (is_read && fits && request->call.tool && request->call.tool->converts)
+    fits = weigh(sandbox, request, weight_when_converted(request->weight));
+  return fits ? is_read : refuse_size(sandbox, request, is_past_limit, refusal);
 }
 
 static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes name, AmlaBytes json,
@@ -209,22 +241,12 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
   int64_t began = os_steady_clock();
   Request *request = request_add(sandbox, guest_id);
   Refusal refusal = {0};
-  bool fits = json.size + schema_words_size(words) <= sandbox->options.limits.arguments;
-  AmlaBytes nothing = {0};
-  bool is_read = gate_read(&sandbox->gate, &request->call, name, fits ? json : nothing,
-                           fits ? words : nothing, &refusal);
-  if (!fits) {
-    Text rule = {0};
-    text_printf(&rule, "arguments limit of %llu bytes reached",
-                (unsigned long long)sandbox->options.limits.arguments);
-    is_read = refusal_set(&refusal, AMLA_OUTCOME_BAD_ARGUMENTS, call_method(&request->call),
-                          text_string(&rule));
-    text_free(&rule);
+  bool is_read = read_call(sandbox, request, name, json, words, &refusal);
+  if (sandbox->run.stop) {
+    refusal_free(&refusal);
+    return (AmlaEvent){AMLA_WAIT};
   }
-  if (is_read) {
-    write_params(request);
-    weigh(sandbox, request);
-  }
+  if (is_read) write_params(request);
   run_spend(sandbox, os_steady_clock() - began);
   if (is_read && sandbox->run.stop) return (AmlaEvent){AMLA_WAIT};
   if (sandbox->options.record)

@@ -72,7 +72,12 @@ static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
     run->output_is_full = true;
     run_stop(sandbox, AMLA_LIMIT_OUTPUT);
   }
-  text_bytes(stream == 1 ? &run->out : &run->err, data);
+  Text *kept = stream == 1 ? &run->out : &run->err;
+  if (!text_try_reserve(kept, data.size)) {
+    run_stop(sandbox, AMLA_LIMIT_MEMORY);
+    return run->output_is_full = true;
+  }
+  text_bytes(kept, data);
   if (sandbox->options.output && data.size)
     machine_call_outside(sandbox->machine, call_back, &(Callback){sandbox, (int)stream, data});
   return run->stop;
@@ -192,6 +197,7 @@ static void end_run(AmlaSandbox *sandbox) {
   if (fault && sandbox->options.record) recording_forget_run(sandbox);
   run->active = false;
   requests_abandon(sandbox);
+  machine_share_memory(sandbox->machine, 0);
   if (fault) run_stop(sandbox, fault_limits[fault]);
   run->rolled_back = fault != FAULT_NONE;
   if (run->stop) {
@@ -220,7 +226,10 @@ static bool read_reply(Run *run, Reply *reply) {
   run->alarm = (int64_t)(fields_u64(fields) & INT64_MAX);
   text_clear(&run->unread);
   run->unread_at = 0;
-  text_add(&run->unread, fields->data, fields->size);
+  if (text_try_reserve(&run->unread, fields->size))
+    text_add(&run->unread, fields->data, fields->size);
+  else if (!run->stop)
+    run->stop = AMLA_LIMIT_MEMORY;
   return !fields->broken && reply->code <= AMLA_STEP_BUSY;
 }
 
@@ -230,6 +239,7 @@ static void step(AmlaSandbox *sandbox, int64_t now) {
   Reply reply = {0};
   bool told_to_stop = run->stop;
   run->deadline = now + MAX(run->time_left, 1);
+  machine_share_memory(machine, run->weight);
   if (told_to_stop) machine_send(machine, AMLA_MSG_STOP, NULL, 0, &reply);
   if (!machine_send(machine, AMLA_MSG_STEP, NULL, 0, &reply) &&
       (!read_reply(run, &reply) || (told_to_stop && reply.code != AMLA_STEP_DONE)))

@@ -37,8 +37,34 @@ static void write_configuration(AmlaSandbox *sandbox, AmlaBytes env) {
   add_patterns(out, &sandbox->gate);
 }
 
+Configuration configuration_read(AmlaBytes message) {
+  enum { LIMITS_SIZE = 8 + 4 + 4 };
+  Fields fields = fields_of(message);
+  Configuration configuration = {fields_rest(fields_take(&fields, LIMITS_SIZE))};
+  configuration.env = fields_next(&fields);
+  configuration.tools = fields_rest(fields);
+  return configuration;
+}
+
+void configuration_write(Text *out, Configuration configuration) {
+  text_bytes(out, configuration.limits);
+  text_field(out, configuration.env);
+  text_bytes(out, configuration.tools);
+}
+
+static int32_t read_imported(const AmlaSandbox *sandbox, uint64_t offset, char *answer,
+                             uint32_t room) {
+  if (offset >= sandbox->imported.size) return 0;
+  size_t size = MIN(room, sandbox->imported.size - (size_t)offset);
+  memcpy(answer, sandbox->imported.data + offset, size);
+  return (int32_t)size;
+}
+
 static int32_t ask_mounts(void *context, AmlaBytes question, char *answer, uint32_t room) {
   AmlaSandbox *sandbox = context;
+  Fields fields = fields_of(question);
+  if (fields_u32(&fields) == AMLA_MOUNT_SAVED)
+    return read_imported(sandbox, fields_u64(&fields), answer, room);
   const AmlaMounts *mounts = sandbox->options.mounts;
   if (declarations_own(question)) return declarations_ask(&sandbox->gate, question, answer, room);
   return mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO;
@@ -149,8 +175,8 @@ bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {
   if (!sandbox->is_configured && !sandbox_configure(sandbox, error)) return false;
   if (recording_undo_overflow(sandbox)) return recording_fail_full(sandbox, error);
   sandbox->is_configured = true;
-  machine_mark(machine);
-  return true;
+  return machine_mark(machine) ||
+         fail(error, AMLA_ERROR_ENGINE, "the system has no memory for the sandbox to go on");
 }
 
 bool sandbox_settle(AmlaSandbox *sandbox, AmlaError *error) {

@@ -76,6 +76,7 @@ struct AmlaSandbox {
   Text configuration; // the message
   bool is_configured; // the guest has had it and the mounts, as of the mark
   Text inherited;     // until then, the one that a loaded run began with
+  AmlaBytes imported; // the part of a saved sandbox that the guest may read, during a load
   Text scratch;
   uint8_t key_seed[AMLA_ID_SIZE - sizeof(uint32_t)]; // with its id, this makes a request's key
   unsigned key_seed_age;                             // os_fork_count() + 1 when it was chosen, or 0
@@ -89,6 +90,13 @@ struct AmlaSandbox {
 AmlaSandbox *sandbox_new(const AmlaOptions *options, const Identity *inherited, AmlaError *error);
 // A machine for work on a copy of its state, which keeps no journal and reads no mount.
 Machine *sandbox_spare_machine(const AmlaSandbox *sandbox, uint64_t memory_limit, AmlaError *error);
+// The fields of AMLA_MSG_CONFIGURE.
+typedef struct {
+  AmlaBytes limits, env, tools;
+} Configuration;
+
+Configuration configuration_read(AmlaBytes message);
+void configuration_write(Text *out, Configuration configuration);
 // Sends the configuration and the mounts.
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error);
 // Readies it to be copied, whether or not a run is in progress.
@@ -113,6 +121,11 @@ void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
 void run_spend(AmlaSandbox *sandbox, int64_t spent);
 // Appends what a model should read about a limit that the host saw.
 void limit_explain(Text *out, AmlaLimit limit, const AmlaLimits *limits);
+
+// Bytes of the process's memory, at most. `size` is that of the JSON and the words together.
+uint64_t weight_of_arguments(AmlaBytes json, AmlaBytes words, uint64_t size);
+uint64_t weight_when_converted(uint64_t weight);
+bool weight_is_available(uint64_t weight);
 
 // Takes one request further. False if there is none; true with AMLA_WAIT if nothing came of it
 // that the caller needs to know.

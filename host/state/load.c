@@ -25,6 +25,14 @@ static bool import_files(Supervisor *supervisor, AmlaBytes records) {
   }
 }
 
+// The guest reads it a piece at a time.
+static bool import_variables(Supervisor *supervisor, AmlaPart part, AmlaBytes data) {
+  supervisor->sandbox->imported = data;
+  bool done = !data.size || import_part(supervisor, part, (AmlaBytes){0});
+  supervisor->sandbox->imported = (AmlaBytes){0};
+  return done;
+}
+
 // The script only declares things. One that waits for anything is not what was saved.
 static bool import_shell(Supervisor *supervisor, AmlaBytes script, Text *lost) {
   if (script.size == 0) return true;
@@ -67,7 +75,7 @@ static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, A
     return supervisor_fail(supervisor, doing, "its files are damaged", error);
   if (!import_shell(supervisor, section_find(sections, "SHEL"), lost))
     return supervisor_fail(supervisor, doing, "its shell's state is damaged", error);
-  if (variables.size && !import_part(supervisor, AMLA_PART_JAVASCRIPT, variables))
+  if (!import_variables(supervisor, AMLA_PART_JAVASCRIPT, variables))
     return supervisor_fail(supervisor, doing, "its JavaScript variables are damaged", error);
   text_bytes(lost, section_find(sections, "LOST"));
   AmlaBytes configuration = section_find(sections, "CONF");
@@ -76,18 +84,46 @@ static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, A
          supervisor_fail(supervisor, doing, "its run's settings are damaged", error);
 }
 
+// Reading its parts can take more memory for a while than the sandbox ever had. So if that runs
+// out, it is tried again with more, and the limit then holds for what is left in use.
+static bool import_with_room(Supervisor *supervisor, AmlaBytes sections, Text *lost,
+                             AmlaError *error) {
+  enum { ROOM_TO_RUN = 2 << 20 };
+  Machine *machine = supervisor->machine;
+  uint64_t limit = supervisor->sandbox->options.limits.memory;
+  if (import_all(supervisor, sections, lost, error)) return true;
+  if (machine_fault(machine) != FAULT_MEMORY) return false;
+  machine_set_memory_limit(machine, MIN(8 * limit, INT32_MAX));
+  lost->size = 0;
+  Reply reply;
+  if (!machine_roll_back(machine, error) || !import_all(supervisor, sections, lost, error))
+    return false;
+  // Files that shared their bytes now have their own.
+  uint64_t files = section_find(sections, "FILE").size,
+           disk = supervisor->sandbox->options.limits.disk;
+  uint64_t most = limit + limit / 4 + (files - files / 4 <= disk ? files : 0);
+  if (!supervisor_send(supervisor, AMLA_MSG_SCRUB, AMLA_SCRUB_NOTHING, (AmlaBytes){0}, &reply) ||
+      fields_u32(&reply.fields) > most) {
+    machine_fail(machine, FAULT_MEMORY);
+    return supervisor_fail(supervisor, doing, "it is damaged", error);
+  }
+  machine_set_memory_limit(machine, MAX(limit, machine_memory(machine) + ROOM_TO_RUN));
+  return true;
+}
+
 static bool load_state(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError *error) {
   Machine *machine = sandbox->machine;
   Fields image = fields_of(section_find(sections, "IMAG"));
   // An image that is too large for this sandbox may be mostly memory that was freed.
-  bool use_image = fields_u64(&image) == machine_build(sandbox->machine) && !image.broken;
+  bool use_image = fields_u64(&image) == machine_build(machine) && !image.broken;
   if (use_image &&
       machine_fits_snapshot(machine, fields_rest(image), sandbox->options.limits.memory))
     return machine_load_snapshot(machine, fields_rest(image)) ||
            container_fail_damaged(CONTAINER_SAVE, "its memory image", error);
   Supervisor supervisor;
-  supervisor_begin(&supervisor, sandbox, machine, supervisor_time_allowed(sandbox, sections.size));
-  bool done = import_all(&supervisor, sections, lost, error);
+  supervisor_begin(&supervisor, sandbox, machine,
+                   supervisor_time_allowed(sandbox, 2 * sections.size));
+  bool done = import_with_room(&supervisor, sections, lost, error);
   supervisor_end(&supervisor);
   return done;
 }
@@ -119,7 +155,13 @@ static bool load_run(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaE
       !decisions_read(&sandbox->run, section_find(sections, "LDGR")))
     return container_fail_damaged(CONTAINER_SAVE, "its waiting run", error);
   text_bytes(&sandbox->inherited, section_find(sections, "CONF"));
-  machine_mark(machine);
+  // Version 1 stored the environment that the run began with.
+  AmlaBytes env = configuration_read(text_view(&sandbox->inherited)).env;
+  if (!env.size) env = configuration_read(text_view(&sandbox->configuration)).env;
+  if (machine_send(machine, AMLA_MSG_ENVIRONMENT, &env, 1, &(Reply){0}))
+    return container_fail_damaged(CONTAINER_SAVE, "its waiting run", error);
+  if (!machine_mark(machine))
+    return fail(error, AMLA_ERROR_ENGINE, "%s: the system has no memory for it", doing);
   Supervisor supervisor;
   supervisor_begin(&supervisor, sandbox, machine, supervisor_time_allowed(sandbox, sections.size));
   AmlaBytes journal = section_find(sections, "JRNL");

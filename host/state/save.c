@@ -6,66 +6,96 @@
 
 static const char doing[] = "cannot save the sandbox";
 
-static bool export_files(Supervisor *supervisor, Text *out) {
-  size_t begun = section_begin(out, "FILE");
-  supervisor->out = out;
-  // Copies of one file share their bytes, so the files can be larger than the memory.
-  const AmlaLimits *limits = &supervisor->sandbox->options.limits;
-  supervisor->room = limits->memory + MIN(limits->disk, UINT32_MAX);
-  bool done =
-      supervisor_send(supervisor, AMLA_MSG_EXPORT, AMLA_PART_FILES, (AmlaBytes){0}, &(Reply){0});
-  supervisor->out = NULL;
-  section_end(out, begun);
-  return done && !supervisor->dropped;
+// A copy of the state between runs, and whoever watches it. That is the present state, or the one
+// that the run in progress began with. Exporting changes the guest, and may even run a script's
+// getters, so it is never done to the sandbox itself.
+static bool begin_copy(Supervisor *supervisor, AmlaSandbox *sandbox, AmlaScrub scrub,
+                       AmlaError *error) {
+  uint64_t memory = MAX(sandbox->options.limits.memory, machine_memory_limit(sandbox->machine));
+  Machine *copy = sandbox_spare_machine(sandbox, MIN(2 * memory, UINT32_MAX), error);
+  if (!copy) return false;
+  supervisor_begin(supervisor, sandbox, copy, supervisor_time_allowed(sandbox, (size_t)memory));
+  if (machine_copy_state(copy, sandbox->machine, sandbox->run.active) &&
+      supervisor_send(supervisor, AMLA_MSG_SCRUB, scrub, (AmlaBytes){0}, &(Reply){0}))
+    return true;
+  supervisor_fail(supervisor, doing, "it could not be copied", error);
+  machine_free(copy);
+  return false;
 }
 
-static bool export_part(Supervisor *supervisor, AmlaPart part, const char *name, Text *out,
-                        Text *lost) {
+// A part's data comes as output, or in the reply. The section is left out if this fails.
+static bool export_part(Supervisor *supervisor, AmlaPart part, const char *name,
+                        const char *language, Text *out, Text *lost) {
+  size_t before = out->size, begun = section_begin(out, name);
+  // What is shared in the guest is written each time, so a part can be larger than the memory.
+  const AmlaLimits *limits = &supervisor->sandbox->options.limits;
+  supervisor->room = 2 * limits->memory + MIN(limits->disk, UINT32_MAX);
+  supervisor->out = out;
+  supervisor->dropped = false;
   Reply reply;
-  if (!supervisor_send(supervisor, AMLA_MSG_EXPORT, part, (AmlaBytes){0}, &reply)) return false;
-  section_add(out, name, fields_next(&reply.fields));
+  if (!supervisor_send(supervisor, AMLA_MSG_EXPORT, part, (AmlaBytes){0}, &reply) ||
+      supervisor->dropped) {
+    out->size = before;
+    return false;
+  }
+  text_bytes(out, fields_next(&reply.fields));
+  section_end(out, begun);
   AmlaBytes lines = fields_rest(reply.fields);
   for (AmlaBytes line; bytes_split(&lines, '\n', &line);)
-    text_printf(lost, "JavaScript: %.*s\n", BYTES_ARG(line));
+    text_printf(lost, "%s: %.*s\n", language, BYTES_ARG(line));
   return true;
 }
 
-// Exporting changes the guest, and may even run a script's getters, so the machine is a copy.
 static bool export_all(Supervisor *supervisor, Text *out, Text *lost, AmlaError *error) {
-  if (!export_files(supervisor, out) ||
-      !export_part(supervisor, AMLA_PART_SHELL, "SHEL", out, lost))
+  if (!export_part(supervisor, AMLA_PART_FILES, "FILE", "files", out, lost) ||
+      !export_part(supervisor, AMLA_PART_SHELL, "SHEL", "shell", out, lost))
     return supervisor_fail(supervisor, doing, "its files or its shell could not be read", error);
-  if (export_part(supervisor, AMLA_PART_JAVASCRIPT, "JSVA", out, lost)) return true;
-  text_put(lost, "JavaScript: every variable: reading them failed\n");
+  if (!export_part(supervisor, AMLA_PART_JAVASCRIPT, "JSVA", "JavaScript", out, lost))
+    text_put(lost, "JavaScript: every variable: reading them failed\n");
   return supervisor->stop != AMLA_LIMIT_CANCELLED || supervisor_fail(supervisor, doing, "", error);
 }
 
-static void add_image(Text *out, const Machine *machine) {
+static bool add_image(Text *out, AmlaSandbox *sandbox, AmlaError *error) {
+  Supervisor supervisor;
+  if (!begin_copy(&supervisor, sandbox, AMLA_SCRUB_MEMORY, error)) return false;
   size_t begun = section_begin(out, "IMAG");
-  text_u64(out, machine_build(machine));
-  machine_write_snapshot(machine, out);
+  text_u64(out, machine_build(supervisor.machine));
+  bool done = machine_write_snapshot(supervisor.machine, out);
   section_end(out, begun);
+  machine_free(supervisor.machine);
+  return done || fail(error, AMLA_ERROR_ENGINE, "%s: the system has no memory for it", doing);
 }
 
-// The state between runs: the present one, or the one that the run in progress began with.
 static bool add_state(Text *out, AmlaSandbox *sandbox, AmlaError *error) {
-  bool is_waiting = sandbox->run.active;
-  uint64_t memory = MIN(2 * sandbox->options.limits.memory, UINT32_MAX);
-  Machine *copy = sandbox_spare_machine(sandbox, memory, error);
-  if (!copy) return false;
   Supervisor supervisor;
-  supervisor_begin(&supervisor, sandbox, copy,
-                   supervisor_time_allowed(sandbox, (size_t)sandbox->options.limits.memory));
+  if (!begin_copy(&supervisor, sandbox, AMLA_SCRUB_ENVIRONMENT, error)) return false;
   Text lost = {0};
-  bool done = machine_copy_state(copy, sandbox->machine, is_waiting) ||
-              supervisor_fail(&supervisor, doing, "it could not be copied", error);
-  if (done && is_waiting) add_image(out, copy);
-  done = done && export_all(&supervisor, out, &lost, error);
+  bool done = export_all(&supervisor, out, &lost, error);
+  machine_free(supervisor.machine);
   if (done && lost.size) section_add(out, "LOST", text_view(&lost));
-  if (done && lost.size && !is_waiting) add_image(out, sandbox->machine);
+  if (done && (lost.size || sandbox->run.active)) done = add_image(out, sandbox, error);
   text_free(&lost);
-  machine_free(copy);
   return done;
+}
+
+static void write_without_env(Text *out, AmlaBytes message) {
+  Configuration configuration = configuration_read(message);
+  configuration.env = BYTES("");
+  configuration_write(out, configuration);
+}
+
+// A run that was itself loaded has been sent a configuration on its way.
+static void write_journal(Text *out, AmlaBytes journal) {
+  Fields events = fields_of(journal);
+  Text message = {0};
+  for (Event event; journal_read(&events, &event); message.size = 0) {
+    if (event.tag == EVENT_MESSAGE && event.value == AMLA_MSG_CONFIGURE) {
+      write_without_env(&message, event.bytes);
+      event.bytes = text_view(&message);
+    }
+    journal_add_event(out, &event);
+  }
+  text_free(&message);
 }
 
 static void add_run(Text *out, AmlaSandbox *sandbox) {
@@ -75,8 +105,12 @@ static void add_run(Text *out, AmlaSandbox *sandbox) {
   section_end(out, begun);
   if (!sandbox->run.active) return;
   const Text *began_with = sandbox->is_configured ? &sandbox->configuration : &sandbox->inherited;
-  section_add(out, "CONF", text_view(began_with));
-  section_add(out, "JRNL", machine_journal_since_mark(machine));
+  begun = section_begin(out, "CONF");
+  write_without_env(out, text_view(began_with));
+  section_end(out, begun);
+  begun = section_begin(out, "JRNL");
+  write_journal(out, machine_journal_since_mark(machine));
+  section_end(out, begun);
   begun = section_begin(out, "WAIT");
   waiting_write(out, sandbox);
   section_end(out, begun);

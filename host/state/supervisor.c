@@ -37,6 +37,7 @@ static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   Text *text = stream == 1 ? supervisor->out : supervisor->err;
   if (!text) return false;
   size_t size = (size_t)MIN(data.size, supervisor->room);
+  if (!text_try_reserve(text, size)) size = 0;
   text_add(text, data.data, size);
   supervisor->room -= size;
   supervisor->dropped |= size < data.size;

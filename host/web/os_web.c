@@ -18,6 +18,15 @@ void os_random(void *data, size_t size) {
 
 void os_prefer_huge_pages(char *start, size_t size) { (void)start, (void)size; }
 
+char *os_scratch_new(size_t size) {
+  (void)size;
+  return NULL;
+}
+
+void os_scratch_evict(const char *start, size_t size) { (void)start, (void)size; }
+
+void os_scratch_free(char *scratch, size_t size) { (void)scratch, (void)size; }
+
 void lock_wait(Lock *lock) {
   (void)lock;
   abort();

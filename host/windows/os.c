@@ -25,6 +25,15 @@ void os_random(void *data, size_t size) {
 
 void os_prefer_huge_pages(char *start, size_t size) { (void)start, (void)size; }
 
+char *os_scratch_new(size_t size) {
+  (void)size;
+  return NULL;
+}
+
+void os_scratch_evict(const char *start, size_t size) { (void)start, (void)size; }
+
+void os_scratch_free(char *scratch, size_t size) { (void)scratch, (void)size; }
+
 void lock_wait(Lock *lock) {
   // The shortest sleep is about 15 ms, so first let the holder have this processor.
   enum { YIELDS = 2000 };

@@ -1,10 +1,10 @@
 """One run in progress: takes the host's events, and calls the tools and the approver."""
 
 from _contextvars import ContextVar
+from time import monotonic
 
 from . import _native
 from ._native import APPROVE, CALL, CONVERT, DONE, OUTCOME, PAUSED, UNWRITABLE, WAIT
-from ._runtime import plain
 from .result import PAUSE, STATUS_PAUSED, ExecutionResult, Request, ToolError
 
 TYPE_CHECKING = False
@@ -199,7 +199,7 @@ class Run:
             elif kind == WAIT:
                 return min(payload, _LONGEST_WAIT)
             elif kind == CONVERT:
-                self._convert(id, index, payload)
+                self._convert(id, index, *payload)
             elif kind == APPROVE:
                 self._seek_approval(Request(id, method, payload, key.hex()))
             elif kind == PAUSED and not self._is_idle():
@@ -240,11 +240,13 @@ class Run:
 
     # Calling a tool
 
-    def _convert(self, id: int, index: int, params: "dict[str, Any]") -> None:
-        convert = self.setup.converter(index)
+    def _convert(self, id: int, index: int, params: "dict[str, Any]", seconds: float) -> None:
+        from ._values import write_arguments
+
+        convert, deadline = self.setup.converter(index), monotonic() + seconds
         try:
             arguments = convert(params)
-            checked = _native.dumps(arguments, plain)
+            checked = write_arguments(arguments, deadline)
         except Exception as error:
             from ._failures import converter_raised
 

@@ -4,9 +4,12 @@ import base64
 import contextlib
 import dataclasses
 import datetime
+import math
 import os
 import sys
+import time
 from collections.abc import Iterable, Mapping
+from contextvars import ContextVar
 from decimal import Decimal
 from enum import Enum
 from typing import Any
@@ -20,6 +23,18 @@ _WRITTEN_BY_US = (Decimal, bytes, datetime.datetime, datetime.time, datetime.tim
 
 class Arguments(dict[str, Any]):
     """A call's converted arguments. Their JSON is for the gate, so no serializer changes it."""
+
+
+_deadline = ContextVar("amla_conversion_deadline", default=math.inf)
+
+
+def write_arguments(arguments: object, deadline: float) -> bytes:
+    """A script chose how many there are, so this gives up when its run's time has passed."""
+    outer = _deadline.set(deadline)
+    try:
+        return _native.dumps(arguments, plain)
+    finally:
+        _deadline.reset(outer)
 
 
 def plain(value: Any) -> object:
@@ -165,6 +180,8 @@ class _Field:
 
 def unserialized(value: Any) -> object:
     """As `plain`, but a field that is masked, excluded or renamed in output shows as it is."""
+    if time.monotonic() > _deadline.get():
+        raise ValueError("converting them took all of the run's time")
     if type(value) is _Field:
         try:
             return _native.dumps(getattr(value.model, value.name), unserialized)

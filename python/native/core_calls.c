@@ -76,13 +76,16 @@ static AmlaEvent compute(Core *core, PyObject **params) {
     AmlaEvent event = amla_next(core->sandbox);
     core_return(core);
     *params = event.method ? decode_json(event.params) : NULL;
-    if (*params || !event.method || !PyErr_ExceptionMatches(PyExc_ValueError)) return event;
-    // Python refuses an integer of thousands of digits, and the fault is the script's.
+    if (*params || !event.method) return event;
+    // Python refuses an integer of thousands of digits. Either way, the fault is the script's.
+    bool is_number = PyErr_ExceptionMatches(PyExc_ValueError);
+    if (!is_number && !PyErr_ExceptionMatches(PyExc_MemoryError)) return event;
     PyErr_Clear();
     core->thread = PyEval_SaveThread();
     if (event.kind == AMLA_APPROVE) amla_decide(core->sandbox, event.id, false);
     amla_answer(core->sandbox, event.id, AMLA_OUTCOME_BAD_ARGUMENTS,
-                BYTES("a number has too many digits"));
+                is_number ? BYTES("a number has too many digits")
+                          : BYTES("there is no memory for its arguments"));
   }
 }
 
@@ -121,6 +124,7 @@ PyObject *core_next(Core *core, PyObject *functions) {
     AmlaEvent event = compute(core, &params);
     Py_CLEAR(answer.held);
     PyObject *function = params ? function_for(&event, functions) : NULL;
+    if (params && event.kind == AMLA_CONVERT) params = Py_BuildValue("Nd", params, event.wait);
     if (!function) {
       told = core_leave(core, event.method ? new_event(event.kind, &event, event.method, params)
                                            : core_describe_event(&event));

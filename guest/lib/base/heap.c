@@ -67,6 +67,18 @@ void *heap_resize(Heap *heap, void *block, size_t size) {
   return moved;
 }
 
+size_t heap_survey(Heap *heap, bool is_zeroing) {
+  size_t unused = (size_t)(heap->end - heap->next);
+  if (is_zeroing && unused) memory_zero(heap->next, unused);
+  for (size_t class = 0; class < HEAP_CLASSES; class++) {
+    for (void **block = (void **)heap->unused[class]; block; block = (void **)*block) {
+      unused += 8 * class + 8;
+      if (is_zeroing) memory_zero((void *)(block + 1), 8 * class + 4 - sizeof(void *));
+    }
+  }
+  return unused;
+}
+
 void heap_destroy(Heap *heap) {
   for (HeapLink *link = heap->large, *next; link; link = next) {
     next = link->next;

@@ -29,6 +29,10 @@ void memory_free(void *block);
 size_t memory_size(const void *block);
 // While on, freed blocks are zeroed, which keeps them out of the ready image.
 void memory_scrub(bool on);
+// As memset, but it is never optimised away.
+void memory_zero(void *data, size_t size);
+// How many bytes are in blocks, or come before them. With `is_zeroing`, it zeroes all the others.
+size_t memory_survey(bool is_zeroing);
 // The last step of booting: leaves room, all in one place, for a small run's allocations.
 void memory_prepare_image(void);
 
@@ -83,6 +87,8 @@ static inline void heap_free(Heap *heap, void *block) {
 void *heap_zalloc(Heap *heap, size_t size);
 // Accepts NULL.
 void *heap_resize(Heap *heap, void *block, size_t size);
+// How many bytes are in small blocks that are free. With `is_zeroing`, it zeroes them.
+size_t heap_survey(Heap *heap, bool is_zeroing);
 // Frees every block, and leaves the heap empty.
 void heap_destroy(Heap *heap);
 

@@ -19,6 +19,11 @@ static void account(size_t added, size_t removed) { (void)added, (void)removed; 
 #else
 void memory_prepare_image(void) {}
 
+size_t memory_survey(bool is_zeroing) {
+  (void)is_zeroing;
+  return 0;
+}
+
 static void account(size_t added, size_t removed) {
   static size_t in_use;
   in_use += added - removed;
@@ -46,13 +51,15 @@ void *memory_alloc(size_t size) {
   return block;
 }
 
+void memory_zero(void *data, size_t size) {
+  memset(data, 0, size);
+  // Otherwise the compiler drops a store to what is about to be freed.
+  __asm__ volatile("" : : "r"(data) : "memory");
+}
+
 void memory_free(void *block) {
   if (!block) return;
-  if (UNLIKELY(scrubbing)) {
-    memset(block, 0, memory_size(block));
-    // Otherwise the compiler drops a store to what is about to be freed.
-    __asm__ volatile("" : : "r"(block) : "memory");
-  }
+  if (UNLIKELY(scrubbing)) memory_zero(block, memory_size(block));
   account(0, HEAP_POOLS ? 0 : memory_size(block));
   free(block);
 }

@@ -6,11 +6,13 @@
 // A value is null, a boolean, a finite number, a string, ["undefined"], ["number", "NaN" |
 // "Infinity" | "-Infinity" | "-0"], ["bigint", digits], or [index] of one of the objects. An object
 // is [kind, head, ...values], as KINDS lists them. Nothing nests, so depth is no limit.
+//
+// js/variables_write.c and js/variables_read.c deal with the text, and with plain objects and arrays.
 
 const { classOf, namedKeys, scriptMembers } = native('values');
 const { scope } = native('script');
+const writer = native('variables');
 
-const VERSION = 1;
 const SPECIAL_NUMBERS = ['NaN', 'Infinity', '-Infinity', '-0'];
 const ERRORS = { Error, EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError };
 const VIEWS = {
@@ -65,19 +67,17 @@ function member(table, name) {
   return table[name];
 }
 
-// `head` gives plain JSON, from which `create` makes the object. `values` gives what `fill` gets.
+// `head` gives plain JSON, from which `create` makes the object. `values` gives what `fill` gets,
+// a part at a time.
 const KINDS = {
   // The head says whether it has a prototype. The values are keys and values in turn.
   object: {
     head: (object) => Object.getPrototypeOf(object) !== null,
     create: (hasPrototype) => (hasPrototype ? {} : Object.create(null)),
     values: listProperties,
-    fill: setProperties,
   },
   array: {
-    create: () => [],
     values: (array) => array,
-    fill: (array, elements) => elements.forEach((element) => array.push(element)),
   },
   // An array with holes or named properties. The head is its length.
   sparse: {
@@ -107,7 +107,7 @@ const KINDS = {
   },
   boxed: {
     head: (box) => encodePrimitive(box.valueOf()),
-    create: (value) => Object(decodePrimitive(value)),
+    create: (value) => Object(Array.isArray(value) ? decodePrimitive(...value) : value),
   },
   // The class, message and stack; then the other properties.
   error: {
@@ -131,10 +131,9 @@ const KINDS = {
       if (Object.hasOwn(error, 'cause')) define(error, 'cause', error.cause, false);
     },
   },
-  // An ArrayBuffer, in base 64.
+  // An ArrayBuffer. The head is its bytes in base 64, of which `create` gets only the size.
   bytes: {
-    head: (bytes) => new Uint8Array(bytes).toBase64(),
-    create: (text) => Uint8Array.fromBase64(text).buffer,
+    create: (size) => new ArrayBuffer(size),
   },
   // The class, the offset and the length; its one value is its bytes.
   view: {
@@ -202,17 +201,17 @@ function blemishOf(object, kind) {
   return undefined;
 }
 
-function encodePrimitive(value) {
+function refuseSymbol(value) {
   if (typeof value === 'symbol') throw new Obstacle('a symbol');
+}
+
+function encodePrimitive(value) {
   if (typeof value === 'bigint') return ['bigint', `${value}`];
-  if (value === undefined) return ['undefined'];
   if (Object.is(value, -0)) return ['number', '-0'];
   return typeof value === 'number' && !Number.isFinite(value) ? ['number', `${value}`] : value;
 }
 
-function decodePrimitive(value) {
-  if (typeof value !== 'object' || value === null) return value;
-  const [type, text] = value;
+function decodePrimitive(type, text) {
   if (type === 'undefined') return undefined;
   check(
     typeof text === 'string' &&
@@ -221,39 +220,16 @@ function decodePrimitive(value) {
   return type === 'bigint' ? BigInt(text) : Number(text);
 }
 
-class Encoder {
-  records = [];
-  blemish; // of the latest value
-  #objects = [];
-  #indexes = new Map();
+let blemish; // of the latest variable
 
-  #refer(value) {
-    if (!isObject(value)) return encodePrimitive(value);
-    if (!this.#indexes.has(value)) this.#indexes.set(value, this.#objects.push(value) - 1);
-    return [this.#indexes.get(value)];
-  }
-
-  // Adds all that the value reaches, or nothing.
-  add(value) {
-    const count = this.records.length;
-    this.blemish = undefined;
-    try {
-      const encoded = this.#refer(value);
-      while (this.records.length < this.#objects.length) {
-        const object = this.#objects[this.records.length];
-        const kind = kindOf(object);
-        this.blemish ??= blemishOf(object, kind);
-        const record = [kind, KINDS[kind].head?.(object) ?? null];
-        for (const item of KINDS[kind].values?.(object) ?? []) record.push(this.#refer(item));
-        this.records.push(record);
-      }
-      return encoded;
-    } catch (error) {
-      for (const object of this.#objects.splice(count)) this.#indexes.delete(object);
-      this.records.length = count;
-      throw error;
-    }
-  }
+// Gives the kind and the head as JSON, and the values.
+function describe(object) {
+  const kind = kindOf(object);
+  blemish ??= blemishOf(object, kind);
+  const head = kind === 'bytes' ? object : JSON.stringify(KINDS[kind].head?.(object) ?? null);
+  const values = KINDS[kind].values?.(object) ?? [];
+  values.forEach(refuseSymbol);
+  return [`"${kind}"`, head, values];
 }
 
 function listVariables() {
@@ -312,55 +288,47 @@ function listChangesToBuiltins() {
   return changes;
 }
 
-// Gives the export, and the lines about what it leaves out.
+// Writes the export, and gives the lines about what it leaves out.
 function exportAll() {
-  const encoder = new Encoder();
   const variables = [];
   let lost = '';
   const report = (name, text) => (lost += `${JSON.stringify(name).slice(1, -1)}: ${text}\n`);
   for (const [name, kind, owner] of listVariables()) {
     try {
       if (kind === 'import') throw new Obstacle('an import');
-      variables.push([name, kind, encoder.add(ownValue(owner, name))]);
-      if (encoder.blemish) report(name, `holds ${encoder.blemish}`);
+      const value = ownValue(owner, name);
+      refuseSymbol(value);
+      blemish = undefined;
+      writer.add(value, describe);
+      variables.push([JSON.stringify(name), `"${kind}"`, [value]]);
+      if (blemish) report(name, `holds ${blemish}`);
     } catch (error) {
       const what = error instanceof Obstacle ? error.message : 'a value that cannot be read';
       report(name, `holds ${what}`);
     }
   }
   for (const [name, change] of listChangesToBuiltins()) report(name, change);
-  return [JSON.stringify({ version: VERSION, variables, objects: encoder.records }), lost];
+  writer.write(variables);
+  return lost;
 }
 
-function importAll(text) {
-  const { version, variables, objects: records } = JSON.parse(text);
-  check(version === VERSION && Array.isArray(variables) && Array.isArray(records));
-  const objects = records.map(([kind, head]) =>
-    kind === 'view' ? null : member(KINDS, kind).create(head),
-  );
-  function decode(value) {
-    if (!Array.isArray(value) || typeof value[0] !== 'number') return decodePrimitive(value);
-    check(objects[value[0]]);
-    return objects[value[0]];
-  }
-  records.forEach(
-    ([kind, head, bytes], i) => (objects[i] ??= KINDS[kind].create(head, decode(bytes))),
-  );
-  records.forEach((record, i) => KINDS[record[0]].fill?.(objects[i], record.slice(2).map(decode)));
+const create = (kind, head, bytes) => member(KINDS, kind).create(head, bytes);
+const fill = (kind, object, values) => KINDS[kind].fill?.(object, values);
 
-  const declarations = variables.map(([name, kind, value]) => {
+// `list` has each variable's name, kind and value in turn.
+function declare(list) {
+  const declarations = [];
+  for (let i = 0; i < list.length; i += 3) {
+    const [name, kind, value] = list.slice(i, i + 3);
     const owner = member({ const: scope(), let: scope(), global: globalThis }, kind);
     check(
       typeof name === 'string' &&
         Object.getOwnPropertyDescriptor(owner, name)?.configurable !== false,
     );
-    return [
-      owner,
-      name,
-      { value: decode(value), writable: kind !== 'const', enumerable: true, configurable: true },
-    ];
-  });
+    const writable = kind !== 'const';
+    declarations.push([owner, name, { value, writable, enumerable: true, configurable: true }]);
+  }
   for (const declaration of declarations) Object.defineProperty(...declaration);
 }
 
-module.exports = { exportAll, importAll };
+module.exports = { exportAll, create, fill, declare, decodePrimitive };
