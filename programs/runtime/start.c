@@ -98,7 +98,7 @@ AMLA_EXPORT(initialize) void runtime_initialize(void) {
 AMLA_EXPORT(boot) int runtime_boot(void) {
   int status = program_boot();
   (void)fflush(NULL);
-  memory_zero_unused();
+  memory_survey(true);
   memory_prepare_image();
   return status;
 }
@@ -128,7 +128,7 @@ void program_scrub(void) {
   forget_environment();
   sys_call(AMLA_SYS_forget_startup, 0, 0, 0);
   memset(job_data, 0, job_size);
-  memory_zero_unused();
+  memory_survey(true);
   threads_zero_unused();
 }
 
