@@ -2,7 +2,6 @@
 
 #include "agent/search.h"
 #include "gate/name.h"
-#include "gate/policy/constraint.h"
 
 #include <math.h>
 
@@ -33,20 +32,6 @@ bool describe_offers(const Gate *gate, const Tool *tool) {
   return true;
 }
 
-static void write_limits(Text *out, const Capability *capability) {
-  const char *separator = "";
-  JSON_EACH_ITEM (constraint, capability->constraints) {
-    text_put(out, separator);
-    constraint_write(out, constraint);
-    separator = " and ";
-  }
-  if (!capability->has_budget) return;
-  text_printf(out, "%sat most %llu call%s", *separator ? ", " : "",
-              (unsigned long long)capability->max_calls, capability->max_calls == 1 ? "" : "s");
-  if (memchr(capability->pattern.data, '*', capability->pattern.size))
-    text_printf(out, " of %s together", capability->pattern.data);
-}
-
 static void write_capabilities(Text *out, const AmlaGrant *grant, const Tool *tool,
                                const char *before) {
   for (; grant; grant = grant->parent) {
@@ -57,7 +42,7 @@ static void write_capabilities(Text *out, const AmlaGrant *grant, const Tool *to
       if (!applies(capability, tool)) continue;
       if (rules.size) text_put(&rules, "; or ");
       size_t start = rules.size;
-      write_limits(&rules, capability);
+      capability_write(&rules, capability);
       is_free |= rules.size == start;
     }
     if (rules.size && !is_free) {
@@ -151,7 +136,7 @@ static void write_patterns(Text *out, const Gate *gate) {
       const Capability *capability = &grant->capabilities[i];
       if (!is_usable(capability) || tools_find(gate->tools, capability->pattern)) continue;
       Text rules = {0};
-      write_limits(&rules, capability);
+      capability_write(&rules, capability);
       text_printf(out, "// Methods that match %s %s%s", capability->pattern.data, form,
                   rules.size ? " Limits: " : "");
       describe_text(out, text_view(&rules));

@@ -91,12 +91,14 @@ Check check_begin(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
                  mode,
                  refusal,
                  {gate->ledger, &gate->patience},
+                 .now = gate->replayed_time,
                  .effort = EFFORT_MAX};
 }
 
 static bool recalls(void *context, Test test, const Json *value) {
   Check *check = context;
   const History *history = &check->gate->history;
+  if (check->gate->assumes_recall) return true;
   return test.op == OP_STATED
              ? statements_have(text_view(&history->statements), value, &check->effort)
              : origins_have(&history->origins, test.bound, value);

@@ -13,6 +13,10 @@ typedef struct {
   Identity identity;
   Patience patience;
   History history;
+  // For trying a policy on a log: the call's time, and that stated and came_from hold for any
+  // value.
+  int64_t replayed_time;
+  bool assumes_recall;
 } Gate;
 
 // A call as the gate sees it. `arguments` is the one value that is checked and then sent.

@@ -97,6 +97,12 @@ void amla_grant_release(AmlaGrant *grant);
 // docs/capabilities.md. `tools` may be NULL. The bytes are the caller's, and have no data on
 // failure.
 AmlaBytes amla_shorthand(const AmlaTools *tools, AmlaBytes shorthand, AmlaError *error);
+// The reports of `amla policy check --json` and `amla policy test --json` in docs/cli.md, the
+// second without "method" and "params". `tools` may be NULL. `log` is audit entries, a line each,
+// whose hashes are not verified. The bytes are the caller's, and have no data on failure.
+AmlaBytes amla_policy_check(AmlaBytes policy, const AmlaTools *tools, AmlaError *error);
+AmlaBytes amla_policy_test(AmlaBytes policy, const AmlaTools *tools, AmlaBytes log,
+                           AmlaError *error);
 
 // Tokens are grants that are signed, and so can travel. Their bytes hold a private key. `expires`
 // is in microseconds since 1970, or 0 for never. Bytes that these return are the caller's, and have

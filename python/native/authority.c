@@ -35,16 +35,39 @@ static PyObject *new_grant(PyObject *module, PyObject *arguments) {
                     &error);
 }
 
+static int convert_tools(PyObject *capsule, void *tools) {
+  return capsule_pointer(capsule, TOOLS_CAPSULE, (void **)tools);
+}
+
 static PyObject *shorthand(PyObject *module, PyObject *arguments) {
   (void)module;
-  PyObject *tools_capsule;
   AmlaBytes json;
   void *tools;
   AmlaError error;
-  if (!PyArg_ParseTuple(arguments, "OO&", &tools_capsule, convert_bytes, &json) ||
-      !capsule_pointer(tools_capsule, TOOLS_CAPSULE, &tools))
+  if (!PyArg_ParseTuple(arguments, "O&O&", convert_tools, &tools, convert_bytes, &json))
     return NULL;
   return take_bytes(amla_shorthand(tools, json, &error), &error);
+}
+
+static PyObject *check_policy(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaBytes policy;
+  void *tools;
+  AmlaError error;
+  if (!PyArg_ParseTuple(arguments, "O&O&", convert_bytes, &policy, convert_tools, &tools))
+    return NULL;
+  return take_bytes(amla_policy_check(policy, tools, &error), &error);
+}
+
+static PyObject *test_policy(PyObject *module, PyObject *arguments) {
+  (void)module;
+  AmlaBytes policy, log;
+  void *tools;
+  AmlaError error;
+  if (!PyArg_ParseTuple(arguments, "O&O&O&", convert_bytes, &policy, convert_tools, &tools,
+                        convert_bytes, &log))
+    return NULL;
+  return take_bytes(amla_policy_test(policy, tools, log, &error), &error);
 }
 
 static PyObject *check_schema(PyObject *module, PyObject *arguments) {
@@ -132,6 +155,8 @@ PyMethodDef authority_functions[] = {
     {"verify_token", verify_token, METH_VARARGS},
     {"set_count", set_count, METH_VARARGS},
     {"shorthand", shorthand, METH_VARARGS},
+    {"check_policy", check_policy, METH_VARARGS},
+    {"test_policy", test_policy, METH_VARARGS},
     {"check_schema", check_schema, METH_VARARGS},
     {0},
 };

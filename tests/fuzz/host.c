@@ -165,12 +165,15 @@ static void ask_gate(AmlaTools *known, AmlaGrant *grant, AmlaBytes method, AmlaB
   amla_sandbox_free(sandbox);
 }
 
-// The lines are a policy, a method, its arguments, and the tools.
+// The lines are a policy, a method, its arguments or an audit entry, and the tools.
 static void fuzz_policies(AmlaBytes input) {
   AmlaBytes lines[3] = {BYTES(""), BYTES(""), BYTES("")};
   for (size_t i = 0; i < COUNT_OF(lines); i++) bytes_split(&input, '\n', &lines[i]);
   AmlaTools *known = amla_tools_new(input, &error);
   ask_gate(known, amla_grant_new(NULL, lines[0], NULL, known, &error), lines[1], lines[2]);
+  amla_free(amla_policy_check(lines[0], known, &error));
+  amla_free(amla_policy_test(lines[0], known, lines[2], &error));
+  amla_free(amla_shorthand(known, lines[0], &error));
   amla_tools_release(known);
 }
 

@@ -184,6 +184,12 @@ def policies():
         for known in "", json.dumps(tools):
             params = '{"x":{"y":1},"p":["/a/%2e./b",2.0],"o":{"ab":[]}}'
             yield f"{json.dumps(listed)}\na.b\n{params}\n{known}"
+    data = {"method": "a.b", "params": {"p": ["[redacted]", 1]}, "allowed": True, "labels": ["x"]}
+    entry = {"timestamp": 9.5, "type": "tool_call", "sandbox": 1, "chain": ["0" * 32], "data": data}
+    asking = {"ask": "**", "after": "x", "unless": {"param": "p/*", "op": "stated"}}
+    stricter = {"version": 2, "rules": [asking, {"budget": "a.b", "total": {"p/1": 5}, "per": 1}]}
+    for listed in stricter, {"constraints": {"a.b": {"p": ">0, <=1e3", "o": [1]}}, "max_calls": 1}:
+        yield f"{json.dumps(listed)}\na.b\n{json.dumps(entry)}\n{json.dumps(tools)}"
     pattern = r"(?i)^(?!\.)(?:[a-z\p{L}]{1,3}|\b.(?<=a))+$"
     for op, bound, value, kind in [
         ("between", [0, 9.5], 3, ""),

@@ -41,7 +41,7 @@ static void follow(Json *value, AmlaBytes path) {
   while (!step.size && bytes_split(&rest, '/', &step)) {
   }
   if (!step.size) {
-    yyjson_mut_set_str(value, "[redacted]");
+    yyjson_mut_set_str(value, REDACTED);
     return;
   }
   bool is_any = bytes_are(step, "*");

@@ -85,3 +85,10 @@ void labels_write(Text *out, const AmlaLabels *labels) {
   }
   text_char(out, ']');
 }
+
+AmlaLabels *labels_copy(const AmlaLabels *labels) {
+  AmlaLabels *copy = labels_new();
+  for (const Label *label = labels ? labels->first : NULL; label; label = label->next)
+    labels_add(copy, name_of(label));
+  return copy;
+}

@@ -14,6 +14,7 @@ bool label_is_valid(AmlaBytes name, AmlaError *error);
 bool labels_add(AmlaLabels *labels, AmlaBytes name);
 
 // The rest accept NULL, which has none.
+AmlaLabels *labels_copy(const AmlaLabels *labels);
 bool labels_are_empty(const AmlaLabels *labels);
 bool labels_have(const AmlaLabels *labels, AmlaBytes name);
 // As a JSON list, oldest first.

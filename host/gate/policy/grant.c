@@ -181,7 +181,8 @@ AmlaGrant *grant_read(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id, Am
 AmlaGrant *amla_grant_new(AmlaGrant *parent, AmlaBytes policy, const uint8_t *id,
                           const AmlaTools *known, AmlaError *error) {
   AmlaGrant *grant = grant_read(parent, policy, id, error);
-  if (!grant || (sidestep_check(grant, known, error) && mistakes_check_labels(grant, error) &&
+  if (!grant || (sidestep_check(grant, known, grant->is_stored, error) &&
+                 mistakes_check_labels(grant, error) &&
                  (!known || mistakes_check_names(grant, known, error))))
     return grant;
   amla_grant_release(grant);
@@ -269,4 +270,18 @@ void grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *doc
           constraint_fill_defaults(constraint, document, tool->parameters, arguments);
     }
   }
+}
+
+void capability_write(Text *out, const Capability *capability) {
+  const char *separator = "";
+  JSON_EACH_ITEM (constraint, capability->constraints) {
+    text_put(out, separator);
+    constraint_write(out, constraint);
+    separator = " and ";
+  }
+  if (!capability->has_budget) return;
+  text_printf(out, "%sat most %llu call%s", *separator ? ", " : "",
+              (unsigned long long)capability->max_calls, capability->max_calls == 1 ? "" : "s");
+  if (memchr(capability->pattern.data, '*', capability->pattern.size))
+    text_printf(out, " of %s together", capability->pattern.data);
 }

@@ -222,7 +222,8 @@ static bool leaves_void(const Capability *other, const Capability *limited) {
          has_all_constraints(limited, other);
 }
 
-bool sidestep_check(const AmlaGrant *grant, const AmlaTools *known, AmlaError *error) {
+bool sidestep_check(const AmlaGrant *grant, const AmlaTools *known, bool only_void,
+                    AmlaError *error) {
   const Capability *end = grant->capabilities + grant->count;
   for (const Capability *limited = grant->capabilities; limited < end; limited++) {
     if (!limited->has_budget && !limited->constraints) continue;
@@ -230,7 +231,7 @@ bool sidestep_check(const AmlaGrant *grant, const AmlaTools *known, AmlaError *e
       bool share_methods = limited->has_wildcard || other->has_wildcard
                                ? patterns_overlap(limited->pattern, other->pattern)
                                : bytes_equal(limited->pattern, other->pattern);
-      if (other == limited || !share_methods || (grant->is_stored && !leaves_void(other, limited)))
+      if (other == limited || !share_methods || (only_void && !leaves_void(other, limited)))
         continue;
       if (!check_pair(&(Pair){limited, other, known, {.regexes = &grant->regexes}}, error))
         return false;

@@ -4,6 +4,6 @@
 
 #include "gate/policy/grant.h"
 
-// `known` may be NULL. A stored policy is held only to what its release asked: that no limit is
-// wholly void.
-bool sidestep_check(const AmlaGrant *grant, const AmlaTools *known, AmlaError *error);
+// `known` may be NULL. `only_void` asks what version 1 did: that no limit is wholly without effect.
+bool sidestep_check(const AmlaGrant *grant, const AmlaTools *known, bool only_void,
+                    AmlaError *error);

@@ -18,6 +18,7 @@ _COMMANDS = {
     "mcp": "offer MCP servers' tools as one code-running tool, over stdio",
     "replay": "play a recording again, and show what happened",
     "audit": "verify and read an audit log",
+    "policy": "explain a policy, or try it on the calls of an audit log",
     "token": "make keys, and issue, narrow, read and revoke tokens",
 }
 # With no width, argparse would import shutil and three compressors to ask for the terminal's.
