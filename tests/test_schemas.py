@@ -155,6 +155,15 @@ def test_a_default_comes_from_the_choice_that_fits():
     assert "but n is 900" in sandbox.run("tool f --id b").stderr
 
 
+def test_defaults_without_end_refuse_the_call():
+    again = {"$ref": "#", "default": {}}
+    sandbox = Sandbox(
+        tools=[Tool("f", parameters={"properties": {"a": again, "b": again}})],
+        capabilities=[MethodCapability("f", Param("a") != {"a": 1})],
+    )
+    assert "too complex" in sandbox.can_call("f").reason
+
+
 def test_a_default_cannot_get_a_call_refused():
     parts = [{"properties": {"a": {"default": 1}}}, {"maxProperties": 0}]
     assert verdict({"allOf": parts}, {})

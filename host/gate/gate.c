@@ -69,7 +69,8 @@ bool gate_read(Gate *gate, Call *call, AmlaBytes name, AmlaBytes json, AmlaBytes
                 schema_read_bytes(schema, json, call->arguments, &error) &&
                 schema_read_words(call->document, schema, words, call->arguments, &error);
   bool fits = parsed && schema_check(schema, call->arguments, &error);
-  if (parsed) grant_fill_defaults(gate->grant, call->tool, call->document, call->arguments);
+  if (parsed && !grant_fill_defaults(gate->grant, call->tool, call->document, call->arguments))
+    fits = fail(&error, AMLA_ERROR_INVALID, "the arguments' defaults are too complex to check");
   if (fits) return true;
   // A denial comes first: a tool that may not be called gives away nothing of its schema.
   if (parsed && !gate_check(gate, call, GATE_CHARGED, refusal)) return false;

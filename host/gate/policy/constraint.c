@@ -210,17 +210,17 @@ static bool names_type(Json *bound, yyjson_type type) {
   return yyjson_mut_get_type(bound) == type;
 }
 
-void constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
+bool constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
                               Json *arguments) {
   Json *parts = constraint_parts(constraint);
-  JSON_EACH_ITEM (part, parts) constraint_fill_defaults(part, document, schema, arguments);
-  if (parts) return;
+  JSON_EACH_ITEM (part, parts) if (!constraint_fill_defaults(part, document, schema, arguments)) return false;
+  if (parts) return true;
   Test test = constraint_test(constraint);
   Json *given = json_follow(arguments, test.param);
-  if (given && !yyjson_mut_is_ctn(given)) return;
+  if (given && !yyjson_mut_is_ctn(given)) return true;
   Defaults wanted = {test.param, names_type(test.bound, YYJSON_TYPE_NULL),
                      names_type(test.bound, YYJSON_TYPE_OBJ)};
-  schema_fill_defaults(document, schema, arguments, wanted);
+  return schema_fill_defaults(document, schema, arguments, wanted);
 }
 
 static void write_bound(Text *out, Test test) {

@@ -63,7 +63,8 @@ bool constraint_holds_for(Test test, Json *value, const Subject *subject, int64_
 // The part that the arguments break, or NULL if it holds.
 const Json *constraint_broken(const Json *constraint, const Subject *subject);
 // Writes into the arguments those of the schema's defaults that the constraint reads.
-void constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
+// False as schema_fill_defaults is.
+bool constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
                               Json *arguments);
 // As `amount <= 1000`.
 void constraint_write(Text *out, const Json *constraint);

@@ -249,27 +249,28 @@ bool grant_mentions(const AmlaGrant *grant, const Tool *tool) {
   return true;
 }
 
-static void fill_for_rule(const Rule *rule, const Tool *tool, Document *document, Json *arguments) {
-  if (!rule_matches(rule, tool, bytes_from(tool->method))) return;
-  if (rule->unless) constraint_fill_defaults(rule->unless, document, tool->parameters, arguments);
-  for (size_t i = 0; i < rule->meter_count; i++)
-    if (rule->meters[i].param.data)
-      schema_fill_defaults(document, tool->parameters, arguments,
-                           (Defaults){rule->meters[i].param});
+static bool fill_for_rule(const Rule *rule, const Tool *tool, Document *document, Json *arguments) {
+  if (!rule_matches(rule, tool, bytes_from(tool->method))) return true;
+  for (const Meter *meter = rule->meters; meter && meter < rule->meters + rule->meter_count; meter++)
+    if (meter->param.data &&
+        !schema_fill_defaults(document, tool->parameters, arguments, (Defaults){meter->param}))
+      return false;
+  return !rule->unless || constraint_fill_defaults(rule->unless, document, tool->parameters, arguments);
 }
 
-void grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
+bool grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
                          Json *arguments) {
   for (; grant && tool && tool->has_defaults; grant = grant->parent) {
     for (size_t i = 0; i < grant->rule_count; i++)
-      fill_for_rule(&grant->rules[i], tool, document, arguments);
+      if (!fill_for_rule(&grant->rules[i], tool, document, arguments)) return false;
     for (size_t i = 0; i < grant->count; i++) {
       const Capability *capability = &grant->capabilities[i];
       if (capability->constraints && pattern_matches(capability->pattern, bytes_from(tool->method)))
         JSON_EACH_ITEM (constraint, capability->constraints)
-          constraint_fill_defaults(constraint, document, tool->parameters, arguments);
+          if (!constraint_fill_defaults(constraint, document, tool->parameters, arguments)) return false;
     }
   }
+  return true;
 }
 
 void capability_write(Text *out, const Capability *capability) {

@@ -69,7 +69,8 @@ bool grant_forbids(const AmlaGrant *link, const Tool *tool);
 // Whether some call of the tool might be allowed.
 bool grant_mentions(const AmlaGrant *grant, const Tool *tool);
 // Writes into a call's arguments the defaults that some constraint on it reads. `tool` may be NULL.
-void grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
+// False as schema_fill_defaults is.
+bool grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
                          Json *arguments);
 // As `amount <= 100, at most 5 calls`. Nothing if it has no limits.
 void capability_write(Text *out, const Capability *capability);

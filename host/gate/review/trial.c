@@ -187,8 +187,8 @@ static bool read_call(const Gate *gate, Call *call, const Json *data) {
   Text json = {0};
   Refusal refusal = {0};
   if (yyjson_mut_is_obj(params)) json_write(&json, params);
-  bool is_read = gate_reread(call, text_view(&json), &refusal);
-  if (is_read) grant_fill_defaults(gate->grant, call->tool, call->document, call->arguments);
+  bool is_read = gate_reread(call, text_view(&json), &refusal) &&
+                 grant_fill_defaults(gate->grant, call->tool, call->document, call->arguments);
   refusal_free(&refusal);
   text_free(&json);
   return is_read;

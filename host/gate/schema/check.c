@@ -244,20 +244,11 @@ bool checker_check(Checker *checker, Json *node, Json *value, const Path *path) 
   return passes && !checker->gave_up;
 }
 
-static bool run(Schema schema, Json *value, bool only_trying, AmlaError *error) {
-  Checker checker = {schema.root, error, only_trying, .steps = REGEX_STEPS};
-  bool passes = checker_check(&checker, schema.node, value, NULL);
+bool schema_check(Json *schema, Json *value, AmlaError *error) {
+  Checker checker = {schema, error, .steps = REGEX_STEPS};
+  bool passes = checker_check(&checker, schema, value, NULL);
   if (checker.regexes.list.size) regexes_free(&checker.regexes);
   return passes;
-}
-
-bool schema_check(Json *schema, Json *value, AmlaError *error) {
-  return run((Schema){schema, schema}, value, false, error);
-}
-
-bool schema_fits(Schema schema, Json *value) {
-  AmlaError unsaid;
-  return run(schema, value, true, &unsaid);
 }
 
 bool amla_schema_check(AmlaBytes schema, AmlaBytes value, AmlaError *error) {

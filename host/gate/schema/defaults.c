@@ -1,13 +1,13 @@
 // Writing a schema's defaults into a call. To many tools a value that is left out means "keep what
 // there is", so only those are written that the gate must see.
-#include "gate/schema/schema.h"
+#include "gate/schema/checker.h"
 
 // A default can hold a place that has the same default.
-enum { NESTING_MAX = JSON_DEPTH_MAX };
+enum { NESTING_MAX = 3 * JSON_DEPTH_MAX, STEPS_PER_PLACE = 50 };
 
 typedef struct {
   Document *document;
-  Json *root;
+  Checker checker;
   Defaults wanted;
   int depth;
 } Filler;
@@ -25,7 +25,7 @@ static Json *default_of(Schema schema) {
 static void fill_member(Filler *filler, Json *property, Json *object, AmlaBytes key,
                         AmlaBytes rest) {
   Json *member = json_member(object, key);
-  Json *preset = member ? NULL : default_of((Schema){filler->root, property});
+  Json *preset = member ? NULL : default_of((Schema){filler->checker.root, property});
   bool may_be_null = filler->wanted.with_inner || (filler->wanted.with_null && !rest.size);
   if (preset && (may_be_null || !yyjson_mut_is_null(preset))) {
     member = yyjson_mut_val_mut_copy(filler->document, preset);
@@ -57,21 +57,24 @@ static void fill_children(Filler *filler, Json *node, Json *value, AmlaBytes pat
       fill(filler, others, key->next, path);
 }
 
-static Json *first_fit(Json *root, Json *choices, Json *value) {
+static Json *first_fit(Checker *checker, Json *choices, Json *value) {
   JSON_EACH_ITEM (choice, choices)
-    if (schema_fits((Schema){root, choice}, value)) return choice;
+    if (checker_fits(checker, choice, value, NULL)) return choice;
   return NULL;
 }
 
 static void fill(Filler *filler, Json *node, Json *value, AmlaBytes path) {
-  if (!yyjson_mut_is_obj(node) || !yyjson_mut_is_ctn(value) || filler->depth == NESTING_MAX) return;
-  Schema schema = {filler->root, node}, condition = {filler->root, json_get(node, "if")};
+  Checker *checker = &filler->checker;
+  if (!yyjson_mut_is_obj(node) || !yyjson_mut_is_ctn(value)) return;
+  if (filler->depth == NESTING_MAX) checker->steps = 0;
+  if (!checker_spend(checker, STEPS_PER_PLACE + yyjson_mut_get_len(value), NULL)) return;
   // The branches are chosen first, by what the script sent.
-  Json *branches[] = {
-      first_fit(schema.root, json_get(node, "anyOf"), value),
-      first_fit(schema.root, json_get(node, "oneOf"), value),
-      condition.node ? json_get(node, schema_fits(condition, value) ? "then" : "else") : NULL,
-      schema_referent(schema)};
+  Json *condition = json_get(node, "if");
+  bool is_met = condition && checker_fits(checker, condition, value, NULL);
+  Json *branches[] = {first_fit(checker, json_get(node, "anyOf"), value),
+                      first_fit(checker, json_get(node, "oneOf"), value),
+                      condition ? json_get(node, is_met ? "then" : "else") : NULL,
+                      schema_referent((Schema){checker->root, node})};
   filler->depth++;
   fill_children(filler, node, value, path);
   for (size_t i = 0; i < COUNT_OF(branches); i++) fill(filler, branches[i], value, path);
@@ -80,6 +83,10 @@ static void fill(Filler *filler, Json *node, Json *value, AmlaBytes path) {
   filler->depth--;
 }
 
-void schema_fill_defaults(Document *document, Json *schema, Json *arguments, Defaults wanted) {
-  fill(&(Filler){document, schema, wanted}, schema, arguments, wanted.path);
+bool schema_fill_defaults(Document *document, Json *schema, Json *arguments, Defaults wanted) {
+  AmlaError unsaid;
+  Filler filler = {document, {schema, &unsaid, .steps = REGEX_STEPS}, wanted};
+  fill(&filler, schema, arguments, wanted.path);
+  regexes_free(&filler.checker.regexes);
+  return !filler.checker.gave_up;
 }

@@ -32,8 +32,6 @@ AmlaBytes schema_format_at(Schema schema, AmlaBytes path);
 
 // Checks a value, and makes 2.0 an integer where one is wanted.
 bool schema_check(Json *schema, Json *value, AmlaError *error);
-// The same, but it changes nothing and says nothing.
-bool schema_fits(Schema schema, Json *value);
 
 // Which defaults to write into arguments that have passed their check.
 typedef struct {
@@ -42,7 +40,8 @@ typedef struct {
   bool with_inner; // and all within it
 } Defaults;
 
-void schema_fill_defaults(Document *document, Json *schema, Json *arguments, Defaults wanted);
+// False if that takes too long, and the call must then be refused.
+bool schema_fill_defaults(Document *document, Json *schema, Json *arguments, Defaults wanted);
 
 // Turns each {"$bytes"} in `arguments`, which were parsed from `json`, into its text in base 64.
 bool schema_read_bytes(Json *schema, AmlaBytes json, Json *arguments, AmlaError *error);
