@@ -1,4 +1,5 @@
 // Loading a saved sandbox. None of its bytes are trusted: the guest gets them as it would a script.
+#include "gate/audit/audit.h"
 #include "sandbox/decisions.h"
 #include "state/budgets.h"
 #include "state/container.h"
@@ -204,6 +205,9 @@ static bool load(AmlaSandbox *sandbox, AmlaBytes sections, Text *lost, AmlaError
   if (history.data && !history_read(&sandbox->gate.history, history))
     return container_fail_damaged(CONTAINER_SAVE, "its labels and trusted values", error);
   bool is_waiting = section_find(sections, "WAIT").data;
+  // Its grant may have taken the saved one's id since the sandbox was made.
+  sandbox->label.size = 0;
+  audit_write_origin(&sandbox->label, &sandbox->gate);
   sandbox_audit(sandbox, "load");
   return (is_waiting ? load_run(sandbox, sections, lost, error)
                      : sandbox_prepare(sandbox, error)) &&

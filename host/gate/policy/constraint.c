@@ -213,7 +213,8 @@ static bool names_type(Json *bound, yyjson_type type) {
 bool constraint_fill_defaults(const Json *constraint, Document *document, Json *schema,
                               Json *arguments) {
   Json *parts = constraint_parts(constraint);
-  JSON_EACH_ITEM (part, parts) if (!constraint_fill_defaults(part, document, schema, arguments)) return false;
+  JSON_EACH_ITEM (part, parts)
+    if (!constraint_fill_defaults(part, document, schema, arguments)) return false;
   if (parts) return true;
   Test test = constraint_test(constraint);
   Json *given = json_follow(arguments, test.param);

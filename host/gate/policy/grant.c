@@ -251,11 +251,13 @@ bool grant_mentions(const AmlaGrant *grant, const Tool *tool) {
 
 static bool fill_for_rule(const Rule *rule, const Tool *tool, Document *document, Json *arguments) {
   if (!rule_matches(rule, tool, bytes_from(tool->method))) return true;
-  for (const Meter *meter = rule->meters; meter && meter < rule->meters + rule->meter_count; meter++)
+  for (const Meter *meter = rule->meters; meter && meter < rule->meters + rule->meter_count;
+       meter++)
     if (meter->param.data &&
         !schema_fill_defaults(document, tool->parameters, arguments, (Defaults){meter->param}))
       return false;
-  return !rule->unless || constraint_fill_defaults(rule->unless, document, tool->parameters, arguments);
+  return !rule->unless ||
+         constraint_fill_defaults(rule->unless, document, tool->parameters, arguments);
 }
 
 bool grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *document,
@@ -267,7 +269,8 @@ bool grant_fill_defaults(const AmlaGrant *grant, const Tool *tool, Document *doc
       const Capability *capability = &grant->capabilities[i];
       if (capability->constraints && pattern_matches(capability->pattern, bytes_from(tool->method)))
         JSON_EACH_ITEM (constraint, capability->constraints)
-          if (!constraint_fill_defaults(constraint, document, tool->parameters, arguments)) return false;
+          if (!constraint_fill_defaults(constraint, document, tool->parameters, arguments))
+            return false;
     }
   }
   return true;
