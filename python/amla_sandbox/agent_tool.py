@@ -343,5 +343,5 @@ def create_amla_codeact(
 def create_amla_sandbox(
     tools: "Tools | SandboxTool" = (), *, shared: bool = False, **options: "Any"
 ) -> "Any":
-    """An `eval_fn` for langgraph-codeact. Pass its `prompt` too, as the default asks for Python."""
+    """An `eval_fn` for langgraph-codeact. Pass its `prompt` too, which describes the tools."""
     return load_adapter("codeact", "codeact").Evaluator(_as_tool(tools, options), shared)

@@ -31,11 +31,15 @@ def test_blocks_run_in_their_languages(bank):
 
 def test_what_is_not_run(bank):
     pay = "```sh\ntool transfer --amount 1\n```"
-    replies = [f"```python\nprint(1)\n```\n{pay}", pay[:-4], "```sh\ntool transfer --amount 9\n```"]
+    replies = [
+        f"```python\nprint(6 * 7)\n1 / 0\n```\n{pay}",
+        pay[:-4],
+        "```sh\ntool transfer --amount 9\n```",
+    ]
     model = FakeListChatModel(responses=[*replies, "done"])
     agent = create_amla_codeact(model, bank.tools, constraints={"transfer": {"amount": "<5"}})
     python, cut_short, denied = texts(agent.invoke(TASK))[2::2]
-    assert "no Python" in python and "later blocks were not run" in python
+    assert "42" in python and "later blocks were not run" in python
     assert "no closing fence" in cut_short and "denied" in denied
     assert bank.calls == []
 

@@ -62,7 +62,7 @@ def test_a_crew_runs_scripts_and_caches_none(bank, native):
 def test_async_use_and_bad_language():
     tool = create_sandbox_tool().as_crewai_tool()
     assert asyncio.run(tool.arun(code="echo hi")) == "hi\n"
-    assert "was not run" in tool.run(code="print(1)", language="python")
+    assert "was not run" in tool.run(code="print(1)", language="ruby")
 
 
 def test_crewai_tools_are_imported():

@@ -111,7 +111,7 @@ def test_the_tool_alone():
     tool = create_sandbox_tool([get_weather]).as_langchain_tool()
     assert list(tool.args) == ["code", "language"] and "get_weather" in tool.description
     assert tool.invoke({"code": "echo hi", "language": "bash"}) == tool.invoke("echo hi") == "hi\n"
-    assert "was not run" in asyncio.run(tool.ainvoke({"code": "print(1)", "language": "python"}))
+    assert "was not run" in asyncio.run(tool.ainvoke({"code": "print(1)", "language": "ruby"}))
 
 
 def test_with_no_thread_sharing_is_asked_for(make, invoke):

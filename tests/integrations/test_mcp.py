@@ -64,7 +64,7 @@ def test_an_in_process_client_both_ways():
             tool = create_sandbox_tool(await from_mcp(inner), {"refund": {"amount": "<=10"}})
             async with Client(create_mcp_server(tool)) as outer:
                 assert "amount <= 10" in (await outer.list_tools()).tools[0].description
-                for arguments in ({}, {"code": "true", "language": "python"}, {"code": "exit 3"}):
+                for arguments in ({}, {"code": "true", "language": "ruby"}, {"code": "exit 3"}):
                     assert (await outer.call_tool("sandbox", arguments)).is_error
                 with pytest.raises(MCPError, match="from a script"):
                     await outer.call_tool("refund", {"amount": 1})

@@ -77,13 +77,13 @@ def outputs(tool, *turns, **options):
 
 def test_scripts_share_files_and_errors_are_text(bank):
     tool = create_sandbox_tool(bank.tools, max_calls={"transfer": 1})
-    first, second, denied, broken, python = outputs(
+    first, second, denied, broken, ruby = outputs(
         tool,
         [script("tool transfer --amount 5 > log"), script("cat log", "shell")],
-        [script("await transfer({amount: 6})"), '{"code": "ec', script("print(1)", "python")],
+        [script("await transfer({amount: 6})"), '{"code": "ec', script("print(1)", "ruby")],
     )
     assert (first, second) == ("[no output]", '"sent 5"\n')
-    assert "budget" in denied and "was not run" in broken and "'python'" in python
+    assert "budget" in denied and "was not run" in broken and "'ruby'" in ruby
     assert bank.calls == [5]
 
 

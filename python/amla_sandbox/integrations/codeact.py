@@ -18,25 +18,21 @@ from .langgraph.scripts import Script, run_script
 from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
 
 _RULES = """
-To run a script, put it in a fenced code block marked javascript or bash, and end your message. \
-Its output comes back in the next one. When you have the answer, give it with no such block.
+To run a script, put it in a fenced code block marked javascript, python or bash, and end your \
+message. Its output comes back in the next one. When you have the answer, give it with no such \
+block.
 """
 _BLOCK = re.compile(r"^( {0,3})(`{3,})([^`\n]*)\n(.*?)(?:^ {0,3}\2`*\s*?$|(\Z))", re.M | re.S)
-_REFUSALS = {
-    "python": "This block was not run: there is no Python here. Write javascript or bash.",
-    "unclosed": "This block was not run: it has no closing fence, so it may have been cut short.",
-}
+_UNCLOSED = "This block was not run: it has no closing fence, so it may have been cut short."
 
 
 def _blocks(message: BaseMessage) -> list[tuple[str, str]]:
-    """The scripts, each after its language or the name of a refusal. Other blocks are prose."""
+    """The scripts, each after its language or "unclosed". Other blocks are prose."""
     found = []
     for block in _BLOCK.finditer(message.text):
         indent, _, heading, code, unclosed = block.groups()
         tag = next(iter(heading.lower().split()), "")
-        if tag in ("python", "py"):
-            found.append(("python", code))
-        elif tag in LANGUAGES:
+        if tag in LANGUAGES:
             code = re.sub(f"(?m)^{indent}", "", code)
             found.append((LANGUAGE_NAMES[LANGUAGES[tag]] if unclosed is None else "unclosed", code))
     return found
@@ -72,8 +68,8 @@ def codeact_graph(
     async def act(io: Blocking, state: MessagesState) -> MessagesState:
         outputs, blocks = [], _blocks(state["messages"][-1])
         for number, (kind, code) in enumerate(blocks, 1):
-            text, exit_code = _REFUSALS.get(kind, ""), 1
-            if not text:
+            text, exit_code = _UNCLOSED, 1
+            if kind != "unclosed":
                 text, exit_code = await run_script(threads, Script(code, kind, str(number)), io)
             outputs.append(f"[output of block {number}]\n{reply(text).rstrip()}")
             if exit_code and number < len(blocks):

@@ -98,4 +98,10 @@ class ServerTools(McpTools):
             self.replace(self._listed)
 
     def close(self) -> None:
-        wait([connection.close() for connection in self._namespaces], _CLOSING_SECONDS)
+        closing = [connection.close() for connection in self._namespaces]
+        try:
+            wait(closing, _CLOSING_SECONDS)
+        except (KeyboardInterrupt, SystemExit):
+            # A client signals the gateway just as that signals a server which will not exit.
+            wait(closing, _CLOSING_SECONDS)
+            raise
