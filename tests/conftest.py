@@ -3,6 +3,7 @@ import signal
 import uuid
 
 import pytest
+from web_server import network, other_server, server  # noqa: F401
 
 from amla_sandbox import Sandbox, precompile_module
 

@@ -1,6 +1,7 @@
 #include "gate/gate.h"
 
 #include "gate/check.h"
+#include "gate/http/http.h"
 #include "gate/name.h"
 #include "gate/schema/schema.h"
 
@@ -186,7 +187,16 @@ static bool check_link(Check *check, const AmlaGrant *grant) {
   return check_capabilities(check, grant) && rules_check(check, grant);
 }
 
+static bool check_http(const Call *call, Refusal *refusal) {
+  Text rule = {0};
+  bool allowed = http_allows(call->tool->http, call->arguments, &rule) ||
+                 deny(refusal, call, text_string(&rule));
+  text_free(&rule);
+  return allowed;
+}
+
 bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
+  if (call->tool && call->tool->http && !check_http(call, refusal)) return false;
   Check check = check_begin(gate, call, mode, refusal);
   bool allowed = gate->grant || check_capabilities(&check, NULL);
   for (const AmlaGrant *grant = gate->grant; grant && allowed; grant = grant->parent)

@@ -1,5 +1,6 @@
 #include "gate/tools.h"
 
+#include "gate/http/http.h"
 #include "gate/name.h"
 #include "gate/schema/schema.h"
 
@@ -58,6 +59,9 @@ static bool add_tool(AmlaTools *tools, const Json *definition, AmlaError *error)
   Json *parameters = json_get(definition, "parameters"), *returns = json_get(definition, "returns");
   tool->parameters = yyjson_mut_is_obj(parameters) ? parameters : NULL;
   tool->returns = yyjson_mut_is_obj(returns) ? returns : NULL;
+  Json *http = json_get(definition, "http");
+  tool->http = yyjson_mut_is_obj(http) ? http : NULL;
+  if (tool->http && !http_check_allowance(http, error)) return false;
   tool->has_defaults = has_default(tool->parameters);
   tool->converts = yyjson_mut_is_true(json_get(definition, "converts"));
   text_printf(&tools->for_guest, "T%s\n", tool->name + (strncmp(tool->name, "mcp:", 4) ? 0 : 4));

@@ -11,6 +11,7 @@ typedef struct {
   const char *flat;   // the JavaScript name
   AmlaBytes description;
   Json *parameters, *returns; // schemas, or NULL
+  Json *http;                 // the URLs and methods that the http tool allows, or NULL
   bool has_defaults, converts;
 } Tool;
 

@@ -175,6 +175,30 @@ typedef struct {
 // Takes each line in turn, with its newline. False if one was changed, added or removed.
 bool amla_log_verify(AmlaLogReader *reader, AmlaBytes line, AmlaError *error);
 
+// HTTP
+
+// The rules of the tool behind curl and fetch, for a caller that brings the client. Any thread may
+// use them. The bytes that these return are the caller's. docs/http.md describes the whole.
+typedef struct AmlaHttp AmlaHttp;
+
+// `settings` is {"urls", "methods", "headers", "allow_private"}, of which the first two are needed.
+AmlaHttp *amla_http_new(AmlaBytes settings, AmlaError *error);
+void amla_http_free(AmlaHttp *http);
+// For amla_tools_new. With its member "http", the gate denies other URLs and methods.
+AmlaBytes amla_http_definition(const AmlaHttp *http);
+// From a call's "method", "url" and "headers" to what is sent: {"url", "headers": [[name, value]],
+// "prefix", "decodes"}. With the last, the client undoes any Content-Encoding. It must follow no
+// redirect: the script does, with another call. No data on failure.
+AmlaBytes amla_http_prepare(const AmlaHttp *http, AmlaBytes call, AmlaError *error);
+// Ask before each connection, with the very address, and reuse it only for the same `prefix`.
+bool amla_http_may_connect(const AmlaHttp *http, AmlaBytes prefix, AmlaBytes address,
+                           AmlaError *error);
+// For a body, and all else that comes from a server. No data if it holds no secret.
+AmlaBytes amla_http_scrub(const AmlaHttp *http, AmlaBytes data);
+// A result's {"headers", "raw_headers"}, from "name\nvalue\n"... `size` is that of the scrubbed
+// body, or -1 after HEAD or a 304.
+AmlaBytes amla_http_headers(const AmlaHttp *http, AmlaBytes fields, int64_t size, bool decodes);
+
 // Mounts
 
 // Folders that a sandbox may read. `paths` is where they appear in it, as "/workspace/data\0"...,

@@ -6,6 +6,10 @@ from .integrations.suspensions import is_suspension
 from .result import ToolError
 
 
+class ToolDenial(ToolError):
+    """A refusal that only the tool can make. To the script it is the same as the gate's."""
+
+
 def _log(message: str, name: str, error: BaseException) -> None:
     import logging  # slow to import, and a ToolError does not need it
 
@@ -25,7 +29,8 @@ def tool_raised(core: Core, id: int, method: str, error: BaseException) -> None:
         except Exception as unprintable:
             _log("the error from %s has no text", method, unprintable)
         else:
-            core.refuse(id, _abi.OUTCOME_FAILED, text.encode(errors="replace"))
+            outcome = _abi.OUTCOME_DENIED if isinstance(error, ToolDenial) else _abi.OUTCOME_FAILED
+            core.refuse(id, outcome, text.encode(errors="replace"))
             return
     else:
         _log("the tool %s failed", method, error)

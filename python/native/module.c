@@ -178,6 +178,7 @@ PyMODINIT_FUNC PyInit__native(void) {
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
   if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 || !add_event_kinds(module) ||
       PyModule_AddFunctions(module, audit_functions) < 0 ||
+      PyModule_AddFunctions(module, http_functions) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
     Py_CLEAR(module);
   Py_XDECREF(core);

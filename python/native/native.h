@@ -46,4 +46,4 @@ AmlaLedger ledger_adapt(PyObject *object);
 PyObject *open_mounts(PyObject *module, PyObject *data);
 
 extern PyType_Spec core_spec;
-extern PyMethodDef audit_functions[], authority_functions[];
+extern PyMethodDef audit_functions[], authority_functions[], http_functions[];

@@ -150,6 +150,10 @@ static bool write_url(Text *out, AmlaBytes url) {
   return add_segments(out, bytes_drop(rest, rest.size > 0), "/", true);
 }
 
+bool place_write_url(Text *out, AmlaBytes url) {
+  return url.size <= PLACE_SIZE_MAX && write_url(out, url);
+}
+
 static bool write_resolved(Text *out, PlaceKind kind, AmlaBytes text) {
   if (text.size > PLACE_SIZE_MAX) return false;
   return kind == PLACE_URL ? write_url(out, text)

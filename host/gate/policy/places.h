@@ -11,3 +11,5 @@ const char *place_unmet_need(PlaceKind kind, AmlaBytes place);
 // In these two, the places must have no unmet need.
 bool place_has(PlaceKind kind, AmlaBytes place, AmlaBytes value);
 bool place_covers(PlaceKind kind, AmlaBytes outer, AmlaBytes inner);
+// As it is compared: with no query, and with a "/" after each segment. False if it lies nowhere.
+bool place_write_url(Text *out, AmlaBytes url);

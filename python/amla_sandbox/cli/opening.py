@@ -53,11 +53,16 @@ def _authority(options: Namespace) -> "dict[str, Any]":
 
 
 def _own_tools(options: Namespace) -> list[object]:
-    if not options.tools:
-        return []
-    from .tools_file import load_tools
+    tools: list[object] = []
+    if options.tools:
+        from .tools_file import load_tools
 
-    return [load_tools(path) for path in options.tools]
+        tools += [load_tools(path) for path in options.tools]
+    if options.allow_url or options.allow_method or options.allow_private or options.secret_header:
+        from .http import read_http_tool
+
+        tools.append(read_http_tool(options))
+    return tools
 
 
 def _with_servers(

@@ -70,6 +70,16 @@ def add_sandbox_options(parser: ArgumentParser, *mcp_flags: str) -> None:
         **many,
     )
     add("-e", "--env", type=_variable, metavar="NAME[=VALUE]", help="a variable", **many)
+    add = parser.add_argument_group("HTTP, for curl, wget, fetch and urllib").add_argument
+    add("--allow-url", metavar="URL", help="allow what is under it; '*' is any public one", **many)
+    add("--allow-method", metavar="METHOD", help="allow this besides GET and HEAD", **many)
+    add("--allow-private", metavar="NETWORK", help="let names lead to it, as 10.0.0.0/8", **many)
+    add(
+        "--secret-header",
+        metavar="[URL=]NAME:VARIABLE",
+        help="add a header that scripts never see, with the value of an environment variable",
+        **many,
+    )
     add = parser.add_argument_group("authority").add_argument
     add("-p", "--policy", metavar="FILE", help="what may be called, as .toml or .json")
     add("--token", metavar="FILE", help="a token that calls must pass too")

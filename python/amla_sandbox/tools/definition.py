@@ -28,6 +28,8 @@ class Interface:
     policy: Callable[[Sequence[str], Sequence[Interface]], Iterable[Any]] | None = None
     # For a name that another chose: if its JavaScript form is taken, it is numbered, not refused.
     may_collide = False
+    # For the http tool: the URLs and methods that the gate holds it to.
+    http: dict[str, list[str]] | None = None
 
     def __init__(
         self,
@@ -43,7 +45,8 @@ class Interface:
 
     @cached_property
     def encoded(self) -> bytes:
-        fields = {name: getattr(self, name) for name in ("description", "parameters", "returns")}
+        names = "description", "parameters", "returns", "http"
+        fields = {name: getattr(self, name) for name in names}
         flags = {"converts": self.convert is not None, "may_collide": self.may_collide}
         return _native.dumps(fields | flags, plain)
 
