@@ -6,6 +6,7 @@ from pathlib import Path
 import wasmtime
 from abi_header import STACK_SIZE
 from wasm import image
+from wasm.compact import compact
 from wasm.module import Module
 
 BOOT_ONLY = ("_initialize", "boot")
@@ -33,6 +34,8 @@ def main() -> None:
     module = Module(binary)
     image.set_memory(module, boot(binary), STACK_SIZE)
     module.keep_exports(set(module.exports()) - set(BOOT_ONLY))
+    if not image.KEEPS_NAMES:  # which go by the functions' numbers
+        compact(module)
     target.write_bytes(image.finish(module))
 
 

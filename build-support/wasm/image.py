@@ -12,6 +12,7 @@ from .encoding import signed, sized, unsigned, vector
 from .module import Module
 
 PAGE = 1 << 16
+KEEPS_NAMES = "AMLA_KEEP_NAMES" in os.environ  # for profilers
 
 
 def quick_store() -> wasmtime.Store:
@@ -34,7 +35,7 @@ def set_memory(module: Module, memory: bytes, stack_size: int) -> None:
 
 
 def finish(module: Module) -> bytes:
-    if "AMLA_KEEP_NAMES" not in os.environ:  # for profilers
+    if not KEEPS_NAMES:
         module.names = b""
     binary = module.encode()
     # The host reads the hash from the end, to name the compiled module in its cache.

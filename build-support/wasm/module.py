@@ -1,5 +1,6 @@
 """A module as its sections, and its functions as objects that can be changed."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -91,25 +92,30 @@ class Module:
         reader = self._read(section.EXPORT)
         return {reader.sized().decode(): (reader.byte(), reader.unsigned()) for _ in reader.items()}
 
-    def keep_exports(self, names: set[str]) -> None:
+    def set_exports(self, exports: dict[str, tuple[int, int]]) -> None:
         self.sections[section.EXPORT] = vector(
             [
-                sized(name.encode()) + bytes([kind]) + unsigned(index)
-                for name, (kind, index) in self.exports().items()
-                if name in names
+                sized(name.encode()) + bytes([kind]) + unsigned(at)
+                for name, (kind, at) in exports.items()
             ]
         )
 
-    def table(self) -> set[Function]:
-        """The functions that can be called through a pointer."""
+    def keep_exports(self, names: set[str]) -> None:
+        self.set_exports({name: found for name, found in self.exports().items() if name in names})
+
+    def elements(self) -> Iterator[tuple[bytes, list[int]]]:
+        """The table's segments: the bytes that say where each lies, and its functions' indexes."""
         reader = self._read(section.ELEMENT)
-        found = set()
         for _ in reader.items():
+            start = reader.at
             if reader.take(2) != b"\0\x41":
                 raise UnsupportedError("an element segment is not at a constant place")
             reader.unsigned(), reader.byte()
-            found |= {self.functions[reader.unsigned()] for _ in reader.items()}
-        return found
+            yield reader.data[start : reader.at], [reader.unsigned() for _ in reader.items()]
+
+    def table(self) -> set[Function]:
+        """The functions that can be called through a pointer."""
+        return {self.functions[index] for _, indexes in self.elements() for index in indexes}
 
     def add_function(self, signature: Signature, body: bytes) -> Function:
         if signature not in self.types:
