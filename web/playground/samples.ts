@@ -84,6 +84,7 @@ export const POLICY = `[
   {"method": "orders/list"},
   {"method": "orders/refund", "max_calls": 10,
    "constraints": [
+     {"param": "amount", "op": "gt", "value": 0},
      {"param": "amount", "op": "lte", "value": 150}]},
   {"method": "email/send",
    "constraints": [

@@ -321,3 +321,22 @@ check(
   },
   [[], 'TypeError'],
 );
+
+check(
+  'patterns and unique items are checked',
+  async ({ Sandbox }) => {
+    const properties = { name: { pattern: '^(\\p{L}+)+$' }, ids: { uniqueItems: true } };
+    const sandbox = await Sandbox.create({
+      tools: { f: { parameters: { properties }, run: () => 1 } },
+    });
+    const calls = ['{name: "é", ids: [1, 2]}', '{name: "a".repeat(1e5) + "!"}', '{ids: [1, 1]}'];
+    const problems = [];
+    for (const call of calls) {
+      const { stderr } = await sandbox.run(`await f(${call})`);
+      problems.push(/must \w+ \w+ \w+/.exec(stderr)?.[0] ?? stderr);
+    }
+    sandbox.close();
+    return problems;
+  },
+  ['', 'must match the pattern', 'must have no item'],
+);
