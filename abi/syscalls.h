@@ -19,6 +19,8 @@
   X(35, unlinkat)                                                                                  \
   X(36, symlinkat)                                                                                 \
   X(37, linkat)                                                                                    \
+  X(43, statfs64)                                                                                  \
+  X(44, fstatfs64)                                                                                 \
   X(45, truncate64)                                                                                \
   X(46, ftruncate64)                                                                               \
   X(48, faccessat)                                                                                 \
@@ -82,6 +84,11 @@
   X(1020, forget_startup)                                                                          \
   /* (address, room, format, format's size, AmlaCivil *): GNU's strftime. */                       \
   X(1021, format_time)                                                                             \
+  /* (descriptor, address, size, offset low, offset high): keeps those bytes the same as the       \
+   * file's. */                                                                                    \
+  X(1022, map)                                                                                     \
+  /* (address) */                                                                                  \
+  X(1023, unmap)                                                                                   \
   /* (AmlaRequestKind, name, name's size, JSON, JSON's size, watched) -> id */                     \
   X(1008, call_start)                                                                              \
   /* (id or 0, AmlaCallAnswer *) */                                                                \

@@ -1,7 +1,10 @@
 """Running a program during the build, with no kernel."""
 
+import re
 import struct
 import sys
+import time
+from pathlib import Path
 
 import wasmtime
 
@@ -10,19 +13,8 @@ from . import instructions as op
 from .encoding import sized, unsigned
 from .module import Module
 
-# Linux's numbers, as abi/syscalls.h has them.
-FCNTL, IOCTL, OPENAT, LLSEEK, WRITE, WRITEV, EXIT, STATX, CLOCK = (
-    25,
-    29,
-    56,
-    62,
-    64,
-    66,
-    94,
-    291,
-    403,
-)
-EVENTS = 1002
+HEADER = (Path(__file__).parents[2] / "abi/syscalls.h").read_text("utf-8")
+SYSCALLS = {int(number): name for number, name in re.findall(r"X\((\d+), (\w+)\)", HEADER)}
 ENOENT, EBADF, ENOTTY, ESPIPE, ENOSYS = 2, 9, 25, 29, 38
 NUMBER_MASK = 0xFFFF
 MEMORY_INIT = b"\xfc\x08"
@@ -39,7 +31,7 @@ def attach_data(module: Module, data: bytes) -> None:
 
 
 class Instance:
-    """What it writes is printed. It has no files, and its clock stands at 0."""
+    """What it writes is printed. It has no files, its clock stands at 0, and most calls fail."""
 
     def __init__(self, binary: bytes, data: bytes = b"") -> None:
         module = Module(binary)
@@ -73,28 +65,39 @@ class Instance:
         sys.stderr.flush()
         return size
 
-    def _sys(self, number: int, a: int, b: int, c: int, d: int, e: int, f: int) -> int:
-        number &= NUMBER_MASK
-        if number == EXIT:
-            sys.exit(f"The program exited during the build, with the status {a}")
-        if number == EVENTS:
-            return 0
-        if number == CLOCK:
-            self.write(b, bytes(16))
-            return 0
-        if number == OPENAT or (number == STATX and self.read(b, 1) != b"\0"):
-            return -ENOENT
-        if number not in (FCNTL, IOCTL, LLSEEK, WRITE, WRITEV, STATX):
-            return -ENOSYS
-        if a not in range(3):
-            return -EBADF
-        if number == WRITE:
+    def _format_time(self, to: int, room: int, format_: bytes, civil: int) -> int:
+        fields = struct.unpack("<9i", self.read(civil, 36))
+        second, minute, hour, day, month, year, weekday, year_day, is_dst = fields
+        parts = year + 1900, month + 1, day, hour, minute, second, (weekday - 1) % 7, year_day + 1
+        moment = time.struct_time((*parts, is_dst, "UTC", 0))
+        text = time.strftime(format_.decode(), moment).encode()
+        self.write(to, text[:room])
+        return len(text)
+
+    def _on_pipe(self, name: str, b: int, c: int, e: int) -> int:
+        if name == "write":
             return self._print(b, c)
-        if number == WRITEV:
-            return sum(
-                self._print(*part) for part in struct.iter_unpack("<II", self.read(b, 8 * c))
-            )
-        if number == STATX:
+        if name == "writev":
+            parts = struct.iter_unpack("<II", self.read(b, 8 * c))
+            return sum(self._print(*part) for part in parts)
+        if name == "statx":
             # The block size, then after the attributes the links, owner, group and a pipe's mode.
             self.write(e, struct.pack("<4xI8xIIIH", 4096, 1, 1000, 1000, 0o10600).ljust(256, b"\0"))
-        return {IOCTL: -ENOTTY, LLSEEK: -ESPIPE}.get(number, 0)
+        return {"ioctl": -ENOTTY, "_llseek": -ESPIPE}.get(name, 0)
+
+    def _sys(self, number: int, a: int, b: int, c: int, d: int, e: int, f: int) -> int:
+        name = SYSCALLS.get(number & NUMBER_MASK)
+        if name == "exit_group":
+            sys.exit(f"The program exited during the build, with the status {a}")
+        if name == "events":
+            return 0
+        if name == "clock_gettime64":
+            self.write(b, bytes(16))
+            return 0
+        if name == "format_time":
+            return self._format_time(a, b, self.read(c, d), e)
+        if name == "openat" or (name == "statx" and self.read(b, 1) != b"\0"):
+            return -ENOENT
+        if name in ("fcntl64", "ioctl", "_llseek", "write", "writev", "statx"):
+            return self._on_pipe(name, b, c, e) if a in range(3) else -EBADF
+        return -ENOSYS

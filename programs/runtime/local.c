@@ -11,16 +11,18 @@ AMLA_LINUX_SYSCALLS(X)
 enum { TICKS_PER_SECOND = 100, CLOCK_STEP_NS = 100000, USAGE_FIELDS = 18 };
 
 static long get_limit(int resource, const struct rlimit *change, struct rlimit *limit) {
-  if (change) return -EPERM;
   if ((unsigned)resource >= RLIM_NLIMITS) return -EINVAL;
   rlim_t value = RLIM_INFINITY;
   if (resource == RLIMIT_NOFILE) value = AMLA_ANSWERS_FD;
   if (resource == RLIMIT_STACK) value = thread_main.posix.stack_size;
-  *limit = (struct rlimit){value, value};
+  if (resource == RLIMIT_CORE) value = 0;
+  // The limits are the host's, so a request for others is refused rather than ignored.
+  if (change && (change->rlim_cur != value || change->rlim_max != value)) return -EPERM;
+  if (limit) *limit = (struct rlimit){value, value};
   return 0;
 }
 
-// All the time since the process started counts as its user time.
+// All its CPU time counts as user time.
 static long get_usage(int who, long *fields) {
   struct timespec used = {0};
   if (who != RUSAGE_CHILDREN) clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);

@@ -1,4 +1,5 @@
-// Mappings are blocks of the heap, so a file's is a copy, and a shared one cannot be written.
+// Mappings are blocks of the heap, so a file's is a copy. The kernel keeps one that is shared and
+// can be written the same as its file.
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -9,6 +10,7 @@ typedef struct Mapping {
   struct Mapping *next;
   char *start;
   size_t size;
+  bool is_shared;
 } Mapping;
 
 static Mapping *mappings;
@@ -16,18 +18,21 @@ static Mapping *mappings;
 long sys_mmap(size_t size, int protection, int flags, int fd, off_t offset) {
   bool has_file = !(flags & MAP_ANONYMOUS);
   if (!size || flags & MAP_FIXED) return -EINVAL;
-  if (has_file && flags & MAP_SHARED && protection & PROT_WRITE) return -ENODEV;
+  if (size > INT32_MAX) return -ENOMEM;
+  bool is_shared = has_file && flags & MAP_SHARED && protection & PROT_WRITE;
   size = (size + PAGE_SIZE - 1) & -PAGE_SIZE;
   char *start = aligned_alloc(PAGE_SIZE, size + sizeof(Mapping));
   if (!start) return -ENOMEM;
-  long filled = has_file ? __syscall(SYS_pread, fd, start, size, __SYSCALL_LL_E(offset)) : 0;
-  if (filled < 0) {
+  long result = has_file ? __syscall(SYS_pread, fd, start, size, __SYSCALL_LL_E(offset)) : 0;
+  if (result >= 0) memset(start + result, 0, size - (size_t)result);
+  if (result >= 0 && is_shared)
+    result = sys_kernel(AMLA_SYS_map, fd, (long)start, (long)size, __SYSCALL_LL_E(offset), 0);
+  if (result < 0) {
     free(start);
-    return filled == -ESPIPE || filled == -EISDIR ? -ENODEV : filled;
+    return result == -ESPIPE || result == -EISDIR ? -ENODEV : result;
   }
-  memset(start + filled, 0, size - (size_t)filled);
   Mapping *mapping = (Mapping *)(start + size);
-  *mapping = (Mapping){mappings, start, size};
+  *mapping = (Mapping){mappings, start, size, is_shared};
   mappings = mapping;
   return (long)start;
 }
@@ -36,6 +41,7 @@ long sys_mmap(size_t size, int protection, int flags, int fd, off_t offset) {
 long sys_munmap(void *address, size_t size) {
   for (Mapping **link = &mappings; *link; link = &(*link)->next) {
     if ((*link)->start != address || size + PAGE_SIZE <= (*link)->size) continue;
+    if ((*link)->is_shared) sys_call(AMLA_SYS_unmap, (long)address, 0, 0);
     *link = (*link)->next;
     free(address);
     return 0;

@@ -68,6 +68,14 @@ long sys_blocking(long number, long a, long b, long c) {
   }
 }
 
+// A pipe takes only what it has room for, but a blocking write returns when all is written.
+long sys_write(long fd, long data, long size) {
+  long done = 0, result;
+  do result = sys_blocking(SYS_write, fd, data + done, size - done);
+  while (result > 0 && (done += result) < size);
+  return done ? done : result;
+}
+
 long sys_ppoll(long fds, long count, long timeout) {
   const Span *span = (const Span *)timeout;
   if (!is_valid(span)) return -EINVAL;

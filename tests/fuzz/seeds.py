@@ -122,6 +122,7 @@ def system_calls():
     opening += [("openat", -100, file, 0o102, 0o644), ("openat", -100, here)]
     useful = [("spawn", places[-1], len(spawn)), ("poll", places[-2], 2), ("wait4", -1, 9000)]
     useful += [("fcntl64", fd, command, places[-3]) for fd in (3, 5) for command in (12, 13, 14)]
+    useful += [("map", 5, 9000, 99), ("map", 3, 300, 5000, 3), ("unmap", 9000)]
     useful += [("getdents64", 6, 9000, 30), ("call_start", 0, file, 1, 0, 0, 1), ("call_take", 1)]
     values = [
         *range(8),

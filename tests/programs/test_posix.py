@@ -21,6 +21,7 @@ CHECKS = [
     "conversing",
     "signals",
     "locking",
+    "mapping",
     "sharing",
     "overlapping",
 ]

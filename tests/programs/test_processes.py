@@ -49,7 +49,7 @@ def test_scripts(sandbox, script):
 
 def test_the_image_is_booted_once_and_its_data_can_be_read(sandbox):
     data = (ROOT / "LICENSE").read_text()
-    assert sandbox.shell("probe image") == f"1 {len(data)} {data[4:11]}\n"
+    assert sandbox.shell("probe image") == f"1 January {len(data)} {data[4:11]}\n"
 
 
 def test_a_program_that_is_not_installed(sandbox):

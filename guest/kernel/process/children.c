@@ -3,7 +3,7 @@
 #include "kernel/process/private.h"
 #include "lib/base/wire.h"
 
-enum { NO_HANG = 1, SIGNAL_LAST = 64 };
+enum { NO_HANG = 1, SIGNAL_CHLD = 17, SIGNAL_LAST = 64 };
 
 static Words split_words(Heap *heap, Str bytes) {
   Words words = {0};
@@ -101,6 +101,16 @@ Result sys_spawn(Process *process, Address request, uint32_t size) {
   return result;
 }
 
+void process_check_children(Process *process) {
+  Task *task = process->task;
+  if (!(task->caught & 1u << SIGNAL_CHLD)) return;
+  uint32_t ended = 0;
+  for (const Task *child = task->first_child; child; child = child->next_sibling)
+    ended += child->ended;
+  if (ended > process->ended_children) task->pending |= 1u << SIGNAL_CHLD;
+  process->ended_children = ended;
+}
+
 Result sys_wait4(Process *process, int pid, Address status, uint32_t options) {
   Task *oldest_ended = NULL;
   bool has_any = false;
@@ -115,6 +125,7 @@ Result sys_wait4(Process *process, int pid, Address status, uint32_t options) {
   if (status && copy_out(process, status, &value, sizeof value)) return -SYS_EFAULT;
   pid = oldest_ended->pid;
   task_detach(oldest_ended);
+  process->ended_children -= process->ended_children > 0;
   return pid;
 }
 

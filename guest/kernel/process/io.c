@@ -1,5 +1,6 @@
 // The system calls that read, write and wait on descriptors.
 #include "kernel/process/private.h"
+#include "lib/base/sort.h"
 #include "lib/base/wire.h"
 #include "vfs/mount.h"
 
@@ -60,7 +61,7 @@ static Result write_chunks(Process *process, File *file, Part part, const uint64
   return (Result)done;
 }
 
-// A pipe that has any room takes the whole of a write, unless the descriptor must never wait.
+// A pipe takes what it has room for, or all from a process that cannot wait for more.
 Result sys_write(Process *process, int fd, Address from, uint32_t size) {
   Task *task = process->task;
   File *file = task_fd(task, fd);
@@ -70,7 +71,7 @@ Result sys_write(Process *process, int fd, Address from, uint32_t size) {
     bool never_waits = process->fd_flags[fd] & FD_NEVER_WAITS;
     bool cannot_wait = process->is_pinned || process->is_confined;
     if (!room && (never_waits || !cannot_wait)) return must_wait(process, fd);
-    if (never_waits) size = (uint32_t)MIN(size, MAX(room, ATOMIC_WRITE));
+    if (never_waits || !cannot_wait) size = (uint32_t)MIN(size, MAX(room, ATOMIC_WRITE));
   }
   Result result = write_chunks(process, file, (Part){from, MIN(size, INT32_MAX)}, NULL);
   // The scheduler must not hold back a whole process, which may itself be the reader.
@@ -155,26 +156,33 @@ Result sys_llseek(Process *process, int fd, uint64_t offset, Address result, uin
 
 // Keeps the whole listing in the file, so that a program can remove what it has read of it.
 static Err list_folder(Process *process, File *file) {
-  Place place = {file->node, 0};
+  Node *folder = file->node;
+  Err err = node_list(folder);
+  if (err) return err;
   Words names = {0};
   vec_push(&process->scratch, &names, ".");
   vec_push(&process->scratch, &names, "..");
-  Err err = vfs_list(&place, ".", &process->scratch, &names);
+  MAP_EACH (entry, &folder->entries)
+    vec_push(&process->scratch, &names, str_copy(&process->scratch, map_key(entry)));
+  sort_words(&process->scratch, names.items + 2, names.count - 2);
+  work_note(8 * names.count);
   Buf entries = {.heap = &process->scratch};
-  for (size_t i = 0; !err && i < names.count; i++) {
-    Stat stat = {0};
-    vfs_lstat(&place, names.items[i], &stat);
+  for (size_t i = 0; i < names.count; i++) {
+    const Node *above = folder->parent ? folder->parent : folder;
+    const Node *node = i == 0   ? folder
+                       : i == 1 ? above
+                                : map_get(&folder->entries, str_from(names.items[i]));
     size_t length = strlen(names.items[i]),
            size = (ENTRY_HEADER + length + ENTRY_ALIGN) & -ENTRY_ALIGN;
     size_t end = entries.len + size;
-    wire_u64(&entries, stat.inode);
+    wire_u64(&entries, node->inode);
     wire_u64(&entries, end);
-    buf_str(&entries, (Str){(const char[]){(char)size, (char)(size >> 8), (char)stat.type}, 3});
+    buf_str(&entries, (Str){(const char[]){(char)size, (char)(size >> 8), (char)node->type}, 3});
     buf_text(&entries, names.items[i]);
     buf_repeat(&entries, '\0', end - entries.len);
   }
-  if (!err) slice_append(&file->made, buf_view(&entries));
-  return err;
+  slice_append(&file->made, buf_view(&entries));
+  return ERR_NONE;
 }
 
 Result sys_getdents(Process *process, int fd, Address to, uint32_t room) {

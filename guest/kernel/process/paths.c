@@ -21,6 +21,12 @@ typedef struct {
   uint64_t spare[14];
 } LinuxStat;
 
+typedef struct {
+  uint32_t type, block_size;
+  uint64_t blocks, free_blocks, available_blocks, nodes, free_nodes, id;
+  uint32_t name_max, fragment_size, flags, spare[5];
+} LinuxDisk;
+
 static Result path_of_folder(const Task *task, int fd, Buf *path) {
   const File *file = task_fd(task, fd);
   if (!file) return failure(ERR_BADF);
@@ -100,6 +106,21 @@ static Result sys_statx(Process *process, int fd, Address path, uint32_t flags, 
                      .mtime = linux_time(stat.mtime),
                      .device = {0, 1}};
   return copy_out(process, to, &given, sizeof given);
+}
+
+static Result sys_statfs(Process *process, int fd, Address path, Address to) {
+  Node *node;
+  Result failed = find_node(process, fd, path, 0, &node);
+  const Quota *quota = &vfs_quota;
+  uint64_t left = (quota->max_bytes - MIN(quota->bytes, quota->max_bytes)) / BLOCK_SIZE;
+  LinuxDisk disk = {.block_size = BLOCK_SIZE,
+                    .blocks = quota->max_bytes / BLOCK_SIZE,
+                    .free_blocks = left,
+                    .available_blocks = left,
+                    .nodes = quota->max_nodes,
+                    .free_nodes = quota->max_nodes - MIN(quota->nodes, quota->max_nodes),
+                    .name_max = VFS_NAME_MAX};
+  return failed ? failed : copy_out(process, to, &disk, sizeof disk);
 }
 
 static Result sys_chmod(Process *process, int fd, Address path, uint32_t mode) {
@@ -214,6 +235,8 @@ Result sys_on_paths(Process *process, AmlaSyscall number, const uint32_t *argume
   int fd = (int)a;
   switch (number) {
   case AMLA_SYS_statx: return sys_statx(process, fd, b, c, e);
+  case AMLA_SYS_statfs64: return sys_statfs(process, AT_CURRENT_FOLDER, a, c);
+  case AMLA_SYS_fstatfs64: return sys_statfs(process, fd, 0, c);
   case AMLA_SYS_faccessat: return sys_access(process, fd, b, c, 0);
   case AMLA_SYS_faccessat2: return sys_access(process, fd, b, c, d & AT_NO_FOLLOW);
   case AMLA_SYS_fchmod: return sys_chmod(process, fd, 0, b);

@@ -12,7 +12,9 @@
 enum {
   SYS_ECHILD = 10,
   SYS_EAGAIN = 11,
+  SYS_ENOMEM = 12,
   SYS_EFAULT = 14,
+  SYS_ENODEV = 19,
   SYS_ENOTTY = 25,
   SYS_ERANGE = 34,
   SYS_ENOSYS = 38,
@@ -31,6 +33,13 @@ typedef struct {
   bool is_answered, is_watched;
 } ProcessCall;
 
+typedef struct {
+  Node *node;
+  uint64_t offset;
+  Address start;
+  uint32_t size;
+} Mapping;
+
 typedef enum {
   JOB_NONE,
   JOB_OFFERED, // the program has not taken it yet
@@ -46,7 +55,11 @@ typedef struct Process {
   bool has_ended, is_pinned;
   uint32_t events; // AmlaEvents that it has not taken
   Env *given_env;
-  Time started;
+  // Its CPU clock is the time since `cpu_origin`, which is 0 until it first asks. Waiting moves
+  // that on.
+  Time cpu_origin, waits_since;
+  uint32_t ended_children; // those not waited for, of which it has had SIGCHLD
+  VEC(Mapping) mappings;
   uint8_t fd_flags[AMLA_ANSWERS_FD];
 
   // A call's id is its index plus `calls_before`, plus 1.
@@ -135,8 +148,18 @@ Result change_to_folder(Task *task, int fd);
 // For the calls that take paths. The arguments are as Linux has them.
 Result sys_on_paths(Process *process, AmlaSyscall number, const uint32_t *arguments);
 
+// mappings.c
+
+// For the mappings of one node, or with NULL for all.
+void mappings_refresh(Process *process, const Node *only);
+void mappings_write_back(Process *process, const Node *only);
+Result sys_map(Process *process, int fd, Address start, uint32_t size, uint64_t offset);
+Result sys_unmap(Process *process, Address start);
+
 // children.c
 
+// Raises SIGCHLD if it is caught, and a child has ended.
+void process_check_children(Process *process);
 Result sys_spawn(Process *process, Address request, uint32_t size);
 Result sys_wait4(Process *process, int pid, Address status, uint32_t options);
 Result sys_kill(Process *process, int pid, uint32_t signal);

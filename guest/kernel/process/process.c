@@ -55,13 +55,21 @@ Step process_step(Process *process) {
   if (started) return fail_to_start(process, started);
   task_set_alarm(task, 0);
   work_note(STEP_UNITS);
+  process_check_children(process);
+  if (process->waits_since) process->cpu_origin += clock_now() - process->waits_since;
+  mappings_refresh(process, NULL);
+
   Process *outer = process_current;
   process_current = process;
-  Result result =
-      amla_host_process_step((uint32_t)process->number, process->events || task->pending);
+  bool has_events = process->events || task->pending;
+  bool yields =
+      amla_host_process_step((uint32_t)process->number, has_events) == AMLA_PROCESS_YIELDS;
   process_current = outer;
-  if (process->has_ended) return STEP_DONE;
-  return result == AMLA_PROCESS_YIELDS ? STEP_MORE : STEP_WAIT;
+
+  mappings_write_back(process, NULL);
+  bool waits = !yields || (process->is_lasting && process->job == JOB_NONE);
+  process->waits_since = waits && process->cpu_origin ? clock_now() : 0;
+  return process->has_ended ? STEP_DONE : yields ? STEP_MORE : STEP_WAIT;
 }
 
 void process_destroy(Process *process) {
@@ -72,6 +80,8 @@ void process_destroy(Process *process) {
     waiters_wake(&queue);
   }
   locks_release(process, NULL);
+  for (size_t i = 0; i < process->mappings.count; i++)
+    node_release(process->mappings.items[i].node);
   for (size_t i = 0; i < process->kept_fds.count; i++) file_release(process->kept_fds.items[i]);
   env_release(process->given_env);
   heap_destroy(&process->heap);

@@ -133,6 +133,9 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
   case AMLA_SYS_ioctl: return sys_ioctl(process, fd, b, c);
   case AMLA_SYS_flock: return sys_flock(process, fd, b);
 
+  case AMLA_SYS_map: return sys_map(process, fd, b, c, join(d, e));
+  case AMLA_SYS_unmap: return sys_unmap(process, a);
+
   case AMLA_SYS_spawn: return sys_spawn(process, a, b);
   case AMLA_SYS_wait4: return sys_wait4(process, (int)a, b, c);
   case AMLA_SYS_kill: return sys_kill(process, (int)a, b);
@@ -187,11 +190,23 @@ static void heed_interruption(Process *process) {
     process->has_ended = true;
 }
 
+// The file whose contents a call reads or changes, if the process may also have it mapped.
+static const Node *mapped_node(const Process *process, AmlaSyscall number, int fd) {
+  bool uses_contents =
+      (number >= AMLA_SYS_read && number <= AMLA_SYS_pwrite64) || number == AMLA_SYS_ftruncate64;
+  const File *file = process->mappings.count && uses_contents ? task_fd(process->task, fd) : NULL;
+  return file ? file->node : NULL;
+}
+
 static Result serve(Process *process, uint32_t flagged, const uint32_t *arguments) {
   if (flagged & AMLA_SYS_DEFERRABLE && (events_for(process) || process->task->pending))
     return AMLA_SYS_DEFERRED;
   size_t pins = blob_pins_begin();
-  Result result = dispatch(process, flagged & AMLA_SYS_NUMBER, arguments);
+  AmlaSyscall number = flagged & AMLA_SYS_NUMBER;
+  const Node *mapped = mapped_node(process, number, (int)arguments[0]);
+  if (mapped) mappings_write_back(process, mapped);
+  Result result = dispatch(process, number, arguments);
+  if (mapped) mappings_refresh(process, mapped);
   blob_pins_end(pins);
   heap_destroy(&process->scratch);
   return result;

@@ -7,10 +7,10 @@ enum { PROCESS_CLOCK = 2, THREAD_CLOCK = 3, LAST_CLOCK = 7, YEAR_MAX = 190000000
 Result sys_clock_gettime(Process *process, uint32_t clock, Address to) {
   if (clock > LAST_CLOCK) return failure(ERR_INVAL);
   Time now = clock_now();
-  // Its CPU time is all the time since it first asked, and is never quite 0.
   if (clock == PROCESS_CLOCK || clock == THREAD_CLOCK) {
-    if (!process->started) process->started = now - 100;
-    now -= process->started;
+    // It has never used quite none.
+    if (!process->cpu_origin) process->cpu_origin = now - 100;
+    now -= process->cpu_origin;
   }
   const int64_t parts[] = {now / TIME_SECOND, now % TIME_SECOND * 1000};
   return copy_out(process, to, parts, sizeof parts);

@@ -16,6 +16,7 @@ long sys_blocking(long number, long a, long b, long c);
 // Calls that never wait, and that the runtime answers or adapts.
 long sys_local(long number, long a, long b, long c, long d, long e, long f);
 
+long sys_write(long fd, long data, long size);
 long sys_futex_wait(long address, long expected, long timeout);
 long sys_futex_wake(long address, long count);
 long sys_futex_requeue(long address, long wake_count, long move_count, long target);
@@ -43,10 +44,10 @@ SYS_INLINE long __syscall6(long number, long a, long b, long c, long d, long e, 
   switch (number) {
   case SYS_read:
   case SYS_readv:
-  case SYS_write:
   case SYS_writev:
   case SYS_flock:
   case SYS_wait4: return sys_blocking(number, a, b, c);
+  case SYS_write: return sys_write(a, b, c);
   case SYS_fcntl64:
     if (b == SET_LOCK_AND_WAIT) return sys_blocking(number, a, b, c);
     return sys_kernel(number, a, b, c, d, e, f);

@@ -13,6 +13,7 @@
 #include <sys/random.h>
 #include <sys/select.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -107,6 +108,10 @@ ACTION(names) {
   FAILS(chdir("g"), ENOTDIR);
   CHECK(chdir("..") == 0 && unlinkat(folder, "g", 0) == 0 && unlinkat(folder, "link", 0) == 0);
   CHECK(unlinkat(AT_FDCWD, "d", AT_REMOVEDIR) == 0);
+  struct statvfs disk;
+  CHECK(statvfs(".", &disk) == 0 && disk.f_frsize && disk.f_bavail &&
+        disk.f_bavail <= disk.f_blocks);
+  FAILS(statvfs("missing", &disk), ENOENT);
   FAILS(openat(99, "x", O_RDONLY), EBADF);
 }
 
@@ -117,6 +122,7 @@ ACTION(listing) {
     (void)snprintf(name, sizeof name, "%0*d", i + 1, i % 10);
     write_file(name, "");
   }
+  CHECK(chmod("folder", 0600) == 0 && readdir(opendir("folder")));
   DIR *folder = opendir(".");
   int files = 0, folders = 0;
   for (struct dirent *entry; (entry = readdir(folder));) {
@@ -179,7 +185,9 @@ ACTION(clocks) {
   CHECK(clock_gettime(CLOCK_MONOTONIC, &after) == 0);
   CHECK((after.tv_sec - before.tv_sec) * 1000000000 + after.tv_nsec - before.tv_nsec >= 20000000);
   FAILS(nanosleep(&(struct timespec){0, -1}, NULL), EINVAL);
-  CHECK(time(NULL) > 1700000000 && clock() > 0);
+  clock_t used = clock();
+  CHECK(time(NULL) > 1700000000 && used > 0);
+  CHECK(usleep(200000) == 0 && clock() - used < CLOCKS_PER_SEC / 10);
 
   char text[64];
   CHECK(setenv("TZ", "Europe/Oslo", 1) == 0);

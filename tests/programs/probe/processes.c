@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -89,7 +90,7 @@ static volatile sig_atomic_t seen[NSIG];
 
 static void note(int signal) { seen[signal]++; }
 
-static void catch(int signal, int flags) {
+static void handle(int signal, int flags) {
   CHECK(sigaction(signal, &(struct sigaction){.sa_handler = note, .sa_flags = flags}, NULL) == 0);
 }
 
@@ -98,7 +99,7 @@ static void ring_soon(void) {
 }
 
 ACTION(signals) {
-  catch(SIGUSR1, 0);
+  handle(SIGUSR1, 0);
   CHECK(raise(SIGUSR1) == 0 && kill(getpid(), SIGUSR1) == 0 && seen[SIGUSR1] == 2);
   FAILS(sigaction(SIGKILL, &(struct sigaction){.sa_handler = note}, NULL), EINVAL);
 
@@ -113,7 +114,7 @@ ACTION(signals) {
   int ends[2];
   struct timespec left;
   CHECK(pipe(ends) == 0);
-  catch(SIGALRM, 0);
+  handle(SIGALRM, 0);
   ring_soon();
   FAILS(read(ends[0], &taken, 1), EINTR);
   ring_soon();
@@ -124,10 +125,25 @@ ACTION(signals) {
   while (seen[SIGALRM] < 4) program_work(1);
   CHECK(left.tv_sec > 10 && alarm(90) == 0 && alarm(0) > 80);
 
-  catch(SIGUSR2, SA_RESTART);
+  handle(SIGUSR2, SA_RESTART);
   char script[60];
   (void)snprintf(script, sizeof script, "kill -USR2 %d; sleep 0.01; exit 5", getpid());
   CHECK(WEXITSTATUS(status_of(start(script, NULL))) == 5 && seen[SIGUSR2] == 1);
+
+  handle(SIGCHLD, 0);
+  pid_t child = start("sleep 0.01", NULL);
+  FAILS(pause(), EINTR);
+  CHECK(status_of(child) == 0 && usleep(1000) == 0 && seen[SIGCHLD] == 1);
+
+  // A long write waits for its reader, and is cut short if that goes.
+  static char block[1000000];
+  posix_spawn_file_actions_t actions;
+  CHECK(signal(SIGCHLD, SIG_DFL) == note && signal(SIGPIPE, SIG_IGN) == SIG_DFL);
+  CHECK(posix_spawn_file_actions_init(&actions) == 0);
+  CHECK(posix_spawn_file_actions_adddup2(&actions, ends[0], 0) == 0);
+  CHECK(start("head -c 100000 > /dev/null", &actions) && close(ends[0]) == 0);
+  ssize_t written = write(ends[1], block, sizeof block);
+  CHECK(written >= 100000 && written < 300000);
 }
 
 static int lock(int fd, int command, short kind, off_t start, off_t length) {
@@ -169,6 +185,43 @@ ACTION(locking) {
   CHECK(close(copy) == 0 && flock(again, LOCK_EX | LOCK_NB) == 0);
 }
 
+static volatile char *map_file(int fd) {
+  volatile char *bytes = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 4096);
+  CHECK(bytes != MAP_FAILED);
+  return bytes;
+}
+
+// Waits for byte 0 to be `turn`, and adds 1 to it, ten times.
+static void take_turns(volatile char *bytes, int turn) {
+  for (; turn < 20; turn += 2) {
+    while (bytes[0] != turn) CHECK(usleep(100) == 0);
+    bytes[0]++;
+  }
+}
+
+ACTION(answer) {
+  volatile char *bytes = map_file(open("f", O_RDWR));
+  take_turns(bytes, 1);
+  bytes[5000] = 'z';
+}
+
+ACTION(mapping) {
+  char byte;
+  int fd = open("f", O_RDWR | O_CREAT, 0644);
+  CHECK(ftruncate(fd, 10000) == 0);
+  volatile char *bytes = map_file(fd);
+  bytes[1] = 'a';
+  CHECK(pwrite(fd, "b", 1, 4098) == 1 && bytes[2] == 'b' && pread(fd, &byte, 1, 4097) == 1 &&
+        byte == 'a');
+  pid_t child = start("probe answer", NULL);
+  take_turns(bytes, 0);
+  CHECK(status_of(child) == 0 && bytes[0] == 20 && bytes[5000] == 'z');
+  bytes[3] = 'c';
+  CHECK(munmap((void *)bytes, 8192) == 0 && pread(fd, &byte, 1, 4099) == 1 && byte == 'c');
+  CHECK(lseek(fd, 0, SEEK_END) == 10000);
+  FAILS(mmap(NULL, 1, PROT_WRITE, MAP_SHARED, open("f", O_RDONLY), 0), EACCES);
+}
+
 ACTION(show) {
   while (*words) printf("[%s]", *words++);
   printf(" %s\n", getenv("SHOWN"));
@@ -188,6 +241,7 @@ ACTION(nap) { CHECK(usleep((useconds_t)strtol(words[0], NULL, 10) * 1000) == 0);
 const Action process_actions[] = {{"spawning", spawning}, {"shell", shell},
                                   {"replace", replace},   {"conversing", conversing},
                                   {"signals", signals},   {"try_byte", try_byte},
-                                  {"locking", locking},   {"show", show},
+                                  {"locking", locking},   {"answer", answer},
+                                  {"mapping", mapping},   {"show", show},
                                   {"leave", leave},       {"yes", yes},
                                   {"nap", nap},           {0}};

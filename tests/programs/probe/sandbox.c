@@ -5,13 +5,15 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <time.h>
 
 static int booted, reseeds, kept_fd = -1;
 static volatile bool stopped;
-static char kept_text[100];
+static char kept_text[100], month[10];
 
 int program_boot(void) {
   booted++;
+  CHECK(strftime(month, sizeof month, "%B", &(struct tm){.tm_mday = 1}) > 0);
   return 0;
 }
 
@@ -22,7 +24,7 @@ void program_on_stop(void) { stopped = true; }
 ACTION(image) {
   char text[8] = "";
   program_data_read(text, 4, 7);
-  printf("%d %zu %s\n", booted, program_data_size(), text);
+  printf("%d %s %zu %s\n", booted, month, program_data_size(), text);
 }
 
 static void print_answer(const ProgramAnswer *answer) {
