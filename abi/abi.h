@@ -61,7 +61,6 @@ typedef enum {
   AMLA_SCRUB_MEMORY       // that, and zeroes all memory that is not in use
 } AmlaScrub;
 
-
 typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;
 
 // A read-only mount that every sandbox has: the declarations of the tools that it may call.
@@ -110,7 +109,10 @@ typedef enum {
   // Find tools by the words in `name`. Answered with text.
   AMLA_REQUEST_SEARCH,
   // The JSON Schema of the parameters of tool `name`. Answered with JSON, which is null for none.
-  AMLA_REQUEST_SCHEMA
+  AMLA_REQUEST_SCHEMA,
+  // As the second and the third, but with Python's signatures.
+  AMLA_REQUEST_DESCRIBE_PYTHON,
+  AMLA_REQUEST_SEARCH_PYTHON
 } AmlaRequestKind;
 
 typedef enum {

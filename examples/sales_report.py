@@ -3,11 +3,11 @@
 import random
 import time
 
-from amla_sandbox import create_sandbox_tool
+from amla_sandbox import create_sandbox_tool, precompile_module
 
 CSV_BYTES = 50_000_000
 
-SCRIPT = r"""
+SHELL = r"""
 awk -F, 'NR > 1 { revenue[$4] += $5 * $6 }
          END { for (p in revenue) printf "%s %.2f\n", p, revenue[p] }' sales.csv |
   sort -k2 -rn | head -3 | tee top.txt
@@ -15,6 +15,27 @@ awk -F, 'NR > 1 { revenue[$4] += $5 * $6 }
 products=$(cut -d' ' -f1 top.txt | jq -Rsc 'split("\n")[:-1]')
 tool promote --products "$products" --discount 10 | jq -r .status
 tool promote --products "$products" --discount 90 || echo "not promoted"
+"""
+
+PYTHON = """
+import csv
+from collections import Counter
+
+revenue = Counter()
+with open("sales.csv") as file:
+    rows = csv.reader(file)
+    next(rows)
+    for _, _, _, product, qty, price in rows:
+        revenue[product] += int(qty) * float(price)
+top = dict(revenue.most_common(3))
+for product, total in top.items():
+    print(f"{product} {total:.2f}")
+
+print(promote(products=list(top), discount=10)["status"])
+try:
+    promote(products=list(top), discount=90)
+except CapabilityError as error:
+    print(error)
 """
 
 
@@ -37,19 +58,22 @@ def promote(products: list[str], discount: int) -> dict[str, str]:
 
 
 def main() -> None:
+    precompile_module()
     sales = make_sales(CSV_BYTES)
     tool = create_sandbox_tool(tools=[promote], constraints={"promote": {"discount": ">=0, <=25"}})
     tool.sandbox.fs.write("sales.csv", sales)
-    started = time.perf_counter()
-    answer = tool.run(SCRIPT)
-    seconds = time.perf_counter() - started
+    for language, script in {"bash": SHELL, "Python": PYTHON}.items():
+        started = time.perf_counter()
+        answer = tool.run(script)
+        seconds = time.perf_counter() - started
+        print(f"The agent's script, in {language}:\n{script}\nWhat the model reads:\n\n{answer}")
+        print(f"{len(sales):,} bytes in, {len(answer.encode())} to the model, {seconds:.2f} s\n")
 
-    print(f"The agent's script:\n{SCRIPT}\nWhat the model reads:\n\n{answer}\nThe audit trail:\n")
+    print("The audit trail:\n")
     for entry in tool.sandbox.audit:
         if entry.type == "tool_call":
             verdict = "allowed" if entry.data["allowed"] else "REFUSED"
             print(f"{verdict}  {entry.data['method']} {entry.data['params']}")
-    print(f"\n{len(sales):,} bytes in, {len(answer.encode()):,} to the model, in {seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -238,6 +238,15 @@ def test_the_shell_keeps_state_and_joins_unfinished_lines():
     )
 
 
+def test_the_shell_runs_python_too():
+    lines = ("n = 2", "def twice(x):", "    y = 2 * x", "    return y", "", "twice(n), [", "]")
+    lines += ("import asyncio", "await asyncio.sleep(0, 'late')", ".sh", "echo $((6 * 7))")
+    assert amla("shell", "-l", "py", stdin="\n".join(lines).encode()) == (
+        "(4, [])\nlate\n42\n",
+        "",
+    )
+
+
 def on_a_terminal(*exchanges):
     """Waits for each text, and then types its keys."""
     ours, theirs = pty.openpty()

@@ -202,3 +202,33 @@ def test_the_files_follow_forks_loads_and_replays():
 def test_the_prompt_names_mounts_by_their_paths_inside(tmp_path):
     text = prompt([], mounts={"/workspace/data": tmp_path})
     assert 'files are in "/workspace/data"' in text and str(tmp_path) not in text
+
+
+def test_python_is_given_its_own_signatures():
+    parameters = {
+        "type": "object",
+        "required": ["to", "from"],
+        "properties": {
+            "to": {"type": "array", "items": {"type": "string"}, "description": "Who.\nprint(1)"},
+            "from": {"type": "string"},
+            "mode": {"enum": ["now", None, True]},
+            "extra": {
+                "type": "object",
+                "required": ["n"],
+                "properties": {"n": {"type": "integer"}, "x": {"type": ["number", "null"]}},
+            },
+        },
+    }
+    tools = [
+        Tool("send", None, 'Send """ it.', parameters),
+        Tool("pass", None, "", {"type": "object", "properties": {}}),
+    ]
+    sandbox = Sandbox(tools=tools, tool_handler=print)
+    assert sandbox.run("print(list_tools(), end='')", "python").stdout == (
+        'send(to: list[str], **{"from": str}, mode: Literal["now", None, True] = ..., '
+        'extra: {"n": int, "x": NotRequired[float | None]} = ...) -> Any  # Send """ it.\n'
+        'call_tool("pass", ) -> Any\n'
+    )
+    described = sandbox.run("print(describe_tool('send'), search_tools('zzz'))", "python").stdout
+    assert "    to: list[str],  # Who. print(1)\n" in described
+    assert described.endswith(") -> Any: ...\n # No tool matches.\n\n")

@@ -7,11 +7,21 @@
 
 enum { SUMMARY_SIZE = 160, RESULTS_SHOWN = 10, NAMES_SUGGESTED = 3 };
 
-// A script cannot call a function by one of these names.
-static const char reserved_words[] =
-    " await break case catch class const continue debugger default delete do else enum export "
-    "extends false finally for function if import in instanceof new null return super switch this "
-    "throw true try typeof var void while with ";
+static const struct {
+  const char *comment, *after_code, *reserved_words;
+} dialects[] = {
+    [DIALECT_TYPESCRIPT] =
+        {"// ", " // ",
+         "await break case catch class const continue debugger default delete do else enum export "
+         "extends false finally for function if import in instanceof new null return super switch "
+         "this "
+         "throw true try typeof var void while with"},
+    [DIALECT_PYTHON] = {
+        "# ", "  # ",
+        "False None True and as assert async await break class continue def del elif else except "
+        "finally for from global if import in is lambda nonlocal not or pass raise return try "
+        "while "
+        "with yield"}};
 
 static bool is_usable(const Capability *capability) {
   return !capability->has_budget || capability->max_calls > 0;
@@ -69,24 +79,40 @@ static void write_rules(Text *out, const AmlaGrant *grant, const Tool *tool, con
         write_rule(out, &grant->rules[i], before);
 }
 
-static bool is_function_name(const char *name) {
-  size_t size = strlen(name);
-  for (const char *at = strstr(reserved_words, name); at; at = strstr(at + 1, name))
-    if (at[-1] == ' ' && at[size] == ' ') return false;
-  return name[0] < '0' || name[0] > '9';
+bool describe_is_name(AmlaBytes name, Dialect dialect) {
+  AmlaBytes reserved = bytes_from(dialects[dialect].reserved_words);
+  for (AmlaBytes word; bytes_split(&reserved, ' ', &word);)
+    if (bytes_equal(word, name)) return false;
+  for (size_t at = 0; at < name.size; at++) {
+    char byte = name.data[at];
+    bool is_letter = ((byte | 32) >= 'a' && (byte | 32) <= 'z') || byte == '_' ||
+                     (byte == '$' && dialect != DIALECT_PYTHON);
+    if (!is_letter && (!at || byte < '0' || byte > '9')) return false;
+  }
+  return name.size;
+}
+
+static void write_python_signature(Text *out, const Tool *tool, TypeStyle style) {
+  if (describe_is_name(bytes_from(tool->flat), DIALECT_PYTHON))
+    text_printf(out, "%s(", tool->flat);
+  else
+    text_printf(out, "call_tool(\"%s\", ", tool->flat);
+  describe_python_parameters(out, tool->parameters, style);
+  text_put(out, ") -> ");
+  describe_type(out, tool->returns, style, DIALECT_PYTHON);
 }
 
 static void write_signature(Text *out, const Tool *tool, TypeStyle style) {
-  if (is_function_name(tool->flat))
+  if (describe_is_name(bytes_from(tool->flat), DIALECT_TYPESCRIPT))
     text_printf(out, "%s(args: ", tool->flat);
   else
     text_printf(out, "callTool(name: \"%s\", args: ", tool->flat);
   if (tool->parameters)
-    describe_type(out, tool->parameters, style);
+    describe_type(out, tool->parameters, style, DIALECT_TYPESCRIPT);
   else
     text_put(out, "Record<string, any>");
   text_put(out, "): Promise<");
-  describe_type(out, tool->returns, style);
+  describe_type(out, tool->returns, style, DIALECT_TYPESCRIPT);
   text_char(out, '>');
 }
 
@@ -104,13 +130,28 @@ static AmlaBytes summary_of(AmlaBytes text) {
   return text;
 }
 
-static void write_line(Text *out, const Gate *gate, const Tool *tool) {
+static void write_line(Text *out, const Gate *gate, const Tool *tool, Dialect dialect) {
   AmlaBytes summary = summary_of(tool->description);
-  write_signature(out, tool, TYPE_BRIEF);
-  if (summary.size) text_put(out, " // ");
+  (dialect == DIALECT_PYTHON ? write_python_signature : write_signature)(out, tool, TYPE_BRIEF);
+  if (summary.size) text_put(out, dialects[dialect].after_code);
   describe_text(out, summary);
-  write_rules(out, gate->grant, tool, " // ");
+  write_rules(out, gate->grant, tool, dialects[dialect].after_code);
   text_char(out, '\n');
+}
+
+// Others' text goes in comments, since it could close a docstring.
+static void write_python_declaration(Text *out, const Gate *gate, const Tool *tool) {
+  size_t start = out->size;
+  text_put(out, "# ");
+  describe_text(out, tool->description);
+  write_rules(out, gate->grant, tool, "\n# ");
+  if (out->size == start + 2)
+    out->size = start;
+  else
+    text_char(out, '\n');
+  text_put(out, "def ");
+  write_python_signature(out, tool, TYPE_FULL);
+  text_put(out, ": ...\n");
 }
 
 void describe_declaration(Text *out, const Gate *gate, const Tool *tool) {
@@ -127,7 +168,11 @@ void describe_declaration(Text *out, const Gate *gate, const Tool *tool) {
   text_put(out, ";\n");
 }
 
-static void write_patterns(Text *out, const Gate *gate) {
+static void write_declaration(Text *out, const Gate *gate, const Tool *tool, Dialect dialect) {
+  (dialect == DIALECT_PYTHON ? write_python_declaration : describe_declaration)(out, gate, tool);
+}
+
+static void write_patterns(Text *out, const Gate *gate, const char *comment) {
   const char *form = "can be called.";
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent) {
     if (grant->inherits) continue;
@@ -137,7 +182,7 @@ static void write_patterns(Text *out, const Gate *gate) {
       if (!is_usable(capability) || tools_find(gate->tools, capability->pattern)) continue;
       Text rules = {0};
       capability_write(&rules, capability);
-      text_printf(out, "// Methods that match %s %s%s", capability->pattern.data, form,
+      text_printf(out, "%sMethods that match %s %s%s", comment, capability->pattern.data, form,
                   rules.size ? " Limits: " : "");
       describe_text(out, text_view(&rules));
       text_char(out, '\n');
@@ -148,16 +193,17 @@ static void write_patterns(Text *out, const Gate *gate) {
   }
 }
 
-void describe_patterns(Text *out, const Gate *gate) {
+void describe_patterns(Text *out, const Gate *gate, Dialect dialect) {
+  const char *comment = dialects[dialect].comment;
   if (!gate->has_handler) return;
   for (const AmlaGrant *grant = gate->grant; grant; grant = grant->parent)
     if (grant->only_registered) return;
   size_t start = out->size;
-  write_patterns(out, gate);
+  write_patterns(out, gate, comment);
   for (const AmlaGrant *grant = gate->grant; grant && out->size > start; grant = grant->parent)
     for (size_t i = 0; i < grant->rule_count; i++) {
       if (tools_find(gate->tools, grant->rules[i].pattern)) continue;
-      write_rule(out, &grant->rules[i], "// ");
+      write_rule(out, &grant->rules[i], comment);
       text_char(out, '\n');
     }
 }
@@ -186,13 +232,15 @@ static size_t find_best(const Gate *gate, AmlaBytes query, const Tool **best, si
   return matching;
 }
 
-static void write_best(Text *out, const Gate *gate, AmlaBytes query) {
+static void write_best(Text *out, const Gate *gate, AmlaBytes query, Dialect dialect) {
+  const char *comment = dialects[dialect].comment;
   const Tool *best[RESULTS_SHOWN];
   size_t matching = find_best(gate, query, best, RESULTS_SHOWN);
-  for (size_t i = 0; i < MIN(matching, RESULTS_SHOWN); i++) write_line(out, gate, best[i]);
-  if (matching == 0) text_put(out, "// No tool matches.\n");
+  for (size_t i = 0; i < MIN(matching, RESULTS_SHOWN); i++) write_line(out, gate, best[i], dialect);
+  if (matching == 0) text_printf(out, "%sNo tool matches.\n", comment);
   if (matching > RESULTS_SHOWN)
-    text_printf(out, "// And %zu more. Add words to narrow it.\n", matching - RESULTS_SHOWN);
+    text_printf(out, "%sAnd %zu more. Add words to narrow it.\n", comment,
+                matching - RESULTS_SHOWN);
 }
 
 static const Tool *find_offered(const Gate *gate, AmlaBytes name) {
@@ -211,10 +259,10 @@ void describe_schema(Text *out, const Gate *gate, AmlaBytes name) {
     text_put(out, "null");
 }
 
-static bool write_one(Text *out, const Gate *gate, AmlaBytes name) {
+static bool write_one(Text *out, const Gate *gate, AmlaBytes name, Dialect dialect) {
   const Tool *tool = find_offered(gate, name);
   if (tool) {
-    describe_declaration(out, gate, tool);
+    write_declaration(out, gate, tool, dialect);
     return true;
   }
   text_put(out, "no tool ");
@@ -224,21 +272,24 @@ static bool write_one(Text *out, const Gate *gate, AmlaBytes name) {
   size_t matching = find_best(gate, name, best, NAMES_SUGGESTED);
   for (size_t i = 0; i < MIN(matching, NAMES_SUGGESTED); i++)
     text_printf(out, "%s%s", i ? ", " : "nearest: ", best[i]->flat);
-  if (matching == 0) text_put(out, "`tool --list` or listTools() shows them");
+  if (matching == 0)
+    text_put(out, dialect == DIALECT_PYTHON ? "list_tools() shows them"
+                                            : "`tool --list` or listTools() shows them");
   return false;
 }
 
-bool describe_tools(Text *out, const Gate *gate, AmlaDescription kind, AmlaBytes query) {
+bool describe_tools(Text *out, const Gate *gate, Dialect dialect, AmlaDescription kind,
+                    AmlaBytes query) {
   if (kind == AMLA_DESCRIBE_SEARCH) {
-    write_best(out, gate, query);
+    write_best(out, gate, query, dialect);
     return true;
   }
-  if (query.size) return write_one(out, gate, query);
+  if (query.size) return write_one(out, gate, query, dialect);
   for (size_t i = 0; gate->tools && i < gate->tools->count; i++) {
     const Tool *tool = &gate->tools->items[i];
     if (describe_offers(gate, tool))
-      (kind == AMLA_DESCRIBE_LIST ? write_line : describe_declaration)(out, gate, tool);
+      (kind == AMLA_DESCRIBE_LIST ? write_line : write_declaration)(out, gate, tool, dialect);
   }
-  describe_patterns(out, gate);
+  describe_patterns(out, gate, dialect);
   return true;
 }

@@ -10,8 +10,9 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
 
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; "      \
-  "`help` lists them) or JavaScript and TypeScript (Node's fs, path and the like, top-level "      \
-  "await, and `await shell(\"...\")`). It has no network, Python or package manager.\n"            \
+  "`help` lists them), Python 3.13 (the standard library), or JavaScript and TypeScript (Node's "  \
+  "fs, path and the like, and `await shell(\"...\")`). Top-level await works. It has no network "  \
+  "or package manager.\n"                                                                          \
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \
   "what a script prints comes back to you, so do many steps in one script, keep large results "    \
@@ -19,8 +20,8 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
 
 #define CALLING                                                                                    \
   "\n"                                                                                             \
-  "Call tools with one object of named arguments. `Promise.all`, or `&` in bash, runs them at "    \
-  "once:\n"                                                                                        \
+  "Call tools with named arguments. `asyncio.gather`, `Promise.all` or `&` runs them at once:\n"   \
+  "  Python: result = NAME(key=\"value\")\n"                                                       \
   "  JavaScript: const result = await NAME({key: \"value\"});\n"                                   \
   "  bash: tool NAME --key value | jq .field    (or --json '{\"key\": \"value\"}')\n"              \
   "A call outside a tool's limits fails with a CapabilityError. Do not try to get around it.\n"
@@ -33,6 +34,7 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
   "\n"                                                                                             \
   "There are %zu tools, too many to describe here. Find them, and read one's declaration, which "  \
   "has its limits, before you call it:\n"                                                          \
+  "  Python: print(search_tools(\"words\"), describe_tool(\"NAME\"))\n"                            \
   "  JavaScript: console.log(await searchTools(\"words\")); "                                      \
   "console.log(await describeTool(\"NAME\"));\n"                                                   \
   "  bash: tool --search words; tool NAME --help    (or grep /tools/*.d.ts)\n"
@@ -144,7 +146,7 @@ static void write_index(Text *out, const Gate *gate, size_t room) {
 // Search finds only registered tools, so the patterns of a handler's methods are listed.
 static void write_patterns(Text *out, const Gate *gate, size_t room) {
   Text patterns = {0};
-  describe_patterns(&patterns, gate);
+  describe_patterns(&patterns, gate, DIALECT_TYPESCRIPT);
   if (patterns.size <= room)
     text_bytes(out, text_view(&patterns));
   else
@@ -154,7 +156,7 @@ static void write_patterns(Text *out, const Gate *gate, size_t room) {
 
 static void write_tools(Text *out, const Gate *gate) {
   Text lines = {0}, declarations = {0};
-  describe_tools(&lines, gate, AMLA_DESCRIBE_LIST, BYTES(""));
+  describe_tools(&lines, gate, DIALECT_TYPESCRIPT, AMLA_DESCRIBE_LIST, BYTES(""));
   if (lines.size) text_put(out, CALLING);
   if (lines.size && grant_has_rules(gate->grant)) text_put(out, RULES);
   if (!fits(&lines, LINES_SHOWN)) {
@@ -165,7 +167,7 @@ static void write_tools(Text *out, const Gate *gate) {
     }
     write_patterns(out, gate, LINES_SHOWN);
   } else if (lines.size) {
-    describe_tools(&declarations, gate, AMLA_DESCRIBE_FULL, BYTES(""));
+    describe_tools(&declarations, gate, DIALECT_TYPESCRIPT, AMLA_DESCRIBE_FULL, BYTES(""));
     bool is_whole = fits(&declarations, DECLARATIONS_SHOWN);
     text_put(out, is_whole ? "\nTools:\n" : "\nTools (`tool NAME --help` says more):\n");
     text_bytes(out, text_view(is_whole ? &declarations : &lines));
@@ -203,7 +205,7 @@ static bool add_if_room(Text *out, const char *heading, const Text *text) {
 static void write_tools_briefly(Text *out, const Gate *gate, const Text *lines) {
   Text declarations = {0};
   if (lines->size < DESCRIPTION_SIZE)
-    describe_tools(&declarations, gate, AMLA_DESCRIBE_FULL, BYTES(""));
+    describe_tools(&declarations, gate, DIALECT_TYPESCRIPT, AMLA_DESCRIBE_FULL, BYTES(""));
   bool is_whole = declarations.size && add_if_room(out, "\nTools:\n", &declarations);
   text_free(&declarations);
   if (is_whole || add_if_room(out, "\nTools:\n", lines)) return;
@@ -217,7 +219,7 @@ static void write_tools_briefly(Text *out, const Gate *gate, const Text *lines) 
 AmlaBytes amla_tool_description(const AmlaSandbox *sandbox) {
   const AmlaOptions *options = &sandbox->options;
   Text text = {0}, lines = {0}, mounts = {0};
-  describe_tools(&lines, &sandbox->gate, AMLA_DESCRIBE_LIST, BYTES(""));
+  describe_tools(&lines, &sandbox->gate, DIALECT_TYPESCRIPT, AMLA_DESCRIBE_LIST, BYTES(""));
   text_printf(&text, BRIEF_INTRODUCTION, options->limits.timeout);
   if (lines.size) text_put(&text, BRIEF_CALLING);
   if (lines.size && grant_has_rules(sandbox->gate.grant)) text_put(&text, RULES);

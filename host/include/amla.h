@@ -1,4 +1,4 @@
-// libamla: run an agent's shell or JavaScript in WebAssembly, and gate its tool calls.
+// libamla: run an agent's shell, JavaScript or Python in WebAssembly, and gate its tool calls.
 //
 // Call amla_init once. Then make a sandbox, start a script, and call amla_next until it gives
 // AMLA_DONE, answering each call on the way. examples/c/weather.c shows all of it.

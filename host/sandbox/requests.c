@@ -299,13 +299,15 @@ static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t ki
                             AmlaBytes query) {
   int64_t began = os_steady_clock();
   Text text = {0};
-  AmlaDescription wanted = kind == AMLA_REQUEST_SEARCH ? AMLA_DESCRIBE_SEARCH
-                           : query.size                ? AMLA_DESCRIBE_FULL
-                                                       : AMLA_DESCRIBE_LIST;
+  Dialect dialect = kind >= AMLA_REQUEST_DESCRIBE_PYTHON ? DIALECT_PYTHON : DIALECT_TYPESCRIPT;
+  AmlaDescription wanted = kind == AMLA_REQUEST_SEARCH || kind == AMLA_REQUEST_SEARCH_PYTHON
+                               ? AMLA_DESCRIBE_SEARCH
+                           : query.size ? AMLA_DESCRIBE_FULL
+                                        : AMLA_DESCRIBE_LIST;
   AmlaOutcome outcome = kind == AMLA_REQUEST_SCHEMA ? AMLA_OUTCOME_JSON : AMLA_OUTCOME_BYTES;
   if (kind == AMLA_REQUEST_SCHEMA)
     describe_schema(&text, &sandbox->gate, bytes_clip(query, 1000));
-  else if (!describe_tools(&text, &sandbox->gate, wanted, bytes_clip(query, 1000)))
+  else if (!describe_tools(&text, &sandbox->gate, dialect, wanted, bytes_clip(query, 1000)))
     outcome = AMLA_OUTCOME_UNKNOWN_TOOL;
   resume(sandbox, guest_id, outcome, text_view(&text));
   text_free(&text);
@@ -321,7 +323,7 @@ static AmlaEvent read_request(AmlaSandbox *sandbox) {
   AmlaBytes json = fields_next(&fields);
   AmlaBytes words = fields_next(&fields);
   run->unread_at = run->unread.size - fields.size;
-  if (fields.broken || kind > AMLA_REQUEST_SCHEMA)
+  if (fields.broken || kind > AMLA_REQUEST_SEARCH_PYTHON)
     machine_fail(sandbox->machine, FAULT_CRASH);
   else if (kind != AMLA_REQUEST_CALL)
     answer_question(sandbox, guest_id, kind, name);

@@ -255,6 +255,6 @@ bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, Aml
 
 AmlaBytes amla_describe(AmlaSandbox *sandbox, AmlaDescription kind, AmlaBytes query) {
   Text text = {0};
-  describe_tools(&text, &sandbox->gate, kind, query);
+  describe_tools(&text, &sandbox->gate, DIALECT_TYPESCRIPT, kind, query);
   return (AmlaBytes){text_string(&text), text.size};
 }

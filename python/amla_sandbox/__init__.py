@@ -1,4 +1,4 @@
-"""A WebAssembly sandbox in which an AI agent's shell or JavaScript calls your tools."""
+"""A WebAssembly sandbox in which an AI agent's shell, JavaScript or Python calls your tools."""
 
 from .limits import Limits
 from .result import (

@@ -55,7 +55,7 @@ class SandboxTool:
     def run(self, code: str, language: str | None = None) -> str:
         """Stdout, then any stderr and exit status. A failing script never raises.
 
-        A script in a Markdown fence is taken out of it. If JavaScript prints nothing, its last
+        A script in a Markdown fence is taken out of it. If one prints nothing, its last
         value is shown, and if it is just one function, that is called.
         """
         try:

@@ -56,7 +56,7 @@ def _on_this_loop(on_output: "OnOutput") -> "OnOutput":
 
 
 class Sandbox:
-    """Files, a shell and JavaScript, whose only way out is a tool call that the gate allows.
+    """Files, a shell, JavaScript and Python. The only way out is a call that the gate allows.
 
     tools: a list of functions or objects, or a mapping from names to them.
     capabilities: what may be called. None allows just the registered tools, and [] nothing.

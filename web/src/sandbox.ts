@@ -62,7 +62,7 @@ function languageNumber(name: Language | undefined): number {
 /** For requests whose failure shows in how the run ends. */
 function ignore(): void {}
 
-/** Files, a shell and JavaScript, in a worker. Its only way out is a call that the gate allows. */
+/** A shell, JavaScript and Python, in a worker. The only way out is a call that the gate allows. */
 export class Sandbox {
   readonly fs: FileSystem;
   readonly #options: SandboxOptions;

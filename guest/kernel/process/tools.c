@@ -37,7 +37,7 @@ void process_forget_calls(Process *process) {
 Result sys_call_start(Process *process, const uint32_t *arguments) {
   if (process->is_confined) return failure(ERR_INTR);
   uint32_t id = process->calls_before + (uint32_t)process->calls.count + 1;
-  if (arguments[0] > AMLA_REQUEST_SCHEMA || id > INT32_MAX) return failure(ERR_INVAL);
+  if (arguments[0] > AMLA_REQUEST_SEARCH_PYTHON || id > INT32_MAX) return failure(ERR_INVAL);
   Str name, json;
   if (copy_in_bytes(process, arguments[1], arguments[2], &name) ||
       copy_in_bytes(process, arguments[3], arguments[4], &json))

@@ -30,7 +30,8 @@ def _choose(words: list[str]) -> str:
     if words and words[0] in _COMMANDS:
         return words[0]
     parser = argparse.ArgumentParser(
-        prog="amla", description="Run shell or JavaScript in a sandbox that can call your tools."
+        prog="amla",
+        description="Run shell, JavaScript or Python in a sandbox that can call your tools.",
     )
     parser.add_argument("--version", action="version", version=f"amla {__version__}")
     commands = parser.add_subparsers(dest="name", metavar="COMMAND", required=True)

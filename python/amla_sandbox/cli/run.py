@@ -22,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--language",
         choices=LANGUAGES,
         metavar="NAME",
-        help="shell or javascript; by default the file's extension decides, or else the text",
+        help="shell, javascript or python; by default the file's extension, or else its text",
     )
     add("-n", "--no-stdin", action="store_true", help="do not read standard input")
     add("--json", action="store_true", help="print the result as one JSON object")

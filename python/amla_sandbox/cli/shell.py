@@ -8,9 +8,9 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from .._abi import LANGUAGES
-from .._native import language_number
+from .._abi import LANGUAGE_NAMES, LANGUAGES
 from ..limits import Limits
+from ..result import ExecutionResult
 from ..sandbox import Sandbox
 from .opening import open_sandbox
 from .options import add_sandbox_options
@@ -19,6 +19,7 @@ from .terminal import run_attached
 
 _HELP = """\
 .js      switch to JavaScript, where an expression's value is printed
+.py      switch to Python, likewise
 .sh      switch to the shell, where `help` lists the commands and `tool --list` the tools
 .exit    leave, as Ctrl-D does. Ctrl-C stops a script or drops the lines typed so far"""
 _HISTORY_LINES = 1000
@@ -27,6 +28,12 @@ _UNFINISHED = re.compile(
     r"|SyntaxError: (Unexpected end of input|unexpected end of (string|comment)))",
     re.MULTILINE,
 )
+_PYTHON_IS_UNFINISHED = """import ast, codeop, sys
+parse = codeop.CommandCompiler()
+parse.compiler.flags |= ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
+print(parse(sys.stdin.read()) is None)"""
+_PROMPTS = {"shell": "amla$ ", "javascript": "js> ", "python": "py> "}
+_SWITCHES = {".sh": "shell", ".js": "javascript", ".py": "python"}
 _DECLARATION = re.compile(r"\s*(async\s+function|function|class|let)\b")
 _EXIT = re.compile(r"\.exit|exit(?:\s+(\d+))?")
 
@@ -38,32 +45,37 @@ def add_arguments(parser: ArgumentParser) -> None:
         choices=LANGUAGES,
         default="shell",
         metavar="NAME",
-        help="the language to start in: shell or javascript",
+        help="the language to start in: shell, javascript or python",
     )
     parser.add_argument("--no-history", action="store_true", help="do not save the lines typed")
     add_sandbox_options(parser)
 
 
-def _syntax_errors(code: str, is_shell: bool) -> str:
-    """Parses the code in an empty sandbox, and runs none of it."""
+def _parse(script: str, language: str, stdin: str = "") -> ExecutionResult:
+    """For a script that only parses some code, in an empty sandbox."""
     with Sandbox(limits=Limits(timeout=5)) as parser:
-        if is_shell:
-            return parser.run("bash -n", "shell", stdin=code).stderr
-        errors = parser.run(f"throw 0;\n{code}", "javascript").stderr
+        return parser.run(script, language, stdin=stdin)
+
+
+def _syntax_errors(code: str) -> str:
+    errors = _parse(f"throw 0;\n{code}", "javascript").stderr
     return errors if "\nSyntaxError: " in f"\n{errors}" else ""
 
 
-def _is_unfinished(code: str, is_shell: bool) -> bool:
+def _is_unfinished(code: str, language: str) -> bool:
     line = code.removesuffix("\n")
-    if is_shell and (len(line) - len(line.rstrip("\\"))) % 2:
-        return True
-    return bool(_UNFINISHED.search(_syntax_errors(code, is_shell)))
+    if language == "python":
+        return _parse(_PYTHON_IS_UNFINISHED, language, line).stdout == "True\n"
+    if language == "javascript":
+        return bool(_UNFINISHED.search(_syntax_errors(code)))
+    is_continued = (len(line) - len(line.rstrip("\\"))) % 2
+    return bool(is_continued or _UNFINISHED.search(_parse("bash -n", language, code).stderr))
 
 
 def _printing_its_value(code: str) -> str:
     printing = f"return ({code.rstrip().removesuffix(';')}\n)"
     is_expression = not _DECLARATION.match(code) and not (
-        _syntax_errors(code, False) or _syntax_errors(printing, False)
+        _syntax_errors(code) or _syntax_errors(printing)
     )
     return printing if is_expression else code
 
@@ -99,7 +111,7 @@ def _line_editing(keep_history: bool) -> Iterator[None]:
 class _Session:
     def __init__(self, sandbox: Sandbox, language: str) -> None:
         self.sandbox = sandbox
-        self.is_shell = language_number(language) == language_number("shell")
+        self.language = LANGUAGE_NAMES[LANGUAGES[language]]
         self.is_terminal = sys.stdin.isatty()
         self.status = 0
 
@@ -108,16 +120,16 @@ class _Session:
 
     def _complete(self, code: str) -> str:
         with contextlib.suppress(EOFError):
-            while _is_unfinished(code, self.is_shell):
+            while _is_unfinished(code, self.language):
                 code += self._read_line("> ")
         return code
 
     def _run(self, code: str) -> None:
-        if not self.is_shell:
+        if self.language == "javascript":
             code = _printing_its_value(code)
-        elif self.status and re.search(r"\$\{?\?", code):
+        elif self.language == "shell" and self.status and re.search(r"\$\{?\?", code):
             code = f"(exit {self.status}); {code}"  # each run starts with a status of 0
-        result = run_attached(self.sandbox, code, "shell" if self.is_shell else "javascript")
+        result = run_attached(self.sandbox, code, self.language, lenient=self.language == "python")
         self.status = result.exit_code
         if self.is_terminal and result.stdout_bytes[-1:] not in (b"", b"\n"):
             print()
@@ -125,13 +137,13 @@ class _Session:
     def step(self) -> bool:
         """Reads one entry and acts on it. False to leave."""
         status = f"[{self.status}] " if self.status else ""
-        line = self._read_line(status + ("amla$ " if self.is_shell else "js> "))
+        line = self._read_line(status + _PROMPTS[self.language])
         word = line.strip()
         if leaving := _EXIT.fullmatch(word):
             self.status = int(leaving[1] or self.status) % 256
             return False
-        if word in (".js", ".sh"):
-            self.is_shell = word == ".sh"
+        if word in _SWITCHES:
+            self.language = _SWITCHES[word]
         elif word == ".help":
             print(_HELP, flush=True)
         elif word:

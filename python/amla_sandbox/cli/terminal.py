@@ -16,7 +16,11 @@ def one_line(text: str, width: int | None = None) -> str:
 
 
 def run_attached(
-    sandbox: Sandbox, code: str, language: str | None, stdin: bytes | None = None
+    sandbox: Sandbox,
+    code: str,
+    language: str | None,
+    stdin: bytes | None = None,
+    lenient: bool = False,
 ) -> ExecutionResult:
     """Output is passed on as it is written, byte for byte. What tools print goes to stderr."""
     streams = {1: sys.stdout.buffer, 2: sys.stderr.buffer}
@@ -26,4 +30,4 @@ def run_attached(
         streams[stream].flush()
 
     with contextlib.redirect_stdout(sys.stderr):
-        return sandbox.run(code, language, stdin=stdin, on_bytes=write)
+        return sandbox.run(code, language, stdin=stdin, on_bytes=write, lenient=lenient)

@@ -14,7 +14,7 @@ from .._run import agent_context, call_tracer
 if TYPE_CHECKING:
     from .._run import Tracer
 
-CODE = "The script, in JavaScript or bash."
+CODE = "The script, in Python, JavaScript or bash."
 _NAMES = sorted(LANGUAGE_NAMES.values())
 LANGUAGE = f"{' or '.join(map(json.dumps, _NAMES))}. Without it, the text of the script decides."
 

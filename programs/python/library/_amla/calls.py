@@ -16,9 +16,9 @@ class Kind(enum.IntEnum):
     """AmlaRequestKind."""
 
     CALL = 0
-    DESCRIBE = 1
-    SEARCH = 2
     SCHEMA = 3
+    DESCRIBE = 4
+    SEARCH = 5
 
 
 class ToolError(Exception):

@@ -1,0 +1,58 @@
+// Programs, which are fetched when they are first used.
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { DIST, inChromium, inNode, newPage } from './hosts.js';
+
+/** @type {import("./hosts.js").Trial} */
+async function usePython({ Sandbox, replay }) {
+  const tools = { double: (/** @type {any} */ { n }) => 2 * n };
+  const sandbox = await Sandbox.create({ tools, record: true, limits: { timeout: 2 } });
+  const outcomes = [];
+  for (const script of [
+    'import json\nkept = sorted([3, 1], key=lambda n: double(n=-n))\nprint(json.dumps(kept))',
+    "seq 3 | python3 -c 'import sys; print(sum(map(int, sys.stdin)))' | python3 -m json.tool",
+    'def f(n): return sum(map(f, [n + 1]))\ntry: f(0)\nexcept RecursionError: print("deep")',
+    'import json\ntry: json.loads("[" * 10**6)\nexcept RecursionError: print("deep")',
+    'kept.append(0)\nwhile True: pass',
+    'kept.clear()\nall = []\nwhile True: all.append(bytes(10**8))',
+    'print(kept)',
+  ]) {
+    const language = script.startsWith('seq') ? 'shell' : 'python';
+    const { stdout, limit } = await sandbox.run(script, { language });
+    outcomes.push(limit ?? stdout);
+  }
+  const player = await replay(await sandbox.recording());
+  outcomes.push((await player.seek(player.length)).stdout);
+  player.close();
+  sandbox.close();
+  return outcomes;
+}
+
+for (const host of [inNode(), inChromium()]) {
+  test(`${host.name}: Python runs, keeps its limits and replays`, async () => {
+    const kept = '[3, 1, 0]\n';
+    const expected = ['[3, 1]\n', '6\n', 'deep\n', 'deep\n', 'timeout', 'memory', kept, kept];
+    assert.deepEqual(await host.run(usePython), expected);
+  });
+}
+
+test('a page fetches Python only when a script needs it, and the wait is not timed', async () => {
+  const { page, url } = await newPage(DIST);
+  let fetches = 0;
+  await page.context().route('**/python.wasm', async (route) => {
+    fetches++;
+    await new Promise((resolve) => setTimeout(resolve, 3000));
+    await route.continue();
+  });
+  await page.goto(`${url}LICENSE`);
+  const run = (/** @type {string} */ script) =>
+    page.evaluate(
+      async ([entry, code]) => {
+        const { Sandbox } = await import(String(entry));
+        return (await (await Sandbox.create({ limits: { timeout: 2 } })).run(code)).stdout;
+      },
+      [`${url}browser.js`, script],
+    );
+  assert.deepEqual([await run('echo 1'), fetches], ['1\n', 0]);
+  assert.deepEqual([await run('python3 -c "print(2)"'), fetches], ['2\n', 1]);
+});
