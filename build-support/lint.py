@@ -11,6 +11,7 @@ from pathlib import Path
 BIN = Path(sys.executable).parent
 # Compiled as a part of QuickJS.
 ENGINE = "guest/js/engine/"
+PROGRAMS = ("programs/", "tests/programs/probe/")
 
 
 def run(command: list[str]) -> bool:
@@ -29,12 +30,18 @@ def tidy_commands(files: list[str]) -> list[list[str]]:
     tidy = ["clang-tidy", "--quiet", "--extra-arg=-fno-sanitize=all", "--extra-arg=-Wno-error"]
     # Unless the file is named, its HeaderFilterRegex is ignored and no header is checked.
     tidy.append("--config-file=.clang-tidy")
-    tidy.append(f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}")
-    commands = [[*tidy, "-p", builds[file], file] for file in files if file in builds]
+    native = [f"--extra-arg=--target={sysconfig.get_config_var('HOST_GNU_TYPE')}"]
+    # A program's files have a C library of their own, and build for nothing else.
+    wasm = ["--extra-arg=--target=wasm32", "--extra-arg=-mcpu=lime1", "--extra-arg=-msimd128"]
+    commands = [
+        [*tidy, *(wasm if file.startswith(PROGRAMS) else native), "-p", builds[file], file]
+        for file in files
+        if file in builds
+    ]
     if engine := [{"name": file} for file in files if file.startswith(ENGINE)]:
         quickjs = next(file for file in builds if file.endswith("/quickjs.c"))
         only_ours = ["--line-filter", json.dumps(engine)]
-        commands.append([*tidy, "-p", builds[quickjs], quickjs, *only_ours])
+        commands.append([*tidy, *native, "-p", builds[quickjs], quickjs, *only_ours])
     return commands
 
 

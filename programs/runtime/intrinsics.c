@@ -5,7 +5,7 @@
 
 #pragma clang diagnostic ignored "-Wunused-parameter"
 
-// NOLINTBEGIN(readability-non-const-parameter)
+// NOLINTBEGIN(misc-unused-parameters)
 void pause_unwind(char *to, char *limit) { pause_on_overflow(); }
 char *pause_unwound(void) { __builtin_trap(); }
 char *pause_resume(char *frame) {
@@ -13,7 +13,7 @@ char *pause_resume(char *frame) {
   __builtin_trap();
 }
 int pause_barrier_count(void) { __builtin_trap(); }
-// NOLINTEND(readability-non-const-parameter)
 
 size_t program_data_size(void) { __builtin_trap(); }
 void program_data_read(void *to, size_t offset, size_t size) { __builtin_trap(); }
+// NOLINTEND(misc-unused-parameters)

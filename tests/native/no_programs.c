@@ -6,6 +6,7 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+// NOLINTBEGIN(misc-unused-parameters)
 int32_t amla_host_process_new(const char *name, uint32_t size) { return -ERR_NOENT; }
 
 int32_t amla_host_process_step(uint32_t process, uint32_t argument) { abort(); }
@@ -16,3 +17,4 @@ int32_t amla_host_process_copy(uint32_t process, uint32_t direction, uint32_t ad
 }
 
 void amla_host_process_free(uint32_t process) { abort(); }
+// NOLINTEND(misc-unused-parameters)
