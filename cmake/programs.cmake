@@ -28,13 +28,13 @@ function(program_library target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${RUNTIME}/include)
 endfunction()
 
-# add_program(NAME LIBRARIES target... [BARRIERS file] [DATA file] [STACK bytes] [NOTICES file...]
+# add_program(NAME LIBRARIES target... [BARRIERS file] [DATA file] [STACK bytes]
 #             [LINK_OPTIONS option...] [FOR_TESTS])
 #
 # Links NAME.linked.wasm in the current build folder, lets it pause, boots it, and puts NAME.wasm
 # beside guest.wasm. The command that makes DATA may depend on NAME.linked.wasm.
 function(add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG FOR_TESTS "BARRIERS;DATA;STACK" "LIBRARIES;NOTICES;LINK_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG FOR_TESTS "BARRIERS;DATA;STACK" "LIBRARIES;LINK_OPTIONS")
   if(NOT ARG_STACK)
     set(ARG_STACK 1048576)
   endif()
@@ -83,7 +83,6 @@ function(add_program name)
     # A release builds the modules once, and every wheel takes them from the folder of AMLA_GUEST.
     cmake_path(REPLACE_FILENAME AMLA_GUEST ${name}.wasm OUTPUT_VARIABLE shipped)
     install(FILES ${shipped} DESTINATION amla_sandbox)
-    install(FILES ${ARG_NOTICES} DESTINATION amla_sandbox/notices/${name})
   else()
     add_custom_command(OUTPUT ${PACKAGE}/${name}.wasm DEPENDS ${module}
                        COMMAND ${CMAKE_COMMAND} -E copy ${module} ${PACKAGE}/${name}.wasm)

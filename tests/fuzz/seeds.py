@@ -123,6 +123,8 @@ def system_calls():
     useful = [("spawn", places[-1], len(spawn)), ("poll", places[-2], 2), ("wait4", -1, 9000)]
     useful += [("fcntl64", fd, command, places[-3]) for fd in (3, 5) for command in (12, 13, 14)]
     useful += [("map", 5, 9000, 99), ("map", 3, 300, 5000, 3), ("unmap", 9000)]
+    useful += [(name, -100, file, 6, places[2]) for name in ("linkat", "renameat2")]
+    useful += [("symlinkat", file, 6, places[2]), ("readlinkat", 6, places[2], 9000, 9)]
     useful += [("getdents64", 6, 9000, 30), ("call_start", 0, file, 1, 0, 0, 1), ("call_take", 1)]
     values = [
         *range(8),

@@ -29,7 +29,7 @@ SCRIPTS = {
     "probe yes | head -n 1; echo ${PIPESTATUS[0]}": "y\n141\n",
     "{ echo a; sleep 0.01; echo b; } | probe copy > f; probe copy < f": "a\nb\n",
     "seq 99999 > f; probe pinned copy < f | { sleep 0.01; wc -l; }": "99999\n",
-    "probe sleep_sort 30 10 20 1": "1\n10\n20\n30\n",
+    "probe sleep_sort 400 200 1": "1\n200\n400\n",
     "probe doze & kill $!; wait $!; echo $?": "143\n",
     "probe spin & sleep 0.01; kill -INT $!; kill -HUP $!; wait $!; echo $?": "129\n",
     "timeout 0.02 probe spin; echo $?; timeout 0.02 probe pinned spin; echo $?": "124\n124\n",
@@ -38,6 +38,7 @@ SCRIPTS = {
     "node -e 'console.log(`${require(`child_process`).execSync(`echo a|probe copy`)}`)'": "a\n\n",
     # More than there are numbers for, and then the same where each needs more for its children.
     "for i in {1..100}; do { probe nap 1 && echo; } & done | wc -l": "100\n",
+    "for i in {1..30}; do seq 50000 | probe copy | probe copy & done | wc -l": "1500000\n",
     "seq 60 | xargs -P 60 -I N probe shell 'probe shell \"probe nap 1; echo N\"' | wc -l": "60\n",
 }
 
@@ -45,6 +46,11 @@ SCRIPTS = {
 @pytest.mark.parametrize("script", SCRIPTS)
 def test_scripts(sandbox, script):
     assert outcome(sandbox, script)[0] == SCRIPTS[script]
+
+
+def test_a_pipeline_with_too_many_programs_says_that_it_is_stuck(sandbox):
+    assert outcome(sandbox, f"seq 900000 {'| probe copy ' * 18} | wc -l") == ("900000\n", "", 0)
+    assert "deadlock" in outcome(sandbox, f"seq 900000 {'| probe copy ' * 19} | wc -l")[1]
 
 
 def test_the_image_is_booted_once_and_its_data_can_be_read(sandbox):

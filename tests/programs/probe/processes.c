@@ -94,8 +94,9 @@ static void handle(int signal, int flags) {
   CHECK(sigaction(signal, &(struct sigaction){.sa_handler = note, .sa_flags = flags}, NULL) == 0);
 }
 
-static void ring_soon(void) {
-  CHECK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL) == 0);
+// It rings again and again, in case the first ring comes before the wait.
+static void ring_every(suseconds_t interval) {
+  CHECK(setitimer(ITIMER_REAL, &(struct itimerval){{0, interval}, {0, interval}}, NULL) == 0);
 }
 
 ACTION(signals) {
@@ -115,14 +116,12 @@ ACTION(signals) {
   struct timespec left;
   CHECK(pipe(ends) == 0);
   handle(SIGALRM, 0);
-  ring_soon();
+  ring_every(10000);
   FAILS(read(ends[0], &taken, 1), EINTR);
-  ring_soon();
   FAILS(nanosleep(&(struct timespec){50, 0}, &left), EINTR);
-  ring_soon();
   FAILS(pause(), EINTR);
-  ring_soon();
-  while (seen[SIGALRM] < 4) program_work(1);
+  for (seen[SIGALRM] = 0; !seen[SIGALRM];) program_work(1);
+  ring_every(0);
   CHECK(left.tv_sec > 10 && alarm(90) == 0 && alarm(0) > 80);
 
   handle(SIGUSR2, SA_RESTART);
@@ -131,8 +130,10 @@ ACTION(signals) {
   CHECK(WEXITSTATUS(status_of(start(script, NULL))) == 5 && seen[SIGUSR2] == 1);
 
   handle(SIGCHLD, 0);
+  CHECK(sigaddset(&set, SIGCHLD) == 0 && sigprocmask(SIG_BLOCK, &set, &pending) == 0);
   pid_t child = start("sleep 0.01", NULL);
-  FAILS(pause(), EINTR);
+  FAILS(sigsuspend(&pending), EINTR);
+  CHECK(sigprocmask(SIG_SETMASK, &pending, NULL) == 0);
   CHECK(status_of(child) == 0 && usleep(1000) == 0 && seen[SIGCHLD] == 1);
 
   // A long write waits for its reader, and is cut short if that goes.
