@@ -26,9 +26,13 @@ all: build/wasm/build.ninja
 native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
-test: all native .venv/test.installed
+test: all native .venv/test.installed .venv/openapi
 	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_kernel
 	$(PY) -m pytest -q
+
+# A large OpenAPI document for the tests. None of the package's code runs.
+.venv/openapi: | $(PY)
+	$(PY) -m pip install -q --no-deps --no-compile --target $@ apache-airflow-core==3.4.1
 
 # The host's tests, with ASan and UBSan in the Python extension. Needs Linux and gcc.
 test-sanitized: all build/native/build.ninja .venv/test.installed
@@ -54,7 +58,7 @@ fuzz-quick: build/native/build.ninja
 demo: all
 	$(PY) examples/sales_report.py
 
-bench: all
+bench: all .venv/test.installed
 	$(PY) bench/run.py
 
 lint: .venv/lint.installed .venv/test.installed build/native/build.ninja build/wasm/build.ninja

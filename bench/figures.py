@@ -11,10 +11,11 @@ from typing import Any
 
 from jobs import native_environment
 from peers import HERE, python_of
-from programs import McpServer
 from results import Figure, duration
 from workers import node_command
 from workloads import commands, entries, gather, grows
+
+from programs import McpServer
 
 # After a slow run the host copies the guest's changed pages, which can take 1 MB.
 FLAT_MB = 2
@@ -51,6 +52,13 @@ def live(quick: bool) -> Iterator[Figure]:
 def threads(_: bool) -> Iterator[Figure]:
     gain = probe("threads")
     yield Figure("two threads against one", f"{gain:.2f}x", "1.8x", gain >= 1.8)
+
+
+def http(_: bool) -> Iterator[Figure]:
+    for client in ("curl", "fetch"):
+        direct, inside = probe("http", client)
+        what = f"CPU time that `{client}` adds to a direct request for 1 KB on loopback"
+        yield Figure(what, f"{duration(inside - direct)} on top of {duration(direct)}")
 
 
 def token_check(_: bool) -> Iterator[Figure]:
@@ -132,6 +140,7 @@ FIGURES: dict[str, tuple[str, Callable[[bool], Iterator[Figure]]]] = {
     "live": ("python", live),
     "threads": ("python", threads),
     "token-check": ("python", token_check),
+    "http": ("python", http),
     "streaming": ("python", streaming),
     "coverage": ("python", coverage),
     "cli-start": ("cli", python_start),

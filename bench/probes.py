@@ -60,6 +60,12 @@ def threads() -> float:
     return min(seconds(1) for _ in range(3)) / min(seconds(2) for _ in range(3))
 
 
+def http(client: str) -> list[float]:
+    from http_overhead import measure
+
+    return measure(client)
+
+
 def token_check() -> float:
     """Seconds for a check against a token of five links, once it is loaded."""
     import timeit

@@ -14,6 +14,8 @@ from link_guest import ZIG, libraries
 def main() -> None:
     out, stack_size, *inputs = sys.argv[1:]
     options = ["--export-memory", "--no-entry", "--allow-multiple-definition"]
+    # A function at index 1 would be SIG_IGN as a handler.
+    options.append("--table-base=2")
     stack = ["--stack-first", "-z", f"stack-size={stack_size}"]
     compact = ["--strip-debug", "--compress-relocations"]
     with tempfile.TemporaryDirectory() as scratch:

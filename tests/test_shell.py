@@ -48,7 +48,7 @@ def test_a_stopped_run_leaves_no_locals_behind():
     [
         ("\n\nfoo", 127, "bash: line 3: foo: command not found\n"),
         ("python3 x.py", 127, "hint: only shell and JavaScript run here: use `node"),
-        ("curl example.com", 127, "tool --list"),
+        ("ssh example.com", 127, "tool --list"),
         ("git status", 127, "diff -u"),
         ("pip install x", 127, "packages cannot be installed"),
         ("true\r\n", 127, "CRLF"),

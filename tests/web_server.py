@@ -5,7 +5,6 @@ import gzip
 import json
 import socket
 import threading
-import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
@@ -82,7 +81,7 @@ class Handler(BaseHTTPRequestHandler):
             self.server.barrier.wait(20)
             self.reply(b"met\n")
         elif name == "slow":
-            time.sleep(1.5)
+            self.server.closing.wait(60)
             self.close_connection = True
         elif name == "hangup":
             self.close_connection = True
@@ -93,7 +92,7 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """`/together` answers only once three requests wait for it."""
+    """`/together` answers only once three requests wait for it, and `/slow` never."""
 
     request_queue_size = 64
 
@@ -102,6 +101,7 @@ class Server(ThreadingHTTPServer):
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.seen, self.saying, self.barrier = [], b"", threading.Barrier(3)
+        self.closing = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -109,6 +109,7 @@ class Server(ThreadingHTTPServer):
         """Clients hang up on purpose."""
 
     def __exit__(self, *exception):
+        self.closing.set()
         self.shutdown()
         self.server_close()
 

@@ -8,6 +8,8 @@
 
 typedef struct ToolCall {
   JSValue settle[2]; // resolve, reject
+  void *promise;     // not counted: those two keep it
+  Call *request;
   EngineSite site;
   AmlaRequestKind kind;
   struct ToolCall *next, **link;
@@ -34,7 +36,9 @@ static JSValue start_call(JSContext *ctx, AmlaRequestKind kind, Str name, Str js
   call->link = &run->calls;
   if (call->next) call->next->link = &call->next;
   run->calls = call;
-  call_start(run->task, kind, name, json, STR(""))->context = call;
+  call->promise = JS_VALUE_GET_PTR(promise);
+  call->request = call_start(run->task, kind, name, json, STR(""));
+  call->request->context = call;
   return promise;
 }
 
@@ -65,6 +69,10 @@ bool tools_deliver(JsRun *run) {
   if (!answer) return false;
   JSContext *ctx = run->realm->ctx;
   ToolCall *call = answer->context;
+  if (!call) {
+    call_release(answer);
+    return true;
+  }
   JSValue value = read_answer(ctx, answer, call->kind);
   call_release(answer);
   bool failed = JS_IsException(value);
@@ -80,6 +88,20 @@ bool tools_deliver(JsRun *run) {
 void tools_abandon(JsRun *run) {
   while (run->calls) forget_call(run, run->calls);
 }
+
+// The call's promise never settles, and the script can end without its answer.
+JS_FUNCTION(abandon) {
+  JsRun *run = js_run(ctx);
+  ToolCall *call = JS_IsObject(argv[0]) ? run->calls : NULL;
+  while (call && call->promise != JS_VALUE_GET_PTR(argv[0])) call = call->next;
+  if (!call) return JS_UNDEFINED;
+  call->request->context = NULL;
+  forget_call(run, call);
+  return JS_UNDEFINED;
+}
+
+static const JSCFunctionListEntry natives[] = {JS_CFUNC_DEF("abandon", 1, abandon)};
+JS_NATIVES(tools, natives);
 
 static JSValue call_tool(JSContext *ctx, Str method, int argc, JSValueConst *argv) {
   Buf json = {.heap = &js_task(ctx)->heap};

@@ -11,8 +11,8 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; "      \
   "`help` lists them), Python 3.13 (the standard library), or JavaScript and TypeScript (Node's "  \
-  "fs, path and the like, and `await shell(\"...\")`). Top-level await works. It has no network "  \
-  "or package manager.\n"                                                                          \
+  "fs, path and the like, and `await shell(\"...\")`). Top-level await works. It has no package "  \
+  "manager, and no network but through tools.\n"                                                   \
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \
   "what a script prints comes back to you, so do many steps in one script, keep large results "    \
@@ -44,7 +44,8 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
 #define BRIEF_INTRODUCTION                                                                         \
   "Run a script in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands), "         \
   "JavaScript or TypeScript (Node's fs and the like, top-level await), or Python. It has no "      \
-  "network or package manager. Files in /workspace and /tmp, and variables, last between "         \
+  "package manager, and no network but through tools. Files in /workspace and /tmp, and "          \
+  "variables, last between "                                                                       \
   "scripts. Only what a script prints comes back, so do many steps in one, and print just what "   \
   "you need. It may compute for %g seconds.\n"
 

@@ -10,8 +10,13 @@ int program_call_start(AmlaRequestKind kind, const char *name, const char *json,
 }
 
 int program_call_wait(int id, ProgramAnswer *answer) {
+  return program_call_wait_for(id, 0, answer);
+}
+
+int program_call_wait_for(int id, double seconds, ProgramAnswer *answer) {
   AmlaCallAnswer given = {0};
-  long result = sys_blocking(AMLA_SYS_call_wait, id, (long)&given, 0);
+  Time deadline = seconds > 0 && seconds < 1e9 ? runtime_now() + (Time)(seconds * TIME_SECOND) : 0;
+  long result = sys_blocking_until(AMLA_SYS_call_wait, id, (long)&given, 0, deadline);
   *answer = (ProgramAnswer){(int)given.id, given.outcome, given.size};
   return (int)__syscall_ret(result);
 }

@@ -70,6 +70,8 @@ void thread_finish(Thread *thread);
 // waiting.c
 
 Time runtime_now(void);
+// As sys_blocking, but gives -ETIMEDOUT at the deadline, unless that is 0.
+long sys_blocking_until(long number, long a, long b, long c, Time deadline);
 
 // signals.c
 

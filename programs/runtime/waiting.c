@@ -57,13 +57,17 @@ static long attempt(long number, long a, long b, long c) {
 }
 
 long sys_blocking(long number, long a, long b, long c) {
+  return sys_blocking_until(number, a, b, c, 0);
+}
+
+long sys_blocking_until(long number, long a, long b, long c, Time deadline) {
   for (;;) {
     long result = attempt(number, a, b, c);
     if (result != AMLA_SYS_WAIT) {
       signals_deliver();
       return result;
     }
-    result = wait_once(THREAD_WAITS_FOR_KERNEL, 0, true);
+    result = wait_once(THREAD_WAITS_FOR_KERNEL, deadline, true);
     if (result) return result;
   }
 }

@@ -312,6 +312,9 @@ module.exports = {
   INSPECT_MAX_BYTES,
   kMaxLength: MAX_LENGTH,
   constants: { MAX_LENGTH, MAX_STRING_LENGTH: 2 ** 30 - 1 },
+  get File() {
+    return require('internal/form_data').File;
+  },
   get Blob() {
     return require('internal/blob').Blob;
   },

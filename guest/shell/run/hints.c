@@ -8,7 +8,7 @@ static const struct {
     {"pytest", "use `python3 -m unittest`"},
     {"perl ruby php lua Rscript",
      "only shell, JavaScript and Python run here: use `python3` or `node`, or jq, awk and sed"},
-    {"curl wget http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
+    {"http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
      "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
     {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
      "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have "

@@ -14,7 +14,7 @@ import _amla_native
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from types import CodeType
+    from types import CodeType, ModuleType
 
     from _amla.resources import Reader
 
@@ -60,6 +60,13 @@ class LibraryLoader(_frozen_importlib_external._LoaderBasics):
     def get_code(self, name: str) -> "CodeType":
         code: CodeType = marshal.loads(read_file(self.path))
         return code
+
+    def exec_module(self, module: "ModuleType") -> None:
+        super().exec_module(module)
+        if module.__name__ in ("http.client", "urllib.request"):
+            from _amla.web import adapt
+
+            adapt(module)
 
     def get_source(self, name: str) -> None:
         """Only bytecode is shipped."""

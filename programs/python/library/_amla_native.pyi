@@ -32,8 +32,11 @@ def note_end(was_denied: bool, went_too_deep: bool, /) -> None:
     """Tell the host what ended the run's script."""
 
 def start_call(kind: int, name: str, json: str, is_watched: bool, /) -> int: ...
-def take_answer(call: int, /) -> tuple[int, int, bytes] | None:
-    """Wait for the call, outcome and value. 0 takes any watched call's, or gives None at once."""
+def take_answer(call: int, seconds: float = 0, /) -> tuple[int, int, bytes] | None:
+    """Wait for the call, outcome and value. 0 takes any watched call's, or gives None at once.
+
+    After `seconds`, unless that is 0, it forgets the call and raises TimeoutError.
+    """
 
 def read_tools() -> bytes:
     """The lines of AMLA_MSG_CONFIGURE."""

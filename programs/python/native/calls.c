@@ -31,19 +31,21 @@ static PyObject *start_call(PyObject *module, PyObject *arguments) {
 }
 
 // Returns 0, or the errno.
-static int wait_without_gil(int id, ProgramAnswer *answer) {
+static int wait_without_gil(int id, double seconds, ProgramAnswer *answer) {
   PyThreadState *thread = PyEval_SaveThread();
-  int error = program_call_wait(id, answer) < 0 ? errno : 0;
+  int error = program_call_wait_for(id, seconds, answer) < 0 ? errno : 0;
   PyEval_RestoreThread(thread);
   return error;
 }
 
-static PyObject *take_answer(PyObject *module, PyObject *argument) {
+static PyObject *take_answer(PyObject *module, PyObject *arguments) {
   (void)module;
-  int id = PyLong_AsInt(argument), error;
-  if (PyErr_Occurred()) return NULL;
+  int id, error;
+  double seconds = 0;
+  if (!PyArg_ParseTuple(arguments, "i|d", &id, &seconds)) return NULL;
   ProgramAnswer answer;
-  while ((error = wait_without_gil(id, &answer)) == EINTR && PyErr_CheckSignals() == 0) continue;
+  while ((error = wait_without_gil(id, seconds, &answer)) == EINTR && PyErr_CheckSignals() == 0)
+    continue;
   if (error == EAGAIN) Py_RETURN_NONE;
   if (error) {
     if (id) program_call_take(id, NULL);
@@ -78,7 +80,7 @@ static PyObject *match_tool(PyObject *module, PyObject *argument) {
 }
 
 PyMethodDef call_functions[] = {{"start_call", start_call, METH_VARARGS},
-                                {"take_answer", take_answer, METH_O},
+                                {"take_answer", take_answer, METH_VARARGS},
                                 {"read_tools", read_tools, METH_NOARGS},
                                 {"match_tool", match_tool, METH_O},
                                 {0}};

@@ -70,6 +70,8 @@ int program_call_start(AmlaRequestKind kind, const char *name, const char *json,
 // Waits for that call's answer. Id 0 stands for the watched call that was answered first, and does
 // not wait: with none it gives EAGAIN. Other threads run meanwhile, and a signal gives EINTR.
 int program_call_wait(int id, ProgramAnswer *answer);
+// The same, but gives ETIMEDOUT after that long, unless it is 0.
+int program_call_wait_for(int id, double seconds, ProgramAnswer *answer);
 // Copies the answer's `size` bytes, and forgets the call. With NULL it only forgets, answered or
 // not.
 int program_call_take(int id, void *value);

@@ -54,6 +54,18 @@ def _open_socket(rules: _native.Http, prefix: str, target: tuple[Any, ...]) -> s
     return socket.socket(family, kind, protocol)
 
 
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """After these errors aiohttp would repeat a PUT or a DELETE, which the gate allowed once."""
+    try:
+        return await send(request)
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        if isinstance(error, aiohttp.ClientConnectorError):
+            raise
+        raise aiohttp.ClientConnectionError from None
+
+
 def _close(sessions: _Sessions) -> None:
     for (loop, _), session in sessions.items():
         loop.call_soon_threadsafe(_start_closing, loop, session)
@@ -176,6 +188,7 @@ class Client:
             headers=request["headers"],
             data=body,
             allow_redirects=False,
+            middlewares=() if method in ("GET", "HEAD") else (_only_once,),
             auto_decompress=request["decodes"],
         ) as response:
             has_body = method != "HEAD" and response.status != 304

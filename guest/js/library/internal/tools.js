@@ -1,4 +1,4 @@
-// The arguments of a tool call that are more than plain data, and what stands in for the network.
+// The arguments of a tool call that are more than plain data.
 
 const { bytesOf, decode } = require('internal/encodings');
 const { describe } = require('internal/errors');
@@ -92,8 +92,4 @@ function encodeArguments(tool, count, parameters) {
   return json;
 }
 
-async function fetch() {
-  throw new TypeError(`fetch is not available: ${TOOLS_ADVICE}`);
-}
-
-module.exports = { TOOLS_ADVICE, encodeArguments, fetch };
+module.exports = { TOOLS_ADVICE, encodeArguments };

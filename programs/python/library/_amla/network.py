@@ -8,6 +8,7 @@ ADVICE = (
     "this sandbox has no network: it reaches the outside only through its tools, "
     "which print(list_tools()) shows"
 )
+HTTP_ADVICE = f"{ADVICE}. The operator can allow URLs with http_tool([URL]) or --allow-url URL"
 
 
 def refuse(kind: type[OSError] = OSError) -> NoReturn:

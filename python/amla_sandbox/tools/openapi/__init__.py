@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
@@ -59,7 +60,7 @@ def from_openapi(
     client = Client(base + "/", METHODS, headers, *limits)
     given = headers or {}
     added = {n.lower() for k, v in given.items() for n in ([k] if isinstance(v, str) else v)}
-    routes, tools = Routes(), []
+    routes, tools, counts = Routes(), [], Counter[str]()
     for method, path, definition in document.operations():
         try:
             operation = Operation(document, method, path, definition, added)
@@ -70,6 +71,8 @@ def from_openapi(
         start = urljoin(base + "/", server).rstrip("/") if server else base
         caller = Caller(client, start, operation.route, routes, allow_slashes)
         name = _valid_name(operation.name)
+        counts[name] += 1
+        name += f"_{counts[name]}" if counts[name] > 1 else ""
         tool = Tool(name, caller, operation.description, operation.parameters, operation.returns)
         tool.interface.may_collide = True
         tools.append(tool)

@@ -47,8 +47,12 @@ class Operation:
         body = self._read_body(document.follow(definition.get("requestBody")) or {})
         accept, self.returns = self._read_result(definition.get("responses") or {})
         self.route = Route(method, path, parameters, body, accept)
-        schema = {"type": "object", "properties": self._members, "required": self._required}
-        self.parameters = document.standalone(schema | {"additionalProperties": self._others})
+        schema = {
+            "type": "object",
+            "properties": self._members,
+            "additionalProperties": self._others,
+        }
+        self.parameters = document.standalone(schema) | {"required": self._required}
 
     def _add(self, wanted: str, place: str, schema: Any, owner: Mapping[str, Any]) -> str:
         """Returns the argument's name, which has its place added if the plain one is taken."""
