@@ -4,7 +4,7 @@
 const { refuse } = require('internal/checks');
 const { TOOLS_ADVICE } = require('internal/tools');
 
-const NO_NETWORK = `there are no sockets: use fetch(), since ${TOOLS_ADVICE}`;
+const NO_NETWORK = `there is no network but fetch(), and ${TOOLS_ADVICE}`;
 const NO_THREADS = 'use promises, or child_process';
 const HTTP = 'Agent Server createServer get request';
 const DNS =

@@ -59,6 +59,9 @@ function readDataUrl(url) {
 }
 
 async function fetch(input, init) {
+  if (typeof input === 'string' && input[0] === '/') {
+    throw new TypeError(`Failed to parse URL from ${input}: it has no host, and ${TOOLS_ADVICE}`);
+  }
   const request = new Request(input, init);
   const headers = new Headers(request.headers);
   const content = request.body && (await takeContent(request));

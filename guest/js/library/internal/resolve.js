@@ -73,7 +73,7 @@ function notFound(specifier, isPath, condition) {
     const { TOOLS_ADVICE } = require('internal/tools');
     const names = [...builtins].filter((name) => !name.includes('/')).join(', ');
     message += NETWORK.test(specifier)
-      ? `: use fetch(), since ${TOOLS_ADVICE}`
+      ? `: there is no network but fetch(), and ${TOOLS_ADVICE}`
       : `: no packages are installed, and ${TOOLS_ADVICE}. The built-in modules are ${names}`;
   }
   return codedError(
