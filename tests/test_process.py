@@ -27,7 +27,6 @@ PRELUDE = """import faulthandler, signal, sys, threading, time
 import amla_sandbox as a
 a._runtime.MODULE_PATH = sys.argv[1]
 def traps():
-    time.sleep(0.001)
     limits = [a.Sandbox().run("x" * size, "shell").limit for size in range(4)]
     assert limits == ["crash", "crash", "recursion", "crash"], limits
 def set_all(handler):
@@ -59,7 +58,7 @@ def python(tmp_path):
         "traps(); set_all(signal.SIG_DFL); traps(); set_all(signal.SIG_IGN); traps()",
         "traps(); set_all(print); traps(); faulthandler.enable(); traps()",
         "for _ in range(6): traps(); faulthandler.enable(); traps(); set_all(signal.SIG_DFL)",
-        "traps(); signal.signal(signal.SIGILL, signal.SIG_DFL); traps()",
+        "traps(); signal.signal(signal.SIGILL, signal.SIG_DFL); time.sleep(0.001); traps()",
         "import wasmtime; wasmtime.Store(); faulthandler.enable(); traps()",
         "traps(); t = threading.Thread(target=blocked); t.start(); t.join()",
     ],

@@ -47,7 +47,7 @@ typedef struct Owner {
 } Owner;
 
 // Instances may be called only between these two. False if there is no memory for a stack.
-bool owner_enter(Owner *owner);
+bool owner_enter(Owner *owner, bool is_new_run);
 void owner_leave(Owner *owner);
 // Within an import or a tick, runs a function on the thread's own stack.
 void owner_call_outside(Owner *owner, void (*function)(void *), void *argument);

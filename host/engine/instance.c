@@ -25,12 +25,12 @@ static Lock spares_lock;
 
 void instances_init(void) { os_hold_across_fork(&spares_lock); }
 
-bool owner_enter(Owner *owner) {
+bool owner_enter(Owner *owner, bool is_new_run) {
   owner->stack = stack_take();
   if (!owner->stack) return false;
   ticker_enter();
   owner->latest_tick = ticker_count();
-  signals_enter();
+  signals_enter(is_new_run);
   return true;
 }
 
@@ -44,7 +44,7 @@ void owner_leave(Owner *owner) {
 void owner_call_outside(Owner *owner, void (*function)(void *), void *argument) {
   signals_leave();
   stack_call_outside(owner->stack, function, argument);
-  signals_enter();
+  signals_enter(false);
 }
 
 void *instance_on_import(void *data, void *caller, WasmValue *values, size_t count) {

@@ -95,7 +95,7 @@ static const char *run_probe(Code *code, AmlaError *error) {
   probe.instance = instance_new(&module, &probe.owner, 2 * (uint64_t)WASM_PAGE, error);
   if (!probe.instance) return "making an instance";
   const char *failure = "making a stack";
-  if (owner_enter(&probe.owner)) {
+  if (owner_enter(&probe.owner, true)) {
     failure = find_failure(&probe);
     owner_leave(&probe.owner);
   }

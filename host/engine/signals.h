@@ -9,7 +9,7 @@
 // if they have been replaced already, and compiled code must do without signals.
 bool signals_init(void *inside_wasmtime);
 // Around the times when this thread runs a guest.
-void signals_enter(void);
+void signals_enter(bool is_new_run);
 void signals_leave(void);
 // Now and then in between.
 void signals_check(void);

@@ -9,8 +9,8 @@
 // A newcomer remembers the handler that it found, to pass signals on to it or to put it back. So
 // each that we go in front of gets a handler of its own, and the chain never leads in a circle.
 enum { LEVELS = 4 };
-// Whoever takes a trap's signals takes SIGSEGV, so only that is looked at on every entry.
-enum { OTHERS_MICROSECONDS = 100 };
+// Looking at them all takes half a microsecond, which would be a fifth of a tool call.
+enum { CHECK_MICROSECONDS = 25 };
 
 typedef void Handler(int number, siginfo_t *info, void *context);
 
@@ -79,13 +79,15 @@ static void go_in_front(Guarded *signal) {
   sigaction(signal->number, &ours, NULL);
 }
 
-static void check(Guarded *signal) {
+// True if its handler had been replaced.
+static bool check(Guarded *signal) {
   struct sigaction found;
   if (!signal->wasmtimes || sigaction(signal->number, NULL, &found) || is_safe(signal, &found))
-    return;
+    return false;
   lock_take(&lock);
   go_in_front(signal);
   lock_drop(&lock);
+  return true;
 }
 
 bool signals_init(void *inside_wasmtime) {
@@ -117,7 +119,7 @@ static void check_all(int64_t now) {
 void signals_check(void) {
   if (!is_guarding) return;
   int64_t now = os_steady_clock();
-  if (now - checked_at >= OTHERS_MICROSECONDS) check_all(now);
+  if (now - checked_at >= CHECK_MICROSECONDS) check_all(now);
 }
 
 // A fault whose signal is blocked ends the process, and worker threads often block them all.
@@ -129,15 +131,13 @@ static void unblock(void) {
   is_unblocked = true;
 }
 
-void signals_enter(void) {
+void signals_enter(bool is_new_run) {
   if (!is_guarding) return;
   is_in_guest = true;
   if (!is_unblocked) unblock();
-  int64_t now = os_steady_clock();
-  if (now - checked_at >= OTHERS_MICROSECONDS)
-    check_all(now);
-  else
-    check(&guarded[0]);
+  // Whoever takes a trap's signals takes SIGSEGV.
+  if (is_new_run && check(&guarded[0])) checked_at = 0;
+  signals_check();
 }
 
 void signals_leave(void) { is_in_guest = false; }

@@ -127,7 +127,7 @@ static Fault exchange(Machine *machine, uint32_t message, const AmlaBytes *parts
   machine->stopped = false;
   machine->ticks = 0;
   machine->owner.is_replaying = machine->replayed != NULL;
-  if (!owner_enter(&machine->owner)) return FAULT_MEMORY;
+  if (!owner_enter(&machine->owner, message == AMLA_MSG_START)) return FAULT_MEMORY;
   uint32_t address;
   Fault fault = size ? deliver(machine, parts, count, size) : FAULT_NONE;
   if (!fault) fault = instance_call(machine->kernel, EXPORT_HANDLE, &message, &address);

@@ -90,7 +90,8 @@ const char *module_image(Module *module) {
 
 size_t module_image_size(const Module *module) { return module->image_size; }
 
-bool owner_enter(Owner *owner) {
+bool owner_enter(Owner *owner, bool is_new_run) {
+  (void)is_new_run;
   owner->latest_tick = os_steady_clock();
   return owner->is_inside = true;
 }

@@ -6,6 +6,6 @@ bool signals_init(void *inside_wasmtime) {
   return true;
 }
 
-void signals_enter(void) {}
+void signals_enter(bool is_new_run) { (void)is_new_run; }
 void signals_leave(void) {}
 void signals_check(void) {}

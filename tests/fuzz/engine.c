@@ -68,7 +68,10 @@ size_t module_image_size(const Module *module) {
   return IMAGE_SIZE;
 }
 
-bool owner_enter(Owner *owner) { return owner->is_inside = true; }
+bool owner_enter(Owner *owner, bool is_new_run) {
+  (void)is_new_run;
+  return owner->is_inside = true;
+}
 
 void owner_leave(Owner *owner) { owner->is_inside = false; }
 

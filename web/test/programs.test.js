@@ -4,7 +4,7 @@ import { test } from 'node:test';
 import { DIST, inChromium, inNode, newPage } from './hosts.js';
 
 /** @type {import("./hosts.js").Trial} */
-async function usePython({ Sandbox, replay }) {
+async function usePython({ Sandbox, Replay }) {
   const tools = { double: (/** @type {any} */ { n }) => 2 * n };
   const sandbox = await Sandbox.create({ tools, record: true, limits: { timeout: 2 } });
   const outcomes = [];
@@ -21,8 +21,8 @@ async function usePython({ Sandbox, replay }) {
     const { stdout, limit } = await sandbox.run(script, { language });
     outcomes.push(limit ?? stdout);
   }
-  const player = await replay(await sandbox.recording());
-  outcomes.push((await player.seek(player.length)).stdout);
+  const player = await Replay.open(await sandbox.recording());
+  outcomes.push((await player.seek(player.events.length)).stdout);
   player.close();
   sandbox.close();
   return outcomes;
