@@ -101,6 +101,8 @@
   X(1012, job_next)                                                                                \
   /* (address) -> the job's kind */                                                                \
   X(1013, job_take)                                                                                \
+  /* Does not return: the run is rolled back at the memory limit. */                               \
+  X(1030, out_of_memory)                                                                           \
   /* (whether by a denial, AmlaLimit) */                                                           \
   X(1014, note_end)                                                                                \
   /* (path, path's size, address, room) -> AmlaToolMatch. Copies the tool's name and a NUL. */     \

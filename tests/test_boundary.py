@@ -6,13 +6,14 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import wasmtime
 from runners import ROOT
 from wasmtime import _bindings
 
-from amla_sandbox import _runtime, precompile_module
+from amla_sandbox import _native, _runtime, precompile_module
 
 
 def module_interface():
@@ -34,6 +35,12 @@ def test_the_guest_imports_only_what_the_abi_declares():
         *("process_new", "process_step", "process_copy", "process_free"),
     }
     assert exports == {"memory", "reserve", "handle", "syscall"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads ELF's names")
+def test_the_host_copies_with_the_systems_memcpy():
+    # Anything that needs zig's runtime brings that one's, which is several times slower.
+    assert b"compiler_rt" not in Path(_native.__file__).read_bytes()
 
 
 def test_the_module_is_under_3_mb():

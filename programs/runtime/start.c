@@ -35,6 +35,11 @@ void runtime_fail(const char *message) {
   _Exit(EXIT_FAILURE);
 }
 
+void out_of_memory(void) {
+  sys_call(AMLA_SYS_out_of_memory | AMLA_SYS_PINNED, 0, 0, 0);
+  __builtin_trap();
+}
+
 static void *allocate(size_t size) {
   void *block = malloc(size);
   if (!block) runtime_fail("out of memory");

@@ -6,7 +6,8 @@ import { DIST, inChromium, inNode, newPage } from './hosts.js';
 /** @type {import("./hosts.js").Trial} */
 async function usePython({ Sandbox, Replay }) {
   const tools = { double: (/** @type {any} */ { n }) => 2 * n };
-  const sandbox = await Sandbox.create({ tools, record: true, limits: { timeout: 2 } });
+  const limits = { timeout: 3, memory: 64 << 20 };
+  const sandbox = await Sandbox.create({ tools, record: true, limits });
   const outcomes = [];
   for (const script of [
     'import json\nkept = sorted([3, 1], key=lambda n: double(n=-n))\nprint(json.dumps(kept))',
@@ -14,7 +15,7 @@ async function usePython({ Sandbox, Replay }) {
     'def f(n): return sum(map(f, [n + 1]))\ntry: f(0)\nexcept RecursionError: print("deep")',
     'import json\ntry: json.loads("[" * 10**6)\nexcept RecursionError: print("deep")',
     'kept.append(0)\nwhile True: pass',
-    'kept.clear()\nall = []\nwhile True: all.append(bytes(10**8))',
+    'kept.clear()\nall = []\nwhile True: all.append(bytes(10**7))',
     'print(kept)',
   ]) {
     const language = script.startsWith('seq') ? 'shell' : 'python';

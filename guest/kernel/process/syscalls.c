@@ -172,6 +172,7 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
     if (b == AMLA_LIMIT_RECURSION || b == AMLA_LIMIT_DISK || b == AMLA_LIMIT_FILES)
       run_note_limit(b);
     break;
+  case AMLA_SYS_out_of_memory: out_of_memory();
   case AMLA_SYS_exit_group:
     task->status = (int)a;
     process->has_ended = true;

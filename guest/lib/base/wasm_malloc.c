@@ -14,6 +14,8 @@ enum { IS_FREE = 1, FOLLOWS_FREE = 2, ALIGN = 16, HEADER = 4, PAGE = 64 << 10 };
 enum { STEP_BITS = 3, BINS = 32 << STEP_BITS, TRIES = 8 };
 // The host can back whole steps of this size with huge pages.
 enum { GROWTH = 2 << 20, IMAGE_ROOM = 768 << 10 };
+// A request this large is only refused, as it would be on a real machine.
+enum { ABSURD_SIZE = 500 << 20 };
 
 typedef struct Block {
   uint32_t head;
@@ -112,7 +114,11 @@ void *malloc(size_t wanted) {
     return occupy(block, size_in(block), size);
   }
   block = arena.top ? arena.top : (Block *)(whole_size((uintptr_t)&__heap_base) - HEADER);
-  if (!move_top(block, size)) return NULL;
+  if (!move_top(block, size)) {
+    // A program that went on after filling the memory would leave none for the rest of the sandbox.
+    if (wanted < ABSURD_SIZE) out_of_memory();
+    return NULL;
+  }
   block->head = size;
   return offset(block, HEADER);
 }

@@ -139,8 +139,11 @@ static bool is_multiple(const Json *value, const Json *step) {
   for (size_t i = 0; i < digits.size; i++) divisor = 10 * divisor + (digits.data[i] & 15);
   bool is_zero = !dividend.size || !digits.size;
   bool divides = !is_zero && zeros >= 0 && digits.size <= STEP_DIGITS_MAX;
-  for (size_t i = 0; divides && i < dividend.size + (size_t)zeros; i++)
-    remainder = (10 * remainder + (i < dividend.size ? dividend.data[i] & 15 : 0)) % divisor;
+  for (size_t i = 0; divides && i < dividend.size + (size_t)zeros; i++) {
+    remainder = 10 * remainder + (i < dividend.size ? dividend.data[i] & 15 : 0);
+    // With `%`, zig would link its own runtime, whose memcpy is far slower than the system's.
+    while (remainder >= divisor) remainder -= divisor;
+  }
   text_free(&dividend);
   text_free(&digits);
   return is_zero || (divides && !remainder);
