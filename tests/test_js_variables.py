@@ -68,6 +68,8 @@ def test_what_cannot_be_carried_is_named():
         ("Array.prototype.sum = function () {}", "Array.prototype.sum"),
         ("Object.defineProperty(Set.prototype, 'last', {get() {}})", "Set.prototype.last"),
         ("Date.now = () => 0", "Date.now"),
+        ("Math.max = Math.min", "Math.max"),
+        ("JSON.parse = 5", "JSON.parse"),
         ("require('path').join = () => ''", "path.join"),
         ("setTimeout = (run) => run()", "setTimeout"),
         ("shell('true'); shell = 'bash'", "shell"),

@@ -201,6 +201,12 @@ def test_a_recording_is_written_privately(tmp_path):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
 
 
+def test_version_2_replays():
+    """It loaded a saved sandbox, and then ran each language."""
+    results = replay((TESTS / "fixtures/recording-v2.bin").read_bytes())
+    assert [result.stdout for result in results] == ["7 kept\n", "[ 1, 2 ] 42\n", "42\n"]
+
+
 def test_version_1_replays():
     """An earlier build of the guest recorded it."""
     results = replay((TESTS / "fixtures/recording-v1.bin").read_bytes())

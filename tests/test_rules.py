@@ -569,9 +569,6 @@ def test_only_what_has_rules_gets_a_new_version():
     plain = AUTHORITY.issue(ALL)
     tokens = plain, plain.attenuate(ALL), plain.attenuate(rules=[Deny("a")]).attenuate(ALL)
     assert [token.to_bytes()[4] for token in tokens] == [1, 1, 2]
-    labelled = Sandbox()
-    labelled.add_label("a")
-    assert [s.save()[8] for s in (Sandbox(), labelled, under(Ask("pay")))] == [1, 2, 2]
     with pytest.raises(ValueError, match="needs capabilities"):
         AUTHORITY.issue(Policy(rules=[Deny("a")]))
 

@@ -1,21 +1,16 @@
 #include "state/container.h"
 
-enum { MAGIC_SIZE = 8, NAME_SIZE = 4, SIZE_AT = MAGIC_SIZE + 4, CHECKSUM_SIZE = 8 };
+enum { VERSION = 2, MAGIC_SIZE = 8, NAME_SIZE = 4, SIZE_AT = MAGIC_SIZE + 4, CHECKSUM_SIZE = 8 };
 
 static const struct {
   const char *magic, *noun;
-  uint32_t version; // the highest that this release reads
-} kinds[] = {[CONTAINER_SAVE] = {"AMLASAVE", "saved sandbox", 2},
-             [CONTAINER_RECORDING] = {"AMLATAPE", "recording", 1}};
+} kinds[] = {[CONTAINER_SAVE] = {"AMLASAVE", "saved sandbox"},
+             [CONTAINER_RECORDING] = {"AMLATAPE", "recording"}};
 
 void container_begin(Text *out, ContainerKind kind) {
   text_put(out, kinds[kind].magic);
-  text_u32(out, 1);
+  text_u32(out, VERSION);
   text_u64(out, 0);
-}
-
-void container_set_version(Text *out, uint32_t version) {
-  memcpy(out->data + MAGIC_SIZE, &version, sizeof version);
 }
 
 size_t section_begin(Text *out, const char *name) {
@@ -60,11 +55,11 @@ bool container_open(AmlaBytes data, ContainerKind kind, AmlaBytes *sections, Aml
     return fail(error, AMLA_ERROR_INVALID, "this is not a %s", noun);
   Fields fields = fields_of(bytes_drop(data, MAGIC_SIZE));
   uint32_t version = fields_u32(&fields);
-  if (version > kinds[kind].version)
+  if (version > VERSION)
     return fail(error, AMLA_ERROR_INVALID,
-                "the %s has format version %u, which is newer than this release's %u: upgrade "
+                "the %s has format version %u, which is newer than this release's %d: upgrade "
                 "amla-sandbox",
-                noun, version, kinds[kind].version);
+                noun, version, VERSION);
   uint64_t size = fields_u64(&fields);
   if (fields.size < CHECKSUM_SIZE || size > data.size)
     return fail(error, AMLA_ERROR_INVALID, "the %s is truncated after %zu bytes", noun, data.size);

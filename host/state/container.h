@@ -7,8 +7,6 @@
 typedef enum { CONTAINER_SAVE, CONTAINER_RECORDING } ContainerKind;
 
 void container_begin(Text *out, ContainerKind kind);
-// It begins as version 1, which is raised only if it holds what an earlier release must not skip.
-void container_set_version(Text *out, uint32_t version);
 // `name` has four letters. What is added to `out` until section_end is the section's.
 size_t section_begin(Text *out, const char *name);
 void section_end(Text *out, size_t begun);

@@ -119,12 +119,8 @@ static void add_run(Text *out, AmlaSandbox *sandbox) {
   section_end(out, begun);
 }
 
-// A release that would drop the labels, or take a rule's question for another, must refuse the
-// save.
 static void add_history(Text *out, const Gate *gate) {
-  bool has_history = !history_is_empty(&gate->history);
-  if (has_history || grant_has_rules(gate->grant)) container_set_version(out, 2);
-  if (!has_history) return;
+  if (history_is_empty(&gate->history)) return;
   size_t begun = section_begin(out, "HIST");
   history_write(out, &gate->history);
   section_end(out, begun);

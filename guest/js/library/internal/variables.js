@@ -29,6 +29,9 @@ Object.assign(VIEWS, { Int8Array, Uint8Array, Int16Array, Uint16Array, Int32Arra
 const DATA_GLOBALS = ['NaN', 'Infinity', '__filename', '__dirname'];
 const LANGUAGE =
   /^(Array|BigInt|Boolean|Date|Error|Function|JSON|Map|Math|Number|Object|Promise|RegExp|Set|String)\b/;
+// The language's writable members that are not functions of their own name.
+const UNNAMED =
+  /^(constructor|name|message|length|keys|trimLeft|trimRight|toGMTString|stackTraceLimit)$/;
 
 // What stops a variable from being saved.
 class Obstacle extends Error {}
@@ -283,7 +286,11 @@ function listChangesToBuiltins() {
     const isMoved = (key) => plainValue(object, key)?.name !== key;
     note(scriptMembers(object), 'was changed in a built-in');
     if (name === 'console') note(Object.keys(object).filter(isMoved), 'was changed in a built-in');
-    if (LANGUAGE.test(name)) note(Object.keys(object), 'was added to a built-in');
+    if (!LANGUAGE.test(name)) continue;
+    const isReplaced = (key) =>
+      Object.getOwnPropertyDescriptor(object, key).writable && !UNNAMED.test(key) && isMoved(key);
+    note(Object.getOwnPropertyNames(object).filter(isReplaced), 'was changed in a built-in');
+    note(Object.keys(object), 'was added to a built-in');
   }
   return changes;
 }
