@@ -16,7 +16,7 @@ set(HOT
 set(WARM
     "guest/(kernel|vfs)/[^/]*"
     "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
-    "guest/commands/builtin/.*"
+    "guest/utilities/.*"
     "guest/commands/bc/(lexer|machine)"
     "guest/lib/(time/calendar|codec/digest|text/glob(_item)?|regex/(charset|pcre))"
     "guest/shell/(builtins/(basic|dispatch|read)|data/array|expand/.*|run/.*|vars/(assign|scopes))"

@@ -76,6 +76,7 @@ def test_includes_point_one_way():
         "guest/lib": "vfs kernel shell commands js",
         "guest/vfs": "kernel shell commands js",
         "guest/kernel": "shell commands js",
+        "guest/utilities": "shell commands js",
         "guest/shell": "commands js",
         "guest/commands": "shell js",
         "guest/js": "shell commands",

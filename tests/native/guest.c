@@ -157,9 +157,8 @@ static int run_command(int argc, char **argv) {
 }
 
 static void print_js_export(void) {
-  Buf data = {.heap = &heap}, lost = {.heap = &heap};
-  js_export(&data, &lost);
-  dprintf(1, "%s", buf_cstr(&data));
+  Buf lost = {.heap = &heap};
+  js_export(&lost);
   dprintf(2, "%s", buf_cstr(&lost));
 }
 

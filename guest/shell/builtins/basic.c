@@ -1,10 +1,10 @@
 // true, false, echo, printf, test and let.
-#include "commands/builtin/echo.h"
-#include "commands/builtin/printf.h"
-#include "commands/builtin/test.h"
 #include "shell/builtins/builtins.h"
 #include "shell/expand/arith.h"
 #include "shell/vars/vars.h"
+#include "utilities/echo.h"
+#include "utilities/printf.h"
+#include "utilities/test.h"
 
 int sh_builtin_true(Shell *sh, Args *args) {
   (void)sh, (void)args;

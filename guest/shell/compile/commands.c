@@ -1,6 +1,6 @@
 // Compiles commands.
-#include "commands/builtin/test.h"
 #include "shell/compile/compiler.h"
+#include "utilities/test.h"
 
 static void emit_command(Compiler *compiler, const Ast *command);
 

@@ -1,7 +1,7 @@
 // The backslash escapes of prompts, for PS4 and ${x@P}.
-#include "commands/builtin/printf.h"
 #include "lib/text/escape.h"
 #include "shell/expand/expand.h"
+#include "utilities/printf.h"
 
 static void ignore_report(void *context, const char *message) { (void)context, (void)message; }
 

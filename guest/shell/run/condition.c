@@ -1,11 +1,11 @@
 // The tests of [[ ]].
-#include "commands/builtin/test.h"
 #include "lib/regex/regex.h"
 #include "lib/text/glob.h"
 #include "shell/expand/arith.h"
 #include "shell/expand/expand.h"
 #include "shell/run/run.h"
 #include "shell/vars/vars.h"
+#include "utilities/test.h"
 
 bool sh_ask(void *shell, char letter, const char *operand) {
   Shell *sh = shell;

@@ -1,9 +1,9 @@
 // Most stages of pipelines, and most of $(...), are one simple command. If expanding its words can
 // neither fail nor change anything, the shell does that itself and starts the program directly, or
 // fills the pipe with what `echo` or `printf` prints.
-#include "commands/builtin/echo.h"
 #include "shell/builtins/builtins.h"
 #include "shell/vars/vars.h"
+#include "utilities/echo.h"
 
 // A builtin with more to print than this might have to wait for its reader, or outlive it.
 enum { WORDS_SIZE_MAX = 16 << 10 };

@@ -1,6 +1,6 @@
 // What stands between "[[" and "]]".
-#include "commands/builtin/test.h"
 #include "shell/syntax/parser.h"
+#include "utilities/test.h"
 
 static Ast *parse_chain(Parser *parser, char joiner);
 

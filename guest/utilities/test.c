@@ -1,4 +1,4 @@
-#include "commands/builtin/test.h"
+#include "utilities/test.h"
 
 #include "kernel/command.h"
 enum { NESTING_MAX = 1000 };

@@ -1,4 +1,4 @@
-#include "commands/builtin/echo.h"
+#include "utilities/echo.h"
 
 #include "kernel/command.h"
 #include "lib/text/escape.h"

@@ -1,4 +1,4 @@
-#include "commands/builtin/printf.h"
+#include "utilities/printf.h"
 
 #include "kernel/command.h"
 #include "lib/base/for_size.h"
