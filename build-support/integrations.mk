@@ -1,6 +1,6 @@
 # The environments and the parts of `make test-integrations`.
 
-EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai mcp ray
+EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai mcp ray postgres redis
 EXTRAS_crewai := crewai
 wants = --group integrations --group $(1) $(EXTRAS_$(1):%=--extra %)
 
@@ -15,7 +15,7 @@ ADAPTERS := $(wildcard $(addprefix python/amla_sandbox/, integrations/*.py integ
 CREWAI_ADAPTERS := $(filter %/crewai.py, $(ADAPTERS))
 TYPES := -m mypy --config-file= --strict --follow-imports=silent
 
-.PHONY: test-frameworks types-frameworks test-crewai test-newest
+.PHONY: agentdojo test-frameworks types-frameworks test-crewai test-newest
 
 test-frameworks: $(ENVS)/frameworks.ready $(ENVS)/codeact.added $(SERVERS)/node_modules/.installed
 	$(ENVS)/frameworks/bin/python -m pytest -q tests/integrations --ignore tests/integrations/test_crewai.py
@@ -26,6 +26,12 @@ types-frameworks: $(ENVS)/frameworks.ready
 test-crewai: $(ENVS)/crewai.ready
 	$(ENVS)/crewai/bin/python -m pytest -q tests/integrations/test_crewai.py tests/integrations/test_mcp_sessions.py
 	$(ENVS)/crewai/bin/python $(TYPES) --cache-dir $(ENVS)/crewai/mypy $(CREWAI_ADAPTERS)
+
+# Not a test: the figures of docs/rules.md.
+agentdojo: all | $(UV)
+	$(UV) venv -q --allow-existing --python $(PY) .venv/agentdojo
+	$(UV) pip install -q --python .venv/agentdojo agentdojo==0.1.35 wasmtime
+	PYTHONPATH=python .venv/agentdojo/bin/python bench/injections.py
 
 # The same tests on the newest releases that pyproject.toml admits, to see what an upgrade would break.
 test-newest:

@@ -1,6 +1,7 @@
 """One run in progress: takes the host's events, and calls the tools and the approver."""
 
 from _contextvars import ContextVar
+from sys import modules
 from time import monotonic
 
 from . import _native
@@ -14,9 +15,12 @@ if TYPE_CHECKING:
 
     from ._background import Background
     from ._setup import Setup
+    from ._spans import RunSpan
 
     # Gets a call's method, params and function, and returns what to tell its outcome.
     Tracer = Callable[[str, dict[str, Any], object], Callable[[object], object]]
+
+    Asker = Callable[[Request], object]
 
     class Holder(Protocol):
         """Lets an adapter leave a call unanswered, and the run waiting, to make it again later."""
@@ -36,9 +40,11 @@ _LONGEST_WAIT = 3600.0
 # What a call waits for: the gate or its tool, `decide`, `step`, or `resume`.
 UNDER_WAY, UNDECIDED, UNSENT, UNANSWERED = range(4)
 
-# An adapter sets these: what its framework gave the sandbox tool, and who is told of inner calls.
+# An adapter sets these: what its framework gave the sandbox tool, who is told of inner calls, and
+# who answers a rule's question if the sandbox has no `on_ask`.
 agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=None)
 call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
+default_asker: "ContextVar[Asker | None]" = ContextVar("amla_default_asker", default=None)
 
 
 class Call:
@@ -71,6 +77,8 @@ class Call:
 
 class Run:
     """With `by_hand`, calls are not made, but wait for `Sandbox.step` to hand them out."""
+
+    span: "RunSpan | None" = None
 
     def __init__(
         self, core: _native.Core, setup: "Setup", by_hand: bool, holder: "Holder | None"
@@ -108,6 +116,8 @@ class Run:
                 self.count_at[call.stage] -= 1
             if call.end_trace:
                 call.end_trace(outcome)
+            if self.span:
+                self.span.end_call(id, outcome)
 
     def requests_at(self, stage: int) -> list[Request]:
         return [call.request for call in self.calls.values() if call.stage == stage]
@@ -168,6 +178,10 @@ class Run:
         """Goes on until the caller is needed. If it has waited `patience` seconds for nothing, it
         returns how much longer it could.
         """
+        if "opentelemetry.trace" in modules and not (self.span or self.by_hand):
+            from ._spans import start_run_span
+
+            self.span = start_run_span(self.setup.options)
         while True:
             seconds = self._advance()
             if self.holder and not self.ended:
@@ -198,10 +212,14 @@ class Run:
                     self.enter(Request(id, method, payload, key.hex()), UNSENT)
                     return 0
                 function = functions[index] if index >= 0 else None
+                call = self._call
+                if self.span:
+                    self.enter(Request(id, method, payload, key.hex()), UNDER_WAY)
+                    call = self._call_in_span
                 if self.holder:
-                    self._admit(id, self._call, id, method, function, payload)
+                    self._admit(id, call, id, method, function, payload)
                 else:
-                    self._call(id, method, function, payload)
+                    call(id, method, function, payload)
             elif kind == OUTCOME:
                 self._take_outcome(id, names[index], payload)
             elif kind == UNWRITABLE:
@@ -220,7 +238,7 @@ class Run:
 
     def _calls_are_plain(self) -> bool:
         """Whether a call is only a call of its function, with nothing to do around it."""
-        if self.holder or self.by_hand or self.calls or self.setup.pool:
+        if self.holder or self.by_hand or self.calls or self.setup.pool or self.span:
             return False
         return not (call_tracer.get() or (self.background and self.background.is_busy()))
 
@@ -235,6 +253,11 @@ class Run:
             if self.count_at[UNDECIDED]:
                 result.pending = self.requests_at(UNDECIDED)
         return result
+
+    def end_span(self, result: ExecutionResult) -> None:
+        span, self.span = self.span, None
+        if span:
+            span.end(result, self.core.labels())
 
     def abort(self) -> None:
         if self.background:
@@ -265,6 +288,13 @@ class Run:
             self.calls[id] = call = Call()
             call.arguments = arguments
             self.core.convert(id, checked)
+
+    def _call_in_span(
+        self, id: int, method: str, function: "Callable[..., Any] | None", params: "dict[str, Any]"
+    ) -> None:
+        assert self.span
+        with self.span.calling(self.calls[id].request):
+            self._call(id, method, function, params)
 
     def _call(
         self, id: int, method: str, function: "Callable[..., Any] | None", params: "dict[str, Any]"
@@ -348,7 +378,9 @@ class Run:
         def take(verdict: object) -> None:
             self._take_verdict(request, verdict, is_for_rules)
 
-        approver = self.setup.options["on_ask"] if is_for_rules else self.setup.approve
+        approver = self.setup.approve
+        if is_for_rules:
+            approver = self.setup.options["on_ask"] or default_asker.get()
         try:
             verdict = approver(request) if approver else PAUSE
         except Exception as error:

@@ -164,15 +164,17 @@ class SandboxTool:
         *,
         budgets: "Literal['shared', 'thread']" = "shared",
         shared: bool = False,
+        trust_user: bool = False,
     ) -> "Any":
         """Each `thread_id` gets a copy of `sandbox`; see `thread`. With none, each run does.
 
         budgets: whether `max_calls` counts the calls of all threads together, or of each alone.
         shared: runs that have no `thread_id` use `sandbox` itself.
+        trust_user: give the user's own messages to `Sandbox.trust`.
         """
         adapter = load_adapter("langgraph.tool", "langgraph")
         threads = self.threads_for(name, budgets, shared)
-        return adapter.langchain_tool(threads, description or self.get_description())
+        return adapter.langchain_tool(threads, description or self.get_description(), trust_user)
 
     def as_deepagents_backend(
         self,
@@ -180,10 +182,11 @@ class SandboxTool:
         *,
         budgets: "Literal['shared', 'thread']" = "shared",
         shared: bool = False,
+        trust_user: bool = False,
     ) -> "Any":
-        """Threads, budgets and sharing are as in `as_langchain_tool`."""
+        """The options are as in `as_langchain_tool`."""
         return load_adapter("deepagents", "deepagents").SandboxBackend(
-            self.threads_for(name, budgets, shared)
+            self.threads_for(name, budgets, shared), trust_user
         )
 
     def thread(
@@ -234,10 +237,11 @@ class SandboxTool:
         *,
         conversation: "Callable[[], str] | None" = None,
         shared: bool = False,
+        trust_user: bool = False,
     ) -> "Any":
         adapter = load_adapter("crewai", "crewai")
         return adapter.crewai_tool(
-            self, name, description or self.get_description(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared, trust_user
         )
 
     def as_openai_agents_tool(
@@ -247,10 +251,11 @@ class SandboxTool:
         *,
         conversation: "Callable[[Any], str] | None" = None,
         shared: bool = False,
+        trust_user: bool = False,
     ) -> "Any":
         adapter = load_adapter("openai_agents", "openai-agents")
         return adapter.openai_agents_tool(
-            self, name, description or self.get_description(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared, trust_user
         )
 
     def as_pydantic_ai_toolset(
@@ -260,10 +265,11 @@ class SandboxTool:
         *,
         conversation: "Callable[[Any], str] | None" = None,
         shared: bool = False,
+        trust_user: bool = False,
     ) -> "Any":
         adapter = load_adapter("pydantic_ai", "pydantic-ai")
         return adapter.SandboxToolset(
-            self, name, description or self.get_description(), conversation, shared
+            self, name, description or self.get_description(), conversation, shared, trust_user
         )
 
 
@@ -329,15 +335,17 @@ def create_amla_codeact(
     prompt: str | None = None,
     checkpointer: "Any" = None,
     shared: bool = False,
+    trust_user: bool = False,
     **options: "Any",
 ) -> "Any":
     """A compiled LangGraph agent whose model writes its scripts in fenced code blocks.
 
-    `prompt` goes before the sandbox's own. `shared` is as in `as_langchain_tool`, and other
-    options are `create_sandbox_tool`'s.
+    `prompt` goes before the sandbox's own. `shared` and `trust_user` are as in
+    `as_langchain_tool`, and other options are `create_sandbox_tool`'s.
     """
     adapter = load_adapter("codeact", "codeact")
-    return adapter.codeact_graph(model, _as_tool(tools, options), prompt, checkpointer, shared)
+    tool = _as_tool(tools, options)
+    return adapter.codeact_graph(model, tool, prompt, checkpointer, shared, trust_user)
 
 
 def create_amla_sandbox(

@@ -327,6 +327,8 @@ class Sandbox:
             if aborted or self._closing or (run.ended and run.background):
                 run.abort()
             result = run.result()
+            if run.span:
+                run.end_span(result)
             if run.ended or run.count_at[UNDECIDED]:
                 self._result = result
             if run.ended:
@@ -511,7 +513,12 @@ class Sandbox:
     @property
     def may_pause(self) -> bool:
         """Whether `approve` or an `Ask` rule could leave a call waiting for `decide`."""
-        return self._setup.approve is not None or has_ask(self._setup.grant)
+        return self._setup.approve is not None or self.may_ask
+
+    @property
+    def may_ask(self) -> bool:
+        """Whether it has an `Ask` rule."""
+        return has_ask(self._setup.grant)
 
     @property
     def tool_sources(self) -> "list[ChangingTools]":

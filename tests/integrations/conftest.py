@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from amla_sandbox import ToolError
+from amla_sandbox import Ask, Label, Param, ToolError, create_sandbox_tool
 
 os.environ.update(
     LANGSMITH_TRACING="false",
@@ -33,6 +33,12 @@ class Bank:
         """Send money."""
         self.calls.append(amount)
         return f"sent {amount}"
+
+    def guarded(self, **options):
+        """Once it has read the balance, a transfer is asked about unless the user gave its sum."""
+        ask = Ask("transfer", after="untrusted", unless=Param("amount").stated())
+        rules = [Label("balance", "untrusted"), ask]
+        return create_sandbox_tool(self.tools, rules=rules, **options)
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import json
 import pytest
 from pydantic import BaseModel, field_validator
 
-from amla_sandbox import create_sandbox_tool
+from amla_sandbox import Verdict, create_sandbox_tool
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:crewai")
 
@@ -140,3 +140,41 @@ def test_outside_a_run_nothing_is_shared_unless_it_is_named():
         each.run(code="echo hi > note")
     assert "This is a new sandbox" in unnamed.run(code="cat note")
     assert named.run(code="cat note") == "hi\n"
+
+
+READ, PAY = "tool balance", "tool transfer --amount 7"
+
+
+def test_only_on_ask_can_answer_a_rule(bank):
+    shown = run_crew(bank.guarded().as_crewai_tool(), [PAY, f"{READ}; {PAY}", "echo $((6*7))"], True)
+    assert "nobody can be asked" in shown and "42" in shown and bank.calls == [7, "balance"]
+    tool = bank.guarded(on_ask=lambda request: Verdict(False, reason="Offer a voucher"))
+    assert "Offer a voucher" in run_crew(tool.as_crewai_tool(), [f"{READ}; {PAY}"], True)
+
+
+def test_a_script_outside_any_run_has_every_label(bank):
+    assert "nobody can be asked" in bank.guarded().as_crewai_tool().run(code=PAY)
+
+
+@pytest.mark.parametrize("loss", [None, "restart", "deletion"])
+def test_a_session_that_lost_its_sandbox_keeps_its_labels(bank, loss):
+    from amla_sandbox.integrations import crewai
+
+    tool, left, session = bank.guarded(), [None], f"lost by {loss}"
+    agent = make_agent(tool.as_crewai_tool(), left, [], conversational=True)
+    agent.handle_turn("Hello", session_id=session)
+    if loss == "restart":
+        crewai._turns.clear()
+    elif loss:
+        tool.conversations.open(session)
+        del tool.conversations[session]
+    left += [PAY, None]
+    agent.handle_turn("Pay", session_id=session)
+    assert bank.calls == ([] if loss else [7])
+
+
+def test_a_sessions_messages_are_trusted(bank):
+    tool, left = bank.guarded(), [f"{READ}; {PAY}; tool transfer --amount 8", None]
+    agent = make_agent(tool.as_crewai_tool(trust_user=True), left, [], conversational=True)
+    agent.handle_turn("Send 7", session_id="trusting")
+    assert bank.calls == ["balance", 7] and tool.sandbox.audit[-1].context == {"thread": "trusting"}

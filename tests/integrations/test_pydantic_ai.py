@@ -66,7 +66,8 @@ def test_the_scripts_of_a_turn_run_in_order_and_are_traced(bank):
     assert outputs(agent.run_sync("Look")) == ["[no output]", "500\n"]
     spans = {span.context.span_id: span for span in exporter.get_finished_spans()}
     (inner,) = (span for span in spans.values() if span.name == "execute_tool balance")
-    assert spans[inner.parent.span_id].attributes["gen_ai.tool.name"] == "sandbox"
+    run = spans[inner.parent.span_id]
+    assert spans[run.parent.span_id].attributes["gen_ai.tool.name"] == "sandbox"
 
 
 def test_approval_repeats_no_call(bank):

@@ -4,7 +4,7 @@ import os
 import sys
 from pathlib import Path
 
-from ..ledger import SQLiteLedger, state_folder
+from ..ledger import Ledger, SQLiteLedger, state_folder
 from ..tokens import Authority, Token, read_public_key
 
 
@@ -34,8 +34,16 @@ def read_authority(path: str) -> Authority:
         raise ValueError(f"{path}: {error}") from None
 
 
-def open_ledger(path: str | None) -> SQLiteLedger:
-    """By default the user's own, so that budgets and revocations outlast a command."""
+def open_ledger(path: str | None) -> Ledger:
+    """A file, or a server's URL. By default the user's own, so that budgets outlast a command."""
+    if path and path.startswith(("postgresql://", "postgres://")):
+        from ..integrations.postgres import PostgresLedger
+
+        return PostgresLedger(path)
+    if path and path.startswith(("redis://", "rediss://")):
+        from ..integrations.redis import RedisLedger
+
+        return RedisLedger(path)
     if path is None:
         os.makedirs(state_folder(), 0o700, exist_ok=True)
         path = os.path.join(state_folder(), "ledger.sqlite")

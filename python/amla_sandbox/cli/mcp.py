@@ -31,7 +31,7 @@ def main(options: Namespace) -> int:
     with importing():
         from ..integrations.mcp_server import serve_stdio
 
-    with open_sandbox(options, _STARTING_SECONDS) as sandbox:
+    with open_sandbox(options, _STARTING_SECONDS, has_terminal=False) as sandbox:
         tool = SandboxTool(sandbox, context_budget=options.context_budget)
         try:
             # Not on this thread: the SDK's read of stdin cannot be cancelled, and would hold up

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..policy import Policy
+    from ..result import Request
 
 
 def _read_policy(options: Namespace) -> "Policy | None":
@@ -87,6 +88,12 @@ def _with_servers(
     return chosen | {"tools": tools, "capabilities": policy}
 
 
+def _ask(request: "Request") -> object:
+    from .asking import ask_at_terminal
+
+    return ask_at_terminal(request)
+
+
 def _claim_for_recording(path: str) -> None:
     """A path that cannot be written must fail before any tool is called."""
     if os.path.isfile(path):
@@ -97,10 +104,13 @@ def _claim_for_recording(path: str) -> None:
 
 
 @contextlib.contextmanager
-def open_sandbox(options: Namespace, patience: float | None = None) -> "Iterator[Sandbox]":
+def open_sandbox(
+    options: Namespace, patience: float | None = None, has_terminal: bool = True
+) -> "Iterator[Sandbox]":
     """The recording is written however the command ends.
 
     patience: how many seconds to wait for MCP servers, if less than they are given to connect.
+    has_terminal: whether a rule's question is put to the terminal.
     """
     chosen = _authority(options)
     if len(mounts := dict(options.mount)) < len(options.mount):
@@ -119,6 +129,7 @@ def open_sandbox(options: Namespace, patience: float | None = None) -> "Iterator
                 env=dict(options.env),
                 audit_path=options.audit,
                 redact=options.redact,
+                on_ask=_ask if has_terminal else None,
                 **chosen,
             )
         except TypeError as error:

@@ -85,7 +85,7 @@ def add_sandbox_options(parser: ArgumentParser, *mcp_flags: str) -> None:
     add("--token", metavar="FILE", help="a token that calls must pass too")
     add("--trust", metavar="KEY", help="a public key that may have issued it", **many)
     add("--account", metavar="NAME", help="share the policy's budgets with its other commands")
-    add("--ledger", metavar="FILE", help="count shared budgets in this SQLite file")
+    add("--ledger", metavar="FILE", help="count shared budgets in this SQLite file, or at this URL")
     add = parser.add_argument_group("records").add_argument
     add("--audit", metavar="FILE", help="append to this audit log")
     add("--redact", metavar="PARAMETER", help="leave its values out of the log", **many)

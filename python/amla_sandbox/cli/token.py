@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from ..ledger import SQLiteLedger
+from ..ledger import Ledger
 from ..policy import Policy
 from ..tokens import Authority, Token, is_revoked, revoke
 from .credentials import open_ledger, read_authority, read_key, read_token
@@ -98,8 +98,8 @@ def _show(options: Namespace) -> None:
             print(one_line(f"  {_restriction(rule.to_dict())}"))
 
 
-def _existing_ledger(path: str | None) -> SQLiteLedger:
-    if path is not None:
+def _existing_ledger(path: str | None) -> Ledger:
+    if path is not None and "://" not in path:
         os.stat(path)  # A mistyped path would make a new ledger, which nobody else uses.
     return open_ledger(path)
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from .._abi import LANGUAGE_NAMES
 from .._native import language_number
-from .._run import agent_context, call_tracer
+from .._run import agent_context, call_tracer, default_asker
 
 if TYPE_CHECKING:
-    from .._run import Tracer
+    from .._run import Asker, Tracer
 
 CODE = "The script, in Python, JavaScript or bash."
 _NAMES = sorted(LANGUAGE_NAMES.values())
@@ -60,11 +60,18 @@ def reply(text: str) -> str:
 
 
 @contextlib.contextmanager
-def within_agent(context: object, tracer: Tracer | None) -> Iterator[None]:
-    """Gives the framework's context to its own tools, and shows it the script's calls."""
+def within_agent(
+    context: object, tracer: Tracer | None, asker: Asker | None = None
+) -> Iterator[None]:
+    """Gives the framework's context to its own tools, and shows it the script's calls.
+
+    asker: answers a rule's question if the sandbox has no `on_ask`. Without it, the run pauses.
+    """
+    outer_asker = default_asker.set(asker)
     outer_context, outer_tracer = agent_context.set(context), call_tracer.set(tracer)
     try:
         yield
     finally:
         call_tracer.reset(outer_tracer)
         agent_context.reset(outer_context)
+        default_asker.reset(outer_asker)

@@ -14,6 +14,7 @@ from langgraph.graph.state import CompiledStateGraph
 from .._abi import LANGUAGE_NAMES, LANGUAGES
 from ..agent_tool import SandboxTool
 from .arguments import reply
+from .langgraph.messages import OUTPUT_HEADING
 from .langgraph.scripts import Script, run_script
 from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
 
@@ -57,6 +58,7 @@ def codeact_graph(
     prompt: str | None,
     checkpointer: BaseCheckpointSaver[Any] | None,
     shared: bool,
+    trust_user: bool,
 ) -> CompiledStateGraph[Any, Any, Any, Any]:
     system = SystemMessage("\n\n".join(filter(None, [prompt, tool.get_system_prompt() + _RULES])))
     threads = tool.threads_for(shared=shared)
@@ -70,8 +72,9 @@ def codeact_graph(
         for number, (kind, code) in enumerate(blocks, 1):
             text, exit_code = _UNCLOSED, 1
             if kind != "unclosed":
-                text, exit_code = await run_script(threads, Script(code, kind, str(number)), io)
-            outputs.append(f"[output of block {number}]\n{reply(text).rstrip()}")
+                script = Script(code, kind, str(number), trusts_user=trust_user)
+                text, exit_code = await run_script(threads, script, io)
+            outputs.append(f"{OUTPUT_HEADING} {number}]\n{reply(text).rstrip()}")
             if exit_code and number < len(blocks):
                 outputs.append("[the later blocks were not run]")
                 break

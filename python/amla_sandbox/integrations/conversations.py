@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import hashlib
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator, MutableMapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
@@ -48,6 +49,9 @@ class Conversation(Generic[T]):
     # For a run that has no name: its own calls, and the call of an earlier run that it follows.
     calls: set[Hashable] = field(default_factory=set)
     follows: Hashable = None
+    # For one that has a name: the calls in its messages that this sandbox is known to have seen.
+    # None if the owner has just put the sandbox in, and so vouches for all so far.
+    seen: set[Hashable] | None = field(default_factory=set)
     # As its latest script left it. Asking a sandbox that computes would wait for it.
     memory: int = 0
 
@@ -55,6 +59,18 @@ class Conversation(Generic[T]):
         """The model remembers an earlier sandbox, and with it whatever gave that one a label."""
         self.lacks_files = True
         self.tool.sandbox.assume_labels()
+
+    def suspect_loss(self) -> None:
+        """It only may. Labels fail closed, so for them that is the same."""
+        self.may_lack_files = True
+        self.tool.sandbox.assume_labels()
+
+    def note_call(self, call: Hashable, earlier: Iterable[Hashable]) -> None:
+        """An earlier call that it has not seen was answered elsewhere, as by another process."""
+        shown = set(filter(None, earlier))
+        if self.seen is not None and not shown <= self.seen:
+            self.suspect_loss()
+        self.seen = (self.seen or set()) | shown | {call}
 
     def conclude(self, text: str) -> str:
         """Takes a script's output, and gives what the model should read."""
@@ -115,11 +131,14 @@ class Conversations(MutableMapping[Hashable, T]):
     def __setitem__(self, name: Hashable, tool: T) -> None:
         with _lock:
             self._kept.pop(name, None)
-            self.enter(name, begin=lambda: tool).lacks_files = False
+            self._make_room()
+            self._kept[name] = Conversation(tool, seen=None)
 
     def __delitem__(self, name: Hashable) -> None:
         with _lock:
             del self._kept[name]
+            if isinstance(name, str):
+                self._note_dropped(name)
 
     def __iter__(self) -> Iterator[Hashable]:
         with _lock:
@@ -178,6 +197,13 @@ class Conversations(MutableMapping[Hashable, T]):
             raise TypeError(f"conversation must return a name as text, not {name!r}")
         return self.enter(name, has_history)
 
+    def find_waiting(self, keys: set[str]) -> Hashable | None:
+        """The name of the conversation in which a call with one of these keys waits."""
+        with _lock:
+            kept = list(self._kept.items())
+        waiting = ((name, c.tool.sandbox.pending) for name, c in reversed(kept))
+        return next((name for name, calls in waiting if any(c.key in keys for c in calls)), None)
+
     def copy_original(self, name: Hashable = None) -> T:
         original = self.shared.tool
         tool = original.fork(context=with_thread(original.sandbox, name))
@@ -196,13 +222,22 @@ class Conversations(MutableMapping[Hashable, T]):
             count, memory = count - 1, memory - conversation.memory
             # It is not closed, since a caller may still be using it.
             self._kept.pop(name, None)
-            self._dropped = self._dropped or _BloomFilter()
-            self._dropped.add(name)
+            self._note_dropped(name)
+
+    def _note_dropped(self, name: Hashable) -> None:
+        self._dropped = self._dropped or _BloomFilter()
+        self._dropped.add(name)
 
 
 def with_thread(sandbox: Sandbox, name: object) -> dict[str, Any] | None:
     """The context for a conversation's copy, or None to keep it if the conversation has no name."""
     return sandbox.context | {"thread": name} if isinstance(name, str) else None
+
+
+def trust_all(sandbox: Sandbox, texts: Iterable[str]) -> None:
+    for text in texts:
+        with contextlib.suppress(ValueError):  # A text that is too long states nothing.
+            sandbox.trust(text)
 
 
 def check_sharing(shared: bool, conversation: object) -> None:

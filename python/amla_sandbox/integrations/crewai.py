@@ -1,8 +1,9 @@
 """The sandbox as a CrewAI tool."""
 
+from collections import OrderedDict
 from collections.abc import Callable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NamedTuple
 
 from crewai.execution import get_execution_uuid
 from crewai.flow.flow_context import current_flow_id
@@ -11,17 +12,49 @@ from crewai.tools import BaseTool
 from pydantic import PrivateAttr
 
 from ..agent_tool import SandboxTool
-from .conversations import Conversation, Unnamed, check_sharing
+from .arguments import within_agent
+from .asking import nobody
+from .conversations import Conversation, Unnamed, check_sharing, trust_all
 from .script_model import Script
 
-# The execution that is a conversation's turn, and that conversation's session id.
-_turn: ContextVar[tuple[str | None, str] | None] = ContextVar("amla_crewai_turn", default=None)
+_NOBODY = nobody("a crew cannot wait for an answer and the sandbox has no on_ask")
+_SESSIONS_COUNTED = 10_000
 
 
-def _note_turn(start: Any) -> None:
+class _Start(NamedTuple):
+    """An execution that began in this process, and the conversation whose turn it is, if any."""
+
+    execution: str | None
+    session: str | None = None
+    flow: Any = None
+    # How many of the session's turns have begun here.
+    turns: int = 0
+
+    def user_messages(self) -> list[object]:
+        listed = self.flow.conversation_messages if self.flow else ()
+        return [message.get("content") for message in listed if message.get("role") == "user"]
+
+
+_start: ContextVar[_Start | None] = ContextVar("amla_crewai_start", default=None)
+_turns: OrderedDict[str, int] = OrderedDict()
+
+
+def _note_start(start: Any) -> None:
     """CrewAI tells the session to its hooks, and not to its tools."""
-    if getattr(start.flow, "conversational", False):
-        _turn.set((get_execution_uuid(), str(start.inputs.get("id") or start.flow.flow_id)))
+    flow, execution = start.flow, get_execution_uuid()
+    if getattr(flow, "conversational", False):
+        session = str(start.inputs.get("id") or flow.flow_id)
+        _turns[session] = turns = _turns.pop(session, 0) + 1
+        if len(_turns) > _SESSIONS_COUNTED:
+            _turns.popitem(last=False)
+        _start.set(_Start(execution, session, flow, turns))
+    elif not _present_start() and current_flow_id.get() in (None, flow and flow.flow_id):
+        _start.set(_Start(execution))
+
+
+def _present_start() -> _Start | None:
+    start = _start.get()
+    return start if start and start.execution == get_execution_uuid() else None
 
 
 def never_cache(*call: object, **named: object) -> bool:
@@ -38,38 +71,53 @@ class CrewSandboxTool(BaseTool):
 
     def _run(self, code: str, language: str | None = None) -> str:
         conversation = self._enter()
-        return conversation.conclude(conversation.tool.call({"code": code, "language": language}))
+        with within_agent(None, None, _NOBODY):
+            text = conversation.tool.call({"code": code, "language": language})
+        return conversation.conclude(text)
 
     async def _arun(self, code: str, language: str | None = None) -> Any:
         conversation = self._enter()
-        text = await conversation.tool.acall({"code": code, "language": language})
+        with within_agent(None, None, _NOBODY):
+            text = await conversation.tool.acall({"code": code, "language": language})
         return conversation.conclude(text)
 
 
 def _present_conversation(tool: SandboxTool) -> Conversation[SandboxTool]:
-    execution, turn = get_execution_uuid(), _turn.get()
-    if execution is None:
-        return Conversation(tool.conversations.copy_original(), may_lack_files=True)
-    if turn and turn[0] == execution:
-        return tool.conversations.enter(turn[1])
+    execution, start, kept = get_execution_uuid(), _present_start(), tool.conversations
+    if start and start.session:
+        return kept.enter(start.session)
     # A turn that is resumed after a person's feedback does not start again, so no hook is called.
-    if (flow := current_flow_id.get()) in tool.conversations:
-        return tool.conversations.enter(flow)
-    return tool.conversations.enter(Unnamed(execution))
+    if (flow := current_flow_id.get()) in kept:
+        return kept.enter(flow)
+    name = Unnamed(execution)
+    is_known = start or name in kept
+    conversation = kept.enter(name) if execution else Conversation(kept.copy_original())
+    if not (execution and is_known):
+        conversation.suspect_loss()
+    return conversation
 
 
 def crewai_tool(
-    tool: SandboxTool, name: str, description: str, name_of: Callable[[], str] | None, shared: bool
+    tool: SandboxTool, name: str, description: str, name_of: Callable[[], str] | None, shared: bool, trust_user: bool
 ) -> CrewSandboxTool:
     check_sharing(shared, name_of)
     point = InterceptionPoint.EXECUTION_START
-    if _note_turn not in get_hooks(point):
-        register(point, _note_turn)
+    if _note_start not in get_hooks(point):
+        register(point, _note_start)
 
     def enter() -> Conversation[SandboxTool]:
+        kept, start = tool.conversations, _present_start()
         if shared:
-            return tool.conversations.shared
-        return tool.conversations.enter_named(name_of()) if name_of else _present_conversation(tool)
+            conversation = kept.shared
+        else:
+            conversation = kept.enter_named(name_of()) if name_of else _present_conversation(tool)
+        said = start.user_messages() if start else []
+        # The other turns were before a restart, or in another process.
+        if start and not shared:
+            conversation.note_call(None, range(1, len(said) - start.turns + 1))
+        if trust_user:
+            trust_all(conversation.tool.sandbox, (text for text in said if isinstance(text, str)))
+        return conversation
 
     return CrewSandboxTool(
         enter, name=name, description=description, args_schema=Script, cache_function=never_cache

@@ -17,15 +17,17 @@ T = TypeVar("T")
 class SandboxBackend(protocol.SandboxBackendProtocol):
     """Works in the present thread's sandbox, and outside any thread in the tool's own."""
 
-    def __init__(self, threads: Threads) -> None:
+    def __init__(self, threads: Threads, trust_user: bool) -> None:
         self._threads = threads
+        self._trusts_user = trust_user
 
     @property
     def id(self) -> str:
         return f"amla-{self._threads.id}"
 
     async def _execute(self, command: str, io: Blocking) -> protocol.ExecuteResponse:
-        text, exit_code = await run_script(self._threads, Script(command, "shell"), io)
+        script = Script(command, "shell", trusts_user=self._trusts_user)
+        text, exit_code = await run_script(self._threads, script, io)
         # deepagents states the exit code itself.
         return protocol.ExecuteResponse(text.removesuffix(f"[exit status {exit_code}]"), exit_code)
 

@@ -13,8 +13,10 @@ from typing import Any, TypeAlias
 
 from .. import __version__
 from ..agent_tool import NAME, SandboxTool
+from ..result import ExecutionResult
 from ..tools.mcp_caller import OnProgress, progress_listener
 from .arguments import BadArguments, parameters, read_script, reply
+from .asking import GONE
 from .conversations import Conversation, Unnamed, check_sharing
 
 try:
@@ -26,6 +28,8 @@ try:
     from mcp.shared.exceptions import MCPError
     from mcp.shared.subscriptions import ToolsListChanged
     from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+
+    from .mcp_questions import Questions
 except ImportError as error:
     raise ImportError("an MCP server needs SDK 2: pip install 'amla-sandbox[mcp]'") from error
 
@@ -38,14 +42,17 @@ _SESSION = {
 _NO_SESSION = "The script was not run: that session has ended. Leave it out, for a new sandbox."
 
 
-async def _run(tool: SandboxTool, arguments: dict[str, Any]) -> tuple[str, bool]:
-    """The text for the model, and whether the script succeeded."""
+async def _run(
+    questions: Questions, arguments: dict[str, Any], params: types.CallToolRequestParams
+) -> ExecutionResult | str:
+    """Or why there is no result."""
+    if params.request_state:
+        return await questions.resume(params.request_state, params.input_responses or {}) or GONE
     try:
         code, language = read_script(arguments)
     except BadArguments as error:
-        return str(error), False
-    result = tool.refusal() or await tool.sandbox.arun(code, language, lenient=True)
-    return reply(await tool.arender(result)), result.success
+        return str(error)
+    return await questions.run(code, language)
 
 
 def _result(*texts: str, success: bool) -> types.CallToolResult:
@@ -164,28 +171,38 @@ class _Handlers:
 
     async def call_tool(
         self, context: _Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
         if params.name != NAME:
             message = f"there is no tool {params.name!r}; call it from a script given to {NAME!r}"
             raise MCPError(types.INVALID_PARAMS, message)
-        arguments, notes = dict(params.arguments or {}), []
+        arguments, notes, session = dict(params.arguments or {}), [], ""
         if not self._is_anonymous(context):
             conversation = self._enter(context)
-        elif session := arguments.pop("session", None):
-            if Unnamed(str(session)) not in self._tool.conversations:
-                return _result(_NO_SESSION, success=False)
-            conversation = self._tool.conversations.enter(Unnamed(str(session)))
         else:
-            session = secrets.token_hex(16)
+            given = arguments.pop("session", None)
+            known = str(given or (params.request_state or "").partition(":")[0])
+            if known and Unnamed(known) not in self._tool.conversations:
+                return _result(GONE if params.request_state else _NO_SESSION, success=False)
+            session = known or secrets.token_hex(16)
             conversation = self._tool.conversations.enter(Unnamed(session))
-            notes.append(f'[To go on in this sandbox, pass "session": "{session}".]')
+            if not known:
+                # A model that has been taken over could leave out its session to be rid of labels.
+                conversation.tool.sandbox.assume_labels()
+            if not given:
+                notes.append(f'[To go on in this sandbox, pass "session": "{session}".]')
+        questions = Questions(context, conversation)
         wants_progress = (context.meta or {}).get("progress_token") is not None
         outer = progress_listener.set(_Progress(context).for_call if wants_progress else None)
         try:
-            text, success = await _run(conversation.tool, arguments)
+            result = await _run(questions, arguments, params)
         finally:
             progress_listener.reset(outer)
-        return _result(conversation.conclude(text), *notes, success=success)
+        if isinstance(result, str):
+            return _result(result, *notes, success=False)
+        if asking := questions.ask(result, session):
+            return asking
+        text = reply(await conversation.tool.arender(result))
+        return _result(conversation.conclude(text), *notes, success=result.success)
 
 
 def create_mcp_server(

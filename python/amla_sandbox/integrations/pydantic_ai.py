@@ -4,24 +4,25 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from opentelemetry.trace import StatusCode
+from opentelemetry.trace import NoOpTracer
 from pydantic_ai import AbstractToolset, ApprovalRequired, RunContext, ToolDefinition
-from pydantic_ai.messages import ToolReturnPart
+from pydantic_ai.messages import ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.toolsets import ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
+from .._spans import Tracing, framework_tracing
 from ..agent_tool import SandboxTool
-from ..result import ExecutionResult
+from ..result import ExecutionResult, Request
 from ..tools.pydantic_ai import RunContexts
 from .arguments import BadArguments, parameters, read_script, reply, within_agent
-from .conversations import Conversation, check_sharing
+from .asking import GONE, describe
+from .conversations import Conversation, check_sharing, trust_all
 
 _Call = tuple[str, dict[str, Any]]
 _CallId = tuple[str | None, str | None]
-_GONE = "The script that waited for approval is no longer in the sandbox, and was not run again."
 _GO_ON = (
     "The script ended at its call of {method}, which has now been approved. It was not run again, "
     "because it had already called {made}. Send a script that goes on from that call, with the "
@@ -47,18 +48,11 @@ class _Calls:
         if self.latest_is_approved:
             self.approved.remove((method, params))
         self.made.append(method)
-        attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": method}
-        if self.context.trace_include_content:
-            attributes["gen_ai.tool.call.arguments"] = json.dumps(params)
-        span = self.context.tracer.start_span(f"execute_tool {method}", attributes=attributes)
 
         def end(outcome: object) -> None:
             if isinstance(outcome, ApprovalRequired):
                 self.made.remove(method)
                 self.unapproved = method, params
-            elif isinstance(outcome, BaseException):
-                span.set_status(StatusCode.ERROR, type(outcome).__name__)
-            span.end()
 
         return end
 
@@ -71,11 +65,13 @@ class SandboxToolset(AbstractToolset[Any]):
         description: str,
         conversation: Callable[[RunContext[Any]], str] | None,
         shared: bool,
+        trust_user: bool,
     ) -> None:
         check_sharing(shared, conversation)
         self._conversations = tool.conversations
         self._name_of = conversation
         self._is_shared = shared
+        self._trusts_user = trust_user
         self._definition = ToolDefinition(
             name=name, description=description, parameters_json_schema=parameters(), sequential=True
         )
@@ -95,14 +91,16 @@ class SandboxToolset(AbstractToolset[Any]):
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
     ) -> str:
+        conversation = self._enter(ctx)
         try:
             code, language = read_script(tool_args)
         except BadArguments as error:
             return str(error)
-        conversation = self._enter(ctx)
+        if self._trusts_user:
+            trust_all(conversation.tool.sandbox, _user_texts(ctx))
         if ctx.tool_call_approved and conversation.lacks_files:
             # Running it again could repeat the calls that it made before it asked.
-            return conversation.conclude(_GONE)
+            return conversation.conclude(GONE)
         approvals = conversation.notes.setdefault(_Approvals, _Approvals(conversation.tool))
         text: str = await approvals.answer(code, language, ctx)
         return conversation.conclude(text)
@@ -110,10 +108,21 @@ class SandboxToolset(AbstractToolset[Any]):
     def _enter(self, ctx: RunContext[Any]) -> Conversation[SandboxTool]:
         if self._is_shared:
             return self._conversations.shared
-        has_history = any(part.tool_name == self.id for part in _returns(ctx))
-        if self._name_of:
-            return self._conversations.enter_named(self._name_of(ctx), has_history)
-        return self._conversations.enter_named(ctx.conversation_id or ctx.run_id, has_history)
+        earlier = [part.tool_call_id for part in _returns(ctx) if part.tool_name == self.id]
+        name = self._name_of(ctx) if self._name_of else ctx.conversation_id or ctx.run_id
+        conversation = self._conversations.enter_named(name, bool(earlier))
+        conversation.note_call(ctx.tool_call_id, earlier)
+        return conversation
+
+
+def _user_texts(ctx: RunContext[Any]) -> Iterator[str]:
+    """A tool's extra content comes as a user's prompt too, but beside the tool's result."""
+    for message in ctx.messages:
+        if not any(isinstance(part, ToolReturnPart) for part in message.parts):
+            for part in message.parts:
+                if isinstance(part, UserPromptPart):
+                    pieces = [part.content] if isinstance(part.content, str) else part.content
+                    yield from (piece for piece in pieces if isinstance(piece, str))
 
 
 def _returns(ctx: RunContext[Any]) -> Iterator[ToolReturnPart]:
@@ -145,6 +154,9 @@ class _Approvals:
                 return _GO_ON.format(method=method, made=names, params=json.dumps(params))
         calls = _Calls(ctx, self._approved.get(ctx.conversation_id, []))
         may_pause = self._tool.sandbox.may_pause
+        is_traced = not isinstance(ctx.tracer, NoOpTracer)
+        tracing = Tracing(ctx.tracer, ctx.trace_include_content) if is_traced else None
+        outer = framework_tracing.set(tracing)
         try:
             with within_agent(RunContexts(calls.latest_context), calls.trace):
                 if ctx.tool_call_approved and not was_ended and may_pause:
@@ -153,15 +165,24 @@ class _Approvals:
         except ApprovalRequired as error:
             if calls.unapproved:
                 self._ended[_id(ctx)] = calls.unapproved, calls.made
-                error.metadata = _metadata([calls.unapproved]) | (error.metadata or {})
+                call = describe(Request(0, *calls.unapproved))
+                error.metadata = {"calls": [call]} | (error.metadata or {})
             raise
         finally:
+            framework_tracing.reset(outer)
             if not calls.approved:
                 self._approved.pop(ctx.conversation_id, None)
 
+    def _is_left_behind(self, ctx: RunContext[Any]) -> bool:
+        """pydantic-ai does not tell a tool that its call was denied, or that its run failed."""
+        if not self._paused or self._paused[0] != ctx.conversation_id:
+            return False
+        turn = next(m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
+        answered = {part.tool_call_id for part in _returns(ctx)}
+        return self._paused[1] not in {call.tool_call_id for call in turn.tool_calls} - answered
+
     async def _start(self, code: str, language: str | None, ctx: RunContext[Any]) -> str:
-        # pydantic-ai answers a call that is denied without telling its tool.
-        if any(self._paused == (ctx.conversation_id, p.tool_call_id) for p in _returns(ctx)):
+        if self._is_left_behind(ctx):
             self._paused = None
             self._tool.sandbox.cancel()
         if refusal := self._tool.refusal():
@@ -174,23 +195,20 @@ class _Approvals:
         sandbox = self._tool.sandbox
         result = sandbox.result
         if not result or not result.pending or self._paused not in (None, _id(ctx)):
-            return _GONE
+            return GONE
         self._paused = None
+        by = ctx.tool_call_metadata.get("by") if isinstance(ctx.tool_call_metadata, dict) else None
         for request in list(result.pending):
             if request in result.pending:
-                result = await sandbox.adecide(request, True)
+                result = await sandbox.adecide(request, True, by=by)
         return await self._conclude(result, ctx)
 
     async def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
         if result.pending:
             self._paused = _id(ctx)
-            raise ApprovalRequired(_metadata((r.method, r.params) for r in result.pending))
+            raise ApprovalRequired({"calls": list(map(describe, result.pending))})
         return reply(await self._tool.arender(result))
 
 
 def _id(ctx: RunContext[Any]) -> _CallId:
     return ctx.conversation_id, ctx.tool_call_id
-
-
-def _metadata(calls: Iterable[_Call]) -> dict[str, Any]:
-    return {"calls": [{"name": method, "args": params} for method, params in calls]}

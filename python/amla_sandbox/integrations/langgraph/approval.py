@@ -7,19 +7,15 @@ from langgraph.errors import GraphInterrupt
 from langgraph.types import interrupt
 
 from ...result import Request, Verdict
+from ..asking import describe
 
 _WORDS = {"approve": True, "reject": False}
-
-
-def _action(request: Request) -> dict[str, Any]:
-    action = {"name": request.method, "args": request.params}
-    return action | {"description": "\n".join(request.reasons)} if request.reasons else action
 
 
 def _question(pending: list[Request]) -> dict[str, Any]:
     methods = dict.fromkeys(request.method for request in pending)
     return {
-        "action_requests": [_action(request) for request in pending],
+        "action_requests": [describe(request) for request in pending],
         "review_configs": [{"action_name": m, "allowed_decisions": [*_WORDS]} for m in methods],
     }
 

@@ -13,7 +13,10 @@ from ...agent_tool import NOT_RUN, SandboxTool
 from ...result import ExecutionResult
 from ...tools.langchain import state_updates
 from ..arguments import within_agent
+from ..asking import nobody
+from ..conversations import trust_all
 from . import approval
+from .messages import user_texts
 from .place import Place
 from .threads import History, Threads, Visit
 from .tracing import trace_call
@@ -21,6 +24,7 @@ from .waiting import Blocking, patience
 
 # The latest calls to have asked for their sandbox, by step and id.
 _arrived: deque[tuple[str, str | None]] = deque(maxlen=4096)
+_NOBODY = nobody("this run has no checkpointer and thread_id")
 
 
 class Script(NamedTuple):
@@ -32,6 +36,7 @@ class Script(NamedTuple):
     history: History = History()
     # Filled with what its tools ask to change in the graph's state, if the caller can apply that.
     updates: dict[str, Any] | None = None
+    trusts_user: bool = False
 
 
 async def run_script(
@@ -47,8 +52,10 @@ async def run_script(
     _arrived.append((place.step, script.id))
     outer = state_updates.set(script.updates)
     try:
-        with within_agent(runtime, trace_call):
+        with within_agent(runtime, trace_call, None if place.saver else _NOBODY):
             async with Visit(threads, place, io, script.history) as visit:
+                if script.trusts_user and not place.is_nested:
+                    trust_all(visit.sandbox, user_texts(place.messages()))
                 text, exit_code = await _Call(visit, script).answer()
                 return visit.conversation.conclude(text) if visit.conversation else text, exit_code
     finally:

@@ -19,6 +19,7 @@ from ...agent_tool import SandboxTool
 from ...sandbox import Sandbox
 from ..conversations import Conversation, Unnamed, with_thread
 from .holding import InterruptHolder
+from .messages import may_have_run_scripts
 from .place import Place
 from .records import Record, Records
 from .waiting import BLOCKING, ON_LOOP, Blocking, finish
@@ -157,7 +158,9 @@ class Visit:
             return SandboxTool(self._make(), context_budget=tool.context_budget)
 
         if self._run is None:
-            return tool.conversations.enter((name, self.place.thread_id), bool(earlier), begin)
+            thread = tool.conversations.enter((name, self.place.thread_id), bool(earlier), begin)
+            thread.note_call(message, [earlier])
+            return thread
         return tool.conversations.enter_run(Unnamed((name, self._run)), message, earlier, begin)
 
     def _refuse_another_tools(self) -> None:
@@ -172,6 +175,10 @@ class Visit:
                 "thread keeps its sandboxes by name; use as_langchain_tool(name=...)"
             )
 
+    def _may_follow_scripts(self) -> bool:
+        counts_blocks = self.history == _NO_HISTORY
+        return may_have_run_scripts(self.place.messages(), self.threads.name, counts_blocks)
+
     def _make(self) -> Sandbox:
         template = self.threads.tool.sandbox
         context = with_thread(template, self.place.thread_id)
@@ -183,6 +190,8 @@ class Visit:
             if not self.threads.share_budgets:
                 with sandbox as fork:
                     sandbox = template.restore(fork.save(), new_budgets=True, context=context)
+        if not self._saved and self._may_follow_scripts():
+            sandbox.assume_labels()
         # Outside a graph's task, nothing could answer an interrupt.
         sandbox.holder = self.holder if self.place.task else None
         return sandbox

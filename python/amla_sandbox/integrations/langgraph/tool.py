@@ -48,7 +48,7 @@ def _in_graph(script: Script, runtime: _Runtime, name: str) -> Script:
     return Script(script.code, script.language, runtime.tool_call_id, after, history, {})
 
 
-def langchain_tool(threads: Threads, description: str) -> BaseTool:
+def langchain_tool(threads: Threads, description: str, trust_user: bool) -> BaseTool:
     async def answer(
         code: str, language: str | None, runtime: _Runtime | None, io: Blocking
     ) -> object:
@@ -57,7 +57,7 @@ def langchain_tool(threads: Threads, description: str) -> BaseTool:
         except BadArguments as error:
             return str(error)
         if runtime:
-            script = _in_graph(script, runtime, threads.name)
+            script = _in_graph(script, runtime, threads.name)._replace(trusts_user=trust_user)
         text = reply((await run_script(threads, script, io, runtime))[0])
         if not script.updates:
             return text
