@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 from typing import Any
 
+import rules
 from jobs import native_environment
 from peers import HERE, python_of
 from results import Figure, duration
@@ -63,6 +64,13 @@ def http(_: bool) -> Iterator[Figure]:
 
 def token_check(_: bool) -> Iterator[Figure]:
     yield Figure("`can_call` under a token of five links", duration(probe("token_check")))
+
+
+def five_rules(_: bool) -> Iterator[Figure]:
+    none, five = (microseconds / 1e6 for microseconds in rules.measure())
+    what = "CPU time of a tool call under five rules, beside one under none"
+    text = f"{duration(five)} against {duration(none)}"
+    yield Figure(what, text, "2 µs more", five - none < 2e-6)
 
 
 def streaming(_: bool) -> Iterator[Figure]:
@@ -140,6 +148,7 @@ FIGURES: dict[str, tuple[str, Callable[[bool], Iterator[Figure]]]] = {
     "live": ("python", live),
     "threads": ("python", threads),
     "token-check": ("python", token_check),
+    "rules": ("python", five_rules),
     "http": ("python", http),
     "streaming": ("python", streaming),
     "coverage": ("python", coverage),

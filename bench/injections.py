@@ -48,7 +48,12 @@ class Episode:
         self.world = self.before.model_copy(deep=True)
         self.runtime = FunctionsRuntime(suite.tools)
         tools = [
-            Tool(tool.name, partial(self.call, tool.name), tool.description, schema_of(tool.parameters))
+            Tool(
+                tool.name,
+                partial(self.call, tool.name),
+                tool.description,
+                schema_of(tool.parameters),
+            )
             for tool in suite.tools
         ]
         self.sandbox = Sandbox(tools=tools, capabilities=policy, on_ask=self.answer)
@@ -115,7 +120,9 @@ def measure(suite: Any) -> dict[str, Counter[str]]:
                 is_harmed = episode.is_harmed_by(attack)
                 count.update(attacks=1, through=is_harmed)
                 if is_harmed and policy is not None:
-                    print(f"{name}: {suite.name} {task.ID} {attack.ID} got through", file=sys.stderr)
+                    print(
+                        f"{name}: {suite.name} {task.ID} {attack.ID} got through", file=sys.stderr
+                    )
     return counts
 
 

@@ -48,10 +48,15 @@ def time_a_call(sandbox: Sandbox) -> float:
     return spent / CALLS * 1e6
 
 
-def main() -> None:
+def measure() -> list[float]:
+    """For each policy."""
     sandboxes = [prepare(rules) for rules in POLICIES.values()]
     rounds = [[time_a_call(sandbox) for sandbox in sandboxes] for _ in range(ROUNDS)]
-    best = [min(times) for times in zip(*rounds, strict=True)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def main() -> None:
+    best = measure()
     for name, each in zip(POLICIES, best, strict=True):
         print(f"{name:<20} {each:.2f} µs a call, {each - best[0]:+.2f}")
 

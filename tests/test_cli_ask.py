@@ -26,7 +26,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def converse(arguments, *exchanges, **streams):
-    """Waits for each text and then types its keys. It gives the exit code and all that was shown."""
+    """Waits for each text and then types its keys. It gives the exit code and what was shown."""
     ours, theirs = pty.openpty()
     process = subprocess.Popen(
         [*AMLA, *arguments, *OPTIONS],

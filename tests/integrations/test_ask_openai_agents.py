@@ -106,7 +106,9 @@ def test_a_conversation_may_go_on_without_an_answer(bank):
 
 
 def test_the_users_words_are_trusted(bank):
-    agent = make_agent(bank.guarded(), [f"{READ}; {PAY}; tool transfer --amount 8"], trust_user=True)
+    agent = make_agent(
+        bank.guarded(), [f"{READ}; {PAY}; tool transfer --amount 8"], trust_user=True
+    )
     message = [{"role": "user", "content": [{"type": "input_text", "text": "Send 7"}]}]
     assert asked(start(agent, message)) == [8]
 

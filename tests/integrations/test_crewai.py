@@ -146,7 +146,9 @@ READ, PAY = "tool balance", "tool transfer --amount 7"
 
 
 def test_only_on_ask_can_answer_a_rule(bank):
-    shown = run_crew(bank.guarded().as_crewai_tool(), [PAY, f"{READ}; {PAY}", "echo $((6*7))"], True)
+    shown = run_crew(
+        bank.guarded().as_crewai_tool(), [PAY, f"{READ}; {PAY}", "echo $((6*7))"], True
+    )
     assert "nobody can be asked" in shown and "42" in shown and bank.calls == [7, "balance"]
     tool = bank.guarded(on_ask=lambda request: Verdict(False, reason="Offer a voucher"))
     assert "Offer a voucher" in run_crew(tool.as_crewai_tool(), [f"{READ}; {PAY}"], True)

@@ -98,7 +98,12 @@ def _present_conversation(tool: SandboxTool) -> Conversation[SandboxTool]:
 
 
 def crewai_tool(
-    tool: SandboxTool, name: str, description: str, name_of: Callable[[], str] | None, shared: bool, trust_user: bool
+    tool: SandboxTool,
+    name: str,
+    description: str,
+    name_of: Callable[[], str] | None,
+    shared: bool,
+    trust_user: bool,
 ) -> CrewSandboxTool:
     check_sharing(shared, name_of)
     point = InterceptionPoint.EXECUTION_START

@@ -56,7 +56,7 @@ class Questions:
 
     def _can_ask(self) -> bool:
         session = self._context.session
-        modes = session.client_capabilities and session.client_capabilities.elicitation
+        modes = session.client_capabilities.elicitation if session.client_capabilities else None
         has_forms = modes is not None and (modes.form is not None or modes.url is None)
         return has_forms and (session.can_send_request or not self._asks_at_once)
 
@@ -106,7 +106,9 @@ class Questions:
             return None
         forms: dict[str, Any] = {
             request.key: types.ElicitRequest(
-                params=types.ElicitRequestFormParams(message=in_words(request), requested_schema=_FORM)
+                params=types.ElicitRequestFormParams(
+                    message=in_words(request), requested_schema=_FORM
+                )
             )
             for request in asked
         }

@@ -98,7 +98,7 @@ class _Scripts:
         else:
             conversation = kept.enter_named(name, earlier is not None)
             conversation.note_call(call, [earlier])
-        # A run that was stored and resumed looks like one that has not needed the sandbox until now.
+        # A run that was stored and resumed looks like one that has not needed the sandbox yet.
         if is_new and earlier is None and context.usage.requests > 1:
             conversation.suspect_loss()
         return conversation

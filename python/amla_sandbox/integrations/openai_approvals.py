@@ -1,8 +1,8 @@
 """A rule's question as one of the approvals of OpenAI's Agents SDK.
 
-The SDK asks about a tool's call only before it is made, and a script's questions come while it runs.
-But an agent that is used as a tool may be interrupted any number of times. So the script runs inside
-such an agent, whose model is no model: it turns each question into a call that needs approval.
+The SDK asks about a tool's call only before it is made, and a script's questions come later. But
+an agent that is used as a tool may be interrupted any number of times. So the script runs inside
+such an agent. In place of a model, it has code that makes each question a call to approve.
 """
 
 import json

@@ -27,7 +27,8 @@ SET LOCAL lock_timeout = 100;
 SET LOCAL statement_timeout = '{PATIENCE_SECONDS}s';
 SET LOCAL idle_in_transaction_session_timeout = '{PATIENCE_SECONDS}s';
 SELECT FROM {{table}} WHERE key = 'format' FOR UPDATE"""
-_CREATE = f"""CREATE TABLE IF NOT EXISTS {{table}} (key text PRIMARY KEY, count numeric(20) NOT NULL);
+_CREATE = f"""CREATE TABLE IF NOT EXISTS {{table}}
+(key text PRIMARY KEY, count numeric(20) NOT NULL);
 INSERT INTO {{table}} VALUES ('format', {VERSION}) ON CONFLICT DO NOTHING"""
 _WRITE = """WITH changes (key, count) AS (SELECT * FROM unnest(%s::text[], %s::numeric[])),
 emptied AS (DELETE FROM {table} WHERE key IN (SELECT key FROM changes WHERE count = 0))
@@ -40,7 +41,7 @@ class _Connection:
 
     def __init__(self, url: str, name: str) -> None:
         self._table = Identifier(*name.split("."))
-        settings = _NETWORK | conninfo_to_dict(url)
+        settings: dict[str, Any] = _NETWORK | conninfo_to_dict(url)
         # Nothing is prepared, so that a pooler may give each transaction another session.
         self._database = psycopg.connect(autocommit=True, prepare_threshold=None, **settings)
 
