@@ -1,4 +1,5 @@
 """curl and wget, against the real ones. $U and $V are two servers."""
+# ruff: noqa: E501
 
 import os
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import pytest
 from web_server import ALL_METHODS
 
-from amla_sandbox import Budget, Sandbox
+from amla_sandbox import PAUSE, Budget, Sandbox
 from amla_sandbox.tools import http_tool
 
 FILES = r"printf 'one\r\ntwo & 3\n' > a.txt; printf '\0\377\1' > b.bin; "
@@ -146,6 +147,17 @@ def test_each_redirect_passes_the_gate(command, status, server, other_server):
     assert (elsewhere.exit_code, other_server.seen) == (status, [])
     assert "--allow-url" in elsewhere.stderr
     assert (endless.exit_code, len(server.seen)) == (status, 4)
+
+
+def test_a_request_waits_for_approval_across_a_save(server):
+    options = {"tools": [http_tool(server.url)], "approve": lambda request: PAUSE}
+    with Sandbox(**options) as first:
+        assert first.run(f"curl -sL {server.url}/redirect?to=text.txt").pending
+        saved = first.save()
+    with Sandbox.load(saved, **options) as second:
+        (redirected,) = second.decide(second.pending[0], True).pending
+        assert (redirected.params["url"], len(server.seen)) == (server.url + "/text.txt", 1)
+        assert second.decide(redirected, True).stdout == "héllo\n"
 
 
 def test_without_the_tool(sandbox):

@@ -13,6 +13,7 @@ import sys
 from urllib.parse import quote
 
 import pytest
+from pydantic import SecretStr
 from web_server import ALL_METHODS, BINARY, Server
 
 from amla_sandbox import Sandbox, _native
@@ -97,6 +98,17 @@ def test_headers_that_would_change_the_request(server, headers):
     assert not server.seen
 
 
+def test_a_host_header_may_have_the_default_port(network):
+    result = call(http_tool("*"), url="http://a.test:80/", headers={"Host": "A.test:80"})
+    assert "ENOTFOUND" in result
+
+
+def test_many_large_bodies(server):
+    script = f"curl -sZ --compressed '{server.url}/zipped?zeros=3000000&n=[1-8]' | wc -c"
+    with Sandbox(tools=[http_tool(server.url)]) as sandbox:
+        assert sandbox.shell(script) == "24000000\n"
+
+
 def test_the_client_frames_the_body(server):
     headers = {"Content-Length": "1", "Transfer-Encoding": "chunked"}
     result = call(
@@ -107,7 +119,7 @@ def test_the_client_frames_the_body(server):
 
 def test_each_prefix_gets_its_own_headers(server, other_server):
     headers = {
-        server.url: {"Authorization": "outer-secret", "X-Tenant": "1"},
+        server.url: {"Authorization": SecretStr("outer-secret"), "X-Tenant": "1"},
         server.url + "/inner/": {"authorization": "inner-secret"},
     }
     tool = http_tool([server.url, other_server.url], headers=headers)

@@ -223,7 +223,9 @@ paths:
     parameters: [{$ref: "#/components/parameters/Id"}]
     put:
       parameters: [{name: id, in: query, schema: {type: string, enum: [NO, 2030-01-01, 12:30]}}]
-      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}, required: true}
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/Pet"}}}
       responses: {200: {description: ok}}
     post:
       operationId: pets/add photo

@@ -1,6 +1,5 @@
 #include "common.h"
 
-#include "base/os.h"
 #include "program.h"
 
 #include <ctype.h>

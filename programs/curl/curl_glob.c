@@ -42,7 +42,7 @@ static const char *read_range(Glob *glob, const char **text) {
   long long first = has_letters ? start[0] : strtoll(start, &end, 10), last, step = 1;
   int width = *start == '0' ? (int)(end - start) : 0;
   if (has_letters) {
-    last = start[2];
+    last = (uint8_t)start[2];
     end += 3;
   } else if (isdigit((uint8_t)*start) && *end == '-' && isdigit((uint8_t)end[1])) {
     last = strtoll(end + 1, &end, 10);

@@ -103,6 +103,8 @@ static void write_pair(Text *list, AmlaBytes name, AmlaBytes value) {
 
 static bool is_own_host(AmlaBytes name, AmlaBytes value, AmlaBytes url) {
   AmlaBytes rest = bytes_drop(url, bytes_span(url, ":") + strlen("://"));
+  AmlaBytes port = bytes_start(url, BYTES("https")) ? BYTES(":443") : BYTES(":80");
+  if (bytes_end(value, port)) value.size -= port.size;
   return names_match(name, BYTES("host")) &&
          names_match(value, (AmlaBytes){rest.data, bytes_span(rest, "/")});
 }

@@ -44,7 +44,7 @@ static void add_forms(Text *secrets, AmlaBytes secret, size_t size_least) {
 static void add_basic(Text *secrets, AmlaBytes digits) {
   Text decoded = {0};
   unsigned bits = 0, count = 0;
-  for (const char *digit; digits.size && (digit = memchr(BASE64, *digits.data, 64));) {
+  for (const char *digit; digits.size && (digit = strchr(BASE64, *digits.data));) {
     bits = bits << 6 | (unsigned)(digit - BASE64);
     if ((count += 6) >= 8) text_char(&decoded, (char)(bits >> (count -= 8)));
     digits = bytes_drop(digits, 1);

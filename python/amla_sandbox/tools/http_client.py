@@ -6,6 +6,7 @@ import asyncio
 import errno
 import socket
 import weakref
+from collections import defaultdict
 from collections.abc import Awaitable, Iterable, Mapping
 from functools import partial
 from ssl import SSLContext
@@ -29,7 +30,9 @@ _Sessions = dict[tuple[asyncio.AbstractEventLoop, str], aiohttp.ClientSession]
 
 TIMEOUT = 60.0
 MAX_SIZE = 64 << 20
-_CONNECTIONS = 32
+_CONNECTIONS = 100
+# Only a few bodies at a time may grow past this, so that many requests cannot fill the memory.
+_SMALL_SIZE, _LARGE_AT_ONCE = 1 << 20, 3
 _HEADER_SIZE_MAX = 64 << 10
 
 
@@ -73,6 +76,11 @@ def _close(sessions: _Sessions) -> None:
 
 def _start_closing(loop: asyncio.AbstractEventLoop, session: aiohttp.ClientSession) -> None:
     loop.create_task(session.close())
+
+
+def _unmasked(value: Any) -> object:
+    """pydantic would write a SecretStr as asterisks."""
+    return value.get_secret_value() if hasattr(value, "get_secret_value") else plain(value)
 
 
 def _listed(given: Iterable[str] | str) -> list[str]:
@@ -125,10 +133,13 @@ class Client:
                 allow_private if isinstance(allow_private, bool) else _listed(allow_private)
             ),
         }
-        self.rules = _native.new_http(_native.dumps(settings, plain))
+        self.rules = _native.new_http(_native.dumps(settings, _unmasked))
         self._given = (*settings.values(), timeout, max_size, ssl_context)
         self._timeout, self._max_size, self._ssl_context = timeout, max_size, ssl_context
         self._sessions: _Sessions = {}
+        self._large = defaultdict[object, asyncio.Semaphore](
+            partial(asyncio.Semaphore, _LARGE_AT_ONCE)
+        )
         weakref.finalize(self, _close, self._sessions)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -206,12 +217,21 @@ class Client:
             head | _native.http_headers(self.rules, fields, size, request["decodes"]), data
         )
 
+    @staticmethod
+    async def _read_into(data: bytearray, response: aiohttp.ClientResponse, most: int) -> bool:
+        """Whether the body has ended before it passed that size."""
+        while len(data) <= most:
+            if not (chunk := await response.content.readany()):
+                return True
+            data += chunk
+        return False
+
     async def _read(self, response: aiohttp.ClientResponse) -> bytes:
-        chunks, size = [], 0
+        data = bytearray()
         if (response.content_length or 0) <= self._max_size:
-            while size <= self._max_size:
-                if not (chunk := await response.content.readany()):
-                    return b"".join(chunks)
-                chunks.append(chunk)
-                size += len(chunk)
+            if await self._read_into(data, response, min(_SMALL_SIZE, self._max_size)):
+                return bytes(data)
+            async with self._large[asyncio.get_running_loop()]:
+                if await self._read_into(data, response, self._max_size):
+                    return bytes(data)
         raise ToolError(f"EFBIG: the response is larger than the limit of {self._max_size} bytes")

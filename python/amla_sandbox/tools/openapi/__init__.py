@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 from urllib.parse import urljoin, urlsplit
 
@@ -59,7 +59,7 @@ def from_openapi(
     base = (base_url or _choose_base(document, fetched_from)).rstrip("/")
     client = Client(base + "/", METHODS, headers, *limits)
     given = headers or {}
-    added = {n.lower() for k, v in given.items() for n in ([k] if isinstance(v, str) else v)}
+    added = {n.lower() for k, v in given.items() for n in (v if isinstance(v, Mapping) else [k])}
     routes, tools, counts = Routes(), [], Counter[str]()
     for method, path, definition in document.operations():
         try:
