@@ -51,7 +51,7 @@ print(list(ThreadPoolExecutor(3).map(lambda _: urlopen(U + "/together", timeout=
 
 REQUESTS = """
 import requests
-r = requests.get(U + "/echo", params={"q": "a é"}, headers={"X-A": "b"}, auth=("a", "b"), timeout=(3, 20))
+r = requests.get(U, params={"q": "a é"}, headers={"X-A": "b"}, auth=("a", "b"), timeout=(3, 20))
 print(r, r.ok, r.json(), r.headers["content-type"])
 print(requests.post(U, json={"a": 1}).json(), requests.put(U, data={"a": "b c"}).json())
 print(requests.post(U, data={"a": 1}, files={"f": ("n.bin", b"\\xff\\0")}).json())

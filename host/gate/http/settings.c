@@ -18,7 +18,7 @@ static const char RETURNS[] =
     "{\"type\":\"object\",\"properties\":{\"status\":{\"type\":\"integer\"},\"reason\":" STRING ","
     "\"version\":" STRING ",\"url\":" STRING ",\"headers\":" HEADER_MAP ","
     "\"raw_headers\":" HEADER_PAIRS ",\"body\":" STRING ",\"body_base64\":{\"type\":\"string\","
-    "\"description\":\"In place of body, if that is not UTF-8\"}},"
+    "\"description\":\"In place of body, if that is not text\"}},"
     "\"required\":[\"status\",\"reason\",\"version\",\"url\",\"headers\",\"raw_headers\"]}";
 
 static bool is_web_url(AmlaBytes url) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import contextlib
 from collections.abc import Awaitable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -17,10 +18,11 @@ if TYPE_CHECKING:
 
 async def _result(pending: Awaitable[Response]) -> dict[str, Any]:
     response = await pending
-    try:
-        return response.head | {"body": response.body.decode()}
-    except UnicodeDecodeError:
-        return response.head | {"body_base64": base64.b64encode(response.body).decode()}
+    # A NUL takes six bytes in JSON, and text has none.
+    if b"\0" not in response.body:
+        with contextlib.suppress(UnicodeDecodeError):
+            return response.head | {"body": response.body.decode()}
+    return response.head | {"body_base64": base64.b64encode(response.body).decode()}
 
 
 class _Http:

@@ -11,7 +11,7 @@ THREADS = (
     "there is no fork here: use threads, as in concurrent.futures.ThreadPoolExecutor, or subprocess"
 )
 MISSING = {
-    "requests httpx aiohttp urllib3 boto3 openai anthropic": f"use urllib.request; {network.ADVICE}",
+    "requests httpx aiohttp urllib3 boto3 openai anthropic": f"use urllib; {network.ADVICE}",
     "numpy pandas polars scipy sklearn": f"{NO_PACKAGES}: use csv, statistics, math and sqlite3",
     "matplotlib seaborn plotly PIL": f"{NO_PACKAGES}: a chart can be written as SVG text",
     "yaml bs4 lxml openpyxl dateutil pytz tabulate pytest pip": f"{NO_PACKAGES}: use the standard library",

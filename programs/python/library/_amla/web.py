@@ -31,7 +31,7 @@ _ERRORS: dict[str, Callable[[str], OSError]] = {
 
 def _unchunked(data: bytearray, at: int) -> bytes | None:
     """None until the last chunk has come."""
-    chunks = []
+    chunks: list[bytearray] = []
     while data.endswith(b"0\r\n\r\n") and (end := data.find(b"\r\n", at)) >= 0:
         size = int(data[at:end].partition(b";")[0], 16)
         if not size:
