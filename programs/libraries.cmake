@@ -8,7 +8,7 @@ function(shared_library target folder)
   target_compile_definitions(${target} PRIVATE NDEBUG)
 endfunction()
 
-# SQLite. Threads never change while it is on the stack, so it needs no mutexes.
+# SQLite. Threads change only while it sleeps or calls the program back, so it needs no mutexes.
 shared_library(libsqlite sqlite sqlite3.c)
 target_include_directories(libsqlite SYSTEM PUBLIC ${THIRD_PARTY}/sqlite)
 target_compile_options(libsqlite PRIVATE "SHELL:-Xclang -Os" -fno-vectorize -fno-slp-vectorize)

@@ -50,8 +50,8 @@ static PyObject *take_answer(PyObject *module, PyObject *arguments) {
   if (error) {
     if (id) program_call_take(id, NULL);
     if (error == EDEADLK)
-      PyErr_SetString(PyExc_RuntimeError, "a tool cannot be called from a finalizer, a hash or "
-                                          "comparison of keys, or a function within SQL");
+      PyErr_SetString(PyExc_RuntimeError, "a tool cannot be called from a finalizer, a signal's "
+                                          "handler, or the hash or comparison of a key");
     errno = error;
     return PyErr_Occurred() ? NULL : PyErr_SetFromErrno(PyExc_OSError);
   }

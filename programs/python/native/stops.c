@@ -49,7 +49,9 @@ bool stops_finish(void) {
 }
 
 bool stops_count_work(int units) {
+  program_pins++;
   program_work(units);
+  program_pins--;
   return is_stopping;
 }
 

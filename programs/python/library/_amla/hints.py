@@ -7,17 +7,16 @@ import _amla_native
 from _amla import network
 
 NO_PACKAGES = "packages cannot be installed here"
-THREADS = (
-    "there is no fork here: use threads, as in concurrent.futures.ThreadPoolExecutor, or subprocess"
-)
+THREADS = "there is no fork here: use concurrent.futures.ThreadPoolExecutor, or subprocess"
 MISSING = {
     "requests httpx aiohttp urllib3 boto3 openai anthropic": f"use urllib; {network.ADVICE}",
     "numpy pandas polars scipy sklearn": f"{NO_PACKAGES}: use csv, statistics, math and sqlite3",
     "matplotlib seaborn plotly PIL": f"{NO_PACKAGES}: a chart can be written as SVG text",
-    "yaml bs4 lxml openpyxl dateutil pytz tabulate pytest pip": f"{NO_PACKAGES}: use the standard library",
+    "yaml bs4 lxml openpyxl dateutil pytz tabulate pip": f"{NO_PACKAGES}: use the standard library",
+    "pytest": f"{NO_PACKAGES}: use unittest",
     "ctypes _ctypes cffi": "native code cannot be loaded here: struct and array read binary data",
     "curses readline tkinter turtle": "there is no terminal or screen here: use print and input",
-    "_multiprocessing _posixshmem": THREADS,
+    "_posixshmem": THREADS,
 }
 
 
@@ -36,10 +35,6 @@ def hint_for(error: BaseException) -> str | None:
         case ModuleNotFoundError(name=str(name)):
             return next((hint for names, hint in MISSING.items() if name in names.split()), None)
         case AttributeError(name="fork"):
-            return THREADS
-        case ImportError() | NotImplementedError() if "sem_open" in str(
-            error
-        ) or "named semaphores" in str(error):
             return THREADS
         case NameError(name=str(name)) if _amla_native.read_tools() and (
             tool := nearest_tool(name)
