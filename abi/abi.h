@@ -87,7 +87,9 @@ enum {
   AMLA_START_LANGUAGE = 0xFF,
   // If the script ends with an expression and prints nothing, print that value. If it ends with an
   // unnamed function, call it. The shell ignores this.
-  AMLA_START_SHOW_VALUE = 0x100
+  AMLA_START_SHOW_VALUE = 0x100,
+  // JavaScript uses the sandbox's current folder. In recordings that lack this, it had its own.
+  AMLA_START_SHARE_FOLDER = 0x200
 };
 
 typedef enum {

@@ -90,7 +90,7 @@ static void start(Fields *fields) {
   else if (language == AMLA_LANGUAGE_PYTHON)
     python_start(script, how & AMLA_START_SHOW_VALUE);
   else
-    js_start(script, how & AMLA_START_SHOW_VALUE);
+    js_start(script, how & AMLA_START_SHOW_VALUE, how & AMLA_START_SHARE_FOLDER);
 }
 
 static void resume(Fields *fields) {

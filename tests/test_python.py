@@ -37,7 +37,12 @@ def test_a_function_keeps_the_lines_of_its_own_script(sandbox):
 def test_all_languages_share_one_folder(sandbox):
     sandbox.shell("mkdir -p a/b; cd a")
     assert run(sandbox, "import os\nprint(os.getcwd())\nos.chdir('b')") == "/workspace/a\n"
-    assert sandbox.shell("pwd") == "/workspace/a/b\n"
+    assert sandbox.restore(sandbox.save()).shell("pwd") == "/workspace/a/b\n"
+    assert sandbox.shell("pwd; echo $OLDPWD") == "/workspace/a/b\n/workspace/a\n"
+    assert sandbox.execute("console.log(process.cwd()); process.chdir('..')") == "/workspace/a/b\n"
+    assert run(sandbox, "print(os.getcwd())") == "/workspace/a\n"
+    run(sandbox, "import tempfile\nwith tempfile.TemporaryDirectory() as gone: os.chdir(gone)")
+    assert run(sandbox, "print(os.getcwd())") == "/workspace\n"
 
 
 def test_open_files_are_flushed_and_stay_open(sandbox):

@@ -223,8 +223,6 @@ def test_a_run_waits_for_approval_across_a_save():
     first = weather.sandbox(approve=lambda *request: PAUSE)
     first.run("n = 41", "python")
     script = "print(sorted(['Oslo'], key=lambda c: get_weather(c)['city']), n + 1)"
-    paused = first.run(script, "python")
-    assert paused.pending
+    assert first.run(script, "python").pending
     second = first.restore(first.save())
-    second.decide(second.pending[0], True)
-    assert second.resume(paused).stdout == "['Oslo'] 42\n"
+    assert second.decide(second.pending[0], True).stdout == "['Oslo'] 42\n"

@@ -6,8 +6,8 @@
 // Builds the sandbox's own context for the ready image. It must not call the host.
 void js_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own context. Copies the script.
-// `shows_value` is AMLA_START_SHOW_VALUE.
-void js_start(Str script, bool shows_value);
+// The flags are AMLA_START_SHOW_VALUE and AMLA_START_SHARE_FOLDER.
+void js_start(Str script, bool shows_value, bool shares_folder);
 // Whether a script could call it: it is a tool, or an earlier script has made it.
 bool js_has_global(Str name);
 

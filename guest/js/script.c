@@ -100,9 +100,15 @@ static Step step(Task *task) { return loop_step(task->state, start_main); }
 
 static void destroy(Task *task) { loop_end(task->state); }
 
-void js_start(Str script, bool shows_value) {
-  static const TaskType type = {step, destroy};
-  Task *task = run_main_task(&type, sizeof(JsRun));
+static void destroy_sharing(Task *task) {
+  destroy(task);
+  run_leave_folder(task);
+}
+
+void js_start(Str script, bool shows_value, bool shares_folder) {
+  static const TaskType alone = {step, destroy}, sharing = {step, destroy_sharing};
+  Task *task = run_main_task(shares_folder ? &sharing : &alone, sizeof(JsRun));
+  if (shares_folder) run_enter_folder(task);
   JsRun *run = task->state;
   loop_begin(run, sandbox_realm, task);
   run->is_main = sandbox_realm->has_variables = true;

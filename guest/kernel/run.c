@@ -9,6 +9,7 @@ enum { BATCH_SLICES = 8, GRACE_SLICES = 64, STATUS_STOPPED = 137 };
 Settings settings;
 
 static File *input;
+static Place shared_folder;
 static uint32_t main_ended_at;
 static bool main_seen_ended, stuck;
 
@@ -35,6 +36,24 @@ Task *run_main_task(const TaskType *type, size_t state_size) {
   give_fd(task, 2, file_to_host(2));
   return task;
 }
+
+bool run_enter_folder(Task *task) {
+  if (!shared_folder.folder || shared_folder.folder == task->place.folder) return false;
+  Buf path = {.heap = &task->heap};
+  if (place_path(&shared_folder, &path)) return false;
+  Place entered = place_copy(&shared_folder);
+  entered.umask = task->place.umask;
+  place_release(&task->place);
+  task->place = entered;
+  return true;
+}
+
+void run_leave_folder(Task *task) {
+  if (shared_folder.folder) place_release(&shared_folder);
+  shared_folder = place_copy(&task->place);
+}
+
+const Place *run_folder(void) { return shared_folder.folder ? &shared_folder : NULL; }
 
 void run_note_denial(void) { kernel.ended_by_denial = true; }
 

@@ -15,6 +15,13 @@ extern Settings settings;
 // Makes a run's main task, with descriptors 0 to 2, place_home() and the settings' environment.
 Task *run_main_task(const TaskType *type, size_t state_size);
 
+// All languages share one current folder. The first moves the main task there, unless it has been
+// removed, and says whether that was a move. The second is for the task's `destroy`.
+bool run_enter_folder(Task *task);
+void run_leave_folder(Task *task);
+// NULL before the first run.
+const Place *run_folder(void);
+
 // These two are for the main task to say what ended its script.
 void run_note_denial(void);
 void run_note_limit(AmlaLimit limit);

@@ -18,11 +18,15 @@ static Step step(Task *task) {
   return STEP_MORE;
 }
 
-static void destroy(Task *task) { lasting_end(&session, task); }
+static void destroy(Task *task) {
+  lasting_end(&session, task);
+  run_leave_folder(task);
+}
 
 void python_start(Str script, bool shows_value) {
   static const TaskType type = {step, destroy};
   Task *task = run_main_task(&type, sizeof(Buf));
+  run_enter_folder(task);
   *(Buf *)task->state = (Buf){.heap = &task->heap};
   lasting_begin(&session, task, shows_value ? AMLA_PYTHON_RUN_FOR_VALUE : AMLA_PYTHON_RUN, script);
 }

@@ -2,6 +2,8 @@
 #include "shell/shell.h"
 
 #include "kernel/run.h"
+#include "lib/text/quote.h"
+#include "shell/builtins/builtins.h"
 #include "shell/start.h"
 
 static struct {
@@ -27,6 +29,7 @@ static void destroy(Task *task) {
   sh_table_release(lasting.state.hashed);
   lasting.state.hashed = NULL;
   lasting.place = place_copy(&task->place);
+  run_leave_folder(task);
 }
 
 static const TaskType main_type = {sh_step, destroy};
@@ -47,6 +50,11 @@ void shell_start(Str script) {
   } else {
     sh_adopt_environment(sh, lasting.imported);
   }
+  if (run_enter_folder(task)) {
+    sh_set_named(sh, "OLDPWD", text_retain(sh->state.pwd));
+    text_replace(&sh->state.pwd, sh_physical_folder(sh));
+    sh_set_named(sh, "PWD", text_retain(sh->state.pwd));
+  }
   env_retain(settings.env);
   env_release(lasting.imported);
   lasting.imported = settings.env;
@@ -66,4 +74,13 @@ size_t shell_survey(bool is_zeroing) { return heap_survey(&sh_heap, is_zeroing);
 
 void shell_export(Buf *out) {
   sh_export_state(out, &lasting.state, lasting.place.folder ? &lasting.place : NULL);
+  const Place *shared = run_folder();
+  Buf path = {.heap = out->heap};
+  bool has_moved = shared && shared->folder != lasting.place.folder && !place_path(shared, &path);
+  if (has_moved && (lasting.place.folder || !str_is(buf_view(&path), VFS_HOME))) {
+    buf_text(out, "builtin cd -- ");
+    quote_value(out, buf_view(&path));
+    buf_byte(out, '\n');
+  }
+  buf_free(&path);
 }

@@ -140,7 +140,7 @@ bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, Am
                .err = run->err,
                .time_left = run_time_allowed(sandbox)};
   sandbox->cancelled = false;
-  uint32_t head[] = {language, (uint32_t)script.size};
+  uint32_t head[] = {language | AMLA_START_SHARE_FOLDER, (uint32_t)script.size};
   AmlaBytes parts[] = {{(char *)head, sizeof head}, script, input};
   // A fault here ends the run at its first step.
   machine_send(sandbox->machine, AMLA_MSG_START, parts, COUNT_OF(parts), &(Reply){0});

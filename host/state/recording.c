@@ -31,7 +31,7 @@ void recording_forget_run(AmlaSandbox *sandbox) {
   // There is none if the script itself did not fit.
   Event start;
   Fields fields = fields_of(journal_read(&events, &start) ? start.bytes : (AmlaBytes){0});
-  uint32_t language = fields_u32(&fields);
+  uint32_t language = fields_u32(&fields) & AMLA_START_LANGUAGE;
   Text script = {0};
   text_bytes(&script, fields_next(&fields));
   machine_append_at_mark(machine, &(Event){EVENT_SCRIPT, 0, language, text_view(&script)});

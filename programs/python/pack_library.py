@@ -18,7 +18,7 @@ from wasm.instance import Instance
 FOLDER = "/usr/lib/python3.13"
 GLUE = Path(__file__).parent / "library"
 # These need a screen, a terminal or native code.
-LEFT_OUT = ("__phello__", "_pyrepl/", "antigravity.py", "ctypes/", "curses/", "turtle.py", "venv/")
+LEFT_OUT = ("__phello__", "antigravity.py", "ctypes/", "curses/", "turtle.py", "venv/")
 
 
 class Compiler:

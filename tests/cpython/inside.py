@@ -8,14 +8,19 @@ import json
 import os
 import re
 import sys
+import types
 import unittest
 
 from test import support
-from test.support import socket_helper
+from test.support import script_helper, socket_helper
 
 DOES_NOT_APPLY = re.compile(
-    r"this sandbox has no network|does not have|no attribute '(fork|socketpair)'"
-    r"|No module named '(_test|_?ctypes|_interp|_xx|xx|_multiprocessing|_ssl|_hashlib|_pyrepl)"
+    # A network
+    r"this sandbox has no network|could not bind on any|'SSLContext' object has no|'socketpair'"
+    # Fork
+    r"|needs fork|no attribute 'fork'|forkserver start method|No module named '_posixshmem'"
+    # Native code
+    r"|No module named '(_test|_?ctypes|_interp|_xx|xx|_ssl|_hashlib)"
 )
 
 report = open(os.dup(3), "w", buffering=1)  # noqa: SIM115
@@ -59,14 +64,32 @@ def flatten(suite):
         yield from flatten(each) if isinstance(each, unittest.TestSuite) else [each]
 
 
+def skip(*arguments, **options):
+    raise unittest.SkipTest("needs CPython's native test modules")
+
+
+def import_tests(name):
+    """Some modules import a native test module that only a few of their tests need."""
+    while True:
+        try:
+            return importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not error.name.startswith("_test"):
+                raise
+            sys.modules[error.name] = stand_in = types.ModuleType(error.name)
+            stand_in.__file__, stand_in.__getattr__ = "", lambda name: skip
+
+
 def main():
     name, first = sys.argv[1], int(sys.argv[2])
     # As in a plain run of CPython's suite, tests that need much time, memory or disk are skipped.
     support.use_resources = []
     support.verbose = 0
     socket_helper._bind_nix_socket_error = "no network"
+    # Otherwise child processes are isolated from PYTHONPATH, and cannot find the tests.
+    vars(script_helper)["__cached_interp_requires_environment"] = True
     try:
-        suite = unittest.defaultTestLoader.loadTestsFromModule(importlib.import_module(name))
+        suite = unittest.defaultTestLoader.loadTestsFromModule(import_tests(name))
     except unittest.SkipTest:
         return
     tests = list(flatten(suite))

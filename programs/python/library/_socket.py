@@ -36,6 +36,11 @@ class socket:
     def __init__(self, *arguments: object, **options: object) -> None:
         refuse()
 
+    # There are no instances, but mocks copy these names.
+    _accept = bind = close = connect = connect_ex = detach = fileno = listen = shutdown = __init__
+    getpeername = getsockname = getsockopt = gettimeout = setblocking = setsockopt = __init__
+    recv = recv_into = recvfrom = recvfrom_into = send = sendall = sendto = settimeout = __init__
+
 
 SocketType = socket
 

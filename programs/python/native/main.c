@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include "pycore_interp.h"
+#include "pycore_runtime.h"
 
 enum { STATUS_STOPPED = 137, STATUS_BROKEN = 120 };
 
@@ -32,14 +33,15 @@ static int run_command(int argc, char **argv) {
   PyConfig_InitPythonConfig(&config);
   // Nobody wants __pycache__ among the changes to a mounted folder.
   config.configure_c_stdio = config.write_bytecode = config.user_site_directory = 0;
+  _PyRuntime.preconfig.dev_mode = -1; // as if `-X dev` had not been looked for yet
   PyStatus parsed = PyConfig_SetBytesArgv(&config, argc, argv);
+  if (!PyStatus_Exception(parsed))
+    parsed = PyConfig_SetString(&config, &config.filesystem_encoding, L"utf-8");
   if (!PyStatus_Exception(parsed)) parsed = PyConfig_Read(&config);
   if (PyStatus_Exception(parsed)) Py_ExitStatusException(parsed);
   if (_PyInterpreterState_SetConfig(&config) < 0) return report_broken_glue();
-  PyObject *status =
-      glue_call("command", "main", "(uuuiiuu)", config.run_command, config.run_module,
-                config.run_filename, config.skip_source_first_line, config.buffered_stdio,
-                config.stdio_encoding, config.stdio_errors);
+  PyObject *status = glue_call("command", "main", "(uuuii)", config.run_command, config.run_module,
+                               config.run_filename, config.skip_source_first_line, config.buffered_stdio);
   return status ? (int)PyLong_AsLong(status) : report_broken_glue();
 }
 

@@ -15,11 +15,11 @@ from _amla import environment
 # A module here costs nothing to import, and makes the image larger.
 COMMON = """
     argparse base64 bisect collections concurrent.futures.thread contextlib copy csv dataclasses
-    datetime decimal difflib encodings.ascii encodings.latin_1 encodings.utf_8_sig fractions functools
-    glob hashlib heapq importlib.resources itertools json math operator pathlib pprint queue random re
-    shutil sqlite3 statistics string subprocess tempfile textwrap time traceback typing unicodedata
-    urllib.parse uuid zoneinfo _strptime
-    _amla.command _amla.resources _amla.session _amla.variables
+    datetime decimal difflib encodings.ascii encodings.latin_1 encodings.utf_8_sig fractions
+    functools glob hashlib heapq importlib.resources itertools json math operator pathlib pprint
+    queue random re shutil sqlite3 statistics string subprocess tempfile textwrap time traceback
+    typing unicodedata urllib.parse uuid zoneinfo _strptime
+    _amla.command _amla.resources _amla.session
 """
 LOCALES = ("", "C", "POSIX", "C.UTF-8", "C.utf8")
 

@@ -101,15 +101,13 @@ def main(
     file: str | None,
     skips_first_line: int,
     is_buffered: int,
-    encoding: str,
-    errors: str,
 ) -> int:
     environment.take_variables()
     environment.start_clock()
     if not sys.flags.ignore_environment:
         environment.take_python_path()
     for number in range(3):
-        environment.open_stream(number, bool(is_buffered), encoding, errors)
+        environment.open_stream(number, bool(is_buffered))
     if sys.flags.interactive:
         scripts.complain("python3: there is no terminal here for -i: give the whole script at once")
         return 2

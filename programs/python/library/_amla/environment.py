@@ -1,11 +1,11 @@
 """Fits the interpreter, which was started during the build, to the process that it now is."""
 
+import codecs
 import io
 import logging
 import os
 import sys
 import time
-from typing import TextIO
 
 import _amla_native
 
@@ -95,9 +95,12 @@ def start_clock() -> None:
     logging._startTime = time.time_ns()  # type: ignore[attr-defined]
 
 
-def open_stream(
-    number: int, is_buffered: bool = True, encoding: str = "utf-8", errors: str = "surrogateescape"
-) -> TextIO | None:
+def open_stream(number: int, is_buffered: bool = True) -> None:
+    encoding, errors = "utf-8", "surrogateescape"
+    if (setting := variables().get(b"PYTHONIOENCODING")) and not sys.flags.ignore_environment:
+        name, _, handler = setting.decode().partition(":")
+        encoding = codecs.lookup(name).name if name else encoding
+        errors = handler or ("strict" if name else errors)
     name, mode = ("stdin", "stdout", "stderr")[number], "w" if number else "r"
     try:
         raw = io.FileIO(number, mode, closefd=False)
@@ -119,4 +122,3 @@ def open_stream(
         stream.mode = mode  # type: ignore[misc]
     setattr(sys, name, stream)
     setattr(sys, f"__{name}__", stream)
-    return stream

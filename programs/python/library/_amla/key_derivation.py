@@ -8,7 +8,7 @@ SCRYPT_MEMORY = 32 << 20
 def pbkdf2_hmac(
     hash_name: str, password: bytes, salt: bytes, iterations: int, dklen: int | None = None
 ) -> bytes:
-    """Password based key derivation function 2 (PKCS #5 v2.0) with HMAC as pseudorandom function."""
+    """PBKDF2 of RFC 8018, with HMAC."""
     import hashlib
 
     password, salt = bytes(memoryview(password)), bytes(memoryview(salt))

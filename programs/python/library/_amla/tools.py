@@ -93,9 +93,12 @@ def search_tools(words: str) -> Any:
 
 
 GLOBALS: dict[str, object] = {
-    each.__name__: each
-    for each in (call_tool, list_tools, describe_tool, search_tools)
-    + (calls.ToolError, calls.CapabilityError)
+    "call_tool": call_tool,
+    "list_tools": list_tools,
+    "describe_tool": describe_tool,
+    "search_tools": search_tools,
+    "ToolError": calls.ToolError,
+    "CapabilityError": calls.CapabilityError,
 }
 
 # What has been put among the built-in names, and the tools that there were then.

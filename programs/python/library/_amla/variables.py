@@ -33,8 +33,8 @@ PLAIN_CLASSES = {
 }
 # Importing one of these again gives all that a script had. Others have settings or a position.
 STATELESS = """
-    _bisect _collections _functools _hashlib _heapq _io _json _md5 _operator _sha1 _sha2 _struct abc
-    array ast asyncio base64 binascii bisect builtins bz2 cmath collections concurrent contextlib copy
+    _bisect _collections _functools _heapq _io _json _md5 _operator _sha1 _sha2 _struct abc array
+    ast asyncio base64 binascii bisect builtins bz2 cmath collections concurrent contextlib copy
     dataclasses datetime difflib enum fnmatch fractions functools genericpath glob graphlib gzip
     hashlib heapq hmac html io ipaddress itertools json lzma math operator os pathlib pickle posix
     posixpath pprint re shlex shutil statistics string struct subprocess sys tarfile textwrap time
