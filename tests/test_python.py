@@ -168,7 +168,9 @@ def test_each_sandbox_and_fork_draws_its_own_numbers(sandbox):
     copies = [sandbox.fork(), sandbox.fork(), sandbox]
     drawn = [word for copy in copies for word in run(copy, draw).split()]
     drawn += [run(Sandbox(), "import random\nprint(random.random())") for _ in range(2)]
-    drawn += sandbox.shell("for i in 1 2; do python3 -c 'import random as r; print(r.random())'; done").split()
+    drawn += sandbox.shell(
+        "for i in 1 2; do python3 -c 'import random as r; print(r.random())'; done"
+    ).split()
     assert len(set(drawn)) == 13
     assert {run(copy, "print(seeded.random())") for copy in copies} == {"0.13436424411240122\n"}
 
