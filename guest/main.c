@@ -170,6 +170,7 @@ static void scrub(AmlaScrub depth) {
   bool is_zeroing = depth == AMLA_SCRUB_MEMORY;
   if (is_zeroing) {
     buf_free(&outbox);
+    python_scrub();
     js_scrub();
     vfs_scrub();
   }

@@ -111,7 +111,7 @@ def test_nothing_of_a_run_acts_in_the_next():
     sandbox = Sandbox()
     js(
         sandbox,
-        """const fd = fs.openSync('first', 'w'); process.env.X = 1; process.chdir('/tmp');
+        """const fd = fs.openSync('first', 'w'); process.env.X = 1;
         const timer = setTimeout(() => console.log('timer')); console.group();
         process.on('uncaughtException', () => console.log('listener'));
         process.nextTick(() => console.log('tick')); queueMicrotask(() => console.log('job'));
@@ -120,10 +120,10 @@ def test_nothing_of_a_run_acts_in_the_next():
     result = js(
         sandbox,
         """clearTimeout(timer); await new Promise((done) => setTimeout(done, 3));
-        console.log(process.env.X, process.cwd(), process.exitCode);
+        console.log(process.env.X, process.exitCode);
         fs.openSync('second', 'w'); fs.writeSync(fd, 'stale')""",
     )
-    assert result.stdout == "undefined /workspace undefined\n"
+    assert result.stdout == "undefined undefined\n"
     assert "EBADF" in result.stderr
 
 

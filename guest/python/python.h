@@ -7,12 +7,14 @@
 // `shows_value` is AMLA_START_SHOW_VALUE.
 void python_start(Str script, bool shows_value);
 
-// These two are for between runs. docs/formats.md describes the data.
+// These are for between runs. docs/formats.md describes the data.
 //
 // Appends the variables that hold plain data. Each of the others gets a line in `lost`.
 void python_export(Buf *out, Buf *lost);
 // False if `data` is not such an export.
 bool python_import(Str data);
+// Zeroes the memory that is not in use, before it is saved.
+void python_scrub(void);
 
 typedef enum {
   PYTHON_NO,

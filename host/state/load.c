@@ -78,6 +78,9 @@ static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, A
     return supervisor_fail(supervisor, doing, "its shell's state is damaged", error);
   if (!import_variables(supervisor, AMLA_PART_JAVASCRIPT, variables))
     return supervisor_fail(supervisor, doing, "its JavaScript variables are damaged", error);
+  AmlaBytes pickled = section_find(sections, "PYVA");
+  if (pickled.size && !import_part(supervisor, AMLA_PART_PYTHON, pickled))
+    return supervisor_fail(supervisor, doing, "its Python variables are damaged", error);
   text_bytes(lost, section_find(sections, "LOST"));
   AmlaBytes configuration = section_find(sections, "CONF");
   return !configuration.data ||

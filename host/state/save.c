@@ -52,6 +52,8 @@ static bool export_all(Supervisor *supervisor, Text *out, Text *lost, AmlaError 
     return supervisor_fail(supervisor, doing, "its files or its shell could not be read", error);
   if (!export_part(supervisor, AMLA_PART_JAVASCRIPT, "JSVA", "JavaScript", out, lost))
     text_put(lost, "JavaScript: every variable: reading them failed\n");
+  if (!export_part(supervisor, AMLA_PART_PYTHON, "PYVA", "Python", out, lost))
+    text_put(lost, "Python: every variable: reading them failed\n");
   return supervisor->stop != AMLA_LIMIT_CANCELLED || supervisor_fail(supervisor, doing, "", error);
 }
 

@@ -33,9 +33,29 @@ static void fill_used_pools(void) {
       (void)PyObject_Malloc(INDEX2SIZE(size_class));
 }
 
+static void zero_free_blocks(poolp pool) {
+  size_t size = INDEX2SIZE(pool->szidx);
+  for (pymem_block *block = pool->freeblock; block; block = *(pymem_block **)block)
+    memset(block + sizeof block, 0, size - sizeof block);
+  memset((char *)pool + pool->nextoffset, 0, POOL_SIZE - pool->nextoffset);
+}
+
+void memory_zero_free_objects(void) {
+  const struct _obmalloc_mgmt *state = &PyInterpreterState_Get()->obmalloc->mgmt;
+  for (const struct arena_object *arena = state->arenas; arena < state->arenas + state->maxarenas; arena++) {
+    if (!arena->address) continue;
+    char *start = (char *)arena->address; // NOLINT(performance-no-int-to-ptr)
+    char *pool = start + -arena->address % POOL_SIZE, *unused = (char *)arena->pool_address;
+    memset(start, 0, (size_t)(pool - start));
+    for (; pool < unused; pool += POOL_SIZE) zero_free_blocks((poolp)pool);
+    memset(unused, 0, (size_t)(start + ARENA_SIZE - unused));
+  }
+}
+
 void image_seal(void) {
   PyGC_Collect();
   PyUnstable_GC_VisitObjects(make_family_immortal, NULL);
   _PyGC_Freeze(PyInterpreterState_Get());
+  memory_zero_free_objects();
   fill_used_pools();
 }

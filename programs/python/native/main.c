@@ -1,6 +1,7 @@
 // A process is either the command `python3`, or the one that serves the sandbox's runs.
 #include "native.h"
 
+#include "abi/python.h"
 #include "pycore_interp.h"
 #include "pycore_runtime.h"
 
@@ -48,6 +49,12 @@ static int run_command(int argc, char **argv) {
 
 // Returns the job's status. `reply` is then bytes, or NULL.
 static int serve(const ProgramJob *job, PyObject **reply) {
+  // A run that waits is replayed from the scrubbed memory, so this changes nothing that Python sees.
+  if (job->kind == AMLA_PYTHON_SCRUB) {
+    memory_zero_free_objects();
+    program_scrub();
+    return 0;
+  }
   stops_finish();
   PyObject *result =
       glue_call("session", "serve", "(Iy#)", job->kind, job->data, (Py_ssize_t)job->size);

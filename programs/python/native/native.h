@@ -29,3 +29,5 @@ bool stops_finish(void);
 
 // Prepares what is alive now to be shared by every sandbox, and so to be written to seldom.
 void image_seal(void);
+// Zeroes what Python's own allocator holds and has not given out.
+void memory_zero_free_objects(void);

@@ -26,10 +26,10 @@ FIXED = {
 }
 SHADOWABLE: set[str] = set()
 
-# As the kernel last gave it.
+# As the kernel gave it, during a run.
 given: dict[bytes, bytes] = {}
-# What a saved sandbox's scripts had set, or with None removed.
-restored: dict[bytes, bytes | None] = {}
+# What earlier runs have set, or with None removed.
+changes: dict[bytes, bytes | None] = {}
 python_path: list[str] = []
 zone = "UTC"
 
@@ -40,28 +40,32 @@ def variables() -> dict[bytes, bytes]:
 
 
 def take_variables() -> None:
-    """What a script has put in os.environ lasts, unless the host has since changed that name."""
     global given, zone
-    latest, own = _amla_native.read_environment(), variables()
-    if latest != own and latest != given:
-        for name in given.keys() - latest.keys():
+    given = _amla_native.read_environment()
+    own = variables()
+    own.update(given)
+    for name, value in changes.items():
+        if value is None:
             own.pop(name, None)
-        own.update(item for item in latest.items() if given.get(item[0]) != item[1])
-        given = latest
-    while restored:
-        name, setting = restored.popitem()
-        if setting is None:
-            own.pop(name, None)
-        else:
-            own[name] = setting
-    if own != latest:
-        for name in latest.keys() - own.keys():
             os.unsetenv(name)
-        for name, value in own.items() - latest.items():
+        else:
+            own[name] = value
             os.putenv(name, value)
     if (wanted := own.get(b"TZ", b"UTC").decode()) != zone:
         zone = wanted
         time.tzset()
+
+
+def drop_variables() -> None:
+    """The host's environment is never saved, so between runs only the changes to it are kept."""
+    own = variables()
+    if not given:
+        return
+    if changes or own != given:
+        changes.clear()
+        changes.update({name: own.get(name) for name, _ in own.items() ^ given.items()})
+    own.clear()
+    given.clear()
 
 
 def take_python_path() -> None:

@@ -113,6 +113,15 @@ def wait_for_threads() -> None:
         waited[0].join()
 
 
+def end_run() -> bool:
+    """False if the output could not be written."""
+    scripts.flush_files()
+    is_flushed = scripts.flush_output()
+    vars(sys).update(stdin=None, __stdin__=None)
+    environment.drop_variables()
+    return is_flushed
+
+
 def run(text: str, keeps_value: bool) -> int:
     global last_value
     begin_run(text)
@@ -129,8 +138,7 @@ def run(text: str, keeps_value: bool) -> int:
             isinstance(error, calls.CapabilityError), isinstance(error, RecursionError)
         )
     note_modules()
-    scripts.flush_files()
-    return status if scripts.flush_output() else scripts.STATUS_UNFLUSHED
+    return status if end_run() else scripts.STATUS_UNFLUSHED
 
 
 def show_value() -> int:
@@ -166,5 +174,4 @@ def recover() -> None:
         threading._active.pop(thread.ident, None)  # type: ignore[attr-defined]
     threading._limbo.clear()  # type: ignore[attr-defined]
     asyncio._set_running_loop(None)
-    scripts.flush_files()
-    scripts.flush_output()
+    end_run()

@@ -96,7 +96,6 @@ def obstacle_in(value: object) -> str | None:
 
 def export(names: dict[str, Any]) -> bytes:
     """The fields of the reply to AMLA_MSG_EXPORT."""
-    own, given = environment.variables(), environment.given
     kept = {n: v for n, v in names.items() if not (n.startswith("__") and n.endswith("__"))}
     modules = {v.__module__ for v in kept.values() if isinstance(v, CALLABLES) and v.__module__}
     packages = tuple(f"{v.__name__}." for v in kept.values() if type(v) is ModuleType)
@@ -107,7 +106,7 @@ def export(names: dict[str, Any]) -> bytes:
             for n in sys.modules
             if n.startswith(packages) and is_library(n) and n not in environment.PRELOADED
         ),
-        "environ": {name: own.get(name) for name, _ in own.items() ^ given.items()},
+        "environ": environment.changes,
         "path": [
             part
             for part in sys.path
@@ -140,7 +139,7 @@ def restore(names: dict[str, Any], data: bytes) -> bool:
             importlib.import_module(module)
         sys.path[:1] = state["path"]
         sys.setrecursionlimit(state["recursion_limit"])
-        environment.restored.update(state["environ"])
+        environment.changes.update(state["environ"])
         names.update(state["variables"])
     except Exception:
         return False
