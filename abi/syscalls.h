@@ -62,7 +62,7 @@
 // size.
 #define AMLA_OWN_SYSCALLS(X)                                                                       \
   /* (address, room) -> u32 ignored signals, u32 count of arguments, then the arguments and the */ \
-  /* environment, each ended by a NUL. The size is 0 if the program has had this environment.   */ \
+  /* environment, each ended by a NUL.                                                          */ \
   X(1000, startup)                                                                                 \
   /* (units): counts work. */                                                                      \
   X(1001, work)                                                                                    \
@@ -80,8 +80,6 @@
   X(1006, spawn)                                                                                   \
   /* (the value of TZ, AmlaZoneQuery *) */                                                         \
   X(1007, zone)                                                                                    \
-  /* Makes `startup` give the environment again. */                                                \
-  X(1020, forget_startup)                                                                          \
   /* (address, room, format, format's size, AmlaCivil *): GNU's strftime. */                       \
   X(1021, format_time)                                                                             \
   /* (descriptor, address, size, offset low, offset high): keeps those bytes the same as the       \

@@ -15,7 +15,7 @@ from .module import Module
 
 HEADER = (Path(__file__).parents[2] / "abi/syscalls.h").read_text("utf-8")
 SYSCALLS = {int(number): name for number, name in re.findall(r"X\((\d+), (\w+)\)", HEADER)}
-ENOENT, EBADF, ENOTTY, ESPIPE, ENOSYS = 2, 9, 25, 29, 38
+ENOENT, EIO, EBADF, ENOTTY, ESPIPE, ENOSYS = 2, 5, 9, 25, 29, 38
 NUMBER_MASK = 0xFFFF
 MEMORY_INIT = b"\xfc\x08"
 
@@ -91,6 +91,8 @@ class Instance:
             sys.exit(f"The program exited during the build, with the status {a}")
         if name == "events":
             return 0
+        if name == "getrandom":
+            return -EIO  # After ENOSYS, a program would never ask again.
         if name == "clock_gettime64":
             self.write(b, bytes(16))
             return 0

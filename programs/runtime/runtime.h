@@ -57,6 +57,7 @@ void thread_add(Thread *thread);
 bool runtime_take_events(void);
 // Zeroes what lies beyond each thread's stack and frames.
 void threads_zero_unused(void);
+void runtime_renew_slice(void);
 void runtime_force_pauses(int interval);
 
 // threads.c

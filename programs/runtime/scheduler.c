@@ -121,6 +121,8 @@ void threads_zero_unused(void) {
   }
 }
 
+void runtime_renew_slice(void) { program_work_left = slice; }
+
 void runtime_force_pauses(int interval) { program_work_left = slice = interval; }
 
 void program_checkpoint(void) {

@@ -48,14 +48,18 @@ static void *allocate(size_t size) {
 
 static void forget_environment(void) {
   static char *none[1];
+  clearenv();
   environ = none;
   memset(variables, 0, (size_t)(variables_end - variables));
 }
 
-// Sets the environment, and returns the arguments. It does nothing if it has had them.
+// Sets the environment, and returns the arguments.
 static char **read_startup(int *argc) {
   size_t size = (size_t)sys_call(AMLA_SYS_startup, 0, 0, 0);
-  if (!size) return NULL;
+  static void *previous[2];
+  forget_environment();
+  free(previous[0]);
+  free(previous[1]);
   struct {
     uint32_t ignored, argc;
     char text[];
@@ -71,7 +75,8 @@ static char **read_startup(int *argc) {
     *next++ = at;
   }
   *argc = (int)startup->argc;
-  forget_environment();
+  previous[0] = startup;
+  previous[1] = (void *)words;
   environ = words + *argc + 1;
   variables = *environ ? *environ : end;
   variables_end = end;
@@ -125,13 +130,14 @@ bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJ
   unsigned kind = (unsigned)sys_call(AMLA_SYS_job_take, (long)job_data, 0, 0);
   *job = (ProgramJob){kind, job_data, job_size};
   int argc;
-  if (!read_startup(&argc)) signals_start(0);
+  read_startup(&argc);
+  // A job then takes the same steps whatever came before it, as replaying a saved run needs.
+  runtime_renew_slice();
   return true;
 }
 
 void program_scrub(void) {
   forget_environment();
-  sys_call(AMLA_SYS_forget_startup, 0, 0, 0);
   memset(job_data, 0, job_size);
   memory_survey(true);
   threads_zero_unused();

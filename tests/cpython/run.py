@@ -36,7 +36,7 @@ LEFT_OUT = {
     "a terminal or a screen": """curses idle ioctl openpty pty pyrepl readline repl tcl termios
         tkinter ttk ttk_textonly tty turtle""",
     "CPython's source tree or installation": """asdl_parser clinic ensurepip frozen generated_cases
-        getpath peg_generator regrtest tools venv""",
+        getpath peg_generator regrtest sysconfig tools venv""",
 }
 # Their modules are run one by one, so that the slow ones do not share a time limit.
 PACKAGES = ("asyncio", "concurrent_futures")

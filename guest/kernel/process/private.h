@@ -54,7 +54,6 @@ typedef struct Process {
   Heap scratch; // emptied after each system call
   bool has_ended, is_pinned;
   uint32_t events; // AmlaEvents that it has not taken
-  Env *given_env;
   // Its CPU clock is the time since `cpu_origin`, which is 0 until it first asks. Waiting moves
   // that on.
   Time cpu_origin, waits_since;

@@ -83,7 +83,6 @@ void process_destroy(Process *process) {
   for (size_t i = 0; i < process->mappings.count; i++)
     node_release(process->mappings.items[i].node);
   for (size_t i = 0; i < process->kept_fds.count; i++) file_release(process->kept_fds.items[i]);
-  env_release(process->given_env);
   heap_destroy(&process->heap);
   heap_free(&sandbox_heap, process);
 }

@@ -58,21 +58,14 @@ static void add_word(Buf *words, const char *word) {
   buf_str(words, (Str){word, strlen(word) + 1});
 }
 
-static void set_given_env(Process *process, Env *env) {
-  env_release(process->given_env);
-  process->given_env = env;
-}
-
 static Result sys_startup(Process *process, Address to, uint32_t room) {
   Task *task = process->task;
-  if (process->given_env == task->env) return 0;
   Buf data = {.heap = &process->scratch};
   wire_u32(&data, task->ignored);
   wire_u32(&data, (uint32_t)task->argc + 1);
   add_word(&data, task->name ? task->name : process->program);
   for (int i = 0; i < task->argc; i++) add_word(&data, task->argv[i]);
   for (size_t i = 0; i < task->env->count; i++) add_word(&data, task->env->entries[i]);
-  if (data.len <= room) set_given_env(process, env_retain(task->env));
   return offer(process, to, room, buf_view(&data));
 }
 
@@ -160,7 +153,6 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
   case AMLA_SYS_getppid: return task->parent ? task->parent->pid : 1;
   case AMLA_SYS_getuid: return VFS_UID;
   case AMLA_SYS_work: break;
-  case AMLA_SYS_forget_startup: set_given_env(process, NULL); break;
   case AMLA_SYS_alarm: task_set_alarm(task, (Time)MIN(join(a, b), INT64_MAX)); break;
   case AMLA_SYS_signals:
     task->caught = a;

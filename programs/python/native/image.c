@@ -42,7 +42,8 @@ static void zero_free_blocks(poolp pool) {
 
 void memory_zero_free_objects(void) {
   const struct _obmalloc_mgmt *state = &PyInterpreterState_Get()->obmalloc->mgmt;
-  for (const struct arena_object *arena = state->arenas; arena < state->arenas + state->maxarenas; arena++) {
+  for (const struct arena_object *arena = state->arenas; arena < state->arenas + state->maxarenas;
+       arena++) {
     if (!arena->address) continue;
     char *start = (char *)arena->address; // NOLINT(performance-no-int-to-ptr)
     char *pool = start + -arena->address % POOL_SIZE, *unused = (char *)arena->pool_address;

@@ -4,6 +4,7 @@
 #include "abi/python.h"
 #include "pycore_interp.h"
 #include "pycore_runtime.h"
+#include "pycore_tracemalloc.h"
 
 enum { STATUS_STOPPED = 137, STATUS_BROKEN = 120 };
 
@@ -41,6 +42,7 @@ static int run_command(int argc, char **argv) {
   if (!PyStatus_Exception(parsed)) parsed = PyConfig_Read(&config);
   if (PyStatus_Exception(parsed)) Py_ExitStatusException(parsed);
   if (_PyInterpreterState_SetConfig(&config) < 0) return report_broken_glue();
+  if (config.tracemalloc && _PyTraceMalloc_Start(config.tracemalloc) < 0) return report_broken_glue();
   PyObject *status =
       glue_call("command", "main", "(uuuii)", config.run_command, config.run_module,
                 config.run_filename, config.skip_source_first_line, config.buffered_stdio);
@@ -49,7 +51,8 @@ static int run_command(int argc, char **argv) {
 
 // Returns the job's status. `reply` is then bytes, or NULL.
 static int serve(const ProgramJob *job, PyObject **reply) {
-  // A run that waits is replayed from the scrubbed memory, so this changes nothing that Python sees.
+  // A run that waits is replayed from the scrubbed memory, so this changes nothing that Python
+  // sees.
   if (job->kind == AMLA_PYTHON_SCRUB) {
     memory_zero_free_objects();
     program_scrub();

@@ -89,7 +89,7 @@ typedef struct {
 } ProgramJob;
 
 // Ends the job in hand, if any, with a status and a reply, and waits for the next. Each job brings
-// descriptors 0 to 2, a current folder, and `environ` if the host changed it. Other descriptors
+// descriptors 0 to 2, a current folder and `environ`. Other descriptors
 // last. Other threads stand still between jobs. Returns false at once in a process that was started
 // as a command.
 bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJob *job);

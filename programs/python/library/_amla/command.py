@@ -1,6 +1,7 @@
 """The command `python3`. CPython has read its options; this does what its main.c would do next."""
 
 import atexit
+import builtins
 import gc
 import importlib.machinery
 import importlib.util
@@ -85,6 +86,20 @@ def run_file(path: str, skips_first_line: bool) -> None:
     run_source(source, path, os.path.dirname(os.path.realpath(path)))
 
 
+def interact() -> int:
+    import code
+
+    class Console(code.InteractiveConsole):
+        def raw_input(self, prompt: str = "") -> str:
+            sys.stdout.flush()
+            print(prompt, end="", file=sys.stderr, flush=True)
+            return input()
+
+    console = Console(vars(sys.modules["__main__"]), "<stdin>")
+    error = scripts.attempt(console.interact, "", "")
+    return scripts.report(error) if error else 0
+
+
 def finalize() -> None:
     """Finalizes only what the script made. The image's own modules have nothing to release."""
     weakref.finalize._exitfunc()  # type: ignore[attr-defined]
@@ -108,13 +123,12 @@ def main(
         environment.take_python_path()
     for number in range(3):
         environment.open_stream(number, bool(is_buffered))
-    if sys.flags.interactive:
-        scripts.complain("python3: there is no terminal here for -i: give the whole script at once")
-        return 2
     if sys.warnoptions:
         warnings._processoptions(sys.warnoptions)  # type: ignore[attr-defined]
     sys.modules["__main__"] = ModuleType("__main__")
-    vars(sys.modules["__main__"]).update(__annotations__={}, __builtins__=sys.modules["builtins"])
+    vars(sys.modules["__main__"]).update(
+        __annotations__={}, __builtins__=builtins, __loader__=importlib.machinery.BuiltinImporter
+    )
 
     if command is not None:
         error = scripts.attempt(run_command, command)
@@ -122,11 +136,15 @@ def main(
         error = scripts.attempt(run_module, module)
     elif file is not None:
         error = scripts.attempt(run_file, file, bool(skips_first_line))
+    elif sys.flags.interactive:
+        error = scripts.attempt(begin_main, unless_safe(""))
     else:
         error = scripts.attempt(run_input)
     status = scripts.report(error) if error else 0
     was_interrupted = isinstance(error, KeyboardInterrupt)
     del error
+    if sys.flags.interactive:
+        status = interact()
 
     if error := scripts.attempt(threading._shutdown):  # type: ignore[attr-defined]
         scripts.report(error)

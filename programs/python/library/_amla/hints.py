@@ -13,6 +13,7 @@ MISSING = {
     "numpy pandas polars scipy sklearn": f"{NO_PACKAGES}: use csv, statistics, math and sqlite3",
     "matplotlib seaborn plotly PIL": f"{NO_PACKAGES}: a chart can be written as SVG text",
     "yaml bs4 lxml openpyxl dateutil pytz tabulate pip": f"{NO_PACKAGES}: use the standard library",
+    "venv ensurepip": f"{NO_PACKAGES}, so run python3 itself",
     "pytest": f"{NO_PACKAGES}: use unittest",
     "ctypes _ctypes cffi": "native code cannot be loaded here: struct and array read binary data",
     "curses readline tkinter turtle": "there is no terminal or screen here: use print and input",

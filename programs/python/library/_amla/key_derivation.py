@@ -43,7 +43,7 @@ def scrypt(
     if n < 2 or n & (n - 1):
         raise ValueError("n must be a power of 2.")
     size = 128 * r
-    if r < 1 or p < 1 or size * (n + 2 + p) > (maxmem or SCRYPT_MEMORY):
+    if r < 1 or p < 1 or maxmem < 0 or size * (n + 2 + p) > (maxmem or SCRYPT_MEMORY):
         raise ValueError("Invalid parameter combination for n, r, p, maxmem.")
     pieces = pbkdf2_hmac("sha256", password, salt, 1, p * size)
     mixed = [_amla_native.scrypt_mix(pieces[at : at + size], n) for at in range(0, p * size, size)]

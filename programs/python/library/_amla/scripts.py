@@ -42,7 +42,7 @@ def execute(code: CodeType, names: dict[str, Any]) -> None:
 
 def exit_status(code: object) -> int:
     if code is None or isinstance(code, int):
-        return (code or 0) & 0xFF
+        return (code or 0) & 0xFF if abs(code or 0) < 1 << 63 else 0xFF
     complain(str(code))
     return 1
 

@@ -82,7 +82,7 @@ def begin_run(text: str) -> None:
         environment.open_stream(1)
     if not is_usable(sys.stderr):
         environment.open_stream(2)
-    sys.argv = ["script"]
+    sys.argv = ["main.py"]
     tools.begin_run()
     if "import" in text:
         environment.unshadow()

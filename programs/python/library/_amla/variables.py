@@ -3,6 +3,8 @@
 docs/formats.md describes it. Only the sandbox ever unpickles it.
 """
 
+import csv
+import decimal
 import importlib
 import io
 import pickle
@@ -40,10 +42,22 @@ STATELESS = """
     posixpath pprint re shlex shutil statistics string struct subprocess sys tarfile textwrap time
     tomllib traceback types typing unicodedata urllib uuid zipfile zlib zoneinfo
 """
+CSV_SETTINGS = csv.field_size_limit(), len(csv.list_dialects())
+DECIMAL_SETTINGS = repr(decimal.Context())
 
 
 class Obstacle(Exception):
     """What stops a variable from being saved."""
+
+
+def is_as_imported(module: str) -> bool:
+    if module in ("csv", "_csv"):
+        return (csv.field_size_limit(), len(csv.list_dialects())) == CSV_SETTINGS
+    if module == "decimal":
+        context = decimal.getcontext().copy()
+        context.clear_flags()
+        return repr(context) == DECIMAL_SETTINGS
+    return module in STATELESS.split()
 
 
 def is_library(module: str) -> bool:
@@ -123,8 +137,8 @@ def export(names: dict[str, Any]) -> bytes:
                 lost.append(f"{name}: {obstacle}\n")
                 del kept[name]
         data = dump(state, modules)
-    stateful = {name.partition(".")[0] for name in modules if is_library(name)}
-    for name in sorted(stateful.difference(STATELESS.split())):
+    packages_used = {name.partition(".")[0] for name in modules if is_library(name)}
+    for name in sorted(name for name in packages_used if not is_as_imported(name)):
         lost.append(f"{name}: the module's own state, such as its settings\n")
     data = VERSION.to_bytes(4, "little") + data
     return len(data).to_bytes(4, "little") + data + "".join(lost).encode(errors="replace")
