@@ -42,7 +42,8 @@ static int run_command(int argc, char **argv) {
   if (!PyStatus_Exception(parsed)) parsed = PyConfig_Read(&config);
   if (PyStatus_Exception(parsed)) Py_ExitStatusException(parsed);
   if (_PyInterpreterState_SetConfig(&config) < 0) return report_broken_glue();
-  if (config.tracemalloc && _PyTraceMalloc_Start(config.tracemalloc) < 0) return report_broken_glue();
+  if (config.tracemalloc && _PyTraceMalloc_Start(config.tracemalloc) < 0)
+    return report_broken_glue();
   PyObject *status =
       glue_call("command", "main", "(uuuii)", config.run_command, config.run_module,
                 config.run_filename, config.skip_source_first_line, config.buffered_stdio);

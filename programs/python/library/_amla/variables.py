@@ -108,6 +108,14 @@ def obstacle_in(value: object) -> str | None:
     return None
 
 
+def own_path() -> list[str | None]:
+    """None stands for the library's folders, which another release may have elsewhere."""
+    parts = (part for part in sys.path if part not in environment.python_path)
+    return list(
+        dict.fromkeys(None if str(part).startswith("/usr/") else str(part) for part in parts)
+    )
+
+
 def export(names: dict[str, Any]) -> bytes:
     """The fields of the reply to AMLA_MSG_EXPORT."""
     kept = {n: v for n, v in names.items() if not (n.startswith("__") and n.endswith("__"))}
@@ -121,11 +129,7 @@ def export(names: dict[str, Any]) -> bytes:
             if n.startswith(packages) and is_library(n) and n not in environment.PRELOADED
         ),
         "environ": environment.changes,
-        "path": [
-            part
-            for part in sys.path
-            if part not in environment.python_path and not part.startswith("/usr/")
-        ],
+        "path": own_path(),
         "recursion_limit": sys.getrecursionlimit(),
     }
     lost = []
@@ -151,7 +155,10 @@ def restore(names: dict[str, Any], data: bytes) -> bool:
         state = pickle.loads(data[4:])
         for module in state["imports"]:
             importlib.import_module(module)
-        sys.path[:1] = state["path"]
+        library = sys.path[1:]
+        sys.path[:] = [
+            each for part in state["path"] for each in (library if part is None else [part])
+        ]
         sys.setrecursionlimit(state["recursion_limit"])
         environment.changes.update(state["environ"])
         names.update(state["variables"])
