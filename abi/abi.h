@@ -7,6 +7,7 @@
 // Journals store these numbers and layouts, so add to them but never renumber.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 // The C stack lies first in linear memory, and is empty between messages.
@@ -32,9 +33,11 @@ typedef enum {
   AMLA_MSG_FS_STAT = 9,    // bytes path -> u32 st_mode, u64 size, u64 mtime in microseconds
   AMLA_MSG_FS_MKDIR = 10,  // bytes path. Makes parent folders.
   AMLA_MSG_FS_REMOVE = 11, // bytes path, u32 recursive
-  // bytes path -> (u32 AmlaChange, u32 st_mode, bytes path, bytes link's target)...
+  // bytes path, optional u32 AmlaChangeDetail
+  // -> (u32 AmlaChange, u32 st_mode, bytes path, bytes link's target)...
   AMLA_MSG_FS_CHANGES = 12,
-  // bytes path. Lays the host's folder of that name beneath it, unless that has been done.
+  // bytes path. Lays the host's folder of that name beneath it, unless that has been done. With a
+  // u32 after it, it instead says whether what is there is read-only.
   AMLA_MSG_MOUNT = 13,
 
   // These two are for between runs, and docs/formats.md describes their data.
@@ -50,7 +53,10 @@ typedef enum {
   // rest env, as in AMLA_MSG_CONFIGURE. It is for the runs that begin after it.
   AMLA_MSG_ENVIRONMENT = 17,
   // u32 AmlaScrub -> u32 bytes of memory in use. For a copy that is being saved, between runs.
-  AMLA_MSG_SCRUB = 18
+  AMLA_MSG_SCRUB = 18,
+  // (bytes path, u32 st_mode or 0 for nothing, u64 version)... The host has written these to its
+  // mounts, so they are changes no longer.
+  AMLA_MSG_SETTLE = 20
 } AmlaMessage;
 
 typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT, AMLA_PART_PYTHON } AmlaPart;
@@ -63,17 +69,35 @@ typedef enum {
 
 typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;
 
+typedef enum {
+  AMLA_CHANGES_PLAIN,
+  // The reply starts with bytes the path without links. Each change ends with what the mount had:
+  // u32 st_mode, u64 version, and u32 whether the contents are still those.
+  AMLA_CHANGES_DETAILED,
+  // The same, after each mounted file that has been moved is copied in, so that its original can
+  // go.
+  AMLA_CHANGES_DETACHED
+} AmlaChangeDetail;
+
 // A read-only mount that every sandbox has: the declarations of the tools that it may call.
 #define AMLA_TOOLS_FOLDER "/tools"
 
 // A question about a mount is u32 AmlaMountQuestion, u64 offset, rest absolute path. An entry is
-// u32 st_mode, u64 size, u64 mtime in microseconds, bytes name, bytes link's target.
+// u32 st_mode, u64 size, u64 mtime in microseconds, bytes name, bytes link's target. In place of a
+// target, a regular file has any bytes that differ whenever it has changed.
 typedef enum {
   AMLA_MOUNT_LIST, // -> the folder's entries
   AMLA_MOUNT_STAT, // -> the regular file's entry
   AMLA_MOUNT_READ, // -> bytes from the offset: fewer than there is room for only at the end
   AMLA_MOUNT_SAVED // the same, with no path, of the part that is being imported
 } AmlaMountQuestion;
+
+// An entry's version, from its target. It is FNV-1a from 0, and saved sandboxes hold it.
+static inline uint64_t amla_version_of(const char *target, size_t size) {
+  uint64_t version = 0;
+  while (size--) version = (version ^ (uint8_t)*target++) * UINT64_C(0x100000001B3);
+  return version;
+}
 
 typedef enum {
   AMLA_LANGUAGE_DETECT,
@@ -105,6 +129,7 @@ typedef enum {
 typedef enum {
   // Call tool `name`. The arguments are the JSON object, if any, plus the words, each ended by a
   // NUL: "--key", "value" or "--key=value", which the host converts by the tool's schema.
+  // "--key@=" is followed by a file's contents, in base 64.
   AMLA_REQUEST_CALL,
   // Describe tool `name`, or all tools if it is empty. Answered with text.
   AMLA_REQUEST_DESCRIBE,
@@ -125,7 +150,9 @@ typedef enum {
   AMLA_OUTCOME_BAD_ARGUMENTS,
   AMLA_OUTCOME_UNKNOWN_TOOL,
   // The same as a JSON string, given as its UTF-8, which saves quoting and parsing a long one.
-  AMLA_OUTCOME_TEXT
+  AMLA_OUTCOME_TEXT,
+  // Only the host gives this: the tool has no parameter for the word "--raw", so ask without it.
+  AMLA_OUTCOME_RAW
 } AmlaOutcome;
 
 typedef enum {
@@ -172,7 +199,10 @@ AMLA_EXPORT(boot) void amla_boot(void);
 AMLA_EXPORT(reserve) char *amla_reserve(uint32_t size);
 AMLA_EXPORT(handle) const AmlaReply *amla_handle(uint32_t message);
 
-// `stream` is 1 or 2. Returns 0, or 1 if the run must stop.
+// This stream has the files that `show` attaches: (bytes name, bytes contents)...
+enum { AMLA_STREAM_ATTACHED = 3, AMLA_ATTACHMENTS_MAX = 20, AMLA_ATTACHED_SIZE_MAX = 16 << 20 };
+
+// `stream` is 1, 2 or that. Returns 0, or 1 if the run must stop.
 AMLA_IMPORT(output) uint32_t amla_host_output(uint32_t stream, const char *data, uint32_t size);
 // Microseconds since 1970. Never goes back during a run.
 AMLA_IMPORT(clock) int64_t amla_host_clock(void);

@@ -122,8 +122,11 @@ static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Pl
     err = vfs_unlink(home, path);
     return err == ERR_ISDIR ? vfs_rmdir(home, path) : err;
   case AMLA_MSG_FS_READ: return node_read(home, path, &shared_reply);
-  case AMLA_MSG_FS_CHANGES: return mount_changes(home, path, &outbox);
-  case AMLA_MSG_MOUNT: return mount_folder(home, path);
+  case AMLA_MSG_FS_CHANGES: return mount_changes(home, path, fields_u32(fields), &outbox);
+  case AMLA_MSG_MOUNT:
+    if (!fields->size) return mount_folder(home, path);
+    mount_protect(home, path, fields_u32(fields));
+    return ERR_NONE;
   case AMLA_MSG_FS_LIST:
     err = vfs_list(home, path, scratch, &names);
     for (size_t i = 0; i < names.count; i++) wire_bytes(&outbox, str_from(names.items[i]));
@@ -197,7 +200,8 @@ static uint32_t dispatch(AmlaMessage message, Fields *fields) {
   }
   Heap scratch = {0};
   Place home = place_home();
-  Err err = use_file(message, fields, &scratch, &home);
+  if (message == AMLA_MSG_SETTLE) mount_settle(&home, fields);
+  Err err = message == AMLA_MSG_SETTLE ? ERR_NONE : use_file(message, fields, &scratch, &home);
   place_release(&home);
   heap_destroy(&scratch);
   return err;

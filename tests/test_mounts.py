@@ -214,7 +214,8 @@ def test_an_export_stays_inside_by_the_rules_of_windows(sandbox, tmp_path, monke
 def test_a_bad_mount_is_refused(host):
     for mounts, error in [
         ({"/usr/bin": host}, ValueError),
-        ({"../etc": host}, ValueError),
+        ({"../dev": host}, ValueError),
+        ({"/": host}, ValueError),
         ({"data": host, "/workspace/data/": host}, ValueError),
         ({"data": host / "missing"}, FileNotFoundError),
         ({"data": host / "a.txt"}, NotADirectoryError),

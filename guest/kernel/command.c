@@ -69,7 +69,8 @@ static Flow start(Task *task, Driver *driver) {
   OptionsResult result = OPTIONS_PARSED;
   if (!(command->flags & COMMAND_OWN_PARSER))
     result = options_parse(task, command->options, command->flags & COMMAND_IN_ORDER);
-  else if (task->argc == 1 && strcmp(task->argv[0], "--help") == 0)
+  else if (strcmp(task->name, command->name) == 0 && task->argc == 1 &&
+           strcmp(task->argv[0], "--help") == 0)
     result = OPTIONS_HELP;
   if (result == OPTIONS_HELP) command_help(&task->out, command);
   if (result == OPTIONS_VERSION) out_printf(task, "%s (amla-sandbox)\n", command->name);

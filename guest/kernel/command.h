@@ -41,7 +41,7 @@ typedef struct {
 
 enum {
   COMMAND_IN_ORDER = 1,  // options end at the first operand: `xargs grep -l`
-  COMMAND_OWN_PARSER = 2 // `argv` is left whole; only a lone --help is handled
+  COMMAND_OWN_PARSER = 2 // `argv` is left whole; a lone --help is handled under its own name
 };
 
 typedef struct Command {

@@ -1,9 +1,29 @@
 #include "kernel/exec.h"
 
 #include "kernel/command.h"
+#include "kernel/run.h"
+#include "kernel/tool_names.h"
 #include "vfs/node.h"
 
 enum { INTERPRETERS_MAX = 4 };
+
+bool exec_find_tool(Str command, Buf *method) {
+  if (!settings.tools.len || !command.len || str_count(command, '/')) return false;
+  Buf path = {.heap = method->heap};
+  for (size_t i = 0; i < command.len; i++)
+    buf_byte(&path, command.data[i] == '.' ? '/' : command.data[i]);
+  ToolMatch match = tool_names_match(slice_view(settings.tools), buf_view(&path), method);
+  buf_free(&path);
+  return match.is_tool && !match.by_wildcard;
+}
+
+// A tool is `tool` under another name, in the folder of commands, which does not list it.
+static Err find_tool(Task *task, Str command, Node **node) {
+  Buf method = {.heap = &task->heap};
+  bool is_tool = exec_find_tool(command, &method);
+  buf_free(&method);
+  return is_tool ? node_find(&task->place, "/usr/bin/tool", true, node) : ERR_NOENT;
+}
 
 static Err find_executable(Task *task, const char *path, Node **node) {
   Err err = node_find(&task->place, path, true, node);
@@ -15,7 +35,9 @@ static Err find_executable(Task *task, const char *path, Node **node) {
 static Err search(Task *task, const char *name, const char *search_path, Buf *found, Node **node) {
   if (strchr(name, '/')) {
     buf_text(found, name);
-    return find_executable(task, name, node);
+    Err err = find_executable(task, name, node);
+    bool may_be_tool = err == ERR_NOENT && str_starts(str_from(name), STR("/usr/bin/"));
+    return may_be_tool ? find_tool(task, str_from(name + 9), node) : err;
   }
   size_t start = found->len;
   Err result = ERR_NOENT;
@@ -29,7 +51,9 @@ static Err search(Task *task, const char *name, const char *search_path, Buf *fo
     if (err == ERR_ACCES) result = err;
     found->len = start;
   }
-  return result;
+  if (!strstr(search_path, "/usr/bin") || find_tool(task, str_from(name), node)) return result;
+  buf_printf(found, "/usr/bin/%s", name);
+  return ERR_NONE;
 }
 
 Err exec_find(Task *task, const char *name, const char *search_path, Buf *found) {

@@ -7,6 +7,9 @@
 // A name with a "/" stands for itself.
 Err exec_find(Task *task, const char *name, const char *search_path, Buf *found);
 
+// Whether a tool goes by that name as a command. If so, its own name is appended to `method`.
+bool exec_find_tool(Str command, Buf *method);
+
 // Starts a child, as task_create does, with copies of the words. `program` is a path, or a name to
 // look for in the parent's PATH. A script runs under its "#!" line, or else under bash.
 Err exec_spawn(Task *parent, const char *program, int argc, char *const *argv, Task **child);

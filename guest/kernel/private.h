@@ -14,6 +14,7 @@ typedef struct {
   bool has_printed;
   AmlaLimit limit;
   uint32_t slices;
+  size_t attachments, attached_size;
 } Kernel;
 
 extern Kernel kernel;

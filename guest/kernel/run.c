@@ -113,3 +113,18 @@ AmlaStepCode run_step(Buf *reply) {
   }
   return finish(reply);
 }
+
+bool run_attach(Str name, Str data) {
+  if (kernel.attachments == AMLA_ATTACHMENTS_MAX ||
+      data.len > AMLA_ATTACHED_SIZE_MAX - kernel.attached_size)
+    return false;
+  kernel.attachments++;
+  kernel.attached_size += data.len;
+  Buf head = {.heap = &sandbox_heap};
+  wire_bytes(&head, name);
+  wire_u32(&head, (uint32_t)data.len);
+  amla_host_output(AMLA_STREAM_ATTACHED, head.data, (uint32_t)head.len);
+  if (amla_host_output(AMLA_STREAM_ATTACHED, data.data, (uint32_t)data.len)) kernel_stop();
+  buf_free(&head);
+  return true;
+}

@@ -26,6 +26,9 @@ const Place *run_folder(void);
 void run_note_denial(void);
 void run_note_limit(AmlaLimit limit);
 
+// Attaches a file to the run's result. False if that would pass the limits of abi.h.
+bool run_attach(Str name, Str data);
+
 // Whether any task has written to the host's stdout in this run.
 bool run_has_printed(void);
 

@@ -46,6 +46,7 @@ static Err find_removable(const Place *place, const char *path, Lookup *lookup) 
   lookup->name = path_base(name);
   if (path[name.len] && lookup->node->type != NODE_FOLDER) return ERR_NOTDIR;
   if (is_dots(lookup->name)) return ERR_INVAL;
+  if (lookup->node->read_only) return ERR_ROFS;
   return node_permits(lookup->folder, ACCESS_WRITE | ACCESS_EXECUTE);
 }
 
@@ -77,7 +78,7 @@ static Err empty_folder(Node *top) {
   for (size_t i = 0; i < folders.count && !err; i++) {
     Node *folder = folders.items[i];
     err = node_list(folder);
-    if (!err && folder->entries.count) err = node_permits(folder, 07);
+    if (!err && (folder->entries.count || folder->read_only)) err = node_permits(folder, 07);
     MAP_EACH (entry, &folder->entries) {
       Node *node = entry->value;
       if (node->type == NODE_FOLDER) vec_push(&sandbox_heap, &folders, node);
@@ -101,6 +102,7 @@ Err vfs_remove_tree(const Place *place, const char *path) {
 
 static Err may_replace(const Node *node, const Lookup *target) {
   if (is_dots(target->name)) return ERR_BUSY;
+  if (target->node && target->node->read_only) return ERR_ROFS;
   if (!target->folder->parent) return ERR_NOENT;
   Err err = node_permits(target->folder, ACCESS_WRITE | ACCESS_EXECUTE);
   if (err) return err;
@@ -143,7 +145,7 @@ Err vfs_link(const Place *place, const char *existing, const char *path) {
   if (!err) err = node_lookup(place, path, false, &lookup);
   if (!err) err = node_may_add(&lookup);
   if (err) return err;
-  if (node->type == NODE_FOLDER || !node->writable) return ERR_PERM;
+  if (node->type == NODE_FOLDER || !node_is_changeable(node)) return ERR_PERM;
   if (lookup.wants_folder) return ERR_NOENT;
   node_add_name(lookup.folder, lookup.name, node);
   node_touch(lookup.folder);
@@ -160,7 +162,7 @@ Err vfs_symlink(const Place *place, const char *target, const char *path) {
 
 static Err find_owned(const Place *place, const char *path, bool follow, Node **node) {
   Err err = node_find(place, path, follow, node);
-  if (err || !(*node)->writable) return err ? err : ERR_ROFS;
+  if (err || !node_is_changeable(*node)) return err ? err : ERR_ROFS;
   (*node)->ctime = clock_now();
   return ERR_NONE;
 }
@@ -173,7 +175,7 @@ Err vfs_chmod(const Place *place, const char *path, uint32_t mode) {
 }
 
 Err node_set_times(Node *node, const Stat *times) {
-  if (!node->writable) return ERR_ROFS;
+  if (!node_is_changeable(node)) return ERR_ROFS;
   node->ctime = clock_now();
   node->atime = times->atime;
   node->mtime = times->mtime;
@@ -211,6 +213,7 @@ Err vfs_write(const Place *place, const char *path, Str contents) {
 
 Err vfs_copy(const Place *place, const char *from, const char *to) {
   Slice contents = {0};
+  mount_note_read(place, from);
   Err err = node_read(place, from, &contents);
   if (!err) err = vfs_write_shared(place, to, contents);
   slice_release(&contents);

@@ -10,30 +10,41 @@ typedef struct {
 typedef struct {
   Heap heap;
   Buf *out;
+  AmlaChangeDetail detail;
   Str top; // only what is at or below this is reported
   Map present;
   VEC(PendingFolder) folders;
 } Comparison;
 
-static void report(Comparison *comparison, AmlaChange change, uint32_t st_mode, Str path,
-                   Str target) {
+// A deleted path has no node.
+static void report(Comparison *comparison, Str path, const Seen *seen, const Node *node,
+                   bool is_in_place) {
   Str top = comparison->top;
   if (!str_starts(path, top) || (top.len > 1 && path.len > top.len && path.data[top.len] != '/'))
     return;
-  wire_u32(comparison->out, change);
-  wire_u32(comparison->out, st_mode);
-  wire_bytes(comparison->out, path);
-  wire_bytes(comparison->out, target);
+  Buf *out = comparison->out;
+  wire_u32(out, !node           ? AMLA_CHANGE_DELETED
+                : seen->st_mode ? AMLA_CHANGE_MODIFIED
+                                : AMLA_CHANGE_ADDED);
+  wire_u32(out, node ? node_st_mode(node) : seen->st_mode);
+  wire_bytes(out, path);
+  wire_bytes(out, node && node->type == NODE_LINK ? slice_view(node->contents) : STR(""));
+  if (!comparison->detail) return;
+  wire_u32(out, seen->st_mode);
+  wire_u64(out, seen->version);
+  wire_u32(out, is_in_place);
 }
 
 static Err compare(Comparison *comparison, Node *node, Str path, bool is_top) {
-  uint32_t seen = (uintptr_t)map_get(&mount_seen, path) & ~(uintptr_t)MOUNT_POINT;
+  static const Seen unseen;
+  const Seen *seen = map_get(&mount_seen, path);
+  if (!seen) seen = &unseen;
   bool is_in_place = node->origin && str_is(path, node->origin);
-  bool is_same = seen == node_st_mode(node) && (is_in_place || node->type == NODE_FOLDER);
-  if (!is_same && !is_top)
-    report(comparison, seen ? AMLA_CHANGE_MODIFIED : AMLA_CHANGE_ADDED, node_st_mode(node), path,
-           node->type == NODE_LINK ? slice_view(node->contents) : STR(""));
+  bool is_same = seen->st_mode == node_st_mode(node) && (is_in_place || node->type == NODE_FOLDER);
+  if (!is_same && !is_top) report(comparison, path, seen, node, is_in_place);
   MapEntry *entry = map_put(&comparison->heap, &comparison->present, path);
+  if (node->type == NODE_FILE && comparison->detail == AMLA_CHANGES_DETACHED && !is_in_place)
+    return node_copy_up(node, UINT64_MAX);
   if (node->type != NODE_FOLDER) return ERR_NONE;
   vec_push(&comparison->heap, &comparison->folders, ((PendingFolder){node, entry->key}));
   // Nothing can have changed in a folder that was never opened, unless it has moved.
@@ -56,14 +67,13 @@ static Err compare_all(Comparison *comparison) {
     }
   }
   MAP_EACH (entry, &mount_seen)
-    if (!map_find(&comparison->present, map_key(entry)))
-      report(comparison, AMLA_CHANGE_DELETED, (uintptr_t)entry->value & ~(uintptr_t)MOUNT_POINT,
-             map_key(entry), STR(""));
+    if (((Seen *)entry->value)->st_mode && !map_find(&comparison->present, map_key(entry)))
+      report(comparison, map_key(entry), entry->value, NULL, false);
   return ERR_NONE;
 }
 
-Err mount_changes(const Place *place, const char *path, Buf *out) {
-  Comparison comparison = {.out = out};
+Err mount_changes(const Place *place, const char *path, AmlaChangeDetail detail, Buf *out) {
+  Comparison comparison = {.out = out, .detail = detail};
   Buf top = {.heap = &comparison.heap};
   Err err = vfs_realpath(place, path, &top);
   // A mounted folder that has been removed.
@@ -72,7 +82,35 @@ Err mount_changes(const Place *place, const char *path, Buf *out) {
     err = ERR_NONE;
   }
   comparison.top = buf_view(&top);
+  if (detail) wire_bytes(out, comparison.top);
+  // A file with two names is found in its place before the first pass has copied it in.
+  if (!err && detail == AMLA_CHANGES_DETACHED) {
+    err = compare_all(&comparison);
+    out->len = 0;
+    wire_bytes(out, comparison.top);
+  }
   if (!err) err = compare_all(&comparison);
   heap_destroy(&comparison.heap);
   return err;
+}
+
+void mount_settle(const Place *place, Fields *fields) {
+  while (fields->size) {
+    Str path = wire_read_bytes(fields);
+    Seen seen = {fields_u32(fields)};
+    seen.version = fields_u64(fields);
+    const char *origin = mount_remember(path, seen);
+    Node *node;
+    if (!seen.st_mode || node_find(place, origin, false, &node) || node->type == NODE_FOLDER)
+      continue;
+    // A file that is open, or has another name, must keep its own contents.
+    if (node->type == NODE_FILE && !node->origin) {
+      if (node->holders || node->names > 1) continue;
+      node->origin_size = node->contents.len;
+      vfs_quota.bytes -= node->contents.len;
+      slice_shred(&node->contents);
+    }
+    if (node->type == NODE_LINK) node->origin_size = node->contents.len;
+    node->origin = origin;
+  }
 }

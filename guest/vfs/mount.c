@@ -9,10 +9,11 @@ Map mount_seen;
 // The origins under AMLA_TOOLS_FOLDER, which are neither compared nor saved.
 static Map read_only_seen;
 
-const char *mount_remember(Str path, uint32_t st_mode) {
+const char *mount_remember(Str path, Seen seen) {
   MapEntry *entry = map_put(&sandbox_heap, &mount_seen, path);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): the values are numbers
-  entry->value = (void *)(((uintptr_t)entry->value & MOUNT_POINT) | st_mode);
+  Seen *kept = entry->value ? entry->value : (entry->value = HEAP_NEW(&sandbox_heap, Seen));
+  seen.is_point |= kept->is_point;
+  *kept = seen;
   return entry->key;
 }
 
@@ -53,11 +54,13 @@ static void add_entry(Node *folder, Fields *entries, Buf *path) {
   path->len = 0;
   buf_text(path, folder->origin);
   path_append(path, name);
-  node->origin = folder->writable ? mount_remember(buf_view(path), node_st_mode(node))
+  Seen seen = {node_st_mode(node), .version = amla_version_of(target.data, target.len)};
+  node->origin = folder->writable ? mount_remember(buf_view(path), seen)
                                   : map_put(&sandbox_heap, &read_only_seen, buf_view(path))->key;
   node->origin_size = size;
   node->atime = node->mtime = node->ctime = mtime;
   node->writable = folder->writable;
+  node->read_only = folder->read_only;
   if (node->type == NODE_LINK) {
     slice_append(&node->contents, target);
     vfs_quota.bytes += target.len;
@@ -83,11 +86,24 @@ Err mount_refresh(Node *node) {
   Fields entry = {slice_view(answer).data, answer.len, false};
   fields_u32(&entry);
   uint64_t size = fields_u64(&entry);
+  Time mtime = (Time)fields_u64(&entry);
+  wire_read_bytes(&entry);
+  Str target = wire_read_bytes(&entry);
+  Seen *seen = map_get(&mount_seen, str_from(node->origin));
   // A time that a script has set stays, unless the file is plainly another.
-  if (!err && size != node->origin_size) node->mtime = (Time)fields_u64(&entry);
+  if (!err && size != node->origin_size) node->mtime = mtime;
   if (!err) node->origin_size = size;
+  if (!err && seen) seen->version = amla_version_of(target.data, target.len);
   slice_release(&answer);
   return err;
+}
+
+void mount_note_read(const Place *place, const char *path) {
+  Node *node;
+  if (!mount_seen.count || node_find(place, path, true, &node) || node->type != NODE_FILE) return;
+  const Seen *seen = node->origin ? map_get(&mount_seen, str_from(node->origin)) : NULL;
+  // A recording from before there were versions has no answer to the question.
+  if (seen && seen->version) mount_refresh(node);
 }
 
 Err mount_read(const Node *node, uint64_t offset, uint64_t size, Slice *out) {
@@ -117,16 +133,41 @@ void mount_tools(void) {
   folder->origin = AMLA_TOOLS_FOLDER;
 }
 
+Node *mount_top_folder(Str name) {
+  Node *folder = map_get(&vfs_root->entries, name);
+  if (folder || !node_could_be(NODE_FOLDER, name)) return folder;
+  node_add_name(vfs_root, name, folder = node_new(NODE_FOLDER, 0755));
+  folder->writable = true;
+  return folder;
+}
+
 Err mount_folder(const Place *place, const char *path) {
-  Str whole = str_from(path);
-  if ((uintptr_t)map_get(&mount_seen, whole) & MOUNT_POINT) return ERR_NONE;
+  Str whole = str_from(path), top = {0};
+  const Seen *seen = map_get(&mount_seen, whole);
+  if (seen && seen->is_point) return ERR_NONE;
+  if (whole.len) str_split(&(Str){path + 1, whole.len - 1}, '/', &top);
+  mount_top_folder(top);
   Node *folder;
   Err err = vfs_mkdirs(place, path);
   if (!err) err = node_find(place, path, true, &folder);
   if (err || !folder->writable) return err ? err : ERR_ROFS;
-  folder->origin = mount_remember(whole, node_st_mode(folder) | MOUNT_POINT);
+  folder->origin = mount_remember(whole, (Seen){node_st_mode(folder), true});
   // The folders that were made on the way are not a script's doing.
   for (Str above = path_folder(whole); above.len > 1; above = path_folder(above))
-    if (!map_get(&mount_seen, above)) mount_remember(above, NODE_FOLDER << 12 | 0755);
+    if (!map_get(&mount_seen, above)) mount_remember(above, (Seen){NODE_FOLDER << 12 | 0755});
   return ERR_NONE;
+}
+
+void mount_protect(const Place *place, const char *path, bool read_only) {
+  Node *node;
+  if (node_find(place, path, false, &node) || node->read_only == read_only) return;
+  VEC(Node *) nodes = {0};
+  vec_push(&sandbox_heap, &nodes, node);
+  while (nodes.count) {
+    node = vec_pop(&nodes);
+    node->read_only = read_only;
+    if (node->type != NODE_FOLDER) continue;
+    MAP_EACH (entry, &node->entries) vec_push(&sandbox_heap, &nodes, entry->value);
+  }
+  vec_free(&sandbox_heap, &nodes);
 }

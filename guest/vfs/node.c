@@ -72,7 +72,7 @@ void node_remove_name(Node *folder, Str name) {
 
 Err node_permits(const Node *node, unsigned access) {
   bool is_device = node->type == NODE_DEVICE || node->type == NODE_PIPE;
-  if ((access & ACCESS_WRITE) && !node->writable && !is_device) return ERR_ROFS;
+  if ((access & ACCESS_WRITE) && !node_is_changeable(node) && !is_device) return ERR_ROFS;
   return (node->mode >> 6 & access) == access ? ERR_NONE : ERR_ACCES;
 }
 

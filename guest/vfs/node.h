@@ -11,7 +11,8 @@ struct Node {
   NodeType type;
   uint32_t mode, inode;
   uint32_t names, holders;
-  bool writable;               // under /workspace or /tmp
+  bool writable;               // under /workspace, /tmp or a mount's folder of the root
+  bool read_only;              // though `writable`, it is in a read-only mount
   uint16_t atime_ns, mtime_ns; // as in Stat
   Time atime, mtime, ctime;
   const char *origin; // see mount.h
@@ -36,6 +37,10 @@ typedef struct {
   uint64_t bytes, max_bytes;
   uint32_t nodes, max_nodes;
 } Quota;
+
+static inline bool node_is_changeable(const Node *node) {
+  return node->writable && !node->read_only;
+}
 
 extern Quota vfs_quota;
 extern Node *vfs_root;

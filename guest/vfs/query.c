@@ -108,6 +108,7 @@ Err node_read(const Place *place, const char *path, Slice *contents) {
 
 Err vfs_read(const Place *place, const char *path, Str *contents) {
   Slice slice;
+  mount_note_read(place, path);
   Err err = node_read(place, path, &slice);
   if (err) return err;
   blob_pin(slice.blob);

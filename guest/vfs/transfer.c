@@ -4,7 +4,9 @@
 #include "lib/base/wire.h"
 #include "vfs/mount.h"
 
-typedef enum { RECORD_NODE = 1, RECORD_NAME, RECORD_SEEN } RecordKind;
+typedef enum { RECORD_NODE = 1, RECORD_NAME, RECORD_SEEN, RECORD_VERSION } RecordKind;
+// Added to a record's st_mode: of a path where a folder was mounted, and of a node.
+enum { MOUNT_POINT = 1 << 16, READ_ONLY = 1 << 16 };
 
 typedef VEC(Node *) Nodes;
 
@@ -47,7 +49,7 @@ static void export_entry(Exporter *exporter, uint32_t folder, Str name, Node *no
     map_put(&exporter->heap, &exporter->shared, inode)->value = number;
   }
   vec_push(&exporter->heap, &exporter->nodes, node);
-  wire_u32(head, node_st_mode(node));
+  wire_u32(head, node_st_mode(node) | (node->read_only ? READ_ONLY : 0));
   wire_u64(head, (uint64_t)node->atime);
   wire_u64(head, (uint64_t)node->mtime);
   wire_u64(head, (uint64_t)node->ctime);
@@ -59,8 +61,10 @@ static void export_entry(Exporter *exporter, uint32_t folder, Str name, Node *no
 void vfs_export(void) {
   Exporter exporter = {.head = {.heap = &exporter.heap}};
   MAP_EACH (entry, &mount_seen) {
-    begin_record(&exporter, RECORD_SEEN);
-    wire_u32(&exporter.head, (uint32_t)(uintptr_t)entry->value);
+    const Seen *seen = entry->value;
+    begin_record(&exporter, RECORD_VERSION);
+    wire_u32(&exporter.head, seen->st_mode | (seen->is_point ? MOUNT_POINT : 0));
+    wire_u64(&exporter.head, seen->version);
     end_record(&exporter, map_key(entry));
   }
   vec_push(&exporter.heap, &exporter.nodes, vfs_root);
@@ -82,9 +86,8 @@ static Node *read_node_number(Fields *record) {
   return number < imported.count ? imported.items[number] : NULL;
 }
 
-// The root's folders exist already, and only get their modes and times.
 static Node *make_node(Node *folder, Str name, uint32_t st_mode) {
-  Node *node = map_get(&folder->entries, name);
+  Node *node = folder == vfs_root ? mount_top_folder(name) : map_get(&folder->entries, name);
   if (folder == vfs_root)
     return node && node->writable && st_mode >> 12 == NODE_FOLDER ? node : NULL;
   if (node || !node_could_be(st_mode >> 12, name)) return NULL;
@@ -96,10 +99,11 @@ static Node *make_node(Node *folder, Str name, uint32_t st_mode) {
 
 static bool import_node(Node *folder, Str name, Fields *record, Slice batch) {
   uint32_t st_mode = fields_u32(record);
-  Node *node = make_node(folder, name, st_mode);
+  Node *node = make_node(folder, name, st_mode & ~(uint32_t)READ_ONLY);
   if (!node) return false;
   vec_push(&sandbox_heap, &imported, node);
   node->mode = st_mode & 07777;
+  node->read_only = st_mode & READ_ONLY;
   node->atime = (Time)fields_u64(record);
   node->mtime = (Time)fields_u64(record);
   node->ctime = (Time)fields_u64(record);
@@ -121,9 +125,11 @@ static bool import_node(Node *folder, Str name, Fields *record, Slice batch) {
 
 static bool import_record(Fields *record, Slice batch) {
   RecordKind kind = fields_u32(record);
-  if (kind == RECORD_SEEN) {
+  if (kind == RECORD_SEEN || kind == RECORD_VERSION) {
     uint32_t st_mode = fields_u32(record);
-    mount_remember(wire_rest(record), st_mode);
+    Seen seen = {st_mode & ~(uint32_t)MOUNT_POINT, st_mode & MOUNT_POINT,
+                 kind == RECORD_VERSION ? fields_u64(record) : 0};
+    mount_remember(wire_rest(record), seen);
     return true;
   }
   Node *folder = read_node_number(record);

@@ -16,7 +16,8 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \
   "what a script prints comes back to you, so do many steps in one script, keep large results "    \
-  "in files, and print just what you need. A script may compute for %g seconds.\n"
+  "in files, and print just what you need. `show FILE`, or show(path), lets you see an image or "  \
+  "a PDF. A script may compute for %g seconds.\n"
 
 #define CALLING                                                                                    \
   "\n"                                                                                             \
@@ -24,6 +25,7 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
   "  Python: result = NAME(key=\"value\")\n"                                                       \
   "  JavaScript: const result = await NAME({key: \"value\"});\n"                                   \
   "  bash: tool NAME --key value | jq .field    (or --json '{\"key\": \"value\"}')\n"              \
+  "  With --raw, text is printed as text, and `--key@ FILE` passes a file.\n"                      \
   "A call outside a tool's limits fails with a CapabilityError. Do not try to get around it.\n"
 
 #define RULES                                                                                      \
@@ -47,7 +49,7 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
   "package manager, and no network but through tools. Files in /workspace and /tmp, and "          \
   "variables, last between "                                                                       \
   "scripts. Only what a script prints comes back, so do many steps in one, and print just what "   \
-  "you need. It may compute for %g seconds.\n"
+  "you need. `show FILE` lets you see an image. It may compute for %g seconds.\n"
 
 #define BRIEF_CALLING                                                                              \
   "Scripts can call tools. Search for them, and read one's arguments and limits first:\n"          \
@@ -177,11 +179,12 @@ static void write_tools(Text *out, const Gate *gate) {
   text_free(&declarations);
 }
 
-static void write_mounts(Text *out, AmlaBytes paths) {
-  const char *before = "The user's files are in ";
-  for (AmlaBytes path; bytes_split(&paths, '\0', &path); before = ", ") {
+static void write_mounts(Text *out, const AmlaMounts *mounts) {
+  const char *before = "The user's files are in ", *read_only = mounts->read_only;
+  for (AmlaBytes rest = mounts->paths, path; bytes_split(&rest, '\0', &path); before = ", ") {
     text_put(out, before);
     text_quoted(out, path);
+    if (read_only && *read_only++) text_put(out, " (read-only)");
   }
   text_put(out, "; your changes stay in the sandbox.\n");
 }
@@ -190,7 +193,7 @@ AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox) {
   const AmlaOptions *options = &sandbox->options;
   Text text = {0};
   text_printf(&text, INTRODUCTION, options->limits.timeout);
-  if (options->mounts && options->mounts->paths.size) write_mounts(&text, options->mounts->paths);
+  if (options->mounts && options->mounts->paths.size) write_mounts(&text, options->mounts);
   write_tools(&text, &sandbox->gate);
   return (AmlaBytes){text_string(&text), text.size};
 }
@@ -224,7 +227,7 @@ AmlaBytes amla_tool_description(const AmlaSandbox *sandbox) {
   text_printf(&text, BRIEF_INTRODUCTION, options->limits.timeout);
   if (lines.size) text_put(&text, BRIEF_CALLING);
   if (lines.size && grant_has_rules(sandbox->gate.grant)) text_put(&text, RULES);
-  if (options->mounts && options->mounts->paths.size) write_mounts(&mounts, options->mounts->paths);
+  if (options->mounts && options->mounts->paths.size) write_mounts(&mounts, options->mounts);
   if (mounts.size <= MOUNTS_BRIEF)
     text_bytes(&text, text_view(&mounts));
   else

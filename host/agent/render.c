@@ -1,4 +1,5 @@
 // A result as text for a model, and the middle of a long one left out.
+#include "agent/binary_output.h"
 #include "agent/output_files.h"
 
 static void end_line(Text *text) {
@@ -17,14 +18,26 @@ static void write_spaced(Text *out, AmlaBytes json) {
   }
 }
 
+static void write_attachment(Text *out, const AmlaAttachment *attachment) {
+  end_line(out);
+  text_put(out, "[attached ");
+  text_quoted(out, attachment->name);
+  text_printf(out, ", %s, %zu bytes", attachment->media_type, attachment->data.size);
+  if (attachment->obstacle) text_printf(out, "; you cannot see it, as %s", attachment->obstacle);
+  text_put(out, "]\n");
+}
+
 AmlaBytes amla_render(const AmlaResult *result, const AmlaEvent *pending, size_t pending_count) {
   Text text = {0};
-  text_bytes(&text, result->out);
+  write_without_binary(&text, result->out);
   if (result->err.size) {
     end_line(&text);
     text_put(&text, "[stderr]\n");
-    text_bytes(&text, result->err);
+    write_without_binary(&text, result->err);
   }
+  AmlaAttachment attachment;
+  for (AmlaBytes rest = result->attached; amla_next_attachment(&rest, &attachment);)
+    write_attachment(&text, &attachment);
   if (pending_count || result->exit_code) end_line(&text);
   for (size_t i = 0; i < pending_count; i++) {
     text_printf(&text, "%s%s ", i ? "; " : "[waiting for approval: ", pending[i].method);

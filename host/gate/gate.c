@@ -204,3 +204,15 @@ bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
   if (charges_settle(&check, allowed && !call->reasons.size)) return allowed;
   return deny(refusal, call, "the budget ledger failed");
 }
+
+bool gate_leaves_raw(const Gate *gate, AmlaBytes name, AmlaBytes words) {
+  if (!bytes_contain(words, BYTES("--raw\0"))) return false;
+  Call call = {0};
+  Refusal refusal = {0};
+  bool leaves = find_tool(gate, &call, name, &refusal) && call.tool &&
+                grant_mentions(gate->grant, call.tool) &&
+                schema_leaves_raw(call.tool->parameters, words);
+  call_free(&call);
+  refusal_free(&refusal);
+  return leaves;
+}

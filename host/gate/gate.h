@@ -75,3 +75,6 @@ void call_free(Call *call);
 // Returns false.
 bool refusal_set(Refusal *refusal, AmlaOutcome outcome, const char *method, const char *rule);
 void refusal_free(Refusal *refusal);
+
+// Whether "--raw" among the shell's words is meant for the `tool` command rather than for the tool.
+bool gate_leaves_raw(const Gate *gate, AmlaBytes name, AmlaBytes words);

@@ -27,7 +27,8 @@ typedef enum {
   AMLA_ERROR_STATE,       // not now: a run is in progress, or none is
   AMLA_ERROR_ENGINE,      // wasmtime, the module, or the machine's resources
   AMLA_ERROR_FILE,        // see `number`
-  AMLA_ERROR_REPLAY       // a replay did not do what was recorded
+  AMLA_ERROR_REPLAY,      // a replay did not do what was recorded
+  AMLA_ERROR_CONFLICT     // a mount's file has changed since the sandbox read it
 } AmlaErrorKind;
 
 typedef struct {
@@ -207,10 +208,35 @@ typedef struct {
   void *context;
   AmlaBytes paths;
   int32_t (*ask)(void *context, AmlaBytes question, char *answer, uint32_t room);
+  const char *read_only; // a byte for each path, or NULL for none
+  bool needs_own_stack;  // `ask` must run on the thread's own stack, as an interpreter must
 } AmlaMounts;
+
+// Where a mount's files are, if not in a folder. Paths are from its top, without "." or "..", and
+// errors are Linux's errnos. Any thread may call these.
+typedef struct {
+  void *context;
+  // As amla_host_mount, but AMLA_MOUNT_STAT is also for links and folders.
+  int32_t (*ask)(void *context, AmlaMountQuestion kind, AmlaBytes path, uint64_t offset,
+                 char *answer, uint32_t room);
+  // Optional. Gives the path that st_mode, where 0 is nothing. `data` is a file's contents or a
+  // link's target; with none, it makes a folder or only sets the mode. Returns 0 or an errno.
+  int (*change)(void *context, AmlaBytes path, uint32_t old_mode, uint32_t mode, AmlaBytes data);
+  void (*close)(void *context); // optional
+} AmlaStore;
+
+typedef struct {
+  AmlaBytes path;    // in the sandbox
+  AmlaBytes folder;  // of this machine, unless the store has an `ask`
+  AmlaBytes exclude; // ".env\0*.pem\0"..., as in .gitignore
+  bool read_only;
+  AmlaStore store;
+} AmlaMount;
 
 // Opens folders of this machine. `pairs` is "/workspace/data\0/the/host's/folder\0"...
 AmlaMounts *amla_mounts_open(AmlaBytes pairs, AmlaError *error);
+// Adds one to those, before any sandbox has them.
+bool amla_mounts_add(AmlaMounts *mounts, const AmlaMount *mount, AmlaError *error);
 void amla_mounts_close(AmlaMounts *mounts);
 
 // Sandboxes
@@ -308,9 +334,20 @@ typedef struct {
   AmlaBytes out, err;
   int exit_code;
   AmlaLimit limit;
-  bool denied;      // an uncaught denial ended the script
-  bool rolled_back; // the sandbox is as it was before the run
+  bool denied;        // an uncaught denial ended the script
+  bool rolled_back;   // the sandbox is as it was before the run
+  AmlaBytes attached; // see amla_next_attachment
 } AmlaResult;
+
+// A file that the script attached, with `show`.
+typedef struct {
+  AmlaBytes name, data;
+  const char *media_type;
+  const char *obstacle; // why it should not be sent to a model, or NULL
+} AmlaAttachment;
+
+// Takes the first off a result's `attached`. False if there is none.
+bool amla_next_attachment(AmlaBytes *attached, AmlaAttachment *attachment);
 
 // NULL for AMLA_LANGUAGE_DETECT, which is also what an unknown name gives. See abi/languages.h.
 const char *amla_language_name(AmlaLanguage language);
@@ -360,6 +397,20 @@ AmlaResult amla_result(const AmlaSandbox *sandbox);
 // the sandbox is next used.
 bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
                AmlaBytes *reply, AmlaError *error);
+// What differs from the mounts under `path`, as a patch for `git apply` there. With an empty path,
+// that is all the mounts, from the folder that has them all. The bytes are the caller's, and have
+// no data on failure.
+AmlaBytes amla_diff(AmlaSandbox *sandbox, AmlaBytes path, AmlaError *error);
+
+// Both are the caller's, even after a failure.
+typedef struct {
+  AmlaBytes changes; // as the reply to AMLA_MSG_FS_CHANGES
+  AmlaBytes skipped; // (bytes path, bytes why)...
+} AmlaApplied;
+
+// Between runs, writes those changes to mounts that amla_mounts_open made.
+bool amla_apply_changes(AmlaSandbox *sandbox, AmlaBytes path, AmlaApplied *applied,
+                        AmlaError *error);
 // Whether the gate would allow the call now, without charging for it. If not, the error says why,
 // and is AMLA_ERROR_STATE if only an answer to AMLA_ASK is missing.
 bool amla_can_call(AmlaSandbox *sandbox, AmlaBytes method, AmlaBytes params, AmlaError *error);
@@ -384,7 +435,8 @@ AmlaBytes amla_tool_description(const AmlaSandbox *sandbox);
 // JavaScript prints nothing, its last value is shown; and if it is one function, that is called.
 bool amla_start_lenient(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script,
                         AmlaBytes input, AmlaError *error);
-// Stdout, any stderr, and then the calls that wait for approval or else any exit status.
+// Stdout, any stderr, a line for each attachment, and then the calls that wait for approval or else
+// any exit status. Binary output becomes one line.
 AmlaBytes amla_render(const AmlaResult *result, const AmlaEvent *pending, size_t pending_count);
 // Cuts UTF-8 that has more than `budget` characters to its head and tail, around a note that names
 // a file in the sandbox with all of it. Older such files are removed.

@@ -126,7 +126,7 @@ static Fault take_output(Machine *machine, const uint32_t *arguments, uint64_t *
   const Watcher *watcher = &machine->options.watcher;
   uint32_t stream = arguments[0];
   AmlaBytes data = {checked_view(machine->kernel, arguments[1], arguments[2]), arguments[2]};
-  if (!data.data || stream < 1 || stream > 2) return FAULT_CRASH;
+  if (!data.data || stream < 1 || stream > AMLA_STREAM_ATTACHED) return FAULT_CRASH;
   *result = note_check(machine, watcher->output && watcher->output(watcher->context, stream, data));
   return FAULT_NONE;
 }

@@ -314,6 +314,12 @@ static void answer_question(AmlaSandbox *sandbox, uint32_t guest_id, uint32_t ki
   run_spend(sandbox, os_steady_clock() - began + 1);
 }
 
+static void answer_raw(AmlaSandbox *sandbox, uint32_t guest_id) {
+  int64_t began = os_steady_clock();
+  resume(sandbox, guest_id, AMLA_OUTCOME_RAW, BYTES(""));
+  run_spend(sandbox, os_steady_clock() - began + 1);
+}
+
 static AmlaEvent read_request(AmlaSandbox *sandbox) {
   Run *run = &sandbox->run;
   Fields fields = {run->unread.data + run->unread_at, run->unread.size - run->unread_at, false};
@@ -327,6 +333,8 @@ static AmlaEvent read_request(AmlaSandbox *sandbox) {
     machine_fail(sandbox->machine, FAULT_CRASH);
   else if (kind != AMLA_REQUEST_CALL)
     answer_question(sandbox, guest_id, kind, name);
+  else if (words.size && gate_leaves_raw(&sandbox->gate, name, words))
+    answer_raw(sandbox, guest_id);
   else if (++run->calls > sandbox->options.limits.tool_calls)
     run_stop(sandbox, AMLA_LIMIT_TOOL_CALLS);
   else

@@ -62,10 +62,28 @@ static void call_back(void *argument) {
   if (!go_on) run_stop(callback->sandbox, AMLA_LIMIT_CANCELLED);
 }
 
+// The guest keeps to the limits, so what is past them here is from one that has been corrupted.
+void run_attach(Run *run, AmlaBytes data) {
+  enum { HEAD_SIZE_MAX = 4 + 255 + 4 };
+  Text *attached = &run->attached;
+  size_t size = attached->size, count = 0;
+  if (size + data.size > AMLA_ATTACHED_SIZE_MAX + AMLA_ATTACHMENTS_MAX * HEAD_SIZE_MAX) return;
+  text_bytes(attached, data);
+  for (Fields fields = fields_of(text_view(attached)); fields.size; fields_bytes(&fields))
+    if (++count > 2 * (size_t)AMLA_ATTACHMENTS_MAX) {
+      attached->size = size;
+      break;
+    }
+}
+
 static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   AmlaSandbox *sandbox = context;
   Run *run = &sandbox->run;
   if (!run->active || run->output_is_full) return true;
+  if (stream == AMLA_STREAM_ATTACHED) {
+    run_attach(run, data);
+    return run->stop;
+  }
   uint64_t room = sandbox->options.limits.output - run->out.size - run->err.size;
   if (data.size > room) {
     data = bytes_clip(data, (size_t)room);
@@ -131,6 +149,7 @@ bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, Am
     return recording_fail_full(sandbox, error);
   Text *texts[] = {&run->unread, &run->made, &run->out, &run->err};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_clear(texts[i]);
+  if (run->attached.data) text_free(&run->attached);
   *run = (Run){.begun = true,
                .active = true,
                .can_step = true,
@@ -200,6 +219,7 @@ static void end_run(AmlaSandbox *sandbox) {
   machine_share_memory(sandbox->machine, 0);
   if (fault) run_stop(sandbox, fault_limits[fault]);
   run->rolled_back = fault != FAULT_NONE;
+  if (fault) run->attached.size = 0;
   if (run->stop) {
     run->limit = run->stop;
     run->denied = false;
@@ -300,6 +320,7 @@ size_t amla_memory_used(const AmlaSandbox *sandbox) { return machine_size(sandbo
 
 AmlaResult amla_result(const AmlaSandbox *sandbox) {
   const Run *run = &sandbox->run;
-  return (AmlaResult){text_view(&run->out), text_view(&run->err), run->exit_code,
-                      run->limit,           run->denied,          run->rolled_back};
+  return (AmlaResult){
+      text_view(&run->out), text_view(&run->err), run->exit_code,           run->limit,
+      run->denied,          run->rolled_back,     text_view(&run->attached)};
 }

@@ -64,6 +64,19 @@ static int32_t read_imported(const AmlaSandbox *sandbox, uint64_t offset, char *
   return (int32_t)size;
 }
 
+typedef struct {
+  const AmlaMounts *mounts;
+  AmlaBytes question;
+  char *answer;
+  uint32_t room;
+  int32_t result;
+} MountCall;
+
+static void call_mounts(void *argument) {
+  MountCall *call = argument;
+  call->result = call->mounts->ask(call->mounts->context, call->question, call->answer, call->room);
+}
+
 static int32_t ask_mounts(void *context, AmlaBytes question, char *answer, uint32_t room) {
   AmlaSandbox *sandbox = context;
   Fields fields = fields_of(question);
@@ -71,7 +84,12 @@ static int32_t ask_mounts(void *context, AmlaBytes question, char *answer, uint3
     return read_imported(sandbox, fields_u64(&fields), answer, room);
   const AmlaMounts *mounts = sandbox->options.mounts;
   if (declarations_own(question)) return declarations_ask(&sandbox->gate, question, answer, room);
-  return mounts ? mounts->ask(mounts->context, question, answer, room) : -LINUX_EIO;
+  MountCall call = {mounts, question, answer, room, -LINUX_EIO};
+  if (mounts && mounts->needs_own_stack)
+    machine_call_outside(sandbox->machine, call_mounts, &call);
+  else if (mounts)
+    call_mounts(&call);
+  return call.result;
 }
 
 Machine *sandbox_spare_machine(const AmlaSandbox *sandbox, uint64_t memory_limit,
@@ -131,10 +149,9 @@ void amla_sandbox_free(AmlaSandbox *sandbox) {
   identity_free(&sandbox->gate.identity);
   amla_audit_release(sandbox->audit);
   Run *run = &sandbox->run;
-  Text *texts[] = {&sandbox->label,   &sandbox->configuration,
-                   &sandbox->scratch, &run->unread,
-                   &run->made,        &run->out,
-                   &run->err,         &sandbox->inherited};
+  Text *texts[] = {
+      &sandbox->label, &sandbox->configuration, &sandbox->scratch, &run->unread,       &run->made,
+      &run->out,       &run->attached,          &run->err,         &sandbox->inherited};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);
   free(sandbox);
 }
@@ -159,6 +176,21 @@ static Fault send_about_path(Machine *machine, AmlaMessage message, AmlaBytes pa
   return machine_send(machine, message, parts, COUNT_OF(parts), reply);
 }
 
+// None is made read-only until all are there, since one may lie in another.
+static bool send_mounts(Machine *machine, const AmlaMounts *mounts, AmlaError *error) {
+  Reply reply;
+  for (AmlaBytes rest = mounts->paths, path; bytes_split(&rest, '\0', &path);)
+    if (send_about_path(machine, AMLA_MSG_MOUNT, path, (AmlaBytes){0}, &reply) || reply.code)
+      return fail(error, AMLA_ERROR_INVALID, "cannot make the folder %.*s to mount on",
+                  BYTES_ARG(path));
+  size_t index = 0;
+  for (AmlaBytes rest = mounts->paths, path; bytes_split(&rest, '\0', &path); index++) {
+    uint32_t read_only = mounts->read_only && mounts->read_only[index];
+    send_about_path(machine, AMLA_MSG_MOUNT, path, (AmlaBytes){(char *)&read_only, 4}, &reply);
+  }
+  return true;
+}
+
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error) {
   Machine *machine = sandbox->machine;
   Reply reply;
@@ -166,12 +198,7 @@ bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error) {
   if (machine_send(machine, AMLA_MSG_CONFIGURE, &message, 1, &reply))
     return fail(error, AMLA_ERROR_ENGINE,
                 "the environment and the tools' names do not fit in the sandbox");
-  AmlaBytes paths = sandbox->options.mounts ? sandbox->options.mounts->paths : (AmlaBytes){0};
-  for (AmlaBytes path; bytes_split(&paths, '\0', &path);)
-    if (send_about_path(machine, AMLA_MSG_MOUNT, path, (AmlaBytes){0}, &reply) || reply.code)
-      return fail(error, AMLA_ERROR_INVALID, "cannot make the folder %.*s to mount on",
-                  BYTES_ARG(path));
-  return true;
+  return !sandbox->options.mounts || send_mounts(machine, sandbox->options.mounts, error);
 }
 
 bool sandbox_prepare(AmlaSandbox *sandbox, AmlaError *error) {

@@ -60,7 +60,7 @@ typedef struct {
   int overdue_ticks;
   AmlaLimit stop; // why the host is ending the run
 
-  Text out, err;
+  Text out, err, attached;
   bool output_is_full;
   int exit_code;
   AmlaLimit limit;
@@ -118,6 +118,8 @@ Watcher run_watcher(AmlaSandbox *sandbox);
 // amla_start, but for the entry in the audit trail.
 bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
                AmlaError *error);
+// Takes what the guest writes to AMLA_STREAM_ATTACHED.
+void run_attach(Run *run, AmlaBytes data);
 int64_t run_time_allowed(const AmlaSandbox *sandbox);
 void run_stop(AmlaSandbox *sandbox, AmlaLimit limit);
 // Counts toward the timeout what the guest made the host do between two steps.

@@ -160,6 +160,7 @@ AmlaMoment amla_replay_event(const AmlaSandbox *sandbox, size_t index) {
 static void begin_run(AmlaSandbox *sandbox) {
   Run *run = &sandbox->run;
   run->out.size = run->err.size = 0;
+  text_free(&run->attached);
   *run = (Run){.out = run->out, .err = run->err};
   sandbox->player->dropped = false;
 }

@@ -34,6 +34,10 @@ static bool should_stop(void *context) { return must_end(context, true); }
 
 static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   Supervisor *supervisor = context;
+  if (stream == AMLA_STREAM_ATTACHED) {
+    if (supervisor->sandbox->player) run_attach(&supervisor->sandbox->run, data);
+    return false;
+  }
   Text *text = stream == 1 ? supervisor->out : supervisor->err;
   if (!text) return false;
   size_t size = (size_t)MIN(data.size, supervisor->room);

@@ -17,6 +17,7 @@ void result_write(Text *out, const AmlaSandbox *sandbox) {
   text_u32(out, run->limit);
   text_field(out, text_view(&run->out));
   text_field(out, text_view(&run->err));
+  text_bytes(out, text_view(&run->attached));
 }
 
 bool result_read(AmlaSandbox *sandbox, AmlaBytes data) {
@@ -31,6 +32,7 @@ bool result_read(AmlaSandbox *sandbox, AmlaBytes data) {
   run->limit = fields_u32(&fields);
   text_bytes(&run->out, fields_next(&fields));
   text_bytes(&run->err, fields_next(&fields));
+  run_attach(run, fields_rest(fields));
   return !fields.broken && (!run->limit || amla_limit_name(run->limit));
 }
 

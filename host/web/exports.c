@@ -144,6 +144,12 @@ AMLA_EXPORT(result) void web_result(AmlaSandbox *sandbox) {
   give_string(amla_limit_name(result.limit));
   give_number(result.denied);
   give_number(result.rolled_back);
+  for (AmlaAttachment file; amla_next_attachment(&result.attached, &file);) {
+    give_bytes(file.name);
+    give_string(file.media_type);
+    give_bytes(file.data);
+    give_string(file.obstacle);
+  }
 }
 
 AMLA_EXPORT(file)
@@ -179,8 +185,11 @@ AMLA_EXPORT(systemPrompt) void web_system_prompt(AmlaSandbox *sandbox) {
 
 AMLA_EXPORT(render)
 void web_render(AmlaSandbox *sandbox, const char *out, size_t out_size, const char *err,
-                size_t err_size, int exit_code, size_t budget) {
-  AmlaBytes text = amla_render(&(AmlaResult){{out, out_size}, {err, err_size}, exit_code}, NULL, 0);
+                size_t err_size, int exit_code, const char *attached, size_t attached_size,
+                size_t budget) {
+  AmlaResult result = {
+      {out, out_size}, {err, err_size}, exit_code, .attached = {attached, attached_size}};
+  AmlaBytes text = amla_render(&result, NULL, 0);
   give_and_free(amla_shorten(sandbox, text, budget));
   amla_free(text);
 }

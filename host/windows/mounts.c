@@ -1,12 +1,15 @@
 // Mounts are refused. Junctions, short names, streams and device names each lead out of a folder in
 // ways of their own, and none of them is guarded against here.
-#include "base/text.h"
+#include "mount/mount.h"
 
-AmlaMounts *amla_mounts_open(AmlaBytes pairs, AmlaError *error) {
-  (void)pairs;
-  fail(error, AMLA_ERROR_INVALID,
-       "mounts are not supported on Windows: write the files into the sandbox instead");
-  return NULL;
+bool mounts_are_supported(AmlaError *error) {
+  return fail(error, AMLA_ERROR_INVALID,
+              "mounts are not supported on Windows: write the files into the sandbox instead");
 }
 
-void amla_mounts_close(AmlaMounts *mounts) { (void)mounts; }
+bool folder_open(AmlaStore *store, AmlaBytes path, AmlaBytes exclude, AmlaError *error) {
+  (void)store, (void)path, (void)exclude;
+  return mounts_are_supported(error);
+}
+
+bool name_matches(AmlaBytes pattern, AmlaBytes name) { return bytes_equal(pattern, name); }

@@ -4,6 +4,7 @@ from .limits import Limits
 from .result import (
     PAUSE,
     CapabilityError,
+    ConflictError,
     Decision,
     ExecutionError,
     ExecutionResult,
@@ -28,10 +29,12 @@ if TYPE_CHECKING:
         create_bash_tool,
         create_sandbox_tool,
     )
+    from .attachments import Attachment, Reply
     from .audit import AuditEntry, AuditLog, verify_audit_log
     from .capabilities import Constraint, ConstraintSet, MethodCapability, Param, Rule
     from .changes import Change
     from .ledger import Ledger, SQLiteLedger
+    from .mounts import Mount
     from .policy import Policy
     from .recordings import Replay, ReplayError, ReplayEvent, replay
     from .rules import Ask, Budget, Deny, Label
@@ -47,6 +50,8 @@ else:
             "create_bash_tool",
             "create_sandbox_tool",
         ],
+        "attachments": ["Attachment", "Reply"],
+        "mounts": ["Mount"],
         "audit": ["AuditEntry", "AuditLog", "verify_audit_log"],
         "ledger": ["Ledger", "SQLiteLedger"],
         "changes": ["Change"],
@@ -72,12 +77,14 @@ else:
 __all__ = [
     "PAUSE",
     "Ask",
+    "Attachment",
     "AuditEntry",
     "AuditLog",
     "Authority",
     "Budget",
     "CapabilityError",
     "Change",
+    "ConflictError",
     "Constraint",
     "ConstraintSet",
     "Decision",
@@ -89,11 +96,13 @@ __all__ = [
     "Limits",
     "LostStateWarning",
     "MethodCapability",
+    "Mount",
     "Param",
     "Policy",
     "Replay",
     "ReplayError",
     "ReplayEvent",
+    "Reply",
     "Request",
     "Rule",
     "SQLiteLedger",

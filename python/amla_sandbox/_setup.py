@@ -68,6 +68,7 @@ class Setup:
     native_tools: "_native.Tools | None" = None
     grant: "_native.Grant | None" = None
     mounts: "_native.Mounts | None" = None
+    mount_labels: tuple[str, ...] = ()
     labels: "_native.Labels | None" = None  # for a delegate, its parent's
     record = False
     # Whether its tools came from a list that may change, and whether they have.
@@ -196,7 +197,7 @@ class Setup:
     def new_core(self) -> _native.Core:
         if not _runtime.loaded:
             _runtime.load()
-        return _native.Core(
+        core = _native.Core(
             self.limits.values,
             self.native_tools,
             self.handler is not None,
@@ -212,6 +213,9 @@ class Setup:
             self.options["repeats_are_harmless"],
             self.labels,
         )
+        for label in self.mount_labels:
+            core.add_label(label)
+        return core
 
     def converts(self, index: int) -> bool:
         return bool(index >= 0 and self.toolset and self.toolset.interfaces[index].convert)

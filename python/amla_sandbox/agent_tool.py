@@ -94,18 +94,18 @@ class SandboxTool:
         return refusal
 
     def render(self, result: ExecutionResult) -> str:
-        """A result as text for a model."""
+        """A result as text for a model. If the script attached files, it is a `Reply` with them."""
         text, budget = _whole_text(result), self.context_budget
-        return text if len(text) <= budget else self.sandbox.shorten(text, budget)
+        return _reply(text if len(text) <= budget else self.sandbox.shorten(text, budget), result)
 
     async def arender(self, result: ExecutionResult) -> str:
         """As `render`. Saving a long output waits for any run, so it is done off the loop."""
         text, budget = _whole_text(result), self.context_budget
         if len(text) <= budget:
-            return text
+            return _reply(text, result)
         from asyncio import to_thread
 
-        return await to_thread(self.sandbox.shorten, text, budget)
+        return await to_thread(self.render, result)
 
     def get_system_prompt(self) -> str:
         """How to use the sandbox, with the tools that are allowed and their constraints."""
@@ -153,6 +153,20 @@ class SandboxTool:
         except BadArguments as error:
             return str(error)
         return reply(await self.arun(code, language))
+
+    def anthropic_message(self, replies: "Mapping[str, str]") -> "dict[str, Any]":
+        """The message that answers a turn's calls. `replies` has what `call` gave, by their ids."""
+        from .integrations.messages import anthropic_message
+
+        return anthropic_message(replies)
+
+    def openai_messages(
+        self, replies: "Mapping[str, str]", *, responses: bool = False
+    ) -> "list[dict[str, Any]]":
+        """The same for Chat Completions, or with `responses` for the Responses API."""
+        from .integrations.messages import chat_messages, responses_items
+
+        return responses_items(replies) if responses else chat_messages(replies)
 
     # For frameworks. The description is by default `get_description`. Their types are not named,
     # so that a program can be type-checked without them.
@@ -282,9 +296,19 @@ def load_adapter(module: str, extra: str) -> "Any":
         raise ImportError(f'{error}; run: pip install "amla-sandbox[{extra}]"') from error
 
 
+def _reply(text: str, result: ExecutionResult) -> str:
+    if not result.attached:
+        return text
+    from .attachments import Reply
+
+    return Reply.of(text, result.attachments)
+
+
 def _whole_text(result: ExecutionResult) -> str:
     calls = [(call.method, dumps(call.params, plain)) for call in result.pending]
-    return render(result.stdout_bytes, result.stderr_bytes, result.exit_code, tuple(calls))
+    return render(
+        result.stdout_bytes, result.stderr_bytes, result.exit_code, result.attached, tuple(calls)
+    )
 
 
 def create_sandbox_tool(

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from . import _abi
 from ._fields import Fields
-from .result import LostStateWarning
+from .result import ConflictError, LostStateWarning
 
 _Kind = Literal["added", "modified", "deleted"]
 _KINDS: dict[int, _Kind] = {
@@ -38,6 +38,25 @@ def read_changes(fields: Fields) -> list[Change]:
         kind, mode, path, target = fields.u32(), fields.u32(), fields.text(), fields.text()
         changes.append(Change(_KINDS[kind], path, mode, target or None))
     return sorted(changes, key=lambda change: change.path.split("/"))
+
+
+def read_applied(applied: bytes, skipped: bytes, conflict: bytes | None) -> list[Change]:
+    if conflict:
+        raise ConflictError(conflict.decode(errors="replace"))
+    fields, lines = Fields(skipped), []
+    while fields:
+        lines.append(f"{fields.text()!r}, as {fields.text()}")
+    if lines:
+        more = f"; and {len(lines) - 10} more" if len(lines) > 10 else ""
+        warnings.warn(f"not applied: {'; '.join(lines[:10])}{more}", LostStateWarning, stacklevel=3)
+    return read_changes(Fields(applied))
+
+
+def describe_applying(apply: Callable[[], list[Change]]) -> str:
+    """Applies the changes, and says what was and was not written."""
+    with warnings.catch_warnings(record=True, action="always", category=LostStateWarning) as left:
+        lines = [f"{change.kind} {change.path!r}" for change in apply()]
+    return "\n".join(lines + [str(each.message) for each in left]) or "no changes to apply"
 
 
 def _is_name(name: str) -> bool:

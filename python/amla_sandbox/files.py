@@ -25,6 +25,10 @@ def absolute(path: _Path) -> str:
     return posixpath.normpath(posixpath.join("/workspace", path))
 
 
+def _whole(path: _Path | None) -> bytes:
+    return b"" if path is None else absolute(path).encode(errors="surrogateescape")
+
+
 class FileStat(SimpleNamespace):
     """`mode` is as in os.stat, and `mtime` is in seconds since 1970."""
 
@@ -115,3 +119,19 @@ class FileSystem:
         changes = self.changes(path)
         write_changes(changes, absolute(path), Path(folder), self.read)
         return changes
+
+    def diff(self, path: _Path | None = None) -> str:
+        """The changes under `path`, or else in all the mounts, as a patch for `git apply` there.
+
+        Bytes that are not UTF-8 are kept as lone surrogates, as in `os.fsdecode`.
+        """
+        return self._core.diff(_whole(path)).decode(errors="surrogateescape")
+
+    def apply_changes(self, path: _Path | None = None) -> "_Changes":
+        """Write the changes under `path`, or else all, back to the mounts. Returns those written.
+
+        Raises ConflictError, and writes nothing, if one of those files has changed on the host.
+        """
+        from .changes import read_applied
+
+        return read_applied(*self._core.apply_changes(_whole(path)))

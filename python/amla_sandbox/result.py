@@ -4,6 +4,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .attachments import Attachment
+
 STATUS_PAUSED = 75
 
 
@@ -51,6 +53,7 @@ class ExecutionResult:
     """
 
     __slots__ = (
+        "attached",
         "denied",
         "exit_code",
         "limit",
@@ -68,7 +71,9 @@ class ExecutionResult:
         limit: str | None = None,
         denied: bool = False,
         rolled_back: bool = False,
+        attached: bytes = b"",
     ) -> None:
+        self.attached = attached
         self.stdout_bytes = stdout_bytes
         self.stderr_bytes = stderr_bytes
         self.exit_code = exit_code
@@ -86,6 +91,13 @@ class ExecutionResult:
         return self.stderr_bytes.decode(errors="replace")
 
     @property
+    def attachments(self) -> "list[Attachment]":
+        """The files that the script attached, with `show`."""
+        from .attachments import read_attachments
+
+        return read_attachments(self.attached)
+
+    @property
     def success(self) -> bool:
         return self.exit_code == 0
 
@@ -96,7 +108,7 @@ class ExecutionResult:
 
     def __repr__(self) -> str:
         shown = ["stdout", "stderr", "exit_code"]
-        shown += [name for name in ("limit", "pending") if getattr(self, name)]
+        shown += [name for name in ("limit", "pending", "attachments") if getattr(self, name)]
         return f"ExecutionResult({', '.join(f'{n}={getattr(self, n)!r}' for n in shown)})"
 
 
@@ -169,8 +181,12 @@ class ToolError(SandboxError):
     """Raise this in a tool to show the script your text. Other exceptions show only a type."""
 
 
+class ConflictError(SandboxError):
+    """Changes were not applied, since the host's files have changed after the sandbox read them."""
+
+
 class LostStateWarning(UserWarning):
-    """Something could not be carried into a loaded sandbox, or into an export."""
+    """Something could not be carried into a loaded sandbox, an export or a mount."""
 
 
 class Pause:

@@ -73,7 +73,7 @@ class Sandbox:
     repeats_are_harmless: let a loaded call be decided even if its ledger is out of reach.
     audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
     redact: the parameters whose values the audit trail leaves out.
-    mounts: host folders to read, by where they appear. Changes stay in the sandbox.
+    mounts: folders or `Mount`s, by where they appear. Changes stay in the sandbox until applied.
     record: keep every input, for `recording`.
     """
 
@@ -133,7 +133,7 @@ class Sandbox:
         if mounts:
             from .mounts import open_mounts
 
-            setup.mounts = open_mounts(mounts)
+            setup.mounts, setup.mount_labels = open_mounts(mounts)
         self._open(setup)
 
     def _open(self, setup: Setup, core: "Core | None" = None) -> "Self":

@@ -187,10 +187,11 @@ static PyObject *core_result(Core *core, PyObject *unused) {
   AmlaResult result = amla_result(core->sandbox);
   core_return(core);
   return core_leave(core,
-                    Py_BuildValue("y#y#izNN", result.out.data, (Py_ssize_t)result.out.size,
+                    Py_BuildValue("y#y#izNNy#", result.out.data, (Py_ssize_t)result.out.size,
                                   result.err.data, (Py_ssize_t)result.err.size, result.exit_code,
                                   amla_limit_name(result.limit), PyBool_FromLong(result.denied),
-                                  PyBool_FromLong(result.rolled_back)));
+                                  PyBool_FromLong(result.rolled_back), result.attached.data,
+                                  (Py_ssize_t)result.attached.size));
 }
 
 static PyObject *core_file(Core *core, PyObject *arguments) {
@@ -265,6 +266,8 @@ static PyMethodDef methods[] = {METHOD(start, METH_VARARGS),
                                 METHOD(decide, METH_VARARGS),
                                 METHOD(result, METH_NOARGS),
                                 METHOD(file, METH_VARARGS),
+                                METHOD(diff, METH_O),
+                                METHOD(apply_changes, METH_O),
                                 METHOD(check, METH_VARARGS),
                                 METHOD(system_prompt, METH_NOARGS),
                                 METHOD(tool_description, METH_NOARGS),

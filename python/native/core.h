@@ -53,3 +53,7 @@ PyObject *core_may_drive(Core *core, PyObject *note_object);
 PyObject *core_recording(Core *core, PyObject *unused);
 PyObject *core_open_replay(Core *core, PyObject *data);
 PyObject *core_seek(Core *core, PyObject *number);
+
+// mounts.c
+PyObject *core_diff(Core *core, PyObject *path_object);
+PyObject *core_apply_changes(Core *core, PyObject *path_object);

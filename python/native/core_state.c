@@ -1,4 +1,4 @@
-// Core's methods for forks, saved sandboxes and recordings, and the mounts that they may need.
+// Core's methods for forks, saved sandboxes and recordings.
 #include "core.h"
 
 PyObject *core_fork(Core *core, PyObject *identity_tuple) {
@@ -111,17 +111,4 @@ PyObject *core_seek(Core *core, PyObject *number) {
   return core_leave(core, error.kind == AMLA_ERROR_REPLAY
                               ? Py_BuildValue("si", error.message, error.number)
                               : raise_error(&error));
-}
-
-static void close_mounts(PyObject *capsule) {
-  amla_mounts_close(PyCapsule_GetPointer(capsule, MOUNTS_CAPSULE));
-}
-
-PyObject *open_mounts(PyObject *module, PyObject *data) {
-  (void)module;
-  AmlaBytes pairs;
-  AmlaError error;
-  if (!borrow_bytes(data, &pairs)) return NULL;
-  AmlaMounts *mounts = amla_mounts_open(pairs, &error);
-  return mounts ? PyCapsule_New(mounts, MOUNTS_CAPSULE, close_mounts) : raise_error(&error);
 }

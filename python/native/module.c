@@ -123,8 +123,9 @@ static PyObject *render(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaResult result = {0};
   PyObject *calls;
-  if (!PyArg_ParseTuple(arguments, "O&O&iO!", convert_bytes, &result.out, convert_bytes,
-                        &result.err, &result.exit_code, &PyTuple_Type, &calls))
+  if (!PyArg_ParseTuple(arguments, "O&O&iO&O!", convert_bytes, &result.out, convert_bytes,
+                        &result.err, &result.exit_code, convert_bytes, &result.attached,
+                        &PyTuple_Type, &calls))
     return NULL;
   size_t count = (size_t)PyTuple_Size(calls), read = 0;
   AmlaEvent *pending = NEW_ARRAY(AmlaEvent, count);
@@ -135,6 +136,20 @@ static PyObject *render(PyObject *module, PyObject *arguments) {
   PyObject *text = read == count ? take_text(amla_render(&result, pending, count)) : NULL;
   free(pending);
   return text;
+}
+
+static PyObject *read_attachments(PyObject *module, PyObject *data) {
+  (void)module;
+  AmlaBytes attached;
+  PyObject *list = borrow_bytes(data, &attached) ? PyList_New(0) : NULL;
+  for (AmlaAttachment file; list && amla_next_attachment(&attached, &file);) {
+    PyObject *fields =
+        Py_BuildValue("s#sy#z", file.name.data, (Py_ssize_t)file.name.size, file.media_type,
+                      file.data.data, (Py_ssize_t)file.data.size, file.obstacle);
+    if (!fields || PyList_Append(list, fields) < 0) Py_CLEAR(list);
+    Py_XDECREF(fields);
+  }
+  return list;
 }
 
 static void release_tools(PyObject *capsule) {
@@ -151,10 +166,15 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
 }
 
 static PyMethodDef functions[] = {
-    {"init", init, METH_VARARGS},         {"precompile", precompile, METH_VARARGS},
-    {"dumps", dumps, METH_VARARGS},       {"language_number", language_number, METH_O},
-    {"render", render, METH_VARARGS},     {"new_tools", new_tools, METH_O},
-    {"open_mounts", open_mounts, METH_O}, {0},
+    {"init", init, METH_VARARGS},
+    {"precompile", precompile, METH_VARARGS},
+    {"dumps", dumps, METH_VARARGS},
+    {"language_number", language_number, METH_O},
+    {"render", render, METH_VARARGS},
+    {"new_tools", new_tools, METH_O},
+    {"open_mounts", open_mounts, METH_O},
+    {"read_attachments", read_attachments, METH_O},
+    {0},
 };
 
 // _abi.py has most of them too, but a first run need not wait for that to be read.

@@ -43,7 +43,7 @@ PyObject *decode_json(AmlaBytes text);
 // gives the machine's ledger.
 AmlaLedger ledger_adapt(PyObject *object);
 
-PyObject *open_mounts(PyObject *module, PyObject *data);
+PyObject *open_mounts(PyObject *module, PyObject *list);
 
 extern PyType_Spec core_spec;
 extern PyMethodDef audit_functions[], authority_functions[], http_functions[];

@@ -48,7 +48,7 @@ int64_t amla_host_clock(void) { return now += 100; }
 uint32_t amla_host_should_stop(void) { return ++checks > CHECKS_MOST; }
 
 uint32_t amla_host_output(uint32_t stream, const char *data, uint32_t size) {
-  REQUIRE(stream == 1 || stream == 2);
+  REQUIRE(stream >= 1 && stream <= AMLA_STREAM_ATTACHED);
   // Copied so that the sanitizer sees every byte read.
   heap_free(&heap, str_copy(&heap, (Str){data, size}));
   return (output_size += size) > OUTPUT_MOST;

@@ -47,6 +47,7 @@ uint32_t amla_host_should_stop(void) {
 }
 
 uint32_t amla_host_output(uint32_t stream, const char *data, uint32_t size) {
+  if (stream == AMLA_STREAM_ATTACHED) return 0;
   output_size += size;
   return write((int)stream, data, size) != (ssize_t)size;
 }

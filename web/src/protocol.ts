@@ -33,6 +33,8 @@ export type RawResult = [
   limit: Bytes,
   denied: number,
   rolledBack: number,
+  // The name, media type, data and obstacle of each.
+  ...attachments: Bytes[],
 ];
 
 export type RawMoment = [

@@ -1,5 +1,14 @@
-import { decode } from './bytes.js';
+import { decode, encode } from './bytes.js';
 import type { RawResult } from './protocol.js';
+
+/** A file that the script attached, with `show`. */
+export interface Attachment {
+  name: string;
+  mediaType: string;
+  data: Uint8Array;
+  /** Why it should not be sent to a model, if there is a reason. */
+  obstacle: string | null;
+}
 
 export interface ExecutionResult {
   stdout: string;
@@ -13,9 +22,31 @@ export interface ExecutionResult {
   denied: boolean;
   /** The run's changes to files and variables were undone. */
   rolledBack: boolean;
+  attachments: Attachment[];
 }
 
-export function toResult([out, err, exitCode, limit, denied, undone]: RawResult): ExecutionResult {
+function toAttachments(fields: Uint8Array[]): Attachment[] {
+  return Array.from({ length: fields.length / 4 }, (_, index) => {
+    const [name, type, data, obstacle] = fields.slice(index * 4) as [Uint8Array, Uint8Array, Uint8Array, Uint8Array];
+    return { name: decode(name), mediaType: decode(type), data, obstacle: decode(obstacle) || null };
+  });
+}
+
+/** As the host keeps them: each name and each file after its size. */
+export function packAttachments(attachments: Attachment[]): Uint8Array<ArrayBuffer> {
+  const fields = attachments.flatMap(({ name, data }) => [encode(name), data]);
+  const packed = new Uint8Array(fields.reduce((size, field) => size + 4 + field.length, 0));
+  let at = 0;
+  for (const field of fields) {
+    new DataView(packed.buffer).setUint32(at, field.length, true);
+    packed.set(field, at + 4);
+    at += 4 + field.length;
+  }
+  return packed;
+}
+
+export function toResult(raw: RawResult): ExecutionResult {
+  const [out, err, exitCode, limit, denied, undone, ...attached] = raw;
   return {
     stdout: decode(out),
     stderr: decode(err),
@@ -25,5 +56,6 @@ export function toResult([out, err, exitCode, limit, denied, undone]: RawResult)
     limit: decode(limit) || null,
     denied: denied !== 0,
     rolledBack: undone !== 0,
+    attachments: toAttachments(attached),
   };
 }

@@ -7,12 +7,12 @@ import {
   Outcome,
 } from './abi.js';
 import { AuditTrail, type AuditEntry } from './audit.js';
-import { concat, toBytes, type Bytes } from './bytes.js';
+import { concat, decode, toBytes, type Bytes } from './bytes.js';
 import { FileSystem } from './files.js';
 import { Link, makeRequest, type Owner } from './link.js';
 import { checkKeys, makeSetup, readTools, type ReadyTool, type SandboxOptions } from './options.js';
 import type { Call, Mirror, Notice, Request, Script, Setup } from './protocol.js';
-import { toResult, type ExecutionResult } from './result.js';
+import { packAttachments, toResult, type ExecutionResult } from './result.js';
 import { callTool, explainConversion, parseParams, report, stringify } from './tools.js';
 import type { Answer, Params } from './tools.js';
 
@@ -151,7 +151,10 @@ export class Sandbox {
       throw new TypeError('render takes the result of a run');
     }
     const budget = Math.min(contextBudget, 2 ** 31 - 1);
-    return this.#link.request('render', stdout, stderr, exitCode, budget);
+    const { stdoutBytes, attachments = [] } = result;
+    // The bytes tell binary output from text, unless the caller has rewritten the text.
+    const out = stdoutBytes && decode(stdoutBytes) === stdout ? stdoutBytes.slice() : stdout;
+    return this.#link.request('render', out, stderr, exitCode, packAttachments(attachments), budget);
   }
 
   /** The latest entries of the audit trail. */

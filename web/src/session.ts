@@ -115,9 +115,9 @@ export class Session {
     return decode(this.#call<[Bytes]>('systemPrompt')[0]);
   }
 
-  render(out: string, err: string, exitCode: number, budget: number): string {
+  render(out: string | Bytes, err: string, exitCode: number, attached: Bytes, budget: number): string {
     this.#expectSilence();
-    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, budget);
+    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, attached, budget);
     this.#checkpoint();
     return decode(text);
   }

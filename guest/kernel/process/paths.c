@@ -72,7 +72,7 @@ static Result find_node(Process *process, int fd, Address path, uint32_t flags, 
 // The same for a node that is about to change.
 static Result find_own_node(Process *process, int fd, Address path, uint32_t flags, Node **node) {
   Result failed = find_node(process, fd, path, flags, node);
-  if (failed || !*node || !(*node)->writable) return failed ? failed : failure(ERR_ROFS);
+  if (failed || !*node || !node_is_changeable(*node)) return failed ? failed : failure(ERR_ROFS);
   (*node)->ctime = clock_now();
   return 0;
 }

@@ -2,7 +2,7 @@
 // schemas, and tools take the text alone.
 #include "gate/schema/schema.h"
 
-static bool takes_bytes(Schema schema) {
+bool schema_wants_bytes(Schema schema) {
   AmlaBytes format = schema_format_at(schema, BYTES(""));
   if (bytes_start(format, BYTES("base64")) || bytes_are(format, "byte") ||
       bytes_are(format, "binary"))
@@ -10,7 +10,11 @@ static bool takes_bytes(Schema schema) {
   Json *choices = schema_choices(schema);
   JSON_EACH_ITEM (choice, choices)
     if (json_get(choice, "contentEncoding")) return true;
-  return json_get(schema.node, "contentEncoding") ||
+  return json_get(schema.node, "contentEncoding");
+}
+
+static bool takes_bytes(Schema schema) {
+  return schema_wants_bytes(schema) ||
          (schema_allows(schema, "string") && schema_allows(schema, "object"));
 }
 

@@ -45,6 +45,10 @@ bool schema_fill_defaults(Document *document, Json *schema, Json *arguments, Def
 
 // Turns each {"$bytes"} in `arguments`, which were parsed from `json`, into its text in base 64.
 bool schema_read_bytes(Json *schema, AmlaBytes json, Json *arguments, AmlaError *error);
+// Whether it asks for bytes, in base 64.
+bool schema_wants_bytes(Schema schema);
+// Whether the words have a "--raw" that is neither a parameter nor a parameter's value.
+bool schema_leaves_raw(Json *schema, AmlaBytes words);
 // Adds the words of AMLA_REQUEST_CALL to `arguments`.
 bool schema_read_words(Document *document, Json *schema, AmlaBytes words, Json *arguments,
                        AmlaError *error);

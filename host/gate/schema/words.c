@@ -52,6 +52,37 @@ static AmlaBytes choose_key(const Reader *reader, AmlaBytes written, Text *scrat
   return json_member(properties, text_view(scratch)) ? text_view(scratch) : written;
 }
 
+static void decode_base64(Text *out, AmlaBytes text) {
+  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  uint8_t values[256] = {0};
+  for (uint8_t i = 0; i < 64; i++) values[(uint8_t)digits[i]] = i;
+  uint32_t bits = 0;
+  for (size_t at = 0; at < text.size && text.data[at] != '='; at++) {
+    bits = bits << 6 | values[(uint8_t)text.data[at]];
+    if (at % 4) text_char(out, (char)(bits >> (6 - at % 4 * 2)));
+  }
+}
+
+// A file is passed whole as text or as bytes, and is read as JSON only where it can be neither.
+static bool add_file(Reader *reader, AmlaBytes key, AmlaBytes base64) {
+  Schema schema = schema_child(reader->schema, key);
+  Text contents = {0};
+  bool wants_bytes = schema_wants_bytes(schema), is_added = true;
+  if (!wants_bytes) decode_base64(&contents, base64);
+  AmlaBytes text = wants_bytes ? base64 : text_view(&contents);
+  if (!bytes_are_utf8(text))
+    is_added = fail(reader->error, AMLA_ERROR_INVALID,
+                    "'%.*s' takes text, and its file is not UTF-8; convert it with iconv or base64",
+                    BYTES_ARG(bytes_clip(key, 80)));
+  else if (schema_allows(schema, "string") && !json_member(reader->arguments, key))
+    json_set(reader->document, reader->arguments, key,
+             must(yyjson_mut_strncpy(reader->document, text.data, text.size)));
+  else
+    is_added = add(reader, key, text);
+  text_free(&contents);
+  return is_added;
+}
+
 static bool read_option(Reader *reader, AmlaBytes word, AmlaBytes *rest, Text *scratch) {
   if (word.size < 3 || !bytes_start(word, BYTES("--")))
     return fail(reader->error, AMLA_ERROR_INVALID, "expected --NAME VALUE, not '%.*s'",
@@ -59,6 +90,9 @@ static bool read_option(Reader *reader, AmlaBytes word, AmlaBytes *rest, Text *s
   AmlaBytes value = bytes_drop(word, 2), key;
   bytes_split(&value, '=', &key);
   bool is_attached = key.size < word.size - 2;
+  if (is_attached && bytes_end(key, BYTES("@")))
+    return add_file(reader, choose_key(reader, (AmlaBytes){key.data, key.size - 1}, scratch),
+                    value);
   key = choose_key(reader, key, scratch);
   if (is_attached) return add(reader, key, value);
   bool looks_bare = rest->size == 0 || bytes_start(*rest, BYTES("--"));
@@ -87,6 +121,26 @@ bool schema_read_words(Document *document, Json *schema, AmlaBytes words, Json *
   }
   text_free(&scratch);
   return good;
+}
+
+bool schema_leaves_raw(Json *schema, AmlaBytes words) {
+  Reader reader = {.schema = schema_resolve((Schema){schema, schema})};
+  Json *properties = json_get(reader.schema.node, "properties");
+  Json *others = json_get(reader.schema.node, "additionalProperties");
+  if (!properties || json_get(properties, "raw") || (others && !yyjson_mut_is_false(others)))
+    return false;
+  Text scratch = {0};
+  bool found = false, is_value = false;
+  for (AmlaBytes word, before = BYTES(""); !is_value && bytes_split(&words, '\0', &word);
+       before = word) {
+    if (!bytes_are(word, "--raw")) continue;
+    found = true;
+    if (!bytes_start(before, BYTES("--")) || memchr(before.data, '=', before.size)) continue;
+    AmlaBytes key = choose_key(&reader, bytes_drop(before, 2), &scratch);
+    is_value = !schema_allows(schema_child(reader.schema, key), "boolean");
+  }
+  text_free(&scratch);
+  return found && !is_value;
 }
 
 uint64_t schema_words_size(AmlaBytes words) {

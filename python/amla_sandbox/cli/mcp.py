@@ -24,6 +24,9 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="COUNT",
         help=f"the most characters to return from a script ({CONTEXT_BUDGET})",
     )
+    parser.add_argument(
+        "--apply", action="store_true", help="let the client write changes to the mounted folders"
+    )
     add_sandbox_options(parser, "--config")
 
 
@@ -36,7 +39,7 @@ def main(options: Namespace) -> int:
         try:
             # Not on this thread: the SDK's read of stdin cannot be cancelled, and would hold up
             # the exit after a signal.
-            failure = schedule(serve_stdio(tool)).result()
+            failure = schedule(serve_stdio(tool, apply=options.apply)).result()
         finally:
             deadline = time.monotonic() + _STOPPING_SECONDS
             while sandbox.is_running and time.monotonic() < deadline:

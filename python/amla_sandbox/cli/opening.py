@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
+    from ..mounts import Mount
     from ..policy import Policy
     from ..result import Request
 
@@ -94,6 +95,22 @@ def _ask(request: "Request") -> object:
     return ask_at_terminal(request)
 
 
+def _mounts(options: Namespace) -> "dict[str, Mount] | None":
+    needs_mount = [name for name in ("exclude", "diff", "apply") if vars(options).get(name)]
+    if needs_mount and not options.mount:
+        raise ValueError(f"--{needs_mount[0]} needs a --mount")
+    if not options.mount:
+        return None
+    from ..mounts import Mount
+
+    mounts = {at: Mount(folder, ro, options.exclude) for at, folder, ro in options.mount}
+    if len(mounts) < len(options.mount):
+        raise ValueError("two folders are mounted at one path; use --mount FOLDER:/PATH")
+    if "apply" in needs_mount and all(mount.read_only for mount in mounts.values()):
+        raise ValueError("--apply needs a mount that is not read-only")
+    return mounts
+
+
 def _claim_for_recording(path: str) -> None:
     """A path that cannot be written must fail before any tool is called."""
     if os.path.isfile(path):
@@ -113,8 +130,7 @@ def open_sandbox(
     has_terminal: whether a rule's question is put to the terminal.
     """
     chosen = _authority(options)
-    if len(mounts := dict(options.mount)) < len(options.mount):
-        raise ValueError("two folders are mounted at one path; use --mount FOLDER:/PATH")
+    mounts = _mounts(options)
     with contextlib.ExitStack() as stack:
         # What a file of tools prints as it loads is not the script's output.
         with contextlib.redirect_stdout(sys.stderr):
@@ -124,7 +140,7 @@ def open_sandbox(
                 chosen = _with_servers(options, chosen, patience, stack)
             sandbox = Sandbox(
                 limits=read_limits(options),
-                mounts=mounts or None,
+                mounts=mounts,
                 record=options.record is not None,
                 env=dict(options.env),
                 audit_path=options.audit,

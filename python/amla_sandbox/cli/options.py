@@ -23,11 +23,13 @@ _LIMITS = {
 }
 
 
-def _mount(text: str) -> tuple[str, str]:
+def _mount(text: str) -> tuple[str, str, bool]:
+    """The path, the folder or URL, and whether it is read-only."""
+    read_only, text = text.endswith(":ro"), text.removesuffix(":ro")
     folder, colon, inside = text.rpartition(":/")
-    if colon:
-        return "/" + inside, folder
-    return "/workspace/" + os.path.basename(os.path.abspath(text)), text
+    if colon and not inside.startswith("/"):
+        return "/" + inside, folder, read_only
+    return "/workspace/" + os.path.basename(os.path.abspath(text)), text, read_only
 
 
 def _variable(text: str) -> tuple[str, str]:
@@ -65,10 +67,11 @@ def add_sandbox_options(parser: ArgumentParser, *mcp_flags: str) -> None:
         "-m",
         "--mount",
         type=_mount,
-        metavar="FOLDER[:/PATH]",
+        metavar="FOLDER[:/PATH][:ro]",
         help="a folder that it can read, by default at /workspace/NAME; changes stay inside",
         **many,
     )
+    add("--exclude", metavar="PATTERN", help="hide this in each mount, as in .gitignore", **many)
     add("-e", "--env", type=_variable, metavar="NAME[=VALUE]", help="a variable", **many)
     add = parser.add_argument_group("HTTP, for curl, wget, fetch and urllib").add_argument
     add("--allow-url", metavar="URL", help="allow what is under it; '*' is any public one", **many)

@@ -26,6 +26,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
     add("-n", "--no-stdin", action="store_true", help="do not read standard input")
     add("--json", action="store_true", help="print the result as one JSON object")
+    add("--diff", action="store_true", help="then print the changes to the mounts, as a patch")
+    add("--apply", action="store_true", help="if it succeeds, write them to the mounted folders")
     add_sandbox_options(parser)
 
 
@@ -61,7 +63,18 @@ def result_as_data(result: ExecutionResult) -> dict[str, object]:
     fields = {name: getattr(result, name) for name in names}
     if result.stdout.encode() != result.stdout_bytes:
         fields["stdout_base64"] = base64.b64encode(result.stdout_bytes).decode()
+    if result.attached:
+        fields["attachments"] = [
+            {"name": file.name, "media_type": file.media_type, "data_base64": file.base64}
+            for file in result.attachments
+        ]
     return fields
+
+
+def _print_json(result: ExecutionResult, diff: str | None) -> None:
+    from json import dumps
+
+    print(dumps(result_as_data(result) | ({} if diff is None else {"diff": diff})))
 
 
 def main(options: Namespace) -> int:
@@ -74,11 +87,18 @@ def main(options: Namespace) -> int:
     with open_sandbox(options) as sandbox:
         has_stdin = not options.no_stdin and options.file != "-"
         stdin = _read_stdin(sandbox.limits.memory) if has_stdin else None
-        if not options.json:
-            return run_attached(sandbox, code, language, stdin).exit_code
-        with contextlib.redirect_stdout(sys.stderr):
-            result = sandbox.run(code, language, stdin=stdin)
-        from json import dumps
+        if options.json:
+            with contextlib.redirect_stdout(sys.stderr):
+                result = sandbox.run(code, language, stdin=stdin)
+            _print_json(result, sandbox.fs.diff() if options.diff else None)
+        else:
+            result = run_attached(sandbox, code, language, stdin)
+        if not options.diff and not options.apply:
+            return result.exit_code
+        from . import changes
 
-        print(dumps(result_as_data(result)))
-        return result.exit_code
+        if options.diff and not options.json:
+            changes.print_diff(sandbox)
+        if options.apply and not result.success:
+            print("amla: nothing was applied, since the script failed", file=sys.stderr)
+        return result.exit_code or int(options.apply and not changes.apply(sandbox))

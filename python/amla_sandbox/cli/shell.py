@@ -12,6 +12,7 @@ from .._abi import LANGUAGE_NAMES, LANGUAGES
 from ..limits import Limits
 from ..result import ExecutionResult
 from ..sandbox import Sandbox
+from . import changes
 from .opening import open_sandbox
 from .options import add_sandbox_options
 from .private import private
@@ -21,6 +22,8 @@ _HELP = """\
 .js      switch to JavaScript, where an expression's value is printed
 .py      switch to Python, likewise
 .sh      switch to the shell, where `help` lists the commands and `tool --list` the tools
+.diff    show the changes to the mounted folders, as a patch
+.apply   write them to those folders
 .exit    leave, as Ctrl-D does. Ctrl-C stops a script or drops the lines typed so far"""
 _HISTORY_LINES = 1000
 _UNFINISHED = re.compile(
@@ -144,6 +147,10 @@ class _Session:
             return False
         if word in _SWITCHES:
             self.language = _SWITCHES[word]
+        elif word == ".diff":
+            changes.print_diff(self.sandbox)
+        elif word == ".apply":
+            self.status = int(not changes.apply(self.sandbox))
         elif word == ".help":
             print(_HELP, flush=True)
         elif word:
@@ -156,7 +163,7 @@ def main(options: Namespace) -> int:
         session = _Session(sandbox, options.language)
         if session.is_terminal:
             stack.enter_context(_line_editing(not options.no_history))
-            print("A sandbox: nothing here changes this machine's files. Type .help for help.")
+            print("A sandbox: no script changes this machine's files. Type .help for help.")
         while True:
             try:
                 if not session.step():

@@ -30,4 +30,8 @@ def run_attached(
         streams[stream].flush()
 
     with contextlib.redirect_stdout(sys.stderr):
-        return sandbox.run(code, language, stdin=stdin, on_bytes=write, lenient=lenient)
+        result = sandbox.run(code, language, stdin=stdin, on_bytes=write, lenient=lenient)
+    for file in result.attachments if result.attached else ():
+        shown = f"{file.name!r}, {file.media_type}, {len(file.data)} bytes"
+        print(f"amla: attached {shown}; `amla run --json` gives its data", file=sys.stderr)
+    return result

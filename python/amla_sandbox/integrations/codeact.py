@@ -13,10 +13,12 @@ from langgraph.graph.state import CompiledStateGraph
 
 from .._abi import LANGUAGE_NAMES, LANGUAGES
 from ..agent_tool import SandboxTool
+from ..attachments import Attachment, Reply, attachments_of
 from .arguments import reply
 from .langgraph.messages import OUTPUT_HEADING
 from .langgraph.scripts import Script, run_script
 from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
+from .messages import langchain_content, text_only
 
 _RULES = """
 To run a script, put it in a fenced code block marked javascript, python or bash, and end your \
@@ -49,7 +51,7 @@ class Evaluator:
 
     def __call__(self, code: str, context: object = None) -> tuple[str, dict[str, Any]]:
         text, _ = finish(run_script(self._threads, Script(code, None), BLOCKING))
-        return reply(text), {}
+        return text_only(reply(text), "You cannot see attached files here."), {}
 
 
 def codeact_graph(
@@ -68,6 +70,7 @@ def codeact_graph(
         return {"messages": [AIMessage(answer) if isinstance(answer, str) else answer]}
 
     async def act(io: Blocking, state: MessagesState) -> MessagesState:
+        files: list[Attachment] = []
         outputs, blocks = [], _blocks(state["messages"][-1])
         for number, (kind, code) in enumerate(blocks, 1):
             text, exit_code = _UNCLOSED, 1
@@ -75,10 +78,11 @@ def codeact_graph(
                 script = Script(code, kind, str(number), trusts_user=trust_user)
                 text, exit_code = await run_script(threads, script, io)
             outputs.append(f"{OUTPUT_HEADING} {number}]\n{reply(text).rstrip()}")
+            files += attachments_of(text)
             if exit_code and number < len(blocks):
                 outputs.append("[the later blocks were not run]")
                 break
-        return {"messages": [HumanMessage("\n".join(outputs))]}
+        return {"messages": [HumanMessage(langchain_content(Reply.of("\n".join(outputs), files)))]}
 
     def node(work: Any) -> Runnable[Any, Any]:
         def blocking(state: MessagesState) -> Any:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, MutableMappi
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, Self, TypeVar
 
+from ..attachments import Reply
 from ..sandbox import Sandbox
 
 NEW_SANDBOX = (
@@ -77,6 +78,8 @@ class Conversation(Generic[T]):
         self.memory = max(self.tool.sandbox.memory_used - _image_size(), 0)
         must_tell = self.lacks_files or (self.may_lack_files and "[stderr]" in text)
         self.lacks_files = self.may_lack_files = False
+        if must_tell and isinstance(text, Reply):
+            return Reply.of(NEW_SANDBOX + text, text.attachments)
         return NEW_SANDBOX + text if must_tell else text
 
 

@@ -15,9 +15,11 @@ from ..agent_tool import SandboxTool
 from .arguments import within_agent
 from .asking import nobody
 from .conversations import Conversation, Unnamed, check_sharing, trust_all
+from .messages import text_only
 from .script_model import Script
 
 _NOBODY = nobody("a crew cannot wait for an answer and the sandbox has no on_ask")
+_UNSEEN = "You cannot see attached files here, since this tool can return only text."
 _SESSIONS_COUNTED = 10_000
 
 
@@ -73,13 +75,13 @@ class CrewSandboxTool(BaseTool):
         conversation = self._enter()
         with within_agent(None, None, _NOBODY):
             text = conversation.tool.call({"code": code, "language": language})
-        return conversation.conclude(text)
+        return text_only(conversation.conclude(text), _UNSEEN)
 
     async def _arun(self, code: str, language: str | None = None) -> Any:
         conversation = self._enter()
         with within_agent(None, None, _NOBODY):
             text = await conversation.tool.acall({"code": code, "language": language})
-        return conversation.conclude(text)
+        return text_only(conversation.conclude(text), _UNSEEN)
 
 
 def _present_conversation(tool: SandboxTool) -> Conversation[SandboxTool]:

@@ -5,11 +5,13 @@ from typing import TypeVar
 
 from deepagents.backends import protocol
 
+from ..attachments import Reply, attachments_of
 from . import deepagents_files as operations
 from .langgraph.place import Place
 from .langgraph.scripts import Script, run_script
 from .langgraph.threads import Threads, Visit
 from .langgraph.waiting import BLOCKING, ON_LOOP, Blocking, finish
+from .messages import text_only
 
 T = TypeVar("T")
 
@@ -28,8 +30,9 @@ class SandboxBackend(protocol.SandboxBackendProtocol):
     async def _execute(self, command: str, io: Blocking) -> protocol.ExecuteResponse:
         script = Script(command, "shell", trusts_user=self._trusts_user)
         text, exit_code = await run_script(self._threads, script, io)
-        # deepagents states the exit code itself.
-        return protocol.ExecuteResponse(text.removesuffix(f"[exit status {exit_code}]"), exit_code)
+        # deepagents states the exit code itself, and takes only text from here.
+        text = Reply.of(text.removesuffix(f"[exit status {exit_code}]"), attachments_of(text))
+        return protocol.ExecuteResponse(text_only(text, "To see a file, use read_file."), exit_code)
 
     def execute(self, command: str) -> protocol.ExecuteResponse:  # type: ignore[override]
         """It takes no `timeout`, which is how a backend says that only its own limit applies."""

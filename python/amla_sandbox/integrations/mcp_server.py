@@ -6,13 +6,14 @@ import asyncio
 import contextlib
 import secrets
 import weakref
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias
 
 from .. import __version__
 from ..agent_tool import NAME, SandboxTool
+from ..attachments import Attachment
 from ..result import ExecutionResult
 from ..tools.mcp_caller import OnProgress, progress_listener
 from .arguments import BadArguments, parameters, read_script, reply
@@ -29,6 +30,7 @@ try:
     from mcp.shared.subscriptions import ToolsListChanged
     from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
+    from . import mcp_files
     from .mcp_questions import Questions
 except ImportError as error:
     raise ImportError("an MCP server needs SDK 2: pip install 'amla-sandbox[mcp]'") from error
@@ -55,8 +57,9 @@ async def _run(
     return await questions.run(code, language)
 
 
-def _result(*texts: str, success: bool) -> types.CallToolResult:
-    content: list[Any] = [types.TextContent(type="text", text=text) for text in texts]
+def _result(*texts: str, success: bool, files: Iterable[Attachment] = ()) -> types.CallToolResult:
+    content: list[Any] = [types.TextContent(type="text", text=str(text)) for text in texts]
+    content += map(mcp_files.content_of, files)
     return types.CallToolResult(content=content, is_error=not success)
 
 
@@ -96,12 +99,17 @@ class _Connection:
 
 class _Handlers:
     def __init__(
-        self, tool: SandboxTool, name_of: Callable[[_Context], str] | None, shared: bool
+        self,
+        tool: SandboxTool,
+        name_of: Callable[[_Context], str] | None,
+        shared: bool,
+        apply: bool,
     ) -> None:
         check_sharing(shared, name_of)
         self._tool = tool
         self._name_of = name_of
         self._is_shared = shared
+        self._change_tools = mcp_files.change_tools(tool, apply)
         self._sessions: dict[int, Unnamed] = {}
         self.changes = InMemorySubscriptionBus()
 
@@ -163,16 +171,17 @@ class _Handlers:
         if context.request is None and context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
             context.lifespan_context.session = context.session
         schema = parameters()
-        if self._is_anonymous(context):
-            schema["properties"]["session"] = _SESSION
+        session = {"session": _SESSION} if self._is_anonymous(context) else {}
+        schema["properties"] |= session
         description = await asyncio.to_thread(self._tool.get_description)
         listed = types.Tool(name=NAME, description=description, input_schema=schema)
-        return types.ListToolsResult(tools=[listed])
+        others = [mcp_files.define(name, session) for name in self._change_tools]
+        return types.ListToolsResult(tools=[listed, *others])
 
     async def call_tool(
         self, context: _Context, params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        if params.name != NAME:
+        if params.name not in (NAME, *self._change_tools):
             message = f"there is no tool {params.name!r}; call it from a script given to {NAME!r}"
             raise MCPError(types.INVALID_PARAMS, message)
         arguments, notes, session = dict(params.arguments or {}), [], ""
@@ -190,6 +199,13 @@ class _Handlers:
                 conversation.tool.sandbox.assume_labels()
             if not given:
                 notes.append(f'[To go on in this sandbox, pass "session": "{session}".]')
+        if params.name != NAME:
+            text, success = f"{params.name} takes no arguments", False
+            if not arguments:
+                text, success = await asyncio.to_thread(
+                    mcp_files.answer, params.name, conversation.tool
+                )
+            return _result(text, *notes, success=success)
         questions = Questions(context, conversation)
         wants_progress = (context.meta or {}).get("progress_token") is not None
         outer = progress_listener.set(_Progress(context).for_call if wants_progress else None)
@@ -202,7 +218,9 @@ class _Handlers:
         if asking := questions.ask(result, session):
             return asking
         text = reply(await conversation.tool.arender(result))
-        return _result(conversation.conclude(text), *notes, success=result.success)
+        return _result(
+            conversation.conclude(text), *notes, success=result.success, files=result.attachments
+        )
 
 
 def create_mcp_server(
@@ -211,13 +229,15 @@ def create_mcp_server(
     *,
     conversation: Callable[[_Context], str] | None = None,
     shared: bool = False,
+    apply: bool = False,
 ) -> Server[Any]:
     """A server for any of the SDK's transports. Each client gets a copy of the tool's sandbox.
 
     conversation: names a request's sandbox, as by its authenticated user.
     shared: all clients use the tool's own sandbox instead.
+    apply: beside `diff`, offer the tool `apply_changes`, which writes to the mounted folders.
     """
-    handlers = _Handlers(tool, conversation, shared)
+    handlers = _Handlers(tool, conversation, shared, apply)
     sources = tool.sandbox.tool_sources
     return Server(
         name,
@@ -230,9 +250,9 @@ def create_mcp_server(
     )
 
 
-async def serve_stdio(tool: SandboxTool) -> None:
+async def serve_stdio(tool: SandboxTool, *, apply: bool = False) -> None:
     """Serve one client on this process's standard input and output, until it disconnects."""
-    server = create_mcp_server(tool, shared=True)
+    server = create_mcp_server(tool, shared=True, apply=apply)
     async with stdio_server() as (reader, writer):
         options = server.create_initialization_options(NotificationOptions(tools_changed=True))
         await server.run(reader, writer, options)

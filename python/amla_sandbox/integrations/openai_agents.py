@@ -4,13 +4,22 @@ import hashlib
 import json
 import uuid
 from collections.abc import Callable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from agents import FunctionTool, function_span, get_current_trace
+from agents import (
+    FunctionTool,
+    ToolOutputFileContent,
+    ToolOutputImage,
+    ToolOutputText,
+    function_span,
+    get_current_trace,
+)
 from agents.tool_context import ToolContext
 
 from ..agent_tool import SandboxTool
+from ..attachments import attachments_of
 from ..result import STATUS_PAUSED, Request, Verdict
 from .arguments import BadArguments, parameters, read_script, reply, within_agent
 from .asking import GONE, decide_all, nobody, run_in_turn
@@ -19,6 +28,8 @@ from .openai_approvals import interruptible_tool
 
 # Names a run in its Usage, and in a conversation's notes the run whose question waits.
 _RUN = "amla_run"
+# The agent that asks the questions passes on only text, so a reply with files goes around it.
+_replies: ContextVar[list[str]] = ContextVar("amla_replies")
 _NOBODY = nobody("the agent's tool was made from a sandbox that has no Ask rule")
 
 
@@ -77,6 +88,32 @@ def _tracer(context: ToolContext[Any]) -> Callable[..., Callable[[object], None]
     return trace
 
 
+def _output(text: str) -> object:
+    files = [
+        ToolOutputImage(image_url=file.url)
+        if file.is_image
+        else ToolOutputFileContent(file_data=file.url, filename=file.name)
+        for file in attachments_of(text)
+    ]
+    return [ToolOutputText(text=str(text)), *files] if files else str(text)
+
+
+def _with_files(tool: FunctionTool) -> FunctionTool:
+    inner = tool.on_invoke_tool
+
+    async def invoke(context: ToolContext[Any], arguments: str) -> object:
+        replies: list[str] = []
+        outer = _replies.set(replies)
+        try:
+            output = await inner(context, arguments)
+        finally:
+            _replies.reset(outer)
+        return _output(replies[-1]) if replies and attachments_of(replies[-1]) else output
+
+    tool.on_invoke_tool = invoke
+    return tool
+
+
 @dataclass
 class _Scripts:
     tool: SandboxTool
@@ -114,10 +151,10 @@ class _Scripts:
             sandbox.cancel()
         return conversation
 
-    async def invoke(self, context: ToolContext[Any], arguments: str) -> str:
+    async def invoke(self, context: ToolContext[Any], arguments: str) -> object:
         conversation = self._begin(context)
         with within_agent(context, _tracer(context), _NOBODY):
-            return conversation.conclude(await conversation.tool.acall(arguments))
+            return _output(conversation.conclude(await conversation.tool.acall(arguments)))
 
     def _find_waiting(
         self, context: ToolContext[Any], keys: set[str]
@@ -153,7 +190,9 @@ class _Scripts:
             if questions := [request for request in result.pending if request.reasons]:
                 found.notes[_RUN] = _run_of(context)
                 return questions
-        return found.conclude(reply(await found.tool.arender(result)))
+        text = found.conclude(reply(await found.tool.arender(result)))
+        _replies.get().append(text)
+        return str(text)
 
 
 def openai_agents_tool(
@@ -167,5 +206,5 @@ def openai_agents_tool(
     check_sharing(shared, name_of)
     scripts, schema = _Scripts(tool, name_of, shared, trust_user), parameters(strict=True)
     if tool.sandbox.may_ask and not tool.sandbox.options["on_ask"]:
-        return interruptible_tool(name, description, schema, scripts.step)
+        return _with_files(interruptible_tool(name, description, schema, scripts.step))
     return FunctionTool(name, description, schema, scripts.invoke)

@@ -9,12 +9,13 @@ from typing import Any
 
 from opentelemetry.trace import NoOpTracer
 from pydantic_ai import AbstractToolset, ApprovalRequired, RunContext, ToolDefinition
-from pydantic_ai.messages import ModelResponse, ToolReturnPart, UserPromptPart
+from pydantic_ai.messages import BinaryContent, ModelResponse, ToolReturnPart, UserPromptPart
 from pydantic_ai.toolsets import ToolsetTool
 from pydantic_core import SchemaValidator, core_schema
 
 from .._spans import Tracing, framework_tracing
 from ..agent_tool import SandboxTool
+from ..attachments import attachments_of
 from ..result import ExecutionResult, Request
 from ..tools.pydantic_ai import RunContexts
 from .arguments import BadArguments, parameters, read_script, reply, within_agent
@@ -90,7 +91,7 @@ class SandboxToolset(AbstractToolset[Any]):
 
     async def call_tool(
         self, name: str, tool_args: dict[str, Any], ctx: RunContext[Any], tool: ToolsetTool[Any]
-    ) -> str:
+    ) -> object:
         conversation = self._enter(ctx)
         try:
             code, language = read_script(tool_args)
@@ -102,8 +103,9 @@ class SandboxToolset(AbstractToolset[Any]):
             # Running it again could repeat the calls that it made before it asked.
             return conversation.conclude(GONE)
         approvals = conversation.notes.setdefault(_Approvals, _Approvals(conversation.tool))
-        text: str = await approvals.answer(code, language, ctx)
-        return conversation.conclude(text)
+        text = conversation.conclude(await approvals.answer(code, language, ctx))
+        files = [BinaryContent(f.data, media_type=f.media_type) for f in attachments_of(text)]
+        return [str(text), *files] if files else str(text)
 
     def _enter(self, ctx: RunContext[Any]) -> Conversation[SandboxTool]:
         if self._is_shared:

@@ -118,6 +118,10 @@ def find_global(name: str) -> object:
         setattr(builtins, name, GLOBALS[name])
         return GLOBALS[name]
     found, flags = find(name, False)
+    if name == "show" and (found is None or flags & BY_WILDCARD):
+        from _amla.attachments import show
+
+        return show
     if flags & BY_WILDCARD:
         return found if script_calls(caller(), name) else None
     if found is not None:

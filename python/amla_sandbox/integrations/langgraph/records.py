@@ -34,8 +34,8 @@ class Record:
     waiting: str | None = None
     answers: int = 0
     interrupted: int | None = None
-    # The output and exit code of the step's finished calls, in case their node runs again.
-    finished: dict[str, tuple[str, int]] = dataclasses.field(default_factory=dict)
+    # The output, exit code and attachments of the step's finished calls, should their node rerun.
+    finished: dict[str, tuple[Any, ...]] = dataclasses.field(default_factory=dict)
     # For each of the step's calls, what its script's tools asked to change in the state.
     updates: dict[str, dict[str, Any]] = dataclasses.field(default_factory=dict)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from langgraph.errors import GraphInterrupt
 
 from ...agent_tool import NOT_RUN, SandboxTool
+from ...attachments import Attachment, Reply, attachments_of
 from ...result import ExecutionResult
 from ...tools.langchain import state_updates
 from ..arguments import within_agent
@@ -77,8 +78,8 @@ class _Call:
         if self.script.updates is not None and (goes_on or key_in_task in record.finished):
             self.script.updates.update(record.updates.get(self.key, {}))
         if key_in_task in record.finished:
-            text, exit_code = record.finished[key_in_task]
-            return text, exit_code
+            text, exit_code, *files = record.finished[key_in_task]
+            return Reply.of(text, (Attachment(*fields) for fields in files)), exit_code
         if goes_on:
             result = await self._resume()
         elif refusal := self._refusal():
@@ -87,9 +88,10 @@ class _Call:
             result = await self._step("run", self.script.code, self.script.language, lenient=True)
         if visit.records and visit.sandbox.is_running:
             raise await self._suspend(result)
-        outcome = await visit.io.compute(lambda: self.tool.render(result)), result.exit_code
+        text = await visit.io.compute(lambda: self.tool.render(result))
+        outcome = str(text), result.exit_code, *map(list, attachments_of(text))
         await self._store(finished={key_in_task: outcome} if self.script.id else {})
-        return outcome
+        return text, result.exit_code
 
     async def _store(self, **changes: Any) -> None:
         updates = self.script.updates

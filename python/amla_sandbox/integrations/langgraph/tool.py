@@ -11,6 +11,7 @@ from langgraph.types import Command
 
 from .. import script_model
 from ..arguments import BadArguments, read_script, reply
+from ..messages import langchain_content
 from .scripts import Script, run_script
 from .threads import History, Threads
 from .waiting import BLOCKING, ON_LOOP, Blocking, finish
@@ -58,10 +59,10 @@ def langchain_tool(threads: Threads, description: str, trust_user: bool) -> Base
             return str(error)
         if runtime:
             script = _in_graph(script, runtime, threads.name)._replace(trusts_user=trust_user)
-        text = reply((await run_script(threads, script, io, runtime))[0])
+        content = langchain_content(reply((await run_script(threads, script, io, runtime))[0]))
         if not script.updates:
-            return text
-        message = ToolMessage(text, tool_call_id=script.id, name=threads.name)
+            return content
+        message = ToolMessage(content, tool_call_id=script.id, name=threads.name)
         return [Command(update=script.updates), message]
 
     def run(code: str, language: str | None = None, runtime: _Runtime = _OUTSIDE_A_GRAPH) -> object:
