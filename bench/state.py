@@ -58,6 +58,19 @@ def measure_mounts(folder: Path) -> None:
     show("  wc -l", lambda: run("wc -l data/large"), 1)
 
 
+def measure_diff(folder: Path) -> None:
+    for number in range(10_000):
+        path = folder / f"d{number // 100}" / f"f{number % 100}"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("line\n" * 200)
+    print("fs.diff of 10,000 files in 100 folders, with one changed:")
+    for name, reading in ("that one was opened", ":"), ("all were read", "grep -r x data"):
+        sandbox = Sandbox(mounts={"data": folder})
+        sandbox.shell(f"{reading}; echo new >> data/d50/f50")
+        assert sandbox.fs.diff().endswith(" line\n+new\n") and sandbox.fs.diff().count("@@ -") == 1
+        show(f"  {name}", sandbox.fs.diff, 10)
+
+
 def measure_journal() -> None:
     sandbox = Sandbox()
     before = memory("VmHWM:")
@@ -76,6 +89,8 @@ def main() -> None:
     measure("a file of 10 MB", LARGE, "shell", 2)
     with tempfile.TemporaryDirectory() as folder:
         measure_mounts(Path(folder))
+    with tempfile.TemporaryDirectory() as folder:
+        measure_diff(Path(folder))
 
 
 if __name__ == "__main__":

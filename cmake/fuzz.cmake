@@ -17,7 +17,7 @@ set_target_properties(${HOST_LIBRARIES} PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(host_yyjson PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_regexp PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_sodium PRIVATE ${LIBRARY_FLAGS})
-fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/engine.c)
+fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/mounts.c tests/fuzz/engine.c)
 target_link_libraries(fuzz_host PRIVATE ${HOST_LIBRARIES} m)
 
 # The Python extension with the sanitizers, on the real engine, in a copy of the package.

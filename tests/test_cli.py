@@ -317,3 +317,20 @@ def test_record_and_replay():
     assert amla("replay", "run.amla", "--cat", "f")[0] == ""
     assert Path("paid").read_text() == "5\n"
     assert "not a recording" in amla("replay", "tools.py", status=2)[1]
+
+
+def test_changes_to_a_mount_are_shown_and_applied():
+    Path("repo").mkdir()
+    Path("repo/f").write_text("old\n")
+    Path("repo/.env").touch()
+    run = "run", "-m", "repo:/mnt/r", "--exclude", ".env", "-c"
+    out, _ = amla(*run, "ls -A /mnt/r; echo new > /mnt/r/f", "--diff")
+    assert out.startswith("f\ndiff --git a/f b/f\n") and out.endswith("-old\n+new\n")
+    assert "nothing was applied" in amla(*run, "rm /mnt/r/f; false", "--apply", status=1)[1]
+    assert "Read-only" in amla("run", "-m", "repo:ro", "-c", "rm repo/f", status=1)[1]
+    assert Path("repo/f").read_text() == "old\n"
+    out, err = amla(*run, "cd /mnt/r; echo 2 > f; show f", "--json", "--diff", "--apply")
+    assert "+2\n" in json.loads(out)["diff"] and err == "modified '/mnt/r/f'\n"
+    assert json.loads(out)["attachments"][0]["data_base64"] == "Mgo="
+    assert "-2\n" in amla("shell", "-m", "repo", stdin=b"rm repo/f\n.diff\n.apply\n")[0]
+    assert os.listdir("repo") == [".env"]

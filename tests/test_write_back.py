@@ -50,7 +50,8 @@ EDITS = [
     "chmod +x a.txt; ln -sfn a.txt link; ln -s ../a.txt sub/up",
     "rm a.txt; mkdir a.txt; echo x > a.txt/f; rm -r sub; echo x > sub",
     "rm link; echo x > link; rm a.txt; ln -s link a.txt",
-    r"""for name in 'a b' 'é' $'t\tab' 'q"' $'new\nline'; do printf 'caf\351\r\n' > "$name"; done""",
+    r"""for name in 'a b' 'é' $'t\tab' 'q"' $'new\nline'; do
+    printf 'caf\351\r\n' > "$name"; done""",
     "ln a.txt hard; echo 3 >> hard; ln sub/b.txt second",
 ]
 
@@ -187,7 +188,8 @@ def test_what_was_moved_out_or_is_open_survives(host):
 def test_git_and_the_outside_are_never_touched(host):
     before = tree(host.parent)
     script = """echo x > .git/config; for g in .GIT sub/.git '.git.' $'.g\\xe2\\x80\\x8cit'; do
-        mkdir $g; echo x > $g/config; done; ln -s ../outside out; ln -s /etc sub/abs; ln -s link/../.. up"""
+        mkdir $g; echo x > $g/config; done
+        ln -s ../outside out; ln -s /etc sub/abs; ln -s link/../.. up"""
     sandbox = mount(host, script)
     assert "config" not in sandbox.fs.diff()
     with pytest.warns(LostStateWarning, match="repo/out', as it is a link.*abs.*up"):

@@ -1,5 +1,5 @@
-// The differences between two texts, by Myers's search from both ends. The guest's `diff` is not
-// used, since a script may have corrupted the guest, and a patch must show what would be written.
+// The differences between two texts, by Myers's search from both ends. The guest's `diff` would
+// need a run of its own, and room in the sandbox for each original.
 #include "mount/hunks.h"
 
 // A search that has taken this many edits settles for the furthest that it has come.

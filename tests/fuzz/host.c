@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "engine.h"
 #include "fuzz.h"
+#include "mounts.h"
 #include "sandbox/sandbox.h"
 #include "state/budgets.h"
 #include "state/container.h"
@@ -370,10 +371,10 @@ void fuzz_begin(const char *target) {
   static const struct {
     const char *name;
     void (*run)(AmlaBytes);
-  } targets[] = {{"messages", fuzz_messages},    {"policies", fuzz_policies},
-                 {"rules", fuzz_rules},          {"logs", fuzz_logs},
-                 {"tokens", fuzz_tokens},        {"saves", fuzz_saves},
-                 {"recordings", fuzz_recordings}};
+  } targets[] = {{"messages", fuzz_messages},     {"policies", fuzz_policies},
+                 {"rules", fuzz_rules},           {"logs", fuzz_logs},
+                 {"tokens", fuzz_tokens},         {"saves", fuzz_saves},
+                 {"recordings", fuzz_recordings}, {"mounts", fuzz_mounts}};
   for (size_t i = 0; i < COUNT_OF(targets); i++)
     if (strcmp(targets[i].name, target) == 0) chosen = targets[i].run;
   tools = amla_tools_new(bytes_from(tools_json), &error);

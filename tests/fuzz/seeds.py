@@ -260,7 +260,16 @@ def samples(target, program):
         data = data[end:]
 
 
+def mounts():
+    """Each line is a change: a digit for its kind, a path, and any target."""
+    names = "a d d/k.pem d/hard .env .git/config .GIT/x up up/f up/new soft pipe ro/f ../out/f"
+    for name in names.split():
+        yield from (f"{kind}/m/{name}>../out" for kind in range(8))
+    yield from ("3/m/l>.git\n1/m/l/config", "0/m/d\n2/m/up\n1/m/up/f", "**/[a-k].*\0/m/")
+
+
 HOST = {
+    "mounts": mounts,
     "messages": None,
     "policies": policies,
     "rules": rules,

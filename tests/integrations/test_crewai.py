@@ -180,3 +180,8 @@ def test_a_sessions_messages_are_trusted(bank):
     agent = make_agent(tool.as_crewai_tool(trust_user=True), left, [], conversational=True)
     agent.handle_turn("Send 7", session_id="trusting")
     assert bank.calls == ["balance", 7] and tool.sandbox.audit[-1].context == {"thread": "trusting"}
+
+
+def test_a_model_is_told_that_it_cannot_see_an_attachment():
+    script = "echo '%PDF-1.4 %%EOF' | show"
+    assert "cannot see attached files" in run_crew(create_sandbox_tool(), [script], True)

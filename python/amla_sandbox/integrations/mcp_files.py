@@ -13,7 +13,7 @@ from ..result import ConflictError
 
 DIFF, APPLY = "diff", "apply_changes"
 _DESCRIPTIONS = {
-    DIFF: "Show, as a patch, what scripts have changed in the user's folders and is not applied yet.",
+    DIFF: "Show as a patch what scripts have changed in the user's folders and not yet applied.",
     APPLY: "Write what scripts have changed to the user's real folders, deletions included. "
     "Nothing is written if one of those files has changed there since a script read it.",
 }

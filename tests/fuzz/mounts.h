@@ -1,0 +1,5 @@
+#pragma once
+
+#include "base/text.h"
+
+void fuzz_mounts(AmlaBytes input);
