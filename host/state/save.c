@@ -145,7 +145,6 @@ bool amla_save(AmlaSandbox *sandbox, AmlaBytes note, AmlaBytes *saved, AmlaError
   add_run(&out, sandbox);
   add_history(&out, &sandbox->gate);
   if (sandbox->options.mounts) section_add(&out, "MNTS", sandbox->options.mounts->paths);
-  if (sandbox->options.mounts || sandbox->run.attached.size) container_set_version(&out, 2);
   if (note.size) section_add(&out, "NOTE", note);
   *saved = container_end(&out);
   return true;
