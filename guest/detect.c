@@ -1,5 +1,5 @@
-// The first statement that only one of the languages could have written decides. A script with no
-// such statement is shell.
+// Python is looked for first. Then the first statement that only the shell or only JavaScript could
+// have written decides. A script with no such statement is shell.
 #include "detect.h"
 
 #include "python/python.h"
@@ -166,7 +166,7 @@ static AmlaLanguage shell_or_javascript(Str script) {
       while (end + 1 < script.len && !starts_with_one_of(str_drop(script, end), ";\n{")) end++;
     script = str_drop(script, end + 1);
   }
-  return SHELL;
+  return UNDECIDED;
 }
 
 AmlaLanguage detect_language(Str script, bool prefers_python) {
@@ -176,7 +176,8 @@ AmlaLanguage detect_language(Str script, bool prefers_python) {
   PythonVerdict verdict = python_recognize(script);
   if (verdict == PYTHON_YES) return AMLA_LANGUAGE_PYTHON;
   AmlaLanguage language = shell_or_javascript(script);
-  if (verdict == PYTHON_POSSIBLE && prefers_python && language == JAVASCRIPT)
+  bool has_index = language == UNDECIDED && has(script, "[") && !has(script, "]=");
+  if (verdict == PYTHON_POSSIBLE && prefers_python && (language == JAVASCRIPT || has_index))
     return AMLA_LANGUAGE_PYTHON;
-  return language;
+  return language == UNDECIDED ? SHELL : language;
 }

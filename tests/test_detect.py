@@ -37,6 +37,11 @@ SHELL = [
     "/usr/bin/echo 1",
     "j='{}'\necho 1",
     "j={}; echo 1",
+    "DEBUG=True\necho 1",
+    "print() { echo 1; }\nprint",
+    "for host in a:80; do echo 1; done",
+    "python3 <<EOF\nimport os\nprint(1)\nEOF",
+    "cat > a.py << 'EOF'\ndef f(): print(1)\nf()\nEOF\npython3 a.py",
     "list=[1]; echo ${list:1:1}",
 ]
 JAVASCRIPT = [
@@ -60,11 +65,57 @@ JAVASCRIPT = [
     "sort = [1]; console.log(sort[0])",
     "process.stdout.write('1\\n')",
     "{ const a = 1; console.log(a) }",
+    "print(1)\nfunction print(x) { console.log(x) }",
+    "import fs, {constants} from 'fs'; console.log(1)",
+    "x = {None: 1, not: 2}; console.log(x.None)",
     "Promise\n  .resolve(1).then(console.log)",
+]
+PYTHON = [
+    "print(1)",
+    "\ufeffprint(1)\r\n",
+    "#!/usr/bin/env python3\nprint(1)",
+    '"""A docstring; with $ and `."""\nimport sys\nsys.stdout.write("1\\n")',
+    "# it's a comment\nx = 1\nprint(x)",
+    "x=1;print(x)",
+    "from math import pi as p; print(int(p) - 2)",
+    "import os.path, sys as s\nprint(1)",
+    "for i in [1]: print(i)",
+    "if (1 > 0):\n    print(1)",
+    "done = False\nwhile not done:\n    done = True\n    print(1)",
+    "def f(): return 1\nprint(f())",
+    "async def f(): print(1)\nawait f()",
+    "class A: n = 1\nprint(A.n)",
+    "@(lambda f: f())\ndef f(): print(1)",
+    "try:\n    1 / 0\nexcept Exception:\n    print(1)",
+    "with open('f', 'w') as f: print(1)",
+    'date = {\'a\': 1}\nprint(f"{date["a"]}")',
+    "sort, cat = 1, 2\nprint(sort)",
+    "n: int = 1\nprint(n)",
+    "type A = int\nprint(1)",
+    "[print(x) for x in (1,)]",
+    "rows = [\n  1,  # one\n]\nprint(*rows)",
+    "script = '''\nfor x in a; do\n  echo $x\ndone\n'''\nprint(1)",
+    "print(3 // 2 if 'a' 'b' else 0, end='\\n')",
 ]
 
 
-@pytest.mark.parametrize("script", SHELL + JAVASCRIPT)
+@pytest.mark.parametrize("script", SHELL + JAVASCRIPT + PYTHON)
 def test_the_language_is_detected(sandbox, script):
     result = sandbox.run(script)
     assert (result.stdout, result.stderr) == ("1\n", "")
+
+
+def test_a_script_that_suits_both_goes_to_the_latest_of_javascript_and_python(sandbox):
+    sandbox.run("x = [1]", "python")
+    sandbox.run("x = [2]", "javascript")
+    assert sandbox.run("x.at(0) + 1", lenient=True).stdout == "3\n"
+    sandbox.run("pass", "python")
+    sandbox.run("true", "shell")
+    assert sandbox.run("x[0] + 1", lenient=True).stdout == "2\n"
+    assert sandbox.run("console.log(x[0])").stdout == "2\n"
+    assert sandbox.run("pwd").stdout == "/workspace\n"
+
+
+def test_a_function_that_javascript_has_is_no_sign_of_python(sandbox):
+    sandbox.run("const print = (x) => console.log(x + '1')")
+    assert sandbox.run("print(1)").stdout == "11\n"

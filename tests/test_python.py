@@ -3,6 +3,7 @@
 import textwrap
 
 import pytest
+from runners import ROOT, read_cases, run_wasm
 
 from amla_sandbox import Limits, Sandbox
 
@@ -11,6 +12,16 @@ def run(sandbox, script, **options):
     result = sandbox.run(textwrap.dedent(script), "python", **options)
     assert (result.stderr, result.exit_code) == ("", 0)
     return result.stdout
+
+
+# Model-written, with the results of CPython 3.13.5 on Linux.
+CASES = read_cases(ROOT / "tests/cpython/cases.jsonl")
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+def test_case(case):
+    got = run_wasm(case, detect=True)
+    assert (got.stdout, got.exit_code) == (case["stdout"], case["exit_code"]), got.stderr
 
 
 def test_variables_last_through_errors_and_exits(sandbox):

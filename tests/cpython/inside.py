@@ -11,8 +11,11 @@ import sys
 import types
 import unittest
 
-from test import support
-from test.support import script_helper, socket_helper
+# The tests take this for the size of a C ssize_t.
+sys.maxsize = 2**31 - 1
+
+from test import support  # noqa: E402
+from test.support import script_helper, socket_helper  # noqa: E402
 
 DOES_NOT_APPLY = re.compile(
     # A network

@@ -61,13 +61,6 @@ class LibraryLoader(_frozen_importlib_external._LoaderBasics):
         code: CodeType = marshal.loads(read_file(self.path))
         return code
 
-    def exec_module(self, module: "ModuleType") -> None:
-        super().exec_module(module)
-        if module.__name__ in ("http.client", "urllib.request"):
-            from _amla.web import adapt
-
-            adapt(module)
-
     def get_source(self, name: str) -> None:
         """Only bytecode is shipped."""
 
@@ -80,6 +73,16 @@ class LibraryLoader(_frozen_importlib_external._LoaderBasics):
         return Reader(self.path.rpartition("/")[0])
 
 
+class WebLoader(LibraryLoader):
+    """Only for the modules that need it, as its frame would upset a warning's `stacklevel`."""
+
+    def exec_module(self, module: "ModuleType") -> None:
+        super().exec_module(module)
+        from _amla.web import adapt
+
+        adapt(module)
+
+
 class LibraryFinder:
     def __init__(self, path: str) -> None:
         if not (path + "/").startswith(FOLDER + "/"):
@@ -90,8 +93,9 @@ class LibraryFinder:
         stem = f"{self.path}/{name.rpartition('.')[2]}"
         for path, folders in ((f"{stem}/__init__.py", [stem]), (f"{stem}.py", None)):
             if inner_name(path) in FILES:
+                loader = WebLoader if name in ("http.client", "urllib.request") else LibraryLoader
                 return _frozen_importlib_external.spec_from_file_location(
-                    name, path, loader=LibraryLoader(path), submodule_search_locations=folders
+                    name, path, loader=loader(path), submodule_search_locations=folders
                 )
         return None
 

@@ -114,7 +114,7 @@ int hook_check_stop(PyThreadState *thread) {
 
 bool hook_make_stack_room(PyThreadState *thread) {
   enum { STRETCH = 32, STRETCHES = Py_C_RECURSION_LIMIT / STRETCH + 2 };
-  enum { STACK_RESERVE = 48 << 10, PINNED_STRETCHES_MAX = 12 };
+  enum { STACK_RESERVE = 48 << 10, PINNED_STRETCHES_MAX = 32 };
   // For each depth, how many stretches lay on the engine's stack when it was last reached.
   static uint8_t unflattened[STRETCHES];
   int stretch = (thread->c_recursion_remaining + 1) / STRETCH;
