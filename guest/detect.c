@@ -172,9 +172,9 @@ static AmlaLanguage shell_or_javascript(Str script) {
 AmlaLanguage detect_language(Str script, bool prefers_python) {
   enum { BYTES_READ = 64 << 10 };
   if (str_starts(script, STR("\xEF\xBB\xBF"))) script = str_drop(script, 3);
-  script = str_take(script, BYTES_READ);
   PythonVerdict verdict = python_recognize(script);
   if (verdict == PYTHON_YES) return AMLA_LANGUAGE_PYTHON;
+  script = str_take(script, BYTES_READ);
   AmlaLanguage language = shell_or_javascript(script);
   bool has_index = language == UNDECIDED && has(script, "[") && !has(script, "]=");
   if (verdict == PYTHON_POSSIBLE && prefers_python && (language == JAVASCRIPT || has_index))

@@ -90,6 +90,7 @@ PYTHON = [
     "with open('f', 'w') as f: print(1)",
     'date = {\'a\': 1}\nprint(f"{date["a"]}")',
     "sort, cat = 1, 2\nprint(sort)",
+    pytest.param(f"rows = {[1] * 40000}\nprint(rows[0])", id="long"),
     "n: int = 1\nprint(n)",
     "type A = int\nprint(1)",
     "[print(x) for x in (1,)]",

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
   Str rest;
   int depth; // of brackets
-  bool has_comment, has_sign, has_javascript_name;
+  bool has_comment, has_sign, has_javascript_name, has_shell_body;
 } Reader;
 
 static const char keywords[] =
@@ -149,7 +149,19 @@ static bool is_sign(const Reader *reader, Token before, Token previous, Token to
   if (is_word(previous, "for if")) return reader->depth > 0 && token.kind == NAME;
   if (is_word(previous, "and or not lambda is raise assert del"))
     return is_operand(token) && !is_symbol(before, ".");
-  return is_word(token, "True False None");
+  return is_word(token, "True False None") || (is_word(token, "else") && is_operand(previous));
+}
+
+static bool is_javascript_name(Token before, Token previous, Token token) {
+  if (is_symbol(token, ":")) return previous.kind == NAME && is_symbol(before, "{");
+  return is_word(token,
+                 "true false null undefined JSON Math Object Promise require process length");
+}
+
+// It decides at once, so that a mistake further on is reported in Python's words.
+static bool calls_print(const Reader *reader, Token first, Token second, Token third) {
+  return is_word(first, "print") && is_symbol(second, "(") && !is_symbol(third, ")") &&
+         !str_find(reader->rest, STR("function")) && !js_has_global(first.text);
 }
 
 // PYTHON_POSSIBLE if it does not decide.
@@ -158,28 +170,30 @@ static PythonVerdict read_statement(Reader *reader) {
   Reader ahead = *reader;
   Token first = next(&ahead), second = next(&ahead), third = next(&ahead);
   if (starts_otherwise(first, second)) return PYTHON_NO;
+  if (!reader->has_sign && calls_print(reader, first, second, third)) return PYTHON_YES;
   // The shell also has `DEBUG=True` and `words=(a or b)`.
   bool could_be_shell = is_symbol(second, "= +=") && !second.is_spaced &&
                         (is_symbol(third, "(") || next(&ahead).kind <= NEWLINE);
   bool opens_block = is_word(first, "async class for if match try while with");
+  Token before = {0}, previous = {0};
+  for (Token token; (token = next(reader)).kind > NEWLINE; before = previous, previous = token) {
+    if (token.kind == FOREIGN || cannot_follow(previous, token)) return PYTHON_NO;
+    if (is_word(before, "console") && is_word(token, "log error")) return PYTHON_NO;
+    if (opens_block && reader->depth == 0 && is_symbol(token, ":") && !reader->has_shell_body) {
+      reader->has_shell_body = detect_has_shell_body(reader->rest);
+      if (!reader->has_shell_body) return PYTHON_YES;
+    }
+    if (!could_be_shell && is_sign(reader, before, previous, token)) {
+      // An f-string may hold its own quotes, which would mislead the rest of this reading.
+      if (token.kind == STRING && reader->depth > 0) return PYTHON_YES;
+      reader->has_sign = true;
+    }
+    reader->has_javascript_name |= is_javascript_name(before, previous, token);
+  }
   // JavaScript has no such comment, and the shell no such statement.
   reader->has_sign |= reader->has_comment && first.kind == NAME &&
                       ((is_symbol(second, "=") && second.is_spaced) ||
                        (is_symbol(second, "(") && !is_symbol(third, ")")));
-  Token before = {0}, previous = {0};
-  for (Token token; (token = next(reader)).kind > NEWLINE; before = previous, previous = token) {
-    if (token.kind == FOREIGN || cannot_follow(previous, token)) return PYTHON_NO;
-    if (opens_block && reader->depth == 0 && is_symbol(token, ":")) {
-      if (!detect_has_shell_body(reader->rest)) return PYTHON_YES;
-      opens_block = false;
-    }
-    reader->has_sign |= !could_be_shell && is_sign(reader, before, previous, token);
-    reader->has_javascript_name |=
-        is_word(
-            token,
-            "console true false null undefined JSON Math Object Promise require process length") ||
-        (is_symbol(token, ":") && previous.kind == NAME && is_symbol(before, "{"));
-  }
   return PYTHON_POSSIBLE;
 }
 

@@ -14,6 +14,8 @@ async function usePython({ Sandbox, Replay }) {
     "seq 3 | python3 -c 'import sys; print(sum(map(int, sys.stdin)))' | python3 -m json.tool",
     'def f(n): return sum(map(f, [n + 1]))\ntry: f(0)\nexcept RecursionError: print("deep")',
     'import json\ntry: json.loads("[" * 10**6)\nexcept RecursionError: print("deep")',
+    'class A:\n  def __hash__(a): return hash(A())\ntry: {A()}\nexcept RecursionError: print("deep")',
+    'chain = None\nfor _ in range(10**5): chain = [chain]\ndel chain\nprint("deep")',
     'kept.append(0)\nwhile True: pass',
     'kept.clear()\nall = []\nwhile True: all.append(bytes(10**7))',
     'print(kept)',
@@ -32,7 +34,8 @@ async function usePython({ Sandbox, Replay }) {
 for (const host of [inNode(), inChromium()]) {
   test(`${host.name}: Python runs, keeps its limits and replays`, async () => {
     const kept = '[3, 1, 0]\n';
-    const expected = ['[3, 1]\n', '6\n', 'deep\n', 'deep\n', 'timeout', 'memory', kept, kept];
+    const deep = Array(4).fill('deep\n');
+    const expected = ['[3, 1]\n', '6\n', ...deep, 'timeout', 'memory', kept, kept];
     assert.deepEqual(await host.run(usePython), expected);
   });
 }
