@@ -39,6 +39,7 @@ def traces(monkeypatch):
     """A process's provider can be set only once, so that is left to one test's subprocess."""
     traces = Traces()
     monkeypatch.setattr("amla_sandbox._spans._GLOBAL_TRACER", traces.tracer)
+    monkeypatch.setattr("opentelemetry.trace._TRACER_PROVIDER", TracerProvider())
     return traces
 
 

@@ -46,6 +46,17 @@ agent_context: "ContextVar[object]" = ContextVar("amla_agent_context", default=N
 call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", default=None)
 default_asker: "ContextVar[Asker | None]" = ContextVar("amla_default_asker", default=None)
 
+# An import statement would cost a microsecond in every run.
+_span_starter: "Callable[[dict[str, Any]], RunSpan | None] | None" = None
+
+
+def _load_spans() -> "Callable[[dict[str, Any]], RunSpan | None]":
+    from ._spans import start_run_span
+
+    global _span_starter
+    _span_starter = start_run_span
+    return start_run_span
+
 
 class Call:
     """What Python must remember of a call until it is answered. Most calls need nothing."""
@@ -179,9 +190,7 @@ class Run:
         returns how much longer it could.
         """
         if "opentelemetry.trace" in modules and not (self.span or self.by_hand):
-            from ._spans import start_run_span
-
-            self.span = start_run_span(self.setup.options)
+            self.span = (_span_starter or _load_spans())(self.setup.options)
         while True:
             seconds = self._advance()
             if self.holder and not self.ended:

@@ -30,9 +30,12 @@ framework_tracing: ContextVar[Tracing | None] = ContextVar("amla_tracing", defau
 def start_run_span(options: Mapping[str, Any]) -> RunSpan | None:
     """None unless it will be recorded."""
     chosen = framework_tracing.get()
+    # Many libraries load the API and set no provider. Asking in public would take a microsecond.
+    if not chosen and getattr(trace, "_TRACER_PROVIDER", True) is None:
+        return None
     tracer = chosen.tracer if chosen else _GLOBAL_TRACER
     span = tracer.start_span("amla.run")
-    # With no provider, the API hands back the caller's own span.
+    # A tracer that does nothing hands back the caller's own span.
     if not span.is_recording() or span is trace.get_current_span():
         return None
     if account := options["account"]:

@@ -5,6 +5,7 @@ import json
 
 import pytest
 from agents import Agent, RunConfig, Runner, RunState
+from agents.testing import ScriptedModel, assistant_message, function_call
 from test_openai_agents import Scripted, say, script, spans  # noqa: F401
 
 from amla_sandbox import Sandbox, SandboxTool
@@ -60,6 +61,30 @@ def test_each_question_interrupts_and_the_reviewers_reason_reaches_the_model(ban
     first, second = outputs(result)
     assert "sent 7" in first and "Offer a voucher" in first and second == "500\n"
     assert result.final_output == "done" and bank.calls == ["balance", 7]
+
+
+def test_an_approval_that_is_sent_twice_does_not_answer_the_next_question(bank):
+    agent = make_agent(bank.guarded(), [f"{READ}; {PAY}; tool transfer --amount 8"])
+    first = start(agent)
+    second, again = (answer(agent, first, True, stored=True) for _ in range(2))
+    assert "not run again" in outputs(again)[0] and bank.calls == ["balance", 7]
+    assert "sent 8" in outputs(answer(agent, second, True))[0]
+
+
+def test_a_streamed_run_is_interrupted_too(bank):
+    call = function_call("sandbox", script(f"{READ}; {PAY}"), call_id="c")
+    agent = make_agent(bank.guarded())
+    agent.model = ScriptedModel([[call], [assistant_message("done")]])
+
+    async def stream(given):
+        result = Runner.run_streamed(agent, given)
+        async for _ in result.stream_events():
+            pass
+        return result
+
+    state = asyncio.run(stream("Pay")).to_state()
+    state.approve(*state.get_interruptions())
+    assert asyncio.run(stream(state)).final_output == "done" and bank.calls == ["balance", 7]
 
 
 def test_calls_that_wait_together_are_answered_each_alone(bank):

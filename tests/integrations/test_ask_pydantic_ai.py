@@ -23,6 +23,14 @@ def test_a_question_defers_and_the_reviewers_reason_reaches_the_model(bank):
     assert outputs(result) == ["Offer a voucher", "next\n"] and bank.calls == ["balance", 7]
 
 
+def test_an_approval_that_is_sent_twice_does_not_answer_the_next_question(bank):
+    agent = make_agent(bank.guarded(), [f"{READ}; {PAY}; tool transfer --amount 8"])
+    first = agent.run_sync("Pay")
+    second, again = (answer(agent, first, True) for _ in range(2))
+    assert asked(second) == asked(again) == [{"amount": 8}] and bank.calls == ["balance", 7]
+    assert "sent 8" in outputs(answer(agent, second, True))[0]
+
+
 def test_a_run_that_cannot_defer_says_so_and_blocks_no_later_one(bank):
     agent = make_agent(bank.guarded(), [f"{READ}; {PAY}"], ["echo next"])
     with pytest.raises(UserError, match="DeferredToolRequests"):

@@ -185,3 +185,33 @@ def test_a_sessions_messages_are_trusted(bank):
 def test_a_model_is_told_that_it_cannot_see_an_attachment():
     script = "echo '%PDF-1.4 %%EOF' | show"
     assert "cannot see attached files" in run_crew(create_sandbox_tool(), [script], True)
+
+
+def test_a_flow_that_is_resumed_without_its_sandbox_keeps_its_labels(bank):
+    from crewai.flow import Flow, HumanFeedbackPending, human_feedback, listen, start
+
+    tool = bank.guarded().as_crewai_tool()
+
+    class Later:
+        def request_feedback(self, context, flow):
+            raise HumanFeedbackPending(context=context)
+
+    class Payments(Flow):
+        @start()
+        @human_feedback(message="Go on?", provider=Later())
+        def look(self):
+            return make_agent(tool, [f"{PAY}; {READ}"], []).kickoff("Look").raw
+
+        @listen(look)
+        def pay(self):
+            return run_crew(tool, [PAY], True)
+
+    paused = Payments().kickoff()
+    tool = bank.guarded().as_crewai_tool()
+    assert "nobody can be asked" in Payments.from_pending(paused.context.flow_id).resume("Yes")
+    assert bank.calls == [7, "balance"]
+
+
+def test_an_agents_own_kickoff_starts_with_no_label(bank):
+    make_agent(bank.guarded().as_crewai_tool(), [PAY], []).kickoff("Pay")
+    assert bank.calls == [7]

@@ -179,7 +179,7 @@ class _Approvals:
         """pydantic-ai does not tell a tool that its call was denied, or that its run failed."""
         if not self._paused or self._paused[0] != ctx.conversation_id:
             return False
-        turn = next(m for m in reversed(ctx.messages) if isinstance(m, ModelResponse))
+        _, turn = _latest_turn(ctx)
         answered = {part.tool_call_id for part in _returns(ctx)}
         return self._paused[1] not in {call.tool_call_id for call in turn.tool_calls} - answered
 
@@ -198,6 +198,10 @@ class _Approvals:
         result = sandbox.result
         if not result or not result.pending or self._paused not in (None, _id(ctx)):
             return GONE
+        marks = _latest_turn(ctx)[1].metadata or {}
+        if marks.get(_mark(ctx), _question(result)) != _question(result):
+            # An answer to one of this script's earlier questions has been sent again.
+            return await self._conclude(result, ctx)
         self._paused = None
         by = ctx.tool_call_metadata.get("by") if isinstance(ctx.tool_call_metadata, dict) else None
         for request in list(result.pending):
@@ -208,8 +212,25 @@ class _Approvals:
     async def _conclude(self, result: ExecutionResult, ctx: RunContext[Any]) -> str:
         if result.pending:
             self._paused = _id(ctx)
+            # All of a script's questions have one call id, so the messages must tell them apart.
+            at, turn = _latest_turn(ctx)
+            marks = (turn.metadata or {}) | {_mark(ctx): _question(result)}
+            ctx.messages[at] = dataclasses.replace(turn, metadata=marks)
             raise ApprovalRequired({"calls": list(map(describe, result.pending))})
         return reply(await self._tool.arender(result))
+
+
+def _latest_turn(ctx: RunContext[Any]) -> tuple[int, ModelResponse]:
+    backwards = reversed(list(enumerate(ctx.messages)))
+    return next((at, message) for at, message in backwards if isinstance(message, ModelResponse))
+
+
+def _mark(ctx: RunContext[Any]) -> str:
+    return f"amla_question:{ctx.tool_call_id}"
+
+
+def _question(result: ExecutionResult) -> list[str]:
+    return sorted(f"{request.key}:{len(request.reasons)}" for request in result.pending)
 
 
 def _id(ctx: RunContext[Any]) -> _CallId:
