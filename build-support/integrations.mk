@@ -1,6 +1,6 @@
 # The environments and the parts of `make test-integrations`.
 
-EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai mcp ray postgres redis
+EXTRAS_frameworks := langgraph codeact deepagents openai-agents pydantic-ai mcp ray postgres redis http
 EXTRAS_crewai := crewai
 wants = --group integrations --group $(1) $(EXTRAS_$(1):%=--extra %)
 
