@@ -27,7 +27,7 @@ configure_file(${THIRD_PARTY}/zlib/zlib_name_mangling.h.empty ${ZLIB_HEADERS}/zl
                COPYONLY)
 shared_library(libz zlib adler32.c crc32.c deflate.c deflate_fast.c deflate_huff.c deflate_medium.c
                deflate_rle.c deflate_slow.c deflate_stored.c inflate.c inftrees.c insert_string.c
-               insert_string_roll.c trees.c zutil.c ${ZLIB_GENERIC})
+               insert_string_roll.c trees.c zutil.c compress.c uncompr.c ${ZLIB_GENERIC})
 target_include_directories(libz SYSTEM PUBLIC ${ZLIB_HEADERS} PRIVATE ${THIRD_PARTY}/zlib)
 get_target_property(ZLIB_DEFINITIONS zlib COMPILE_DEFINITIONS)
 target_compile_definitions(libz PRIVATE ${ZLIB_DEFINITIONS} ZLIB_COMPAT crc32_folded=crc32_braid)
