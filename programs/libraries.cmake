@@ -54,3 +54,9 @@ endforeach()
 list(TRANSFORM LZMA_FEATURES PREPEND HAVE_)
 target_compile_definitions(liblzma PUBLIC ${LZMA_FEATURES} TUKLIB_FAST_UNALIGNED_ACCESS
                            PRIVATE TUKLIB_SYMBOL_PREFIX=lzma_)
+
+# yyjson, only to read.
+shared_library(libyyjson yyjson yyjson.c)
+target_include_directories(libyyjson SYSTEM PUBLIC ${THIRD_PARTY}/yyjson)
+target_compile_definitions(libyyjson PUBLIC YYJSON_DISABLE_UTILS=1 YYJSON_DISABLE_WRITER=1
+                           YYJSON_DISABLE_FAST_FP_CONV=1 YYJSON_DISABLE_NON_STANDARD=1 yyjson_api=)

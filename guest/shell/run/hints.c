@@ -18,8 +18,7 @@ static const struct {
     {"gcc g++ cc clang make cmake go rustc java javac",
      "there are no compilers here: write shell, Python or JavaScript"},
     {"deno bun ts-node tsx tsc", "use `node`"},
-    {"sqlite3 psql mysql duckdb", "there is no database here: use awk, sort and join for tables, "
-                                  "jq for JSON, or `node`"},
+    {"sqlite psql mysql duckdb", "the database here is SQLite: use `sqlite3`"},
     {"vi vim nano emacs ed", "there is no editor here: use `sed -i`, or `cat > file <<'EOF'`"},
     {"sudo su doas", "there is only one user here: run the command by itself, and write under "
                      "/workspace or /tmp"},
@@ -35,7 +34,7 @@ static const struct {
     {"basenc", "use `base64`, `base32` or `xxd -p`"},
     {"pr", "use `paste` or `column`"},
     {"bzip2 bunzip2 xz unxz zstd 7z", "the formats here are gzip, zip and tar"},
-    {"yq xmllint xmlstarlet mlr datamash csvcut csvstat xsv", "use jq, `awk --csv` or `node`"},
+    {"xmllint xmlstarlet mlr datamash csvcut csvstat xsv", "use `yq` for XML and CSV, or `sqlite3` with `.import --csv`"},
     {"man info", "use `COMMAND --help`, or `help` for a list of commands"},
     {"zsh fish dash ksh", "use `bash`"},
 };

@@ -1,0 +1,20 @@
+// libyaml skips comments, so they are found in the gaps between what it reads, and given to the
+// nodes that yq gives them to.
+#pragma once
+
+#include "node.h"
+
+typedef struct {
+  Str text;
+  const char *cursor; // the end of what was last read
+  Node *last;         // the scalar, alias or flow collection that ended there
+  Str head;           // for the next entry
+  Str after_dash;     // for the next scalar: the comment in "- # comment"
+} Comments;
+
+// Reads the gap up to `next`, which is a node's start or, if `is_end`, a closing mark's.
+void comments_read(Comments *comments, const char *next, bool is_end);
+// Gives the comments that are waiting to a node that has just been added to its parent.
+void comments_attach(Comments *comments, Node *node);
+// The comment in a block scalar's first line.
+void comments_read_block_header(Node *scalar, Str source);
