@@ -14,18 +14,21 @@ from typing import NotRequired, TypedDict
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "amla-sandbox-sources"
 DEBIAN_SUITE = "trixie"
+# Where a package has no wheel for every platform, every machine takes the same one.
+WHEEL_OPTIONS = ["--only-binary=:all:", "--python-version=3.13", "--platform=manylinux2014_x86_64"]
 
 
 class Source(TypedDict):
     requirement: NotRequired[str]
+    wheel: NotRequired[str]
     debian: NotRequired[str]
     npm: NotRequired[str]
     member: NotRequired[str]
     url: NotRequired[str]
     sha256: str
-    folder: str
+    folder: NotRequired[str]
     skip: NotRequired[list[str]]
-    notices: list[str]
+    notices: NotRequired[list[str]]
 
 
 def run(*command: str | Path, folder: Path | None = None) -> str:
@@ -38,9 +41,10 @@ def run(*command: str | Path, folder: Path | None = None) -> str:
 def from_pypi(source: Source, scratch: Path) -> None:
     # With the hash in a requirements file, pip checks it before it runs any of the package.
     pinned = scratch / "pinned.txt"
-    pinned.write_text(f"{source['requirement']} --hash=sha256:{source['sha256']}\n")
-    name = source["requirement"].partition("==")[0]
-    pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "--no-binary", name]
+    requirement = source.get("wheel") or source["requirement"]
+    pinned.write_text(f"{requirement} --hash=sha256:{source['sha256']}\n")
+    kind = WHEEL_OPTIONS if "wheel" in source else ["--no-binary", requirement.partition("==")[0]]
+    pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", *kind]
     run(*pip, "-r", pinned, "-d", scratch)
 
 
@@ -97,7 +101,7 @@ def download(source: Source) -> Path:
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
         scratch = Path(name)
-        if "requirement" in source:
+        if "requirement" in source or "wheel" in source:
             from_pypi(source, scratch)
         elif "debian" in source and (mirror := debian_mirror()):
             from_debian(source, mirror, scratch)

@@ -1,10 +1,12 @@
 """Unpack and patch the third-party sources of sources.toml: fetch_sources.py OUT_FOLDER."""
 
 import hashlib
+import re
 import shutil
 import sys
 import tarfile
 import tomllib
+import zipfile
 from pathlib import Path, PurePosixPath
 
 from apply_patch import apply_patch
@@ -37,6 +39,16 @@ def unpack(source: Source, folder: Path) -> None:
     (folder / "NOTICE.txt").write_bytes(b"\n".join(notices))
 
 
+def unpack_wheel(source: Source, folder: Path) -> None:
+    with zipfile.ZipFile(download(source)) as wheel:
+        names = [name for name in wheel.namelist() if not name.endswith((".so", ".c", ".pyi"))]
+        wheel.extractall(folder / "site-packages", names)
+        notices = [name for name in names if re.search(r"\.dist-info/.*(LICEN[CS]E|NOTICE)", name)]
+        if not notices:
+            sys.exit(f"{folder.name} has no licence file")
+        (folder / "NOTICE.txt").write_bytes(b"\n".join(map(wheel.read, notices)))
+
+
 def prepare(name: str, source: Source, out: Path) -> None:
     patches = sorted((ROOT / "patches" / name).glob("*.patch"))
     recipe = repr(source).encode() + b"".join(patch.read_bytes() for patch in patches)
@@ -46,7 +58,7 @@ def prepare(name: str, source: Source, out: Path) -> None:
     if stamp.exists() and stamp.read_text() == fingerprint:
         return
     shutil.rmtree(folder, ignore_errors=True)
-    unpack(source, folder)
+    (unpack_wheel if "wheel" in source else unpack)(source, folder)
     for patch in patches:
         apply_patch(patch, folder)
     stamp.write_text(fingerprint)

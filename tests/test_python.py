@@ -207,7 +207,7 @@ def test_threads_take_turns_in_the_same_order_every_time():
     [
         ("import socket\nsocket.create_connection(('example.invalid', 80))", "list_tools()"),
         ("import ssl, urllib.request as u\nu.urlopen('https://example.invalid')", "list_tools()"),
-        ("import requests", "list_tools()"),
+        ("import boto3", "list_tools()"),
         ("import ctypes", "native code"),
         ("import multiprocessing\nmultiprocessing.Pool(2)", "ThreadPoolExecutor"),
         ("import concurrent.futures as f\nf.ProcessPoolExecutor().submit(id, 1)", "ThreadPool"),

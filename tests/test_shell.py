@@ -50,7 +50,7 @@ def test_a_stopped_run_leaves_no_locals_behind():
         ("python3 x.py", 127, "hint: only shell and JavaScript run here: use `node"),
         ("ssh example.com", 127, "tool --list"),
         ("git status", 127, "diff -u"),
-        ("pip install x", 127, "packages cannot be installed"),
+        ("apt-get install x", 127, "packages cannot be installed"),
         ("true\r\n", 127, "CRLF"),
         ("if true; then\r\n:\r\nfi\r\n", 2, "CRLF"),
         (":\nif then", 2, "line 2: syntax error near unexpected token `then'\n"),

@@ -68,17 +68,8 @@ print(list(ThreadPoolExecutor(3).map(lambda _: requests.get(U + "/together").tex
 """
 
 
-def skip_unless_inside(module):
-    with Sandbox() as sandbox:
-        if not sandbox.run(f"import {module}", language="python").success:
-            pytest.skip(f"the sandbox has no {module}")
-
-
-@pytest.mark.parametrize(
-    ("module", "script"), [("urllib", URLLIB), ("requests", REQUESTS)], ids=["urllib", "requests"]
-)
-def test_as_outside(module, script, server, other_server, tmp_path):
-    skip_unless_inside(module)
+@pytest.mark.parametrize("script", [URLLIB, REQUESTS], ids=["urllib", "requests"])
+def test_as_outside(script, server, other_server, tmp_path):
     env = {"U": server.url, "V": other_server.url}
     command = [sys.executable, "-Xutf8", "-c", START + script]
     real = subprocess.check_output(command, env=env, cwd=tmp_path, encoding="utf-8")
@@ -118,7 +109,6 @@ def test_each_redirect_passes_the_gate(server, other_server):
     ],
 )
 def test_failures_say_why(script, error, network, sandbox):
-    skip_unless_inside(script.split()[1].rstrip(";"))
     last_line = sandbox.run(script, language="python").stderr.splitlines()[-1]
     assert error in last_line and "http_tool([URL]) or --allow-url" in last_line
     asked = []

@@ -57,3 +57,9 @@ void python_scrub(void) {
 
 const Command cmd_python3 = PROGRAM_COMMAND("python3", "python", USAGE, SUMMARY);
 const Command cmd_python = PROGRAM_COMMAND("python", "python", USAGE, SUMMARY);
+
+#define PIP_USAGE "install | list | show | freeze | check [ARGUMENT]..."
+#define PIP_SUMMARY "tell which Python packages are here; it cannot install others"
+
+const Command cmd_pip3 = PROGRAM_COMMAND("pip3", "python", PIP_USAGE, PIP_SUMMARY);
+const Command cmd_pip = PROGRAM_COMMAND("pip", "python", PIP_USAGE, PIP_SUMMARY);

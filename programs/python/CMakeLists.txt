@@ -6,13 +6,23 @@ target_compile_options(python_native PRIVATE ${WARNINGS})
 target_include_directories(python_native SYSTEM PRIVATE ${THIRD_PARTY}/sqlite)
 target_link_libraries(python_native PRIVATE cpython_headers)
 
+file(GLOB PACKAGES ${THIRD_PARTY}/*/site-packages)
+list(TRANSFORM PACKAGES REPLACE "site-packages$" .fingerprint)
+add_custom_command(
+  OUTPUT packages.data
+  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROGRAM_TOOLS} ${Python_EXECUTABLE}
+          ${CMAKE_CURRENT_SOURCE_DIR}/pack_packages.py python.linked.wasm ${THIRD_PARTY} packages.data
+  DEPENDS pack_packages.py pack_library.py python.linked.wasm ${PACKAGES}
+  COMMENT "Compiling Python's packages"
+  VERBATIM)
+
 file(GLOB_RECURSE GLUE CONFIGURE_DEPENDS library/*.py)
 add_custom_command(
   OUTPUT library.data
   COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROGRAM_TOOLS} ${Python_EXECUTABLE}
-          ${CMAKE_CURRENT_SOURCE_DIR}/pack_library.py python.linked.wasm ${THIRD_PARTY} library.data
-  DEPENDS pack_library.py python.linked.wasm ${GLUE} ${CPYTHON}/.fingerprint
-          ${THIRD_PARTY}/tzdata/.fingerprint
+          ${CMAKE_CURRENT_SOURCE_DIR}/pack_library.py python.linked.wasm ${THIRD_PARTY} packages.data
+          library.data
+  DEPENDS pack_library.py python.linked.wasm packages.data ${GLUE} ${CPYTHON}/.fingerprint
   COMMENT "Compiling Python's library"
   VERBATIM)
 

@@ -1,12 +1,13 @@
-"""Compile Python's library with the Python that was just linked: pack_library.py WASM SOURCES OUT.
+"""Compile Python's library with the Python just linked: pack_library.py WASM SOURCES PACKAGES OUT.
 
-The result stays outside the sandbox's memory. It holds:
+PACKAGES is what pack_packages.py made. The result stays outside the sandbox's memory. It holds:
 
     the first modules   each is a u32 size and marshalled code, in the order of native/boot.c
     the index           a u32 size, and for each file a line: path, offset and size, between tabs
     the files           each is deflated, and a module is marshalled code; offsets count from here
 """
 
+import pickle
 import struct
 import sys
 import zlib
@@ -51,11 +52,11 @@ def library_files(compiler: Compiler, sources: Path) -> dict[str, bytes]:
     # The interpreter knows the glue by the start of its name: see hook_is_glue.
     for name, path in files_in(GLUE, "*.py"):
         files[name] = compiler.compile(path, f"<sandbox {name}>")
-    for name, path in files_in(sources / "tzdata", "[!.]*"):
-        name = f"tzdata/{name}"
-        is_module = name.endswith(".py")
-        files[name] = compiler.compile(path, f"{FOLDER}/{name}") if is_module else path.read_bytes()
     return files
+
+
+def deflate(data: bytes) -> bytes:
+    return zlib.compress(data, wbits=-15)
 
 
 def sized(data: bytes) -> bytes:
@@ -63,7 +64,7 @@ def sized(data: bytes) -> bytes:
 
 
 def main() -> None:
-    module, sources, out = map(Path, sys.argv[1:])
+    module, sources, packages, out = map(Path, sys.argv[1:])
     compiler = Compiler(module)
     library = sources / "python/Lib"
     files = library_files(compiler, sources)
@@ -74,11 +75,11 @@ def main() -> None:
     first.append(files.pop("_amla_importer.py"))
     index, packed = [], bytearray()
     places: dict[bytes, str] = {}
-    for name, data in files.items():
+    deflated = {name: deflate(data) for name, data in files.items()}
+    for name, data in (deflated | pickle.loads(packages.read_bytes())).items():
         if data not in places:
-            deflated = zlib.compress(data, wbits=-15)
-            places[data] = f"{len(packed)}\t{len(deflated)}"
-            packed += deflated
+            places[data] = f"{len(packed)}\t{len(data)}"
+            packed += data
         index.append(f"{name}\t{places[data]}\n")
     out.write_bytes(b"".join(map(sized, [*first, "".join(index).encode()])) + packed)
 

@@ -10,7 +10,7 @@ static const struct {
      "only shell, JavaScript and Python run here: use `python3` or `node`, or jq, awk and sed"},
     {"http ssh scp rsync nc ping dig nslookup telnet ftp aws gcloud az kubectl gh",
      "this sandbox has no network: reach the outside through tools, which `tool --list` shows"},
-    {"pip pip3 uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
+    {"uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
      "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have "
      "their standard libraries"},
     {"git svn hg", "there is no version control here: compare files with `diff -u`, and see "

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 FOLDER = "/usr/lib/python3.13"
 FIRST_MODULES = 4
+ADAPTED = ("http.client", "urllib.request", "certifi.core")
 
 
 def read_index() -> dict[str, tuple[int, int]]:
@@ -93,7 +94,7 @@ class LibraryFinder:
         stem = f"{self.path}/{name.rpartition('.')[2]}"
         for path, folders in ((f"{stem}/__init__.py", [stem]), (f"{stem}.py", None)):
             if inner_name(path) in FILES:
-                loader = WebLoader if name in ("http.client", "urllib.request") else LibraryLoader
+                loader = WebLoader if name in ADAPTED else LibraryLoader
                 return _frozen_importlib_external.spec_from_file_location(
                     name, path, loader=loader(path), submodule_search_locations=folders
                 )

@@ -5,7 +5,9 @@ from typing import NoReturn
 
 from _amla.network import refuse
 
-OPENSSL_VERSION, OPENSSL_VERSION_INFO, OPENSSL_VERSION_NUMBER = "none", (0, 0, 0, 0, 0), 0
+# urllib3 warns unless the text starts this way, and refuses an old version.
+OPENSSL_VERSION = "OpenSSL is absent: the host makes the connections"
+OPENSSL_VERSION_INFO, OPENSSL_VERSION_NUMBER = (3, 0, 0, 0, 0), 0x30000000
 CERT_NONE, CERT_OPTIONAL, CERT_REQUIRED = 0, 1, 2
 PROTOCOL_TLS, PROTOCOL_TLSv1_2, PROTOCOL_TLS_CLIENT, PROTOCOL_TLS_SERVER = 2, 5, 16, 17
 HAS_SNI = False

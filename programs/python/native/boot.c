@@ -1,6 +1,7 @@
 // What runs during the build: compiling the library, and then starting the interpreter that ships.
 #include "native.h"
 
+#include "abi/packages.h"
 #include "marshal.h"
 #include "pycore_import.h"
 #include "pycore_initconfig.h"
@@ -37,7 +38,11 @@ PyStatus _PyConfig_InitPathConfig(PyConfig *config, int compute_path_config) {
   }
   if (config->module_search_paths_set) return PyStatus_Ok();
   config->module_search_paths_set = 1;
-  return PyWideStringList_Append(&config->module_search_paths, L"" LIBRARY_FOLDER);
+  // The operator's version of a package comes before ours.
+  wchar_t *folders[] = {L"" LIBRARY_FOLDER, L"" AMLA_PYTHON_PACKAGES,
+                        L"" LIBRARY_FOLDER "/site-packages"};
+  return PyConfig_SetWideStringList(config, &config->module_search_paths, Py_ARRAY_LENGTH(folders),
+                                    folders);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -60,8 +65,14 @@ static void start_core(bool can_import) {
   PyConfig_Clear(&config);
 }
 
+PyObject *PyInit_unicodedata(void);
+
 // The compiler needs no bytecode, which is how the build gets by without a Python 3.13 of its own.
-AMLA_EXPORT(start_compiler) void start_compiler(void) { start_core(false); }
+AMLA_EXPORT(start_compiler) void start_compiler(void) {
+  start_core(false);
+  // It looks for this to read "\N{NAME}", and cannot import.
+  PyModule_ExecDef(PyImport_AddModule("unicodedata"), (PyModuleDef *)PyInit_unicodedata());
+}
 
 static char *compiler_input;
 

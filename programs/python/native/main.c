@@ -75,6 +75,18 @@ static int serve(const ProgramJob *job, PyObject **reply) {
   return status;
 }
 
+// `pip` is `python3 -P -m pip`.
+static int run_pip(int argc, char **argv) {
+  char *start[] = {"python3", "-P", "-m", "pip"};
+  size_t count = Py_ARRAY_LENGTH(start);
+  char **words = calloc(count + (size_t)argc, sizeof *words);
+  memcpy(words, start, sizeof start);
+  memcpy(words + count, argv + 1, (size_t)argc * sizeof *words);
+  int status = run_command((int)count + argc - 1, words);
+  free(words);
+  return status;
+}
+
 int main(int argc, char **argv) {
   program_on_reseed();
   int status = 0;
@@ -86,5 +98,7 @@ int main(int argc, char **argv) {
     program_on_reseed();
     status = serve(&job, &reply);
   }
-  return run_command(argc, argv);
+  const char *slash = strrchr(argv[0], '/');
+  bool is_pip = strncmp(slash ? slash + 1 : argv[0], "pip", 3) == 0;
+  return is_pip ? run_pip(argc, argv) : run_command(argc, argv);
 }

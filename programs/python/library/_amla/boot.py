@@ -10,7 +10,7 @@ import weakref
 
 import _amla_importer
 
-from _amla import environment
+from _amla import distributions, environment
 
 # A module here costs nothing to import, and makes the image larger.
 COMMON = """
@@ -41,6 +41,11 @@ locale._setlocale = set_known_locale  # type: ignore[attr-defined]
 # Before zipimport's hook, which would look for the library among the files.
 sys.path_hooks.remove(_amla_importer.LibraryFinder)
 sys.path_hooks.insert(0, _amla_importer.LibraryFinder)
+sys.meta_path.append(distributions.PackedDistributions)
+# The build has no files, but a sandbox may have the operator's packages.
+for folder, finder in list(sys.path_importer_cache.items()):
+    if finder is None:
+        del sys.path_importer_cache[folder]
 
 # atexit's functions run at the end of each run. The library's own are for the end of the process,
 # and command.finalize calls them.

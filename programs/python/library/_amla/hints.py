@@ -1,24 +1,71 @@
 """Advice that follows the traceback of something that works elsewhere, but not here."""
 
 import re
+import sys
 
 import _amla_native
 
 from _amla import network
 
-NO_PACKAGES = "packages cannot be installed here"
+ADDING = (
+    "nothing can be installed here, and `pip list` shows what there is. The operator can add "
+    "pure-Python packages with Sandbox(packages=[PATH]) or --package PATH"
+)
 THREADS = "there is no fork here: use concurrent.futures.ThreadPoolExecutor, or subprocess"
-MISSING = {
-    "requests httpx aiohttp urllib3 boto3 openai anthropic": f"use urllib; {network.ADVICE}",
-    "numpy pandas polars scipy sklearn": f"{NO_PACKAGES}: use csv, statistics, math and sqlite3",
-    "matplotlib seaborn plotly PIL": f"{NO_PACKAGES}: a chart can be written as SVG text",
-    "yaml bs4 lxml openpyxl dateutil pytz tabulate pip": f"{NO_PACKAGES}: use the standard library",
-    "venv ensurepip": f"{NO_PACKAGES}, so run python3 itself",
-    "pytest": f"{NO_PACKAGES}: use unittest",
-    "ctypes _ctypes cffi": "native code cannot be loaded here: struct and array read binary data",
-    "curses readline tkinter turtle": "there is no terminal or screen here: use print and input",
-    "_posixshmem": THREADS,
+HTML_PARSER = 'use BeautifulSoup(text, "html.parser")'
+# By the names of modules and of distributions, in lower case.
+INSTEAD = {
+    "httpx aiohttp httplib2 pycurl": "use requests, with threads to overlap calls",
+    "boto3 botocore openai anthropic paramiko psycopg psycopg2 pymysql redis": network.ADVICE,
+    "pandas polars duckdb pyarrow": (
+        "use csv or openpyxl to read tables, sqlite3 to join and group them, statistics for "
+        "figures, and tabulate to print them"
+    ),
+    "numpy scipy sklearn scikit-learn statsmodels": (
+        "use lists with math and statistics, which has quantiles, correlation, linear_regression "
+        "and NormalDist"
+    ),
+    "matplotlib seaborn plotly altair": "a chart can be written as SVG text, or with openpyxl.chart",
+    "lxml": f"use xml.etree.ElementTree for XML; for HTML, {HTML_PARSER}",
+    "html5lib selectolax parsel": HTML_PARSER,
+    "xmltodict defusedxml": "use xml.etree.ElementTree",
+    "docx python-docx docx2txt": (
+        "a .docx is a zip file: read its word/document.xml with zipfile and xml.etree.ElementTree"
+    ),
+    "pptx python-pptx": (
+        "a .pptx is a zip file: read its ppt/slides/*.xml with zipfile and xml.etree.ElementTree"
+    ),
+    "pypdf2 pdfplumber pdfminer pdfminer-six fitz pymupdf": "use pypdf",
+    "xlsxwriter xlrd xlwt": "use openpyxl, which reads and writes .xlsx but not .xls",
+    "ruamel ruamel-yaml": "use yaml",
+    "toml tomli": "use tomllib, which only reads",
+    "pytz": "use zoneinfo",
+    "arrow pendulum dateparser": "use dateutil and zoneinfo",
+    "chardet": "use charset_normalizer.detect",
+    "orjson ujson simplejson": "use json",
+    "markdown2 mistune markdown_it markdown-it-py": "use markdown",
+    "prettytable rich": "use tabulate for tables",
+    "rapidfuzz fuzzywuzzy thefuzz": "use difflib",
+    "pkg_resources": "use importlib.metadata",
+    "sqlalchemy": "use sqlite3",
+    "pytest": "use unittest",
+    "venv virtualenv ensurepip": "run python3 itself",
+    "ctypes _ctypes cffi": "native code cannot be loaded, but struct and array read binary data",
+    "curses readline tkinter turtle": "there is no terminal or screen, so use print and input",
 }
+
+
+def instead_of(name: str) -> str | None:
+    return next((hint for names, hint in INSTEAD.items() if name.lower() in names.split()), None)
+
+
+def for_missing_module(name: str) -> str | None:
+    package, _, inner = name.partition(".")
+    if advice := instead_of(package):
+        return f"{package} is not here: {advice}"
+    if inner or package in sys.stdlib_module_names:
+        return THREADS if name == "_posixshmem" else None
+    return ADDING
 
 
 def nearest_tool(name: str) -> str | None:
@@ -34,7 +81,9 @@ def nearest_tool(name: str) -> str | None:
 def hint_for(error: BaseException) -> str | None:
     match error:
         case ModuleNotFoundError(name=str(name)):
-            return next((hint for names, hint in MISSING.items() if name in names.split()), None)
+            return for_missing_module(name)
+        case ValueError() if type(error).__name__ == "FeatureNotFound":
+            return f"lxml and html5lib are not here: {INSTEAD['lxml']}"
         case AttributeError(name="fork"):
             return THREADS
         case NameError(name=str(name)) if _amla_native.read_tools() and (

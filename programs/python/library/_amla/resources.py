@@ -19,6 +19,13 @@ class LibraryPath(Traversable):
     def name(self) -> str:
         return self._path.rpartition("/")[2]
 
+    @property
+    def parent(self) -> "LibraryPath":
+        return LibraryPath(self._path.rpartition("/")[0])
+
+    def exists(self) -> bool:
+        return self.is_file() or self.is_dir()
+
     def is_file(self) -> bool:
         return _amla_importer.inner_name(self._path) in _amla_importer.FILES
 
@@ -29,7 +36,7 @@ class LibraryPath(Traversable):
         return map(self.joinpath, _amla_importer.list_folder(self._path))
 
     def joinpath(self, *parts: object) -> "LibraryPath":
-        return LibraryPath("/".join([self._path, *map(str, parts)]))
+        return LibraryPath("/".join([self._path, *map(str, parts)]).rstrip("/"))
 
     def open(self, mode: str = "r", *arguments: Any, **options: Any) -> IO[Any]:
         stream = io.BytesIO(_amla_importer.read_file(self._path))

@@ -8,6 +8,7 @@ import binascii
 import errno
 import io
 import json
+import os
 import re
 import socket
 from collections.abc import Callable
@@ -178,5 +179,15 @@ def _adapt_urllib(request: Any) -> None:
     request.AbstractHTTPHandler.do_open = do_open
 
 
+def _adapt_certifi(core: Any) -> None:
+    """requests wants a file of certificates to exist, though it is the host that checks them."""
+    core._CACERT_PATH = os.devnull
+
+
 def adapt(module: ModuleType) -> None:
-    (_adapt_client if module.__name__ == "http.client" else _adapt_urllib)(module)
+    adapters = {
+        "http.client": _adapt_client,
+        "urllib.request": _adapt_urllib,
+        "certifi.core": _adapt_certifi,
+    }
+    adapters[module.__name__](module)

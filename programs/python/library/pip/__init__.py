@@ -1,0 +1,1 @@
+"""Stands in for pip. It tells what is installed, and installs nothing."""
