@@ -32,6 +32,18 @@ def test_variables_last_through_errors_and_exits(sandbox):
     assert sandbox.run("python3 -c 'print(x)'", "shell").stderr.endswith("is not defined\n")
 
 
+def test_a_tracer_sees_only_scripts_and_an_alarm_ends_with_its_run(sandbox):
+    run(sandbox, "import signal, sys\nsignal.setitimer(signal.ITIMER_REAL, 0.2)")
+    run(sandbox, "sys.settrace(lambda frame, *rest: print(frame.f_code.co_name))")
+    assert run(sandbox, "import time\ntime.sleep(0.3)") == "<module>\n"
+
+
+def test_python_starts_again_if_a_script_has_broken_it(sandbox):
+    assert sandbox.run("import builtins\nbuiltins.len = None", "python").exit_code == 120
+    assert "starts again" in sandbox.run("pass", "python").stderr
+    assert run(sandbox, "print(len('a'))") == "1\n"
+
+
 def test_a_function_keeps_the_lines_of_its_own_script(sandbox):
     run(sandbox, "def broken():\n    return {}['key']")
     lines = sandbox.run("broken()", "python").stderr.splitlines()
@@ -112,7 +124,7 @@ SPIN = "while True: pass"
 UNSTOPPABLE = [
     f"while True:\n  try:\n    {SPIN}\n  except BaseException: print('caught')",
     f"try:\n  {SPIN}\nfinally:\n  print('caught')\n  {SPIN}",
-    "import contextlib, time\nwhile True:\n  with contextlib.suppress(BaseException): time.sleep(9)",
+    "import contextlib as c, time\nwhile True:\n  with c.suppress(BaseException): time.sleep(9)",
     f"class A:\n  def __del__(self):\n    {SPIN}\nwhile True: A()",
     "import re\nre.match('(a*)*b', 'a' * 99)",
     "9 ** 9 ** 9",

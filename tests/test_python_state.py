@@ -19,7 +19,8 @@ PLAIN = """
     from pathlib import Path
     from uuid import UUID
     from zoneinfo import ZoneInfo
-    simple = [None, True, 2**80, -0.0, float('inf'), 1j, 'é\\ud800', b'\\xff', bytearray(2), range(3)]
+    simple = [None, True, 2**80, -0.0, float('inf'), 1j, 'é\\ud800', b'\\xff']
+    simple += bytearray(2), range(3)
     nested = {(1, 2): {frozenset({3})}, 'same': simple}
     nested['self'] = nested
     kinds = [Counter('aab'), OrderedDict(a=1), defaultdict(list, a=[1]), deque([1], 2)]
@@ -31,7 +32,8 @@ PLAIN = """
 """
 CHECK = """
     print(ascii(nested), nested['same'] is simple, kinds, times, others, sep='\\n')
-    print(os.environ['MINE'], sys.path[-1], sys.getrecursionlimit(), html.parser.HTMLParser, json.dumps(1))
+    print(os.environ['MINE'], sys.path[-1], sys.getrecursionlimit())
+    print(html.parser.HTMLParser, json.dumps(1))
 """
 
 

@@ -100,7 +100,7 @@ def test_calls_overlap(form, as_command):
         # These cannot be followed to their `await`.
         "class A: pass\na = A()\na.call = get_weather('Oslo')\nw = await a.call",
         "class A: pass\na = A()\na.all = [get_weather('Oslo')]\nw, = await asyncio.gather(*a.all)",
-        "class A: pass\na = A()\na.call = get_weather('Oslo')\nw = await asyncio.create_task(a.call)",
+        "class A: pass\na = A()\na.c = get_weather('Oslo')\nw = await asyncio.create_task(a.c)",
     ],
 )
 def test_a_result_is_a_plain_value(form):
@@ -175,6 +175,13 @@ def test_failures(call, error):
     assert result.stderr.splitlines()[-1].startswith(error)
 
 
+def test_a_call_that_could_not_be_waited_for_is_not_made():
+    weather = Weather()
+    script = "class A:\n  def __hash__(self): return len(get_weather('Oslo'))\n{A()}"
+    result = weather.sandbox().run(script, "python")
+    assert "a tool cannot be called from" in result.stderr and weather.asked == []
+
+
 def test_gather_can_return_failures():
     script = """
         import asyncio
@@ -198,9 +205,10 @@ def test_names_with_parts_and_patterns():
         capabilities=[MethodCapability("**")],
     )
     script = """
-        print(stripe.charges.create(1), stripe_charges_create(2), call_tool('stripe/charges/create', 3))
-        print(any.other.tool(a=1), call_tool('x', name='y'))
-    """.replace("any.", "some.")
+        print(stripe.charges.create(1), stripe_charges_create(2), end=' ')
+        print(call_tool('stripe/charges/create', 3))
+        print(some.other.tool(a=1), call_tool('x', name='y'))
+    """
     assert run(sandbox, script) == "1 2 3\n['some/other/tool', {'a': 1}] ['x', {'name': 'y'}]\n"
     assert "NameError" in sandbox.run("print(misspelt)", "python").stderr
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-extern int program_work_left;
+extern int program_work_left; // NOLINT(readability-redundant-declaration): also in program.h
 
 // For each backward jump and call. True if hook_handle_pending is due.
 static inline bool hook_count_work(void) {

@@ -19,8 +19,8 @@ from download_source import download  # noqa: E402
 from fetch_sources import read_sources  # noqa: E402
 
 QUICK = """
-    asyncgen bisect codecencodings_jp contextlib csv dataclasses exceptions fractions generators glob
-    grammar heapq json sqlite3 stat textwrap threading_local zoneinfo
+    asyncgen bisect codecencodings_jp contextlib csv dataclasses exceptions fractions generators
+    glob grammar heapq json sqlite3 stat textwrap threading_local zoneinfo
 """
 # Whole modules for what the sandbox does not have.
 LEFT_OUT = {
@@ -31,8 +31,9 @@ LEFT_OUT = {
     "fork": """concurrent_futures.test_deadlock concurrent_futures.test_process_pool fork1
         multiprocessing_fork multiprocessing_forkserver multiprocessing_main_handling
         multiprocessing_spawn wait3 wait4""",
-    "native code": """_interpchannels _interpreters capi cext cppext ctypes embed external_inspection
-        faulthandler gdb interpreters perf_profiler perfmaps stable_abi_ctypes""",
+    "native code": """_interpchannels _interpreters capi cext cppext ctypes embed
+        external_inspection faulthandler gdb interpreters perf_profiler perfmaps
+        stable_abi_ctypes""",
     "a terminal or a screen": """curses idle ioctl openpty pty pyrepl readline repl tcl termios
         tkinter ttk ttk_textonly tty turtle""",
     "CPython's source tree or installation": """asdl_parser clinic ensurepip frozen generated_cases

@@ -26,7 +26,7 @@ def file_actions(
     if closes_others:
         first = max([2, *kept]) + 1
         actions += [(os.POSIX_SPAWN_CLOSE, n) for n in range(3, first) if n not in kept]
-        actions.append((os.POSIX_SPAWN_CLOSEFROM, first))
+        actions.append((os.POSIX_SPAWN_CLOSEFROM, first))  # type: ignore[attr-defined]
     return actions
 
 
@@ -37,7 +37,7 @@ def open_folder(path: str | bytes, undo: ExitStack) -> int:
 
 
 def fork_exec(
-    args: Sequence[Any],
+    args: list[Any],
     executables: Sequence[bytes],
     close_fds: bool,
     pass_fds: Sequence[int],
@@ -65,7 +65,7 @@ def fork_exec(
         raise ValueError("preexec_fn needs fork, which this sandbox does not have")
     if uid not in (None, os.getuid()) or gid not in (None, os.getgid()) or groups:
         raise PermissionError(errno.EPERM, os.strerror(errno.EPERM))
-    variables = None if env is None else dict(entry.split(b"=", 1) for entry in env)
+    variables: Any = None if env is None else dict(entry.split(b"=", 1) for entry in env)
     kept = [descriptor for descriptor in pass_fds if descriptor != error_writer]
     options: dict[str, Any] = {"setsigdef": [signal.SIGPIPE] if restore_signals else []}
     with ExitStack() as undo:

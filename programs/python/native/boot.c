@@ -132,7 +132,7 @@ static bool import(const char *name) {
 int program_boot(void) {
   read_first_modules();
   start_core(true);
-  sqlite3_auto_extension((void (*)(void))(void *)watch_queries);
+  sqlite3_auto_extension((void (*)(void))watch_queries);
   bool is_ready = import("_amla_importer");
   if (is_ready) check(_Py_InitializeMain());
   if (!is_ready || !import("_amla.boot")) {

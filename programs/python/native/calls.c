@@ -26,6 +26,9 @@ static PyObject *start_call(PyObject *module, PyObject *arguments) {
   const char *name, *json;
   Py_ssize_t size;
   if (!PyArg_ParseTuple(arguments, "iss#p", &kind, &name, &json, &size, &is_watched)) return NULL;
+  if (!program_can_pause())
+    return PyErr_Format(PyExc_RuntimeError, "a tool cannot be called from a finalizer, a signal's "
+                                            "handler, or the hash or comparison of a key");
   int id = program_call_start((AmlaRequestKind)kind, name, json, (size_t)size, is_watched);
   return id < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(id);
 }
@@ -49,9 +52,6 @@ static PyObject *take_answer(PyObject *module, PyObject *arguments) {
   if (error == EAGAIN) Py_RETURN_NONE;
   if (error) {
     if (id) program_call_take(id, NULL);
-    if (error == EDEADLK)
-      PyErr_SetString(PyExc_RuntimeError, "a tool cannot be called from a finalizer, a signal's "
-                                          "handler, or the hash or comparison of a key");
     errno = error;
     return PyErr_Occurred() ? NULL : PyErr_SetFromErrno(PyExc_OSError);
   }

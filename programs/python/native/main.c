@@ -6,6 +6,8 @@
 #include "pycore_runtime.h"
 #include "pycore_tracemalloc.h"
 
+#include <sys/time.h>
+
 enum { STATUS_STOPPED = 137, STATUS_BROKEN = 120 };
 
 PyObject *glue_call(const char *module, const char *function, const char *format, ...) {
@@ -62,14 +64,23 @@ static int serve(const ProgramJob *job, PyObject **reply) {
   stops_finish();
   PyObject *result =
       glue_call("session", "serve", "(Iy#)", job->kind, job->data, (Py_ssize_t)job->size);
+  // An alarm would otherwise ring in a later run.
+  setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
   int status = STATUS_STOPPED;
+  static int failures; // in a row
   if (stops_finish()) {
     Py_XDECREF(glue_call("session", "recover", "()"));
     PyErr_Clear();
   } else if (result && PyArg_ParseTuple(result, "iS", &status, reply)) {
     Py_INCREF(*reply);
+    failures = 0;
   } else {
     status = report_broken_glue();
+    if (++failures == 2) {
+      (void)fputs("amla: a script has broken Python, so it starts again without its variables\n",
+                  stderr);
+      _Exit(status);
+    }
   }
   Py_XDECREF(result);
   return status;
@@ -88,6 +99,8 @@ static int run_pip(int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
+  // A script's tracer or profiler does not see the glue: call_detached lifts this.
+  PyThreadState_EnterTracing(PyThreadState_Get());
   program_on_reseed();
   int status = 0;
   PyObject *reply = NULL;

@@ -4,8 +4,9 @@
 #define Py_BUILD_CORE_BUILTIN
 #include "Python.h"
 
-#include "hooks.h"
 #include "program.h"
+
+#include "hooks.h"
 
 #define LIBRARY_FOLDER "/usr/lib/python3.13"
 

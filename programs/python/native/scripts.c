@@ -10,8 +10,6 @@
 #include <poll.h>
 #include <sys/stat.h>
 
-extern char **environ;
-
 static PyObject *read_data(PyObject *module, PyObject *arguments) {
   (void)module;
   Py_ssize_t offset, size;
@@ -69,10 +67,13 @@ static PyObject *call_detached(PyObject *module, PyObject *const *arguments, Py_
   PyThreadState *thread = PyThreadState_Get();
   struct _PyInterpreterFrame *frame = thread->current_frame;
   int depth = thread->py_recursion_limit - thread->py_recursion_remaining;
+  int tracing = thread->tracing;
   thread->current_frame = NULL;
+  thread->tracing = 0;
   thread->py_recursion_remaining += depth;
   PyObject *result = PyObject_Vectorcall(arguments[0], arguments + 1, (size_t)count - 1, NULL);
   thread->py_recursion_remaining -= depth;
+  thread->tracing = tracing;
   thread->current_frame = frame;
   return result;
 }

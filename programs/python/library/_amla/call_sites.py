@@ -134,7 +134,7 @@ class Script:
             case ast.comprehension(target=target, iter=source) if path and node is source:
                 return self.follow_target(target, path[1:], None, self.parents[parent])
             case ast.Call(args=arguments) if node in arguments:
-                return self.follow_argument(parent, arguments.index(node), path)  # type: ignore[arg-type]
+                return self.follow_argument(parent, arguments.index(node), path)
         return Use.PLAIN
 
     def follow_target(

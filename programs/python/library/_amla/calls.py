@@ -3,7 +3,6 @@
 import asyncio
 import enum
 import json
-from collections.abc import Coroutine
 from types import FrameType, TracebackType
 from typing import Any
 
@@ -65,7 +64,7 @@ class OpenCall:
         self.waiter: asyncio.Future[None] | None = None
         self.site = TracebackType(None, caller, caller.f_lasti, caller.f_lineno)
         self.coroutine = self.wait()
-        self.coroutine.__qualname__ = name
+        self.coroutine.__qualname__ = name  # type: ignore[attr-defined]
         unanswered[self.id] = unawaited[self.id] = self
 
     async def wait(self) -> Any:
@@ -127,7 +126,7 @@ def request(kind: Kind, name: str, arguments: str, caller: FrameType | None) -> 
         return ask(kind, name, arguments)
     if use is call_sites.Use.AWAITED:
         return OpenCall(kind, name, arguments, caller).coroutine
-    coroutine: Coroutine[Any, Any, Any] = call_later(kind, name, arguments, caller)
+    coroutine: Any = call_later(kind, name, arguments, caller)
     coroutine.__qualname__ = name
     return coroutine
 

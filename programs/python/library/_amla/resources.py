@@ -38,8 +38,14 @@ class LibraryPath(Traversable):
     def joinpath(self, *parts: object) -> "LibraryPath":
         return LibraryPath("/".join([self._path, *map(str, parts)]).rstrip("/"))
 
+    def read_bytes(self) -> bytes:
+        return _amla_importer.read_file(self._path)
+
+    def read_text(self, encoding: str | None = None) -> str:
+        return self.read_bytes().decode(encoding or "utf-8")
+
     def open(self, mode: str = "r", *arguments: Any, **options: Any) -> IO[Any]:
-        stream = io.BytesIO(_amla_importer.read_file(self._path))
+        stream = io.BytesIO(self.read_bytes())
         return stream if "b" in mode else io.TextIOWrapper(stream, *arguments, **options)
 
 

@@ -144,9 +144,10 @@ def run(text: str, keeps_value: bool) -> int:
 def show_value() -> int:
     global last_value
     value, last_value = last_value, None
+    environment.take_variables()
     error = scripts.attempt(lambda: print(value if isinstance(value, str) else repr(value)))
     status = scripts.report(error) if error else 0
-    scripts.flush_output()
+    end_run()
     return status
 
 
