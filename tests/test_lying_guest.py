@@ -95,7 +95,7 @@ NONSENSE = {
     "no alarm": dict(fields=bytes(7)),
     "torn request": dict(fields=waiting(PAY[:-1])),
     "endless name": dict(fields=waiting(struct.pack("<III", 1, 0, 2**32 - 1), PAY)),
-    "unknown kind": dict(fields=waiting(request(kind=3), PAY)),
+    "unknown kind": dict(fields=waiting(request(kind=99), PAY)),
     "inbox outside memory": dict(fields=waiting(request()), reserve="(return (i32.const -4))"),
     "output outside memory": dict(step=f"(drop {call('output', 1, END - 1, 2)})"),
     "output that wraps around": dict(step=f"(drop {call('output', 1, -1, 2)})"),

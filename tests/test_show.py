@@ -131,6 +131,7 @@ def test_binary_output_is_one_line():
     tool.sandbox.fs.write("c.png", PNG)
     note = "bytes of binary data; `show FILE` attaches a file, and `xxd` prints it]\n"
     assert tool.run("echo a; cat c.png; echo b") == f"a\n[{len(PNG)} {note}b\n"
+    assert tool.run("printf 'The chart: '; cat c.png") == f"The chart: \n[{len(PNG)} {note}"
     assert tool.run("seq 9999 | gzip").count("\n") == 1
     assert tool.run(r"printf 'caf\351 au lait\n%.0s' {1..50}") == "caf\ufffd au lait\n" * 50
     assert tool.run(r"printf './name\0%.0s' {1..50}") == "./name\0" * 50

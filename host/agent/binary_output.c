@@ -2,7 +2,7 @@
 // since `find -print0` and a file in Latin-1 are still readable.
 #include "agent/binary_output.h"
 
-enum { ODD_COUNT_LEAST = 12, ODD_PERCENT_LEAST = 30, GAP_MAX = 1024 };
+enum { ODD_COUNT_LEAST = 12, ODD_PERCENT_LEAST = 30, GAP_MAX = 1024, SIGNATURE_MAX = 8 };
 
 // The size of the character at the start, or 0 if text would not have it.
 static size_t character_size(AmlaBytes rest) {
@@ -36,13 +36,14 @@ void write_without_binary(Text *out, AmlaBytes output) {
       text_bytes(out, stretch);
       continue;
     }
-    // A format's first bytes are often letters.
-    size_t count = stretch.size;
-    for (size_t i = 0; i < MIN(before, 16) && out->data[out->size - 1] != '\n'; i++, count++)
-      out->size--;
+    // A format's first bytes are often letters, as in "GIF89a".
+    size_t lead = 0;
+    while (lead < before && out->data[out->size - 1 - lead] != '\n') lead++;
+    if (lead > SIGNATURE_MAX) lead = 0;
+    out->size -= lead;
     if (out->size && out->data[out->size - 1] != '\n') text_char(out, '\n');
     text_printf(out,
                 "[%zu bytes of binary data; `show FILE` attaches a file, and `xxd` prints it]\n",
-                count);
+                lead + stretch.size);
   }
 }

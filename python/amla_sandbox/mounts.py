@@ -74,7 +74,8 @@ def open_mounts(mounts: Mounts) -> "tuple[_native.Mounts, tuple[str, ...]]":
     """They come with their labels."""
     if not isinstance(mounts, Mapping):
         raise TypeError(f"mounts must map paths in the sandbox to host folders, not be {mounts!r}")
-    rows, labels = [], []
+    rows = []
+    labels: list[str] = []
     for at, given in mounts.items():
         mount = given if isinstance(given, Mount) else Mount(given)
         exclude = b"".join(_encode(pattern) + b"\0" for pattern in mount.exclude)

@@ -184,7 +184,8 @@ def test_a_sessions_messages_are_trusted(bank):
 
 def test_a_model_is_told_that_it_cannot_see_an_attachment():
     script = "echo '%PDF-1.4 %%EOF' | show"
-    assert "cannot see attached files" in run_crew(create_sandbox_tool(), [script], True)
+    tool = create_sandbox_tool().as_crewai_tool()
+    assert "cannot see attached files" in run_crew(tool, [script], True)
 
 
 def test_a_flow_that_is_resumed_without_its_sandbox_keeps_its_labels(bank):

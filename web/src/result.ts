@@ -27,8 +27,18 @@ export interface ExecutionResult {
 
 function toAttachments(fields: Uint8Array[]): Attachment[] {
   return Array.from({ length: fields.length / 4 }, (_, index) => {
-    const [name, type, data, obstacle] = fields.slice(index * 4) as [Uint8Array, Uint8Array, Uint8Array, Uint8Array];
-    return { name: decode(name), mediaType: decode(type), data, obstacle: decode(obstacle) || null };
+    const [name, type, data, obstacle] = fields.slice(index * 4) as [
+      Uint8Array,
+      Uint8Array,
+      Uint8Array,
+      Uint8Array,
+    ];
+    return {
+      name: decode(name),
+      mediaType: decode(type),
+      data,
+      obstacle: decode(obstacle) || null,
+    };
   });
 }
 

@@ -154,7 +154,14 @@ export class Sandbox {
     const { stdoutBytes, attachments = [] } = result;
     // The bytes tell binary output from text, unless the caller has rewritten the text.
     const out = stdoutBytes && decode(stdoutBytes) === stdout ? stdoutBytes.slice() : stdout;
-    return this.#link.request('render', out, stderr, exitCode, packAttachments(attachments), budget);
+    return this.#link.request(
+      'render',
+      out,
+      stderr,
+      exitCode,
+      packAttachments(attachments),
+      budget,
+    );
   }
 
   /** The latest entries of the audit trail. */

@@ -115,7 +115,13 @@ export class Session {
     return decode(this.#call<[Bytes]>('systemPrompt')[0]);
   }
 
-  render(out: string | Bytes, err: string, exitCode: number, attached: Bytes, budget: number): string {
+  render(
+    out: string | Bytes,
+    err: string,
+    exitCode: number,
+    attached: Bytes,
+    budget: number,
+  ): string {
     this.#expectSilence();
     const [text] = this.#call<[Bytes]>('render', out, err, exitCode, attached, budget);
     this.#checkpoint();
