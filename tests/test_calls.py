@@ -78,6 +78,7 @@ def test_a_control_character_in_a_word_counts_at_its_size_in_json(character, fit
 
 
 def test_the_cap_on_values_holds_for_all_of_a_calls_words_together():
-    sandbox = Sandbox(tools={"f": lambda a, b: 1})
+    # Under less memory, they are refused for their weight before they are counted.
+    sandbox = Sandbox(tools={"f": lambda a, b: 1}, limits=Limits(memory=2 << 30))
     result = sandbox.run('list=$(cat); tool f --a "$list" --b "$list"', stdin=str([0] * 4_100_000))
     assert result.exit_code == 2 and "more than 8000000 values" in result.stderr
