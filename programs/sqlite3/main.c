@@ -37,8 +37,10 @@ static int watch_queries(sqlite3 *database, char **message, const void *routines
 // The shell calls this for sqlite3_progress_handler, since a connection has only one handler.
 void set_shell_progress(sqlite3 *database, int steps, int (*handler)(void *), void *context) {
   shell_progress = (typeof(shell_progress)){handler, context, steps};
-  if (steps > 0) sqlite3_progress_handler(database, steps, count_work_for_shell, NULL);
-  else watch_queries(database, NULL, NULL);
+  if (steps > 0)
+    sqlite3_progress_handler(database, steps, count_work_for_shell, NULL);
+  else
+    watch_queries(database, NULL, NULL);
 }
 
 // The shell calls this once it has configured the library.

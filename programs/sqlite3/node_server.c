@@ -153,8 +153,8 @@ static int do_open(Job *job) {
                                  SQLITE_DBCONFIG_DQS_DDL, SQLITE_DBCONFIG_DEFENSIVE};
   static const size_t fields[] = {5, 6, 6, 7};
   const Request *request = &job->request;
-  int mode =
-      request_integer(request, 3) ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  int mode = request_integer(request, 3) ? SQLITE_OPEN_READONLY
+                                         : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
   int status =
       sqlite3_open_v2(request_text(request, 2), &job->database, mode | SQLITE_OPEN_URI, NULL);
   if (status) {
@@ -192,9 +192,9 @@ static int do_backup(Job *job) {
   sqlite3 *source = job->database, *target;
   job->database = NULL;
   int status = sqlite3_open(request_text(request, 2), &target);
-  sqlite3_backup *backup =
-      status ? NULL
-             : sqlite3_backup_init(target, request_text(request, 4), source, request_text(request, 3));
+  sqlite3_backup *backup = status ? NULL
+                                  : sqlite3_backup_init(target, request_text(request, 4), source,
+                                                        request_text(request, 3));
   if (backup) {
     status = sqlite3_backup_step(backup, -1);
     sqlite3_str_appendf(job->json, "%d", sqlite3_backup_pagecount(backup));
@@ -216,7 +216,8 @@ static void call(sqlite3_context *context, const char *method, int count, sqlite
   uintptr_t function = (uintptr_t)sqlite3_user_data(context);
   void *state = strcmp(method, "call") == 0 ? NULL : sqlite3_aggregate_context(context, 1);
   sqlite3_str *json = sqlite3_str_new(NULL);
-  sqlite3_str_appendf(json, "[%u,\"%s\",%u", (unsigned)function, method, (unsigned)(uintptr_t)state);
+  sqlite3_str_appendf(json, "[%u,\"%s\",%u", (unsigned)function, method,
+                      (unsigned)(uintptr_t)state);
   for (int i = 0; i < count; i++) {
     sqlite3_str_appendchar(json, 1, ',');
     json_value(json, values[i], function & 1);
@@ -225,8 +226,10 @@ static void call(sqlite3_context *context, const char *method, int count, sqlite
   reply_send("call", json);
   Request answer;
   if (!serve_until_answer(&answer)) exit(0);
-  if (strcmp(request_text(&answer, 0), "throw") == 0) sqlite3_result_error(context, "", -1);
-  else if (answer.count > 1) field_return(answer.fields[1], context);
+  if (strcmp(request_text(&answer, 0), "throw") == 0)
+    sqlite3_result_error(context, "", -1);
+  else if (answer.count > 1)
+    field_return(answer.fields[1], context);
   request_free(&answer);
 }
 
@@ -250,7 +253,8 @@ static int do_function(Job *job) {
   int flags = SQLITE_UTF8 | (int)request_integer(request, 4);
   void *function = address(request, 5);
   if (strcmp(kind, "scalar") == 0)
-    return sqlite3_create_function(job->database, name, count, flags, function, on_call, NULL, NULL);
+    return sqlite3_create_function(job->database, name, count, flags, function, on_call, NULL,
+                                   NULL);
   bool is_window = strcmp(kind, "window") == 0;
   return sqlite3_create_window_function(job->database, name, count, flags, function, on_step,
                                         on_final, is_window ? on_value : NULL,
@@ -293,8 +297,10 @@ static bool serve_until_answer(Request *answer) {
     job.database = address(&job.request, FIELD_CONNECTION);
     job.json = sqlite3_str_new(NULL);
     int status = run(&job);
-    if (status) reply_error(&job, status);
-    else reply_send("value", job.json);
+    if (status)
+      reply_error(&job, status);
+    else
+      reply_send("value", job.json);
   }
   return false;
 }

@@ -6,9 +6,16 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-Options options = {.separates_documents = true, .keeps_header = true, .interpolates = true, .parses_csv = true,
-                   .parses_tsv = true, .properties_separator = " = ", .shell_separator = "_",
-                   .attribute_prefix = "+@", .content_name = "+content", .directive_name = "+directive",
+Options options = {.separates_documents = true,
+                   .keeps_header = true,
+                   .interpolates = true,
+                   .parses_csv = true,
+                   .parses_tsv = true,
+                   .properties_separator = " = ",
+                   .shell_separator = "_",
+                   .attribute_prefix = "+@",
+                   .content_name = "+content",
+                   .directive_name = "+directive",
                    .instruction_prefix = "+p_"};
 
 static const char usage[] =
@@ -103,9 +110,11 @@ static const char *set_flag(size_t index, const char *rest, char ***next) {
 
 static size_t find_flag(Str name) {
   for (size_t i = 0; i < COUNT_OF(flags); i++)
-    if (name.len == 2 ? flags[i].letter == name.data[1] : str_is(str_drop(name, 2), flags[i].name)) return i;
+    if (name.len == 2 ? flags[i].letter == name.data[1] : str_is(str_drop(name, 2), flags[i].name))
+      return i;
   const char *advice = "";
-  if (str_is_among(name, "--arg --argjson")) advice = "; pass values as NAME=value yq 'strenv(NAME)'";
+  if (str_is_among(name, "--arg --argjson"))
+    advice = "; pass values as NAME=value yq 'strenv(NAME)'";
   if (str_is_among(name, "-y -Y --yaml-output")) advice = "; this is mikefarah's yq: use -o yaml";
   fail("unknown flag: %.*s%s", STR_ARG(name), advice);
 }
@@ -145,9 +154,12 @@ static void read_operands(Arguments *arguments, Words words) {
   bool is_first_file = words.count > 0 && is_file(words.items[0]);
   if (is_first_file && !given.expression_file && str_ends(str_from(words.items[0]), STR(".yq")))
     given.expression_file = take_word(&words);
-  if (given.expression_file) arguments->expression = read_file(&lasting_heap, given.expression_file).data;
-  if (given.split_file) arguments->split_expression = read_file(&lasting_heap, given.split_file).data;
-  if (!arguments->expression && words.count > 0 && !is_first_file && strcmp(words.items[0], "-") != 0)
+  if (given.expression_file)
+    arguments->expression = read_file(&lasting_heap, given.expression_file).data;
+  if (given.split_file)
+    arguments->split_expression = read_file(&lasting_heap, given.split_file).data;
+  if (!arguments->expression && words.count > 0 && !is_first_file &&
+      strcmp(words.items[0], "-") != 0)
     arguments->expression = take_word(&words);
   arguments->files = words;
 }
@@ -156,13 +168,15 @@ static void read_operands(Arguments *arguments, Words words) {
 static void choose_formats(Arguments *arguments) {
   bool has_input = !str_is_among(str_from(given.input), "auto a");
   bool has_output = !str_is_among(str_from(given.output), "auto a");
-  const Format *by_name = format_of_file(arguments->files.count > 0 ? arguments->files.items[0] : "");
+  const Format *by_name =
+      format_of_file(arguments->files.count > 0 ? arguments->files.items[0] : "");
   arguments->input_format = has_input ? format_named(str_from(given.input)) : by_name;
   arguments->output_format = given.to_json ? format_named(STR("json"))
                              : has_output  ? format_named(str_from(given.output))
                              : has_input   ? format_named(STR("yaml"))
                                            : by_name;
-  bool is_bare = arguments->output_format->write == yaml_write || arguments->output_format->write == properties_write;
+  bool is_bare = arguments->output_format->write == yaml_write ||
+                 arguments->output_format->write == properties_write;
   options.unwraps_scalars = given.has_unwrap ? given.unwraps : is_bare;
 }
 
@@ -170,16 +184,21 @@ static void check(const Arguments *arguments) {
   bool has_file = arguments->files.count > 0 && strcmp(arguments->files.items[0], "-") != 0;
   if (arguments->in_place && !has_file)
     fail("write in place flag only applicable when giving an expression and at least one file");
-  if (arguments->in_place && arguments->split_expression) fail("write in place cannot be used with split file");
-  if (arguments->has_null_input && arguments->files.count > 0) fail("cannot pass files in when using null-input flag");
-  if (arguments->front_matter && !str_is_among(str_from(arguments->front_matter), "extract process"))
+  if (arguments->in_place && arguments->split_expression)
+    fail("write in place cannot be used with split file");
+  if (arguments->has_null_input && arguments->files.count > 0)
+    fail("cannot pass files in when using null-input flag");
+  if (arguments->front_matter &&
+      !str_is_among(str_from(arguments->front_matter), "extract process"))
     fail("--front-matter takes extract or process");
 }
 
 Arguments arguments_parse(int argc, char **argv) {
   Words operands = read_words(argv + (argc > 0));
   if (given.help || given.version) {
-    fputs(given.help ? usage : "yq (https://github.com/mikefarah/yq/) version v4.53.2 (compatible)\n", stdout);
+    fputs(given.help ? usage
+                     : "yq (https://github.com/mikefarah/yq/) version v4.53.2 (compatible)\n",
+          stdout);
     exit(0);
   }
   int64_t indent;

@@ -13,9 +13,9 @@
 typedef struct {
   Arguments arguments;
   const Expr *expression, *split_name;
-  Buf edited;         // with -i, all the output
-  Str after_front;    // what follows the front matter
-  Nodes documents;    // of eval-all
+  Buf edited;                       // with -i, all the output
+  Str after_front;                  // what follows the front matter
+  Nodes documents;                  // of eval-all
   uint32_t printed, document, file; // the last two are those of the last result
   bool has_document, has_true_result;
 } Run;
@@ -33,8 +33,8 @@ static void replace_file(const char *path, Str text) {
   if (!target || stat(target, &status) != 0) fail("cannot write %s: %s", path, strerror(errno));
   const char *draft = text_printf("%s.yq%d", target, getpid()).data;
   FILE *file = fopen(draft, "wx");
-  if (file && fwrite(text.data, 1, text.len, file) == text.len && fchmod(fileno(file), status.st_mode) == 0 &&
-      fclose(file) == 0 && rename(draft, target) == 0)
+  if (file && fwrite(text.data, 1, text.len, file) == text.len &&
+      fchmod(fileno(file), status.st_mode) == 0 && fclose(file) == 0 && rename(draft, target) == 0)
     return;
   int error = errno;
   if (file) unlink(draft);
@@ -42,18 +42,25 @@ static void replace_file(const char *path, Str text) {
 }
 
 static void print(Run *run, Str text) {
-  if (run->arguments.in_place) buf_str(&run->edited, text);
-  else if (fwrite(text.data, 1, text.len, stdout) != text.len) fail("write: %s", strerror(errno));
+  if (run->arguments.in_place)
+    buf_str(&run->edited, text);
+  else if (fwrite(text.data, 1, text.len, stdout) != text.len)
+    fail("write: %s", strerror(errno));
 }
 
 static void write_split(Run *run, Node *result, Str text) {
   Variable index = {STR("index"), nodes_of(new_int(run->printed))};
-  const Node *name = evaluate_first(run->split_name, (Scope){.variables = &index}, result) ?: new_string(STR(""));
+  const Node *name =
+      evaluate_first(run->split_name, (Scope){.variables = &index}, result) ?: new_string(STR(""));
   const char *dot = str_find_last(name->value, '.'), *names = run->arguments.output_format->names;
   bool has_ending = dot && dot + 1 < name->value.data + name->value.len;
-  for (const char *at = dot ? dot + 1 : NULL; has_ending && at < name->value.data + name->value.len; at++)
+  for (const char *at = dot ? dot + 1 : NULL; has_ending && at < name->value.data + name->value.len;
+       at++)
     has_ending = ascii_is_alpha(*at) || ascii_is_digit(*at);
-  const char *ending = has_ending ? "" : *names == 'j' ? ".json" : *names == 'p' ? ".properties" : ".yml";
+  const char *ending = has_ending      ? ""
+                       : *names == 'j' ? ".json"
+                       : *names == 'p' ? ".properties"
+                                       : ".yml";
   char *path = text_terminated(text_printf("%.*s%s", STR_ARG(name->value), ending));
   for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/'))
     mkdir(text_terminated(str_span(path, slash)), 0750);
@@ -64,8 +71,10 @@ static void print_result(Run *run, Node *result) {
   const Format *format = run->arguments.output_format;
   const Notes *origin = node_root(result)->notes;
   if (run->printed == 0) run->file = origin->file;
-  bool is_new_document = run->printed > 0 && (origin->document != run->document || origin->file != run->file);
-  bool is_separated = is_new_document && format->write == yaml_write && options.separates_documents &&
+  bool is_new_document =
+      run->printed > 0 && (origin->document != run->document || origin->file != run->file);
+  bool is_separated = is_new_document && format->write == yaml_write &&
+                      options.separates_documents &&
                       !str_starts(result->notes->header, STR("---\n"));
   run->document = origin->document;
   run->has_true_result |= node_is_true(result);
@@ -76,7 +85,8 @@ static void print_result(Run *run, Node *result) {
   } else {
     if (is_separated) print(run, STR("---\n"));
     if (run->arguments.ends_with_nul && str_count(text, '\0') > 0)
-      fail("can't serialise value because it contains NUL char and you are using NUL separated output");
+      fail("can't serialise value because it contains NUL char and you are using NUL separated "
+           "output");
     print(run, run->arguments.ends_with_nul ? text_without(text, STR("\n")) : text);
     if (run->arguments.ends_with_nul) print(run, STR("\0"));
   }
@@ -92,14 +102,16 @@ static void print_results(Run *run, Nodes input) {
 static Str take_front_matter(Run *run, Str text) {
   const char *end = str_find(text, STR("\n---"));
   if (!end) return text;
-  if (strcmp(run->arguments.front_matter, "process") == 0) run->after_front = str_span(end + 1, text.data + text.len);
+  if (strcmp(run->arguments.front_matter, "process") == 0)
+    run->after_front = str_span(end + 1, text.data + text.len);
   return str_span(text.data, end + 1);
 }
 
 static void read_documents(Run *run, const char *path, uint32_t file) {
   const Arguments *arguments = &run->arguments;
   Str text = read_file(&lasting_heap, path);
-  Input input = input_open(path, arguments->front_matter && file == 0 ? take_front_matter(run, text) : text);
+  Input input =
+      input_open(path, arguments->front_matter && file == 0 ? take_front_matter(run, text) : text);
   input.has_header = options.keeps_header && (file == 0 || !arguments->is_eval_all);
   for (Node *root; (root = input_next(arguments->input_format, &input));) {
     Notes *notes = node_notes(root);
@@ -108,21 +120,28 @@ static void read_documents(Run *run, const char *path, uint32_t file) {
     notes->document = input.count - 1;
     notes->is_together = arguments->is_eval_all;
     run->has_document = true;
-    if (arguments->is_eval_all) nodes_add(&run->documents, root);
-    else print_results(run, nodes_of(root));
+    if (arguments->is_eval_all)
+      nodes_add(&run->documents, root);
+    else
+      print_results(run, nodes_of(root));
   }
-  if (!arguments->is_eval_all && !arguments->front_matter) heap_free(&lasting_heap, (void *)text.data);
+  if (!arguments->is_eval_all && !arguments->front_matter)
+    heap_free(&lasting_heap, (void *)text.data);
 }
 
 int main(int argc, char **argv) {
   static char buffer[1 << 14];
   setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
-  Run run = {.arguments = arguments_parse(argc, argv), .edited = {.heap = &lasting_heap}, .after_front = STR("")};
+  Run run = {.arguments = arguments_parse(argc, argv),
+             .edited = {.heap = &lasting_heap},
+             .after_front = STR("")};
   const Arguments *arguments = &run.arguments;
   run.expression = expression_parse(str_from(arguments->expression ?: ""));
-  if (arguments->split_expression) run.split_name = expression_parse(str_from(arguments->split_expression));
+  if (arguments->split_expression)
+    run.split_name = expression_parse(str_from(arguments->split_expression));
   if (arguments->files.count == 0 && !arguments->has_null_input) read_documents(&run, "-", 0);
-  for (size_t i = 0; i < arguments->files.count; i++) read_documents(&run, arguments->files.items[i], i);
+  for (size_t i = 0; i < arguments->files.count; i++)
+    read_documents(&run, arguments->files.items[i], i);
   if (!run.has_document) nodes_add(&run.documents, new_scalar(TAG_NULL, STR("")));
   if (run.documents.count > 0) print_results(&run, run.documents);
   print(&run, run.after_front);

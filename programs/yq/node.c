@@ -80,7 +80,8 @@ Node *node_copy(const Node *node) {
   size_t count = node->children.count;
   if (count == 0) return copy;
   NESTED;
-  copy->children = (Nodes){(Node **)heap_alloc(&document_heap, count * sizeof(Node *)), count, count};
+  copy->children =
+      (Nodes){(Node **)heap_alloc(&document_heap, count * sizeof(Node *)), count, count};
   for (size_t i = 0; i < count; i++) node_set_child(copy, i, node_copy(node->children.items[i]));
   return copy;
 }
@@ -94,7 +95,8 @@ Node *in_place_of(const Node *source, Node *result) {
 Node *node_get(const Node *mapping, Str name) {
   program_work((int)mapping->children.count / 4);
   for (size_t i = mapping->children.count; i >= 2; i -= 2)
-    if (str_equal(mapping->children.items[i - 2]->value, name)) return mapping->children.items[i - 1];
+    if (str_equal(mapping->children.items[i - 2]->value, name))
+      return mapping->children.items[i - 1];
   return NULL;
 }
 

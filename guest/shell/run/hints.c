@@ -34,7 +34,8 @@ static const struct {
     {"basenc", "use `base64`, `base32` or `xxd -p`"},
     {"pr", "use `paste` or `column`"},
     {"bzip2 bunzip2 xz unxz zstd 7z", "the formats here are gzip, zip and tar"},
-    {"xmllint xmlstarlet mlr datamash csvcut csvstat xsv", "use `yq` for XML and CSV, or `sqlite3` with `.import --csv`"},
+    {"xmllint xmlstarlet mlr datamash csvcut csvstat xsv",
+     "use `yq` for XML and CSV, or `sqlite3` with `.import --csv`"},
     {"man info", "use `COMMAND --help`, or `help` for a list of commands"},
     {"zsh fish dash ksh", "use `bash`"},
 };

@@ -1,7 +1,9 @@
 // CSV and TSV. They are read as a sequence of mappings, with the first row for keys.
 #include "formats/format.h"
 
-static bool take_line_end(Input *input) { return input_take(input, STR("\n")) || input_take(input, STR("\r\n")); }
+static bool take_line_end(Input *input) {
+  return input_take(input, STR("\n")) || input_take(input, STR("\r\n"));
+}
 
 static Str read_quoted(Input *input) {
   Buf field = new_buf();
@@ -11,7 +13,8 @@ static Str read_quoted(Input *input) {
       buf_byte(&field, '\n');
       continue;
     }
-    if (input_take(input, STR("\"")) && !str_starts(input->rest, STR("\""))) return buf_view(&field);
+    if (input_take(input, STR("\"")) && !str_starts(input->rest, STR("\"")))
+      return buf_view(&field);
     buf_byte(&field, *input->rest.data);
     input->rest = str_drop(input->rest, 1);
   }
@@ -24,7 +27,8 @@ static Str read_field(Input *input, char separator) {
   for (; size < rest.len && rest.data[size] != separator && rest.data[size] != '\n'; size++)
     if (rest.data[size] == '"') input_fail(input, rest.data, "bare \" in non-quoted-field");
   input->rest = str_drop(rest, size);
-  return text_without(str_take(rest, size), str_starts(input->rest, STR("\n")) ? STR("\r") : STR(""));
+  return text_without(str_take(rest, size),
+                      str_starts(input->rest, STR("\n")) ? STR("\r") : STR(""));
 }
 
 static bool read_row(Input *input, char separator, Strs *row) {
@@ -60,7 +64,9 @@ static Node *read_table(Input *input, char separator, bool parses) {
   return table;
 }
 
-Node *csv_read(Input *input) { return read_table(input, options.csv_separator, options.parses_csv); }
+Node *csv_read(Input *input) {
+  return read_table(input, options.csv_separator, options.parses_csv);
+}
 Node *tsv_read(Input *input) { return read_table(input, '\t', options.parses_tsv); }
 
 static void write_row(Buf *out, Nodes cells, char separator) {
@@ -68,7 +74,8 @@ static void write_row(Buf *out, Nodes cells, char separator) {
   for (size_t i = 0; i < cells.count; i++) {
     if (cells.items[i]->kind != SCALAR)
       fail("csv encoding only works for arrays of scalars (string/numbers/booleans), child[%zu] is "
-           "a %s", i, node_tag_name(cells.items[i]));
+           "a %s",
+           i, node_tag_name(cells.items[i]));
     Str text = cells.items[i]->value;
     bool is_quoted = text.len > 0 && (ascii_is_space(*text.data) || str_equal(text, STR("\\.")));
     for (const char *at = text.data; at < text.data + text.len; at++)
@@ -79,7 +86,8 @@ static void write_row(Buf *out, Nodes cells, char separator) {
       continue;
     }
     buf_byte(out, '"');
-    for (size_t j = 0; j < text.len; j++) buf_repeat(out, text.data[j], text.data[j] == '"' ? 2 : 1);
+    for (size_t j = 0; j < text.len; j++)
+      buf_repeat(out, text.data[j], text.data[j] == '"' ? 2 : 1);
     buf_byte(out, '"');
   }
   buf_byte(out, '\n');
@@ -91,7 +99,8 @@ static void write_table(Buf *out, Node *table, char separator) {
     buf_byte(out, '\n');
     return;
   }
-  if (table->kind != SEQUENCE) fail("csv encoding only works for arrays, got: %s", node_tag_name(table));
+  if (table->kind != SEQUENCE)
+    fail("csv encoding only works for arrays, got: %s", node_tag_name(table));
   if (table->children.count == 0) return;
   const Node *first = table->children.items[0];
   if (first->kind == SCALAR) {
@@ -113,7 +122,9 @@ static void write_table(Buf *out, Node *table, char separator) {
   }
 }
 
-void csv_write(Buf *out, Node *node, const Options *how) { write_table(out, node, how->csv_separator); }
+void csv_write(Buf *out, Node *node, const Options *how) {
+  write_table(out, node, how->csv_separator);
+}
 
 void tsv_write(Buf *out, Node *node, const Options *how) {
   (void)how;

@@ -42,8 +42,10 @@ static void uri_write(Buf *out, Node *node, const Options *how) {
   Str text = string_to_encode(node, "URI");
   for (size_t i = 0; i < text.len; i++) {
     char byte = text.data[i];
-    if (ascii_is_word(byte) || (byte && strchr("-.~ ", byte))) buf_byte(out, byte == ' ' ? '+' : byte);
-    else buf_printf(out, "%%%02X", (uint8_t)byte);
+    if (ascii_is_word(byte) || (byte && strchr("-.~ ", byte)))
+      buf_byte(out, byte == ' ' ? '+' : byte);
+    else
+      buf_printf(out, "%%%02X", (uint8_t)byte);
   }
 }
 
@@ -91,7 +93,8 @@ static const Format *find_format(Str name) {
   for (size_t i = 0; i < COUNT_OF(formats); i++)
     if (str_is_among(name, formats[i].names)) return &formats[i];
   if (str_is_among(name, "kyaml ky hcl h tf lua l ini i"))
-    fail("the format '%.*s' is not supported here: python3 has configparser for INI", STR_ARG(name));
+    fail("the format '%.*s' is not supported here: python3 has configparser for INI",
+         STR_ARG(name));
   return NULL;
 }
 
@@ -136,8 +139,10 @@ void input_fail(const Input *input, const char *at, const char *format, ...) {
 
 Str format_encode(const Format *format, Node *node, const Options *how) {
   Buf text = new_buf();
-  if (format->write != yaml_write) explode(node);
-  else yaml_write_header(&text, node->notes->header, how);
+  if (format->write != yaml_write)
+    explode(node);
+  else
+    yaml_write_header(&text, node->notes->header, how);
   format->write(&text, node, how);
   return buf_view(&text);
 }

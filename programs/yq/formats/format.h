@@ -13,7 +13,7 @@ typedef struct {
 } Input;
 
 struct Format {
-  const char *names;     // with spaces between them
+  const char *names;      // with spaces between them
   Node *(*read)(Input *); // NULL after the last document
   void (*write)(Buf *, Node *, const Options *);
   bool has_one_document;
@@ -29,7 +29,8 @@ static inline bool input_take(Input *input, Str expected) {
   input->rest = str_drop(input->rest, expected.len);
   return true;
 }
-_Noreturn void input_fail(const Input *input, const char *at, const char *format, ...) PRINTF_LIKE(3, 4);
+_Noreturn void input_fail(const Input *input, const char *at, const char *format, ...)
+    PRINTF_LIKE(3, 4);
 // Writes as an operator does, with aliases expanded for a format that has none.
 Str format_encode(const Format *format, Node *node, const Options *how);
 // A comment without the "# " that starts each line.

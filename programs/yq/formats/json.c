@@ -38,10 +38,12 @@ Node *json_read(Input *input) {
     input->state = heap_zalloc(&lasting_heap, size_add(input->text.len, YYJSON_PADDING_SIZE));
     memcpy(input->state, input->text.data, input->text.len);
   }
-  while (input->rest.len > 0 && ascii_is_space(*input->rest.data)) input->rest = str_drop(input->rest, 1);
+  while (input->rest.len > 0 && ascii_is_space(*input->rest.data))
+    input->rest = str_drop(input->rest, 1);
   if (input->rest.len == 0) return NULL;
   yyjson_read_err error;
-  yyjson_read_flag flags = YYJSON_READ_INSITU | YYJSON_READ_STOP_WHEN_DONE | YYJSON_READ_NUMBER_AS_RAW;
+  yyjson_read_flag flags =
+      YYJSON_READ_INSITU | YYJSON_READ_STOP_WHEN_DONE | YYJSON_READ_NUMBER_AS_RAW;
   char *start = (char *)input->state + (input->rest.data - input->text.data);
   yyjson_doc *document = yyjson_read_opts(start, input->rest.len, flags, NULL, &error);
   if (!document) input_fail(input, input->rest.data + error.pos, "json: %s", error.msg);
@@ -59,7 +61,8 @@ static void write_string(Buf *out, Str text) {
   program_work((int)(text.len / 16));
   while (text.len > 0) {
     size_t size = 0;
-    while (size < text.len && text.data[size] >= ' ' && text.data[size] != '"' && text.data[size] != '\\')
+    while (size < text.len && text.data[size] >= ' ' && text.data[size] != '"' &&
+           text.data[size] != '\\')
       size++;
     buf_str(out, str_take(text, size));
     text = str_drop(text, size);
@@ -68,10 +71,14 @@ static void write_string(Buf *out, Str text) {
     uint32_t code;
     text = str_drop(text, utf8_decode(text, &code));
     const char *known = code > 0 && code < 0x80 ? strchr(escaped, (int)code) : NULL;
-    if (known) buf_str(out, (Str){(char[]){'\\', letters[known - escaped]}, 2});
-    else if (code >= UTF8_STRAY) buf_text(out, "\\ufffd");
-    else if (code < ' ' || code == 0x2028 || code == 0x2029) buf_printf(out, "\\u%04x", code);
-    else buf_utf8(out, code);
+    if (known)
+      buf_str(out, (Str){(char[]){'\\', letters[known - escaped]}, 2});
+    else if (code >= UTF8_STRAY)
+      buf_text(out, "\\ufffd");
+    else if (code < ' ' || code == 0x2028 || code == 0x2029)
+      buf_printf(out, "\\u%04x", code);
+    else
+      buf_utf8(out, code);
   }
   buf_byte(out, '"');
 }
@@ -79,7 +86,9 @@ static void write_string(Buf *out, Str text) {
 static void write_scalar(Buf *out, const Node *node) {
   switch (node_plain_tag(node)) {
   case TAG_NULL: buf_text(out, "null"); break;
-  case TAG_BOOL: buf_text(out, node_is_true(new_scalar(TAG_BOOL, node->value)) ? "true" : "false"); break;
+  case TAG_BOOL:
+    buf_text(out, node_is_true(new_scalar(TAG_BOOL, node->value)) ? "true" : "false");
+    break;
   case TAG_INT: buf_int(out, node_int(node)); break;
   case TAG_FLOAT: buf_str(out, float_text(node_float(node), -6, 21)); break;
   default: write_string(out, node->value);
@@ -114,7 +123,9 @@ static void write_value(Buf *out, const Node *node, int indent, int depth) {
 }
 
 void json_write(Buf *out, Node *node, const Options *how) {
-  if (node->kind == SCALAR && how->unwraps_scalars) buf_str(out, node->value);
-  else write_value(out, node, how->indent, 0);
+  if (node->kind == SCALAR && how->unwraps_scalars)
+    buf_str(out, node->value);
+  else
+    write_value(out, node, how->indent, 0);
   buf_byte(out, '\n');
 }

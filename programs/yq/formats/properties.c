@@ -24,7 +24,8 @@ static void read_escape(Input *input, Buf *text) {
   input->rest = str_drop(input->rest, 1);
   const char *known = letter ? strchr(letters, letter) : NULL;
   if (letter == '\n' || letter == '\r') {
-    if (letter == '\r' && str_starts(input->rest, STR("\n"))) input->rest = str_drop(input->rest, 1);
+    if (letter == '\r' && str_starts(input->rest, STR("\n")))
+      input->rest = str_drop(input->rest, 1);
     skip(&input->rest, " \t\f");
   } else if (letter == 'u') {
     uint32_t code = read_code_unit(input);
@@ -43,8 +44,10 @@ static Str read_until(Input *input, const char *ends) {
   while (input->rest.len > 0 && !(*input->rest.data && strchr(ends, *input->rest.data))) {
     char byte = *input->rest.data;
     input->rest = str_drop(input->rest, 1);
-    if (byte == '\\' && input->rest.len > 0) read_escape(input, &text);
-    else buf_byte(&text, byte);
+    if (byte == '\\' && input->rest.len > 0)
+      read_escape(input, &text);
+    else
+      buf_byte(&text, byte);
   }
   return buf_view(&text);
 }
@@ -72,7 +75,8 @@ Node *properties_read(Input *input) {
     program_work(50);
     if (*input->rest.data == '#' || *input->rest.data == '!') {
       str_split(&input->rest, '\n', &line);
-      buf_printf(&comment, "%s# %.*s", comment.len ? "\n" : "", STR_ARG(str_trim(str_drop(line, 1))));
+      buf_printf(&comment, "%s# %.*s", comment.len ? "\n" : "",
+                 STR_ARG(str_trim(str_drop(line, 1))));
       continue;
     }
     Str name = read_until(input, " \t\f\r\n:=");
@@ -117,7 +121,8 @@ static void write_property(Lines *lines, const Node *node) {
   write_escaped(out, buf_view(&lines->path), true);
   buf_text(out, lines->how->properties_separator);
   bool is_quoted = !lines->how->unwraps_scalars && str_count(node->value, ' ') > 0;
-  write_escaped(out, is_quoted ? text_printf("\"%.*s\"", STR_ARG(node->value)) : node->value, false);
+  write_escaped(out, is_quoted ? text_printf("\"%.*s\"", STR_ARG(node->value)) : node->value,
+                false);
   buf_byte(out, '\n');
 }
 
@@ -140,10 +145,13 @@ static void write_variable(Lines *lines, const Node *node) {
 
 static void add_variable_name(Lines *lines, const Node *node) {
   Str name = node_key(node)->value;
-  if (lines->path.len > 0) buf_text(&lines->path, lines->how->shell_separator);
-  else if (name.len == 0 || ascii_is_digit(*name.data)) buf_byte(&lines->path, '_');
+  if (lines->path.len > 0)
+    buf_text(&lines->path, lines->how->shell_separator);
+  else if (name.len == 0 || ascii_is_digit(*name.data))
+    buf_byte(&lines->path, '_');
   for (size_t i = 0; i < name.len; i++)
-    if (name.data[i] >= ' ') buf_byte(&lines->path, ascii_is_word(name.data[i]) ? name.data[i] : '_');
+    if (name.data[i] >= ' ')
+      buf_byte(&lines->path, ascii_is_word(name.data[i]) ? name.data[i] : '_');
 }
 
 typedef void Visit(Lines *, const Node *);
@@ -161,8 +169,10 @@ static void walk(Lines *lines, const Node *node, Visit *add_name, Visit *write) 
 }
 
 void properties_write(Buf *out, Node *node, const Options *how) {
-  if (node->kind == SCALAR) buf_printf(out, "%.*s\n", STR_ARG(node->value));
-  else walk(&(Lines){out, new_buf(), out->len, how}, node, add_property_name, write_property);
+  if (node->kind == SCALAR)
+    buf_printf(out, "%.*s\n", STR_ARG(node->value));
+  else
+    walk(&(Lines){out, new_buf(), out->len, how}, node, add_property_name, write_property);
 }
 
 void shell_write(Buf *out, Node *node, const Options *how) {

@@ -32,7 +32,9 @@ static void read_escape(Input *input, Buf *text) {
     while (size < input->rest.len && ascii_is_space(input->rest.data[size])) size++;
   } else if (known) {
     buf_byte(text, escaped[known - letters]);
-  } else if (size <= input->rest.len && text_to_int(text_printf("0x%.*s", (int)size - 1, input->rest.data + 1), &code) && code < UTF8_STRAY) {
+  } else if (size <= input->rest.len &&
+             text_to_int(text_printf("0x%.*s", (int)size - 1, input->rest.data + 1), &code) &&
+             code < UTF8_STRAY) {
     buf_utf8(text, (uint32_t)code);
   } else {
     expected(input, "an escape");
@@ -42,18 +44,25 @@ static void read_escape(Input *input, Buf *text) {
 
 // False if no string starts here.
 static bool read_string(Input *input, Str *result) {
-  Str quote = input_take(input, STR("\"\"\"")) ? STR("\"\"\"") : input_take(input, STR("'''")) ? STR("'''")
-              : input_take(input, STR("\"")) ? STR("\"") : input_take(input, STR("'")) ? STR("'") : STR("");
+  Str quote = input_take(input, STR("\"\"\"")) ? STR("\"\"\"")
+              : input_take(input, STR("'''"))  ? STR("'''")
+              : input_take(input, STR("\""))   ? STR("\"")
+              : input_take(input, STR("'"))    ? STR("'")
+                                               : STR("");
   if (quote.len == 0) return false;
   if (quote.len == 3 && !input_take(input, STR("\n"))) input_take(input, STR("\r\n"));
   Buf text = new_buf();
   // A long string may end in a quotation mark of its own.
-  while (!str_starts(input->rest, quote) || (quote.len == 3 && str_starts(str_drop(input->rest, 1), quote))) {
-    if (input->rest.len == 0 || (quote.len == 1 && *input->rest.data == '\n')) expected(input, "the end of the string");
+  while (!str_starts(input->rest, quote) ||
+         (quote.len == 3 && str_starts(str_drop(input->rest, 1), quote))) {
+    if (input->rest.len == 0 || (quote.len == 1 && *input->rest.data == '\n'))
+      expected(input, "the end of the string");
     char byte = *input->rest.data;
     input->rest = str_drop(input->rest, 1);
-    if (byte == '\\' && *quote.data == '"') read_escape(input, &text);
-    else buf_byte(&text, byte);
+    if (byte == '\\' && *quote.data == '"')
+      read_escape(input, &text);
+    else
+      buf_byte(&text, byte);
   }
   input_take(input, quote);
   *result = buf_view(&text);
@@ -67,7 +76,9 @@ static Str read_word(Input *input, bool is_value) {
   for (; size < rest.len; size++) {
     char byte = rest.data[size];
     bool joins_time = size == 10 && byte == ' ' && rest.len > 13 && rest.data[13] == ':';
-    if (!ascii_is_word(byte) && byte != '-' && !(is_value && (byte == '+' || byte == '.' || byte == ':' || joins_time))) break;
+    if (!ascii_is_word(byte) && byte != '-' &&
+        !(is_value && (byte == '+' || byte == '.' || byte == ':' || joins_time)))
+      break;
   }
   if (size == 0) expected(input, is_value ? "a value" : "a key");
   input->rest = str_drop(rest, size);
@@ -84,7 +95,8 @@ static Node *read_place(Input *input, Node *table) {
     if (!place) node_put(table, new_string(name), place = new_scalar(TAG_NONE, STR("")));
     if (!take_mark(input, STR("."))) return place;
     if (place->tag == TAG_NONE) node_become(place, MAPPING);
-    table = place->kind == SEQUENCE && place->children.count > 0 ? vec_last(&place->children) : place;
+    table =
+        place->kind == SEQUENCE && place->children.count > 0 ? vec_last(&place->children) : place;
     if (table->kind != MAPPING || depth > DEPTH_MAX / 2) expected(input, "the key of a table");
   }
 }
@@ -101,8 +113,10 @@ static Node *read_collection(Input *input, Kind kind, Str end) {
   Node *node = new_collection(kind);
   for (bool has_comma = true; skip_space(input, true), !input_take(input, end);) {
     if (!has_comma) expected(input, "a comma");
-    if (kind == MAPPING) read_entry(input, node);
-    else node_append(node, read_value(input));
+    if (kind == MAPPING)
+      read_entry(input, node);
+    else
+      node_append(node, read_value(input));
     skip_space(input, true);
     has_comma = input_take(input, STR(","));
   }
@@ -135,8 +149,10 @@ static Node *read_header(Input *input, Node *root) {
 Node *toml_read(Input *input) {
   Node *root = new_collection(MAPPING), *table = root;
   while (skip_space(input, true), input->rest.len > 0) {
-    if (input_take(input, STR("["))) table = read_header(input, root);
-    else read_entry(input, table);
+    if (input_take(input, STR("[")))
+      table = read_header(input, root);
+    else
+      read_entry(input, table);
     if (!take_mark(input, STR("\n")) && input->rest.len > 0) expected(input, "the end of the line");
   }
   return root->children.count > 0 ? root : NULL;

@@ -22,13 +22,15 @@ static Str take_through(Input *input, Str end) {
 }
 
 static void skip_space(Input *input) {
-  while (input->rest.len > 0 && ascii_is_space(*input->rest.data)) input->rest = str_drop(input->rest, 1);
+  while (input->rest.len > 0 && ascii_is_space(*input->rest.data))
+    input->rest = str_drop(input->rest, 1);
 }
 
 static Str read_name(Input *input) {
   size_t size = 0;
   Str rest = input->rest;
-  while (size < rest.len && (uint8_t)rest.data[size] > ' ' && !strchr("<>/=\"'", rest.data[size])) size++;
+  while (size < rest.len && (uint8_t)rest.data[size] > ' ' && !strchr("<>/=\"'", rest.data[size]))
+    size++;
   if (size == 0) input_fail(input, rest.data, "XML syntax error: expected a name");
   input->rest = str_drop(rest, size);
   skip_space(input);
@@ -68,7 +70,8 @@ static void add_child(Element *element, Str name, Node *child) {
   Node *mapping = element->mapping;
   bool is_large = mapping->children.count >= FEW;
   if (is_large && element->keys.count == 0)
-    EACH_PAIR(key, value, mapping) map_put(&document_heap, &element->keys, key->value)->value = value;
+    EACH_PAIR(key, value, mapping)
+    map_put(&document_heap, &element->keys, key->value)->value = value;
   Node *earlier = is_large ? map_get(&element->keys, name) : node_get(mapping, name);
   if (!earlier) {
     node_put(mapping, new_string(name), child);
@@ -133,7 +136,7 @@ static bool read_attributes(Input *input, Element *element) {
       skip_space(input);
       value = input_take(input, STR("\""))  ? take_through(input, STR("\""))
               : input_take(input, STR("'")) ? take_through(input, STR("'"))
-                                      : read_name(input);
+                                            : read_name(input);
     }
     add_child(element, text_printf("%s%.*s", options.attribute_prefix, STR_ARG(name)),
               new_string(unescaped(value)));
@@ -148,9 +151,12 @@ static Str read_directive(Input *input) {
   char quote = 0;
   for (size_t i = 0, depth = 1; i < rest.len; i++) {
     char byte = rest.data[i];
-    if (quote) quote = byte == quote ? 0 : quote;
-    else if (byte == '"' || byte == '\'') quote = byte;
-    else depth += (size_t)((byte == '<') - (byte == '>'));
+    if (quote)
+      quote = byte == quote ? 0 : quote;
+    else if (byte == '"' || byte == '\'')
+      quote = byte;
+    else
+      depth += (size_t)((byte == '<') - (byte == '>'));
     if (depth > 0) continue;
     input->rest = str_drop(rest, i + 1);
     return str_take(rest, i);
@@ -180,7 +186,8 @@ static void read_content(Input *input, Element *element, Str name) {
       add_text(element, take_through(input, STR("]]>")));
     } else if (input_take(input, STR("<!"))) {
       Node *directive = new_string(read_directive(input));
-      if (!options.skips_directives) add_child(element, str_from(options.directive_name), directive);
+      if (!options.skips_directives)
+        add_child(element, str_from(options.directive_name), directive);
     } else if (input_take(input, STR("<?"))) {
       Str target = read_name(input);
       target = text_printf("%s%.*s", options.instruction_prefix, STR_ARG(target));

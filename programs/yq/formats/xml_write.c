@@ -12,10 +12,14 @@ static void write_escaped(Buf *out, Str text, bool is_attribute) {
   for (size_t i = 0; i < text.len; i++) {
     char byte = text.data[i];
     const char *entity = byte == '<' ? "&lt;" : byte == '>' ? "&gt;" : byte == '&' ? "&amp;" : NULL;
-    if (entity) buf_text(out, entity);
-    else if (byte == '"' || byte == '\'') buf_printf(out, "&#%d;", byte);
-    else if (byte == '\t' || byte == '\r' || (byte == '\n' && is_attribute)) buf_printf(out, "&#x%X;", byte);
-    else buf_byte(out, byte);
+    if (entity)
+      buf_text(out, entity);
+    else if (byte == '"' || byte == '\'')
+      buf_printf(out, "&#%d;", byte);
+    else if (byte == '\t' || byte == '\r' || (byte == '\n' && is_attribute))
+      buf_printf(out, "&#x%X;", byte);
+    else
+      buf_byte(out, byte);
   }
 }
 

@@ -73,8 +73,10 @@ static void read_line_comment(Comments *comments, Str *gap) {
   if (line_start(comments, gap->data) == gap->data || !str_split(gap, '\n', &line)) return;
   Str comment = comment_in(line);
   if (comment.len == 0) return;
-  if (comments->last) node_notes(comments->last)->line = comment;
-  else comments->head = comment;
+  if (comments->last)
+    node_notes(comments->last)->line = comment;
+  else
+    comments->head = comment;
 }
 
 void comments_read(Comments *comments, const char *next, bool is_end) {
@@ -93,7 +95,8 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
     if (content.len == 0 && !is_unfinished) {
       if (may_be_foot && is_first_part && (block.follows_content || block.column < indent))
         end_as_foot(comments, &block);
-      else if (block.text.len > 0 && !was_empty) buf_byte(&block.text, '\n');
+      else if (block.text.len > 0 && !was_empty)
+        buf_byte(&block.text, '\n');
       block.follows_content = is_first_part = false;
       was_empty = true;
       continue;
@@ -108,12 +111,15 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
       if (comment.len > 0) comments->after_dash = comment;
       continue;
     }
-    if (block.text.len > 0) buf_byte(&block.text, '\n');
-    else block.column = column;
+    if (block.text.len > 0)
+      buf_byte(&block.text, '\n');
+    else
+      block.column = column;
     buf_str(&block.text, comment);
   }
   bool is_dedented = next[-1] == '\n' && indent > 0 && block.column > 0;
-  if (may_be_foot && (is_dedented || (is_end && block.follows_content))) end_as_foot(comments, &block);
+  if (may_be_foot && (is_dedented || (is_end && block.follows_content)))
+    end_as_foot(comments, &block);
   end_as_head(comments, &block);
 }
 

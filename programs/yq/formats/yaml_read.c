@@ -38,7 +38,8 @@ static const char *place(Reader *reader, yaml_mark_t mark) {
 }
 
 static void note_problem(Reader *reader, yaml_mark_t mark, const char *problem) {
-  reader->problem = text_printf("line %zu, column %zu: %s", mark.line + 1, mark.column + 1, problem);
+  reader->problem =
+      text_printf("line %zu, column %zu: %s", mark.line + 1, mark.column + 1, problem);
 }
 
 static bool next_event(Reader *reader) {
@@ -49,7 +50,8 @@ static bool next_event(Reader *reader) {
   if (parser->error == YAML_MEMORY_ERROR) out_of_memory();
   if (parser->error == YAML_READER_ERROR)
     reader->problem = text_printf("byte %zu: %s", parser->problem_offset, parser->problem);
-  else note_problem(reader, parser->problem_mark, parser->problem);
+  else
+    note_problem(reader, parser->problem_mark, parser->problem);
   return false;
 }
 
@@ -58,7 +60,8 @@ static Str kept(const yaml_char_t *text) {
   return (Str){text_terminated(view), view.len};
 }
 
-static void add_node(Reader *reader, Node *node, const yaml_char_t *anchor, const yaml_char_t *tag) {
+static void add_node(Reader *reader, Node *node, const yaml_char_t *anchor,
+                     const yaml_char_t *tag) {
   node->line = reader->event.start_mark.line + 1;
   node->column = reader->event.start_mark.column + 1;
   if (anchor) {
@@ -67,7 +70,8 @@ static void add_node(Reader *reader, Node *node, const yaml_char_t *anchor, cons
   }
   if (tag && strcmp((const char *)tag, "!") != 0) {
     Str name = kept(tag), standard = STR("tag:yaml.org,2002:");
-    node_set_tag(node, str_starts(name, standard) ? text_printf("!!%s", name.data + standard.len) : name);
+    node_set_tag(node,
+                 str_starts(name, standard) ? text_printf("!!%s", name.data + standard.len) : name);
     node->style |= STYLE_TAGGED;
   }
   if (reader->open) node_append(reader->open, node);
@@ -132,7 +136,8 @@ static Node *open_collection(Reader *reader, Kind kind, bool is_flow, const yaml
   comments_attach(&reader->comments, node);
   if (is_flow) end_leaf(reader, NULL);
   if (++reader->depth > DEPTH_MAX / 2)
-    note_problem(reader, event->start_mark, text_printf("exceeded max depth of %d", DEPTH_MAX / 2).data);
+    note_problem(reader, event->start_mark,
+                 text_printf("exceeded max depth of %d", DEPTH_MAX / 2).data);
   return reader->open = node;
 }
 

@@ -50,7 +50,9 @@ static bool is_printable(uint32_t code) {
          (code >= 0xA0 && code <= 0xFFFD && code != 0xFEFF && code != 0x2028 && code != 0x2029);
 }
 
-static bool is_blank_at(Str text, size_t at) { return at >= text.len || ascii_is_space(text.data[at]); }
+static bool is_blank_at(Str text, size_t at) {
+  return at >= text.len || ascii_is_space(text.data[at]);
+}
 
 // The styles that can hold a text, with STYLE_TAGGED standing for the plain one.
 static int possible_styles(Str text, bool in_flow, bool is_key) {
@@ -99,10 +101,16 @@ static void write_double_quoted(Writer *writer, Str text) {
     }
     if (code >= UTF8_STRAY) fail("cannot write invalid UTF-8 as YAML");
     const char *known = code < 0x80 ? strchr(escaped, (int)code) : NULL;
-    if (known) buf_printf(writer->out, "\\%c", letters[known - escaped]);
+    if (known)
+      buf_printf(writer->out, "\\%c", letters[known - escaped]);
     else if (code == 0x85 || code == 0x2028 || code == 0x2029)
       buf_text(writer->out, code == 0x85 ? "\\N" : code == 0x2028 ? "\\L" : "\\P");
-    else buf_printf(writer->out, code < 0x100 ? "\\x%02X" : code < 0x10000 ? "\\u%04X" : "\\U%08X", code);
+    else
+      buf_printf(writer->out,
+                 code < 0x100     ? "\\x%02X"
+                 : code < 0x10000 ? "\\u%04X"
+                                  : "\\U%08X",
+                 code);
   }
   buf_byte(writer->out, '"');
 }
@@ -130,8 +138,10 @@ static void write_block(Writer *writer, Str text, bool is_folded) {
   while (first < text.len && text.data[first] == '\n') first++;
   if (first < text.len && text.data[first] == ' ') buf_int(writer->out, writer->step);
   buf_text(writer->out, keeps_breaks ? "+" : ends_in_break ? "" : "-");
-  if (writer->line.len > 0) write_line_comment(writer);
-  else write_break(writer);
+  if (writer->line.len > 0)
+    write_line_comment(writer);
+  else
+    write_break(writer);
   for (Str line; str_split(&text, '\n', &line);) {
     if (line.len > 0) {
       write_indent(writer);
@@ -156,7 +166,10 @@ void write_scalar(Writer *writer, Str text, int style, bool is_key) {
     return;
   }
   style = (style ? style : STYLE_SINGLE) & possible;
-  if (style == STYLE_SINGLE) write_single_quoted(writer, text);
-  else if (style & (STYLE_LITERAL | STYLE_FOLDED)) write_block(writer, text, style == STYLE_FOLDED);
-  else write_double_quoted(writer, text);
+  if (style == STYLE_SINGLE)
+    write_single_quoted(writer, text);
+  else if (style & (STYLE_LITERAL | STYLE_FOLDED))
+    write_block(writer, text, style == STYLE_FOLDED);
+  else
+    write_double_quoted(writer, text);
 }

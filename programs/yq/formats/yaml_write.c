@@ -11,7 +11,9 @@ static void hold(Str *waiting, Str comment) {
   if (comment.len > 0) *waiting = comment;
 }
 
-static bool is_collection(const Node *node) { return node->kind == SEQUENCE || node->kind == MAPPING; }
+static bool is_collection(const Node *node) {
+  return node->kind == SEQUENCE || node->kind == MAPPING;
+}
 
 static bool is_block(const Writer *writer, const Node *node) {
   return node->children.count > 0 && !(node->style & STYLE_FLOW) && writer->flow_depth == 0;
@@ -154,9 +156,12 @@ static void write_node(Writer *writer, const Node *node, Role role) {
     write_properties(writer, node, node->tag != (node->kind == MAPPING ? TAG_MAP : TAG_SEQ));
   if (is_block(writer, node)) write_line_comment(writer);
   writer->indent = inner_indent(writer, node, role);
-  if (is_flow) write_flow(writer, node);
-  else if (node->kind == MAPPING) write_block_mapping(writer, node);
-  else if (node->kind == SEQUENCE) write_block_sequence(writer, node);
+  if (is_flow)
+    write_flow(writer, node);
+  else if (node->kind == MAPPING)
+    write_block_mapping(writer, node);
+  else if (node->kind == SEQUENCE)
+    write_block_sequence(writer, node);
   if (role != AS_KEY) hold(&writer->line, node->notes->line);
   if (node->kind == SCALAR) write_scalar_node(writer, node, role);
   if (node->kind == ALIAS) write_mark(writer, text_printf("*%.*s", STR_ARG(node->value)), true);

@@ -26,8 +26,10 @@ static Node *with_value(const Node *like, Tag tag, Str value) {
 
 // Hexadecimal and octal stay so.
 static Node *with_integer(const Node *like, uint64_t value) {
-  if (str_starts(like->value, STR("0x"))) return with_value(like, TAG_INT, text_printf("0x%llX", value));
-  if (str_starts(like->value, STR("0o"))) return with_value(like, TAG_INT, text_printf("0o%llo", value));
+  if (str_starts(like->value, STR("0x")))
+    return with_value(like, TAG_INT, text_printf("0x%llX", value));
+  if (str_starts(like->value, STR("0o")))
+    return with_value(like, TAG_INT, text_printf("0o%llo", value));
   return with_value(like, TAG_INT, new_int((int64_t)value)->value);
 }
 
@@ -37,14 +39,20 @@ static Node *calculate(char symbol, const char *verb, const Node *left, const No
          node_tag_name(right), node_path_text(right));
   if (symbol != '/' && are_integers(left, right)) {
     uint64_t a = (uint64_t)node_int(left), b = (uint64_t)node_int(right);
-    if (symbol != '%') return with_integer(left, symbol == '+' ? a + b : symbol == '-' ? a - b : a * b);
+    if (symbol != '%')
+      return with_integer(left, symbol == '+' ? a + b : symbol == '-' ? a - b : a * b);
     if (b == 0) fail("cannot modulo by 0");
     return with_integer(left, b == UINT64_MAX ? 0 : (uint64_t)((int64_t)a % (int64_t)b));
   }
   double a = node_float(left), b = node_float(right);
-  double result = symbol == '+' ? a + b : symbol == '-' ? a - b : symbol == '*' ? a * b : symbol == '/' ? a / b : fmod(a, b);
+  double result = symbol == '+'   ? a + b
+                  : symbol == '-' ? a - b
+                  : symbol == '*' ? a * b
+                  : symbol == '/' ? a / b
+                                  : fmod(a, b);
   bool has_exponent = symbol != '/' && symbol != '%';
-  return with_value(left, TAG_FLOAT, has_exponent ? float_text(result, -4, 21) : float_text(result, -400, 400));
+  return with_value(left, TAG_FLOAT,
+                    has_exponent ? float_text(result, -4, 21) : float_text(result, -400, 400));
 }
 
 static Node *add_to_sequence(Node *left, const Node *right) {
@@ -65,8 +73,10 @@ static Node *add_mappings(Node *left, const Node *right) {
   if (sum->children.count == 0) sum->style = 0;
   EACH_PAIR(key, value, right) {
     const Node *earlier = node_get(sum, key->value);
-    if (earlier) node_set_child(sum, earlier->index, node_copy(value));
-    else node_put(sum, node_copy(key), node_copy(value));
+    if (earlier)
+      node_set_child(sum, earlier->index, node_copy(value));
+    else
+      node_put(sum, node_copy(key), node_copy(value));
   }
   return sum;
 }
@@ -81,7 +91,8 @@ Node *op_add(const Expr *expr, Scope scope, Node *left, Node *right) {
          node_tag_name(left), node_path_text(left));
   if (left->kind == MAPPING) return add_mappings(left, right);
   if (node_is_date(left, scope.date_layout))
-    return with_value(left, left->tag, date_shifted(left->value, right->value, 1, scope.date_layout));
+    return with_value(left, left->tag,
+                      date_shifted(left->value, right->value, 1, scope.date_layout));
   if (node_plain_tag(left) != TAG_STR && node_plain_tag(right) != TAG_STR)
     return calculate('+', "added to", left, right);
   Buf text = new_buf();
@@ -96,8 +107,10 @@ Node *op_subtract(const Expr *expr, Scope scope, Node *left, Node *right) {
   (void)expr;
   if (left->tag == TAG_NULL) return in_place_of(left, node_copy(right));
   if (node_is_date(left, scope.date_layout))
-    return with_value(left, left->tag, date_shifted(left->value, right->value, -1, scope.date_layout));
-  if (left->kind != SEQUENCE || right->kind != SEQUENCE) return calculate('-', "reduced by", left, right);
+    return with_value(left, left->tag,
+                      date_shifted(left->value, right->value, -1, scope.date_layout));
+  if (left->kind != SEQUENCE || right->kind != SEQUENCE)
+    return calculate('-', "reduced by", left, right);
   Node *rest = node_copy_empty(left);
   EACH(item, left->children) {
     bool is_removed = false;
@@ -128,8 +141,10 @@ static void merge(Node *node, Node *from, int flags) {
     return;
   }
   bool goes_deeper = from->kind == MAPPING || (from->kind == SEQUENCE && (flags & MERGES_ARRAYS));
-  if (may_write && goes_deeper) node_update_attributes(node, from, flags);
-  else if (may_write) node_update(node, from, flags);
+  if (may_write && goes_deeper)
+    node_update_attributes(node, from, flags);
+  else if (may_write)
+    node_update(node, from, flags);
   if (may_write && from->notes->anchor.len > 0) node_notes(node)->anchor = from->notes->anchor;
   if (!goes_deeper || node->kind != from->kind) return;
   if (from->kind == MAPPING) {
@@ -137,8 +152,10 @@ static void merge(Node *node, Node *from, int flags) {
     return;
   }
   for (size_t i = 0; i < from->children.count; i++)
-    if (i < node->children.count) merge(node->children.items[i], from->children.items[i], flags);
-    else node_append(node, node_copy(from->children.items[i]));
+    if (i < node->children.count)
+      merge(node->children.items[i], from->children.items[i], flags);
+    else
+      node_append(node, node_copy(from->children.items[i]));
 }
 
 static Node *repeated(const Node *left, Str text, int64_t count) {

@@ -67,7 +67,8 @@ Nodes op_compound_assign(const Expr *expr, Scope scope, Nodes input) {
   EACH(place, places) {
     Node *before = node_copy(place);
     Nodes operands = evaluate(argument(expr, 1), read_only(scope), input);
-    EACH(operand, operands) node_update(place, expr->pair(expr, scope, before, operand), expr->flags);
+    EACH(operand, operands)
+    node_update(place, expr->pair(expr, scope, before, operand), expr->flags);
   }
   return input;
 }
@@ -83,7 +84,8 @@ static void delete_nodes(Nodes doomed) {
   EACH(node, doomed) {
     Node *parent = node->parent;
     if (!parent || node->index >= parent->children.count) continue;
-    parent->children.items[parent->kind == MAPPING ? node->index | 1 : node->index]->is_doomed = true;
+    parent->children.items[parent->kind == MAPPING ? node->index | 1 : node->index]->is_doomed =
+        true;
     if (parents.count == 0 || vec_last(&parents) != parent) nodes_add(&parents, parent);
   }
   EACH(parent, parents) {
@@ -91,8 +93,10 @@ static void delete_nodes(Nodes doomed) {
     program_work((int)parent->children.count);
     for (size_t i = 0; i < parent->children.count; i += width) {
       Node **entry = parent->children.items + i;
-      if (entry[width - 1]->is_doomed) entry[width - 1]->is_doomed = false;
-      else for (size_t j = 0; j < width; j++) node_set_child(parent, kept++, entry[j]);
+      if (entry[width - 1]->is_doomed)
+        entry[width - 1]->is_doomed = false;
+      else
+        for (size_t j = 0; j < width; j++) node_set_child(parent, kept++, entry[j]);
     }
     parent->children.count = kept;
   }
@@ -109,7 +113,8 @@ static Nodes op_delete(const Expr *expr, Scope scope, Nodes input) {
 
 static Nodes path_in(const Node *path, const char *operator) {
   if (!path || path->kind != SEQUENCE)
-    fail("%s: expected path array, but got %s instead", operator, path ? node_tag_name(path) : "nothing");
+    fail("%s: expected path array, but got %s instead", operator,
+         path ? node_tag_name(path) : "nothing");
   return path->children;
 }
 

@@ -6,10 +6,26 @@
 #include <strings.h>
 
 // Those up to COMMENTS can be set.
-enum { STYLE, TAG, ANCHOR, ALIAS_NAME, LINE_COMMENT, HEAD_COMMENT, FOOT_COMMENT, COMMENTS, KIND, LINE, COLUMN, DOCUMENT, FILE_INDEX, FILE_NAME };
+enum {
+  STYLE,
+  TAG,
+  ANCHOR,
+  ALIAS_NAME,
+  LINE_COMMENT,
+  HEAD_COMMENT,
+  FOOT_COMMENT,
+  COMMENTS,
+  KIND,
+  LINE,
+  COLUMN,
+  DOCUMENT,
+  FILE_INDEX,
+  FILE_NAME
+};
 
 // In the order of their bits.
-static const char *const style_names[] = {"tagged", "double", "single", "literal", "folded", "flow"};
+static const char *const style_names[] = {"tagged",  "double", "single",
+                                          "literal", "folded", "flow"};
 
 static Str style_name(const Node *node) {
   for (size_t i = COUNT_OF(style_names); i-- > 0;)
@@ -62,7 +78,8 @@ static void set_alias(Node *node, Str name) {
   node->value = name;
   node->children = (Nodes){0};
   Nodes all = op_descend(&(Expr){0}, (Scope){0}, nodes_of(node_root(node)));
-  EACH(other, all) if (other != node && str_equal(other->notes->anchor, name)) node_notes(node)->target = other;
+  EACH(other, all)
+  if (other != node && str_equal(other->notes->anchor, name)) node_notes(node)->target = other;
 }
 
 static void set_comments(Notes *notes, int attribute, Str text) {
@@ -97,7 +114,8 @@ void make_pretty(Node *node) {
   NESTED;
   bool is_kept = false;
   for (size_t i = 0; node->tag == TAG_STR && i < COUNT_OF(booleans); i++)
-    is_kept |= node->value.len == strlen(booleans[i]) && strncasecmp(node->value.data, booleans[i], node->value.len) == 0;
+    is_kept |= node->value.len == strlen(booleans[i]) &&
+               strncasecmp(node->value.data, booleans[i], node->value.len) == 0;
   if (!is_kept) node->style = 0;
   EACH(child, node->children) make_pretty(child);
 }

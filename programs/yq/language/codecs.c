@@ -6,7 +6,8 @@
 enum { YAML, JSON, PROPERTIES, CSV, TSV, XML, BASE64, URI, SH, TEXT };
 
 static const Format *format_for(int variant) {
-  static const char *const names[] = {"yaml", "json", "props", "csv", "tsv", "xml", "base64", "uri", "sh"};
+  static const char *const names[] = {"yaml", "json",   "props", "csv", "tsv",
+                                      "xml",  "base64", "uri",   "sh"};
   return format_named(str_from(names[variant]));
 }
 
@@ -28,9 +29,12 @@ static Node *op_encode(const Expr *expr, Scope scope, Node *node) {
   Str text = encoded(expr->variant, node, (int)indent);
   // What was decoded from one line goes back to one line.
   const Node *parent = node->parent;
-  const Node *original = parent && node->index < parent->children.count ? parent->children.items[node->index] : node;
-  bool was_one_line = node->notes->is_decoded && !str_ends(original->value, STR("\n")) && str_count(text, '\n') == 1;
-  if (was_one_line || expr->variant == CSV || expr->variant == TSV || (expr->variant == JSON && indent == 0))
+  const Node *original =
+      parent && node->index < parent->children.count ? parent->children.items[node->index] : node;
+  bool was_one_line = node->notes->is_decoded && !str_ends(original->value, STR("\n")) &&
+                      str_count(text, '\n') == 1;
+  if (was_one_line || expr->variant == CSV || expr->variant == TSV ||
+      (expr->variant == JSON && indent == 0))
     text = text_without(text, STR("\n"));
   return in_place_of(node, new_string(text));
 }
@@ -39,7 +43,8 @@ static Nodes documents_in(int variant, const char *name, Str text) {
   if (variant == TEXT) return nodes_of(new_string(text));
   Input input = input_open(name, text);
   Nodes documents = {0};
-  for (Node *document; (document = input_next(format_for(variant), &input));) nodes_add(&documents, document);
+  for (Node *document; (document = input_next(format_for(variant), &input));)
+    nodes_add(&documents, document);
   return documents.count > 0 ? documents : nodes_of(new_scalar(TAG_NULL, STR("")));
 }
 

@@ -5,7 +5,7 @@
 
 static Node *op_length(const Expr *expr, Scope scope, Node *node) {
   (void)expr, (void)scope;
-  size_t length = node->kind != SCALAR   ? node->children.count / (node->kind == MAPPING ? 2 : 1)
+  size_t length = node->kind != SCALAR    ? node->children.count / (node->kind == MAPPING ? 2 : 1)
                   : node->tag == TAG_NULL ? 0
                                           : node->value.len;
   return in_place_of(node, new_int(length));
@@ -90,7 +90,9 @@ static Node *mapping_of(Nodes entries, const Node *source) {
   EACH(entry, entries) {
     const Node *key = entry->kind == MAPPING ? node_get(entry, STR("key")) : NULL;
     const Node *value = key ? node_get(entry, STR("value")) : NULL;
-    if (!value) fail("expected to find one '%s' entry but found 0 in position %u", key ? "value" : "key", entry->index);
+    if (!value)
+      fail("expected to find one '%s' entry but found 0 in position %u", key ? "value" : "key",
+           entry->index);
     node_put(mapping, node_copy(key), node_copy(value));
   }
   return mapping;
@@ -106,7 +108,8 @@ static Node *op_with_entries(const Expr *expr, Scope scope, Node *node) {
   const Node *entries = op_to_entries(expr, scope, node);
   if (!entries) return NULL;
   Nodes changed = {0};
-  EACH(entry, entries->children) nodes_add_all(&changed, evaluate_on(argument(expr, 0), scope, entry));
+  EACH(entry, entries->children)
+  nodes_add_all(&changed, evaluate_on(argument(expr, 0), scope, entry));
   return mapping_of(changed, entries);
 }
 
@@ -114,22 +117,27 @@ static Node *op_array_to_map(const Expr *expr, Scope scope, Node *node) {
   (void)expr, (void)scope;
   Node *mapping = new_collection(MAPPING);
   Nodes items = node_items(node);
-  EACH(item, items) if (item->tag != TAG_NULL) node_put(mapping, node_copy(node_key(item)), node_copy(item));
+  EACH(item, items)
+  if (item->tag != TAG_NULL) node_put(mapping, node_copy(node_key(item)), node_copy(item));
   return mapping;
 }
 
 static void add_flattened(Node *result, const Node *sequence, int64_t depth) {
   NESTED;
   EACH(item, sequence->children) {
-    if (item->kind == SEQUENCE && depth != 0) add_flattened(result, item, depth - 1);
-    else node_append(result, node_copy(item));
+    if (item->kind == SEQUENCE && depth != 0)
+      add_flattened(result, item, depth - 1);
+    else
+      node_append(result, node_copy(item));
   }
 }
 
 static Node *op_flatten(const Expr *expr, Scope scope, Node *node) {
   if (node->kind != SEQUENCE) fail("only arrays are supported for flatten");
   Node *flat = node_copy_empty(node);
-  add_flattened(flat, node, expr->arguments.count ? node_int(new_string(argument_text(expr, 0, scope, node))) : -1);
+  add_flattened(flat, node,
+                expr->arguments.count ? node_int(new_string(argument_text(expr, 0, scope, node)))
+                                      : -1);
   return flat;
 }
 
@@ -166,10 +174,12 @@ static void pad(Node *column, size_t count) {
 static Node *op_pivot(const Expr *expr, Scope scope, Node *node) {
   (void)expr, (void)scope;
   if (node->kind != SEQUENCE) fail("cannot pivot node of type %s", node_tag_name(node));
-  Node *result = new_collection(node->children.count && node->children.items[0]->kind == MAPPING ? MAPPING : SEQUENCE);
+  Node *result = new_collection(
+      node->children.count && node->children.items[0]->kind == MAPPING ? MAPPING : SEQUENCE);
   Map columns = {0};
   EACH(row, node->children) {
-    if (row->kind != result->kind) fail("can only pivot elements of one type, !!seq or !!map, but found %s", node_tag_name(row));
+    if (row->kind != result->kind)
+      fail("can only pivot elements of one type, !!seq or !!map, but found %s", node_tag_name(row));
     EACH(cell, row->children) {
       if (node_is_key(cell)) continue;
       MapEntry *column = map_put(&document_heap, &columns, node_key(cell)->value);
@@ -181,7 +191,7 @@ static Node *op_pivot(const Expr *expr, Scope scope, Node *node) {
       node_append(column->value, node_copy(cell));
     }
   }
-  MAP_EACH(column, &columns) pad(column->value, node->children.count);
+  MAP_EACH (column, &columns) pad(column->value, node->children.count);
   return result;
 }
 

@@ -46,7 +46,8 @@ typedef struct {
 static Rank rank_of(const Node *node, Str layout) {
   Rank rank = {.tag = node_plain_tag(node), .text = node->value};
   Instant instant;
-  if ((rank.tag == TAG_TIMESTAMP || rank.tag == TAG_STR) && date_parse(node->value, layout, &instant))
+  if ((rank.tag == TAG_TIMESTAMP || rank.tag == TAG_STR) &&
+      date_parse(node->value, layout, &instant))
     return (Rank){TAG_TIMESTAMP, node->value, instant.seconds, instant.nanoseconds};
   if (rank.tag == TAG_BOOL) rank.whole = node_is_true(node);
   if (rank.tag == TAG_INT) rank.whole = node_int(node);
@@ -72,7 +73,8 @@ static bool is_ordered(const Node *left, const Node *right, Scope scope, int sig
     fail("%s not yet supported for comparison", left->kind == MAPPING ? "maps" : "arrays");
   if (is_null(left) || is_null(right)) return is_null(left) && is_null(right) && or_equal;
   Rank a = rank_of(left, scope.date_layout), b = rank_of(right, scope.date_layout);
-  bool are_texts = (a.tag == TAG_STR || a.tag == TAG_TIMESTAMP) && (b.tag == TAG_STR || b.tag == TAG_TIMESTAMP);
+  bool are_texts =
+      (a.tag == TAG_STR || a.tag == TAG_TIMESTAMP) && (b.tag == TAG_STR || b.tag == TAG_TIMESTAMP);
   if (!are_texts && !(is_numeric(&a) && is_numeric(&b)))
     fail("%s not yet supported for comparison with %s", node_tag_name(left), node_tag_name(right));
   int order = rank_compare(&a, &b) * sign;
@@ -120,7 +122,8 @@ static void sort_nodes(Nodes nodes, const Expr *by, Scope scope, bool as_text) {
     Nodes keys = by ? evaluate_on(by, read_only(scope), nodes.items[i]) : nodes_of(nodes.items[i]);
     all[i] = (Sorted){nodes.items[i], HEAP_ARRAY(&document_heap, Rank, keys.count), keys.count};
     for (size_t j = 0; j < keys.count; j++)
-      all[i].ranks[j] = as_text ? (Rank){TAG_STR, keys.items[j]->value} : rank_of(keys.items[j], scope.date_layout);
+      all[i].ranks[j] = as_text ? (Rank){TAG_STR, keys.items[j]->value}
+                                : rank_of(keys.items[j], scope.date_layout);
   }
   sort_stable(&document_heap, all, nodes.count, sizeof *all, sorted_compare, NULL);
   for (size_t i = 0; i < nodes.count; i++) nodes.items[i] = all[i].node;
@@ -128,7 +131,8 @@ static void sort_nodes(Nodes nodes, const Expr *by, Scope scope, bool as_text) {
 
 static Node *op_sort(const Expr *expr, Scope scope, Node *node) {
   if (node->kind != SEQUENCE && node->kind != MAPPING)
-    fail("node at path [%s] is not an array or map (it's a %s)", node_path_text(node), node_tag_name(node));
+    fail("node at path [%s] is not an array or map (it's a %s)", node_path_text(node),
+         node_tag_name(node));
   Nodes items = {0};
   EACH(child, node->children) if (!node_is_key(child)) nodes_add(&items, child);
   sort_nodes(items, argument(expr, 0), scope, false);
@@ -165,7 +169,8 @@ enum { UNIQUE, GROUP };
 static Node *op_group(const Expr *expr, Scope scope, Node *node) {
   if (node->kind != SEQUENCE)
     fail("only arrays are supported for %s", expr->variant == GROUP ? "group by" : "unique");
-  Node *result = expr->variant == GROUP ? in_place_of(node, new_collection(SEQUENCE)) : node_copy_empty(node);
+  Node *result =
+      expr->variant == GROUP ? in_place_of(node, new_collection(SEQUENCE)) : node_copy_empty(node);
   Map groups = {0};
   EACH(item, node->children) {
     Node *key = expr->arguments.count ? evaluate_first(argument(expr, 0), scope, item) : item;
@@ -185,7 +190,8 @@ enum { REVERSE, SHUFFLE };
 static Node *op_reorder(const Expr *expr, Scope scope, Node *node) {
   (void)scope;
   if (node->kind != SEQUENCE)
-    fail("node at path [%s] is not an array (it's a %s)", node_path_text(node), node_tag_name(node));
+    fail("node at path [%s] is not an array (it's a %s)", node_path_text(node),
+         node_tag_name(node));
   Nodes rest = {0};
   nodes_add_all(&rest, node->children);
   Node *result = node_copy_empty(node);

@@ -16,7 +16,9 @@ static Nodes op_env(const Expr *expr, Scope scope, Nodes input) {
   if (expr->variant == TAG_STR) return nodes_of(new_string(value));
   if (value.len == 0) fail("value for env variable '%.*s' not provided in env()", STR_ARG(name));
   Node *node = yaml_read_value(value);
-  if (!node) fail("the value of %.*s is not YAML: strenv(%.*s) takes it as a string", STR_ARG(name), STR_ARG(name));
+  if (!node)
+    fail("the value of %.*s is not YAML: strenv(%.*s) takes it as a string", STR_ARG(name),
+         STR_ARG(name));
   return nodes_of(node);
 }
 
@@ -33,7 +35,8 @@ static void substitute_variable(Buf *out, Str *rest, Str settings) {
   if (has_braces && !str_starts(*rest, STR("}"))) {
     bool has_colon = str_starts(*rest, STR(":"));
     char action = rest->len > has_colon ? rest->data[has_colon] : 0;
-    if (action != '-' && action != '=' && action != '+') fail("envsubst: bad substitution of ${%.*s", STR_ARG(name));
+    if (action != '-' && action != '=' && action != '+')
+      fail("envsubst: bad substitution of ${%.*s", STR_ARG(name));
     *rest = str_drop(*rest, 1U + has_colon);
     Buf word = new_buf();
     substitute(&word, rest, settings, true);
@@ -55,8 +58,10 @@ static void substitute(Buf *out, Str *rest, Str settings, bool in_braces) {
   while (rest->len > 0 && !(in_braces && *rest->data == '}')) {
     char byte = *rest->data, next = rest->len > 1 ? rest->data[1] : 0;
     *rest = str_drop(*rest, byte == '$' && next == '$' ? 2 : 1);
-    if (byte == '$' && (next == '{' || ascii_is_word(next))) substitute_variable(out, rest, settings);
-    else buf_byte(out, byte);
+    if (byte == '$' && (next == '{' || ascii_is_word(next)))
+      substitute_variable(out, rest, settings);
+    else
+      buf_byte(out, byte);
   }
 }
 

@@ -46,7 +46,8 @@ Nodes op_self(const Expr *expr, Scope scope, Nodes input) {
 Nodes op_literal(const Expr *expr, Scope scope, Nodes input) {
   (void)scope;
   Nodes results = nodes_of(new_scalar((Tag)expr->variant, expr->text));
-  while (results.count < input.count) nodes_add(&results, new_scalar((Tag)expr->variant, expr->text));
+  while (results.count < input.count)
+    nodes_add(&results, new_scalar((Tag)expr->variant, expr->text));
   return results;
 }
 
@@ -85,7 +86,8 @@ static Nodes pipe_with_variable(const Expr *expr, Scope scope, Nodes input) {
 }
 
 Nodes op_pipe(const Expr *expr, Scope scope, Nodes input) {
-  if (argument(expr, 0)->all == op_bind) return for_each_group(pipe_with_variable, expr, scope, input);
+  if (argument(expr, 0)->all == op_bind)
+    return for_each_group(pipe_with_variable, expr, scope, input);
   return evaluate(argument(expr, 1), scope, evaluate(argument(expr, 0), scope, input));
 }
 
@@ -94,7 +96,8 @@ Nodes op_union(const Expr *expr, Scope scope, Nodes input) {
   Nodes results = {0}, previous = {0};
   for (size_t i = 0; i < expr->arguments.count; i++) {
     Nodes part = evaluate(argument(expr, i), scope, input);
-    if (i + 1 < expr->arguments.count || part.items != previous.items) nodes_add_all(&results, part);
+    if (i + 1 < expr->arguments.count || part.items != previous.items)
+      nodes_add_all(&results, part);
     previous = part;
   }
   return results;
@@ -137,7 +140,9 @@ static Nodes collect_group(const Expr *expr, Scope scope, Nodes input) {
   bool is_alone = input.count == 1 && !input.items[0]->notes->is_together;
   Nodes items = {0};
   if (expr->arguments.count > 0)
-    EACH(node, input) nodes_add_all(&items, evaluate_on(argument(expr, 0), is_alone ? scope : read_only(scope), node));
+    EACH(node, input)
+    nodes_add_all(&items,
+                  evaluate_on(argument(expr, 0), is_alone ? scope : read_only(scope), node));
   return nodes_of(is_alone ? in_place_of(input.items[0], collected(items)) : collected(items));
 }
 
@@ -156,8 +161,10 @@ static Nodes objects_from(const Expr *expr, Scope scope, Node *node) {
       program_work(10);
       Node *copy = keys.count * values.count == 1 ? object : node_copy(object);
       Node *earlier = node_get(copy, key->value);
-      if (earlier) node_update(earlier, value, 0);
-      else node_put(copy, node_copy(key), node_copy(value));
+      if (earlier)
+        node_update(earlier, value, 0);
+      else
+        node_put(copy, node_copy(key), node_copy(value));
       nodes_add(&longer, copy);
     }
     objects = longer;
@@ -179,7 +186,8 @@ Nodes op_object(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
-static void pair_with_right(const Expr *expr, Scope scope, Nodes input, Node *left, Nodes *results) {
+static void pair_with_right(const Expr *expr, Scope scope, Nodes input, Node *left,
+                            Nodes *results) {
   bool is_settled = expr->variant & (node_is_true(left) ? PAIRS_IF_FALSE : PAIRS_IF_TRUE);
   Nodes rights = is_settled ? (Nodes){0} : evaluate(argument(expr, 1), scope, input);
   if (rights.count == 0 && (expr->variant & PAIRS_WHEN_EMPTY)) {
@@ -200,7 +208,8 @@ static Nodes pair_group(const Expr *expr, Scope scope, Nodes input) {
 
 Nodes op_pairs(const Expr *expr, Scope scope, Nodes input) {
   if (input.count == 0 && expr->pair == op_add) return input;
-  return for_each_group(pair_group, expr, expr->variant & PAIRS_READ_ONLY ? read_only(scope) : scope, input);
+  return for_each_group(pair_group, expr,
+                        expr->variant & PAIRS_READ_ONLY ? read_only(scope) : scope, input);
 }
 
 static bool holds(const Expr *condition, Scope scope, Node *node) {
@@ -242,7 +251,8 @@ static Node *op_quantify(const Expr *expr, Scope scope, Node *node) {
     fail("%s only supports arrays, was %s", expr->variant ? "any" : "all", node_tag_name(node));
   EACH(item, node->children) {
     Node *verdict = expr->arguments.count ? evaluate_first(argument(expr, 0), scope, item) : item;
-    if (verdict && node_is_true(verdict) == expr->variant) return in_place_of(node, new_bool(expr->variant));
+    if (verdict && node_is_true(verdict) == expr->variant)
+      return in_place_of(node, new_bool(expr->variant));
   }
   return in_place_of(node, new_bool(!expr->variant));
 }
@@ -260,7 +270,8 @@ static Nodes op_with(const Expr *expr, Scope scope, Nodes input) {
 
 static Nodes op_eval(const Expr *expr, Scope scope, Nodes input) {
   Nodes sources = evaluate(argument(expr, 0), read_only(scope), input), results = {0};
-  EACH(source, sources) nodes_add_all(&results, evaluate(expression_parse(source->value), scope, input));
+  EACH(source, sources)
+  nodes_add_all(&results, evaluate(expression_parse(source->value), scope, input));
   return results;
 }
 

@@ -72,12 +72,16 @@ static _Noreturn void fail_at(const Parser *parser, const char *problem, const c
 }
 
 static void advance(Parser *parser, size_t size) { parser->rest = str_drop(parser->rest, size); }
-static char peek(const Parser *parser, size_t at) { return at < parser->rest.len ? parser->rest.data[at] : 0; }
+static char peek(const Parser *parser, size_t at) {
+  return at < parser->rest.len ? parser->rest.data[at] : 0;
+}
 
 static void skip_space(Parser *parser) {
   for (Str comment; ascii_is_space(peek(parser, 0)) || peek(parser, 0) == '#';)
-    if (peek(parser, 0) == '#') str_split(&parser->rest, '\n', &comment);
-    else advance(parser, 1);
+    if (peek(parser, 0) == '#')
+      str_split(&parser->rest, '\n', &comment);
+    else
+      advance(parser, 1);
 }
 
 static bool take(Parser *parser, const char *symbol) {
@@ -106,7 +110,9 @@ static Str peek_word(const Parser *parser) {
   return str_take(parser->rest, size);
 }
 
-static void add_argument(Expr *expr, Expr *operand) { vec_push(&lasting_heap, &expr->arguments, operand); }
+static void add_argument(Expr *expr, Expr *operand) {
+  vec_push(&lasting_heap, &expr->arguments, operand);
+}
 
 static Expr *new_expr(AllFunction *all, Expr *first, Expr *second) {
   Expr *expr = HEAP_NEW(&lasting_heap, Expr);
@@ -149,16 +155,21 @@ static Expr *parse_string(Parser *parser) {
   return parts->arguments.count == 1 ? last : parts;
 }
 
-static bool is_in_key(char byte) { return byte && !ascii_is_space(byte) && !strchr(";}{:[],|.()=!", byte); }
+static bool is_in_key(char byte) {
+  return byte && !ascii_is_space(byte) && !strchr(";}{:[],|.()=!", byte);
+}
 
 // field = '.' (key | '"' key '"') '?'?
 static Expr *parse_field(Parser *parser) {
   size_t size = 1;
   while (is_in_key(peek(parser, size))) size++;
   Str key = str_drop(str_take(parser->rest, size), 1);
-  const char *quote = peek(parser, 1) == '"' ? str_find(str_drop(parser->rest, 2), STR("\"")) : NULL;
-  if (quote) key = str_span(key.data + 1, quote);
-  else key = text_without(key, STR("?"));
+  const char *quote =
+      peek(parser, 1) == '"' ? str_find(str_drop(parser->rest, 2), STR("\"")) : NULL;
+  if (quote)
+    key = str_span(key.data + 1, quote);
+  else
+    key = text_without(key, STR("?"));
   advance(parser, key.len + (quote ? 3 : 1));
   Expr *field = new_named(op_field, 0, key);
   field->flags = take_optional(parser) ? IS_OPTIONAL : 0;
@@ -169,7 +180,8 @@ static Expr *parse_field(Parser *parser) {
 static Expr *parse_index(Parser *parser, Expr *subject) {
   Expr *index = new_expr(op_index, subject, NULL);
   if (!take(parser, "]")) {
-    add_argument(index, peek(parser, 0) == ':' ? new_named(op_literal, TAG_INT, STR("0")) : parse_list(parser));
+    add_argument(index, peek(parser, 0) == ':' ? new_named(op_literal, TAG_INT, STR("0"))
+                                               : parse_list(parser));
     if (take(parser, ":")) index->all = op_slice;
     skip_space(parser);
     if (index->all == op_slice && peek(parser, 0) != ']') add_argument(index, parse_list(parser));
@@ -217,10 +229,12 @@ static const Operator *find_operator(Str word) {
 
 static _Noreturn void fail_on_word(const Parser *parser, Str word) {
   const char *advice = word.len > 0 ? "yq has no such operator, and text needs double quotes. For "
-                                      "jq's language, use yq -o=json | jq" : "";
+                                      "jq's language, use yq -o=json | jq"
+                                    : "";
   for (size_t i = 0; i < COUNT_OF(from_jq); i++)
     if (str_is_among(word, from_jq[i].names)) advice = from_jq[i].advice;
-  if (str_is(word, "system")) advice = "the system operator is not supported here: use $(...) and strenv";
+  if (str_is(word, "system"))
+    advice = "the system operator is not supported here: use $(...) and strenv";
   fail_at(parser, "lexer: invalid input text", advice);
 }
 
@@ -234,7 +248,8 @@ static Expr *parse_call(Parser *parser, Str word) {
   if (row->most > 0 && take(parser, "(")) {
     const char *end = str_find(parser->rest, STR(")"));
     if (end && str_is_among(word, "env strenv envsubst")) {
-      add_argument(call, new_named(op_literal, TAG_STR, str_trim(str_span(parser->rest.data, end))));
+      add_argument(call,
+                   new_named(op_literal, TAG_STR, str_trim(str_span(parser->rest.data, end))));
       advance(parser, (size_t)(end - parser->rest.data));
     } else {
       do add_argument(call, parse_list(parser));
@@ -247,7 +262,8 @@ static Expr *parse_call(Parser *parser, Str word) {
   if (row->fewest == 2 && call->arguments.count == 1 && first->all == op_union)
     call->arguments = first->arguments;
   if (call->arguments.count < row->fewest || call->arguments.count > row->most)
-    fail("'%.*s' expects %d args but received %zu", STR_ARG(word), MAX(row->fewest, 1), call->arguments.count);
+    fail("'%.*s' expects %d args but received %zu", STR_ARG(word), MAX(row->fewest, 1),
+         call->arguments.count);
   return call;
 }
 
@@ -276,7 +292,8 @@ static Expr *parse_primary(Parser *parser) {
   if (take(parser, "\"")) return parse_string(parser);
   if (take(parser, "(")) return parse_enclosed(parser, ")");
   if (take(parser, "{")) return parse_object(parser);
-  if (take(parser, "[")) return new_expr(op_collect, take(parser, "]") ? NULL : parse_enclosed(parser, "]"), NULL);
+  if (take(parser, "["))
+    return new_expr(op_collect, take(parser, "]") ? NULL : parse_enclosed(parser, "]"), NULL);
   if (take(parser, "~")) return new_named(op_literal, TAG_NULL, STR("~"));
   if (take(parser, "$")) {
     size_t size = 0;
@@ -297,10 +314,12 @@ static Expr *parse_primary(Parser *parser) {
 static Expr *parse_path(Parser *parser) {
   Expr *subject = parse_primary(parser);
   for (;;) {
-    if (take(parser, "[") || take(parser, ".[")) subject = parse_index(parser, subject);
+    if (take(parser, "[") || take(parser, ".["))
+      subject = parse_index(parser, subject);
     else if (peek(parser, 0) == '.' && is_in_key(peek(parser, 1)))
       subject = new_expr(op_pipe, subject, parse_field(parser));
-    else return subject;
+    else
+      return subject;
   }
 }
 
@@ -373,6 +392,7 @@ const Expr *expression_parse(Str text) {
   skip_space(&parser);
   if (parser.rest.len == 0) return new_expr(op_self, NULL, NULL);
   Expr *expr = parse_list(&parser);
-  if (parser.rest.len > 0) fail_at(&parser, "bad expression, please check expression syntax at", "");
+  if (parser.rest.len > 0)
+    fail_at(&parser, "bad expression, please check expression syntax at", "");
   return expr;
 }

@@ -34,7 +34,8 @@ static const Regex *compiled(Str pattern) {
   PCRE2_SIZE offset;
   Regex *regex = entry->value = HEAP_NEW(&lasting_heap, Regex);
   regex->code = pcre2_compile((PCRE2_SPTR)pattern.data, pattern.len,
-                              PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY, &error, &offset, NULL);
+                              PCRE2_UTF | PCRE2_MATCH_INVALID_UTF | PCRE2_DOLLAR_ENDONLY, &error,
+                              &offset, NULL);
   if (!regex->code) {
     PCRE2_UCHAR reason[120];
     pcre2_get_error_message(error, reason, sizeof reason);
@@ -48,14 +49,15 @@ static const Regex *compiled(Str pattern) {
 
 static Matcher matcher_for(const Expr *expr, Scope scope, Node *node) {
   const Regex *regex = compiled(argument_text(expr, 0, scope, node));
-  return (Matcher){regex, string_operand(expr, node), pcre2_get_ovector_pointer(regex->data), 0, SIZE_MAX};
+  return (Matcher){regex, string_operand(expr, node), pcre2_get_ovector_pointer(regex->data), 0,
+                   SIZE_MAX};
 }
 
 // As in Go, an empty match just after another match does not count.
 static bool next_match(Matcher *matcher) {
   while (matcher->next <= matcher->text.len) {
-    int status = pcre2_match(matcher->regex->code, (PCRE2_SPTR)matcher->text.data, matcher->text.len,
-                             matcher->next, 0, matcher->regex->data, NULL);
+    int status = pcre2_match(matcher->regex->code, (PCRE2_SPTR)matcher->text.data,
+                             matcher->text.len, matcher->next, 0, matcher->regex->data, NULL);
     if (status == PCRE2_ERROR_NOMATCH) break;
     if (status < 0) fail("a regular expression exceeded the backtracking limit");
     size_t start = matcher->spans[0], end = matcher->spans[1];
@@ -69,8 +71,10 @@ static bool next_match(Matcher *matcher) {
 
 // Its `data` is NULL if the group took no part.
 static Str group_text(const Matcher *matcher, int64_t group) {
-  if (group < 0 || group > matcher->regex->groups || matcher->spans[group * 2] == PCRE2_UNSET) return (Str){0};
-  return str_span(matcher->text.data + matcher->spans[group * 2], matcher->text.data + matcher->spans[group * 2 + 1]);
+  if (group < 0 || group > matcher->regex->groups || matcher->spans[group * 2] == PCRE2_UNSET)
+    return (Str){0};
+  return str_span(matcher->text.data + matcher->spans[group * 2],
+                  matcher->text.data + matcher->spans[group * 2 + 1]);
 }
 
 static Str group_name(const Regex *regex, uint32_t group) {
@@ -97,7 +101,8 @@ static void add_replacement(Buf *out, const Matcher *matcher, Str rest) {
     Str name = str_span(rest.data + start, rest.data + end);
     int64_t group;
     if (!str_to_int(name, &group))
-      group = pcre2_substring_number_from_name(matcher->regex->code, (PCRE2_SPTR)text_terminated(name));
+      group =
+          pcre2_substring_number_from_name(matcher->regex->code, (PCRE2_SPTR)text_terminated(name));
     buf_str(out, group_text(matcher, group));
     rest = str_drop(rest, end + start - 1);
   }
@@ -122,7 +127,8 @@ static Node *group_node(const Matcher *matcher, uint32_t group) {
   Str text = group_text(matcher, group), name = group_name(matcher->regex, group);
   Node *node = new_collection(MAPPING);
   node_put(node, new_string(STR("string")), text.data ? new_string(text) : new_null());
-  node_put(node, new_string(STR("offset")), new_int(text.data ? text.data - matcher->text.data : -1));
+  node_put(node, new_string(STR("offset")),
+           new_int(text.data ? text.data - matcher->text.data : -1));
   node_put(node, new_string(STR("length")), new_int(text.len));
   if (name.len > 0) node_put(node, new_string(STR("name")), new_string(name));
   return node;
@@ -130,7 +136,8 @@ static Node *group_node(const Matcher *matcher, uint32_t group) {
 
 static Node *match_node(const Matcher *matcher) {
   Node *match = group_node(matcher, 0), *captures = new_collection(SEQUENCE);
-  for (uint32_t i = 1; i <= matcher->regex->groups; i++) node_append(captures, group_node(matcher, i));
+  for (uint32_t i = 1; i <= matcher->regex->groups; i++)
+    node_append(captures, group_node(matcher, i));
   node_put(match, new_string(STR("captures")), captures);
   return match;
 }
@@ -139,7 +146,8 @@ static Node *capture_node(const Matcher *matcher) {
   Node *captures = new_collection(MAPPING);
   for (uint32_t i = 1; i <= matcher->regex->groups; i++) {
     Str text = group_text(matcher, i);
-    node_put(captures, new_string(group_name(matcher->regex, i)), text.data ? new_string(text) : new_null());
+    node_put(captures, new_string(group_name(matcher->regex, i)),
+             text.data ? new_string(text) : new_null());
   }
   return captures;
 }
@@ -147,7 +155,8 @@ static Node *capture_node(const Matcher *matcher) {
 static bool is_global(const Expr *expr, Scope scope, Node *node) {
   Str flags = argument(expr, 1) ? argument_text(expr, 1, scope, node) : STR("");
   if (str_count(flags, 'i') > 0)
-    fail("'i' is not a valid option for match. To ignore case, use an expression like match(\"(?i)cat\")");
+    fail("'i' is not a valid option for match. To ignore case, use an expression like "
+         "match(\"(?i)cat\")");
   if (str_count(flags, 'g') < flags.len) fail("unrecognised match params '%.*s'", STR_ARG(flags));
   return flags.len > 0;
 }
@@ -159,9 +168,11 @@ static Nodes op_match(const Expr *expr, Scope scope, Nodes input) {
   EACH(node, input) {
     bool wants_all = is_global(expr, scope, node);
     Matcher matcher = matcher_for(expr, scope, node);
-    if (expr->variant == TEST) nodes_add(&results, in_place_of(node, new_bool(next_match(&matcher))));
+    if (expr->variant == TEST)
+      nodes_add(&results, in_place_of(node, new_bool(next_match(&matcher))));
     while (expr->variant != TEST && next_match(&matcher)) {
-      nodes_add(&results, in_place_of(node, expr->variant == MATCH ? match_node(&matcher) : capture_node(&matcher)));
+      nodes_add(&results, in_place_of(node, expr->variant == MATCH ? match_node(&matcher)
+                                                                   : capture_node(&matcher)));
       if (!wants_all) break;
     }
   }

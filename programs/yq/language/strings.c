@@ -6,7 +6,8 @@
 Str string_operand(const Expr *expr, const Node *node) {
   if (node_plain_tag(node) == TAG_STR) return node->value;
   fail("cannot %.*s %s, can only operate on strings. Hint: Most often you'll want to use '|=' over "
-       "'=' for this operation", STR_ARG(expr->text), node_tag_name(node));
+       "'=' for this operation",
+       STR_ARG(expr->text), node_tag_name(node));
 }
 
 Node *text_split(Str text, Str separator) {
@@ -14,7 +15,8 @@ Node *text_split(Str text, Str separator) {
   if (text.len == 0) return parts;
   for (;;) {
     program_work(5);
-    const char *end = separator.len > 0 ? str_find(text, separator) : text.data + utf8_offset(text, 1);
+    const char *end =
+        separator.len > 0 ? str_find(text, separator) : text.data + utf8_offset(text, 1);
     Str part = end ? str_span(text.data, end) : text;
     node_append(parts, new_string(part));
     if (part.len == text.len) return parts;
@@ -24,7 +26,8 @@ Node *text_split(Str text, Str separator) {
 
 static Node *op_split(const Expr *expr, Scope scope, Node *node) {
   if (node->tag == TAG_NULL) return NULL;
-  return in_place_of(node, text_split(string_operand(expr, node), argument_text(expr, 0, scope, node)));
+  return in_place_of(node,
+                     text_split(string_operand(expr, node), argument_text(expr, 0, scope, node)));
 }
 
 static Node *op_join(const Expr *expr, Scope scope, Node *node) {

@@ -11,7 +11,8 @@ bool text_matches(Str text, Str pattern) {
     if (next < pattern.len && pattern.data[next] == '*') {
       star = ++next;
       restart = at;
-    } else if (next < pattern.len && (pattern.data[next] == '?' || pattern.data[next] == text.data[at])) {
+    } else if (next < pattern.len &&
+               (pattern.data[next] == '?' || pattern.data[next] == text.data[at])) {
       next++, at++;
     } else {
       if (star == SIZE_MAX) return false;
@@ -37,15 +38,18 @@ static void add_match(Search *search, Node *value) {
   Str name = node_key(value)->value;
   size_t position = 0;
   if (values->count < FEW) {
-    while (position < values->count && !str_equal(node_key(values->items[position])->value, name)) position++;
+    while (position < values->count && !str_equal(node_key(values->items[position])->value, name))
+      position++;
   } else {
     for (size_t i = search->positions.count; i < values->count; i++)
       map_put(&document_heap, &search->positions, node_key(values->items[i])->value);
     MapEntry *entry = map_find(&search->positions, name);
     position = entry ? (size_t)(entry - search->positions.entries) : values->count;
   }
-  if (position < values->count) values->items[position] = value;
-  else nodes_add(values, value);
+  if (position < values->count)
+    values->items[position] = value;
+  else
+    nodes_add(values, value);
 }
 
 static void search_mapping(Search *search, Node *mapping);
@@ -57,7 +61,8 @@ static void search_merged(Search *search, Node *source) {
   if (source->kind == SCALAR)
     fail("can only use merge anchors with maps (!!map) or sequences (!!seq) of maps, but got %s",
          node_tag_name(source));
-  if (source->kind == MAPPING) search_mapping(search, source);
+  if (source->kind == MAPPING)
+    search_mapping(search, source);
   else
     for (size_t i = 0; i < sources.count; i++)
       search_merged(search, sources.items[options.merges_to_spec ? sources.count - 1 - i : i]);
@@ -82,16 +87,20 @@ Nodes node_items(Node *node) {
   node = node_target(node);
   if (node->tag == TAG_NULL) node_become(node, SEQUENCE);
   Search search = {0};
-  if (node->kind == MAPPING) search_mapping(&search, node);
-  else nodes_add_all(&search.values, node->children);
+  if (node->kind == MAPPING)
+    search_mapping(&search, node);
+  else
+    nodes_add_all(&search.values, node->children);
   return search.values;
 }
 
 static void find_key(Node *mapping, const Node *key, bool is_read_only, Nodes *results) {
   Search search = {.pattern = &key->value};
   search_mapping(&search, mapping);
-  if (results->count == 0) *results = search.values;
-  else nodes_add_all(results, search.values);
+  if (results->count == 0)
+    *results = search.values;
+  else
+    nodes_add_all(results, search.values);
   if (search.values.count > 0 || is_read_only) return;
   if (mapping->children.count == 0) mapping->style = 0;
   node_put(mapping, node_copy(key), new_null());
@@ -116,7 +125,8 @@ static void find_item(Node *sequence, Str text, int flags, Nodes *results) {
 
 static void step_down(Node *node, const Node *key, bool is_read_only, int flags, Nodes *results) {
   node = node_target(node);
-  if (node->tag == TAG_NULL && !is_read_only) node_become(node, key->tag == TAG_INT ? SEQUENCE : MAPPING);
+  if (node->tag == TAG_NULL && !is_read_only)
+    node_become(node, key->tag == TAG_INT ? SEQUENCE : MAPPING);
   if (node->kind == MAPPING) find_key(node, key, is_read_only, results);
   if (node->kind == SEQUENCE) find_item(node, key->value, flags, results);
 }
@@ -179,14 +189,16 @@ static Node *slice_of(const Expr *expr, Scope scope, Node *node) {
 
 Nodes op_slice(const Expr *expr, Scope scope, Nodes input) {
   Nodes subjects = evaluate(argument(expr, 0), scope, input), results = {0};
-  EACH(subject, subjects) nodes_add(&results, in_place_of(subject, slice_of(expr, scope, node_target(subject))));
+  EACH(subject, subjects)
+  nodes_add(&results, in_place_of(subject, slice_of(expr, scope, node_target(subject))));
   return results;
 }
 
 static void descend(Node *node, bool with_keys, Nodes *results) {
   NESTED;
   nodes_add(results, node);
-  EACH(child, node->children) if (with_keys || !node_is_key(child)) descend(child, with_keys, results);
+  EACH(child, node->children)
+  if (with_keys || !node_is_key(child)) descend(child, with_keys, results);
 }
 
 Nodes op_descend(const Expr *expr, Scope scope, Nodes input) {
@@ -196,7 +208,8 @@ Nodes op_descend(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
-// When it expands merge keys, yq has the first of several sources win, and puts the last's keys first.
+// When it expands merge keys, yq has the first of several sources win, and puts the last's keys
+// first.
 static void gather_entries(Search *search, Node *mapping) {
   NESTED;
   EACH_PAIR(key, value, mapping) {
@@ -208,16 +221,20 @@ static void gather_entries(Search *search, Node *mapping) {
     Nodes sources = source->kind == SEQUENCE ? source->children : nodes_of(source);
     for (size_t i = sources.count; i-- > 0;) {
       source = node_target(sources.items[i]);
-      if (source->kind != MAPPING) search_merged(search, source);
-      else gather_entries(search, source);
+      if (source->kind != MAPPING)
+        search_merged(search, source);
+      else
+        gather_entries(search, source);
     }
   }
 }
 
 static void expand_merges(Node *mapping) {
   Search search = {0};
-  if (options.merges_to_spec) search_mapping(&search, mapping);
-  else gather_entries(&search, mapping);
+  if (options.merges_to_spec)
+    search_mapping(&search, mapping);
+  else
+    gather_entries(&search, mapping);
   Nodes entries = {0};
   EACH(value, search.values) {
     nodes_add(&entries, node_copy(node_key(value)));
