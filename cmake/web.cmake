@@ -8,8 +8,8 @@ target_include_directories(web_regexp SYSTEM PUBLIC ${THIRD_PARTY}/regexp)
 target_compile_options(web_regexp PRIVATE ${WEB_FLAGS} -Os -w)
 
 file(GLOB_RECURSE WEB_PORTABLE_SOURCES CONFIGURE_DEPENDS host/agent/*.c host/base/*.c host/gate/*.c
-     host/machine/*.c host/sandbox/*.c host/state/*.c)
-list(FILTER WEB_PORTABLE_SOURCES EXCLUDE REGEX "(_posix|/token)\\.c$")
+     host/machine/*.c host/mount/*.c host/sandbox/*.c host/state/*.c)
+list(FILTER WEB_PORTABLE_SOURCES EXCLUDE REGEX "_posix\\.c$")
 add_library(web_portable OBJECT EXCLUDE_FROM_ALL ${WEB_PORTABLE_SOURCES}
             ${THIRD_PARTY}/yyjson/yyjson.c)
 set_target_properties(web_portable PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
@@ -19,8 +19,7 @@ target_compile_definitions(web_portable PUBLIC YYJSON_DISABLE_UTILS=1 yyjson_api
 target_link_libraries(web_portable PUBLIC web_regexp)
 target_compile_options(web_portable PUBLIC ${WEB_FLAGS} ${WARNINGS})
 
-add_library(web_sodium OBJECT EXCLUDE_FROM_ALL ${SODIUM}/crypto_hash/sha256/cp/hash_sha256_cp.c
-            ${SODIUM}/sodium/utils.c)
+add_library(web_sodium OBJECT EXCLUDE_FROM_ALL ${SODIUM_SOURCES})
 set_target_properties(web_sodium PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_include_directories(web_sodium SYSTEM PUBLIC ${SODIUM}/include/sodium)
 target_compile_definitions(web_sodium PUBLIC SODIUM_STATIC PRIVATE CONFIGURED=1 NATIVE_LITTLE_ENDIAN)

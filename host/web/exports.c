@@ -51,44 +51,37 @@ void web_limits_new(double timeout, double tool_timeout, double memory, double d
   give_number(limits->timeout);
 }
 
-static bool read_authority(AmlaOptions *options, AmlaBytes tools, AmlaBytes policy,
-                           const uint8_t *id, AmlaError *error) {
-  if (tools.data) options->tools = amla_tools_new(tools, error);
-  if (tools.data && !options->tools) return false;
-  const AmlaTools *known = options->has_handler ? NULL : options->tools;
-  if (policy.data) options->grant = amla_grant_new(NULL, policy, id, known, error);
-  return !policy.data || options->grant;
-}
-
 AMLA_EXPORT(create)
-void web_create(AmlaEngine *engine, const AmlaLimits *limits, const char *tools, size_t tools_size,
-                const char *policy, size_t policy_size, const uint8_t *id, size_t id_size,
-                const char *env, size_t env_size, const char *redact, size_t redact_size,
-                bool has_handler, bool needs_approval, bool record) {
-  if (id_size != AMLA_ID_SIZE) abort();
+void web_create(AmlaEngine *engine, const AmlaLimits *limits, AmlaTools *tools, AmlaGrant *grant,
+                const AmlaMounts *mounts, const char *env, size_t env_size, const char *redact,
+                size_t redact_size, const char *account, size_t account_size, const char *context,
+                size_t context_size, bool has_handler, bool needs_approval, bool record,
+                bool repeats_are_harmless) {
   AmlaError error;
   AmlaOptions options = {.limits = *limits,
+                         .tools = tools,
                          .has_handler = has_handler,
+                         .grant = grant,
                          .ledger = web_ledger(),
+                         .mounts = mounts,
                          .needs_approval = needs_approval,
                          .record = record,
                          .env = {env, env_size},
                          .poll = poll,
                          .output = output,
+                         .identity = {{account, account_size}, {context, context_size}},
+                         .repeats_are_harmless = repeats_are_harmless,
                          .engine = engine};
   options.audit = amla_audit_new((AmlaBytes){redact, redact_size}, audit, NULL, &error);
-  AmlaSandbox *sandbox = NULL;
-  if (options.audit && read_authority(&options, (AmlaBytes){tools, tools_size},
-                                      (AmlaBytes){policy, policy_size}, id, &error))
-    sandbox = amla_sandbox_new(&options, &error);
+  AmlaSandbox *sandbox = options.audit ? amla_sandbox_new(&options, &error) : NULL;
   if (sandbox)
     give_address(sandbox);
   else
     give_error(&error);
-  amla_tools_release(options.tools);
-  amla_grant_release(options.grant);
   amla_audit_release(options.audit);
 }
+
+AMLA_EXPORT(free) void web_free(AmlaSandbox *sandbox) { amla_sandbox_free(sandbox); }
 
 AMLA_EXPORT(start)
 void web_start(AmlaSandbox *sandbox, AmlaLanguage language, const char *script, size_t size,
@@ -99,14 +92,21 @@ void web_start(AmlaSandbox *sandbox, AmlaLanguage language, const char *script, 
     give_error(&error);
 }
 
+void give_event(const AmlaEvent *event) {
+  give_number(event->kind);
+  give_number(event->wait);
+  if (!event->method) return;
+  give_number(event->id);
+  give_number(event->tool);
+  give_string(event->method);
+  give_bytes(event->params);
+  give_bytes((AmlaBytes){(const char *)event->key, AMLA_ID_SIZE});
+  if (event->reasons.size) give_bytes(event->reasons);
+}
+
 AMLA_EXPORT(next) void web_next(AmlaSandbox *sandbox) {
   AmlaEvent event = amla_next(sandbox);
-  give_number(event.kind);
-  give_number(event.wait);
-  give_number(event.id);
-  give_number(event.tool);
-  give_string(event.method);
-  give_bytes(event.params);
+  give_event(&event);
 }
 
 AMLA_EXPORT(answer)
@@ -130,9 +130,29 @@ AMLA_EXPORT(withdraw) void web_withdraw(AmlaSandbox *sandbox, uint32_t id) {
   amla_withdraw(sandbox, id);
 }
 
-AMLA_EXPORT(decide) void web_decide(AmlaSandbox *sandbox, uint32_t id, bool allow) {
-  amla_decide(sandbox, id, allow);
+AMLA_EXPORT(decide)
+void web_decide(AmlaSandbox *sandbox, uint32_t id, bool allow, const char *by, size_t by_size,
+                const char *reason, size_t reason_size, bool answers_rules) {
+  AmlaError error;
+  AmlaVerdict verdict = {allow, {by, by_size}, {reason, reason_size}, answers_rules};
+  if (!amla_decide_as(sandbox, id, &verdict, &error)) give_error(&error);
 }
+
+AMLA_EXPORT(trust) void web_trust(AmlaSandbox *sandbox, const char *text, size_t size) {
+  AmlaError error;
+  if (!amla_trust(sandbox, (AmlaBytes){text, size}, &error)) give_error(&error);
+}
+
+AMLA_EXPORT(addLabel) void web_add_label(AmlaSandbox *sandbox, const char *label, size_t size) {
+  AmlaError error;
+  if (!amla_add_label(sandbox, (AmlaBytes){label, size}, &error)) give_error(&error);
+}
+
+AMLA_EXPORT(assumeLabels) void web_assume_labels(AmlaSandbox *sandbox) {
+  amla_assume_labels(sandbox);
+}
+
+AMLA_EXPORT(labels) void web_labels(AmlaSandbox *sandbox) { give_and_free(amla_label_names(sandbox)); }
 
 AMLA_EXPORT(cancel) void web_cancel(AmlaSandbox *sandbox) { amla_cancel(sandbox); }
 
@@ -173,6 +193,7 @@ void web_can_call(AmlaSandbox *sandbox, const char *method, size_t method_size, 
       amla_can_call(sandbox, (AmlaBytes){method, method_size}, (AmlaBytes){params, size}, &error);
   give_number(allowed);
   give_string(allowed ? "" : error.message);
+  give_number(!allowed && error.kind == AMLA_ERROR_STATE);
 }
 
 AMLA_EXPORT(describe) void web_describe(AmlaSandbox *sandbox) {
@@ -183,15 +204,27 @@ AMLA_EXPORT(systemPrompt) void web_system_prompt(AmlaSandbox *sandbox) {
   give_and_free(amla_system_prompt(sandbox));
 }
 
+AMLA_EXPORT(toolDescription) void web_tool_description(AmlaSandbox *sandbox) {
+  give_and_free(amla_tool_description(sandbox));
+}
+
+// `calls` is "method\0params\0"... of the `count` that wait for approval.
 AMLA_EXPORT(render)
 void web_render(AmlaSandbox *sandbox, const char *out, size_t out_size, const char *err,
                 size_t err_size, int exit_code, const char *attached, size_t attached_size,
-                size_t budget) {
+                const char *calls, size_t calls_size, size_t count, size_t budget) {
   AmlaResult result = {
       {out, out_size}, {err, err_size}, exit_code, .attached = {attached, attached_size}};
-  AmlaBytes text = amla_render(&result, NULL, 0);
+  AmlaEvent *pending = NEW_ARRAY(AmlaEvent, count + 1);
+  AmlaBytes rest = {calls, calls_size}, method;
+  for (size_t i = 0; i < count && bytes_split(&rest, '\0', &method); i++) {
+    pending[i].method = method.data;
+    bytes_split(&rest, '\0', &pending[i].params);
+  }
+  AmlaBytes text = amla_render(&result, pending, count);
   give_and_free(amla_shorten(sandbox, text, budget));
   amla_free(text);
+  free(pending);
 }
 
 AMLA_EXPORT(recording) void web_recording(AmlaSandbox *sandbox) {
@@ -230,34 +263,3 @@ AMLA_EXPORT(replaySeek) void web_replay_seek(AmlaSandbox *sandbox, size_t count)
   if (!amla_replay_seek(sandbox, count, &error)) give_error(&error);
 }
 
-AMLA_EXPORT(checkpoint) void web_checkpoint(AmlaSandbox *sandbox) {
-  AmlaBytes part;
-  bool is_whole;
-  // A sandbox that cannot give one has not changed since the last.
-  if (!amla_checkpoint(sandbox, &part, &is_whole, &(AmlaError){0}) || !part.size) return;
-  give_and_free(part);
-  give_number(is_whole);
-}
-
-AMLA_EXPORT(restore) void web_restore(AmlaSandbox *sandbox, const char *parts, size_t size) {
-  AmlaError error;
-  if (!amla_restore(sandbox, (AmlaBytes){parts, size}, &error)) give_error(&error);
-}
-
-AMLA_EXPORT(progress) void web_progress(AmlaSandbox *sandbox) {
-  double seconds_left;
-  give_and_free(amla_progress(sandbox, &seconds_left));
-  give_number(seconds_left);
-}
-
-AMLA_EXPORT(abandon)
-void web_abandon(AmlaSandbox *sandbox, AmlaLanguage language, const char *script,
-                 size_t script_size, const char *progress, size_t progress_size, uint32_t last_id,
-                 AmlaLimit limit, const char *out, size_t out_size, const char *err,
-                 size_t err_size) {
-  AmlaError error;
-  AmlaResult lost = {{out, out_size}, {err, err_size}, .limit = limit};
-  if (!amla_abandon(sandbox, language, (AmlaBytes){script, script_size},
-                    (AmlaBytes){progress, progress_size}, last_id, &lost, &error))
-    give_error(&error);
-}

@@ -1,27 +1,34 @@
-// The only way to stop a guest that heeds no stop is to end its worker, and this module ends with
-// it. So budgets are copied out as they change, and a new worker takes them back.
+// A worker can be ended at any time, and copies of a sandbox live in several. So the ledger is with
+// the thread that owns them: web/src/ledger.ts has both ends.
 #include "web/web.h"
 
-WEB_IMPORT(budget) void js_budget(const char *key, size_t size, double count);
+WEB_IMPORT(ledgerGet) bool js_ledger_get(const char *key, size_t size, uint64_t *count);
+WEB_IMPORT(ledgerSet) void js_ledger_set(const char *key, size_t size, uint64_t count);
+WEB_IMPORT(ledgerEnd) bool js_ledger_end(bool commit);
 
-static bool set_and_tell(void *context, const char *key, uint64_t count) {
-  js_budget(key, strlen(key), (double)count);
-  return amla_process_ledger()->set(context, key, count);
+// The owner begins at the first key.
+static bool begin(void *context) {
+  (void)context;
+  return true;
+}
+
+static bool get(void *context, const char *key, uint64_t *count) {
+  (void)context;
+  return js_ledger_get(key, strlen(key), count);
+}
+
+static bool set(void *context, const char *key, uint64_t count) {
+  (void)context;
+  js_ledger_set(key, strlen(key), count);
+  return true;
+}
+
+static bool end(void *context, bool commit) {
+  (void)context;
+  return js_ledger_end(commit);
 }
 
 const AmlaLedger *web_ledger(void) {
-  static AmlaLedger ledger;
-  ledger = *amla_process_ledger();
-  ledger.set = set_and_tell;
+  static const AmlaLedger ledger = {NULL, begin, get, set, end};
   return &ledger;
-}
-
-AMLA_EXPORT(restoreBudget) void web_restore_budget(const char *key, size_t size, double count) {
-  const AmlaLedger *ledger = amla_process_ledger();
-  Text name = {0};
-  text_add(&name, key, size);
-  ledger->begin(ledger->context);
-  ledger->set(ledger->context, text_string(&name), (uint64_t)count);
-  ledger->end(ledger->context, true);
-  text_free(&name);
 }

@@ -27,6 +27,14 @@ static inline void give_and_free(AmlaBytes bytes) {
 static inline void give_error(const AmlaError *error) {
   js_give_error(error->kind, error->number, error->message, strlen(error->message));
 }
+// For bytes that are the caller's, and have no data on failure.
+static inline void give_or_fail(AmlaBytes bytes, const AmlaError *error) {
+  if (bytes.data)
+    give_and_free(bytes);
+  else
+    give_error(error);
+}
+void give_event(const AmlaEvent *event);
 
-// The process's ledger, with each change told to JavaScript.
+// The one that the owner's thread keeps.
 const AmlaLedger *web_ledger(void);

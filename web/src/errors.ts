@@ -10,6 +10,9 @@ export class ToolError extends SandboxError {
   override name = 'ToolError';
 }
 
+/** From a tool of this package: the call is denied, as if by the gate. */
+export class ToolDenial extends ToolError {}
+
 const ERRNO: Record<number, [code: string, text: string]> = {
   1: ['EPERM', 'operation not permitted'],
   2: ['ENOENT', 'no such file or directory'],
@@ -62,6 +65,7 @@ export class HostFailure {
 }
 
 export function toError({ kind, number, message }: HostFailure): SandboxError {
+  message = message.replace('repeats_are_harmless=True', 'repeatsAreHarmless: true');
   if (kind === ErrorKind.file) return new FileError(number, message);
   if (kind === ErrorKind.replay) return new ReplayError(message, number);
   return new SandboxError(message);

@@ -11,6 +11,12 @@ export interface FileStat {
 
 export type SendFile = (message: number, path: string, data: Bytes | null) => Promise<Bytes>;
 
+/** What a replay's files lack. */
+interface Extras {
+  addLabel(label: string): Promise<void>;
+  diff(path: string): Promise<string>;
+}
+
 const TYPE_MASK = 0o170000;
 const DIRECTORY = 0o040000;
 
@@ -18,7 +24,10 @@ const DIRECTORY = 0o040000;
 export class FileSystem {
   readonly #send: SendFile;
 
-  constructor(send: SendFile) {
+  readonly #extras: Extras | undefined;
+
+  constructor(send: SendFile, extras?: Extras) {
+    this.#extras = extras;
     this.#send = send;
   }
 
@@ -27,8 +36,15 @@ export class FileSystem {
     return this.#send(message, path, data);
   }
 
-  /** Creates or replaces a file, and makes its parent folders. Text is written as UTF-8. */
-  async write(path: string, data: string | Uint8Array): Promise<void> {
+  /** What differs from the mounts under a path, by default all of them, as a patch for git. */
+  async diff(path = ''): Promise<string> {
+    if (!this.#extras) throw new TypeError('a replay has no mounts to compare with');
+    return this.#extras.diff(String(path));
+  }
+
+  /** Creates or replaces a file, and makes its parent folders. The sandbox first gets any `label`. */
+  async write(path: string, data: string | Uint8Array, { label }: { label?: string } = {}): Promise<void> {
+    if (label !== undefined) await this.#extras?.addLabel(label);
     await this.#ask(Message.fsWrite, path, toBytes(data, "a file's contents"));
   }
 

@@ -14,7 +14,12 @@ export interface Listener {
   poll(): boolean;
   output(stream: number, data: Bytes): void;
   audit(entry: string): void;
-  budget(key: string, count: number): void;
+  /** Undefined if the ledger failed. */
+  readCount(key: string): bigint | undefined;
+  writeCount(key: string, count: bigint): void;
+  endTransaction(commit: boolean): boolean;
+  /** AmlaStore's `ask`, of the mount with that index. */
+  askMount(index: number, kind: number, path: Bytes, offset: number, answer: Bytes): number;
 }
 
 /** `null` is bytes with no data. */
@@ -86,6 +91,7 @@ export class Engine {
 export class Host {
   /** Whether the latest call into the guest filled the engine's own stack. */
   ranOutOfStack = false;
+  listener: Listener;
   /** The address of its AmlaEngine. */
   readonly engine: number;
   readonly #exports: Exports;
@@ -93,8 +99,10 @@ export class Host {
   #values: Value[] = [];
   #failure: HostFailure | undefined;
 
-  constructor(engine: Engine, listener: Listener) {
-    const web = { ...this.#hostImports(listener), ...this.#engineImports(engine, listener) };
+  /** One that runs no guest needs no listener. */
+  constructor(engine: Engine, listener?: Listener) {
+    this.listener = listener!;
+    const web = { ...this.#hostImports(), ...this.#engineImports(engine) };
     this.#exports = new WebAssembly.Instance(engine.host, { web }).exports as unknown as Exports;
     this.#exports._initialize();
     this.engine = this.#exports.engineNew(engine.jsStack);
@@ -141,7 +149,7 @@ export class Host {
     return decode(this.#view(address, size));
   }
 
-  #hostImports(listener: Listener): WebAssembly.ModuleImports {
+  #hostImports(): WebAssembly.ModuleImports {
     const copy = (address: number, size: number) => this.#view(address, size).slice();
     return {
       giveNumber: (value: number) => this.#values.push(value),
@@ -152,21 +160,29 @@ export class Host {
       wallClock,
       steadyClock: () => performance.now(),
       random: (address: number, size: number) => crypto.getRandomValues(this.#view(address, size)),
-      poll: () => listener.poll(),
+      poll: () => this.listener.poll(),
       output: (stream: number, address: number, size: number) =>
-        listener.output(stream, copy(address, size)),
-      audit: (address: number, size: number) => listener.audit(this.#text(address, size)),
-      budget: (address: number, size: number, count: number) =>
-        listener.budget(this.#text(address, size), count),
+        this.listener.output(stream, copy(address, size)),
+      audit: (address: number, size: number) => this.listener.audit(this.#text(address, size)),
+      ledgerGet: (address: number, size: number, countAt: number) => {
+        const count = this.listener.readCount(this.#text(address, size));
+        new DataView(this.#exports.memory.buffer).setBigUint64(countAt >>> 0, count ?? 0n, true);
+        return count !== undefined;
+      },
+      ledgerSet: (address: number, size: number, count: bigint) =>
+        this.listener.writeCount(this.#text(address, size), BigInt.asUintN(64, count)),
+      ledgerEnd: (commit: number) => this.listener.endTransaction(commit !== 0),
+      mountAsk: (index: number, kind: number, path: number, size: number, offset: number, answer: number, room: number) =>
+        this.listener.askMount(index, kind, copy(path, size), offset, this.#view(answer, room)),
     };
   }
 
-  #engineImports(engine: Engine, listener: Listener): WebAssembly.ModuleImports {
+  #engineImports(engine: Engine): WebAssembly.ModuleImports {
     const guest = (instance: number) => this.#guests.get(instance)!;
     return {
       moduleLoad: (address: number, size: number, buildAt: number) => {
         const name = this.#text(address, size);
-        const found = engine.find(name) ?? listener.excuse(() => engine.load(name));
+        const found = engine.find(name) ?? this.listener.excuse(() => engine.load(name));
         if (!found) return 0;
         new DataView(this.#exports.memory.buffer).setBigUint64(buildAt >>> 0, found.build, true);
         return found.pages * WASM_PAGE;
@@ -182,7 +198,7 @@ export class Host {
       },
       guestFree: (instance: number) => this.#guests.delete(instance),
       guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
-        listener.beforeGuest();
+        this.listener.beforeGuest();
         const args = new Int32Array(this.#exports.memory.buffer, argumentsAt >>> 0, MOST_ARGUMENTS);
         const result = guest(instance).call(which, args, isLiveStep !== 0);
         this.ranOutOfStack = result === -Fault.stack;

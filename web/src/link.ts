@@ -2,7 +2,7 @@
 import { Limit } from './abi.js';
 import { SandboxError, toError } from './errors.js';
 import { endIdleWorkers, Seat } from './pool.js';
-import type { Method, Notice, Report, Request } from './protocol.js';
+import { Signal, type Method, type News, type Notice, type Report, type Request } from './protocol.js';
 import type { Session } from './session.js';
 
 export interface Owner {
@@ -10,6 +10,8 @@ export interface Owner {
   /** The request that brings a new worker to where the last one was. `limit` ended a run there. */
   rebuild(limit: number | undefined): Request;
   closed(reason: SandboxError): void;
+  /** Goes with each request, as it is sent. */
+  news?(isNewWorker: boolean): News | undefined;
 }
 
 interface Pending {
@@ -50,7 +52,9 @@ export class Link {
   #watchdog: ReturnType<typeof setTimeout> | undefined;
   #isComputing = false;
   #hasRun = false;
-  #isCancelling = false;
+  #isPaused = false;
+  /** The number of the run that is being cancelled, or 0. */
+  #cancelled = 0;
   #triesAtRoom = 0;
 
   constructor(owner: Owner) {
@@ -76,21 +80,29 @@ export class Link {
       const request = makeRequest(method, ...args);
       this.#busyOwner ??= this.#owner.deref();
       this.#pending.push({ request, resolve, reject });
-      if (this.#seat.isHolding) this.#seat.post(request);
+      if (this.#seat.isHolding) this.#post(request, false);
       else if (!this.#isRebuilding) this.#seat.claim();
     });
   }
 
-  setRunning(hasRun: boolean): void {
+  /** The memory that its worker shares with this thread. */
+  get signals(): Int32Array | null | undefined {
+    return this.#seat.worker?.signals;
+  }
+
+  /** A run keeps its worker. While it is paused, that does not keep the process from ending. */
+  setRunning(hasRun: boolean, isPaused = false): void {
     this.#hasRun = hasRun;
-    this.#isCancelling = false;
+    this.#isPaused = isPaused;
+    this.#cancelled = 0;
     this.#releaseIfIdle();
   }
 
-  /** From now on, the run gets only the grace period. */
-  hurry(): void {
-    if (this.#isCancelling) return;
-    this.#isCancelling = true;
+  /** Tells the run to stop. From now on, it gets only the grace period. */
+  hurry(run: number): void {
+    if (this.#cancelled) return;
+    this.#cancelled = run;
+    this.#signalCancel();
     if (this.#isComputing) this.#watch(0);
   }
 
@@ -104,7 +116,19 @@ export class Link {
     this.#owner.deref()?.closed(reason);
   }
 
+  #signalCancel(): void {
+    const { signals } = this;
+    if (signals && this.#seat.isHolding) Atomics.store(signals, Signal.cancelledRun, this.#cancelled);
+  }
+
+  #post(request: Request, isNewWorker: boolean): void {
+    if (this.#isPaused) this.#seat.worker?.thread.keepAlive(true);
+    request.news = this.#busyOwner?.news?.(isNewWorker);
+    this.#seat.post(request);
+  }
+
   #releaseIfIdle(): void {
+    if (this.#isPaused && this.#pending.length === 0) this.#seat.worker?.thread.keepAlive(false);
     if (this.#hasRun || this.#pending.length > 0) return;
     this.#busyOwner = undefined;
     this.#seat.release();
@@ -112,7 +136,8 @@ export class Link {
 
   #takeWorker(isNew: boolean): void {
     if (isNew && this.#isOpen && !this.#isRebuilding) this.#queueRebuild(undefined);
-    for (const { request } of this.#pending) this.#seat.post(request);
+    this.#signalCancel();
+    this.#pending.forEach(({ request }, index) => this.#post(request, isNew && index === 0));
   }
 
   #queueRebuild(limit: number | undefined): void {
@@ -138,7 +163,7 @@ export class Link {
         return this.#releaseIfIdle();
       case 'busy':
         this.#isComputing = report.isRun;
-        return this.#watch(report.isRun && this.#isCancelling ? 0 : report.seconds);
+        return this.#watch(report.isRun && this.#cancelled ? 0 : report.seconds);
       case 'idle':
         this.#isComputing = false;
         return clearTimeout(this.#watchdog);
@@ -154,7 +179,7 @@ export class Link {
   /** In two stages, so that if this thread was the one held up, it first reads its messages. */
   #watch(seconds: number): void {
     const expire = () => {
-      const limit = this.#isCancelling ? Limit.cancelled : Limit.timeout;
+      const limit = this.#cancelled ? Limit.cancelled : Limit.timeout;
       this.#replaceWorker(limit, 'it stopped answering');
     };
     clearTimeout(this.#watchdog);

@@ -1,11 +1,15 @@
 // The package's entry in Node.
+import { realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { STACK_SIZE } from './abi.js';
+import { openLog } from './log-node.js';
 import { usePlatform } from './platform.js';
 
+export { httpTool, type HttpOptions } from './http-node.js';
 export * from './index.js';
+export { SQLiteLedger } from './ledger-node.js';
 
 /** Enough for JavaScript to go as deep as it does under wasmtime. Only what is used takes memory. */
 const THREAD_STACK_MB = 192;
@@ -16,6 +20,11 @@ usePlatform({
   jsStack: STACK_SIZE - (512 << 10),
   cores: availableParallelism(),
   mostResident: Infinity,
+  findFolder(path) {
+    if (!statSync(path).isDirectory()) throw new TypeError(`cannot mount ${path}: not a folder`);
+    return realpathSync(path);
+  },
+  openLog,
   readHost: () => read('./host.wasm'),
   readGuest: () => read('./guest.wasm'),
   spawn(onMessage, onError) {

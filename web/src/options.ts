@@ -1,9 +1,38 @@
 // A sandbox's options, checked and made ready for the host.
 import { ID_SIZE } from './abi.js';
 import type { AuditEntry } from './audit.js';
-import type { Setup } from './protocol.js';
-import { readSchema, type Converter } from './schemas.js';
-import { stringify, type Params, type Tool, type ToolContext, type ToolFunction } from './tools.js';
+import { checkKeys } from './keys.js';
+import type { Ledger } from './ledger.js';
+import { canShareMemory, platform } from './platform.js';
+import { encodePolicies, type Authorization } from './policy.js';
+import type { Decision, Grant, MountSetup, Setup } from './protocol.js';
+import type { ToolRequest } from './result.js';
+import { readTrust, type Token } from './tokens.js';
+import { stringify, type Params, type ToolContext } from './tools.js';
+import { encodeClosed, encodeTools, type ReadyTool, type Tools } from './toolset.js';
+
+/** From `approve` or `onAsk`: hold the run at this call until `decide`. */
+export const PAUSE = Symbol.for('amla-sandbox.pause');
+
+export type Verdict = boolean | Decision | typeof PAUSE;
+export type Approver = (request: ToolRequest) => Verdict | Promise<Verdict>;
+
+export interface Mount {
+  folder: string;
+  /** Scripts cannot change its files even in the sandbox. */
+  readOnly?: boolean;
+  /** What scripts cannot see, as in .gitignore. */
+  exclude?: string[];
+  /** One that the sandbox has from its start. */
+  label?: string;
+}
+
+export interface Identity {
+  /** On one ledger, sandboxes with the same account share their budgets. */
+  account?: string;
+  /** JSON data, such as a thread's id, that each audit entry carries. */
+  context?: Record<string, unknown>;
+}
 
 /** Seconds, bytes or counts. docs/limits.md has the defaults. */
 export interface Limits {
@@ -18,30 +47,27 @@ export interface Limits {
   recording?: number;
 }
 
-type Comparison = 'lt' | 'lte' | 'gt' | 'gte' | 'eq' | 'ne';
-type Match = 'in' | 'not_in' | 'starts_with' | 'ends_with' | 'contains';
-
-export type Constraint =
-  | { param: string; op: Comparison | Match; value: unknown }
-  | { param: string; op: 'exists' | 'not_exists' }
-  | { all: Constraint[] }
-  | { any: Constraint[] };
-
-/** In the JSON form that every host reads, so one policy file serves them all. */
-export interface Capability {
-  method: string;
-  constraints?: Constraint[];
-  max_calls?: number;
-}
-
-export interface SandboxOptions {
-  tools?: Record<string, Tool | ToolFunction>;
-  /** `[]` denies everything. Without it, just the registered tools are allowed. */
-  capabilities?: Capability[];
+export interface SandboxOptions extends Authorization, Identity {
+  tools?: Tools;
+  /** What it starts with, by path. */
+  files?: Record<string, string | Uint8Array>;
+  /** In Node: folders to read, by where they appear. Changes stay in the sandbox. */
+  mounts?: Record<string, string | Mount>;
+  /** A token that calls must pass too, and the public keys that may have issued it. */
+  pca?: Token | Uint8Array | string;
+  trustedAuthorities?: (Uint8Array | string)[];
+  /** Where budgets and decisions are kept; by default in this process's memory. */
+  ledger?: Ledger;
+  /** Let a loaded call be decided even if the ledger that it was saved with is out of reach. */
+  repeatsAreHarmless?: boolean;
+  /** In Node: a hash-chained log. If it cannot be written, no tool runs. */
+  auditPath?: string;
   /** Gets the allowed calls of names that are not among `tools`. */
   toolHandler?: (method: string, params: Params, context: ToolContext) => unknown;
-  /** Asked after the gate and before the tool. Anything but `true` refuses, at no cost. */
-  approve?: (request: { method: string; params: Params }) => boolean | Promise<boolean>;
+  /** Asked after the gate and before the tool. Anything but a yes or PAUSE refuses, at no cost. */
+  approve?: Approver;
+  /** The same, for the calls that an `Ask` rule stops. Without it, they pause. */
+  onAsk?: Approver;
   limits?: Limits;
   env?: Record<string, string>;
   /** Keep every input, for `recording()`. */
@@ -54,7 +80,7 @@ export interface SandboxOptions {
 
 const OPTIONS: (keyof SandboxOptions)[] = [
   'tools',
-  'capabilities',
+  'files', 'mounts', 'capabilities', 'rules', 'policy', 'pca', 'trustedAuthorities', 'ledger', 'account', 'context', 'repeatsAreHarmless', 'auditPath', 'onAsk',
   'toolHandler',
   'approve',
   'limits',
@@ -76,19 +102,6 @@ const LIMITS: (keyof Limits)[] = [
   'recording',
 ];
 const DEFAULT_LIMIT = -1;
-/** Other libraries' tools have these, and their owners would count on them. */
-const IGNORED_SAFEGUARDS = ['inputSchema', 'input_schema', 'schema', 'needsApproval'];
-
-/** A misspelt restriction would otherwise be no restriction. */
-export function checkKeys(given: object, known: readonly string[], what: string): void {
-  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
-    throw new TypeError(`expected an object with any of: ${known.join(', ')}`);
-  }
-  const unknown = Object.keys(given).find((key) => !known.includes(key));
-  if (unknown !== undefined) {
-    throw new TypeError(`unknown ${what} "${unknown}": use ${known.join(', ')}`);
-  }
-}
 
 function encodeLimits(limits: Limits): number[] {
   checkKeys(limits, LIMITS, 'limit');
@@ -110,58 +123,56 @@ function encodeEnv(env: Record<string, string>): string {
   return entries.join('');
 }
 
-/** JSON would write NaN as null. */
-function encodePolicy(capabilities: Capability[]): string {
-  return stringify(capabilities, (key, value) => {
-    if (typeof value === 'number' && !Number.isFinite(value)) {
-      throw new TypeError(`a policy cannot hold ${value}, but "${key}" does`);
-    }
-  });
+function encodeMount([at, given]: [string, string | Mount]): MountSetup {
+  if (!platform.findFolder) throw new TypeError('only Node has folders to mount');
+  const mount = typeof given === 'string' ? { folder: given } : given;
+  checkKeys(mount, ['folder', 'readOnly', 'exclude', 'label'], "mount's option");
+  const { folder, readOnly = false, exclude = [] } = mount;
+  if (!Array.isArray(exclude)) throw new TypeError("a mount's exclude is a list of patterns");
+  return {
+    path: (at.startsWith('/') ? at : `/workspace/${at}`).replace(/\/\.?$/, ''),
+    folder: platform.findFolder(folder),
+    exclude: exclude.map((pattern) => `${pattern}\0`).join(''),
+    readOnly: Boolean(readOnly),
+  };
 }
 
-export interface ReadyTool {
-  /** For amla_tools_new. */
-  definition: object;
-  convert: Converter | undefined;
-  run: ToolFunction;
-}
-
-function readTool(name: string, given: Tool | ToolFunction): ReadyTool {
-  const tool = typeof given === 'function' ? { run: given } : given;
-  if (typeof tool?.run !== 'function') {
-    throw new TypeError(`the tool "${name}" must be a function, or have one called run`);
+export function encodeIdentity({ account, context }: Identity) {
+  if (account !== undefined && typeof account !== 'string') {
+    throw new TypeError(`an account is a string, not ${account}`);
   }
-  const ignored = IGNORED_SAFEGUARDS.find((key) => (tool as never)[key]);
-  if (ignored) {
-    const instead = ignored === 'needsApproval' ? 'the option approve' : 'parameters';
-    throw new TypeError(`the tool "${name}" has ${ignored}, which is not read: use ${instead}`);
-  }
-  const { json, convert } = readSchema(tool.parameters, 'input', `${name}.parameters`);
-  const returns = readSchema(tool.returns, 'output', `${name}.returns`).json;
-  const { description } = tool;
-  const definition = { name, description, parameters: json, returns, converts: Boolean(convert) };
-  return { definition, convert, run: (params, context) => tool.run(params, context) };
+  return { account: account ?? null, context: context === undefined ? null : stringify(context) };
 }
 
-export function readTools(tools: SandboxOptions['tools'] = {}): ReadyTool[] {
-  if (Array.isArray(tools)) throw new TypeError('tools must be an object, as in { get_weather }');
-  return Object.entries(tools).map(([name, given]) => readTool(name, given));
+export function newGrant(policy: string | null): Grant {
+  return { policy, id: crypto.getRandomValues(new Uint8Array(ID_SIZE)) };
 }
 
 export function makeSetup(options: SandboxOptions, tools: ReadyTool[] = []): Setup {
   checkKeys(options, OPTIONS, 'option');
-  const canShare =
-    typeof SharedArrayBuffer === 'function' && globalThis.crossOriginIsolated !== false;
+  if (options.ledger !== undefined && typeof options.ledger?.begin !== 'function') {
+    throw new TypeError('ledger must be a Ledger, such as new SQLiteLedger(path)');
+  }
+  if (options.ledger && !canShareMemory) {
+    throw new TypeError('a ledger of your own needs a cross-origin isolated page');
+  }
+  const token = readTrust(options.pca, options.trustedAuthorities);
+  const policies = encodePolicies(options);
+  const hasHandler = options.toolHandler !== undefined;
   return {
     limits: encodeLimits(options.limits ?? {}),
-    tools: tools.length > 0 ? JSON.stringify(tools.map((tool) => tool.definition)) : null,
-    policy: options.capabilities === undefined ? null : encodePolicy(options.capabilities),
-    grantId: crypto.getRandomValues(new Uint8Array(ID_SIZE)),
+    tools: encodeTools(tools),
+    closedTools: policies.length > 0 && !hasHandler ? encodeClosed(tools) : null,
+    token,
+    grants: token || policies.length > 0 ? policies.map(newGrant) : [newGrant(null)],
+    mounts: Object.entries(options.mounts ?? {}).map(encodeMount),
     env: encodeEnv(options.env ?? {}),
     redact: options.redact ? JSON.stringify(options.redact) : null,
-    hasHandler: options.toolHandler !== undefined,
-    needsApproval: options.approve !== undefined,
+    ...encodeIdentity(options),
+    hasHandler,
+    needsApproval: options.approve !== undefined || tools.some((tool) => tool.needsApproval),
     record: Boolean(options.record),
-    cancelled: canShare ? new Int32Array(new SharedArrayBuffer(4)) : null,
+    repeatsAreHarmless: options.repeatsAreHarmless === true,
+    hasLedger: options.ledger !== undefined,
   };
 }

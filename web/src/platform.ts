@@ -16,10 +16,18 @@ export interface Platform {
   cores: number;
   /** How many sandboxes may be in workers before idle ones are taken out. */
   mostResident: number;
+  /** The real path of a folder to mount, where there are folders. */
+  findFolder?(path: string): string;
+  /** Opens an audit log, where there are files. What it gives appends an entry, or throws. */
+  openLog?(path: string): Promise<(entry: string) => void>;
   readHost(): Promise<Bytes>;
   readGuest(): Promise<Bytes>;
   spawn(onMessage: (message: FromWorker) => void, onError: (cause: string) => void): Thread;
 }
+
+/** Only some pages can share memory with a worker. */
+export const canShareMemory =
+  typeof SharedArrayBuffer === 'function' && globalThis.crossOriginIsolated !== false;
 
 export let platform: Platform;
 let loading: Promise<Modules> | undefined;

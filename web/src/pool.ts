@@ -1,8 +1,8 @@
 // A worker takes far longer to start than a sandbox does, so idle sandboxes can share one. A worker
 // works for one of them at a time, its holder. Another that is kept waiting moves to an empty worker.
 import { SandboxError } from './errors.js';
-import { loadModules, platform, type Thread } from './platform.js';
-import type { FromWorker, Report, Request } from './protocol.js';
+import { canShareMemory, loadModules, platform, type Thread } from './platform.js';
+import { Signal, type FromWorker, type Report, type Request } from './protocol.js';
 
 export interface Tenant {
   /** It now holds a worker. One that `isNew` has nothing of it yet. */
@@ -29,6 +29,7 @@ class PooledWorker {
   readonly thread: Thread;
   readonly seats = new Map<number, Seat>();
   readonly ready: Promise<void>;
+  readonly signals = canShareMemory ? new Int32Array(new SharedArrayBuffer(4 * Signal.size)) : null;
   holder: Seat | undefined;
   isReady = false;
   #settle!: { resolve(): void; reject(error: Error): void };
@@ -44,7 +45,7 @@ class PooledWorker {
     this.ready.catch(() => {});
     workers.add(this);
     loadModules()
-      .then((modules) => this.thread.post({ type: 'boot', modules, jsStack: platform.jsStack }))
+      .then((modules) => this.thread.post({ type: 'boot', modules, jsStack: platform.jsStack, signals: this.signals }))
       .catch((error: Error) => this.#fail(error, error.message));
   }
 

@@ -4,19 +4,57 @@ import type { HostFailure } from './errors.js';
 import type { Modules } from './modules.js';
 import type { Session } from './session.js';
 
+/** One link of authority. With no policy, it allows just the tools. */
+export interface Grant {
+  policy: string | null;
+  /** Null until a save has said which it is. */
+  id: Bytes | null;
+}
+
+export interface MountSetup {
+  path: string;
+  folder: string;
+  exclude: string;
+  readOnly: boolean;
+}
+
 export interface Setup {
   /** In the order of web_limits_new. */
   limits: number[];
   tools: string | null;
-  policy: string | null;
-  grantId: Bytes;
+  /** The same tools, taking no parameters but those that they name: for finding misspelt ones. */
+  closedTools: string | null;
+  token: { bytes: Bytes; trusted: Bytes } | null;
+  grants: Grant[];
+  mounts: MountSetup[];
   env: string;
   redact: string | null;
+  account: string | null;
+  context: string | null;
   hasHandler: boolean;
   needsApproval: boolean;
   record: boolean;
-  /** Holds the number of the run to cancel. Only some pages can share memory with a worker. */
-  cancelled: Int32Array | null;
+  repeatsAreHarmless: boolean;
+  /** Whether its ledger is the owner's own, whose commits can fail. */
+  hasLedger: boolean;
+}
+
+/** The 32-bit words of the memory that a worker shares with the owner, where a page allows it. */
+export const Signal = { cancelledRun: 0, ledgerState: 1, ledgerCount: 2, size: 4 } as const;
+export const LedgerState = { waiting: 0, done: 1, failed: 2 } as const;
+export type Counts = Map<string, bigint>;
+
+/** What other sandboxes have changed since this one last heard. */
+export interface News {
+  labels: string[];
+  /** Only for a worker that shares no memory, and so cannot wait for an answer. */
+  ledger?: { counts: Counts; edition: number };
+}
+
+export interface Decision {
+  allow: boolean;
+  by?: string;
+  reason?: string;
 }
 
 export interface Script {
@@ -51,7 +89,17 @@ export type RawMoment = [
 export interface Mirror {
   /** What amla_checkpoint has given. */
   checkpoints: Bytes[];
-  budgets: Map<string, number>;
+  history?: Bytes;
+  /** A save of the latest pause, which takes the place of both until the run ends. */
+  paused?: Bytes;
+}
+
+export interface Loaded {
+  ids: Bytes[];
+  lost: string;
+  labels: string[];
+  result: RawResult;
+  waiting: (Call & { given: string })[];
 }
 
 /** A run whose worker was ended. */
@@ -71,15 +119,26 @@ export interface Call {
   tool: number;
   method: string;
   params: string;
+  key: string;
+  /** A JSON list of the rules that ask about it, or nothing. */
+  reasons: string;
+  /** That of the ledger's copy which it was checked against. */
+  edition: number;
 }
 
 export type Notice =
   | { type: 'output'; stream: number; data: Bytes }
   | { type: 'audit'; entry: string }
-  | { type: 'budget'; key: string; count: number }
+  | { type: 'read'; key: string }
+  | { type: 'commit'; reads: Counts; writes: Counts; edition: number }
+  | { type: 'mayAsk' }
+  | { type: 'history'; history: Bytes }
+  | { type: 'saved'; saved: Bytes | undefined }
+  /** The run can do nothing until a call is decided. */
+  | { type: 'stalled' }
   | { type: 'checkpoint'; part: Bytes; isWhole: boolean }
   | { type: 'call'; call: Call; progress: Bytes }
-  | { type: 'approve' | 'convert'; call: Call }
+  | { type: 'approve' | 'ask' | 'convert'; call: Call }
   | { type: 'done'; result: RawResult };
 
 export type Report =
@@ -94,17 +153,18 @@ export type Report =
   | { type: 'reply'; value: unknown }
   | { type: 'failure'; failure: HostFailure };
 
-export type Method = Exclude<keyof Session, 'advance'>;
+export type Method = Exclude<keyof Session, 'advance' | 'learn' | 'free'>;
 
 /** Requests are answered in order. */
 export interface Request {
   method: Method;
   args: unknown[];
+  news?: News;
 }
 
 /** `seat` tells a worker's sandboxes apart. The first request for one makes it. */
 export type ToWorker =
-  | { type: 'boot'; modules: Modules; jsStack: number }
+  | { type: 'boot'; modules: Modules; jsStack: number; signals: Int32Array | null }
   | { type: 'request'; seat: number; request: Request }
   | { type: 'drop'; seat: number };
 

@@ -2,7 +2,8 @@ import { LanguageNames, Message, MomentKindNames, OutcomeNames } from './abi.js'
 import { decode, type Bytes } from './bytes.js';
 import { FileSystem } from './files.js';
 import { Link, makeRequest, type Owner } from './link.js';
-import { checkKeys, makeSetup, type Limits } from './options.js';
+import { checkKeys } from './keys.js';
+import { makeSetup, type Limits } from './options.js';
 import type { RawMoment, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
 

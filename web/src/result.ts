@@ -1,5 +1,25 @@
 import { decode, encode } from './bytes.js';
 import type { RawResult } from './protocol.js';
+import type { Params } from './tools.js';
+
+/** A call that the gate would allow, with the arguments that its tool would get. */
+export interface ToolRequest {
+  /** It numbers the call in its sandbox. */
+  id: number;
+  /** It names the call in every copy and process. */
+  key: string;
+  method: string;
+  params: Params;
+  /** Which `Ask` rules want an answer, and why. */
+  reasons: string[];
+}
+
+const STATUS_PAUSED = 75;
+
+/** JSON would spell bytes out one by one, so it is not shown them. */
+function hide<Whole extends object>(whole: Whole, name: keyof Whole): Whole {
+  return Object.defineProperty(whole, name, { enumerable: false });
+}
 
 /** A file that the script attached, with `show`. */
 export interface Attachment {
@@ -23,6 +43,8 @@ export interface ExecutionResult {
   /** The run's changes to files and variables were undone. */
   rolledBack: boolean;
   attachments: Attachment[];
+  /** The calls that wait for `decide`. If there are any, the run has only paused. */
+  pending: ToolRequest[];
 }
 
 function toAttachments(fields: Uint8Array[]): Attachment[] {
@@ -55,9 +77,10 @@ export function packAttachments(attachments: Attachment[]): Uint8Array<ArrayBuff
   return packed;
 }
 
-export function toResult(raw: RawResult): ExecutionResult {
-  const [out, err, exitCode, limit, denied, undone, ...attached] = raw;
-  return {
+export function toResult(raw: RawResult, pending: ToolRequest[] = []): ExecutionResult {
+  const [out, err, status, limit, denied, undone, ...attached] = raw;
+  const exitCode = pending.length > 0 ? STATUS_PAUSED : status;
+  const result = {
     stdout: decode(out),
     stderr: decode(err),
     stdoutBytes: out,
@@ -66,6 +89,8 @@ export function toResult(raw: RawResult): ExecutionResult {
     limit: decode(limit) || null,
     denied: denied !== 0,
     rolledBack: undone !== 0,
-    attachments: toAttachments(attached),
+    attachments: toAttachments(attached).map((attachment) => hide(attachment, 'data')),
+    pending,
   };
+  return hide(result, 'stdoutBytes');
 }

@@ -5,14 +5,15 @@ import { HostFailure } from './errors.js';
 import { isStackOverflow } from './guest.js';
 import { Engine, type ReadProgram } from './host.js';
 import type { FromWorker, Outbox, Report, Request, ToWorker } from './protocol.js';
-import { Session } from './session.js';
+import { Session, type Folders } from './session.js';
 
 type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 
 /** Returns the handler of the worker's messages. */
-export function serve(post: Post, readProgram: ReadProgram): (message: ToWorker) => void {
+export function serve(post: Post, readProgram: ReadProgram, folders?: Folders): (message: ToWorker) => void {
   const sessions = new Map<number, Session>();
   let engine: Engine;
+  let signals: Int32Array | null;
   let isBroken = false;
   let seat = 0;
   const reports: Report[] = [];
@@ -46,8 +47,9 @@ export function serve(post: Post, readProgram: ReadProgram): (message: ToWorker)
     seat = forSeat;
     const isNew = !sessions.has(seat);
     try {
-      const session = sessions.get(seat) ?? new Session(engine, outbox, () => work(forSeat));
+      const session = sessions.get(seat) ?? new Session({ engine, outbox, signals, folders }, () => work(forSeat));
       sessions.set(seat, session);
+      if (request?.news) session.learn(request.news);
       if (request) answer(session, request);
       session.advance();
       outbox.add({ type: 'idle' });
@@ -64,6 +66,7 @@ export function serve(post: Post, readProgram: ReadProgram): (message: ToWorker)
     switch (message.type) {
       case 'boot':
         engine = new Engine(message.modules, message.jsStack, readProgram);
+        signals = message.signals;
         return post({ type: 'ready' }, []);
       case 'request':
         return work(message.seat, message.request);

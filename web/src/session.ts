@@ -1,9 +1,22 @@
 // One sandbox, in its worker. The public methods are the requests that it takes.
-import { EventKind } from './abi.js';
-import { concat, decode, type Bytes } from './bytes.js';
+import { EventKind, EventKindNames, Message } from './abi.js';
+import { concat, decode, toHex, type Bytes } from './bytes.js';
 import { HostFailure } from './errors.js';
 import { Host, type Argument, type Engine, type Value } from './host.js';
-import type { LostRun, Mirror, Outbox, RawMoment, RawResult, Script, Setup } from './protocol.js';
+import { RemoteLedger } from './ledger-remote.js';
+import { Signal } from './protocol.js';
+import type { Call, Decision, Loaded, LostRun, Mirror, MountSetup, News, Outbox, RawMoment, RawResult, Script, Setup } from './protocol.js';
+
+/** AmlaStore's `ask`, for a folder of this machine. */
+export type Folders = (mount: MountSetup, kind: number, path: Bytes, offset: number, answer: Bytes) => number;
+
+/** What the sandboxes of a worker have in common. */
+export interface Surroundings {
+  engine: Engine;
+  outbox: Outbox;
+  signals: Int32Array | null;
+  folders: Folders | undefined;
+}
 
 /** A stuck guest takes what is held back with it, so only a flood of writes is held. */
 const WRITES_POSTED_PER_POLL = 200;
@@ -12,16 +25,32 @@ const SPARE_SECONDS = 10;
 const LONGEST_LOAD_SECONDS = 600;
 const LONGEST_WAIT_MS = 3_600_000;
 
-type RawEvent = [kind: number, wait: number, id: number, tool: number, name: Bytes, params: Bytes];
+const CHANGING: number[] = [Message.fsWrite, Message.fsMkdir, Message.fsRemove];
+const NOT_DRIVEN = 'the run that was in progress: it did not just wait for approval, so it has ended\n';
+
+type RawEvent = [kind: number, wait: number, id: number, tool: number, name: Bytes, params: Bytes, key: Bytes, ...reasons: Bytes[]];
 
 export class Session {
   readonly #host: Host;
   readonly #outbox: Outbox;
+  readonly #signals: Int32Array | null;
+  readonly #ledger: RemoteLedger;
   readonly #wake: () => void;
+  #setup!: Setup;
   /** The address of its AmlaSandbox. */
   #sandbox = 0;
   #busy = { until: 0, isRun: false };
-  #cancelled: Int32Array | null = null;
+  /** Its run can do nothing until a call is decided. */
+  #isStalled = false;
+  /** Whether the owner keeps a save of the stalled run, which each change must renew. */
+  #isSaved = false;
+  /** It was loaded, so its checkpoints do not follow those that the owner has. */
+  #isLoaded = false;
+  /** It repeats what the audit trail has already. */
+  #isQuiet = false;
+  #originCount = 0;
+  /** Labels that came before the sandbox did. */
+  #earlyLabels: string[] = [];
   #run: number | undefined;
   #silence = SPARE_SECONDS;
   #isReplay = false;
@@ -30,28 +59,123 @@ export class Session {
   #held: { stream: number; parts: Bytes[] } | undefined;
 
   /** `wake` must lead to `advance`. */
-  constructor(engine: Engine, outbox: Outbox, wake: () => void) {
+  constructor({ engine, outbox, signals, folders }: Surroundings, wake: () => void) {
     this.#outbox = outbox;
+    this.#signals = signals;
     this.#wake = wake;
+    const ledger = (this.#ledger = new RemoteLedger(outbox, signals));
     this.#host = new Host(engine, {
       beforeGuest: () => outbox.send(),
       excuse: (load) => this.#excuse(load),
       poll: () => this.#poll(),
-      output: (stream, data) => this.#output(stream, data),
-      audit: (entry) => outbox.add({ type: 'audit', entry }),
-      budget: (key, count) => outbox.add({ type: 'budget', key, count }),
+      output: (stream, data) => void (this.#isQuiet || this.#output(stream, data)),
+      audit: (entry) => void (this.#isQuiet || outbox.add({ type: 'audit', entry })),
+      readCount: (key) => ledger.read(key),
+      writeCount: (key, count) => ledger.write(key, count),
+      endTransaction: (commit) => ledger.end(commit, this.#setup.hasLedger),
+      askMount: (index, ...question) => folders!(this.#setup.mounts[index]!, ...question),
     });
   }
 
-  create(setup: Setup): void {
-    const { tools, policy, grantId, env, redact, hasHandler, needsApproval, record } = setup;
-    this.#cancelled = setup.cancelled;
-    const [limits, timeout] = this.#host.call<[number, number]>('limitsNew', ...setup.limits);
+  learn({ labels, ledger }: News): void {
+    if (ledger) this.#ledger.replace(ledger.counts, ledger.edition);
+    if (!this.#sandbox) this.#earlyLabels = labels;
+    else for (const label of labels) this.#call('restoreLabel', label);
+  }
+
+  /** Gives the ids of its grants, which are those of `saved` if that is given. */
+  create(setup: Setup, saved?: Bytes): Bytes[] {
+    this.#setup = setup;
+    const host = this.#host;
+    const make = (name: string, ...args: Argument[]) => host.call<[number]>(name, ...args)[0];
+    const [limits, timeout] = host.call<[number, number]>('limitsNew', ...setup.limits);
     this.#silence = 2 * timeout + SPARE_SECONDS;
-    const flags = [hasHandler, needsApproval, record];
-    const settings = [limits, tools, policy, grantId, env, redact, ...flags];
-    [this.#sandbox] = this.#host.call<[number]>('create', this.#host.engine, ...settings);
-    this.#host.call('release', limits);
+    const tools = setup.tools ? make('toolsNew', setup.tools) : 0;
+    const closed = setup.closedTools ? make('toolsNew', setup.closedTools) : 0;
+    const chain = [setup.token ? make('tokenVerify', setup.token.bytes, setup.token.trusted) : 0];
+    for (const { policy, id } of setup.grants) {
+      const parent = chain.at(-1)!;
+      if (closed) host.call('grantRelease', make('grantNew', parent, policy, id, closed));
+      chain.push(make('grantNew', parent, policy, id, setup.hasHandler ? 0 : tools));
+    }
+    const grant = chain.at(-1)!;
+    if (make('grantMayAsk', grant)) this.#outbox.add({ type: 'mayAsk' });
+    if (saved) host.call('grantAdopt', grant, saved);
+    const ids = saved ? chain.slice(1).map((link) => host.call<[Bytes]>('grantId', link)[0]) : [];
+    let mounts = 0;
+    for (const [index, { path, exclude, readOnly }] of setup.mounts.entries()) {
+      mounts = make('mountsAdd', mounts, index, path, exclude, readOnly);
+    }
+    const texts = [setup.env, setup.redact, setup.account, setup.context];
+    const flags = [setup.hasHandler, setup.needsApproval, setup.record, setup.repeatsAreHarmless];
+    this.#sandbox = make('create', host.engine, limits, tools, grant, mounts, ...texts, ...flags);
+    host.call('release', limits);
+    for (const made of [tools, closed]) if (made) host.call('toolsRelease', made);
+    for (const link of chain) if (link) host.call('grantRelease', link);
+    this.learn({ labels: this.#earlyLabels });
+    return ids;
+  }
+
+  /** `run` is the number for a run that the save has in progress. */
+  load(setup: Setup, saved: Bytes, run: number): Loaded {
+    const ids = this.create(setup, saved);
+    const [lines, isRunning, mayDrive] = this.#load(saved);
+    let lost = decode(lines);
+    if (isRunning && mayDrive) {
+      this.#run = run;
+      this.#isStalled = this.#isSaved = true;
+    } else if (isRunning) {
+      this.#call('undoRun');
+      lost += NOT_DRIVEN;
+    }
+    const waiting = [];
+    for (let cursor = 0; ;) {
+      const [next, given, ...event] = this.#call<[number, Bytes, ...RawEvent]>('waiting', cursor);
+      if (next === undefined) break;
+      cursor = next;
+      waiting.push({ ...this.#readCall(event), given: decode(given) });
+    }
+    if (waiting.length === 0) this.#checkpoint();
+    const labels = JSON.parse(decode(this.#call<[Bytes]>('labels')[0]));
+    this.#sendHistory();
+    return { ids, lost, labels, waiting, result: this.#call<RawResult>('result') };
+  }
+
+  /** Once this is answered, so are all earlier requests. */
+  settle(): void {}
+
+  save(): Bytes {
+    this.#expectSilence();
+    return this.#call<[Bytes]>('save')[0];
+  }
+
+  /** The output so far, unless the run has gone on since it stalled. */
+  pause(): RawResult | undefined {
+    if (!this.#isStalled) return undefined;
+    // A load would begin the recording anew, so such a run keeps its worker.
+    this.#isSaved = !this.#setup.record;
+    if (this.#isSaved) this.#sendSave();
+    else this.#outbox.add({ type: 'saved', saved: undefined });
+    return this.#call<RawResult>('result');
+  }
+
+  trust(text: string): void {
+    this.#call('trust', text);
+    this.#sendHistory();
+    this.#checkpoint();
+  }
+
+  addLabel(label: string): void {
+    this.#call('addLabel', label);
+  }
+
+  assumeLabels(): void {
+    this.#call('assumeLabels');
+  }
+
+  diff(path: string): string {
+    this.#expectSilence();
+    return decode(this.#call<[Bytes]>('diff', path)[0]);
   }
 
   start(script: Script, stdin: Bytes | null): void {
@@ -81,30 +205,40 @@ export class Session {
     this.#call('withdraw', id);
   }
 
-  decide(id: number, allow: boolean): void {
-    this.#call('decide', id, allow);
+  decide(id: number, { allow, by, reason }: Decision, answersRules: boolean): void {
+    this.#expectSilence();
+    this.#call('decide', id, allow, by ?? null, reason ?? null, answersRules);
+    this.#isStalled = this.#isSaved = false;
   }
 
   cancel(run: number): void {
-    if (run === this.#run) this.#call('cancel');
+    if (run !== this.#run) return;
+    this.#call('cancel');
+    this.#isStalled = this.#isSaved = false;
   }
 
   file(message: number, path: string, data: Bytes | null): Bytes {
     this.#expectSilence();
+    const mayChange = !this.#isSaved || CHANGING.includes(message);
     try {
       const [reply] = this.#call<[Bytes]>('file', message, path, data);
-      this.#checkpoint();
+      if (mayChange) this.#checkpoint();
       return reply;
     } catch (error) {
       // A request that failed may have changed something too.
-      if (error instanceof HostFailure) this.#checkpoint();
+      if (error instanceof HostFailure && mayChange) this.#checkpoint();
       throw error;
     }
   }
 
-  canCall(method: string, params: string): { allowed: boolean; reason: string } {
-    const [allowed, reason] = this.#call<[number, Bytes]>('canCall', method, params);
-    return { allowed: allowed !== 0, reason: decode(reason) };
+  canCall(method: string, params: string): { allowed: boolean; reason: string; asks: boolean } {
+    this.#expectSilence();
+    const [allowed, reason, asks] = this.#call<[number, Bytes, number]>('canCall', method, params);
+    return { allowed: allowed !== 0, reason: decode(reason), asks: asks !== 0 };
+  }
+
+  toolDescription(): string {
+    return decode(this.#call<[Bytes]>('toolDescription')[0]);
   }
 
   describe(): string {
@@ -115,15 +249,10 @@ export class Session {
     return decode(this.#call<[Bytes]>('systemPrompt')[0]);
   }
 
-  render(
-    out: string | Bytes,
-    err: string,
-    exitCode: number,
-    attached: Bytes,
-    budget: number,
-  ): string {
+  /** Each of `calls` is a method and its parameters, with a NUL after each. */
+  render(out: string | Bytes, err: string, exitCode: number, attached: Bytes, calls: string[], budget: number): string {
     this.#expectSilence();
-    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, attached, budget);
+    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, attached, calls.join(''), calls.length, budget);
     this.#checkpoint();
     return decode(text);
   }
@@ -159,36 +288,80 @@ export class Session {
   }
 
   /** Takes over from another worker. */
-  rebuild(setup: Setup, mirror: Mirror, lost: LostRun | undefined): void {
-    this.#expectSilence();
+  rebuild(setup: Setup, mirror: Mirror, run: number, lost: LostRun | undefined): void {
     this.create(setup);
-    for (const [key, count] of mirror.budgets) this.#host.call('restoreBudget', key, count);
-    this.#call('restore', concat(mirror.checkpoints));
+    this.#expectSilence();
+    if (mirror.paused) {
+      this.#isQuiet = true;
+      this.#load(mirror.paused);
+      if (lost) this.#call('undoRun');
+      else this.#run = run;
+      this.#isStalled = this.#isSaved = !lost;
+      this.#isQuiet = false;
+    } else {
+      this.#call('restore', concat(mirror.checkpoints));
+      if (mirror.history) this.#call('restoreHistory', mirror.history);
+    }
     if (!lost) return;
     const { script, progress, lastCallId, limit, out, err } = lost;
     this.#call('abandon', script.language, script.code, progress, lastCallId, limit, out, err);
     this.#finish();
   }
 
+  /** Becomes a copy of the sandbox whose number is `parent`. */
+  fork(setup: Setup, mirror: Mirror, run: number, parent: number): void {
+    this.rebuild(setup, mirror, run, undefined);
+    this.#call('noteFork', parent);
+  }
+
   /** Takes the run in progress, if there is one, as far as it can go. */
   advance(): void {
     clearTimeout(this.#timer);
-    if (this.#run === undefined) return;
+    if (this.#run === undefined || this.#isStalled) return;
     this.#expect(this.#progress()[1], true);
     for (;;) {
-      const [kind, wait, id, tool, name, params] = this.#call<RawEvent>('next');
+      const event = this.#call<RawEvent>('next');
+      const [kind, wait] = event;
       this.#flushOutput();
       if (kind === EventKind.done) return this.#finish();
-      if (kind === EventKind.paused) return;
+      if (kind === EventKind.paused) {
+        this.#isStalled = true;
+        return this.#outbox.add({ type: 'stalled' });
+      }
       if (kind === EventKind.wait) {
         this.#timer = setTimeout(this.#wake, Math.min(Math.ceil(wait * 1000), LONGEST_WAIT_MS));
         return;
       }
-      const call = { id, tool, method: decode(name), params: decode(params) };
-      if (kind === EventKind.approve) this.#outbox.add({ type: 'approve', call });
-      else if (kind === EventKind.convert) this.#outbox.add({ type: 'convert', call });
-      else this.#outbox.add({ type: 'call', call, progress: this.#progress()[0] });
+      const call = this.#readCall(event);
+      const type = EventKindNames[kind] as 'call' | 'convert' | 'approve' | 'ask';
+      this.#outbox.add(type === 'call' ? { type, call, progress: this.#progress()[0] } : { type, call });
     }
+  }
+
+  #readCall([, , id, tool, name, params, key, reasons]: RawEvent): Call {
+    const texts = { method: decode(name), params: decode(params), reasons: reasons ? decode(reasons) : '' };
+    return { id, tool, ...texts, key: toHex(key), edition: this.#ledger.edition };
+  }
+
+  #load(saved: Bytes) {
+    this.#expectSilence();
+    this.#isLoaded = true;
+    return this.#call<[lost: Bytes, isRunning: number, mayDrive: number]>('load', saved);
+  }
+
+  #sendHistory(): void {
+    const [history] = this.#call<[Bytes]>('history');
+    this.#outbox.add({ type: 'history', history }, history);
+  }
+
+  #sendSave(): void {
+    let saved: Bytes | undefined;
+    try {
+      saved = this.save();
+    } catch (error) {
+      if (!(error instanceof HostFailure)) throw error;
+    }
+    this.#outbox.add({ type: 'saved', saved }, ...(saved ? [saved] : []));
   }
 
   #call<Values extends Value[] | [] = []>(name: string, ...args: Argument[]): Values {
@@ -205,14 +378,20 @@ export class Session {
     const result = this.#call<RawResult>('result');
     this.#expectSilence();
     this.#checkpoint();
+    const [originCount] = this.#call<[number]>('originCount');
+    if (originCount !== this.#originCount) this.#sendHistory();
+    this.#originCount = originCount;
     this.#outbox.add({ type: 'done', result }, result[0], result[1]);
   }
 
   /** Comes before each reply, so that whatever the owner has been told of outlives this worker. */
   #checkpoint(): void {
     if (this.#isReplay) return;
+    if (this.#isSaved) return this.#sendSave();
     const [part, isWhole] = this.#call<[Bytes, number] | []>('checkpoint');
-    if (part) this.#outbox.add({ type: 'checkpoint', part, isWhole: isWhole !== 0 }, part);
+    if (!part) return;
+    this.#outbox.add({ type: 'checkpoint', part, isWhole: isWhole !== 0 || this.#isLoaded }, part);
+    this.#isLoaded = false;
   }
 
   #expect(seconds: number, isRun: boolean): void {
@@ -238,7 +417,7 @@ export class Session {
     this.#flushOutput();
     if (this.#run === undefined) this.#expectSilence();
     this.#outbox.send();
-    return !this.#cancelled || Atomics.load(this.#cancelled, 0) !== this.#run;
+    return !this.#signals || Atomics.load(this.#signals, Signal.cancelledRun) !== this.#run;
   }
 
   #output(stream: number, data: Bytes): void {

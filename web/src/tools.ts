@@ -1,7 +1,7 @@
 // Calling the owner's functions, and their arguments and results as JSON.
 import { Failure, Outcome } from './abi.js';
 import type { Bytes } from './bytes.js';
-import { ToolError } from './errors.js';
+import { ToolDenial, ToolError } from './errors.js';
 
 // The shape is the tool's own business: the host has checked it against the tool's schema.
 export type Params = any;
@@ -9,6 +9,10 @@ export type Params = any;
 export interface ToolContext {
   /** Aborted when the run ends, as it does at `toolTimeout`. */
   signal: AbortSignal;
+  /** It names this call in every copy and process, so it can serve as an idempotency key. */
+  key: string;
+  /** What `run` or `decide` was given under that name. */
+  agentContext?: unknown;
 }
 
 /** Gives a JSON value or a Uint8Array, or a promise of one. */
@@ -20,6 +24,30 @@ export interface Tool {
   parameters?: object;
   returns?: object;
   run: ToolFunction;
+}
+
+/** What a Standard Schema, such as Zod's, gives once it has checked a value. */
+type Output<Schema> = Schema extends { '~standard': { types?: { output: infer Value } } }
+  ? Value
+  : Params;
+
+/** Gives `run` the types of the tool's schema. */
+export function defineTool<Schema extends object>(tool: {
+  description?: string;
+  parameters: Schema;
+  returns?: object;
+  run(params: Output<Schema>, context: ToolContext): unknown;
+}): Tool {
+  return tool;
+}
+
+/** A tool as the AI SDK's `tool()` makes it. */
+export interface AiSdkTool {
+  description?: unknown;
+  inputSchema: object;
+  outputSchema?: object;
+  needsApproval?: boolean | ((input: any, options: any) => unknown);
+  execute?: (input: any, options: any) => unknown;
 }
 
 /** The request that ends a call, without the call's id. */
@@ -111,6 +139,7 @@ export async function callTool(
   try {
     value = await run();
   } catch (error) {
+    if (error instanceof ToolDenial) return ['answer', Outcome.denied, error.message];
     if (error instanceof ToolError) return ['answer', Outcome.failed, error.message];
     if (!signal.aborted) report(`the tool ${method} failed`, error);
     return ['fail', Failure.raised, nameOf(error)];

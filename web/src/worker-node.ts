@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { parentPort } from 'node:worker_threads';
+import { askFolder } from './folder-node.js';
 import { serve } from './serve.js';
 
 function readProgram(name: string) {
@@ -8,5 +9,5 @@ function readProgram(name: string) {
 }
 
 const port = parentPort!;
-const handle = serve((message, transfer) => port.postMessage(message, transfer), readProgram);
+const handle = serve((message, transfer) => port.postMessage(message, transfer), readProgram, askFolder);
 port.on('message', handle);
