@@ -113,7 +113,9 @@ export class Auditor {
     for (const [call, entry] of this.#open) {
       const { method, key } = entry.data;
       const data = { call, method, key, outcome: 'abandoned', size: 0 };
-      this.take(JSON.stringify({ ...entry, timestamp: Date.now() / 1000, type: 'tool_result', data }));
+      this.take(
+        JSON.stringify({ ...entry, timestamp: Date.now() / 1000, type: 'tool_result', data }),
+      );
     }
   }
 }

@@ -43,7 +43,11 @@ export class FileSystem {
   }
 
   /** Creates or replaces a file, and makes its parent folders. The sandbox first gets any `label`. */
-  async write(path: string, data: string | Uint8Array, { label }: { label?: string } = {}): Promise<void> {
+  async write(
+    path: string,
+    data: string | Uint8Array,
+    { label }: { label?: string } = {},
+  ): Promise<void> {
     if (label !== undefined) await this.#extras?.addLabel(label);
     await this.#ask(Message.fsWrite, path, toBytes(data, "a file's contents"));
   }

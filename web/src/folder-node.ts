@@ -55,12 +55,17 @@ function read(path: Buffer, offset: number, answer: Uint8Array, hasExclusions: b
 export const askFolder: Folders = ({ folder, exclude }, kind, inner, offset, answer) => {
   try {
     const top = Buffer.from(folder);
-    const path = inner.length > 0 ? Buffer.concat([folder === '/' ? top.subarray(1) : top, SLASH, inner]) : top;
+    const path =
+      inner.length > 0
+        ? Buffer.concat([folder === '/' ? top.subarray(1) : top, SLASH, inner])
+        : top;
     const isListing = kind === MountQuestion.list;
     checkFolder(isListing ? path : path.subarray(0, Math.max(path.lastIndexOf(SLASH), 1)));
     if (kind === MountQuestion.read) return read(path, offset, answer, exclude !== '');
     const parts = isListing
-      ? fs.readdirSync(path, 'buffer').flatMap((name) => entry(Buffer.concat([path, SLASH, name]), name))
+      ? fs
+          .readdirSync(path, 'buffer')
+          .flatMap((name) => entry(Buffer.concat([path, SLASH, name]), name))
       : entry(path, Buffer.alloc(0));
     if (!isListing && parts.length === 0) refuse('ENOENT');
     const entries = Buffer.concat(parts);

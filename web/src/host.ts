@@ -172,8 +172,15 @@ export class Host {
       ledgerSet: (address: number, size: number, count: bigint) =>
         this.listener.writeCount(this.#text(address, size), BigInt.asUintN(64, count)),
       ledgerEnd: (commit: number) => this.listener.endTransaction(commit !== 0),
-      mountAsk: (index: number, kind: number, path: number, size: number, offset: number, answer: number, room: number) =>
-        this.listener.askMount(index, kind, copy(path, size), offset, this.#view(answer, room)),
+      mountAsk: (
+        index: number,
+        kind: number,
+        path: number,
+        size: number,
+        offset: number,
+        answer: number,
+        room: number,
+      ) => this.listener.askMount(index, kind, copy(path, size), offset, this.#view(answer, room)),
     };
   }
 

@@ -15,7 +15,9 @@ export interface Ledger {
 }
 
 // Saves name a ledger by the count "id".
-const counts: Counts = new Map([['id', (crypto.getRandomValues(new BigUint64Array(1))[0]! >> 11n) | 1n]]);
+const counts: Counts = new Map([
+  ['id', (crypto.getRandomValues(new BigUint64Array(1))[0]! >> 11n) | 1n],
+]);
 let latestEdition = 1;
 
 /** Nothing is set until it is known to stand, so there is nothing to undo. */
@@ -56,7 +58,9 @@ async function begin(ledger: Ledger): Promise<(writes: Counts) => Promise<void>>
 }
 
 export async function setCount(ledger: Ledger, key: string, count: bigint): Promise<void> {
-  await (await begin(ledger))(new Map([[key, count]]));
+  await (
+    await begin(ledger)
+  )(new Map([[key, count]]));
 }
 
 /** Gives a waiting worker the outcome of some work. */
@@ -108,7 +112,9 @@ export class LedgerDesk {
 
   /** For when its worker has gone. */
   abandon(): void {
-    this.#transaction?.then((end) => end(new Map())).catch((error) => report('the ledger failed', error));
+    this.#transaction
+      ?.then((end) => end(new Map()))
+      .catch((error) => report('the ledger failed', error));
     this.#transaction = undefined;
   }
 
@@ -130,7 +136,10 @@ export class LedgerDesk {
   }
 
   #commitIfCurrent(reads: Counts, writes: Counts, edition: number): void {
-    if (this.isStale(edition) || [...reads].some(([key, count]) => processLedger.get(key) !== count)) {
+    if (
+      this.isStale(edition) ||
+      [...reads].some(([key, count]) => processLedger.get(key) !== count)
+    ) {
       this.#stale = edition;
       return void latestEdition++;
     }

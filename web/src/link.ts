@@ -2,7 +2,14 @@
 import { Limit } from './abi.js';
 import { SandboxError, toError } from './errors.js';
 import { endIdleWorkers, Seat } from './pool.js';
-import { Signal, type Method, type News, type Notice, type Report, type Request } from './protocol.js';
+import {
+  Signal,
+  type Method,
+  type News,
+  type Notice,
+  type Report,
+  type Request,
+} from './protocol.js';
 import type { Session } from './session.js';
 
 export interface Owner {
@@ -118,7 +125,8 @@ export class Link {
 
   #signalCancel(): void {
     const { signals } = this;
-    if (signals && this.#seat.isHolding) Atomics.store(signals, Signal.cancelledRun, this.#cancelled);
+    if (signals && this.#seat.isHolding)
+      Atomics.store(signals, Signal.cancelledRun, this.#cancelled);
   }
 
   #post(request: Request, isNewWorker: boolean): void {

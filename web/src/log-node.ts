@@ -11,7 +11,12 @@ function append(library: Library, path: string, entry: string): void {
     for (let wanted = 256; ; wanted *= 8) {
       const tail = new Uint8Array(Math.min(size, wanted));
       readSync(file, tail, 0, tail.length, size - tail.length);
-      const [line, torn] = library.call<[Bytes, number] | []>('logAppend', tail, wanted >= size, entry);
+      const [line, torn] = library.call<[Bytes, number] | []>(
+        'logAppend',
+        tail,
+        wanted >= size,
+        entry,
+      );
       if (!line) continue;
       if (torn) ftruncateSync(file, size - torn);
       return appendFileSync(file, line);

@@ -20,10 +20,14 @@ export interface AuditLog {
 export async function verifyAuditLog(log: Uint8Array | string, head?: string): Promise<AuditLog> {
   const bytes = toBytes(log, 'a log');
   const [joined, torn] = (await Library.load()).call<[Bytes, number]>('logVerify', bytes);
-  const hashes = ('0'.repeat(HASH_DIGITS) + decode(joined)).match(RegExp(`.{${HASH_DIGITS}}`, 'g'))!;
+  const hashes = ('0'.repeat(HASH_DIGITS) + decode(joined)).match(
+    RegExp(`.{${HASH_DIGITS}}`, 'g'),
+  )!;
   if (head !== undefined && !hashes.includes(head)) {
     throw new SandboxError(`no line has the hash ${head}; the log was cut or rewritten`);
   }
-  const entries = decode(bytes).split('\n', hashes.length - 1).map((line) => JSON.parse(line));
+  const entries = decode(bytes)
+    .split('\n', hashes.length - 1)
+    .map((line) => JSON.parse(line));
   return { entries, head: hashes.at(-1)!, torn: torn !== 0 };
 }

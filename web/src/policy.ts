@@ -57,16 +57,30 @@ export interface Authorization {
   policy?: Policy | Capability[] | string;
 }
 
-export const Deny = (pattern: string, condition?: Condition): Rule => ({ deny: pattern, ...condition });
-export const Ask = (pattern: string, condition?: Condition): Rule => ({ ask: pattern, ...condition });
-export const Budget = (pattern: string, allowance: Allowance): Rule => ({ budget: pattern, ...allowance });
-export const Label = (pattern: string, label: string | string[]): Rule => ({ label: pattern, as: label });
+export const Deny = (pattern: string, condition?: Condition): Rule => ({
+  deny: pattern,
+  ...condition,
+});
+export const Ask = (pattern: string, condition?: Condition): Rule => ({
+  ask: pattern,
+  ...condition,
+});
+export const Budget = (pattern: string, allowance: Allowance): Rule => ({
+  budget: pattern,
+  ...allowance,
+});
+export const Label = (pattern: string, label: string | string[]): Rule => ({
+  label: pattern,
+  as: label,
+});
 export const anyOf = (...any: Constraint[]): Constraint => ({ any });
 export const allOf = (...all: Constraint[]): Constraint => ({ all });
 
 /** The constraints on a parameter, such as "amount" or "user/role". */
 export function Param(param: string) {
-  const test = (op: Comparison | Match | Place) => (value: unknown): Constraint => ({ param, op, value });
+  const test =
+    (op: Comparison | Match | Place) =>
+    (value: unknown): Constraint => ({ param, op, value });
   return {
     lt: test('lt'),
     lte: test('lte'),
@@ -97,7 +111,9 @@ export function encodeStrictly(policy: unknown): string {
   return stringify(policy, (key, value) => {
     const isBadNumber = typeof value === 'number' && !Number.isFinite(value);
     if (isBadNumber || ['function', 'symbol', 'undefined'].includes(typeof value)) {
-      throw new TypeError(`a policy cannot hold ${isBadNumber ? value : typeof value}, but "${key}" does`);
+      throw new TypeError(
+        `a policy cannot hold ${isBadNumber ? value : typeof value}, but "${key}" does`,
+      );
     }
   });
 }
@@ -106,11 +122,14 @@ export function encodeStrictly(policy: unknown): string {
 export function encodePolicies({ policy, capabilities, rules }: Authorization): string[] {
   if (policy !== undefined) {
     if (capabilities !== undefined) throw new TypeError('give either policy or capabilities');
-    const text = typeof policy === 'string' ? policy.replace(/^\uFEFF/, '') : encodeStrictly(policy);
+    const text =
+      typeof policy === 'string' ? policy.replace(/^\uFEFF/, '') : encodeStrictly(policy);
     return [text, ...encodePolicies({ rules })];
   }
   if (rules === undefined) return capabilities === undefined ? [] : [encodeStrictly(capabilities)];
-  return [encodeStrictly({ version: 2, ...(capabilities !== undefined && { capabilities }), rules })];
+  return [
+    encodeStrictly({ version: 2, ...(capabilities !== undefined && { capabilities }), rules }),
+  ];
 }
 
 /** For a delegate or a token, which add one link. */

@@ -45,7 +45,14 @@ class PooledWorker {
     this.ready.catch(() => {});
     workers.add(this);
     loadModules()
-      .then((modules) => this.thread.post({ type: 'boot', modules, jsStack: platform.jsStack, signals: this.signals }))
+      .then((modules) =>
+        this.thread.post({
+          type: 'boot',
+          modules,
+          jsStack: platform.jsStack,
+          signals: this.signals,
+        }),
+      )
       .catch((error: Error) => this.#fail(error, error.message));
   }
 

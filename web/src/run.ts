@@ -37,12 +37,22 @@ const STALE = 'was denied: another sandbox used its budget or decided it meanwhi
 export function ignore(): void {}
 
 export function toRequest({ id, key, method, params, reasons }: Call): ToolRequest {
-  return { id, key, method, params: parseParams(params), reasons: reasons ? JSON.parse(reasons) : [] };
+  return {
+    id,
+    key,
+    method,
+    params: parseParams(params),
+    reasons: reasons ? JSON.parse(reasons) : [],
+  };
 }
 
 function toDecision(verdict: unknown): Decision {
   const { allow, by, reason } = (verdict ?? {}) as Decision;
-  return { allow: verdict === true || allow === true, by: by?.toString(), reason: reason?.toString() };
+  return {
+    allow: verdict === true || allow === true,
+    by: by?.toString(),
+    reason: reason?.toString(),
+  };
 }
 
 export class Run {
@@ -67,7 +77,11 @@ export class Run {
   #asked = 0;
   #caller: { resolve(result: ExecutionResult): void; reject(error: unknown): void } | undefined;
 
-  constructor(stage: Stage, readonly script: Script, onPause: () => void) {
+  constructor(
+    stage: Stage,
+    readonly script: Script,
+    onPause: () => void,
+  ) {
     this.#stage = stage;
     this.#onPause = onPause;
   }
@@ -250,7 +264,8 @@ export class Run {
 
   async #pauseIfStalled(): Promise<void> {
     const mayPause = () =>
-      this.waiting.size > 0 && !(this.#asking || this.#hasEnded || this.#isCancelled || this.isPaused);
+      this.waiting.size > 0 &&
+      !(this.#asking || this.#hasEnded || this.#isCancelled || this.isPaused);
     if (!mayPause()) return;
     const [asked, caller] = [this.#asked, this.#caller];
     const raw = await this.#stage.link.request('pause').catch(ignore);

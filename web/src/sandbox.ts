@@ -6,7 +6,13 @@ import { FileSystem } from './files.js';
 import { checkKeys } from './keys.js';
 import { LedgerDesk } from './ledger.js';
 import { Link, makeRequest, type Owner } from './link.js';
-import { encodeIdentity, makeSetup, newGrant, type Identity, type SandboxOptions } from './options.js';
+import {
+  encodeIdentity,
+  makeSetup,
+  newGrant,
+  type Identity,
+  type SandboxOptions,
+} from './options.js';
 import { platform } from './platform.js';
 import { encodeLink, type Authorization } from './policy.js';
 import type { Mirror, News, Notice, RawResult, Request, Script, Setup } from './protocol.js';
@@ -163,10 +169,17 @@ export class Sandbox {
   }
 
   /** Allows or refuses a call that waits, and goes on to the next result. */
-  async decide(request: Pick<ToolRequest, 'key'>, allow: boolean, options: DecideOptions = {}): Promise<ExecutionResult> {
+  async decide(
+    request: Pick<ToolRequest, 'key'>,
+    allow: boolean,
+    options: DecideOptions = {},
+  ): Promise<ExecutionResult> {
     checkKeys(options, ['by', 'reason', ...STEP_OPTIONS], 'option');
     const { by, reason } = options;
-    if (typeof allow !== 'boolean' || [by, reason].some((text) => typeof (text ?? '') !== 'string')) {
+    if (
+      typeof allow !== 'boolean' ||
+      [by, reason].some((text) => typeof (text ?? '') !== 'string')
+    ) {
       throw new TypeError('a decision is a boolean, and `by` and `reason` are strings');
     }
     return this.#inTurn(async () => {
@@ -200,7 +213,9 @@ export class Sandbox {
       const { account = options.account, context = options.context } = identity;
       const run = this.#run;
       // Either request also waits for the changes to files that are under way.
-      const paused = run ? await this.#link.request('save') : void (await this.#link.request('settle'));
+      const paused = run
+        ? await this.#link.request('save')
+        : void (await this.#link.request('settle'));
       const parts = {
         ...this.#parts,
         options: { ...options, account, context },
@@ -311,7 +326,15 @@ export class Sandbox {
     const calls = pending.map(({ method, params }) => `${method}\0${stringify(params)}\0`);
     // The bytes tell binary output from text, unless the caller has rewritten the text.
     const out = stdoutBytes && decode(stdoutBytes) === stdout ? stdoutBytes.slice() : stdout;
-    return this.#link.request('render', out, stderr, exitCode, packAttachments(attachments), calls, budget);
+    return this.#link.request(
+      'render',
+      out,
+      stderr,
+      exitCode,
+      packAttachments(attachments),
+      calls,
+      budget,
+    );
   }
 
   /** The latest entries of the audit trail. */
@@ -339,7 +362,8 @@ export class Sandbox {
     const { files = {}, mounts = {} } = this.#parts.options;
     try {
       for (const mount of Object.values(mounts)) {
-        if (typeof mount !== 'string' && mount.label !== undefined) await this.addLabel(mount.label);
+        if (typeof mount !== 'string' && mount.label !== undefined)
+          await this.addLabel(mount.label);
       }
       await Promise.all(Object.entries(files).map(([path, data]) => this.fs.write(path, data)));
       return this;
@@ -372,7 +396,8 @@ export class Sandbox {
   #close(reason: SandboxError): void {
     this.#auditor.abandonCalls();
     this.#desk.abandon();
-    if (!this.#isShared) this.#desk.forget(() => ['once:', ...this.#parts.setup.grants.map(({ id }) => toHex(id!))]);
+    if (!this.#isShared)
+      this.#desk.forget(() => ['once:', ...this.#parts.setup.grants.map(({ id }) => toHex(id!))]);
     this.#endRun(reason);
   }
 

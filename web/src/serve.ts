@@ -10,7 +10,11 @@ import { Session, type Folders } from './session.js';
 type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
 
 /** Returns the handler of the worker's messages. */
-export function serve(post: Post, readProgram: ReadProgram, folders?: Folders): (message: ToWorker) => void {
+export function serve(
+  post: Post,
+  readProgram: ReadProgram,
+  folders?: Folders,
+): (message: ToWorker) => void {
   const sessions = new Map<number, Session>();
   let engine: Engine;
   let signals: Int32Array | null;
@@ -47,7 +51,9 @@ export function serve(post: Post, readProgram: ReadProgram, folders?: Folders): 
     seat = forSeat;
     const isNew = !sessions.has(seat);
     try {
-      const session = sessions.get(seat) ?? new Session({ engine, outbox, signals, folders }, () => work(forSeat));
+      const session =
+        sessions.get(seat) ??
+        new Session({ engine, outbox, signals, folders }, () => work(forSeat));
       sessions.set(seat, session);
       if (request?.news) session.learn(request.news);
       if (request) answer(session, request);

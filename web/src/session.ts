@@ -5,10 +5,29 @@ import { HostFailure } from './errors.js';
 import { Host, type Argument, type Engine, type Value } from './host.js';
 import { RemoteLedger } from './ledger-remote.js';
 import { Signal } from './protocol.js';
-import type { Call, Decision, Loaded, LostRun, Mirror, MountSetup, News, Outbox, RawMoment, RawResult, Script, Setup } from './protocol.js';
+import type {
+  Call,
+  Decision,
+  Loaded,
+  LostRun,
+  Mirror,
+  MountSetup,
+  News,
+  Outbox,
+  RawMoment,
+  RawResult,
+  Script,
+  Setup,
+} from './protocol.js';
 
 /** AmlaStore's `ask`, for a folder of this machine. */
-export type Folders = (mount: MountSetup, kind: number, path: Bytes, offset: number, answer: Bytes) => number;
+export type Folders = (
+  mount: MountSetup,
+  kind: number,
+  path: Bytes,
+  offset: number,
+  answer: Bytes,
+) => number;
 
 /** What the sandboxes of a worker have in common. */
 export interface Surroundings {
@@ -26,9 +45,19 @@ const LONGEST_LOAD_SECONDS = 600;
 const LONGEST_WAIT_MS = 3_600_000;
 
 const CHANGING: number[] = [Message.fsWrite, Message.fsMkdir, Message.fsRemove];
-const NOT_DRIVEN = 'the run that was in progress: it did not just wait for approval, so it has ended\n';
+const NOT_DRIVEN =
+  'the run that was in progress: it did not just wait for approval, so it has ended\n';
 
-type RawEvent = [kind: number, wait: number, id: number, tool: number, name: Bytes, params: Bytes, key: Bytes, ...reasons: Bytes[]];
+type RawEvent = [
+  kind: number,
+  wait: number,
+  id: number,
+  tool: number,
+  name: Bytes,
+  params: Bytes,
+  key: Bytes,
+  ...reasons: Bytes[],
+];
 
 export class Session {
   readonly #host: Host;
@@ -250,9 +279,25 @@ export class Session {
   }
 
   /** Each of `calls` is a method and its parameters, with a NUL after each. */
-  render(out: string | Bytes, err: string, exitCode: number, attached: Bytes, calls: string[], budget: number): string {
+  render(
+    out: string | Bytes,
+    err: string,
+    exitCode: number,
+    attached: Bytes,
+    calls: string[],
+    budget: number,
+  ): string {
     this.#expectSilence();
-    const [text] = this.#call<[Bytes]>('render', out, err, exitCode, attached, calls.join(''), calls.length, budget);
+    const [text] = this.#call<[Bytes]>(
+      'render',
+      out,
+      err,
+      exitCode,
+      attached,
+      calls.join(''),
+      calls.length,
+      budget,
+    );
     this.#checkpoint();
     return decode(text);
   }
@@ -334,12 +379,18 @@ export class Session {
       }
       const call = this.#readCall(event);
       const type = EventKindNames[kind] as 'call' | 'convert' | 'approve' | 'ask';
-      this.#outbox.add(type === 'call' ? { type, call, progress: this.#progress()[0] } : { type, call });
+      this.#outbox.add(
+        type === 'call' ? { type, call, progress: this.#progress()[0] } : { type, call },
+      );
     }
   }
 
   #readCall([, , id, tool, name, params, key, reasons]: RawEvent): Call {
-    const texts = { method: decode(name), params: decode(params), reasons: reasons ? decode(reasons) : '' };
+    const texts = {
+      method: decode(name),
+      params: decode(params),
+      reasons: reasons ? decode(reasons) : '',
+    };
     return { id, tool, ...texts, key: toHex(key), edition: this.#ledger.edition };
   }
 

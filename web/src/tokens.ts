@@ -50,7 +50,11 @@ export class Token {
   private constructor(bytes: Bytes, { root, links }: { root: string; links: any[] }) {
     this.#bytes = bytes;
     this.authority = root;
-    this.links = links.map(({ id, policy, expires }) => ({ id, policy, expiresAt: expires ? new Date(expires / 1000) : null }));
+    this.links = links.map(({ id, policy, expires }) => ({
+      id,
+      policy,
+      expiresAt: expires ? new Date(expires / 1000) : null,
+    }));
   }
 
   /** Checks the signatures. Whether its authority is trusted is for a sandbox to decide. */
@@ -76,7 +80,9 @@ export class Token {
   /** A token that allows only what both this one and the options do. */
   async attenuate(options: TokenOptions): Promise<Token> {
     const library = await Library.load();
-    return Token.from(library.bytes('tokenAttenuate', this.#bytes, ...encodeOptions(options, null)));
+    return Token.from(
+      library.bytes('tokenAttenuate', this.#bytes, ...encodeOptions(options, null)),
+    );
   }
 }
 
@@ -135,11 +141,16 @@ function readPublicKey(key: Uint8Array | string): ArrayLike<number> {
   throw new TypeError('a trusted authority is a public key: 32 bytes, or 64 hexadecimal digits');
 }
 
-export function readTrust(token: Token | Uint8Array | string | undefined, keys?: (Uint8Array | string)[]) {
+export function readTrust(
+  token: Token | Uint8Array | string | undefined,
+  keys?: (Uint8Array | string)[],
+) {
   if (token === undefined && keys === undefined) return null;
   if (token === undefined) throw new TypeError('trustedAuthorities is given, but no token as pca');
   if (!Array.isArray(keys) || keys.length === 0) {
-    throw new TypeError('a token needs trustedAuthorities, the public keys that may have issued it');
+    throw new TypeError(
+      'a token needs trustedAuthorities, the public keys that may have issued it',
+    );
   }
   return { bytes: bytesOf(token), trusted: concat(keys.map(readPublicKey)) };
 }

@@ -61,7 +61,14 @@ function readTool(name: string, given: Tools[string]): ReadyTool {
   const { json, convert } = readSchema(tool.parameters, 'input', `${name}.parameters`);
   const returns = readSchema(tool.returns, 'output', `${name}.returns`).json;
   const { description, [DEFINITION]: more } = tool as Tool & { [DEFINITION]?: object };
-  const definition = { ...more, name, description, parameters: json, returns, converts: Boolean(convert) };
+  const definition = {
+    ...more,
+    name,
+    description,
+    parameters: json,
+    returns,
+    converts: Boolean(convert),
+  };
   return { definition, convert, run: (params, context) => tool.run(params, context) };
 }
 

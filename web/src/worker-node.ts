@@ -9,5 +9,9 @@ function readProgram(name: string) {
 }
 
 const port = parentPort!;
-const handle = serve((message, transfer) => port.postMessage(message, transfer), readProgram, askFolder);
+const handle = serve(
+  (message, transfer) => port.postMessage(message, transfer),
+  readProgram,
+  askFolder,
+);
 port.on('message', handle);
