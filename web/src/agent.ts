@@ -28,7 +28,11 @@ const PARAMETERS = {
   type: 'object',
   properties: {
     code: { type: 'string', description: 'The script, in Python, JavaScript or bash.' },
-    language: { type: 'string', enum: NAMES, description: 'Without it, the text of the script decides.' },
+    language: {
+      type: 'string',
+      enum: NAMES,
+      description: 'Without it, the text of the script decides.',
+    },
   },
   required: ['code'],
   additionalProperties: false,
@@ -38,8 +42,10 @@ const NEW_SANDBOX =
   "[This is a new sandbox: any files and variables from this conversation's earlier scripts are gone.]\n";
 
 function readScript(given: unknown): { code: string; language?: Language } {
-  const { code, language, ...others } = (typeof given === 'string' ? JSON.parse(given) : given) ?? {};
-  if (typeof code !== 'string') throw new TypeError('"code" must be a string that holds the script');
+  const { code, language, ...others } =
+    (typeof given === 'string' ? JSON.parse(given) : given) ?? {};
+  if (typeof code !== 'string')
+    throw new TypeError('"code" must be a string that holds the script');
   const [other] = Object.keys(others);
   if (other) throw new TypeError(`there is no "${other}", only "code" and "language"`);
   if (language === undefined || language === null) return { code };
@@ -169,7 +175,10 @@ export async function createSandboxTool(options: SandboxToolOptions = {}): Promi
     if (rest.capabilities !== undefined || rest.policy !== undefined) {
       throw new TypeError('give either capabilities or a policy, or constraints and maxCalls');
     }
-    const shorthand = encodeStrictly({ constraints: constraints ?? {}, max_calls: maxCalls ?? null });
+    const shorthand = encodeStrictly({
+      constraints: constraints ?? {},
+      max_calls: maxCalls ?? null,
+    });
     const tools = encodeClosed(readTools(rest.tools));
     const capabilities = (await Library.load()).withTools('shorthand', tools, shorthand);
     // One link has both, as in Python, so that an account's budgets have the same keys there.

@@ -29,7 +29,10 @@ interface Output {
 
 const REQUEST = {
   type: 'object',
-  properties: { method: { type: 'string' }, params: { type: 'string', description: 'The arguments, as JSON.' } },
+  properties: {
+    method: { type: 'string' },
+    params: { type: 'string', description: 'The arguments, as JSON.' },
+  },
   required: ['method', 'params'],
   additionalProperties: false,
 };
@@ -41,7 +44,10 @@ function toSchema(jsonSchema: object) {
 
 function toModelOutput({ output: { text, files } }: { output: Output }) {
   if (files.length === 0) return { type: 'text', value: text };
-  const parts = files.map((file) => ({ type: file.mediaType.startsWith('image/') ? 'image-data' : 'file-data', ...file }));
+  const parts = files.map((file) => ({
+    type: file.mediaType.startsWith('image/') ? 'image-data' : 'file-data',
+    ...file,
+  }));
   return { type: 'content', value: [{ type: 'text', text }, ...parts] };
 }
 
@@ -53,7 +59,9 @@ function partsOf({ messages }: AiSdkCall): any[] {
 function findRequest(sandbox: Sandbox, input: { method?: string; params?: string } | undefined) {
   try {
     const params = stringify(JSON.parse(input!.params!));
-    return sandbox.pending.find((call) => call.method === input!.method && stringify(call.params) === params);
+    return sandbox.pending.find(
+      (call) => call.method === input!.method && stringify(call.params) === params,
+    );
   } catch {
     return undefined;
   }
@@ -62,9 +70,14 @@ function findRequest(sandbox: Sandbox, input: { method?: string; params?: string
 /** The SDK does not run a tool that was refused, so only the messages tell of that. */
 function latestRefusal(call: AiSdkCall, approvalName: string) {
   const parts = partsOf(call);
-  const latest = parts.findLast(({ type, toolName }) => type === 'tool-result' && toolName.replace(/_approval$/, '') + '_approval' === approvalName);
+  const latest = parts.findLast(
+    ({ type, toolName }) =>
+      type === 'tool-result' && toolName.replace(/_approval$/, '') + '_approval' === approvalName,
+  );
   if (latest?.output?.type !== 'execution-denied') return undefined;
-  const asked = parts.findLast(({ type, toolCallId }) => type === 'tool-call' && toolCallId === latest.toolCallId);
+  const asked = parts.findLast(
+    ({ type, toolCallId }) => type === 'tool-call' && toolCallId === latest.toolCallId,
+  );
   return { input: asked?.input, reason: latest.output.reason as string | undefined };
 }
 
@@ -82,14 +95,19 @@ export function aiSdkTools(tool: SandboxTool, options: AiSdkOptions): Record<str
 
   async function open(call: AiSdkCall): Promise<SandboxTool> {
     if (conversation === undefined) return tool;
-    const hasHistory = partsOf(call).some(({ type, toolName }) => type === 'tool-result' && toolName === name);
+    const hasHistory = partsOf(call).some(
+      ({ type, toolName }) => type === 'tool-result' && toolName === name,
+    );
     const named = typeof conversation === 'function' ? conversation(call) : conversation;
     return tool.conversation(named, { hasHistory });
   }
 
   function toOutput({ sandbox }: SandboxTool, { text, attachments }: Reply): Output {
     if (sandbox.pending.length > 0) text += `\n[Call ${approvalName} with that, to ask the user.]`;
-    return { text, files: attachments.map(({ mediaType, data }) => ({ mediaType, data: toBase64(data) })) };
+    return {
+      text,
+      files: attachments.map(({ mediaType, data }) => ({ mediaType, data: toBase64(data) })),
+    };
   }
 
   const stepOptions = (call: AiSdkCall) => ({ signal: call.abortSignal, agentContext: call });
@@ -104,7 +122,10 @@ export function aiSdkTools(tool: SandboxTool, options: AiSdkOptions): Record<str
       const refused = findRequest(own.sandbox, refusal?.input);
       let before = '';
       if (refused) {
-        const result = await own.sandbox.decide(refused, false, { ...stepOptions(call), reason: refusal!.reason });
+        const result = await own.sandbox.decide(refused, false, {
+          ...stepOptions(call),
+          reason: refusal!.reason,
+        });
         before = `[The earlier script went on, with its call refused:]\n${(await own.render(result)).text}\n[This script:]\n`;
       }
       const reply = await own.reply(input, stepOptions(call));
@@ -120,7 +141,10 @@ export function aiSdkTools(tool: SandboxTool, options: AiSdkOptions): Record<str
       const own = await open(call);
       const request = findRequest(own.sandbox, input);
       if (!request) return { text: 'No such call is waiting, so nothing was done.', files: [] };
-      return toOutput(own, await own.render(await own.sandbox.decide(request, true, stepOptions(call))));
+      return toOutput(
+        own,
+        await own.render(await own.sandbox.decide(request, true, stepOptions(call))),
+      );
     },
   };
   return tool.sandbox.mayPause ? { [name]: run, [approvalName]: approval } : { [name]: run };
@@ -130,7 +154,9 @@ export function aiSdkTools(tool: SandboxTool, options: AiSdkOptions): Record<str
 export function bashToolSandbox(sandbox: Sandbox) {
   return {
     async executeCommand(command: string) {
-      const { stdout, stderr, exitCode, pending } = await sandbox.run(command, { language: 'shell' });
+      const { stdout, stderr, exitCode, pending } = await sandbox.run(command, {
+        language: 'shell',
+      });
       if (pending.length === 0) return { stdout, stderr, exitCode };
       sandbox.cancel();
       const why = `amla: ${pending[0]!.method} needs approval, which nobody can give here\n`;

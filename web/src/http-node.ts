@@ -70,9 +70,15 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
   const { timeout = 60, maxSize = 64 << 20 } = options;
   if (!(timeout > 0 && maxSize > 0)) throw new RangeError('timeout and maxSize must be above 0');
   const library = await Library.load();
-  const settings = { urls, methods: methods.map((method) => method.toUpperCase()), headers, allow_private: allowPrivate };
+  const settings = {
+    urls,
+    methods: methods.map((method) => method.toUpperCase()),
+    headers,
+    allow_private: allowPrivate,
+  };
   const [rules] = library.call<[number]>('httpNew', stringify(settings));
-  const scrub = (data: Uint8Array) => library.call<[Bytes] | []>('httpScrub', rules, data)[0] ?? data;
+  const scrub = (data: Uint8Array) =>
+    library.call<[Bytes] | []>('httpScrub', rules, data)[0] ?? data;
 
   /** Node connects only to what this gives, so the address that was checked is the one used. */
   async function resolve(prefix: string, hostname: string) {
@@ -89,7 +95,12 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
     return allowed;
   }
 
-  async function exchange(method: string, call: any, body: Buffer | undefined, signal: AbortSignal) {
+  async function exchange(
+    method: string,
+    call: any,
+    body: Buffer | undefined,
+    signal: AbortSignal,
+  ) {
     const url = new URL(call.url);
     const target = urlToHttpOptions(url);
     const addresses = await resolve(call.prefix, target.hostname!);
@@ -101,11 +112,13 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
       signal,
       agent: false,
       maxHeaderSize: HEADER_SIZE_MAX,
-      lookup: (_, { all }, give) => all ? give(null, addresses) : give(null, addresses[0]!.address, addresses[0]!.family),
+      lookup: (_, { all }, give) =>
+        all ? give(null, addresses) : give(null, addresses[0]!.address, addresses[0]!.family),
     });
     request.on('error', () => {});
     try {
-      for (const [name, value] of call.headers) request.appendHeader(name, Buffer.from(value).toString('latin1'));
+      for (const [name, value] of call.headers)
+        request.appendHeader(name, Buffer.from(value).toString('latin1'));
       if (!request.hasHeader('user-agent')) request.setHeader('User-Agent', 'amla-sandbox');
       // Node sends a GET's or a DELETE's body with no length, as if it were another request.
       if (body) request.setHeader('Content-Length', body.length);
@@ -140,7 +153,11 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
     const body = readBody(params);
     let call, target;
     try {
-      call = library.json('httpPrepare', rules, stringify({ method, url, headers: params.headers ?? {} }));
+      call = library.json(
+        'httpPrepare',
+        rules,
+        stringify({ method, url, headers: params.headers ?? {} }),
+      );
       target = new URL(call.url);
     } catch (error) {
       throw new ToolError(`EINVAL: ${(error as Error).message}`);

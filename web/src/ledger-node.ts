@@ -63,11 +63,18 @@ export class SQLiteLedger implements Ledger {
   }
 
   #checkFormat(): void {
-    const { application_id: application, user_version: version, tables } = this.#database
-      .prepare('SELECT *, (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_application_id, pragma_user_version')
+    const {
+      application_id: application,
+      user_version: version,
+      tables,
+    } = this.#database
+      .prepare(
+        'SELECT *, (SELECT count(*) FROM sqlite_master) AS tables FROM pragma_application_id, pragma_user_version',
+      )
       .get();
     if (!application && !tables) {
-      this.#database.exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${VERSION};
+      this.#database
+        .exec(`PRAGMA application_id = ${APPLICATION_ID}; PRAGMA user_version = ${VERSION};
         CREATE TABLE counts (key TEXT PRIMARY KEY, count) WITHOUT ROWID`);
     } else if (application !== APPLICATION_ID || version > VERSION) {
       throw new SandboxError(`${this.path} is another program's database, or a newer release's`);

@@ -1,7 +1,7 @@
 // An MCP server's tools, through a client of the MCP SDK that the owner has connected.
 import { ToolError } from './errors.js';
 import { checkKeys } from './keys.js';
-import type { Tool } from './tools.js';
+import { parseParams, type Tool } from './tools.js';
 import { DEFINITION } from './toolset.js';
 
 export interface McpClient {
@@ -11,21 +11,33 @@ export interface McpClient {
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-function readResult({ content = [], structuredContent, isError }: any): unknown {
-  const text = content.flatMap((block: any) => block.text ?? []).join('\n');
-  if (isError) throw new ToolError(text || 'the tool failed');
-  if (structuredContent !== undefined) return structuredContent;
-  if (content.some((block: any) => block.type !== 'text')) return content;
+/** Servers with no output schema send JSON as text. Other text, even "1.10", stays text. */
+function readBlock(block: { text?: string }): unknown {
+  const { text } = block;
+  if (text === undefined) return block;
   try {
-    // JSON.parse would round a large integer.
-    return /^\s*[[{]/.test(text) && !/\d{16}/.test(text) ? JSON.parse(text) : text;
+    return /^\s*[[{]/.test(text) ? parseParams(text) : text;
   } catch {
     return text;
   }
 }
 
+function readResult({ content = [], structuredContent, isError }: any): unknown {
+  if (isError) {
+    throw new ToolError(
+      content.flatMap((block: any) => block.text ?? []).join('\n') || 'it failed',
+    );
+  }
+  return (
+    structuredContent ?? (content.length > 1 ? content.map(readBlock) : content.map(readBlock)[0])
+  );
+}
+
 /** The tools that the server lists now, each named `prefix/name` if there is a prefix. */
-export async function fromMcp(client: McpClient, options: { prefix?: string } = {}): Promise<Record<string, Tool>> {
+export async function fromMcp(
+  client: McpClient,
+  options: { prefix?: string } = {},
+): Promise<Record<string, Tool>> {
   checkKeys(options, ['prefix'], 'option');
   const tools: [string, Tool][] = [];
   const cursors = new Set<string | undefined>();
@@ -39,7 +51,12 @@ export async function fromMcp(client: McpClient, options: { prefix?: string } = 
         returns: outputSchema,
         // The sandbox's toolTimeout is the limit, not the client's own minute.
         run: async (params, { signal }) =>
-          readResult(await client.callTool({ name, arguments: params }, undefined, { signal, timeout: LONGEST_TIMER_MS })),
+          readResult(
+            await client.callTool({ name, arguments: params }, undefined, {
+              signal,
+              timeout: LONGEST_TIMER_MS,
+            }),
+          ),
         ...{ [DEFINITION]: { may_collide: true } },
       };
       tools.push([options.prefix ? `${options.prefix}/${name}` : name, tool]);

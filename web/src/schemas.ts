@@ -96,8 +96,8 @@ export function readSchema(given: object | undefined, side: Side, what: string):
   if (given === undefined || given === null) return { json: undefined };
   if (Object(given) !== given) throw new TypeError(`${what} must be a schema, not ${given}`);
   // The AI SDK's lazy schemas are functions that give one.
-  if (typeof given === 'function' && !('~standard' in given))
-    return readSchema(given(), side, what);
+  const made = typeof given === 'function' && !('~standard' in given) && given();
+  if (made && AI_SDK_MARK in made) return fromAiSdk(made, what);
   if (AI_SDK_MARK in given) return fromAiSdk(given as unknown as AiSdkSchema, what);
   if ('~standard' in given) return fromStandard(given['~standard'] as Standard, side, what);
   const keys = Object.keys(checkIsJson(given, what));

@@ -106,10 +106,7 @@ check(
   [
     [true, true],
     '1\n',
-    [
-      { amount: 5, zip: '02134' },
-      { amount: 1, zip: '00000' },
-    ],
+    [{ amount: 5, zip: '02134' }, { amount: 1 }],
     [false, true, true, false, false],
     false,
     false,
@@ -315,7 +312,7 @@ check(
       const message = await Sandbox.create(options).then(() => '', String);
       if (!pattern.test(message)) unexpected.push(`${pattern}: ${message}`);
     }
-    const language = /** @type {any} */ ('python');
+    const language = /** @type {any} */ ('cobol');
     const sandbox = await Sandbox.create();
     return [unexpected, await sandbox.run('1', { language }).catch((error) => error.name)];
   },
