@@ -26,7 +26,7 @@ all: build/wasm/build.ninja
 native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
-test: all native .venv/test.installed .venv/openapi
+test: all native .venv/test.installed .venv/openapi tests/npm_packages/node_modules/.installed
 	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_kernel
 	$(PY) -m pytest -q
 
@@ -92,8 +92,8 @@ lint-web: web
 format-web: web/node_modules/.installed
 	$(PRETTIER) --write $(PRETTY_FILES)
 
-web/node_modules/.installed: web/package-lock.json
-	cd web && npm ci --silent
+%/node_modules/.installed: %/package-lock.json
+	cd $* && npm ci --silent
 	touch $@
 
 clean:

@@ -169,7 +169,7 @@ def test_imported_bindings_are_live():
             "not supported",
         ),
         ("\nimport axios from 'axios'", "script:2", "no network"),
-        ("\nimport _ from 'lodash'", "script:2", "no packages are installed"),
+        ("\nimport _ from 'lodash'", "script:2", "nothing can be installed"),
     ],
 )
 def test_errors_name_the_culprit_and_the_line(code, place, message):

@@ -25,7 +25,7 @@ from amla_sandbox import Sandbox
         ("require('crypto').createCipheriv('aes-256-cbc')", "createCipheriv"),
         ("require('zlib').brotliCompressSync('a')", "brotliCompressSync"),
         ("require('zlib').deflateSync('a', {dictionary: Buffer.from('a')})", "dictionary"),
-        ("require('path').win32", "win32"),
+        ("require('path').win32.join('a')", "win32"),
     ],
 )
 def test_what_is_missing_is_named(code, culprit):

@@ -1,5 +1,6 @@
 // The system prompt, and the shorter description of the sandbox as a tool. Each has whole
 // declarations for a few tools, a line each for more, and then search.
+#include "abi/packages.h"
 #include "agent/describe.h"
 #include "sandbox/sandbox.h"
 
@@ -7,6 +8,7 @@
 enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
 // In bytes. The heading of an index includes the ", ..." at its end.
 enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_HEADING = 32 };
+enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160 };
 
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; "      \
@@ -180,20 +182,44 @@ static void write_tools(Text *out, const Gate *gate) {
 }
 
 static void write_mounts(Text *out, const AmlaMounts *mounts) {
-  const char *before = "The user's files are in ", *read_only = mounts->read_only;
-  for (AmlaBytes rest = mounts->paths, path; bytes_split(&rest, '\0', &path); before = ", ") {
-    text_put(out, before);
+  size_t start = out->size, index = 0;
+  for (AmlaBytes rest = mounts->paths, path; bytes_split(&rest, '\0', &path); index++) {
+    if (!mount_is_users(mounts, path)) continue;
+    text_put(out, out->size == start ? "The user's files are in " : ", ");
     text_quoted(out, path);
-    if (read_only && *read_only++) text_put(out, " (read-only)");
+    if (mounts->read_only && mounts->read_only[index]) text_put(out, " (read-only)");
   }
-  text_put(out, "; your changes stay in the sandbox.\n");
+  if (out->size > start) text_put(out, "; your changes stay in the sandbox.\n");
+}
+
+// `lister` is the command that shows them all.
+static void write_names(Text *out, const char *before, AmlaBytes names, const char *lister,
+                        size_t room) {
+  if (!names.size) return;
+  size_t start = out->size;
+  for (AmlaBytes name; bytes_split(&names, '\0', &name); before = ", ") {
+    text_put(out, before);
+    if (out->size - start + name.size > room) {
+      text_printf(out, "more (`%s`)", lister);
+      break;
+    }
+    text_bytes(out, name);
+  }
+  text_put(out, ".\n");
+}
+
+static void write_packages(Text *out, const AmlaMounts *mounts, size_t room) {
+  if (mounts->python_packages.size && mounts->node_packages.size) room /= 2;
+  write_names(out, "Python also has ", mounts->python_packages, "pip list", room);
+  write_names(out, "JavaScript can import ", mounts->node_packages, "ls " AMLA_NODE_PACKAGES, room);
 }
 
 AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox) {
   const AmlaOptions *options = &sandbox->options;
   Text text = {0};
   text_printf(&text, INTRODUCTION, options->limits.timeout);
-  if (options->mounts && options->mounts->paths.size) write_mounts(&text, options->mounts);
+  if (options->mounts) write_packages(&text, options->mounts, PACKAGES_SHOWN);
+  if (options->mounts) write_mounts(&text, options->mounts);
   write_tools(&text, &sandbox->gate);
   return (AmlaBytes){text_string(&text), text.size};
 }
@@ -227,7 +253,8 @@ AmlaBytes amla_tool_description(const AmlaSandbox *sandbox) {
   text_printf(&text, BRIEF_INTRODUCTION, options->limits.timeout);
   if (lines.size) text_put(&text, BRIEF_CALLING);
   if (lines.size && grant_has_rules(sandbox->gate.grant)) text_put(&text, RULES);
-  if (options->mounts && options->mounts->paths.size) write_mounts(&mounts, options->mounts);
+  if (options->mounts) write_packages(&text, options->mounts, PACKAGES_BRIEF);
+  if (options->mounts) write_mounts(&mounts, options->mounts);
   if (mounts.size <= MOUNTS_BRIEF)
     text_bytes(&text, text_view(&mounts));
   else

@@ -210,6 +210,8 @@ typedef struct {
   int32_t (*ask)(void *context, AmlaBytes question, char *answer, uint32_t room);
   const char *read_only; // a byte for each path, or NULL for none
   bool needs_own_stack;  // `ask` must run on the thread's own stack, as an interpreter must
+  // The names that amla_mounts_add_packages has found, as "cheerio\0zod\0"...
+  AmlaBytes python_packages, node_packages;
 } AmlaMounts;
 
 // Where a mount's files are, if not in a folder. Paths are from its top, without "." or "..", and
@@ -237,6 +239,10 @@ typedef struct {
 AmlaMounts *amla_mounts_open(AmlaBytes pairs, AmlaError *error);
 // Adds one to those, before any sandbox has them.
 bool amla_mounts_add(AmlaMounts *mounts, const AmlaMount *mount, AmlaError *error);
+// Likewise adds packages for scripts to import. `path` is a folder that pip or npm has filled. With
+// an `archive`, which has the files of a wheel or of one npm package, it is only for messages.
+bool amla_mounts_add_packages(AmlaMounts *mounts, AmlaBytes path, const AmlaStore *archive,
+                              AmlaError *error);
 void amla_mounts_close(AmlaMounts *mounts);
 
 // Sandboxes

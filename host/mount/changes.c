@@ -27,13 +27,16 @@ static int by_path(const void *left, const void *right) {
   return bytes_compare(((const Change *)left)->path, ((const Change *)right)->path);
 }
 
-// The deepest folder that has all the mounts.
-static AmlaBytes common_folder(AmlaBytes paths) {
-  AmlaBytes common = BYTES("/workspace");
-  bytes_split(&paths, '\0', &common);
-  for (AmlaBytes path; bytes_split(&paths, '\0', &path);)
+// The deepest folder that has all the user's mounts. It is empty if there are none.
+static AmlaBytes common_folder(const AmlaMounts *mounts) {
+  AmlaBytes common = {0};
+  for (AmlaBytes rest = mounts ? mounts->paths : BYTES(""), path;
+       bytes_split(&rest, '\0', &path);) {
+    if (!mount_is_users(mounts, path)) continue;
+    if (!common.data) common = path;
     while (!path_is_within(path, common)) common.size--;
-  return common.size ? common : BYTES("/");
+  }
+  return common.data && !common.size ? BYTES("/") : common;
 }
 
 static Change read_change(Fields *fields, const AmlaMounts *mounts) {
@@ -52,8 +55,9 @@ bool changes_read(Changes *changes, AmlaBytes path, AmlaChangeDetail detail) {
   const AmlaMounts *mounts = changes->sandbox->options.mounts;
   if (changes->sandbox->player)
     return fail(changes->error, AMLA_ERROR_STATE, "a replay does not have the mounts' files");
-  bool only_mounts = !path.size && mounts;
-  if (!path.size) path = common_folder(mounts ? mounts->paths : BYTES(""));
+  AmlaBytes common = common_folder(mounts);
+  bool only_mounts = !path.size && common.size;
+  if (!path.size) path = only_mounts ? common : BYTES("/workspace");
   AmlaBytes reply, how = {(char *)&(uint32_t){detail}, sizeof(uint32_t)};
   if (!amla_file(changes->sandbox, AMLA_MSG_FS_CHANGES, path, how, &reply, changes->error))
     return false;

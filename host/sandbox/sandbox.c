@@ -1,6 +1,8 @@
 // Making a sandbox, and what can be asked of it outside a run's flow.
 #include "sandbox/sandbox.h"
 
+#include "abi/packages.h"
+
 #include "agent/declarations.h"
 #include "agent/describe.h"
 #include "gate/audit/audit.h"
@@ -174,6 +176,11 @@ static Fault send_about_path(Machine *machine, AmlaMessage message, AmlaBytes pa
   uint32_t path_size = (uint32_t)path.size;
   AmlaBytes parts[] = {{(char *)&path_size, sizeof path_size}, path, data};
   return machine_send(machine, message, parts, COUNT_OF(parts), reply);
+}
+
+bool mount_is_users(const AmlaMounts *mounts, AmlaBytes path) {
+  return !(mounts->python_packages.size && bytes_are(path, AMLA_PYTHON_PACKAGES)) &&
+         !(mounts->node_packages.size && bytes_are(path, AMLA_NODE_PACKAGES));
 }
 
 // None is made read-only until all are there, since one may lie in another.

@@ -98,6 +98,8 @@ typedef struct {
 
 Configuration configuration_read(AmlaBytes message);
 void configuration_write(Text *out, Configuration configuration);
+// Whether the mount at that path has the user's files, rather than packages.
+bool mount_is_users(const AmlaMounts *mounts, AmlaBytes path);
 // Sends the configuration and the mounts.
 bool sandbox_configure(AmlaSandbox *sandbox, AmlaError *error);
 // Readies it to be copied, whether or not a run is in progress.

@@ -8,10 +8,10 @@ import logging
 import os
 import posixpath
 import stat
-import struct
 from typing import Any
 
 from . import _abi
+from ._stores import encode_entry
 
 _NOT_EMPTY = 39  # Linux's
 # These have the same numbers on every system.
@@ -46,10 +46,6 @@ def _seconds(info: dict[str, Any]) -> float:
     return max(time, 0) if isinstance(time, int | float) else 0
 
 
-def _field(data: bytes) -> bytes:
-    return struct.pack("<I", len(data)) + data
-
-
 def _entry(info: dict[str, Any]) -> bytes:
     size, mtime = info.get("size") or 0, round(_seconds(info) * 1e6)
     if info.get("islink") or info["type"] == "link":
@@ -61,7 +57,7 @@ def _entry(info: dict[str, Any]) -> bytes:
         mode = stat.S_IFREG | 0o644 if info["type"] == "file" else stat.S_IFIFO
         target = hashlib.blake2b(repr((size, version)).encode(), digest_size=8).digest()
     name = os.fsencode(posixpath.basename(info["name"].rstrip("/")))
-    return struct.pack("<IQQ", mode, size, mtime) + _field(name) + _field(target)
+    return encode_entry(mode, size, mtime, name, target)
 
 
 class Store:

@@ -175,7 +175,14 @@ class Setup:
         child.options = {**self.options, "env": None, "mounts": None}
         child.delegations += (capabilities,)
         child.narrow(capabilities)
+        child.add_packages()
         return child
+
+    def add_packages(self) -> None:
+        if packages := self.options["packages"]:
+            from ._packages import add_packages
+
+            self.mounts = add_packages(self.mounts, packages)
 
     def with_new_budgets(self) -> "Setup":
         """The same options and audit trail, with budgets that are unspent but for a token's."""

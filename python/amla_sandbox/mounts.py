@@ -55,7 +55,7 @@ class Mount:
 Mounts = Mapping[str, "Mount | str | os.PathLike[str] | Any"]
 
 
-def _encode(text: "str | os.PathLike[str]") -> bytes:
+def encode_path(text: "str | os.PathLike[str]") -> bytes:
     if b"\0" in (data := os.fsencode(text)):
         raise ValueError("a mount's paths cannot hold a NUL")
     return data
@@ -64,7 +64,7 @@ def _encode(text: "str | os.PathLike[str]") -> bytes:
 def _open_source(mount: Mount) -> object:
     source = mount.source
     if isinstance(source, os.PathLike) or (isinstance(source, str) and "://" not in source):
-        return _encode(source)
+        return encode_path(source)
     from ._fsspec import open_store
 
     return open_store(source, mount.root)
@@ -78,7 +78,7 @@ def open_mounts(mounts: Mounts) -> "tuple[_native.Mounts, tuple[str, ...]]":
     labels: list[str] = []
     for at, given in mounts.items():
         mount = given if isinstance(given, Mount) else Mount(given)
-        exclude = b"".join(_encode(pattern) + b"\0" for pattern in mount.exclude)
-        rows.append((_encode(absolute(at)), _open_source(mount), exclude, mount.read_only))
+        exclude = b"".join(encode_path(pattern) + b"\0" for pattern in mount.exclude)
+        rows.append((encode_path(absolute(at)), _open_source(mount), exclude, mount.read_only))
         labels += mount.labels
     return _native.open_mounts(rows), tuple(labels)

@@ -74,6 +74,7 @@ class Sandbox:
     audit_path, on_audit: a log and a callback for the audit trail. If either fails, no tool runs.
     redact: the parameters whose values the audit trail leaves out.
     mounts: folders or `Mount`s, by where they appear. Changes stay in the sandbox until applied.
+    packages: wheels, npm tarballs, and folders that pip or npm filled, for scripts to import.
     record: keep every input, for `recording`.
     """
 
@@ -105,11 +106,12 @@ class Sandbox:
         on_audit: "Callable[[AuditEntry], object] | None" = None,
         redact: "Iterable[str]" = (),
         mounts: "Mounts | None" = None,
+        packages: "Iterable[str | PathLike[str]]" = (),
         record: bool = False,
     ) -> None:
         tools, capabilities = lasting(tools), lasting(capabilities)
         trusted_authorities, redact = lasting(trusted_authorities), lasting(redact)
-        context, rules = lasting(context), lasting(rules)
+        context, rules, packages = lasting(context), lasting(rules), lasting(packages)
         options = dict(locals())
         del options["self"]
         setup = Setup(
@@ -134,6 +136,7 @@ class Sandbox:
             from .mounts import open_mounts
 
             setup.mounts, setup.mount_labels = open_mounts(mounts)
+        setup.add_packages()
         self._open(setup)
 
     def _open(self, setup: Setup, core: "Core | None" = None) -> "Self":

@@ -172,6 +172,7 @@ static PyMethodDef functions[] = {
     {"language_number", language_number, METH_O},
     {"render", render, METH_VARARGS},
     {"new_tools", new_tools, METH_O},
+    {"add_packages", add_packages, METH_VARARGS},
     {"open_mounts", open_mounts, METH_O},
     {"read_attachments", read_attachments, METH_O},
     {0},

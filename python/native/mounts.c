@@ -76,6 +76,21 @@ PyObject *open_mounts(PyObject *module, PyObject *list) {
   return capsule;
 }
 
+PyObject *add_packages(PyObject *module, PyObject *arguments) {
+  (void)module;
+  PyObject *capsule, *archive;
+  AmlaBytes path;
+  if (!PyArg_ParseTuple(arguments, "OO&O", &capsule, convert_bytes, &path, &archive)) return NULL;
+  AmlaMounts *mounts = PyCapsule_GetPointer(capsule, MOUNTS_CAPSULE);
+  if (!mounts) return NULL;
+  AmlaStore store = {archive, store_ask, NULL, store_close};
+  AmlaError error;
+  if (!amla_mounts_add_packages(mounts, path, archive == Py_None ? NULL : &store, &error))
+    return raise_error(&error);
+  if (archive != Py_None) Py_INCREF(archive);
+  return Py_NewRef(Py_None);
+}
+
 PyObject *core_diff(Core *core, PyObject *path_object) {
   AmlaBytes path;
   if (!borrow_bytes(path_object, &path) || !core_enter(core)) return NULL;

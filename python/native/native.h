@@ -43,6 +43,7 @@ PyObject *decode_json(AmlaBytes text);
 // gives the machine's ledger.
 AmlaLedger ledger_adapt(PyObject *object);
 
+PyObject *add_packages(PyObject *module, PyObject *arguments);
 PyObject *open_mounts(PyObject *module, PyObject *list);
 
 extern PyType_Spec core_spec;

@@ -41,6 +41,9 @@ for (const name of Object.keys(sync)) {
   exports[`${name}Sync`] = sync[name];
 }
 
+exports.realpath.native = exports.realpath;
+exports.realpathSync.native = exports.realpathSync;
+
 function existsSync(path) {
   try {
     return modeOf(toPath(path)) !== 0;

@@ -1,4 +1,4 @@
-const { checkType, refuse, unsupported } = require('internal/checks');
+const { checkType, refuse } = require('internal/checks');
 
 const UNTIDY = /\/\/|(?:^|\/)\.\.?(?:\/|$)/;
 
@@ -107,8 +107,7 @@ Object.assign(exports, {
   posix: exports,
 });
 refuse(exports, 'path', 'matchesGlob', 'use fs.globSync');
-Object.defineProperty(exports, 'win32', {
-  get() {
-    throw unsupported('path.win32', 'paths here are POSIX paths');
-  },
-});
+// Packages import it whatever the platform.
+exports.win32 = { sep: '\\', delimiter: ';' };
+const functions = Object.keys(exports).filter((name) => typeof exports[name] === 'function');
+refuse(exports.win32, 'path.win32', functions.join(' '), 'paths here are POSIX paths');

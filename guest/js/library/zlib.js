@@ -48,17 +48,22 @@ const decompressor =
   };
 
 // It gives its output once its input has ended.
-function createStream(convert, options) {
-  const { Transform } = require('stream');
-  const chunks = [];
-  return new Transform({
-    transform(chunk, encoding, done) {
-      chunks.push(chunk);
+const streamClass = (convert) =>
+  class extends require('stream').Transform {
+    #chunks = [];
+    #options;
+    constructor(options) {
+      super();
+      this.#options = options;
+    }
+    _transform(chunk, encoding, done) {
+      this.#chunks.push(chunk);
       done();
-    },
-    flush: (done) => withCallback(convert)(Buffer.concat(chunks.splice(0)), options, done),
-  });
-}
+    }
+    _flush(done) {
+      withCallback(convert)(Buffer.concat(this.#chunks.splice(0)), this.#options, done);
+    }
+  };
 
 const converters = {
   gzip: compressor(GZIP),
@@ -72,8 +77,11 @@ const converters = {
 for (const [name, convert] of Object.entries(converters)) {
   exports[name] = withCallback(convert);
   exports[`${name}Sync`] = convert;
-  exports[`create${name[0].toUpperCase()}${name.slice(1)}`] = (options) =>
-    createStream(convert, options);
+  const upper = name[0].toUpperCase() + name.slice(1);
+  let Class;
+  const get = () => (Class ??= streamClass(convert));
+  Object.defineProperty(exports, upper, { get, enumerable: true });
+  exports[`create${upper}`] = (options) => new (get())(options);
 }
 
 exports.constants = constants;

@@ -141,6 +141,7 @@ def open_sandbox(
             sandbox = Sandbox(
                 limits=read_limits(options),
                 mounts=mounts,
+                packages=options.package,
                 record=options.record is not None,
                 env=dict(options.env),
                 audit_path=options.audit,

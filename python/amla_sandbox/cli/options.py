@@ -72,6 +72,7 @@ def add_sandbox_options(parser: ArgumentParser, *mcp_flags: str) -> None:
         **many,
     )
     add("--exclude", metavar="PATTERN", help="hide this in each mount, as in .gitignore", **many)
+    add("--package", metavar="PATH", help="a wheel, or a folder that pip or npm filled", **many)
     add("-e", "--env", type=_variable, metavar="NAME[=VALUE]", help="a variable", **many)
     add = parser.add_argument_group("HTTP, for curl, wget, fetch and urllib").add_argument
     add("--allow-url", metavar="URL", help="allow what is under it; '*' is any public one", **many)

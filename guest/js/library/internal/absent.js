@@ -6,7 +6,7 @@ const { TOOLS_ADVICE } = require('internal/tools');
 
 const NO_NETWORK = `there is no network but fetch(), and ${TOOLS_ADVICE}`;
 const NO_THREADS = 'use promises, or child_process';
-const HTTP = 'Agent Server createServer get request';
+const HTTP = 'Server createServer get request';
 const DNS =
   'Resolver getServers lookup lookupService resolve resolve4 resolve6 resolveAny resolveCname ' +
   'resolveMx resolveNs resolvePtr resolveSoa resolveSrv resolveTxt reverse setDefaultResultOrder ' +
@@ -15,10 +15,9 @@ const DNS =
 // The functions and classes of each module, and what to do instead.
 const MODULES = {
   __proto__: null,
-  async_hooks: ['AsyncLocalStorage AsyncResource createHook executionAsyncId triggerAsyncId'],
+  async_hooks: ['AsyncLocalStorage createHook executionAsyncId triggerAsyncId'],
   cluster: ['disconnect fork on setupPrimary', NO_THREADS],
   dgram: ['Socket createSocket', NO_NETWORK],
-  diagnostics_channel: ['channel hasSubscribers subscribe tracingChannel unsubscribe'],
   dns: [DNS, NO_NETWORK],
   'dns/promises': [DNS, NO_NETWORK],
   domain: ['Domain create'],
@@ -50,8 +49,27 @@ function isIPv6(text) {
   return Boolean(address && require('internal/url_host').parseHost(`[${address}]`));
 }
 
+// With no hooks, there is no context for it to carry.
+class AsyncResource {
+  runInAsyncScope(run, self, ...rest) {
+    return run.apply(self, rest);
+  }
+  emitDestroy() {
+    return this;
+  }
+}
+
+// Packages make one, or extend it, as they load.
+function Agent(options) {
+  this.options = { ...options };
+}
+
 // What needs no network and no thread is real.
 const WORKING = {
+  async_hooks: () => ({ AsyncResource }),
+  http: () => ({ Agent, maxHeaderSize: 16384 }),
+  http2: () => ({ constants: {} }),
+  https: () => ({ Agent }),
   cluster: () => ({ isMaster: true, isPrimary: true, isWorker: false }),
   dns: () => ({ promises: load('dns/promises') }),
   net: () => ({ isIP: (text) => (isIPv4(text) ? 4 : isIPv6(text) ? 6 : 0), isIPv4, isIPv6 }),
@@ -69,4 +87,38 @@ function load(name) {
   return exports;
 }
 
-module.exports = { has: (name) => name in MODULES, load };
+const IN_PYTHON = 'write the script in Python, which has';
+// What does the job of the packages that scripts most often ask for.
+const PACKAGES = {
+  'axios node-fetch undici got ws': NO_NETWORK,
+  'js-yaml yaml': `${IN_PYTHON} yaml`,
+  'cheerio jsdom node-html-parser': `${IN_PYTHON} bs4`,
+  'xml2js fast-xml-parser': `${IN_PYTHON} xml.etree`,
+  'csv csv-parse csv-parser csv-stringify papaparse': `${IN_PYTHON} csv`,
+  'xlsx exceljs': `${IN_PYTHON} openpyxl`,
+  'pdf-parse pdf-lib pdfjs-dist': `${IN_PYTHON} pypdf`,
+  'marked markdown-it': `${IN_PYTHON} markdown`,
+  'sqlite3 better-sqlite3': `${IN_PYTHON} sqlite3`,
+  'moment dayjs date-fns luxon': `use Date and Intl, or ${IN_PYTHON} dateutil`,
+  uuid: 'use crypto.randomUUID()',
+  'glob fast-glob': 'use fs.globSync',
+};
+
+function adviceForPackage(specifier) {
+  const [name] = specifier.split('/');
+  const names = Object.keys(PACKAGES).find((each) => each.split(' ').includes(name));
+  return (
+    PACKAGES[names] ??
+    "nothing can be installed here, but Node's own modules work. The operator can add npm " +
+      'packages with Sandbox(packages=[PATH]) or --package PATH'
+  );
+}
+
+module.exports = {
+  has: (name) => name in MODULES,
+  load,
+  adviceForPackage,
+  // These are globals too, which packages name as they load.
+  ReadableStream: load('stream/web').ReadableStream,
+  MessagePort: load('worker_threads').MessagePort,
+};

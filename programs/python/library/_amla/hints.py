@@ -1,5 +1,6 @@
 """Advice that follows the traceback of something that works elsewhere, but not here."""
 
+import glob
 import re
 import sys
 
@@ -61,6 +62,13 @@ def instead_of(name: str) -> str | None:
 
 def for_missing_module(name: str) -> str | None:
     package, _, inner = name.partition(".")
+    files = glob.escape(name.replace(".", "/")) + ".*"
+    if any(
+        each.endswith((".so", ".pyd"))
+        for top in sys.path
+        for each in glob.glob(files, root_dir=top or None)
+    ):
+        return f"{name} is native code, which cannot be loaded here"
     if advice := instead_of(package):
         return f"{package} is not here: {advice}"
     if inner or package in sys.stdlib_module_names:
