@@ -231,6 +231,12 @@ def test_what_is_missing_names_what_works(sandbox, script, advice):
     assert advice in result.stderr.splitlines()[-1]
 
 
+def test_a_commands_last_line_is_pythons_own(sandbox):
+    lines = sandbox.run("python3 -c 'import ctypes'", "shell").stderr.splitlines()
+    assert "native code" in lines[0]
+    assert lines[-1] == "ModuleNotFoundError: No module named 'ctypes'"
+
+
 def test_every_module_of_the_library_imports_or_is_known_to_be_missing(sandbox):
     script = """
         import importlib, sys, warnings

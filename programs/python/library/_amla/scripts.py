@@ -51,6 +51,11 @@ def report(error: BaseException) -> int:
     if isinstance(error, SystemExit):
         return exit_status(error.code)
     flush_quietly(sys.stdout)
+    hint = hints.hint_for(error)
+    # A shell script may read a command's last line, so that is CPython's own.
+    is_command = bool(sys.orig_argv)
+    if hint and is_command:
+        complain(f"amla: {hint}")
     try:
         _amla_native.call_detached(sys.excepthook, type(error), error, error.__traceback__)
     except SystemExit as leaving:
@@ -60,7 +65,7 @@ def report(error: BaseException) -> int:
         sys.__excepthook__(type(second), second, second.__traceback__)
         complain("\nOriginal exception was:")
         sys.__excepthook__(type(error), error, error.__traceback__)
-    if hint := hints.hint_for(error):
+    if hint and not is_command:
         complain(f"amla: {hint}")
     return STATUS_INTERRUPTED if isinstance(error, KeyboardInterrupt) else 1
 
