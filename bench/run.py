@@ -47,7 +47,9 @@ def install_peers(interfaces: list[str]) -> dict[str, str]:
 
 
 def native_versions(interfaces: list[str]) -> dict[str, str]:
-    paths = {name: find_tool(name) for name in ("bash", "grep", "awk", "jq", "node")}
+    paths = {
+        name: find_tool(name) for name in ("bash", "grep", "awk", "jq", "node", "sqlite3", "yq")
+    }
     paths["Chromium"] = find_chromium() if "browser" in interfaces else None
     versions = {}
     for name, path in paths.items():

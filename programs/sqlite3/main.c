@@ -8,11 +8,11 @@ int shell_main(int argc, char **argv);
 
 enum { STEPS_PER_REPORT = 1000 };
 
-// What `.progress` asked for.
+// What `.progress` asked for. Its handler is called from ours, since a connection has only one.
 static struct {
   int (*handler)(void *);
   void *context;
-  int steps;
+  int steps, done;
 } shell_progress;
 
 static int count_work(void *unused) {
@@ -21,9 +21,18 @@ static int count_work(void *unused) {
   return 0;
 }
 
+static int shell_interval(void) {
+  return shell_progress.steps < STEPS_PER_REPORT ? shell_progress.steps : STEPS_PER_REPORT;
+}
+
 static int count_work_for_shell(void *unused) {
   (void)unused;
-  program_work(shell_progress.steps);
+  program_work(shell_interval());
+  if (shell_progress.steps - shell_progress.done > shell_interval()) {
+    shell_progress.done += shell_interval();
+    return 0;
+  }
+  shell_progress.done = 0;
   return shell_progress.handler(shell_progress.context);
 }
 
@@ -34,11 +43,11 @@ static int watch_queries(sqlite3 *database, char **message, const void *routines
   return SQLITE_OK;
 }
 
-// The shell calls this for sqlite3_progress_handler, since a connection has only one handler.
+// The shell calls this for sqlite3_progress_handler.
 void set_shell_progress(sqlite3 *database, int steps, int (*handler)(void *), void *context) {
-  shell_progress = (typeof(shell_progress)){handler, context, steps};
+  shell_progress = (typeof(shell_progress)){handler, context, steps, 0};
   if (steps > 0)
-    sqlite3_progress_handler(database, steps, count_work_for_shell, NULL);
+    sqlite3_progress_handler(database, shell_interval(), count_work_for_shell, NULL);
   else
     watch_queries(database, NULL, NULL);
 }

@@ -1,6 +1,9 @@
 // The operations behind `node:sqlite`. A connection or a cursor goes by its address.
 #include "node_server.h"
 
+#include "program.h"
+
+#include <err.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,7 +104,7 @@ static int do_run(Job *job) {
 static int do_iterate(Job *job) {
   sqlite3_stmt *statement;
   int status = start_statement(job, &statement);
-  sqlite3_str_appendf(job->json, "%u", (unsigned)(uintptr_t)statement);
+  sqlite3_str_appendf(job->json, "%u", statement);
   return status;
 }
 
@@ -210,11 +213,18 @@ static int do_backup(Job *job) {
 
 static bool serve_until_answer(Request *answer);
 
+static unsigned aggregate_number(sqlite3_context *context) {
+  static unsigned count;
+  unsigned *number = sqlite3_aggregate_context(context, sizeof *number);
+  if (!number) errx(1, "out of memory");
+  return *number ?: (*number = ++count);
+}
+
 // The call is [function, method, the aggregate's state, arguments...]. A function's number is odd
 // if it takes BigInts.
 static void call(sqlite3_context *context, const char *method, int count, sqlite3_value **values) {
   uintptr_t function = (uintptr_t)sqlite3_user_data(context);
-  void *state = strcmp(method, "call") == 0 ? NULL : sqlite3_aggregate_context(context, 1);
+  unsigned state = strcmp(method, "call") == 0 ? 0 : aggregate_number(context);
   sqlite3_str *json = sqlite3_str_new(NULL);
   sqlite3_str_appendf(json, "[%u,\"%s\",%u", (unsigned)function, method,
                       (unsigned)(uintptr_t)state);
@@ -243,7 +253,10 @@ static void on_inverse(sqlite3_context *context, int count, sqlite3_value **valu
   call(context, "inverse", count, values);
 }
 static void on_value(sqlite3_context *context) { call(context, "value", 0, NULL); }
-static void on_final(sqlite3_context *context) { call(context, "final", 0, NULL); }
+// A query that is abandoned ends its aggregates within a barrier, and has no use for their results.
+static void on_final(sqlite3_context *context) {
+  if (program_can_pause()) call(context, "final", 0, NULL);
+}
 
 // (name, number of arguments, flags, function, "scalar" or "aggregate" or "window")
 static int do_function(Job *job) {

@@ -22,4 +22,5 @@ target_compile_options(yq_objects PRIVATE ${WARNINGS} "SHELL:-Xclang -Os")
 set(libraries libyaml libyyjson yq_dtoa yq_pcre2)
 target_link_libraries(yq_objects PRIVATE ${libraries})
 
-add_program(yq LIBRARIES yq_objects ${libraries} BARRIERS barriers.txt)
+# The stack has room for DEPTH_MAX levels of the largest frames.
+add_program(yq LIBRARIES yq_objects ${libraries} BARRIERS barriers.txt STACK 4194304)

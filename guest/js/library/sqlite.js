@@ -3,7 +3,6 @@
 const { codedError } = require('internal/errors');
 const { refuse } = require('internal/checks');
 const { currentServer, encode, decode, sqliteError } = require('internal/sqlite_server');
-const tasks = native('tasks');
 
 const DETERMINISTIC = 0x800;
 const DIRECT_ONLY = 0x80000;
@@ -48,7 +47,7 @@ class Connection {
   }
 
   get isLive() {
-    return this.isOpen && this.server.owner === tasks.pid();
+    return this.isOpen && this.server.isRunning;
   }
 
   ask(operation, encoded = '', whenClosed = 'database is not open') {
@@ -165,7 +164,11 @@ class StatementSync {
       cursor = held;
       return { __proto__: null, done: false, value: this.#rows(reply)[0] };
     };
-    return { __proto__: Iterator.prototype, next: () => step('next'), return: () => step('finish') };
+    return {
+      __proto__: Iterator.prototype,
+      next: () => step('next'),
+      return: () => step('finish'),
+    };
   }
 
   columns() {
@@ -303,16 +306,23 @@ class DatabaseSync {
     if (start === undefined) {
       throw badType('The "options.start" argument must be a function or a primitive value.');
     }
-    const arity = Math.max(check(step, 'options.step', 'function').length, inverse?.length ?? 1) - 1;
+    const arity =
+      Math.max(check(step, 'options.step', 'function').length, inverse?.length ?? 1) - 1;
     const totals = new Map();
-    this.#define(name, options, inverse ? 'window' : 'aggregate', arity, (values, method, state) => {
-      if (!totals.has(state)) totals.set(state, typeof start === 'function' ? start() : start);
-      const total = totals.get(state);
-      if (method === 'final') totals.delete(state);
-      if (method === 'final' || method === 'value') return encodeResult(result(total));
-      totals.set(state, options[method](total, ...values));
-      return '';
-    });
+    this.#define(
+      name,
+      options,
+      inverse ? 'window' : 'aggregate',
+      arity,
+      (values, method, state) => {
+        if (!totals.has(state)) totals.set(state, typeof start === 'function' ? start() : start);
+        const total = totals.get(state);
+        if (method === 'final') totals.delete(state);
+        if (method === 'final' || method === 'value') return encodeResult(result(total));
+        totals.set(state, options[method](total, ...values));
+        return '';
+      },
+    );
   }
 }
 

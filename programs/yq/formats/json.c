@@ -11,7 +11,7 @@ static Node *number_node(Str text) {
   if (str_to_int(text, &whole)) return new_int(whole);
   double number = node_float(new_string(text));
   if (number == floor(number) && fabs(number) < 0x1p63) return new_int((int64_t)number);
-  return new_scalar(TAG_FLOAT, float_text(number, -4, 21));
+  return new_scalar(TAG_FLOAT, float_text(number, -4, 6));
 }
 
 static Node *convert(yyjson_val *value) {

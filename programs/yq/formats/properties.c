@@ -169,6 +169,7 @@ static void walk(Lines *lines, const Node *node, Visit *add_name, Visit *write) 
 }
 
 void properties_write(Buf *out, Node *node, const Options *how) {
+  yaml_write_header(out, node->notes->header, &(Options){0});
   if (node->kind == SCALAR)
     buf_printf(out, "%.*s\n", STR_ARG(node->value));
   else

@@ -33,13 +33,13 @@ static size_t block_column(const Node *node) {
   return node->parent ? node->parent->column - 1 : 0;
 }
 
-// A foot comment goes to the last entry of the innermost block that is not indented beyond it.
+// A foot comment goes to the last entry of the innermost block that is not indented beyond it. For
+// a mapping in a sequence, the dash counts.
 static void add_foot(Node *entry, Str comment, size_t column) {
-  while (entry->parent && entry->parent->parent &&
-         (block_column(entry) > column ||
-          (is_in_block(entry) && entry->parent->kind == SEQUENCE && block_column(entry) == column &&
-           entry->kind != SCALAR && entry->children.count > 0 && !(entry->style & STYLE_FLOW))))
-    entry = entry->parent;
+  for (Node *block; (block = entry->parent) && block->parent; entry = block)
+    if (block_column(block->parent->kind == SEQUENCE && block->kind == MAPPING ? block : entry) <=
+        column)
+      break;
   if (entry->parent && entry->parent->kind == MAPPING) entry = node_key(entry);
   node_notes(entry)->foot = joined(entry->notes->foot, "\n", comment);
 }
@@ -50,15 +50,19 @@ typedef struct {
   bool follows_content; // no empty line comes before it
 } Block;
 
-static void end_as_foot(Comments *comments, Block *block) {
+// `next_column` is that of what follows. A comment that stands apart from the last node ends up
+// there.
+static void end_as_foot(Comments *comments, Block *block, size_t next_column) {
   if (block->text.len == 0) return;
-  add_foot(comments->last, buf_view(&block->text), block->column);
+  bool is_apart = !block->follows_content && block->column >= block_column(comments->last);
+  add_foot(comments->last, text_without(buf_view(&block->text), STR("\n")),
+           is_apart ? next_column : block->column);
   *block = (Block){.text = new_buf()};
 }
 
-static void end_as_head(Comments *comments, Block *block) {
+static void end_as_head(Str *head, Block *block) {
   if (block->text.len == 0) return;
-  comments->head = joined(comments->head, "\n", buf_view(&block->text));
+  *head = joined(*head, "\n", buf_view(&block->text));
   *block = (Block){.text = new_buf()};
 }
 
@@ -84,9 +88,10 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
   Str gap = str_span(comments->cursor, next), line;
   comments->cursor = next;
   if (!memchr(gap.data, '#', gap.len)) return;
-  read_line_comment(comments, &gap);
+  if (gap.data == comments->last_end) read_line_comment(comments, &gap);
   const Node *last = comments->last;
   bool may_be_foot = last && !node_is_key(last), was_empty = false, is_first_part = true;
+  Str *head = &comments->head;
   size_t indent = last ? block_column(last) : 0;
   Block block = {.text = new_buf(), .follows_content = true};
   while (str_split(&gap, '\n', &line)) {
@@ -94,7 +99,7 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
     bool is_unfinished = line.data + line.len == next;
     if (content.len == 0 && !is_unfinished) {
       if (may_be_foot && is_first_part && (block.follows_content || block.column < indent))
-        end_as_foot(comments, &block);
+        end_as_foot(comments, &block, 0);
       else if (block.text.len > 0 && !was_empty)
         buf_byte(&block.text, '\n');
       block.follows_content = is_first_part = false;
@@ -102,11 +107,14 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
       continue;
     }
     size_t column = content.len > 0 ? (size_t)(content.data - line.data) : line.len;
-    if (may_be_foot && column < indent && column != block.column) end_as_foot(comments, &block);
+    if (may_be_foot && column < indent && column != block.column)
+      end_as_foot(comments, &block, column);
     was_empty = false;
     if (content.len == 0 || content.data != comment.data) {
       // A dash comes between the comments of an item and those of its first key.
-      end_as_head(comments, &block);
+      end_as_head(head, &block);
+      if (str_starts(content, STR("-")) && !str_starts(content, STR("---")))
+        head = &comments->after_dash;
       may_be_foot = false;
       if (comment.len > 0) comments->after_dash = comment;
       continue;
@@ -119,8 +127,8 @@ void comments_read(Comments *comments, const char *next, bool is_end) {
   }
   bool is_dedented = next[-1] == '\n' && indent > 0 && block.column > 0;
   if (may_be_foot && (is_dedented || (is_end && block.follows_content)))
-    end_as_foot(comments, &block);
-  end_as_head(comments, &block);
+    end_as_foot(comments, &block, 0);
+  end_as_head(head, &block);
 }
 
 void comments_attach(Comments *comments, Node *node) {
@@ -130,7 +138,10 @@ void comments_attach(Comments *comments, Node *node) {
     comments->head = joined(comments->head, "\n", comments->after_dash);
     comments->after_dash = STR("");
   }
-  if (comments->head.len == 0 || (is_block && !is_item)) return;
+  // What an empty line parts from the first key is about the whole document.
+  bool is_documents = !node->parent && node->line == str_count(comments->head, '\n') + 2 &&
+                      str_ends(comments->head, STR("\n"));
+  if (comments->head.len == 0 || (is_block && !is_item && !is_documents)) return;
   node_notes(node)->head = comments->head;
   comments->head = STR("");
 }

@@ -6,10 +6,11 @@
 
 typedef struct {
   Str text;
-  const char *cursor; // the end of what was last read
-  Node *last;         // the scalar, alias or flow collection that ended there
-  Str head;           // for the next entry
-  Str after_dash;     // for the next scalar: the comment in "- # comment"
+  const char *cursor; // how far the text has been searched
+  Node *last;         // the last scalar, alias or flow collection
+  const char *last_end;
+  Str head;       // for the next entry
+  Str after_dash; // for the next scalar: the comment in "- # comment"
 } Comments;
 
 // Reads the gap up to `next`, which is a node's start or, if `is_end`, a closing mark's.

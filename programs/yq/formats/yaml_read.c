@@ -80,6 +80,7 @@ static void add_node(Reader *reader, Node *node, const yaml_char_t *anchor,
 static void end_leaf(Reader *reader, Node *node) {
   reader->comments.cursor = MAX(reader->comments.cursor, place(reader, reader->event.end_mark));
   reader->comments.last = node;
+  reader->comments.last_end = reader->comments.cursor;
 }
 
 static Node *read_scalar(Reader *reader) {

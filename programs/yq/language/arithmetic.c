@@ -50,9 +50,7 @@ static Node *calculate(char symbol, const char *verb, const Node *left, const No
                   : symbol == '*' ? a * b
                   : symbol == '/' ? a / b
                                   : fmod(a, b);
-  bool has_exponent = symbol != '/' && symbol != '%';
-  return with_value(left, TAG_FLOAT,
-                    has_exponent ? float_text(result, -4, 21) : float_text(result, -400, 400));
+  return with_value(left, TAG_FLOAT, float_text(result, -4, 6));
 }
 
 static Node *add_to_sequence(Node *left, const Node *right) {
@@ -124,13 +122,13 @@ static void merge(Node *node, Node *from, int flags);
 
 static void merge_entry(Node *mapping, const Node *key, Node *value, int flags) {
   Node *place = node_get(mapping, key->value);
-  if (place) {
-    if (!(flags & ONLY_NEW)) node_update_attributes(node_key(place), key, flags);
-    merge(place, value, flags);
-  } else if (!(flags & ONLY_EXISTING)) {
+  if (!place && (flags & ONLY_EXISTING)) return;
+  if (!place) {
     if (mapping->children.count == 0) mapping->style = 0;
-    node_put(mapping, node_copy(key), node_copy(value));
+    node_put(mapping, new_string(key->value), place = new_null());
   }
+  if (!(flags & ONLY_NEW)) node_update_attributes(node_key(place), key, flags);
+  merge(place, value, flags);
 }
 
 static void merge(Node *node, Node *from, int flags) {

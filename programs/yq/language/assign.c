@@ -59,10 +59,6 @@ Nodes op_assign(const Expr *expr, Scope scope, Nodes input) {
 }
 
 Nodes op_compound_assign(const Expr *expr, Scope scope, Nodes input) {
-  if (input.count > 1 && !input.items[0]->notes->is_together) {
-    EACH(node, input) evaluate_on(expr, scope, node);
-    return input;
-  }
   Nodes places = evaluate(argument(expr, 0), scope, input);
   EACH(place, places) {
     Node *before = node_copy(place);

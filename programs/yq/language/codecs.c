@@ -19,7 +19,8 @@ static Str encoded(int variant, const Node *node, int indent) {
 }
 
 Str node_to_text(Node *node) {
-  return node->kind == SCALAR ? node->value : text_without(encoded(YAML, node, 2), STR("\n"));
+  return node->kind == SCALAR ? node->value
+                              : text_without(encoded(YAML, node, options.indent), STR("\n"));
 }
 
 static Node *op_encode(const Expr *expr, Scope scope, Node *node) {

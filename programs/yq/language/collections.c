@@ -67,13 +67,18 @@ static Nodes op_contains(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
+static Node *with_comments_of(const Node *source, Kind kind) {
+  Node *result = in_place_of(source, new_collection(kind));
+  const Notes *notes = source->notes;
+  *node_notes(result) = (Notes){.head = notes->head, .foot = notes->foot, .header = notes->header};
+  return result;
+}
+
 static Node *op_to_entries(const Expr *expr, Scope scope, Node *node) {
   (void)expr, (void)scope;
   if (node->tag == TAG_NULL) return NULL;
   if (node->kind != MAPPING && node->kind != SEQUENCE) fail("%s has no keys", node_tag_name(node));
-  Node *entries = in_place_of(node, new_collection(SEQUENCE));
-  entries->notes = node->notes;
-  if (node->notes->anchor.len > 0) node_notes(entries)->anchor = STR("");
+  Node *entries = with_comments_of(node, SEQUENCE);
   EACH(value, node->children) {
     if (node_is_key(value)) continue;
     Node *entry = new_collection(MAPPING);
@@ -85,8 +90,7 @@ static Node *op_to_entries(const Expr *expr, Scope scope, Node *node) {
 }
 
 static Node *mapping_of(Nodes entries, const Node *source) {
-  Node *mapping = in_place_of(source, new_collection(MAPPING));
-  mapping->notes = source->notes;
+  Node *mapping = with_comments_of(source, MAPPING);
   EACH(entry, entries) {
     const Node *key = entry->kind == MAPPING ? node_get(entry, STR("key")) : NULL;
     const Node *value = key ? node_get(entry, STR("value")) : NULL;

@@ -71,7 +71,8 @@ static bool is_ordered(const Node *left, const Node *right, Scope scope, int sig
   if (!left || !right) return !left && !right && or_equal;
   if (left->kind != SCALAR)
     fail("%s not yet supported for comparison", left->kind == MAPPING ? "maps" : "arrays");
-  if (is_null(left) || is_null(right)) return is_null(left) && is_null(right) && or_equal;
+  if (right->kind == SCALAR && (is_null(left) || is_null(right)))
+    return is_null(left) && is_null(right) && or_equal;
   Rank a = rank_of(left, scope.date_layout), b = rank_of(right, scope.date_layout);
   bool are_texts =
       (a.tag == TAG_STR || a.tag == TAG_TIMESTAMP) && (b.tag == TAG_STR || b.tag == TAG_TIMESTAMP);

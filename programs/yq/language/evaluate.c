@@ -51,13 +51,20 @@ Nodes op_literal(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
-Node *op_interpolate(const Expr *expr, Scope scope, Node *node) {
+static Node *interpolated(const Expr *expr, Scope scope, Node *node) {
   Buf text = new_buf();
   for (size_t i = 0; i < expr->arguments.count; i++) {
-    Node *part = evaluate_first(argument(expr, i), scope, node);
-    if (part) buf_str(&text, node_to_text(part));
+    Nodes parts = evaluate_on(argument(expr, i), scope, node);
+    if (parts.count > 0) buf_str(&text, node_to_text(parts.items[0]));
   }
   return new_string(buf_view(&text));
+}
+
+Nodes op_interpolate(const Expr *expr, Scope scope, Nodes input) {
+  if (input.count == 0) return nodes_of(interpolated(expr, scope, NULL));
+  Nodes results = {0};
+  EACH(node, input) nodes_add(&results, interpolated(expr, scope, node));
+  return results;
 }
 
 Nodes op_variable(const Expr *expr, Scope scope, Nodes input) {
@@ -169,7 +176,6 @@ static Nodes objects_from(const Expr *expr, Scope scope, Node *node) {
     }
     objects = longer;
   }
-  if (expr->arguments.count == 0) return nodes_of(new_collection(MAPPING));
   const Notes *origin = node ? node_root(node)->notes : NULL;
   if (origin && (origin->document > 0 || origin->file > 0)) EACH(object, objects) {
       Notes *notes = node_notes(object);
@@ -180,6 +186,7 @@ static Nodes objects_from(const Expr *expr, Scope scope, Node *node) {
 }
 
 Nodes op_object(const Expr *expr, Scope scope, Nodes input) {
+  if (expr->arguments.count == 0) return nodes_of(new_collection(MAPPING));
   if (input.count == 0) return objects_from(expr, scope, NULL);
   Nodes results = {0};
   EACH(node, input) nodes_add_all(&results, objects_from(expr, scope, node));
@@ -208,6 +215,7 @@ static Nodes pair_group(const Expr *expr, Scope scope, Nodes input) {
 
 Nodes op_pairs(const Expr *expr, Scope scope, Nodes input) {
   if (input.count == 0 && expr->pair == op_add) return input;
+  if (input.count == 0 && expr->pair == op_equal) return input;
   return for_each_group(pair_group, expr,
                         expr->variant & PAIRS_READ_ONLY ? read_only(scope) : scope, input);
 }

@@ -75,8 +75,7 @@ Node *collected(Nodes nodes);
 // How a binary operator treats its operands: the `variant` of one whose `all` is op_pairs.
 enum { PAIRS_READ_ONLY = 1, PAIRS_WHEN_EMPTY = 2, PAIRS_IF_TRUE = 4, PAIRS_IF_FALSE = 8 };
 AllFunction op_self, op_literal, op_variable, op_pipe, op_union, op_bind, op_reduce, op_collect,
-    op_object, op_pairs;
-EachFunction op_interpolate;
+    op_object, op_pairs, op_interpolate;
 
 // traverse.c
 AllFunction op_field, op_index, op_slice, op_descend;

@@ -132,8 +132,7 @@ static Expr *new_named(AllFunction *all, int variant, Str text) {
 // string = '"' (character | '\(' list ')')* '"'
 static Expr *parse_string(Parser *parser) {
   static const char letters[] = "\"\\nrtfvba", escaped[] = "\"\\\n\r\t\f\v\b\a";
-  Expr *parts = new_expr(NULL, NULL, NULL);
-  parts->each = op_interpolate;
+  Expr *parts = new_expr(op_interpolate, NULL, NULL);
   Buf text = {.heap = &lasting_heap};
   for (char byte; (byte = peek(parser, 0)) != '"';) {
     if (parser->rest.len == 0) fail("bad expression: a string is not closed");

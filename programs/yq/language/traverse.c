@@ -30,6 +30,7 @@ typedef struct {
   const Str *pattern; // NULL for all
   Nodes values;
   Map positions; // once there are many
+  bool keeps_first;
 } Search;
 
 static void add_match(Search *search, Node *value) {
@@ -46,10 +47,10 @@ static void add_match(Search *search, Node *value) {
     MapEntry *entry = map_find(&search->positions, name);
     position = entry ? (size_t)(entry - search->positions.entries) : values->count;
   }
-  if (position < values->count)
-    values->items[position] = value;
-  else
+  if (position == values->count)
     nodes_add(values, value);
+  else if (!search->keeps_first)
+    values->items[position] = value;
 }
 
 static void search_mapping(Search *search, Node *mapping);
@@ -208,33 +209,30 @@ Nodes op_descend(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
-// When it expands merge keys, yq has the first of several sources win, and puts the last's keys
-// first.
-static void gather_entries(Search *search, Node *mapping) {
+// Here the first of several sources wins, with or without the option. Only the keys' order differs.
+static void gather_entries(Search *search, Node *mapping, bool is_merged) {
   NESTED;
   EACH_PAIR(key, value, mapping) {
     if (key->tag != TAG_MERGE) {
+      search->keeps_first = is_merged && options.merges_to_spec;
       add_match(search, value);
       continue;
     }
     Node *source = node_target(value);
     Nodes sources = source->kind == SEQUENCE ? source->children : nodes_of(source);
-    for (size_t i = sources.count; i-- > 0;) {
-      source = node_target(sources.items[i]);
+    for (size_t i = 0; i < sources.count; i++) {
+      source = node_target(sources.items[options.merges_to_spec ? i : sources.count - 1 - i]);
       if (source->kind != MAPPING)
         search_merged(search, source);
       else
-        gather_entries(search, source);
+        gather_entries(search, source, true);
     }
   }
 }
 
 static void expand_merges(Node *mapping) {
   Search search = {0};
-  if (options.merges_to_spec)
-    search_mapping(&search, mapping);
-  else
-    gather_entries(&search, mapping);
+  gather_entries(&search, mapping, false);
   Nodes entries = {0};
   EACH(value, search.values) {
     nodes_add(&entries, node_copy(node_key(value)));

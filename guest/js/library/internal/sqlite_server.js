@@ -34,7 +34,7 @@ const sqliteError = (message, errcode, errstr) =>
   Object.assign(new Error(message), { code: 'ERR_SQLITE_ERROR', errcode, errstr });
 
 class Server {
-  owner = tasks.pid();
+  isRunning = true;
   // What SQL can call, by number: (method, state, arguments) gives an encoded value, or ''.
   functions = new Map();
   #pid;
@@ -87,7 +87,10 @@ let current;
 
 // The process ends with the run that started it.
 function currentServer() {
-  if (current?.owner !== tasks.pid()) current = new Server();
+  if (!current?.isRunning) {
+    current = new Server();
+    require('internal/loop').afterRun(() => (current.isRunning = false));
+  }
   return current;
 }
 
