@@ -3,6 +3,7 @@
 
 const { Buffer } = require('buffer');
 const { codedError } = require('internal/errors');
+const { afterRun, oncePerRun } = require('internal/loop');
 const descriptors = native('descriptors');
 const tasks = native('tasks');
 
@@ -42,6 +43,7 @@ class Server {
   #chunk = Buffer.allocUnsafe(65536);
 
   constructor() {
+    afterRun(() => (this.isRunning = false));
     ({ pid: this.#pid, pipes: this.#pipes } = require('internal/children').start(
       ['/usr/bin/sqlite3', '--serve-node'],
       { stdio: ['pipe', 'pipe', 'inherit'] },
@@ -83,15 +85,7 @@ class Server {
   }
 }
 
-let current;
-
 // The process ends with the run that started it.
-function currentServer() {
-  if (!current?.isRunning) {
-    current = new Server();
-    require('internal/loop').afterRun(() => (current.isRunning = false));
-  }
-  return current;
-}
+const currentServer = oncePerRun(() => new Server());
 
 module.exports = { currentServer, encode, decode, sqliteError };
