@@ -62,6 +62,7 @@ bench: all .venv/test.installed
 	$(PY) bench/run.py
 
 lint: .venv/lint.installed .venv/test.installed build/native/build.ninja build/wasm/build.ninja
+	@for build in native wasm; do $(BIN)/ninja -C build/$$build --quiet build.ninja >/dev/null; done
 	@$(PY) build-support/lint.py $(strip $(FILES))
 
 format: .venv/lint.installed

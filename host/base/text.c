@@ -122,8 +122,11 @@ void text_decimal(Text *text, uint64_t value) {
 
 void text_hex(Text *text, const uint8_t *data, size_t size) {
   char *out = text_reserve(text, 2 * size);
-  for (size_t i = 0; i < 2 * size; i++)
-    out[i] = "0123456789abcdef"[data[i / 2] >> (i % 2 ? 0 : 4) & 15];
+  for (size_t i = 0; i < size; i++) {
+    uint8_t byte = data[i];
+    out[2 * i] = "0123456789abcdef"[byte >> 4];
+    out[2 * i + 1] = "0123456789abcdef"[byte & 15];
+  }
   text->size += 2 * size;
 }
 
