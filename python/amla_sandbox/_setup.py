@@ -12,11 +12,21 @@ if TYPE_CHECKING:
 
     from ._pool import ToolPool
     from .audit import AuditEntry
-    from .capabilities import Capabilities, Rule
+    from .capabilities import Capabilities
     from .ledger import Ledger
     from .result import Request
     from .tokens import Token
     from .tools.toolset import Tools, Toolset
+
+_COLLECTIONS = (
+    "tools",
+    "capabilities",
+    "rules",
+    "trusted_authorities",
+    "redact",
+    "context",
+    "packages",
+)
 
 
 def _encode_env(env: "Mapping[str, str]") -> str:
@@ -49,16 +59,6 @@ def encode_identity(
     return account, None if context is None else _native.dumps(context, plain)
 
 
-def with_rules(
-    capabilities: "Capabilities | None", rules: "Iterable[Rule]"
-) -> "Capabilities | None":
-    if not rules:
-        return capabilities
-    from .policy import Policy
-
-    return Policy(capabilities, rules)
-
-
 class Setup:
     """What a sandbox shares with its forks, and in part with its delegates."""
 
@@ -70,7 +70,6 @@ class Setup:
     mounts: "_native.Mounts | None" = None
     mount_labels: tuple[str, ...] = ()
     labels: "_native.Labels | None" = None  # for a delegate, its parent's
-    record = False
     # Whether its tools came from a list that may change, and whether they have.
     follows_tools = False
     has_other_tools = False
@@ -79,43 +78,43 @@ class Setup:
     delegations: "tuple[Capabilities, ...]" = ()
     pool: "ToolPool | None" = None
 
-    def __init__(
-        self,
-        tools: "Tools | Toolset",
-        capabilities: "Capabilities | None",
-        tool_handler: "Callable[[str, dict[str, Any]], Any] | None",
-        limits: Limits,
-        env: "Mapping[str, str] | None",
-        approve: "Callable[[Request], object] | None",
-        tool_threads: int,
-        *,
-        pca: "Token | bytes | str | None" = None,
-        trusted_authorities: "Iterable[bytes | str]" = (),
-        ledger: "Ledger | None" = None,
-        audit_path: "str | PathLike[str] | None" = None,
-        on_audit: "Callable[[AuditEntry], object] | None" = None,
-        redact: "Iterable[str]" = (),
-    ) -> None:
-        if not isinstance(limits, Limits):
-            raise TypeError(f"limits must be a Limits, not {limits!r}")
-        if tool_threads < 0:
-            raise ValueError("tool_threads must be 0 or more")
-        self.capabilities = capabilities
-        self.handler = tool_handler
-        self.limits = limits
-        self.env = _encode_env(env) if env else None
-        self.approve = approve
-        if tool_threads:
+    def __init__(self, options: "dict[str, Any]") -> None:
+        """Takes the arguments of `Sandbox`, and keeps them."""
+        for name in _COLLECTIONS:
+            if (value := options[name]) is not None and type(value) is not tuple:
+                options[name] = lasting(value)
+        self.options = options
+        self.limits: Limits = options["limits"]
+        if not isinstance(self.limits, Limits):
+            raise TypeError(f"limits must be a Limits, not {self.limits!r}")
+        self.capabilities: Capabilities | None = options["capabilities"]
+        if options["rules"]:
+            from .policy import Policy
+
+            self.capabilities = Policy(self.capabilities, options["rules"])
+        self.handler: Callable[[str, dict[str, Any]], Any] | None = options["tool_handler"]
+        self.env = _encode_env(options["env"]) if options["env"] else None
+        self.approve: Callable[[Request], object] | None = options["approve"]
+        if threads := options["tool_threads"]:
+            if threads < 0:
+                raise ValueError("tool_threads must be 0 or more")
             from ._pool import ToolPool
 
-            self.pool = ToolPool(tool_threads)
-        self.ledger = ledger
+            self.pool = ToolPool(threads)
+        ledger: Ledger | None = options["ledger"]
         if ledger is not None and not hasattr(ledger, "begin"):
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
+        self.ledger = ledger
+        tools = options["tools"]
         if tools or hasattr(tools, "watchers"):
             self._register(tools)
-        self.authorize(pca, trusted_authorities, capabilities)
-        self.audit = _new_audit(audit_path, on_audit, redact)
+        self.authorize(options["pca"], options["trusted_authorities"], self.capabilities)
+        self.audit = _new_audit(options["audit_path"], options["on_audit"], options["redact"])
+        if options["mounts"]:
+            from .mounts import open_mounts
+
+            self.mounts, self.mount_labels = open_mounts(options["mounts"])
+        self.add_packages()
 
     def _register(self, tools: "Tools | Toolset") -> None:
         from .tools.toolset import Toolset
@@ -212,7 +211,7 @@ class Setup:
             self.ledger,
             self.audit,
             self.approve is not None,
-            self.record,
+            self.options["record"],
             self.env,
             self.mounts,
             plain,

@@ -4,8 +4,8 @@ from _contextvars import ContextVar
 
 from ._native import dumps, has_ask, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
-from ._runtime import as_bytes, lasting, plain
-from ._setup import Setup, encode_identity, with_rules
+from ._runtime import as_bytes, plain
+from ._setup import Setup, encode_identity
 from ._turns import Turns
 from .limits import Limits
 from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, Request
@@ -109,35 +109,9 @@ class Sandbox:
         packages: "Iterable[str | PathLike[str]]" = (),
         record: bool = False,
     ) -> None:
-        tools, capabilities = lasting(tools), lasting(capabilities)
-        trusted_authorities, redact = lasting(trusted_authorities), lasting(redact)
-        context, rules, packages = lasting(context), lasting(rules), lasting(packages)
         options = dict(locals())
         del options["self"]
-        setup = Setup(
-            *(
-                tools,
-                with_rules(capabilities, rules),
-                tool_handler,
-                limits,
-                env,
-                approve,
-                tool_threads,
-            ),
-            pca=pca,
-            trusted_authorities=trusted_authorities,
-            ledger=ledger,
-            audit_path=audit_path,
-            on_audit=on_audit,
-            redact=redact,
-        )
-        setup.options, setup.record = options, record
-        if mounts:
-            from .mounts import open_mounts
-
-            setup.mounts, setup.mount_labels = open_mounts(mounts)
-        setup.add_packages()
-        self._open(setup)
+        self._open(Setup(options))
 
     def _open(self, setup: Setup, core: "Core | None" = None) -> "Self":
         self._setup = setup
