@@ -249,3 +249,12 @@ def test_every_module_of_the_library_imports_or_is_known_to_be_missing(sandbox):
         "antigravity ctypes curses ensurepip idlelib msvcrt nt readline syslog tkinter turtle "
         "turtledemo venv winreg winsound "
     )
+
+
+def test_no_except_catches_the_end_of_memory():
+    sandbox = Sandbox(limits=Limits(memory=64 << 20))
+    sandbox.run("kept = [1]", "python")
+    script = "while 1:\n try: kept.append('a' * len(kept))\n except BaseException: pass"
+    result = sandbox.run(script, "python")
+    assert (result.limit, result.rolled_back) == ("memory", True)
+    assert sandbox.run("print(kept)", "python").stdout == "[1]\n"

@@ -22,8 +22,8 @@ def test_a_failure_raises_from_execute_and_shell(sandbox):
 
 
 def test_bad_calls_leave_the_sandbox_usable(sandbox):
-    with pytest.raises(ValueError, match="python"):
-        sandbox.run("print(1)", "python")
+    with pytest.raises(ValueError, match="ruby"):
+        sandbox.run("puts 1", "ruby")
     with pytest.raises(TypeError):
         sandbox.run(None)
     with pytest.raises(TypeError):

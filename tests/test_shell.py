@@ -47,7 +47,6 @@ def test_a_stopped_run_leaves_no_locals_behind():
     ("script", "status", "message"),
     [
         ("\n\nfoo", 127, "bash: line 3: foo: command not found\n"),
-        ("python3 x.py", 127, "hint: only shell and JavaScript run here: use `node"),
         ("ssh example.com", 127, "tool --list"),
         ("git status", 127, "diff -u"),
         ("apt-get install x", 127, "packages cannot be installed"),
