@@ -16,6 +16,7 @@ from typing import Any
 
 from host_tools import TOOLS
 from jobs import PLENTY, Job, Runner, copy_folder, native_environment
+
 from programs import cli, mcp
 
 NODE_PRELUDE = """

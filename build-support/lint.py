@@ -11,6 +11,9 @@ from pathlib import Path
 BIN = Path(sys.executable).parent
 # Compiled as a part of QuickJS.
 ENGINE = "guest/js/engine/"
+# It runs on the sandbox's Python, and stands in for modules that the host's code imports.
+GLUE = "programs/python/library/"
+MYPY_FOR_GLUE = "python -m mypy --python-version 3.13 --cache-dir .mypy_cache/glue"
 PROGRAMS = ("programs/", "tests/programs/probe/")
 
 
@@ -64,7 +67,8 @@ def main() -> int:
         return not all([run(command) for command in on_files(*fixes)])
     commands = on_files(
         ("clang-format --dry-run -Werror", c),
-        ("python -m mypy", [file for file in python if not file.startswith("tests/")]),
+        ("python -m mypy", [file for file in python if not file.startswith(("tests/", GLUE))]),
+        (MYPY_FOR_GLUE, [file for file in python if file.startswith(GLUE)]),
         ("ruff check", python),
         ("ruff format --check", python),
     )
