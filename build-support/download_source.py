@@ -25,6 +25,7 @@ class Source(TypedDict):
     npm: NotRequired[str]
     member: NotRequired[str]
     url: NotRequired[str]
+    url_sha256: NotRequired[str]
     sha256: str
     folder: NotRequired[str]
     skip: NotRequired[list[str]]
@@ -89,14 +90,15 @@ def from_npm(source: Source, scratch: Path) -> None:
         (scratch / "member").write_bytes(member.read())
 
 
-def has_hash(path: Path, sha256: str) -> bool:
-    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == sha256
+def is_pinned(path: Path, source: Source) -> bool:
+    hashes = (source["sha256"], source.get("url_sha256"))
+    return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() in hashes
 
 
 def download(source: Source) -> Path:
     # The name does not say how the archive is compressed: tarfile finds that out.
     archive = CACHE / f"{source['sha256']}.tar.gz"
-    if has_hash(archive, source["sha256"]):
+    if is_pinned(archive, source):
         return archive
     CACHE.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=CACHE) as name:
@@ -110,6 +112,6 @@ def download(source: Source) -> Path:
         else:
             urllib.request.urlretrieve(source["url"], scratch / "archive")
         for path in scratch.iterdir():
-            if has_hash(path, source["sha256"]):
+            if is_pinned(path, source):
                 return path.replace(archive)
     sys.exit(f"Nothing that was downloaded has the hash in {source}")

@@ -48,7 +48,7 @@ def test_a_stopped_run_leaves_no_locals_behind():
     [
         ("\n\nfoo", 127, "bash: line 3: foo: command not found\n"),
         ("ssh example.com", 127, "tool --list"),
-        ("git status", 127, "diff -u"),
+        ("svn status", 127, "git"),
         ("apt-get install x", 127, "packages cannot be installed"),
         ("true\r\n", 127, "CRLF"),
         ("if true; then\r\n:\r\nfi\r\n", 2, "CRLF"),

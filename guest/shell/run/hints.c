@@ -13,8 +13,7 @@ static const struct {
     {"uv conda npm npx yarn pnpm apt apt-get apk yum dnf brew cargo gem",
      "packages cannot be installed here: `help` lists the commands, and `python3` and `node` have "
      "their standard libraries"},
-    {"git svn hg", "there is no version control here: compare files with `diff -u`, and see "
-                   "`tool --list` for what reaches the outside"},
+    {"svn hg", "use `git`"},
     {"gcc g++ cc clang make cmake go rustc java javac",
      "there are no compilers here: write shell, Python or JavaScript"},
     {"deno bun ts-node tsx tsc", "use `node`"},
