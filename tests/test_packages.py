@@ -137,7 +137,7 @@ def test_many_names_leave_the_description_short(tmp_path):
     with Sandbox(packages=[f"{modules}/"]) as sandbox:
         prompt = sandbox.system_prompt()
     assert ", more (`ls /node_modules`).\n" in prompt and "Ignore" not in prompt
-    assert len(prompt) < 2500
+    assert "import package-000, package-001, " in prompt and len(prompt) < 2500
 
 
 @pytest.mark.parametrize(

@@ -240,8 +240,8 @@ AmlaMounts *amla_mounts_open(AmlaBytes pairs, AmlaError *error);
 // Adds one to those, before any sandbox has them.
 bool amla_mounts_add(AmlaMounts *mounts, const AmlaMount *mount, AmlaError *error);
 // Likewise adds packages for scripts to import. `path` is a folder that pip or npm has filled. With
-// an `archive`, which has the files of a wheel or of one npm package, it is only for messages.
-bool amla_mounts_add_packages(AmlaMounts *mounts, AmlaBytes path, const AmlaStore *archive,
+// a `store`, which may also have the files of a wheel or an npm tarball, it is only a name.
+bool amla_mounts_add_packages(AmlaMounts *mounts, AmlaBytes path, const AmlaStore *store,
                               AmlaError *error);
 void amla_mounts_close(AmlaMounts *mounts);
 

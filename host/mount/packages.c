@@ -52,6 +52,21 @@ static bool has_name(const Text *names, AmlaBytes wanted) {
   return false;
 }
 
+static int by_name(const void *left, const void *right) {
+  return bytes_compare(*(const AmlaBytes *)left, *(const AmlaBytes *)right);
+}
+
+// A folder's order differs between machines, and a prompt should not.
+static void add_sorted(Text *out, const Text *names) {
+  AmlaBytes *items = NEW_ARRAY(AmlaBytes, names->size);
+  size_t count = 0;
+  for (AmlaBytes rest = text_view(names), name; bytes_split(&rest, '\0', &name);)
+    items[count++] = name;
+  qsort(items, count, sizeof *items, by_name);
+  for (size_t i = 0; i < count; i++) add_name(out, items[i]);
+  free(items);
+}
+
 static AmlaBytes join(Source *source, AmlaBytes folder, AmlaBytes name) {
   source->path.size = 0;
   text_printf(&source->path, "%.*s%s%.*s", BYTES_ARG(folder), folder.size ? "/" : "",
@@ -163,24 +178,24 @@ static bool add_source(AmlaMounts *mounts, const Source *source) {
       return refuse(source, name, " has been added already. Install them together, in one folder");
   layers_add(layers, source->mount.store, source->from, text_view(&source->to));
   text_bytes(&layers->held, text_view(&source->held));
-  text_bytes(&layers->named, text_view(&source->named));
+  add_sorted(&layers->named, &source->named);
   bool is_python = bytes_are(point, AMLA_PYTHON_PACKAGES);
   *(is_python ? &mounts->python_packages : &mounts->node_packages) = text_view(&layers->named);
   return true;
 }
 
-bool amla_mounts_add_packages(AmlaMounts *mounts, AmlaBytes path, const AmlaStore *archive,
+bool amla_mounts_add_packages(AmlaMounts *mounts, AmlaBytes path, const AmlaStore *given,
                               AmlaError *error) {
   Source source = {path, .error = error, .from = BYTES("")};
   AmlaStore *store = &source.mount.store;
-  if (archive)
-    *store = *archive;
+  if (given)
+    *store = *given;
   else if (!folder_open(store, path, BYTES(""), error))
     return false;
   while (source.shown.size > 1 && bytes_end(source.shown, BYTES("/"))) source.shown.size--;
   bool is_added = read_source(&source) && add_source(mounts, &source);
-  if (!is_added && !archive) store->close(store->context);
-  mounts->needs_own_stack |= is_added && archive;
+  if (!is_added && !given) store->close(store->context);
+  mounts->needs_own_stack |= is_added && given;
   Text *texts[] = {&source.top, &source.path, &source.file,
                    &source.to,  &source.held, &source.named};
   for (size_t i = 0; i < COUNT_OF(texts); i++) text_free(texts[i]);

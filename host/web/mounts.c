@@ -45,6 +45,17 @@ void web_mounts_add(AmlaMounts *mounts, void *number, const char *path, size_t p
   if (!amla_mounts_add(mounts, &mount, &error)) give_error(&error);
 }
 
+// The same.
+AMLA_EXPORT(packagesAdd)
+void web_packages_add(AmlaMounts *mounts, void *number, const char *folder, size_t size) {
+  AmlaError error;
+  if (!mounts) mounts = amla_mounts_open(BYTES(""), &error);
+  give_address(mounts);
+  AmlaStore store = {number, ask};
+  if (!amla_mounts_add_packages(mounts, (AmlaBytes){folder, size}, &store, &error))
+    give_error(&error);
+}
+
 AMLA_EXPORT(diff) void web_diff(AmlaSandbox *sandbox, const char *path, size_t size) {
   AmlaError error;
   give_or_fail(amla_diff(sandbox, (AmlaBytes){path, size}, &error), &error);

@@ -53,6 +53,8 @@ export interface SandboxOptions extends Authorization, Identity {
   files?: Record<string, string | Uint8Array>;
   /** In Node: folders to read, by where they appear. Changes stay in the sandbox. */
   mounts?: Record<string, string | Mount>;
+  /** In Node: folders that pip or npm has filled, for scripts to import from. */
+  packages?: string[];
   /** A token that calls must pass too, and the public keys that may have issued it. */
   pca?: Token | Uint8Array | string;
   trustedAuthorities?: (Uint8Array | string)[];
@@ -82,6 +84,7 @@ const OPTIONS: (keyof SandboxOptions)[] = [
   'tools',
   'files',
   'mounts',
+  'packages',
   'capabilities',
   'rules',
   'policy',
@@ -135,6 +138,11 @@ function encodeEnv(env: Record<string, string>): string {
   return entries.join('');
 }
 
+function encodePackages(folders: string[]): MountSetup[] {
+  if (!Array.isArray(folders)) throw new TypeError('packages is a list of folders');
+  return folders.map((folder) => ({ ...encodeMount(['', folder]), path: null }));
+}
+
 function encodeMount([at, given]: [string, string | Mount]): MountSetup {
   if (!platform.findFolder) throw new TypeError('only Node has folders to mount');
   const mount = typeof given === 'string' ? { folder: given } : given;
@@ -177,7 +185,10 @@ export function makeSetup(options: SandboxOptions, tools: ReadyTool[] = []): Set
     closedTools: policies.length > 0 && !hasHandler ? encodeClosed(tools) : null,
     token,
     grants: token || policies.length > 0 ? policies.map(newGrant) : [newGrant(null)],
-    mounts: Object.entries(options.mounts ?? {}).map(encodeMount),
+    mounts: [
+      ...Object.entries(options.mounts ?? {}).map(encodeMount),
+      ...encodePackages(options.packages ?? []),
+    ],
     env: encodeEnv(options.env ?? {}),
     redact: options.redact ? JSON.stringify(options.redact) : null,
     ...encodeIdentity(options),

@@ -12,7 +12,8 @@ export interface Grant {
 }
 
 export interface MountSetup {
-  path: string;
+  /** Null for a folder of packages, which the host finds a place for. */
+  path: string | null;
   folder: string;
   exclude: string;
   readOnly: boolean;

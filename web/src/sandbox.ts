@@ -247,7 +247,8 @@ export class Sandbox {
     const { setup: own, tools } = this.#parts;
     const grants = [...own.grants, newGrant(encodeLink(authorization))];
     const closedTools = own.hasHandler ? null : encodeClosed(tools);
-    const setup = { ...own, grants, closedTools, env: '', mounts: [] };
+    const packages = own.mounts.filter((mount) => mount.path === null);
+    const setup = { ...own, grants, closedTools, env: '', mounts: packages };
     const delegate = new Sandbox({ ...this.#parts, setup }, true);
     await delegate.#link.open('create', setup);
     return delegate;

@@ -132,8 +132,11 @@ export class Session {
     if (saved) host.call('grantAdopt', grant, saved);
     const ids = saved ? chain.slice(1).map((link) => host.call<[Bytes]>('grantId', link)[0]) : [];
     let mounts = 0;
-    for (const [index, { path, exclude, readOnly }] of setup.mounts.entries()) {
-      mounts = make('mountsAdd', mounts, index, path, exclude, readOnly);
+    for (const [index, { path, folder, exclude, readOnly }] of setup.mounts.entries()) {
+      mounts =
+        path === null
+          ? make('packagesAdd', mounts, index, folder)
+          : make('mountsAdd', mounts, index, path, exclude, readOnly);
     }
     const texts = [setup.env, setup.redact, setup.account, setup.context];
     const flags = [setup.hasHandler, setup.needsApproval, setup.record, setup.repeatsAreHarmless];
