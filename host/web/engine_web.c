@@ -32,7 +32,7 @@ WEB_IMPORT(moduleImage) void js_module_image(const char *name, size_t size, char
 // If there is no room for one, this does not return, and the sandbox goes on in another worker.
 WEB_IMPORT(guestNew)
 void js_guest_new(Instance *instance, const char *name, size_t size, uint32_t most_pages);
-WEB_IMPORT(guestFree) void js_guest_free(Instance *instance);
+WEB_IMPORT(guestFree) void js_guest_free(Instance *instance, bool sound);
 // The function's result, or a Fault negated.
 WEB_IMPORT(guestCall)
 double js_guest_call(Instance *instance, Export function, const uint32_t *arguments,
@@ -130,8 +130,7 @@ Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, Amla
 }
 
 void instance_free(Instance *instance, bool sound) {
-  (void)sound;
-  js_guest_free(instance);
+  js_guest_free(instance, sound);
   for (size_t i = 0; i < COUNT_OF(instance->views); i++) text_free(&instance->views[i]);
   free(instance);
 }

@@ -1,7 +1,7 @@
 // Builds the package into web/dist and the playground into build/playground. `make web` runs this,
 // after building the two WebAssembly modules.
 import { execFileSync } from 'node:child_process';
-import { cpSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, writeFileSync, rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 
 const SITE = '../build/playground';
@@ -22,6 +22,11 @@ for (const folder of ['dist', SITE]) rmSync(folder, { recursive: true, force: tr
 
 compile('.');
 copy({ dist: '../build/wasm/web', 'dist/LICENSE': '../LICENSE' });
+
+const programs = readdirSync('dist')
+  .flatMap((file) => file.match(/^(?!host\.|guest\.).+(?=\.wasm$)/) ?? [])
+  .map((name) => `  ['${name}', new URL('./${name}.wasm', import.meta.url)],\n`);
+writeFileSync('dist/programs.js', `export const PROGRAMS = new Map([\n${programs.join('')}]);\n`);
 
 compile('playground');
 copy({

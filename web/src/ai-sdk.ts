@@ -39,7 +39,7 @@ const REQUEST = {
 
 /** As the SDK's jsonSchema() makes one. */
 function toSchema(jsonSchema: object) {
-  return { [Symbol.for('vercel.ai.schema')]: true, jsonSchema };
+  return { [Symbol.for('vercel.ai.schema')]: true, jsonSchema, validate: undefined };
 }
 
 function toModelOutput({ output: { text, files } }: { output: Output }) {

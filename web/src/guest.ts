@@ -36,15 +36,19 @@ const withMargin = new Array<number>(16 << 10).fill(0);
 export class Guest {
   readonly memory: WebAssembly.Memory;
   readonly #exports: Exported[];
+  /** It changes when the instance is used again. */
+  onImport: OnImport;
   #fault = 0;
   #isInHost = false;
 
-  constructor({ module, pages }: GuestModule, mostPages: number, onImport: OnImport) {
+  constructor(readonly source: GuestModule, readonly mostPages: number, onImport: OnImport) {
+    const { module, pages } = source;
+    this.onImport = onImport;
     const relay =
       (which: number) =>
       (a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0): number => {
         this.#isInHost = true;
-        const result = onImport(which, a, b, c, d, e, f, g);
+        const result = this.onImport(which, a, b, c, d, e, f, g);
         this.#isInHost = false;
         if (result >= 0) return result;
         this.#fault = -result;
@@ -58,7 +62,7 @@ export class Guest {
   }
 
   /** Gives the function's result, or a fault negated. It ignores arguments that it lacks. */
-  call(which: number, args: Int32Array, isLiveStep: boolean): number {
+  call(which: number, args: Int32Array, needsMargin: boolean): number {
     const enter = () =>
       this.#exports[which]!(
         args[0]!,
@@ -73,7 +77,7 @@ export class Guest {
     const wasInHost = this.#isInHost;
     this.#isInHost = false;
     try {
-      return isLiveStep ? Reflect.apply(enter, null, withMargin) : enter();
+      return needsMargin ? Reflect.apply(enter, null, withMargin) : enter();
     } catch (error) {
       // The host was cut off halfway, so it cannot be trusted to roll back.
       if (this.#isInHost) throw error;

@@ -35,6 +35,9 @@ interface Exports {
   onImport(instance: number, ...rest: Parameters<OnImport>): number;
 }
 
+const SMALL_HOST = 16 << 20;
+/** With this much for JavaScript, the thread's own stack is so large that no margin matters. */
+const AMPLE_STACK = 1 << 20;
 const CLOCK_DRIFT_MS = 20;
 let clockOffset = 0;
 
@@ -57,6 +60,8 @@ const PROGRAM_NAME = /^[a-z0-9_-]+$/;
 
 /** What the sandboxes of a worker have in common. */
 export class Engine {
+  /** One whose sandbox has been freed, for the next. */
+  spare: Host | undefined;
   readonly host: WebAssembly.Module;
   readonly #modules: Map<string, GuestModule>;
   readonly #readProgram: ReadProgram;
@@ -91,21 +96,27 @@ export class Engine {
 export class Host {
   /** Whether the latest call into the guest filled the engine's own stack. */
   ranOutOfStack = false;
-  listener: Listener;
+  /** One that runs no guest needs none. */
+  listener!: Listener;
   /** The address of its AmlaEngine. */
   readonly engine: number;
   readonly #exports: Exports;
   readonly #guests = new Map<number, Guest>();
+  /** A wiped instance of the kernel. */
+  #spare: Guest | undefined;
   #values: Value[] = [];
   #failure: HostFailure | undefined;
 
-  /** One that runs no guest needs no listener. */
-  constructor(engine: Engine, listener?: Listener) {
-    this.listener = listener!;
+  constructor(engine: Engine) {
     const web = { ...this.#hostImports(), ...this.#engineImports(engine) };
     this.#exports = new WebAssembly.Instance(engine.host, { web }).exports as unknown as Exports;
     this.#exports._initialize();
     this.engine = this.#exports.engineNew(engine.jsStack);
+  }
+
+  /** Its memory never shrinks, so one that has grown is not worth keeping. */
+  get isSmall(): boolean {
+    return this.#exports.memory.buffer.byteLength <= SMALL_HOST;
   }
 
   /** Calls an export, and returns the values that it gave. Throws the HostFailure that it gave. */
@@ -201,13 +212,26 @@ export class Host {
       guestNew: (instance: number, address: number, size: number, mostPages: number) => {
         const onImport = this.#exports.onImport.bind(null, instance);
         const found = engine.find(this.#text(address, size))!;
-        this.#guests.set(instance, new Guest(found, mostPages, onImport));
+        const spare = this.#spare;
+        this.#spare = undefined;
+        const fits = spare?.source === found && spare.mostPages === mostPages;
+        if (fits) spare.onImport = onImport;
+        this.#guests.set(instance, fits ? spare : new Guest(found, mostPages, onImport));
       },
-      guestFree: (instance: number) => this.#guests.delete(instance),
+      guestFree: (instance: number, isSound: number) => {
+        const freed = guest(instance);
+        this.#guests.delete(instance);
+        const { buffer } = freed.memory;
+        const isKernel = freed.source === engine.find('guest');
+        // A memory cannot be made smaller again.
+        if (!isSound || !isKernel || buffer.byteLength > freed.source.pages * WASM_PAGE) return;
+        new Uint8Array(buffer).set(engine.image('guest'));
+        this.#spare = freed;
+      },
       guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
         this.listener.beforeGuest();
         const args = new Int32Array(this.#exports.memory.buffer, argumentsAt >>> 0, MOST_ARGUMENTS);
-        const result = guest(instance).call(which, args, isLiveStep !== 0);
+        const result = guest(instance).call(which, args, isLiveStep !== 0 && engine.jsStack < AMPLE_STACK);
         this.ranOutOfStack = result === -Fault.stack;
         return result;
       },

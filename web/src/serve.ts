@@ -77,6 +77,7 @@ export function serve(
       case 'request':
         return work(message.seat, message.request);
       case 'drop':
+        if (!isBroken) sessions.get(message.seat)?.free();
         return void sessions.delete(message.seat);
     }
   };

@@ -60,6 +60,7 @@ type RawEvent = [
 ];
 
 export class Session {
+  readonly #engine: Engine;
   readonly #host: Host;
   readonly #outbox: Outbox;
   readonly #signals: Int32Array | null;
@@ -93,7 +94,10 @@ export class Session {
     this.#signals = signals;
     this.#wake = wake;
     const ledger = (this.#ledger = new RemoteLedger(outbox, signals));
-    this.#host = new Host(engine, {
+    this.#engine = engine;
+    this.#host = engine.spare ?? new Host(engine);
+    engine.spare = undefined;
+    this.#host.listener = {
       beforeGuest: () => outbox.send(),
       excuse: (load) => this.#excuse(load),
       poll: () => this.#poll(),
@@ -103,7 +107,16 @@ export class Session {
       writeCount: (key, count) => ledger.write(key, count),
       endTransaction: (commit) => ledger.end(commit, this.#setup.hasLedger),
       askMount: (index, ...question) => folders!(this.#setup.mounts[index]!, ...question),
-    });
+    };
+  }
+
+  /** Leaves its instances for the next sandbox, if they are as good as new. */
+  free(): void {
+    const isPlain = this.#sandbox && this.#run === undefined && this.#setup.mounts.length === 0;
+    if (!isPlain || !this.#host.isSmall) return;
+    this.#isQuiet = true;
+    this.#call('free');
+    this.#engine.spare = this.#host;
   }
 
   learn({ labels, ledger }: News): void {

@@ -1,10 +1,13 @@
+import { PROGRAMS } from './programs.js';
 import type { ToWorker } from './protocol.js';
 import { serve } from './serve.js';
 
 // A program can be needed in the middle of a step, a replay or a roll-back, none of which can wait.
 function readProgram(name: string) {
+  const url = PROGRAMS.get(name);
+  if (!url) return undefined;
   const request = new XMLHttpRequest();
-  request.open('GET', new URL(`./${name}.wasm`, import.meta.url), false);
+  request.open('GET', url, false);
   request.responseType = 'arraybuffer';
   request.send();
   if (request.status === 404) return undefined;
