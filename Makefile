@@ -14,7 +14,7 @@ PRETTIER := web/node_modules/.bin/prettier --log-level warn
 PRETTY_FILES := web guest/js/library build-support/*.js bench
 
 .PHONY: all native test test-sanitized test-integrations fuzz fuzz-quick demo bench lint format release clean
-.PHONY: web playground pack-web test-web lint-web format-web
+.PHONY: web playground pack-web test-web test-bundlers lint-web format-web
 
 all: build/wasm/build.ninja
 	@grep -qx 'AMLA_PROGRAMS:STRING=$(PROGRAMS)' build/wasm/CMakeCache.txt || \
@@ -83,8 +83,17 @@ playground: web
 pack-web: web
 	mkdir -p dist && cd web && npm pack --silent --pack-destination ../dist
 
-test-web: all web
-	cd web && node --test --test-concurrency=1 --test-reporter=spec test/*.test.js
+test-web: all web web/test/integrations/node_modules/.installed
+	cd web && node --test --test-concurrency=1 --test-reporter=spec test/*.test.js \
+		test/integrations/*.test.js
+
+# The packed package under esbuild, Vite, webpack and Next.js.
+test-bundlers: web web/test/bundlers/node_modules/.installed
+	cd web && node --test --test-reporter=spec test/bundlers/*.test.js
+
+web/test/%/node_modules/.installed: web/test/%/package-lock.json
+	cd web/test/$* && npm ci --silent --ignore-scripts
+	touch $@
 
 lint-web: web
 	web/node_modules/.bin/tsc -p web/test

@@ -152,7 +152,9 @@ AMLA_EXPORT(assumeLabels) void web_assume_labels(AmlaSandbox *sandbox) {
   amla_assume_labels(sandbox);
 }
 
-AMLA_EXPORT(labels) void web_labels(AmlaSandbox *sandbox) { give_and_free(amla_label_names(sandbox)); }
+AMLA_EXPORT(labels) void web_labels(AmlaSandbox *sandbox) {
+  give_and_free(amla_label_names(sandbox));
+}
 
 AMLA_EXPORT(cancel) void web_cancel(AmlaSandbox *sandbox) { amla_cancel(sandbox); }
 
@@ -262,4 +264,3 @@ AMLA_EXPORT(replaySeek) void web_replay_seek(AmlaSandbox *sandbox, size_t count)
   AmlaError error;
   if (!amla_replay_seek(sandbox, count, &error)) give_error(&error);
 }
-

@@ -128,7 +128,8 @@ AMLA_EXPORT(httpDefinition) void web_http_definition(const AmlaHttp *http) {
   give_and_free(amla_http_definition(http));
 }
 
-AMLA_EXPORT(httpPrepare) void web_http_prepare(const AmlaHttp *http, const char *call, size_t size) {
+AMLA_EXPORT(httpPrepare)
+void web_http_prepare(const AmlaHttp *http, const char *call, size_t size) {
   AmlaError error;
   give_or_fail(amla_http_prepare(http, (AmlaBytes){call, size}, &error), &error);
 }

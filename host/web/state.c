@@ -5,7 +5,8 @@
 AMLA_EXPORT(save) void web_save(AmlaSandbox *sandbox) {
   AmlaError error;
   AmlaBytes saved = {0};
-  amla_save(sandbox, amla_is_running(sandbox) ? BYTES(AMLA_NOTE_DRIVEN) : BYTES(""), &saved, &error);
+  amla_save(sandbox, amla_is_running(sandbox) ? BYTES(AMLA_NOTE_DRIVEN) : BYTES(""), &saved,
+            &error);
   give_or_fail(saved, &error);
 }
 
@@ -54,7 +55,8 @@ void web_restore_history(AmlaSandbox *sandbox, const char *history, size_t size)
 }
 
 // For a label that has been checked and audited elsewhere.
-AMLA_EXPORT(restoreLabel) void web_restore_label(AmlaSandbox *sandbox, const char *name, size_t size) {
+AMLA_EXPORT(restoreLabel)
+void web_restore_label(AmlaSandbox *sandbox, const char *name, size_t size) {
   labels_add(history_labels(&sandbox->gate.history), (AmlaBytes){name, size});
 }
 

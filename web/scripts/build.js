@@ -21,7 +21,7 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 for (const folder of ['dist', SITE]) rmSync(folder, { recursive: true, force: true });
 
 compile('.');
-copy({ dist: '../build/wasm/web', 'dist/LICENSE': '../LICENSE' });
+copy({ dist: '../build/wasm/web', 'dist/LICENSE': '../LICENSE', 'dist/web.md': '../docs/web.md' });
 
 const programs = readdirSync('dist')
   .flatMap((file) => file.match(/^(?!host\.|guest\.).+(?=\.wasm$)/) ?? [])

@@ -1,5 +1,6 @@
 // The sandbox as one tool for an agent, with a copy for each conversation.
 import { CONTEXT_BUDGET, CONTEXT_BUDGET_MIN, LanguageNames, LANGUAGES } from './abi.js';
+import { encode } from './bytes.js';
 import { Library } from './library.js';
 import type { Identity, SandboxOptions } from './options.js';
 import { encodeStrictly } from './policy.js';
@@ -53,6 +54,27 @@ function readScript(given: unknown): { code: string; language?: Language } {
   throw new TypeError(`"language" is one of ${NAMES.join(', ')}`);
 }
 
+/** Remembers any number of names in 2 MiB. It errs only by claiming one that it never got. */
+class BloomFilter {
+  readonly #bits = new Uint8Array(1 << 21);
+
+  add(name: string): void {
+    for (const place of this.#places(name)) this.#bits[place >> 3]! |= 1 << (place & 7);
+  }
+
+  has(name: string): boolean {
+    return this.#places(name).every((place) => this.#bits[place >> 3]! & (1 << (place & 7)));
+  }
+
+  #places(name: string): number[] {
+    return [0x9e3779b1, 0x85ebca6b, 0xc2b2ae35].map((factor) => {
+      let hash = factor;
+      for (const byte of encode(name)) hash = Math.imul(hash ^ (hash >>> 15) ^ byte, factor);
+      return hash >>> 8;
+    });
+  }
+}
+
 /** Runs a model's scripts, and gives what the model should read. */
 export class SandboxTool {
   /** The JSON Schema of what `call` takes. */
@@ -60,6 +82,7 @@ export class SandboxTool {
   /** Past this many, the conversations that were least recently used go. */
   maxConversations = 1000;
   readonly #conversations = new Map<string, Promise<SandboxTool>>();
+  #dropped: BloomFilter | undefined;
   /** What the model has yet to be told. */
   #notice = '';
   #queue: Promise<unknown> = Promise.resolve();
@@ -131,10 +154,15 @@ export class SandboxTool {
       return Promise.reject(new TypeError(`a conversation's name is a text, not ${name}`));
     }
     const kept = this.#conversations;
-    const tool = kept.get(name) ?? this.#begin(name, hasHistory);
+    const tool =
+      kept.get(name) ?? this.#begin(name, hasHistory || this.#dropped?.has(name) === true);
     kept.delete(name);
     // One that is dropped is not closed, since a caller may still be using it.
-    for (const oldest of kept.keys()) if (kept.size >= this.maxConversations) kept.delete(oldest);
+    for (const oldest of kept.keys()) {
+      if (kept.size < this.maxConversations) break;
+      kept.delete(oldest);
+      (this.#dropped ??= new BloomFilter()).add(oldest);
+    }
     kept.set(name, tool);
     tool.catch(() => kept.get(name) === tool && kept.delete(name));
     return tool;

@@ -3,7 +3,7 @@ import type { Reply, SandboxTool } from './agent.js';
 import { toBase64 } from './bytes.js';
 import { checkKeys } from './keys.js';
 import type { Sandbox } from './sandbox.js';
-import { stringify } from './tools.js';
+import { parseParams, stringify } from './tools.js';
 
 /** What the SDK gives a tool beside its input. */
 export interface AiSdkCall {
@@ -58,7 +58,7 @@ function partsOf({ messages }: AiSdkCall): any[] {
 /** The call that waits with exactly this method and these arguments. */
 function findRequest(sandbox: Sandbox, input: { method?: string; params?: string } | undefined) {
   try {
-    const params = stringify(JSON.parse(input!.params!));
+    const params = stringify(parseParams(input!.params!));
     return sandbox.pending.find(
       (call) => call.method === input!.method && stringify(call.params) === params,
     );

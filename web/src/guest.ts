@@ -41,7 +41,11 @@ export class Guest {
   #fault = 0;
   #isInHost = false;
 
-  constructor(readonly source: GuestModule, readonly mostPages: number, onImport: OnImport) {
+  constructor(
+    readonly source: GuestModule,
+    readonly mostPages: number,
+    onImport: OnImport,
+  ) {
     const { module, pages } = source;
     this.onImport = onImport;
     const relay =

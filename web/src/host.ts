@@ -231,7 +231,11 @@ export class Host {
       guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
         this.listener.beforeGuest();
         const args = new Int32Array(this.#exports.memory.buffer, argumentsAt >>> 0, MOST_ARGUMENTS);
-        const result = guest(instance).call(which, args, isLiveStep !== 0 && engine.jsStack < AMPLE_STACK);
+        const result = guest(instance).call(
+          which,
+          args,
+          isLiveStep !== 0 && engine.jsStack < AMPLE_STACK,
+        );
         this.ranOutOfStack = result === -Fault.stack;
         return result;
       },

@@ -122,7 +122,7 @@ export class Sandbox {
   static async create(options: SandboxOptions = {}): Promise<Sandbox> {
     const sandbox = new Sandbox(await prepare(options), false);
     await sandbox.#link.open('create', sandbox.#parts.setup);
-    return options.files || options.mounts ? sandbox.#furnish() : sandbox;
+    return options.files || options.mounts ? sandbox.#furnish(options.files) : sandbox;
   }
 
   /** Opens what `save` gave, here or in Python. Tools, authority and limits come from the options. */
@@ -185,7 +185,8 @@ export class Sandbox {
     return this.#inTurn(async () => {
       options.signal?.throwIfAborted();
       const run = this.#run;
-      const call = run && [...run.waiting.values()].find(({ key }) => key === request?.key);
+      const call =
+        run?.isPaused && [...run.waiting.values()].find(({ key }) => key === request?.key);
       if (!call) throw new SandboxError('no such call waits for approval');
       try {
         return await run.step(() => run.decide(call, { allow, by, reason }, true), options);
@@ -359,8 +360,8 @@ export class Sandbox {
     return outcome;
   }
 
-  async #furnish(): Promise<this> {
-    const { files = {}, mounts = {} } = this.#parts.options;
+  async #furnish(files: SandboxOptions['files'] = {}): Promise<this> {
+    const { mounts = {} } = this.#parts.options;
     try {
       for (const mount of Object.values(mounts)) {
         if (typeof mount !== 'string' && mount.label !== undefined)

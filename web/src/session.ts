@@ -42,6 +42,7 @@ const WRITES_POSTED_PER_POLL = 200;
 /** Added to twice the timeout, for work outside a run: a replay can be slower than the run was. */
 const SPARE_SECONDS = 10;
 const LONGEST_LOAD_SECONDS = 600;
+const BRIEF_ANSWER = 64 << 10;
 const LONGEST_WAIT_MS = 3_600_000;
 
 const CHANGING: number[] = [Message.fsWrite, Message.fsMkdir, Message.fsRemove];
@@ -78,6 +79,8 @@ export class Session {
   #isLoaded = false;
   /** It repeats what the audit trail has already. */
   #isQuiet = false;
+  /** The guest only takes a small answer, and runs no script, so the owner need not watch it. */
+  #isBrief = false;
   #originCount = 0;
   /** Labels that came before the sandbox did. */
   #earlyLabels: string[] = [];
@@ -98,7 +101,7 @@ export class Session {
     this.#host = engine.spare ?? new Host(engine);
     engine.spare = undefined;
     this.#host.listener = {
-      beforeGuest: () => outbox.send(),
+      beforeGuest: () => void (this.#isBrief || outbox.send()),
       excuse: (load) => this.#excuse(load),
       poll: () => this.#poll(),
       output: (stream, data) => void (this.#isQuiet || this.#output(stream, data)),
@@ -231,8 +234,10 @@ export class Session {
   }
 
   answer(id: number, outcome: number, value: string | Bytes): void {
-    this.#expectSilence();
+    this.#isBrief = value.length < BRIEF_ANSWER;
+    if (!this.#isBrief) this.#expectSilence();
     this.#call('answer', id, outcome, value);
+    this.#isBrief = false;
   }
 
   fail(id: number, failure: number, detail: string): void {

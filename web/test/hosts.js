@@ -25,9 +25,14 @@ after(async () => {
   for (const cleanup of cleanups.reverse()) await cleanup();
 });
 
+/** @param {() => unknown} cleanup */
+export function whenDone(cleanup) {
+  cleanups.push(cleanup);
+}
+
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'amla-web-'));
-  cleanups.push(() => rmSync(folder, { recursive: true }));
+  cleanups.push(() => rmSync(folder, { recursive: true, maxRetries: 5 }));
   return folder;
 }
 

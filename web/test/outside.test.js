@@ -20,20 +20,29 @@ test('a mount is read, but not changed, left or seen where it is excluded', asyn
   symlinkSync(outer, join(folder, 'out'));
   linkSync(join(folder, '.env'), join(folder, 'alias'));
   const sandbox = await Sandbox.create({
-    mounts: { '/mnt/repo': { folder, exclude: ['.env'], label: 'code' }, fixed: { folder: join(folder, 'src'), readOnly: true } },
+    mounts: {
+      '/mnt/repo': { folder, exclude: ['.env'], label: 'code' },
+      fixed: { folder: join(folder, 'src'), readOnly: true },
+    },
   });
-  const { stdout } = await sandbox.run('touch fixed/a || echo no; cd /mnt/repo; ls -A; cat .env alias out/secret src/*; echo two >> src/é.txt');
+  const { stdout } = await sandbox.run(
+    'touch fixed/a || echo no; cd /mnt/repo; ls -A; cat .env alias out/secret src/*; echo two >> src/é.txt',
+  );
   assert.equal(stdout, 'no\nalias\nout\nsrc\none\n');
   assert.match(await sandbox.fs.diff('/mnt/repo'), /^ one\n\+two\n/m);
   assert.equal(await (await sandbox.fork()).fs.readText('/mnt/repo/src/é.txt'), 'one\ntwo\n');
-  assert.deepEqual([readFileSync(join(folder, 'src/é.txt'), 'utf8'), [...sandbox.labels]], ['one\n', ['code']]);
+  assert.deepEqual(
+    [readFileSync(join(folder, 'src/é.txt'), 'utf8'), [...sandbox.labels]],
+    ['one\n', ['code']],
+  );
 });
 
 test('the HTTP tool keeps to its URLs, and keeps its secret', async (context) => {
   const server = createServer(async (request, response) => {
     let body = '';
     for await (const chunk of request) body += chunk;
-    if (request.url === '/v1/away') return void response.writeHead(302, { location: '/admin' }).end();
+    if (request.url === '/v1/away')
+      return void response.writeHead(302, { location: '/admin' }).end();
     const text = `${request.method} ${request.url} ${body} ${request.headers.authorization}`;
     response.writeHead(200, { 'content-encoding': 'gzip' }).end(gzipSync(text));
   }).listen(0, '127.0.0.1');
@@ -44,7 +53,8 @@ test('the HTTP tool keeps to its URLs, and keeps its secret', async (context) =>
   const headers = { Authorization: 'Bearer very-secret-value' };
   const http = await httpTool([`${base}/v1/`], { methods: ['GET', 'POST'], headers });
   const sandbox = await Sandbox.create({ tools: { http } });
-  const get = (/** @type {string} */ path, options = '{}') => sandbox.run(`console.log(await (await fetch('${base}${path}', ${options})).text())`);
+  const get = (/** @type {string} */ path, options = '{}') =>
+    sandbox.run(`console.log(await (await fetch('${base}${path}', ${options})).text())`);
   const { stdout } = await get('/v1/a?b=1', "{ method: 'POST', body: 'é' }");
   assert.match(stdout, /^POST \/v1\/a\?b=1 é \S/);
   assert.doesNotMatch(stdout, /very-secret|undefined/);
@@ -58,11 +68,17 @@ test('an async ledger counts for all who share it, and denies when it fails', as
   const ledger = {
     begin: () => sleep(1),
     get: async (/** @type {string} */ key) => counts.get(key) ?? 0,
-    set: async (/** @type {string} */ key, /** @type {bigint} */ count) => assert.ok(!isDown && counts.set(key, count)),
+    set: async (/** @type {string} */ key, /** @type {bigint} */ count) =>
+      assert.ok(!isDown && counts.set(key, count)),
     end: () => sleep(1),
   };
   let paid = 0;
-  const options = { tools: { pay: () => ++paid }, rules: [Budget('pay', { calls: 5 })], ledger, account: 'a' };
+  const options = {
+    tools: { pay: () => ++paid },
+    rules: [Budget('pay', { calls: 5 })],
+    ledger,
+    account: 'a',
+  };
   const all = [await Sandbox.create(options), await Sandbox.create(options)];
   await all[0]?.run('tool pay');
   assert.equal(paid, 0);

@@ -18,10 +18,12 @@ writeFileSync(join(project, 'package.json'), '{"type": "module"}');
 const archive = run('npm', 'pack', '--silent', join(ROOT, 'web')).trim();
 run('npm', 'install', '--silent', '--offline', '--no-audit', `./${archive}`);
 
-const page = readFileSync(join(ROOT, 'docs/web.md'), 'utf8');
+const page = ['docs/web.md', 'web/README.md']
+  .map((path) => readFileSync(join(ROOT, path)))
+  .join('');
 const examples = [...page.matchAll(/^```js\n(.*?)^```/gms)].map((match) => match[1]).join('\n');
 
-test('the examples in docs/web.md print what they say, and Node then exits', () => {
+test('the examples in the docs print what they say, and Node then exits', () => {
   const promised = [...examples.matchAll(/\/\/ Prints: (.*\n)/g)].map((match) => match[1]);
   assert.ok(promised.length > 0);
   assert.equal(run('node', '--input-type=module', '-e', examples), promised.join(''));

@@ -57,6 +57,31 @@ check(
 );
 
 check(
+  'labels, trust, origins and sums outlive a worker that is lost after a pause',
+  async ({ anyOf, Ask, Budget, Deny, Label, Param, Sandbox }) => {
+    const known = anyOf(Param('n').stated(), Param('n').cameFrom('list', '*'));
+    const options = {
+      tools: { inbox: () => 1, list: () => [2], pay: () => 1 },
+      rules: [
+        Ask('inbox'),
+        Label('inbox', 'seen'),
+        Deny('pay', { after: 'seen', unless: known }),
+        Budget('pay', { total: { n: 10 } }),
+      ],
+      limits: { timeout: 1 },
+    };
+    const sandbox = await Sandbox.create(options);
+    await sandbox.trust('pay 1 or 7');
+    await sandbox.run('tool list; touch kept');
+    const { pending } = await sandbox.run('touch lost; tool inbox; tool pay --n 7; echo STALL');
+    const { limit } = await sandbox.decide(/** @type {any} */ (pending[0]), true);
+    const script = 'ls; for n in 0 7 1 2; do tool pay --n $n >/dev/null; echo -n "$? "; done';
+    return [limit, (await sandbox.run(script)).stdout, await (await sandbox.fork()).fs.list()];
+  },
+  ['timeout', 'kept\n77 77 0 0 ', ['kept']],
+);
+
+check(
   'a sandbox is rebuilt again and again, from a base image too',
   async ({ Sandbox }) => {
     const seen = [];

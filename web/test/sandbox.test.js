@@ -1,6 +1,7 @@
+import { inFirefox } from './firefox.js';
 import { checker, inChromium, inNode } from './hosts.js';
 
-const check = checker(inNode(), inChromium());
+const check = checker(inNode(), inChromium(), ...inFirefox());
 
 check(
   'files and variables last from run to run',

@@ -1,7 +1,8 @@
 // Rules, pauses, copies and shared budgets, also where a page shares no memory with its workers.
+import { inFirefox } from './firefox.js';
 import { checker, DIST, inChromium, inNode } from './hosts.js';
 
-const check = checker(inNode(), inChromium(DIST, { isolated: false }));
+const check = checker(inNode(), inChromium(DIST, { isolated: false }), ...inFirefox());
 
 check(
   'a rule pauses a call, and of all its copies only one makes it',

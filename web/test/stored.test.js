@@ -15,7 +15,12 @@ test('a paused sandbox, a key, a token, a policy and a log go to Python and come
   const token = await authority.issue({ capabilities: [{ method: 'pay', max_calls: 3 }] });
   const policy = { version: 2, rules: [Ask('pay', { unless: Param('n').stated() })] };
   const trustedAuthorities = [authority.publicKey];
-  const options = { tools: { pay: () => 'node' }, trustedAuthorities, auditPath, repeatsAreHarmless: true };
+  const options = {
+    tools: { pay: () => 'node' },
+    trustedAuthorities,
+    auditPath,
+    repeatsAreHarmless: true,
+  };
   const sandbox = await Sandbox.create({ ...options, policy, pca: token });
   await sandbox.trust('pay 1');
   await sandbox.addLabel('mine');
@@ -27,7 +32,11 @@ test('a paused sandbox, a key, a token, a policy and a log go to Python and come
     policy: JSON.stringify(policy),
     log: auditPath,
   });
-  const loaded = await Sandbox.load(Buffer.from(back.saved, 'base64'), { ...options, policy: back.policy, pca: back.token });
+  const loaded = await Sandbox.load(Buffer.from(back.saved, 'base64'), {
+    ...options,
+    policy: back.policy,
+    pca: back.token,
+  });
   const { stdout } = await loaded.decide(/** @type {any} */ (loaded.pending[0]), true);
   assert.deepEqual([stdout, [...loaded.labels]], ['"node"\n"python"\n"node"\nkept\n', ['mine']]);
   const log = readFileSync(auditPath, 'utf8');
@@ -40,14 +49,36 @@ test('one table of calls gets the same answers from both gates', async () => {
   const constraints = [
     ...[Param('x').between(1, 2.5), Param('x').lt(2), Param('x').eq(1), Param('x').notIn(['a', 1])],
     ...[Param('x').emailAt('a.com'), Param('x/*').emailAt('a.com'), Param('x').pathUnder('/a')],
-    ...[Param('x').urlUnder('https://a.com/b/'), Param('x').matches('\\p{L}+'), Param('x').maxLength(1)],
+    ...[
+      Param('x').urlUnder('https://a.com/b/'),
+      Param('x').matches('\\p{L}+'),
+      Param('x').maxLength(1),
+    ],
     ...[Param('x').startsWith('/a'), Param('x').notExists(), Param('x').stated()],
   ];
   const policies = [
     ...constraints.flatMap((unless) => [Deny('f', { unless }), Ask('f', { unless })]),
     Budget('f', { total: { x: 2 } }),
   ].map((rule) => JSON.stringify({ version: 2, rules: [rule] }));
-  const values = [1, 2.5, -1, '1', 'é', true, null, undefined, 'b@a.com', 'b@a.com.c', ['b@a.com'], [], {}, '/a/b', '/a/../b', 'https://a.com/b/c', 'https://a.com/b/../c'];
+  const values = [
+    1,
+    2.5,
+    -1,
+    '1',
+    'é',
+    true,
+    null,
+    undefined,
+    'b@a.com',
+    'b@a.com.c',
+    ['b@a.com'],
+    [],
+    {},
+    '/a/b',
+    '/a/../b',
+    'https://a.com/b/c',
+    'https://a.com/b/../c',
+  ];
   const calls = values.map((x) => ({ x }));
   const answers = [];
   for (const policy of policies) {

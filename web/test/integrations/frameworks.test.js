@@ -1,5 +1,6 @@
 // The adapters, through the real packages' loops, with a mock model.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { test } from 'node:test';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { InMemoryTransport } from '@modelcontextprotocol/sdk/inMemory.js';
@@ -19,7 +20,12 @@ async function converse(tools, calls, messages = [{ role: 'user', content: 'Go.'
   const model = new MockLanguageModelV3({
     async doGenerate() {
       const [toolName, input] = calls.shift() ?? [];
-      const call = { type: 'tool-call', toolCallId: `call-${++callCount}`, toolName, input: JSON.stringify(input) };
+      const call = {
+        type: 'tool-call',
+        toolCallId: `call-${++callCount}`,
+        toolName,
+        input: JSON.stringify(input),
+      };
       return {
         content: [toolName ? call : { type: 'text', text: 'Done.' }],
         finishReason: { unified: toolName ? 'tool-calls' : 'stop' },
@@ -43,7 +49,8 @@ test('the AI SDK runs scripts that call its own tools, and gets short results an
   });
   const constraints = { refund: { amount: '<=100' } };
   const sandbox = await amla.createSandboxTool({ tools: { refund }, constraints });
-  const png = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
+  const png =
+    'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
   const { read } = await converse(amla.aiSdkTools(sandbox, { shared: true }), [
     script('tool refund --amount 5 | jq -c .'),
     script('await refund({ amount: 500 })'),
@@ -58,7 +65,11 @@ test('the AI SDK runs scripts that call its own tools, and gets short results an
 
 test('each conversation has its own sandbox, and hears when that was lost', async () => {
   const rules = [amla.Label('inbox', 'untrusted')];
-  const sandbox = await amla.createSandboxTool({ tools: { inbox: () => '' }, rules, files: { a: '' } });
+  const sandbox = await amla.createSandboxTool({
+    tools: { inbox: () => '' },
+    rules,
+    files: { a: '' },
+  });
   const toolsFor = (conversation) => amla.aiSdkTools(sandbox, { conversation });
   const { messages } = await converse(toolsFor('ann'), [script('touch ann')]);
   assert.deepEqual((await converse(toolsFor('bob'), [script('ls')])).read, ['a\n']);
@@ -66,6 +77,9 @@ test('each conversation has its own sandbox, and hears when that was lost', asyn
   await sandbox.forget('ann');
   assert.match((await converse(toolsFor('ann'), [script('ls')], messages)).read[1], /new sandbox/);
   assert.deepEqual([...(await sandbox.conversation('ann')).sandbox.labels], ['untrusted']);
+  sandbox.maxConversations = 1;
+  assert.equal(await (await sandbox.conversation('eve')).run('ls'), 'a\n');
+  assert.match(await (await sandbox.conversation('bob')).run('ls'), /new sandbox/);
   assert.throws(() => amla.aiSdkTools(sandbox, {}), /conversation/);
 });
 
@@ -81,7 +95,9 @@ for (const [approved, params, made, last] of [
       needsApproval: ({ amount }) => amount > 10,
       execute: ({ amount }) => amount > 10 && paid.push(amount),
     });
-    const tools = amla.aiSdkTools(await amla.createSandboxTool({ tools: { pay } }), { conversation: 'c' });
+    const tools = amla.aiSdkTools(await amla.createSandboxTool({ tools: { pay } }), {
+      conversation: 'c',
+    });
     const { result, messages } = await converse(tools, [
       script("await pay({ amount: 1 }); await pay({ amount: 70 }); console.log('after')"),
       ['sandbox_approval', { method: 'pay', params }],
@@ -122,8 +138,24 @@ test("an MCP server's tools and a Valibot tool are gated like any other", async 
     tools: { ...(await amla.fromMcp(client, { prefix: 'shop' })), double },
     rules: [amla.Deny('shop/price', { unless: amla.Param('item').ne('gold') })],
   });
-  assert.equal(await sandbox.run("await double({ n: (await shop.price({ item: 'tea' })).price })"), '6\n');
+  assert.equal(
+    await sandbox.run("await double({ n: (await shop.price({ item: 'tea' })).price })"),
+    '6\n',
+  );
   assert.match(await sandbox.run("await shop.price({ item: 'ink' })"), /no such item/);
   assert.match(await sandbox.run("await shop.price({ item: 'gold' })"), /denied/);
   await client.close();
+});
+
+test("the types follow a schema, and fit the frameworks' own", () => {
+  const cwd = new URL('.', import.meta.url);
+  const options = [
+    '--ignoreConfig',
+    '--strict',
+    '--noEmit',
+    '--skipLibCheck',
+    '--module',
+    'nodenext',
+  ];
+  execFileSync('../../node_modules/.bin/tsc', [...options, 'types.ts'], { cwd, stdio: 'inherit' });
 });
