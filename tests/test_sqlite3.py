@@ -43,7 +43,8 @@ for _ in range(10): db.execute("{add}")' &
 def test_a_writer_that_is_killed_leaves_the_database_as_it_was(sandbox):
     script = f"""
         sqlite3 a.db 'CREATE TABLE t AS SELECT value FROM generate_series(1, 20000)'
-        timeout -s KILL 0.3 sqlite3 a.db 'PRAGMA cache_size=2; BEGIN; UPDATE t SET value = 0; {ENDLESS}'
+        timeout -s KILL 0.3 sqlite3 a.db 'PRAGMA cache_size=2; BEGIN; UPDATE t SET value = 0;
+          {ENDLESS}'
         echo $?; ls; sqlite3 a.db 'SELECT max(value), min(value) FROM t' 'PRAGMA integrity_check'
     """
     assert sandbox.run(script, "shell").stdout == "137\na.db\na.db-journal\n20000|1\nok\n"

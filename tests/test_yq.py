@@ -96,6 +96,7 @@ def test_memory_grows_with_one_document_and_not_with_the_sum():
 @pytest.mark.parametrize(
     ("text", "arguments", "want"),
     [
+        ("# a\rb: 1\r", ".b", "1\n"),
         ("a,b\n#1,x\n", "-p csv '.[0].a'", "#1\n"),
         ("a: >\n  x\n    y\n", ". | yq -o json .a", '"x\\n  y\\n"\n'),
         ("a: [] # none\n", "-P", "a: [] # none\n"),

@@ -53,7 +53,7 @@ void set_shell_progress(sqlite3 *database, int steps, int (*handler)(void *), vo
 }
 
 // The shell calls this once it has configured the library.
-void start_sqlite(void) { sqlite3_auto_extension((void (*)(void))(void *)watch_queries); }
+void start_sqlite(void) { sqlite3_auto_extension((void (*)(void))watch_queries); }
 
 int main(int argc, char **argv) {
   if (argc != 2 || strcmp(argv[1], "--serve-node") != 0) return shell_main(argc, argv);

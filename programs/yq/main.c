@@ -107,9 +107,17 @@ static Str take_front_matter(Run *run, Str text) {
   return str_span(text.data, end + 1);
 }
 
+// A file whose lines end in CR alone would be one long line, or one long comment.
+static Str read_text(const char *path) {
+  Str text = read_file(&lasting_heap, path);
+  if (memchr(text.data, '\n', text.len)) return text;
+  for (char *at = (char *)text.data; (at = strchr(at, '\r'));) *at = '\n';
+  return text;
+}
+
 static void read_documents(Run *run, const char *path, uint32_t file) {
   const Arguments *arguments = &run->arguments;
-  Str text = read_file(&lasting_heap, path);
+  Str text = read_text(path);
   Input input =
       input_open(path, arguments->front_matter && file == 0 ? take_front_matter(run, text) : text);
   input.has_header = options.keeps_header && (file == 0 || !arguments->is_eval_all);

@@ -87,9 +87,10 @@ const char *node_tag_name(const Node *node) {
 }
 
 void node_set_tag(Node *node, Str name) {
-  for (node->tag = 0; node->tag < TAG_CUSTOM; node->tag++)
-    if (str_is(name, tag_names[node->tag])) return;
-  node_notes(node)->custom_tag = (Str){text_terminated(name), name.len};
+  int tag = 0;
+  while (tag < TAG_CUSTOM && !str_is(name, tag_names[tag])) tag++;
+  node->tag = tag;
+  if (tag == TAG_CUSTOM) node_notes(node)->custom_tag = (Str){text_terminated(name), name.len};
 }
 
 Tag node_plain_tag(const Node *node) {

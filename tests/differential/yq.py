@@ -59,7 +59,7 @@ def expression(rng, depth):
 
 
 def generate(rng):
-    commands = ["yq . in.yaml", "yq -P . in.yaml", "yq -oj -I0 . in.yaml"]
+    commands = ["yq . in.yaml", """yq -P '... comments=""' in.yaml""", "yq -oj -I0 . in.yaml"]
     for _ in range(5):
         program = shlex.quote(expression(rng, rng.randint(1, 2)))
         commands.append(f"echo {program}; yq -oj -I0 {program} in.yaml; echo $?")

@@ -55,7 +55,10 @@ static Node *read_table(Input *input, char separator, bool parses) {
   if (!read_row(input, separator, &names)) return NULL;
   Node *table = new_collection(SEQUENCE);
   while (read_row(input, separator, &row)) {
-    if (row.count != names.count) input_fail(input, input->rest.data - 1, "wrong number of fields");
+    if (row.count != names.count)
+      input_fail(input, input->rest.data - 1,
+                 "wrong number of fields: %zu, and the header has %zu; is the separator '%c'?",
+                 row.count, names.count, separator);
     Node *record = new_collection(MAPPING);
     for (size_t i = 0; i < row.count; i++)
       node_put(record, new_string(names.items[i]), cell_node(row.items[i], parses));

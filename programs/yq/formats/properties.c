@@ -116,7 +116,7 @@ static void write_property(Lines *lines, const Node *node) {
   if (node->parent->kind == MAPPING) add_comments(&comments, node_key(node));
   add_comments(&comments, node);
   if (comments.len > 0 && out->len > lines->start) buf_byte(out, '\n');
-  for (Str rest = comment_text(buf_view(&comments)), line; str_split(&rest, '\n', &line);)
+  for (Str rest = buf_view(&comments), line; str_split(&rest, '\n', &line);)
     buf_printf(out, "# %.*s\n", STR_ARG(str_trim(line)));
   write_escaped(out, buf_view(&lines->path), true);
   buf_text(out, lines->how->properties_separator);

@@ -69,9 +69,8 @@ static void add_child(Element *element, Str name, Node *child) {
   enum { FEW = 32 };
   Node *mapping = element->mapping;
   bool is_large = mapping->children.count >= FEW;
-  if (is_large && element->keys.count == 0)
-    EACH_PAIR(key, value, mapping)
-    map_put(&document_heap, &element->keys, key->value)->value = value;
+  if (is_large && element->keys.count == 0) EACH_PAIR(key, value, mapping)
+  map_put(&document_heap, &element->keys, key->value)->value = value;
   Node *earlier = is_large ? map_get(&element->keys, name) : node_get(mapping, name);
   if (!earlier) {
     node_put(mapping, new_string(name), child);

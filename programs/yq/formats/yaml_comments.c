@@ -50,14 +50,16 @@ typedef struct {
   bool follows_content; // no empty line comes before it
 } Block;
 
-// `next_column` is that of what follows. A comment that stands apart from the last node ends up
-// there.
+// As in yq, a comment after an empty line goes out to the level of what follows if it is in line
+// with the last node, and otherwise stays with that node.
 static void end_as_foot(Comments *comments, Block *block, size_t next_column) {
   if (block->text.len == 0) return;
-  bool is_apart = !block->follows_content && block->column >= block_column(comments->last);
-  add_foot(comments->last, text_without(buf_view(&block->text), STR("\n")),
-           is_apart ? next_column : block->column);
-  *block = (Block){.text = new_buf()};
+  size_t column = block->column;
+  if (!block->follows_content)
+    column = column >= block_column(comments->last) ? next_column : SIZE_MAX;
+  add_foot(comments->last, text_without(buf_view(&block->text), STR("\n")), column);
+  block->text = new_buf();
+  block->column = 0;
 }
 
 static void end_as_head(Str *head, Block *block) {

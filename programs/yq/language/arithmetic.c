@@ -118,8 +118,6 @@ Node *op_subtract(const Expr *expr, Scope scope, Node *left, Node *right) {
   return rest;
 }
 
-static void merge(Node *node, Node *from, int flags);
-
 static void merge_entry(Node *mapping, const Node *key, Node *value, int flags) {
   Node *place = node_get(mapping, key->value);
   if (!place && (flags & ONLY_EXISTING)) return;
@@ -128,10 +126,10 @@ static void merge_entry(Node *mapping, const Node *key, Node *value, int flags) 
     node_put(mapping, new_string(key->value), place = new_null());
   }
   if (!(flags & ONLY_NEW)) node_update_attributes(node_key(place), key, flags);
-  merge(place, value, flags);
+  node_merge(place, value, flags);
 }
 
-static void merge(Node *node, Node *from, int flags) {
+void node_merge(Node *node, Node *from, int flags) {
   NESTED;
   bool may_write = !(flags & ONLY_NEW) || node->tag == TAG_NULL;
   if (from->kind == SEQUENCE && (flags & APPENDS_ARRAYS)) {
@@ -151,7 +149,7 @@ static void merge(Node *node, Node *from, int flags) {
   }
   for (size_t i = 0; i < from->children.count; i++)
     if (i < node->children.count)
-      merge(node->children.items[i], from->children.items[i], flags);
+      node_merge(node->children.items[i], from->children.items[i], flags);
     else
       node_append(node, node_copy(from->children.items[i]));
 }
@@ -173,7 +171,7 @@ Node *op_multiply(const Expr *expr, Scope scope, Node *left, Node *right) {
   bool is_collection = right->kind == MAPPING || right->kind == SEQUENCE;
   if (is_collection && (left->kind == right->kind || left->tag == TAG_NULL)) {
     Node *merged = changeable(left);
-    merge(merged, right, expr->flags);
+    node_merge(merged, right, expr->flags);
     if (right->notes->header.len > 0) node_notes(merged)->header = right->notes->header;
     return merged;
   }

@@ -146,10 +146,8 @@ Node *collected(Nodes nodes) {
 static Nodes collect_group(const Expr *expr, Scope scope, Nodes input) {
   bool is_alone = input.count == 1 && !input.items[0]->notes->is_together;
   Nodes items = {0};
-  if (expr->arguments.count > 0)
-    EACH(node, input)
-    nodes_add_all(&items,
-                  evaluate_on(argument(expr, 0), is_alone ? scope : read_only(scope), node));
+  if (expr->arguments.count > 0) EACH(node, input)
+  nodes_add_all(&items, evaluate_on(argument(expr, 0), is_alone ? scope : read_only(scope), node));
   return nodes_of(is_alone ? in_place_of(input.items[0], collected(items)) : collected(items));
 }
 
@@ -169,7 +167,7 @@ static Nodes objects_from(const Expr *expr, Scope scope, Node *node) {
       Node *copy = keys.count * values.count == 1 ? object : node_copy(object);
       Node *earlier = node_get(copy, key->value);
       if (earlier)
-        node_update(earlier, value, 0);
+        node_merge(earlier, value, 0);
       else
         node_put(copy, node_copy(key), node_copy(value));
       nodes_add(&longer, copy);
@@ -193,11 +191,18 @@ Nodes op_object(const Expr *expr, Scope scope, Nodes input) {
   return results;
 }
 
+// Whether an operand with no result still takes part, as NULL. With no input, only `and` and `or`
+// do so.
+static bool pairs_with_nothing(const Expr *expr, Nodes input) {
+  return (expr->variant & PAIRS_WHEN_EMPTY) &&
+         (input.count > 0 || expr->pair == op_and || expr->pair == op_or);
+}
+
 static void pair_with_right(const Expr *expr, Scope scope, Nodes input, Node *left,
                             Nodes *results) {
   bool is_settled = expr->variant & (node_is_true(left) ? PAIRS_IF_FALSE : PAIRS_IF_TRUE);
   Nodes rights = is_settled ? (Nodes){0} : evaluate(argument(expr, 1), scope, input);
-  if (rights.count == 0 && (expr->variant & PAIRS_WHEN_EMPTY)) {
+  if (rights.count == 0 && (is_settled || pairs_with_nothing(expr, input))) {
     Node *result = expr->pair(expr, scope, left, NULL);
     if (result) nodes_add(results, result);
   }
@@ -207,15 +212,13 @@ static void pair_with_right(const Expr *expr, Scope scope, Nodes input, Node *le
 
 static Nodes pair_group(const Expr *expr, Scope scope, Nodes input) {
   Nodes lefts = evaluate(argument(expr, 0), scope, input), results = {0};
-  if (lefts.count == 0 && (expr->variant & PAIRS_WHEN_EMPTY))
+  if (lefts.count == 0 && pairs_with_nothing(expr, input))
     pair_with_right(expr, scope, input, NULL, &results);
   EACH(left, lefts) pair_with_right(expr, scope, input, left, &results);
   return results;
 }
 
 Nodes op_pairs(const Expr *expr, Scope scope, Nodes input) {
-  if (input.count == 0 && expr->pair == op_add) return input;
-  if (input.count == 0 && expr->pair == op_equal) return input;
   return for_each_group(pair_group, expr,
                         expr->variant & PAIRS_READ_ONLY ? read_only(scope) : scope, input);
 }

@@ -92,6 +92,7 @@ void node_update_attributes(Node *node, const Node *from, int flags);
 
 // arithmetic.c
 PairFunction op_add, op_subtract, op_multiply, op_divide, op_modulo;
+void node_merge(Node *node, Node *from, int flags);
 // The node that `+` and `*` may change instead of copying: the total of an ireduce.
 extern const Node *disposable;
 
