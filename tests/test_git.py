@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from git_sessions import generate
-from runners import run_reference, run_wasm
+from runners import ROOT, read_cases, run_reference, run_wasm
 
 from amla_sandbox import Limits, Sandbox
 
@@ -14,6 +14,13 @@ needs_reference = pytest.mark.skipif(
     reason="needs git 2.39",
 )
 START = "git init -q; git config user.name A; git config user.email a@example.com; "
+CASES = read_cases(ROOT / "tests/cases/programs/git.jsonl")
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["id"] for case in CASES])
+def test_case(case):
+    got = run_wasm(case)
+    assert (got.stdout, got.exit_code) == (case["stdout"], case["exit_code"]), got.stderr
 
 
 @needs_reference

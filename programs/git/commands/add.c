@@ -19,10 +19,13 @@ int command_add(char **argv) {
               : untracked_find(&(UntrackedQuery){&pathspec, true, .skips_standard_rules = forces});
   VEC_EACH (path, found.others) PUSH(paths, copy_string(*path, strlen(*path) - !*path_base(*path)));
   VEC_EACH (item, pathspec) {
-    if (item->has_matched || item->excludes || !*item->pattern) continue;
+    if (item->excludes || !*item->pattern || (item->has_matched && !file_exists(item->pattern)))
+      continue;
     if (!file_exists(item->pattern)) die("pathspec '%s' did not match any files", item->typed);
     const char *path = path_from_top(item->typed);
-    if (!forces && is_ignored(is_folder(path) ? format("%s/", path) : path)) PUSH(ignored, path);
+    if (!forces && *path && !index_has_path(path) && !index_has_folder(path) &&
+        is_ignored(is_folder(path) ? format("%s/", path) : path))
+      PUSH(ignored, path);
   }
   VEC_EACH (path, paths) {
     if (is_dry || is_verbose) printf("%s '%s'\n", file_exists(*path) ? "add" : "remove", *path);

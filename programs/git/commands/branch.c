@@ -1,4 +1,4 @@
-// branch, tag and describe
+// branch, tag, for-each-ref and describe
 #include "commands/commands.h"
 #include "lib/pretty.h"
 
@@ -29,6 +29,8 @@ static char *field_of(const Ref *ref, const char *field) {
     return (char *)(form ? ref_shorten(ref->name) : ref->name);
   if (is_among(field, "objectname objectname:short"))
     return format("%s", form ? short_hex(&ref->id) : hex(&ref->id));
+  if (equal(field, "objecttype"))
+    return (char *)git_object_type2string(object_type(&ref->id, NULL));
   const char *raw = object_read(&ref->id, NULL).data, *line;
   Text out = {0};
   if (is_among(field, "subject contents:subject")) {
@@ -287,5 +289,23 @@ int command_describe(char **argv) {
         hex(&commit->id));
   printf(best && digits && (least || is_long) ? "%s-%zu-g%s" : "%s", best ? best : id, least, id);
   puts(dirty && changes_since(&commit->tree, NULL).count ? dirty : "");
+  return 0;
+}
+
+int command_for_each_ref(char **argv) {
+  choice.layout = "%(objectname) %(objecttype)\t%(refname)";
+  choice.lists = true;
+  Operands operands = parse_options(argv, list_options);
+  Refs all = refs_list("refs/"), refs = {0};
+  VEC_EACH (ref, all) {
+    bool matches = !operands.count;
+    VEC_EACH (pattern, operands) {
+      matches |= (*path_base(*pattern) ? path_is_within(ref->name, *pattern)
+                                       : !!after(ref->name, *pattern)) ||
+                 !wildmatch(*pattern, ref->name, WILD_STOPS_AT_SLASH);
+    }
+    if (matches) PUSH(refs, *ref);
+  }
+  choose(refs, &(Operands){0});
   return 0;
 }

@@ -19,7 +19,9 @@
   X("config", config, NOTHING)                                                                     \
   X("describe", describe, REPOSITORY)                                                              \
   X("diff", diff, REPOSITORY)                                                                      \
+  X("for-each-ref", for_each_ref, REPOSITORY)                                                      \
   X("grep", grep, WORKING_TREE)                                                                    \
+  X("hash-object", hash_object, NOTHING)                                                           \
   X("init", init, NOTHING)                                                                         \
   X("log", log, REPOSITORY)                                                                        \
   X("ls-files", ls_files, WORKING_TREE)                                                            \
@@ -27,6 +29,7 @@
   X("merge", merge, WORKING_TREE)                                                                  \
   X("merge-base", merge_base, REPOSITORY)                                                          \
   X("mv", mv, WORKING_TREE)                                                                        \
+  X("rebase", rebase, WORKING_TREE)                                                                \
   X("reflog", reflog, REPOSITORY)                                                                  \
   X("remote", remote, REPOSITORY)                                                                  \
   X("reset", reset, WORKING_TREE)                                                                  \
@@ -40,6 +43,7 @@
   X("stash", stash, WORKING_TREE)                                                                  \
   X("status", status, WORKING_TREE)                                                                \
   X("switch", checkout, WORKING_TREE)                                                              \
+  X("symbolic-ref", symbolic_ref, REPOSITORY)                                                      \
   X("tag", tag, REPOSITORY)
 
 // `argv` starts with the subcommand's name. Each returns the exit status.

@@ -25,6 +25,8 @@ static git_oid stage(const Request *request, Pathspec *paths) {
     Changes changes = changes_unstaged(paths);
     VEC_EACH (change, changes) index_add(change->new.path);
   }
+  Strings conflicts = index_conflicts(NULL);
+  VEC_EACH (path, conflicts) printf("U\t%s\n", *path);
   need_no_conflicts("Committing");
   if (!paths->count) return index_tree();
   if (repo_has("MERGE_HEAD")) die("cannot do a partial commit during a merge.");

@@ -1,4 +1,4 @@
-// rev-parse, merge-base, cat-file, ls-tree, ls-files and check-ignore
+// The small subcommands that answer a question, such as rev-parse, cat-file and ls-files.
 #include "commands/commands.h"
 
 static const char *answer(const char *question) {
@@ -183,4 +183,30 @@ int command_check_ignore(char **argv) {
     if (!is_quiet) puts(path_quoted(*typed));
   }
   return !is_found;
+}
+
+int command_symbolic_ref(char **argv) {
+  bool is_short = false, is_quiet = false;
+  Operands operands = parse_options(
+      argv, (Option[]){OPT_FLAG("--short", &is_short), OPT_FLAG("-q --quiet", &is_quiet), {0}});
+  if (operands.count != 1) die_unsupported("setting a symbolic ref", "use `git switch`");
+  const char *target = ref_target(operands.items[0]);
+  if (!target && !is_quiet) die("ref %s is not a symbolic ref", operands.items[0]);
+  return !target || puts(is_short ? ref_shorten(target) : target) < 0;
+}
+
+int command_hash_object(char **argv) {
+  bool reads_input = false, writes = false;
+  Operands operands = parse_options(
+      argv, (Option[]){OPT_FLAG("--stdin", &reads_input), OPT_FLAG("-w", &writes), {0}});
+  if (writes && !repo.git) die("not a git repository (or any of the parent directories): .git");
+  for (size_t i = !reads_input; i <= operands.count; i++) {
+    Text content = i ? disk_content(path_as_typed(operands.items[i - 1])) : read_input();
+    git_oid id;
+    check(git_odb_hash(&id, content.data, content.size, GIT_OBJECT_BLOB));
+    if (writes) object_write(content, GIT_OBJECT_BLOB);
+    puts(hex(&id));
+    text_free(&content);
+  }
+  return 0;
 }
