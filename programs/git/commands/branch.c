@@ -51,7 +51,7 @@ static int compare_refs(const void *a, const void *b) {
   const char *key = choice.sort, *left = ((const Ref *)a)->name, *right = ((const Ref *)b)->name;
   int sign = skip(&key, "-") ? -1 : 1;
   if (!skip(&key, "v:") && !skip(&key, "version:") && !strstr(key, "date"))
-    return sign * strcmp(field_of(a, key), field_of(b, key));
+    return strcmp(field_of(sign > 0 ? a : b, key), field_of(sign > 0 ? b : a, key));
   if (strstr(key, "date")) key = format("%s:unix", key);
   int order = strverscmp(field_of(a, key), field_of(b, key));
   return order ? sign * order : strcmp(left, right);

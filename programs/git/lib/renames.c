@@ -49,6 +49,14 @@ static void measure(Candidate *candidate) {
   text_free(&content);
 }
 
+// An object's size is known without reading it.
+static size_t size_of(Candidate *candidate) {
+  if (candidate->file->is_on_disk) measure(candidate);
+  if (!candidate->size && !candidate->is_measured)
+    object_type(&candidate->file->id, &candidate->size);
+  return candidate->size;
+}
+
 static uint64_t take_pieces(const Piece **piece, const Piece *end, uint32_t hash) {
   uint64_t size = 0;
   for (; *piece < end && (*piece)->hash <= hash; ++*piece)
@@ -59,10 +67,10 @@ static uint64_t take_pieces(const Piece **piece, const Piece *end, uint32_t hash
 static int likeness(Candidate *a, Candidate *b, int least) {
   program_work(4);
   if (!S_ISREG(a->file->mode) || !S_ISREG(b->file->mode)) return 0;
+  uint64_t larger = LARGER(size_of(a), size_of(b)), shared = 0;
+  if (!larger || (uint64_t)SMALLER(a->size, b->size) * SCORE_MAX < larger * least) return 0;
   measure(a);
   measure(b);
-  uint64_t larger = LARGER(a->size, b->size), shared = 0;
-  if (!larger || (uint64_t)SMALLER(a->size, b->size) * SCORE_MAX < larger * least) return 0;
   const Piece *left = a->pieces.items, *left_end = left + a->pieces.count;
   const Piece *right = b->pieces.items, *right_end = right + b->pieces.count;
   program_work((int)(a->pieces.count + b->pieces.count));
