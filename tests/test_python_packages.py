@@ -191,7 +191,7 @@ def test_python_and_the_shell_have_the_same_zones():
         ),
         ("echo '-r r' > r; pip install -r r", 1, "r includes itself"),
         ("pip install -r gone.txt", 1, "Could not open requirements file"),
-        ("pip install -q pandas", 1, "pandas is not here: use csv"),
+        ("pip install -q pandas", 1, "pandas is not here: use `csv`"),
         ("pip install tabulate sympy", 1, "Sandbox(packages=[PATH]) or --package PATH"),
         ("pip install 'requests<2'", 1, "requests<2 is not here, but requests 2."),
         ("pip install 'requests[socks]'", 1, "PySocks is not here"),

@@ -15,12 +15,22 @@ def test_it_fits_and_begins_with_how_to_search(count, crowded, tmp_path):
     options = {}
     if crowded:
         options["mounts"] = {f"/workspace/{letter * 90}": tmp_path for letter in "abc"}
+        for number in range(40):
+            (tmp_path / f"node_modules/package-{number}").mkdir(parents=True)
+        options["packages"] = [tmp_path]
         options["capabilities"] = map(MethodCapability, ["*.get_item", "other/**", "more/**"])
         options |= {"tool_handler": print, "rules": [Budget("**", calls=9)]}
     tool = create_sandbox_tool(tools, **options)
     description = tool.get_description()
     assert len(description.encode()) <= 2048
-    for words in ("bash", "JavaScript", "tool --search", "searchTools", "CapabilityError"):
+    for words in (
+        "bash",
+        "JavaScript",
+        "openpyxl",
+        "tool --search",
+        "searchTools",
+        "CapabilityError",
+    ):
         assert words in description[:1024]
     if count <= 23:
         assert all(f"app{n}_get_item" in description for n in range(count))

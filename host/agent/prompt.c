@@ -8,13 +8,14 @@
 enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
 // In bytes. The heading of an index includes the ", ..." at its end.
 enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_HEADING = 32 };
-enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160 };
+enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 
 #define INTRODUCTION                                                                               \
-  "You can run code in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands; "      \
-  "`help` lists them), Python 3.13 (the standard library), or JavaScript and TypeScript (Node's "  \
-  "fs, path and the like, and `await shell(\"...\")`). Top-level await works. It has no package "  \
-  "manager, and no network but through tools.\n"                                                   \
+  "You can run code in a sandbox: bash (the usual GNU commands, jq, yq, sqlite3 and git; `help` "  \
+  "lists them), Python 3.13 (with yaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, "        \
+  "tabulate and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, path " \
+  "and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be installed, "   \
+  "and there is no network but through tools.\n"                                                   \
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \
   "what a script prints comes back to you, so do many steps in one script, keep large results "    \
@@ -43,15 +44,17 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160 };
   "console.log(await describeTool(\"NAME\"));\n"                                                   \
   "  bash: tool --search words; tool NAME --help    (or grep /tools/*.d.ts)\n"
 
-// Together these two stay under 1,024 bytes. With RULES, MOUNTS_BRIEF and PATTERNS_BRIEF they must
+// Together these two stay under 1,024 bytes. With RULES, PACKAGES_BRIEF and MOUNTS_BRIEF they must
 // leave room for an index.
 #define BRIEF_INTRODUCTION                                                                         \
-  "Run a script in a sandbox: bash (with jq, awk, sed, grep and the usual GNU commands), "         \
-  "JavaScript or TypeScript (Node's fs and the like, top-level await), or Python. It has no "      \
-  "package manager, and no network but through tools. Files in /workspace and /tmp, and "          \
-  "variables, last between "                                                                       \
-  "scripts. Only what a script prints comes back, so do many steps in one, and print just what "   \
-  "you need. `show FILE` lets you see an image. It may compute for %g seconds.\n"
+  "Run a script in a sandbox: bash (GNU commands, jq, yq, sqlite3, git), JavaScript or "           \
+  "TypeScript "                                                                                    \
+  "(Node's fs and the like, top-level await), or Python (with yaml, dateutil, requests, bs4, "     \
+  "openpyxl, pypdf, jinja2, tabulate, markdown; no pandas or numpy). No installing, and no "       \
+  "network "                                                                                       \
+  "but through tools. Files in /workspace and /tmp, and variables, last between scripts. Only "    \
+  "what a script prints comes back, so do many steps in one, and print just what you need. "       \
+  "`show FILE` lets you see an image. It may compute for %g seconds.\n"
 
 #define BRIEF_CALLING                                                                              \
   "Scripts can call tools. Search for them, and read one's arguments and limits first:\n"          \
@@ -239,7 +242,7 @@ static void write_tools_briefly(Text *out, const Gate *gate, const Text *lines) 
   bool is_whole = declarations.size && add_if_room(out, "\nTools:\n", &declarations);
   text_free(&declarations);
   if (is_whole || add_if_room(out, "\nTools:\n", lines)) return;
-  write_patterns(out, gate, PATTERNS_BRIEF);
+  write_patterns(out, gate, MIN(PATTERNS_BRIEF, DESCRIPTION_SIZE - out->size - INDEX_LEAST));
   size_t count = count_offered(gate);
   if (!count) return;
   text_printf(out, "\nThere are %zu tools. ", count);

@@ -14,44 +14,45 @@ ADDING = (
 )
 THREADS = "there is no fork here: use concurrent.futures.ThreadPoolExecutor, or subprocess"
 HTML_PARSER = 'use BeautifulSoup(text, "html.parser")'
-# By the names of modules and of distributions, in lower case.
+# By the names of modules and of distributions, in lower case. A test imports what is in backticks.
 INSTEAD = {
-    "httpx aiohttp httplib2 pycurl": "use requests, with threads to overlap calls",
+    "httpx aiohttp httplib2 pycurl": "use `requests`, with threads to overlap calls",
     "boto3 botocore openai anthropic paramiko psycopg psycopg2 pymysql redis": network.ADVICE,
     "pandas polars duckdb pyarrow": (
-        "use csv or openpyxl to read tables, sqlite3 to join and group them, statistics for "
-        "figures, and tabulate to print them"
+        "use `csv` or `openpyxl` to read tables, `sqlite3` to join and group them, `statistics` "
+        "for figures, and `tabulate` to print them"
     ),
     "numpy scipy sklearn scikit-learn statsmodels": (
-        "use lists with math and statistics, which has quantiles, correlation, linear_regression "
-        "and NormalDist"
+        "use lists with `math` and `statistics`, which has quantiles, correlation, "
+        "linear_regression and NormalDist"
     ),
-    "matplotlib seaborn plotly altair": "a chart can be written as SVG text, or with openpyxl.chart",
-    "lxml": f"use xml.etree.ElementTree for XML; for HTML, {HTML_PARSER}",
+    "matplotlib seaborn plotly altair": "a chart can be written as SVG text, or with `openpyxl.chart`",
+    "pil pillow cv2 opencv-python": "images cannot be edited, but show(path) lets you see one",
+    "lxml": f"use `xml.etree.ElementTree` for XML; for HTML, {HTML_PARSER}",
     "html5lib selectolax parsel": HTML_PARSER,
-    "xmltodict defusedxml": "use xml.etree.ElementTree",
+    "xmltodict defusedxml": "use `xml.etree.ElementTree`",
     "docx python-docx docx2txt": (
-        "a .docx is a zip file: read its word/document.xml with zipfile and xml.etree.ElementTree"
+        "a .docx is a zip file: read its word/document.xml with `zipfile` and `xml.etree.ElementTree`"
     ),
     "pptx python-pptx": (
-        "a .pptx is a zip file: read its ppt/slides/*.xml with zipfile and xml.etree.ElementTree"
+        "a .pptx is a zip file: read its ppt/slides/*.xml with `zipfile` and `xml.etree.ElementTree`"
     ),
-    "pypdf2 pdfplumber pdfminer pdfminer-six fitz pymupdf": "use pypdf",
-    "xlsxwriter xlrd xlwt": "use openpyxl, which reads and writes .xlsx but not .xls",
-    "ruamel ruamel-yaml": "use yaml",
-    "toml tomli": "use tomllib, which only reads",
-    "pytz": "use zoneinfo",
-    "arrow pendulum dateparser": "use dateutil and zoneinfo",
-    "chardet": "use charset_normalizer.detect",
-    "orjson ujson simplejson": "use json",
-    "markdown2 mistune markdown_it markdown-it-py": "use markdown",
-    "prettytable rich": "use tabulate for tables",
-    "rapidfuzz fuzzywuzzy thefuzz": "use difflib",
-    "pkg_resources": "use importlib.metadata",
-    "sqlalchemy": "use sqlite3",
-    "pytest": "use unittest",
+    "pypdf2 pdfplumber pdfminer pdfminer-six fitz pymupdf": "use `pypdf`",
+    "xlsxwriter xlrd xlwt": "use `openpyxl`, which reads and writes .xlsx but not .xls",
+    "ruamel ruamel-yaml": "use `yaml`",
+    "toml tomli": "use `tomllib`, which only reads",
+    "pytz": "use `zoneinfo`",
+    "arrow pendulum dateparser": "use `dateutil` and `zoneinfo`",
+    "chardet": "use `charset_normalizer.detect`",
+    "orjson ujson simplejson": "use `json`",
+    "markdown2 mistune markdown_it markdown-it-py": "use `markdown`",
+    "prettytable rich": "use `tabulate` for tables",
+    "rapidfuzz fuzzywuzzy thefuzz": "use `difflib`",
+    "pkg_resources": "use `importlib.metadata`",
+    "sqlalchemy": "use `sqlite3`",
+    "pytest": "use `unittest`",
     "venv virtualenv ensurepip": "run python3 itself",
-    "ctypes _ctypes cffi": "native code cannot be loaded, but struct and array read binary data",
+    "ctypes _ctypes cffi": "native code cannot be loaded, but `struct` and `array` read binary data",
     "curses readline tkinter turtle": "there is no terminal or screen, so use print and input",
 }
 

@@ -12,7 +12,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.utils import canonicalize_name
 
 from _amla import hints
-from _amla.distributions import FOLDER
 
 # These change nothing where nothing is fetched or written.
 HARMLESS = """
@@ -27,7 +26,6 @@ HARMLESS_WITH_VALUE = """
     -i --index-url --extra-index-url -f --find-links --trusted-host --only-binary --no-binary
     --progress-bar --root-user-action --timeout --default-timeout --retries --upgrade-strategy
 """
-COMMANDS = "install, list, show, freeze and check"
 
 
 class Failure(Exception):
@@ -188,7 +186,7 @@ def make_parser() -> argparse.ArgumentParser:
     common.add_argument("-q", "--quiet", action="count", default=argparse.SUPPRESS)
     add_harmless(common, HARMLESS, "count")
     parser = argparse.ArgumentParser("pip", description=hints.ADDING, parents=[common])
-    version = f"pip 0 from {FOLDER} (python 3.13), a stand-in that has {COMMANDS}"
+    version = "pip, a stand-in that installs nothing (python 3.13)"
     parser.add_argument("-V", "--version", action="version", version=version)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
