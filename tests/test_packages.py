@@ -221,8 +221,10 @@ import files from 'fs-extra';
 import Zip from 'jszip';
 await files.outputJson('out/a/b.json', { a: 1 });
 await files.copy('out/a', 'out/c');
-console.log((await glob('out/**/*.json')).sort(), JSON.stringify(new Chalk({ level: 1 }).red('x')));
-const data = await new Zip().file('é', 'text').generateAsync({ type: 'nodebuffer', compression: 'DEFLATE' });
+console.log((await glob('out/**/*.json')).sort());
+console.log(JSON.stringify(new Chalk({ level: 1 }).red('x')));
+const zip = new Zip().file('é', 'text');
+const data = await zip.generateAsync({ type: 'nodebuffer', compression: 'DEFLATE' });
 console.log(await (await Zip.loadAsync(data)).file('é').async('string'));
 """,
 }

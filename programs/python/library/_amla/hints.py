@@ -26,16 +26,16 @@ INSTEAD = {
         "use lists with `math` and `statistics`, which has quantiles, correlation, "
         "linear_regression and NormalDist"
     ),
-    "matplotlib seaborn plotly altair": "a chart can be written as SVG text, or with `openpyxl.chart`",
+    "matplotlib seaborn plotly altair": "write a chart as SVG text, or with `openpyxl.chart`",
     "pil pillow cv2 opencv-python": "images cannot be edited, but show(path) lets you see one",
     "lxml": f"use `xml.etree.ElementTree` for XML; for HTML, {HTML_PARSER}",
     "html5lib selectolax parsel": HTML_PARSER,
     "xmltodict defusedxml": "use `xml.etree.ElementTree`",
     "docx python-docx docx2txt": (
-        "a .docx is a zip file: read its word/document.xml with `zipfile` and `xml.etree.ElementTree`"
+        "read word/document.xml from the file, with `zipfile` and `xml.etree.ElementTree`"
     ),
     "pptx python-pptx": (
-        "a .pptx is a zip file: read its ppt/slides/*.xml with `zipfile` and `xml.etree.ElementTree`"
+        "read ppt/slides/*.xml from the file, with `zipfile` and `xml.etree.ElementTree`"
     ),
     "pypdf2 pdfplumber pdfminer pdfminer-six fitz pymupdf": "use `pypdf`",
     "xlsxwriter xlrd xlwt": "use `openpyxl`, which reads and writes .xlsx but not .xls",
@@ -52,7 +52,7 @@ INSTEAD = {
     "sqlalchemy": "use `sqlite3`",
     "pytest": "use `unittest`",
     "venv virtualenv ensurepip": "run python3 itself",
-    "ctypes _ctypes cffi": "native code cannot be loaded, but `struct` and `array` read binary data",
+    "ctypes _ctypes cffi": "native code cannot be loaded, but `struct` reads binary data",
     "curses readline tkinter turtle": "there is no terminal or screen, so use print and input",
 }
 

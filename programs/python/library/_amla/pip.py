@@ -138,7 +138,7 @@ def describe(name: str, packages: dict[str, metadata.Distribution], shows_files:
     users = [
         other.name
         for other in packages.values()
-        if name in (canonicalize_name(need.name) for need in needs(other))
+        if any(canonicalize_name(need.name) == name for need in needs(other))
     ]
     lines += [
         f"Location: {package.locate_file('')}",
