@@ -96,8 +96,7 @@ static int switch_to(const Switch *request, bool may_detach) {
   if (request->forces) {
     reset_hard(commit_tree(target));
   } else if (moves) {
-    if (git_index_has_conflicts(index_get()))
-      die_with(1, "error: you need to resolve your current index first");
+    if (list_conflicts()) die_with(1, "error: you need to resolve your current index first");
     if (!checkout_tree(commit_tree(head), commit_tree(target), "checkout")) return 1;
   }
   const char *reason =
@@ -183,6 +182,6 @@ int command_reset(char **argv) {
   if (mode == HARD && target && !is_quiet) printf("HEAD is now at %s\n", commit_oneline(target));
   Changes left = mode == MIXED && !is_quiet ? changes_unstaged(NULL) : (Changes){0};
   if (left.count) puts("Unstaged changes after reset:");
-  print_local_changes(left);
+  VEC_EACH (change, left) printf("%c\t%s\n", change->status, change->new.path);
   return 0;
 }

@@ -93,8 +93,9 @@ int command_commit(char **argv) {
                                      {0}});
   Commit *head = head_commit(), *amended = request.amends ? head : NULL;
   bool merges = repo_has("MERGE_HEAD"), picks = repo_has("CHERRY_PICK_HEAD");
-  if (request.amends && (!head || merges))
-    die(head ? "You are in the middle of a merge -- cannot amend." : "You have nothing to amend.");
+  if (request.amends && (!head || merges || picks))
+    die(head ? "You are in the middle of a merge or a cherry-pick -- cannot amend."
+             : "You have nothing to amend.");
   if (!request.skips_hooks && !run_hook("pre-commit", NULL, NULL)) return 1;
   Pathspec paths = pathspec_parse(&operands, 0);
   git_oid tree = stage(&request, &paths);

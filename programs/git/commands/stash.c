@@ -24,8 +24,7 @@ static int push(char **argv) {
   if (equal(argv[0], "save") && operands.count == 1) note = operands.items[--operands.count];
   Commit *head = head_commit();
   if (!head) die_with(1, "You do not have the initial commit yet");
-  if (git_index_has_conflicts(index_get()))
-    die_with(1, "Cannot save the current index state: it has conflicts");
+  if (list_conflicts()) die_with(1, "Cannot save the current index state: it has conflicts");
   Pathspec paths = pathspec_parse(&operands, 0);
   Changes staged = changes_staged(&head->tree, &paths), unstaged = changes_unstaged(&paths);
   Strings others =
@@ -48,7 +47,7 @@ static int push(char **argv) {
   PUSH(parents, of_index);
   VEC_EACH (file, loose) object_write(file_content(file), GIT_OBJECT_BLOB);
   git_oid tree = tree_write(&loose);
-  if (loose.count)
+  if (takes_untracked)
     PUSH(parents, snapshot(&tree, (Commits){0}, format("untracked files on %s\n", place)));
   // A file that left the index may still be in the working tree, and the reset overwrites it.
   VEC_EACH (change, staged) {
@@ -108,8 +107,7 @@ static bool restore_untracked(Commit *stash) {
 }
 
 static bool apply(Commit *stash, bool restores_index, bool is_quiet) {
-  if (git_index_has_conflicts(index_get()))
-    die_with(1, "error: cannot apply a stash in the middle of a merge");
+  if (list_conflicts()) die_with(1, "error: cannot apply a stash in the middle of a merge");
   git_oid ours = index_tree();
   Merge merge = {{commit_tree(stash->parents.items[0]), &ours, &stash->tree},
                  {"Stash base", "Updated upstream", "Stashed changes"},

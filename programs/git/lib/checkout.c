@@ -116,6 +116,12 @@ void end_operation(void) {
   for (size_t i = 0; i < COUNT_OF(names); i++) repo_remove(names[i]);
 }
 
+bool list_conflicts(void) {
+  Strings paths = index_conflicts(NULL);
+  VEC_EACH (path, paths) printf("%s: needs merge\n", *path);
+  return paths.count;
+}
+
 void need_no_conflicts(const char *doing) {
   if (!git_index_has_conflicts(index_get())) return;
   report("error: %s is not possible because you have unmerged files.\n"

@@ -17,5 +17,7 @@ void reset_hard(const git_oid *tree);
 void reset_merge(const git_oid *tree);
 // Forgets a merge, a cherry-pick or a revert that was under way.
 void end_operation(void);
+// Prints a line for each conflict, and returns whether there are any.
+bool list_conflicts(void);
 // Dies if there are conflicts. `doing` is such as "Merging".
 void need_no_conflicts(const char *doing);
