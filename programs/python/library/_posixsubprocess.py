@@ -26,7 +26,7 @@ def file_actions(
     if closes_others:
         first = max([2, *kept]) + 1
         actions += [(os.POSIX_SPAWN_CLOSE, n) for n in range(3, first) if n not in kept]
-        actions.append((os.POSIX_SPAWN_CLOSEFROM, first))  # type: ignore[attr-defined]
+        actions.append((os.POSIX_SPAWN_CLOSEFROM, first))
     return actions
 
 
