@@ -6,6 +6,7 @@ import random
 import shutil
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -331,3 +332,21 @@ def test_files_can_be_made_when_they_are_read(caplog):
     result = Sandbox(mounts={"r": Reports()}).run("ls r; wc -c < r/x; cat r/bad")
     assert (result.stdout, set(made)) == ("bad\nx\ny\n100000\n", {"x"})
     assert result.stderr == "cat: r/bad: Input/output error\n" and "secret URL" in caplog.text
+
+
+def test_a_stored_sandbox_with_changes_in_a_mount_opens(tmp_path):
+    """It ran `cd /repo; echo new >> edited; rm removed; echo a,b > added.csv; show added.csv`."""
+    for name in ("edited", "removed", "untouched"):
+        (tmp_path / name).write_text("old\n")
+    saved = (Path(__file__).parent / "fixtures/saved-v2-mount.bin").read_bytes()
+    sandbox = Sandbox.load(saved, mounts={"/repo": tmp_path})
+    assert [(each.name, each.data) for each in sandbox.result.attachments] == [
+        ("added.csv", b"a,b\n")
+    ]
+    assert sandbox.shell("ls; cat *") == "added.csv\nedited\nuntouched\na,b\nold\nnew\nold\n"
+    changes = {(each.kind, each.path) for each in sandbox.fs.changes("/repo")}
+    assert changes == {
+        ("added", "/repo/added.csv"),
+        ("modified", "/repo/edited"),
+        ("deleted", "/repo/removed"),
+    }
