@@ -51,14 +51,16 @@ static int push(char **argv) {
     PUSH(parents, snapshot(&tree, (Commits){0}, format("untracked files on %s\n", place)));
   // A file that left the index may still be in the working tree, and the reset overwrites it.
   VEC_EACH (change, staged) {
-    if (change->status == 'D' && !files_find(&loose, change->new.path)) index_add(change->new.path);
+    if (change->status == 'D') index_add(change->new.path);
   }
   VEC_EACH (change, unstaged) index_add(change->new.path);
   tree = index_tree();
   const char *message = note ? format("On %s: %s", branch, note) : format("WIP on %s", place);
   check(git_reference_ensure_log(repo.git, STASH));
   ref_set(STASH, &snapshot(&tree, parents, message)->id, message);
-  VEC_EACH (file, loose) disk_remove(file->path);
+  VEC_EACH (file, loose) {
+    if (!index_has_path(file->path)) disk_remove(file->path);
+  }
   Changes back = changes_of_trees(&tree, keeps_index ? &index : &head->tree, &paths);
   checkout_changes(&back);
   index_save();
