@@ -10,7 +10,10 @@ const chromium = inChromium();
 const CASES = join(ROOT, 'tests/cases');
 /** AMLA_CASES names other files of cases, separated as in PATH. */
 const caseFiles =
-  process.env.AMLA_CASES?.split(delimiter) ?? readdirSync(CASES).map((name) => join(CASES, name));
+  process.env.AMLA_CASES?.split(delimiter) ??
+  readdirSync(CASES)
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => join(CASES, name));
 
 const SCRIPTS = [
   'cat given.txt; echo $RANDOM $SRANDOM; date +%s%N; tool double --n 4 | tee kept.json',
