@@ -74,8 +74,9 @@ def test_nodes_hints(shared):
     advised = re.findall(r"IN_PYTHON\} ([\w.]+)`", table)
     assert "yaml" in advised and missing_modules(shared, advised) == []
     assert "which has yaml" in shared.run("require('js-yaml')", language="javascript").stderr
-    script = "console.log(typeof crypto.randomUUID, typeof fs.globSync)"
-    assert shared.run(script, language="javascript").stdout == "function function\n"
+    script = "console.log(typeof crypto.randomUUID, typeof fs.globSync, "
+    script += "require.resolve('node:sqlite'))"
+    assert shared.run(script, language="javascript").stdout == "function function node:sqlite\n"
 
 
 def test_the_prompt(shared):

@@ -13,8 +13,9 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (the usual GNU commands, jq, yq, sqlite3 and git; `help` "  \
   "lists them), Python 3.13 (with yaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, "        \
-  "tabulate and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, path " \
-  "and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be installed, "   \
+  "tabulate and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, "      \
+  "path, sqlite and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be " \
+  "installed, "                                                                                    \
   "and there is no network but through tools.\n"                                                   \
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \

@@ -98,7 +98,7 @@ const PACKAGES = {
   'xlsx exceljs': `${IN_PYTHON} openpyxl`,
   'pdf-parse pdf-lib pdfjs-dist': `${IN_PYTHON} pypdf`,
   'marked markdown-it': `${IN_PYTHON} markdown`,
-  'sqlite3 better-sqlite3': `${IN_PYTHON} sqlite3`,
+  'sqlite3 better-sqlite3': 'use node:sqlite',
   'moment dayjs date-fns luxon': `use Date and Intl, or ${IN_PYTHON} dateutil`,
   uuid: 'use crypto.randomUUID()',
   'glob fast-glob': 'use fs.globSync',
