@@ -56,7 +56,9 @@ typedef enum {
   AMLA_MSG_SCRUB = 18,
   // (bytes path, u32 st_mode or 0 for nothing, u64 version)... The host has written these to its
   // mounts, so they are changes no longer.
-  AMLA_MSG_SETTLE = 20
+  AMLA_MSG_SETTLE = 20,
+  // bytes path, which is ignored -> rest the current folder. The reply's code is 0 or an errno.
+  AMLA_MSG_FS_FOLDER = 21
 } AmlaMessage;
 
 typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT, AMLA_PART_PYTHON } AmlaPart;
@@ -113,7 +115,9 @@ enum {
   // unnamed function, call it. The shell ignores this.
   AMLA_START_SHOW_VALUE = 0x100,
   // JavaScript uses the sandbox's current folder. In recordings that lack this, it had its own.
-  AMLA_START_SHARE_FOLDER = 0x200
+  AMLA_START_SHARE_FOLDER = 0x200,
+  // The shell starts with the `$?` and the options of `set` that the last such run ended with.
+  AMLA_START_INTERACTIVE = 0x400
 };
 
 typedef enum {

@@ -86,7 +86,7 @@ static void start(Fields *fields) {
   run_begin(slice_part(inbox, wire_rest(fields)));
   if (language != AMLA_LANGUAGE_SHELL) used_python_last = language == AMLA_LANGUAGE_PYTHON;
   if (language == AMLA_LANGUAGE_SHELL)
-    shell_start(script);
+    shell_start(script, how & AMLA_START_INTERACTIVE);
   else if (language == AMLA_LANGUAGE_PYTHON)
     python_start(script, how & AMLA_START_SHOW_VALUE);
   else
@@ -122,6 +122,7 @@ static Err use_file(AmlaMessage message, Fields *fields, Heap *scratch, const Pl
     err = vfs_unlink(home, path);
     return err == ERR_ISDIR ? vfs_rmdir(home, path) : err;
   case AMLA_MSG_FS_READ: return node_read(home, path, &shared_reply);
+  case AMLA_MSG_FS_FOLDER: return place_path(run_folder() ? run_folder() : home, &outbox);
   case AMLA_MSG_FS_CHANGES: return mount_changes(home, path, fields_u32(fields), &outbox);
   case AMLA_MSG_MOUNT:
     if (!fields->size) return mount_folder(home, path);

@@ -238,6 +238,14 @@ def test_the_shell_keeps_state_and_joins_unfinished_lines():
     )
 
 
+def test_the_shell_keeps_its_status_and_options_from_line_to_line():
+    lines = [
+        *("set -o pipefail", "last() { echo $?; }", "false | true", "last", "set +o pipefail"),
+        *("false | true", "last", "(exit 3)", "# a comment", "last", "set -n", "echo on"),
+    ]
+    assert amla("shell", stdin="\n".join(lines).encode()) == ("1\n0\n3\non\n", "")
+
+
 def test_the_shell_runs_python_too():
     lines = ("n = 2", "def twice(x):", "    y = 2 * x", "    return y", "", "twice(n), [", "]")
     lines += ("import asyncio", "await asyncio.sleep(0, 'late')", ".sh", "echo $((6 * 7))")

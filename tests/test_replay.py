@@ -182,6 +182,32 @@ def test_a_recording_outlasts_a_new_base_and_a_roll_back():
     assert replay(sandbox.recording()) == results
 
 
+def test_a_rolled_back_run_keeps_its_calls_and_an_invalid_call_its_words():
+    def pay(amount: int) -> int:
+        return amount
+
+    sandbox = Sandbox(tools=[pay], limits=Limits(memory=32 << 20), record=True)
+    script = "tool pay --amount 5; tool pay --amount; x=x; while :; do x=$x$x; done"
+    results = [sandbox.run(script), sandbox.run("echo $SRANDOM")]
+    assert results[0].rolled_back
+    assert replay(sandbox.recording()) == results
+    with Replay(sandbox.recording()) as player:
+        calls = [(event.name, event.data) for event in player.events if event.kind == "call"]
+    assert calls == [("pay", b'{"amount":5}'), ("pay", b"--amount")]
+
+
+def test_only_interactive_runs_inherit_the_status_and_options():
+    sandbox = Sandbox(record=True)
+    show = "echo $?; false | true; echo $?"
+    results = [
+        sandbox.run("set -o pipefail; false", "shell", interactive=True),
+        sandbox.run(show, "shell"),
+        sandbox.run(show, "shell", interactive=True),
+    ]
+    assert [result.stdout for result in results] == ["", "0\n0\n", "1\n1\n"]
+    assert replay(sandbox.recording()) == results
+
+
 @pytest.mark.parametrize("script", ["const n = 2", "const n = {valueOf: () => 2}"])
 def test_a_loaded_sandbox_records_from_where_it_was(script):
     sandbox = Sandbox()

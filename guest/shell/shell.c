@@ -10,6 +10,10 @@ static struct {
   ShellState state;
   Place place; // has no folder before the first run
   Env *imported;
+  bool is_interactive; // the run in progress
+  // How the latest interactive run ended.
+  int status;
+  uint32_t options;
 } lasting;
 
 void shell_boot(void) {
@@ -18,12 +22,18 @@ void shell_boot(void) {
   sh_state_copy(&shell.state, &sh_initial_state);
   sh_import_env(&shell, settings.env, NULL);
   lasting.state = shell.state;
+  lasting.options = SET_DEFAULTS;
   lasting.imported = env_retain(settings.env);
 }
 
 static void destroy(Task *task) {
   Shell *sh = task->state;
   if (task->status == AMLA_STATUS_DENIED) run_note_denial();
+  if (lasting.is_interactive) {
+    lasting.status = task->status;
+    // With `set -n`, no later line could turn it off again.
+    lasting.options = sh->options & ~(1u << SET_NOEXEC);
+  }
   sh_release(sh);
   lasting.state = sh->state;
   sh_table_release(lasting.state.hashed);
@@ -34,11 +44,16 @@ static void destroy(Task *task) {
 
 static const TaskType main_type = {sh_step, destroy};
 
-void shell_start(Str script) {
+void shell_start(Str script, bool is_interactive) {
   Task *task = run_main_task(&main_type, sizeof(Shell));
   Shell *sh = task->state;
   sh_init(sh, task);
   sh->state = lasting.state;
+  lasting.is_interactive = is_interactive;
+  if (is_interactive) {
+    sh->status = lasting.status;
+    sh->options = lasting.options;
+  }
   sh->name = sh_text(STR("bash"));
   // It looks like a script's file, so that `[[ ${BASH_SOURCE[0]} == "$0" ]] && main` runs.
   sh_push_caller(sh, text_retain(sh_name_main), sh->name)->is_script = true;

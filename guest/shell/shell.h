@@ -6,7 +6,8 @@
 // Builds the sandbox's own shell for the ready image. It must not call the host.
 void shell_boot(void);
 // Makes the run's main task, which runs `script` in the sandbox's own shell. Copies the script.
-void shell_start(Str script);
+// `is_interactive` is AMLA_START_INTERACTIVE.
+void shell_start(Str script, bool is_interactive);
 // Between runs, once the settings have the default environment: drops the host's variables.
 void shell_withhold_env(void);
 // As heap_survey, for the heap of its values.

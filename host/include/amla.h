@@ -368,6 +368,7 @@ typedef enum {
   AMLA_FAILURE_CHANGED // since a load, the arguments convert to others than were approved
 } AmlaFailure;
 
+// `language` may have AMLA_START_INTERACTIVE added to it.
 bool amla_start(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, AmlaBytes input,
                 AmlaError *error);
 // Computes until there is something to tell. With no run in progress, it gives AMLA_DONE.

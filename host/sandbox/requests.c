@@ -289,7 +289,8 @@ static AmlaEvent begin_call(AmlaSandbox *sandbox, uint32_t guest_id, AmlaBytes n
   run_spend(sandbox, os_steady_clock() - began);
   if (is_read && sandbox->run.stop) return (AmlaEvent){AMLA_WAIT};
   if (sandbox->options.record)
-    recording_note_call(sandbox, request, is_read ? text_view(&request->params) : json);
+    recording_note_call(sandbox, request, is_read ? text_view(&request->params) : json,
+                        is_read ? BYTES("") : words);
   if (is_read) return convert_or_pass(sandbox, request);
   refuse_at_a_cost(sandbox, request, &refusal);
   return (AmlaEvent){AMLA_WAIT};

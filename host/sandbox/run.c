@@ -140,7 +140,7 @@ bool run_begin(AmlaSandbox *sandbox, AmlaLanguage language, AmlaBytes script, Am
                AmlaError *error) {
   Run *run = &sandbox->run;
   if (run->active) return fail(error, AMLA_ERROR_STATE, "a run is in progress");
-  AmlaLanguage named = language & ~(uint32_t)AMLA_START_SHOW_VALUE;
+  AmlaLanguage named = language & ~(uint32_t)(AMLA_START_SHOW_VALUE | AMLA_START_INTERACTIVE);
   if (named && !amla_language_name(named))
     return fail(error, AMLA_ERROR_INVALID, "unknown language");
   if (!sandbox_prepare(sandbox, error)) return false;

@@ -247,7 +247,8 @@ bool sandbox_is_unused(const AmlaSandbox *sandbox, AmlaError *error) {
 
 bool amla_file(AmlaSandbox *sandbox, AmlaMessage message, AmlaBytes path, AmlaBytes data,
                AmlaBytes *reply, AmlaError *error) {
-  if (message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_CHANGES)
+  if ((message < AMLA_MSG_FS_WRITE || message > AMLA_MSG_FS_CHANGES) &&
+      message != AMLA_MSG_FS_FOLDER)
     return fail(error, AMLA_ERROR_INVALID, "not a message about files");
   Machine *machine = sandbox->machine;
   if (sandbox->player && !message_changes_files(message))

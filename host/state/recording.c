@@ -17,10 +17,17 @@ bool recording_fail_full(const AmlaSandbox *sandbox, AmlaError *error) {
               (unsigned long long)sandbox->options.limits.recording);
 }
 
-void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes params) {
+void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes params,
+                         AmlaBytes words) {
   Text fields = {0};
   text_field(&fields, bytes_from(call_method(&request->call)));
   text_bytes(&fields, bytes_clip(params, PARAMS_KEPT));
+  words = bytes_clip(words, PARAMS_KEPT);
+  // Each word ends with a NUL.
+  if (params.size && words.size) text_char(&fields, ' ');
+  for (size_t at = 0; at < words.size; at++)
+    if (words.data[at] || at + 1 < words.size)
+      text_char(&fields, words.data[at] ? words.data[at] : ' ');
   machine_note(sandbox->machine, &(Event){EVENT_CALL, request->guest_id, 0, text_view(&fields)});
   text_free(&fields);
 }
@@ -32,10 +39,15 @@ void recording_forget_run(AmlaSandbox *sandbox) {
   Event start;
   Fields fields = fields_of(journal_read(&events, &start) ? start.bytes : (AmlaBytes){0});
   uint32_t language = fields_u32(&fields) & AMLA_START_LANGUAGE;
-  Text script = {0};
-  text_bytes(&script, fields_next(&fields));
-  machine_append_at_mark(machine, &(Event){EVENT_SCRIPT, 0, language, text_view(&script)});
-  text_free(&script);
+  // They are gathered first, since appending writes over the run's events.
+  Text kept = {0};
+  journal_add_event(&kept, &(Event){EVENT_SCRIPT, 0, language, fields_next(&fields)});
+  Event event;
+  while (journal_read(&events, &event))
+    if (event.tag == EVENT_CALL) journal_add_event(&kept, &event);
+  for (events = fields_of(text_view(&kept)); journal_read(&events, &event);)
+    machine_append_at_mark(machine, &event);
+  text_free(&kept);
 }
 
 uint64_t ending_hash(AmlaBytes out, AmlaBytes err) { return bytes_hash(err, bytes_hash(out, 0)); }

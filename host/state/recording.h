@@ -14,8 +14,10 @@ bool recording_undo_overflow(AmlaSandbox *sandbox);
 // Returns false.
 bool recording_fail_full(const AmlaSandbox *sandbox, AmlaError *error);
 
-void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes params);
-// Before a roll-back: leaves only the run's script in the journal.
+// `words` are those of a command whose arguments could not be made into `params`.
+void recording_note_call(AmlaSandbox *sandbox, const Request *request, AmlaBytes params,
+                         AmlaBytes words);
+// Before a roll-back: leaves only the run's script and its calls in the journal.
 void recording_forget_run(AmlaSandbox *sandbox);
 // `err_written` is how much of stderr came from the guest.
 void recording_end_run(AmlaSandbox *sandbox, size_t err_written);

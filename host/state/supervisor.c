@@ -32,6 +32,17 @@ static bool must_end(Supervisor *supervisor, bool in_guest) {
 
 static bool should_stop(void *context) { return must_end(context, true); }
 
+typedef struct {
+  const AmlaOptions *options;
+  int stream;
+  AmlaBytes data;
+} Piece;
+
+static void pass_output(void *context) {
+  const Piece *piece = context;
+  piece->options->output(piece->options->context, piece->stream, piece->data);
+}
+
 static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   Supervisor *supervisor = context;
   if (stream == AMLA_STREAM_ATTACHED) {
@@ -45,6 +56,11 @@ static bool take_output(void *context, uint32_t stream, AmlaBytes data) {
   text_add(text, data.data, size);
   supervisor->room -= size;
   supervisor->dropped |= size < data.size;
+  // Only so can a replay's viewer tell in what order the two streams were written.
+  const AmlaSandbox *sandbox = supervisor->sandbox;
+  if (sandbox->player && sandbox->options.output && size)
+    machine_call_outside(supervisor->machine, pass_output,
+                         &(Piece){&sandbox->options, (int)stream, {data.data, size}});
   return false;
 }
 

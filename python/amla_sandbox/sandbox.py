@@ -2,6 +2,7 @@
 
 from _contextvars import ContextVar
 
+from ._abi import START_INTERACTIVE
 from ._native import dumps, has_ask, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, plain
@@ -135,14 +136,16 @@ class Sandbox:
         on_output: "OnOutput | None" = None,
         on_bytes: "OnBytes | None" = None,
         lenient: bool = False,
+        interactive: bool = False,
     ) -> ExecutionResult:
         """Run a script. With no language, its text decides. Runs sent at once take turns.
 
         `on_output(stream, text)` gets "stdout" or "stderr" and each piece as it is written.
         `on_bytes(descriptor, data)` is instead of that, and gets 1 or 2 and the bytes themselves.
         `lenient` takes a script as models send them: see `SandboxTool.run`.
+        `interactive` gives the shell the `$?` and `set` options of the last such run.
         """
-        number = language_number(language)
+        number = language_number(language) | (START_INTERACTIVE if interactive else 0)
         if on_output and on_bytes:
             raise ValueError("give either on_output or on_bytes")
         watch = _decoding(on_output) if on_output else on_bytes

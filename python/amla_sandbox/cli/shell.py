@@ -130,9 +130,7 @@ class _Session:
     def _run(self, code: str) -> None:
         if self.language == "javascript":
             code = _printing_its_value(code)
-        elif self.language == "shell" and self.status and re.search(r"\$\{?\?", code):
-            code = f"(exit {self.status}); {code}"  # each run starts with a status of 0
-        result = run_attached(self.sandbox, code, self.language, lenient=self.language == "python")
+        result = run_attached(self.sandbox, code, self.language, interactive=True)
         self.status = result.exit_code
         if self.is_terminal and result.stdout_bytes[-1:] not in (b"", b"\n"):
             print()

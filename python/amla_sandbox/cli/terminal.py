@@ -20,7 +20,7 @@ def run_attached(
     code: str,
     language: str | None,
     stdin: bytes | None = None,
-    lenient: bool = False,
+    interactive: bool = False,
 ) -> ExecutionResult:
     """Output is passed on as it is written, byte for byte. What tools print goes to stderr."""
     streams = {1: sys.stdout.buffer, 2: sys.stderr.buffer}
@@ -29,8 +29,11 @@ def run_attached(
         streams[stream].write(data)
         streams[stream].flush()
 
+    lenient = interactive and language == "python"  # it prints an expression's value
     with contextlib.redirect_stdout(sys.stderr):
-        result = sandbox.run(code, language, stdin=stdin, on_bytes=write, lenient=lenient)
+        result = sandbox.run(
+            code, language, stdin=stdin, on_bytes=write, lenient=lenient, interactive=interactive
+        )
     for file in result.attachments if result.attached else ():
         shown = f"{file.name!r}, {file.media_type}, {len(file.data)} bytes"
         print(f"amla: attached {shown}; `amla run --json` gives its data", file=sys.stderr)
