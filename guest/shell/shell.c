@@ -6,6 +6,8 @@
 #include "shell/builtins/builtins.h"
 #include "shell/start.h"
 
+enum { STATUS_INTERRUPTED = 130 };
+
 static struct {
   ShellState state;
   Place place; // has no folder before the first run
@@ -30,7 +32,7 @@ static void destroy(Task *task) {
   Shell *sh = task->state;
   if (task->status == AMLA_STATUS_DENIED) run_note_denial();
   if (lasting.is_interactive) {
-    lasting.status = task->status;
+    lasting.status = task->killed_by ? STATUS_INTERRUPTED : task->status;
     // With `set -n`, no later line could turn it off again.
     lasting.options = sh->options & ~(1u << SET_NOEXEC);
   }
@@ -74,6 +76,8 @@ void shell_start(Str script, bool is_interactive) {
   env_release(lasting.imported);
   lasting.imported = settings.env;
   sh_start_source(sh, SOURCE_SCRIPT, sh_text(script));
+  // An empty script gives the status 0, but a line with only a comment leaves it alone.
+  if (is_interactive) top_frame(sh)->call.source->has_run = true;
 }
 
 void shell_withhold_env(void) {

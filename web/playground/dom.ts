@@ -17,17 +17,8 @@ export function make<Tag extends keyof HTMLElementTagNameMap>(
 
 export type Tone = 'good' | 'bad' | 'info' | 'ask' | '';
 
-export interface Row {
-  tone: Tone;
-  tag: string;
-  text: string;
-  note?: string;
-}
-
-export function makeRow({ tone, tag, text, note }: Row): HTMLLIElement {
-  const row = make('li', tone, make('span', 'tag', tag), make('span', '', clip(text, 200)));
-  if (note) row.append(make('span', 'note', clip(note, 400)));
-  return row;
+export function count(number: number, noun: string): string {
+  return `${number.toLocaleString('en')} ${noun}${number === 1 ? '' : 's'}`;
 }
 
 export function clip(text: string, most: number): string {
@@ -39,7 +30,7 @@ export function formatSize(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
-export function download(name: string, data: Uint8Array<ArrayBuffer>): void {
+export function download(name: string, data: BlobPart): void {
   const link = make('a', '');
   link.href = URL.createObjectURL(new Blob([data], { type: 'application/octet-stream' }));
   link.download = name;
@@ -65,4 +56,26 @@ export function pickFiles(button: string, input: string, take: (files: File[]) =
     picker.value = '';
     if (files.length > 0) take(files);
   };
+}
+
+/** Keeps a pane at its end as it grows, unless the visitor has scrolled away from there. */
+export function follow(pane: HTMLElement): () => void {
+  let isFollowing = true;
+  let top = 0;
+  let frame = 0;
+  pane.addEventListener('scroll', () => {
+    const isAtEnd = pane.scrollHeight - pane.scrollTop - pane.clientHeight < 30;
+    if (isAtEnd || pane.scrollTop < top) isFollowing = isAtEnd;
+    top = pane.scrollTop;
+  });
+  return () => {
+    frame ||= requestAnimationFrame(() => {
+      frame = 0;
+      if (isFollowing) pane.scrollTop = pane.scrollHeight;
+    });
+  };
+}
+
+export async function bytesOf(blob: Blob): Promise<Uint8Array<ArrayBuffer>> {
+  return new Uint8Array(await blob.arrayBuffer());
 }

@@ -1,24 +1,14 @@
-import type { Language } from 'amla-sandbox';
+import { ask } from './dialog.js';
 import { byId, make, messageOf, pickFiles, setStatus } from './dom.js';
 import { acceptDrops } from './drop.js';
-import { EXAMPLES } from './examples.js';
+import { setUpPolicy } from './policy-view.js';
 import { ReplayView } from './replay-view.js';
-import { POLICY, TOOLS } from './samples.js';
+import { TOOLS } from './samples.js';
+import { setUpScript } from './script-view.js';
+import { store } from './store.js';
 import { Workbench } from './workbench.js';
 
-const workbench = new Workbench();
-const replayView = new ReplayView(() => workbench.recording());
-const policy = byId<HTMLTextAreaElement>('policy');
-
-function onControlEnter(element: HTMLElement, action: () => void): void {
-  element.onkeydown = (event) => {
-    if (event.key !== 'Enter' || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    action();
-  };
-}
-
-function setUpTabs(): void {
+function setUpTabs(replayView: ReplayView): void {
   const tabs = [byId('tab-sandbox'), byId('tab-replay')];
   for (const [index, tab] of tabs.entries()) {
     const other = tabs[1 - index]!;
@@ -38,45 +28,7 @@ function setUpTabs(): void {
   }
 }
 
-function setUpEditor(): void {
-  const editor = byId<HTMLTextAreaElement>('editor');
-  const examples = byId<HTMLSelectElement>('example');
-  const language = byId<HTMLSelectElement>('language');
-  // Looking at another example keeps the edits to this one.
-  const drafts = structuredClone(EXAMPLES);
-  const draft = () => drafts[examples.selectedIndex]!;
-  const showDraft = () => {
-    editor.value = draft().code;
-    language.value = draft().language;
-  };
-  const run = () =>
-    workbench.runScript(editor.value, language.value as Language, draft().needsSales ?? false);
-  examples.append(...drafts.map(({ title }) => new Option(title)));
-  examples.onchange = showDraft;
-  editor.oninput = () => (draft().code = editor.value);
-  language.onchange = () => (draft().language = language.value as 'shell' | 'javascript');
-  byId('run').onclick = run;
-  byId('stop').onclick = () => workbench.stop();
-  onControlEnter(editor, run);
-  showDraft();
-}
-
-function setUpPolicy(): void {
-  const error = byId('policy-error');
-  const apply = () =>
-    workbench.applyPolicy(policy.value).then(
-      () => (error.textContent = ''),
-      (cause) => (error.textContent = `Not applied: ${messageOf(cause)}`),
-    );
-  policy.value = POLICY;
-  byId('apply').onclick = apply;
-  onControlEnter(policy, apply);
-  for (const [name, { description = '' }] of Object.entries(TOOLS)) {
-    byId('tools').append(make('dt', '', name), make('dd', '', description));
-  }
-}
-
-function setUpFiles(): void {
+function setUpFiles(workbench: Workbench, replayView: ReplayView): void {
   pickFiles('add-files', 'file-input', (files) =>
     workbench.addFiles(files.map((file) => [file.name, file])),
   );
@@ -86,14 +38,25 @@ function setUpFiles(): void {
   });
 }
 
-setUpEditor();
-setUpPolicy();
+byId('reset').onclick = async () => {
+  const body = ['This deletes your files, scripts, policy, history and recordings.'];
+  const choice = await ask({ title: 'Start over?', body, choices: ['Cancel', 'Delete them'] });
+  if (choice !== 'Cancel') await store.reset();
+};
+for (const [name, { description = '' }] of Object.entries(TOOLS)) {
+  byId('tools').append(make('dt', '', name), make('dd', '', description));
+}
 try {
-  await workbench.start(POLICY);
-  setUpTabs();
-  setUpFiles();
+  const stored = await store.open();
+  const workbench = new Workbench(stored);
+  setUpScript(workbench, stored.drafts);
+  await workbench.start(stored.sandbox);
+  setUpPolicy(workbench, stored.policyDraft);
+  const replayView = new ReplayView(workbench);
+  setUpTabs(replayView);
+  setUpFiles(workbench, replayView);
   byId('sandbox').inert = false;
-  setStatus('Ready. Everything runs in this tab.');
+  setStatus('Ready');
 } catch (error) {
   setStatus(`The sandbox could not start: ${messageOf(error)}`, true);
 }

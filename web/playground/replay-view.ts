@@ -1,157 +1,163 @@
 // Steps through a recording on a timeline.
-import { Replay, type ReplayEvent } from 'amla-sandbox';
-import { byId, clip, download, formatSize, make, makeRow, messageOf, pickFiles } from './dom.js';
-import type { Row } from './dom.js';
+import { byId, bytesOf, clip, count, download, make, messageOf, pickFiles } from './dom.js';
+import { Output } from './output.js';
+import { Playback, type Moment } from './playback.js';
+import type { Recording } from './session.js';
 import { FileTree } from './tree.js';
+import type { Workbench } from './workbench.js';
 
 const TEXT_SHOWN = 100_000;
-/** Events listed on each side of the present one, and marks on the timeline. */
-const ROWS_AROUND = 150;
 const MARKS_SHOWN = 600;
+const PLAYING = 'Playing up to here…';
 
-function detailOf(event: ReplayEvent): string {
-  switch (event.type) {
-    case 'start':
-      return event.script;
-    case 'call':
-      return `${event.method} ${event.params}`;
-    case 'answer':
-      if (event.outcome === 'bytes') return formatSize(event.value.length);
-      return new TextDecoder().decode(event.value.subarray(0, TEXT_SHOWN));
-    case 'file':
-      return event.action === 'write' ? `${event.path}, ${formatSize(event.size)}` : event.path;
-    case 'end':
-      return `exit code ${event.exitCode}${event.limit ? `, stopped by ${event.limit}` : ''}`;
-    case 'step':
-      return 'the script computed';
-    case 'load':
-      return 'a saved sandbox was loaded';
-  }
-}
-
-function rowOf(event: ReplayEvent): Row {
-  const text = clip(detailOf(event), 90);
-  switch (event.type) {
-    case 'start':
-      return { tone: 'info', tag: `run ${event.run + 1}`, text };
-    case 'call':
-      return { tone: 'ask', tag: 'call', text };
-    case 'answer':
-      if (['json', 'text', 'bytes'].includes(event.outcome)) {
-        return { tone: 'good', tag: 'answer', text };
-      }
-      return { tone: 'bad', tag: event.outcome === 'denied' ? 'denied' : 'error', text };
-    case 'end':
-      return { tone: event.exitCode === 0 ? 'info' : 'bad', tag: 'end', text };
-    default:
-      return { tone: '', tag: event.type === 'file' ? event.action : event.type, text };
-  }
+function showText(id: string, text: string): void {
+  const rest = text.length - TEXT_SHOWN;
+  const note = rest > 0 ? [make('div', 'note', `Not shown: ${count(rest, 'more character')}`)] : [];
+  byId(id).replaceChildren(text.slice(0, TEXT_SHOWN), ...note);
 }
 
 export class ReplayView {
   readonly #slider = byId<HTMLInputElement>('replay-position');
+  readonly #source = byId<HTMLSelectElement>('replay-source');
+  readonly #list = byId('replay-events');
   readonly #tree = new FileTree(byId('replay-files'));
-  readonly #ownRecording: () => Promise<Uint8Array<ArrayBuffer>>;
-  #replay: Replay | undefined;
-  #isFromFile = false;
-  #work = Promise.resolve();
-  #shown = -1;
+  readonly #output = new Output(byId('replay-output'));
+  readonly #workbench: Workbench;
+  readonly #opened: Recording[] = [];
+  /** Nothing stands for the sandbox as it is now. */
+  #chosen: Recording | undefined;
+  #playback: Playback | undefined;
+  #opening = Promise.resolve();
+  /** The playback that is being brought to the slider's position. */
+  #catchingUp: Playback | undefined;
 
-  constructor(ownRecording: () => Promise<Uint8Array<ArrayBuffer>>) {
-    this.#ownRecording = ownRecording;
+  constructor(workbench: Workbench) {
+    this.#workbench = workbench;
     this.#slider.oninput = () => this.#goTo(this.#slider.valueAsNumber);
+    this.#source.onchange = () => this.#open(this.#choices()[this.#source.selectedIndex]);
     byId('replay-back').onclick = () => this.#goTo(this.#slider.valueAsNumber - 1);
     byId('replay-forward').onclick = () => this.#goTo(this.#slider.valueAsNumber + 1);
-    byId('replay-own').onclick = () => this.#open(ownRecording, false);
-    byId('replay-save').onclick = () =>
-      this.#queue(async () => download('playground.amlarec', await ownRecording()));
+    byId('replay-save').onclick = async () =>
+      download('playground.amlarec', this.#chosen?.data ?? (await workbench.recording()));
     pickFiles('replay-open', 'replay-input', ([file]) => this.openFile(file!));
   }
 
-  /** A recording that was opened stays; the sandbox's own is brought up to date. */
+  /** A recording that was chosen stays; the sandbox's own is brought up to date. */
   refresh(): void {
-    if (!this.#isFromFile) this.#open(this.#ownRecording, false);
+    const { hasRun, recordings } = this.#workbench.session;
+    if (!this.#opened.includes(this.#chosen!)) this.#open(hasRun ? undefined : recordings[0]);
+    this.#drawChoices();
   }
 
   openFile(file: File): void {
-    this.#open(async () => new Uint8Array(await file.arrayBuffer()), true);
+    this.#open({ title: file.name, data: file });
   }
 
-  #queue(work: () => Promise<void>): void {
-    const error = byId('replay-error');
-    this.#work = this.#work
-      .then(work)
-      .catch((cause) => void (error.textContent = messageOf(cause)));
+  #choices(): (Recording | undefined)[] {
+    return [undefined, ...this.#workbench.session.recordings, ...this.#opened];
   }
 
-  #open(read: () => Promise<Uint8Array>, isFromFile: boolean): void {
-    this.#queue(async () => {
-      const replay = await Replay.open(await read());
-      this.#replay?.close();
-      this.#replay = replay;
-      this.#isFromFile = isFromFile;
-      this.#shown = -1;
-      this.#drawMarks(replay.events);
-      this.#slider.max = String(replay.events.length);
-      this.#slider.value = isFromFile ? '0' : this.#slider.max;
-      await this.#show();
-    });
+  #drawChoices(): void {
+    const options = this.#choices().map(
+      (choice) =>
+        new Option(choice?.title ?? 'This sandbox, now', '', false, choice === this.#chosen),
+    );
+    this.#source.replaceChildren(...options);
   }
 
-  #drawMarks(events: readonly ReplayEvent[]): void {
-    const stride = Math.ceil(events.length / MARKS_SHOWN);
-    const marks = events.flatMap((event, index) => {
-      if (index % stride !== 0) return [];
-      const mark = make('i', rowOf(event).tone);
-      mark.style.left = `${(100 * (index + 1)) / events.length}%`;
-      return mark;
-    });
-    byId('replay-marks').replaceChildren(...marks);
+  #open(recording: Recording | undefined): void {
+    const open = async () => {
+      const data = await (recording ? bytesOf(recording.data) : this.#workbench.recording());
+      const playback = await Playback.open(data);
+      this.#playback?.close();
+      this.#playback = playback;
+      this.#chosen = recording;
+      if (!this.#choices().includes(recording)) this.#opened.push(recording!);
+      this.#drawMoments(playback.moments);
+      this.#slider.max = String(playback.moments.length);
+      this.#goTo(recording?.data instanceof File ? 0 : playback.moments.length);
+    };
+    this.#opening = this.#opening
+      .then(open)
+      .catch((error) => void (byId('replay-error').textContent = messageOf(error)))
+      .then(() => this.#drawChoices());
   }
 
-  #goTo(position: number): void {
-    this.#slider.value = String(position);
-    this.#queue(() => this.#show());
-  }
-
-  /** Shows where the slider is by now, so that dragging it skips the places in between. */
-  async #show(): Promise<void> {
-    const replay = this.#replay;
-    const position = this.#slider.valueAsNumber;
-    if (!replay || position === this.#shown) return;
-    this.#shown = position;
-    const event = replay.events[position - 1];
-    const output = byId('replay-output');
-    this.#drawEvents(replay.events, position);
-    byId('replay-error').textContent = '';
-    byId('replay-detail').textContent = event
-      ? clip(detailOf(event), TEXT_SHOWN)
-      : 'A new sandbox.';
-    try {
-      const { stdout, stderr } = await replay.seek(position);
-      const errors = make('span', 'stderr', clip(stderr, TEXT_SHOWN));
-      output.replaceChildren(clip(stdout, TEXT_SHOWN), errors);
-      await this.#tree.show(replay.fs);
-    } catch (error) {
-      output.replaceChildren();
-      byId('replay-files').replaceChildren();
-      throw error;
-    } finally {
-      const where = `event ${position} of ${replay.events.length}`;
-      byId('replay-where').textContent = this.#slider.ariaValueText = where;
+  #drawMoments(moments: Moment[]): void {
+    const rows = document.createDocumentFragment();
+    const marks = new Map<number, HTMLElement>();
+    for (const [index, { tone, tag, summary }] of moments.entries()) {
+      const row = make(
+        'li',
+        `row ${tone}`,
+        make('b', 'tag', tag),
+        make('span', '', clip(summary, 160)),
+      );
+      row.onclick = () => this.#goTo(index + 1);
+      rows.append(row);
+      // Where moments share a mark, a denial or a failure shows.
+      const place = Math.round((MARKS_SHOWN * (index + 1)) / moments.length);
+      if (marks.has(place) && tone !== 'bad') continue;
+      const mark = make('i', tone);
+      mark.style.left = `${(100 * place) / MARKS_SHOWN}%`;
+      marks.set(place, mark);
     }
+    this.#list.replaceChildren(rows);
+    byId('replay-marks').replaceChildren(...marks.values());
   }
 
-  #drawEvents(events: readonly ReplayEvent[], position: number): void {
-    const first = Math.max(0, position - ROWS_AROUND);
-    const rows = events.slice(first, position + ROWS_AROUND).map((event, index) => {
-      const row = makeRow(rowOf(event));
-      row.onclick = () => this.#goTo(first + index + 1);
-      return row;
-    });
-    byId('replay-events').replaceChildren(...rows);
-    const current = rows[position - first - 1];
-    current?.setAttribute('aria-current', 'step');
-    current?.scrollIntoView({ block: 'nearest' });
+  #goTo(wanted: number): void {
+    const playback = this.#playback;
+    if (!playback) return;
+    this.#slider.value = String(wanted);
+    const position = this.#slider.valueAsNumber;
+    const { moments } = playback;
+    const moment = moments[position - 1];
+    const start = moment && moments[moment.start]!.event;
+    this.#list.querySelector('[aria-current]')?.removeAttribute('aria-current');
+    const row = this.#list.children[position - 1] as HTMLElement | undefined;
+    row?.setAttribute('aria-current', 'step');
+    this.#reveal(row);
+    byId('replay-where').textContent =
+      this.#slider.ariaValueText = `event ${position} of ${moments.length}`;
+    byId('replay-error').textContent = '';
+    showText('replay-script', start?.type === 'start' ? start.script : '');
+    showText('replay-detail', moment?.detail ?? 'A new sandbox.');
+    this.#output.replace(playback.outputAt(position) ?? [[PLAYING, 'note']]);
+    this.#tree.clear(PLAYING);
+    if (this.#catchingUp !== playback) void this.#catchUp(playback);
+  }
+
+  /** Unlike scrollIntoView, this leaves the page where it is, with the slider under the finger. */
+  #reveal(row: HTMLElement | undefined): void {
+    const list = this.#list;
+    if (!row) return list.scrollTo(0, 0);
+    const least = row.offsetTop + row.offsetHeight - list.clientHeight;
+    list.scrollTop = Math.min(Math.max(list.scrollTop, least), row.offsetTop);
+  }
+
+  /** Goes to where the slider is by now, so that dragging it skips the places in between. */
+  async #catchUp(playback: Playback): Promise<void> {
+    this.#catchingUp = playback;
+    const isAt = (position: number) => position === this.#slider.valueAsNumber;
+    try {
+      while (playback === this.#playback) {
+        const position = this.#slider.valueAsNumber;
+        const output = playback.outputAt(position);
+        if (!output) {
+          await playback.playNext();
+          continue;
+        }
+        this.#output.replace(output);
+        const fs = await playback.filesAt(position);
+        if (isAt(position) && (await this.#tree.show(fs))) break;
+      }
+    } catch (error) {
+      if (playback !== this.#playback) return;
+      byId('replay-error').textContent = messageOf(error);
+      this.#output.replace(playback.outputAt(this.#slider.valueAsNumber) ?? []);
+      this.#tree.clear('');
+    }
+    if (this.#catchingUp === playback) this.#catchingUp = undefined;
   }
 }

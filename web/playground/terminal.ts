@@ -1,183 +1,126 @@
-// xterm.js with a line editor. The sandbox takes whole scripts, so a line is sent on Enter.
-import { FitAddon } from '@xterm/addon-fit';
-import { Terminal, type IMarker } from '@xterm/xterm';
+// The terminal. The sandbox takes whole scripts, so lines are gathered until they make one.
+import { byId, messageOf } from './dom.js';
+import { LineEditor } from './line-editor.js';
+import { Output } from './output.js';
+import { isUnfinished, type Completion } from './shell-lines.js';
+import { store, type Stored } from './store.js';
 
-const Style = { plain: '', prompt: '\x1b[1;32m', error: '\x1b[31m', note: '\x1b[90m' } as const;
-const RESET = '\x1b[0m';
-const SAVE_CURSOR = '\x1b7';
-const RESTORE_CURSOR = '\x1b8';
-const CONTROL_PICTURES = 0x2400;
-
-/** Output cannot move the cursor, hide text or make links: control characters are shown. */
-function asText(text: string): string {
-  return text.replace(/\r(?=\n)|[\0-\x08\x0b-\x1f\x7f-\x9f]/g, (control, at: number) => {
-    if (control === '\r' && text[at + 1] === '\n') return '';
-    return control < ' ' ? String.fromCharCode(CONTROL_PICTURES + control.charCodeAt(0)) : '�';
-  });
+export interface Shell {
+  run(entry: string, signal: AbortSignal): Promise<void>;
+  interrupt(): void;
+  complete(line: string): Promise<Completion>;
 }
 
-export class Console {
-  readonly #terminal: Terminal;
-  readonly #submit: (line: string) => Promise<void>;
-  readonly #history: string[] = [];
-  #historyAt = 0;
-  /** The characters on each side of the cursor. */
-  #before: string[] = [];
-  #after: string[] = [];
-  /** Where the prompt starts, while one is shown. */
-  #promptRow: IMarker | undefined;
-  #isAtLineStart = true;
-  #isBusy = false;
-  /** Keys are taken one at a time, since xterm.js moves its cursor some time after a write. */
-  #keys = Promise.resolve();
+export class Terminal {
+  readonly output = new Output(byId('terminal'));
+  readonly #line: LineEditor;
+  readonly #shell: Shell;
+  /** The lines of an entry that is not yet whole. */
+  #held: string[] = [];
+  #folder = '';
+  /** Lines wait here for those before them, and Ctrl-C drops them. */
+  #queue = Promise.resolve();
+  #waiting = new AbortController();
+  #completing: Promise<void> | undefined;
 
-  constructor(parent: HTMLElement, submit: (line: string) => Promise<void>, interrupt: () => void) {
-    const css = (name: string) => getComputedStyle(parent).getPropertyValue(name);
-    this.#submit = submit;
-    this.#terminal = new Terminal({
-      convertEol: true,
-      fontFamily: css('--mono'),
-      fontSize: 13,
-      lineHeight: 1.2,
-      theme: {
-        background: css('--panel'),
-        foreground: css('--text'),
-        green: css('--green'),
-        brightGreen: css('--green'),
-        red: css('--red'),
-        brightBlack: css('--dim'),
-      },
-    });
-    const fit = new FitAddon();
-    this.#terminal.loadAddon(fit);
-    this.#terminal.open(parent);
-    fit.fit();
-    new ResizeObserver(() => parent.clientHeight > 0 && fit.fit()).observe(parent);
-    this.#terminal.attachCustomKeyEventHandler((event) => !this.#isForBrowser(event));
-    this.#terminal.onData((data) => {
-      if (data === '\x03' && this.#isBusy) interrupt();
-      else this.#keys = this.#keys.then(() => this.#take(data));
-    });
+  constructor(shell: Shell, stored: Stored['terminal'] | undefined) {
+    this.#shell = shell;
+    const bind = (key: string, act: () => unknown) => ({ key, run: () => (act(), true) });
+    this.#line = new LineEditor(byId('command'), [
+      bind('Enter', () => this.#completing?.then(() => this.#enter()) ?? this.#enter()),
+      bind('Tab', () => (this.#completing ??= this.#complete())),
+      bind('Ctrl-l', () => this.output.replace([])),
+    ]);
+    this.#line.history = stored?.history ?? [];
+    this.output.replace(
+      stored?.pieces ?? [['Try: tool get_weather --city Oslo | jq .temp\n', 'note']],
+    );
+    const pane = byId('terminal');
+    pane.onclick = () => getSelection()?.isCollapsed && this.#line.view.focus();
+    pane.onkeydown = (event) => {
+      if (event.key !== 'c' || !event.ctrlKey) return;
+      // A selection is copied, but a run that is going on is stopped too.
+      if (!getSelection()?.isCollapsed && pane.ariaBusy !== 'true') return;
+      this.interrupt();
+    };
   }
 
-  write(text: string, style: keyof typeof Style = 'plain'): void {
-    if (!text) return;
-    this.#terminal.write(Style[style] + asText(text) + RESET);
-    this.#isAtLineStart = text.endsWith('\n');
+  setBusy(isBusy: boolean): void {
+    byId('terminal').ariaBusy = String(isBusy);
+    if (!isBusy) this.#save();
   }
 
-  writeLine(text: string, style: keyof typeof Style): void {
-    this.write(`${this.#isAtLineStart ? '' : '\n'}${text}\n`, style);
+  setFolder(folder: string): void {
+    this.#folder = folder;
+    this.#drawPrompt();
   }
 
-  /** Gives `work` the screen, and then shows the prompt again with what had been typed. */
-  occupy(work: () => Promise<void>): Promise<void> {
-    const done = this.#keys.then(() => this.#occupy(work));
-    this.#keys = done.catch(() => {});
-    return done;
+  interrupt(): void {
+    this.#waiting.abort();
+    this.#waiting = new AbortController();
+    this.#shell.interrupt();
+    const line = this.#line.take();
+    if (byId('terminal').ariaBusy === 'true') this.output.write('^C\n', 'note');
+    else this.#echo(`${line}^C`);
+    this.#held = [];
+    this.#drawPrompt();
   }
 
-  #isForBrowser({ key, ctrlKey }: KeyboardEvent): boolean {
-    const isCopy = ctrlKey && key === 'c' && this.#terminal.hasSelection();
-    return key === 'Tab' || isCopy || (ctrlKey && key === 'v');
+  get #prompt(): string {
+    return this.#held.length > 0 ? '> ' : `${this.#folder}$ `;
   }
 
-  async #occupy(work: () => Promise<void>): Promise<void> {
-    await this.#erasePrompt();
-    this.#isBusy = true;
+  #drawPrompt(): void {
+    byId('prompt').textContent = this.#prompt;
+  }
+
+  #save(): void {
+    store.put('terminal', () => ({ history: this.#line.history, pieces: this.output.pieces }));
+  }
+
+  #echo(line: string): void {
+    this.output.write(`${this.output.isAtLineStart ? '' : '\n'}${this.#prompt}`, 'prompt');
+    this.output.write(`${line}\n`, 'stdout');
+    byId('terminal').scrollTop = byId('terminal').scrollHeight;
+  }
+
+  #enter(): void {
+    const line = this.#line.take();
+    const { signal } = this.#waiting;
+    this.#queue = this.#queue
+      .then(() => (signal.aborted ? undefined : this.#takeLine(line, signal)))
+      .catch((error) => this.output.writeLine(messageOf(error), 'stderr'));
+  }
+
+  async #takeLine(line: string, signal: AbortSignal): Promise<void> {
+    this.#echo(line);
+    const entry = [...this.#held, line].join('\n');
+    if (!entry.trim()) return;
+    const goesOn = await isUnfinished(entry);
+    if (signal.aborted) return;
+    this.#held = goesOn ? [...this.#held, line] : [];
+    this.#drawPrompt();
+    if (goesOn) return;
+    this.#line.remember(entry);
+    if (entry.trim() === 'clear') this.output.replace([]);
+    else await this.#shell.run(`${entry}\n`, signal);
+    this.#save();
+  }
+
+  async #complete(): Promise<void> {
+    const { view } = this.#line;
+    const at = view.state.selection.main.head;
+    const line = view.state.sliceDoc(0, at);
     try {
-      await work();
+      const { insert, candidates } = await this.#shell.complete(line);
+      if (view.state.sliceDoc(0, at) !== line) return;
+      const changes = view.state.changes({ from: at, insert });
+      view.dispatch({ changes, selection: view.state.selection.map(changes, 1) });
+      if (insert || candidates.length < 2) return;
+      this.#echo(this.#line.text);
+      this.output.writeLine(candidates.join('  '), 'stdout');
     } finally {
-      this.#isBusy = false;
-      await this.#send(this.#isAtLineStart ? '' : '\n');
-      this.#isAtLineStart = true;
-      await this.#drawPrompt();
-    }
-  }
-
-  #send(data: string): Promise<void> {
-    return new Promise((resolve) => this.#terminal.write(RESET + data, resolve));
-  }
-
-  async #erasePrompt(): Promise<void> {
-    if (!this.#promptRow) return;
-    const { baseY, cursorY } = this.#terminal.buffer.active;
-    const rows = baseY + cursorY - this.#promptRow.line;
-    this.#promptRow.dispose();
-    this.#promptRow = undefined;
-    await this.#send(`${rows > 0 ? `\x1b[${rows}A` : ''}\r\x1b[J`);
-  }
-
-  async #drawPrompt(): Promise<void> {
-    this.#promptRow = this.#terminal.registerMarker();
-    const [before, after] = [this.#before, this.#after].map((part) => asText(part.join('')));
-    await this.#send(`${Style.prompt}$ ${RESET}${before}${SAVE_CURSOR}${after}${RESTORE_CURSOR}`);
-  }
-
-  #takeLine(): string {
-    const line = [...this.#before, ...this.#after].join('');
-    this.#before = [];
-    this.#after = [];
-    return line;
-  }
-
-  async #enter(isAbandoned: boolean): Promise<void> {
-    const line = this.#takeLine();
-    this.write('$ ', 'prompt');
-    this.write(isAbandoned ? `${line}^C\n` : `${line}\n`);
-    if (isAbandoned || !line.trim()) return;
-    this.#historyAt = this.#history.push(line);
-    if (line.trim() === 'clear') await this.#clear();
-    else await this.#submit(line);
-  }
-
-  #clear(): Promise<void> {
-    return this.#send('\x1b[2J\x1b[3J\x1b[H');
-  }
-
-  async #take(key: string): Promise<void> {
-    if (key === '\r' || key === '\x03') return this.#occupy(() => this.#enter(key === '\x03'));
-    if (key === '\x0c') return this.#occupy(() => this.#clear());
-    await this.#erasePrompt();
-    this.#edit(key);
-    await this.#drawPrompt();
-  }
-
-  #recall(step: number): void {
-    const at = this.#historyAt + step;
-    if (at < 0 || at > this.#history.length) return;
-    this.#historyAt = at;
-    this.#before = [...(this.#history[at] ?? '')];
-    this.#after = [];
-  }
-
-  #edit(key: string): void {
-    switch (key) {
-      case '\x7f': // Backspace
-        return void this.#before.pop();
-      case '\x1b[3~': // Delete
-        return void this.#after.shift();
-      case '\x1b[D':
-        return void this.#after.unshift(...this.#before.splice(-1));
-      case '\x1b[C':
-        return void this.#before.push(...this.#after.splice(0, 1));
-      case '\x1b[A':
-        return this.#recall(-1);
-      case '\x1b[B':
-        return this.#recall(1);
-      case '\x1b[H': // Home
-      case '\x01':
-        return void (this.#after = [...this.#takeLine()]);
-      case '\x1b[F': // End
-      case '\x05':
-        return void (this.#before = [...this.#takeLine()]);
-      case '\x15': // Ctrl-U
-        return void (this.#before = []);
-      case '\x0b': // Ctrl-K
-        return void (this.#after = []);
-      default:
-        if (key.startsWith('\x1b') || (key.length === 1 && key < ' ')) return;
-        this.#before = [...this.#before, ...key.replaceAll('\r', '\n')];
+      this.#completing = undefined;
     }
   }
 }

@@ -1,6 +1,7 @@
-// A tree of /workspace. A folder is listed when it is opened, and a file's button downloads it.
+// A tree of /workspace. A folder is listed when it is opened, and a file's button shows it.
 import type { FileSystem } from 'amla-sandbox';
-import { download, formatSize, make, messageOf, setStatus } from './dom.js';
+import { formatSize, make, messageOf, setStatus } from './dom.js';
+import { showFile } from './viewer.js';
 
 const NAMES_SHOWN = 300;
 
@@ -13,10 +14,17 @@ export class FileTree {
     this.#parent = parent;
   }
 
-  async show(fs: FileSystem): Promise<void> {
+  clear(note: string): void {
+    this.#version++;
+    this.#parent.replaceChildren(make('p', 'hint', note));
+  }
+
+  /** False if it was told to show something else meanwhile. */
+  async show(fs: FileSystem): Promise<boolean> {
     const version = ++this.#version;
     const list = await this.#list(fs, '/workspace');
     if (version === this.#version) this.#parent.replaceChildren(list);
+    return version === this.#version;
   }
 
   async #list(fs: FileSystem, folder: string): Promise<HTMLElement> {
@@ -38,12 +46,12 @@ export class FileTree {
     // A link may lead nowhere.
     const stat = await fs.stat(path).catch(() => undefined);
     if (stat?.isDirectory) return make('li', '', await this.#folder(fs, path, name));
-    const size = make('span', 'hint', stat ? `${formatSize(stat.size)} ↓` : '?');
+    const size = make('span', 'hint', stat ? formatSize(stat.size) : '?');
     const button = make('button', '', make('span', '', name), size);
-    button.ariaLabel = button.title = `Download ${name}`;
+    button.ariaLabel = button.title = `Open ${name}`;
     button.onclick = () =>
       fs.read(path).then(
-        (data) => download(name, data),
+        (data) => showFile(name, data),
         (error) => setStatus(messageOf(error), true),
       );
     return make('li', '', button);

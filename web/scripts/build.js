@@ -1,11 +1,11 @@
 // Builds the package into web/dist and the playground into build/playground. `make web` runs this,
 // after building the two WebAssembly modules.
 import { execFileSync } from 'node:child_process';
-import { cpSync, readdirSync, writeFileSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
 
 const SITE = '../build/playground';
-const XTERM = 'node_modules/@xterm';
 
 /** @param {string} project */
 function compile(project) {
@@ -15,6 +15,30 @@ function compile(project) {
 /** @param {Record<string, string>} sources by their destinations */
 function copy(sources) {
   for (const [to, from] of Object.entries(sources)) cpSync(from, to, { recursive: true });
+}
+
+/** The package stays apart, so that the page uses it just as it is published. */
+function bundlePlayground() {
+  const { metafile } = buildSync({
+    absWorkingDir: process.cwd(),
+    entryPoints: ['playground/main.ts'],
+    outdir: SITE,
+    bundle: true,
+    format: 'esm',
+    minify: true,
+    sourcemap: true,
+    external: ['amla-sandbox'],
+    metafile: true,
+  });
+  const folders = Object.keys(metafile.inputs).flatMap(
+    (path) => path.match(/^node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [],
+  );
+  /** @param {string} folder */
+  const notice = (folder) => {
+    const name = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
+    return `${folder}\n\n${readFileSync(`${folder}/${name}`, 'utf8')}`;
+  };
+  writeFileSync(`${SITE}/LICENSES.txt`, [...new Set(folders)].map(notice).join('\n\n'));
 }
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
@@ -29,13 +53,10 @@ const programs = readdirSync('dist')
 writeFileSync('dist/programs.js', `export const PROGRAMS = new Map([\n${programs.join('')}]);\n`);
 
 compile('playground');
+bundlePlayground();
 copy({
   [`${SITE}/index.html`]: 'playground/index.html',
   [`${SITE}/style.css`]: 'playground/style.css',
+  [`${SITE}/README.txt`]: '../README.md',
   [`${SITE}/amla-sandbox`]: 'dist',
-  [`${SITE}/vendor/xterm.js`]: `${XTERM}/xterm/lib/xterm.mjs`,
-  [`${SITE}/vendor/xterm.css`]: `${XTERM}/xterm/css/xterm.css`,
-  [`${SITE}/vendor/xterm.LICENSE`]: `${XTERM}/xterm/LICENSE`,
-  [`${SITE}/vendor/addon-fit.js`]: `${XTERM}/addon-fit/lib/addon-fit.mjs`,
-  [`${SITE}/vendor/addon-fit.LICENSE`]: `${XTERM}/addon-fit/LICENSE`,
 });

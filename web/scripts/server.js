@@ -33,7 +33,7 @@ export async function serve(root, { port = 0, isolated = true } = {}) {
       const { pathname } = new URL(request.url ?? '/', 'http://localhost');
       const path = join(root, pathname.endsWith('/') ? `${pathname}index.html` : pathname);
       const body = await readFile(path);
-      const type = TYPES[extname(path)] ?? 'text/plain';
+      const type = TYPES[extname(path)] ?? 'text/plain; charset=utf-8';
       response.writeHead(200, { 'Content-Type': type, ...(isolated && ISOLATION) }).end(body);
     } catch {
       response.writeHead(404).end('not found');

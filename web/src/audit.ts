@@ -28,14 +28,14 @@ const HEAD = /^\{"sequence":\d+,(.*?),"sandbox":\d+/;
 
 /** A sandbox shares it with its forks and delegates. */
 export class AuditTrail {
-  readonly #onEntry: ((entry: AuditEntry) => unknown) | undefined;
+  readonly #onEntry: ((entry: AuditEntry, json: string) => unknown) | undefined;
   /** Appends to the log. */
   log: ((entry: string) => void) | undefined;
   #kept: { entry: AuditEntry; size: number }[] = [];
   #size = 0;
   #sequence = 0;
 
-  constructor(onEntry: ((entry: AuditEntry) => unknown) | undefined) {
+  constructor(onEntry: ((entry: AuditEntry, json: string) => unknown) | undefined) {
     this.#onEntry = onEntry;
   }
 
@@ -53,10 +53,15 @@ export class AuditTrail {
   }
 
   #pass(entry: AuditEntry, json: string): Promise<boolean> | undefined {
+    if (!this.log && !this.#onEntry) return undefined;
     try {
       // From the host's own text, where large integers are exact.
-      this.log?.(json.replace(HEAD, `{"sequence":${entry.sequence},$1,"sandbox":${entry.sandbox}`));
-      const outcome = this.#onEntry?.(entry) as Partial<Promise<unknown>> | undefined;
+      const exact = json.replace(
+        HEAD,
+        `{"sequence":${entry.sequence},$1,"sandbox":${entry.sandbox}`,
+      );
+      this.log?.(exact);
+      const outcome = this.#onEntry?.(entry, exact) as Partial<Promise<unknown>> | undefined;
       if (typeof outcome?.then !== 'function') return undefined;
       return Promise.resolve(outcome).then(() => true, reportFailure);
     } catch (error) {

@@ -73,6 +73,11 @@ export class FileSystem {
     return names;
   }
 
+  /** Where the next script starts. Relative paths here do not follow it. */
+  async currentFolder(): Promise<string> {
+    return decode(await this.#ask(Message.fsFolder, '.'));
+  }
+
   async stat(path: string): Promise<FileStat> {
     const view = new DataView((await this.#ask(Message.fsStat, path)).buffer);
     const mode = view.getUint32(0, true);

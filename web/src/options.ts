@@ -77,7 +77,7 @@ export interface SandboxOptions extends Authorization, Identity {
   /** Parameters whose values stay out of the audit trail. */
   redact?: string[];
   /** May be async. A tool runs only once this has taken its call's entry without failing. */
-  onAudit?: (entry: AuditEntry) => unknown;
+  onAudit?: (entry: AuditEntry, json: string) => unknown;
 }
 
 const OPTIONS: (keyof SandboxOptions)[] = [

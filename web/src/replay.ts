@@ -4,8 +4,10 @@ import { FileSystem } from './files.js';
 import { Link, makeRequest, type Owner } from './link.js';
 import { checkKeys } from './keys.js';
 import { makeSetup, type Limits } from './options.js';
-import type { RawMoment, Setup } from './protocol.js';
+import type { Notice, RawMoment, Setup } from './protocol.js';
 import { toResult, type ExecutionResult } from './result.js';
+import type { StepOptions } from './run.js';
+import { report } from './tools.js';
 
 type LanguageName = Exclude<(typeof LanguageNames)[number], 'detect'>;
 
@@ -28,6 +30,8 @@ export type ReplayEvent = Details & {
 export interface ReplayOptions {
   /** They bound the replay of each run, so raise those that the recorded sandbox had raised. */
   limits?: Limits;
+  /** Gets output in the order that it was written, whenever it is played. */
+  onOutput?: StepOptions['onOutput'];
 }
 
 function readDetails([kind, , id, code, , name, data]: RawMoment): Details {
@@ -67,19 +71,27 @@ export class Replay {
   #events: ReplayEvent[] = [];
   #position = 0;
 
-  private constructor(setup: Setup, recording: Bytes) {
+  private constructor(setup: Setup, recording: Bytes, onOutput: ReplayOptions['onOutput']) {
     const rebuild = () => makeRequest('replayResume', setup, recording, this.#position);
-    this.#owner = { rebuild, notice() {}, closed() {} };
+    const notice = (notice: Notice) => {
+      if (notice.type !== 'output') return;
+      try {
+        onOutput?.(notice.stream === 1 ? 'stdout' : 'stderr', notice.data);
+      } catch (error) {
+        report('onOutput failed', error);
+      }
+    };
+    this.#owner = { rebuild, notice, closed() {} };
     this.#link = new Link(this.#owner);
     this.fs = new FileSystem((...args) => this.#link.request('file', ...args));
   }
 
   static async open(recording: Uint8Array, options: ReplayOptions = {}): Promise<Replay> {
     if (!(recording instanceof Uint8Array)) throw new TypeError('a recording is a Uint8Array');
-    checkKeys(options, ['limits'], 'option');
-    const setup = makeSetup(options);
+    checkKeys(options, ['limits', 'onOutput'], 'option');
+    const setup = makeSetup({ limits: options.limits });
     const bytes: Bytes = new Uint8Array(recording);
-    const player = new Replay(setup, bytes);
+    const player = new Replay(setup, bytes, options.onOutput);
     player.#events = (await player.#link.open('replayOpen', setup, bytes)).map(readEvent);
     return player;
   }

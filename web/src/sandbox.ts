@@ -1,4 +1,10 @@
-import { CONTEXT_BUDGET, CONTEXT_BUDGET_MIN, LanguageNames, LANGUAGES } from './abi.js';
+import {
+  CONTEXT_BUDGET,
+  CONTEXT_BUDGET_MIN,
+  LanguageNames,
+  LANGUAGES,
+  START_INTERACTIVE,
+} from './abi.js';
 import { Auditor, AuditTrail, type AuditEntry } from './audit.js';
 import { decode, toBytes, toHex } from './bytes.js';
 import { SandboxError } from './errors.js';
@@ -32,6 +38,8 @@ export interface RunOptions extends StepOptions {
    * prints nothing, its last value is shown; and if it is one function, that is called.
    */
   lenient?: boolean;
+  /** For a terminal: the shell starts with the `$?` and `set` options of the last such run. */
+  interactive?: boolean;
 }
 
 export interface RenderOptions {
@@ -151,8 +159,9 @@ export class Sandbox {
   /** Runs a script, after those already sent. The script's own failure is a result, not an error. */
   async run(code: string, options: RunOptions = {}): Promise<ExecutionResult> {
     if (typeof code !== 'string') throw new TypeError('the script must be a string');
-    checkKeys(options, ['language', 'stdin', 'lenient', ...STEP_OPTIONS], 'option');
-    const script = newScript(languageNumber(options.language), code, Boolean(options.lenient));
+    checkKeys(options, ['language', 'stdin', 'lenient', 'interactive', ...STEP_OPTIONS], 'option');
+    const how = languageNumber(options.language) | (options.interactive ? START_INTERACTIVE : 0);
+    const script = newScript(how, code, Boolean(options.lenient));
     const stdin = options.stdin === undefined ? null : toBytes(options.stdin, 'stdin');
     return this.#inTurn(() => {
       options.signal?.throwIfAborted();

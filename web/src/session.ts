@@ -349,6 +349,8 @@ export class Session {
       const why = "its script recursed deeper than this engine's stack allows; replay it in Node";
       const message = `the replay stopped at event ${error.number}: ${why}`;
       throw new HostFailure(error.kind, error.number, message);
+    } finally {
+      this.#flushOutput();
     }
     return this.#call<RawResult>('result');
   }
