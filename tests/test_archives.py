@@ -119,11 +119,18 @@ def test_python_reads_what_we_write():
             assert archive.extractfile(name).read() == noise
 
 
-def test_other_compression_is_refused_by_name():
-    with Sandbox() as sandbox:
-        result = sandbox.run("echo x > f; tar cJf a.tar.xz f; ls", "shell")
-    assert result.stdout == "f\n"
-    assert "only gzip" in result.stderr
+@pytest.mark.parametrize("option", ["-J", "-j"])
+def test_another_reader_accepts_other_compression(sandbox, option):
+    sandbox.shell(f"echo x > f; tar {option} -cf a f")
+    with tarfile.open(fileobj=io.BytesIO(sandbox.fs.read("a"))) as archive:
+        assert archive.extractfile("f").read() == b"x\n"
+
+
+@pytest.mark.parametrize("name", ["xz", "bzip2", "zstd"])
+def test_a_bomb_meets_the_disk_limit(name):
+    with Sandbox(limits=Limits(disk=4 << 20)) as sandbox:
+        sandbox.shell(f"head -c 1M /dev/zero | {name} -1 > z; cat z z z z z z > bomb")
+        assert sandbox.run(f"{name} -d < bomb > out", "shell").limit == "disk"
 
 
 def test_another_reader_accepts_what_zip_writes(sandbox):

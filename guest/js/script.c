@@ -108,6 +108,7 @@ static void destroy_sharing(Task *task) {
 void js_start(Str script, bool shows_value, bool shares_folder) {
   static const TaskType alone = {step, destroy}, sharing = {step, destroy_sharing};
   Task *task = run_main_task(shares_folder ? &sharing : &alone, sizeof(JsRun));
+  task->title = "node";
   if (shares_folder) run_enter_folder(task);
   JsRun *run = task->state;
   loop_begin(run, sandbox_realm, task);

@@ -175,6 +175,7 @@ void command_catch_signals(Task *task) { task->caught = ~(task->ignored | 1u << 
 
 void command_await_child(Task *task, Task *child) {
   driver_of(task)->child = child;
+  task->stands_in = true;
   command_catch_signals(task);
 }
 
@@ -262,8 +263,10 @@ Task *command_spawn(Task *parent, const Command *command, int argc, char *const 
   task->name = has_own_name ? command->name : str_copy(&task->heap, path_base(str_from(argv[0])));
   task->argc = argc - 1;
   work.left -= MIN(argc, 1 << 20) * 2;
-  task->argv = (char **)heap_alloc(&task->heap, size_mul((size_t)argc, sizeof(char *)));
-  task->argv[argc - 1] = NULL;
-  for (int i = 1; i < argc; i++) task->argv[i - 1] = str_copy(&task->heap, str_from(argv[i]));
+  task->argv = (char **)heap_alloc(&task->heap, size_mul((size_t)argc, 2 * sizeof(char *)));
+  task->arguments = task->argv + argc;
+  for (int i = 1; i <= argc; i++)
+    task->argv[i - 1] = task->arguments[i - 1] =
+        i < argc ? str_copy(&task->heap, str_from(argv[i])) : NULL;
   return task;
 }

@@ -78,6 +78,7 @@ static void add_interpreter(Heap *heap, Str script, Words *words) {
 }
 
 static Err spawn(Task *parent, Heap *heap, const char *program, Words words, Task **child) {
+  Str title = path_base(str_from(program));
   for (int depth = 0; depth <= INTERPRETERS_MAX; depth++) {
     const char *search_path = env_get(parent->env, "PATH");
     Buf path = {.heap = heap};
@@ -86,6 +87,7 @@ static Err spawn(Task *parent, Heap *heap, const char *program, Words words, Tas
     if (err) return err;
     if (node->command) {
       *child = command_spawn(parent, node->command, (int)words.count, words.items);
+      if (depth) (*child)->title = str_copy(&(*child)->heap, title);
       return ERR_NONE;
     }
     Str script;

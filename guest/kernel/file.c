@@ -42,6 +42,12 @@ Err file_open(Task *task, const char *path, unsigned flags, File **file) {
   Node *node;
   Err err = open_node(task, path, flags, &node);
   if (err) return err;
+  if (node_is_fifo(node)) {
+    *file = file_new(FILE_PIPE, flags);
+    (*file)->pipe = pipe_open_named(task, node, flags);
+    return ERR_NONE;
+  }
+  flags &= ~(unsigned)OPEN_AT_ONCE;
   File *shared = node->type == NODE_PIPE ? task_fd(task, node->fd) : NULL;
   // Reading starts again from the top, as on Linux. Writing goes on, so that nothing is lost.
   if (shared && flags == OPEN_READ && shared->kind == FILE_NODE && shared->node->names)
@@ -90,7 +96,7 @@ File *file_retain(File *file) {
 void file_release(File *file) {
   if (!file || --file->refs) return;
   if (file->has_locked) locks_release(file, NULL);
-  if (file->pipe) pipe_close_end(file->pipe, file->flags & OPEN_READ);
+  if (file->pipe) pipe_close_end(file->pipe, file->flags);
   if (file->node) node_release(file->node);
   slice_release(&file->made);
   heap_free(&sandbox_heap, file);
@@ -304,7 +310,7 @@ Err task_stat(Task *task, const char *path, Stat *stat) {
   Node *node;
   Err err = node_find(&task->place, path, true, &node);
   if (err) return err;
-  if (node->type != NODE_PIPE) {
+  if (!node_is_descriptor(node)) {
     node_stat(node, stat);
     return ERR_NONE;
   }
@@ -337,7 +343,7 @@ Err task_set_times(Task *task, const char *path, const Stat *times) {
   Node *node;
   Err err = node_find(&task->place, path, true, &node);
   if (err) return err;
-  const File *file = node->type == NODE_PIPE ? task_fd(task, node->fd) : NULL;
+  const File *file = node_is_descriptor(node) ? task_fd(task, node->fd) : NULL;
   return node_set_times(file && file->node ? file->node : node, times);
 }
 

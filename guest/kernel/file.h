@@ -17,6 +17,7 @@ enum {
   OPEN_TRUNCATE = 8,
   OPEN_APPEND = 16,
   OPEN_EXCLUSIVE = 32,
+  OPEN_AT_ONCE = 64, // does not wait for the other end of a named pipe
   OPEN_REPLACE = OPEN_WRITE | OPEN_CREATE | OPEN_TRUNCATE, // >
   OPEN_EXTEND = OPEN_WRITE | OPEN_CREATE | OPEN_APPEND     // >>
 };
@@ -30,7 +31,8 @@ typedef enum {
 
 // These give one count of a file, which the caller releases even if its task is killed.
 // A new file's mode is 0666 less the umask. /dev/fd/N and its like give that descriptor's file,
-// or for reading a named file alone, open it again.
+// or for reading a named file alone, open it again. A named pipe opens at once, and the kernel
+// holds the task back after its step until the other end has been opened too.
 Err file_open(Task *task, const char *path, unsigned flags, File **file);
 File *file_from_bytes(Str contents);
 File *file_from_slice(Slice contents); // takes over the slice's count

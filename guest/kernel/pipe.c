@@ -23,21 +23,55 @@ static bool is_full(const Pipe *pipe) {
 Pipe *pipe_create(void) {
   Pipe *pipe = HEAP_NEW(&sandbox_heap, Pipe);
   pipe->has_reader = pipe->has_writer = true;
+  pipe->reader_count = pipe->writer_count = 1;
   pipe->holders = 2;
   return pipe;
 }
 
 void pipe_release(Pipe *pipe) {
   if (--pipe->holders) return;
+  if (pipe->node) {
+    pipe->node->pipe = NULL;
+    node_release(pipe->node);
+  }
   slice_release(&pipe->unread);
   vec_free(&sandbox_heap, &pipe->readers);
   vec_free(&sandbox_heap, &pipe->writers);
   heap_free(&sandbox_heap, pipe);
 }
 
-void pipe_close_end(Pipe *pipe, bool reading) {
-  *(reading ? &pipe->has_reader : &pipe->has_writer) = false;
-  waiters_wake(reading ? &pipe->writers : &pipe->readers);
+static void count_ends(Pipe *pipe, unsigned flags, int change) {
+  if (flags & OPEN_READ) pipe->reader_count += (uint32_t)change;
+  if (flags & OPEN_WRITE) pipe->writer_count += (uint32_t)change;
+  pipe->has_reader = pipe->reader_count || pipe->awaited == OPEN_READ;
+  pipe->has_writer = pipe->writer_count || pipe->awaited == OPEN_WRITE;
+  if (flags & OPEN_READ) waiters_wake(&pipe->writers);
+  if (flags & OPEN_WRITE) waiters_wake(&pipe->readers);
+}
+
+Pipe *pipe_open_named(Task *task, Node *node, unsigned flags) {
+  if (!node->pipe) {
+    node->pipe = HEAP_NEW(&sandbox_heap, Pipe);
+    node->pipe->node = node_hold(node);
+  }
+  Pipe *pipe = node->pipe;
+  pipe->holders++;
+  unsigned present =
+      flags | (pipe->reader_count ? OPEN_READ : 0) | (pipe->writer_count ? OPEN_WRITE : 0);
+  bool meets = pipe->awaited & flags;
+  pipe->meetings += meets;
+  pipe->awaited = meets ? 0 : ~present & (OPEN_READ | OPEN_WRITE);
+  if (pipe->awaited && !(flags & OPEN_AT_ONCE)) {
+    pipe->holders++;
+    vec_push(&task->heap, &task->openings, (PipeOpening){pipe, pipe->meetings});
+  }
+  count_ends(pipe, flags, 1);
+  kernel_end_slice(false);
+  return pipe;
+}
+
+void pipe_close_end(Pipe *pipe, unsigned flags) {
+  count_ends(pipe, flags, -1);
   pipe_release(pipe);
 }
 
@@ -74,7 +108,17 @@ size_t pipe_room(Task *task, Pipe *pipe) {
 }
 
 bool pipe_holds_back(Task *task) {
+  for (; task->openings.count; task->openings.count--) {
+    PipeOpening opening = vec_last(&task->openings);
+    Pipe *named = opening.pipe;
+    if (named->meetings == opening.meetings) {
+      waiters_add(named->awaited == OPEN_READ ? &named->writers : &named->readers, task);
+      return true;
+    }
+    pipe_release(named);
+  }
   Pipe *pipe = task->full_pipe;
+  if (!pipe) return false;
   if (is_full(pipe) && pipe->has_reader) {
     waiters_add(&pipe->writers, task);
     return true;

@@ -33,6 +33,8 @@ void scheduler_ring_alarms(void);
 void task_end(Task *task);
 void tasks_end_all(void);
 bool tasks_any_awaited(void);
+// Appends the records of AMLA_SYS_tasks.
+void tasks_describe(Buf *out);
 
 // Tasks to wake, by pid, so that one that has ended needs no removing.
 typedef VEC(int) Waiters;
@@ -47,10 +49,18 @@ typedef struct Pipe {
   bool has_reader, has_writer;
   Waiters readers, writers;
   uint32_t holders; // its ends, and the tasks that it holds back
+
+  // For a named pipe. An end that is `awaited` counts as there, so that nobody sees it closed.
+  Node *node;
+  uint32_t reader_count, writer_count;
+  unsigned awaited;  // OPEN_READ, OPEN_WRITE or 0
+  uint32_t meetings; // how often an awaited end has come
 } Pipe;
 
 Pipe *pipe_create(void);
-void pipe_close_end(Pipe *pipe, bool reading);
+// These take the file's flags.
+Pipe *pipe_open_named(Task *task, Node *node, unsigned flags);
+void pipe_close_end(Pipe *pipe, unsigned flags);
 void pipe_release(Pipe *pipe);
 // For a reader that needs more than the `have` bytes that are there: IO_WAIT or IO_END.
 Io pipe_await(Task *task, Pipe *pipe, size_t have);
@@ -59,7 +69,7 @@ void pipe_consume(Pipe *pipe, size_t size);
 void pipe_filled(Task *task, Pipe *pipe);
 // How much fits before it is full. At 0, the task will be woken.
 size_t pipe_room(Task *task, Pipe *pipe);
-// Whether the task must wait for a pipe that it wrote to. If so, it will be woken.
+// Whether the task must wait for a pipe that it wrote to or opened. If so, it will be woken.
 bool pipe_holds_back(Task *task);
 
 typedef enum { FILE_NODE, FILE_DEVICE, FILE_PIPE, FILE_HOST } FileKind;

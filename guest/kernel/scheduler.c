@@ -153,9 +153,13 @@ static void begin_turn(Task *task) {
   if (kernel.stopping || (task && task->killed_by)) kernel_end_slice(true);
 }
 
+static bool is_held_back(Task *task) {
+  return (task->full_pipe || task->openings.count) && pipe_holds_back(task);
+}
+
 static Step take_step(Task *task) {
   if (task->killed_by) return STEP_DONE;
-  if (task->full_pipe && !task->pending && pipe_holds_back(task)) return STEP_WAIT;
+  if (!task->pending && is_held_back(task)) return STEP_WAIT;
   if (task->killed_by || task->finished) return STEP_DONE;
   Task *outer = kernel.current;
   size_t pins = blob_pins_begin();
@@ -173,7 +177,7 @@ static Step take_step(Task *task) {
   task->caught &= task->finished ? 0 : ~0u;
   task->pending &= task->caught;
   // As in a real pipeline, a writer does not end before its reader has caught up or gone.
-  if (task->full_pipe && !task->pending && pipe_holds_back(task)) return STEP_WAIT;
+  if (!task->pending && is_held_back(task)) return STEP_WAIT;
   return step == STEP_WAIT && woken ? STEP_MORE : step;
 }
 
@@ -202,5 +206,5 @@ bool task_step_others(Task *task) {
 }
 
 bool task_is_held_back(Task *task) {
-  return task->full_pipe && pipe_holds_back(task) && !task->killed_by;
+  return is_held_back(task) && !task->killed_by;
 }

@@ -1,6 +1,7 @@
 // The life of a task.
 #include "kernel/out.h"
 #include "kernel/private.h"
+#include "lib/base/wire.h"
 
 enum { FIRST_PID = 100, PID_WRAP = 1 << 22, SLOTS = 2 * TASKS_MAX };
 enum { SIGNAL_CHLD = 17, SIGNAL_CONT = 18, SIGNAL_URG = 23, SIGNAL_WINCH = 28 };
@@ -84,6 +85,7 @@ static void release_resources(Task *task) {
   for (size_t i = 0; i < task->opened.count; i++) file_release(task->opened.items[i]);
   for (size_t i = 0; i < task->kept.count; i++) blob_release(task->kept.items[i]);
   if (task->full_pipe) pipe_release(task->full_pipe);
+  for (size_t i = 0; i < task->openings.count; i++) pipe_release(task->openings.items[i].pipe);
   place_release(&task->place);
   env_release(task->env);
   heap_destroy(&task->heap);
@@ -149,6 +151,36 @@ bool tasks_any_awaited(void) {
 static Task *first_live(Task *sibling) {
   while (sibling && sibling->ended) sibling = sibling->next_sibling;
   return sibling;
+}
+
+static bool is_stood_in_for(const Task *task) {
+  return task->parent && task->parent->stands_in && task->parent->first_child == task;
+}
+
+static void describe(Buf *out, const Task *task) {
+  const Task *parent = task->parent, *shown = task;
+  while (parent && is_stood_in_for(parent)) parent = parent->parent;
+  while (shown->stands_in && shown->first_child && !shown->first_child->ended)
+    shown = shown->first_child;
+  wire_u32(out, (uint32_t)task->pid);
+  wire_u32(out, parent ? (uint32_t)parent->pid : 1);
+  wire_u32(out, shown->ready || shown->running);
+  // A subshell has the name of its shell.
+  while (!shown->name && shown->parent) shown = shown->parent;
+  Buf line = {.heap = out->heap};
+  buf_text(&line, shown->name ? shown->name : shown->title ? shown->title : "bash");
+  wire_bytes(out, shown->title ? str_from(shown->title) : buf_view(&line));
+  for (char **word = shown->arguments; word && *word; word++) buf_printf(&line, " %s", *word);
+  wire_bytes(out, buf_view(&line));
+  work_note(20 + line.len / 8);
+  buf_free(&line);
+}
+
+void tasks_describe(Buf *out) {
+  for (size_t slot = 0; slot < SLOTS; slot++) {
+    const Task *task = slots[slot];
+    if (task && !task->killed_by && !is_stood_in_for(task)) describe(out, task);
+  }
 }
 
 // Children end before their parents, whose state they may share, but are freed only after them.

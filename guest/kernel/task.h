@@ -27,6 +27,12 @@ typedef struct {
   void (*destroy)(Task *task);
 } TaskType;
 
+// A named pipe whose other end the task waits for: see Pipe.
+typedef struct {
+  struct Pipe *pipe;
+  uint32_t meetings;
+} PipeOpening;
+
 struct Task {
   void *state;
   Heap heap; // freed whole when the task ends
@@ -40,6 +46,10 @@ struct Task {
   int argc;
   char **argv;
   struct Feed *feed; // see kernel/command.h
+  // For `ps`. A task that stands in for its child is shown as that child.
+  char **arguments;  // `argv` as it was before the options were taken
+  const char *title; // if it is not `name`
+  bool stands_in;
 
   // Bit N stands for signal N. Children inherit `ignored`. A caught signal wakes the task and sets
   // its bit in `pending`, which the task clears. Any other signal ends it with 128 + N.
@@ -58,6 +68,7 @@ struct Task {
   VEC(Blob *) kept;
   struct Call *calls, *first_answer, *last_answer;
   struct Pipe *full_pipe;
+  VEC(PipeOpening) openings;
   Time alarm;
   Err write_error;
   int killed_by;

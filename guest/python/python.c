@@ -26,6 +26,7 @@ static void destroy(Task *task) {
 void python_start(Str script, bool shows_value) {
   static const TaskType type = {step, destroy};
   Task *task = run_main_task(&type, sizeof(Buf));
+  task->title = "python3";
   run_enter_folder(task);
   *(Buf *)task->state = (Buf){.heap = &task->heap};
   lasting_begin(&session, task, shows_value ? AMLA_PYTHON_RUN_FOR_VALUE : AMLA_PYTHON_RUN, script);

@@ -14,6 +14,11 @@ Err vfs_mkdir(const Place *place, const char *path, uint32_t mode) {
   return create(place, path, NODE_FOLDER, mode & ~place->umask, &node);
 }
 
+Err vfs_mkfifo(const Place *place, const char *path, uint32_t mode) {
+  Node *node;
+  return create(place, path, NODE_PIPE, mode & ~place->umask, &node);
+}
+
 static Err ensure_folder(const Place *place, const char *path) {
   Node *node;
   Err err = create(place, path, NODE_FOLDER, (0777 & ~place->umask) | 0300, &node);

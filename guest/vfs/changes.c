@@ -58,6 +58,7 @@ static Err compare_all(Comparison *comparison) {
     PendingFolder next = vec_pop(&comparison->folders);
     MAP_EACH (entry, &next.folder->entries) {
       Node *node = entry->value;
+      if (node->type == NODE_PIPE) continue; // it has no contents to write back
       path.len = 0;
       buf_text(&path, next.path);
       path_append(&path, map_key(entry));

@@ -21,6 +21,7 @@ struct Node {
     struct {
       Slice contents; // a link's is its target
       const struct Command *command;
+      struct Pipe *pipe; // a named pipe's, while it is open
     };
     struct {
       Map entries;
@@ -29,7 +30,7 @@ struct Node {
       uint32_t subfolders;
     };
     Device device;
-    int fd; // NODE_PIPE stands for this descriptor of whoever opens it
+    int fd; // a NODE_PIPE in /dev stands for this descriptor of whoever opens it
   };
 };
 
@@ -40,6 +41,14 @@ typedef struct {
 
 static inline bool node_is_changeable(const Node *node) {
   return node->writable && !node->read_only;
+}
+
+static inline bool node_is_fifo(const Node *node) {
+  return node->type == NODE_PIPE && node->writable;
+}
+
+static inline bool node_is_descriptor(const Node *node) {
+  return node->type == NODE_PIPE && !node->writable;
 }
 
 extern Quota vfs_quota;

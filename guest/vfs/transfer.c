@@ -86,11 +86,16 @@ static Node *read_node_number(Fields *record) {
   return number < imported.count ? imported.items[number] : NULL;
 }
 
+// Unlike a mount, a save can hold a named pipe.
+static bool could_be_saved(uint32_t type, Str name) {
+  return node_could_be(type == NODE_PIPE ? NODE_FILE : type, name);
+}
+
 static Node *make_node(Node *folder, Str name, uint32_t st_mode) {
   Node *node = folder == vfs_root ? mount_top_folder(name) : map_get(&folder->entries, name);
   if (folder == vfs_root)
     return node && node->writable && st_mode >> 12 == NODE_FOLDER ? node : NULL;
-  if (node || !node_could_be(st_mode >> 12, name)) return NULL;
+  if (node || !could_be_saved(st_mode >> 12, name)) return NULL;
   node = node_new(st_mode >> 12, 0);
   node->writable = true;
   node_add_name(folder, name, node);
@@ -113,6 +118,7 @@ static bool import_node(Node *folder, Str name, Fields *record, Slice batch) {
   node->origin_size = fields_u64(record);
   Str contents = wire_rest(record);
   if (origin.len && !seen) return false;
+  if (node->type == NODE_PIPE) return !seen && contents.len == 0;
   if (node->type == NODE_FOLDER || (node->type == NODE_FILE && seen)) return contents.len == 0;
   // A small file must not keep the whole batch alive.
   if (contents.len > batch.len / 2)
@@ -138,7 +144,7 @@ static bool import_record(Fields *record, Slice batch) {
   if (kind == RECORD_NODE) return import_node(folder, name, record, batch);
   Node *node = read_node_number(record);
   bool fits = kind == RECORD_NAME && node && node->type != NODE_FOLDER && folder->writable &&
-              node_could_be(node->type, name) && !map_get(&folder->entries, name);
+              could_be_saved(node->type, name) && !map_get(&folder->entries, name);
   if (fits) node_add_name(folder, name, node);
   return fits;
 }

@@ -19,7 +19,7 @@ typedef struct {
   uint32_t umask;
 } Place;
 
-// The values are st_mode's top bits. /dev/stdin and /dev/fd/N are NODE_PIPE.
+// The values are st_mode's top bits. Named pipes, /dev/stdin and /dev/fd/N are NODE_PIPE.
 typedef enum {
   NODE_PIPE = 1,
   NODE_DEVICE = 2,
@@ -61,6 +61,7 @@ Err vfs_readlink(const Place *place, const char *path, Buf *out);
 Err vfs_realpath(const Place *place, const char *path, Buf *out);
 
 Err vfs_mkdir(const Place *place, const char *path, uint32_t mode);
+Err vfs_mkfifo(const Place *place, const char *path, uint32_t mode);
 // As `mkdir -p`.
 Err vfs_mkdirs(const Place *place, const char *path);
 Err vfs_rmdir(const Place *place, const char *path);

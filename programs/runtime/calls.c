@@ -29,6 +29,10 @@ ssize_t program_tools(char *lines, size_t room) {
   return __syscall_ret(sys_call(AMLA_SYS_tools, (long)lines, (long)room, 0));
 }
 
+ssize_t program_tasks(char *records, size_t room) {
+  return __syscall_ret(sys_call(AMLA_SYS_tasks, (long)records, (long)room, 0));
+}
+
 int program_tool_match(const char *path, char *method, size_t room) {
   return (int)__syscall_ret(sys_kernel(AMLA_SYS_tool_match, (long)path, (long)strlen(path),
                                        (long)method, (long)room, 0, 0));

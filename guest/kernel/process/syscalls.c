@@ -95,6 +95,12 @@ static Result sys_uname(Process *process, Address to) {
   return copy_out(process, to, fields, sizeof fields);
 }
 
+static Result sys_tasks(Process *process, Address to, uint32_t room) {
+  Buf records = {.heap = &process->scratch};
+  tasks_describe(&records);
+  return offer(process, to, room, buf_view(&records));
+}
+
 static Result sys_umask(Task *task, uint32_t mask) {
   uint32_t before = task->place.umask;
   task->place.umask = mask & 0777;
@@ -137,6 +143,7 @@ static Result dispatch(Process *process, AmlaSyscall number, const uint32_t *arg
   case AMLA_SYS_call_wait: return sys_call_wait(process, a, b);
   case AMLA_SYS_call_take: return sys_call_take(process, a, b);
   case AMLA_SYS_tools: return offer(process, a, b, slice_view(settings.tools));
+  case AMLA_SYS_tasks: return sys_tasks(process, a, b);
   case AMLA_SYS_tool_match: return sys_tool_match(process, a, b, c, arguments[3]);
   case AMLA_SYS_job_next: return sys_job_next(process, (int)a, b, c);
   case AMLA_SYS_job_take: return sys_job_take(process, a);

@@ -87,7 +87,7 @@ int sh_spawn(Shell *sh, const char *program, Text *words, size_t count, Env *env
 }
 
 void sh_become_command(Shell *sh) {
-  sh->replaced = true;
+  sh->replaced = sh->task->stands_in = true;
   sh->task->caught = UINT32_MAX;
 }
 

@@ -53,6 +53,9 @@ void program_data_read(void *to, size_t offset, size_t size);
 // As in glibc.
 int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_actions_t *actions, int first);
 
+// Returns the size of the records of all tasks (see abi/syscalls.h), and copies them if they fit.
+ssize_t program_tasks(char *records, size_t room);
+
 // Tools. These return -1 and set errno if they fail.
 
 // poll and select find this readable while a watched call has an answer that was not taken.

@@ -150,10 +150,8 @@ static void extract(Task *task, State *state) {
 }
 
 static Flow damaged(Task *task, const Reader *reader) {
-  const char *why =
-      reader->seen_header
-          ? "The archive has a damaged or unsupported header"
-          : "This does not look like a tar archive (only gzip compression is supported here)";
+  const char *why = reader->seen_header ? "The archive has a damaged or unsupported header"
+                                        : "This does not look like a tar archive";
   return command_error(task, STATUS_FAILED, "%s", why);
 }
 
@@ -222,6 +220,15 @@ static Flow take_data(Task *task, State *state, Str data) {
 Flow reader_take(Task *task, Str data) {
   State *state = task->state;
   Reader *reader = &state->reader;
+  if (!reader->began) {
+    reader->began = true;
+    if (!state->filter) state->filter = filter_for_data(state, data);
+    if (state->filter) {
+      task->feed->unused = data.len;
+      task->feed->file = filter_start(task, task->feed->file, true);
+      return FLOW_ON;
+    }
+  }
   if (!gunzip_write(&reader->gunzip, &reader->unpacked, &data)) return FLOW_NEXT;
   task->feed->unused = data.len;
   Str rest = buf_view(&reader->unpacked);

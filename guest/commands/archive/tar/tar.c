@@ -159,8 +159,9 @@ PLAIN_OPTION(append, set_action(task, ACTION_APPEND))
 PLAIN_OPTION(list, set_action(task, ACTION_LIST))
 PLAIN_OPTION(extract, set_action(task, ACTION_EXTRACT))
 PLAIN_OPTION(say_more, ++((State *)task->state)->verbosity)
-PLAIN_OPTION(refuse_compression,
-             !command_error(task, STATUS_FAILED, "only gzip compression is supported here: use -z"))
+PLAIN_OPTION(use_bzip2, ((State *)task->state)->filter = "bzip2")
+PLAIN_OPTION(use_xz, ((State *)task->state)->filter = "xz")
+PLAIN_OPTION(use_zstd, ((State *)task->state)->filter = "zstd")
 
 static bool change_folder(Task *task, const char *folder) {
   State *state = task->state;
@@ -256,9 +257,12 @@ static bool set_order(Task *task, const char *value) {
 }
 
 static bool set_compressor(Task *task, const char *value) {
-  if (strcmp(value, "gzip") != 0 && strcmp(value, "pigz") != 0)
-    return refuse_compression(task, value);
-  return ((State *)task->state)->gzip = true;
+  State *state = task->state;
+  if (strcmp(value, "gzip") == 0 || strcmp(value, "pigz") == 0)
+    state->gzip = true;
+  else
+    state->filter = value;
+  return true;
 }
 
 static bool set_format(Task *task, const char *value) {
@@ -285,13 +289,13 @@ static const Option options[] = {
     OPT_TEXT('f', "file", "ARCHIVE", archive, "the archive; - is standard input or output"),
     OPT_CALL('C', "directory", "FOLDER", change_folder, "work in FOLDER from here on"),
     OPT_CALL('v', "verbose", NULL, say_more, "list members; twice, with details"),
-    OPT_FLAG('z', "gzip", gzip, "compress with gzip; reading detects it"),
+    OPT_FLAG('z', "gzip", gzip, "compress with gzip; reading detects each format"),
     OPT_FLAG(0, "gunzip", gzip, NULL),
-    OPT_FLAG('a', "auto-compress", auto_compress, "compress if the name ends in .gz or .tgz"),
-    OPT_CALL('j', "bzip2", NULL, refuse_compression, NULL),
-    OPT_CALL('J', "xz", NULL, refuse_compression, NULL),
-    OPT_CALL(0, "zstd", NULL, refuse_compression, NULL),
-    OPT_CALL('I', "use-compress-program", "gzip", set_compressor, NULL),
+    OPT_FLAG('a', "auto-compress", auto_compress, "compress as the name's suffix says"),
+    OPT_CALL('j', "bzip2", NULL, use_bzip2, "compress with bzip2"),
+    OPT_CALL('J', "xz", NULL, use_xz, "compress with xz"),
+    OPT_CALL(0, "zstd", NULL, use_zstd, "compress with zstd"),
+    OPT_CALL('I', "use-compress-program", "COMMAND", set_compressor, "compress with COMMAND"),
     OPT_CALL('H', "format", "gnu", set_format, NULL),
     OPT_NUMBER('b', "blocking-factor", "N", blocking, "pad the archive to records of N blocks"),
     OPT_CALL('T', "files-from", "FILE", add_list, "read names from FILE"),
@@ -394,7 +398,8 @@ static void destroy(Task *task) {
 // "data/logs.tar.gz" gives "logs".
 static bool name_top_level(Task *task, State *state) {
   Str name = path_base(str_from(state->archive)), whole = name;
-  if (str_ends(name, STR(".gz"))) name.len -= strlen(".gz");
+  if (str_ends(name, STR(".gz")) || filter_for_name(name))
+    name = str_span(name.data, str_find_last(name, '.'));
   if (str_ends(name, STR(".tar")) || str_ends(name, STR(".tgz"))) name.len -= strlen(".tar");
   state->top_level = str_copy(&task->heap, name);
   return name.len && name.len < whole.len;
@@ -407,6 +412,8 @@ static Flow start(Task *task) {
   if (state->action == ACTION_CREATE && state->operands.count == 0) {
     return command_usage_error(task, "Cowardly refusing to create an empty archive");
   }
+  if (state->gzip && state->filter)
+    return command_usage_error(task, "Conflicting compression options");
   if (state->blocking < 1 || state->blocking > BLOCKING_MAX)
     return command_usage_error(task, "Invalid blocking factor");
   if (state->mode && !mode_apply(str_from(state->mode), false, 0, &(uint32_t){0}))
@@ -471,8 +478,12 @@ static Flow close_input(Task *task) {
   return FLOW_ON;
 }
 
-static Flow finish(Task *task) {
-  return writes(task->state) ? writer_start(task) : reader_finish(task);
+static Flow finish(Task *task) { return writes(task->state) ? writer_start(task) : FLOW_ON; }
+
+static Flow generate(Task *task) {
+  if (writes(task->state)) return writer_continue(task);
+  Flow flow = filter_await(task);
+  return flow == FLOW_ON ? reader_finish(task) : flow;
 }
 
 const Command cmd_tar = {.name = "tar",
@@ -487,5 +498,5 @@ const Command cmd_tar = {.name = "tar",
                          .block = block,
                          .close = close_input,
                          .finish = finish,
-                         .generate = writer_continue,
+                         .generate = generate,
                          .destroy = destroy};

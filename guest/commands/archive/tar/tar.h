@@ -53,6 +53,7 @@ typedef struct {
   File *file;
   Stat archive;
   Deflater *deflater;
+  bool ended;
   int64_t size;
   Map linked; // names, by inode
   Buf header, packed;
@@ -72,7 +73,7 @@ typedef struct {
   Buf note;     // the data of a member that is such a note
   int64_t data_left;
   size_t padding_left;
-  bool seen_header, ended, printing;
+  bool began, seen_header, ended, printing;
   File *file;
   Buf path, stored_name;
   VEC(MadeFolder) folders;
@@ -90,6 +91,7 @@ typedef struct {
   Existing existing;
   Owner user, group;
   const char *mode, *mtime_text, *newer_text, *top_level;
+  const char *filter; // a shell command that compresses, or with -d decompresses
   int64_t mtime, newer, blocking;
   bool gzip, auto_compress, null_lists, dereference, hard_dereference, remove_files;
   bool absolute_names, to_stdout, touch, keep_modes, numeric_owner, keep_folders;
@@ -97,6 +99,7 @@ typedef struct {
 
   Place start;         // where tar was started
   const char *entered; // the folder that `task->place` now stands for
+  Task *child;         // runs `filter`
   Zone zone;
   Member member;
   size_t listing_width;
@@ -118,6 +121,14 @@ bool tar_transform(Task *task);
 // Lists the current member, as fully as the verbosity says.
 void tar_announce(Task *task, Str name, bool to_stderr);
 Flow tar_exit(Task *task);
+
+// The command for an archive with that name or those first bytes. NULL if it is plain or gzip.
+const char *filter_for_name(Str name);
+const char *filter_for_data(State *state, Str data);
+// Hands the task's open archive to the filter, and returns the pipe that stands in for it.
+File *filter_start(Task *task, File *archive, bool reads);
+// FLOW_ON once there is no filter, or it has succeeded.
+Flow filter_await(Task *task);
 
 Flow writer_start(Task *task);
 Flow writer_continue(Task *task);

@@ -24,7 +24,8 @@ static Flow open_archive(Task *task, State *state) {
   if (appends && is_stdout(state)) return command_usage_error(task, "-r needs an archive: use -f");
   Str old = STR("");
   if (appends && vfs_read(&task->place, state->archive, &old) != ERR_NONE) old = STR("");
-  if (appends && (state->gzip || str_starts(old, GZIP_MAGIC))) {
+  if (appends && (state->gzip || state->filter || str_starts(old, GZIP_MAGIC) ||
+                  filter_for_data(state, old))) {
     return command_error(task, STATUS_FAILED, "Cannot update compressed archives");
   }
   if (!find_end(old, &state->member, &writer->size)) {
@@ -34,22 +35,22 @@ static Flow open_archive(Task *task, State *state) {
   Err err =
       task_open(task, is_stdout(state) ? "/dev/stdout" : state->archive, flags, &writer->file);
   if (!err && appends) err = file_seek(writer->file, (uint64_t)writer->size);
-  if (err)
+  if (err) {
     tar_complain(task, state->archive, "open", err);
-  else
-    file_stat(writer->file, &writer->archive);
-  return err ? FLOW_EXIT : FLOW_ON;
+    return FLOW_EXIT;
+  }
+  file_stat(writer->file, &writer->archive);
+  if (state->filter) writer->file = filter_start(task, writer->file, false);
+  return FLOW_ON;
 }
 
 Flow writer_start(Task *task) {
   State *state = task->state;
   Writer *writer = &state->writer;
   Str name = str_from(state->archive);
-  if (state->auto_compress) {
-    state->gzip |= str_ends(name, STR(".gz")) || str_ends(name, STR(".tgz"));
-    if (str_ends(name, STR("xz")) || str_ends(name, STR("bz2")) || str_ends(name, STR(".zst"))) {
-      return command_error(task, STATUS_FAILED, "only gzip compression is supported here");
-    }
+  if (state->auto_compress && !state->gzip && !state->filter) {
+    state->gzip = str_ends(name, STR(".gz")) || str_ends(name, STR(".tgz"));
+    state->filter = filter_for_name(name);
   }
   writer->header.heap = writer->packed.heap = &task->heap;
   writer->walk = (Walk){.heap = &task->heap,
@@ -201,13 +202,22 @@ static Flow store_piece(Task *task, State *state) {
   return emit_zeros(task, state, tar_padding(state->member.size), false) ? FLOW_ON : FLOW_EXIT;
 }
 
-// Files are removed only once the whole archive is safe.
 static Flow end_archive(Task *task, State *state) {
   Writer *writer = &state->writer;
   size_t zeros = 2 * (size_t)TAR_BLOCK_SIZE;
   int64_t record = state->blocking * TAR_BLOCK_SIZE;
   zeros += (size_t)((record - (writer->size + (int64_t)zeros) % record) % record);
   if (!emit_zeros(task, state, zeros, true) || work.interrupted) return FLOW_EXIT;
+  task_close(task, writer->file);
+  writer->ended = true;
+  return FLOW_ON;
+}
+
+// Files are removed only once the whole archive is safe.
+static Flow clean_up(Task *task, State *state) {
+  const Writer *writer = &state->writer;
+  Flow flow = filter_await(task);
+  if (flow != FLOW_ON) return flow;
   for (size_t i = 0; i < writer->archived.count; i++) {
     const char *path = writer->archived.items[i].path;
     bool is_folder = writer->archived.items[i].is_folder;
@@ -222,6 +232,7 @@ Flow writer_continue(Task *task) {
   State *state = task->state;
   Writer *writer = &state->writer;
   Walk *walk = &writer->walk;
+  if (writer->ended) return clean_up(task, state);
   if (writer->source) return store_piece(task, state);
   if (!writer->walking) {
     if (writer->next_operand == state->operands.count) return end_archive(task, state);
