@@ -23,7 +23,7 @@ static int days_before(int month) {
 
 static void print_centred(const char *text, int width, bool pads) {
   int size = (int)strlen(text), left = (width - size) / 2;
-  printf("%*s%s%*s", left, "", text, pads ? width - size - left : 0, "");
+  printf("%*s%s%*s", left, "", text, pads ? width + 1 - size - left : 0, "");
 }
 
 static void print_week(const Calendar *calendar, int month, int week) {
@@ -40,7 +40,7 @@ static void print_line(const Calendar *calendar, int month, int line) {
   if (line == 0) {
     char title[32];
     snprintf(title, sizeof title, calendar->is_year ? "%s" : "%s %d", nl_langinfo(MON_1 + month % 12), month / 12);
-    print_centred(title, calendar->by_day_of_year ? 28 : 21, true);
+    print_centred(title, calendar->by_day_of_year ? 27 : 20, true);
   } else if (line == 1) {
     fputs(calendar->by_day_of_year ? " Su  Mo  Tu  We  Th  Fr  Sa " : "Su Mo Tu We Th Fr Sa ", stdout);
   } else {
@@ -100,6 +100,8 @@ static int run(int argc, char **argv) {
   calendar.first = year * 12 + (calendar.is_year ? 0 : month - before);
   calendar.last = year * 12 + (calendar.is_year ? 11 : month + after);
   if (calendar.first < 12 || calendar.last / 12 > YEAR_MAX) usage_error("years go from 1 to %d", YEAR_MAX);
+  // The year is named once, above months that start with its January.
+  calendar.is_year |= calendar.first % 12 == 0 && calendar.last > calendar.first && calendar.last - calendar.first < 12;
   print_calendar(&calendar);
   return 0;
 }

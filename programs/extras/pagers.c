@@ -28,9 +28,9 @@ static int less(int argc, char **argv) {
   for (char **path = argv + optind; *path; path++) {
     int fd = strcmp(*path, "-") == 0 ? dup(STDIN_FILENO) : open(*path, O_RDONLY);
     if (fd < 0)
-      fprintf(stderr, "%s: %s\n", *path, strerror(errno));
+      printf("%s: %s\n", *path, strerror(errno));
     else if (is_folder(*path))
-      fprintf(stderr, "%s is a directory\n", *path);
+      printf("%s is a directory\n", *path);
     else
       copy(fd);
     if (fd >= 0) close(fd);

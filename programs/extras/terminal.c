@@ -49,7 +49,8 @@ static int put(const Terminal *terminal, char ***words) {
     if (!**words) usage_error("%s needs a number", name);
     values[n] = number_between(*(*words)++, 0, INT16_MAX) + capabilities[i].offset;
   }
-  if (terminal->colours < 0 && !strchr("\r\a\n", format[0])) return STATUS_ABSENT;
+  if (terminal->colours < 0 && !strchr("\r\a\n", format[0]))
+ return is(name, "clear") ? STATUS_USAGE : STATUS_ABSENT;
   if (is(name, "clear") && terminal->keeps_scrollback) format = "\33[H\33[2J";
   if (strncmp(name, "seta", 4) == 0 && terminal->colours > 8 && values[0] >= 8) {
     bool is_text = is(name, "setaf");
@@ -96,7 +97,7 @@ static int run(int argc, char **argv) {
   if (terminal.colours < 0 && !is(type, "dumb"))
     return complain(clears ? 1 : STATUS_NO_TERMINAL,
                     "unknown terminal \"%s\": those here are xterm, xterm-256color and dumb", type);
-  if (clears) return put_all(&terminal, (char *[]){argv[0], NULL});
+  if (clears) return put_all(&terminal, (char *[]){argv[0], NULL}) != 0;
   if (!reads && optind == argc) usage_error("no capability was given");
   return reads ? put_from_input(&terminal) : put_all(&terminal, argv + optind);
 }

@@ -15,9 +15,6 @@ typedef struct {
   int method;
   int level; // of deflate: normal, maximum, fast or fastest
   bool encrypted, from_dos;
-  // For zipinfo.
-  bool is_text, has_extras, has_trailer;
-  uint8_t system, version, dos_attributes;
   int64_t mtime;
 } ZipEntry;
 

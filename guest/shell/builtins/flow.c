@@ -103,7 +103,10 @@ int sh_builtin_source(Shell *sh, Args *args) {
   Text path = find_source(sh, args->items[0]);
   File *file = NULL;
   Str text;
-  Err err = file_open(sh->task, path, OPEN_READ, &file);
+  Stat stat;
+  // The file is opened again after each wait, which would lose what a named pipe holds.
+  bool is_fifo = !vfs_stat(&sh->task->place, path, &stat) && stat.type == NODE_PIPE && stat.uid;
+  Err err = is_fifo ? ERR_SPIPE : file_open(sh->task, path, OPEN_READ, &file);
   Io io = err ? IO_ERROR : file_peek_all(sh->task, file, &text);
   int status = io == IO_WAIT ? STATUS_WAIT : io == IO_OK ? sh->status : 1;
   if (io == IO_ERROR) sh_error(sh, "%s: %s", path, err_text(err ? err : file_error(file)));

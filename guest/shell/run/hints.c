@@ -34,7 +34,7 @@ static const struct {
     {"basenc", "use `base64`, `base32` or `xxd -p`"},
     {"pr", "use `paste` or `column`"},
     {"7z 7za rar unrar lz4 brotli", "the formats here are gzip, xz, bzip2, zstd, zip and tar"},
-    {"xmllint xmlstarlet mlr datamash csvcut csvstat xsv",
+    {"xmlstarlet mlr datamash csvcut csvstat xsv",
      "use `yq` for XML and CSV, or `sqlite3` with `.import --csv`"},
     {"man info", "use `COMMAND --help`, or `help` for a list of commands"},
     {"zsh fish dash ksh", "use `bash`"},

@@ -86,9 +86,9 @@ static int serve(const ProgramJob *job, PyObject **reply) {
   return status;
 }
 
-// `pip` is `python3 -P -m pip`.
-static int run_pip(int argc, char **argv) {
-  char *start[] = {"python3", "-P", "-m", "pip"};
+// Some commands are `python3 -P -m MODULE`.
+static int run_module(char *module, int argc, char **argv) {
+  char *start[] = {"python3", "-P", "-m", module};
   size_t count = Py_ARRAY_LENGTH(start);
   char **words = calloc(count + (size_t)argc, sizeof *words);
   memcpy(words, start, sizeof start);
@@ -112,6 +112,7 @@ int main(int argc, char **argv) {
     status = serve(&job, &reply);
   }
   const char *slash = strrchr(argv[0], '/');
-  bool is_pip = strncmp(slash ? slash + 1 : argv[0], "pip", 3) == 0;
-  return is_pip ? run_pip(argc, argv) : run_command(argc, argv);
+  const char *name = slash ? slash + 1 : argv[0];
+  if (strcmp(name, "pdftotext") == 0) return run_module("_amla.pdftotext", argc, argv);
+  return strncmp(name, "pip", 3) == 0 ? run_module("pip", argc, argv) : run_command(argc, argv);
 }
