@@ -15,7 +15,7 @@
   X(25, fcntl64)                                                                                   \
   X(29, ioctl)                                                                                     \
   X(32, flock)                                                                                     \
-  X(33, mknodat) \
+  X(33, mknodat)                                                                                   \
   X(34, mkdirat)                                                                                   \
   X(35, unlinkat)                                                                                  \
   X(36, symlinkat)                                                                                 \
@@ -98,7 +98,7 @@
   X(1011, tools)                                                                                   \
   /* (address, room) -> for each task u32 pid, u32 parent's pid, u32 whether it can run, bytes  */ \
   /* name, bytes command line.                                                                  */ \
-  X(1031, tasks) \
+  X(1031, tasks)                                                                                   \
   /* (status, reply, reply's size) -> the next job's size. It ends the job in hand, if any. */     \
   X(1012, job_next)                                                                                \
   /* (address) -> the job's kind */                                                                \

@@ -14,8 +14,9 @@ set(HOT
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
 set(WARM
-    "guest/(kernel|vfs)/[^/]*"
-    "guest/commands/(archive/(base64|tar/header)|bytes/(hexdump|od|rows|xxd|xxd_revert)|files/json_shape)"
+    "guest/kernel/(command|descriptors|file|pipe|scheduler)"
+    "guest/vfs/(lookup|node|query|walk)"
+    "guest/commands/(archive/base64|bytes/(hexdump|od|rows|xxd))"
     "guest/utilities/.*"
     "guest/commands/bc/(lexer|machine)"
     "guest/lib/(time/calendar|codec/digest|text/glob(_item)?|regex/(charset|pcre))"
@@ -25,7 +26,7 @@ set(WARM
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
     "guest/commands/text/(comm|fold|join|paste|head_tail|rev|seq|sort/sort|tac)"
     "guest/(lib/text/version_order|commands/diff/compare)"
-    "guest/commands/text/(fmt/.*|nl|sorted_pair|strings|tsort|unexpand)"
+    "guest/commands/text/(fmt/.*|nl|sorted_pair|strings)"
     "guest/js/(console|natives/(bytes|collation)|values)"
     "quickjs/(dtoa|libregexp)"
     "zlib/(arch/generic/chunkset_c|deflate|deflate_medium|inflate|trees)"

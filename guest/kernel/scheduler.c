@@ -205,6 +205,4 @@ bool task_step_others(Task *task) {
   return any && !kernel.stopping;
 }
 
-bool task_is_held_back(Task *task) {
-  return is_held_back(task) && !task->killed_by;
-}
+bool task_is_held_back(Task *task) { return is_held_back(task) && !task->killed_by; }

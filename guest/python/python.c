@@ -65,4 +65,5 @@ const Command cmd_python = PROGRAM_COMMAND("python", "python", USAGE, SUMMARY);
 const Command cmd_pip3 = PROGRAM_COMMAND("pip3", "python", PIP_USAGE, PIP_SUMMARY);
 const Command cmd_pip = PROGRAM_COMMAND("pip", "python", PIP_USAGE, PIP_SUMMARY);
 
-const Command cmd_pdftotext = PROGRAM_COMMAND("pdftotext", "python", "[OPTION]... [FILE]...", "take the text from a PDF");
+const Command cmd_pdftotext =
+    PROGRAM_COMMAND("pdftotext", "python", "[OPTION]... [FILE]...", "take the text from a PDF");

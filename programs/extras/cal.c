@@ -5,7 +5,13 @@
 #include <strings.h>
 #include <time.h>
 
-enum { YEAR_MAX = 9999, WEEKS = 6, REFORM_YEAR = 1752, REFORM_MONTH = REFORM_YEAR * 12 + 8, SKIPPED_DAYS = 11 };
+enum {
+  YEAR_MAX = 9999,
+  WEEKS = 6,
+  REFORM_YEAR = 1752,
+  REFORM_MONTH = REFORM_YEAR * 12 + 8,
+  SKIPPED_DAYS = 11
+};
 
 // Months are counted from January of the year 0.
 typedef struct {
@@ -39,10 +45,12 @@ static void print_week(const Calendar *calendar, int month, int week) {
 static void print_line(const Calendar *calendar, int month, int line) {
   if (line == 0) {
     char title[32];
-    snprintf(title, sizeof title, calendar->is_year ? "%s" : "%s %d", nl_langinfo(MON_1 + month % 12), month / 12);
+    snprintf(title, sizeof title, calendar->is_year ? "%s" : "%s %d",
+             nl_langinfo(MON_1 + month % 12), month / 12);
     print_centred(title, calendar->by_day_of_year ? 27 : 20, true);
   } else if (line == 1) {
-    fputs(calendar->by_day_of_year ? " Su  Mo  Tu  We  Th  Fr  Sa " : "Su Mo Tu We Th Fr Sa ", stdout);
+    fputs(calendar->by_day_of_year ? " Su  Mo  Tu  We  Th  Fr  Sa " : "Su Mo Tu We Th Fr Sa ",
+          stdout);
   } else {
     print_week(calendar, month, line - 2);
   }
@@ -99,15 +107,18 @@ static int run(int argc, char **argv) {
   if (calendar.is_year && (before || after)) usage_error("-3, -A and -B need a month here");
   calendar.first = year * 12 + (calendar.is_year ? 0 : month - before);
   calendar.last = year * 12 + (calendar.is_year ? 11 : month + after);
-  if (calendar.first < 12 || calendar.last / 12 > YEAR_MAX) usage_error("years go from 1 to %d", YEAR_MAX);
+  if (calendar.first < 12 || calendar.last / 12 > YEAR_MAX)
+    usage_error("years go from 1 to %d", YEAR_MAX);
   // The year is named once, above months that start with its January.
-  calendar.is_year |= calendar.first % 12 == 0 && calendar.last > calendar.first && calendar.last - calendar.first < 12;
+  calendar.is_year |= calendar.first % 12 == 0 && calendar.last - calendar.first >= 2 &&
+                      calendar.last - calendar.first < 12;
   print_calendar(&calendar);
   return 0;
 }
 
-const Tool tool_cal = {"cal", run, 64,
-                       "[OPTION]... [[MONTH] YEAR]\nPrint a calendar.\n\n"
-                       "  -3        with the months before and after\n  -A N      with N months after\n"
-                       "  -B N      with N months before\n  -m MONTH  this month\n"
-                       "  -y        the whole year\n  -j        number the days from 1 January\n"};
+const Tool tool_cal = {
+    "cal", run, 64,
+    "[OPTION]... [[MONTH] YEAR]\nPrint a calendar.\n\n"
+    "  -3        with the months before and after\n  -A N      with N months after\n"
+    "  -B N      with N months before\n  -m MONTH  this month\n"
+    "  -y        the whole year\n  -j        number the days from 1 January\n"};

@@ -122,7 +122,8 @@ static int take(const char *text, bool has_exponents) {
   putchar(':');
   for (size_t i = 0, same; i < factors.count; i += same) {
     same = 1;
-    while (has_exponents && i + same < factors.count && factors.items[i + same] == factors.items[i]) same++;
+    while (has_exponents && i + same < factors.count && factors.items[i + same] == factors.items[i])
+      same++;
     putchar(' ');
     print_number(factors.items[i]);
     if (same > 1) printf("^%zu", same);
@@ -145,6 +146,7 @@ static int run(int argc, char **argv) {
   return status;
 }
 
-const Tool tool_factor = {"factor", run, 1,
-                          "[-h] [NUMBER]...\nPrint the prime factors of each NUMBER, or of those in the "
-                          "input.\n\n  -h, --exponents  print repeated factors as P^N\n"};
+const Tool tool_factor = {
+    "factor", run, 1,
+    "[-h] [NUMBER]...\nPrint the prime factors of each NUMBER, or of those in the "
+    "input.\n\n  -h, --exponents  print repeated factors as P^N\n"};

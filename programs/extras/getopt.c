@@ -24,7 +24,8 @@ static void print_word(const Parser *parser, const char *word) {
 }
 
 // The format takes the option's dashes, and its name with the size first.
-static void reject(Parser *parser, const char *format, const char *dashes, const char *name, size_t size) {
+static void reject(Parser *parser, const char *format, const char *dashes, const char *name,
+                   size_t size) {
   parser->status = STATUS_BAD_WORDS;
   if (parser->quiet) return;
   fprintf(stderr, "%s: ", parser->name);
@@ -75,7 +76,8 @@ static void take_long(Parser *parser, const char *word) {
   if (!count && !dashes[1] && is_letter(parser, *name)) {
     take_letters(parser, name);
   } else if (count != 1) {
-    reject(parser, count ? "option '%s%.*s' is ambiguous" : "unrecognized option '%s%.*s'", dashes, name, strlen(name));
+    reject(parser, count ? "option '%s%.*s' is ambiguous" : "unrecognized option '%s%.*s'", dashes,
+           name, strlen(name));
   } else if (value && !colons) {
     reject(parser, "option '%s%.*s' doesn't allow an argument", dashes, option, full_size);
   } else if (colons == 1 && !value && !*parser->next) {
@@ -87,7 +89,9 @@ static void take_long(Parser *parser, const char *word) {
 }
 
 static int parse(Parser *parser) {
-  char order = strspn(parser->letters, "+-") ? *parser->letters++ : getenv("POSIXLY_CORRECT") ? '+' : 0;
+  char order = strspn(parser->letters, "+-") ? *parser->letters++
+               : getenv("POSIXLY_CORRECT")   ? '+'
+                                             : 0;
   parser->quiet |= parser->letters[0] == ':';
   // Operands gather where the words were.
   char **operands = parser->next, **end = operands;
@@ -115,17 +119,20 @@ static int parse(Parser *parser) {
 }
 
 static void add_longs(Parser *parser, char *list) {
-  char **longs = (char **)reallocarray((void *)parser->longs, parser->long_count + strlen(list) + 1, sizeof *longs);
+  char **longs = (char **)reallocarray((void *)parser->longs, parser->long_count + strlen(list) + 1,
+                                       sizeof *longs);
   if (!longs) exit(complain(3, "out of memory"));
   parser->longs = longs;
-  for (char *name = strtok(list, ", \t\n"); name; name = strtok(NULL, ", \t\n")) longs[parser->long_count++] = name;
+  for (char *name = strtok(list, ", \t\n"); name; name = strtok(NULL, ", \t\n"))
+    longs[parser->long_count++] = name;
 }
 
 static int run(int argc, char **argv) {
-  static const struct option names[] = {
-      {"alternative", 0, 0, 'a'}, {"longoptions", 1, 0, 'l'}, {"name", 1, 0, 'n'},
-      {"options", 1, 0, 'o'},     {"quiet", 0, 0, 'q'},       {"quiet-output", 0, 0, 'Q'},
-      {"shell", 1, 0, 's'},       {"test", 0, 0, 'T'},        {"unquoted", 0, 0, 'u'}, {0}};
+  static const struct option names[] = {{"alternative", 0, 0, 'a'}, {"longoptions", 1, 0, 'l'},
+                                        {"name", 1, 0, 'n'},        {"options", 1, 0, 'o'},
+                                        {"quiet", 0, 0, 'q'},       {"quiet-output", 0, 0, 'Q'},
+                                        {"shell", 1, 0, 's'},       {"test", 0, 0, 'T'},
+                                        {"unquoted", 0, 0, 'u'},    {0}};
   Parser parser = {.name = "getopt"};
   // This is the form of the old getopt.
   if (argc > 1 && (argv[1][0] != '-' || getenv("GETOPT_COMPATIBLE"))) {
@@ -154,10 +161,12 @@ static int run(int argc, char **argv) {
   return status;
 }
 
-const Tool tool_getopt = {"getopt", run, STATUS_USAGE,
-                          "[OPTION]... -o LETTERS [--] [WORD]...\nPrint the words in order and quoted, for `eval set --`.\n\n"
-                          "  -o LETTERS  the short options; : follows one that takes a value\n"
-                          "  -l NAMES    the long options, with commas between\n"
-                          "  -n NAME     the name in messages\n  -a          long options may have one dash\n"
-                          "  -q, -Q      print no messages, or no words\n  -u          do not quote\n"
-                          "  -T          exit with 4\n"};
+const Tool tool_getopt = {
+    "getopt", run, STATUS_USAGE,
+    "[OPTION]... -o LETTERS [--] [WORD]...\nPrint the words in order and quoted, for `eval set "
+    "--`.\n\n"
+    "  -o LETTERS  the short options; : follows one that takes a value\n"
+    "  -l NAMES    the long options, with commas between\n"
+    "  -n NAME     the name in messages\n  -a          long options may have one dash\n"
+    "  -q, -Q      print no messages, or no words\n  -u          do not quote\n"
+    "  -T          exit with 4\n"};

@@ -62,7 +62,8 @@ static Bytes convert(const Settings *settings, Bytes text, const Survey *found) 
 
 static void print_info(const Settings *settings, const char *path, const Survey *found) {
   const char *letters = *settings->info ? settings->info : "dumbt";
-  bool changes = (settings->to_dos ? found->lf : found->crlf) && (settings->force || !found->is_binary);
+  bool changes =
+      (settings->to_dos ? found->lf : found->crlf) && (settings->force || !found->is_binary);
   if (strchr(letters, 'c') && !changes) return;
   if (strchr(letters, 'd')) printf("  %6zu", found->crlf);
   if (strchr(letters, 'u')) printf("  %6zu", found->lf);
@@ -74,19 +75,22 @@ static void print_info(const Settings *settings, const char *path, const Survey 
 
 static int save(const Settings *settings, const char *from, const char *to, Bytes text,
                 const struct stat *info) {
-  if (!write_whole(to, "w", text)) return complain(1, "%s: %s", to ? to : "stdout", strerror(errno));
+  if (!write_whole(to, "w", text))
+    return complain(1, "%s: %s", to ? to : "stdout", strerror(errno));
   if (!to) return 0;
   if (to != from) chmod(to, info->st_mode & 0777);
   if (settings->keeps_date)
     utimensat(AT_FDCWD, to, (struct timespec[]){info->st_atim, info->st_mtim}, 0);
   if (settings->quiet) return 0;
   return complain(0, "converting file %s%s%s %s %s format...", from, to == from ? "" : " to file ",
-                  to == from ? "" : to, to == from ? "to" : "in", settings->to_dos ? "DOS" : "Unix");
+                  to == from ? "" : to, to == from ? "to" : "in",
+                  settings->to_dos ? "DOS" : "Unix");
 }
 
 static int take(const Settings *settings, const char *from, const char *to) {
   struct stat info = {0};
-  if (from && (to == from && !settings->follows_links && !settings->info ? lstat : stat)(from, &info))
+  if (from &&
+      (to == from && !settings->follows_links && !settings->info ? lstat : stat)(from, &info))
     return complain(ENOENT, "%s: %s", from, strerror(errno));
   if (from && !S_ISREG(info.st_mode)) return complain(0, "Skipping %s, not a regular file.", from);
   const char *name = from ? from : "stdin";
@@ -97,7 +101,8 @@ static int take(const Settings *settings, const char *from, const char *to) {
   if (!is_read) {
     status = complain(1, "%s: %s", name, strerror(errno));
   } else if (found.is_utf16) {
-    status = complain(1, "%s: UTF-16 is not supported here: first use `iconv -f UTF-16 -t UTF-8`", name);
+    status =
+        complain(1, "%s: UTF-16 is not supported here: first use `iconv -f UTF-16 -t UTF-8`", name);
   } else if (settings->info) {
     print_info(settings, from, &found);
   } else if (found.is_binary && !settings->force) {
@@ -112,18 +117,20 @@ static int take(const Settings *settings, const char *from, const char *to) {
 }
 
 static int run(int argc, char **argv) {
-  static const struct option names[] = {
-      {"keep-bom", 0, 0, 'b'}, {"add-bom", 0, 0, 'm'}, {"remove-bom", 0, 0, 'r'},
-      {"add-eol", 0, 0, 'e'},  {"force", 0, 0, 'f'},   {"safe", 0, 0, 's'},
-      {"info", 2, 0, 'i'},     {"keepdate", 0, 0, 'k'}, {"newfile", 0, 0, 'n'},
-      {"oldfile", 0, 0, 'o'},  {"quiet", 0, 0, 'q'},   {"follow-symlink", 0, 0, 'F'},
-      {"to-stdout", 0, 0, 'O'}, {0}};
+  static const struct option names[] = {{"keep-bom", 0, 0, 'b'},   {"add-bom", 0, 0, 'm'},
+                                        {"remove-bom", 0, 0, 'r'}, {"add-eol", 0, 0, 'e'},
+                                        {"force", 0, 0, 'f'},      {"safe", 0, 0, 's'},
+                                        {"info", 2, 0, 'i'},       {"keepdate", 0, 0, 'k'},
+                                        {"newfile", 0, 0, 'n'},    {"oldfile", 0, 0, 'o'},
+                                        {"quiet", 0, 0, 'q'},      {"follow-symlink", 0, 0, 'F'},
+                                        {"to-stdout", 0, 0, 'O'},  {0}};
   Settings settings = {.to_dos = argv[0][0] == 'u'};
   settings.bom = settings.to_dos ? BOM_KEEP : BOM_REMOVE;
   int status = 0, files = 0;
   const char *first = NULL;
   // Options apply to the files after them.
-  for (int letter; (letter = next_option(argc, argv, "-bmrefsi::knoqFO", names)) >= 0 || optind < argc;) {
+  for (int letter;
+       (letter = next_option(argc, argv, "-bmrefsi::knoqFO", names)) >= 0 || optind < argc;) {
     switch (letter) {
     case 'b': settings.bom = BOM_KEEP; break;
     case 'm': settings.bom = BOM_ADD; break;
@@ -139,7 +146,8 @@ static int run(int argc, char **argv) {
     case 'O': settings.to_stdout = true; break;
     case 'i':
       settings.info = optarg ? optarg : "";
-      if (settings.info[strspn(settings.info, "dumbtc")]) usage_error("--info takes only d, u, m, b, t and c here");
+      if (settings.info[strspn(settings.info, "dumbtc")])
+        usage_error("--info takes only d, u, m, b, t and c here");
       break;
     default: {
       const char *path = letter < 0 ? argv[optind++] : optarg;
@@ -162,7 +170,10 @@ static int run(int argc, char **argv) {
   "\n  -n IN OUT   write to another file\n  -O          write to standard output\n"                \
   "  -k          keep the file's time\n  -f          convert binary files too\n"                   \
   "  -b, -m, -r  keep, add or remove a BOM\n  -e          end the last line\n"                     \
-  "  -i[dumbtc]  only count the line ends\n  -F          follow links\n  -q          say nothing\n"
+  "  -i[dumbtc]  only count the line ends\n  -F          follow links\n  -q          say "         \
+  "nothing\n"
 
-const Tool tool_dos2unix = {"dos2unix", run, 1, "[OPTION]... [FILE]...\nTurn CRLF into LF, in place.\n" OPTIONS};
-const Tool tool_unix2dos = {"unix2dos", run, 1, "[OPTION]... [FILE]...\nTurn LF into CRLF, in place.\n" OPTIONS};
+const Tool tool_dos2unix = {"dos2unix", run, 1,
+                            "[OPTION]... [FILE]...\nTurn CRLF into LF, in place.\n" OPTIONS};
+const Tool tool_unix2dos = {"unix2dos", run, 1,
+                            "[OPTION]... [FILE]...\nTurn LF into CRLF, in place.\n" OPTIONS};

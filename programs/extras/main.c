@@ -5,9 +5,10 @@
 
 enum { FIRST_ROOM = 64 << 10 };
 
-static const Tool *const tools[] = {&tool_cal,   &tool_clear, &tool_dos2unix, &tool_factor, &tool_getopt,
-                                    &tool_less,  &tool_more,  &tool_pgrep,    &tool_pkill,  &tool_ps,
-                                    &tool_sponge, &tool_tput, &tool_unix2dos, &tool_zipinfo};
+static const Tool *const tools[] = {&tool_cal,      &tool_clear,  &tool_dos2unix, &tool_factor,
+                                    &tool_getopt,   &tool_less,   &tool_more,     &tool_pgrep,
+                                    &tool_pkill,    &tool_ps,     &tool_sponge,   &tool_tput,
+                                    &tool_unix2dos, &tool_zipinfo};
 static const Tool *tool;
 
 __attribute__((format(printf, 1, 0))) static void report(const char *format, va_list args) {
@@ -76,7 +77,8 @@ bool write_whole(const char *path, const char *mode, Bytes contents) {
 int main(int argc, char **argv) {
   for (size_t i = 0; i < COUNT_OF(tools); i++)
     if (strcmp(tools[i]->name, argv[0]) == 0) tool = tools[i];
-  if (!tool) return fprintf(stderr, "%s: this command works only under its own name\n", argv[0]) != 0;
+  if (!tool)
+    return fprintf(stderr, "%s: this command works only under its own name\n", argv[0]) != 0;
   if (argc == 2 && strcmp(argv[1], "--help") == 0)
     return printf("Usage: %s %s", tool->name, tool->help) < 0;
   if (argc == 2 && strcmp(argv[1], "--version") == 0)
@@ -84,5 +86,6 @@ int main(int argc, char **argv) {
   static char buffer[FIRST_ROOM];
   setvbuf(stdout, buffer, _IOFBF, sizeof buffer);
   int status = tool->main(argc, argv);
-  return fflush(stdout) || ferror(stdout) ? complain(1, "write error: %s", strerror(errno)) : status;
+  return fflush(stdout) || ferror(stdout) ? complain(1, "write error: %s", strerror(errno))
+                                          : status;
 }

@@ -19,10 +19,12 @@ static bool is_folder(const char *path) {
 
 static int less(int argc, char **argv) {
   static const struct option names[] = {
-      {"RAW-CONTROL-CHARS", 0, 0, 'R'}, {"raw-control-chars", 0, 0, 'r'}, {"LINE-NUMBERS", 0, 0, 'N'},
-      {"chop-long-lines", 0, 0, 'S'},   {"quit-if-one-screen", 0, 0, 'F'}, {"no-init", 0, 0, 'X'},
-      {"ignore-case", 0, 0, 'i'},       {0}};
-  while (next_option(argc, argv, "+aBcCdeEfFgGiIJKLmMnNqQrRsSuUwWX~j:p:P:x:z:", names) >= 0) {}
+      {"RAW-CONTROL-CHARS", 0, 0, 'R'},  {"raw-control-chars", 0, 0, 'r'},
+      {"LINE-NUMBERS", 0, 0, 'N'},       {"chop-long-lines", 0, 0, 'S'},
+      {"quit-if-one-screen", 0, 0, 'F'}, {"no-init", 0, 0, 'X'},
+      {"ignore-case", 0, 0, 'i'},        {0}};
+  while (next_option(argc, argv, "+aBcCdeEfFgGiIJKLmMnNqQrRsSuUwWX~j:p:P:x:z:", names) >= 0) {
+  }
   while (optind < argc && argv[optind][0] == '+') optind++;
   if (optind == argc) copy(STDIN_FILENO);
   for (char **path = argv + optind; *path; path++) {
@@ -39,7 +41,8 @@ static int less(int argc, char **argv) {
 }
 
 static int more(int argc, char **argv) {
-  while (next_option(argc, argv, "dlfpcsuen:0123456789", NULL) >= 0) {}
+  while (next_option(argc, argv, "dlfpcsuen:0123456789", NULL) >= 0) {
+  }
   if (optind < argc && argv[optind][0] == '+')
     usage_error("%s is not supported here: use `tail -n +N` or sed", argv[optind]);
   copy(STDIN_FILENO);
@@ -56,6 +59,8 @@ static int more(int argc, char **argv) {
   return 0;
 }
 
-const Tool tool_less = {"less", less, 1, "[FILE]...\nPrint files: there is no terminal to page on.\n"};
-const Tool tool_more = {"more", more, 1,
-                        "[FILE]...\nPrint files under their names: there is no terminal to page on.\n"};
+const Tool tool_less = {"less", less, 1,
+                        "[FILE]...\nPrint files: there is no terminal to page on.\n"};
+const Tool tool_more = {
+    "more", more, 1,
+    "[FILE]...\nPrint files under their names: there is no terminal to page on.\n"};

@@ -17,8 +17,8 @@ typedef struct {
 
 // -1 if it is none.
 static int signal_of(const char *text) {
-  static const char *const names[] = {"",     "HUP",  "INT",  "QUIT", "ILL",  "TRAP", "ABRT",
-                                      "BUS",  "FPE",  "KILL", "USR1", "SEGV", "USR2", "PIPE",
+  static const char *const names[] = {"",     "HUP",  "INT",    "QUIT", "ILL",  "TRAP", "ABRT",
+                                      "BUS",  "FPE",  "KILL",   "USR1", "SEGV", "USR2", "PIPE",
                                       "ALRM", "TERM", "STKFLT", "CHLD", "CONT"};
   if (isdigit(text[0])) return number_between(text, 0, 64);
   if (strncasecmp(text, "SIG", 3) == 0) text += 3;
@@ -28,12 +28,14 @@ static int signal_of(const char *text) {
 }
 
 static void parse_options(Settings *settings, int argc, char **argv) {
-  static const struct option names[] = {
-      {"full", 0, 0, 'f'},      {"exact", 0, 0, 'x'},  {"inverse", 0, 0, 'v'},
-      {"count", 0, 0, 'c'},     {"newest", 0, 0, 'n'}, {"oldest", 0, 0, 'o'},
-      {"list-name", 0, 0, 'l'}, {"list-full", 0, 0, 'a'}, {"ignore-case", 0, 0, 'i'},
-      {"parent", 1, 0, 'P'},    {"euid", 1, 0, 'u'},   {"uid", 1, 0, 'U'},
-      {"delimiter", 1, 0, 'd'}, {"echo", 0, 0, 'e'},   {"signal", 1, 0, OPT_SIGNAL}, {0}};
+  static const struct option names[] = {{"full", 0, 0, 'f'},          {"exact", 0, 0, 'x'},
+                                        {"inverse", 0, 0, 'v'},       {"count", 0, 0, 'c'},
+                                        {"newest", 0, 0, 'n'},        {"oldest", 0, 0, 'o'},
+                                        {"list-name", 0, 0, 'l'},     {"list-full", 0, 0, 'a'},
+                                        {"ignore-case", 0, 0, 'i'},   {"parent", 1, 0, 'P'},
+                                        {"euid", 1, 0, 'u'},          {"uid", 1, 0, 'U'},
+                                        {"delimiter", 1, 0, 'd'},     {"echo", 0, 0, 'e'},
+                                        {"signal", 1, 0, OPT_SIGNAL}, {0}};
   for (int i = 1; settings->kills && i < argc; i++) {
     if (argv[i][0] != '-' || signal_of(argv[i] + 1) < 0) continue;
     settings->signal = signal_of(argv[i] + 1);
@@ -62,7 +64,8 @@ static void parse_options(Settings *settings, int argc, char **argv) {
   if (settings->signal < 0) usage_error("that signal is unknown, or not supported here");
   if (argc - optind > 1) usage_error("only one pattern can be provided");
   settings->pattern = argv[optind];
-  if (!settings->pattern && !settings->parents && !settings->users && !settings->newest && !settings->oldest)
+  if (!settings->pattern && !settings->parents && !settings->users && !settings->newest &&
+      !settings->oldest)
     usage_error("no matching criteria specified");
 }
 
@@ -73,7 +76,8 @@ static bool matches(const Settings *settings, const regex_t *regex, const Proces
   program_work((int)strlen(text) * 4);
   regmatch_t match;
   if (!settings->pattern) return true;
-  return regexec(regex, text, 1, &match, 0) == 0 && (!settings->exact || (!match.rm_so && !text[match.rm_eo]));
+  return regexec(regex, text, 1, &match, 0) == 0 &&
+         (!settings->exact || (!match.rm_so && !text[match.rm_eo]));
 }
 
 static void act(const Settings *settings, const Process *process, bool is_last) {
@@ -89,8 +93,10 @@ static void act(const Settings *settings, const Process *process, bool is_last) 
 }
 
 static int run(int argc, char **argv) {
-  Settings settings = {.kills = strcmp(argv[0], "pkill") == 0, .signal = SIGTERM,
-                       .regex_flags = REG_EXTENDED, .delimiter = "\n"};
+  Settings settings = {.kills = strcmp(argv[0], "pkill") == 0,
+                       .signal = SIGTERM,
+                       .regex_flags = REG_EXTENDED,
+                       .delimiter = "\n"};
   parse_options(&settings, argc, argv);
   setlocale(LC_CTYPE, "C.UTF-8");
   regex_t regex;
@@ -101,7 +107,8 @@ static int run(int argc, char **argv) {
   int self = getpid(), parent = getppid();
   for (const Process *process = list; process->pid; process++) {
     // In a pipeline or a substitution, this process is listed under its subshell's pid.
-    bool is_self = process->pid == self || (process->pid == parent && strcmp(process->name, argv[0]) == 0);
+    bool is_self =
+        process->pid == self || (process->pid == parent && strcmp(process->name, argv[0]) == 0);
     if (is_self || matches(&settings, &regex, process) == settings.inverts) continue;
     if (settings.newest) count = 0;
     if (!settings.oldest || !count) list[count++] = *process;
@@ -113,13 +120,16 @@ static int run(int argc, char **argv) {
 
 #define CRITERIA                                                                                   \
   "\n  -f         match the whole command line\n  -x         match exactly\n"                      \
-  "  -i         ignore case\n  -P PIDS    only children of these\n  -u USERS   only these users'\n" \
+  "  -i         ignore case\n  -P PIDS    only children of these\n  -u USERS   only these "        \
+  "users'\n"                                                                                       \
   "  -n, -o     only the newest, or the oldest\n  -c         print the count\n"
 
-const Tool tool_pgrep = {"pgrep", run, STATUS_USAGE,
-                         "[OPTION]... PATTERN\nPrint the pids of the processes that match.\n" CRITERIA
-                         "  -v         take those that do not match\n  -d TEXT    put this between them\n"
-                         "  -l, -a     add the name, or the command line\n"};
-const Tool tool_pkill = {"pkill", run, STATUS_USAGE,
-                         "[-SIGNAL] [OPTION]... PATTERN\nSignal the processes that match.\n" CRITERIA
-                         "  -e         say which\n"};
+const Tool tool_pgrep = {
+    "pgrep", run, STATUS_USAGE,
+    "[OPTION]... PATTERN\nPrint the pids of the processes that match.\n" CRITERIA
+    "  -v         take those that do not match\n  -d TEXT    put this between them\n"
+    "  -l, -a     add the name, or the command line\n"};
+const Tool tool_pkill = {
+    "pkill", run, STATUS_USAGE,
+    "[-SIGNAL] [OPTION]... PATTERN\nSignal the processes that match.\n" CRITERIA
+    "  -e         say which\n"};

@@ -4,8 +4,6 @@
 #include "extras.h"
 #include "guest/vfs/user.h"
 
-
-
 typedef struct {
   int pid, parent;
   bool is_running;

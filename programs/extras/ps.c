@@ -11,18 +11,28 @@ typedef struct {
   int width; // as in printf
 } Column;
 
-static const Column known[] = {
-    {"pid", "PID", PID, 5},           {"ppid", "PPID", PARENT, 5},
-    {"user euser ruser uname", "USER", USER, -8}, {"uid euid ruid", "UID", UID, 5},
-    {"stat", "STAT", STATE, -4},      {"s state", "S", STATE, -1},
-    {"tname", "TTY", TERMINAL, -8},   {"tty tt", "TT", TERMINAL, -8},
-    {"comm ucomm", "COMMAND", NAME, -15}, {"ucmd", "CMD", NAME, -15},
-    {"args command", "COMMAND", COMMAND, -27}, {"cmd", "CMD", COMMAND, -27},
-    {"%cpu pcpu", "%CPU", UNMEASURED, 4}, {"%mem pmem", "%MEM", UNMEASURED, 4},
-    {"vsz", "VSZ", UNMEASURED, 6},    {"rss", "RSS", UNMEASURED, 5},
-    {"c", "C", UNMEASURED, 2},        {"stime", "STIME", UNMEASURED, 5},
-    {"start_time", "START", UNMEASURED, 5}, {"time cputime", "TIME", UNMEASURED, 8},
-    {"bsdtime", "TIME", UNMEASURED, 6}, {"etime", "ELAPSED", UNMEASURED, 11}};
+static const Column known[] = {{"pid", "PID", PID, 5},
+                               {"ppid", "PPID", PARENT, 5},
+                               {"user euser ruser uname", "USER", USER, -8},
+                               {"uid euid ruid", "UID", UID, 5},
+                               {"stat", "STAT", STATE, -4},
+                               {"s state", "S", STATE, -1},
+                               {"tname", "TTY", TERMINAL, -8},
+                               {"tty tt", "TT", TERMINAL, -8},
+                               {"comm ucomm", "COMMAND", NAME, -15},
+                               {"ucmd", "CMD", NAME, -15},
+                               {"args command", "COMMAND", COMMAND, -27},
+                               {"cmd", "CMD", COMMAND, -27},
+                               {"%cpu pcpu", "%CPU", UNMEASURED, 4},
+                               {"%mem pmem", "%MEM", UNMEASURED, 4},
+                               {"vsz", "VSZ", UNMEASURED, 6},
+                               {"rss", "RSS", UNMEASURED, 5},
+                               {"c", "C", UNMEASURED, 2},
+                               {"stime", "STIME", UNMEASURED, 5},
+                               {"start_time", "START", UNMEASURED, 5},
+                               {"time cputime", "TIME", UNMEASURED, 8},
+                               {"bsdtime", "TIME", UNMEASURED, 6},
+                               {"etime", "ELAPSED", UNMEASURED, 11}};
 
 typedef struct {
   Column columns[COLUMNS_MAX];
@@ -38,7 +48,8 @@ static void add_columns(Settings *settings, const char *format) {
     if (heading) *heading++ = '\0';
     size_t i = 0;
     while (i < COUNT_OF(known) && !list_has_word(known[i].names, name)) i++;
-    if (i == COUNT_OF(known)) usage_error("the column \"%s\" is unknown, or not supported here", name);
+    if (i == COUNT_OF(known))
+      usage_error("the column \"%s\" is unknown, or not supported here", name);
     if (settings->count == COLUMNS_MAX) usage_error("more than %d columns", COLUMNS_MAX);
     Column *column = &settings->columns[settings->count++];
     *column = known[i];
@@ -65,7 +76,8 @@ static int take_word(Settings *settings, const char *word) {
   if (!settings->format) settings->format = "pid,tname,stat,bsdtime,args";
   for (; *word; word++) {
     if (strchr("op", *word) && !word[1]) return *word;
-    if (!strchr("axuwh", *word)) usage_error("option '%c' is unknown, or not supported here", *word);
+    if (!strchr("axuwh", *word))
+      usage_error("option '%c' is unknown, or not supported here", *word);
     if (*word == 'u') settings->format = USER_FORMAT;
     settings->selects_all |= *word == 'a' || *word == 'x';
     settings->has_no_headings |= *word == 'h';
@@ -74,9 +86,13 @@ static int take_word(Settings *settings, const char *word) {
 }
 
 static void parse_options(Settings *settings, int argc, char **argv) {
-  static const struct option names[] = {
-      {"pid", 1, 0, 'p'},  {"ppid", 1, 0, OPT_PPID}, {"format", 1, 0, 'o'},
-      {"user", 1, 0, 'u'}, {"no-headers", 0, 0, OPT_NO_HEADERS}, {"no-heading", 0, 0, OPT_NO_HEADERS}, {0}};
+  static const struct option names[] = {{"pid", 1, 0, 'p'},
+                                        {"ppid", 1, 0, OPT_PPID},
+                                        {"format", 1, 0, 'o'},
+                                        {"user", 1, 0, 'u'},
+                                        {"no-headers", 0, 0, OPT_NO_HEADERS},
+                                        {"no-heading", 0, 0, OPT_NO_HEADERS},
+                                        {0}};
   if (argc > 1 && strcmp(argv[1], "-aux") == 0) argv[1]++;
   for (int letter; (letter = next_option(argc, argv, "-Aaefxwo:p:q:C:u:U:", names)) >= 0;) {
     if (letter == 1 && (letter = take_word(settings, optarg)) && !(optarg = argv[optind++]))
@@ -90,12 +106,15 @@ static void parse_options(Settings *settings, int argc, char **argv) {
     settings->selects_all |= letter == 'A' || letter == 'a' || letter == 'e' || letter == 'x';
     settings->has_no_headings |= letter == OPT_NO_HEADERS;
   }
-  if (!settings->count) add_columns(settings, settings->format ? settings->format : "pid,tname,time,ucmd");
-  settings->selects_all |= !settings->pids && !settings->parents && !settings->names && !settings->users;
+  if (!settings->count)
+    add_columns(settings, settings->format ? settings->format : "pid,tname,time,ucmd");
+  settings->selects_all |=
+      !settings->pids && !settings->parents && !settings->names && !settings->users;
 }
 
 static bool is_selected(const Settings *settings, const Process *process) {
-  return settings->selects_all || (settings->pids && list_has_number(settings->pids, process->pid)) ||
+  return settings->selects_all ||
+         (settings->pids && list_has_number(settings->pids, process->pid)) ||
          (settings->parents && list_has_number(settings->parents, process->parent)) ||
          (settings->names && list_has_word(settings->names, process->name)) ||
          (settings->users && list_has_user(settings->users));
@@ -111,10 +130,17 @@ static void print_row(const Settings *settings, const Process *process) {
     if (!process) {
       printf("%*s", width, column->heading);
     } else if (field == PID || field == PARENT || field == UID) {
-      printf("%*d", width, field == PID ? process->pid : field == PARENT ? process->parent : VFS_UID);
+      printf("%*d", width,
+             field == PID      ? process->pid
+             : field == PARENT ? process->parent
+                               : VFS_UID);
     } else {
-      const char *texts[] = {[USER] = VFS_USER, [STATE] = process->is_running ? "R" : "S", [TERMINAL] = "?",
-                             [NAME] = process->name, [COMMAND] = process->command, [UNMEASURED] = "-"};
+      const char *texts[] = {[USER] = VFS_USER,
+                             [STATE] = process->is_running ? "R" : "S",
+                             [TERMINAL] = "?",
+                             [NAME] = process->name,
+                             [COMMAND] = process->command,
+                             [UNMEASURED] = "-"};
       printf("%*s", width, texts[field]);
     }
     putchar(is_last ? '\n' : ' ');
@@ -126,8 +152,10 @@ static int run(int argc, char **argv) {
   Settings settings = {0};
   parse_options(&settings, argc, argv);
   bool has_headings = false, has_rows = false;
-  for (size_t i = 0; i < settings.count; i++) has_headings |= settings.columns[i].heading[0] != '\0';
-  if (settings.pids) list_has_number(settings.pids, 0); // a bad list fails before anything is printed
+  for (size_t i = 0; i < settings.count; i++)
+    has_headings |= settings.columns[i].heading[0] != '\0';
+  if (settings.pids)
+    list_has_number(settings.pids, 0); // a bad list fails before anything is printed
   if (has_headings && !settings.has_no_headings) print_row(&settings, NULL);
   for (const Process *process = processes_list(); process->pid; process++) {
     if (!is_selected(&settings, process)) continue;

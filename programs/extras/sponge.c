@@ -6,7 +6,8 @@ static int run(int argc, char **argv) {
   if (argc - optind > 1) usage_error("extra operand '%s'", argv[optind + 1]);
   const char *path = argv[optind];
   Bytes input;
-  if (!read_whole(NULL, &input)) return complain(1, "failed to read from stdin: %s", strerror(errno));
+  if (!read_whole(NULL, &input))
+    return complain(1, "failed to read from stdin: %s", strerror(errno));
   if (write_whole(path, mode, input)) return 0;
   return complain(1, "%s: %s", path ? path : "write error", strerror(errno));
 }

@@ -308,7 +308,8 @@ static void copy(Task *task, const char *source, const char *destination) {
     case WALK_FILE:
       if (follows && walk.stat.type == NODE_LINK)
         report_failure(task, "cannot stat", walk.path, ERR_NOENT);
-      else if (walk.depth && walk.stat.type == NODE_PIPE && !vfs_mkfifo(&task->place, path, walk.stat.mode))
+      else if (walk.depth && walk.stat.type == NODE_PIPE &&
+               !vfs_mkfifo(&task->place, path, walk.stat.mode))
         copy_attributes(task, &walk.stat, path, true);
       else if (walk.depth && walk.stat.type <= NODE_DEVICE)
         report_failure(task, "cannot create special file", path, ERR_PERM);

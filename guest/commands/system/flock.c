@@ -30,7 +30,9 @@ static const Option options[] = {
     OPT_FLAG('o', "close", closes, "do not let the command inherit the lock"),
     {0}};
 
-static void init(Task *task) { *(State *)task->state = (State){LOCK_EXCLUSIVE, .conflict_status = 1}; }
+static void init(Task *task) {
+  *(State *)task->state = (State){LOCK_EXCLUSIVE, .conflict_status = 1};
+}
 
 static bool runs_script(const Task *task) {
   return strcmp(task->argv[1], "-c") == 0 || strcmp(task->argv[1], "--command") == 0;

@@ -63,7 +63,7 @@ Result open_file(Task *task, const char *path, uint32_t flags, uint32_t mode, Fi
                  (flags & LINUX_CREATE ? OPEN_CREATE : 0) | (is_exclusive ? OPEN_EXCLUSIVE : 0) |
                  (flags & LINUX_TRUNCATE && writes ? OPEN_TRUNCATE : 0) |
                  (flags & LINUX_APPEND ? OPEN_APPEND : 0) |
- (flags & LINUX_NONBLOCK ? OPEN_AT_ONCE : 0);
+                 (flags & LINUX_NONBLOCK ? OPEN_AT_ONCE : 0);
   Err err = file_open(task, path, how, file);
   if (!err && flags & LINUX_CREATE && !stat.type && file_is_regular(*file))
     (*file)->node->mode = mode & 07777 & ~task->place.umask;
