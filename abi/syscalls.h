@@ -15,7 +15,6 @@
   X(25, fcntl64)                                                                                   \
   X(29, ioctl)                                                                                     \
   X(32, flock)                                                                                     \
-  X(33, mknodat)                                                                                   \
   X(34, mkdirat)                                                                                   \
   X(35, unlinkat)                                                                                  \
   X(36, symlinkat)                                                                                 \

@@ -19,7 +19,7 @@ def test_source_refuses_a_named_pipe(sandbox):
 
 
 def test_python_and_node_meet_at_a_named_pipe(sandbox):
-    script = """python3 -c 'import os; os.mkfifo("p")'
+    script = """mkfifo p
         python3 -c 'open("p", "w").write("x" * 200000)' &
         node -e 'console.log(fs.readFileSync("p").length)'
         node -e 'fs.writeFileSync("p", "back")' &

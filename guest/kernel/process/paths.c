@@ -196,9 +196,6 @@ static Result on_one_path(Process *process, AmlaSyscall number, const uint32_t *
   Result failed = copy_in_path(process, (int)arguments[0], arguments[1], &path);
   if (failed) return failed;
   if (number == AMLA_SYS_mkdirat) return failure(vfs_mkdir(place, path, arguments[2] & 01777));
-  if (number == AMLA_SYS_mknodat)
-    return failure(arguments[2] >> 12 == NODE_PIPE ? vfs_mkfifo(place, path, arguments[2] & 0777)
-                                                   : ERR_PERM);
   if (number == AMLA_SYS_unlinkat)
     return failure((arguments[2] & AT_FOLDER ? vfs_rmdir : vfs_unlink)(place, path));
   Buf target = {.heap = &process->scratch};
@@ -253,7 +250,6 @@ Result sys_on_paths(Process *process, AmlaSyscall number, const uint32_t *argume
   case AMLA_SYS_chdir: return sys_chdir(process, a);
   case AMLA_SYS_fchdir: return change_to_folder(process->task, fd);
   case AMLA_SYS_mkdirat:
-  case AMLA_SYS_mknodat:
   case AMLA_SYS_unlinkat:
   case AMLA_SYS_readlinkat: return on_one_path(process, number, arguments);
   case AMLA_SYS_linkat:
