@@ -54,6 +54,8 @@ def test_a_mounted_pack_larger_than_the_memory_is_read_in_parts(tmp_path):
     ("command", "words"),
     [
         ("git push", "tool --list"),
+        ("git config merge.ff only; git merge other", "git -c merge.ff=true merge"),
+        ("git -c diff.noprefix=true diff", "diff.noprefix is not supported"),
         ("git bisect start", "not supported here"),
         ("git status --show-stash", "not supported here"),
     ],

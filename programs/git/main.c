@@ -41,6 +41,7 @@ static int run(char **argv) {
       die("not a git repository (or any of the parent directories): .git");
     if (commands[i].needs == WORKING_TREE && !repo.top)
       die("this operation must be run in a work tree");
+    if (is_open) refuse_unread_settings(*argv);
     return commands[i].run(argv);
   }
   if (is_among(*argv, "clone fetch pull push ls-remote submodule"))

@@ -28,6 +28,7 @@ void repo_remove(const char *name);
 
 const char *config_text(const char *name, const char *fallback);
 bool config_flag(const char *name, bool fallback);
+void refuse_unread_settings(const char *command);
 // The repository's own file, for writing.
 git_config *config_local(void);
 const char *home_path(const char *name);
