@@ -159,9 +159,9 @@ PLAIN_OPTION(append, set_action(task, ACTION_APPEND))
 PLAIN_OPTION(list, set_action(task, ACTION_LIST))
 PLAIN_OPTION(extract, set_action(task, ACTION_EXTRACT))
 PLAIN_OPTION(say_more, ++((State *)task->state)->verbosity)
-PLAIN_OPTION(use_bzip2, ((State *)task->state)->filter = "bzip2")
-PLAIN_OPTION(use_xz, ((State *)task->state)->filter = "xz")
-PLAIN_OPTION(use_zstd, ((State *)task->state)->filter = "zstd")
+PLAIN_OPTION(use_bzip2, (((State *)task->state)->filter = "bzip2") != NULL)
+PLAIN_OPTION(use_xz, (((State *)task->state)->filter = "xz") != NULL)
+PLAIN_OPTION(use_zstd, (((State *)task->state)->filter = "zstd") != NULL)
 
 static bool change_folder(Task *task, const char *folder) {
   State *state = task->state;
