@@ -102,7 +102,7 @@ test('Tab completes, the prompt names the folder, and Shift-Tab leaves', async (
   await press('Tab', 'Enter');
   await terminalShows('4 cities.txt');
   await press('Shift+Tab');
-  assert.equal(await page.locator('#command .cm-focused').count(), 0);
+  assert.equal(await page.locator('#command :focus').count(), 0);
 });
 
 test('Ctrl-C stops a run and drops what was typed ahead, even with text selected', async () => {
@@ -311,6 +311,29 @@ test('on a phone the page fits, targets are large, and nothing autocorrects', as
   for (const editor of [script, policy, command]) {
     assert.equal(await editor.getAttribute('autocorrect'), 'off');
   }
+});
+
+test('the terminal scrolls by touch', async () => {
+  await enter('seq 200');
+  await terminalShows(/^200$/m);
+  const pane = page.locator('#terminal');
+  await pane.scrollIntoViewIfNeeded();
+  const atEnd = await page.waitForFunction(() => {
+    const { scrollTop } = document.querySelector('#terminal') ?? {};
+    return scrollTop && scrollTop > 3000 ? scrollTop : 0;
+  });
+  const y = Number((await pane.boundingBox())?.y);
+  const chromium = await page.context().newCDPSession(page);
+  await chromium.send('Emulation.setTouchEmulationEnabled', { enabled: true });
+  /** @param {'touchStart' | 'touchMove'} type @param {number} down */
+  const touch = (type, down) =>
+    chromium.send('Input.dispatchTouchEvent', { type, touchPoints: [{ x: 200, y: y + down }] });
+  await touch('touchStart', 20);
+  for (const down of [60, 120, 180]) await touch('touchMove', down);
+  await page.waitForFunction(
+    (top) => Number(document.querySelector('#terminal')?.scrollTop) < top - 100,
+    await atEnd.jsonValue(),
+  );
 });
 
 test('nothing failed, and nothing was fetched from elsewhere', () => {
