@@ -26,7 +26,10 @@ all: build/wasm/build.ninja
 native: build/native/build.ninja
 	@$(BIN)/ninja -C build/native --quiet
 
-test: all native .venv/test.installed .venv/openapi tests/npm_packages/node_modules/.installed
+# Without npm, the tests of real npm packages are skipped.
+NPM_PACKAGES := $(if $(shell command -v npm),tests/npm_packages/node_modules/.installed)
+
+test: all native .venv/test.installed .venv/openapi $(NPM_PACKAGES)
 	@$(BIN)/ninja -C build/wasm --quiet failing_guest probe_kernel
 	$(PY) -m pytest -q
 

@@ -229,7 +229,9 @@ console.log(await (await Zip.loadAsync(data)).file('é').async('string'));
 """,
 }
 
-needs_real = pytest.mark.skipif(not (REAL / "node_modules").exists(), reason="`make test` has them")
+needs_real = pytest.mark.skipif(
+    not (REAL / "node_modules").exists(), reason="`make test` gets them, with npm"
+)
 
 
 @needs_real
