@@ -65,9 +65,9 @@ def as_script(task: Task, functions: list[Callable[..., Any]]) -> tuple[Conversa
         )
         return printed
 
-    if "searchTools" in definition["description"]:
+    used = [function.__name__ for function in TOOLS if function.__name__ in task.script]
+    if not all(f"{name}(args" in definition["description"] for name in used):
         found = turn("\n".join(f"tool --search {words}" for words in task.searches))
-        used = [function.__name__ for function in TOOLS if function.__name__ in task.script]
         if not all(f"{name}(" in found for name in used):
             raise RuntimeError(f"the searches do not find all of {used}")
         turn("\n".join(f"tool {name} --help" for name in used))
