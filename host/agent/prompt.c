@@ -49,16 +49,16 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 // leave room for an index.
 #define BRIEF_INTRODUCTION                                                                         \
   "Run a script in a sandbox: bash (GNU commands, jq, yq, sqlite3, git), JavaScript or "           \
-  "TypeScript "                                                                                    \
-  "(Node's fs and the like, top-level await), or Python (with yaml, dateutil, requests, bs4, "     \
+  "TypeScript (Node's fs and the like, top-level await), or Python (with yaml, dateutil, "         \
+  "requests, bs4, "                                                                                \
   "openpyxl, pypdf, jinja2, tabulate, markdown; no pandas or numpy). No installing, and no "       \
-  "network "                                                                                       \
-  "but through tools. Files in /workspace and /tmp, and variables, last between scripts. Only "    \
+  "network but through tools. Files in /workspace and /tmp, and variables, last between scripts. " \
+  "Only "                                                                                          \
   "what a script prints comes back, so do many steps in one, and print just what you need. "       \
   "`show FILE` lets you see an image. It may compute for %g seconds.\n"
 
 #define BRIEF_CALLING                                                                              \
-  "Scripts can call tools. Search for them, and read one's arguments and limits first:\n"          \
+  "Scripts can call tools. Search for one that is not declared below, and read its help:\n"        \
   "  bash: tool --search WORDS; tool NAME --help; tool NAME --key value | jq .field\n"             \
   "  JavaScript: console.log(await searchTools(\"words\"), await describeTool(\"NAME\")); "        \
   "await NAME({key: \"value\"})\n"                                                                 \
