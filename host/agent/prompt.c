@@ -50,11 +50,10 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 #define BRIEF_INTRODUCTION                                                                         \
   "Run a script in a sandbox: bash (GNU commands, jq, yq, sqlite3, git), JavaScript or "           \
   "TypeScript (Node's fs and the like, top-level await), or Python (with yaml, dateutil, "         \
-  "requests, bs4, "                                                                                \
-  "openpyxl, pypdf, jinja2, tabulate, markdown; no pandas or numpy). No installing, and no "       \
-  "network but through tools. Files in /workspace and /tmp, and variables, last between scripts. " \
-  "Only "                                                                                          \
-  "what a script prints comes back, so do many steps in one, and print just what you need. "       \
+  "requests, bs4, openpyxl, pypdf, jinja2, tabulate, markdown; no pandas or numpy). No "           \
+  "installing, and no network but through tools. Files in /workspace and /tmp, and variables, "    \
+  "last between scripts. Only what a script prints comes back, so do many steps in one, and "      \
+  "print just what you need. "                                                                     \
   "`show FILE` lets you see an image. It may compute for %g seconds.\n"
 
 #define BRIEF_CALLING                                                                              \

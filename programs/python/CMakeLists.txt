@@ -8,9 +8,13 @@ target_link_libraries(python_native PRIVATE cpython_headers)
 
 file(GLOB PACKAGES ${THIRD_PARTY}/*/site-packages)
 list(TRANSFORM PACKAGES REPLACE "site-packages$" .fingerprint)
+# pip passes the build's own packages in PYTHONPATH, so that is added to.
+set(PYTHON_WITH_TOOLS ${CMAKE_COMMAND} -E env --modify PYTHONPATH=path_list_prepend:${PROGRAM_TOOLS}
+    ${Python_EXECUTABLE})
+
 add_custom_command(
   OUTPUT packages.data
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROGRAM_TOOLS} ${Python_EXECUTABLE}
+  COMMAND ${PYTHON_WITH_TOOLS}
           ${CMAKE_CURRENT_SOURCE_DIR}/pack_packages.py python.linked.wasm ${THIRD_PARTY} packages.data
   DEPENDS pack_packages.py pack_library.py python.linked.wasm ${PACKAGES}
   COMMENT "Compiling Python's packages"
@@ -19,7 +23,7 @@ add_custom_command(
 file(GLOB_RECURSE GLUE CONFIGURE_DEPENDS library/*.py)
 add_custom_command(
   OUTPUT library.data
-  COMMAND ${CMAKE_COMMAND} -E env PYTHONPATH=${PROGRAM_TOOLS} ${Python_EXECUTABLE}
+  COMMAND ${PYTHON_WITH_TOOLS}
           ${CMAKE_CURRENT_SOURCE_DIR}/pack_library.py python.linked.wasm ${THIRD_PARTY} packages.data
           library.data
   DEPENDS pack_library.py python.linked.wasm packages.data ${GLUE} ${CPYTHON}/.fingerprint
