@@ -258,3 +258,9 @@ def test_no_except_catches_the_end_of_memory():
     result = sandbox.run(script, "python")
     assert (result.limit, result.rolled_back) == ("memory", True)
     assert sandbox.run("print(kept)", "python").stdout == "[1]\n"
+
+
+def test_a_thread_pool_can_be_dropped_without_closing(sandbox):
+    sandbox.run("from multiprocessing.pool import ThreadPool", "python")
+    for _ in range(3):
+        assert sandbox.run("print(ThreadPool(2).map(abs, [-3]))", "python").stdout == "[3]\n"
