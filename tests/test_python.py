@@ -264,3 +264,10 @@ def test_a_thread_pool_can_be_dropped_without_closing(sandbox):
     sandbox.run("from multiprocessing.pool import ThreadPool", "python")
     for _ in range(3):
         assert sandbox.run("print(ThreadPool(2).map(abs, [-3]))", "python").stdout == "[3]\n"
+
+
+@pytest.mark.parametrize("ending", ["os._exit(0)", "os.abort()", "os.kill(os.getpid(), 9)"])
+def test_a_run_that_ends_the_process_says_what_is_lost(sandbox, ending):
+    sandbox.run("import os; open('kept', 'w').write('x')", "python")
+    assert "its variables are gone" in sandbox.run(ending, "python").stderr
+    assert sandbox.run("print('os' in dir(), open('kept').read())", "python").stdout == "False x\n"

@@ -65,9 +65,7 @@ void run_stop(void) { kernel_stop(); }
 
 void run_resume(uint32_t id, AmlaOutcome outcome, Slice value) { calls_answer(id, outcome, value); }
 
-static void tell_host(const char *message) {
-  amla_host_output(2, message, (uint32_t)strlen(message));
-}
+void run_tell_host(const char *message) { amla_host_output(2, message, (uint32_t)strlen(message)); }
 
 static bool is_over(void) {
   if (kernel.stopping || stuck) return true;
@@ -82,9 +80,10 @@ static AmlaStepCode finish(Buf *reply) {
   Task *main = kernel.main;
   int status = kernel.stopping ? STATUS_STOPPED : main->ended ? main->status : 1;
   if (!kernel.stopping && !main->ended)
-    tell_host("amla: deadlock: every process is waiting for another\n");
+    run_tell_host("amla: deadlock: every process is waiting for another\n");
   else if (status == 0 && kernel.live_tasks)
-    tell_host("amla: background jobs were ended with the script; use `wait` to let them finish\n");
+    run_tell_host(
+        "amla: background jobs were ended with the script; use `wait` to let them finish\n");
   kernel_stop();
   tasks_end_all();
   wire_u32(reply, (uint32_t)status);

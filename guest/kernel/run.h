@@ -31,6 +31,8 @@ bool run_attach(Str name, Str data);
 
 // Whether any task has written to the host's stdout in this run.
 bool run_has_printed(void);
+// Writes to the host's stderr, wherever the script's goes.
+void run_tell_host(const char *message);
 
 // The rest is for the message handlers.
 void run_begin(Slice input);

@@ -20,6 +20,7 @@ static Step step(Task *task) {
 
 static void destroy(Task *task) {
   lasting_end(&session, task);
+  if (!session.process) run_tell_host("amla: Python has ended, so its variables are gone\n");
   run_leave_folder(task);
 }
 
