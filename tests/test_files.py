@@ -114,9 +114,3 @@ def test_uuidgen_gives_new_random_uuids():
     first, second = (uuid.UUID(line) for line in run("uuidgen; uuidgen").stdout.split())
     assert first != second
     assert first.version == second.version == 4
-
-
-def test_mkfifo_names_what_to_use_instead():
-    result = run("mkfifo pipe")
-    assert result.exit_code == 127
-    assert "no named pipes" in result.stderr

@@ -11,11 +11,10 @@ enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_
 enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 
 #define INTRODUCTION                                                                               \
-  "You can run code in a sandbox: bash (the usual GNU commands, jq, yq, sqlite3 and git; `help` "  \
-  "lists them), Python 3.13 (with yaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, "        \
-  "tabulate and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, "      \
-  "path, sqlite and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be " \
-  "installed, "                                                                                    \
+  "You can run code in a sandbox: bash (GNU commands, jq, yq, sqlite3 and git; `help` lists "      \
+  "them), Python 3.13 (with yaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, tabulate "     \
+  "and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, path, sqlite "  \
+  "and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be installed, "   \
   "and there is no network but through tools.\n"                                                   \
   "\n"                                                                                             \
   "Files in /workspace and /tmp, and your variables, last from one script to the next. Only "      \
@@ -29,7 +28,7 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
   "  Python: result = NAME(key=\"value\")\n"                                                       \
   "  JavaScript: const result = await NAME({key: \"value\"});\n"                                   \
   "  bash: tool NAME --key value | jq .field    (or --json '{\"key\": \"value\"}')\n"              \
-  "  With --raw, text is printed as text, and `--key@ FILE` passes a file.\n"                      \
+  "  --raw prints text as text; `--key@ FILE` passes a file.\n"                                    \
   "A call outside a tool's limits fails with a CapabilityError. Do not try to get around it.\n"
 
 #define RULES                                                                                      \
@@ -38,11 +37,10 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 
 #define SEARCHING                                                                                  \
   "\n"                                                                                             \
-  "There are %zu tools, too many to describe here. Find them, and read one's declaration, which "  \
-  "has its limits, before you call it:\n"                                                          \
+  "There are %zu tools, too many to describe here. Find one, and read its arguments and limits "   \
+  "before you call it:\n"                                                                          \
   "  Python: print(search_tools(\"words\"), describe_tool(\"NAME\"))\n"                            \
-  "  JavaScript: console.log(await searchTools(\"words\")); "                                      \
-  "console.log(await describeTool(\"NAME\"));\n"                                                   \
+  "  JavaScript: console.log(await searchTools(\"words\"), await describeTool(\"NAME\"));\n"       \
   "  bash: tool --search words; tool NAME --help    (or grep /tools/*.d.ts)\n"
 
 // Together these two stay under 1,024 bytes. With RULES, PACKAGES_BRIEF and MOUNTS_BRIEF they must
