@@ -237,3 +237,25 @@ def test_version_1_replays():
     """An earlier build of the guest recorded it."""
     results = replay((TESTS / "fixtures/recording-v1.bin").read_bytes())
     assert [result.stdout for result in results] == ["from the host\n42\n", "42\n"]
+
+
+def test_seeking_around_slow_runs_gives_what_playing_straight_does():
+    """The player keeps its state after such runs, and starts from there."""
+    sandbox = Sandbox(record=True, limits=Limits(timeout=0.3))
+    sandbox.run("n = 1; open('f', 'w').write('a')", "python")
+    sandbox.run("echo b >> f; show f; while :; do ((i++)); done", "shell")
+    sandbox.fs.write("g", "host")
+    sandbox.run("echo $i $RANDOM | tee -a f", "shell")
+    sandbox.run("print(n)\nwhile 1: n += 1", "python")
+    sandbox.run("print(n, file=open('f', 'a'), flush=True)", "python")
+    with Replay(sandbox.recording()) as player:
+
+        def state_at(count):
+            player.seek(count)
+            return player.result, {name: player.fs.read(name) for name in player.fs.list()}
+
+        counts = [event.index + 1 for event in player.events if event.kind != "step"]
+        straight = {count: state_at(count) for count in counts}
+        assert straight[counts[-1]][1]["f"] == sandbox.fs.read("f")
+        for count in [*reversed(counts), *random.Random(1).sample(counts, len(counts))]:
+            assert state_at(count) == straight[count]

@@ -1,7 +1,10 @@
 // Playing a recording: its events as a timeline, and a machine that can be taken to any of them.
 #include "state/container.h"
+#include "state/landmarks.h"
 #include "state/recording.h"
 #include "state/supervisor.h"
+
+enum { SLOW_MICROSECONDS = 200000 };
 
 typedef struct {
   size_t offset; // of its event in the journal
@@ -19,6 +22,8 @@ struct Player {
   bool dropped;      // some of its output did not fit
   bool must_restart; // the latest seek failed
   Machine *view;     // NULL until it is needed
+  Landmarks landmarks;
+  int64_t time_played; // since the start, or the latest landmark
 };
 
 static size_t count_moments(const Player *player) { return player->marks.size / sizeof(Position); }
@@ -34,6 +39,7 @@ static void drop_view(Player *player) {
 void player_free(Player *player) {
   if (!player) return;
   drop_view(player);
+  landmarks_free(&player->landmarks);
   text_free(&player->journal);
   text_free(&player->marks);
   free(player);
@@ -165,14 +171,24 @@ static void begin_run(AmlaSandbox *sandbox) {
   sandbox->player->dropped = false;
 }
 
-static bool restart(AmlaSandbox *sandbox, AmlaError *error) {
+// From the recording's start if there is no landmark.
+static bool restart(AmlaSandbox *sandbox, const Landmark *landmark, AmlaError *error) {
   Player *player = sandbox->player;
   player->played = player->position = 0;
+  player->time_played = 0;
   player->time_left = supervisor_time_allowed(sandbox, player->journal.size);
   begin_run(sandbox);
   // Nothing has been journaled, so this is the ready image.
   player->must_restart = !machine_roll_back(sandbox->machine, error);
-  return !player->must_restart;
+  if (player->must_restart || !landmark) return !player->must_restart;
+  if (!landmark_restore(landmark, sandbox)) {
+    landmarks_free(&player->landmarks);
+    player->must_restart = true;
+    return fail(error, AMLA_ERROR_ENGINE, "there is not enough memory to move in the replay");
+  }
+  player->played = landmark->progress.played;
+  player->position = landmark->progress.position;
+  return true;
 }
 
 // The host keeps no more output once it has stopped a run for writing too much.
@@ -244,14 +260,21 @@ static bool play_moment(Supervisor *supervisor) {
   Player *player = supervisor->sandbox->player;
   Fields events = fields_of(bytes_drop(text_view(&player->journal), player->played));
   Event event = {0};
+  int64_t began = os_steady_clock();
   while (player->played <= mark_at(player, player->position)->offset) {
     if (!journal_read(&events, &event) || !play_event(supervisor, &event, &events)) return false;
     player->played = player->journal.size - events.size;
   }
-  if (event.tag == EVENT_RESULT)
-    supervisor->deadline =
-        os_steady_clock() + supervisor_time_allowed(supervisor->sandbox, player->journal.size);
   player->position++;
+  player->time_played += os_steady_clock() - began;
+  if (event.tag != EVENT_RESULT) return true;
+  if (player->time_played > SLOW_MICROSECONDS) {
+    Progress progress = {player->played, player->position};
+    landmarks_add(&player->landmarks, supervisor->sandbox, progress);
+    player->time_played = 0;
+  }
+  supervisor->deadline =
+      os_steady_clock() + supervisor_time_allowed(supervisor->sandbox, player->journal.size);
   return true;
 }
 
@@ -262,7 +285,11 @@ bool amla_replay_seek(AmlaSandbox *sandbox, size_t count, AmlaError *error) {
     return fail(error, AMLA_ERROR_INVALID, "the recording has only %zu events",
                 count_moments(player));
   if (count != player->position) drop_view(player);
-  if ((count < player->position || player->must_restart) && !restart(sandbox, error)) return false;
+  const Landmark *landmark = landmarks_find(&player->landmarks, count);
+  bool is_ahead = landmark && landmark->progress.position > player->position;
+  if ((count < player->position || player->must_restart || is_ahead) &&
+      !restart(sandbox, landmark, error))
+    return false;
   Supervisor supervisor;
   supervisor_begin(&supervisor, sandbox, sandbox->machine, player->time_left);
   supervisor.out = &sandbox->run.out;
