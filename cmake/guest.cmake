@@ -38,6 +38,9 @@ endif()
 include(cmake/optimise.cmake)
 set_property(SOURCE guest/lib/base/wasm_string.c guest/lib/base/wasm_malloc.c
              APPEND PROPERTY COMPILE_OPTIONS -fno-builtin)
+set(MUSL_SOURCE ${ZIG_FOLDER}/lib/libc/musl/src)
+set_property(SOURCE guest/lib/text/wasm_iconv.c
+             APPEND PROPERTY COMPILE_OPTIONS -isystem${MUSL_SOURCE} -isystem${MUSL_SOURCE}/internal)
 file(GLOB WASM_TOOLS CONFIGURE_DEPENDS build-support/wasm/*.py)
 set(ABI_FILES abi/abi.h build-support/abi_header.py)
 set(GUEST_TARGETS guest_objects ${GUEST_LIBRARIES})

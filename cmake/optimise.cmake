@@ -11,6 +11,7 @@ set(HOT
     "guest/commands/sed/(edit|input|machine)"
     "guest/commands/text/(column/.*|cut|line_store|sort/(compare|key|order)|tr/tr|uniq|wc)"
     "guest/(lib/regex/dictionary|commands/text/iconv/encoding)"
+    "guest/lib/text/wasm_iconv"
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
 set(WARM

@@ -7,6 +7,7 @@
 #include "kernel/run.h"
 #include "lib/base/wire.h"
 #include "lib/regex/regex.h"
+#include "lib/text/wasm_iconv.h"
 #include "lib/time/calendar.h"
 #include "python/python.h"
 #include "shell/shell.h"
@@ -39,6 +40,7 @@ void amla_boot(void) {
   shell_boot();
   zone_boot();
   regex_boot();
+  iconv_boot();
   memory_scrub(false);
   memory_prepare_image();
 }

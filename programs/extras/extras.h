@@ -20,7 +20,7 @@ typedef struct {
 } Tool;
 
 extern const Tool tool_cal, tool_clear, tool_dos2unix, tool_factor, tool_getopt, tool_less,
-    tool_more, tool_pgrep, tool_pkill, tool_ps, tool_sponge, tool_tput, tool_unix2dos, tool_zipinfo;
+    tool_more, tool_pgrep, tool_pkill, tool_ps, tool_sponge, tool_tput, tool_unix2dos;
 
 // Prints "NAME: message" and a newline to standard error, and returns `status`.
 int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));

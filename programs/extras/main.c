@@ -5,10 +5,9 @@
 
 enum { FIRST_ROOM = 64 << 10 };
 
-static const Tool *const tools[] = {&tool_cal,      &tool_clear,  &tool_dos2unix, &tool_factor,
-                                    &tool_getopt,   &tool_less,   &tool_more,     &tool_pgrep,
-                                    &tool_pkill,    &tool_ps,     &tool_sponge,   &tool_tput,
-                                    &tool_unix2dos, &tool_zipinfo};
+static const Tool *const tools[] = {
+    &tool_cal,   &tool_clear, &tool_dos2unix, &tool_factor, &tool_getopt, &tool_less,    &tool_more,
+    &tool_pgrep, &tool_pkill, &tool_ps,       &tool_sponge, &tool_tput,   &tool_unix2dos};
 static const Tool *tool;
 
 __attribute__((format(printf, 1, 0))) static void report(const char *format, va_list args) {

@@ -8,9 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-// Info-ZIP's.
-enum { STATUS_WARNING = 1, STATUS_DAMAGED = 2, STATUS_NO_ARCHIVE = 9, STATUS_USAGE = 10 };
-enum { STATUS_NO_MATCH = 11, STATUS_CANNOT_WRITE = 50, STATUS_UNSUPPORTED = 81 };
 enum { PIECE_SIZE = 64 << 10 };
 
 typedef enum { ACTION_EXTRACT, ACTION_LIST, ACTION_NAMES, ACTION_TEST, ACTION_PRINT } Action;
@@ -103,7 +100,8 @@ static Flow start(Task *task) {
   }
   if (state->verbose && state->action == ACTION_EXTRACT) state->action = ACTION_LIST;
   const char *tz = env_get(task->env, "TZ");
-  if (!zone_from_tz(tz, &state->zone)) return command_error(task, STATUS_USAGE, ZONE_UNKNOWN, tz);
+  if (!zone_from_tz(tz, &state->zone))
+    return command_error(task, ZIP_STATUS_USAGE, ZONE_UNKNOWN, tz);
   state->piece.heap = state->path.heap = &task->heap;
   Buf longer = {.heap = &task->heap};
   buf_printf(&longer, "%s.zip", state->archive);
@@ -117,21 +115,16 @@ static Flow start(Task *task) {
   return FLOW_ON;
 }
 
-static Flow unreadable(Task *task, const char *path, Err err) {
-  return command_error(task, STATUS_NO_ARCHIVE, "cannot find or open %s: %s", path, err_text(err));
-}
-
 static Flow read_directory(Task *task, const Input *inputs, size_t count) {
   State *state = task->state;
   (void)count;
   bool speaks = !state->quiet && state->action != ACTION_NAMES && state->action != ACTION_PRINT;
   if (speaks) out_printf(task, "Archive:  %s\n", state->archive);
   if (!zip_read(&task->heap, inputs[0].data, &state->zone, &state->entries)) {
-    return command_error(task, STATUS_NO_ARCHIVE, "%s is not a zip file, or is damaged",
-                         state->archive);
+    return command_error(task, ZIP_STATUS_NO_ARCHIVE, ZIP_DAMAGED, state->archive);
   }
   if (state->entries.count == 0)
-    return command_error(task, STATUS_WARNING, "%s: zipfile is empty", state->archive);
+    return command_error(task, ZIP_STATUS_WARNING, "%s: zipfile is empty", state->archive);
   if (state->action == ACTION_LIST && state->quiet < 2) {
     out_text(task,
              state->verbose
@@ -143,7 +136,7 @@ static Flow read_directory(Task *task, const Input *inputs, size_t count) {
   Err err = vfs_mkdirs(&task->place, state->folder);
   if (!err) err = place_change(&task->place, state->folder);
   if (!err) return FLOW_ON;
-  return command_error(task, STATUS_DAMAGED, "cannot create extraction directory %s: %s",
+  return command_error(task, ZIP_STATUS_DAMAGED, "cannot create extraction directory %s: %s",
                        state->folder, err_text(err));
 }
 
@@ -167,7 +160,7 @@ static void complain(Task *task, int status, Str name, const char *why) {
 static const char *local_path(Task *task, State *state, Str name) {
   bool unsafe = extract_climbs(name) || str_starts(name, STR("/"));
   if (unsafe && !state->junk_paths)
-    complain(task, STATUS_WARNING, name, "skipped \"/\" or \"../\" in the name");
+    complain(task, ZIP_STATUS_WARNING, name, "skipped \"/\" or \"../\" in the name");
   state->path.len = 0;
   for (Str part; str_split(&name, '/', &part);) {
     if (part.len == 0 || str_is(part, "..") || str_is(part, ".")) continue;
@@ -192,13 +185,14 @@ static void announce(Task *task, const State *state, const ZipEntry *entry, bool
 
 // Some programs on Windows put backslashes between a name's components.
 static void mend_separators(Task *task, State *state, ZipEntry *entry) {
-  if (!entry->from_dos || str_find(entry->name, STR("/")) || !str_find(entry->name, STR("\\")))
+  if (entry->system != ZIP_SYSTEM_DOS || str_find(entry->name, STR("/")) ||
+      !str_find(entry->name, STR("\\")))
     return;
   char *name = str_copy(&task->heap, entry->name);
   for (char *at = name; (at = strchr(at, '\\'));) *at = '/';
   entry->name.data = name;
   if (!state->saw_backslashes)
-    complain(task, STATUS_WARNING, str_from(state->archive),
+    complain(task, ZIP_STATUS_WARNING, str_from(state->archive),
              "appears to use backslashes as path separators");
   state->saw_backslashes = true;
 }
@@ -210,21 +204,21 @@ static bool prepare_output(Task *task, State *state, ZipEntry *entry) {
   const char *path = local_path(task, state, entry->name);
   if (!*path || (is_folder && state->junk_paths)) return false;
   if (extract_escapes(task, str_from(path), is_folder)) {
-    complain(task, STATUS_DAMAGED, entry->name,
+    complain(task, ZIP_STATUS_DAMAGED, entry->name,
              "cannot extract through a link that leaves the folder");
     return false;
   }
   Stat stat;
   bool exists = vfs_lstat(&task->place, path, &stat) == ERR_NONE;
   if (exists && !is_folder && state->existing == EXISTING_WARN) {
-    complain(task, STATUS_WARNING, str_from(path),
+    complain(task, ZIP_STATUS_WARNING, str_from(path),
              "exists, and was not replaced (use -o to replace it)");
   }
   if (exists && (is_folder || state->existing != EXISTING_REPLACE)) return false;
   Err err = is_folder ? vfs_mkdirs(&task->place, path) : extract_clear(task, path);
   if (!err && !is_folder) err = task_open(task, path, OPEN_REPLACE, &state->file);
   if (err) {
-    complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
+    complain(task, ZIP_STATUS_CANNOT_WRITE, str_from(path), err_text(err));
     return false;
   }
   if (is_folder)
@@ -234,8 +228,8 @@ static bool prepare_output(Task *task, State *state, ZipEntry *entry) {
 }
 
 static void append_sizes(Buf *out, uint64_t size, const char *method, uint64_t stored) {
-  double saved = size ? 100 * ((double)size - (double)stored) / (double)size : 0;
-  buf_printf(out, "%8" PRIu64 "  %-7s%8" PRIu64 " %3.0f%%", size, method, stored, round(saved));
+  buf_printf(out, "%8" PRIu64 "  %-7s%8" PRIu64 " %3.0f%%", size, method, stored,
+             round(zip_percent_saved(size, stored)));
 }
 
 static void append_details(Buf *out, const State *state, const ZipEntry *entry) {
@@ -261,7 +255,7 @@ static void begin_entry(Task *task, State *state, ZipEntry *entry) {
   if (state->action == ACTION_LIST || state->action == ACTION_NAMES) {
     out_line(task, entry->name, '\n');
   } else if (!zip_is_supported(entry)) {
-    complain(task, STATUS_UNSUPPORTED, entry->name,
+    complain(task, ZIP_STATUS_UNSUPPORTED, entry->name,
              entry->encrypted ? "encryption is not supported here"
                               : "only deflate is supported here");
   } else if (state->action != ACTION_EXTRACT || prepare_output(task, state, entry)) {
@@ -295,7 +289,8 @@ static void end_entry(Task *task, State *state, bool complete) {
   state->inflater = NULL;
   bool sound = complete && state->crc == entry->crc && state->size == entry->size;
   if (!sound)
-    complain(task, STATUS_DAMAGED, entry->name, complete ? "bad CRC" : "invalid compressed data");
+    complain(task, ZIP_STATUS_DAMAGED, entry->name,
+             complete ? "bad CRC" : "invalid compressed data");
   if (sound && state->action == ACTION_TEST && !state->quiet) {
     out_printf(task, "    testing: %-22.*s   OK\n", STR_ARG(entry->name));
   }
@@ -304,7 +299,7 @@ static void end_entry(Task *task, State *state, bool complete) {
   state->file = NULL;
   const char *path = buf_cstr(&state->path);
   Err err = is_link(entry) ? turn_into_link(task, path) : ERR_NONE;
-  if (err) complain(task, STATUS_CANNOT_WRITE, str_from(path), err_text(err));
+  if (err) complain(task, ZIP_STATUS_CANNOT_WRITE, str_from(path), err_text(err));
   restore(task, path, entry);
 }
 
@@ -324,7 +319,7 @@ static Flow unpack_piece(Task *task, State *state) {
   if (state->action == ACTION_PRINT) out_str(task, piece);
   Err err = state->file ? file_write(task, state->file, piece) : ERR_NONE;
   if (err)
-    return command_error(task, STATUS_CANNOT_WRITE, "%s: %s", buf_cstr(&state->path),
+    return command_error(task, ZIP_STATUS_CANNOT_WRITE, "%s: %s", buf_cstr(&state->path),
                          err_text(err));
   if (result != INFLATE_FULL || state->size > state->entry->size)
     end_entry(task, state, result == INFLATE_DONE);
@@ -347,9 +342,9 @@ static Flow summarise(Task *task, const State *state) {
     const Filter *filter = &state->filters.items[i];
     if (filter->found || filter->excludes || (state->action == ACTION_LIST && state->chosen))
       continue;
-    command_error(task, STATUS_NO_MATCH, "caution: filename not matched:  %s", filter->glob);
+    command_error(task, ZIP_STATUS_NO_MATCH, ZIP_NOT_MATCHED, filter->glob);
   }
-  if (state->chosen == 0) task->status = STATUS_NO_MATCH;
+  if (state->chosen == 0) task->status = ZIP_STATUS_NO_MATCH;
   if (state->action != ACTION_TEST || state->quiet >= 2) return FLOW_EXIT;
   if (task->status) {
     out_printf(task, "At least one error was detected in %s.\n", state->archive);
@@ -380,8 +375,8 @@ const Command cmd_unzip = {.name = "unzip",
                            .summary = "List, check and extract zip archives",
                            .options = options,
                            .state_size = sizeof(State),
-                           .usage_status = STATUS_USAGE,
+                           .usage_status = ZIP_STATUS_USAGE,
                            .start = start,
-                           .unreadable = unreadable,
+                           .unreadable = zip_unreadable,
                            .whole = read_directory,
                            .generate = generate};

@@ -60,7 +60,12 @@ static bool read_entry(Str archive, Str *directory, const Zone *zone, ZipEntry *
                  .method = (int)number_at(record, 10, 2),
                  .level = (int)(number_at(record, 8, 2) >> 1 & 3),
                  .encrypted = record.data[8] & 1,
-                 .from_dos = record.data[5] == ZIP_SYSTEM_DOS,
+                 .system = (uint8_t)record.data[5],
+                 .version = (uint8_t)record.data[4],
+                 .dos_flags = (uint8_t)record.data[38],
+                 .is_text = record.data[36] & 1,
+                 .has_extras = number_at(record, 30, 2) > 0,
+                 .has_trailer = record.data[8] & 8,
                  .mtime = dos_time((uint32_t)number_at(record, 12, 4), zone)};
   uint64_t numbers[] = {number_at(record, 24, 4), number_at(record, 20, 4),
                         number_at(record, 42, 4)};
@@ -98,4 +103,9 @@ bool zip_read(Heap *heap, Str archive, const Zone *zone, ZipEntries *entries) {
     vec_push(heap, entries, entry);
   }
   return true;
+}
+
+Flow zip_unreadable(Task *task, const char *path, Err err) {
+  return command_error(task, ZIP_STATUS_NO_ARCHIVE, "cannot find or open %s: %s", path,
+                       err_text(err));
 }

@@ -17,4 +17,3 @@ EXTRA(ps, "list processes");
 EXTRA(sponge, "read all input, then write a file");
 EXTRA(tput, "print a terminal's codes");
 EXTRA(unix2dos, "turn LF into CRLF");
-EXTRA(zipinfo, "list a zip archive");

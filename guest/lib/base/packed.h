@@ -13,3 +13,7 @@ typedef struct {
 void packed_store(Packed *packed, const void *table, size_t size);
 // Call this before reading the table.
 void packed_restore(Packed *packed);
+
+// The same for 16-bit character codes, which take half the room when they are packed as such.
+void packed_store_codes(Packed *packed, const void *table, size_t size);
+void packed_restore_codes(Packed *packed);

@@ -3,6 +3,7 @@
 #include "commands/kit/carry.h"
 #include "lib/base/for_size.h"
 #include "lib/text/utf8.h"
+#include "lib/text/wasm_iconv.h"
 
 #include <errno.h>
 
@@ -86,6 +87,7 @@ FOR_SIZE bool encoding_open(Heap *heap, Encoding *encoding, const char *name, bo
   examine(heap, encoding, simple, converter);
   iconv_close(converter);
   if (encoding->table) return true;
+  iconv_restore_tables();
   converter = for_reading ? iconv_open("UTF-8", name) : iconv_open(name, "UTF-8");
   if (converter != NO_CONVERTER) encoding->converter = converter;
   return encoding->converter;
