@@ -50,7 +50,7 @@ include build-support/pins.mk build-support/integrations.mk
 
 # Coverage-guided, with clang's libFuzzer: make fuzz SECONDS=600 TARGETS="jq saves"
 fuzz: build/fuzz/build.ninja
-	@$(BIN)/ninja -C build/fuzz --quiet fuzz_guest fuzz_host
+	@$(BIN)/ninja -C build/fuzz --quiet fuzz_guest fuzz_host fuzz_allocator fuzz_command
 	$(PY) tests/fuzz/run.py --seconds $(SECONDS) $(TARGETS)
 
 # The same targets on a fixed series of inputs, with the system's compiler.

@@ -17,8 +17,18 @@ set_target_properties(${HOST_LIBRARIES} PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(host_yyjson PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_regexp PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_sodium PRIVATE ${LIBRARY_FLAGS})
-fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/mounts.c tests/fuzz/engine.c)
+fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/mounts.c tests/fuzz/texts.c tests/fuzz/engine.c)
 target_link_libraries(fuzz_host PRIVATE ${HOST_LIBRARIES} m)
+
+if(AMLA_LIBFUZZER)
+  # The allocator's blocks are laid out for 32-bit pointers.
+  fuzz_program(fuzz_allocator tests/fuzz/allocator.c)
+  target_include_directories(fuzz_allocator PRIVATE guest)
+  target_compile_options(fuzz_allocator PRIVATE -m32 ${GUEST_FLAGS} ${WARNINGS})
+  target_link_options(fuzz_allocator PRIVATE -m32)
+
+  include(cmake/fuzz_programs.cmake)
+endif()
 
 # The Python extension with the sanitizers, on the real engine, in a copy of the package.
 set(SANITIZED ${CMAKE_BINARY_DIR}/sanitized/amla_sandbox)

@@ -129,8 +129,9 @@ static int run(int argc, char **argv) {
   int status = 0, files = 0;
   const char *first = NULL;
   // Options apply to the files after them.
-  for (int letter;
-       (letter = next_option(argc, argv, "-bmrefsi::knoqFO", names)) >= 0 || optind < argc;) {
+  for (int letter = 0;;) {
+    if (letter >= 0) letter = next_option(argc, argv, "-bmrefsi::knoqFO", names);
+    if (letter < 0 && optind == argc) break;
     switch (letter) {
     case 'b': settings.bom = BOM_KEEP; break;
     case 'm': settings.bom = BOM_ADD; break;

@@ -37,12 +37,12 @@ static void report_hang(int signal) {
   abort();
 }
 
-// Keeps the latest input out of the corpus.
+// Keeps the latest input out of the corpus, unless the counters are in a library.
 static void forget_coverage(void) {
 #ifdef WITH_LIBFUZZER
-  extern char first[] __asm__("__start___sancov_cntrs");
-  extern char end[] __asm__("__stop___sancov_cntrs");
-  memset(first, 0, (size_t)(end - first));
+  extern char first[] __asm__("__start___sancov_cntrs") __attribute__((weak));
+  extern char end[] __asm__("__stop___sancov_cntrs") __attribute__((weak));
+  if (first) memset(first, 0, (size_t)(end - first));
 #endif
 }
 

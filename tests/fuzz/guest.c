@@ -5,13 +5,17 @@
 #include "js/source/source.h"
 #include "lib/base/err.h"
 #include "lib/base/wire.h"
+#include "python/python.h"
 #include "tests/programs/kernel.h"
 
 // A run is stopped after this many checks and steps, so no result depends on the machine's speed.
 enum { CHECKS_MOST = 3, STEPS_MOST = 40, OUTPUT_MOST = 256 << 10, TAR_BLOCK = 512 };
 
+static void erase_types(Str text), recognize(Str text), import_variables(Str text);
+
 static const struct {
   const char *name, *script;
+  void (*call)(Str text);
 } targets[] = {
     {"shell", "bash input"},
     {"commands", "bash input"},
@@ -21,7 +25,9 @@ static const struct {
     {"sed", "sed -f input /tmp/data.txt; sed -Enz -f input /tmp/data.txt"},
     {"patterns", "for o in -o -Eiw -Eo -Po; do grep $o -f input /tmp/data.txt; done; p=$(<input)\n"
                  "s='ab 10 é/aab.c'; [[ $s =~ $p ]]; [[ $s == $p ]]; echo ${s//$p/x} ${s%%$p}"},
-    {"typescript", NULL},
+    {"typescript", .call = erase_types},
+    {"recognition", .call = recognize},
+    {"variables", .call = import_variables},
     {"archives", "tar tvf input; tar xf input; gzip -l input; zcat input; unzip -l input\n"
                  "unzip -o input; file input"},
     // A field of millions of columns would only run out of memory, and that is slow to get over.
@@ -39,8 +45,7 @@ static const char data_text[] = "a 10 x\nb,9,\"q\"\n\n  c\t2.50  é z\naab\xff a
 
 static Heap heap;
 static Buf message = {.heap = &heap};
-static const char *script;
-static size_t checks, output_size;
+static size_t chosen, checks, output_size;
 static int64_t now;
 
 int64_t amla_host_clock(void) { return now += 100; }
@@ -119,11 +124,24 @@ static void erase_types(Str text) {
   heap_destroy(&scratch);
 }
 
+static void recognize(Str text) {
+  Heap scratch = {0};
+  python_recognize(text);
+  source_show_last_value(&scratch, text);
+  heap_destroy(&scratch);
+}
+
+// JavaScript's part of a saved sandbox.
+static void import_variables(Str text) {
+  output_size = checks = 0;
+  wire_u32(&message, AMLA_PART_JAVASCRIPT);
+  buf_str(&message, text);
+  send(AMLA_MSG_IMPORT);
+}
+
 void fuzz_begin(const char *target) {
-  size_t index = 0;
-  while (index < COUNT_OF(targets) && strcmp(targets[index].name, target) != 0) index++;
-  REQUIRE(index < COUNT_OF(targets));
-  script = targets[index].script;
+  while (chosen < COUNT_OF(targets) && strcmp(targets[chosen].name, target) != 0) chosen++;
+  REQUIRE(chosen < COUNT_OF(targets));
   amla_boot();
   install_probe_commands();
   wire_u64(&message, 1 << 20);
@@ -160,16 +178,16 @@ static void remove_files(void) {
 void fuzz_one(const char *data, size_t size) {
   now = INT64_C(1700000000000000);
   char *input = str_copy(&heap, (Str){data, size});
-  if (script) {
+  if (targets[chosen].script) {
     mend_tar_checksums(input, size);
     fuzz_set_program(input, size);
     write_file("input", (Str){input, size});
     write_file("/tmp/data.json", str_from(data_json));
     write_file("/tmp/data.txt", str_from(data_text));
-    run(script);
+    run(targets[chosen].script);
     remove_files();
   } else {
-    erase_types((Str){input, size});
+    targets[chosen].call((Str){input, size});
   }
   heap_free(&heap, input);
 }

@@ -7,6 +7,7 @@
 #include "sandbox/sandbox.h"
 #include "state/budgets.h"
 #include "state/container.h"
+#include "texts.h"
 
 enum { EVENTS_MOST = 200, BUDGET = 3, ENVELOPE_HEAD = 20, ENVELOPE_TAIL = 8 };
 
@@ -371,10 +372,15 @@ void fuzz_begin(const char *target) {
   static const struct {
     const char *name;
     void (*run)(AmlaBytes);
-  } targets[] = {{"messages", fuzz_messages},     {"policies", fuzz_policies},
-                 {"rules", fuzz_rules},           {"logs", fuzz_logs},
-                 {"tokens", fuzz_tokens},         {"saves", fuzz_saves},
-                 {"recordings", fuzz_recordings}, {"mounts", fuzz_mounts}};
+  } targets[] = {{"messages", fuzz_messages},
+                 {"policies", fuzz_policies},
+                 {"rules", fuzz_rules},
+                 {"logs", fuzz_logs},
+                 {"tokens", fuzz_tokens},
+                 {"saves", fuzz_saves},
+                 {"recordings", fuzz_recordings},
+                 {"mounts", fuzz_mounts},
+                 {"texts", fuzz_texts}};
   for (size_t i = 0; i < COUNT_OF(targets); i++)
     if (strcmp(targets[i].name, target) == 0) chosen = targets[i].run;
   tools = amla_tools_new(bytes_from(tools_json), &error);

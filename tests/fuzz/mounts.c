@@ -186,6 +186,8 @@ void fuzz_mounts(AmlaBytes input) {
     try_changes(BYTES("0/m/a"));
   }
   has_begun = true;
+  // libFuzzer learns the secret from the comparisons, and a guest may write what it knows.
+  if (bytes_contain(input, BYTES(SECRET))) return;
   try_changes(input);
   if (exclusions_check(input, &error)) exclusions_match(input, BYTES("m/d/k.pem"));
   compare_halves(input);

@@ -14,7 +14,7 @@ import shutil
 import subprocess
 import sys
 
-from seeds import GUEST, HOST, SIZE_MOST, TESTS, dictionary, seeds
+from seeds import FUZZERS, GUEST, HOST, SIZE_MOST, TARGETS, TESTS, dictionary, seeds, write_files
 
 BUILD = TESTS.parent / "build"
 START_AGAIN = 3  # as in fuzz.h
@@ -23,7 +23,7 @@ ODD_WORDS = [b"-1", b"0", b"2147483648", b"9223372036854775807", b"\xff\xff\xff\
 
 
 def program(build, target):
-    return BUILD / build / ("fuzz_guest" if target in GUEST else "fuzz_host")
+    return next(BUILD / build / name for name, targets in FUZZERS.items() if target in targets)
 
 
 def launch(program, target, words, seconds=0, folder=None, timeout=None):
@@ -74,6 +74,9 @@ def replay(target, count):
 
 def prepare(target, folder, program):
     (folder / "dictionary").write_text(dictionary(target))
+    if target in FUZZERS["fuzz_command"] and not (folder / "files").exists():
+        (folder / "files").mkdir()
+        write_files(target, folder / "files")
     if not (folder / "corpus").exists():
         write_inputs(folder / "corpus", seeds(target, program))
 
@@ -115,14 +118,14 @@ def cpu_seconds():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", help=" ".join(GUEST | HOST))
+    parser.add_argument("targets", nargs="*", help=" ".join(TARGETS))
     parser.add_argument("--seconds", type=int)
     parser.add_argument("--count", type=int, default=5000, help="of changed seeds")
     options = parser.parse_args()
     # Sanitized frames are far larger than those that the guest's caps allow for.
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, resource.RLIM_INFINITY))
     faults = 0
-    for target in options.targets or GUEST | HOST:
+    for target in options.targets or (TARGETS if options.seconds else GUEST | HOST):
         began = cpu_seconds()
         runs, fault = (
             explore(target, options.seconds) if options.seconds else replay(target, options.count)

@@ -16,9 +16,11 @@ from pathlib import Path
 TESTS = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(TESTS))
 
+from command_seeds import COMMANDS, write_files  # noqa: E402, F401
 from runners import read_cases  # noqa: E402
 
 SIZE_MOST = 2000
+HTTP_SECRET = "key/0123+456789"  # as in texts.c
 
 
 def scripts(*areas):
@@ -78,6 +80,14 @@ abstract class C<T> extends D<T> implements I { constructor(private x: T) { supe
 const f = async <T,>(a?: T, { b }: B = {}): Promise<T> => a! as unknown as T satisfies T
 function g(this: A, x): asserts x is A; export default (a ? (b): c => /[/]/.d<e>(`${f}`) : g)"""
 
+PYTHON = """import json, os.path as p; from a.b import (c, d)
+@cache
+async def f(a, *b, c: int = 1) -> None:  # note
+    with open(f"{a!r:>{c}}") as g, h: return [x async for x in g if x is not None]
+class A(B): x = rb'''a\\'''; y = lambda: -1 if z else 2 // 3
+for k, v in d.items(): print(k, end="")
+rows[0]["a"], n = await search(q="x"), True"""
+
 PATCHES = """--- a/f
 +++ b/f
 @@ -1,2 +1,2 @@
@@ -103,6 +113,17 @@ new mode 100755
 rename from f
 rename to g
 """
+
+
+def variables():
+    """Each kind of object in guest/js/library/internal/variables.js."""
+    objects = r"""["object",true,"a",null,"é\ud800",[0]] ["array",null,1.5,["bigint","2"],[1]]
+        ["sparse",9,"1",["number","-0"],"k",["undefined"]] ["map",null,[1],[2]] ["set",null,[0]]
+        ["date",0] ["regexp",["a","gi"]] ["boxed",1] ["error",["RangeError","a","b"],"cause",[0]]
+        ["view",["DataView",1,3],[1]] ["view",["Buffer",0,1],[1]] ["view",["Int16Array",2,1],[1]]"""
+    for one in objects.split():
+        names = '"variables":[["a","global",[0]],["b","let",[2]]]'
+        yield f'{{"version":1,{names},"objects":[{one},["bytes","AAAAAA=="],["array",null]]}}'
 
 
 def system_calls():
@@ -167,6 +188,8 @@ GUEST = {
     "sed": lambda: quoted_after("sed", "patterns"),
     "patterns": lambda: [*quoted_after("(?:grep|rg)", "patterns"), "@(a*|!(b))+([[:alpha:]])?"],
     "typescript": lambda: [*TYPESCRIPT.splitlines(), *scripts("js-core")],
+    "recognition": lambda: [*PYTHON.splitlines(), PYTHON, *scripts("js-core", "openings")],
+    "variables": variables,
     "archives": archives,
     "dates": dates,
     "bc": lambda: re.findall(r"'([^']+)' \| bc", "\n".join(scripts("numbers"))),
@@ -268,6 +291,21 @@ def mounts():
     yield from ("3/m/l>.git\n1/m/l/config", "0/m/d\n2/m/up\n1/m/up/f", "**/[a-k].*\0/m/")
 
 
+def texts():
+    """For texts.c: a model's script, a file to attach, or the four lines of an HTTP exchange."""
+    yield from ("```py\nprint(1)\n```\nDone.\n~~~~ bash\nls\n~~~~", "> `a`\r\n  ```js\r\n1```")
+    yield b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1\0\0\0\1IEND"
+    yield b"\xff\xd8\xff\xe0\0\4JF\xff\xc0\0\x11\x08\0\1\0\1\xff\xd9"
+    yield from (b"RIFF\0\0\0\0WEBPVP8" + kind + bytes(20) for kind in (b" ", b"X", b"L"))
+    yield from (b"GIF89a\1\0\1\0", b"%PDF-1.4\n%%EOF", "é😀\n".encode() * 250)
+    secrets = {"https://a.test/v1/": {"Authorization": f"Bearer {HTTP_SECRET}"}}
+    settings = {"urls": ["https://a.test/v1/", "*"], "methods": ["GET"], "headers": secrets}
+    for url, address in ("https://a.test/v1/x?q", "192.0.2.1"), ("http://b.test", "2001:db8::1"):
+        call = {"method": "GET", "url": url, "headers": {"Accept-Encoding": "br", "Range": "a"}}
+        reply = f"Set-Cookie\na\nset-cookie\n{HTTP_SECRET}\nContent-Length\n5\n"
+        yield f"{json.dumps(settings)}\n{json.dumps(call)}\n{address}\n{reply}"
+
+
 HOST = {
     "mounts": mounts,
     "messages": None,
@@ -277,11 +315,20 @@ HOST = {
     "tokens": tokens,
     "saves": None,
     "recordings": None,
+    "texts": texts,
 }
+# The last two are built only with libFuzzer.
+FUZZERS = {
+    "fuzz_guest": GUEST,
+    "fuzz_host": HOST,
+    "fuzz_allocator": {"allocator": lambda: [random.Random(n).randbytes(400) for n in range(20)]},
+    "fuzz_command": COMMANDS,
+}
+TARGETS = {name: maker for targets in FUZZERS.values() for name, maker in targets.items()}
 
 
 def seeds(target, program):
-    maker = (GUEST | HOST)[target]
+    maker = TARGETS[target]
     given = maker() if maker else samples(target, program)
     made = (seed.encode() if isinstance(seed, str) else seed for seed in given)
     return sorted({seed for seed in made if len(seed) <= SIZE_MOST})
@@ -302,6 +349,11 @@ SOURCES = {
     "bc": "guest/commands/bc",
     "patch": "guest/commands/patch",
     "syscalls": "guest/vfs/boot.c",
+    "recognition": "guest/python",
+    "variables": "guest/js/**/variables*",
+    "mounts": "host/mount",
+    "texts": "host/**/[ah][gt]*",
+    **{name: f"programs/{name}" for name in COMMANDS},
 }
 NUMBERS = [str(2**bits + step) for bits in (15, 31, 32, 53, 63, 64) for step in (-1, 0)]
 

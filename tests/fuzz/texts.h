@@ -1,0 +1,5 @@
+#pragma once
+
+#include "amla.h"
+
+void fuzz_texts(AmlaBytes input);
