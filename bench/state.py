@@ -71,6 +71,19 @@ def measure_diff(folder: Path) -> None:
         show(f"  {name}", sandbox.fs.diff, 10)
 
 
+def measure_forks() -> None:
+    def used() -> int:
+        return int(Path("/proc/self/smaps_rollup").read_text().split("Pss:")[1].split()[0]) >> 10
+
+    before, sandbox = used(), Sandbox()
+    for number in range(50):
+        sandbox.fs.write(f"f{number}", b"line\n" * 200_000)
+    family = [sandbox] + [sandbox.fork() for _ in range(20)]
+    # A shared page is counted only once it has been read.
+    assert {each.shell("cat f* | wc -l") for each in family} == {"10000000\n"}
+    print(f"a sandbox with 50 MB of files and 20 forks of it take {used() - before} MiB")
+
+
 def measure_journal() -> None:
     sandbox = Sandbox()
     before = memory("VmHWM:")
@@ -83,6 +96,7 @@ def measure_journal() -> None:
 def main() -> None:
     if sys.platform == "linux":
         measure_journal()
+        measure_forks()
     measure("10 small files and a shell function", SMALL, "shell", 200)
     measure("JavaScript data", "const rows = [...Array(100).keys()].map(n => ({n}))", "js", 100)
     measure("a JavaScript function", "const twice = n => 2 * n", "js", 100)

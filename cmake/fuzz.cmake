@@ -17,7 +17,8 @@ set_target_properties(${HOST_LIBRARIES} PROPERTIES EXCLUDE_FROM_ALL ON)
 target_compile_options(host_yyjson PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_regexp PRIVATE ${LIBRARY_FLAGS})
 target_compile_options(host_sodium PRIVATE ${LIBRARY_FLAGS})
-fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/mounts.c tests/fuzz/texts.c tests/fuzz/engine.c)
+fuzz_program(fuzz_host tests/fuzz/host.c tests/fuzz/mounts.c tests/fuzz/texts.c tests/fuzz/engine.c
+             host/web/unshared.c)
 target_link_libraries(fuzz_host PRIVATE ${HOST_LIBRARIES} m)
 
 if(AMLA_LIBFUZZER)

@@ -92,6 +92,15 @@ typedef struct {
 
 enum { RANGES_MAX = 128 };
 
-// The next parts of its memory, from `start` on, that may differ from a new instance's. They are
-// whole multiples of 4 KiB. Returns how many, which is under RANGES_MAX only for the last.
-size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]);
+// The first parts of that range of its memory that may differ from a new instance's. They are whole
+// multiples of 4 KiB. Returns how many, which is under RANGES_MAX only if there are no more.
+size_t instance_find_written(Instance *instance, Range within, Range ranges[RANGES_MAX]);
+
+// Where the system allows, an instance and its copies share the pages past the image until one of
+// them writes. This makes what it has written there ready for that, if it is much, and says so.
+bool instance_share(Instance *instance);
+// How many bytes past its image a copy would share, or leave untouched.
+size_t instance_shared_size(Instance *instance);
+// Gives a new instance of the same size all that lies past the original's image. False, with
+// nothing done, if the original shares no pages. Several threads may do this with one original.
+bool instance_inherit(Instance *instance, Instance *original);

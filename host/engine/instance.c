@@ -1,4 +1,5 @@
 // Instances: making and reusing them, their memory, and calls into and out of them.
+#include "engine/memory.h"
 #include "engine/pages.h"
 #include "engine/private.h"
 #include "engine/signals.h"
@@ -16,8 +17,8 @@ struct Instance {
   Owner *owner;
   void *store, *context;
   WasmHandle exports[EXPORT_COUNT];
-  WasmMemory memory;
-  char *base;
+  WasmMemory exported_memory;
+  Memory memory;
   Fault fault; // what its owner has just ended its call with
 };
 
@@ -84,6 +85,7 @@ static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind)
 
 void instance_destroy(Instance *instance) {
   wasmtime_store_delete(instance->store);
+  memory_drop_layers(&instance->memory);
   free(instance);
 }
 
@@ -104,8 +106,8 @@ static bool find_exports(Instance *instance, WasmHandle *handle) {
       return false;
   }
   if (!find_export(instance, handle, "memory", WASM_EXTERN_MEMORY, &found)) return false;
-  instance->memory = found.of.memory;
-  instance->base = wasmtime_memory_data(instance->context, &instance->memory);
+  instance->exported_memory = found.of.memory;
+  instance->memory.base = wasmtime_memory_data(instance->context, &instance->exported_memory);
   return true;
 }
 
@@ -168,7 +170,7 @@ Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, Amla
     instance = instantiate(code, error);
     if (!instance) return NULL;
     size_t small = module->image.size + SMALL_GROWTH;
-    os_prefer_huge_pages(instance->base + small, (size_t)INT32_MAX - small);
+    os_prefer_huge_pages(instance->memory.base + small, (size_t)INT32_MAX - small);
   }
   instance->module = module;
   instance->owner = owner;
@@ -183,8 +185,8 @@ void instance_free(Instance *instance, bool sound) {
   Code *code = instance->code;
   bool wiped = sound && module->reuses_instances && code == module->code &&
                instance_size(instance) == module->image.size &&
-               pages_restore(instance->base, module->image.data, module->image.size,
-                             code->is_kernel ? KERNEL_WIPED_MAX : PROGRAM_WIPED_MAX);
+               memory_wipe(&instance->memory, module->image,
+                           code->is_kernel ? KERNEL_WIPED_MAX : PROGRAM_WIPED_MAX);
   lock_take(&spares_lock);
   bool kept = wiped && code->spare_count < SPARE_INSTANCES;
   if (kept) code->spares[code->spare_count++] = instance;
@@ -203,16 +205,16 @@ void instance_set_limit(Instance *instance, uint64_t memory_limit) {
 }
 
 size_t instance_size(Instance *instance) {
-  return wasmtime_memory_data_size(instance->context, &instance->memory);
+  return wasmtime_memory_data_size(instance->context, &instance->exported_memory);
 }
 
 char *instance_view(Instance *instance, size_t address, size_t size) {
   (void)size;
-  return instance->base + address;
+  return instance->memory.base + address;
 }
 
 void instance_write(Instance *instance, size_t address, AmlaBytes bytes) {
-  char *target = instance->base + address;
+  char *target = instance->memory.base + address;
   if (bytes.size && bytes.data != target) memcpy(target, bytes.data, bytes.size);
 }
 
@@ -220,18 +222,39 @@ bool instance_grow(Instance *instance, size_t size) {
   size_t now = instance_size(instance);
   uint64_t before;
   AmlaError ignored;
-  return size <= now || succeeded(wasmtime_memory_grow(instance->context, &instance->memory,
-                                                       (size - now) / WASM_PAGE, &before),
-                                  "grow", &ignored);
+  return size <= now ||
+         succeeded(wasmtime_memory_grow(instance->context, &instance->exported_memory,
+                                        (size - now) / WASM_PAGE, &before),
+                   "grow", &ignored);
 }
 
-size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]) {
-  size_t size = instance_size(instance);
-  if (start >= size) return 0;
-  int count = pages_scan(instance->base, (Range){start, size}, ranges);
-  if (count >= 0) return (size_t)count;
-  ranges[0] = (Range){start, size};
-  return 1;
+static Range grown_part(Instance *instance) {
+  return (Range){instance->module->image.size, instance_size(instance)};
+}
+
+size_t instance_find_written(Instance *instance, Range within, Range ranges[RANGES_MAX]) {
+  // Pages that it shares differ from a new instance's too, but the system does not list them.
+  size_t end = instance->memory.layer_count ? instance->module->image.size : within.end;
+  int count =
+      pages_scan(instance->memory.base, (Range){within.start, MIN(end, within.end)}, ranges);
+  Range rest = {count < 0 ? within.start : MAX(end, within.start), within.end};
+  count = MAX(count, 0);
+  if (count < RANGES_MAX && rest.start < rest.end) ranges[count++] = rest;
+  return (size_t)count;
+}
+
+bool instance_share(Instance *instance) {
+  return memory_share(&instance->memory, grown_part(instance));
+}
+
+size_t instance_shared_size(Instance *instance) {
+  return memory_shared_size(&instance->memory, grown_part(instance));
+}
+
+bool instance_inherit(Instance *instance, Instance *original) {
+  if (!original->memory.layer_count) return false;
+  memory_inherit(&instance->memory, &original->memory, grown_part(original));
+  return true;
 }
 
 typedef struct {

@@ -1,5 +1,4 @@
-// Which pages of a memory were written. Page faults are most of the cost of a new instance, so one
-// that did little is wiped and kept.
+// What the system can tell and do about the pages of a memory. Only Linux can do any of it.
 #pragma once
 
 #include "engine/engine.h"
@@ -8,6 +7,11 @@ void pages_init(void);
 // The written pages of the private mapping `memory` within a range, as instance_find_written gives
 // them, or -1 if the system cannot tell.
 int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]);
-// Copies back from `image` every page that may differ from it. False, if the system cannot tell
-// which those are, or they are more than `most` bytes.
-bool pages_restore(char *memory, const char *image, size_t size, size_t most);
+
+// Whole pages that never change, and that any number of memories can map. NULL if the system
+// cannot share pages, or has no room.
+char *pages_freeze(AmlaBytes pages);
+// Puts frozen pages in place of those at `target`. A write there then copies its page.
+void pages_map(char *target, char *frozen, size_t size);
+// Where they are mapped, they stay.
+void pages_free(char *frozen, size_t size);

@@ -100,6 +100,8 @@ void machine_append_at_mark(Machine *machine, const Event *event);
 bool machine_mark(Machine *machine);
 bool machine_roll_back(Machine *machine, AmlaError *error);
 
+// Before a machine is copied: lets it and its copies share their pages, where that pays.
+void machine_share_pages(Machine *machine);
 // These two fill a machine that is unused, and return false if it has too little memory.
 // The same state, journal and way back.
 bool machine_copy(Machine *machine, const Machine *original);

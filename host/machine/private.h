@@ -7,10 +7,13 @@
 
 enum { LINUX_ENOENT = 2, LINUX_EIO = 5, LINUX_EAGAIN = 11, LINUX_EFAULT = 14 };
 
+// A snapshot or, so as not to copy the pages that forks share, a machine that is never run.
 typedef struct {
   Count holders;
   Text snapshot;
   bool is_in_file; // its memory is a scratch file, and must not grow
+  Machine *copy;
+  size_t copy_size; // what that does not share
 } Base;
 
 typedef struct {
@@ -63,7 +66,8 @@ static inline uint64_t machine_allowance(const Machine *machine) {
 // What they do take.
 static inline uint64_t machine_kept(const Machine *machine) {
   const Base *base = machine->base;
-  return machine->journal.size + (base && !base->is_in_file ? base->snapshot.size : 0);
+  return machine->journal.size +
+         (base && !base->is_in_file ? base->snapshot.size + base->copy_size : 0);
 }
 // What the kernel and its processes may have now.
 static inline uint64_t machine_room(const Machine *machine) {
@@ -105,6 +109,9 @@ void snapshot_write(const Machine *machine, Text *out, bool is_in_file);
 // Both fill new instances, and are false if they do not fit, or the snapshot is damaged.
 bool snapshot_restore(Machine *machine, AmlaBytes snapshot, bool is_in_file);
 bool snapshot_copy(Machine *machine, const Machine *original);
+// instance_share and instance_shared_size, over all its instances.
+bool snapshot_share(Machine *machine);
+size_t snapshot_shared_size(const Machine *machine);
 // Moves each memory to an instance with better code, where there is one by now.
 void snapshot_upgrade(Machine *machine);
 

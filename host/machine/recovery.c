@@ -14,7 +14,20 @@ void base_release(Base *base) {
     os_scratch_free(base->snapshot.data, base->snapshot.cap);
   else
     text_free(&base->snapshot);
+  machine_free(base->copy);
   free(base);
+}
+
+static void set_base(Machine *machine, Base base) {
+  if (!machine->base) machine->base = NEW(Base);
+  *machine->base = base;
+  machine->has_new_base = true;
+  machine->checkpointed = 0;
+}
+
+static void drop_base(Machine *machine) {
+  base_release(machine->base);
+  machine->base = NULL;
 }
 
 // Gives the machine an empty base with room for that many bytes, which it shares with no other. A
@@ -24,17 +37,12 @@ static bool renew_base(Machine *machine, size_t size) {
   Base *base = machine->base;
   char *file = size > machine_allowance(machine) / 5 * 3 ? os_scratch_new(size + 1) : NULL;
   // Filling the old one's pages again is far quicker than faulting in new ones.
-  bool is_reused = !file && base && base->holders == 1 && !base->is_in_file;
+  bool is_reused = !file && base && base->holders == 1 && !base->is_in_file && !base->copy;
   Text room = is_reused ? (Text){base->snapshot.data, 0, base->snapshot.cap}
                         : (Text){file, 0, file ? size + 1 : 0};
   if (!text_try_reserve(&room, size)) return false;
-  if (!is_reused) {
-    base_release(base);
-    base = machine->base = NEW(Base);
-  }
-  *base = (Base){1, room, file != NULL};
-  machine->has_new_base = true;
-  machine->checkpointed = 0;
+  if (!is_reused) drop_base(machine);
+  set_base(machine, (Base){1, room, file != NULL});
   return true;
 }
 
@@ -46,14 +54,34 @@ static bool copy_base(Machine *machine, AmlaBytes snapshot) {
   return true;
 }
 
-static bool take_base(Machine *machine) {
-  if (!renew_base(machine, snapshot_size_most(machine))) return false;
-  // The journal goes first, so that the two are never held at once.
+// False unless most of its memory is shared.
+static bool take_copy_as_base(Machine *machine) {
+  size_t shared = snapshot_shared_size(machine), own = machine_snapshot_size(machine) - shared;
+  if (own >= shared / 2) return false;
+  MachineOptions options = {machine->options.engine, machine->options.memory_limit};
+  Machine *copy = machine_new(&options, &(AmlaError){0});
+  if (!copy || !snapshot_copy(copy, machine)) {
+    machine_free(copy);
+    return false;
+  }
+  drop_base(machine);
+  set_base(machine, (Base){1, .copy = copy, .copy_size = own});
+  return true;
+}
+
+static void restart_journal(Machine *machine) {
   if (!machine->options.keeps_all) text_clear(&machine->journal);
-  snapshot_write(machine, &machine->base->snapshot, machine->base->is_in_file);
-  machine->base_at = machine->journal.size;
-  machine->replay_cost = 0;
+  machine->base_at = machine->mark = machine->journal.size;
+  machine->replay_cost = machine->cost_at_mark = 0;
   machine->overflowed = false;
+}
+
+static bool take_base(Machine *machine) {
+  bool is_copy = take_copy_as_base(machine);
+  if (!is_copy && !renew_base(machine, snapshot_size_most(machine))) return false;
+  // The journal goes first, so that the two are never held at once.
+  restart_journal(machine);
+  if (!is_copy) snapshot_write(machine, &machine->base->snapshot, machine->base->is_in_file);
   return true;
 }
 
@@ -78,10 +106,22 @@ bool machine_mark(Machine *machine) {
   return true;
 }
 
+// With the shared pages as its base, it needs no other copy of what they hold, such as the journal
+// has of a file from the host, and a roll-back goes on sharing them.
+void machine_share_pages(Machine *machine) {
+  if (machine->fault) return;
+  bool is_due = snapshot_share(machine) || machine->journal.size - machine->base_at > JOURNAL_BYTES;
+  bool is_at_mark = machine->mark == machine->journal.size && !machine->overflowed;
+  if (is_due && is_at_mark && take_copy_as_base(machine)) restart_journal(machine);
+}
+
+static bool restore_base(Machine *machine, const Base *base) {
+  return base->copy ? snapshot_copy(machine, base->copy)
+                    : snapshot_restore(machine, text_view(&base->snapshot), base->is_in_file);
+}
+
 static bool replay_to_mark(Machine *machine, const Machine *source) {
-  const Base *base = source->base;
-  if (base && !snapshot_restore(machine, text_view(&base->snapshot), base->is_in_file))
-    return false;
+  if (source->base && !restore_base(machine, source->base)) return false;
   Fields events = {text_view(&source->journal).data + source->base_at,
                    source->mark - source->base_at, false};
   for (Event event; journal_read(&events, &event);)
@@ -149,6 +189,13 @@ bool machine_has_changed(const Machine *machine) {
   return machine->has_new_base || machine->checkpointed != machine->mark;
 }
 
+static void write_base(Text *out, const Base *base) {
+  Text written = {0};
+  if (base->copy) snapshot_write(base->copy, &written, false);
+  text_field(out, text_view(base->copy ? &written : &base->snapshot));
+  text_free(&written);
+}
+
 // A part is u64 memory limit, u64 cost, u32 where the base lies in the journal, bytes a new base or
 // nothing, and bytes more of the journal.
 bool machine_checkpoint(Machine *machine, Text *out) {
@@ -156,7 +203,10 @@ bool machine_checkpoint(Machine *machine, Text *out) {
   text_u64(out, machine->options.memory_limit);
   text_u64(out, (uint64_t)machine->cost_at_mark);
   text_u32(out, (uint32_t)machine->base_at);
-  text_field(out, machine->has_new_base ? text_view(&machine->base->snapshot) : BYTES(""));
+  if (machine->has_new_base)
+    write_base(out, machine->base);
+  else
+    text_field(out, BYTES(""));
   text_field(out, (AmlaBytes){machine_journal(machine).data + machine->checkpointed,
                               machine->mark - machine->checkpointed});
   machine->checkpointed = machine->mark;

@@ -8,15 +8,15 @@ enum { PIECE = 8 << 20 };
 typedef void Visitor(void *context, size_t address, AmlaBytes bytes);
 
 // Goes through what differs from a new instance, in the order of its addresses.
-static void visit_changes(Instance *instance, size_t start, Visitor *visit, void *context) {
+static void visit_changes(Instance *instance, Range within, Visitor *visit, void *context) {
   static const char zeroes[BLOCK];
   Module *module = instance_module(instance);
   const char *image = module_image(module);
   size_t image_size = module_image_size(module);
   Range ranges[RANGES_MAX];
   for (size_t count = RANGES_MAX; count == RANGES_MAX;) {
-    count = instance_find_written(instance, start, ranges);
-    for (size_t i = 0; i < count; start = ranges[i++].end) {
+    count = instance_find_written(instance, within, ranges);
+    for (size_t i = 0; i < count; within.start = ranges[i++].end) {
       for (size_t block = ranges[i].start; block < ranges[i].end; block += BLOCK) {
         const char *bytes = instance_view(instance, block, BLOCK);
         if (memcmp(bytes, block < image_size ? image + block : zeroes, BLOCK) != 0)
@@ -32,9 +32,26 @@ static void write_to_instance(void *instance, size_t address, AmlaBytes bytes) {
 
 // `start` skips the kernel's stack, which is empty between messages.
 static bool copy_memory(Instance *instance, Instance *original, size_t start) {
-  if (!instance_grow(instance, instance_size(original))) return false;
-  visit_changes(original, start, write_to_instance, instance);
+  size_t end = instance_size(original);
+  if (!instance_grow(instance, end)) return false;
+  if (instance_inherit(instance, original)) end = module_image_size(instance_module(original));
+  visit_changes(original, (Range){start, end}, write_to_instance, instance);
   return true;
+}
+
+static size_t add_up(const Machine *machine, size_t (*measure)(Instance *)) {
+  size_t sum = measure(machine->kernel);
+  for (size_t i = 0; machine->processes && i < AMLA_PROCESSES_MAX; i++)
+    if (machine->processes[i].instance) sum += measure(machine->processes[i].instance);
+  return sum;
+}
+
+static size_t share(Instance *instance) { return instance_share(instance); }
+
+bool snapshot_share(Machine *machine) { return add_up(machine, share) > 0; }
+
+size_t snapshot_shared_size(const Machine *machine) {
+  return add_up(machine, instance_shared_size);
 }
 
 bool snapshot_copy(Machine *machine, const Machine *original) {
@@ -112,7 +129,7 @@ static void write_memory(Text *out, Instance *instance, size_t start, bool is_in
   text_u32(out, (uint32_t)(instance_size(instance) / WASM_PAGE));
   size_t size_at = out->size;
   text_u32(out, 0);
-  visit_changes(instance, start, write_block, &writer);
+  visit_changes(instance, (Range){start, instance_size(instance)}, write_block, &writer);
   put_size(out, size_at);
 }
 
@@ -122,16 +139,17 @@ size_t machine_snapshot_size(const Machine *machine) {
 
 // A stretch has 8 bytes before it, and the next is at least a line or a block further on.
 static size_t memory_size_most(Instance *instance) {
-  size_t size = instance_size(instance);
+  Range ranges[RANGES_MAX], rest = {0, instance_size(instance)};
+  size_t size = 0;
+  for (size_t count = RANGES_MAX; count == RANGES_MAX;) {
+    count = instance_find_written(instance, rest, ranges);
+    for (size_t i = 0; i < count; rest.start = ranges[i++].end)
+      size += ranges[i].end - ranges[i].start;
+  }
   return size + size / (BLOCK / 8) + LINE * (size_t)4;
 }
 
-size_t snapshot_size_most(const Machine *machine) {
-  size_t most = memory_size_most(machine->kernel) - AMLA_STACK_SIZE;
-  for (size_t i = 0; machine->processes && i < AMLA_PROCESSES_MAX; i++)
-    if (machine->processes[i].instance) most += memory_size_most(machine->processes[i].instance);
-  return most;
-}
+size_t snapshot_size_most(const Machine *machine) { return add_up(machine, memory_size_most); }
 
 bool machine_write_snapshot(const Machine *machine, Text *out) {
   if (!text_try_reserve(out, machine_snapshot_size(machine))) return false;

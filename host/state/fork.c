@@ -37,6 +37,7 @@ AmlaSandbox *amla_fork_as(AmlaSandbox *sandbox, const AmlaIdentity *identity, vo
   options.audit = sandbox->audit;
   AmlaSandbox *fork = sandbox_new(&options, &sandbox->gate.identity, error);
   if (!fork) return NULL;
+  machine_share_pages(sandbox->machine);
   if (!machine_copy(fork->machine, sandbox->machine)) {
     amla_sandbox_free(fork);
     fail(error, AMLA_ERROR_ENGINE, "there is not enough memory for a fork");

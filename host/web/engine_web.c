@@ -174,7 +174,8 @@ bool instance_grow(Instance *instance, size_t size) {
   return size <= now || js_guest_grow(instance, (uint32_t)((size - now) / WASM_PAGE));
 }
 
-size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]) {
-  ranges[0] = (Range){start, instance_size(instance)};
-  return start < ranges[0].end;
+size_t instance_find_written(Instance *instance, Range within, Range ranges[RANGES_MAX]) {
+  (void)instance;
+  ranges[0] = within;
+  return 1;
 }

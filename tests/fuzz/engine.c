@@ -133,8 +133,9 @@ bool instance_grow(Instance *instance, size_t size) {
 }
 
 // Nothing below the state matters.
-size_t instance_find_written(Instance *instance, size_t start, Range ranges[RANGES_MAX]) {
-  ranges[0] = (Range){MAX(start, POSITION), instance->memory.size};
+size_t instance_find_written(Instance *instance, Range within, Range ranges[RANGES_MAX]) {
+  (void)instance;
+  ranges[0] = (Range){MAX(within.start, POSITION), within.end};
   return 1;
 }
 

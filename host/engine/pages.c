@@ -10,10 +10,16 @@
 
 #include "base/os.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+#ifndef MREMAP_DONTUNMAP // glibc names it from 2.32
+#define MREMAP_DONTUNMAP 4
+#endif
 
 static int pagemap = -1;
 
@@ -29,7 +35,7 @@ void pages_init(void) {
 }
 
 // Pages that were ever written are anonymous, whether in memory or swapped out.
-int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
+static int scan_map(const char *memory, Range within, Range *ranges) {
   struct page_region regions[RANGES_MAX];
   struct pm_scan_arg scan = {.size = sizeof scan,
                              .start = (uintptr_t)memory + within.start,
@@ -81,21 +87,56 @@ static bool finds_a_written_page(void) {
   return found;
 }
 
-bool pages_restore(char *memory, const char *image, size_t size, size_t most) {
+int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
   static atomic_bool map_is_right;
-  Range ranges[RANGES_MAX], rest = {0, size};
-  size_t total = 0;
-  for (int count = RANGES_MAX; count == RANGES_MAX && rest.start < size;) {
-    count = pages_scan(memory, rest, ranges);
-    if (count < 0 && !map_is_right) map_is_right = finds_a_written_page();
-    if (count < 0 && map_is_right) count = read_map(memory, rest, ranges);
-    for (int i = 0; i < count; i++) total += ranges[i].end - ranges[i].start;
-    if (count < 0 || total > most) return false;
-    for (int i = 0; i < count; rest.start = ranges[i++].end)
-      memcpy(memory + ranges[i].start, image + ranges[i].start, ranges[i].end - ranges[i].start);
-  }
-  return total > 0;
+  if (within.start >= within.end) return 0;
+  int count = scan_map(memory, within, ranges);
+  if (count >= 0) return count;
+  if (!map_is_right) map_is_right = finds_a_written_page();
+  return map_is_right ? read_map(memory, within, ranges) : -1;
 }
+
+// Frozen pages are a private mapping of a file in memory, which is never written. mremap can map
+// that again, so no descriptor stays open, and a child of fork() has nothing that could change.
+enum { MAP_AGAIN = MREMAP_MAYMOVE | MREMAP_DONTUNMAP };
+
+// Before Linux 5.13 it cannot.
+static bool can_map_again(char *frozen, size_t size) {
+  char *again = mremap(frozen, size, size, MAP_AGAIN, NULL);
+  return again != MAP_FAILED && munmap(again, size) == 0;
+}
+
+static bool write_whole(int file, AmlaBytes bytes) {
+  // Writing past this limit would raise a signal.
+  struct rlimit limit;
+  if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < bytes.size) return false;
+  for (ssize_t written; bytes.size; bytes = bytes_drop(bytes, (size_t)written))
+    if ((written = write(file, bytes.data, bytes.size)) <= 0) return false;
+  return true;
+}
+
+char *pages_freeze(AmlaBytes pages) {
+  int file = memfd_create("amla-shared", MFD_CLOEXEC);
+  if (file < 0) return NULL;
+  char *frozen =
+      mmap(NULL, pages.size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file, 0);
+  bool is_done =
+      frozen != MAP_FAILED && can_map_again(frozen, pages.size) && write_whole(file, pages);
+  close(file);
+  if (!is_done && frozen != MAP_FAILED) munmap(frozen, pages.size);
+  return is_done ? frozen : NULL;
+}
+
+void pages_map(char *target, char *frozen, size_t size) {
+  if (mremap(frozen, size, size, MAP_AGAIN | MREMAP_FIXED, target) != MAP_FAILED) return;
+  // It fails when the process has too many mappings, and may have removed the old pages by then.
+  bool is_missing = msync(target, size, MS_ASYNC) != 0 && errno == ENOMEM;
+  int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE;
+  if (is_missing && mmap(target, size, PROT_READ | PROT_WRITE, flags, -1, 0) != target) abort();
+  memcpy(target, frozen, size);
+}
+
+void pages_free(char *frozen, size_t size) { munmap(frozen, size); }
 
 #else
 
@@ -106,9 +147,13 @@ int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
   return -1;
 }
 
-bool pages_restore(char *memory, const char *image, size_t size, size_t most) {
-  (void)memory, (void)image, (void)size, (void)most;
-  return false;
+char *pages_freeze(AmlaBytes pages) {
+  (void)pages;
+  return NULL;
 }
+
+void pages_map(char *target, char *frozen, size_t size) { memcpy(target, frozen, size); }
+
+void pages_free(char *frozen, size_t size) { (void)frozen, (void)size; }
 
 #endif
