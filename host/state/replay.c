@@ -16,8 +16,7 @@ struct Player {
   Text journal;
   Text marks; // one for each moment
   bool is_same_build;
-  size_t played;     // bytes of the journal
-  size_t position;   // moments
+  Progress progress;
   int64_t time_left; // for the run being played
   bool dropped;      // some of its output did not fit
   bool must_restart; // the latest seek failed
@@ -49,7 +48,8 @@ Machine *player_view(AmlaSandbox *sandbox, AmlaError *error) {
   Player *player = sandbox->player;
   if (player->view && machine_fault(player->view)) drop_view(player);
   if (player->view) return player->view;
-  if (player->must_restart && !amla_replay_seek(sandbox, player->position, error)) return NULL;
+  if (player->must_restart && !amla_replay_seek(sandbox, player->progress.position, error))
+    return NULL;
   player->view = sandbox_spare_machine(sandbox, sandbox->options.limits.memory, error);
   if (!player->view || machine_copy_state(player->view, sandbox->machine, false))
     return player->view;
@@ -174,7 +174,7 @@ static void begin_run(AmlaSandbox *sandbox) {
 // From the recording's start if there is no landmark.
 static bool restart(AmlaSandbox *sandbox, const Landmark *landmark, AmlaError *error) {
   Player *player = sandbox->player;
-  player->played = player->position = 0;
+  player->progress = (Progress){0};
   player->time_played = 0;
   player->time_left = supervisor_time_allowed(sandbox, player->journal.size);
   begin_run(sandbox);
@@ -186,8 +186,7 @@ static bool restart(AmlaSandbox *sandbox, const Landmark *landmark, AmlaError *e
     player->must_restart = true;
     return fail(error, AMLA_ERROR_ENGINE, "there is not enough memory to move in the replay");
   }
-  player->played = landmark->progress.played;
-  player->position = landmark->progress.position;
+  player->progress = landmark->progress;
   return true;
 }
 
@@ -258,19 +257,18 @@ static bool fail_at(const Supervisor *supervisor, size_t index, AmlaError *error
 // Plays the next moment, and the events before it that a timeline does not show.
 static bool play_moment(Supervisor *supervisor) {
   Player *player = supervisor->sandbox->player;
-  Fields events = fields_of(bytes_drop(text_view(&player->journal), player->played));
+  Fields events = fields_of(bytes_drop(text_view(&player->journal), player->progress.played));
   Event event = {0};
   int64_t began = os_steady_clock();
-  while (player->played <= mark_at(player, player->position)->offset) {
+  while (player->progress.played <= mark_at(player, player->progress.position)->offset) {
     if (!journal_read(&events, &event) || !play_event(supervisor, &event, &events)) return false;
-    player->played = player->journal.size - events.size;
+    player->progress.played = player->journal.size - events.size;
   }
-  player->position++;
+  player->progress.position++;
   player->time_played += os_steady_clock() - began;
   if (event.tag != EVENT_RESULT) return true;
   if (player->time_played > SLOW_MICROSECONDS) {
-    Progress progress = {player->played, player->position};
-    landmarks_add(&player->landmarks, supervisor->sandbox, progress);
+    landmarks_add(&player->landmarks, supervisor->sandbox, player->progress);
     player->time_played = 0;
   }
   supervisor->deadline =
@@ -284,19 +282,19 @@ bool amla_replay_seek(AmlaSandbox *sandbox, size_t count, AmlaError *error) {
   if (count > count_moments(player))
     return fail(error, AMLA_ERROR_INVALID, "the recording has only %zu events",
                 count_moments(player));
-  if (count != player->position) drop_view(player);
+  if (count != player->progress.position) drop_view(player);
   const Landmark *landmark = landmarks_find(&player->landmarks, count);
-  bool is_ahead = landmark && landmark->progress.position > player->position;
-  if ((count < player->position || player->must_restart || is_ahead) &&
+  bool is_ahead = landmark && landmark->progress.position > player->progress.position;
+  if ((count < player->progress.position || player->must_restart || is_ahead) &&
       !restart(sandbox, landmark, error))
     return false;
   Supervisor supervisor;
   supervisor_begin(&supervisor, sandbox, sandbox->machine, player->time_left);
   supervisor.out = &sandbox->run.out;
   supervisor.err = &sandbox->run.err;
-  while (player->position < count && !player->must_restart)
+  while (player->progress.position < count && !player->must_restart)
     player->must_restart = !play_moment(&supervisor);
   supervisor_end(&supervisor);
   player->time_left = supervisor.deadline - os_steady_clock();
-  return !player->must_restart || fail_at(&supervisor, player->position, error);
+  return !player->must_restart || fail_at(&supervisor, player->progress.position, error);
 }
