@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, Literal, Protocol
 
     from ._background import Background
+    from ._options import Options
     from ._setup import Setup
     from ._spans import RunSpan
 
@@ -47,10 +48,10 @@ call_tracer: "ContextVar[Tracer | None]" = ContextVar("amla_call_tracer", defaul
 default_asker: "ContextVar[Asker | None]" = ContextVar("amla_default_asker", default=None)
 
 # An import statement would cost a microsecond in every run.
-_span_starter: "Callable[[dict[str, Any]], RunSpan | None] | None" = None
+_span_starter: "Callable[[Options], RunSpan | None] | None" = None
 
 
-def _load_spans() -> "Callable[[dict[str, Any]], RunSpan | None]":
+def _load_spans() -> "Callable[[Options], RunSpan | None]":
     from ._spans import start_run_span
 
     global _span_starter

@@ -8,17 +8,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping
     from os import PathLike
-    from typing import Any
+    from typing import Any, Final
 
+    from ._options import Options
     from ._pool import ToolPool
     from .audit import AuditEntry
     from .capabilities import Capabilities
-    from .ledger import Ledger
-    from .result import Request
     from .tokens import Token
     from .tools.toolset import Tools, Toolset
 
-_COLLECTIONS = (
+_COLLECTIONS: "Final" = (
     "tools",
     "capabilities",
     "rules",
@@ -74,34 +73,34 @@ class Setup:
     follows_tools = False
     has_other_tools = False
     # For a pickle: the first sandbox's arguments, and the capabilities of each delegation since.
-    options: "dict[str, Any]"
+    options: "Options"
     delegations: "tuple[Capabilities, ...]" = ()
     pool: "ToolPool | None" = None
 
-    def __init__(self, options: "dict[str, Any]") -> None:
+    def __init__(self, options: "Options") -> None:
         """Takes the arguments of `Sandbox`, and keeps them."""
         for name in _COLLECTIONS:
             if (value := options[name]) is not None and type(value) is not tuple:
                 options[name] = lasting(value)
         self.options = options
-        self.limits: Limits = options["limits"]
+        self.limits = options["limits"]
         if not isinstance(self.limits, Limits):
             raise TypeError(f"limits must be a Limits, not {self.limits!r}")
-        self.capabilities: Capabilities | None = options["capabilities"]
+        self.capabilities = options["capabilities"]
         if options["rules"]:
             from .policy import Policy
 
             self.capabilities = Policy(self.capabilities, options["rules"])
-        self.handler: Callable[[str, dict[str, Any]], Any] | None = options["tool_handler"]
+        self.handler = options["tool_handler"]
         self.env = _encode_env(options["env"]) if options["env"] else None
-        self.approve: Callable[[Request], object] | None = options["approve"]
+        self.approve = options["approve"]
         if threads := options["tool_threads"]:
             if threads < 0:
                 raise ValueError("tool_threads must be 0 or more")
             from ._pool import ToolPool
 
             self.pool = ToolPool(threads)
-        ledger: Ledger | None = options["ledger"]
+        ledger = options["ledger"]
         if ledger is not None and not hasattr(ledger, "begin"):
             raise TypeError(f"ledger must be a Ledger, such as SQLiteLedger(path), not {ledger!r}")
         self.ledger = ledger
@@ -194,10 +193,13 @@ class Setup:
 
     def for_identity(self, account: str | None, context: "Mapping[str, Any] | None") -> "Setup":
         """The same, but for whichever of the two is given."""
-        given = {"account": account, "context": lasting(context)}
         setup = object.__new__(Setup)
         vars(setup).update(vars(self))
-        setup.options = self.options | {k: v for k, v in given.items() if v is not None}
+        setup.options = self.options.copy()
+        if account is not None:
+            setup.options["account"] = account
+        if context is not None:
+            setup.options["context"] = lasting(context)
         return setup
 
     def new_core(self) -> _native.Core:

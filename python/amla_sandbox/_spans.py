@@ -5,12 +5,13 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from opentelemetry import trace
 
+from ._options import Options
 from .result import ExecutionResult, Request
 
 _CAPTURE = "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"
@@ -27,7 +28,7 @@ class Tracing(NamedTuple):
 framework_tracing: ContextVar[Tracing | None] = ContextVar("amla_tracing", default=None)
 
 
-def start_run_span(options: Mapping[str, Any]) -> RunSpan | None:
+def start_run_span(options: Options) -> RunSpan | None:
     """None unless it will be recorded."""
     chosen = framework_tracing.get()
     # Many libraries load the API and set no provider. Asking in public would take a microsecond.

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from typing import Any, Self
 
     from ._native import Core
+    from ._options import Options
     from ._run import Holder
     from .audit import AuditEntry
     from .capabilities import Capabilities, Rule
@@ -110,8 +111,29 @@ class Sandbox:
         packages: "Iterable[str | PathLike[str]]" = (),
         record: bool = False,
     ) -> None:
-        options = dict(locals())
-        del options["self"]
+        options: Options = {
+            "tools": tools,
+            "capabilities": capabilities,
+            "rules": rules,
+            "tool_handler": tool_handler,
+            "limits": limits,
+            "env": env,
+            "approve": approve,
+            "on_ask": on_ask,
+            "tool_threads": tool_threads,
+            "pca": pca,
+            "trusted_authorities": trusted_authorities,
+            "ledger": ledger,
+            "account": account,
+            "context": context,
+            "repeats_are_harmless": repeats_are_harmless,
+            "audit_path": audit_path,
+            "on_audit": on_audit,
+            "redact": redact,
+            "mounts": mounts,
+            "packages": packages,
+            "record": record,
+        }
         self._open(Setup(options))
 
     def _open(self, setup: Setup, core: "Core | None" = None) -> "Self":
@@ -554,8 +576,7 @@ class Sandbox:
 
     @property
     def account(self) -> str | None:
-        account: str | None = self._setup.options["account"]
-        return account
+        return self._setup.options["account"]
 
     @property
     def context(self) -> "dict[str, Any]":
