@@ -1,5 +1,6 @@
 """A tool's arguments, as the JSON that the host takes."""
 
+import _json
 import binascii
 import dataclasses
 import datetime
@@ -7,7 +8,6 @@ import decimal
 import enum
 import functools
 import inspect
-import json
 import os
 import sys
 from collections.abc import Iterable, Mapping
@@ -42,7 +42,11 @@ def plain_form(value: Any) -> Any:
     raise TypeError(f"JSON cannot hold an object of type {type(value).__name__}{advice}")
 
 
-encode = json.JSONEncoder(default=plain_form, allow_nan=False, separators=(",", ":")).encode
+def encode(value: object) -> str:
+    """As json.dumps with `default=plain_form, allow_nan=False`, whose own steps take longer."""
+    quote = _json.encode_basestring_ascii
+    encoder = _json.make_encoder({}, plain_form, quote, None, ":", ",", False, False, False)
+    return "".join(encoder(value, 0))
 
 
 @functools.cache

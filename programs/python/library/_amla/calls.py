@@ -36,7 +36,16 @@ class CapabilityError(Exception):
 JSON, BYTES, TEXT = 0, 1, 6
 FAILURES = {2: CapabilityError, 3: ToolError, 4: TypeError, 5: NameError}
 
-scan_json = json.JSONDecoder().decode
+decoder: Any = json.JSONDecoder()
+
+
+def scan_json(text: str) -> Any:
+    """As `decode`, which takes longer to look for spaces around a small value than to read it."""
+    try:
+        value, end = decoder.scan_once(text, 0)
+    except StopIteration:
+        return decoder.decode(text)
+    return value if end == len(text) else decoder.decode(text)
 
 
 def read_answer(kind: Kind, outcome: int, value: bytes) -> Any:
