@@ -54,6 +54,8 @@ guest_library(zlib adler32.c crc32.c deflate.c deflate_fast.c deflate_huff.c def
 target_compile_definitions(zlib PRIVATE DISABLE_RUNTIME_CPU_DETECTION WITHOUT_CHORBA
                            NO_QUICK_STRATEGY WITH_ALL_FALLBACKS HAVE_ATTRIBUTE_ALIGNED
                            HAVE_BUILTIN_CTZ HAVE_BUILTIN_CTZLL)
+set_property(SOURCE ${THIRD_PARTY}/zlib/arch/generic/crc32_fold_c.c
+             PROPERTY COMPILE_DEFINITIONS crc32_braid=crc32_folded)
 
 # PyCryptodome's hashes. Its folder stays off the include path: it has an errors.h and a common.h.
 guest_library(hashes MD5.c SHA1.c SHA224.c SHA256.c SHA384.c SHA512.c)

@@ -1,7 +1,10 @@
 """Where a fast parser stands beside a general one, the two agree on seeded random inputs."""
 
+import base64
+import gzip
 import json
 import random
+import zlib
 
 import pytest
 
@@ -169,3 +172,60 @@ def test_grep_finds_what_pcre2_finds(sandbox, options):
       [[ $fast == "$(grep -P {options} -e "{FORCE_PCRE2}$p" text 2>&1)" ]] || echo "$p"
     done < patterns; echo done"""
     assert sandbox.run(script, "shell").stdout == "done\n"
+
+
+CHAIN_SETS = [*"aab ,1.", "[ab]", "[^a]", "[^,]", r"\w", r"\S", "[[:alpha:]]", "[0-9]"]
+CHAIN_COUNTS = ["", "", "", "*", "*", "+", "+", "?", "{2}", "{1,3}", "{3,}", "{0,18}", "{17,}"]
+
+
+def random_chain(rng):
+    parts = [rng.choice(CHAIN_SETS) + rng.choice(CHAIN_COUNTS) for _ in range(rng.randint(1, 4))]
+    for _ in range(rng.choice([0, 0, 1, 2])):
+        start, end = sorted(rng.choices(range(len(parts)), k=2))
+        parts[start] = "(" + parts[start]
+        parts[end] += ")"
+    if rng.random() < 0.3:
+        parts.insert(rng.randint(0, len(parts)), rng.choice([r"\b", r"\<", r"\>", r"\B"]))
+    return rng.choice(["", "", "", "^"]) + "".join(parts) + rng.choice(["", "", "", "$"])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_chain_matches_as_the_automaton_does(sandbox, seed):
+    rng = random.Random(seed)
+    pieces = [*"aaabb ,1A", "a" * 15, "ab" * 9, "é", "日"]
+    lines = ["".join(rng.choices(pieces[: rng.choice([9, 13])], k=size)) for size in range(70)]
+    sandbox.fs.write("text", "\n".join(lines).encode() + b"\na\xffb a\xc3\n")
+    for _ in range(100):
+        pattern = random_chain(rng)
+        groups = "".join(f":\\{number + 1}" for number in range(pattern.count("(")))
+        script = f"""
+            sed -E 's/PATTERN/<&{groups}>/g' text; LC_ALL=C sed -E 's/PATTERN/<&>/2I' text
+            grep -aoE 'PATTERN' text; grep -awcE 'PATTERN' text
+            awk '{{print split($0, part, /PATTERN/), part[2], gsub(/PATTERN/, "<&>"), $0}}' text
+        """
+        # A choice is no chain, and the text has no tilde.
+        chained, general = (
+            sandbox.shell(f"{{ {script.replace('PATTERN', each)} }} 2>&1 | cksum")
+            for each in (pattern, pattern + "|~")
+        )
+        assert chained == general, pattern
+
+
+@pytest.mark.parametrize("size", [*range(22), 9599, 9600, 9617, 65_537, 200_003])
+def test_codecs_agree_with_python_at_every_size(sandbox, size):
+    data = random.Random(size).randbytes(size)
+    sandbox.fs.write("data", data)
+    sandbox.fs.write("made.gz", gzip.compress(data))
+    sandbox.shell("""
+        set -eo pipefail
+        base32 -w0 data > 32; base64 -w0 data > 64; gzip < data > data.gz
+        base32 data | base32 -d | cmp - data; zcat made.gz | cmp - data
+    """)
+    # cksum is zlib's CRC of the data and its size, with every bit in the other order.
+    summed = data + size.to_bytes(4, "little").rstrip(b"\0")
+    mirror = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
+    crc = int(f"{zlib.crc32(summed.translate(mirror), 0xFFFFFFFF):032b}"[::-1], 2)
+    assert sandbox.shell("cksum < data") == f"{crc} {size}\n"
+    assert sandbox.fs.read("32") == base64.b32encode(data)
+    assert sandbox.fs.read("64") == base64.b64encode(data)
+    assert gzip.decompress(sandbox.fs.read("data.gz")) == data

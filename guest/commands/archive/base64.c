@@ -1,9 +1,12 @@
 // base64 and base32.
 #include "lib/codec/base64.h"
 
+#include "commands/kit/scan.h"
 #include "kernel/command.h"
 
 enum { DEFAULT_WIDTH = 76 };
+
+#define EACH_BYTE UINT64_C(0x0101010101010101)
 
 typedef struct {
   size_t bytes, digits;     // in one group
@@ -20,20 +23,25 @@ typedef struct {
 } State;
 
 static void encode32(Buf *out, Str data) {
-  static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
   char *next = buf_reserve(out, data.len / 5 * 8 + 8);
-  uint32_t bits = 0;
-  size_t held = 0;
-  for (size_t i = 0; i < data.len; i++) {
-    bits = bits << 8 | (uint8_t)data.data[i];
-    held += 3;
-    *next++ = digits[bits >> held & 31];
-    if (held < 5) continue;
-    held -= 5;
-    *next++ = digits[bits >> held & 31];
+  for (size_t at = 0; at < data.len; at += 5, next += 8) {
+    uint64_t group = 0;
+    if (LIKELY(data.len - at >= 8)) {
+      memcpy(&group, data.data + at, 8);
+    } else {
+      for (size_t i = 0; at + i < data.len; i++)
+        group |= (uint64_t)(uint8_t)data.data[at + i] << 8 * i;
+    }
+    // Spreads the 40 bits over 8 bytes, and turns all of those into digits at once.
+    group = __builtin_bswap64(group) >> 24;
+    group = group >> 20 | (group & 0xFFFFF) << 32;
+    group = (group >> 10 & 0x3FF000003FF) | (group & 0x3FF000003FF) << 16;
+    group = (group >> 5 & 0x1F001F001F001F) | (group & 0x1F001F001F001F) << 8;
+    uint64_t past_z = (group + (32 - 26) * EACH_BYTE) >> 5 & EACH_BYTE;
+    group += 'A' * EACH_BYTE - past_z * ('A' + 26 - '2');
+    memcpy(next, &group, 8);
   }
-  if (held) *next++ = digits[bits << (5 - held) & 31];
-  size_t size = (size_t)(next - out->data) - out->len;
+  size_t size = data.len / 5 * 8 + (data.len % 5 * 8 + 4) / 5;
   out->len += size;
   buf_repeat(out, '=', -size % 8);
 }
@@ -44,6 +52,18 @@ static bool decode32(Buf *out, Str text) {
                                       6,          7,  8,  9,  10, 11, 12,        13, 14, 15, 16,
                                       17,         18, 19, 20, 21, 22, 23,        24, 25, 26};
   char *next = buf_reserve(out, text.len);
+  for (; text.len >= 16; text = str_drop(text, 16), next += 10) {
+    typedef uint64_t Groups __attribute__((vector_size(16)));
+    Bytes16 digits = simd_load(text.data);
+    Test16 is_letter = digits - 'A' < 26, is_number = digits - '2' < 6;
+    if (simd_mask(is_letter | is_number) != 0xFFFF) break;
+    Groups groups = (Groups)(digits - 'A' + (Bytes16)(is_number & ('A' + 26 - '2')));
+    groups = (groups & 0x1F001F001F001F) << 5 | (groups >> 8 & 0x1F001F001F001F);
+    groups = (groups & 0x3FF000003FF) << 10 | (groups >> 16 & 0x3FF000003FF);
+    Bytes16 bytes = (Bytes16)((groups & 0xFFFFF) << 20 | groups >> 32);
+    simd_store(next, __builtin_shufflevector(bytes, bytes, 4, 3, 2, 1, 0, 12, 11, 10, 9, 8, 0, 0, 0,
+                                             0, 0, 0));
+  }
   uint32_t bits = 0;
   size_t held = 0;
   for (; text.len && values[(uint8_t)text.data[0]]; text = str_drop(text, 1)) {
@@ -93,12 +113,17 @@ static Flow start(Task *task) {
 }
 
 static void print_encoded(Task *task, State *state, Str data) {
+  if (!state->width) {
+    state->encoding->encode(&task->out, data);
+    out_commit(task);
+    return;
+  }
   state->encoded.len = 0;
   state->encoding->encode(&state->encoded, data);
-  Str text = buf_view(&state->encoded);
-  while (state->width && (int64_t)text.len >= state->width - state->column) {
+  Str text = scan_view(&state->encoded);
+  while ((int64_t)text.len >= state->width - state->column) {
     Str line = str_take(text, (size_t)(state->width - state->column));
-    out_line(task, line, '\n');
+    scan_append_line(&task->out, line, '\n');
     text = str_drop(text, line.len);
     state->column = 0;
   }
@@ -149,12 +174,18 @@ static void keep_digits(State *state, Str text) {
 
 static Flow block(Task *task, Str data) {
   State *state = task->state;
+  size_t whole = data.len - data.len % state->encoding->bytes;
+  if (!state->decode && !state->pending.len && whole) {
+    print_encoded(task, state, str_take(data, whole));
+    task->feed->unused = data.len - whole;
+    return FLOW_ON;
+  }
   if (!state->decode)
     buf_str(&state->pending, data);
   else if (state->ignore_garbage)
     keep_digits(state, data);
   else
-    for (Str line; str_split(&data, '\n', &line);) buf_str(&state->pending, line);
+    for (Str line; scan_line(&data, '\n', &line);) scan_append(&state->pending, line);
   return convert(task, state, false);
 }
 

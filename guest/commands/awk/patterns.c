@@ -108,9 +108,12 @@ static size_t replace(Awk *awk, Regex *regex, Str subject, Str replacement, size
   size_t seen = 0, copied = 0, previous_end = SIZE_MAX;
   bool is_literal = !memchr(replacement.data, '&', replacement.len) &&
                     !memchr(replacement.data, '\\', replacement.len);
-  for (size_t from = 0;
-       regex &&
-       has_matched(awk, regex, regex_search(regex, subject, from, spans, MAX(groups, 1)));) {
+  RegexBatch batch;
+  regex_batch_begin(&batch);
+  for (size_t from = 0, wanted = MAX(groups, 1); regex;) {
+    RegexResult result = which ? regex_search(regex, subject, from, spans, wanted)
+                               : regex_search_next(regex, &batch, subject, from, spans, wanted);
+    if (!has_matched(awk, regex, result)) break;
     bool is_empty = spans[0].start == spans[0].end;
     from = is_empty ? awk_after_character(awk, subject, spans[0].end) : spans[0].end;
     if (is_empty && spans[0].start == previous_end && !which) continue;

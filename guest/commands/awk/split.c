@@ -94,8 +94,18 @@ static void split_at_blanks(Heap *heap, Str text, AwkSplit *split, size_t wanted
 
 static void split_at_matches(Awk *awk, Regex *regex, Str text, AwkSplit *split) {
   size_t start = 0;
-  for (RegexSpan span; awk_search_filled(awk, regex, text, start, &span); start = span.end)
+  RegexBatch batch;
+  regex_batch_begin(&batch);
+  for (size_t from = 0; regex;) {
+    RegexSpan span;
+    RegexResult result = regex_search_next(regex, &batch, text, from, &span, 1);
+    if (result == REGEX_FAILED) awk_fail(awk, "%s", regex_failure(regex));
+    if (result != REGEX_MATCH) break;
+    from = regex_resume_at(regex, text, span);
+    if (span.end == span.start) continue;
     add_part(awk->heap, split, text, start, span.start);
+    start = span.end;
+  }
   add_part(awk->heap, split, text, start, text.len);
 }
 

@@ -61,6 +61,19 @@ static inline bool scan_equal(Str a, Str b) {
   return true;
 }
 
+// As str_compare.
+static inline __attribute__((always_inline)) int scan_compare(Str a, Str b) {
+  size_t shared = MIN(a.len, b.len);
+  for (size_t at = 0; at < shared; at += SCAN_STEP) {
+    uint32_t mask = simd_mask((Test16)(simd_load(a.data + at) != simd_load(b.data + at)));
+    if (!mask) continue;
+    at += (size_t)__builtin_ctz(mask);
+    if (at < shared) return (uint8_t)a.data[at] - (uint8_t)b.data[at];
+    break;
+  }
+  return (a.len > b.len) - (a.len < b.len);
+}
+
 // These two return the end of what they put at `to`, and may write SCAN_STEP bytes past it.
 static inline char *scan_put(char *to, Str text) {
   for (size_t at = 0; at < text.len; at += SCAN_STEP)

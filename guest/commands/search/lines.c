@@ -1,4 +1,5 @@
 // Choosing the lines to print, and their context.
+#include "commands/kit/scan.h"
 #include "commands/search/searcher.h"
 #include "lib/base/for_size.h"
 #include "lib/base/simd.h"
@@ -122,7 +123,16 @@ static bool takes_lines_in_bulk(const Searcher *searcher) {
   return searcher->show == SHOW_COUNT ||
          (searcher->show == SHOW_LINES && searcher->bare && !is_edited && !searcher->separator &&
           searcher->before <= 0 && searcher->after <= 0 && !searcher->pass_through &&
-          !searcher->heading && !searcher->doubts_utf8 && searcher->nul_offset < 0);
+          !searcher->heading && !(searcher->doubts_utf8 && searcher->invert) &&
+          searcher->nul_offset < 0);
+}
+
+static inline void print_bare(Task *task, Searcher *searcher, Str text) {
+  if (searcher->doubts_utf8 && utf8_valid_prefix(text) < text.len)
+    searcher->withheld = true;
+  else
+    scan_append_line(&task->out, text, searcher->delimiter);
+  out_commit(task);
 }
 
 static void take_in_bulk(Task *task, Searcher *searcher, Str lines) {
@@ -132,16 +142,23 @@ static void take_in_bulk(Task *task, Searcher *searcher, Str lines) {
     return;
   }
   searcher->count++;
-  out_str(task, lines);
-  if (lines.data[lines.len - 1] != searcher->delimiter) out_byte(task, searcher->delimiter);
+  lines.len -= lines.data[lines.len - 1] == searcher->delimiter;
+  print_bare(task, searcher, lines);
 }
 
+// The line's first match has been found.
 static inline bool print_bare_matches(Task *task, Searcher *searcher, Str line) {
   searcher->count++;
-  searcher->has_first_match = true;
-  RegexResult result;
-  for (size_t from = 0; (result = next_match(searcher, line, &from)) == REGEX_MATCH;) {
-    out_line(task, regex_text(line, searcher->groups[0]), searcher->delimiter);
+  RegexSpan *match = searcher->groups;
+  RegexResult result = REGEX_MATCH;
+  RegexBatch batch;
+  regex_batch_begin(&batch);
+  for (size_t previous_end = REGEX_UNSET; result == REGEX_MATCH;) {
+    if (is_shown(searcher, *match, previous_end))
+      print_bare(task, searcher, regex_text(line, *match));
+    previous_end = match->end;
+    size_t from = regex_resume_at(searcher->regex, line, *match);
+    result = regex_search_next(searcher->regex, &batch, line, from, match, 1);
   }
   return result != REGEX_FAILED;
 }
@@ -198,7 +215,7 @@ Flow select_one_by_one(Task *task, Searcher *searcher, Str *rest) {
 // In a binary file a NUL also ends a line.
 static Str with_nuls_as_newlines(Searcher *searcher, Str lines) {
   searcher->edited.len = 0;
-  char *copy = buf_reserve(&searcher->edited, lines.len);
+  char *copy = buf_reserve(&searcher->edited, lines.len + SCAN_STEP);
   for (size_t i = 0; i < lines.len; i++) copy[i] = lines.data[i] ? lines.data[i] : '\n';
   return (Str){copy, lines.len};
 }

@@ -115,8 +115,7 @@ RegexResult next_match(Searcher *searcher, Str text, size_t *from) {
     searcher->has_first_match = false;
     if (result != REGEX_MATCH) return result;
     *from = regex_resume_at(searcher->regex, text, *match);
-    if (match->end > match->start) return REGEX_MATCH;
-    if (searcher->ripgrep && match->end != previous_end) return REGEX_MATCH;
+    if (is_shown(searcher, *match, previous_end)) return REGEX_MATCH;
   }
 }
 

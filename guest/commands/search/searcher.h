@@ -112,7 +112,8 @@ OptionHandler searcher_set_before, searcher_set_after, searcher_set_context,
 Flow unpack_and_select(Task *task, Searcher *searcher, Str data);
 Flow unpack_finish(Task *task, Searcher *searcher);
 
-// From lines.c. The second leaves in `rest` what lies after the last line that it needed.
+// From lines.c. Their lines must be fit for scan.h. The second leaves in `rest` what lies after the
+// last line that it needed.
 Flow select_lines(Task *task, Searcher *searcher, Str lines);
 Flow select_one_by_one(Task *task, Searcher *searcher, Str *rest);
 
@@ -121,3 +122,8 @@ void print_name(Task *task, Searcher *searcher, char mark);
 bool print_lines(Task *task, Searcher *searcher, Str text, char mark);
 // Moves `from` past the next match in `text`, which is left in `groups`.
 RegexResult next_match(Searcher *searcher, Str text, size_t *from);
+
+// grep shows no empty match, and rg none that touches the match before.
+static inline bool is_shown(const Searcher *searcher, RegexSpan match, size_t previous_end) {
+  return match.end > match.start || (searcher->ripgrep && match.end != previous_end);
+}

@@ -1,12 +1,13 @@
 // Inputs that must be turned into lines first: gzip, and for rg UTF-16.
 #include "commands/kit/carry.h"
+#include "commands/kit/scan.h"
 #include "commands/search/searcher.h"
 #include "lib/text/utf8.h"
 
 // Takes the whole lines in `unpacked`, whose first `old_size` bytes end none.
 static Flow take_unpacked(Task *task, Searcher *searcher, size_t old_size) {
   Buf *unpacked = &searcher->unpacked;
-  const char *end = str_find_last(str_drop(buf_view(unpacked), old_size), searcher->delimiter);
+  const char *end = str_find_last(str_drop(scan_view(unpacked), old_size), searcher->delimiter);
   if (!end) return FLOW_ON;
   Str lines = str_span(unpacked->data, end + 1);
   Flow flow = select_lines(task, searcher, lines);
@@ -45,7 +46,7 @@ Flow unpack_finish(Task *task, Searcher *searcher) {
       !gunzip_finish(&searcher->gunzip, &searcher->unpacked)) {
     searcher_complain(task, searcher->name, searcher->gunzip.error);
   }
-  Str rest = buf_view(&searcher->unpacked);
+  Str rest = scan_view(&searcher->unpacked);
   searcher->unpacked.len = 0;
   return rest.len ? select_lines(task, searcher, rest) : FLOW_ON;
 }

@@ -47,9 +47,12 @@ RegexResult edit_substitute(Buf *out, const Substitution *substitution, Regex *r
   size_t copied = 0;
   size_t previous_end = REGEX_UNSET;
   int64_t count = 0;
-  for (size_t from = 0; from <= text.len;) {
-    RegexResult result =
-        regex_search(regex, text, from, groups, (size_t)substitution->highest_group + 1);
+  RegexBatch batch;
+  regex_batch_begin(&batch);
+  for (size_t from = 0, wanted = (size_t)substitution->highest_group + 1; from <= text.len;) {
+    RegexResult result = substitution->global
+                             ? regex_search_next(regex, &batch, text, from, groups, wanted)
+                             : regex_search(regex, text, from, groups, wanted);
     if (result == REGEX_FAILED) return result;
     if (result == REGEX_NO_MATCH) break;
     RegexSpan match = groups[0];

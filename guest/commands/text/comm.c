@@ -40,14 +40,14 @@ FOR_SIZE static Flow start(Task *task) {
 }
 
 // False if disorder ends the command. At the end, the last two lines are checked once more.
-static bool advance(Task *task, int index) {
+static inline __attribute__((always_inline)) bool advance(Task *task, int index) {
   State *state = task->state;
   Side *side = &state->sides[index];
   SortedInput *input = &side->input;
   if (input->rest.len > 0) input->key = input->line;
   side->has_line = scan_line(&input->rest, task->feed->delimiter, &input->line);
   if (side->disordered || !order_is_checked(state->check, state->counts[0] || state->counts[1]) ||
-      str_compare(input->key, input->line) <= 0) {
+      scan_compare(input->key, input->line) <= 0) {
     return true;
   }
   side->disordered = true;
@@ -67,16 +67,12 @@ FOR_SIZE static Flow conclude(Task *task) {
   return task->status ? command_error(task, 1, "input is not in sorted order") : FLOW_EXIT;
 }
 
-static Flow compare_next(Task *task) {
+static inline Flow compare_next(Task *task) {
   State *state = task->state;
   Side *left = &state->sides[0], *right = &state->sides[1];
-  if (!state->begun) {
-    state->begun = advance(task, 0) && advance(task, 1);
-    return FLOW_ON;
-  }
   if (!left->has_line && !right->has_line) return conclude(task);
   int order = right->has_line - left->has_line;
-  if (order == 0) order = str_compare(left->input.line, right->input.line);
+  if (order == 0) order = scan_compare(left->input.line, right->input.line);
   int column = order == 0 ? BOTH : order > 0;
   state->counts[column]++;
   if (!state->hidden[column]) {
@@ -90,9 +86,25 @@ static Flow compare_next(Task *task) {
   return (order > 0 || advance(task, 0)) && (order < 0 || advance(task, 1)) ? FLOW_ON : FLOW_EXIT;
 }
 
+// Goes on until an input has to be read.
+static Flow compare_some(Task *task) {
+  State *state = task->state;
+  SortedInput *left = &state->sides[0].input, *right = &state->sides[1].input;
+  if (!state->begun) {
+    state->begun = true;
+    state->sides[0].has_line = scan_line(&left->rest, task->feed->delimiter, &left->line);
+    state->sides[1].has_line = scan_line(&right->rest, task->feed->delimiter, &right->line);
+    return FLOW_ON;
+  }
+  Flow flow;
+  do flow = compare_next(task);
+  while (flow == FLOW_ON && left->rest.len && right->rest.len && !work_should_yield(2));
+  return flow;
+}
+
 static Step step(Task *task) {
   Side *sides = ((State *)task->state)->sides;
-  return sorted_pair_step(task, &sides[0].input, &sides[1].input, compare_next);
+  return sorted_pair_step(task, &sides[0].input, &sides[1].input, compare_some);
 }
 
 const Command cmd_comm = {

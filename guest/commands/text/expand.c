@@ -34,7 +34,9 @@ static Flow block(Task *task, Str data) {
     data = str_drop(data, 1);
     if (byte == '\t' && !state->past_indent) {
       int64_t stop = MAX(tab_stops_next(&state->tabs, state->column), state->column + 1);
-      buf_repeat(&task->out, ' ', (size_t)(stop - state->column));
+      size_t spaces = (size_t)(stop - state->column);
+      scan_put_spaces(buf_reserve(&task->out, size_add(spaces, SCAN_STEP)), spaces);
+      task->out.len += spaces;
       state->column = stop;
     } else {
       buf_byte(&task->out, byte);

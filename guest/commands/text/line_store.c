@@ -2,7 +2,7 @@
 
 #include "commands/kit/scan.h"
 
-enum { CHUNK_MAX = 1 << 20 };
+enum { CHUNK_MAX = 1 << 20, SHARED_MIN = 4096 };
 
 Str line_store_copy(Heap *heap, LineStore *store, Str text) {
   if (text.len >= store->room) {
@@ -16,7 +16,15 @@ Str line_store_copy(Heap *heap, LineStore *store, Str text) {
   return copy;
 }
 
-void line_store_add(Heap *heap, LineStore *store, Str text, char delimiter) {
-  Str rest = line_store_copy(heap, store, text);
-  for (Str line; scan_line(&rest, delimiter, &line);) vec_push(heap, &store->lines, line);
+Str line_store_keep(Task *task, LineStore *store, File *file, Str text) {
+  Slice shared = text.len >= SHARED_MIN ? file_share(file, text) : (Slice){0};
+  if (!shared.blob) return line_store_copy(&task->heap, store, text);
+  file_keep(task, file);
+  slice_release(&shared);
+  return text;
+}
+
+void line_store_add(Task *task, LineStore *store, File *file, Str text, char delimiter) {
+  Str rest = line_store_keep(task, store, file, text);
+  for (Str line; scan_line(&rest, delimiter, &line);) vec_push(&task->heap, &store->lines, line);
 }

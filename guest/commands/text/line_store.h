@@ -10,7 +10,8 @@ typedef struct {
   size_t room, chunk_size;
 } LineStore;
 
-// Copies `text`, which holds whole lines, and adds them without their delimiters.
-void line_store_add(Heap *heap, LineStore *store, Str text, char delimiter);
-// Only copies it.
+// `text` has just been peeked from `file`. It is copied only if the file cannot share it.
+Str line_store_keep(Task *task, LineStore *store, File *file, Str text);
+// Keeps `text`, which holds whole lines, and adds them without their delimiters.
+void line_store_add(Task *task, LineStore *store, File *file, Str text, char delimiter);
 Str line_store_copy(Heap *heap, LineStore *store, Str text);

@@ -158,7 +158,7 @@ static Io read_some(Task *task, char ending) {
   if (io == IO_END && state->sampling) return sample(task, NULL);
   if (io != IO_OK) return io;
   size_t used = state->sampling ? 0 : text.len;
-  if (!state->sampling) line_store_add(&task->heap, &state->store, text, ending);
+  if (!state->sampling) line_store_add(task, &state->store, state->input, text, ending);
   for (Str line, rest = str_drop(text, used); scan_line(&rest, ending, &line);) {
     io = sample(task, &line);
     if (io != IO_OK) break;

@@ -27,8 +27,7 @@ static const Option options[] = {
     {0}};
 
 FOR_SIZE static void init(Task *task) {
-  *(State *)task->state =
-      (State){.minimum = 4, .encoding = "s", .separator = "\n", .carry = {.heap = &task->heap}};
+  *(State *)task->state = (State){.minimum = 4, .encoding = "s", .carry = {.heap = &task->heap}};
 }
 
 FOR_SIZE static bool is_letter_of(const char *text, const char *letters) {
@@ -75,9 +74,8 @@ static size_t skip_binary(const State *state, Str data, size_t at) {
   return at;
 }
 
-static void begin_string(Task *task, unsigned long long offset) {
+FOR_SIZE static void print_place(Task *task, unsigned long long offset) {
   State *state = task->state;
-  state->printing = true;
   if (state->names) out_printf(task, "%s: ", task->argc ? task->feed->path : "{standard input}");
   if (!state->radix) return;
   if (state->radix[0] == 'o') out_printf(task, "%7llo ", offset);
@@ -85,9 +83,10 @@ static void begin_string(Task *task, unsigned long long offset) {
   if (state->radix[0] == 'x') out_printf(task, "%7llx ", offset);
 }
 
-static void end_string(Task *task) {
+static inline void end_string(Task *task) {
   State *state = task->state;
-  if (state->printing) out_text(task, state->separator);
+  if (state->printing && !state->separator) buf_byte(&task->out, '\n');
+  if (state->printing && state->separator) out_text(task, state->separator);
   state->printing = false;
 }
 
@@ -103,7 +102,8 @@ static Flow block(Task *task, Str data) {
       end = (size_t)(scan_past(data.data + start, data.data + data.len, ' ', '~') - data.data);
     while (end + unit <= data.len && text_at(state, data.data + end)) end += unit;
     if (!state->printing && end - start >= (uint64_t)state->minimum * unit) {
-      begin_string(task, state->offset + start);
+      state->printing = true;
+      if (state->names || state->radix) print_place(task, state->offset + start);
     }
     if (state->printing && unit == 1) {
       scan_append(&task->out, (Str){data.data + start, end - start});

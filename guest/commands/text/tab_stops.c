@@ -35,7 +35,7 @@ bool tab_stops_add(Task *task, TabStops *tabs, const char *list) {
   return true;
 }
 
-int64_t tab_stops_next(const TabStops *tabs, int64_t column) {
+int64_t tab_stops_search(const TabStops *tabs, int64_t column) {
   size_t count = tabs->stops.count, low = 0;
   int64_t last = count ? vec_last(&tabs->stops) : 0;
   if (column < last) {
@@ -50,7 +50,6 @@ int64_t tab_stops_next(const TabStops *tabs, int64_t column) {
     return tabs->stops.items[low];
   }
   int64_t interval = tabs->interval;
-  if (!interval && count == 0) return (column | 7) + 1;
   if (!interval && count > 1) return 0;
   if (!interval) interval = last;
   return column + interval - (column - (tabs->relative ? last : 0)) % interval;

@@ -53,12 +53,25 @@ static bool convert_blank(State *state, Buf *out, char byte) {
   return true;
 }
 
+// Takes at once all but the last of the spaces that lead up to the next stop, and returns how many.
+static size_t withhold_spaces(State *state, Str rest) {
+  int64_t room = tab_stops_next(&state->tabs, state->column) - state->column;
+  if (room <= 1) return 0;
+  const char *end = rest.data + MIN(rest.len, (uint64_t)room);
+  size_t count = (size_t)(scan_past(rest.data, end, ' ', ' ') - rest.data) - 1;
+  state->column += (int64_t)count;
+  state->spaces += count;
+  state->after_text &= count == 0;
+  return count;
+}
+
 static Flow block(Task *task, Str data) {
   State *state = task->state;
   bool all = state->all && !state->first_only;
   for (size_t i = 0; i < data.len; i++) {
     char byte = data.data[i];
     if (!state->finished_line) {
+      if (byte == ' ') i += withhold_spaces(state, str_drop(data, i));
       if (ascii_is_blank(byte) && convert_blank(state, &task->out, byte)) continue;
       release_spaces(state, &task->out);
       state->column = byte == '\b' ? MAX(state->column - 1, 0) : state->column + 1;

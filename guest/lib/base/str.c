@@ -66,8 +66,13 @@ size_t str_count(Str s, char byte) {
   Bytes16 wanted = simd_splat((uint8_t)byte);
   while (at + 16 <= s.len) {
     Bytes16 lanes = {0};
-    for (int round = 0; round < 255 && at + 16 <= s.len; round++, at += 16)
-      lanes -= (Bytes16)(simd_load(s.data + at) == wanted);
+    size_t end = at + MIN(s.len - at, 255 * 16);
+    for (; at + 64 <= end; at += 64) {
+      const char *data = s.data + at;
+      lanes -= (Bytes16)((simd_load(data) == wanted) + (simd_load(data + 16) == wanted) +
+                         (simd_load(data + 32) == wanted) + (simd_load(data + 48) == wanted));
+    }
+    for (; at + 16 <= end; at += 16) lanes -= (Bytes16)(simd_load(s.data + at) == wanted);
     for (int lane = 0; lane < 16; lane++) count += lanes[lane];
   }
   for (; at < s.len; at++) count += s.data[at] == byte;

@@ -1,9 +1,7 @@
 // The hashes are PyCryptodome's, which has no headers for them.
 #include "lib/codec/digest.h"
 
-#include "lib/base/simd.h"
 #include "lib/base/work.h"
-#include "zlib-ng.h"
 
 enum { PIECE_SIZE = 64 << 10 };
 
@@ -98,38 +96,6 @@ size_t digest_finish(const Digest *digest, uint8_t out[DIGEST_SIZE_MAX]) {
   size_t size = digest_size(digest->kind);
   hashes[digest->kind].finish((const HashState *)digest->state, out, size);
   return size;
-}
-
-uint32_t digest_crc32(uint32_t crc, Str data) {
-  work_spend((uint32_t)(data.len / 32));
-  // Given NULL, zlib would start again.
-  return data.len ? zng_crc32_z(crc, (const uint8_t *)data.data, data.len) : crc;
-}
-
-static Bytes16 reverse_bits(Bytes16 bytes) {
-  bytes = bytes >> 4 | bytes << 4;
-  bytes = (bytes & 0xCC) >> 2 | (bytes & 0x33) << 2;
-  return (bytes & 0xAA) >> 1 | (bytes & 0x55) << 1;
-}
-
-static uint32_t reverse_word(uint32_t word) {
-  uint32_t reversed = 0;
-  for (int i = 0; i < 32; i++, word >>= 1) reversed = reversed << 1 | (word & 1);
-  return reversed;
-}
-
-// cksum has zlib's polynomial, but takes each byte from its highest bit, and inverts nothing.
-uint32_t digest_cksum(uint32_t crc, Str data) {
-  crc = ~reverse_word(crc);
-  while (data.len) {
-    Bytes16 copy[256] = {0};
-    Str piece = str_take(data, sizeof copy);
-    memcpy(copy, piece.data, piece.len);
-    for (size_t i = 0; 16 * i < piece.len; i++) copy[i] = reverse_bits(copy[i]);
-    crc = digest_crc32(crc, (Str){(const char *)copy, piece.len});
-    data = str_drop(data, piece.len);
-  }
-  return reverse_word(~crc);
 }
 
 void buf_hex(Buf *out, Str data) {

@@ -402,14 +402,17 @@ RegexResult dfa_search(Dfa *dfa, Str text, size_t from, RegexSpan *span) {
 
 RegexResult dfa_find_start(Dfa *dfa, Str text, size_t from, RegexSpan *span) {
   uint32_t row = start_row(dfa, tree_side_after(dfa->tree, text, span->end));
-  span->start = from;
+  span->start = REGEX_UNSET;
   for (size_t at = span->end;;) {
     uint32_t code = at ? (uint8_t)text.data[at - 1] : CODE_EDGE;
     size_t size = at && code >= 0x80 ? tree_decode_before(dfa->tree, text, at, &code) : 1;
     uint32_t move = move_on(dfa, row, code);
     if (move == MOVE_UNKNOWN) return REGEX_FAILED;
     if (move & MOVE_MATCH) span->start = at;
-    if ((move & MOVE_DEAD) || at < from + size) return REGEX_MATCH;
+    if ((move & MOVE_DEAD) || at < from + size) {
+      if (work_interrupted((uint32_t)((span->end - at) / 4 + 1))) return REGEX_FAILED;
+      return span->start == REGEX_UNSET ? REGEX_NO_MATCH : REGEX_MATCH;
+    }
     row = move & MOVE_ROW;
     at -= size;
   }

@@ -18,6 +18,7 @@ typedef struct {
   bool gaps[2];       // a word cannot go on through a needle's start, or its end
   bool leading;       // every match starts with a needle
   bool exact;         // the needles are all there is to the pattern
+  bool weak;          // they are one byte, or only sets, and so may be found nearly anywhere
   bool has_delimiter; // one holds a newline or a NUL
   uint8_t reach;      // the furthest probe
   uint8_t shortest;

@@ -1,9 +1,11 @@
-// Chooses the cheapest way to each answer: needles first, then the automaton for the match's
-// bounds, and backtracking only for its groups. Each part is built when it is first needed.
+// Chooses the cheapest way to each answer: needles first, and then the chain if there is one, or
+// else the automaton for the match's bounds and backtracking for its groups. Those two are built
+// when they are first needed.
 #include "lib/base/for_size.h"
 #include "lib/base/simd.h"
 #include "lib/base/work.h"
 #include "lib/regex/backtrack.h"
+#include "lib/regex/chain.h"
 #include "lib/regex/dfa.h"
 #include "lib/regex/dictionary.h"
 #include "lib/regex/pcre.h"
@@ -14,11 +16,13 @@ enum { EXPANSION_MAX = 500 * 1000 };
 struct Regex {
   Dictionary *dictionary; // if there is one, it is the whole pattern
   Needles *needles;
+  Chain *chain;
   Dfa *forward, *backward;
   Backtracker *backtracker;
   Pcre *pcre;
   Regex *bare; // for `grep -w` with a pattern that can match nothing: the same without -w
   bool perl, only_pcre, anchored;
+  bool searches_backward; // from the end of the text, where every match must end
   const char *failure;
   Program program, backward_program;
   Tree tree;
@@ -84,17 +88,43 @@ FOR_SIZE static void parse(Tree *tree, const Str *patterns, size_t count, RegexS
   work_spend((uint32_t)total);
 }
 
-FOR_SIZE static bool is_anchored(const Tree *tree, TermId id) {
+// Whether every match is at the text's start, or at its end.
+FOR_SIZE static bool is_anchored(const Tree *tree, TermId id, Assertion edge) {
   const Term *term = tree_at(tree, id);
-  if (term->kind == TERM_ASSERT) return term->value == ASSERT_TEXT_START;
+  if (term->kind == TERM_ASSERT) return term->value == edge;
   if (term->kind == TERM_SEQUENCE || term->kind == TERM_GROUP) {
-    return term->first && is_anchored(tree, term->first);
+    TermId outer = edge == ASSERT_TEXT_START ? term->first : term->last;
+    return outer && is_anchored(tree, outer, edge);
   }
   if (term->kind != TERM_CHOICE) return false;
   for (TermId child = term->first; child; child = tree_at(tree, child)->next) {
-    if (!is_anchored(tree, child)) return false;
+    if (!is_anchored(tree, child, edge)) return false;
   }
   return true;
+}
+
+FOR_SIZE static bool has_dot(const Tree *tree) {
+  for (size_t i = 0; i < tree->sets.count; i++) {
+    const uint64_t *ascii = tree->sets.items[i].ascii;
+    if (((ascii[0] | 1 << '\n' | 1) & ascii[1]) == UINT64_MAX) return true;
+  }
+  return false;
+}
+
+FOR_SIZE static void choose_ways(Regex *regex) {
+  const Tree *tree = &regex->tree;
+  Needles *needles = regex->needles = needles_create(tree);
+  regex->anchored = is_anchored(tree, tree->root, ASSERT_TEXT_START);
+  if (regex->only_pcre || regex->dictionary || tree->has_looks || tree->has_backrefs) return;
+  // With a dot, the search would be likely to go all the way back.
+  regex->searches_backward =
+      !regex->anchored && is_anchored(tree, tree->root, ASSERT_TEXT_END) && !has_dot(tree);
+  bool leads = needles && needles->leading, are_weak = leads && needles->weak;
+  if (regex->searches_backward || (needles && needles->exact && !are_weak)) return;
+  regex->chain = chain_create(tree, leads && !are_weak ? needles : NULL, regex->anchored);
+  if (!regex->chain || !are_weak) return;
+  heap_free(tree->heap, needles);
+  regex->needles = NULL;
 }
 
 // Whether GNU grep would search for words as confirm_word does. It has other ways for plain texts
@@ -135,12 +165,10 @@ FOR_SIZE Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count,
     regex_free(regex);
     return NULL;
   }
-  if (!tree->error) {
-    regex->needles = needles_create(tree);
-    regex->anchored = is_anchored(tree, tree->root);
-  } else {
+  if (tree->error)
     tree->behind = 0;
-  }
+  else
+    choose_ways(regex);
   if (hides_empty_words(regex, patterns, count, syntax))
     regex->bare = regex_compile_any(heap, patterns, count, syntax, flags & ~REGEX_WORD, error);
   return regex;
@@ -158,6 +186,7 @@ FOR_SIZE void regex_free(Regex *regex) {
   dictionary_free(regex->dictionary);
   pcre_destroy(regex->pcre);
   backtracker_free(regex->backtracker);
+  chain_free(regex->chain);
   dfa_free(regex->forward);
   dfa_free(regex->backward);
   program_free(&regex->program);
@@ -176,11 +205,10 @@ const char *regex_group_name(const Regex *regex, size_t group) {
   return group < regex->tree.names.count ? regex->tree.names.items[group] : NULL;
 }
 
-size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
-  if (match.end > match.start) return match.end;
-  if (match.end == subject.len) return match.end + 1;
+size_t regex_skip_character(const Regex *regex, Str subject, size_t at) {
+  if (at == subject.len) return at + 1;
   uint32_t code;
-  return match.end + tree_decode(&regex->tree, str_drop(subject, match.end), &code);
+  return at + tree_decode(&regex->tree, str_drop(subject, at), &code);
 }
 
 const char *regex_failure(const Regex *regex) { return regex->failure; }
@@ -249,8 +277,12 @@ static inline RegexResult find_bounds(Regex *regex, Str text, size_t from, Regex
     *span = (RegexSpan){from, from + needles->items[0].size};
     return work_interrupted(1) ? REGEX_FAILED : REGEX_MATCH;
   }
-  RegexResult result = dfa_search(forward_of(regex), text, from, span);
-  if (result != REGEX_MATCH || span->start != REGEX_UNSET) return result;
+  if (regex->searches_backward) {
+    span->end = text.len;
+  } else {
+    RegexResult result = dfa_search(forward_of(regex), text, from, span);
+    if (result != REGEX_MATCH || span->start != REGEX_UNSET) return result;
+  }
   return dfa_find_start(backward_of(regex), text, from, span);
 }
 
@@ -270,14 +302,15 @@ static RegexResult confirm_any(Regex *regex, Str text, size_t from, RegexSpan *s
     return pcre_search(regex->pcre, text, from + tree->behind, spans, count, &regex->failure);
   }
   if (UNLIKELY(tree->has_backrefs)) return search_with_backrefs(regex, text, from, spans, count);
+  RegexSpan unused;
   if (count == 0) {
     if (regex->needles && regex->needles->exact) return REGEX_MATCH;
-    RegexSpan unused;
-    return regex->dictionary ? dictionary_search(regex->dictionary, text, from, &unused)
-                             : dfa_search(forward_of(regex), text, from, NULL);
+    if (!regex->dictionary && !regex->searches_backward)
+      return dfa_search(forward_of(regex), text, from, NULL);
+    spans = &unused;
   }
   RegexResult result = find_bounds(regex, text, from, &spans[0]);
-  if (result != REGEX_MATCH) return result;
+  if (result != REGEX_MATCH || count == 0) return result;
   if (tree->margins_vary || (count > 1 && tree->group_count)) {
     return backtrack_groups(backtracker_of(regex), text, spans, count);
   }
@@ -305,10 +338,16 @@ FOR_SIZE static RegexResult confirm_word(Regex *regex, Str text, size_t from, Re
 static inline RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans,
                                   size_t count) {
   if (UNLIKELY(regex->bare)) return confirm_word(regex, text, from, spans, count);
+  if (regex->chain && !(UNLIKELY(regex->pcre) && needs_pcre(regex, text))) {
+    RegexResult result = chain_search(regex->chain, text, from, spans, count);
+    if (LIKELY(result != REGEX_FAILED)) return result;
+  }
   return confirm_any(regex, text, from, spans, count);
 }
 
-RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
+static inline __attribute__((always_inline)) RegexResult search(Regex *regex, Str subject,
+                                                                size_t from, RegexSpan *spans,
+                                                                size_t count) {
   if (from > subject.len) return REGEX_NO_MATCH;
   if (UNLIKELY(regex->pcre) && from == 0) pcre_forget_text(regex->pcre);
   from -= MIN(from, regex->tree.behind);
@@ -320,6 +359,24 @@ RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *span
     from = earliest_start(regex, subject, from, found);
   }
   return confirm(regex, subject, from, spans, count);
+}
+
+RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count) {
+  return search(regex, subject, from, spans, count);
+}
+
+RegexResult regex_search_ahead(Regex *regex, RegexBatch *batch, Str subject, size_t from,
+                               RegexSpan *spans, size_t count) {
+  if (regex->chain && regex->chain->is_one_set && count == 1) {
+    if (!chain_find_many(regex->chain, subject, from, batch)) return REGEX_FAILED;
+    if (batch->count > 0) {
+      spans[0] = (RegexSpan){batch->bounds[0], batch->bounds[1]};
+      batch->next = 2;
+      return REGEX_MATCH;
+    }
+    if (batch->is_last) return REGEX_NO_MATCH;
+  }
+  return search(regex, subject, from, spans, count);
 }
 
 RegexResult regex_test(Regex *regex, Str subject) {
@@ -356,7 +413,9 @@ static inline size_t line_end(Str text, size_t at, char delimiter) {
 // An offset within the next line that may match: that of a needle or a match, or else its start.
 static inline size_t find_clue(const Regex *regex, Str lines, size_t from) {
   if (regex->needles) return needles_find(regex->needles, lines, from);
-  if (!regex->dictionary || regex->anchored) return from;
+  if (regex->anchored) return from;
+  if (regex->chain && !regex->chain->nullable) return chain_find_start(regex->chain, lines, from);
+  if (!regex->dictionary) return from;
   RegexSpan span;
   RegexResult result = dictionary_search(regex->dictionary, lines, from, &span);
   return result == REGEX_MATCH ? span.start : result == REGEX_FAILED ? from : REGEX_UNSET;

@@ -61,11 +61,39 @@ RegexResult regex_test(Regex *regex, Str subject);
 // The first match that starts at or after `from`. What lies before `from` still counts for ^ and
 // \b. Fills `count` spans, 1 or more; asking only for group 0 is much quicker.
 RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *spans, size_t count);
+// Matches that were found ahead of the one asked for. Start one with regex_batch_begin.
+enum { REGEX_BATCH_SIZE = 96 };
+typedef struct {
+  size_t next, count;
+  bool is_last;                    // the subject has no others
+  size_t bounds[REGEX_BATCH_SIZE]; // starts and ends, in turn
+} RegexBatch;
+
+static inline void regex_batch_begin(RegexBatch *batch) {
+  batch->next = batch->count = batch->is_last = 0;
+}
+RegexResult regex_search_ahead(Regex *regex, RegexBatch *batch, Str subject, size_t from,
+                               RegexSpan *spans, size_t count);
+// As regex_search, for a loop that goes on from the end of each match. It is much quicker for a
+// pattern such as `,` or `[0-9]+`.
+static inline __attribute__((always_inline)) RegexResult regex_search_next(
+    Regex *regex, RegexBatch *batch, Str subject, size_t from, RegexSpan *spans, size_t count) {
+  if (batch->next == batch->count)
+    return batch->is_last ? REGEX_NO_MATCH
+                          : regex_search_ahead(regex, batch, subject, from, spans, count);
+  spans[0] = (RegexSpan){batch->bounds[batch->next], batch->bounds[batch->next + 1]};
+  batch->next += 2;
+  return REGEX_MATCH;
+}
+
 // With REGEX_LINES: the first of `lines` that holds a match, without its delimiter. Fills
 // `count` spans, which may be none, as regex_search does for that line.
 RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count);
+size_t regex_skip_character(const Regex *regex, Str subject, size_t at);
 // Where to search from after `match`: its end, or if it is empty, one character further.
-size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match);
+static inline size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
+  return match.end > match.start ? match.end : regex_skip_character(regex, subject, match.end);
+}
 // Why the latest result was REGEX_FAILED.
 const char *regex_failure(const Regex *regex);
 

@@ -178,7 +178,7 @@ static Flow add_line(Task *task, Str text) {
 }
 
 static Flow lines(Task *task, Str text) {
-  Str rest = line_store_copy(&task->heap, &((State *)task->state)->store, text);
+  Str rest = line_store_keep(task, &((State *)task->state)->store, task->feed->file, text);
   for (Str line; scan_line(&rest, '\n', &line);) {
     if (add_line(task, line) == FLOW_EXIT) return FLOW_EXIT;
   }

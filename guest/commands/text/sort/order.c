@@ -2,6 +2,7 @@
 // So a key is found and read once for a line, and only if it is needed.
 #include "commands/text/sort/order.h"
 
+#include "commands/kit/scan.h"
 #include "lib/base/for_size.h"
 
 typedef struct {
@@ -108,9 +109,21 @@ static void sort_by_rank(Sorting *sorting, SortKey *places, size_t count) {
   }
 }
 
+// Logs and exports are often in order already.
+static bool rank_if_in_order(const Key *key, const Str *texts, SortKey *places, size_t count) {
+  places[0].key = 0;
+  for (size_t i = 1; i < count; i++) {
+    int order = scan_compare(texts[places[i - 1].index], texts[places[i].index]);
+    if (key->flags & KEY_REVERSE ? order < 0 : order > 0) return false;
+    places[i].key = order ? i : places[i - 1].key;
+  }
+  return true;
+}
+
 static void sort_by_text(Sorting *sorting, SortKey *places, size_t count) {
   const Key *key = sorting->key;
   const Str *texts = key_is_whole_line(key) ? sorting->lines : find_texts(sorting, places, count);
+  if (texts == sorting->lines && rank_if_in_order(key, texts, places, count)) return;
   sort_keys_by_text(sorting->ordering->heap, places, sorting->scratch, count, texts,
                     key->flags & KEY_REVERSE);
 }
@@ -129,7 +142,10 @@ static void sort_from_key(Sorting *sorting, SortKey *places, size_t count, size_
   }
   for (size_t start = 0, end; start < count && !work_interrupted(1); start = end) {
     end = end_of_ties(places, start, count);
-    sort_from_key(sorting, places + start, end - start, level + 1);
+    if (end - start == 1)
+      places[start].key = (uint64_t)(places + start - sorting->places);
+    else
+      sort_from_key(sorting, places + start, end - start, level + 1);
   }
 }
 

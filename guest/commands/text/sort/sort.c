@@ -6,7 +6,7 @@
 #include "lib/base/for_size.h"
 
 typedef enum { CHECK_NONE, CHECK_DIAGNOSE, CHECK_QUIET } Check;
-enum { TROUBLE = 2, SEED_SIZE = 16 };
+enum { TROUBLE = 2, SEED_SIZE = 16, LINES_AHEAD = 32 };
 
 typedef struct {
   bool letters[sizeof KEY_LETTERS - 1];
@@ -187,7 +187,7 @@ static Flow lines(Task *task, Str text) {
   } else if (state->check) {
     return check_lines(task, text);
   } else {
-    tally_add(&task->heap, &state->tally, text, task->feed->delimiter);
+    tally_add(task, &state->tally, text);
   }
   return FLOW_ON;
 }
@@ -249,6 +249,16 @@ FOR_SIZE static Flow arrange(Task *task) {
                        quoted_if_needed(task, state->output_path), err_text(err));
 }
 
+// Sorted lines lie all over memory. Read in a tight loop, several are fetched at once.
+static void warm_cache(const State *state) {
+  const Strs *lines = &state->tally.store.lines;
+  for (size_t i = state->printed; i < MIN(state->printed + LINES_AHEAD, lines->count); i++) {
+    Str line = lines->items[state->places[i].index];
+    (void)*(const volatile char *)line.data;
+    (void)*(const volatile char *)(line.data + line.len);
+  }
+}
+
 static Flow print_some(Task *task) {
   State *state = task->state;
   const Strs *lines = &state->tally.store.lines;
@@ -256,6 +266,7 @@ static Flow print_some(Task *task) {
   while (task->out.len < OUT_FLUSH_SIZE) {
     if (state->copies_left == 0) {
       if (state->printed == lines->count) return FLOW_EXIT;
+      if (state->printed % LINES_AHEAD == 0) warm_cache(state);
       const SortKey *place = &state->places[state->printed++];
       if (state->unique && place > state->places && place->key == place[-1].key) continue;
       state->copies_left = state->unique ? 1 : tally_count(&state->tally, place->index);

@@ -4,7 +4,7 @@
 
 // Equal lines are merged into one with a count. That starts once there are enough lines to gain
 // from it, and stops if too few of them repeat or their hashes collide too often.
-enum { TEXT_MIN = 4096, TRIAL_LINES = 1 << 15, PROBES_MAX = 64 };
+enum { TEXT_MIN = 4096, FIRST_TRIAL_LINES = 1 << 11, TRIAL_LINES = 1 << 15, PROBES_MAX = 64 };
 
 typedef struct TallySlot {
   uint32_t hash, number; // the line's index plus 1, or 0
@@ -52,15 +52,18 @@ static inline bool merge_line(Heap *heap, Tally *tally, Str line) {
   vec_push(heap, lines, line_store_copy(heap, &tally->store, line));
   while (tally->counts.count < lines->count) vec_push(heap, &tally->counts, 1);
   *slot = (Slot){hash, (uint32_t)lines->count};
-  if (probes > PROBES_MAX || lines->count > TRIAL_LINES + tally->repeats) return false;
+  uint64_t allowed = MIN(FIRST_TRIAL_LINES + 64 * tally->repeats, TRIAL_LINES + tally->repeats);
+  if (probes > PROBES_MAX || lines->count > allowed) return false;
   if (lines->count > tally->slot_count / 2) grow(heap, tally);
   return true;
 }
 
-void tally_add(Heap *heap, Tally *tally, Str text, char delimiter) {
+void tally_add(Task *task, Tally *tally, Str text) {
+  Heap *heap = &task->heap;
+  char delimiter = task->feed->delimiter;
   if (tally->merging && !tally->slots && text.len >= TEXT_MIN) grow(heap, tally);
   for (Str line; tally->merging && tally->slots && scan_line(&text, delimiter, &line);) {
     tally->merging = merge_line(heap, tally, line);
   }
-  if (text.len > 0) line_store_add(heap, &tally->store, text, delimiter);
+  if (text.len > 0) line_store_add(task, &tally->store, task->feed->file, text, delimiter);
 }

@@ -14,8 +14,8 @@ typedef struct {
   uint32_t slot_count;
 } Tally;
 
-// As line_store_add.
-void tally_add(Heap *heap, Tally *tally, Str text, char delimiter);
+// As line_store_add, for the task's feed.
+void tally_add(Task *task, Tally *tally, Str text);
 
 static inline uint64_t tally_count(const Tally *tally, size_t index) {
   return index < tally->counts.count ? tally->counts.items[index] : 1;

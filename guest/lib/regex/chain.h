@@ -1,0 +1,52 @@
+// The quick way for a pattern that is only a row of characters, sets and repeats of those, as most
+// are. It finds the match and its groups in one pass, and takes a repeat 16 bytes at a time.
+#pragma once
+
+#include "lib/base/simd.h"
+#include "lib/regex/needles.h"
+
+// A set in the form for vectors: bit H of `rows[L]` stands for the byte 16 * H + L.
+typedef struct {
+  uint8_t rows[16];
+  uint16_t wide; // all ones if the set may hold a character beyond ASCII
+} ByteSet;
+
+typedef enum { LINK_ONE, LINK_REPEAT, LINK_SAVE, LINK_EDGE, LINK_ASSERT, LINK_MATCH } LinkKind;
+
+typedef struct Link {
+  LinkKind kind;
+  ByteSet members;
+  ByteSet useful; // the members that what follows could start with
+  const CharSet *set;
+  uint32_t min, max;
+  // The slot; for LINK_EDGE, whether it is the text's end; and for LINK_ASSERT, a bit for each
+  // 4 * before + after at which it holds.
+  uint32_t value;
+  struct Link *retreat; // the latest repeat before this link that has useful members
+  uint32_t floor, at;   // while matching: where the repeat could end at the earliest, and does end
+} Link;
+
+typedef struct {
+  const Tree *tree;
+  const Needles *leads;
+  bool anchored, nullable;
+  bool is_one_set; // the whole pattern is one set, alone or with +
+  ByteSet starts;
+  const Link *first; // the first that takes characters
+  uint32_t rests;    // how many searches to decline, since one went badly
+  uint32_t *slots;
+  Link links[];
+} Chain;
+
+// NULL if the pattern is no chain. `leads` may be NULL; every match starts with one.
+Chain *chain_create(const Tree *tree, const Needles *leads, bool anchored);
+// Accepts NULL.
+void chain_free(Chain *chain);
+
+// As regex_search, with perhaps no spans. It fails once it has taken longer than the automaton
+// would, which then has to do the search.
+RegexResult chain_search(Chain *chain, Str text, size_t from, RegexSpan *spans, size_t count);
+// The first place from `from` on where a match could start, or REGEX_UNSET. Not if it is nullable.
+size_t chain_find_start(const Chain *chain, Str text, size_t from);
+// If it is one set: fills the batch, as far as the text is ASCII. False when interrupted.
+bool chain_find_many(const Chain *chain, Str text, size_t from, RegexBatch *batch);
