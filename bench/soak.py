@@ -16,7 +16,13 @@ SCRIPTS = [
     ("js", "console.log(await same({{ n: {n} }}))"),
     ("shell", "tool secret 2> /dev/null || echo {n} | awk '{{ print $1 }}' | sed s/x/y/"),
     ("js", "try {{ JSON.parse('[') }} catch {{ console.log(String(shell('echo -n {n}'))) }}"),
+    ("python", "import json; rows = [{{'n': {n}}}]; print(json.loads(json.dumps(rows))[0]['n'])"),
+    ("python", "try: secret()\nexcept Exception: print(same(n={n}))"),
+    ("python", "with open('f', 'w') as file: file.write('{n}')\nprint(open('f').read())"),
 ]
+# Each of these starts a process, which costs as much as dozens of the others.
+PROGRAMS = ["python3 -c 'print({n})'", "sqlite3 :memory: 'select {n}'", "yq -n {n}"]
+PROGRAM_EVERY = 100
 ROLL_BACK_EVERY = 5000
 SAMPLES = 10
 GROWTH_ALLOWED_MB = 16
@@ -29,11 +35,13 @@ def same(n: int) -> int:
 def new_sandbox() -> Sandbox:
     policy = [MethodCapability("same", max_calls=10**9)]
     tools = {"same": same, "secret": os.getpid}
-    return Sandbox(tools=tools, capabilities=policy, limits=Limits(memory=32 << 20))
+    return Sandbox(tools=tools, capabilities=policy, limits=Limits(memory=64 << 20))
 
 
 def run_one(sandbox: Sandbox, n: int) -> None:
     language, script = SCRIPTS[n % len(SCRIPTS)]
+    if n % PROGRAM_EVERY == 1:
+        language, script = "shell", PROGRAMS[n % len(PROGRAMS)]
     result = sandbox.run(script.format(n=n), language)
     assert result.stdout == f"{n}\n", result
     if n % ROLL_BACK_EVERY == 0:

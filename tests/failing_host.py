@@ -45,7 +45,17 @@ SHELL = {
     "tools": """tool note --text a | jq .text; tool note --text b > b & tool note --text c > c; wait
         cat b c; tool secret || tool --list; cat /tools/*.ts | wc -l""",
     "node": """node -e 'console.log(fs.readFileSync(0, "utf8").split("\\n").length)' < d/n""",
+    # The kernel's side of programs. test_runaway.py runs their own memories out.
+    "programs": """sqlite3 db 'create table t(a)' '.import d/n t' 'select sum(a) from t'
+        yq -P rows.json; xz < d/n | unxz | zstd | unzstd | sponge s; xmllint - <<< '<a/>'
+        curl -s file://$PWD/s; git init -q r; cp s r; git -C r add s; git -C r status -s""",
 }
+PYTHON = """import asyncio, json, mmap, os, subprocess
+open("noted", "a").write("new"); os.rmdir("d/e"); os.chmod("random", 0o600)
+print(json.load(open("rows.json")), await asyncio.gather(note(text="a"), note(text="b")))
+print(subprocess.check_output("seq 3 | tac", shell=True), sorted(os.listdir("d")))
+with open("d/n", "r+b") as file, mmap.mmap(file.fileno(), 0) as view: view[:1] = b"1"
+"""
 JAVASCRIPT = {
     "javascript": """class A { #n = 2n ** 70n; get n() { return this.#n } }
         try { console.log(new A().n, 'ab'.repeat(999).replace(/(a)b/g, '$1').length) } catch {}
@@ -180,6 +190,7 @@ def scenarios():
         yield name, run_script(CHANGE + script, "shell")
     for name, script in JAVASCRIPT.items():
         yield name, run_script(CHANGE_JS + script, "javascript")
+    yield "python", run_script(PYTHON, "python")
     calling = CHANGE + SHELL["tools"]
     yield "recorded", run_script(calling, "shell", record=True)
     yield "base", run_script(calling, "shell", with_base=True, limits=Limits(recording=50_000))

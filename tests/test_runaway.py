@@ -92,6 +92,12 @@ HUNGRY = {
     "mkdir d; touch d/{1..3000}; tar c d | tar t | wc -l; rm -r d": "3001",
     "tool rows | jq length": "30000",
     "node -e 'console.log(structuredClone(Array(9000).fill().map(() => ({}))).length)'": "9000",
+    "sqlite3 :memory: 'select count(distinct -value) from generate_series(1, 90000)'": "90000",
+    "seq -f '- {a: %g}' 9000 | yq length": "9000",
+    "seq 90000 | xz -1 | unxz | bzip2 -1 | bunzip2 | zstd -1 | unzstd | wc -l": "90000",
+    "{ echo '<a>'; seq -f '<b>%g</b>' 9000; echo '</a>'; } | xmllint --xpath 'count(//b)' -": "9000",
+    "git init -q r; seq 90000 > r/f; git -C r add f; git -C r grep -h ^9000$": "9000",
+    "python3 -c 'print(len({str(n): [n] for n in range(30000)}))'": "30000",
 }
 
 
@@ -100,9 +106,9 @@ def test_memory_can_run_out_anywhere(script, answer):
     """Leaves the script less and less room, so that a different allocation fails each time."""
     step = int(os.environ.get("AMLA_SWEEP_STEP", 256 << 10))
     tools = {"rows": lambda: [{"n": n} for n in range(30000)]}
-    limits = Limits(memory=16 << 20, disk=16 << 20)
+    limits = Limits(memory=32 << 20, disk=32 << 20)
     endings = []
-    for ballast in range(16 << 20, 0, -step):
+    for ballast in range(32 << 20, 0, -step):
         with Sandbox(tools=tools, limits=limits) as sandbox:
             sandbox.shell("state=old; echo old > state")
             if not sandbox.run(f"truncate -s {ballast} ballast").success:
