@@ -66,8 +66,6 @@ void work_checkpoint(void) {
   program_work(SHARE);
 }
 
-void out_of_memory(void) { fail("out of memory"); }
-
 void *memory_resize(void *block, size_t size) {
   void *resized = realloc(block, MAX(size, 1));
   if (!resized) out_of_memory();

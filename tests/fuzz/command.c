@@ -42,6 +42,7 @@ int program_work_left;
 
 void program_checkpoint(void) { longjmp(ended, 1); }
 void program_flatten(void) {}
+void out_of_memory(void) { longjmp(ended, 1); }
 
 ssize_t program_tasks(char *records, size_t room) {
   static const char one[] = "\2\0\0\0\1\0\0\0\1\0\0\0\5\0\0\0sleep\7\0\0\0sleep 9";

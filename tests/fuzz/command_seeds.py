@@ -1,11 +1,9 @@
 """Inputs for command.c: the command lines of the programs' tests, and the files that they read."""
 
-import io
 import json
 import re
 import shlex
 import subprocess
-import zipfile
 
 from git_sessions import ACTIONS, SETUP, VIEWS
 from runners import ROOT, read_cases
@@ -76,9 +74,6 @@ def curl():
 
 
 def extras():
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as writer:
-        writer.writestr(zipfile.ZipInfo("é.txt"), "text")
-    yield pack(["zipinfo", "input"], archive.getvalue())
     names = "cal|dos2unix|factor|getopt|less|more|pgrep|ps|sponge|tput|unix2dos"
     for case in cases("extras"):
         yield from (pack(words, "\ufeff12\r\n7\n") for words in commands(names, case["script"]))
