@@ -20,6 +20,7 @@ WHEEL_OPTIONS = ["--only-binary=:all:", "--python-version=3.13", "--platform=man
 
 
 class Source(TypedDict):
+    license: str
     requirement: NotRequired[str]
     wheel: NotRequired[str]
     debian: NotRequired[str]

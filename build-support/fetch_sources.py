@@ -51,7 +51,8 @@ def unpack_wheel(source: Source, folder: Path) -> None:
 
 def prepare(name: str, source: Source, out: Path) -> None:
     patches = sorted((ROOT / "patches" / name).glob("*.patch"))
-    recipe = repr(source).encode() + b"".join(patch.read_bytes() for patch in patches)
+    fields = {key: value for key, value in source.items() if key != "license"}
+    recipe = repr(fields).encode() + b"".join(patch.read_bytes() for patch in patches)
     fingerprint = hashlib.sha256(recipe).hexdigest()
     folder = out / name
     stamp = folder / ".fingerprint"

@@ -73,13 +73,23 @@ def local_paths(files: dict[str, bytes]) -> list[str]:
     ]
 
 
+def licenses(for_windows: bool) -> dict[str, str]:
+    """For each library in a package, the name of its notice and its SPDX expression."""
+    sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
+    others = {"wasi-libc": "MIT", "musl": "MIT", "zig": "MIT", "unicode": "Unicode-3.0"}
+    windows = {"mingw-w64": "ZPL-2.1"} if for_windows else {}
+    return {name: source["license"] for name, source in sources.items()} | others | windows
+
+
+def license_expression(for_windows: bool) -> str:
+    """What a package's metadata must say. Our own licence comes first."""
+    terms = {term for one in licenses(for_windows).values() for term in one.split(" AND ")}
+    return " AND ".join(["MIT", *sorted(terms - {"MIT"})])
+
+
 def wheel_problems(files: dict[str, bytes], tag: str) -> list[str]:
     problems = local_paths(files)
-    sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
-    notices = [*sources, "wasi-libc", "musl", "zig", "unicode"]
-    if tag.startswith("win"):
-        notices.append("mingw-w64")
-    for name in notices:
+    for name in licenses(for_windows=tag.startswith("win")):
         if not files.get(f"{PACKAGE}notices/{name}.txt"):
             problems.append(f"the notice of {name} is missing")
     if not any(name.endswith(".dist-info/licenses/LICENSE") for name in files):

@@ -30,6 +30,7 @@ if(SKBUILD)
   install(FILES ${ZIG_FOLDER}/lib/libc/wasi/LICENSE-MIT DESTINATION amla_sandbox/notices RENAME wasi-libc.txt)
   install(FILES ${ZIG_FOLDER}/lib/libc/musl/COPYRIGHT DESTINATION amla_sandbox/notices RENAME musl.txt)
   install(FILES ${ZIG_FOLDER}/LICENSE DESTINATION amla_sandbox/notices RENAME zig.txt)
+  install(FILES docs/licences.md DESTINATION amla_sandbox/notices RENAME README.md)
   # For the locale files, which are drawn from the Unicode CLDR.
   install(FILES guest/js/library/internal/locales/LICENSE.txt DESTINATION amla_sandbox/notices
           RENAME unicode.txt)

@@ -1,12 +1,13 @@
 """Try an installed package on what differs between systems: python tests/smoke.py
 
-It needs nothing but the package, and makes its files in a temporary folder.
+It needs only the package and main_job.json, and makes its files in a temporary folder.
 """
 
 import asyncio
 import errno
 import faulthandler
 import importlib.metadata
+import json
 import os
 import subprocess
 import sys
@@ -60,6 +61,28 @@ def check_tools_and_denials(folder):
     assert tool.run("tool get_weather --city Oslo | jq .temp").strip() == "7"
     assert tool.run("console.log((await get_weather({city: 'Oslo'})).temp * 6)").strip() == "42"
     assert tool.sandbox.run("tool get_weather --city Lima").exit_code == 77
+
+
+def check_the_main_job(folder):
+    """In each language: fetch many rows, keep them in a file, and act on one under a constraint."""
+
+    def orders() -> list[dict]:
+        return [{"id": n, "amount": n % 97} for n in range(20_000)]
+
+    refunds = []
+    tool = create_sandbox_tool(
+        {"orders": orders, "refund": lambda amount: refunds.append(amount)},
+        constraints={"refund": {"amount": ">0, <=100"}},
+    )
+    scripts = json.loads(Path(__file__).with_name("main_job.json").read_text("utf-8"))
+    assert [tool.run(script) for script in scripts.values()] == ["959289\ndenied\n"] * 3
+    assert refunds == [96] * 3
+
+
+def check_every_program(folder):
+    script = """git init -q && sqlite3 :memory: 'select 1' | xz | unxz | yq . | sponge n
+        xmllint --xpath 'string(/a)' - <<< "<a>$(curl -s file://$PWD/n)</a>" """
+    assert Sandbox().shell(script) == "1\n"
 
 
 def check_tokens(folder):

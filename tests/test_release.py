@@ -1,15 +1,18 @@
 """The system-specific parts of the host, and the checks that a release must pass."""
 
+import json
 import runpy
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 import smoke
+from packaging.licenses import canonicalize_license_expression
 from runners import ROOT
 
-from amla_sandbox import _native
+from amla_sandbox import __version__, _native
 
 release = runpy.run_path(str(ROOT / "build-support/release.py"))
 # The commands exist only where the package is installed.
@@ -39,3 +42,13 @@ def test_a_wheel_with_a_local_path_or_without_notices_is_refused():
     problems = release["wheel_problems"]({"x.py": b"%b/host" % bytes(ROOT)}, "win_amd64")
     assert f"x.py names {ROOT}" in problems
     assert {"LICENSE is missing", "the notice of quickjs is missing"} <= set(problems)
+
+
+def test_the_packages_have_one_version_and_name_every_licence():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    npm = json.loads((ROOT / "web/package.json").read_text())
+    assert project["version"] == npm["version"] == __version__
+    # All wheels share their metadata.
+    assert project["license"] == release["license_expression"](for_windows=True)
+    assert npm["license"] == release["license_expression"](for_windows=False)
+    assert canonicalize_license_expression(project["license"]) == project["license"]
