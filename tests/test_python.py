@@ -96,6 +96,13 @@ def test_a_module_of_the_users_hides_the_librarys(sandbox):
     assert sandbox.shell("python3 -c 'from statistics import mine; print(mine)'") == "True\n"
 
 
+def test_a_module_that_hides_the_librarys_is_imported_again_after_an_edit(sandbox):
+    run(sandbox, "pass")
+    for n in ("1", "2"):
+        sandbox.fs.write("statistics.py", f"n = {n}")
+        assert run(sandbox, "import statistics\nprint(statistics.n)") == f"{n}\n"
+
+
 def test_the_hosts_environment_and_mounts_are_seen(tmp_path):
     (tmp_path / "helper.py").write_text("import time\nzone = time.tzname")
     env = {"PYTHONPATH": "/workspace/lib", "TZ": "Europe/Oslo"}

@@ -10,7 +10,7 @@ import weakref
 
 import _amla_importer
 
-from _amla import distributions, environment
+from _amla import distributions, environment, session
 
 # A module here costs nothing to import, and makes the image larger.
 COMMON = """
@@ -19,7 +19,7 @@ COMMON = """
     functools glob hashlib heapq importlib.resources itertools json math operator pathlib pprint
     queue random re shutil sqlite3 statistics string subprocess tempfile textwrap time traceback
     typing unicodedata urllib.parse uuid zoneinfo _strptime
-    _amla.command _amla.resources _amla.session
+    _amla.command _amla.resources
 """
 LOCALES = ("", "C", "POSIX", "C.UTF-8", "C.utf8")
 
@@ -56,3 +56,5 @@ environment.PRELOADED.update(sys.modules)
 for name in {name.partition(".")[0] for name in sys.modules} - environment.FIXED:
     if name not in sys.builtin_module_names and not name.startswith("_"):
         environment.SHADOWABLE.update((name, f"{name}.py"))
+
+session.rehearse()

@@ -24,6 +24,7 @@ kept_scripts = 0
 last_value: object = None
 # The user's modules that have been imported, and what their files were like.
 module_files: dict[str, tuple[str, object]] = {}
+# How many more modules there were than the image has, when those were noted.
 known_modules = 0
 
 
@@ -37,9 +38,9 @@ def stamp_of(path: str) -> object:
 
 def note_modules() -> None:
     global known_modules
-    if len(sys.modules) == known_modules:
+    if (added := len(sys.modules) - len(environment.PRELOADED)) == known_modules:
         return
-    known_modules = len(sys.modules)
+    known_modules = added
     for name in sys.modules.keys() - environment.PRELOADED - module_files.keys():
         spec = getattr(sys.modules[name], "__spec__", None)
         if spec and spec.has_location and not spec.origin.startswith("/usr/"):
@@ -53,7 +54,7 @@ def forget_edited_modules() -> None:
         for name in module_files:
             sys.modules.pop(name, None)
         module_files.clear()
-        known_modules = 0
+        known_modules = len(sys.modules) - len(environment.PRELOADED)
 
 
 def is_usable(stream: Any) -> bool:
@@ -163,6 +164,18 @@ def serve(job: int, data: bytes) -> tuple[int, bytes]:
     if is_new:
         begin_session()
     return 0 if variables.restore(vars(main), data) else 1, b""
+
+
+def rehearse() -> None:
+    """During the build, so that the interpreter has specialized this code before any first run."""
+    global is_new
+    is_new = False
+    names = dict(vars(main))
+    for job in (RUN, RUN_FOR_VALUE) * 40:
+        assert serve(job, b"print(end='')") == (0, b"")
+    vars(main).clear()
+    vars(main).update(names)
+    is_new = True
 
 
 def recover() -> None:
