@@ -96,6 +96,37 @@ def test_cancelling_arun_at_any_moment(script):
     asyncio.run(main())
 
 
+def test_short_aruns_let_the_loop_turn_and_give_their_output_first(sandbox):
+    async def main():
+        for number in range(200):
+            seen = []
+            asyncio.get_running_loop().call_soon(seen.append, "turn")
+            await sandbox.arun(f"echo {number}", on_output=lambda _, text, to=seen: to.append(text))
+            assert seen == ["turn", f"{number}\n"]
+            # About as long as a thread stands by for another run.
+            time.sleep(0.0049 + number * 1e-6 if number % 2 else 0)
+
+    asyncio.run(main())
+
+
+def test_arun_in_a_forked_process_and_a_tool_that_outlasts_the_loop():
+    code = """
+import asyncio
+began = threading.Event()
+def slow(): began.set(); time.sleep(0.1); print("tool")
+async def main():
+    task = asyncio.create_task(Sandbox(tools=[slow]).arun("tool slow"))
+    await asyncio.to_thread(began.wait)
+asyncio.run(Sandbox().arun("true"))
+if os.fork() == 0:
+    signal.alarm(60)
+    os._exit(asyncio.run(Sandbox().arun("exit 7")).exit_code)
+print(os.wait()[1] >> 8)
+asyncio.run(main())
+"""
+    assert in_own_process(code) == "7\ntool\n"
+
+
 def test_a_cancellation_with_no_run_does_not_reach_the_next(sandbox):
     sandbox.shell("true")
     sandbox.cancel()

@@ -5,32 +5,50 @@ from __future__ import annotations
 import asyncio
 import contextvars
 from collections.abc import Callable
-from typing import Any
 
-from ._async import workers
 from ._background import Background
 from ._run import Run
+from ._workers import Job
 
 # A worker waits this long for an answer before it hands the waiting back to the loop.
 _LINGER_SECONDS = 0.002
+# Going through the loop's selector takes longer than a short run does, so the loop's thread waits
+# this long for one. It does not if there are others, since many would together hold it up for long.
+_BLOCK_SECONDS = 0.0005
+
+_driven: set[Run] = set()
 
 
-def _tell(future: asyncio.Future[Any], outcome: object) -> None:
+def _tell(future: asyncio.Future[None]) -> None:
     if not future.done():
-        future.set_result(outcome)
+        future.set_result(None)
 
 
 async def _sleep(background: Background, seconds: float) -> None:
     loop = asyncio.get_running_loop()
     woken = loop.create_future()
-    timer = loop.call_later(seconds, _tell, woken, None)
-    background.on_wake = lambda: loop.call_soon_threadsafe(_tell, woken, None)
+    timer = loop.call_later(seconds, _tell, woken)
+    background.on_wake = lambda: loop.call_soon_threadsafe(_tell, woken)
     try:
         if not background.has_news():
             await woken
     finally:
         background.on_wake = None
         timer.cancel()
+
+
+async def _outcome_of(job: Job) -> float | None:
+    """The loop gets a turn even if the job is done: for its other tasks, and for `on_output`."""
+    if job.is_done:
+        await asyncio.sleep(0)
+    else:
+        loop = asyncio.get_running_loop()
+        told = loop.create_future()
+        job.then(lambda: loop.call_soon_threadsafe(_tell, told))
+        await told
+    if isinstance(job.outcome, BaseException):
+        raise job.outcome
+    return job.outcome
 
 
 async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], object]) -> None:
@@ -41,28 +59,29 @@ async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], 
     background = run.waiter()
     background.loop = loop
 
-    # Not through wrap_future, which adds a third to the cost of changing threads.
-    def work(first: Callable[[], object], told: asyncio.Future[Any]) -> None:
-        outcome: object
-        try:
-            context.run(first)
-            outcome = context.run(run.drive, _LINGER_SECONDS)
-        except BaseException as error:
-            outcome = error
-        loop.call_soon_threadsafe(_tell, told, outcome)
+    def go_on() -> float | None:
+        return context.run(run.drive, _LINGER_SECONDS)
 
-    told = loop.create_future()
-    working = workers().submit(work, begin, told)
+    def start() -> float | None:
+        context.run(begin)
+        return go_on()
+
+    job = Job(start)
+    background.on_start = job.wake
+    job.start()
     try:
-        while (outcome := await told) is not None:
-            if isinstance(outcome, BaseException):
-                raise outcome
-            await _sleep(background, outcome)
-            told = loop.create_future()
-            working = workers().submit(work, lambda: None, told)
+        _driven.add(run)
+        if len(_driven) == 1:
+            job.wait(_BLOCK_SECONDS)
+        background.on_start = None
+        while (seconds := await _outcome_of(job)) is not None:
+            await _sleep(background, seconds)
+            job = Job(go_on).start()
     except BaseException:
         run.cancel()
-        working.add_done_callback(lambda _: finish(True))
+        job.then(lambda: finish(True))
         raise
+    finally:
+        _driven.discard(run)
     background.loop = None
     finish(False)

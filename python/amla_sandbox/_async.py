@@ -1,4 +1,4 @@
-"""The loops and threads on which tools and runs are carried out."""
+"""The loops and threads on which tools are carried out."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from functools import cache
 
 from ._pool import Stopwatch
@@ -40,15 +40,8 @@ def shared_loop() -> asyncio.AbstractEventLoop:
         return _lasting_loop(getattr(_thread, "depth", 0))
 
 
-@cache
-def workers() -> Executor:
-    """Not the loop's own, whose few threads a slow tool or script would use up."""
-    return ThreadPoolExecutor(max_workers=512, thread_name_prefix="amla-run")
-
-
 def _forget_threads() -> None:
     _lasting_loop.cache_clear()
-    workers.cache_clear()
     _lock.release()
 
 

@@ -16,9 +16,10 @@ if TYPE_CHECKING:
 
 class Background:
     def __init__(self) -> None:
-        # `arun` sets these two. Otherwise coroutines run on a loop that all sandboxes share.
+        # `arun` sets these three. Otherwise coroutines run on a loop that all sandboxes share.
         self.loop: AbstractEventLoop | None = None
         self.on_wake: Callable[[], object] | None = None
+        self.on_start: Callable[[], object] | None = None
         self.stopwatch: Stopwatch | None = None
         self._tasks: Tasks | None = None
         self._awaited = 0
@@ -33,6 +34,8 @@ class Background:
             self._tasks = Tasks(self.loop or shared_loop())
         self._awaited += 1
         self._tasks.add(awaitable, lambda outcome: self.wake((deliver, outcome)))
+        if on_start := self.on_start:
+            on_start()
 
     def in_thread(
         self, pool: "ToolPool", function: "Callable[..., object]", *arguments: object
