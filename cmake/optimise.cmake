@@ -15,7 +15,8 @@ set(HOT
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")
 # In between: for size, but with small functions still inlined.
 set(WARM
-    "guest/kernel/(command|descriptors|file|pipe|scheduler)"
+    "guest/kernel/(call|command|descriptors|exec|file|pipe|run|scheduler|task)"
+    "guest/(main|commands/system/tool)"
     "guest/vfs/(lookup|node|query|walk)"
     "guest/commands/(archive/base64|bytes/(od|rows|xxd))"
     "guest/utilities/.*"

@@ -19,6 +19,7 @@ struct Instance {
   WasmHandle exports[EXPORT_COUNT];
   WasmMemory exported_memory;
   Memory memory;
+  size_t size; // of that, or 0 if its code has run since it was asked
   Fault fault; // what its owner has just ended its call with
 };
 
@@ -53,6 +54,7 @@ void *instance_on_import(void *data, void *caller, WasmValue *values, size_t cou
   Import import = (Import)(uintptr_t)data;
   const Signature *signature = &import_signatures[import];
   Instance *instance = wasmtime_context_get_data(wasmtime_caller_context(caller));
+  instance->size = 0;
   uint32_t arguments[ARGUMENTS_MAX];
   for (size_t i = 0; i < signature->arguments; i++) arguments[i] = values[i].i32;
   // Another thread may have replaced a handler since the call began.
@@ -79,6 +81,7 @@ static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind)
   (void)context, (void)kind;
   Instance *instance = data;
   *delta = 1;
+  instance->size = 0;
   instance->fault = instance->owner ? pass_tick(instance->owner) : FAULT_CRASH;
   return instance->fault ? wasmtime_error_new("fault") : NULL;
 }
@@ -205,7 +208,9 @@ void instance_set_limit(Instance *instance, uint64_t memory_limit) {
 }
 
 size_t instance_size(Instance *instance) {
-  return wasmtime_memory_data_size(instance->context, &instance->exported_memory);
+  if (!instance->size)
+    instance->size = wasmtime_memory_data_size(instance->context, &instance->exported_memory);
+  return instance->size;
 }
 
 char *instance_view(Instance *instance, size_t address, size_t size) {
@@ -222,10 +227,11 @@ bool instance_grow(Instance *instance, size_t size) {
   size_t now = instance_size(instance);
   uint64_t before;
   AmlaError ignored;
-  return size <= now ||
-         succeeded(wasmtime_memory_grow(instance->context, &instance->exported_memory,
-                                        (size - now) / WASM_PAGE, &before),
-                   "grow", &ignored);
+  if (size <= now) return true;
+  void *problem = wasmtime_memory_grow(instance->context, &instance->exported_memory,
+                                       (size - now) / WASM_PAGE, &before);
+  if (!problem) instance->size = now + (size - now) / WASM_PAGE * WASM_PAGE;
+  return succeeded(problem, "grow", &ignored);
 }
 
 static Range grown_part(Instance *instance) {
@@ -291,6 +297,7 @@ Fault instance_call(Instance *instance, Export function, const uint32_t *argumen
     stack_call(owner->stack, enter, &entry);
     owner->is_inside = false;
   }
+  instance->size = 0;
   *result = entry.values[0].i32;
   if (!entry.problem && !entry.trap) return FAULT_NONE;
   uint8_t code;

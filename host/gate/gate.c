@@ -206,7 +206,9 @@ bool gate_check(Gate *gate, Call *call, GateMode mode, Refusal *refusal) {
 }
 
 bool gate_leaves_raw(const Gate *gate, AmlaBytes name, AmlaBytes words) {
-  if (!bytes_contain(words, BYTES("--raw\0"))) return false;
+  AmlaBytes rest = words, word = {0};
+  while (!bytes_are(word, "--raw"))
+    if (!bytes_split(&rest, '\0', &word)) return false;
   Call call = {0};
   Refusal refusal = {0};
   bool leaves = find_tool(gate, &call, name, &refusal) && call.tool &&
