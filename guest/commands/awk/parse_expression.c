@@ -38,10 +38,14 @@ AwkNode *awk_node(AwkParser *parser, AwkNodeKind kind, int32_t detail, AwkNode *
   return node;
 }
 
-static AwkNode *constant(AwkParser *parser, AwkNodeKind kind, Value value) {
+static AwkNode *new_global(AwkParser *parser, AwkNodeKind kind, Value value) {
   AwkProgram *program = &parser->awk->program;
   vec_push(parser->awk->heap, &program->globals, value);
-  AwkNode *node = awk_node(parser, kind, (int32_t)program->globals.count - 1, NULL, NULL);
+  return awk_node(parser, kind, (int32_t)program->globals.count - 1, NULL, NULL);
+}
+
+static AwkNode *constant(AwkParser *parser, AwkNodeKind kind, Value value) {
+  AwkNode *node = new_global(parser, kind, value);
   awk_lex(&parser->lexer);
   return node;
 }
@@ -143,6 +147,28 @@ static AwkNode *parse_call(AwkParser *parser, AwkNodeKind kind, int32_t detail, 
   return node;
 }
 
+// Turns `s = sprintf("%s...", s, ...)` into `s = s sprintf("%s...", "", ...)`, which appends to `s`
+// where it lies.
+static AwkNode *as_appending(AwkParser *parser, const AwkNode *target, AwkNode *value) {
+  if (value->kind == AST_CHOICE) {
+    value->b = as_appending(parser, target, value->b);
+    value->c = as_appending(parser, target, value->c);
+  }
+  if (value->kind != AST_BUILTIN || value->detail != BUILTIN_sprintf || !value->a) return value;
+  AwkNode *format = value->a, *first = format->next;
+  if (format->kind != AST_CONSTANT || !first || !awk_is_named(first) ||
+      first->kind != target->kind || first->detail != target->detail)
+    return value;
+  Value text = parser->awk->program.globals.items[format->detail];
+  if (!is_text(text) || !str_starts(as_text(text), STR("%s")) || str_count(as_text(text), '$'))
+    return value;
+  format->next =
+      new_global(parser, AST_CONSTANT, awk_text_value(parser->awk->heap, TAG_STRING, STR("")));
+  format->next->next = first->next;
+  first->next = value;
+  return awk_node(parser, AST_CONCAT, 0, first, NULL);
+}
+
 // "@" regex | "@" call
 static AwkNode *parse_after_at(AwkParser *parser) {
   if (starts_regex(&parser->lexer)) return parse_regex(parser, AST_CONSTANT);
@@ -231,7 +257,9 @@ static AwkNode *parse_operand(AwkParser *parser, Level least) {
   if (parser->in_field_index || (least > LEVEL_CONCAT && starts_regex(lexer))) return node;
   AwkNodeKind kind = lexer->token == '=' ? AST_ASSIGN : AST_UPDATE;
   if (!awk_accept(parser, '=') && !awk_accept(parser, TOKEN_UPDATE)) return node;
-  return awk_node(parser, kind, detail, node, awk_parse_expression(parser));
+  AwkNode *value = awk_parse_expression(parser);
+  if (kind == AST_ASSIGN) value = as_appending(parser, node, value);
+  return awk_node(parser, kind, detail, node, value);
 }
 
 static Level level_of(const AwkParser *parser) {

@@ -17,7 +17,7 @@ static Value add(Jq *jq, Value *a, Value b) {
   if (is_string(b)) {
     jq_string_append(jq->heap, a, as_str(b));
   } else if (is_array(b)) {
-    jq_array_add(jq->heap, a, jq_items(b), jq_count(b));
+    jq_array_add(jq->heap, a, as_array(b));
   } else {
     for (uint32_t i = 0; i < jq_count(b) && !work_interrupted(2); i++)
       jq_object_set(jq->heap, a, jq_key_at(b, i), jq_retain(jq_items(b)[i]));

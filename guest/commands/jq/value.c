@@ -156,9 +156,39 @@ static Value view_of(Heap *heap, Value holder, Value *items, size_t count) {
   return view;
 }
 
+// The mirror of what follows, for a few items before many. A store then has room at its start.
+static void add_in_front(Heap *heap, Value *array, const Array *old) {
+  const Array *front = as_array(*array);
+  size_t total = size_add(old->count, front->count);
+  Value holder = is_view(old) ? old->own[0] : JQ_NULL;
+  Array *store = as_array(holder);
+  bool is_latest = is_view(old) && store->is_store && old->items == store->items;
+  if (is_latest && (size_t)(store->items - store->own) >= front->count) {
+    jq_retain(holder);
+  } else {
+    size_t room = front->count + (is_latest ? total / 2 : 0);
+    holder = jq_array(heap, room + old->count);
+    store = as_array(holder);
+    *store = (Array){.refs = 1, .cap = old->count, .is_store = true, .items = store->own + room};
+    add_items(store, old->items, old->count);
+  }
+  store->items -= front->count;
+  store->count += front->count;
+  store->cap += front->count;
+  for (size_t i = 0; i < front->count; i++) store->items[i] = jq_retain(front->items[i]);
+  work_spend(front->count / 4);
+  jq_store(heap, array, view_of(heap, holder, store->items, total));
+}
+
 // An added item that holds a view of the same store makes a cycle, which lasts until the task ends.
-void jq_array_add(Heap *heap, Value *array, const Value *items, size_t count) {
+void jq_array_add(Heap *heap, Value *array, const Array *more) {
   const Array *old = as_array(*array);
+  const Value *items = more->items;
+  size_t count = more->count;
+  if (count >= STORE_MIN && old->count < count / 4) {
+    add_in_front(heap, array, more);
+    return;
+  }
   if (old->count < STORE_MIN || (old->refs == 1 && !is_view(old))) {
     jq_array_extend(heap, array, items, count);
     return;

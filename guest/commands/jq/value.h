@@ -193,8 +193,8 @@ static inline void jq_array_push(Heap *heap, Value *array, Value item) {
   own->items[own->count++] = item;
 }
 void jq_array_extend(Heap *heap, Value *array, const Value *items, size_t count);
-// The same for `+`, where adding again and again to a shared array must not copy it each time.
-void jq_array_add(Heap *heap, Value *array, const Value *items, size_t count);
+// The same for `+`, where adding again and again at either end must not copy it each time.
+void jq_array_add(Heap *heap, Value *array, const Array *more);
 // Takes both.
 static inline Value jq_pair(Heap *heap, Value first, Value second) {
   return jq_array_of(heap, (Value[]){first, second}, 2);

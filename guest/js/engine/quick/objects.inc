@@ -82,6 +82,32 @@ static bool extends_array(JSValueConst target, int64_t index, int flags) {
          index == array->u.array.count;
 }
 
+// Copies elements of a plain array to the end of another, where `index` must be. Returns how many,
+// which is none if either array is not plain.
+static uint32_t append_elements(JSContext *ctx, JSValueConst target, int64_t index,
+                                JSValueConst source, int64_t first, int64_t count) {
+  JSValue *values;
+  uint32_t available;
+  if (count < 2 || !extends_array(target, index, JS_PROP_C_W_E) || index + count > INT32_MAX ||
+      !js_get_fast_array(ctx, source, &values, &available) || first + count > available)
+    return 0;
+  JSObject *array = JS_VALUE_GET_OBJ(target);
+  JSValue *length = &array->prop[0].u.value;
+  uint32_t end = (uint32_t)(index + count);
+  if (array == JS_VALUE_GET_OBJ(source) || JS_VALUE_GET_TAG(*length) != JS_TAG_INT ||
+      !(get_shape_prop(array->shape)->flags & JS_PROP_WRITABLE))
+    return 0;
+  // Room for a few more, since `[...all, one]` usually follows.
+  if (end > array->u.array.u1.size && expand_fast_array(ctx, array, end + (end > 64 ? 4 : 0)))
+    return 0;
+  JSValue *to = array->u.array.u.values + index;
+  for (uint32_t i = 0; i < (uint32_t)count; i++) to[i] = js_dup(values[first + i]);
+  array->u.array.count = end;
+  *length = js_int32(max_int(JS_VALUE_GET_INT(*length), (int)end));
+  work_note((uint32_t)count / 8);
+  return (uint32_t)count;
+}
+
 // `loop` holds an iterator and its `next`. Puts an array's next element and `false` in `out`.
 static inline bool take_next_element(const JSValue *loop, JSValue *out) {
   if (!JS_IsObject(loop[0]) || !JS_IsObject(loop[1])) return false;

@@ -20,6 +20,8 @@ static inline JSProperty *add_if_new(JSContext *ctx, JSValueConst target, JSAtom
 static int define_field(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value);
 static JSValue length_of(JSContext *ctx, JSValueConst list);
 static bool extends_array(JSValueConst target, int64_t index, int flags);
+static uint32_t append_elements(JSContext *ctx, JSValueConst target, int64_t index,
+                                JSValueConst source, int64_t first, int64_t count);
 static inline bool take_next_element(const JSValue *loop, JSValue *out);
 
 // strings.inc and numbers.inc
