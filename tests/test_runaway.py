@@ -95,7 +95,7 @@ HUNGRY = {
     "sqlite3 :memory: 'select count(distinct -value) from generate_series(1, 90000)'": "90000",
     "seq -f '- {a: %g}' 9000 | yq length": "9000",
     "seq 90000 | xz -1 | unxz | bzip2 -1 | bunzip2 | zstd -1 | unzstd | wc -l": "90000",
-    "{ echo '<a>'; seq -f '<b>%g</b>' 9000; echo '</a>'; } | xmllint --xpath 'count(//b)' -": "9000",
+    "{ echo '<a>'; seq -f '<b>%g</b>' 9000; echo '</a>'; }|xmllint --xpath 'count(//b)' -": "9000",
     "git init -q r; seq 90000 > r/f; git -C r add f; git -C r grep -h ^9000$": "9000",
     "python3 -c 'print(len({str(n): [n] for n in range(30000)}))'": "30000",
 }
