@@ -2,16 +2,19 @@
 
 import os
 import pickle
+import shutil
 import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 
 from amla_sandbox import (
     Authority,
+    Budget,
     MethodCapability,
     Sandbox,
     SQLiteLedger,
@@ -188,3 +191,18 @@ def test_a_call_that_is_cancelled_as_it_is_logged_is_not_made_or_charged():
     sandbox = Sandbox(tools=tools, capabilities=TWICE, on_audit=on_audit)
     assert sandbox.run("tool f").limit == "cancelled" and not calls
     assert sandbox.audit[-2].data["outcome"] == "cancelled" and spend(sandbox) == 2
+
+
+def test_a_stored_ledger_and_log_with_accounts_totals_and_windows(tmp_path):
+    """Ada had paid 1.25 twice when they were written, and a third payment had been refused."""
+    fixtures = Path(__file__).parent / "fixtures"
+    ledger = SQLiteLedger(shutil.copy(fixtures / "ledger-v1-rules.sqlite", tmp_path))
+    log = shutil.copy(fixtures / "audit-v1-rules.jsonl", tmp_path)
+    for per in None, 10**9:
+        rules = [Budget("pay", total={"amount": 3}, per=per)]
+        options = {"rules": rules, "ledger": ledger, "account": "ada", "audit_path": log}
+        sandbox = Sandbox(tools={"pay": lambda amount: "paid"}, **options)
+        assert "of which 0.5 is left" in sandbox.run("tool pay --amount 1").stderr
+    calls = [entry for entry in verify_audit_log(log).entries if entry.type == "tool_call"]
+    assert [entry.data["allowed"] for entry in calls] == [True, True, False, False, False]
+    assert (calls[1].account, calls[1].data["labels"]) == ("ada", ["paid"])

@@ -470,8 +470,9 @@ def test_inner_calls_are_streamed(bank):
     assert asyncio.run(started()) == ["balance", "sandbox"]
 
 
-def test_a_record_of_version_1_is_read():
-    record = json.loads((Path(__file__).parents[1] / "fixtures/thread-v1.json").read_text())
+@pytest.mark.parametrize("name", ["thread-v1.json", "thread-v2.json"])
+def test_a_record_of_each_version_is_read(name):
+    record = json.loads((Path(__file__).parents[1] / "fixtures" / name).read_text())
     record["parts"] = [base64.b64decode(part) for part in record["parts"]]
     agent = agent_for(create_sandbox_tool())
     config = {"configurable": {"thread_id": "a", "checkpoint_ns": "amla-sandbox/sandbox"}}
@@ -483,6 +484,6 @@ def test_a_record_of_version_1_is_read():
 
     store(record)
     assert outputs(agent.invoke(order("cat note"), A)) == ["kept\n"]
-    store({**record, "version": 2})
-    with pytest.raises(ValueError, match="has format 2"):
+    store({**record, "version": 3})
+    with pytest.raises(ValueError, match="has format 3"):
         agent.invoke(order("cat note"), A)

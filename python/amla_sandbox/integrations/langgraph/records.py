@@ -15,7 +15,7 @@ from langgraph.checkpoint.serde.types import RESUME
 from . import blocks
 from .waiting import Blocking, patience
 
-VERSION = 1
+VERSION = 2
 _CHANNEL = "sandbox"
 _NO_TASK = "00000000-0000-0000-0000-000000000000"
 
@@ -42,9 +42,10 @@ class Record:
 
 def _read(stored: CheckpointTuple) -> Record:
     fields = dict(stored.checkpoint["channel_values"][_CHANNEL])
-    if (version := fields.pop("version")) != VERSION:
+    # Version 2 only added fields, which have defaults.
+    if (version := fields.pop("version")) not in range(1, VERSION + 1):
         raise ValueError(
-            f"this thread's sandbox has format {version}; this release reads {VERSION}"
+            f"this thread's sandbox has format {version}; this release reads up to {VERSION}"
         )
     return Record(**fields)
 
@@ -128,8 +129,6 @@ class Records:
             if id and id not in stored:
                 await self._put(f"{self._namespace}/{id}", piece, None)
         fields = {**vars(record), "parts": [id or piece for id, piece in pieces]}
-        if not record.updates:
-            del fields["updates"]
         await self._put(self._namespace, {"version": VERSION, **fields}, self._newest)
 
     async def spend_answer(self, step: str) -> None:
