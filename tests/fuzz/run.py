@@ -78,7 +78,8 @@ def prepare(target, folder, program):
         (folder / "files").mkdir()
         write_files(target, folder / "files")
     if not (folder / "corpus").exists():
-        write_inputs(folder / "corpus", seeds(target, program))
+        found = [path.read_bytes() for path in (TESTS / "fuzz/found" / target).glob("*")]
+        write_inputs(folder / "corpus", found + seeds(target, program))
 
 
 def explore_once(target, folder, program, seconds):
