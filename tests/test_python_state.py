@@ -92,6 +92,21 @@ def test_a_save_holds_neither_the_environment_nor_what_was_freed():
     assert run(loaded, "f()\nprint(os.environ['KEY'])") == "new\n"
 
 
+def test_a_save_holds_nothing_that_was_freed_among_the_objects_of_the_image(sandbox):
+    script = """
+        import keyword, opcode, string
+        def f(): pass
+        word = b'hs'.upper() + b'-'
+        for of_image in keyword.kwlist, opcode.hasconst, opcode.hasjump, string.__all__:
+            of_image.clear()
+            held = [word * count for count in range(4, 160)]
+        del held, word
+    """
+    run(sandbox, script)
+    saved = sandbox.save()
+    assert b"IMAG" in saved and b"HS-HS-" not in saved
+
+
 def test_damaged_variables_are_refused(sandbox):
     run(sandbox, "x = 1")
     with pytest.raises(ValueError, match="Python variables are damaged"):

@@ -1,6 +1,7 @@
 // Steps, and the green threads that take turns within them. A thread runs until it waits or has
 // done a slice of work, so the order depends on nothing but the program and what the kernel told
 // it.
+#include "lib/base/zero.h"
 #include "pause.h"
 #include "runtime.h"
 
@@ -117,7 +118,7 @@ void threads_zero_unused(void) {
   thread_current->stack_pointer = stack_pointer();
   EACH_THREAD (thread) {
     memset(thread->frames, 0, (size_t)(thread->frame - thread->frames));
-    memset(thread->stack_end, 0, (size_t)(thread->stack_pointer - thread->stack_end));
+    zero_words(thread->stack_end, thread->stack_pointer);
   }
 }
 

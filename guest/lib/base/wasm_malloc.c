@@ -6,6 +6,7 @@
 #ifdef __wasm__
 
 #include "lib/base/heap.h"
+#include "lib/base/zero.h"
 
 #include <string.h>
 
@@ -184,22 +185,17 @@ void *aligned_alloc(size_t align, size_t wanted) {
   return payload + gap;
 }
 
-// Only where there is something to clear, so that pages which were never used stay untouched.
-static void clear(uint32_t *word, const uint32_t *end) {
-  for (; word < end; word++)
-    if (*word) *word = 0;
-}
-
 size_t memory_survey(bool is_zeroing) {
   size_t in_use = (uintptr_t)arena.top;
   for (unsigned bin = 0; bin < BINS; bin++) {
     for (Block *block = arena.bins[bin]; block; block = block->next) {
       in_use -= size_in(block);
-      if (is_zeroing) clear((uint32_t *)(block + 1), (uint32_t *)after(block) - 1);
+      if (is_zeroing) zero_words(block + 1, (uint32_t *)after(block) - 1);
     }
   }
   uint32_t *top = (uint32_t *)arena.top;
-  if (is_zeroing) clear(top, top + (__builtin_wasm_memory_size(0) * PAGE - (uintptr_t)top) / 4);
+  if (is_zeroing)
+    zero_words(top, top + (__builtin_wasm_memory_size(0) * PAGE - (uintptr_t)top) / 4);
   return in_use;
 }
 
