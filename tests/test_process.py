@@ -144,6 +144,16 @@ assert run(FILL) == "memory"
 assert run("console.log(rows.length)") == "300000" """)
 
 
+def test_the_audit_trail_makes_room_when_the_system_refuses_it_more():
+    run_host("""
+sandbox = Sandbox(tools=[take], limits=Limits(tool_calls=10**6))
+run(CALL % ("take", "[]"), sandbox)
+resource.setrlimit(resource.RLIMIT_DATA, (status("VmData") + (2 << 20), -1))
+assert run("for (let i = 0; i < 4e4; i++) await take({rows: []}); return 1", sandbox) == "1"
+resource.setrlimit(resource.RLIMIT_DATA, (-1, -1))
+assert sandbox.audit[-1].type == "run_end" """)
+
+
 def test_converting_arguments_ends_with_the_run():
     # Each row counts as it is written, which takes a millisecond.
     run_host("""

@@ -10,6 +10,13 @@ void *must(void *allocated) {
   return allocated;
 }
 
+bool can_allocate(size_t size) {
+  void *volatile trial = malloc(size);
+  bool is_given = trial != NULL;
+  free(trial);
+  return is_given;
+}
+
 void amla_free(AmlaBytes bytes) { free((void *)bytes.data); }
 
 bool bytes_split(AmlaBytes *rest, char separator, AmlaBytes *part) {

@@ -15,6 +15,8 @@
 #define BYTES_ARG(bytes) (int)(bytes).size, (bytes).data
 
 void *must(void *allocated);
+// Whether the system would give that much now.
+bool can_allocate(size_t size);
 #define NEW(Type) ((Type *)must(calloc(1, sizeof(Type))))
 #define NEW_ARRAY(Type, count) ((Type *)must(calloc(MAX(count, 1), sizeof(Type))))
 

@@ -119,6 +119,12 @@ static bool fail_not_ours(AmlaError *error) {
 }
 
 static Instance *instantiate(Code *code, AmlaError *error) {
+  // wasmtime's records, and ours, take less than this. A refusal of those would end the process.
+  enum { RECORDS_SIZE = 96 << 10 };
+  if (!can_allocate(RECORDS_SIZE)) {
+    fail(error, AMLA_ERROR_ENGINE, "cannot create a sandbox: the system has no memory for it");
+    return NULL;
+  }
   Instance *instance = NEW(Instance);
   instance->code = code;
   instance->store = wasmtime_store_new(code->engine, instance, NULL);

@@ -49,9 +49,5 @@ uint64_t weight_when_converted(uint64_t weight) { return weight * CONVERTED_TIME
 // Where the system would refuse the memory, it is better to learn that before any is needed.
 bool weight_is_available(uint64_t weight) {
   enum { NEVER_REFUSED = 1 << 20 };
-  if (weight < NEVER_REFUSED) return true;
-  void *volatile trial = weight < SIZE_MAX ? malloc((size_t)weight) : NULL;
-  bool is_available = trial != NULL;
-  free(trial);
-  return is_available;
+  return weight < NEVER_REFUSED || (weight < SIZE_MAX && can_allocate((size_t)weight));
 }

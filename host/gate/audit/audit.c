@@ -4,6 +4,8 @@
 
 // The older half goes when the lines pass KEPT_BYTES. A sink still gets a large entry whole.
 enum { KEPT_BYTES = 8 << 20, ENTRY_KEPT = 256 << 10, START_SHOWN = 1024 };
+// More than an entry has beside its sandbox and its data.
+enum { ENTRY_FRAME = 160 };
 
 struct AmlaAudit {
   Count holders;
@@ -101,6 +103,16 @@ static void drop_older_half(Text *lines) {
   memmove(lines->data, newline + 1, lines->size);
 }
 
+// Where the system refuses more memory, old entries make room as they do at the usual limit.
+static bool make_room(Text *lines, size_t size) {
+  if (lines->size > KEPT_BYTES) drop_older_half(lines);
+  while (!text_try_reserve(lines, size)) {
+    if (!lines->size || size >= lines->cap) return false;
+    drop_older_half(lines);
+  }
+  return true;
+}
+
 static void write_timestamp(Text *out) {
   int64_t now = os_wall_clock();
   text_decimal(out, (uint64_t)now / 1000000);
@@ -120,7 +132,10 @@ bool audit_add(AmlaAudit *audit, Patience *patience, const char *type, AmlaBytes
                AmlaBytes data, bool needs_sink) {
   Text *lines = &audit->lines;
   if (!lock(audit, patience)) return false;
-  if (lines->size > KEPT_BYTES) drop_older_half(lines);
+  if (!make_room(lines, ENTRY_FRAME + sandbox.size + data.size)) {
+    unlock(audit);
+    return false;
+  }
   size_t start = lines->size;
   text_bytes(lines, BYTES("{\"sequence\":"));
   text_decimal(lines, audit->sequence++);
