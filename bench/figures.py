@@ -42,6 +42,10 @@ def first_result(quick: bool) -> Iterator[Figure]:
     yield Figure("of that, after the import", duration(after_import), "10 ms", after_import < 0.01)
 
 
+def fresh(_: bool) -> Iterator[Figure]:
+    yield Figure("`echo` in a new sandbox, with no closed one to reuse", duration(probe("fresh")))
+
+
 def live(quick: bool) -> Iterator[Figure]:
     count = 1000 if quick else 10_000
     for language, script in ONE_LINERS.items() if sys.platform == "linux" else ():
@@ -105,7 +109,7 @@ def streaming(_: bool) -> Iterator[Figure]:
 def coverage(_: bool) -> Iterator[Figure]:
     large = [name for name, entry in entries().items() if entry["group"] == "large"]
     for what, checks in {
-        "commands that a script names": commands(),
+        "commands that a script names, but for `curl` and `wget`, which need a server": commands(),
         "large shell scripts whose input can grow": {
             name: grows(entries()[name]) for name in large
         },
@@ -145,6 +149,7 @@ def web_start(host: str, name: str) -> Iterator[Figure]:
 # Each with the interface that it needs.
 FIGURES: dict[str, tuple[str, Callable[[bool], Iterator[Figure]]]] = {
     "first-result": ("python", first_result),
+    "fresh": ("python", fresh),
     "live": ("python", live),
     "threads": ("python", threads),
     "token-check": ("python", token_check),

@@ -42,6 +42,22 @@ def live(count: str, script: str) -> float:
     return (memory(*kinds) - before) / len(sandboxes)
 
 
+def fresh() -> float:
+    """Seconds to create a sandbox and run a line, when none has been closed for it to reuse."""
+    from statistics import median
+
+    from amla_sandbox import Sandbox
+
+    kept, taken = [], []
+    for _ in range(300):
+        start = time.perf_counter()
+        kept.append(Sandbox())
+        output = kept[-1].run("echo hello", "shell").stdout
+        taken.append(time.perf_counter() - start)
+        assert output == "hello\n"
+    return median(taken)
+
+
 def threads() -> float:
     """How much more two threads get done than one."""
     from concurrent.futures import ThreadPoolExecutor

@@ -1,5 +1,6 @@
-"""Writes the pages in docs/ from the figures that run.py left in build/, and measures nothing."""
+"""Writes the pages in docs/ and the README's figures from what run.py left in build/."""
 
+import re
 import sys
 from statistics import geometric_mean
 from string import Template
@@ -14,6 +15,7 @@ from results import (
     WHOLE,
     Results,
     Row,
+    ratios_where_bashkit_is_right,
     summaries,
     times,
 )
@@ -110,9 +112,29 @@ def listed(ratios: dict[str, float | None], below: float) -> str:
     return ", ".join(f"`{name}` ({times(ratio)})" for ratio, name in low) or "none"
 
 
+def fill(name: str, parts: dict[str, str]) -> str:
+    return Template((HERE / f"{name}.in").read_text(encoding="utf-8")).substitute(parts)
+
+
+def write_readme(results: Results, rows: list[Row]) -> None:
+    """Replaces the first paragraph under Speed."""
+    ratios = ratios_where_bashkit_is_right(rows)
+    parts = {
+        "recycled": results.rows["echo"].cell("amla"),
+        "fresh": results.figures["fresh"][0].value,
+        "call": results.rows["shell-call"].cell("amla"),
+        "right_count": str(len(ratios)),
+        "right_mean": times(geometric_mean(ratios)).replace("x", " times"),
+    }
+    readme = HERE.parent / "README.md"
+    before, after = re.split(r"(?<=\n## Speed\n\n)(?:.+\n)+", readme.read_text(encoding="utf-8"))
+    readme.write_text(before + fill("readme.md", parts) + after, encoding="utf-8")
+
+
 def write_docs(results: Results) -> None:
     timed = {name for name, row in results.rows.items() if "amla" in row.timings}
-    if lacking := [name for name in entries() if name not in timed]:
+    timed |= results.figures.keys()
+    if lacking := [name for name in (*entries(), "fresh") if name not in timed]:
         sys.exit(f"{WHOLE} lacks rows; add them with: run.py --only {' '.join(lacking)}")
     rows = [row for group in GROUPS for row in results.rows.values() if row.group == group]
     if wrong := [row.name for row in rows if row.faults()]:
@@ -142,9 +164,9 @@ def write_docs(results: Results) -> None:
     }
     docs = HERE.parent / "docs"
     for name in "performance.md", "performance-table.md":
-        page = Template((HERE / f"{name}.in").read_text(encoding="utf-8")).substitute(parts)
-        (docs / name).write_text(page, encoding="utf-8")
+        (docs / name).write_text(fill(name, parts), encoding="utf-8")
     (docs / "performance.svg").write_text(draw(strips(rows)), encoding="utf-8")
+    write_readme(results, rows)
 
 
 if __name__ == "__main__":

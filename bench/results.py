@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from peers import HERE
 from workloads import Entry, entries
@@ -28,7 +28,7 @@ GROUPS = {
     "javascript": ("Other JavaScript", 1.1),
 }
 NATIVE_FLOOR = 0.5
-MOST_GROWTH, MOST_GROWTH_OF_SORT = 12, 15
+LEAST_GROWTH, MOST_GROWTH, MOST_GROWTH_OF_SORT = 2, 12, 15
 WHOLE = HERE.parent / "build" / "bench.json"
 
 
@@ -51,6 +51,11 @@ class Timing:
 
     seconds: float
     note: str = ""
+
+    @property
+    def is_able(self) -> bool:
+        """Whether it was right, or was stopped before it could be."""
+        return self.note in ("", "stopped")
 
 
 @dataclass
@@ -93,9 +98,8 @@ class Row:
         return MOST_GROWTH_OF_SORT if self.sorts else MOST_GROWTH
 
     def best_peer(self, ours: str = "amla") -> str | None:
-        """The fastest that was right, or that was stopped before it could be."""
         timed = [peer for peer in RIVALS.get(ours, ()) if peer in self.timings]
-        able = [peer for peer in timed if self.timings[peer].note in ("", "stopped")]
+        able = [peer for peer in timed if self.timings[peer].is_able]
         return min(able, key=lambda peer: self.timings[peer].seconds, default=None)
 
     def over(self, slower: str | None, faster: str) -> float | None:
@@ -126,14 +130,14 @@ class Row:
 
     def cell(self, engine: str) -> str:
         timing = self.timings.get(engine)
-        if not timing or timing.note not in ("", "stopped"):
+        if not timing or not timing.is_able:
             return timing.note if timing else ""
         return ("> " if timing.note else "") + duration(timing.seconds / self.entry.get("calls", 1))
 
     def close_calls(self) -> set[str | None]:
         """The engines of each ratio that misses its target or nearly does, as noise may be why."""
         near = set()
-        if self.ratio and self.ratio < 2.25 * self.target:
+        if self.ratio and self.ratio < 1.5 * self.target:
             near.add(self.best_peer())
         if self.native_ratio and self.native_ratio < 2 * NATIVE_FLOOR:
             near.add("native")
@@ -148,6 +152,8 @@ class Row:
             yield f"{times(self.native_ratio)} native (target {NATIVE_FLOOR}x)"
         if self.growth and self.growth > self.most_growth:
             yield f"{times(self.growth)} the time for 10x the input (target {self.most_growth}x)"
+        if self.growth and self.growth < LEAST_GROWTH:
+            yield f"only {times(self.growth)} the time for 10x the input, so it measures little"
 
     def faults(self) -> list[str]:
         """The engines that had to be right, and were not."""
@@ -167,14 +173,37 @@ class Row:
         return f"{text} {', '.join(f'{engine} {self.cell(engine)}' for engine in shown)}".rstrip()
 
 
+def shell_rows(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if row.group in ("small", "large") and not row.entry["is_js"]]
+
+
+def ratios_where_bashkit_is_right(rows: list[Row]) -> list[float]:
+    """Elsewhere a slower peer stands in for it, which flatters us."""
+    return [
+        row.ratio
+        for row in shell_rows(rows)
+        if row.ratio and "bashkit" in row.timings and row.timings["bashkit"].is_able
+    ]
+
+
 def summaries(rows: list[Row]) -> Iterator[Figure]:
-    shell = [row for row in rows if row.group in ("small", "large") and not row.entry["is_js"]]
-    if ratios := [row.ratio for row in shell if row.ratio]:
-        mean = geometric_mean(ratios)
-        yield Figure("shell against the best peer, geometric mean", times(mean), "4x", mean >= 4)
-    if native := [row.native_ratio for row in rows if row.native_ratio]:
-        mean = geometric_mean(native)
-        yield Figure("large inputs against native, geometric mean", times(mean), "1x", mean >= 1)
+    for which, ratios in {
+        "bashkit gets right": ratios_where_bashkit_is_right(rows),
+        "any peer gets right": [row.ratio for row in shell_rows(rows) if row.ratio],
+    }.items():
+        if ratios:
+            mean = geometric_mean(ratios)
+            what = f"shell against the best peer, over the {len(ratios)} scripts that {which}"
+            yield Figure(what, times(mean), "4x", mean >= 4)
+    large = [row for row in rows if row.group == "large"]
+    for how, engine in {
+        "with our files already in memory": "amla",
+        "like for like: `amla run`, a new process that reads the files": "cli",
+    }.items():
+        if ratios := list(filter(None, (row.over("native", engine) for row in large))):
+            mean = geometric_mean(ratios)
+            text = f"{times(mean)}, with a median of {times(median(ratios))}"
+            yield Figure(f"large inputs against the native tools, {how}", text, "1x", mean >= 1)
     if grown := [(row.growth, row.name) for row in rows if row.growth and not row.sorts]:
         growth, name = max(grown)
         what = f"time for ten times the input, the worst without a sort ({name})"

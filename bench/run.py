@@ -18,6 +18,8 @@ from results import GROUPS, PEERS, WHOLE, Results, Row, summaries
 from workers import Workers
 from workloads import entries, grows, make_job
 
+from amla_sandbox import precompile_module
+
 CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -134,6 +136,7 @@ def main() -> None:
     for row in rows:  # All the inputs are made first, since the MCP server mounts them once.
         for scale in [0.1] if options.quick else [1, 0.1] if grows(row.entry) else [1]:
             make_job(row.entry, scale, options.cpu)
+    precompile_module()  # Compiling in the background would slow the first rows.
     try:
         for interface in interfaces:
             time_rows(rows, interface, options)

@@ -68,6 +68,7 @@ def commands() -> dict[str, bool]:
     scripts = " ".join(entry["script"] for entry in entries().values() if not entry["is_js"])
     words = set(re.split(r"""[\s|&;()<>`'"]+""", scripts))
     found = re.findall(r"^COMMAND\((\w+)\)", table, re.MULTILINE)
+    found = [name for name in found if name not in ("curl", "wget")]  # See http_overhead.py.
     return {name: {"bracket": "["}.get(name, name) in words for name in found}
 
 

@@ -28,7 +28,7 @@ set(WARM
     "guest/commands/awk/(builtins|order|patterns|printf|streams)"
     "guest/commands/jq/(builtin_(formats|order|strings|values)|inputs|numbers|operators|paths|reader)"
     "guest/commands/(diff/changes|numbers/decimal|search/print)"
-    "guest/commands/text/(fold|join|paste|head_tail|rev|seq|sort/sort|tac)"
+    "guest/commands/text/(fold|join|paste|head_tail|rev|seq|sort/sort|tac|tsort)"
     "guest/(lib/text/version_order|commands/diff/compare)"
     "guest/commands/text/(fmt/breaks|nl|sorted_pair)"
     "guest/js/(console|natives/(bytes|collation)|values)"

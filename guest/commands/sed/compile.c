@@ -335,6 +335,13 @@ bool script_compile(Task *task, Script *script) {
     parser_fail(&parser, "unmatched `{'");
   }
   if (parser.failed || !resolve_labels(task, script, &targets.labels)) return false;
+  script->goes_by_number = script->quiet;
+  for (size_t at = 1; at < script->code.count; at = script->code.items[at].next) {
+    const Instruction *command = &script->code.items[at];
+    AddressKind kind = command->first.kind;
+    script->goes_by_number &= !command->negated && (kind == ADDRESS_LINE || kind == ADDRESS_LAST);
+    if (!script->goes_by_number) break;
+  }
   emit(&parser, (Instruction){.op = OP_END_CYCLE});
   emit(&parser, (Instruction){.op = OP_FLUSH_QUEUE});
   emit(&parser, (Instruction){.op = 'b', .target = 0});

@@ -1,7 +1,7 @@
 // The input files as one run of lines, and replacing them for -i.
+#include "commands/kit/scan.h"
 #include "commands/sed/machine.h"
 #include "kernel/whole_file.h"
-#include "lib/base/simd.h"
 
 void input_settle(Machine *machine) {
   if (machine->taken) file_consume(machine->file, machine->taken);
@@ -100,6 +100,20 @@ static Io peek_more(Task *task, Machine *machine, bool past_file_end) {
 
 Io input_look_ahead(Task *task, Machine *machine) {
   return machine->unread.len ? IO_OK : peek_more(task, machine, !machine->separate);
+}
+
+void input_skip(Machine *machine, uint64_t count) {
+  Str unread = machine->unread;
+  if (count == 0 || unread.len == 0) return;
+  char delimiter = machine->script.delimiter;
+  const char *end = str_find_last(str_take(unread, unread.len - 1), delimiter);
+  if (!end) return;
+  if (count < unread.len) end = scan_nth(unread.data, end, delimiter, count);
+  Str skipped = str_span(unread.data, end + 1);
+  machine->line_number += (int64_t)str_count(skipped, delimiter);
+  machine->unread = str_drop(unread, skipped.len);
+  machine->taken += skipped.len;
+  work_spend((uint32_t)skipped.len / 64);
 }
 
 Io input_read(Task *task, Machine *machine, Str *line, bool *terminated) {

@@ -3,6 +3,7 @@
 #include "commands/kit/paths.h"
 
 #include "kernel/exec.h"
+#include "lib/base/for_size.h"
 
 typedef enum { RUN_ON, RUN_WAIT, RUN_DONE, RUN_FAILED } Run;
 
@@ -246,6 +247,22 @@ static inline Run read_line(Task *task, Machine *machine, bool append) {
   return RUN_ON;
 }
 
+// How many of the next lines no command selects, unless one is the last.
+FOR_SIZE static uint64_t count_idle_lines(const Machine *machine) {
+  const Script *script = &machine->script;
+  int64_t wanted = INT64_MAX;
+  for (size_t at = 1; at < script->code.count - 3; at = script->code.items[at].next) {
+    const Instruction *command = &script->code.items[at];
+    if (command->range == RANGE_OPEN) return 0;
+    if (command->first.kind != ADDRESS_LINE) continue;
+    if (command->first.line > machine->line_number)
+      wanted = MIN(wanted, command->first.line);
+    else if (command->second.kind && command->range == RANGE_WAITING)
+      return 0;
+  }
+  return (uint64_t)(wanted - machine->line_number - 1);
+}
+
 // P, W and D, which act on the pattern space's first line.
 static Run use_first_line(Task *task, Machine *machine, const Instruction *command,
                           size_t after_end) {
@@ -278,6 +295,8 @@ static inline Run execute(Task *task, Machine *machine, Instruction *command) {
     if (machine->queue.count == 0) machine->pc = 0;
     break;
   case OP_NEXT_CYCLE:
+    if (machine->script.goes_by_number && !machine->quitting)
+      input_skip(machine, count_idle_lines(machine));
     if (LIKELY(!machine->quitting)) return read_line(task, machine, false);
     write_text(task, machine, STR(""));
     return RUN_DONE;

@@ -48,6 +48,8 @@ typedef struct {
 
 // Reading. IO_ERROR follows command_error, and ends sed.
 Io input_read(Task *task, Machine *machine, Str *line, bool *terminated);
+// Passes over up to `count` of the lines that were peeked, but never the last of them.
+void input_skip(Machine *machine, uint64_t count);
 // IO_END if the latest line was the last.
 Io input_look_ahead(Task *task, Machine *machine);
 // Consumes what was read, and forgets what was only peeked.

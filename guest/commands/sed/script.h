@@ -94,6 +94,7 @@ typedef struct {
   Buf text; // each source is followed by a newline
   VEC(Source) sources;
   bool extended, sandboxed, quiet, bytes;
+  bool goes_by_number; // it is quiet, and each outermost command starts at a line number or $
   char delimiter;
 
   // It starts with OP_NEXT_CYCLE, and ends with OP_END_CYCLE, OP_FLUSH_QUEUE and a branch back.

@@ -17,7 +17,7 @@ static bool read_pairs(Heap *heap, Str text, Items *items) {
   Strs names = {0};
   for (const char *at = text.data, *end = at + text.len; at < end; at++) {
     const char *start = at;
-    while (at < end && !is_field_blank(*at)) at++;
+    while ((at = scan_past(at, end, '!', UINT8_MAX)) < end && !is_field_blank(*at)) at++;
     if (at > start) vec_push(heap, &names, str_span(start, at));
   }
   SortKey *keys = heap_alloc(heap, size_mul(names.count, 2 * sizeof *keys));

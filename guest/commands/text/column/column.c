@@ -106,11 +106,12 @@ FOR_SIZE static Str repair(Buf *out, Str line) {
 
 // Moves the text before the next separator to `cell`. False if there was no separator.
 static inline bool take_cell(const State *state, Str *rest, Str *cell) {
-  const char *end = rest->data + rest->len;
-  size_t first = state->only_separator
-                     ? (size_t)(scan_for(rest->data, end, state->only_separator) - rest->data)
-                     : 0;
-  for (size_t at = first, size = 1; at < rest->len; at += size) {
+  if (state->only_separator) {
+    size_t len = rest->len;
+    *cell = STR("");
+    return scan_line(rest, state->only_separator, cell) && cell->len < len;
+  }
+  for (size_t at = 0, size = 1; at < rest->len; at += size) {
     uint8_t byte = (uint8_t)rest->data[at];
     size = 1;
     if (!state->starts_separator[byte]) continue;
