@@ -2,6 +2,10 @@
 #include "engine/cache.h"
 #include "engine/private.h"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 const Signature import_signatures[IMPORT_COUNT] = {
     [IMPORT_OUTPUT] = {"output", 3, WASM_I32},
     [IMPORT_CLOCK] = {"clock", 0, WASM_I64},
@@ -83,6 +87,10 @@ Code *code_compile(AmlaBytes bytes, bool is_kernel, Settings settings, const cha
   succeeded(wasmtime_module_new(engine, bytes.data, bytes.size, &module), "compile the guest",
             error);
   *stored = module && cache_path && store(module, cache_path);
+#ifdef __GLIBC__
+  // It would keep what the compiler has freed, which for Python is hundreds of megabytes.
+  malloc_trim(0);
+#endif
   return prepare(engine, module, is_kernel, error);
 }
 

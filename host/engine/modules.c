@@ -198,10 +198,20 @@ const char *amla_precompile(AmlaEngine *engine, const char *name, AmlaError *err
   return module && module->is_stored ? module->cache_path.data : NULL;
 }
 
+static bool is_worth_finishing(const Module *module) {
+  return has_thread && !module->is_final && module->cache_path.data &&
+         cache_can_store(module->cache_path.data);
+}
+
+bool amla_is_compiling(void) {
+  for (Module *module = modules; module; module = module->next)
+    if (is_worth_finishing(module)) return true;
+  return false;
+}
+
 void amla_finish_compiling(void) {
-  for (Module *module = has_thread ? modules : NULL; module; module = module->next)
-    if (!module->is_final && module->cache_path.data && cache_can_store(module->cache_path.data))
-      improve(module);
+  for (Module *module = modules; module; module = module->next)
+    if (is_worth_finishing(module)) improve(module);
 }
 
 static void start_process(void) {

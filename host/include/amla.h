@@ -64,6 +64,8 @@ const char *amla_precompile(AmlaEngine *engine, const char *name, AmlaError *err
 const char *amla_cache_path(void);
 // Call before the process ends, so that what is still being compiled reaches the cache.
 void amla_finish_compiling(void);
+// Whether that would wait.
+bool amla_is_compiling(void);
 
 // Tools
 

@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 // The guest's numbers are Linux's. Those that it uses are the same everywhere up to 34.
 static int local_errno(int number) {
@@ -64,6 +65,14 @@ bool borrow_bytes(PyObject *object, AmlaBytes *bytes) {
 
 int convert_bytes(PyObject *object, void *bytes) { return borrow_bytes(object, bytes); }
 
+// That can take half a minute, and a person would take the silence for a hang.
+static void finish_compiling(void) {
+  if (amla_is_compiling() && isatty(STDERR_FILENO))
+    (void)fputs("amla-sandbox: compiling for this machine, once. Ctrl-C leaves that for later.\n",
+                stderr);
+  amla_finish_compiling();
+}
+
 static PyObject *init(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaSetup setup;
@@ -78,7 +87,7 @@ static PyObject *init(PyObject *module, PyObject *arguments) {
   bool ready = amla_init(&setup, &error);
   PyEval_RestoreThread(thread);
   if (!ready) return raise_error(&error);
-  Py_AtExit(amla_finish_compiling);
+  Py_AtExit(finish_compiling);
   Py_RETURN_NONE;
 }
 
