@@ -170,7 +170,7 @@ INPUTS: dict[str, Callable[[float], Content]] = {
     "left.txt": lambda scale: sorted_keys(1, scale),
     "right.txt": lambda scale: sorted_keys(2, scale),
     "bytes.bin": lambda scale: binary(2 * scale),
-    "report.pdf": lambda scale: report(round(50 * scale)),
+    "report.pdf": lambda scale: report(round(100 * scale)),
     "project": lambda scale: project(int(1000 * scale)),
 }
 

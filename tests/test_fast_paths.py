@@ -200,7 +200,7 @@ def test_a_chain_matches_as_the_automaton_does(sandbox, seed):
         groups = "".join(f":\\{number + 1}" for number in range(pattern.count("(")))
         script = f"""
             sed -E 's/PATTERN/<&{groups}>/g' text; LC_ALL=C sed -E 's/PATTERN/<&>/2I' text
-            grep -aoE 'PATTERN' text; grep -awcE 'PATTERN' text
+            grep -aoE 'PATTERN' text; grep -aonE 'PATTERN' text; grep -awcE 'PATTERN' text
             awk '{{print split($0, part, /PATTERN/), part[2], gsub(/PATTERN/, "<&>"), $0}}' text
         """
         # A choice is no chain, and the text has no tilde.
@@ -229,3 +229,15 @@ def test_codecs_agree_with_python_at_every_size(sandbox, size):
     assert sandbox.fs.read("32") == base64.b32encode(data)
     assert sandbox.fs.read("64") == base64.b64encode(data)
     assert gzip.decompress(sandbox.fs.read("data.gz")) == data
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_grep_finds_the_same_in_a_block_as_line_by_line(sandbox, seed):
+    rng = random.Random(seed)
+    sandbox.fs.write("text", "".join(rng.choices("aaabb ,1é\n\n", k=600)))
+    for _ in range(100):
+        pattern = random_chain(rng) + rng.choice(["", "", "|,[^a]+", r"\s*b"])
+        by_line = f"grep -onE '{pattern}' text | cut -d: -f2-; sed -nE '/{pattern}/p' text"
+        by_block = f"grep -oE '{pattern}' text; grep -E '{pattern}' text"
+        found, wanted = (sandbox.run(each, "shell").stdout for each in (by_block, by_line))
+        assert found.rstrip("\n") == wanted.rstrip("\n"), pattern

@@ -1,5 +1,6 @@
 #include "commands/kit/arguments.h"
 #include "commands/kit/paths.h"
+#include "commands/kit/scan.h"
 #include "lib/text/size.h"
 
 // In the order of their names below.
@@ -154,12 +155,17 @@ static Str convert(State *state, Str data) {
   unsigned wanted = state->conversions;
   if (!has(wanted, LOWER) && !has(wanted, UPPER) && !has(wanted, SWAP)) return data;
   state->converted.len = 0;
-  char *out = buf_reserve(&state->converted, data.len);
-  for (size_t i = 0; i < data.len; i++) {
-    char byte = data.data[has(wanted, SWAP) && (i ^ 1) < data.len ? i ^ 1 : i];
-    if (ascii_is_alpha(byte) && has(wanted, LOWER)) byte |= 32;
-    if (ascii_is_alpha(byte) && has(wanted, UPPER)) byte &= ~32;
-    out[i] = byte;
+  char *out = buf_reserve(&state->converted, data.len + SCAN_STEP);
+  uint8_t first = has(wanted, LOWER) ? 'A' : 'a';
+  uint8_t flip = has(wanted, LOWER) || has(wanted, UPPER) ? 32 : 0;
+  for (size_t at = 0; at < data.len; at += SCAN_STEP) {
+    Bytes16 bytes = simd_load(data.data + at);
+    simd_store(out + at, bytes ^ ((Bytes16)(bytes - first < 26) & flip));
+  }
+  for (size_t at = 1; has(wanted, SWAP) && at < data.len; at += 2) {
+    char byte = out[at];
+    out[at] = out[at - 1];
+    out[at - 1] = byte;
   }
   return (Str){out, data.len};
 }

@@ -128,7 +128,9 @@ static bool takes_lines_in_bulk(const Searcher *searcher) {
 }
 
 static inline void print_bare(Task *task, Searcher *searcher, Str text) {
-  if (searcher->doubts_utf8 && utf8_valid_prefix(text) < text.len)
+  const char *end = text.data + text.len;
+  if (searcher->doubts_utf8 && scan_past(text.data, end, 0, 0x7F) < end &&
+      utf8_valid_prefix(text) < text.len)
     searcher->withheld = true;
   else
     scan_append_line(&task->out, text, searcher->delimiter);
@@ -166,6 +168,11 @@ static inline bool print_bare_matches(Task *task, Searcher *searcher, Str line) 
 static Flow select_in_bulk(Task *task, Searcher *searcher, Str rest) {
   searcher->offset += (int64_t)rest.len;
   RegexResult result;
+  if (searcher->groups_needed && regex_ignores_lines(searcher->regex)) {
+    result = regex_search(searcher->regex, rest, 0, searcher->groups, 1);
+    if (result == REGEX_MATCH && print_bare_matches(task, searcher, rest)) return FLOW_ON;
+    return result == REGEX_NO_MATCH ? FLOW_ON : match_failure(task, searcher);
+  }
   for (Str line; (result = regex_find_line(searcher->regex, rest, &line, searcher->groups,
                                            searcher->groups_needed)) == REGEX_MATCH;) {
     if (searcher->groups_needed && !print_bare_matches(task, searcher, line))

@@ -48,7 +48,17 @@ static char line_ending(const HeadTail *portion) { return portion->zero ? '\0' :
 // Where the split between head and tail would be if the input ended with `data`.
 static size_t point_from_end(const HeadTail *portion, Str data) {
   if (portion->in_bytes) return data.len - (size_t)MIN(portion->count, (int64_t)data.len);
-  for (int64_t left = portion->count; left > 0 && data.len > 0; left--) {
+  enum { PIECE = 2048 };
+  int64_t left = portion->count;
+  // While the wanted line cannot be in it, a piece is passed whole, but for its first line.
+  while (left > PIECE && data.len > PIECE) {
+    Str piece = str_take(str_drop(data, data.len - PIECE - 1), PIECE);
+    const char *first = memchr(piece.data, line_ending(portion), PIECE);
+    if (!first) break;
+    left -= (int64_t)str_count(piece, line_ending(portion));
+    data = str_span(data.data, first + 1);
+  }
+  for (; left > 0 && data.len > 0; left--) {
     const char *previous = str_find_last(str_take(data, data.len - 1), line_ending(portion));
     data.len = previous ? (size_t)(previous + 1 - data.data) : 0;
   }

@@ -6,7 +6,8 @@
 #include "lib/base/work.h"
 
 // Costs are in bytes that the automaton would read in the same time.
-enum { COST_OF_FAILURE = 3, COST_OF_WIDE = 4, COST_ALLOWED = 48, RESTS_AFTER_COST = 32 };
+enum { COST_OF_REPEAT = 6, COST_OF_FAILURE = 4, COST_OF_WIDE = 16, COST_ALLOWED = 48 };
+enum { RESTS_AFTER_COST = 64 };
 
 #define INLINE static inline __attribute__((always_inline))
 
@@ -47,19 +48,15 @@ INLINE size_t find_start(const Chain *chain, Subject subject, size_t at) {
       for (uint32_t have = 1; have < in_a_row; have *= 2)
         hits &= hits >> MIN(have, in_a_row - have);
       hits &= 0xFFFF;
+    } else if (chain->second) {
+      const ByteSet *next = &chain->second->members;
+      hits &= members_from(next, next->wide, subject, at + 1);
     }
     if (!hits) continue;
     at += (size_t)__builtin_ctz(hits);
     break;
   }
   return at < subject.len ? at : REGEX_UNSET;
-}
-
-size_t chain_find_start(const Chain *chain, Str text, size_t from) {
-  uint8_t padded[16] = {0};
-  size_t found = find_start(chain, subject_of(text, padded), from);
-  work_spend((uint32_t)((MIN(found, text.len) - from) / 64));
-  return found;
 }
 
 bool chain_find_many(const Chain *chain, Str text, size_t from, RegexBatch *batch) {
@@ -123,6 +120,7 @@ static __attribute__((noinline)) bool holds(const Chain *chain, const Link *link
 
 // Sets the link's `floor` and `at`, and returns how many characters it took.
 INLINE uint32_t take_all(const Chain *chain, Link *link, Subject subject, size_t at, size_t *cost) {
+  *cost += COST_OF_REPEAT;
   link->floor = (uint32_t)at + link->min;
   for (uint32_t taken = 0;; taken++) {
     size_t first = at, end = at + MIN(subject.len - at, link->max - taken);
@@ -158,14 +156,11 @@ INLINE bool give_back(const Chain *chain, Link *link, Subject subject, size_t *c
 }
 
 RegexResult chain_search(Chain *chain, Str text, size_t from, RegexSpan *spans, size_t count) {
-  if (UNLIKELY(chain->rests)) {
-    chain->rests--;
-    return REGEX_FAILED;
-  }
   uint8_t padded[16] = {0};
   Subject subject = subject_of(text, padded);
   uint32_t *slots = chain->slots;
   size_t cost = 0, furthest = from, start = from, at;
+  size_t allowed = COST_ALLOWED * MIN(MAX(count, 1), 3); // The automaton finds no groups.
   RegexResult result = REGEX_NO_MATCH;
   if (chain->leads || chain->anchored) goto attempt;
 
@@ -213,7 +208,7 @@ attempt:
 
     cost += COST_OF_FAILURE + (at - start) / 16;
     furthest = MAX(furthest, at);
-    if (UNLIKELY(cost > furthest - from + COST_ALLOWED)) {
+    if (UNLIKELY(cost > furthest - from + allowed)) {
       result = REGEX_FAILED;
       goto done;
     }
@@ -242,7 +237,7 @@ attempt:
   furthest = MAX(furthest, at);
 
 done:
-  if (UNLIKELY(cost > furthest - from + COST_ALLOWED)) chain->rests = RESTS_AFTER_COST;
+  if (UNLIKELY(cost > furthest - from + allowed)) chain->rests = RESTS_AFTER_COST;
   return work_interrupted((uint32_t)((furthest - from) / 32 + cost / 4 + 1)) ? REGEX_FAILED
                                                                              : result;
 }

@@ -32,8 +32,9 @@ typedef struct {
   bool anchored, nullable;
   bool is_one_set; // the whole pattern is one set, alone or with +
   ByteSet starts;
-  const Link *first; // the first that takes characters
-  uint32_t rests;    // how many searches to decline, since one went badly
+  const Link *first;  // the first that takes characters
+  const Link *second; // if the first takes just one byte, the link that must take the next
+  uint32_t rests;     // how many searches to leave to the automaton, since one went badly
   uint32_t *slots;
   Link links[];
 } Chain;
@@ -43,10 +44,14 @@ Chain *chain_create(const Tree *tree, const Needles *leads, bool anchored);
 // Accepts NULL.
 void chain_free(Chain *chain);
 
+static inline bool chain_is_resting(Chain *chain) {
+  if (LIKELY(chain->rests == 0)) return false;
+  chain->rests--;
+  return true;
+}
+
 // As regex_search, with perhaps no spans. It fails once it has taken longer than the automaton
 // would, which then has to do the search.
 RegexResult chain_search(Chain *chain, Str text, size_t from, RegexSpan *spans, size_t count);
-// The first place from `from` on where a match could start, or REGEX_UNSET. Not if it is nullable.
-size_t chain_find_start(const Chain *chain, Str text, size_t from);
 // If it is one set: fills the batch, as far as the text is ASCII. False when interrupted.
 bool chain_find_many(const Chain *chain, Str text, size_t from, RegexBatch *batch);

@@ -71,6 +71,8 @@ static void find_useful(Chain *chain, Link *link) {
     next = link->min ? members : next | members;
     next_wide = link->members.wide | (link->min ? 0 : next_wide);
     rest_may_be_empty &= !link->min;
+    bool is_one_byte = link->kind == LINK_ONE && !link->members.wide;
+    chain->second = is_one_byte && chain->first && chain->first->min ? chain->first : NULL;
     chain->first = link;
   }
   simd_store(chain->starts.rows, next);

@@ -230,6 +230,7 @@ Needles *needles_create(const Tree *tree) {
     needles->shortest = i ? MIN(needles->shortest, needle->size) : needle->size;
     needles->reach = MAX(needles->reach, needle->probes[1]);
   }
-  needles->weak = needles->shortest == 1 || choice.score == 1;
+  needles->weak = choice.leading ? needles->shortest == 1 || choice.score == 1
+                                 : needles->shortest == 1 && choice.score <= rarity(',');
   return needles;
 }

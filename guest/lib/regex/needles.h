@@ -18,7 +18,7 @@ typedef struct {
   bool gaps[2];       // a word cannot go on through a needle's start, or its end
   bool leading;       // every match starts with a needle
   bool exact;         // the needles are all there is to the pattern
-  bool weak;          // they are one byte, or only sets, and so may be found nearly anywhere
+  bool weak;          // they say so little that a chain is quicker without them
   bool has_delimiter; // one holds a newline or a NUL
   uint8_t reach;      // the furthest probe
   uint8_t shortest;

@@ -22,6 +22,7 @@ struct Regex {
   Pcre *pcre;
   Regex *bare; // for `grep -w` with a pattern that can match nothing: the same without -w
   bool perl, only_pcre, anchored;
+  bool ignores_lines;
   bool searches_backward; // from the end of the text, where every match must end
   const char *failure;
   Program program, backward_program;
@@ -111,6 +112,27 @@ FOR_SIZE static bool has_dot(const Tree *tree) {
   return false;
 }
 
+static inline char delimiter_of(const Regex *regex) {
+  return regex->tree.flags & REGEX_NUL_LINES ? '\0' : '\n';
+}
+
+// A line holds no delimiter, so no set needs one. False if the pattern could tell one line
+// from many all the same.
+FOR_SIZE static bool keep_within_lines(Regex *regex) {
+  Tree *tree = &regex->tree;
+  if ((tree->flags & (REGEX_LINES | REGEX_MULTILINE)) != REGEX_LINES) return false;
+  if (tree_at(tree, tree->root)->nullable) return false;
+  for (size_t i = 0; i < tree->terms.count; i++) {
+    const Term *term = &tree->terms.items[i];
+    if (term->kind == TERM_MARK) return false;
+    if (term->kind == TERM_ASSERT && term->value < ASSERT_BOUNDARY) return false;
+    if (term->kind == TERM_CHAR && term->code == (uint32_t)delimiter_of(regex)) return false;
+  }
+  for (size_t i = 0; i < tree->sets.count; i++)
+    tree->sets.items[i].ascii[0] &= ~(UINT64_C(1) << delimiter_of(regex));
+  return true;
+}
+
 FOR_SIZE static void choose_ways(Regex *regex) {
   const Tree *tree = &regex->tree;
   Needles *needles = regex->needles = needles_create(tree);
@@ -119,12 +141,15 @@ FOR_SIZE static void choose_ways(Regex *regex) {
   // With a dot, the search would be likely to go all the way back.
   regex->searches_backward =
       !regex->anchored && is_anchored(tree, tree->root, ASSERT_TEXT_END) && !has_dot(tree);
-  bool leads = needles && needles->leading, are_weak = leads && needles->weak;
+  bool leads = needles && needles->leading, are_weak = needles && needles->weak;
+  // A needle in the middle of a pattern is best used to pick the lines to search.
+  regex->ignores_lines = (!needles || leads || are_weak) && keep_within_lines(regex);
   if (regex->searches_backward || (needles && needles->exact && !are_weak)) return;
   regex->chain = chain_create(tree, leads && !are_weak ? needles : NULL, regex->anchored);
-  if (!regex->chain || !are_weak) return;
-  heap_free(tree->heap, needles);
-  regex->needles = NULL;
+  if (regex->chain && are_weak) {
+    heap_free(tree->heap, needles);
+    regex->needles = NULL;
+  }
 }
 
 // Whether GNU grep would search for words as confirm_word does. It has other ways for plain texts
@@ -338,7 +363,8 @@ FOR_SIZE static RegexResult confirm_word(Regex *regex, Str text, size_t from, Re
 static inline RegexResult confirm(Regex *regex, Str text, size_t from, RegexSpan *spans,
                                   size_t count) {
   if (UNLIKELY(regex->bare)) return confirm_word(regex, text, from, spans, count);
-  if (regex->chain && !(UNLIKELY(regex->pcre) && needs_pcre(regex, text))) {
+  if (regex->chain && !chain_is_resting(regex->chain) &&
+      !(UNLIKELY(regex->pcre) && needs_pcre(regex, text))) {
     RegexResult result = chain_search(regex->chain, text, from, spans, count);
     if (LIKELY(result != REGEX_FAILED)) return result;
   }
@@ -367,7 +393,7 @@ RegexResult regex_search(Regex *regex, Str subject, size_t from, RegexSpan *span
 
 RegexResult regex_search_ahead(Regex *regex, RegexBatch *batch, Str subject, size_t from,
                                RegexSpan *spans, size_t count) {
-  if (regex->chain && regex->chain->is_one_set && count == 1) {
+  if (regex->chain && regex->chain->is_one_set && !regex->chain->rests && count == 1) {
     if (!chain_find_many(regex->chain, subject, from, batch)) return REGEX_FAILED;
     if (batch->count > 0) {
       spans[0] = (RegexSpan){batch->bounds[0], batch->bounds[1]};
@@ -413,16 +439,27 @@ static inline size_t line_end(Str text, size_t at, char delimiter) {
 // An offset within the next line that may match: that of a needle or a match, or else its start.
 static inline size_t find_clue(const Regex *regex, Str lines, size_t from) {
   if (regex->needles) return needles_find(regex->needles, lines, from);
-  if (regex->anchored) return from;
-  if (regex->chain && !regex->chain->nullable) return chain_find_start(regex->chain, lines, from);
-  if (!regex->dictionary) return from;
+  if (!regex->dictionary || regex->anchored) return from;
   RegexSpan span;
   RegexResult result = dictionary_search(regex->dictionary, lines, from, &span);
   return result == REGEX_MATCH ? span.start : result == REGEX_FAILED ? from : REGEX_UNSET;
 }
 
+bool regex_ignores_lines(const Regex *regex) { return regex->ignores_lines; }
+
+static inline RegexResult find_line_around(Regex *regex, Str lines, Str *line) {
+  RegexSpan match;
+  RegexResult result = search(regex, lines, 0, &match, 1);
+  if (result != REGEX_MATCH) return result;
+  size_t start = line_start(lines, 0, match.start, delimiter_of(regex));
+  *line = (Str){lines.data + start, line_end(lines, match.end, delimiter_of(regex)) - start};
+  return result;
+}
+
 RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count) {
-  char delimiter = regex->tree.flags & REGEX_NUL_LINES ? '\0' : '\n';
+  if (regex->ignores_lines && regex->chain && count == 0)
+    return find_line_around(regex, lines, line);
+  char delimiter = delimiter_of(regex);
   const Needles *needles = regex->needles;
   for (size_t start = 0; start < lines.len;) {
     size_t found = find_clue(regex, lines, start);

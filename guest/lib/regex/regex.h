@@ -89,6 +89,8 @@ static inline __attribute__((always_inline)) RegexResult regex_search_next(
 // With REGEX_LINES: the first of `lines` that holds a match, without its delimiter. Fills
 // `count` spans, which may be none, as regex_search does for that line.
 RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count);
+// With REGEX_LINES: whether searching many lines as one subject finds the same matches.
+bool regex_ignores_lines(const Regex *regex);
 size_t regex_skip_character(const Regex *regex, Str subject, size_t at);
 // Where to search from after `match`: its end, or if it is empty, one character further.
 static inline size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
