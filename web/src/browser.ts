@@ -10,15 +10,25 @@ async function download(url: URL) {
   return new Uint8Array(await response.arrayBuffer());
 }
 
+let loop: MessageChannel | undefined;
+
+/** A timer would wait for milliseconds. Only one callback waits at a time. */
+function defer(callback: () => void): void {
+  loop ??= new MessageChannel();
+  loop.port1.onmessage = callback;
+  loop.port2.postMessage(null);
+}
+
 // Bundlers find the files by these very expressions.
 usePlatform({
-  // About 350 calls. A worker in Chromium has 500 KiB, where a call can take twice as much as here.
-  jsStack: 128 << 10,
+  hasSmallStack: true,
   cores: globalThis.navigator?.hardwareConcurrency ?? 1,
   // Chromium has room for about 120 WebAssembly memories in a page, and a sandbox takes two.
   mostResident: 24,
   readHost: () => download(new URL('./host.wasm', import.meta.url)),
   readGuest: () => download(new URL('./guest.wasm', import.meta.url)),
+  setAlarm: (callback, milliseconds) => setTimeout(callback, milliseconds),
+  defer,
   spawn(onMessage, onError) {
     const worker = new Worker(new URL('./worker-browser.js', import.meta.url), { type: 'module' });
     worker.onmessage = (event) => onMessage(event.data);

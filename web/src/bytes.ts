@@ -1,5 +1,7 @@
 export type Bytes = Uint8Array<ArrayBuffer>;
 
+export const SHORT = 64;
+
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -8,7 +10,9 @@ export function encode(text: string): Bytes {
 }
 
 export function decode(bytes: Uint8Array): string {
-  return decoder.decode(bytes);
+  // A call of the decoder costs as much as a tool call's own work, and most texts are a few letters.
+  const isShortAscii = bytes.length <= SHORT && bytes.every((byte) => byte < 0x80);
+  return isShortAscii ? Reflect.apply(String.fromCharCode, null, bytes) : decoder.decode(bytes);
 }
 
 /** Always a copy: the caller may change theirs, and a small view can hold a large buffer. */
@@ -18,9 +22,11 @@ export function toBytes(data: string | Uint8Array, what: string): Bytes {
   throw new TypeError(`${what} must be a string or a Uint8Array`);
 }
 
+const HEX = Array.from({ length: 256 }, (_, byte) => byte.toString(16).padStart(2, '0'));
+
 export function toHex(bytes: Uint8Array): string {
   let text = '';
-  for (const byte of bytes) text += byte.toString(16).padStart(2, '0');
+  for (const byte of bytes) text += HEX[byte];
   return text;
 }
 

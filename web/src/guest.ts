@@ -1,6 +1,9 @@
 // An instance of the kernel or of a program, as host/web/engine_web.c drives it.
-import { Fault } from './abi.js';
+import { Fault, STACK_SIZE, WASM_PAGE } from './abi.js';
+import type { Bytes } from './bytes.js';
+import { MemoryView } from './memory.js';
 import type { GuestModule } from './modules.js';
+import { chainStacks, withMargin } from './stacks.js';
 
 /** Gives the import's result, or a fault negated. */
 export type OnImport = (which: number, ...args: number[]) => number;
@@ -27,19 +30,38 @@ type Exported = (...args: number[]) => number;
 /** Thrown through the guest, to end the call into it. */
 const LEAVE = Symbol('leave');
 
-/**
- * Extra arguments, which take up 128 KiB of the stack. A function's frame can be a third larger once
- * the engine has optimised it, and a step that fitted must fit again when a roll-back replays it.
- */
-const withMargin = new Array<number>(16 << 10).fill(0);
+/** The memory of an instance that has done nothing. */
+interface Image {
+  bytes: Bytes;
+  /** The pages before this, which are its stack, hold only zeroes. */
+  dataStart: number;
+}
+
+const images = new WeakMap<GuestModule, Image>();
+
+export function imageOf(source: GuestModule): Image {
+  let image = images.get(source);
+  if (image) return image;
+  const { bytes } = new Guest(source, source.pages, () => 0).memory;
+  const first = 8 * new Float64Array(bytes.buffer).findIndex((word) => !Object.is(word, 0));
+  images.set(source, (image = { bytes, dataStart: first - (first % WASM_PAGE) }));
+  return image;
+}
+
+const WIPED_AT_ONCE = 4 * WASM_PAGE;
 
 export class Guest {
-  readonly memory: WebAssembly.Memory;
+  readonly #memory: MemoryView;
+  /** How much of its memory, from the start, is still as an earlier sandbox left it. */
+  #unwiped = 0;
   readonly #exports: Exported[];
   /** It changes when the instance is used again. */
   onImport: OnImport;
   #fault = 0;
-  #isInHost = false;
+  /** What cut the host off during an import. */
+  #hostError: { error: unknown } | undefined;
+  #hasMargin = false;
+  #stepWithMargin: ((argument: number) => number) | undefined;
 
   constructor(
     readonly source: GuestModule,
@@ -51,44 +73,76 @@ export class Guest {
     const relay =
       (which: number) =>
       (a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0): number => {
-        this.#isInHost = true;
-        const result = this.onImport(which, a, b, c, d, e, f, g);
-        this.#isInHost = false;
-        if (result >= 0) return result;
-        this.#fault = -result;
+        try {
+          const result = this.onImport(which, a, b, c, d, e, f, g);
+          if (result >= 0) return result;
+          this.#fault = -result;
+        } catch (error) {
+          this.#hostError = { error };
+        }
         throw LEAVE;
       };
-    this.memory = new WebAssembly.Memory({ initial: pages, maximum: mostPages });
+    const memory = new WebAssembly.Memory({ initial: pages, maximum: mostPages });
+    this.#memory = new MemoryView(memory);
     const relays = Object.fromEntries(IMPORTS.map((name, which) => [name, relay(which)]));
-    const amla = { ...relays, clock: () => BigInt(relays.clock!()), memory: this.memory };
+    const amla = { ...relays, clock: () => BigInt(relays.clock!()), memory };
     const { exports } = new WebAssembly.Instance(module, { amla });
     this.#exports = EXPORTS.map((name) => exports[name] as Exported);
+    if (!exports.deeper) return;
+    const fail = () => {
+      this.#fault ||= Fault.stack;
+      throw LEAVE;
+    };
+    chainStacks(exports, STACK_SIZE, () => this.#hasMargin, fail);
+  }
+
+  get size(): number {
+    return this.#memory.size;
+  }
+
+  get memory(): MemoryView {
+    while (this.wipeSome());
+    return this.#memory;
+  }
+
+  /**
+   * Makes it as new. Every byte is written again, since a corrupted guest can write anywhere. That
+   * is done by `wipeSome`, or else before it is next used.
+   */
+  reset(): void {
+    this.#unwiped = this.size;
+  }
+
+  /** False if there was nothing left to wipe. */
+  wipeSome(): boolean {
+    const end = this.#unwiped;
+    if (end === 0) return false;
+    const { bytes, dataStart } = imageOf(this.source);
+    const start = (this.#unwiped = Math.max(end - WIPED_AT_ONCE, 0));
+    if (end <= dataStart) this.#memory.bytes.fill(0, start, end);
+    else this.#memory.write(start, bytes.subarray(start, end));
+    return true;
   }
 
   /** Gives the function's result, or a fault negated. It ignores arguments that it lacks. */
-  call(which: number, args: Int32Array, needsMargin: boolean): number {
-    const enter = () =>
-      this.#exports[which]!(
-        args[0]!,
-        args[1]!,
-        args[2]!,
-        args[3]!,
-        args[4]!,
-        args[5]!,
-        args[6]!,
-      ) >>> 0;
-    // A system call comes while the kernel is in an import.
-    const wasInHost = this.#isInHost;
-    this.#isInHost = false;
+  call(which: number, args: number[], needsMargin: boolean): number {
+    while (this.wipeSome());
+    const exported = this.#exports[which]!;
+    const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0] = args;
+    // A system call comes within another call.
+    const hadMargin = this.#hasMargin;
+    this.#hasMargin ||= needsMargin;
     try {
-      return needsMargin ? Reflect.apply(enter, null, withMargin) : enter();
+      if (needsMargin) return (this.#stepWithMargin ??= withMargin(exported))(a) >>> 0;
+      return exported(a, b, c, d, e, f, g) >>> 0;
     } catch (error) {
       // The host was cut off halfway, so it cannot be trusted to roll back.
-      if (this.#isInHost) throw error;
+      if (this.#hostError) throw this.#hostError.error;
       if (error === LEAVE) return -this.#fault;
       return isStackOverflow(error) ? -Fault.stack : -Fault.crash;
     } finally {
-      this.#isInHost = wasInHost;
+      this.#hasMargin = hadMargin;
+      this.#fault = 0;
     }
   }
 

@@ -1,9 +1,11 @@
 // An instance of the C host's module: host/web/web.h describes the boundary.
 import { ErrorKind, Fault, WASM_PAGE } from './abi.js';
-import { decode, encode, type Bytes } from './bytes.js';
+import { encode, type Bytes } from './bytes.js';
+import { now } from './clock.js';
+import type { Engine } from './engine.js';
 import { HostFailure } from './errors.js';
-import { Guest, MOST_ARGUMENTS, type OnImport } from './guest.js';
-import { compileProgram, type GuestModule, type Modules } from './modules.js';
+import { imageOf, MOST_ARGUMENTS, type Guest, type OnImport } from './guest.js';
+import { isShortAscii, MemoryView } from './memory.js';
 
 /** Called while the host runs, so they must not use it. */
 export interface Listener {
@@ -36,61 +38,15 @@ interface Exports {
 }
 
 const SMALL_HOST = 16 << 20;
-/** With this much for JavaScript, the thread's own stack is so large that no margin matters. */
-const AMPLE_STACK = 1 << 20;
 const CLOCK_DRIFT_MS = 20;
 let clockOffset = 0;
 
 /** Date.now() has only whole milliseconds, so it serves to correct the finer clock. */
 function wallClock(): number {
-  const steady = performance.now();
+  const steady = now();
   const offset = Date.now() - steady;
   if (Math.abs(offset - clockOffset) > CLOCK_DRIFT_MS) clockOffset = offset;
   return steady + clockOffset;
-}
-
-function view(memory: WebAssembly.Memory, address: number, size: number): Bytes {
-  return new Uint8Array(memory.buffer, address >>> 0, size >>> 0);
-}
-
-/** Reads a program's module at once, or gives undefined if it is not installed. */
-export type ReadProgram = (name: string) => Bytes | undefined;
-
-const PROGRAM_NAME = /^[a-z0-9_-]+$/;
-
-/** What the sandboxes of a worker have in common. */
-export class Engine {
-  /** One whose sandbox has been freed, for the next. */
-  spare: Host | undefined;
-  readonly host: WebAssembly.Module;
-  readonly #modules: Map<string, GuestModule>;
-  readonly #readProgram: ReadProgram;
-
-  constructor(
-    { host, kernel }: Modules,
-    readonly jsStack: number,
-    readProgram: ReadProgram,
-  ) {
-    this.host = host;
-    this.#modules = new Map([['guest', kernel]]);
-    this.#readProgram = readProgram;
-  }
-
-  find(name: string): GuestModule | undefined {
-    return this.#modules.get(name);
-  }
-
-  load(name: string): GuestModule | undefined {
-    const bytes = PROGRAM_NAME.test(name) ? this.#readProgram(name) : undefined;
-    if (bytes) this.#modules.set(name, compileProgram(bytes));
-    return this.find(name);
-  }
-
-  /** The memory of an instance that has done nothing. */
-  image(name: string): Bytes {
-    const found = this.find(name)!;
-    return (found.image ??= new Uint8Array(new Guest(found, found.pages, () => 0).memory.buffer));
-  }
 }
 
 export class Host {
@@ -101,22 +57,22 @@ export class Host {
   /** The address of its AmlaEngine. */
   readonly engine: number;
   readonly #exports: Exports;
+  readonly #memory: MemoryView;
   readonly #guests = new Map<number, Guest>();
-  /** A wiped instance of the kernel. */
-  #spare: Guest | undefined;
   #values: Value[] = [];
   #failure: HostFailure | undefined;
 
   constructor(engine: Engine) {
     const web = { ...this.#hostImports(), ...this.#engineImports(engine) };
     this.#exports = new WebAssembly.Instance(engine.host, { web }).exports as unknown as Exports;
+    this.#memory = new MemoryView(this.#exports.memory);
     this.#exports._initialize();
     this.engine = this.#exports.engineNew(engine.jsStack);
   }
 
   /** Its memory never shrinks, so one that has grown is not worth keeping. */
   get isSmall(): boolean {
-    return this.#exports.memory.buffer.byteLength <= SMALL_HOST;
+    return this.#memory.size <= SMALL_HOST;
   }
 
   /** Calls an export, and returns the values that it gave. Throws the HostFailure that it gave. */
@@ -129,7 +85,8 @@ export class Host {
       } else if (typeof argument === 'number' || typeof argument === 'boolean') {
         words.push(Number(argument));
       } else {
-        const bytes = typeof argument === 'string' ? encode(argument) : argument;
+        const isPlain = typeof argument !== 'string' || isShortAscii(argument);
+        const bytes = isPlain ? argument : encode(argument);
         const address = bytes.length < 2 ** 31 ? this.#exports.allocate(bytes.length) : 0;
         if (!address) {
           held.forEach(this.#exports.release);
@@ -139,7 +96,7 @@ export class Host {
             `there is no memory for ${bytes.length} bytes`,
           );
         }
-        this.#view(address, bytes.length).set(bytes);
+        this.#memory.write(address, bytes);
         held.push(address);
         words.push(address, bytes.length);
       }
@@ -147,21 +104,21 @@ export class Host {
     this.#values = [];
     this.#failure = undefined;
     (this.#exports as unknown as Record<string, (...words: number[]) => void>)[name]!(...words);
-    held.forEach(this.#exports.release);
+    for (const address of held) this.#exports.release(address);
     if (this.#failure) throw this.#failure;
     return this.#values as Values;
   }
 
   #view(address: number, size: number): Bytes {
-    return view(this.#exports.memory, address, size);
+    return this.#memory.view(address, size);
   }
 
   #text(address: number, size: number): string {
-    return decode(this.#view(address, size));
+    return this.#memory.text(address, size);
   }
 
   #hostImports(): WebAssembly.ModuleImports {
-    const copy = (address: number, size: number) => this.#view(address, size).slice();
+    const copy = (address: number, size: number) => this.#memory.slice(address, size);
     return {
       giveNumber: (value: number) => this.#values.push(value),
       giveBytes: (address: number, size: number) => this.#values.push(copy(address, size)),
@@ -169,7 +126,7 @@ export class Host {
         this.#failure = new HostFailure(kind, number, this.#text(address, size));
       },
       wallClock,
-      steadyClock: () => performance.now(),
+      steadyClock: now,
       random: (address: number, size: number) => crypto.getRandomValues(this.#view(address, size)),
       poll: () => this.listener.poll(),
       output: (stream: number, address: number, size: number) =>
@@ -206,45 +163,30 @@ export class Host {
         return found.pages * WASM_PAGE;
       },
       moduleImage: (address: number, size: number, to: number) => {
-        const image = engine.image(this.#text(address, size));
-        this.#view(to, image.length).set(image);
+        this.#memory.write(to, imageOf(engine.find(this.#text(address, size))!).bytes);
       },
       guestNew: (instance: number, address: number, size: number, mostPages: number) => {
         const onImport = this.#exports.onImport.bind(null, instance);
-        const found = engine.find(this.#text(address, size))!;
-        const spare = this.#spare;
-        this.#spare = undefined;
-        const fits = spare?.source === found && spare.mostPages === mostPages;
-        if (fits) spare.onImport = onImport;
-        this.#guests.set(instance, fits ? spare : new Guest(found, mostPages, onImport));
+        const source = engine.find(this.#text(address, size))!;
+        this.#guests.set(instance, engine.newGuest(source, mostPages, onImport));
       },
       guestFree: (instance: number, isSound: number) => {
-        const freed = guest(instance);
+        if (isSound) engine.recycle(guest(instance));
         this.#guests.delete(instance);
-        const { buffer } = freed.memory;
-        const isKernel = freed.source === engine.find('guest');
-        // A memory cannot be made smaller again.
-        if (!isSound || !isKernel || buffer.byteLength > freed.source.pages * WASM_PAGE) return;
-        new Uint8Array(buffer).set(engine.image('guest'));
-        this.#spare = freed;
       },
       guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
         this.listener.beforeGuest();
-        const args = new Int32Array(this.#exports.memory.buffer, argumentsAt >>> 0, MOST_ARGUMENTS);
-        const result = guest(instance).call(
-          which,
-          args,
-          isLiveStep !== 0 && engine.jsStack < AMPLE_STACK,
-        );
+        const args = this.#memory.words(argumentsAt, MOST_ARGUMENTS);
+        const result = guest(instance).call(which, args, isLiveStep !== 0 && engine.hasSmallStack);
         this.ranOutOfStack = result === -Fault.stack;
         return result;
       },
-      guestSize: (instance: number) => guest(instance).memory.buffer.byteLength,
+      guestSize: (instance: number) => guest(instance).size,
       guestGrow: (instance: number, pages: number) => guest(instance).grow(pages),
       guestRead: (instance: number, address: number, to: number, size: number) =>
-        this.#view(to, size).set(view(guest(instance).memory, address, size)),
+        this.#memory.copy(to, guest(instance).memory, address, size),
       guestWrite: (instance: number, address: number, from: number, size: number) =>
-        view(guest(instance).memory, address, size).set(this.#view(from, size)),
+        guest(instance).memory.copy(address, this.#memory, from, size),
     };
   }
 }

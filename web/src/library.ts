@@ -1,7 +1,8 @@
 // The host's C on the owner's thread, for what needs no sandbox and so runs no script.
 import { decode, type Bytes } from './bytes.js';
+import { Engine } from './engine.js';
 import { HostFailure, toError } from './errors.js';
-import { Engine, Host, type Argument, type Value } from './host.js';
+import { Host, type Argument, type Value } from './host.js';
 import { loadModules } from './platform.js';
 
 export class Library {
@@ -14,7 +15,7 @@ export class Library {
 
   static async load(): Promise<Library> {
     const modules = await loadModules();
-    return (Library.#loaded ??= new Library(new Host(new Engine(modules, 0, () => undefined))));
+    return (Library.#loaded ??= new Library(new Host(new Engine(modules, false, () => undefined))));
   }
 
   call<Values extends Value[] | [] = []>(name: string, ...args: Argument[]): Values {

@@ -27,10 +27,7 @@ interface Pending {
   reject(error: Error): void;
 }
 
-/** Longer than the host itself gives a guest to heed a stop. */
-const GRACE_MS = 600;
 const MOST_TRIES_AT_ROOM = 3;
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export function makeRequest<Name extends Method>(
   method: Name,
@@ -50,13 +47,17 @@ export class Link {
     granted: (isNew) => this.#takeWorker(isNew),
     receive: (report) => this.#receive(report),
     lost: (cause) => this.#replaceWorker(Limit.crash, cause),
+    stuck: () =>
+      this.#replaceWorker(
+        this.#cancelled ? Limit.cancelled : Limit.timeout,
+        'it stopped answering',
+      ),
     refused: (error) => (this.#isOpen ? this.#giveUp(error.message) : this.close(error)),
   });
   #pending: Pending[] = [];
   #isOpen = false;
   #closedBy: SandboxError | undefined;
   #isRebuilding = false;
-  #watchdog: ReturnType<typeof setTimeout> | undefined;
   #isComputing = false;
   #hasRun = false;
   #isPaused = false;
@@ -116,7 +117,6 @@ export class Link {
   close(reason = new SandboxError('the sandbox is closed')): void {
     if (this.#closedBy) return;
     this.#closedBy = reason;
-    clearTimeout(this.#watchdog);
     this.#seat.leave();
     for (const pending of this.#pending.splice(0)) pending.reject(reason);
     unclosed.unregister(this);
@@ -174,7 +174,7 @@ export class Link {
         return this.#watch(report.isRun && this.#cancelled ? 0 : report.seconds);
       case 'idle':
         this.#isComputing = false;
-        return clearTimeout(this.#watchdog);
+        return this.#seat.worker?.watchdog.rest();
       case 'broken':
         return this.#replaceWorker(report.limit, report.cause);
       case 'full':
@@ -184,24 +184,14 @@ export class Link {
     }
   }
 
-  /** In two stages, so that if this thread was the one held up, it first reads its messages. */
   #watch(seconds: number): void {
-    const expire = () => {
-      const limit = this.#cancelled ? Limit.cancelled : Limit.timeout;
-      this.#replaceWorker(limit, 'it stopped answering');
-    };
-    clearTimeout(this.#watchdog);
-    this.#watchdog = setTimeout(
-      () => (this.#watchdog = setTimeout(expire, GRACE_MS)),
-      Math.min(Math.max(seconds * 1000, 0), LONGEST_TIMER_MS),
-    );
+    this.#seat.worker?.watchdog.expect(seconds);
   }
 
   #replaceWorker(limit: number, cause: string): void {
     const failure = new SandboxError(`the sandbox's worker failed: ${cause}`);
     if (!this.#isOpen) return this.close(failure);
     if (this.#isRebuilding) return this.#giveUp(cause);
-    clearTimeout(this.#watchdog);
     this.#seat.leave();
     const hasBegun = !this.#pending.some(({ request }) => request.method === 'start');
     // A request is answered before its run goes on, so during a run none of them had been begun.
@@ -215,7 +205,6 @@ export class Link {
     if (++this.#triesAtRoom > MOST_TRIES_AT_ROOM) {
       return this.close(new SandboxError('there is not enough memory for a sandbox'));
     }
-    clearTimeout(this.#watchdog);
     endIdleWorkers();
     this.#seat.leave();
     this.#seat.claim();

@@ -3,7 +3,6 @@ import { realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
-import { STACK_SIZE } from './abi.js';
 import { openLog } from './log-node.js';
 import { usePlatform } from './platform.js';
 
@@ -17,7 +16,7 @@ const THREAD_STACK_MB = 192;
 const read = async (name: string) => new Uint8Array(await readFile(new URL(name, import.meta.url)));
 
 usePlatform({
-  jsStack: STACK_SIZE - (512 << 10),
+  hasSmallStack: false,
   cores: availableParallelism(),
   mostResident: Infinity,
   findFolder(path) {
@@ -27,6 +26,8 @@ usePlatform({
   openLog,
   readHost: () => read('./host.wasm'),
   readGuest: () => read('./guest.wasm'),
+  setAlarm: (callback, milliseconds) => setTimeout(callback, milliseconds).unref(),
+  defer: setImmediate,
   spawn(onMessage, onError) {
     const worker = new Worker(new URL('./worker-node.js', import.meta.url), {
       // Some of the main thread's flags, such as --input-type, would stop a worker from starting.

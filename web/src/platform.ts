@@ -1,18 +1,20 @@
 // What differs between a browser and Node. Each one's entry supplies it.
 import type { Bytes } from './bytes.js';
+import type { Posted } from './channel.js';
 import { compile, type Modules } from './modules.js';
 import type { FromWorker, ToWorker } from './protocol.js';
+import { canChainStacks } from './stacks.js';
 
 export interface Thread {
-  post(message: ToWorker): void;
+  post(posted: Posted<ToWorker>): void;
   terminate(): void;
   /** Whether it should keep the process from ending. */
   keepAlive(isNeeded: boolean): void;
 }
 
 export interface Platform {
-  /** How much of the guest's stack JavaScript can use before the engine's own would run out. */
-  jsStack: number;
+  /** Whether a worker's stack is too small for all that the guest's own allows. */
+  hasSmallStack: boolean;
   cores: number;
   /** How many sandboxes may be in workers before idle ones are taken out. */
   mostResident: number;
@@ -22,7 +24,11 @@ export interface Platform {
   openLog?(path: string): Promise<(entry: string) => void>;
   readHost(): Promise<Bytes>;
   readGuest(): Promise<Bytes>;
-  spawn(onMessage: (message: FromWorker) => void, onError: (cause: string) => void): Thread;
+  /** A timer that does not keep the process from ending. */
+  setAlarm(callback: () => void, milliseconds: number): ReturnType<typeof setTimeout>;
+  /** Calls back once the event loop has turned. */
+  defer(callback: () => void): void;
+  spawn(onMessage: (posted: Posted<FromWorker>) => void, onError: (cause: string) => void): Thread;
 }
 
 /** Only some pages can share memory with a worker. */
@@ -38,7 +44,7 @@ export function usePlatform(chosen: Platform): void {
 
 export function loadModules(): Promise<Modules> {
   loading ??= Promise.all([platform.readHost(), platform.readGuest()])
-    .then(([host, guest]) => compile(host, guest))
+    .then(([host, guest]) => compile(host, guest, platform.hasSmallStack && canChainStacks))
     .catch((error: unknown) => {
       loading = undefined;
       throw error;

@@ -1,8 +1,11 @@
 // A worker takes far longer to start than a sandbox does, so idle sandboxes can share one. A worker
 // works for one of them at a time, its holder. Another that is kept waiting moves to an empty worker.
+import { CHANNEL_SIZE } from './channel.js';
 import { SandboxError } from './errors.js';
-import { canShareMemory, loadModules, platform, type Thread } from './platform.js';
+import { canShareMemory, loadModules, platform } from './platform.js';
 import { Signal, type FromWorker, type Report, type Request } from './protocol.js';
+import { Watchdog } from './watchdog.js';
+import { WorkerLine } from './worker-line.js';
 
 export interface Tenant {
   /** It now holds a worker. One that `isNew` has nothing of it yet. */
@@ -10,6 +13,8 @@ export interface Tenant {
   receive(report: Report): void;
   /** The worker that it held has ended. */
   lost(cause: string): void;
+  /** The worker that it holds has not answered in time. */
+  stuck(): void;
   /** It has no worker, and none would start. */
   refused(error: Error): void;
 }
@@ -26,7 +31,12 @@ const residents = new Set<Seat>();
 let seatCount = 0;
 
 class PooledWorker {
-  readonly thread: Thread;
+  readonly line = new WorkerLine(
+    (message) => this.#receive(message),
+    (cause) => this.#fail(new SandboxError(`the sandbox's worker failed: ${cause}`), cause),
+  );
+  readonly thread = this.line.thread;
+  readonly watchdog = new Watchdog(() => this.holder?.tenant.stuck());
   readonly seats = new Map<number, Seat>();
   readonly ready: Promise<void>;
   readonly signals = canShareMemory ? new Int32Array(new SharedArrayBuffer(4 * Signal.size)) : null;
@@ -35,24 +45,19 @@ class PooledWorker {
   #settle!: { resolve(): void; reject(error: Error): void };
 
   constructor() {
-    this.thread = platform.spawn(
-      (message) => this.#receive(message),
-      (cause) => this.#fail(new SandboxError(`the sandbox's worker failed: ${cause}`), cause),
-    );
     this.thread.keepAlive(false);
     this.ready = new Promise((resolve, reject) => (this.#settle = { resolve, reject }));
     // Only preload waits for this.
     this.ready.catch(() => {});
     workers.add(this);
     loadModules()
-      .then((modules) =>
-        this.thread.post({
-          type: 'boot',
-          modules,
-          jsStack: platform.jsStack,
-          signals: this.signals,
-        }),
-      )
+      .then((modules) => {
+        const { hasSmallStack, cores } = platform;
+        // With one core, a thread that watches the ring only keeps the other from filling it.
+        const ring = canShareMemory && cores > 1 ? new SharedArrayBuffer(CHANNEL_SIZE) : null;
+        this.line.send({ type: 'boot', modules, hasSmallStack, signals: this.signals, ring });
+        if (ring) this.line.share(ring);
+      })
       .catch((error: Error) => this.#fail(error, error.message));
   }
 
@@ -64,6 +69,7 @@ class PooledWorker {
   end(): void {
     workers.delete(this);
     this.thread.terminate();
+    this.watchdog.rest();
     for (const seat of this.seats.values()) {
       seat.worker = undefined;
       residents.delete(seat);
@@ -185,7 +191,7 @@ export class Seat {
   }
 
   post(request: Request): void {
-    this.worker?.thread.post({ type: 'request', seat: this.#id, request });
+    this.worker?.line.ask({ type: 'request', seat: this.#id, request });
   }
 
   release(): void {
@@ -215,7 +221,7 @@ export class Seat {
     residents.delete(this);
     if (!worker?.seats.delete(this.#id)) return;
     if (worker.seats.size === 0 && emptyWorkers().length > SPARES_KEPT) worker.end();
-    else worker.thread.post({ type: 'drop', seat: this.#id });
+    else worker.line.send({ type: 'drop', seat: this.#id });
   }
 }
 

@@ -165,7 +165,13 @@ export interface Request {
 
 /** `seat` tells a worker's sandboxes apart. The first request for one makes it. */
 export type ToWorker =
-  | { type: 'boot'; modules: Modules; jsStack: number; signals: Int32Array | null }
+  | {
+      type: 'boot';
+      modules: Modules;
+      hasSmallStack: boolean;
+      signals: Int32Array | null;
+      ring: SharedArrayBuffer | null;
+    }
   | { type: 'request'; seat: number; request: Request }
   | { type: 'drop'; seat: number };
 

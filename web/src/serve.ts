@@ -1,35 +1,55 @@
 // A worker's life: it keeps some sandboxes, and answers their requests.
 import { Limit } from './abi.js';
 import type { Bytes } from './bytes.js';
+import { Channel, Side, Spinner, type Posted } from './channel.js';
+import { now } from './clock.js';
+import { Engine, type ReadProgram } from './engine.js';
 import { HostFailure } from './errors.js';
 import { isStackOverflow } from './guest.js';
-import { Engine, type ReadProgram } from './host.js';
 import type { FromWorker, Outbox, Report, Request, ToWorker } from './protocol.js';
 import { Session, type Folders } from './session.js';
 
-type Post = (message: FromWorker, transfer: ArrayBuffer[]) => void;
+type Post = (posted: Posted<FromWorker>, transfer: ArrayBuffer[]) => void;
+
+const LONGEST_WAIT_MS = 3_600_000;
 
 /** Returns the handler of the worker's messages. */
 export function serve(
   post: Post,
   readProgram: ReadProgram,
   folders?: Folders,
-): (message: ToWorker) => void {
+): (posted: Posted<ToWorker>) => void {
   const sessions = new Map<number, Session>();
   let engine: Engine;
   let signals: Int32Array | null;
   let isBroken = false;
   let seat = 0;
-  const reports: Report[] = [];
-  const buffers: ArrayBuffer[] = [];
+  /** When the run in that seat must go on. Only the worker's holder can have one that waits. */
+  let wakeAt: number | undefined;
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  let isShared = false;
+  const spinner = new Spinner();
+  const channel = new Channel<FromWorker, ToWorker>(
+    Side.worker,
+    (posted, moved) =>
+      post(
+        posted,
+        moved.map((bytes) => bytes.buffer),
+      ),
+    receive,
+  );
+  let reports: Report[] = [];
+  let movedParts: Bytes[] = [];
   const outbox: Outbox = {
     add(report, ...moved) {
       reports.push(report);
-      buffers.push(...moved.map((bytes) => bytes.buffer));
+      movedParts.push(...moved);
     },
     send() {
       if (reports.length === 0) return;
-      post({ type: 'reports', seat, reports: reports.splice(0) }, buffers.splice(0));
+      channel.send({ type: 'reports', seat, reports }, movedParts);
+      reports = [];
+      movedParts = [];
     },
   };
 
@@ -49,15 +69,15 @@ export function serve(
   function work(forSeat: number, request?: Request): void {
     if (isBroken) return;
     seat = forSeat;
+    wakeAt = undefined;
     const isNew = !sessions.has(seat);
     try {
-      const session =
-        sessions.get(seat) ??
-        new Session({ engine, outbox, signals, folders }, () => work(forSeat));
+      const session = sessions.get(seat) ?? new Session({ engine, outbox, signals, folders });
       sessions.set(seat, session);
       if (request?.news) session.learn(request.news);
       if (request) answer(session, request);
-      session.advance();
+      const wait = session.advance();
+      if (wait !== undefined) wakeAt = now() + wait * 1000;
       outbox.add({ type: 'idle' });
     } catch (error) {
       isBroken = true;
@@ -68,17 +88,52 @@ export function serve(
     outbox.send();
   }
 
-  return (message) => {
+  function receive(message: ToWorker): void {
     switch (message.type) {
       case 'boot':
-        engine = new Engine(message.modules, message.jsStack, readProgram);
+        engine = new Engine(message.modules, message.hasSmallStack, readProgram);
         signals = message.signals;
-        return post({ type: 'ready' }, []);
+        if (message.ring) channel.share(message.ring);
+        isShared = message.ring !== null;
+        return channel.send({ type: 'ready' });
       case 'request':
         return work(message.seat, message.request);
       case 'drop':
         if (!isBroken) sessions.get(message.seat)?.free();
         return void sessions.delete(message.seat);
     }
+  }
+
+  /** Handles what is in the ring or soon comes, and uses the pauses to wipe closed sandboxes. */
+  function watchRing(): void {
+    channel.wake();
+    spinner.expect();
+    for (;;) {
+      const time = now();
+      if (channel.poll()) {
+        spinner.end(time);
+        spinner.expect();
+      } else if (!engine.tidy() && !spinner.goesOn(time) && channel.sleep()) {
+        return;
+      }
+    }
+  }
+
+  /** Comes last in each of the worker's tasks. */
+  function rest(): void {
+    if (isShared) watchRing();
+    else while (engine.tidy());
+    clearTimeout(timer);
+    if (wakeAt === undefined) return;
+    const wake = () => {
+      work(seat);
+      rest();
+    };
+    timer = setTimeout(wake, Math.min(Math.ceil(wakeAt - now()), LONGEST_WAIT_MS));
+  }
+
+  return (posted) => {
+    channel.take(posted);
+    rest();
   };
 }

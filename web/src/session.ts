@@ -1,8 +1,10 @@
 // One sandbox, in its worker. The public methods are the requests that it takes.
 import { EventKind, EventKindNames, Message } from './abi.js';
 import { concat, decode, toHex, type Bytes } from './bytes.js';
+import { now } from './clock.js';
+import type { Engine } from './engine.js';
 import { HostFailure } from './errors.js';
-import { Host, type Argument, type Engine, type Value } from './host.js';
+import { Host, type Argument, type Value } from './host.js';
 import { RemoteLedger } from './ledger-remote.js';
 import { Signal } from './protocol.js';
 import type {
@@ -43,7 +45,6 @@ const WRITES_POSTED_PER_POLL = 200;
 const SPARE_SECONDS = 10;
 const LONGEST_LOAD_SECONDS = 600;
 const BRIEF_ANSWER = 64 << 10;
-const LONGEST_WAIT_MS = 3_600_000;
 
 const CHANGING: number[] = [Message.fsWrite, Message.fsMkdir, Message.fsRemove];
 const NOT_DRIVEN =
@@ -66,7 +67,6 @@ export class Session {
   readonly #outbox: Outbox;
   readonly #signals: Int32Array | null;
   readonly #ledger: RemoteLedger;
-  readonly #wake: () => void;
   #setup!: Setup;
   /** The address of its AmlaSandbox. */
   #sandbox = 0;
@@ -87,19 +87,16 @@ export class Session {
   #run: number | undefined;
   #silence = SPARE_SECONDS;
   #isReplay = false;
-  #timer: ReturnType<typeof setTimeout> | undefined;
   #writes = 0;
   #held: { stream: number; parts: Bytes[] } | undefined;
 
-  /** `wake` must lead to `advance`. */
-  constructor({ engine, outbox, signals, folders }: Surroundings, wake: () => void) {
+  constructor({ engine, outbox, signals, folders }: Surroundings) {
     this.#outbox = outbox;
     this.#signals = signals;
-    this.#wake = wake;
     const ledger = (this.#ledger = new RemoteLedger(outbox, signals));
     this.#engine = engine;
-    this.#host = engine.spare ?? new Host(engine);
-    engine.spare = undefined;
+    this.#host = engine.spareHost ?? new Host(engine);
+    engine.spareHost = undefined;
     this.#host.listener = {
       beforeGuest: () => void (this.#isBrief || outbox.send()),
       excuse: (load) => this.#excuse(load),
@@ -119,7 +116,7 @@ export class Session {
     if (!isPlain || !this.#host.isSmall) return;
     this.#isQuiet = true;
     this.#call('free');
-    this.#engine.spare = this.#host;
+    this.#engine.spareHost = this.#host;
   }
 
   learn({ labels, ledger }: News): void {
@@ -382,9 +379,8 @@ export class Session {
     this.#call('noteFork', parent);
   }
 
-  /** Takes the run in progress, if there is one, as far as it can go. */
-  advance(): void {
-    clearTimeout(this.#timer);
+  /** Takes the run in progress, if there is one, as far as it can go. Gives any seconds to wait. */
+  advance(): number | void {
     if (this.#run === undefined || this.#isStalled) return;
     this.#expect(this.#progress()[1], true);
     for (;;) {
@@ -396,10 +392,7 @@ export class Session {
         this.#isStalled = true;
         return this.#outbox.add({ type: 'stalled' });
       }
-      if (kind === EventKind.wait) {
-        this.#timer = setTimeout(this.#wake, Math.min(Math.ceil(wait * 1000), LONGEST_WAIT_MS));
-        return;
-      }
+      if (kind === EventKind.wait) return wait;
       const call = this.#readCall(event);
       const type = EventKindNames[kind] as 'call' | 'convert' | 'approve' | 'ask';
       this.#outbox.add(
@@ -469,7 +462,7 @@ export class Session {
   }
 
   #expect(seconds: number, isRun: boolean): void {
-    this.#busy = { until: performance.now() + seconds * 1000, isRun };
+    this.#busy = { until: now() + seconds * 1000, isRun };
     this.#outbox.add({ type: 'busy', seconds, isRun });
   }
 
@@ -479,7 +472,7 @@ export class Session {
 
   #excuse<Loaded>(load: () => Loaded): Loaded {
     const { until, isRun } = this.#busy;
-    const secondsLeft = (until - performance.now()) / 1000;
+    const secondsLeft = (until - now()) / 1000;
     this.#expect(LONGEST_LOAD_SECONDS, isRun);
     this.#outbox.send();
     const loaded = load();

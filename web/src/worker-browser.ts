@@ -1,5 +1,4 @@
 import { PROGRAMS } from './programs.js';
-import type { ToWorker } from './protocol.js';
 import { serve } from './serve.js';
 
 // A program can be needed in the middle of a step, a replay or a roll-back, none of which can wait.
@@ -16,4 +15,4 @@ function readProgram(name: string) {
 }
 
 const handle = serve((message, transfer) => self.postMessage(message, { transfer }), readProgram);
-self.onmessage = (event: MessageEvent<ToWorker>) => handle(event.data);
+self.onmessage = (event: MessageEvent) => handle(event.data);

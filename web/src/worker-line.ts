@@ -1,0 +1,77 @@
+// The owner's thread as it listens to a worker. It runs no script, and gives way to its event loop.
+import { Channel, Side, Spinner } from './channel.js';
+import { now } from './clock.js';
+import { platform, type Thread } from './platform.js';
+import type { FromWorker, ToWorker } from './protocol.js';
+
+/** The longest that all lines together keep the event loop from turning. */
+const TURN_MS = 1;
+
+let turn: { end: number; next: Promise<void> } | undefined;
+
+function currentTurn(time: number) {
+  return (turn ??= {
+    end: time + TURN_MS,
+    next: new Promise((resolve) => platform.defer(() => resolve((turn = undefined)))),
+  });
+}
+
+export class WorkerLine {
+  readonly thread: Thread;
+  readonly #channel: Channel<ToWorker, FromWorker>;
+  readonly #spinner = new Spinner();
+  #isShared = false;
+  #isListening = false;
+
+  constructor(onMessage: (message: FromWorker) => void, onError: (cause: string) => void) {
+    this.thread = platform.spawn((posted) => {
+      this.#channel.take(posted);
+      this.#listen();
+    }, onError);
+    this.#channel = new Channel(Side.owner, (posted) => this.thread.post(posted), onMessage);
+  }
+
+  /** The worker must have been sent that memory. */
+  share(memory: SharedArrayBuffer): void {
+    this.#channel.share(memory);
+    this.#isShared = true;
+  }
+
+  send(message: ToWorker): void {
+    this.#channel.send(message);
+  }
+
+  /** Sends a message whose answer may come at once. */
+  ask(message: ToWorker): void {
+    this.#channel.send(message);
+    this.#spinner.expect();
+    this.#listen();
+  }
+
+  #listen(): void {
+    if (this.#isShared && !this.#isListening) void this.#watchRing();
+  }
+
+  async #watchRing(): Promise<void> {
+    const channel = this.#channel;
+    this.#isListening = true;
+    channel.wake();
+    try {
+      for (;;) {
+        // Promises go on meanwhile, such as a tool's, or those that listen to other workers.
+        await undefined;
+        const time = now();
+        const { end, next } = currentTurn(time);
+        if (time > end) {
+          await next;
+        } else if (!channel.poll()) {
+          if (!channel.isOtherBusy) this.#spinner.end(time);
+          if (this.#spinner.goesOn(time)) channel.linger();
+          else if (channel.sleep()) return;
+        }
+      }
+    } finally {
+      this.#isListening = false;
+    }
+  }
+}
