@@ -36,7 +36,7 @@ WEB_IMPORT(guestFree) void js_guest_free(Instance *instance, bool sound);
 // The function's result, or a Fault negated.
 WEB_IMPORT(guestCall)
 double js_guest_call(Instance *instance, Export function, const uint32_t *arguments,
-                     bool is_live_step);
+                     bool is_replay);
 WEB_IMPORT(guestSize) size_t js_guest_size(Instance *instance);
 WEB_IMPORT(guestGrow) bool js_guest_grow(Instance *instance, uint32_t pages);
 WEB_IMPORT(guestRead) void js_guest_read(Instance *instance, size_t address, char *to, size_t size);
@@ -148,9 +148,7 @@ void instance_set_limit(Instance *instance, uint64_t memory_limit) {
 
 Fault instance_call(Instance *instance, Export function, const uint32_t *arguments,
                     uint32_t *result) {
-  bool is_step = function == EXPORT_HANDLE && arguments[0] == AMLA_MSG_STEP;
-  double returned =
-      js_guest_call(instance, function, arguments, is_step && !instance->owner->is_replaying);
+  double returned = js_guest_call(instance, function, arguments, instance->owner->is_replaying);
   if (returned < 0) return (Fault)-returned;
   *result = (uint32_t)returned;
   return FAULT_NONE;

@@ -74,10 +74,18 @@ AMLA_EXPORT(restore) void web_restore(AmlaSandbox *sandbox, const char *parts, s
   if (!amla_restore(sandbox, (AmlaBytes){parts, size}, &error)) give_error(&error);
 }
 
-AMLA_EXPORT(progress) void web_progress(AmlaSandbox *sandbox) {
-  double seconds_left;
-  give_and_free(amla_progress(sandbox, &seconds_left));
-  give_number(seconds_left);
+AMLA_EXPORT(secondsLeft) void web_seconds_left(AmlaSandbox *sandbox) {
+  give_number((double)sandbox->run.time_left / 1e6);
+}
+
+// Gives the count of calls that it starts with, and then their list unless that has the known size.
+// The list only grows, and soon stops.
+AMLA_EXPORT(progress) void web_progress(AmlaSandbox *sandbox, size_t known_size) {
+  AmlaBytes progress = amla_progress(sandbox, &(double){0});
+  AmlaBytes list = bytes_drop(progress, sizeof(uint64_t));
+  give_bytes((AmlaBytes){progress.data, sizeof(uint64_t)});
+  if (!known_size || list.size != known_size) give_bytes(list);
+  amla_free(progress);
 }
 
 // Goes back to before the run that was loaded.

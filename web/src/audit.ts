@@ -31,7 +31,8 @@ export class AuditTrail {
   readonly #onEntry: ((entry: AuditEntry, json: string) => unknown) | undefined;
   /** Appends to the log. */
   log: ((entry: string) => void) | undefined;
-  #kept: { entry: AuditEntry; size: number }[] = [];
+  /** As text until they are asked for, since many small objects slow the garbage collector. */
+  #kept: { json: string; sequence: number; sandbox: number; entry?: AuditEntry }[] = [];
   #size = 0;
   #sequence = 0;
 
@@ -40,14 +41,17 @@ export class AuditTrail {
   }
 
   get entries(): AuditEntry[] {
-    return this.#kept.map(({ entry }) => entry);
+    return this.#kept.map((kept) => {
+      const { json, sequence, sandbox } = kept;
+      return (kept.entry ??= { ...(JSON.parse(json) as AuditEntry), sequence, sandbox });
+    });
   }
 
   /** Gives nothing if the entry is stored, or else a promise of whether it will be. */
   add(entry: AuditEntry, json: string): Promise<boolean> | undefined {
     entry.sequence = this.#sequence++;
     if (this.#size > KEPT_CHARACTERS) this.#dropOlderHalf();
-    this.#kept.push({ entry, size: json.length });
+    this.#kept.push({ json, sequence: entry.sequence, sandbox: entry.sandbox });
     this.#size += json.length;
     return this.#pass(entry, json);
   }
@@ -71,7 +75,7 @@ export class AuditTrail {
 
   #dropOlderHalf(): void {
     let dropped = 0;
-    while (this.#size > KEPT_CHARACTERS / 2) this.#size -= this.#kept[dropped++]!.size;
+    while (this.#size > KEPT_CHARACTERS / 2) this.#size -= this.#kept[dropped++]!.json.length;
     this.#kept = this.#kept.slice(dropped);
   }
 }

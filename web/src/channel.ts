@@ -7,7 +7,7 @@ import { Packing } from './packing.js';
 /** What postMessage carries: a message that is not in the ring, or null to wake the other end. */
 export type Posted<Message> = Message | null;
 
-const LOOKS_AT_ONCE = 100;
+const LOOKS_AT_ONCE = 50;
 const SLOTS = 32;
 /** Not a power of two, or the slots' first bytes would compete for the processor's cache. */
 const SLOT_SIZE = (16 << 10) + 192;
@@ -70,7 +70,7 @@ export class Channel<Sent, Received> {
 
   /** Delivers the ring's next message, if it has one. */
   poll(): boolean {
-    if (!this.#hasMessage) return false;
+    if (!this.#hasMessage()) return false;
     const { words, packing } = this.#shared!;
     const message = packing.unpack(slotOf(this.#in, this.#read) + 4) as Received;
     this.#read = (this.#read + 1) | 0;
@@ -87,7 +87,7 @@ export class Channel<Sent, Received> {
 
   /** Waits a few microseconds at most for the other end to write or to finish. */
   linger(): void {
-    for (let look = 0; look < LOOKS_AT_ONCE && !this.#hasMessage && this.isOtherBusy; look++);
+    for (let look = 0; look < LOOKS_AT_ONCE && !this.#hasMessage() && this.isOtherBusy; look++);
   }
 
   /** Promises to poll until `sleep` succeeds, which spares the other end from waking this one. */
@@ -98,12 +98,12 @@ export class Channel<Sent, Received> {
   /** False if a message has just come, so that polling must go on. */
   sleep(): boolean {
     if (this.#shared) Atomics.store(this.#shared.words, this.#in + Word.isAwake, 0);
-    if (!this.#hasMessage) return true;
+    if (!this.#hasMessage()) return true;
     this.wake();
     return false;
   }
 
-  get #hasMessage(): boolean {
+  #hasMessage(): boolean {
     const words = this.#shared?.words;
     if (!words || Atomics.load(words, this.#in + Word.written) === this.#read) return false;
     return words[slotOf(this.#in, this.#read) / 4] === this.#postsTaken;

@@ -1,7 +1,7 @@
 // What the sandboxes of a worker have in common: the modules, and instances to use again.
 import { STACK_SIZE, WASM_PAGE } from './abi.js';
 import type { Bytes } from './bytes.js';
-import { Guest, type OnImport } from './guest.js';
+import { Guest, type OnImport, type StackSize } from './guest.js';
 import type { Host } from './host.js';
 import { compileProgram, type GuestModule, type Modules } from './modules.js';
 import { canChainStacks, GUEST_BYTES_PER_STACK } from './stacks.js';
@@ -38,6 +38,11 @@ export class Engine {
   get jsStack(): number {
     const isCramped = this.hasSmallStack && !canChainStacks;
     return isCramped ? GUEST_BYTES_PER_STACK : STACK_SIZE - (512 << 10);
+  }
+
+  stackFor(isReplay: boolean): StackSize {
+    if (!this.hasSmallStack || isReplay !== canChainStacks) return 'same';
+    return isReplay ? 'larger' : 'smaller';
   }
 
   find(name: string): GuestModule | undefined {

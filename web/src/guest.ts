@@ -1,9 +1,9 @@
 // An instance of the kernel or of a program, as host/web/engine_web.c drives it.
-import { Fault, STACK_SIZE, WASM_PAGE } from './abi.js';
+import { Fault, Message, STACK_SIZE, WASM_PAGE } from './abi.js';
 import type { Bytes } from './bytes.js';
 import { MemoryView } from './memory.js';
 import type { GuestModule } from './modules.js';
-import { chainStacks, withMargin } from './stacks.js';
+import { chainStacks, withLargerStack, withSmallerStack } from './stacks.js';
 
 /** Gives the import's result, or a fault negated. */
 export type OnImport = (which: number, ...args: number[]) => number;
@@ -22,8 +22,11 @@ const IMPORTS = [
   'process_free',
   'sys',
 ];
-const EXPORTS = ['reserve', 'handle', 'syscall', 'step'];
+const Export = { reserve: 0, handle: 1, syscall: 2, step: 3 } as const;
 export const MOST_ARGUMENTS = 7;
+
+/** What a step runs on, beside the thread's own stack. */
+export type StackSize = 'same' | 'smaller' | 'larger';
 
 type Exported = (...args: number[]) => number;
 
@@ -60,8 +63,7 @@ export class Guest {
   #fault = 0;
   /** What cut the host off during an import. */
   #hostError: { error: unknown } | undefined;
-  #hasMargin = false;
-  #stepWithMargin: ((argument: number) => number) | undefined;
+  #largerStep: Exported | undefined;
 
   constructor(
     readonly source: GuestModule,
@@ -87,13 +89,8 @@ export class Guest {
     const relays = Object.fromEntries(IMPORTS.map((name, which) => [name, relay(which)]));
     const amla = { ...relays, clock: () => BigInt(relays.clock!()), memory };
     const { exports } = new WebAssembly.Instance(module, { amla });
-    this.#exports = EXPORTS.map((name) => exports[name] as Exported);
-    if (!exports.deeper) return;
-    const fail = () => {
-      this.#fault ||= Fault.stack;
-      throw LEAVE;
-    };
-    chainStacks(exports, STACK_SIZE, () => this.#hasMargin, fail);
+    this.#exports = Object.keys(Export).map((name) => exports[name] as Exported);
+    if (exports.deeper) chainStacks(exports, STACK_SIZE, () => this.#overflow());
   }
 
   get size(): number {
@@ -125,15 +122,19 @@ export class Guest {
   }
 
   /** Gives the function's result, or a fault negated. It ignores arguments that it lacks. */
-  call(which: number, args: number[], needsMargin: boolean): number {
+  call(which: number, args: number[], stack: StackSize): number {
     while (this.wipeSome());
     const exported = this.#exports[which]!;
     const [a = 0, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0] = args;
-    // A system call comes within another call.
-    const hadMargin = this.#hasMargin;
-    this.#hasMargin ||= needsMargin;
+    const isStep = which === Export.step || (which === Export.handle && a === Message.step);
     try {
-      if (needsMargin) return (this.#stepWithMargin ??= withMargin(exported))(a) >>> 0;
+      if (isStep && stack === 'larger') {
+        return (this.#largerStep ??= withLargerStack(exported, () => this.#overflow()))(a) >>> 0;
+      }
+      // A program's step comes within the kernel's.
+      if (isStep && stack === 'smaller' && which === Export.handle) {
+        return withSmallerStack(() => exported(a)) >>> 0;
+      }
       return exported(a, b, c, d, e, f, g) >>> 0;
     } catch (error) {
       // The host was cut off halfway, so it cannot be trusted to roll back.
@@ -141,9 +142,14 @@ export class Guest {
       if (error === LEAVE) return -this.#fault;
       return isStackOverflow(error) ? -Fault.stack : -Fault.crash;
     } finally {
-      this.#hasMargin = hadMargin;
       this.#fault = 0;
     }
+  }
+
+  /** A call on another stack did not return. Unless an import ended it, the likely cause is this. */
+  #overflow(): never {
+    this.#fault ||= Fault.stack;
+    throw LEAVE;
   }
 
   grow(pages: number): boolean {

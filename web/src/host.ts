@@ -174,10 +174,10 @@ export class Host {
         if (isSound) engine.recycle(guest(instance));
         this.#guests.delete(instance);
       },
-      guestCall: (instance: number, which: number, argumentsAt: number, isLiveStep: number) => {
+      guestCall: (instance: number, which: number, argumentsAt: number, isReplay: number) => {
         this.listener.beforeGuest();
         const args = this.#memory.words(argumentsAt, MOST_ARGUMENTS);
-        const result = guest(instance).call(which, args, isLiveStep !== 0 && engine.hasSmallStack);
+        const result = guest(instance).call(which, args, engine.stackFor(isReplay !== 0));
         this.ranOutOfStack = result === -Fault.stack;
         return result;
       },

@@ -12,6 +12,8 @@ const Tag = {
   array: 8,
   object: 9,
   map: 10,
+  newWord: 11,
+  word: 12,
   /** This and those above it are themselves, less this. */
   small: 16,
 } as const;
@@ -19,15 +21,18 @@ const UNIT_MAX = 0xffff;
 /** The most that a value takes before its contents. */
 const HEAD_UNITS = 5;
 
-/** Keys and names repeat, and making a string again costs more than comparing one. */
-const SHORT_STRING = 16;
-const RECENT_COUNT = 1024;
-const recent = new Array<string>(RECENT_COUNT).fill('');
+/** Keys and names repeat, so each is spelt out once, and then goes by its number. */
+const WORD = /^[A-Za-z]+$/;
+const LONGEST_WORD = 24;
+const MOST_WORDS = 1024;
 
+/** What it packs must be unpacked, all and in order, by one other. */
 export class Packing {
   readonly #units: Uint16Array;
   readonly #bytes: Uint8Array;
   readonly #view: DataView;
+  readonly #wordsSent = new Map<string, number>();
+  readonly #wordsRead: string[] = [];
   #at = 0;
   #end = 0;
 
@@ -41,7 +46,10 @@ export class Packing {
   pack(value: unknown, address: number, size: number): boolean {
     this.#at = address / 2;
     this.#end = (address + size) / 2 - HEAD_UNITS;
-    return this.#write(value);
+    const known = this.#wordsSent.size;
+    if (this.#write(value)) return true;
+    for (const [word, index] of this.#wordsSent) if (index >= known) this.#wordsSent.delete(word);
+    return false;
   }
 
   unpack(address: number): unknown {
@@ -77,8 +85,13 @@ export class Packing {
 
   #writeString(text: string): boolean {
     const { length } = text;
+    const words = length <= LONGEST_WORD ? this.#wordsSent : undefined;
+    const index = words?.get(text);
+    if (index !== undefined) return this.#put(Tag.word) && this.#put(index);
     if (this.#at + length > this.#end) return false;
-    this.#put(Tag.string);
+    const isWord = words && words.size < MOST_WORDS && WORD.test(text);
+    if (isWord) words.set(text, words.size);
+    this.#put(isWord ? Tag.newWord : Tag.string);
     this.#put(length);
     const units = this.#units;
     const start = this.#skip(length);
@@ -102,11 +115,14 @@ export class Packing {
     }
     if (value instanceof Map) return this.#put(Tag.map) && this.#write([...value]);
     if (value.constructor !== Object) return false;
-    const keys = Object.keys(value);
     this.#put(Tag.object);
-    this.#put(keys.length);
-    for (const key of keys)
+    const countAt = this.#skip(1);
+    let count = 0;
+    for (const key in value) {
       if (!this.#write(key) || !this.#write(value[key as never])) return false;
+      count++;
+    }
+    this.#units[countAt] = count;
     return true;
   }
 
@@ -135,6 +151,11 @@ export class Packing {
         return this.#view.getBigUint64(2 * this.#skip(4));
       case Tag.string:
         return this.#readString(this.#take());
+      case Tag.newWord:
+        this.#wordsRead.push(this.#readString(this.#take()));
+        return this.#wordsRead.at(-1);
+      case Tag.word:
+        return this.#wordsRead[this.#take()];
       case Tag.bytes:
         return this.#readBytes(this.#take());
       case Tag.array: {
@@ -167,19 +188,9 @@ export class Packing {
   #readString(length: number): string {
     const units = this.#units;
     const start = this.#skip(length);
-    if (length > SHORT_STRING) return this.#makeString(start, length);
-    let hash = 0;
-    for (let i = 0; i < length; i++) hash = (hash * 31 + units[start + i]!) & (RECENT_COUNT - 1);
-    const known = recent[hash]!;
-    let same = 0;
-    if (known.length === length) {
-      while (same < length && known.charCodeAt(same) === units[start + same]) same++;
-      if (same === length) return known;
-    }
-    return (recent[hash] = this.#makeString(start, length));
-  }
-
-  #makeString(start: number, length: number): string {
-    return Reflect.apply(String.fromCharCode, null, this.#units.subarray(start, start + length));
+    // Arguments are spread from a plain array several times quicker than from a typed one.
+    const codes = new Array<number>(length);
+    for (let i = 0; i < length; i++) codes[i] = units[start + i]!;
+    return Reflect.apply(String.fromCharCode, null, codes);
   }
 }

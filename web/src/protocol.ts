@@ -103,6 +103,9 @@ export interface Loaded {
   waiting: (Call & { given: string })[];
 }
 
+/** What amla_progress gives, in two parts. The second is left out if it has not changed. */
+export type Progress = [count: Bytes] | [count: Bytes, list: Bytes];
+
 /** A run whose worker was ended. */
 export interface LostRun {
   script: Script;
@@ -138,7 +141,7 @@ export type Notice =
   /** The run can do nothing until a call is decided. */
   | { type: 'stalled' }
   | { type: 'checkpoint'; part: Bytes; isWhole: boolean }
-  | { type: 'call'; call: Call; progress: Bytes }
+  | { type: 'call'; call: Call; progress: Progress }
   | { type: 'approve' | 'ask' | 'convert'; call: Call }
   | { type: 'done'; result: RawResult };
 

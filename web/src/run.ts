@@ -65,7 +65,7 @@ export class Run {
   #options: StepOptions = {};
   #out: Bytes[] = [];
   #err: Bytes[] = [];
-  #progress: Bytes = new Uint8Array();
+  #progress: Bytes[] = [];
   /** Made when a tool first wants its signal, since that is slow. */
   #ended: AbortController | undefined;
   #hasEnded = false;
@@ -155,7 +155,7 @@ export class Run {
   asLost(limit: number): LostRun {
     const { lastCallId } = this.#stage.auditor;
     const output = { out: concat(this.#out), err: concat(this.#err) };
-    return { script: this.script, limit, ...output, progress: this.#progress, lastCallId };
+    return { script: this.script, limit, ...output, progress: concat(this.#progress), lastCallId };
   }
 
   take(notice: Notice): void {
@@ -163,7 +163,7 @@ export class Run {
       case 'output':
         return this.#takeOutput(notice.stream, notice.data);
       case 'call':
-        this.#progress = notice.progress;
+        this.#progress = [notice.progress[0], notice.progress[1] ?? this.#progress[1]!];
         return void this.#call(notice.call);
       case 'approve':
       case 'ask':

@@ -16,6 +16,7 @@ import type {
   MountSetup,
   News,
   Outbox,
+  Progress,
   RawMoment,
   RawResult,
   Script,
@@ -82,6 +83,8 @@ export class Session {
   /** The guest only takes a small answer, and runs no script, so the owner need not watch it. */
   #isBrief = false;
   #originCount = 0;
+  /** That of the list in the run's progress, when the owner was last sent it. */
+  #listSize = 0;
   /** Labels that came before the sandbox did. */
   #earlyLabels: string[] = [];
   #run: number | undefined;
@@ -382,7 +385,7 @@ export class Session {
   /** Takes the run in progress, if there is one, as far as it can go. Gives any seconds to wait. */
   advance(): number | void {
     if (this.#run === undefined || this.#isStalled) return;
-    this.#expect(this.#progress()[1], true);
+    this.#expect(this.#call<[number]>('secondsLeft')[0], true);
     for (;;) {
       const event = this.#call<RawEvent>('next');
       const [kind, wait] = event;
@@ -396,7 +399,7 @@ export class Session {
       const call = this.#readCall(event);
       const type = EventKindNames[kind] as 'call' | 'convert' | 'approve' | 'ask';
       this.#outbox.add(
-        type === 'call' ? { type, call, progress: this.#progress()[0] } : { type, call },
+        type === 'call' ? { type, call, progress: this.#progress() } : { type, call },
       );
     }
   }
@@ -435,12 +438,15 @@ export class Session {
     return this.#host.call<Values>(name, this.#sandbox, ...args);
   }
 
-  #progress() {
-    return this.#call<[progress: Bytes, secondsLeft: number]>('progress');
+  #progress(): Progress {
+    const progress = this.#call<Progress>('progress', this.#listSize);
+    this.#listSize = progress[1]?.length ?? this.#listSize;
+    return progress;
   }
 
   #finish(): void {
     this.#run = undefined;
+    this.#listSize = 0;
     this.#flushOutput();
     const result = this.#call<RawResult>('result');
     this.#expectSilence();

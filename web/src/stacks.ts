@@ -64,32 +64,12 @@ export function addStackCheck(kernel: Binary): void {
   kernel.replace(Section.code, concat([before, size, locals, check, rest]));
 }
 
-/**
- * A function's frame can be a third larger once the engine has optimised it, and a step that fitted
- * must fit again when a roll-back replays it. So the first time, it runs under this many frames that
- * each take 16 KiB. They cost no time, since that is room for the results of a call never made.
- */
-export const MARGIN_FRAMES = 8;
-const UNUSED_RESULTS = new Array<number>(1000).fill(Type.v128);
-
-interface Wrapper {
-  /** Takes the arguments of `inner`, and then how many frames to put above it. */
-  call: Callable;
-  /** What the latest call gave, and whether any has returned since the second was set to 0. */
-  result: WebAssembly.Global;
-  hasReturned: WebAssembly.Global;
-  /** The import, as a function that a table can hold. */
-  inner: Callable;
-}
-
+/** A module whose `call` calls its import, and keeps the result where no promise is needed. */
 function compileWrapper(parameters: number[], result: number): WebAssembly.Module {
   const binary = new Binary();
-  const innerType = binary.append(Section.type, signature(parameters, [result]));
-  const callType = binary.append(Section.type, signature([...parameters, Type.i32], [result]));
-  const unusedType = binary.append(Section.type, signature([], UNUSED_RESULTS));
-  const inner = binary.append(Section.import, [0, ...name('inner'), Kind.function, innerType]);
-  const call = 1 + binary.append(Section.function, [callType]);
-  const table = binary.append(Section.table, [Type.funcref, 0, 1]);
+  const type = binary.append(Section.type, signature(parameters, [result]));
+  const inner = binary.append(Section.import, [0, ...name('inner'), Kind.function, type]);
+  const call = 1 + binary.append(Section.function, [type]);
   const zero = result === Type.i64 ? Op.i64Const : Op.i32Const;
   const kept = binary.append(Section.global, [result, 1, zero, 0, Op.end]);
   const flag = binary.append(Section.global, [Type.i32, 1, Op.i32Const, 0, Op.end]);
@@ -97,17 +77,20 @@ function compileWrapper(parameters: number[], result: number): WebAssembly.Modul
   binary.append(Section.export, [...name('inner'), Kind.function, inner]);
   binary.append(Section.export, [...name('result'), Kind.global, kept]);
   binary.append(Section.export, [...name('hasReturned'), Kind.global, flag]);
-  binary.append(Section.export, [...name('table'), Kind.table, table]);
-  const [given, frames] = [localGets(parameters.length), [Op.localGet, parameters.length]];
   const body = [
-    ...[...frames, Op.i32Const, 0, Op.lessThan, Op.if, EMPTY],
-    ...[Op.i32Const, 0, Op.callIndirect, unusedType, table, Op.unreachable, Op.end],
-    ...[...frames, Op.i32Const, 2, Op.lessThan, Op.if, result, ...given, Op.call, inner, Op.else],
-    ...[...given, ...frames, Op.i32Const, 1, Op.subtract, Op.call, call, Op.end],
-    ...[Op.globalSet, kept, Op.i32Const, 1, Op.globalSet, flag, Op.globalGet, kept, Op.end],
+    ...[...localGets(parameters.length), Op.call, inner, Op.globalSet, kept],
+    ...[Op.i32Const, 1, Op.globalSet, flag, Op.globalGet, kept, Op.end],
   ];
   binary.append(Section.code, sized([0, ...body]));
   return new WebAssembly.Module(binary.encode());
+}
+
+interface Wrapper {
+  call: Callable;
+  result: WebAssembly.Global;
+  hasReturned: WebAssembly.Global;
+  /** The import, as a function that a table can hold. */
+  inner: Callable;
 }
 
 function wrapperFor(parameters: number[], result: number): (inner: Callable) => Wrapper {
@@ -121,36 +104,47 @@ function wrapperFor(parameters: number[], result: number): (inner: Callable) => 
 const wrapStep = wrapperFor([Type.i32], Type.i32);
 const wrapInterpreter = wrapperFor(INTERPRETER, Type.i64);
 
-/** For `handle` or `step`. */
-export function withMargin(step: Callable): (argument: number) => number {
-  const { call } = wrapStep(step);
-  return (argument) => call(argument, MARGIN_FRAMES);
-}
-
-/**
- * Connects an instance of a kernel that has the check. `top` is where its stack starts. Only a
- * promise learns why a call on another stack did not return, so `fail` must throw in its place.
- */
-export function chainStacks(
-  exports: WebAssembly.Exports,
-  top: number,
-  needsMargin: () => boolean,
-  fail: () => never,
-): void {
-  const floor = exports.floor as WebAssembly.Global;
-  const { call, result, hasReturned } = wrapInterpreter(exports.interpret as Callable);
-  const onNewStack = promising!(call);
-  function deeper(...args: unknown[]): bigint {
-    floor.value -= GUEST_BYTES_PER_STACK;
-    const outcome = onNewStack(...args, needsMargin() ? 2 * MARGIN_FRAMES : 1);
-    floor.value += GUEST_BYTES_PER_STACK;
+/** Only the promise learns why a call did not return, so `fail` must throw in its place. */
+function onNewStack({ call, result, hasReturned }: Wrapper, fail: () => never): Callable {
+  const start = promising!(call);
+  return (...args) => {
+    const outcome = start(...args);
     if (!hasReturned.value) {
       outcome.catch(() => {});
       fail();
     }
     hasReturned.value = 0;
     return result.value;
+  };
+}
+
+/** Connects an instance of a kernel that has the check. `top` is where its stack starts. */
+export function chainStacks(exports: WebAssembly.Exports, top: number, fail: () => never): void {
+  const floor = exports.floor as WebAssembly.Global;
+  const interpret = onNewStack(wrapInterpreter(exports.interpret as Callable), fail);
+  function deeper(...args: unknown[]): bigint {
+    floor.value -= GUEST_BYTES_PER_STACK;
+    try {
+      return interpret(...args);
+    } finally {
+      floor.value += GUEST_BYTES_PER_STACK;
+    }
   }
   floor.value = top - GUEST_BYTES_PER_STACK;
   (exports.deeper as WebAssembly.Table).set(0, wrapInterpreter(deeper).inner);
+}
+
+// A function's frame can be a third larger once the engine has optimised it, and a step that fitted
+// must fit again when a roll-back replays it. Each of the next two sees to that.
+
+/** For a replay's `handle` or `step`. In Chromium, a new stack is twice the size of a worker's. */
+export function withLargerStack(step: Callable, fail: () => never): Callable {
+  return onNewStack(wrapStep(step), fail);
+}
+
+let padding: number[] | undefined;
+
+/** For the first time, where there are no new stacks: extra arguments take up 128 KiB. */
+export function withSmallerStack(step: () => number): number {
+  return Reflect.apply(step, null, (padding ??= new Array<number>(16 << 10).fill(0)));
 }

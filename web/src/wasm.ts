@@ -13,11 +13,9 @@ export const Section = {
   code: 10,
 } as const;
 export const Kind = { function: 0, table: 1, memory: 2, global: 3 } as const;
-export const Type = { i32: 0x7f, i64: 0x7e, v128: 0x7b, funcref: 0x70, function: 0x60 } as const;
+export const Type = { i32: 0x7f, i64: 0x7e, funcref: 0x70, function: 0x60 } as const;
 export const Op = {
-  unreachable: 0x00,
   if: 0x04,
-  else: 0x05,
   end: 0x0b,
   return: 0x0f,
   call: 0x10,
@@ -28,7 +26,6 @@ export const Op = {
   i32Const: 0x41,
   i64Const: 0x42,
   lessThan: 0x48,
-  subtract: 0x6b,
 } as const;
 /** The type of a block that leaves nothing. */
 export const EMPTY = 0x40;

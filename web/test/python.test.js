@@ -135,11 +135,16 @@ for (const host of [node, chromium]) {
   });
 }
 
-test('recursion that is too deep for a browser replays in Node, and says so there', async () => {
+test('deep recursion replays in a browser too, which says so if data is too deep for it', async () => {
   const { recording, results } = askPython('record', [
     'const f = (n) => n && f(n - 1) + 1; return f(5000)',
   ]);
   assert.equal(results[0][0], '5000\n');
   assert.deepEqual(await node.run(play, recording), results);
-  await assert.rejects(chromium.run(play, recording), /recursed deeper than this engine's stack/);
+  assert.deepEqual(await chromium.run(play, recording), results);
+  const nested = askPython('record', [
+    'let a = [1]; for (let i = 0; i < 20000; i++) a = [a]; return a.flat(Infinity).length',
+  ]);
+  assert.equal(nested.results[0][0], '1\n');
+  await assert.rejects(chromium.run(play, nested.recording), /recursed deeper than this engine's/);
 });

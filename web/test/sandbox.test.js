@@ -246,7 +246,7 @@ check(
     ];
     const outputs = new Set();
     for (const script of scripts) {
-      const whole = `let depth = 0; try { ${script} } catch (e) { console.log(e.name, depth > 120) }`;
+      const whole = `let depth = 0; try { ${script} } catch (e) { console.log(e.name, depth > 5000) }`;
       outputs.add((await sandbox.run(whole, { language: 'js' })).stdout);
     }
     return [...outputs];
