@@ -26,7 +26,7 @@ def read_barriers(lines: Iterable[str]) -> re.Pattern[str]:
     """Each line is a regular expression for whole names. A `#` starts a comment."""
     patterns = [pattern for line in lines if (pattern := line.partition("#")[0].strip())]
     # The linker adds a number to tell static functions of one name apart.
-    return re.compile(rf"(?:{'|'.join(patterns)})(?:\.\d+)?")
+    return re.compile(rf"(?:{'|'.join(patterns)})(?:\.\d+|\.llvm\.\d+)*")
 
 
 class CallGraph:

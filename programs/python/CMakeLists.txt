@@ -31,4 +31,5 @@ add_custom_command(
   VERBATIM)
 
 add_program(python LIBRARIES python_native ${CPYTHON_LIBRARIES} libbz2 liblzma libsqlite libz
-            BARRIERS barriers.txt DATA ${CMAKE_CURRENT_BINARY_DIR}/library.data STACK 2097152)
+            BARRIERS barriers.txt DATA ${CMAKE_CURRENT_BINARY_DIR}/library.data STACK 2621440
+            LINK_OPTIONS --thinlto-cache-dir=inlined)

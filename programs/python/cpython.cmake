@@ -43,15 +43,23 @@ endforeach()
 set(HOT
     abstract bltinmodule boolobject bytesobject call ceval classobject descrobject dictobject dtoa
     enumobject errors floatobject formatter_unicode frame frameobject funcobject gc genobject getargs
-    iterobject listobject longobject marshal methodobject object obmalloc pyhash pystate pystrtod
+    iterobject listobject bytes_methods modsupport longobject marshal methodobject object obmalloc pyhash pystate pystrtod
     rangeobject setobject sliceobject tupleobject typeobject unicodectype unicodeobject
-    _bisectmodule _collectionsmodule _csv _heapqmodule _json basearith bufferedio binascii
+    _bisectmodule _collectionsmodule _csv _datetimemodule _heapqmodule _json _operator basearith bufferedio binascii
     itertoolsmodule mathmodule sre stringio textio Hacl_Hash_MD5 Hacl_Hash_SHA1 Hacl_Hash_SHA2)
 list(JOIN HOT "|" HOT)
 set(COLD ${CORE} ${SYSTEM} ${MODULES})
 list(FILTER COLD EXCLUDE REGEX "/(${HOT})\\.c$")
 list(TRANSFORM COLD PREPEND ${CPYTHON}/)
 set_property(SOURCE ${COLD} PROPERTY COMPILE_OPTIONS -Xclang -Os -fno-vectorize -fno-slp-vectorize)
+# A call costs much more than on a real processor, so the linker inlines among these.
+set(INLINED ${CORE} ${MODULES})
+list(FILTER INLINED INCLUDE REGEX "/(${HOT})\\.c$")
+list(FILTER INLINED EXCLUDE REGEX "/(basearith|binascii|ceval|dtoa|marshal|Hacl_.*)\\.c$")
+list(TRANSFORM INLINED PREPEND ${CPYTHON}/)
+set_property(SOURCE ${INLINED} PROPERTY COMPILE_OPTIONS -flto=thin)
+# With a `switch`, LLVM nests one loop in another, and each costs a check for every instruction.
+set_property(SOURCE ${CPYTHON}/Python/ceval.c PROPERTY COMPILE_DEFINITIONS HAVE_COMPUTED_GOTOS)
 
 add_library(cpython_headers INTERFACE)
 target_include_directories(cpython_headers INTERFACE .)
@@ -74,7 +82,12 @@ target_include_directories(cpython_modules PRIVATE ${CPYTHON}/Modules/_decimal/l
                            ${CPYTHON}/Modules/_hacl/include ${CPYTHON}/Modules/expat ${ZLIB_HEADERS}
                            ${THIRD_PARTY}/bzip2 ${THIRD_PARTY}/sqlite ${THIRD_PARTY}/xz/liblzma/api)
 
-set(CPYTHON_LIBRARIES cpython_core cpython_system cpython_modules)
+file(GLOB FAST_PATHS CONFIGURE_DEPENDS fast/*.c)
+program_library(cpython_fast ${FAST_PATHS})
+target_compile_options(cpython_fast PRIVATE ${WARNINGS} -flto=thin)
+target_compile_definitions(cpython_fast PRIVATE Py_BUILD_CORE_BUILTIN)
+
+set(CPYTHON_LIBRARIES cpython_core cpython_system cpython_modules cpython_fast)
 foreach(library ${CPYTHON_LIBRARIES})
   target_link_libraries(${library} PRIVATE cpython_headers)
 endforeach()

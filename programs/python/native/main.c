@@ -2,6 +2,7 @@
 #include "native.h"
 
 #include "abi/python.h"
+#include "fast/fast.h"
 #include "pycore_interp.h"
 #include "pycore_runtime.h"
 #include "pycore_tracemalloc.h"
@@ -64,6 +65,7 @@ static int serve(const ProgramJob *job, PyObject **reply) {
   stops_finish();
   PyObject *result =
       glue_call("session", "serve", "(Iy#)", job->kind, job->data, (Py_ssize_t)job->size);
+  fast_records_forget();
   // An alarm would otherwise ring in a later run.
   setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
   int status = STATUS_STOPPED;

@@ -1,0 +1,169 @@
+"""Python's fast paths give what CPython gives: each check runs here and in the sandbox.
+
+The inputs are seeded, and lie on both sides of what each path takes.
+"""
+
+import inspect
+
+import pytest
+
+PRELUDE = """
+import csv, datetime, gc, io, json, random, re, struct
+from random import Random
+
+rng = Random(1)
+
+def show(function, *arguments, **options):
+    try:
+        results.append(ascii(function(*arguments, **options)))
+    except Exception as error:
+        results.append(type(error).__name__)
+
+def text_of(parts, most):
+    return "".join(rng.choices(parts, k=rng.randrange(most)))
+
+def any_float():
+    return rng.choice([
+        round(rng.uniform(-1, 1) * 10 ** rng.randrange(-6, 18), rng.randrange(17)),
+        rng.randrange(-10**5, 10**5) / 1000,
+        rng.randrange(-100, 100) / 8,
+        struct.unpack("d", rng.randbytes(8))[0],
+        rng.choice([0.0, -0.0, 1e-4, 9.9999e-5, 1e15, 1e16, 999999999999999.9, 1e13, 0.5, 2.675]),
+    ])
+
+def any_value(depth=0):
+    kind = rng.randrange(9 if depth < 3 else 5)
+    if kind == 0:
+        return rng.choice([None, True, False, 0, -1, 2**30, -2**31, 10**15, 10**15 - 1, 10**30])
+    if kind == 1:
+        return any_float()
+    if kind < 5:
+        return text_of(["a", "word ", "0123456789abcdef", *rng.choice(["", "é", "€🙂", '"\\\\\\n\\x7f\\0'])], 4)
+    if kind < 7:
+        return [any_value(depth + 1) for _ in range(rng.randrange(4))]
+    keys = rng.choice([["a", "b"], ["b", "a", "é", ""], ['"', "a"], [f"k{n}k" for n in range(31, 31 + rng.choice([0, 3, 32, 33]))]])
+    return {key: any_value(depth + 1 + len(keys) // 4) for key in keys}
+"""
+# Stands for the names above, which the linter cannot see.
+rng = show = text_of = any_float = any_value = csv = datetime = gc = io = json = re = None
+
+
+def numbers():
+    for _ in range(3000):
+        value, places = any_float(), rng.randrange(-1, 18)
+        show(repr, value)
+        show(round, value, places)
+        show(format, value, rng.choice(["", "+", "#", ","]) + f".{abs(places)}f")
+        text = text_of([*"0123456789" * 2, "00", "99999999", *"-.e _+\0٣"], 7)
+        show(float, text)
+        show(int, text)
+        show(str, rng.randrange(-(2**31), 2**31) >> rng.randrange(32))
+
+
+def json_written():
+    for _ in range(800):
+        value = any_value()
+        show(json.dumps, rng.choice([value, (value, {1: 2, -5: 3}), {1.5: value}]))
+        show(json.dumps, value, indent=rng.choice([0, 2, "é"]), sort_keys=True, allow_nan=False)
+        show(json.dumps, value, ensure_ascii=False, separators=(",", "→"))
+    loop = [[1], {}]
+    loop[1]["again"] = loop
+    show(json.dumps, loop)
+    show(json.dumps, [loop[0], loop[0], {1, 2}], default=sorted)
+
+
+def json_read():
+    for _ in range(1500):
+        indent = rng.choice([None, None, "\t", 3])
+        text = json.dumps([any_value()], ensure_ascii=rng.random() < 0.3, indent=indent)
+        show(json.loads, text)
+        at = rng.randrange(len(text))
+        show(
+            json.loads, text[:at] + text_of('{}[]",:0-.e \\\r\0', 3) + text[at + rng.randrange(2) :]
+        )
+    for text in ['{"a": 1, "a": 2}'] * 3 + ["[1E2, -0, -0.0, 0e0]", "[01]", "[1.]", "[-]", "[1] 2"]:
+        show(json.loads, text)
+    for depth in 31, 32, 33, 34:
+        show(json.dumps, json.loads("[" * depth + "1" + "]" * depth))
+    show(json.JSONDecoder().raw_decode, "€ [1] [2]", 2)
+    # The collector must see a record that can be part of a cycle.
+    show(list, map(gc.is_tracked, json.loads(json.dumps([{"a": []}] * 4))))
+
+
+def csv_read():
+    for _ in range(2500):
+        lines = [text_of(["a", "bc", "0123456789abcdefg", *',,,;\t"" é€\r\n'], 9) for _ in "12"]
+        options = rng.choice([{}, {}, {"delimiter": "\t"}, {"quoting": 3}, {"strict": True}])
+        show(list, csv.reader(lines, **options))
+    for header in "a,b", "a,a", "a", "a,b,c":
+        show(list, csv.DictReader([header, "1,2", "", '"3",4', "5,6", "7"]))
+    limit = csv.field_size_limit(3)
+    for line in "ab", "abc", "abcd", '"abcd"':
+        show(list, csv.reader([line]))
+    csv.field_size_limit(limit)
+
+
+def csv_written():
+    for _ in range(1000):
+        out = io.StringIO()
+        options = rng.choice([{}, {"delimiter": "\t"}, {"lineterminator": "c\r\n"}, {"quoting": 1}])
+        row = [text_of(["a", "bc", "0123456789abcdefg", *',\t" é\n'], 3) for _ in "12"]
+        csv.writer(out, **options).writerow([*row, None, any_float()])
+        show(out.getvalue)
+
+
+def dates():
+    formats = ["%Y-%m-%d", "%d/%b/%Y:%H:%M:%S %z", "%Y%m%d%H%M%S%f", "%H:%M  %Y.%f%z", "%m %Y %%"]
+    for _ in range(1500):
+        offset = datetime.timedelta(minutes=rng.choice([0, 90, -300]))
+        moment = datetime.datetime(1000, 1, 1, tzinfo=datetime.timezone(offset))
+        moment += datetime.timedelta(
+            rng.randrange(10**6), rng.randrange(86400), rng.choice([0, 50])
+        )
+        form = rng.choice(formats)
+        text = moment.strftime(form)
+        at = rng.randrange(len(text) + 1)
+        for each in text, text[:at] + text_of("0369 :Z", 2) + text[at + rng.randrange(2) :]:
+            show(datetime.datetime.strptime, each, form)
+        show(
+            str,
+            (text, str(moment), moment.isoformat(), str(moment.date()), f"{moment.date():%d %H}"),
+        )
+        units = rng.sample(["days", "hours", "minutes", "seconds", "weeks", "milliseconds"], 2)
+        amounts = {unit: rng.randrange(-(2**30), 2**30) >> rng.randrange(30) for unit in units}
+        show(datetime.timedelta, **amounts)
+        show(
+            datetime.timedelta(
+                rng.randrange(-200_000, 200_000), 1, rng.randrange(10**6)
+            ).total_seconds
+        )
+    show(str, datetime.datetime(5, 1, 2))
+
+
+def text():
+    every = "".join(map(chr, range(256)))
+    for size in 0, 1, 2, 128, 256:
+        show(every[:size].lower)
+    for pattern in r"\w+", r"\W+", r"\d+", r"\s+", r"\S*", r"[\d.]+", r"[^\w,]+", r"\b.", r"\D{3}":
+        for flags in 0, re.ASCII:
+            show(re.findall, pattern, every + "٣€a", flags)
+        show(re.findall, pattern.encode(), every.encode("latin-1"))
+
+
+CHECKS = [numbers, json_written, json_read, csv_read, csv_written, dates, text]
+
+
+@pytest.mark.parametrize("check", CHECKS)
+def test_results_are_cpythons(sandbox, check):
+    script = f"results = []\n{PRELUDE}\n{inspect.getsource(check)}\n{check.__name__}()\n"
+    here = {}
+    exec(script, here)
+    result = sandbox.run(script + "open('out', 'w').write('\\n'.join(results))", "python")
+    assert result.stderr == ""
+    assert sandbox.fs.read("out").decode().split("\n") == here["results"]
+
+
+def test_a_run_does_not_keep_the_keys_of_dropped_records(sandbox):
+    load = """import json, sys\nkey = [*json.loads('[{"ab": 1}, {"ab": 2}]')[1]][0]"""
+    assert sandbox.run(load, "python").stderr == ""
+    assert sandbox.run("print(sys.getrefcount(key))", "python").stdout == "2\n"
