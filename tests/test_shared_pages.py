@@ -8,6 +8,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from test_boundary import WITHOUT_SCAN
 
 from amla_sandbox import PAUSE, Limits, Sandbox, replay
 
@@ -56,13 +57,32 @@ assert used() - before < 150, used() - before""")
 
 
 @on_linux
-def test_forks_share_the_memory_of_python():
-    in_own_process("""
+def test_forks_of_a_run_in_progress_share_its_memory_and_its_way_back():
+    in_own_process(f"""
+before = used()
+sandbox = large(30, limits=Limits(memory=64 << 20), tools={{"ask": lambda: 0}})
+sandbox.start("fs.rmSync('f0'); if (await ask()) {FILL}", "javascript")
+request = sandbox.step()
+forks = [sandbox.fork() for _ in range(10)]
+forks.append(Sandbox.load(forks[0].save(), limits=sandbox.limits, tools=sandbox.options["tools"]))
+for number, fork in enumerate([*forks, sandbox]):
+    fork.resume(number % 2, request)
+    assert fork.result.rolled_back == number % 2
+    assert lines(fork) == (29 + number % 2) * 200_000
+del forks[-1]
+assert used() - before < 200, used() - before""")
+
+
+@on_linux
+@pytest.mark.parametrize("system", ["", WITHOUT_SCAN], ids=["new", "old"])
+def test_forks_share_the_memory_of_python(system):
+    in_own_process(f"""{system}
 sandbox = Sandbox()
 sandbox.run("data = b'ab' * 25_000_000", "python")
 before = used()
 forks = [sandbox.fork() for _ in range(10)]
-assert {fork.run("print(data.count(b'b'))", "python").stdout for fork in forks} == {"25000000\\n"}
+for fork in forks:
+    assert fork.run("print(data.count(b'b'))", "python").stdout == "25000000\\n"
 assert used() - before < 60, used() - before""")
 
 

@@ -54,19 +54,32 @@ static bool copy_base(Machine *machine, AmlaBytes snapshot) {
   return true;
 }
 
-// False unless most of its memory is shared.
-static bool take_copy_as_base(Machine *machine) {
-  size_t shared = snapshot_shared_size(machine), own = machine_snapshot_size(machine) - shared;
-  if (own >= shared / 2) return false;
+// NULL if there is no memory for it.
+static Machine *new_copy(const Machine *machine, bool at_mark) {
   MachineOptions options = {machine->options.engine, machine->options.memory_limit};
   Machine *copy = machine_new(&options, &(AmlaError){0});
-  if (!copy || !snapshot_copy(copy, machine)) {
-    machine_free(copy);
-    return false;
-  }
+  if (copy && machine_copy_state(copy, machine, at_mark)) return copy;
+  machine_free(copy);
+  return NULL;
+}
+
+static size_t unshared_size(const Machine *machine) {
+  return machine_snapshot_size(machine) - snapshot_shared_size(machine);
+}
+
+static bool shares_most(const Machine *machine) {
+  return unshared_size(machine) < machine_snapshot_size(machine) / 3;
+}
+
+static void set_copy_as_base(Machine *machine, Machine *copy) {
   drop_base(machine);
-  set_base(machine, (Base){1, .copy = copy, .copy_size = own});
-  return true;
+  set_base(machine, (Base){1, .copy = copy, .copy_size = unshared_size(copy)});
+}
+
+static bool take_copy_as_base(Machine *machine) {
+  Machine *copy = shares_most(machine) ? new_copy(machine, false) : NULL;
+  if (copy) set_copy_as_base(machine, copy);
+  return copy != NULL;
 }
 
 static void restart_journal(Machine *machine) {
@@ -106,13 +119,37 @@ bool machine_mark(Machine *machine) {
   return true;
 }
 
-// With the shared pages as its base, it needs no other copy of what they hold, such as the journal
-// has of a file from the host, and a roll-back goes on sharing them.
+// In a run, the state at the mark has to be computed again. The journal keeps what has come since.
+static void take_base_at_mark(Machine *machine) {
+  AmlaBytes since = machine_journal_since_mark(machine);
+  Text journal = {0};
+  Machine *copy = text_try_reserve(&journal, since.size) ? new_copy(machine, true) : NULL;
+  if (copy) snapshot_share(copy);
+  if (!copy || unshared_size(copy) > machine_kept(machine)) {
+    machine_free(copy);
+    text_free(&journal);
+    return;
+  }
+  set_copy_as_base(machine, copy);
+  text_bytes(&journal, since);
+  text_free(&machine->journal);
+  machine->journal = journal;
+  machine->base_at = machine->mark = 0;
+  machine->replay_cost -= machine->cost_at_mark;
+  machine->cost_at_mark = 0;
+}
+
+// With shared pages as its base, it needs no other copy of what they hold, such as the journal has
+// of a file from the host, and a roll-back goes on sharing them.
 void machine_share_pages(Machine *machine) {
   if (machine->fault) return;
-  bool is_due = snapshot_share(machine) || machine->journal.size - machine->base_at > JOURNAL_BYTES;
-  bool is_at_mark = machine->mark == machine->journal.size && !machine->overflowed;
-  if (is_due && is_at_mark && take_copy_as_base(machine)) restart_journal(machine);
+  bool has_moved = snapshot_share(machine);
+  bool is_long = machine->mark - machine->base_at > JOURNAL_BYTES;
+  if (machine->mark == machine->journal.size && !machine->overflowed) {
+    if ((has_moved || is_long) && take_copy_as_base(machine)) restart_journal(machine);
+  } else if (is_long && !machine->options.keeps_all && shares_most(machine)) {
+    take_base_at_mark(machine);
+  }
 }
 
 static bool restore_base(Machine *machine, const Base *base) {
