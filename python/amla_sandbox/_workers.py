@@ -79,7 +79,7 @@ class Job:
 
 
 def _do(job: Job, inbox: SimpleQueue[Job]) -> bool:
-    """Whether the thread then stands by. That comes first, since the next job may follow at once."""
+    """Whether the thread then stands by. That comes first, since another job may soon follow."""
     try:
         job.outcome = job.function()
     except BaseException as error:
