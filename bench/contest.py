@@ -13,7 +13,9 @@ from workloads import entries, grows, make_job
 
 INTERFACES = ("python", "cli", "mcp", "node", "browser")
 LONGEST_WAIT = 120
-LONGEST_PEER_RUN = 3.0
+LONGEST_PEER_RUN = 2.0
+# Stopping just-bash and starting it again takes half a second, and it seldom beats such a time.
+TOO_QUICK_FOR_JUST_BASH = 0.06
 COLD_START = 0.12  # What a first run may take beyond later ones.
 WARMING_UP = ("amla", "node", "browser", "just-bash", "just-bash-page", "bashkit-wasm")
 ROUNDS = 7
@@ -78,7 +80,8 @@ class Contest:
     def enter_peers(self, ours: str, job: Job) -> None:
         timings = self.row.timings
         peers = [p for p in RIVALS.get(ours, ()) if can_run(p, job) and not self.options.alone]
-        patient = 50 if self.entry["is_core"] else 20
+        is_core = self.entry["is_core"]
+        patient = 50 if is_core else 20
         for peer in peers:
             timings.pop(peer, None)
         for peer in peers:
@@ -86,6 +89,9 @@ class Contest:
                 continue
             patience = min(0.3 + patient * timings[ours].seconds, LONGEST_PEER_RUN)
             if best := self.row.best_peer(ours):
+                is_quick = timings[best].seconds < TOO_QUICK_FOR_JUST_BASH
+                if peer == "just-bash" and is_quick and grows(self.entry) and not is_core:
+                    continue
                 patience = min(patience, 1.1 * timings[best].seconds + COLD_START)
             # Waiting is by the wall clock, which says little about CPU time on a busy machine.
             self.enter(peer, job, patience * (8 if self.options.cpu else 1))

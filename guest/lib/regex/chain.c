@@ -108,7 +108,7 @@ static __attribute__((noinline)) bool holds(const Chain *chain, const Link *link
   for (size_t beside = at - 1; beside != at + 1; beside++) {
     Side side = SIDE_EDGE;
     if (beside < len && data[beside] < 0x80) {
-      Side other = data[beside] == chain->tree->newline ? SIDE_NEWLINE : SIDE_OTHER;
+      Side other = text.data[beside] == chain->tree->newline ? SIDE_NEWLINE : SIDE_OTHER;
       side = ascii_is_word(data[beside]) ? SIDE_WORD : other;
     } else if (beside < len) {
       side = (beside == at ? tree_side_after : tree_side_before)(chain->tree, text, at);
