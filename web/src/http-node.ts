@@ -3,7 +3,9 @@ import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
+import type { SecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { isUtf8 } from 'node:buffer';
@@ -25,9 +27,13 @@ export interface HttpOptions {
   timeout?: number;
   /** Bytes in a response's body. */
   maxSize?: number;
+  /** From `tls.createSecureContext`, for your own authority or a client's certificate. */
+  secureContext?: SecureContext;
 }
 
 const HEADER_SIZE_MAX = 64 << 10;
+/** Servers commonly close a connection that has been idle for five seconds. */
+const CONNECTIONS = { keepAlive: true, maxFreeSockets: 100, timeout: 4000 };
 const BASE64 = /^[A-Za-z0-9+/]*={0,2}$/;
 const unused = new FinalizationRegistry<() => void>((free) => free());
 
@@ -65,9 +71,13 @@ function explain(error: any, { hostname, port, protocol }: URL): ToolError {
 
 /** One tool, to be named `http`, that makes requests under the URLs. "*" is every public one. */
 export async function httpTool(urls: string[], options: HttpOptions = {}): Promise<Tool> {
-  checkKeys(options, ['methods', 'headers', 'allowPrivate', 'timeout', 'maxSize'], 'option');
+  checkKeys(
+    options,
+    ['methods', 'headers', 'allowPrivate', 'timeout', 'maxSize', 'secureContext'],
+    'option',
+  );
   const { methods = ['GET', 'HEAD'], headers, allowPrivate = false } = options;
-  const { timeout = 60, maxSize = 64 << 20 } = options;
+  const { timeout = 60, maxSize = 64 << 20, secureContext } = options;
   if (!(timeout > 0 && maxSize > 0)) throw new RangeError('timeout and maxSize must be above 0');
   const library = await Library.load();
   const settings = {
@@ -95,27 +105,47 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
     return allowed;
   }
 
+  /** Each prefix has its own connections, since what a name may lead to depends on the prefix. */
+  const agents = new Map<string, http.Agent>();
+
+  function agentFor(prefix: string, protocol: string): http.Agent {
+    const key = `${protocol} ${prefix}`;
+    const known = agents.get(key);
+    if (known) return known;
+    const lookup: LookupFunction = (hostname, { all }, give) =>
+      void resolve(prefix, hostname).then(
+        (found) => (all ? give(null, found) : give(null, found[0]!.address, found[0]!.family)),
+        (error) => give(error, []),
+      );
+    const agent =
+      protocol === 'https:'
+        ? new https.Agent({ ...CONNECTIONS, lookup, secureContext, rejectUnauthorized: true })
+        : new http.Agent({ ...CONNECTIONS, lookup });
+    agents.set(key, agent);
+    return agent;
+  }
+
   async function exchange(
     method: string,
     call: any,
     body: Buffer | undefined,
     signal: AbortSignal,
-  ) {
+  ): Promise<object> {
     const url = new URL(call.url);
     const target = urlToHttpOptions(url);
-    const addresses = await resolve(call.prefix, target.hostname!);
+    // Node looks up only names.
+    if (isIP(target.hostname!)) await resolve(call.prefix, target.hostname!);
     const request = (url.protocol === 'https:' ? https : http).request({
       ...target,
       // The gate has judged this very text, which URL might rewrite.
       path: call.url.replace(/^\w+:\/\/[^/?]*\/?/, '/'),
       method,
       signal,
-      agent: false,
+      agent: agentFor(call.prefix, url.protocol),
       maxHeaderSize: HEADER_SIZE_MAX,
-      lookup: (_, { all }, give) =>
-        all ? give(null, addresses) : give(null, addresses[0]!.address, addresses[0]!.family),
     });
     request.on('error', () => {});
+    let response: http.IncomingMessage | undefined;
     try {
       for (const [name, value] of call.headers)
         request.appendHeader(name, Buffer.from(value).toString('latin1'));
@@ -123,7 +153,7 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
       // Node sends a GET's or a DELETE's body with no length, as if it were another request.
       if (body) request.setHeader('Content-Length', body.length);
       request.end(body);
-      const [response] = (await once(request, 'response')) as [http.IncomingMessage];
+      [response] = (await once(request, 'response')) as [http.IncomingMessage];
       const hasBody = method !== 'HEAD' && response.statusCode !== 304;
       const chunks = [];
       let size = 0;
@@ -143,7 +173,13 @@ export async function httpTool(urls: string[], options: HttpOptions = {}): Promi
         ...library.json('httpHeaders', rules, fields, hasBody ? data.length : -1, call.decodes),
         ...(isUtf8(data) ? { body: data.toString() } : { body_base64: data.toString('base64') }),
       };
+    } catch (error: any) {
+      // The server may have closed a kept connection just as it was used again.
+      const wasStale = request.reusedSocket && !response && /ECONNRESET|EPIPE/.test(error.code);
+      if (!wasStale || (method !== 'GET' && method !== 'HEAD')) throw error;
+      return exchange(method, call, body, signal);
     } finally {
+      // This spares a connection whose response was read to its end.
       request.destroy();
     }
   }

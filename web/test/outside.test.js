@@ -1,11 +1,14 @@
 // What only Node has: mounts, HTTP, the log's file and ledgers of one's own.
 import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { test } from 'node:test';
+import { createSecureContext } from 'node:tls';
 import { gzipSync } from 'node:zlib';
 import { Budget, httpTool, Sandbox, SQLiteLedger } from '../dist/node.js';
 import { askPython, temporaryFolder } from './hosts.js';
@@ -59,6 +62,47 @@ test('the HTTP tool keeps to its URLs, and keeps its secret', async (context) =>
   assert.match(stdout, /^POST \/v1\/a\?b=1 é \S/);
   assert.doesNotMatch(stdout, /very-secret|undefined/);
   for (const path of ['/admin', '/v1/away']) assert.match((await get(path)).stderr, /denied/);
+});
+
+test('HTTPS checks the certificate and the address, and keeps its connection', async (context) => {
+  const cwd = temporaryFolder();
+  const words = `req -x509 -newkey ed25519 -nodes -subj /CN=a -keyout key -out cert
+    -addext subjectAltName=DNS:localhost`;
+  execFileSync('openssl', words.split(/\s+/), { cwd, stdio: 'ignore' });
+  const [key, cert] = ['key', 'cert'].map((name) => readFileSync(join(cwd, name)));
+  /** @type {unknown[]} */
+  const sockets = [];
+  let drops = 0;
+  const server = createSecureServer({ key, cert }, ({ socket, url }, response) => {
+    if (url === '/drop' && sockets.includes(socket)) return void (drops++, socket.destroy());
+    if (!sockets.includes(socket)) sockets.push(socket);
+    response.end(`${sockets.indexOf(socket)} `);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  context.after(() => server.close().closeAllConnections());
+  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
+  const [named, numbered] = [`https://localhost:${port}/`, `https://127.0.0.1:${port}/`];
+  const secureContext = createSecureContext({ ca: cert });
+  /** @param {string[]} urls @param {import("../dist/node.js").HttpOptions} options @param {string} script */
+  async function run(urls, options, script) {
+    const sandbox = await Sandbox.create({ tools: { http: await httpTool(urls, options) } });
+    const { stdout, stderr } = await sandbox.run(script);
+    return stdout + stderr;
+  }
+
+  const trusting = { secureContext, allowPrivate: true, methods: ['GET', 'POST'] };
+  const requests = ['', '', 'drop', ' -d a', 'drop -d a'].map((rest) => `curl -sS ${named}${rest}`);
+  assert.match(await run([named], trusting, requests.join(';')), /^0 0 1 1 curl: \(5[26]\)/);
+  assert.equal(drops, 2);
+  assert.match(
+    await run([named], { allowPrivate: true }, `curl -sSk ${named}`),
+    /\(60\).*SELF_SIGNED/,
+  );
+  assert.match(await run([numbered], trusting, `curl -sS ${numbered}`), /\(60\).*ALTNAME/);
+  for (const url of [named, numbered]) {
+    assert.match(await run(['*'], { secureContext }, `curl -sS ${url}`), /denied/);
+  }
+  assert.equal(sockets.length, 2);
 });
 
 test('an async ledger counts for all who share it, and denies when it fails', async (context) => {

@@ -7,6 +7,9 @@ import { Channel, CHANNEL_SIZE, Side } from '../dist/channel.js';
 import { Engine } from '../dist/engine.js';
 import { imageOf } from '../dist/guest.js';
 import { compile } from '../dist/modules.js';
+import { platform } from '../dist/platform.js';
+import { WorkerLine } from '../dist/worker-line.js';
+import '../dist/node.js';
 import { checker, DIST, inChromium, inNode } from './hosts.js';
 
 const check = checker(inNode(), inChromium());
@@ -54,6 +57,31 @@ check(
   },
   [['cancelled'], true, true, true],
 );
+
+test('nor does a worker that always has its answer ready', async (context) => {
+  context.mock.method(platform, 'spawn', () => ({ post() {} }));
+  /** @type {Channel<unknown, unknown>} */
+  const worker = new Channel(
+    Side.worker,
+    () => {},
+    () => worker.send({ type: 'ready' }),
+  );
+  let hasTicked = false;
+  setTimeout(() => (hasTicked = true), 1);
+  const answers = await new Promise((resolve) => {
+    let count = 0;
+    function ask() {
+      if (hasTicked || ++count === 50_000) return resolve(count);
+      line.ask({ type: 'drop', seat: 1 });
+      worker.poll();
+    }
+    const line = new WorkerLine(ask, assert.fail);
+    const memory = new SharedArrayBuffer(CHANNEL_SIZE);
+    for (const end of [line, worker]) end.share(memory);
+    ask();
+  });
+  assert.ok(answers < 50_000, `${answers} answers came first`);
+});
 
 check(
   'a sandbox has nothing of the closed one whose instances it is given',

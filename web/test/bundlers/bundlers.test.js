@@ -52,6 +52,15 @@ test('esbuild, for Node', () => {
   assert.equal(run('node', 'esbuild/main.js'), '42\n');
 });
 
+test('esbuild, for a page', async () => {
+  const dist = 'node_modules/amla-sandbox/dist';
+  const entries = ['main.js', `${dist}/worker-browser.js`, `${dist}/*.wasm`];
+  const settings = ['--bundle', '--format=esm', '--loader:.wasm=copy', '--entry-names=[name]'];
+  run(bin('esbuild'), ...entries, ...settings, '--outdir=esbuild-page', '--log-level=error');
+  write({ 'esbuild-page/index.html': '<script type="module" src="main.js"></script>' });
+  assert.equal(await printedBy('esbuild-page'), '42');
+});
+
 test('Vite, for a page', async () => {
   run(bin('vite'), 'build', '--outDir=vite');
   assert.equal(await printedBy('vite'), '42');
