@@ -1,4 +1,5 @@
 // The package's entry in Node.
+import { AsyncResource } from 'node:async_hooks';
 import { realpathSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
@@ -26,6 +27,10 @@ usePlatform({
   openLog,
   readHost: () => read('./host.wasm'),
   readGuest: () => read('./guest.wasm'),
+  captureContext() {
+    const resource = new AsyncResource('amla-sandbox');
+    return (work) => resource.runInAsyncScope(work);
+  },
   setAlarm: (callback, milliseconds) => setTimeout(callback, milliseconds).unref(),
   defer: setImmediate,
   spawn(onMessage, onError) {

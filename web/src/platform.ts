@@ -24,6 +24,8 @@ export interface Platform {
   openLog?(path: string): Promise<(entry: string) => void>;
   readHost(): Promise<Bytes>;
   readGuest(): Promise<Bytes>;
+  /** Where there is AsyncLocalStorage: gives what calls a function in the present context. */
+  captureContext?(): (work: () => void) => void;
   /** A timer that does not keep the process from ending. */
   setAlarm(callback: () => void, milliseconds: number): ReturnType<typeof setTimeout>;
   /** Calls back once the event loop has turned. */

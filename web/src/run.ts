@@ -5,6 +5,7 @@ import { concat, type Bytes } from './bytes.js';
 import type { LedgerDesk } from './ledger.js';
 import type { Link } from './link.js';
 import { PAUSE, type SandboxOptions, type Verdict } from './options.js';
+import { platform } from './platform.js';
 import type { Call, Decision, LostRun, Notice, RawResult, Script } from './protocol.js';
 import { toResult, type ExecutionResult, type ToolRequest } from './result.js';
 import { callTool, explainConversion, parseParams, report, stringify } from './tools.js';
@@ -60,6 +61,8 @@ export class Run {
   readonly waiting = new Map<number, Call>();
   /** Whether its caller has been given a result with those calls, and has yet to decide. */
   isPaused = false;
+  /** Tools and callbacks get the context of its caller, not that of whoever last used the worker. */
+  inContext: ((work: () => void) => void) | undefined;
   readonly #stage: Stage;
   readonly #onPause: () => void;
   #options: StepOptions = {};
@@ -89,6 +92,7 @@ export class Run {
   /** Sends a request that makes it go on, and gives the result at its end or its next pause. */
   step(send: () => Promise<unknown>, options: StepOptions): Promise<ExecutionResult> {
     this.#options = { ...options };
+    this.inContext = platform.captureContext?.();
     this.isPaused = false;
     this.#stage.link.setRunning(true);
     const result = new Promise<ExecutionResult>((resolve, reject) => {

@@ -115,7 +115,8 @@ export class Sandbox {
     this.#auditor = new Auditor(parts.trail);
     this.#desk = new LedgerDesk(parts.options.ledger);
     this.#owner = {
-      notice: (notice) => this.#take(notice),
+      notice: (notice) =>
+        this.#run?.inContext ? this.#run.inContext(() => this.#take(notice)) : this.#take(notice),
       rebuild: (limit) => this.#rebuild(limit),
       news: (isNewWorker) => this.#news(isNewWorker),
       closed: (reason) => this.#close(reason),

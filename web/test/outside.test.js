@@ -1,5 +1,6 @@
 // What only Node has: mounts, HTTP, the log's file and ledgers of one's own.
 import assert from 'node:assert/strict';
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { linkSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -103,6 +104,19 @@ test('HTTPS checks the certificate and the address, and keeps its connection', a
     assert.match(await run(['*'], { secureContext }, `curl -sS ${url}`), /denied/);
   }
   assert.equal(sockets.length, 2);
+});
+
+test("a tool has the AsyncLocalStorage of its own run's caller", async () => {
+  const storage = new AsyncLocalStorage();
+  const tools = { who: () => storage.getStore() };
+  const all = await Promise.all([1, 2].map(() => Sandbox.create({ tools })));
+  const runs = [0, 1, 2, 3].map((user) =>
+    storage.run(
+      user,
+      async () => (await all[user % 2]?.run('tool who; sleep 0.01; tool who'))?.stdout,
+    ),
+  );
+  assert.deepEqual(await Promise.all(runs), ['0\n0\n', '1\n1\n', '2\n2\n', '3\n3\n']);
 });
 
 test('an async ledger counts for all who share it, and denies when it fails', async (context) => {
