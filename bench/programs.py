@@ -64,7 +64,7 @@ class McpServer:
         text: str = result["content"][0]["text"]
         if result.get("isError"):
             raise RuntimeError(text)
-        return text
+        return re.sub(r"(?m)^\[attached .*", "", text)  # The server's note of what `show` gave it.
 
 
 @cache
