@@ -17,7 +17,7 @@ const PAGE = `<!doctype html>
 <script src="/just-bash/sprintf-js/src/sprintf.js"></script>`;
 
 /** Files put in `site` are served too. */
-export async function openPage(peers) {
+export async function openPage(peers, { isolated = true } = {}) {
   const site = mkdtempSync(join(tmpdir(), 'amla-bench-'));
   const folders = {
     amla: fileURLToPath(new URL('../../web/dist', import.meta.url)),
@@ -28,7 +28,7 @@ export async function openPage(peers) {
   for (const [name, folder] of Object.entries(folders)) symlinkSync(folder, join(site, name));
   writeFileSync(join(site, 'index.html'), PAGE);
   const browser = await launchChromium();
-  const server = await serve(site);
+  const server = await serve(site, { isolated });
   const page = await browser.newPage();
   await page.goto(server.url);
   async function close() {
