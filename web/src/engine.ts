@@ -10,8 +10,12 @@ import { canChainStacks, GUEST_BYTES_PER_STACK } from './stacks.js';
 export type ReadProgram = (name: string) => Bytes | undefined;
 
 const PROGRAM_NAME = /^[a-z0-9_-]+$/;
-/** A page has room for few memories. */
-const SPARES_KEPT = 3;
+
+/** Only the latest of each is kept, since a page has room for few memories. */
+interface Spares {
+  kernel?: Guest;
+  program?: Guest;
+}
 
 export class Engine {
   /** One whose sandbox has been freed, for the next. */
@@ -19,10 +23,9 @@ export class Engine {
   readonly host: WebAssembly.Module;
   readonly #modules: Map<string, GuestModule>;
   readonly #readProgram: ReadProgram;
-  /** The latest first. */
-  #spares: Guest[] = [];
-  /** Those whose wiping may not be done. */
-  readonly #untidy = new Set<Guest>();
+  readonly #spares: Spares = {};
+  /** Those whose wiping may not be done, even if they have been handed out. */
+  readonly #untidy: Spares = {};
 
   constructor(
     { host, kernel }: Modules,
@@ -56,9 +59,12 @@ export class Engine {
   }
 
   newGuest(source: GuestModule, mostPages: number, onImport: OnImport): Guest {
-    const spare = this.#spares.find((one) => one.source === source && one.mostPages === mostPages);
-    if (!spare) return new Guest(source, mostPages, onImport);
-    this.#spares = this.#spares.filter((one) => one !== spare);
+    const kind = this.#kindOf(source);
+    const spare = this.#spares[kind];
+    if (spare?.source !== source || spare.mostPages !== mostPages) {
+      return new Guest(source, mostPages, onImport);
+    }
+    this.#spares[kind] = undefined;
     spare.onImport = onImport;
     return spare;
   }
@@ -68,15 +74,19 @@ export class Engine {
     // A memory cannot be made smaller again.
     if (guest.size > guest.source.pages * WASM_PAGE) return;
     guest.reset();
-    this.#untidy.add(guest);
-    this.#spares = [guest, ...this.#spares.slice(0, SPARES_KEPT - 1)];
+    const kind = this.#kindOf(guest.source);
+    this.#spares[kind] = this.#untidy[kind] = guest;
   }
 
   /** Does a few microseconds of wiping. False if there is none to do. */
   tidy(): boolean {
-    if (this.#untidy.size === 0) return false;
-    const [guest] = this.#untidy;
-    if (!guest!.wipeSome()) this.#untidy.delete(guest!);
-    return true;
+    const untidy = this.#untidy;
+    if (untidy.kernel?.wipeSome() || untidy.program?.wipeSome()) return true;
+    untidy.kernel = untidy.program = undefined;
+    return false;
+  }
+
+  #kindOf(source: GuestModule): keyof Spares {
+    return source === this.find('guest') ? 'kernel' : 'program';
   }
 }

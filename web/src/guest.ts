@@ -33,22 +33,30 @@ type Exported = (...args: number[]) => number;
 /** Thrown through the guest, to end the call into it. */
 const LEAVE = Symbol('leave');
 
-/** The memory of an instance that has done nothing. */
+/** The memory of an instance that has done nothing. Its stack comes first, and is all zeroes. */
 interface Image {
-  bytes: Bytes;
-  /** The pages before this, which are its stack, hold only zeroes. */
   dataStart: number;
+  data: Bytes;
 }
 
 const images = new WeakMap<GuestModule, Image>();
 
-export function imageOf(source: GuestModule): Image {
+function imageOf(source: GuestModule): Image {
   let image = images.get(source);
   if (image) return image;
   const { bytes } = new Guest(source, source.pages, () => 0).memory;
-  const first = 8 * new Float64Array(bytes.buffer).findIndex((word) => !Object.is(word, 0));
-  images.set(source, (image = { bytes, dataStart: first - (first % WASM_PAGE) }));
+  const dataStart = 4 * new Int32Array(bytes.buffer).findIndex(Boolean);
+  // A copy, so that it takes none of a page's memories.
+  images.set(source, (image = { dataStart, data: bytes.slice(dataStart) }));
   return image;
+}
+
+/** Fills `to` with the part of a new instance's memory that begins at `start`. */
+export function readImage(source: GuestModule, start: number, to: Bytes): void {
+  const { dataStart, data } = imageOf(source);
+  const zeroes = Math.min(Math.max(dataStart - start, 0), to.length);
+  const from = Math.max(start - dataStart, 0);
+  to.fill(0, 0, zeroes).set(data.subarray(from, from + to.length - zeroes), zeroes);
 }
 
 const WIPED_AT_ONCE = 4 * WASM_PAGE;
@@ -114,10 +122,8 @@ export class Guest {
   wipeSome(): boolean {
     const end = this.#unwiped;
     if (end === 0) return false;
-    const { bytes, dataStart } = imageOf(this.source);
     const start = (this.#unwiped = Math.max(end - WIPED_AT_ONCE, 0));
-    if (end <= dataStart) this.#memory.bytes.fill(0, start, end);
-    else this.#memory.write(start, bytes.subarray(start, end));
+    readImage(this.source, start, this.#memory.view(start, end - start));
     return true;
   }
 

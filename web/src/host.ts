@@ -4,7 +4,7 @@ import { encode, type Bytes } from './bytes.js';
 import { now } from './clock.js';
 import type { Engine } from './engine.js';
 import { HostFailure } from './errors.js';
-import { imageOf, MOST_ARGUMENTS, type Guest, type OnImport } from './guest.js';
+import { MOST_ARGUMENTS, readImage, type Guest, type OnImport } from './guest.js';
 import { isShortAscii, MemoryView } from './memory.js';
 
 /** Called while the host runs, so they must not use it. */
@@ -163,7 +163,8 @@ export class Host {
         return found.pages * WASM_PAGE;
       },
       moduleImage: (address: number, size: number, to: number) => {
-        this.#memory.write(to, imageOf(engine.find(this.#text(address, size))!).bytes);
+        const source = engine.find(this.#text(address, size))!;
+        readImage(source, 0, this.#view(to, source.pages * WASM_PAGE));
       },
       guestNew: (instance: number, address: number, size: number, mostPages: number) => {
         const onImport = this.#exports.onImport.bind(null, instance);

@@ -1,7 +1,7 @@
 // Runs a function against the built package: in this process, or in a page of Chromium.
 import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
@@ -33,6 +33,22 @@ export function whenDone(cleanup) {
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'amla-web-'));
   cleanups.push(() => rmSync(folder, { recursive: true, maxRetries: 5 }));
+  return folder;
+}
+
+/**
+ * A copy of the package, in which some files first run a module with that code.
+ * @param {string} code
+ * @param {string[]} files
+ */
+export function distWith(code, files) {
+  const folder = temporaryFolder();
+  cpSync(DIST, folder, { recursive: true });
+  writeFileSync(join(folder, 'first.js'), code);
+  writeFileSync(join(folder, 'package.json'), '{"type": "module"}');
+  for (const path of files.map((name) => join(folder, name))) {
+    writeFileSync(path, `import "./first.js";\n${readFileSync(path)}`);
+  }
   return folder;
 }
 

@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { test } from 'node:test';
 import { Channel, CHANNEL_SIZE, Side } from '../dist/channel.js';
 import { Engine } from '../dist/engine.js';
-import { imageOf } from '../dist/guest.js';
 import { compile } from '../dist/modules.js';
 import { platform } from '../dist/platform.js';
 import { WorkerLine } from '../dist/worker-line.js';
@@ -110,13 +109,14 @@ test('an instance is used again only with every byte as new, however far wiping 
   const modules = await compile(read('host.wasm'), read('guest.wasm'), false);
   const engine = new Engine(modules, false, () => undefined);
   const guest = engine.newGuest(modules.kernel, 1024, () => 0);
+  const fresh = guest.memory.bytes.slice();
   for (const pauses of [0, 1, 20, 1000]) {
     guest.memory.bytes.fill(0xff);
     engine.recycle(guest);
     for (let i = 0; i < pauses; i++) engine.tidy();
     const next = engine.newGuest(modules.kernel, 1024, () => 0);
     assert.equal(next, guest);
-    assert.equal(Buffer.compare(next.memory.bytes, imageOf(modules.kernel).bytes), 0);
+    assert.equal(Buffer.compare(next.memory.bytes, fresh), 0);
   }
 });
 

@@ -1,18 +1,12 @@
 // A guest that misses its stop loses its worker, and the sandbox is rebuilt in another.
 import assert from 'node:assert/strict';
-import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { askPython, checker, DIST, inChromium, inNode, ROOT, temporaryFolder } from './hosts.js';
+import { askPython, checker, distWith, inChromium, inNode, ROOT } from './hosts.js';
 
-const stalling = temporaryFolder();
-cpSync(DIST, stalling, { recursive: true });
-cpSync(join(ROOT, 'web/test/stall.js'), join(stalling, 'stall.js'));
-writeFileSync(join(stalling, 'package.json'), '{"type": "module"}');
-for (const name of ['worker-node.js', 'worker-browser.js']) {
-  const path = join(stalling, name);
-  writeFileSync(path, `import "./stall.js";\n${readFileSync(path)}`);
-}
+const stall = readFileSync(join(ROOT, 'web/test/stall.js'), 'utf8');
+const stalling = distWith(stall, ['worker-node.js', 'worker-browser.js']);
 const browser = inChromium(stalling, { isolated: false });
 const check = checker(inNode(stalling), browser);
 

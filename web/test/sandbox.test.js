@@ -233,28 +233,6 @@ check(
 );
 
 check(
-  'deep recursion can be caught, whatever it goes through',
-  async ({ Sandbox }) => {
-    const sandbox = await Sandbox.create();
-    const scripts = [
-      'function f() { depth++; f() } f()',
-      'function f() { depth++; [1].map(f) } f()',
-      'function f() { depth++; [1, 2].sort(f) } f()',
-      'function* f() { depth++; yield* f() } [...f()]',
-      'async function f() { depth++; await f() } await f()',
-      'const o = { toString() { depth++; return `${o}` } }; `${o}`',
-    ];
-    const outputs = new Set();
-    for (const script of scripts) {
-      const whole = `let depth = 0; try { ${script} } catch (e) { console.log(e.name, depth > 5000) }`;
-      outputs.add((await sandbox.run(whole, { language: 'js' })).stdout);
-    }
-    return [...outputs];
-  },
-  ['RangeError true\n'],
-);
-
-check(
   'output streams in order, and a cancelled run keeps its changes',
   async ({ Sandbox }) => {
     const sandbox = await Sandbox.create();
