@@ -1,7 +1,5 @@
 export type Bytes = Uint8Array<ArrayBuffer>;
 
-export const SHORT = 64;
-
 const encoder = new TextEncoder();
 const decoder = new TextDecoder('utf-8', { ignoreBOM: true });
 
@@ -9,10 +7,13 @@ export function encode(text: string): Bytes {
   return encoder.encode(text) as Bytes;
 }
 
+/** `to` must have three bytes for each of the text's units. Gives how many it took. */
+export function encodeInto(text: string, to: Bytes): number {
+  return encoder.encodeInto(text, to).written;
+}
+
 export function decode(bytes: Uint8Array): string {
-  // A call of the decoder costs as much as a tool call's own work, and most texts are a few letters.
-  const isShortAscii = bytes.length <= SHORT && bytes.every((byte) => byte < 0x80);
-  return isShortAscii ? Reflect.apply(String.fromCharCode, null, bytes) : decoder.decode(bytes);
+  return decoder.decode(bytes);
 }
 
 /** Always a copy: the caller may change theirs, and a small view can hold a large buffer. */

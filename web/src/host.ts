@@ -1,11 +1,11 @@
 // An instance of the C host's module: host/web/web.h describes the boundary.
 import { ErrorKind, Fault, WASM_PAGE } from './abi.js';
-import { encode, type Bytes } from './bytes.js';
+import { encode, encodeInto, type Bytes } from './bytes.js';
 import { now } from './clock.js';
 import type { Engine } from './engine.js';
 import { HostFailure } from './errors.js';
 import { MOST_ARGUMENTS, readImage, type Guest, type OnImport } from './guest.js';
-import { isShortAscii, MemoryView } from './memory.js';
+import { MemoryView } from './memory.js';
 
 /** Called while the host runs, so they must not use it. */
 export interface Listener {
@@ -38,6 +38,8 @@ interface Exports {
 }
 
 const SMALL_HOST = 16 << 20;
+/** Up to this length, a text is encoded in place, with room for the worst case. */
+const SHORT_TEXT = 64 << 10;
 const CLOCK_DRIFT_MS = 20;
 let clockOffset = 0;
 
@@ -85,26 +87,24 @@ export class Host {
       } else if (typeof argument === 'number' || typeof argument === 'boolean') {
         words.push(Number(argument));
       } else {
-        const isPlain = typeof argument !== 'string' || isShortAscii(argument);
-        const bytes = isPlain ? argument : encode(argument);
-        const address = bytes.length < 2 ** 31 ? this.#exports.allocate(bytes.length) : 0;
+        const isShortText = typeof argument === 'string' && argument.length <= SHORT_TEXT;
+        const data = typeof argument === 'string' && !isShortText ? encode(argument) : argument;
+        const room = isShortText ? 3 * data.length : data.length;
+        const address = room < 2 ** 31 ? this.#exports.allocate(room) : 0;
         if (!address) {
           held.forEach(this.#exports.release);
-          throw new HostFailure(
-            ErrorKind.engine,
-            0,
-            `there is no memory for ${bytes.length} bytes`,
-          );
+          throw new HostFailure(ErrorKind.engine, 0, `there is no memory for ${room} bytes`);
         }
-        this.#memory.write(address, bytes);
         held.push(address);
-        words.push(address, bytes.length);
+        const to = this.#view(address, room);
+        if (typeof data !== 'string') to.set(data);
+        words.push(address, typeof data === 'string' ? encodeInto(data, to) : room);
       }
     }
     this.#values = [];
     this.#failure = undefined;
     (this.#exports as unknown as Record<string, (...words: number[]) => void>)[name]!(...words);
-    for (const address of held) this.#exports.release(address);
+    held.forEach(this.#exports.release);
     if (this.#failure) throw this.#failure;
     return this.#values as Values;
   }

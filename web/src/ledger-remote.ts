@@ -49,7 +49,7 @@ export class RemoteLedger {
   #ask(signals: Int32Array, notice: Notice): boolean {
     Atomics.store(signals, Signal.ledgerState, LedgerState.waiting);
     this.outbox.add(notice);
-    this.outbox.send();
+    this.outbox.ask(() => Atomics.load(signals, Signal.ledgerState) !== LedgerState.waiting);
     let state;
     while ((state = Atomics.load(signals, Signal.ledgerState)) === LedgerState.waiting) {
       Atomics.wait(signals, Signal.ledgerState, LedgerState.waiting);

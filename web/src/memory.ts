@@ -1,10 +1,8 @@
-// An instance's memory. Most of what crosses is a few bytes, which a loop moves in less time than it
-// takes to make a view of them, or to call a text codec.
-import { decode, SHORT, type Bytes } from './bytes.js';
+// An instance's memory, with views that last until it grows.
+import { decode, type Bytes } from './bytes.js';
 
-export function isShortAscii(text: string): boolean {
-  return text.length <= SHORT && /^[\0-\x7f]*$/.test(text);
-}
+/** A loop moves this many bytes in less time than it takes to make a view of them. */
+const SHORT = 64;
 
 /** Addresses and sizes may be signed, as WebAssembly gives them. The host has checked them. */
 export class MemoryView {
@@ -54,15 +52,8 @@ export class MemoryView {
     return words;
   }
 
-  /** A string must pass `isShortAscii`. */
-  write(address: number, data: Uint8Array | string): void {
-    const { bytes } = this;
-    if (typeof data !== 'string') return bytes.set(data, address >>> 0);
-    for (let i = 0; i < data.length; i++) bytes[(address >>> 0) + i] = data.charCodeAt(i);
-  }
-
   copy(address: number, source: MemoryView, from: number, size: number): void {
-    if (size >>> 0 > SHORT) return this.write(address, source.view(from, size));
+    if (size >>> 0 > SHORT) return this.bytes.set(source.view(from, size), address >>> 0);
     const { bytes } = this;
     const theirs = source.bytes;
     for (let i = 0; i < size; i++) bytes[(address >>> 0) + i] = theirs[(from >>> 0) + i]!;

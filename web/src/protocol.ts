@@ -186,4 +186,6 @@ export interface Outbox {
   add(report: Report, ...moved: Bytes[]): void;
   /** Must come before the guest runs, since it may never return. */
   send(): void;
+  /** Sends, and then watches for a moment for the owner's answer, where that may pay. */
+  ask(isAnswered: () => boolean): void;
 }

@@ -29,6 +29,7 @@ export function serve(
   let timer: ReturnType<typeof setTimeout> | undefined;
   let isShared = false;
   const spinner = new Spinner();
+  const ledgerSpinner = new Spinner();
   const channel = new Channel<FromWorker, ToWorker>(
     Side.worker,
     (posted, moved) =>
@@ -50,6 +51,12 @@ export function serve(
       channel.send({ type: 'reports', seat, reports }, movedParts);
       reports = [];
       movedParts = [];
+    },
+    ask(isAnswered) {
+      outbox.send();
+      if (isShared) ledgerSpinner.expect();
+      while (!isAnswered()) if (!ledgerSpinner.goesOn(now())) return;
+      ledgerSpinner.end(now());
     },
   };
 
