@@ -46,7 +46,7 @@ test-sanitized: all build/native/build.ninja .venv/test.installed
 test-integrations: all
 	@$(MAKE) --no-print-directory -j3 -O -k test-frameworks types-frameworks test-crewai
 
-include build-support/pins.mk build-support/integrations.mk
+include build-support/pins.mk build-support/integrations.mk addons/pandas/targets.mk
 
 # Coverage-guided, with clang's libFuzzer: make fuzz SECONDS=600 TARGETS="jq saves"
 fuzz: build/fuzz/build.ninja

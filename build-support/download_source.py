@@ -21,6 +21,7 @@ WHEEL_OPTIONS = ["--only-binary=:all:", "--python-version=3.13", "--platform=man
 
 class Source(TypedDict):
     license: str
+    addon: NotRequired[str]
     requirement: NotRequired[str]
     wheel: NotRequired[str]
     debian: NotRequired[str]
@@ -34,8 +35,9 @@ class Source(TypedDict):
     notices: NotRequired[list[str]]
 
 
-def run(*command: str | Path, folder: Path | None = None) -> str:
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def run(*command: str | Path, folder: Path | None = None, **variables: str) -> str:
+    environment = os.environ | variables
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -48,7 +50,13 @@ def from_pypi(source: Source, scratch: Path) -> None:
     pinned.write_text(f"{requirement} --hash=sha256:{source['sha256']}\n")
     kind = WHEEL_OPTIONS if "wheel" in source else ["--no-binary", requirement.partition("==")[0]]
     pip = [sys.executable, "-m", "pip", "download", "-q", "--no-deps", *kind]
-    run(*pip, "-r", pinned, "-d", scratch)
+    if "addon" not in source:
+        run(*pip, "-r", pinned, "-d", scratch)
+        return
+    # These are never built for this machine, so neither its Python nor its compiler matters.
+    options = ["--no-build-isolation", "--ignore-requires-python"]
+    backends = str(Path(__file__).parent / "metadata_backend")
+    run(*pip, *options, "-r", pinned, "-d", scratch, PYTHONPATH=backends, PIP_BUILD_CONSTRAINT="")
 
 
 def debian_mirror() -> str | None:

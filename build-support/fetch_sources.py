@@ -69,8 +69,13 @@ def read_sources() -> dict[str, Source]:
     return tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
 
 
+def sources_of(addon: str | None = None) -> dict[str, Source]:
+    """Without an add-on's name, those of the main package."""
+    return {name: each for name, each in read_sources().items() if each.get("addon") == addon}
+
+
 def main() -> None:
-    for name, source in read_sources().items():
+    for name, source in sources_of().items():
         prepare(name, source, Path(sys.argv[1]))
 
 

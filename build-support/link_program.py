@@ -11,6 +11,12 @@ from pathlib import Path
 from link_guest import ZIG, libraries
 
 
+def zig_libraries() -> list[str]:
+    """These have the arithmetic helpers, and what zig took out of its copy of musl."""
+    with tempfile.TemporaryDirectory() as scratch:
+        return [p for p in libraries(Path(scratch)) if p.endswith(("compiler_rt.a", "zigc.a"))]
+
+
 def main() -> None:
     out, stack_size, *inputs = sys.argv[1:]
     options = ["--export-memory", "--no-entry", "--allow-multiple-definition"]
@@ -18,10 +24,7 @@ def main() -> None:
     options.append("--table-base=2")
     stack = ["--stack-first", "-z", f"stack-size={stack_size}"]
     compact = ["--strip-debug", "--compress-relocations"]
-    with tempfile.TemporaryDirectory() as scratch:
-        # These have the arithmetic helpers, and what zig took out of its copy of musl.
-        zig = [p for p in libraries(Path(scratch)) if p.endswith(("compiler_rt.a", "zigc.a"))]
-    inputs += zig
+    inputs += zig_libraries()
     sys.exit(subprocess.call([*ZIG, "wasm-ld", *options, *stack, *compact, *inputs, "-o", out]))
 
 

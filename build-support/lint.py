@@ -12,9 +12,10 @@ BIN = Path(sys.executable).parent
 # Compiled as a part of QuickJS.
 ENGINE = "guest/js/engine/"
 # It runs on the sandbox's Python, and stands in for modules that the host's code imports.
-GLUE = "programs/python/library/"
+GLUE = ("programs/python/library/", "addons/pandas/library/")
+TESTS = ("tests/", "addons/pandas/tests/")
 MYPY_FOR_GLUE = "python -m mypy --python-version 3.13 --cache-dir .mypy_cache/glue"
-PROGRAMS = ("programs/", "tests/programs/probe/")
+PROGRAMS = ("programs/", "addons/", "tests/programs/probe/")
 
 
 def run(command: list[str]) -> bool:
@@ -56,7 +57,7 @@ def main() -> int:
     fix = sys.argv[1:2] == ["--fix"]
     given = [Path(word) for word in sys.argv[1 + fix :]]
     files = [str(file) for path in given for file in (path.rglob("*") if path.is_dir() else [path])]
-    c = [file for file in files if file.endswith((".c", ".h", ".inc"))]
+    c = [file for file in files if file.endswith((".c", ".cpp", ".h", ".inc"))]
     python = [file for file in files if file.endswith((".py", ".pyi"))]
     if fix:
         fixes = (
@@ -67,7 +68,7 @@ def main() -> int:
         return not all([run(command) for command in on_files(*fixes)])
     commands = on_files(
         ("clang-format --dry-run -Werror", c),
-        ("python -m mypy", [file for file in python if not file.startswith(("tests/", GLUE))]),
+        ("python -m mypy", [file for file in python if not file.startswith(TESTS + GLUE)]),
         (MYPY_FOR_GLUE, [file for file in python if file.startswith(GLUE)]),
         ("ruff check", python),
         ("ruff format --check", python),

@@ -12,7 +12,7 @@ COMPILE := $(UV) pip compile -q --universal --python-version 3.11 --no-header --
 
 # Pins what pyproject.toml has gained, and leaves the other versions as they are.
 pins: | $(UV)
-	$(PY) build-support/requirements.py build sources test lint uv | $(COMPILE) $(UPGRADE) - -o $(PINS)/tools.txt
+	$(PY) build-support/requirements.py build sources pandas pandas-tests test lint uv | $(COMPILE) $(UPGRADE) - -o $(PINS)/tools.txt
 	$(COMPILE) $(UPGRADE) pyproject.toml $(call wants,frameworks) -o $(PINS)/frameworks.txt
 	$(COMPILE) $(UPGRADE) pyproject.toml $(call wants,crewai) -o $(PINS)/crewai.txt
 

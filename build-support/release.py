@@ -76,6 +76,7 @@ def local_paths(files: dict[str, bytes]) -> list[str]:
 def licenses(for_windows: bool) -> dict[str, str]:
     """For each library in a package, the name of its notice and its SPDX expression."""
     sources = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
+    sources = {name: source for name, source in sources.items() if "addon" not in source}
     others = {"wasi-libc": "MIT", "musl": "MIT", "zig": "MIT", "unicode": "Unicode-3.0"}
     windows = {"mingw-w64": "ZPL-2.1"} if for_windows else {}
     return {name: source["license"] for name, source in sources.items()} | others | windows

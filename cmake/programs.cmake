@@ -28,13 +28,14 @@ function(program_library target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR} ${RUNTIME}/include)
 endfunction()
 
-# add_program(NAME LIBRARIES target... [BARRIERS file] [DATA file] [STACK bytes]
-#             [LINK_OPTIONS option...] [FOR_TESTS])
+# add_program(NAME LIBRARIES target... [BARRIERS file...] [DATA file] [STACK bytes]
+#             [LINK_OPTIONS option...] [AFTER_LINK command...] [FOR_TESTS | ADDON])
 #
 # Links NAME.linked.wasm in the current build folder, lets it pause, boots it, and puts NAME.wasm
 # beside guest.wasm. The command that makes DATA may depend on NAME.linked.wasm.
 function(add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG FOR_TESTS "BARRIERS;DATA;STACK" "LIBRARIES;LINK_OPTIONS")
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "FOR_TESTS;ADDON" "DATA;STACK"
+                        "AFTER_LINK;BARRIERS;LIBRARIES;LINK_OPTIONS")
   if(NOT ARG_STACK)
     set(ARG_STACK 1048576)
   endif()
@@ -47,16 +48,17 @@ function(add_program name)
     OUTPUT ${name}.linked.wasm
     COMMAND ${Python_EXECUTABLE} ${PROGRAM_TOOLS}/link_program.py ${name}.linked.wasm ${ARG_STACK}
             ${ARG_LINK_OPTIONS} @${object_list}
+    COMMAND ${ARG_AFTER_LINK}
     DEPENDS ${PROGRAM_TOOLS}/link_program.py ${PROGRAM_TOOLS}/link_guest.py ${object_list}
             ${libraries} ${objects}
     COMMENT "Linking ${name}"
     COMMAND_EXPAND_LISTS VERBATIM)
 
   set(barriers ${RUNTIME}/barriers.txt)
-  if(ARG_BARRIERS)
-    cmake_path(ABSOLUTE_PATH ARG_BARRIERS)
-    list(APPEND barriers ${ARG_BARRIERS})
-  endif()
+  foreach(file ${ARG_BARRIERS})
+    cmake_path(ABSOLUTE_PATH file)
+    list(APPEND barriers ${file})
+  endforeach()
   add_custom_command(
     OUTPUT ${name}.pausing.wasm
     COMMAND ${Python_EXECUTABLE} ${PROGRAM_TOOLS}/make_pausable.py ${name}.linked.wasm
@@ -68,6 +70,8 @@ function(add_program name)
   set(module ${CMAKE_BINARY_DIR}/${name}.wasm)
   if(ARG_FOR_TESTS)
     set(module ${CMAKE_BINARY_DIR}/for_tests/${name}.wasm)
+  elseif(ARG_ADDON)
+    set(module ${CMAKE_CURRENT_BINARY_DIR}/${name}.wasm)
   endif()
   add_custom_command(
     OUTPUT ${module}
@@ -76,7 +80,7 @@ function(add_program name)
     COMMENT "Booting ${name} into its ready image"
     VERBATIM)
 
-  if(ARG_FOR_TESTS)
+  if(ARG_FOR_TESTS OR ARG_ADDON)
     add_custom_target(${name}_program DEPENDS ${module})
   elseif(SKBUILD)
     add_custom_target(${name}_program ALL DEPENDS ${module})
@@ -100,4 +104,7 @@ foreach(program ${PROGRAMS})
 endforeach()
 if(NOT SKBUILD)
   add_subdirectory(tests/programs)
+  if(python IN_LIST PROGRAMS)
+    add_subdirectory(addons/pandas EXCLUDE_FROM_ALL)
+  endif()
 endif()

@@ -7,6 +7,8 @@ from web_server import network, other_server, server  # noqa: F401
 
 from amla_sandbox import Sandbox, precompile_module
 
+# These tests are of the plain Python. addons/pandas has its own.
+os.environ["AMLA_PANDAS"] = "0"
 # A suite that is started in the background inherits an ignored Ctrl-C, and would pass that on.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

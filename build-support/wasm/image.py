@@ -12,6 +12,9 @@ from .encoding import signed, sized, unsigned, vector
 from .module import Module
 
 PAGE = 1 << 16
+# Engines take only so many segments. A large memory keeps longer runs of zeroes inside them.
+SEGMENTS_MAX = 99_000
+GAPS = (12, 32, 256, PAGE)
 KEEPS_NAMES = "AMLA_KEEP_NAMES" in os.environ  # for profilers
 
 
@@ -27,7 +30,10 @@ def quick_store() -> wasmtime.Store:
 
 def set_memory(module: Module, memory: bytes, stack_size: int) -> None:
     """Makes a segment of each run between long runs of zeroes, leaving out the stack."""
-    runs = re.compile(rb"[^\0]+(?:\0{1,12}[^\0]+)*+").finditer(memory, stack_size)
+    for gap in GAPS:
+        runs = list(re.compile(rb"[^\0]+(?:\0{1,%d}[^\0]+)*+" % gap).finditer(memory, stack_size))
+        if len(runs) < SEGMENTS_MAX:
+            break
     segments = [b"\0\x41%b\x0b%b" % (signed(run.start()), sized(run[0])) for run in runs]
     module.sections[encoding.MEMORY] = vector([b"\0" + unsigned(len(memory) // PAGE)])
     module.sections[encoding.DATA] = vector(segments)

@@ -10,10 +10,12 @@ enum { DECLARATIONS_SHOWN = 6000, LINES_SHOWN = 8000, INDEX_SHOWN = 1500 };
 enum { DESCRIPTION_SIZE = 2048, MOUNTS_BRIEF = 300, PATTERNS_BRIEF = 400, INDEX_HEADING = 32 };
 enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 
+#define PANDAS "pandas, numpy, matplotlib, "
+
 #define INTRODUCTION                                                                               \
   "You can run code in a sandbox: bash (GNU commands, jq, yq, sqlite3 and git; `help` lists "      \
-  "them), Python 3.13 (with yaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, tabulate "     \
-  "and markdown, but no pandas or numpy), or JavaScript and TypeScript (Node's fs, path, sqlite "  \
+  "them), Python 3.13 (with %syaml, dateutil, requests, bs4, openpyxl, pypdf, jinja2, tabulate "   \
+  "and markdown%s), or JavaScript and TypeScript (Node's fs, path, sqlite "                        \
   "and the like, and `await shell(\"...\")`). Top-level await works. Nothing can be installed, "   \
   "and there is no network but through tools.\n"                                                   \
   "\n"                                                                                             \
@@ -47,8 +49,8 @@ enum { PACKAGES_SHOWN = 1000, PACKAGES_BRIEF = 160, INDEX_LEAST = 128 };
 // leave room for an index.
 #define BRIEF_INTRODUCTION                                                                         \
   "Run a script in a sandbox: bash (GNU commands, jq, yq, sqlite3, git), JavaScript or "           \
-  "TypeScript (Node's fs and the like, top-level await), or Python (with yaml, dateutil, "         \
-  "requests, bs4, openpyxl, pypdf, jinja2, tabulate, markdown; no pandas or numpy). No "           \
+  "TypeScript (Node's fs and the like, top-level await), or Python (with %syaml, dateutil, "       \
+  "requests, bs4, openpyxl, pypdf, jinja2, tabulate, markdown%s). No "                             \
   "installing, and no network but through tools. Files in /workspace and /tmp, and variables, "    \
   "last between scripts. Only what a script prints comes back, so do many steps in one, and "      \
   "print just what you need. "                                                                     \
@@ -218,7 +220,9 @@ static void write_packages(Text *out, const AmlaMounts *mounts, size_t room) {
 AmlaBytes amla_system_prompt(const AmlaSandbox *sandbox) {
   const AmlaOptions *options = &sandbox->options;
   Text text = {0};
-  text_printf(&text, INTRODUCTION, options->limits.timeout);
+  bool has_pandas = machine_has_pandas(sandbox->machine);
+  text_printf(&text, INTRODUCTION, has_pandas ? PANDAS : "",
+              has_pandas ? "" : ", but no pandas or numpy", options->limits.timeout);
   if (options->mounts) write_packages(&text, options->mounts, PACKAGES_SHOWN);
   if (options->mounts) write_mounts(&text, options->mounts);
   write_tools(&text, &sandbox->gate);
@@ -251,7 +255,9 @@ AmlaBytes amla_tool_description(const AmlaSandbox *sandbox) {
   const AmlaOptions *options = &sandbox->options;
   Text text = {0}, lines = {0}, mounts = {0};
   describe_tools(&lines, &sandbox->gate, DIALECT_TYPESCRIPT, AMLA_DESCRIBE_LIST, BYTES(""));
-  text_printf(&text, BRIEF_INTRODUCTION, options->limits.timeout);
+  bool has_pandas = machine_has_pandas(sandbox->machine);
+  text_printf(&text, BRIEF_INTRODUCTION, has_pandas ? PANDAS : "",
+              has_pandas ? "" : "; no pandas or numpy", options->limits.timeout);
   if (lines.size) text_put(&text, BRIEF_CALLING);
   if (lines.size && grant_has_rules(sandbox->gate.grant)) text_put(&text, RULES);
   if (options->mounts) write_packages(&text, options->mounts, PACKAGES_BRIEF);

@@ -57,6 +57,9 @@ AmlaEngine *engine_default(void);
 Module *engine_kernel(AmlaEngine *engine);
 // NULL if it is not installed. The first call for a program can take seconds.
 Module *engine_program(AmlaEngine *engine, AmlaBytes name);
+// Whether it has the program of addons/pandas, which then stands in for Python.
+#define PROGRAM_PANDAS "python-pandas"
+bool engine_has_pandas(const AmlaEngine *engine);
 // How much of the kernel's stack JavaScript can use before the engine's own would run out.
 uint32_t engine_js_stack(const AmlaEngine *engine);
 

@@ -14,7 +14,7 @@ enum { SMALL_MODULE = 256 << 10 };
 enum { QUIET_MICROSECONDS = 1000 * 1000, NAP_MICROSECONDS = 10 * 1000 };
 
 struct AmlaEngine {
-  Text folder, cache_folder;
+  Text folder, cache_folder, pandas_path;
   uint64_t fingerprint; // of all that compiled code depends on, but its module
   bool reuses_instances, uses_signals;
   bool is_probed[2]; // by Settings.is_quick
@@ -171,10 +171,13 @@ static Module *find_or_load(AmlaEngine *engine, AmlaBytes name, bool may_be_quic
     return NULL;
   }
   Text path = {0};
-  text_printf(&path, "%.*s%.*s.wasm", BYTES_ARG(text_view(&engine->folder)), BYTES_ARG(name));
+  if (engine_has_pandas(engine) && bytes_are(name, PROGRAM_PANDAS))
+    text_bytes(&path, text_view(&engine->pandas_path));
+  else
+    text_printf(&path, "%.*s%.*s.wasm", BYTES_ARG(text_view(&engine->folder)), BYTES_ARG(name));
   lock_take(&loading);
   module = find(engine, name);
-  if (!module) module = load(engine, name, path.data, may_be_quick, error);
+  if (!module) module = load(engine, name, text_string(&path), may_be_quick, error);
   if (module && !module->is_final) start_improving();
   lock_drop(&loading);
   text_free(&path);
@@ -239,6 +242,7 @@ static AmlaEngine *new_engine(const AmlaSetup *setup, AmlaError *error) {
   engine->uses_signals = !setup->without_signals && find_signal_handlers();
   engine->fingerprint = cache_fingerprint(setup->wasmtime_path, engine->uses_signals);
   if (setup->cache_folder) text_printf(&engine->cache_folder, "%s", setup->cache_folder);
+  if (setup->pandas_path) text_put(&engine->pandas_path, setup->pandas_path);
   text_put(&engine->folder, setup->module_path);
   Text *folder = &engine->folder;
   while (folder->size && !strchr("/\\", folder->data[folder->size - 1])) folder->size--;
@@ -247,6 +251,7 @@ static AmlaEngine *new_engine(const AmlaSetup *setup, AmlaError *error) {
   if (engine->kernel) return engine;
   text_free(&engine->folder);
   text_free(&engine->cache_folder);
+  text_free(&engine->pandas_path);
   free(engine);
   return NULL;
 }
@@ -268,6 +273,8 @@ bool amla_init(const AmlaSetup *setup, AmlaError *error) {
 const char *amla_cache_path(void) { return amla_precompile(NULL, NULL, &(AmlaError){0}); }
 
 AmlaEngine *engine_default(void) { return default_engine; }
+
+bool engine_has_pandas(const AmlaEngine *engine) { return engine->pandas_path.size > 0; }
 
 Module *engine_kernel(AmlaEngine *engine) { return keep_improving(engine->kernel); }
 

@@ -51,6 +51,7 @@ typedef struct {
   const char *cache_folder;  // for the compiled modules; NULL for none
   bool without_reuse;        // never wipe a closed sandbox's instance for a later one
   bool without_signals;      // slower code, whose traps are not signals
+  const char *pandas_path; // the Python that has pandas, to run in place of the plain one; or NULL
 } AmlaSetup;
 
 // A module that is not in the cache is compiled quickly, and then well, by a thread.

@@ -114,6 +114,8 @@ uint64_t machine_build(const Machine *machine);
 void machine_write_programs(const Machine *machine, Text *out);
 // Whether each in such a list is installed in that build. Loads them.
 bool machine_has_programs(Machine *machine, AmlaBytes programs);
+// Whether its Python is the one with numpy and pandas.
+bool machine_has_pandas(const Machine *machine);
 
 // About how large one would be.
 size_t machine_snapshot_size(const Machine *machine);

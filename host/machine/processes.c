@@ -19,9 +19,25 @@ static void excuse(Machine *machine, int64_t time) {
   machine->replay_cost -= time;
 }
 
-Module *processes_find_program(Machine *machine, AmlaBytes name) {
+static Module *find_used(const Machine *machine, AmlaBytes name) {
   for (size_t i = 0; i < count_programs(machine); i++)
     if (bytes_are(name, module_name(program_at(machine, i)))) return program_at(machine, i);
+  return NULL;
+}
+
+// A save or a recording that was made with the plain Python goes on with it.
+static AmlaBytes choose_program(const Machine *machine, AmlaBytes name) {
+  bool is_replaced = bytes_are(name, "python") && engine_has_pandas(machine->options.engine);
+  return is_replaced && !find_used(machine, name) ? BYTES(PROGRAM_PANDAS) : name;
+}
+
+bool machine_has_pandas(const Machine *machine) {
+  return bytes_are(choose_program(machine, BYTES("python")), PROGRAM_PANDAS);
+}
+
+Module *processes_find_program(Machine *machine, AmlaBytes name) {
+  Module *used = find_used(machine, name);
+  if (used) return used;
   int64_t began = os_steady_clock();
   Module *program = engine_program(machine->options.engine, name);
   if (!program) return NULL;
@@ -84,7 +100,7 @@ static Fault start(Machine *machine, uint32_t address, uint32_t size, int32_t *r
   uint32_t number = 0;
   while (machine->processes && number < AMLA_PROCESSES_MAX && machine->processes[number].instance)
     number++;
-  Module *program = processes_find_program(machine, name);
+  Module *program = processes_find_program(machine, choose_program(machine, name));
   *result = !program                       ? -LINUX_ENOENT
             : number == AMLA_PROCESSES_MAX ? -LINUX_EAGAIN
                                            : (int32_t)number;

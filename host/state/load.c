@@ -69,6 +69,14 @@ static bool configure_plainly(AmlaSandbox *sandbox) {
   return !fault;
 }
 
+static const char *why_not_unpickled(const Machine *machine, AmlaBytes pickled) {
+  const char *packages[] = {"numpy", "pandas", "matplotlib", "PIL"};
+  for (size_t i = 0; i < COUNT_OF(packages) && !machine_has_pandas(machine); i++)
+    if (bytes_contain(pickled, bytes_from(packages[i])))
+      return "its Python variables need amla-sandbox-pandas, which is not installed";
+  return "its Python variables are damaged";
+}
+
 static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, AmlaError *error) {
   Machine *machine = supervisor->machine;
   AmlaBytes files = section_find(sections, "FILE"), variables = section_find(sections, "JSVA");
@@ -80,7 +88,7 @@ static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, A
     return supervisor_fail(supervisor, doing, "its JavaScript variables are damaged", error);
   AmlaBytes pickled = section_find(sections, "PYVA");
   if (pickled.size && !import_part(supervisor, AMLA_PART_PYTHON, pickled))
-    return supervisor_fail(supervisor, doing, "its Python variables are damaged", error);
+    return supervisor_fail(supervisor, doing, why_not_unpickled(machine, pickled), error);
   text_bytes(lost, section_find(sections, "LOST"));
   AmlaBytes configuration = section_find(sections, "CONF");
   return !configuration.data ||

@@ -73,6 +73,11 @@ Module *engine_program(AmlaEngine *engine, AmlaBytes name) {
   return engine->programs = module;
 }
 
+bool engine_has_pandas(const AmlaEngine *engine) {
+  (void)engine;
+  return false;
+}
+
 uint32_t engine_js_stack(const AmlaEngine *engine) { return engine->js_stack; }
 
 const char *module_name(const Module *module) { return module->name.data; }

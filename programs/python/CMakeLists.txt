@@ -30,6 +30,9 @@ add_custom_command(
   COMMENT "Compiling Python's library"
   VERBATIM)
 
-add_program(python LIBRARIES python_native ${CPYTHON_LIBRARIES} libbz2 liblzma libsqlite libz
-            BARRIERS barriers.txt DATA ${CMAKE_CURRENT_BINARY_DIR}/library.data STACK 2621440
-            LINK_OPTIONS --thinlto-cache-dir=inlined)
+# addons/pandas builds on these.
+set(PYTHON_LIBRARIES python_native ${CPYTHON_LIBRARIES} libbz2 liblzma libsqlite libz)
+set(PYTHON_STACK 2621440)
+set(PYTHON_LINK_OPTIONS --thinlto-cache-dir=${CMAKE_CURRENT_BINARY_DIR}/inlined)
+add_program(python LIBRARIES ${PYTHON_LIBRARIES} BARRIERS barriers.txt STACK ${PYTHON_STACK}
+            DATA ${CMAKE_CURRENT_BINARY_DIR}/library.data LINK_OPTIONS ${PYTHON_LINK_OPTIONS})

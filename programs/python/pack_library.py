@@ -11,12 +11,13 @@ import pickle
 import struct
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wasm.instance import Instance
 
 FOLDER = "/usr/lib/python3.13"
+FIRST = 4
 GLUE = Path(__file__).parent / "library"
 # These need a screen, a terminal or native code.
 LEFT_OUT = ("__phello__", "antigravity.py", "ctypes/", "curses/", "turtle.py", "venv/")
@@ -36,6 +37,16 @@ class Compiler:
         size, address = struct.unpack("<II", self._instance.read(result, 8))
         return self._instance.read(address, size)
 
+    def pack_packages(self, files: Iterable[tuple[str, Path]]) -> dict[str, bytes]:
+        """Deflates files of site-packages, and gives them by their names in the library."""
+        packed = {}
+        for inner, path in files:
+            name = f"site-packages/{inner}"
+            is_module = name.endswith(".py")
+            data = self.compile(path, f"{FOLDER}/{name}") if is_module else path.read_bytes()
+            packed[name] = deflate(data)
+        return packed
+
 
 def files_in(folder: Path, pattern: str) -> Iterator[tuple[str, Path]]:
     for path in sorted(folder.rglob(pattern)):
@@ -49,10 +60,13 @@ def library_files(compiler: Compiler, sources: Path) -> dict[str, bytes]:
         for name, path in files_in(sources / "python/Lib", "*.py")
         if not name.startswith(LEFT_OUT)
     }
-    # The interpreter knows the glue by the start of its name: see hook_is_glue.
-    for name, path in files_in(GLUE, "*.py"):
-        files[name] = compiler.compile(path, f"<sandbox {name}>")
-    return files
+    return files | glue_files(compiler, GLUE)
+
+
+def glue_files(compiler: Compiler, folder: Path) -> dict[str, bytes]:
+    """The interpreter knows the glue by the start of its name: see hook_is_glue."""
+    files = files_in(folder, "*.py")
+    return {name: compiler.compile(path, f"<sandbox {name}>") for name, path in files}
 
 
 def deflate(data: bytes) -> bytes:
@@ -61,6 +75,25 @@ def deflate(data: bytes) -> bytes:
 
 def sized(data: bytes) -> bytes:
     return struct.pack("<I", len(data)) + data
+
+
+def write_library(out: Path, first: list[bytes], files: dict[str, bytes]) -> None:
+    index, packed = [], bytearray()
+    places: dict[bytes, str] = {}
+    for name, data in files.items():
+        if data not in places:
+            places[data] = f"{len(packed)}\t{len(data)}"
+            packed += data
+        index.append(f"{name}\t{places[data]}\n")
+    out.write_bytes(b"".join(map(sized, [*first, "".join(index).encode()])) + packed)
+
+
+def read_library(path: Path) -> tuple[list[bytes], dict[str, bytes]]:
+    with path.open("rb") as file:
+        *first, index = (file.read(*struct.unpack("<I", file.read(4))) for _ in range(FIRST + 1))
+        packed = file.read()
+    lines = (line.split("\t") for line in index.decode().splitlines())
+    return first, {name: packed[int(at) : int(at) + int(size)] for name, at, size in lines}
 
 
 def main() -> None:
@@ -73,15 +106,8 @@ def main() -> None:
         for name in ("importlib._bootstrap", "importlib._bootstrap_external", "zipimport")
     ]
     first.append(files.pop("_amla_importer.py"))
-    index, packed = [], bytearray()
-    places: dict[bytes, str] = {}
     deflated = {name: deflate(data) for name, data in files.items()}
-    for name, data in (deflated | pickle.loads(packages.read_bytes())).items():
-        if data not in places:
-            places[data] = f"{len(packed)}\t{len(data)}"
-            packed += data
-        index.append(f"{name}\t{places[data]}\n")
-    out.write_bytes(b"".join(map(sized, [*first, "".join(index).encode()])) + packed)
+    write_library(out, first, deflated | pickle.loads(packages.read_bytes()))
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ import pickle
 import sys
 from pathlib import Path
 
-from fetch_sources import read_sources
-from pack_library import FOLDER, Compiler, deflate, files_in
+from fetch_sources import sources_of
+from pack_library import Compiler, files_in
 
 # The host checks certificates, so nothing here reads them.
 LEFT_OUT = ("certifi/cacert.pem", "certifi/tests/")
@@ -16,18 +16,10 @@ LEFT_OUT = ("certifi/cacert.pem", "certifi/tests/")
 
 def main() -> None:
     module, sources, out = map(Path, sys.argv[1:])
-    compiler = Compiler(module)
-    files = {}
-    for package in (name for name, source in read_sources().items() if "wheel" in source):
-        for inner, path in files_in(sources / package / "site-packages", "*"):
-            if inner.startswith(LEFT_OUT):
-                continue
-            name = f"site-packages/{inner}"
-            is_module = name.endswith(".py")
-            files[name] = deflate(
-                compiler.compile(path, f"{FOLDER}/{name}") if is_module else path.read_bytes()
-            )
-    out.write_bytes(pickle.dumps(files))
+    packages = (name for name, source in sources_of().items() if "wheel" in source)
+    files = (file for name in packages for file in files_in(sources / name / "site-packages", "*"))
+    kept = (file for file in files if not file[0].startswith(LEFT_OUT))
+    out.write_bytes(pickle.dumps(Compiler(module).pack_packages(kept)))
 
 
 if __name__ == "__main__":

@@ -41,7 +41,13 @@ OUTCOME: int
 UNWRITABLE: int
 
 def init(
-    wasmtime: bytes, module: bytes, cache: bytes, without_reuse: bool, without_signals: bool, /
+    wasmtime: bytes,
+    module: bytes,
+    pandas: bytes,
+    cache: bytes,
+    without_reuse: bool,
+    without_signals: bool,
+    /,
 ) -> None: ...
 def precompile(program: str | None, /) -> bytes | None: ...
 def dumps(value: object, fallback: _Fallback, /) -> bytes: ...

@@ -15,20 +15,30 @@ if TYPE_CHECKING:
 
 loaded = False
 MODULE_PATH = os.path.join(os.path.dirname(__file__), "guest.wasm")
+PANDAS = "python-pandas"
+
+
+def package_folder(name: str) -> str | None:
+    """Found without the cost of importing the package."""
+    spec = next(filter(None, (finder.find_spec(name, None) for finder in sys.meta_path)), None)
+    return os.path.dirname(spec.origin) if spec and spec.origin else None
+
+
+def pandas_path() -> str:
+    """The Python of amla-sandbox-pandas. It is empty if that is not to be used."""
+    folder = os.environ.get("AMLA_PANDAS") != "0" and package_folder("amla_sandbox_pandas")
+    return os.path.join(folder, f"{PANDAS}.wasm") if folder else ""
 
 
 def wasmtime_path() -> str:
-    """The library in the wasmtime package, found without the cost of importing that."""
-    specs = (finder.find_spec("wasmtime", None) for finder in sys.meta_path)
-    spec = next(filter(None, specs), None)
-    if spec is None or spec.origin is None:
+    if not (folder := package_folder("wasmtime")):
         raise ImportError("amla-sandbox needs the wasmtime package: pip install wasmtime")
     if sys.platform == "win32":
         machine, name = "x86_64", "_wasmtime.dll"
     else:
         machine = os.uname().machine.replace("arm64", "aarch64")
         name = "_libwasmtime.dylib" if sys.platform == "darwin" else "_libwasmtime.so"
-    return os.path.join(os.path.dirname(spec.origin), f"{sys.platform}-{machine}", name)
+    return os.path.join(folder, f"{sys.platform}-{machine}", name)
 
 
 def cache_folder() -> str:
@@ -40,9 +50,10 @@ def cache_folder() -> str:
 
 def load() -> None:
     global loaded
-    paths = os.fsencode(wasmtime_path()), os.fsencode(MODULE_PATH), os.fsencode(cache_folder())
+    paths = wasmtime_path(), MODULE_PATH, pandas_path(), cache_folder()
     off = os.environ.get("AMLA_REUSE") == "0", os.environ.get("AMLA_SIGNALS") == "0"
-    _native.init(*paths, *off)
+    wasmtime, module, pandas, cache = map(os.fsencode, paths)
+    _native.init(wasmtime, module, pandas, cache, *off)
     loaded = True
 
 
@@ -85,6 +96,7 @@ def precompile_module() -> "Path":
     load()
     kernel = Path(MODULE_PATH)
     programs = sorted(path.stem for path in kernel.parent.glob("*.wasm") if path != kernel)
+    programs += [PANDAS] * bool(pandas_path())
     stored = _native.precompile(None)
     if stored is None or not all(map(_native.precompile, programs)):
         raise OSError(

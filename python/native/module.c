@@ -77,8 +77,8 @@ static PyObject *init(PyObject *module, PyObject *arguments) {
   (void)module;
   AmlaSetup setup;
   int without_reuse, without_signals;
-  if (!PyArg_ParseTuple(arguments, "yyypp", &setup.wasmtime_path, &setup.module_path,
-                        &setup.cache_folder, &without_reuse, &without_signals))
+  if (!PyArg_ParseTuple(arguments, "yyyypp", &setup.wasmtime_path, &setup.module_path,
+                        &setup.pandas_path, &setup.cache_folder, &without_reuse, &without_signals))
     return NULL;
   setup.without_reuse = without_reuse;
   setup.without_signals = without_signals;

@@ -45,6 +45,11 @@ Module *engine_program(AmlaEngine *engine, AmlaBytes name) {
   return name.size ? NULL : &engine->program;
 }
 
+bool engine_has_pandas(const AmlaEngine *engine) {
+  (void)engine;
+  return false;
+}
+
 uint32_t engine_js_stack(const AmlaEngine *engine) {
   (void)engine;
   return 1 << 20;

@@ -70,8 +70,11 @@ PyObject *PyInit_unicodedata(void);
 // The compiler needs no bytecode, which is how the build gets by without a Python 3.13 of its own.
 AMLA_EXPORT(start_compiler) void start_compiler(void) {
   start_core(false);
-  // It looks for this to read "\N{NAME}", and cannot import.
-  PyModule_ExecDef(PyImport_AddModule("unicodedata"), (PyModuleDef *)PyInit_unicodedata());
+  // It looks for this to read "\N{NAME}" and names that are not ASCII, and cannot import.
+  PyObject *module = PyImport_AddModule("unicodedata");
+  PyModuleDef *definition = (PyModuleDef *)PyInit_unicodedata();
+  PyModule_AddFunctions(module, definition->m_methods);
+  PyModule_ExecDef(module, definition);
 }
 
 static char *compiler_input;

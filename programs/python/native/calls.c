@@ -28,7 +28,8 @@ static PyObject *start_call(PyObject *module, PyObject *arguments) {
   if (!PyArg_ParseTuple(arguments, "iss#p", &kind, &name, &json, &size, &is_watched)) return NULL;
   if (!program_can_pause())
     return PyErr_Format(PyExc_RuntimeError, "a tool cannot be called from a finalizer, a signal's "
-                                            "handler, or the hash or comparison of a key");
+                                            "handler, the hash or comparison of a key, or "
+                                            "a library's C code that cannot wait");
   int id = program_call_start((AmlaRequestKind)kind, name, json, (size_t)size, is_watched);
   return id < 0 ? PyErr_SetFromErrno(PyExc_OSError) : PyLong_FromLong(id);
 }

@@ -16,8 +16,32 @@ from typing import Any
 from _amla import calls
 
 
+def plain_table(value: Any) -> Any:
+    """As docs/tools.md has it for a tool's result. Other values are given back."""
+    if type(value).__name__ in ("NAType", "NaTType"):
+        return None
+    if hasattr(value, "columns"):
+        raise TypeError("JSON cannot hold a DataFrame; give its .to_dict('records')")
+    if hasattr(value, "index") and hasattr(value, "notna"):
+        items = value.astype(object).where(value.notna(), None).tolist()
+        if value.index.name is None and value.index.tolist() == list(range(len(items))):
+            return items
+        if not value.index.is_unique:
+            raise TypeError("a Series has a label twice; give .reset_index().to_dict('records')")
+        return dict(zip(map(str, value.index), items, strict=True))
+    if type(value).__module__ == "numpy" and hasattr(value, "dtype"):
+        # Nanoseconds would otherwise be bare numbers.
+        unit = {"M": "M8[us]", "m": "m8[us]"}.get(value.dtype.kind)
+        return (value.astype(unit) if unit else value).tolist()
+    return value
+
+
 def plain_form(value: Any) -> Any:
     match value:
+        case _ if type(value).__module__.partition(".")[0] in ("numpy", "pandas") and (
+            (plain := plain_table(value)) is not value
+        ):
+            return plain
         case bytes() | bytearray() | memoryview():
             return {"$bytes": binascii.b2a_base64(value, newline=False).decode()}
         case datetime.date() | datetime.time():

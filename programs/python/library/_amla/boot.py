@@ -34,6 +34,10 @@ def set_known_locale(category: int, name: str | None = None, /) -> str:
 for name in COMMON.split():
     importlib.import_module(name)
 
+# The image of addons/pandas has more.
+if "_amla_pandas/boot.py" in _amla_importer.FILES:
+    importlib.import_module("_amla_pandas.boot").main()
+
 # Without a kernel, `selectors` could not find out that poll works.
 selectors.DefaultSelector = selectors.PollSelector  # type: ignore[misc,assignment]
 locale._setlocale = set_known_locale  # type: ignore[attr-defined]

@@ -55,10 +55,24 @@ INSTEAD = {
     "ctypes _ctypes cffi": "native code cannot be loaded, but `struct` reads binary data",
     "curses readline tkinter turtle": "there is no terminal or screen, so use print and input",
 }
+ADDON = "amla-sandbox-pandas"
+# What that has, and what it offers in place of other packages.
+IN_ADDON = "matplotlib numpy pandas pil pillow"
+WITH_ADDON = {
+    "polars duckdb pyarrow fastparquet": "use `pandas` or `sqlite3`; Parquet cannot be read",
+    "scipy sklearn scikit-learn statsmodels": "use `numpy` and `statistics`",
+    "seaborn plotly altair": "use `matplotlib`",
+    "cv2 opencv-python": "use `PIL`",
+}
 
 
 def instead_of(name: str) -> str | None:
-    return next((hint for names, hint in INSTEAD.items() if name.lower() in names.split()), None)
+    has_addon = "_amla_pandas" in sys.modules
+    hints = WITH_ADDON | INSTEAD if has_addon else INSTEAD
+    hint = next((hint for names, hint in hints.items() if name.lower() in names.split()), None)
+    if name.lower() not in IN_ADDON.split():
+        return hint
+    return None if has_addon else f"{hint}. For the real one, the operator must install {ADDON}"
 
 
 def for_missing_module(name: str) -> str | None:

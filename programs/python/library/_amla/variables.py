@@ -33,6 +33,8 @@ PLAIN_CLASSES = {
     "uuid": {"UUID"},
     "zoneinfo": {"ZoneInfo"},
 }
+# These keep their own pickles readable from release to release.
+PLAIN_PACKAGES = ("numpy", "pandas")
 # Importing one of these again gives all that a script had. Others have settings or a position.
 STATELESS = """
     _bisect _collections _functools _heapq _io _json _md5 _operator _sha1 _sha2 _struct abc array
@@ -63,7 +65,7 @@ def is_as_imported(module: str) -> bool:
 def is_library(module: str) -> bool:
     loaded = sys.modules.get(module)
     file = getattr(loaded, "__file__", None) or "/usr/"
-    return loaded is not None and module != "__main__" and file.startswith("/usr/")
+    return loaded is not None and module != "__main__" and file.startswith(("/usr/", "built-in"))
 
 
 class Pickler(pickle.Pickler):
@@ -80,6 +82,9 @@ class Pickler(pickle.Pickler):
                 raise Obstacle("a module of your own")
             self.modules.add(value.__name__)
             return importlib.import_module, (value.__name__,)
+        owner = getattr(value, "__module__", None) if callable(value) else kind.__module__
+        if str(owner).partition(".")[0] in PLAIN_PACKAGES and is_library(str(owner)):
+            return NotImplemented
         if isinstance(value, CALLABLES):
             module = value.__module__ or getattr(getattr(value, "__self__", 0), "__module__", "")
             if not is_library(module) or module.startswith("_amla"):

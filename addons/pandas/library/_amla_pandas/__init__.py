@@ -1,0 +1,1 @@
+"""The glue of the image that has numpy, pandas and matplotlib."""
