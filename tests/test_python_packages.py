@@ -13,7 +13,11 @@ from amla_sandbox import Sandbox
 
 ROOT = Path(__file__).parent.parent
 SOURCES = tomllib.loads((ROOT / "build-support/sources.toml").read_text("utf-8"))
-WHEELS = {name: source["wheel"] for name, source in SOURCES.items() if "wheel" in source}
+WHEELS = {
+    name: source["wheel"]
+    for name, source in SOURCES.items()
+    if "wheel" in source and "addon" not in source
+}
 SCRIPTS = sorted((ROOT / "tests/python_packages").glob("*.py"))
 
 
