@@ -11,6 +11,7 @@ sys.path.insert(0, str(ROOT / "build-support"))
 
 from wasm import instructions as op
 from wasm.encoding import unsigned
+from wasm.interpreters import SITES_MIN
 from wasm.module import Module, Signature, UnsupportedError
 from wasm.pausing import make_pausable, read_barriers
 
@@ -109,6 +110,23 @@ def test_a_local_that_the_next_round_of_an_outer_loop_reads_is_live():
       (local.get $sum))""")
     result, sizes = run(module)
     assert (result, len(sizes)) == (2 * 100 + 6 * 7, 6)
+
+
+def test_an_interpreters_loop_is_resumed_by_a_second_function():
+    turn = "(local.set $sum (i64.add (local.get $sum) (call $pause)))" * SITES_MIN
+    module, _ = rewritten(f"""(func $main (result i64) (local $sum i64) (local $outer i32)
+      (local $inner i32)
+      (local.set $sum (call $pause))
+      (loop
+        (local.set $inner (i32.const 2))
+        (loop {turn} (br_if 0 (local.tee $inner (i32.sub (local.get $inner) (i32.const 1)))))
+        (local.set $sum (i64.add (local.get $sum) (call $pause)))
+        (br_if 0 (i32.ne (local.tee $outer (i32.add (local.get $outer) (i32.const 1)))
+                         (i32.const 2))))
+      (local.get $sum))""")
+    assert op.call(module.function("main")) not in module.function("pause_resume").body
+    result, sizes = run(module)
+    assert (result, len(sizes)) == (7 * (4 * SITES_MIN + 3), 4 * SITES_MIN + 3)
 
 
 CALLERS = """

@@ -14,6 +14,10 @@ OUTSIDE = -1  # stands for the loop around what is in no loop
 BRANCHES = (op.OP_BR, op.OP_BR_IF, op.OP_BR_TABLE)
 
 
+def set_bits(mask: int) -> list[int]:
+    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+
+
 @dataclass
 class Site:
     """A call that may pause."""

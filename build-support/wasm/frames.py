@@ -3,6 +3,8 @@
 A frame is a 32-bit mark and then its values. The mark is the function's number and the site's.
 """
 
+from collections.abc import Iterable
+
 from . import encoding
 from . import instructions as op
 from .instructions import I32, I64, VALUE_TYPES, const, global_get, global_set, local_get
@@ -18,16 +20,16 @@ class Frames:
         self._on_overflow = on_overflow
         self._savers: dict[bytes, Function] = {}
         # 0 while running. While pausing it is 1, and while resuming it is the site to go to.
-        self.state = self._add_global(I32)
+        self.state = self.add_global(I32)
         # The frame being written or read, and where writing must stop.
-        self.cursor = self._add_global(I32)
-        self.limit = self._add_global(I32)
+        self.cursor = self.add_global(I32)
+        self.limit = self.add_global(I32)
         # The frame that follows the one that was resumed last.
-        self.next = self._add_global(I32)
+        self.next = self.add_global(I32)
         # What that one returned, for the call in this next one.
-        self.result = self._add_global(I64)
+        self.result = self.add_global(I64)
         # How many barriers are on the stack.
-        self.barriers = self._add_global(I32)
+        self.barriers = self.add_global(I32)
         # (frame's size) -> site: ends the resuming of a frame.
         self.arrive = module.add_function(
             Signature(bytes([I32]), bytes([I32])),
@@ -38,7 +40,7 @@ class Frames:
             ),
         )
 
-    def _add_global(self, kind: int) -> int:
+    def add_global(self, kind: int) -> int:
         return self._module.append(encoding.GLOBAL, bytes([kind, 1]) + op.zeroes([kind]) + op.END)
 
     @staticmethod
@@ -49,19 +51,23 @@ class Frames:
             offsets.append(offsets[-1] + VALUE_TYPES[kind].size)
         return offsets[:-1], offsets[-1]
 
+    def append(self, kinds: bytes, mark: bytes, values: Iterable[bytes]) -> bytes:
+        """Code that appends a frame. The mark and each value are the code that gives it."""
+        offsets, size = self.layout(kinds)
+        cursor = global_get(self.cursor)
+        code = [
+            global_get(self.limit) + cursor + op.SUB + const(size) + op.LT_U,
+            op.IF + op.call(self._on_overflow) + op.UNREACHABLE + op.END,
+            cursor + mark + op.store(I32),
+        ]
+        for kind, value, offset in zip(kinds, values, offsets, strict=True):
+            code.append(cursor + value + op.store(kind, offset))
+        return b"".join(code) + cursor + const(size) + op.ADD + global_set(self.cursor)
+
     def saver(self, kinds: bytes) -> Function:
         """(mark, values...): appends a frame."""
         if kinds not in self._savers:
-            offsets, size = self.layout(kinds)
-            cursor = global_get(self.cursor)
-            code = [
-                global_get(self.limit) + cursor + op.SUB + const(size) + op.LT_U,
-                op.IF + op.call(self._on_overflow) + op.UNREACHABLE + op.END,
-                cursor + local_get(0) + op.store(I32),
-            ]
-            for index, (kind, offset) in enumerate(zip(kinds, offsets, strict=True), 1):
-                code.append(cursor + local_get(index) + op.store(kind, offset))
-            code.append(cursor + const(size) + op.ADD + global_set(self.cursor))
+            code = self.append(kinds, local_get(0), map(local_get, range(1, len(kinds) + 1)))
             signature = Signature(bytes([I32]) + kinds, b"")
-            self._savers[kinds] = self._module.add_function(signature, op.body(*code))
+            self._savers[kinds] = self._module.add_function(signature, op.body(code))
         return self._savers[kinds]

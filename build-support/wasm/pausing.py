@@ -15,6 +15,7 @@ from .encoding import Reader
 from .flow import Flow
 from .frames import SITE_BITS, Frames
 from .instructions import I32, VALUE_TYPES, Code, const, global_get, global_set, local_get
+from .interpreters import find_interpreter_loop, write_twice
 from .module import Function, Module, UnsupportedError
 from .rewrite import Rewriter
 
@@ -115,9 +116,14 @@ def make_pausable(module: Module, barrier: re.Pattern[str]) -> CallGraph:
     if step in graph.functions:
         raise UnsupportedError("`step` calls something that may pause")
     _reset_globals(module, frames, step)
+    resumers = list(graph.functions)
     for number, function in enumerate(graph.functions):
         flow = Flow(module, function, code[function], graph.calls)
-        function.body = Rewriter(frames, number, code[function], flow).body()
+        if (loop := find_interpreter_loop(flow)) is None:
+            function.body = Rewriter(frames, number, code[function], flow).body()
+        else:
+            function.body, resuming = write_twice(frames, number, code[function], flow, loop)
+            resumers[number] = module.add_function(function.signature, resuming)
     for function in graph.barriers:
         function.body = _barrier_body(frames, code[function], graph.calls)
 
@@ -131,6 +137,6 @@ def make_pausable(module: Module, barrier: re.Pattern[str]) -> CallGraph:
         global_get(frames.cursor) + const(0) + global_get(frames.state) + op.SELECT,
         const(0) + global_set(frames.state),
     )
-    resume.body = _resume_body(frames, module.function("pause_on_start"), graph.functions)
+    resume.body = _resume_body(frames, module.function("pause_on_start"), resumers)
     barrier_count.body = op.body(global_get(frames.barriers))
     return graph

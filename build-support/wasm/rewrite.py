@@ -10,11 +10,11 @@ the inner loop that holds it. The last such step restores the locals.
 """
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from typing import NamedTuple
 
 from . import instructions as op
-from .flow import BRANCHES, OUTSIDE, Flow
+from .flow import BRANCHES, OUTSIDE, Flow, set_bits
 from .frames import SITE_BITS, Frames
 from .instructions import I32, VALUE_TYPES, Code, const, global_get, local_get, local_set
 from .module import UnsupportedError
@@ -29,10 +29,6 @@ class Stop(NamedTuple):
     held: Locals
     results: Locals
     saved: Locals
-
-
-def _set_bits(mask: int) -> list[int]:
-    return [bit for bit in range(mask.bit_length()) if mask >> bit & 1]
 
 
 class _Writer:
@@ -71,13 +67,7 @@ class Rewriter:
         self._temporaries: dict[tuple[Hashable, int], int] = {}
         self._out = _Writer()
         self._stops = {at: self._plan_stop(at, n) for n, at in enumerate(flow.sites, 1)}
-        # For each loop: the next place on the way to each site within it, in the order of the code.
-        self._routes: dict[int, dict[int, int]] = defaultdict(dict)
-        for site in flow.sites:
-            place = site
-            while place != OUTSIDE:
-                self._routes[flow.loop_around[place]][site] = place
-                place = flow.loop_around[place]
+        self._routes = self._find_routes()
         # For each loop: the blocks that open at its start, as where they end and their labels.
         self._blocks: dict[int, list[tuple[int, Hashable]]] = defaultdict(list)
         for at, loop in flow.loop_around.items():
@@ -85,6 +75,19 @@ class Rewriter:
                 self._blocks[loop].append((flow.ends[at], flow.ends[at]))
             elif at in flow.sites or at in self._routes:
                 self._blocks[loop].append((at, ("reach", at)))
+
+    def _find_routes(self) -> dict[int, dict[int, int]]:
+        return self._routes_to(self._flow.sites)
+
+    def _routes_to(self, goals: Iterable[int]) -> dict[int, dict[int, int]]:
+        """For each loop: the next place on the way to each goal within it, in their order."""
+        routes: dict[int, dict[int, int]] = defaultdict(dict)
+        for goal in goals:
+            place = goal
+            while place != OUTSIDE:
+                routes[self._flow.loop_around[place]][goal] = place
+                place = self._flow.loop_around[place]
+        return routes
 
     def _temporary(self, use: Hashable, kind: int) -> int:
         if (use, kind) not in self._temporaries:
@@ -97,7 +100,7 @@ class Rewriter:
         held = tuple(self._temporary(depth, kind) for depth, kind in enumerate(site.held))
         results = tuple(self._temporary("result", kind) for kind in site.results)
         # In the order of their types, so that few savers serve all frames.
-        saved = sorted([*_set_bits(site.live), *held], key=self._types.__getitem__)
+        saved = sorted([*set_bits(site.live), *held], key=self._types.__getitem__)
         return Stop(number, held, results, tuple(saved))
 
     def _types_of(self, locals_: Locals) -> bytes:
@@ -105,7 +108,7 @@ class Rewriter:
 
     def body(self) -> bytes:
         out, instructions = self._out, self._flow.instructions
-        saves = list(dict.fromkeys(stop.saved for stop in self._stops.values()))
+        saves = self._shared_saves()
         for saved in reversed(saves):
             out.open(("save", saved), op.BLOCK_OF_I32)
         self._begin_loop(OUTSIDE)
@@ -123,6 +126,14 @@ class Rewriter:
             out.put(op.zeroes(self._signature.results), op.RETURN)
         return op.body(*out.parts, locals_=self._types[len(self._signature.parameters) :])
 
+    def _shared_saves(self) -> list[Locals]:
+        return list(dict.fromkeys(stop.saved for stop in self._stops.values()))
+
+    def _save_if_pausing(self, stop: Stop) -> None:
+        self._out.put(const(self._mark | stop.number), global_get(self._frames.state))
+        self._out.branch(op.OP_BR_IF, ("save", stop.saved))
+        self._out.put(op.DROP)
+
     def _write_control(self, at: int, instruction: bytes) -> None:
         out, opcode = self._out, instruction[0]
         if opcode == op.OP_LOOP:
@@ -137,9 +148,7 @@ class Rewriter:
         elif stop := self._stops.get(at):
             moved = stop.held + stop.results
             out.put(instruction, *map(local_set, reversed(moved)))
-            out.put(const(self._mark | stop.number), global_get(self._frames.state))
-            out.branch(op.OP_BR_IF, ("save", stop.saved))
-            out.put(op.DROP)
+            self._save_if_pausing(stop)
             out.close()
             out.put(*map(local_get, moved))
         elif opcode != op.OP_BLOCK:
@@ -171,11 +180,14 @@ class Rewriter:
             if group[0] in self._stops:
                 self._restore(group)
             else:
-                # Their values are not used, and this keeps the engine from holding on to them.
-                for local in _set_bits(self._flow.live_at[group[0]]):
-                    out.put(VALUE_TYPES[self._types[local]].zero, local_set(local))
+                self._zero_live_locals(group[0])
             out.branch(op.OP_BR, ("reach", group[-1]))
         out.close()
+
+    def _zero_live_locals(self, loop: int) -> None:
+        """Their values are not used, and this keeps the engine from holding on to them."""
+        for local in set_bits(self._flow.live_at[loop]):
+            self._out.put(VALUE_TYPES[self._types[local]].zero, local_set(local))
 
     def _restore(self, sites: list[int]) -> None:
         """Loads the frame, and branches to its site unless that is the last."""
