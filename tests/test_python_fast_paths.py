@@ -8,7 +8,7 @@ import inspect
 import pytest
 
 PRELUDE = """
-import csv, datetime, gc, io, json, random, re, struct
+import csv, datetime, gc, io, json, re, struct
 from random import Random
 
 rng = Random(1)
@@ -38,10 +38,12 @@ def any_value(depth=0):
     if kind == 1:
         return any_float()
     if kind < 5:
-        return text_of(["a", "word ", "0123456789abcdef", *rng.choice(["", "é", "€🙂", '"\\\\\\n\\x7f\\0'])], 4)
+        rare = rng.choice(["", "é", "€🙂", '"\\\\\\n\\x7f\\0'])
+        return text_of(["a", "word ", "0123456789abcdef", *rare], 4)
     if kind < 7:
         return [any_value(depth + 1) for _ in range(rng.randrange(4))]
-    keys = rng.choice([["a", "b"], ["b", "a", "é", ""], ['"', "a"], [f"k{n}k" for n in range(31, 31 + rng.choice([0, 3, 32, 33]))]])
+    many = [f"k{n}k" for n in range(31, 31 + rng.choice([0, 3, 32, 33]))]
+    keys = rng.choice([["a", "b"], ["b", "a", "é", ""], ['"', "a"], many])
     return {key: any_value(depth + 1 + len(keys) // 4) for key in keys}
 """
 # Stands for the names above, which the linter cannot see.
@@ -144,13 +146,47 @@ def text():
     every = "".join(map(chr, range(256)))
     for size in 0, 1, 2, 128, 256:
         show(every[:size].lower)
+    for _ in range(500):
+        lines = text_of(["0123456789abcdefg", *"a\n\r\v\x1c\x85\té\0"], 8)
+        show(lines.splitlines, rng.random() < 0.5)
     for pattern in r"\w+", r"\W+", r"\d+", r"\s+", r"\S*", r"[\d.]+", r"[^\w,]+", r"\b.", r"\D{3}":
         for flags in 0, re.ASCII:
             show(re.findall, pattern, every + "٣€a", flags)
         show(re.findall, pattern.encode(), every.encode("latin-1"))
 
 
+def comparisons():
+    strings = [text_of("ab\0éÿ€", 3) for _ in range(40)]
+    numbers = [0, 1, -1, 2**30 - 1, 1 - 2**30, 2**30, -(2**30), 1.0, True]
+    for values in strings, numbers:
+        pairs = [(left, right) for left in values for right in values]
+        show(sorted, pairs)
+        show(list, [(max(pair), min(pair), pair[0] in pair[1:]) for pair in pairs])
+
+
+def variables():
+    script = """
+        seen = [len]
+        len = 1
+        len = len + 1
+        seen.append(len)
+        del len
+        seen.append(len)
+        globals()["".join("ab")] = 3
+        ab += 1
+        class Inner:
+            ab = ab + 1
+            ab = ab + 1
+        seen += [ab, Inner.ab]
+    """
+    for count in 0, 100, 200, 40_000:
+        names = {f"v{number}": number for number in range(count)}
+        exec(script.replace("\n        ", "\n"), names)
+        show(list, names["seen"])
+
+
 CHECKS = [numbers, json_written, json_read, csv_read, csv_written, dates, text]
+CHECKS += [comparisons, variables]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -43,7 +43,7 @@ endforeach()
 set(HOT
     abstract bltinmodule boolobject bytesobject call ceval classobject descrobject dictobject dtoa
     enumobject errors floatobject formatter_unicode frame frameobject funcobject gc genobject getargs
-    iterobject listobject bytes_methods modsupport longobject marshal methodobject object obmalloc pyhash pystate pystrtod
+    iterobject listobject bytes_methods modsupport longobject marshal methodobject object obmalloc pegen pyhash pystate pystrtod
     rangeobject setobject sliceobject tupleobject typeobject unicodectype unicodeobject
     _bisectmodule _collectionsmodule _csv _datetimemodule _heapqmodule _json _operator basearith bufferedio binascii
     itertoolsmodule mathmodule sre stringio textio Hacl_Hash_MD5 Hacl_Hash_SHA1 Hacl_Hash_SHA2)
@@ -58,8 +58,14 @@ list(FILTER INLINED INCLUDE REGEX "/(${HOT})\\.c$")
 list(FILTER INLINED EXCLUDE REGEX "/(basearith|binascii|ceval|dtoa|marshal|Hacl_.*)\\.c$")
 list(TRANSFORM INLINED PREPEND ${CPYTHON}/)
 set_property(SOURCE ${INLINED} PROPERTY COMPILE_OPTIONS -flto=thin)
+# Once inlined, a function is no barrier, and all that call these could then pause.
+set(ALLOCATORS PyMem_Calloc PyMem_Realloc PyMem_RawCalloc PyMem_RawRealloc PyObject_Calloc
+    PyObject_Realloc _PyObject_VirtualAlloc _PyObject_VirtualFree)
+list(TRANSFORM ALLOCATORS REPLACE ".+" "-mllvm=-force-attribute=\\0:noinline")
+set_property(SOURCE ${CPYTHON}/Objects/obmalloc.c APPEND PROPERTY COMPILE_OPTIONS ${ALLOCATORS})
 # With a `switch`, LLVM nests one loop in another, and each costs a check for every instruction.
-set_property(SOURCE ${CPYTHON}/Python/ceval.c PROPERTY COMPILE_DEFINITIONS HAVE_COMPUTED_GOTOS)
+set_property(SOURCE ${CPYTHON}/Python/ceval.c ${CPYTHON}/Modules/_sre/sre.c
+             PROPERTY COMPILE_DEFINITIONS HAVE_COMPUTED_GOTOS)
 
 add_library(cpython_headers INTERFACE)
 target_include_directories(cpython_headers INTERFACE .)

@@ -46,6 +46,9 @@ void fast_narrow_free(PyObject *text, const Py_UCS1 *narrow);
 PyObject *fast_lower(PyObject *text);
 PyObject *fast_split_lines(PyObject *text, bool keeps_ends);
 
+// As PyObject_RichCompareBool.
+bool fast_compare(PyObject *left, PyObject *right, int operation, int *result);
+
 // Variables
 
 PyObject *fast_name_load(PyObject *locals, PyObject *globals, PyObject *builtins, PyObject *name);
