@@ -1,4 +1,4 @@
-"""What Python costs a sandbox: CPU time, the size of a save, and memory (on Linux)."""
+"""For python_run.py: the costs that have no peer beside them. It needs Linux."""
 
 import os
 import time
@@ -10,26 +10,22 @@ from amla_sandbox import Sandbox, precompile_module
 SANDBOXES = 1000
 
 
-def echo(x: int) -> int:
-    return x
-
-
 def check(sandbox: Sandbox, script: str, printed: str, language: str = "python") -> None:
     result = sandbox.run(script, language)
     assert result.stdout == printed, result
 
 
-def in_new_sandbox(script: str, language: str = "python") -> None:
+def command_in_new_sandbox() -> None:
     with Sandbox() as sandbox:
-        check(sandbox, script, "1\n", language)
+        check(sandbox, "python3 -c 'print(1)'", "1\n", "shell")
 
 
-def report(name: str, action: Callable[[], object], repeats: int, each: int = 1) -> None:
+def cpu_time(action: Callable[[], object], repeats: int) -> str:
     action()
     started = time.process_time()
     for _ in range(repeats):
         action()
-    print(f"{name}: {(time.process_time() - started) / repeats / each * 1000:.3f} ms")
+    return f"{(time.process_time() - started) / repeats * 1e6:.0f} µs"
 
 
 def private_memory() -> int:
@@ -37,28 +33,25 @@ def private_memory() -> int:
     return (resident - shared) * os.sysconf("SC_PAGE_SIZE")
 
 
-def main() -> None:
+def measure() -> dict[str, str]:
     precompile_module()
-    sandbox = Sandbox(tools=[echo])
-    calls = "print(sum([echo(x=1) for _ in range(1000)]))"
-    report("create and print(1)", lambda: in_new_sandbox("print(1)"), 300)
-    report("create and python3 -c", lambda: in_new_sandbox("python3 -c 'print(1)'", "shell"), 300)
-    report("a later run", lambda: check(sandbox, "print(1)", "1\n"), 1000)
-    report("a tool call", lambda: check(sandbox, calls, "1000\n"), 10, 1000)
+    sandbox = Sandbox()
+    costs = {
+        "create and run `python3 -c`": cpu_time(command_in_new_sandbox, 300),
+        "a later run": cpu_time(lambda: check(sandbox, "print(1)", "1\n"), 1000),
+    }
 
     sandbox = Sandbox()
     check(sandbox, "import json, re", "")
-    report("a fork", lambda: sandbox.fork().close(), 100)
-    print(f"a save after importing json and re: {len(sandbox.save())} bytes")
+    costs["a fork"] = cpu_time(lambda: sandbox.fork().close(), 100)
+    costs["a save after `import json, re`"] = f"{len(sandbox.save()) / 1e3:.1f} KB"
     check(sandbox, "def f(): pass", "")
-    print(f"the same with a function: {len(sandbox.save())} bytes")
+    costs["the same with a function"] = f"{len(sandbox.save()) / 1e3:.0f} KB"
 
     before = private_memory()
     kept = [Sandbox() for _ in range(SANDBOXES)]
     for sandbox in kept:
         check(sandbox, "print(1)", "1\n")
-    print(f"each of {SANDBOXES} sandboxes: {(private_memory() - before) // SANDBOXES >> 10} KiB")
-
-
-if __name__ == "__main__":
-    main()
+    each = (private_memory() - before) // SANDBOXES
+    costs[f"the memory of each of {SANDBOXES:,} sandboxes"] = f"{each >> 10} KiB"
+    return costs
