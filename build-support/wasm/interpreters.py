@@ -1,9 +1,9 @@
 """Keeps the code for resuming out of an interpreter's loop.
 
-Each site that can be resumed is a place where two paths meet, and hundreds of those in one loop make
-the engine's code for it slow. So such a function is written twice. The first can pause at any site,
-but can be resumed only at the start of the loop. The second is what resumes: it finishes that turn
-of the loop, and hands its locals over to the first through globals.
+Each site that can be resumed is a place where two paths meet, and hundreds of those in one loop
+make the engine's code for it slow. So such a function is written twice. The first can pause at any
+site, but can be resumed only at the start of the loop. The second is what resumes: it finishes that
+turn of the loop, and hands its locals over to the first through globals.
 """
 
 from collections import Counter
