@@ -4,11 +4,13 @@ import { usePlatform } from './platform.js';
 
 export * from './index.js';
 
-async function download(url: URL) {
-  const response = await fetch(url);
+async function request(url: string | URL, method = 'GET') {
+  const response = await fetch(url, { method });
   if (!response.ok) throw new SandboxError(`cannot load ${url}: status ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  return response;
 }
+
+const download = async (url: URL) => new Uint8Array(await (await request(url)).arrayBuffer());
 
 let loop: MessageChannel | undefined;
 
@@ -25,6 +27,7 @@ usePlatform({
   cores: globalThis.navigator?.hardwareConcurrency ?? 1,
   // Chromium has room for about 120 WebAssembly memories in a page, and a sandbox takes two.
   mostResident: 24,
+  findModule: async (location) => (await request(location, 'HEAD')).url,
   readHost: () => download(new URL('./host.wasm', import.meta.url)),
   readGuest: () => download(new URL('./guest.wasm', import.meta.url)),
   setAlarm: (callback, milliseconds) => setTimeout(callback, milliseconds),

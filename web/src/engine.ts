@@ -6,8 +6,8 @@ import type { Host } from './host.js';
 import { compileProgram, type GuestModule, type Modules } from './modules.js';
 import { canChainStacks, GUEST_BYTES_PER_STACK } from './stacks.js';
 
-/** Reads a program's module at once, or gives undefined if it is not installed. */
-export type ReadProgram = (name: string) => Bytes | undefined;
+/** Reads a program's module at once, or gives undefined if it is not installed. Most need no location. */
+export type ReadProgram = (name: string, location?: string) => Bytes | undefined;
 
 const PROGRAM_NAME = /^[a-z0-9_-]+$/;
 
@@ -31,6 +31,8 @@ export class Engine {
     { host, kernel }: Modules,
     readonly hasSmallStack: boolean,
     readProgram: ReadProgram,
+    /** Where the Python that has pandas is, if that is to be used. */
+    readonly pandas?: string,
   ) {
     this.host = host;
     this.#modules = new Map([['guest', kernel]]);
@@ -53,7 +55,8 @@ export class Engine {
   }
 
   load(name: string): GuestModule | undefined {
-    const bytes = PROGRAM_NAME.test(name) ? this.#readProgram(name) : undefined;
+    const location = name === 'python-pandas' ? this.pandas : undefined;
+    const bytes = PROGRAM_NAME.test(name) ? this.#readProgram(name, location) : undefined;
     if (bytes) this.#modules.set(name, compileProgram(bytes));
     return this.find(name);
   }

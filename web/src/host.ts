@@ -31,7 +31,7 @@ export type Value = number | Bytes;
 interface Exports {
   memory: WebAssembly.Memory;
   _initialize(): void;
-  engineNew(jsStack: number): number;
+  engineNew(jsStack: number, hasPandas: boolean): number;
   allocate(size: number): number;
   release(address: number): void;
   onImport(instance: number, ...rest: Parameters<OnImport>): number;
@@ -69,7 +69,7 @@ export class Host {
     this.#exports = new WebAssembly.Instance(engine.host, { web }).exports as unknown as Exports;
     this.#memory = new MemoryView(this.#exports.memory);
     this.#exports._initialize();
-    this.engine = this.#exports.engineNew(engine.jsStack);
+    this.engine = this.#exports.engineNew(engine.jsStack, engine.pandas !== undefined);
   }
 
   /** Its memory never shrinks, so one that has grown is not worth keeping. */

@@ -10,7 +10,7 @@ export { PAUSE } from './options.js';
 export type { Approver, Identity, Limits, Mount, SandboxOptions, Verdict } from './options.js';
 export { allOf, anyOf, Ask, Budget, checkPolicy, Deny, Label, Param } from './policy.js';
 export type { Authorization, Capability, Constraint, Policy, Rule } from './policy.js';
-export { preload } from './pool.js';
+export { preload, usePandas } from './pool.js';
 export { Replay, replay, type ReplayEvent, type ReplayOptions } from './replay.js';
 export type { Attachment, ExecutionResult, ToolRequest } from './result.js';
 export { Sandbox } from './sandbox.js';

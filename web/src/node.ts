@@ -1,7 +1,7 @@
 // The package's entry in Node.
 import { AsyncResource } from 'node:async_hooks';
 import { realpathSync, statSync } from 'node:fs';
-import { readFile } from 'node:fs/promises';
+import { readFile, realpath } from 'node:fs/promises';
 import { availableParallelism } from 'node:os';
 import { Worker } from 'node:worker_threads';
 import { openLog } from './log-node.js';
@@ -25,6 +25,7 @@ usePlatform({
     return realpathSync(path);
   },
   openLog,
+  findModule: (location) => realpath(location),
   readHost: () => read('./host.wasm'),
   readGuest: () => read('./guest.wasm'),
   captureContext() {

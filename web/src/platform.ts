@@ -22,6 +22,8 @@ export interface Platform {
   findFolder?(path: string): string;
   /** Opens an audit log, where there are files. What it gives appends an entry, or throws. */
   openLog?(path: string): Promise<(entry: string) => void>;
+  /** The full path or URL by which a worker can read a module. It fails if there is none. */
+  findModule(location: string | URL): Promise<string>;
   readHost(): Promise<Bytes>;
   readGuest(): Promise<Bytes>;
   /** Where there is AsyncLocalStorage: gives what calls a function in the present context. */

@@ -29,6 +29,8 @@ const claims = new Set<Seat>();
 /** Those that are in a worker, the least recently used first. */
 const residents = new Set<Seat>();
 let seatCount = 0;
+let pandas: string | undefined;
+let hasStarted = false;
 
 class PooledWorker {
   readonly line = new WorkerLine(
@@ -50,12 +52,20 @@ class PooledWorker {
     // Only preload waits for this.
     this.ready.catch(() => {});
     workers.add(this);
+    hasStarted = true;
     loadModules()
       .then((modules) => {
         const { hasSmallStack, cores } = platform;
         // With one core, a thread that watches the ring only keeps the other from filling it.
         const ring = canShareMemory && cores > 1 ? new SharedArrayBuffer(CHANNEL_SIZE) : null;
-        this.line.send({ type: 'boot', modules, hasSmallStack, signals: this.signals, ring });
+        this.line.send({
+          type: 'boot',
+          modules,
+          hasSmallStack,
+          pandas,
+          signals: this.signals,
+          ring,
+        });
         if (ring) this.line.share(ring);
       })
       .catch((error: Error) => this.#fail(error, error.message));
@@ -223,6 +233,16 @@ export class Seat {
     if (worker.seats.size === 0 && emptyWorkers().length > SPARES_KEPT) worker.end();
     else worker.line.send({ type: 'drop', seat: this.#id });
   }
+}
+
+/** Gives every sandbox the Python of python-pandas.wasm: a path in Node, and a URL in a page. */
+export async function usePandas(location: string | URL): Promise<void> {
+  const found = await platform.findModule(location);
+  // A sandbox must find the same Python in each worker that it moves to.
+  if (hasStarted && found !== pandas) {
+    throw new SandboxError('await usePandas before the first sandbox, replay or preload');
+  }
+  pandas = found;
 }
 
 /** Compiles the modules and starts workers now, so that `count` sandboxes can run at once. */

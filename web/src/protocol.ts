@@ -172,6 +172,7 @@ export type ToWorker =
       type: 'boot';
       modules: Modules;
       hasSmallStack: boolean;
+      pandas: string | undefined;
       signals: Int32Array | null;
       ring: SharedArrayBuffer | null;
     }

@@ -98,7 +98,7 @@ export function serve(
   function receive(message: ToWorker): void {
     switch (message.type) {
       case 'boot':
-        engine = new Engine(message.modules, message.hasSmallStack, readProgram);
+        engine = new Engine(message.modules, message.hasSmallStack, readProgram, message.pandas);
         signals = message.signals;
         if (message.ring) channel.share(message.ring);
         isShared = message.ring !== null;

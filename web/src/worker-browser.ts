@@ -2,8 +2,8 @@ import { PROGRAMS } from './programs.js';
 import { serve } from './serve.js';
 
 // A program can be needed in the middle of a step, a replay or a roll-back, none of which can wait.
-function readProgram(name: string) {
-  const url = PROGRAMS.get(name);
+function readProgram(name: string, location?: string) {
+  const url = location ?? PROGRAMS.get(name);
   if (!url) return undefined;
   const request = new XMLHttpRequest();
   request.open('GET', url, false);

@@ -3,8 +3,8 @@ import { parentPort } from 'node:worker_threads';
 import { askFolder } from './folder-node.js';
 import { serve } from './serve.js';
 
-function readProgram(name: string) {
-  const url = new URL(`./${name}.wasm`, import.meta.url);
+function readProgram(name: string, location?: string) {
+  const url = location ?? new URL(`./${name}.wasm`, import.meta.url);
   return existsSync(url) ? new Uint8Array(readFileSync(url)) : undefined;
 }
 
