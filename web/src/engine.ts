@@ -10,6 +10,8 @@ import { canChainStacks, GUEST_BYTES_PER_STACK } from './stacks.js';
 export type ReadProgram = (name: string, location?: string) => Bytes | undefined;
 
 const PROGRAM_NAME = /^[a-z0-9_-]+$/;
+/** Each worker would hold a larger one twice over: as the spare, and as the image to wipe it with. */
+const LARGEST_SPARE = 64 << 20;
 
 /** Only the latest of each is kept, since a page has room for few memories. */
 interface Spares {
@@ -75,7 +77,7 @@ export class Engine {
   /** Takes one that has had no fault. */
   recycle(guest: Guest): void {
     // A memory cannot be made smaller again.
-    if (guest.size > guest.source.pages * WASM_PAGE) return;
+    if (guest.size > Math.min(guest.source.pages * WASM_PAGE, LARGEST_SPARE)) return;
     guest.reset();
     const kind = this.#kindOf(guest.source);
     this.#spares[kind] = this.#untidy[kind] = guest;

@@ -25,7 +25,7 @@ const IMPORTS = [
 const Export = { reserve: 0, handle: 1, syscall: 2, step: 3 } as const;
 export const MOST_ARGUMENTS = 7;
 
-/** What a step runs on, beside the thread's own stack. */
+/** The stack that a step gets, compared with the thread's own. stacks.ts says why. */
 export type StackSize = 'same' | 'smaller' | 'larger';
 
 type Exported = (...args: number[]) => number;

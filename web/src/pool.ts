@@ -79,7 +79,7 @@ class PooledWorker {
   end(): void {
     workers.delete(this);
     this.thread.terminate();
-    this.watchdog.rest();
+    this.watchdog.stop();
     for (const seat of this.seats.values()) {
       seat.worker = undefined;
       residents.delete(seat);

@@ -135,7 +135,8 @@ export function chainStacks(exports: WebAssembly.Exports, top: number, fail: () 
 }
 
 // A function's frame can be a third larger once the engine has optimised it, and a step that fitted
-// must fit again when a roll-back replays it. Each of the next two sees to that.
+// must fit again when a roll-back replays it. Each of the next two sees to that, for the
+// first stack of a chain.
 
 /** For a replay's `handle` or `step`. In Chromium, a new stack is twice the size of a worker's. */
 export function withLargerStack(step: Callable, fail: () => never): Callable {

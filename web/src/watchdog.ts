@@ -27,6 +27,11 @@ export class Watchdog {
     this.#deadline = Infinity;
   }
 
+  /** For good. */
+  stop(): void {
+    clearTimeout(this.#timer);
+  }
+
   #setDeadline(deadline: number): void {
     this.#deadline = deadline;
     if (deadline >= this.#timerAt) return;
