@@ -17,6 +17,7 @@ struct Module {
 struct AmlaEngine {
   Module *kernel, *programs;
   uint32_t js_stack;
+  bool has_pandas;
 };
 
 struct Instance {
@@ -53,9 +54,9 @@ static Module *load(AmlaBytes name) {
   return module;
 }
 
-AMLA_EXPORT(engineNew) AmlaEngine *web_engine_new(uint32_t js_stack) {
+AMLA_EXPORT(engineNew) AmlaEngine *web_engine_new(uint32_t js_stack, bool has_pandas) {
   AmlaEngine *engine = NEW(AmlaEngine);
-  *engine = (AmlaEngine){load(BYTES("guest")), NULL, js_stack};
+  *engine = (AmlaEngine){load(BYTES("guest")), NULL, js_stack, has_pandas};
   return engine;
 }
 
@@ -74,8 +75,7 @@ Module *engine_program(AmlaEngine *engine, AmlaBytes name) {
 }
 
 bool engine_has_pandas(const AmlaEngine *engine) {
-  (void)engine;
-  return false;
+  return engine->has_pandas;
 }
 
 uint32_t engine_js_stack(const AmlaEngine *engine) { return engine->js_stack; }

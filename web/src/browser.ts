@@ -24,6 +24,7 @@ function defer(callback: () => void): void {
 // Bundlers find the files by these very expressions.
 usePlatform({
   hasSmallStack: true,
+  mayBlock: false,
   cores: globalThis.navigator?.hardwareConcurrency ?? 1,
   // Chromium has room for about 120 WebAssembly memories in a page, and a sandbox takes two.
   mostResident: 24,

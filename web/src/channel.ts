@@ -1,6 +1,7 @@
 // One end of the line between a worker and its owner. Waking a thread with postMessage takes far
 // longer than a tool call does. So where the two share memory, short messages go through a ring in
-// it, and an end that expects one watches the ring for a moment before it sleeps.
+// it, and an end that expects one watches the ring for a moment. It may then doze, which frees
+// its core but not its event loop, before it sleeps until something is posted.
 import type { Bytes } from './bytes.js';
 import { Packing } from './packing.js';
 
@@ -11,8 +12,10 @@ const LOOKS_AT_ONCE = 50;
 const SLOTS = 32;
 /** Not a power of two, or the slots' first bytes would compete for the processor's cache. */
 const SLOT_SIZE = (16 << 10) + 192;
-/** A ring starts with these 32-bit words, each in a cache line of its own. */
-const Word = { written: 0, handled: 16, isAwake: 32, size: 48 } as const;
+/** A ring starts with these 32-bit words, in three cache lines. */
+const Word = { written: 0, posted: 1, handled: 16, reader: 32, size: 48 } as const;
+/** What a ring's reader does. One that awaits dozes until the other end has finished, or posts. */
+const Reader = { sleeps: 0, watches: 1, dozes: 2, awaits: 3 } as const;
 const RING_SIZE = 4 * Word.size + SLOTS * SLOT_SIZE;
 
 export const CHANNEL_SIZE = 2 * RING_SIZE;
@@ -58,6 +61,15 @@ export class Channel<Sent, Received> {
     if (this.#write(message)) return;
     this.#post(message, moved);
     this.#postsSent = (this.#postsSent + 1) | 0;
+    if (!this.#shared) return;
+    Atomics.store(this.#shared.words, this.#out + Word.posted, this.#postsSent);
+    this.#rouse(Reader.dozes);
+    this.hurry();
+  }
+
+  /** Has the other end read now what it would leave until this one has finished. */
+  hurry(): void {
+    if (this.#shared) this.#rouse(Reader.awaits);
   }
 
   /** For all that postMessage brings. */
@@ -76,6 +88,7 @@ export class Channel<Sent, Received> {
     this.#read = (this.#read + 1) | 0;
     this.#deliver(message);
     Atomics.store(words, this.#in + Word.handled, this.#read);
+    this.hurry();
     return true;
   }
 
@@ -85,6 +98,23 @@ export class Channel<Sent, Received> {
     return words !== undefined && Atomics.load(words, this.#out + Word.handled) !== this.#written;
   }
 
+  /** Whether something posted is on its way, which only the event loop can bring. */
+  get hasPost(): boolean {
+    const words = this.#shared?.words;
+    return !words || ((Atomics.load(words, this.#in + Word.posted) - this.#postsTaken) | 0) > 0;
+  }
+
+  /** Blocks for that long at most, until a message comes or else until the other end finishes. */
+  doze(milliseconds: number, untilFinished: boolean): void {
+    const { words } = this.#shared!;
+    const state = untilFinished ? Reader.awaits : Reader.dozes;
+    Atomics.store(words, this.#in + Word.reader, state);
+    if (!this.#hasMessage() && !this.hasPost && (!untilFinished || this.isOtherBusy)) {
+      Atomics.wait(words, this.#in + Word.reader, state, milliseconds);
+    }
+    this.wake();
+  }
+
   /** Waits a few microseconds at most for the other end to write or to finish. */
   linger(): void {
     for (let look = 0; look < LOOKS_AT_ONCE && !this.#hasMessage() && this.isOtherBusy; look++);
@@ -92,12 +122,12 @@ export class Channel<Sent, Received> {
 
   /** Promises to poll until `sleep` succeeds, which spares the other end from waking this one. */
   wake(): void {
-    if (this.#shared) Atomics.store(this.#shared.words, this.#in + Word.isAwake, 1);
+    if (this.#shared) Atomics.store(this.#shared.words, this.#in + Word.reader, Reader.watches);
   }
 
   /** False if a message has just come, so that polling must go on. */
   sleep(): boolean {
-    if (this.#shared) Atomics.store(this.#shared.words, this.#in + Word.isAwake, 0);
+    if (this.#shared) Atomics.store(this.#shared.words, this.#in + Word.reader, Reader.sleeps);
     if (!this.#hasMessage()) return true;
     this.wake();
     return false;
@@ -117,7 +147,17 @@ export class Channel<Sent, Received> {
     if (unhandled === SLOTS || !packing.pack(message, slot + 4, SLOT_SIZE - 4)) return false;
     words[slot / 4] = this.#postsSent;
     Atomics.store(words, this.#out + Word.written, (this.#written = (this.#written + 1) | 0));
-    if (!Atomics.exchange(words, this.#out + Word.isAwake, 1)) this.#post(null, []);
+    // The other end looks at the ring after each change of its state, so it cannot miss both.
+    if (!this.#rouse(Reader.dozes) && this.#rouse(Reader.sleeps)) this.#post(null, []);
+    return true;
+  }
+
+  /** True if the other end was in that state, which it now leaves. */
+  #rouse(state: number): boolean {
+    const { words } = this.#shared!;
+    const at = this.#out + Word.reader;
+    if (Atomics.compareExchange(words, at, state, Reader.watches) !== state) return false;
+    if (state !== Reader.sleeps) Atomics.notify(words, at);
     return true;
   }
 }

@@ -18,6 +18,7 @@ const read = async (name: string) => new Uint8Array(await readFile(new URL(name,
 
 usePlatform({
   hasSmallStack: false,
+  mayBlock: true,
   cores: availableParallelism(),
   mostResident: Infinity,
   findFolder(path) {

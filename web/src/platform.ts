@@ -15,6 +15,8 @@ export interface Thread {
 export interface Platform {
   /** Whether a worker's stack is too small for all that the guest's own allows. */
   hasSmallStack: boolean;
+  /** Whether the owner's thread may use Atomics.wait. */
+  mayBlock: boolean;
   cores: number;
   /** How many sandboxes may be in workers before idle ones are taken out. */
   mostResident: number;

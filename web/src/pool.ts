@@ -55,9 +55,8 @@ class PooledWorker {
     hasStarted = true;
     loadModules()
       .then((modules) => {
-        const { hasSmallStack, cores } = platform;
-        // With one core, a thread that watches the ring only keeps the other from filling it.
-        const ring = canShareMemory && cores > 1 ? new SharedArrayBuffer(CHANNEL_SIZE) : null;
+        const { hasSmallStack } = platform;
+        const ring = canShareMemory ? new SharedArrayBuffer(CHANNEL_SIZE) : null;
         this.line.send({
           type: 'boot',
           modules,

@@ -11,6 +11,7 @@ import { Session, type Folders } from './session.js';
 
 type Post = (posted: Posted<FromWorker>, transfer: ArrayBuffer[]) => void;
 
+const DOZE_MS = 10;
 const LONGEST_WAIT_MS = 3_600_000;
 
 /** Returns the handler of the worker's messages. */
@@ -54,6 +55,7 @@ export function serve(
     },
     ask(isAnswered) {
       outbox.send();
+      channel.hurry();
       if (isShared) ledgerSpinner.expect();
       while (!isAnswered()) if (!ledgerSpinner.goesOn(now())) return;
       ledgerSpinner.end(now());
@@ -115,13 +117,18 @@ export function serve(
   function watchRing(): void {
     channel.wake();
     spinner.expect();
-    for (;;) {
+    for (let hasDozed = false; ;) {
       const time = now();
       if (channel.poll()) {
         spinner.end(time);
         spinner.expect();
-      } else if (!engine.tidy() && !spinner.goesOn(time) && channel.sleep()) {
-        return;
+        hasDozed = false;
+      } else if (channel.hasPost || hasDozed) {
+        spinner.end(time);
+        if (channel.sleep()) return;
+      } else if (!engine.tidy() && !spinner.goesOn(time)) {
+        channel.doze(Math.min(DOZE_MS, (wakeAt ?? Infinity) - time), false);
+        hasDozed = true;
       }
     }
   }

@@ -6,6 +6,10 @@ import type { FromWorker, ToWorker } from './protocol.js';
 
 /** The longest that all lines together keep the event loop from turning. */
 const TURN_MS = 1;
+/** How long after a request it may block for the answer. */
+const DOZE_MS = 0.5;
+/** Enough for the promises of a ledger that answers at once, which the worker may be waiting for. */
+const LOOKS_BEFORE_DOZING = 16;
 
 let turn: { end: number; next: Promise<void> } | undefined;
 
@@ -20,6 +24,7 @@ export class WorkerLine {
   readonly thread: Thread;
   readonly #channel: Channel<ToWorker, FromWorker>;
   readonly #spinner = new Spinner();
+  #askedAt = 0;
   #isShared = false;
   #isListening = false;
 
@@ -45,6 +50,7 @@ export class WorkerLine {
   ask(message: ToWorker): void {
     this.#channel.send(message);
     this.#spinner.expect();
+    if (platform.mayBlock) this.#askedAt = now();
     this.#listen();
   }
 
@@ -57,17 +63,25 @@ export class WorkerLine {
     this.#isListening = true;
     channel.wake();
     try {
-      for (;;) {
+      for (let emptyLooks = 0; ;) {
         // Promises go on meanwhile, such as a tool's, or those that listen to other workers.
         await undefined;
         const time = now();
         const { end, next } = currentTurn(time);
         if (time > end) {
           await next;
-        } else if (!channel.poll()) {
-          if (!channel.isOtherBusy) this.#spinner.end(time);
-          if (this.#spinner.goesOn(time)) channel.linger();
-          else if (channel.sleep()) return;
+        } else if (channel.poll()) {
+          emptyLooks = 0;
+        } else if (!channel.isOtherBusy || channel.hasPost) {
+          this.#spinner.end(time);
+          if (channel.sleep()) return;
+        } else if (this.#spinner.goesOn(time)) {
+          channel.linger();
+        } else if (!platform.mayBlock || time >= this.#askedAt + DOZE_MS) {
+          if (channel.sleep()) return;
+        } else if (++emptyLooks > LOOKS_BEFORE_DOZING) {
+          emptyLooks = 0;
+          channel.doze(Math.min(this.#askedAt + DOZE_MS, end) - time, true);
         }
       }
     } finally {

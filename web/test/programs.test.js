@@ -1,7 +1,9 @@
 // Programs, which are fetched when they are first used.
 import assert from 'node:assert/strict';
+import { symlinkSync } from 'node:fs';
+import { join } from 'node:path';
 import { test } from 'node:test';
-import { DIST, inChromium, inNode, newPage } from './hosts.js';
+import { DIST, distWith, inChromium, inNode, newPage } from './hosts.js';
 
 /** @type {import("./hosts.js").Trial} */
 async function usePython({ Sandbox, Replay }) {
@@ -39,6 +41,27 @@ for (const host of [inNode(), inChromium()]) {
     assert.deepEqual(await host.run(usePython), expected);
   });
 }
+
+test('usePandas names the module that stands in for Python, before any sandbox', async () => {
+  // The real one takes minutes to build, and another program shows as well which one was started.
+  const dist = distWith('', []);
+  symlinkSync(join(dist, 'sqlite3.wasm'), join(dist, 'other.wasm'));
+  /** @type {import("./hosts.js").Trial} */
+  async function use({ Sandbox, usePandas }, folder) {
+    const failure = (/** @type {string} */ name) => usePandas(folder + name).catch(String);
+    const missing = await failure('missing.wasm');
+    await usePandas(`${folder}other.wasm`);
+    const sandbox = await Sandbox.create();
+    const { stdout } = await sandbox.run('python3 :memory: "select 6 * 7"');
+    return [missing, stdout, await sandbox.toolDescription(), await failure('python.wasm')];
+  }
+  for (const seen of [
+    await inNode(dist).run(use, `${dist}/`),
+    await inChromium(dist).run(use, '/'),
+  ]) {
+    assert.match(seen.join('|'), /missing\.wasm.*\|42\n\|.*with pandas.*\|.*before the first/s);
+  }
+});
 
 test('a page fetches Python only when a script needs it, and the wait is not timed', async () => {
   const { page, url } = await newPage(DIST);
