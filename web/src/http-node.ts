@@ -5,7 +5,6 @@ import http from 'node:http';
 import https from 'node:https';
 import { isIP, type LookupFunction } from 'node:net';
 import { pipeline, type Readable } from 'node:stream';
-import type { SecureContext } from 'node:tls';
 import { urlToHttpOptions } from 'node:url';
 import { createBrotliDecompress, createUnzip } from 'node:zlib';
 import { isUtf8 } from 'node:buffer';
@@ -28,7 +27,7 @@ export interface HttpOptions {
   /** Bytes in a response's body. */
   maxSize?: number;
   /** From `tls.createSecureContext`, for your own authority or a client's certificate. */
-  secureContext?: SecureContext;
+  secureContext?: { context: any };
 }
 
 const HEADER_SIZE_MAX = 64 << 10;
