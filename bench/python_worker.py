@@ -1,7 +1,8 @@
 """Times Python in one engine: python_worker.py ENGINE. js/pyodide.mjs speaks the same protocol.
 
 A request is a line of JSON, {how, setup, script, seconds}, and the reply is {output, seconds} or
-{error}. The script runs for that long, and at least three times, and the fastest counts. `how` is:
+{error}. The script runs for that long, and at least three times. With `again` the fastest counts,
+and otherwise the mean, since a pool may finish its work on one run during the next. `how` is:
 
     again   in one sandbox, after the setup
     tools   the same, with the tool `echo`
@@ -18,6 +19,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, redirect_stdout
 from functools import cache
 from importlib import import_module
+from statistics import fmean
 from typing import Any
 
 PLENTY = 1 << 30
@@ -136,7 +138,7 @@ def sample(engine: str, how: str, setup: str, script: str, seconds: float) -> di
             times.append(time.perf_counter() - start)
     if len(outputs) > 1:
         raise RuntimeError("the output changed from one run to the next")
-    return {"output": outputs.pop(), "seconds": min(times)}
+    return {"output": outputs.pop(), "seconds": (min if how == "again" else fmean)(times)}
 
 
 def main() -> None:
