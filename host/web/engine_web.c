@@ -74,9 +74,7 @@ Module *engine_program(AmlaEngine *engine, AmlaBytes name) {
   return engine->programs = module;
 }
 
-bool engine_has_pandas(const AmlaEngine *engine) {
-  return engine->has_pandas;
-}
+bool engine_has_pandas(const AmlaEngine *engine) { return engine->has_pandas; }
 
 uint32_t engine_js_stack(const AmlaEngine *engine) { return engine->js_stack; }
 
