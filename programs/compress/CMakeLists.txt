@@ -25,9 +25,9 @@ target_compile_definitions(compress_zstd PRIVATE __EMSCRIPTEN__ ZSTD_NO_INTRINSI
                            HUF_FORCE_DECOMPRESS_X1 ZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT)
 target_compile_options(compress_zstd PRIVATE "SHELL:-Xclang -Os" -fno-vectorize -fno-slp-vectorize)
 
-program_library(compress_objects main.c zstd.c)
+program_library(compress_objects block_sort.c main.c zstd.c)
 target_compile_options(compress_objects PRIVATE ${WARNINGS})
 target_compile_definitions(compress_objects PRIVATE _GNU_SOURCE)
 target_link_libraries(compress_objects PRIVATE liblzma libbz2 compress_zstd)
-add_program(compress STACK 262144 BARRIERS barriers.txt
+add_program(compress STACK 262144 BARRIERS barriers.txt LINK_OPTIONS --wrap=BZ2_blockSort
             LIBRARIES compress_objects compress_xz compress_bzip2 compress_zstd liblzma libbz2)
