@@ -26,5 +26,18 @@ Str line_store_keep(Task *task, LineStore *store, File *file, Str text) {
 
 void line_store_add(Task *task, LineStore *store, File *file, Str text, char delimiter) {
   Str rest = line_store_keep(task, store, file, text);
-  for (Str line; scan_line(&rest, delimiter, &line);) vec_push(&task->heap, &store->lines, line);
+  Strs *lines = &store->lines;
+  const char *start = rest.data, *end = start + rest.len;
+  for (const char *block = start; end - block >= 64; block += 64) {
+    vec_reserve(&task->heap, lines, lines->count + 64);
+    Str *to = lines->items + lines->count;
+    for (uint64_t ends = simd_match64(block, (uint8_t)delimiter); ends; ends &= ends - 1) {
+      const char *at = block + __builtin_ctzll(ends);
+      *to++ = str_span(start, at);
+      start = at + 1;
+    }
+    lines->count = (size_t)(to - lines->items);
+  }
+  rest = str_span(start, end);
+  for (Str line; scan_line(&rest, delimiter, &line);) vec_push(&task->heap, lines, line);
 }

@@ -3,6 +3,7 @@
 #include "commands/text/sort/order.h"
 
 #include "commands/kit/scan.h"
+#include "commands/text/sort/runs.h"
 #include "lib/base/for_size.h"
 
 typedef struct {
@@ -109,13 +110,16 @@ static void sort_by_rank(Sorting *sorting, SortKey *places, size_t count) {
   }
 }
 
-// Logs and exports are often in order already.
-static bool rank_if_in_order(const Key *key, const Str *texts, SortKey *places, size_t count) {
-  places[0].key = 0;
-  for (size_t i = 1; i < count; i++) {
-    int order = scan_compare(texts[places[i - 1].index], texts[places[i].index]);
-    if (key->flags & KEY_REVERSE ? order < 0 : order > 0) return false;
-    places[i].key = order ? i : places[i - 1].key;
+// Lines that tie as wholes are the same, so no later key can tell them apart.
+static bool sort_if_nearly_ordered(Sorting *sorting, SortKey *places, size_t count) {
+  const Str *lines = sorting->lines;
+  if (!key_is_whole_line(sorting->key) ||
+      !sort_by_runs(lines, places, sorting->scratch, count, sorting->key->flags & KEY_REVERSE))
+    return false;
+  bool marks_ties = sorting->ordering->marks_ties;
+  for (size_t i = 0; i < count && marks_ties; i++) {
+    bool is_tie = i > 0 && scan_equal(lines[places[i - 1].index], lines[places[i].index]);
+    places[i].key = is_tie ? places[i - 1].key : (uint64_t)(places + i - sorting->places);
   }
   return true;
 }
@@ -123,7 +127,6 @@ static bool rank_if_in_order(const Key *key, const Str *texts, SortKey *places, 
 static void sort_by_text(Sorting *sorting, SortKey *places, size_t count) {
   const Key *key = sorting->key;
   const Str *texts = key_is_whole_line(key) ? sorting->lines : find_texts(sorting, places, count);
-  if (texts == sorting->lines && rank_if_in_order(key, texts, places, count)) return;
   sort_keys_by_text(sorting->ordering->heap, places, sorting->scratch, count, texts,
                     key->flags & KEY_REVERSE);
 }
@@ -138,8 +141,10 @@ static void sort_from_key(Sorting *sorting, SortKey *places, size_t count, size_
   if (sorting->key->flags & KEY_KINDS) {
     sort_by_rank(sorting, places, count);
   } else {
+    if (sort_if_nearly_ordered(sorting, places, count)) return;
     sort_by_text(sorting, places, count);
   }
+  if (level + 1 == sorting->ordering->keys.count && !sorting->ordering->marks_ties) return;
   for (size_t start = 0, end; start < count && !work_interrupted(1); start = end) {
     end = end_of_ties(places, start, count);
     if (end - start == 1)

@@ -135,6 +135,7 @@ FOR_SIZE static bool complete_keys(Task *task) {
   }
   line.flags = defaults & KEY_REVERSE;
   if (!by_bytes && !state->stable && !state->unique) vec_push(&task->heap, &ordering->keys, line);
+  ordering->marks_ties = state->unique;
   state->tally.merging = !state->merge && (by_bytes || !state->stable || state->unique);
   return true;
 }
@@ -250,9 +251,9 @@ FOR_SIZE static Flow arrange(Task *task) {
 }
 
 // Sorted lines lie all over memory. Read in a tight loop, several are fetched at once.
-static void warm_cache(const State *state) {
+static void warm_cache(const State *state, size_t from) {
   const Strs *lines = &state->tally.store.lines;
-  for (size_t i = state->printed; i < MIN(state->printed + LINES_AHEAD, lines->count); i++) {
+  for (size_t i = from; i < MIN(from + LINES_AHEAD, lines->count); i++) {
     Str line = lines->items[state->places[i].index];
     (void)*(const volatile char *)line.data;
     (void)*(const volatile char *)(line.data + line.len);
@@ -263,17 +264,22 @@ static Flow print_some(Task *task) {
   State *state = task->state;
   const Strs *lines = &state->tally.store.lines;
   char ending = task->feed->delimiter;
+  const SortKey *places = state->places;
+  size_t printed = state->printed;
+  uint64_t copies_left = state->copies_left;
   while (task->out.len < OUT_FLUSH_SIZE) {
-    if (state->copies_left == 0) {
-      if (state->printed == lines->count) return FLOW_EXIT;
-      if (state->printed % LINES_AHEAD == 0) warm_cache(state);
-      const SortKey *place = &state->places[state->printed++];
-      if (state->unique && place > state->places && place->key == place[-1].key) continue;
-      state->copies_left = state->unique ? 1 : tally_count(&state->tally, place->index);
+    if (copies_left == 0) {
+      if (printed == lines->count) return FLOW_EXIT;
+      if (printed % LINES_AHEAD == 0) warm_cache(state, printed);
+      const SortKey *place = &places[printed++];
+      if (state->unique && place > places && place->key == place[-1].key) continue;
+      copies_left = state->unique ? 1 : tally_count(&state->tally, place->index);
     }
-    scan_append_line(&task->out, lines->items[state->places[state->printed - 1].index], ending);
-    state->copies_left--;
+    scan_append_line(&task->out, lines->items[places[printed - 1].index], ending);
+    copies_left--;
   }
+  state->printed = printed;
+  state->copies_left = copies_left;
   out_commit(task);
   work_spend(OUT_FLUSH_SIZE / 16);
   return FLOW_ON;
