@@ -3,13 +3,13 @@
 set(HOT
     "guest/lib/base/(blob|buf|heap|map|memory|sort|str|wasm_.*)"
     "guest/lib/(codec/(base64|crc)|text/(format|number|utf8))"
-    "guest/lib/regex/(backtrack|chain|dfa|needles_find|regex)"
+    "guest/lib/regex/(backtrack|chain|dfa|needles_find|regex|streams)"
     "guest/shell/(data/(table|text)|expand/arith|run/machine)"
     "guest/commands/awk/(array|convert|input|machine|operations|reader|record|split|value)"
     "guest/commands/jq/(compare|frames|machine|object|records|tokens|value|writer)"
     "guest/commands/search/lines"
     "guest/commands/sed/(edit|input|machine)"
-    "guest/commands/text/(column/.*|comm|cut|(un)?expand|strings|line_store|sort/(compare|key|order|tally)|tr/tr|uniq|wc)"
+    "guest/commands/text/(column/.*|comm|cut|(un)?expand|strings|line_store|sort/(compare|key|order|runs|tally)|tr/tr|uniq|wc)"
     "guest/(lib/regex/dictionary|commands/text/iconv/encoding)"
     "guest/lib/text/wasm_iconv"
     "zlib/(arch/generic/(adler32|compare256|crc32_braid|slide_hash)_c|insert_string)")

@@ -1,6 +1,7 @@
 """Where a fast parser stands beside a general one, the two agree on seeded random inputs."""
 
 import base64
+import bz2
 import gzip
 import json
 import random
@@ -241,3 +242,64 @@ def test_grep_finds_the_same_in_a_block_as_line_by_line(sandbox, seed):
         by_block = f"grep -oE '{pattern}' text; grep -E '{pattern}' text"
         found, wanted = (sandbox.run(each, "shell").stdout for each in (by_block, by_line))
         assert found.rstrip("\n") == wanted.rstrip("\n"), pattern
+
+
+ATOMS = [*"ab1 ,.", "[ab]", "[^a]", "[^,]", r"\w", r"\W", r"\s", "[0-9]", "(a)", "é"]
+REPEATS = ["", "", "", "*", "+", "?", "{2}", "{1,3}", "{0,2}", "{3,}", "{40,}"]
+ASSERTIONS = ["^", "$", r"\b", r"\B", r"\<", r"\>"]
+
+
+def chain_pattern(rng):
+    return "".join(
+        rng.choice(ASSERTIONS) if rng.random() < 0.15 else rng.choice(ATOMS) + rng.choice(REPEATS)
+        for _ in range(rng.randrange(1, 6))
+    )
+
+
+def short_and_long_lines(rng):
+    def line():
+        letters = rng.choice(["ab1 ,"] * 6 + ["a", "aaaaaaaab", "aAb_1 ,é日"])
+        size = 5000 if rng.random() < 0.002 else rng.choice([0, 1, 5, 20, 60, 150])
+        return "".join(rng.choices(letters, k=rng.randint(size // 2, size)))
+
+    return "\n".join(line() for _ in range(400)) + rng.choice(["", "\n"])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_grep_finds_in_bit_streams_what_it_finds_line_by_line(sandbox, seed):
+    rng = random.Random(seed)
+    for _ in range(100):
+        sandbox.fs.write("text", short_and_long_lines(rng))
+        options = rng.choice(["", "-o", "-o", "-v", "-c", "-cv", "-w", "-ow", "-x", "-io"])
+        grep = f"grep -E {options} '{chain_pattern(rng)}' text"
+        # With a limit, grep takes one line at a time.
+        quick, slow = (sandbox.run(grep + limit, "shell") for limit in ("", " -m 9999"))
+        assert (quick.stdout, quick.exit_code) == (slow.stdout, slow.exit_code), grep
+
+
+def nearly_ordered_lines(rng):
+    lines, jitter = [], rng.choice([0, 0, 3, 30])
+    for _ in range(rng.choice([1, 2, 5, 16, 20])):
+        start, step = rng.randrange(500), rng.choice([0.3, 1, 7])
+        numbers = (start + n * step + rng.randint(0, jitter) for n in range(rng.randrange(400)))
+        lines += [f"{int(number):05}" + "x" * (int(number) % 30) for number in numbers]
+    return lines[:: rng.choice([1, -1])]
+
+
+def test_sort_merges_nearly_ordered_lines(sandbox):
+    rng = random.Random(1)
+    for _ in range(150):
+        lines, options = nearly_ordered_lines(rng), rng.choice(["", "-r", "-u", "-ru", "-k1.1,1.2"])
+        sandbox.fs.write("text", "".join(line + "\n" for line in lines))
+        expected = sorted(set(lines) if "u" in options else lines, reverse="r" in options)
+        assert sandbox.shell(f"sort {options} text").split() == expected
+
+
+def test_bzip2_sorts_blocks_as_its_library_does(sandbox):
+    rng = random.Random(1)
+    for size in [*range(1, 40), 9_000, 30_000, 120_000] * 2:
+        data = bytes(rng.choices(rng.choice([b"a", b"ab", b"ab\0\xff", range(256)]), k=size))
+        data = data * rng.choice([1, 1, 2, 3]) + rng.choice([b"", b"a"])
+        sandbox.fs.write("data", data)
+        sandbox.shell("bzip2 -1f data")
+        assert sandbox.fs.read("data.bz2") == bz2.compress(data, 1)

@@ -165,8 +165,30 @@ static inline bool print_bare_matches(Task *task, Searcher *searcher, Str line) 
   return result != REGEX_FAILED;
 }
 
+static void take_found(Task *task, Searcher *searcher, Str lines, RegexFound found) {
+  const RegexSpan *span = found.spans, *end = span + found.count;
+  if (searcher->show == SHOW_COUNT) {
+    searcher->count += (int64_t)(searcher->invert ? found.line_count - found.count : found.count);
+  } else if (searcher->invert) {
+    size_t start = 0;
+    for (; span < end; start = span++->end + 1)
+      take_in_bulk(task, searcher, regex_text(lines, (RegexSpan){start, span->start}));
+    take_in_bulk(task, searcher, str_drop(lines, start));
+  } else {
+    searcher->count += (int64_t)found.count;
+    for (; span < end; span++) print_bare(task, searcher, regex_text(lines, *span));
+  }
+}
+
 static Flow select_in_bulk(Task *task, Searcher *searcher, Str rest) {
   searcher->offset += (int64_t)rest.len;
+  RegexStreams *streams = regex_streams_for(searcher->regex, rest, searcher->groups_needed);
+  for (RegexFound found; streams; rest = str_drop(rest, found.searched)) {
+    if (!regex_find_all(streams, rest, searcher->groups_needed, &found))
+      return match_failure(task, searcher);
+    if (found.searched == 0) break;
+    take_found(task, searcher, str_take(rest, found.searched), found);
+  }
   RegexResult result;
   if (searcher->groups_needed && regex_ignores_lines(searcher->regex)) {
     result = regex_search(searcher->regex, rest, 0, searcher->groups, 1);

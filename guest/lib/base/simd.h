@@ -48,3 +48,10 @@ static inline Bytes16 simd_look_up(Bytes16 table, Bytes16 indexes) {
 static inline uint32_t simd_match(const void *data, uint8_t byte) {
   return simd_mask((Test16)(simd_load(data) == simd_splat(byte)));
 }
+
+// The same for 64 bytes.
+static inline uint64_t simd_match64(const char *data, uint8_t byte) {
+  Bytes16 wanted = simd_splat(byte);
+  return simd_mask64(simd_load(data) == wanted, simd_load(data + 16) == wanted,
+                     simd_load(data + 32) == wanted, simd_load(data + 48) == wanted);
+}

@@ -32,9 +32,7 @@ INLINE bool has_ascii(const ByteSet *set, uint8_t byte) {
 INLINE uint32_t members_from(const ByteSet *set, uint32_t wide, Subject subject, size_t at) {
   size_t block = MIN(at, subject.last_block);
   Bytes16 bytes = simd_load(subject.data + block);
-  Bytes16 highs = (Bytes16)((uint16_t __attribute__((vector_size(16))))bytes >> 4) & 15;
-  Bytes16 bits = simd_look_up((Bytes16){1, 2, 4, 8, 16, 32, 64, 128}, highs);
-  uint32_t others = simd_mask((simd_look_up(simd_load(set->rows), bytes & 15) & bits) == 0);
+  uint32_t others = simd_mask(byte_set_lacks(simd_load(set->rows), bytes));
   return ((others ^ 0xFFFF) | (simd_mask((Test16)bytes) & wide)) >> (at - block);
 }
 

@@ -11,6 +11,13 @@ typedef struct {
   uint16_t wide; // all ones if the set may hold a character beyond ASCII
 } ByteSet;
 
+// Which of the bytes are not ASCII members of the set with these rows.
+static inline Test16 byte_set_lacks(Bytes16 rows, Bytes16 bytes) {
+  Bytes16 highs = (Bytes16)((uint16_t __attribute__((vector_size(16))))bytes >> 4) & 15;
+  Bytes16 bits = simd_look_up((Bytes16){1, 2, 4, 8, 16, 32, 64, 128}, highs);
+  return (simd_look_up(rows, bytes & 15) & bits) == 0;
+}
+
 typedef enum { LINK_ONE, LINK_REPEAT, LINK_SAVE, LINK_EDGE, LINK_ASSERT, LINK_MATCH } LinkKind;
 
 typedef struct Link {

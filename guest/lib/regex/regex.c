@@ -9,9 +9,12 @@
 #include "lib/regex/dfa.h"
 #include "lib/regex/dictionary.h"
 #include "lib/regex/pcre.h"
+#include "lib/regex/streams.h"
 
 // Counted repeats are written out, and may add this many instructions.
 enum { EXPANSION_MAX = 500 * 1000 };
+// Streams pay for a text of this size, if it starts with this many needles.
+enum { SAMPLE_SIZE = 2048, SAMPLE_NEEDLES = 12 };
 
 struct Regex {
   Dictionary *dictionary; // if there is one, it is the whole pattern
@@ -20,9 +23,11 @@ struct Regex {
   Dfa *forward, *backward;
   Backtracker *backtracker;
   Pcre *pcre;
+  RegexStreams *streams;
   Regex *bare; // for `grep -w` with a pattern that can match nothing: the same without -w
   bool perl, only_pcre, anchored;
   bool ignores_lines;
+  bool may_use_streams;
   bool searches_backward; // from the end of the text, where every match must end
   const char *failure;
   Program program, backward_program;
@@ -138,6 +143,7 @@ FOR_SIZE static void choose_ways(Regex *regex) {
   Needles *needles = regex->needles = needles_create(tree);
   regex->anchored = is_anchored(tree, tree->root, ASSERT_TEXT_START);
   if (regex->only_pcre || regex->dictionary || tree->has_looks || tree->has_backrefs) return;
+  regex->may_use_streams = !(tree->flags & (REGEX_NUL_LINES | REGEX_MULTILINE));
   // With a dot, the search would be likely to go all the way back.
   regex->searches_backward =
       !regex->anchored && is_anchored(tree, tree->root, ASSERT_TEXT_END) && !has_dot(tree);
@@ -217,6 +223,7 @@ FOR_SIZE void regex_free(Regex *regex) {
   program_free(&regex->program);
   program_free(&regex->backward_program);
   tree_free(&regex->tree);
+  heap_free(heap, regex->streams);
   heap_free(heap, regex->needles);
   heap_free(heap, regex);
 }
@@ -409,17 +416,11 @@ RegexResult regex_test(Regex *regex, Str subject) {
   return regex_search(regex, subject, 0, NULL, 0);
 }
 
-static inline uint64_t find_delimiters(const char *data, char delimiter) {
-  Bytes16 wanted = simd_splat((uint8_t)delimiter);
-  return simd_mask64(simd_load(data) == wanted, simd_load(data + 16) == wanted,
-                     simd_load(data + 32) == wanted, simd_load(data + 48) == wanted);
-}
-
 // These search 64 bytes at a time, so most lines take one round and the branch predicts well.
 static inline size_t line_start(Str text, size_t floor, size_t at, char delimiter) {
   while (at > floor && text.len >= 64) {
     size_t size = MIN(at, 64);
-    uint64_t found = find_delimiters(text.data + at - size, delimiter) << (64 - size);
+    uint64_t found = simd_match64(text.data + at - size, (uint8_t)delimiter) << (64 - size);
     if (found) return at - (size_t)__builtin_clzll(found);
     at -= size;
   }
@@ -429,7 +430,7 @@ static inline size_t line_start(Str text, size_t floor, size_t at, char delimite
 
 static inline size_t line_end(Str text, size_t at, char delimiter) {
   for (; at + 64 <= text.len; at += 64) {
-    uint64_t found = find_delimiters(text.data + at, delimiter);
+    uint64_t found = simd_match64(text.data + at, (uint8_t)delimiter);
     if (found) return at + (size_t)__builtin_ctzll(found);
   }
   while (at < text.len && text.data[at] != delimiter) at++;
@@ -478,6 +479,26 @@ RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans
     start = end + 1;
   }
   return REGEX_NO_MATCH;
+}
+
+// Where needles are rare, it is quicker to skip from one to the next.
+static bool are_common(const Needles *needles, Str sample) {
+  size_t at = 0;
+  for (int count = 0; count < SAMPLE_NEEDLES; count++, at++) {
+    if ((at = needles_find(needles, sample, at)) == REGEX_UNSET) return false;
+  }
+  return true;
+}
+
+FOR_SIZE RegexStreams *regex_streams_for(Regex *regex, Str lines, bool wants_matches) {
+  if (!regex->may_use_streams || regex->bare || lines.len < SAMPLE_SIZE) return NULL;
+  bool is_one_set = regex->chain && regex->chain->is_one_set;
+  if (wants_matches && (is_one_set || tree_at(&regex->tree, regex->tree.root)->nullable))
+    return NULL;
+  if (regex->needles && !are_common(regex->needles, str_take(lines, SAMPLE_SIZE))) return NULL;
+  if (!regex->streams) regex->streams = streams_create(regex, &regex->tree);
+  regex->may_use_streams = regex->streams != NULL;
+  return regex->streams;
 }
 
 FOR_SIZE void regex_quote(Buf *out, Str text) {

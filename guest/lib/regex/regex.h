@@ -91,6 +91,20 @@ static inline __attribute__((always_inline)) RegexResult regex_search_next(
 RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans, size_t count);
 // With REGEX_LINES: whether searching many lines as one subject finds the same matches.
 bool regex_ignores_lines(const Regex *regex);
+
+// With REGEX_LINES: a way to search many lines at once.
+typedef struct RegexStreams RegexStreams;
+typedef struct {
+  const RegexSpan *spans; // until the next search
+  size_t count, line_count;
+  size_t searched; // the size of the lines that were searched, with their delimiters
+} RegexFound;
+// NULL unless that way is the quicker for this pattern and these lines. It belongs to `regex`.
+RegexStreams *regex_streams_for(Regex *regex, Str lines, bool wants_matches);
+// Finds the matching lines, or else the matches, among some of the first of `lines`. It searches
+// none if they are too short, or the first is too long. False if it failed.
+bool regex_find_all(RegexStreams *streams, Str lines, bool wants_matches, RegexFound *found);
+
 size_t regex_skip_character(const Regex *regex, Str subject, size_t at);
 // Where to search from after `match`: its end, or if it is empty, one character further.
 static inline size_t regex_resume_at(const Regex *regex, Str subject, RegexSpan match) {
