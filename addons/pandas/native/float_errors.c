@@ -38,6 +38,12 @@ void float_errors_note(double first, double second, double result) {
   note(first, second, result, false);
 }
 
+long long float_errors_out_of_range(double value, int size, int is_unsigned) {
+  if (is_unsigned && size == 8 && value > 0 && value < 0x1p64) return (long long)(uint64_t)value;
+  flags |= FE_INVALID;
+  return size + is_unsigned <= 4 ? INT32_MIN : INT64_MIN;
+}
+
 typedef struct {
   const char *data;
   int step;

@@ -57,6 +57,9 @@ for name, module in list(sys.modules.items()):
 sys.modules["ctypes"] = Missing("ctypes")
 options = "-p no:cacheprovider -p no:faulthandler --assert=plain --capture=sys --tb=native -qq"
 options += " --continue-on-collection-errors --import-mode=importlib --rootdir=/tmp -rN"
-status = pytest.main([*options.split(), "-m", "not slow", path], [Reporter()])
+if package == "pandas":
+    # Its source archive lacks the tests' data files.
+    options += " --no-strict-data-files"
+status = pytest.main([*options.split(), "-m", "not slow and not network", path], [Reporter()])
 if status in (pytest.ExitCode.OK, pytest.ExitCode.TESTS_FAILED, pytest.ExitCode.NO_TESTS_COLLECTED):
     report("done")

@@ -24,7 +24,7 @@ CORE = """
 """
 QUICK = """
     numpy/_core/tests/test_ufunc.py numpy/_core/tests/test_indexing.py
-    numpy/random/tests/test_randomstate.py
+    numpy/random/tests/test_generator_mt19937.py
     pandas/tests/frame/test_api.py pandas/tests/frame/test_reductions.py
     pandas/tests/groupby/test_groupby.py pandas/tests/io/parser/test_c_parser_only.py
     pandas/tests/io/json/test_pandas.py
