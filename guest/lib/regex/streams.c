@@ -156,7 +156,9 @@ static void step_back(Step step, size_t words, uint64_t *marks) {
   }
   for (uint64_t carry = 0; words--;) {
     uint64_t run = step.bits[words], spread = marks[words] | (carry << 63 & run);
+#ifdef __clang__
 #pragma clang loop unroll(full)
+#endif
     for (int by = 1; by < 64; by *= 2) {
       spread |= spread >> by & run;
       run &= run >> by;
