@@ -244,14 +244,16 @@ def test_grep_finds_the_same_in_a_block_as_line_by_line(sandbox, seed):
         assert found.rstrip("\n") == wanted.rstrip("\n"), pattern
 
 
-ATOMS = [*"ab1 ,.", "[ab]", "[^a]", "[^,]", r"\w", r"\W", r"\s", "[0-9]", "(a)", "é"]
-REPEATS = ["", "", "", "*", "+", "?", "{2}", "{1,3}", "{0,2}", "{3,}", "{40,}"]
-ASSERTIONS = ["^", "$", r"\b", r"\B", r"\<", r"\>"]
+CHAIN_ATOMS = [*"ab1 ,.", "[ab]", "[^a]", "[^,]", r"\w", r"\W", r"\s", "[0-9]", "(a)", "é"]
+CHAIN_REPEATS = ["", "", "", "*", "+", "?", "{2}", "{1,3}", "{0,2}", "{3,}", "{40,}"]
+CHAIN_ASSERTIONS = ["^", "$", r"\b", r"\B", r"\<", r"\>"]
 
 
 def chain_pattern(rng):
     return "".join(
-        rng.choice(ASSERTIONS) if rng.random() < 0.15 else rng.choice(ATOMS) + rng.choice(REPEATS)
+        rng.choice(CHAIN_ASSERTIONS)
+        if rng.random() < 0.15
+        else rng.choice(CHAIN_ATOMS) + rng.choice(CHAIN_REPEATS)
         for _ in range(rng.randrange(1, 6))
     )
 
