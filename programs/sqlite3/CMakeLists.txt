@@ -1,5 +1,9 @@
 program_library(sqlite_shell ${THIRD_PARTY}/sqlite/shell.c)
 target_compile_options(sqlite_shell PRIVATE -w "SHELL:-Xclang -Os" -fno-vectorize -fno-slp-vectorize)
+# .import calls these for each byte.
+foreach(function import_getc import_append_char)
+  target_compile_options(sqlite_shell PRIVATE "SHELL:-mllvm -force-attribute=${function}:alwaysinline")
+endforeach()
 target_compile_definitions(sqlite_shell PRIVATE NDEBUG SQLITE_HAVE_ZLIB main=shell_main
                            SQLITE_SHELL_INIT_PROC=start_sqlite
                            sqlite3_progress_handler=set_shell_progress)
