@@ -40,6 +40,8 @@ PAUSED: int
 OUTCOME: int
 UNWRITABLE: int
 
+START_INTERACTIVE: int
+
 def init(
     wasmtime: bytes,
     module: bytes,

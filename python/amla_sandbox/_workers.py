@@ -54,8 +54,10 @@ class Job:
 
     def wait(self, seconds: float) -> None:
         """Until it is done, or `wake` is called."""
-        with contextlib.suppress(Empty):
+        try:
             self._wakings.get(timeout=seconds)
+        except Empty:
+            return
 
     def wake(self) -> None:
         self._wakings.put(None)
@@ -72,8 +74,8 @@ class Job:
         with self._lock:
             self.is_done = True
         # Nobody is left to hear if this fails, as it does when the loop has been closed.
-        with contextlib.suppress(Exception):
-            if self._next:
+        if self._next:
+            with contextlib.suppress(Exception):
                 self._next()
         self.wake()
 

@@ -2,8 +2,7 @@
 
 from _contextvars import ContextVar
 
-from ._abi import START_INTERACTIVE
-from ._native import dumps, has_ask, language_number, read_audit
+from ._native import START_INTERACTIVE, dumps, has_ask, language_number, read_audit
 from ._run import UNANSWERED, UNDECIDED, UNSENT, Run
 from ._runtime import as_bytes, plain
 from ._setup import Setup, encode_identity
@@ -13,7 +12,7 @@ from .result import CapabilityError, Decision, ExecutionError, ExecutionResult, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Mapping
+    from collections.abc import Awaitable, Callable, Iterable, Mapping
     from os import PathLike
     from typing import Any, Self
 
@@ -36,6 +35,18 @@ _DEFAULT_LIMITS = Limits()
 
 # The runs that the current code was called from, to notice a tool that would wait for itself.
 _enclosing: "ContextVar[tuple[Run, ...]]" = ContextVar("amla_runs", default=())
+
+
+# An import statement would cost a microsecond in every run, and `run` must not wait for asyncio's.
+_async_driver: "Callable[..., Awaitable[None]] | None" = None
+
+
+def _load_async_driver() -> "Callable[..., Awaitable[None]]":
+    from ._arun import drive
+
+    global _async_driver
+    _async_driver = drive
+    return drive
 
 
 def _decoding(on_output: "OnOutput") -> "OnBytes":
@@ -313,8 +324,7 @@ class Sandbox:
         return self._finish(run, aborted=False)
 
     async def _adrive(self, run: Run, begin: "Callable[[], object]") -> ExecutionResult:
-        from ._arun import drive
-
+        drive = _async_driver or _load_async_driver()
         results: list[ExecutionResult] = []
         outer = _enclosing.set((*_enclosing.get(), run))
         try:

@@ -188,16 +188,22 @@ static PyMethodDef functions[] = {
 };
 
 // _abi.py has most of them too, but a first run need not wait for that to be read.
-static bool add_event_kinds(PyObject *module) {
+static bool add_constants(PyObject *module) {
   static const struct {
     const char *name;
     int value;
-  } kinds[] = {
-      {"DONE", AMLA_DONE},       {"CALL", AMLA_CALL},        {"CONVERT", AMLA_CONVERT},
-      {"APPROVE", AMLA_APPROVE}, {"WAIT", AMLA_WAIT},        {"PAUSED", AMLA_PAUSED},
-      {"ASK", AMLA_ASK},         {"OUTCOME", EVENT_OUTCOME}, {"UNWRITABLE", EVENT_UNWRITABLE}};
-  for (size_t i = 0; i < COUNT_OF(kinds); i++)
-    if (PyModule_AddIntConstant(module, kinds[i].name, kinds[i].value) < 0) return false;
+  } constants[] = {{"DONE", AMLA_DONE},
+                   {"CALL", AMLA_CALL},
+                   {"CONVERT", AMLA_CONVERT},
+                   {"APPROVE", AMLA_APPROVE},
+                   {"WAIT", AMLA_WAIT},
+                   {"PAUSED", AMLA_PAUSED},
+                   {"ASK", AMLA_ASK},
+                   {"OUTCOME", EVENT_OUTCOME},
+                   {"UNWRITABLE", EVENT_UNWRITABLE},
+                   {"START_INTERACTIVE", AMLA_START_INTERACTIVE}};
+  for (size_t i = 0; i < COUNT_OF(constants); i++)
+    if (PyModule_AddIntConstant(module, constants[i].name, constants[i].value) < 0) return false;
   return true;
 }
 
@@ -206,7 +212,7 @@ PyMODINIT_FUNC PyInit__native(void) {
                                    functions};
   PyObject *module = PyModule_Create(&definition);
   PyObject *core = module ? PyType_FromSpec(&core_spec) : NULL;
-  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 || !add_event_kinds(module) ||
+  if (!core || PyModule_AddObjectRef(module, "Core", core) < 0 || !add_constants(module) ||
       PyModule_AddFunctions(module, audit_functions) < 0 ||
       PyModule_AddFunctions(module, http_functions) < 0 ||
       PyModule_AddFunctions(module, authority_functions) < 0)
