@@ -269,9 +269,11 @@ Flow select_lines(Task *task, Searcher *searcher, Str lines) {
   Str doubtful = str_drop(lines, plain_prefix(lines));
   const char *nul = minds_nuls ? str_find(doubtful, STR("\0")) : NULL;
   // Checking all the lines at once pays only if most will be printed.
-  size_t sure = searcher->invert ? utf8_valid_prefix(doubtful) : utf8_ascii_prefix(doubtful);
-  searcher->doubts_utf8 = searcher->needs_utf8 && searcher->show == SHOW_LINES &&
-                          (searcher->held_count || sure < doubtful.len);
+  bool prints_most = searcher->invert || searcher->only_matching;
+  searcher->doubts_utf8 =
+      searcher->needs_utf8 && searcher->show == SHOW_LINES &&
+      (searcher->held_count ||
+       (prints_most ? utf8_valid_prefix : utf8_ascii_prefix)(doubtful) < doubtful.len);
   if (nul) {
     if (searcher->nul_offset < 0) searcher->nul_offset = searcher->offset + (nul - lines.data);
     searcher->after_left = 0;

@@ -228,18 +228,18 @@ FOR_SIZE static void print_list_row(const State *state, Buf *out) {
 
 static Flow generate(Task *task) {
   State *state = task->state;
-  if (state->row == state->rows) return FLOW_EXIT;
-  size_t before = task->out.len;
-  if (state->json) {
-    table_print_json_row(&state->table, &task->out, state->row);
-    buf_text(&task->out, state->row + 1 < state->rows ? "      },{\n" : "      }\n   ]\n}\n");
-  } else if (state->as_table) {
-    table_print_row(&state->table, &task->out, (ptrdiff_t)state->row, state->between);
-  } else {
-    print_list_row(state, &task->out);
+  for (; task->out.len < OUT_FLUSH_SIZE; state->row++) {
+    if (state->row == state->rows) return FLOW_EXIT;
+    if (state->json) {
+      table_print_json_row(&state->table, &task->out, state->row);
+      buf_text(&task->out, state->row + 1 < state->rows ? "      },{\n" : "      }\n   ]\n}\n");
+    } else if (state->as_table) {
+      table_print_row(&state->table, &task->out, (ptrdiff_t)state->row, state->between);
+    } else {
+      print_list_row(state, &task->out);
+    }
   }
-  state->row++;
-  work_spend((uint32_t)(task->out.len - before) / 8);
+  work_spend((uint32_t)task->out.len / 8);
   out_commit(task);
   return FLOW_ON;
 }
