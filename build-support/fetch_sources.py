@@ -15,21 +15,28 @@ from download_source import Source, download
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def licence_comment(code: bytes, words: str) -> bytes:
+    """A source file's opening comment, or else the first that holds these words."""
+    at = code.index(words.encode())
+    return code[max(code.rfind(b"/*", 0, at), 0) : code.index(b"*/", at)]
+
+
 def unpack(source: Source, folder: Path) -> None:
     notices = []
+    wanted = dict(notice.partition("#")[::2] for notice in source["notices"])
     with tarfile.open(download(source)) as archive:
         for member in archive:
             path = PurePosixPath(*PurePosixPath(member.name).parts[1:])
             is_skipped = any(path.is_relative_to(part) for part in source.get("skip", []))
             is_source = path.is_relative_to(source["folder"]) and not is_skipped
-            is_notice = str(path) in source["notices"]
+            is_notice = str(path) in wanted
             stream = archive.extractfile(member) if is_source or is_notice else None
             if stream is None:
                 continue
             data = stream.read()
             if is_notice:
-                # Where the licence is a source file's opening comment, that is all we keep.
-                notices.append(data.partition(b"*/")[0] if path.suffix in (".c", ".h") else data)
+                is_code = path.suffix in (".c", ".h")
+                notices.append(licence_comment(data, wanted[str(path)]) if is_code else data)
             if is_source:
                 target = folder / path.relative_to(source["folder"])
                 target.parent.mkdir(parents=True, exist_ok=True)
