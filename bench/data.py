@@ -7,6 +7,8 @@ from itertools import count
 from pathlib import Path
 from random import Random
 
+from pdf import write_pdf
+
 AREAS = ("north", "south", "east", "west", "centre")
 STATES = {"paid": 3, "open": 1, "refunded": 1, "disputed": 1}
 LEVELS = {"INFO": 16, "DEBUG": 6, "WARN": 2, "ERROR": 1}
@@ -130,27 +132,12 @@ def project(files: int) -> dict[str, list[str]]:
 def report(pages: int) -> bytes:
     """A PDF with 50 lines of text on each page."""
     random = Random(1)
-    kids = " ".join(f"{4 + 2 * page} 0 R" for page in range(pages))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {pages}>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
-    ]
-    for _ in range(pages):
+
+    def page() -> str:
         lines = [*(sentence(random, 0) for _ in range(49)), "End of page"]
-        text = "BT /F 8 Tf 14 TL 40 750 Td " + "".join(f"({line}) Tj T* " for line in lines) + "ET"
-        objects += [
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-            f"/Contents {len(objects) + 2} 0 R>>",
-            f"<</Length {len(text)}>>\nstream\n{text}\nendstream",
-        ]
-    body, size = "%PDF-1.4\n", len(objects) + 1
-    table = f"xref\n0 {size}\n0000000000 65535 f \n"
-    for number, text in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{text}\nendobj\n"
-    trailer = f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
-    return (body + table + trailer).encode("latin-1")
+        return "BT /F 8 Tf 14 TL 40 750 Td " + "".join(f"({line}) Tj T* " for line in lines) + "ET"
+
+    return write_pdf([page() for _ in range(pages)])
 
 
 Content = bytes | list[str] | dict[str, list[str]]

@@ -1,30 +1,19 @@
 """pdftotext. The exact outputs and the exit codes are those of Poppler 22.12."""
 
+import sys
+
 import pytest
+from runners import ROOT
+
+sys.path.append(str(ROOT / "bench"))
+
+from pdf import write_pdf
 
 
 def make_pdf(*pages):
     """Each page is a list of (x, y, text)."""
-    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(pages)))
-    objects = [
-        "<</Type/Catalog/Pages 2 0 R>>",
-        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
-        "<</Type/Font/Subtype/Type1/BaseFont/Helvetica/Encoding/WinAnsiEncoding>>",
-    ]
-    for page in pages:
-        drawn = "".join(f"BT /F 12 Tf {x} {y} Td ({text}) Tj ET\n" for x, y, text in page)
-        objects += [
-            "<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>>>"
-            f"/Contents {len(objects) + 2} 0 R>>",
-            f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream",
-        ]
-    body, size = "%PDF-1.4\n", len(objects) + 1
-    table = f"xref\n0 {size}\n0000000000 65535 f \n"
-    for number, text in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{text}\nendobj\n"
-    trailer = f"trailer\n<</Size {size}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF\n"
-    return (body + table + trailer).encode("latin-1")
+    draw = "BT /F 12 Tf {} {} Td ({}) Tj ET\n".format
+    return write_pdf(["".join(draw(*piece) for piece in page) for page in pages])
 
 
 PDF = make_pdf([(72, 700, "Café bill"), (72, 686, "Total 12.50")], [], [(72, 700, "End")])
