@@ -176,7 +176,22 @@ def test_grep_finds_what_pcre2_finds(sandbox, options):
 
 
 CHAIN_SETS = [*"aab ,1.", "[ab]", "[^a]", "[^,]", r"\w", r"\S", "[[:alpha:]]", "[0-9]"]
-CHAIN_COUNTS = ["", "", "", "*", "*", "+", "+", "?", "{2}", "{1,3}", "{3,}", "{0,18}", "{17,}"]
+CHAIN_COUNTS = [
+    "",
+    "",
+    "",
+    "*",
+    "*",
+    "+",
+    "+",
+    "?",
+    "{2}",
+    "{1,3}",
+    "{3,}",
+    "{0,18}",
+    "{17,}",
+    "{40,}",
+]
 
 
 def random_chain(rng):
@@ -244,20 +259,6 @@ def test_grep_finds_the_same_in_a_block_as_line_by_line(sandbox, seed):
         assert found.rstrip("\n") == wanted.rstrip("\n"), pattern
 
 
-CHAIN_ATOMS = [*"ab1 ,.", "[ab]", "[^a]", "[^,]", r"\w", r"\W", r"\s", "[0-9]", "(a)", "é"]
-CHAIN_REPEATS = ["", "", "", "*", "+", "?", "{2}", "{1,3}", "{0,2}", "{3,}", "{40,}"]
-CHAIN_ASSERTIONS = ["^", "$", r"\b", r"\B", r"\<", r"\>"]
-
-
-def chain_pattern(rng):
-    return "".join(
-        rng.choice(CHAIN_ASSERTIONS)
-        if rng.random() < 0.15
-        else rng.choice(CHAIN_ATOMS) + rng.choice(CHAIN_REPEATS)
-        for _ in range(rng.randrange(1, 6))
-    )
-
-
 def short_and_long_lines(rng):
     def line():
         letters = rng.choice(["ab1 ,"] * 6 + ["a", "aaaaaaaab", "aAb_1 ,é日"])
@@ -273,7 +274,7 @@ def test_grep_finds_in_bit_streams_what_it_finds_line_by_line(sandbox, seed):
     for _ in range(100):
         sandbox.fs.write("text", short_and_long_lines(rng))
         options = rng.choice(["", "-o", "-o", "-v", "-c", "-cv", "-w", "-ow", "-x", "-io"])
-        grep = f"grep -E {options} '{chain_pattern(rng)}' text"
+        grep = f"grep -E {options} '{random_chain(rng)}' text"
         # With a limit, grep takes one line at a time.
         quick, slow = (sandbox.run(grep + limit, "shell") for limit in ("", " -m 9999"))
         assert (quick.stdout, quick.exit_code) == (slow.stdout, slow.exit_code), grep
