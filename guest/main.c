@@ -179,6 +179,9 @@ static void scrub(AmlaScrub depth) {
     python_scrub();
     js_scrub();
     vfs_scrub();
+    // These messages lie where earlier ones did, and have the rest of those after their ends.
+    slice_scrub(&inbox);
+    slice_scrub(&settings.tools);
   }
   size_t pooled = shell_survey(is_zeroing) + heap_survey(&sandbox_heap, is_zeroing);
   wire_u32(&outbox, (uint32_t)(memory_survey(is_zeroing) - pooled));

@@ -422,6 +422,15 @@ def test_a_save_holds_neither_the_environment_nor_deleted_files(last):
     assert loaded.shell("echo $KEY $COUNT ${GONE-unset} ${!_A*}; cat cut") == "new 2 unset\nkept"
 
 
+@pytest.mark.parametrize("size", range(2, 20))
+def test_a_save_holds_nothing_of_a_tools_last_answer(size):
+    sandbox = Sandbox(env={"KEY": "hush-" * size}, tools={"echo": lambda text: text})
+    sandbox.execute("function keep() {}")
+    sandbox.shell("tool echo --text $KEY > /dev/null")
+    saved = sandbox.save()
+    assert b"IMAG" in saved and b"hush" not in saved
+
+
 def test_a_waiting_run_goes_on_under_the_environment_of_the_load():
     options = {"tools": [pay], "approve": pause, "env": {"AMOUNT": "7", "KEY": "hush"}}
     sandbox = Sandbox(**options)

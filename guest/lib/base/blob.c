@@ -58,7 +58,7 @@ void slice_scrub(Slice *slice) {
   if (!blob) return;
   size_t end = blob->refs == 1 ? slice->start + slice->len : blob->used;
   if (blob->refs == 1) memory_zero(blob->data, slice->start);
-  memory_zero(blob->data + end, blob->cap + BLOB_SLACK - end);
+  memory_zero(blob->data + end, memory_size(blob) - sizeof *blob - end);
 }
 
 Slice slice_part(Slice slice, Str view) {
