@@ -92,6 +92,17 @@ def test_a_save_holds_neither_the_environment_nor_what_was_freed():
     assert run(loaded, "f()\nprint(os.environ['KEY'])") == "new\n"
 
 
+@pytest.mark.parametrize("size", range(5, 31, 5))
+@pytest.mark.parametrize("script", ["env | sort", "echo $KEY | jq -R .", "tool echo --text $KEY"])
+def test_a_save_holds_nothing_that_earlier_commands_freed(script, size):
+    sandbox = Sandbox(env={"KEY": "hush-" * size}, tools={"echo": lambda text: text})
+    sandbox.shell(script)
+    run(sandbox, "import os\ndef f(): pass\nprint(echo(os.environ['KEY']))")
+    sandbox.shell("mkdir folder")
+    saved = sandbox.save()
+    assert b"IMAG" in saved and b"hush-hush" not in saved
+
+
 def test_a_save_holds_nothing_that_was_freed_among_the_objects_of_the_image(sandbox):
     script = """
         import keyword, opcode, string

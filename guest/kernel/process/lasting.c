@@ -87,6 +87,15 @@ int lasting_ask(Lasting *lasting, uint32_t kind, Str data, Buf *reply) {
   return status;
 }
 
+void lasting_scrub(Lasting *lasting, uint32_t kind) {
+  if (lasting->process) lasting_ask(lasting, kind, STR(""), NULL);
+  Process *process = lasting->process;
+  if (!process) return; // The job may have ended it.
+  vec_free(&process->heap, &process->calls);
+  vec_free(&process->heap, &process->answered);
+  heap_survey(&process->heap, true);
+}
+
 Result sys_job_next(Process *process, int status, Address reply, uint32_t size) {
   if (!process->is_lasting) return -SYS_ECHILD;
   if (process->job == JOB_OFFERED) return (Result)process->job_data.len;

@@ -29,6 +29,9 @@ void lasting_end(Lasting *lasting, Task *task);
 // Does a whole job between runs, and returns its status. The job has no descriptors 0 to 2, and is
 // stopped if it waits.
 int lasting_ask(Lasting *lasting, uint32_t kind, Str data, Buf *reply);
+// If there is a process: has it zero its freed memory, by that job, and zeroes what was freed of
+// the kernel's for it.
+void lasting_scrub(Lasting *lasting, uint32_t kind);
 
 // Makes each process call program_on_reseed.
 void processes_reseed(void);

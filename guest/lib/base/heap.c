@@ -33,6 +33,8 @@ void *heap_alloc_slow(Heap *heap, size_t size) {
   size_t class = (size + 3) / 8;
   size_t whole = 8 * class + 8;
   if (UNLIKELY((size_t)(heap->end - heap->next) < whole)) {
+    // heap_survey could not find the rest of the old chunk.
+    if (heap->next) memset(heap->next, 0, (size_t)(heap->end - heap->next));
     heap->chunk_size = MIN(MAX(2 * heap->chunk_size, CHUNK_FIRST), CHUNK_LARGEST);
     char *chunk = alloc_large(heap, heap->chunk_size);
     heap->next = chunk + 4;

@@ -22,6 +22,8 @@ static void rebuild(Heap *heap, Map *map) {
   map->used = live;
   if (live >= map->cap / 2) map->cap = MAX(2 * map->cap, 4);
   map->entries = heap_resize(heap, map->entries, size_mul(map->cap, sizeof(MapEntry)));
+  // A map may last, and a save must not hold what was here before.
+  memset(map->entries + live, 0, (map->cap - live) * sizeof(MapEntry));
   heap_free(heap, map->slots);
   map->slots = HEAP_ARRAY(heap, uint32_t, (size_t)2 * map->cap);
   for (uint32_t i = 0; i < live; i++)

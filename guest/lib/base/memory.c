@@ -48,6 +48,9 @@ void *memory_alloc(size_t size) {
   void *block = malloc(size_of(MAX(size, 1)));
   if (!block) out_of_memory();
   account(HEAP_POOLS ? 0 : memory_size(block), 0);
+  // Nothing else would overwrite what was in its padding, which a save would then hold.
+  enum { SMALLEST_BLOCK = 12 };
+  if (HEAP_POOLS) memset((char *)block + memory_size(block) - SMALLEST_BLOCK, 0, SMALLEST_BLOCK);
   return block;
 }
 
