@@ -29,7 +29,7 @@ static const struct {
     {"recognition", .call = recognize},
     {"variables", .call = import_variables},
     {"archives", "tar tvf input; tar xf input; gzip -l input; zcat input; unzip -l input\n"
-                 "unzip -o input; file input"},
+                 "unzip -o input; zipinfo -l input; file input"},
     // A field of millions of columns would only run out of memory, and that is slow to get over.
     {"dates", "{ read -r d; read -r f; read -r z; } < input; export TZ=${z:-UTC}\n"
               "[[ $f == *%*[0-9][0-9][0-9][0-9][0-9][0-9]* ]] && exit\n"

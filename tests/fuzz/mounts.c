@@ -19,7 +19,8 @@ static const char *const protected[] = {"out/f",     "in/.env",        "in/d/k.p
 enum { READABLE_FROM = 4 };
 
 static AmlaError error;
-static char top[] = "/tmp/amla-fuzz-XXXXXX";
+// In memory, since on a disk most of the time would go to waiting.
+static char top[] = "/dev/shm/amla-fuzz-XXXXXX";
 static ino_t inodes[COUNT_OF(protected)];
 
 static void write_file(const char *path, const char *text) {
