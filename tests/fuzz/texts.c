@@ -18,7 +18,10 @@ static void show_to_model(AmlaBytes input) {
   AmlaBytes text = amla_render(&result, NULL, 0);
 
   engine_follow(BYTES(""));
-  AmlaSandbox *sandbox = amla_sandbox_new(&(AmlaOptions){amla_default_limits()}, &error);
+  AmlaOptions options = {amla_default_limits()};
+  // The stand-in says that every file exists, so each name up to this limit is tried.
+  options.limits.files = 3;
+  AmlaSandbox *sandbox = amla_sandbox_new(&options, &error);
   AmlaBytes shorter = amla_shorten(sandbox, text, AMLA_CONTEXT_BUDGET_MIN);
   REQUIRE(!bytes_are_utf8(text) || bytes_are_utf8(shorter));
   amla_start_lenient(sandbox, AMLA_LANGUAGE_DETECT, input, BYTES(""), &error);
