@@ -13,8 +13,8 @@
 
 // Counted repeats are written out, and may add this many instructions.
 enum { EXPANSION_MAX = 500 * 1000 };
-// Streams pay for a text of this size, if it starts with this many needles.
-enum { SAMPLE_SIZE = 2048, SAMPLE_NEEDLES = 12 };
+// Streams pay for a text of this size, if it starts with this many needles and one for each term.
+enum { SAMPLE_SIZE = 2048, SAMPLE_NEEDLES = 6 };
 
 struct Regex {
   Dictionary *dictionary; // if there is one, it is the whole pattern
@@ -482,10 +482,9 @@ RegexResult regex_find_line(Regex *regex, Str lines, Str *line, RegexSpan *spans
 }
 
 // Where needles are rare, it is quicker to skip from one to the next.
-static bool are_common(const Needles *needles, Str sample) {
-  size_t at = 0;
-  for (int count = 0; count < SAMPLE_NEEDLES; count++, at++) {
-    if ((at = needles_find(needles, sample, at)) == REGEX_UNSET) return false;
+static bool has_many_needles(const Regex *regex, Str sample) {
+  for (size_t left = SAMPLE_NEEDLES + regex->tree.terms.count, at = 0; left; left--, at++) {
+    if ((at = needles_find(regex->needles, sample, at)) == REGEX_UNSET) return false;
   }
   return true;
 }
@@ -495,7 +494,7 @@ FOR_SIZE RegexStreams *regex_streams_for(Regex *regex, Str lines, bool wants_mat
   bool is_one_set = regex->chain && regex->chain->is_one_set;
   if (wants_matches && (is_one_set || tree_at(&regex->tree, regex->tree.root)->nullable))
     return NULL;
-  if (regex->needles && !are_common(regex->needles, str_take(lines, SAMPLE_SIZE))) return NULL;
+  if (regex->needles && !has_many_needles(regex, str_take(lines, SAMPLE_SIZE))) return NULL;
   if (!regex->streams) regex->streams = streams_create(regex, &regex->tree);
   regex->may_use_streams = regex->streams != NULL;
   return regex->streams;
