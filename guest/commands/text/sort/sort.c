@@ -260,6 +260,25 @@ static void warm_cache(const State *state, size_t from) {
   }
 }
 
+// Lines that follow each other in the input too are copied as one. Returns the next place.
+static size_t print_stretch(Task *task, size_t at) {
+  const State *state = task->state;
+  const Strs lines = state->tally.store.lines;
+  char ending = task->feed->delimiter;
+  Str first = lines.items[state->places[at].index];
+  const char *end = first.data + first.len;
+  while (++at < lines.count && end - first.data < OUT_FLUSH_SIZE) {
+    Str line = lines.items[state->places[at].index];
+    if (line.data != end + 1 || *end != ending ||
+        state->places[at].index < state->tally.counts.count)
+      break;
+    end = line.data + line.len;
+  }
+  buf_str(&task->out, str_span(first.data, end));
+  buf_byte(&task->out, ending);
+  return at;
+}
+
 static Flow print_some(Task *task) {
   State *state = task->state;
   const Strs *lines = &state->tally.store.lines;
@@ -274,6 +293,12 @@ static Flow print_some(Task *task) {
       const SortKey *place = &places[printed++];
       if (state->unique && place > places && place->key == place[-1].key) continue;
       copies_left = state->unique ? 1 : tally_count(&state->tally, place->index);
+      if (printed < lines->count && place[1].index == place->index + 1 && copies_left == 1 &&
+          !state->unique) {
+        printed = print_stretch(task, printed - 1);
+        copies_left = 0;
+        continue;
+      }
     }
     scan_append_line(&task->out, lines->items[places[printed - 1].index], ending);
     copies_left--;
