@@ -16,7 +16,7 @@ from .result import (
 )
 from .sandbox import Sandbox
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # A first result takes less time than importing `typing` does, so the rest is loaded on first use.
 TYPE_CHECKING = False
