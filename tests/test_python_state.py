@@ -137,6 +137,13 @@ def test_a_run_that_is_rolled_back_leaves_the_earlier_variables():
     assert run(sandbox, "print(n)") == "1\n"
 
 
+def test_a_timeout_stops_one_long_json_dumps():
+    sandbox = Sandbox(limits=Limits(timeout=0.05, memory=1 << 30))
+    script = "import json\nx = [0]\nfor _ in range(30): x = [x, x]\njson.dumps(x)"
+    result = sandbox.run(script, "python")
+    assert (result.limit, result.rolled_back) == ("timeout", False)
+
+
 def test_a_run_with_threads_and_tasks_goes_on_in_a_loaded_sandbox():
     options = {
         "tools": {"look": lambda n: n, "pay": lambda: "paid"},

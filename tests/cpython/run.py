@@ -1,15 +1,14 @@
 """Run CPython's own tests in the sandbox. They come from its source archive, through a mount."""
 
 import argparse
-import json
 import shutil
 import sys
 import tarfile
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from amla_sandbox import Limits, Sandbox, precompile_module
+from outcomes import run_all
+
+from amla_sandbox import ExecutionResult, Limits, Sandbox, precompile_module
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -68,28 +67,15 @@ def all_modules(folder: Path) -> list[str]:
     return sorted(names.difference(" ".join(LEFT_OUT.values()).split()))
 
 
-def run_module(name: str, folder: Path, options: argparse.Namespace) -> list[list[str]]:
-    """The outcome, name and traceback of each test. One that ends the process has failed."""
-    outcomes, first = [], 0
+def run_module(name: str, first: int, folder: Path, options: argparse.Namespace) -> ExecutionResult:
     env = {"PYTHONPATH": "/tmp/cpython"}
     if options.pauses:
         env["AMLA_FORCE_PAUSES"] = str(options.pauses)
     limits = Limits(timeout=options.timeout, memory=1 << 30, output=64 << 20)
-    while True:
-        mounts = {"/tmp/cpython": folder, "/tmp/runner": HERE}
-        with Sandbox(mounts=mounts, env=env, limits=limits) as sandbox:
-            script = f"python3 -P /tmp/runner/inside.py test.test_{name} {first} 3>&1 >/dev/null"
-            result = sandbox.run(script, "shell")
-        lines = [json.loads(line) for line in result.stdout.split("\n")[:-1]]
-        outcomes += [line for line in lines if line[0] not in ("start", "done")]
-        if lines and lines[-1] == ["done"]:
-            return outcomes
-        started = [line for line in lines if line[0] == "start"]
-        _, position, test = started[-1] if started else (None, -1, f"test.test_{name}")
-        outcomes.append(["failed", test, f"ended with {result.exit_code}: {result.stderr[-1500:]}"])
-        if position < first:
-            return outcomes
-        first = position + 1
+    mounts = {"/tmp/cpython": folder, "/tmp/runner": HERE}
+    with Sandbox(mounts=mounts, env=env, limits=limits) as sandbox:
+        script = f"python3 -P /tmp/runner/inside.py test.test_{name} {first} 3>&1 >/dev/null"
+        return sandbox.run(script, "shell")
 
 
 def main() -> int:
@@ -106,26 +92,7 @@ def main() -> int:
     precompile_module()
     folder = unpack_tests()
     names = options.modules or (QUICK.split() if options.quick else all_modules(folder))
-    total = Counter()
-
-    def run_and_report(name: str) -> None:
-        outcomes = run_module(name, folder, options)
-        counts = Counter(outcome for outcome, _, _ in outcomes)
-        total.update(counts)
-        lines = [f"{name}: " + ", ".join(f"{n} {outcome}" for outcome, n in counts.items())]
-        for outcome, test, text in outcomes:
-            if outcome == "failed":
-                lines.append(f"--- {test}\n{text}" if options.verbose else f"--- {test}")
-        print("\n".join(lines), flush=True)
-
-    with ThreadPoolExecutor(options.jobs) as pool:
-        list(pool.map(run_and_report, names))
-    percent = 100 * total["passed"] / max(1, total["passed"] + total["failed"])
-    print(
-        f"{len(names)} modules: {total['passed']} passed, {total['failed']} failed "
-        f"({percent:.2f}% pass), {total['skipped']} skipped"
-    )
-    return 0 if percent >= options.min else 1
+    return run_all(names, lambda name, first: run_module(name, first, folder, options), options)
 
 
 if __name__ == "__main__":

@@ -1,16 +1,18 @@
 """Run numpy's and pandas's own tests in the sandbox. They come from their sources, by a mount."""
 
 import argparse
-import json
 import sys
-from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from amla_sandbox import Limits, Sandbox
+from amla_sandbox import ExecutionResult, Limits, Sandbox
 
 HERE = Path(__file__).resolve().parent
-BUILD = HERE.parents[2] / "build/pandas"
+ROOT = HERE.parents[2]
+sys.path.append(str(ROOT / "tests/cpython"))
+
+from outcomes import run_all  # noqa: E402
+
+BUILD = ROOT / "build/pandas"
 CORE = """
     numpy/_core/tests/test_ufunc.py numpy/_core/tests/test_umath.py
     numpy/_core/tests/test_multiarray.py numpy/_core/tests/test_numeric.py
@@ -31,26 +33,13 @@ QUICK = """
 """
 
 
-def run_tests(path: str, timeout: float) -> list[list[str]]:
-    """The outcome, name and traceback of each test. One that ends the process has failed."""
+def run_tests(path: str, first: int, timeout: float) -> ExecutionResult:
     package = path.partition("/")[0]
     mounts = {f"/tmp/{package}": BUILD / "sources" / package / package, "/tmp/runner": HERE}
     limits = Limits(timeout=timeout, memory=2 << 30, output=64 << 20)
-    outcomes, first = [], 0
-    while True:
-        with Sandbox(mounts=mounts, packages=[BUILD / "pytest"], limits=limits) as sandbox:
-            script = f"python3 -P /tmp/runner/inside.py /tmp/{path} {first} 3>&1 >&2"
-            result = sandbox.run(script, "shell")
-        lines = [json.loads(line) for line in result.stdout.split("\n")[:-1]]
-        outcomes += [line for line in lines if line[0] not in ("start", "done")]
-        if lines and lines[-1] == ["done"]:
-            return outcomes
-        started = [line for line in lines if line[0] == "start"]
-        _, position, test = started[-1] if started else (None, -1, path)
-        outcomes.append(["failed", test, f"ended with {result.exit_code}: {result.stderr[-1500:]}"])
-        if position < first:
-            return outcomes
-        first = position + 1
+    with Sandbox(mounts=mounts, packages=[BUILD / "pytest"], limits=limits) as sandbox:
+        script = f"python3 -P /tmp/runner/inside.py /tmp/{path} {first} 3>&1 >&2"
+        return sandbox.run(script, "shell")
 
 
 def main() -> int:
@@ -62,24 +51,8 @@ def main() -> int:
     parser.add_argument("--jobs", type=int, default=2)
     parser.add_argument("-v", "--verbose", action="store_true", help="show each failure")
     options = parser.parse_args()
-    total = Counter()
-
-    def run_and_report(path: str) -> None:
-        outcomes = run_tests(path, options.timeout)
-        counts = Counter(outcome for outcome, _, _ in outcomes)
-        total.update(counts)
-        lines = [f"{path}: " + ", ".join(f"{n} {outcome}" for outcome, n in counts.items())]
-        for outcome, test, text in outcomes:
-            if outcome == "failed":
-                lines.append(f"--- {test}\n{text}" if options.verbose else f"--- {test}")
-        print("\n".join(lines), flush=True)
-
-    with ThreadPoolExecutor(options.jobs) as pool:
-        list(pool.map(run_and_report, options.paths or (QUICK if options.quick else CORE).split()))
-    percent = 100 * total["passed"] / max(1, total["passed"] + total["failed"])
-    print(f"{total['passed']} passed, {total['failed']} failed ({percent:.2f}% pass), ", end="")
-    print(f"{total['skipped']} skipped")
-    return 0 if percent >= options.min else 1
+    paths = options.paths or (QUICK if options.quick else CORE).split()
+    return run_all(paths, lambda path, first: run_tests(path, first, options.timeout), options)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,10 @@
 // Writes JSON for data that is made only of the built-in types themselves.
 #include "fast.h"
 
+#include "hooks.h"
 #include "pycore_long.h"
+
+bool stops_count_work(int units); // in ../native/stops.c
 
 // It cannot pause, so its recursion must fit the smallest stack.
 enum { DEPTH_MAX = 32, FIRST_ROOM = 200 };
@@ -115,6 +118,8 @@ static bool put_container(Writer *writer, PyObject *container, bool is_dict) {
   const char *marks = is_dict ? "{}" : "[]";
   if (!(is_dict ? PyDict_GET_SIZE(container) : Py_SIZE(container)))
     return put_ascii(writer, marks, 2);
+  // Shared parts can make the text far larger than the data. CPython's own code raises the stop.
+  if ((program_work_left -= 8) < 0 && stops_count_work(0)) return false;
   if (writer->depth == DEPTH_MAX || !put_ascii(writer, marks, 1)) return false;
   for (int level = 0; level < writer->depth; level++)
     if (writer->containers[level] == container) return false;
