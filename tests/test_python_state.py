@@ -139,7 +139,7 @@ def test_a_run_that_is_rolled_back_leaves_the_earlier_variables():
 
 def test_a_timeout_stops_one_long_json_dumps():
     sandbox = Sandbox(limits=Limits(timeout=0.05, memory=1 << 30))
-    script = "import json\nx = [0]\nfor _ in range(30): x = [x, x]\njson.dumps(x)"
+    script = "import json\nx = [12345]\nfor _ in range(30): x = [x, x]\njson.dumps(x)"
     result = sandbox.run(script, "python")
     assert (result.limit, result.rolled_back) == ("timeout", False)
 

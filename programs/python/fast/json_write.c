@@ -118,7 +118,7 @@ static bool put_container(Writer *writer, PyObject *container, bool is_dict) {
   const char *marks = is_dict ? "{}" : "[]";
   if (!(is_dict ? PyDict_GET_SIZE(container) : Py_SIZE(container)))
     return put_ascii(writer, marks, 2);
-  // Shared parts can make the text far larger than the data. CPython's own code raises the stop.
+  // Shared parts can make the text far larger than the data. The caller raises the stop.
   if ((program_work_left -= 8) < 0 && stops_count_work(0)) return false;
   if (writer->depth == DEPTH_MAX || !put_ascii(writer, marks, 1)) return false;
   for (int level = 0; level < writer->depth; level++)
