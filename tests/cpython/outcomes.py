@@ -5,6 +5,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 
+def add_options(parser):
+    parser.add_argument("--quick", action="store_true", help="the part that CI runs")
+    parser.add_argument("--min", type=float, default=98, help="the percentage that must pass")
+    parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("-v", "--verbose", action="store_true", help="show each failure")
+
+
 def gather(name, run_from):
     """The outcome, name and traceback of each test. One that ends the process has failed."""
     outcomes, first = [], 0

@@ -6,7 +6,7 @@ import sys
 import tarfile
 from pathlib import Path
 
-from outcomes import run_all
+from outcomes import add_options, run_all
 
 from amla_sandbox import ExecutionResult, Limits, Sandbox, precompile_module
 
@@ -81,12 +81,9 @@ def run_module(name: str, first: int, folder: Path, options: argparse.Namespace)
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("modules", nargs="*", help="without test_; by default all that apply")
-    parser.add_argument("--quick", action="store_true", help="the part that CI runs")
     parser.add_argument("--pauses", type=int, help="force a pause after this many units of work")
-    parser.add_argument("--min", type=float, default=98, help="the percentage that must pass")
     parser.add_argument("--timeout", type=float, default=300, help="seconds for each module")
-    parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("-v", "--verbose", action="store_true", help="show each failure")
+    add_options(parser)
     options = parser.parse_args()
 
     precompile_module()

@@ -10,7 +10,7 @@ HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[2]
 sys.path.append(str(ROOT / "tests/cpython"))
 
-from outcomes import run_all  # noqa: E402
+from outcomes import add_options, run_all  # noqa: E402
 
 BUILD = ROOT / "build/pandas"
 CORE = """
@@ -45,11 +45,8 @@ def run_tests(path: str, first: int, timeout: float) -> ExecutionResult:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("paths", nargs="*", help="such as pandas/tests/frame; by default the core")
-    parser.add_argument("--quick", action="store_true", help="the part that CI runs")
-    parser.add_argument("--min", type=float, default=98, help="the percentage that must pass")
     parser.add_argument("--timeout", type=float, default=1800, help="seconds for each path")
-    parser.add_argument("--jobs", type=int, default=2)
-    parser.add_argument("-v", "--verbose", action="store_true", help="show each failure")
+    add_options(parser)
     options = parser.parse_args()
     paths = options.paths or (QUICK if options.quick else CORE).split()
     return run_all(paths, lambda path, first: run_tests(path, first, options.timeout), options)
