@@ -3,7 +3,7 @@
 # The Python that `make pandas` installs it for.
 INTO ?= $(PY)
 PANDAS_WHEEL := dist/amla_sandbox_pandas-*.whl
-PANDAS_INPUTS := addons/pandas programs abi patches build-support
+PANDAS_INPUTS := addons/pandas programs abi cmake patches build-support
 WITH_PANDAS := PYTHONPATH=$(CURDIR)/build/pandas/installed $(PY)
 
 .PHONY: pandas pandas-wheel test-pandas test-pandas-if-changed bench-pandas
