@@ -94,3 +94,9 @@ def test_grep_explains_a_digit_class():
 
 def test_rg_searches_the_folder_unless_something_is_piped():
     assert run("echo hit > f; rg hit; echo piped hit | rg hit").stdout == "f:hit\npiped hit\n"
+
+
+@pytest.mark.parametrize("start", ["", "(?#)"])
+def test_perl_complements_match_beyond_ascii_as_in_newer_grep(start):
+    script = rf"for p in '\S+' '\W' '\D+'; do echo 'café—1' | grep -oP '{start}'$p; done"
+    assert run(script).stdout == "café—1\n—\ncafé—\n"

@@ -92,31 +92,39 @@ static void split_at_blanks(Heap *heap, Str text, AwkSplit *split, size_t wanted
   if (in_field) add_part(heap, split, text, start, text.len);
 }
 
+// To gawk no word lies before a field, so \y and its kin search a copy with blanked separators.
 static void split_at_matches(Awk *awk, Regex *regex, Str text, AwkSplit *split) {
+  char *copy = regex && regex_looks_at_words(regex) ? str_copy(awk->heap, text) : NULL;
+  Str searched = {copy ? copy : text.data, text.len};
   size_t start = 0;
   RegexBatch batch;
   regex_batch_begin(&batch);
   for (size_t from = 0; regex;) {
     RegexSpan span;
-    RegexResult result = regex_search_next(regex, &batch, text, from, &span, 1);
+    RegexResult result = regex_search_next(regex, &batch, searched, from, &span, 1);
     if (result == REGEX_FAILED) awk_fail(awk, "%s", regex_failure(regex));
     if (result != REGEX_MATCH) break;
     from = regex_resume_at(regex, text, span);
     if (span.end == span.start) continue;
     add_part(awk->heap, split, text, start, span.start);
     start = span.end;
+    if (copy) copy[start - 1] = ' ';
   }
+  heap_free(awk->heap, copy);
   add_part(awk->heap, split, text, start, text.len);
 }
 
-// An empty match is a field, except right after another.
+// An empty match is a field, except right after another. As in gawk, each search takes what is left
+// for a whole text, so ^ and \< match at its start.
 static void split_by_content(Awk *awk, Regex *regex, Str text, AwkSplit *split) {
-  RegexSpan span;
-  for (size_t from = 0; awk_search(awk, regex, text, from, &span, 1); from = span.end) {
-    if (span.end == from && split->parts.count > 0 &&
-        !awk_search(awk, regex, text, awk_after_character(awk, text, from), &span, 1))
-      return;
+  for (RegexSpan span; awk_search(awk, regex, text, 0, &span, 1);) {
+    if (span.end == 0 && split->parts.count > 0) {
+      text = str_drop(text, awk_after_character(awk, text, 0));
+      if (!awk_search(awk, regex, text, 0, &span, 1)) return;
+    }
     add_part(awk->heap, split, text, span.start, span.end);
+    text = str_drop(text, span.end);
+    if (text.len == 0) return;
   }
 }
 

@@ -117,7 +117,7 @@ FOR_SIZE static RegexResult find_across_lines(Searcher *searcher, Str all, Str r
 
 // Whether selected lines, or their matches, need only be counted or copied.
 static bool takes_lines_in_bulk(const Searcher *searcher) {
-  if (searcher->max_count >= 0 || searcher->count_matches) return false;
+  if (searcher->max_count >= 0 || searcher->count_matches || searcher->later_words) return false;
   bool is_edited =
       searcher->color || searcher->replace || (searcher->only_matching && searcher->invert);
   return searcher->show == SHOW_COUNT ||

@@ -109,9 +109,11 @@ RegexResult next_match(Searcher *searcher, Str text, size_t *from) {
   RegexSpan *match = searcher->groups;
   size_t previous_end = *from > 0 ? match->end : REGEX_UNSET;
   for (;;) {
-    RegexResult result = searcher->has_first_match ? REGEX_MATCH
-                                                   : regex_search(searcher->regex, text, *from,
-                                                                  match, searcher->groups_needed);
+    RegexResult result = REGEX_MATCH;
+    if (searcher->later_words && !(searcher->has_first_match && match->end > match->start))
+      result = later_words_search(searcher->later_words, text, *from, match);
+    else if (!searcher->has_first_match)
+      result = regex_search(searcher->regex, text, *from, match, searcher->groups_needed);
     searcher->has_first_match = false;
     if (result != REGEX_MATCH) return result;
     *from = regex_resume_at(searcher->regex, text, *match);

@@ -76,6 +76,8 @@ static Flow compile(Task *task, Searcher *searcher) {
   bool uses_matches = searcher->only_matching || searcher->with_column || searcher->color;
   if (searcher->show == SHOW_LINES ? uses_matches || searcher->replace : searcher->count_matches) {
     searcher->groups_needed = searcher->replace ? regex_group_count(searcher->regex) + 1 : 1;
+    searcher->later_words =
+        later_words_create(&task->heap, searcher->regex, patterns, searcher->syntax, flags);
   }
   buf_free(text);
   vec_free(&task->heap, &patterns);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "commands/archive/gunzip.h"
+#include "commands/search/words.h"
 #include "commands/text/iconv/encoding.h"
 #include "kernel/command.h"
 #include "lib/regex/regex.h"
@@ -41,8 +42,9 @@ typedef struct {
 
   Words paths; // the files of patterns, then the inputs
   Regex *regex;
-  size_t groups_needed; // of each match in a selected line; 0 if only the line is needed
-  bool bare;            // a line or a match is printed as it is, with nothing before it
+  LaterWords *later_words; // or NULL
+  size_t groups_needed;    // of each match in a selected line; 0 if only the line is needed
+  bool bare;               // a line or a match is printed as it is, with nothing before it
   bool selected_any, failed, printed_any;
 
   // The input being read. `offset` and `number` are those of the next line.

@@ -75,15 +75,16 @@ static uint32_t parse_char(Parser *parser) {
 }
 
 // class: '\' one of dDwWsS
-static bool accept_class(Parser *parser, CharSet *set) {
+static bool accept_class(Parser *parser, CharSet *set, bool in_bracket) {
   if (parser->rest.len < 2 || peek(parser) != '\\') return false;
   char letter = parser->rest.data[1];
   bool complement = letter < 'a';
-  bool ascii = parser->tree->flags & REGEX_GREP;
+  // For \W and \S in grep, see append_for_grep in pcre.c.
+  bool ascii = (parser->tree->flags & REGEX_GREP) && (in_bracket || !strchr("WS", letter));
   if (letter == 'd' || letter == 'D')
     charset_add_class(set, ascii ? CLASS_DIGIT : CLASS_PERL_DIGIT, complement);
   else if (letter == 'w' || letter == 'W')
-    charset_add_class(set, parser->tree->word_class, complement);
+    charset_add_class(set, ascii ? CLASS_ASCII_WORD : CLASS_PERL_WORD, complement);
   else if (letter == 's' || letter == 'S')
     charset_add_class(set, ascii ? CLASS_ASCII_SPACE : CLASS_PERL_SPACE, complement);
   else
@@ -104,7 +105,7 @@ static TermId parse_bracket(Parser *parser) {
   bool negate = accept(parser, "^");
   CharSet set = {0};
   do {
-    if (accept_class(parser, &set)) {
+    if (accept_class(parser, &set, true)) {
       if (accept_dash(parser)) give_up(parser);
       continue;
     }
@@ -200,7 +201,7 @@ static TermId parse_atom(Parser *parser) {
   Tree *tree = parser->tree;
   bool multiline = tree->flags & REGEX_MULTILINE;
   CharSet set = {0};
-  if (accept_class(parser, &set)) return tree_set(tree, &set, false);
+  if (accept_class(parser, &set, false)) return tree_set(tree, &set, false);
   if (accept_property(parser)) return approximate(parser);
   if (accept(parser, "(")) return parse_group(parser);
   if (accept(parser, "[")) return parse_bracket(parser);

@@ -93,6 +93,7 @@ static uint32_t take_escaped(Parser *parser) {
     code = take_digits(parser, 16, 8);
     return code < UTF8_STRAY ? code : '?';
   }
+  if (code == 'y') return 'b'; // gawk turns \y into \b even within brackets.
   static const char letters[] = "abtnvfr";
   const char *letter = code < 0x80 ? memchr(letters, (int)code, sizeof letters - 1) : NULL;
   return letter ? (uint32_t)('\a' + (letter - letters)) : code;
@@ -243,6 +244,7 @@ static TermId parse_atom(Parser *parser, bool is_first) {
     return tree_assert(tree, multiline ? ASSERT_LINE_START : ASSERT_TEXT_START);
   }
   if (code == '$' && (at_sequence_end(parser) || !parser->basic)) {
+    if (tree->flags & REGEX_NO_END) return tree_set(tree, &(CharSet){0}, false);
     return tree_assert(tree, multiline ? ASSERT_LINE_END : ASSERT_TEXT_END);
   }
   return tree_char(tree, code);
@@ -313,9 +315,10 @@ static TermId parse_sequence(Parser *parser) {
   TermId sequence = tree_list(tree, TERM_SEQUENCE);
   if (!tree->error) handle_stray_repeat(parser);
   while (!tree->error && !at_sequence_end(parser)) {
+    bool may_repeat_anchor = parser->awk ? peek(parser, 0) == '\\' : parser->grep && !parser->basic;
     TermId atom = parse_atom(parser, !tree_at(tree, sequence)->first);
     if (tree->error) break;
-    if (tree_at(tree, atom)->kind == TERM_ASSERT && (parser->basic || !parser->grep)) {
+    if (tree_at(tree, atom)->kind == TERM_ASSERT && !may_repeat_anchor) {
       handle_stray_repeat(parser);
     } else {
       for (int min, max; !tree->error && accept_repeat(parser, &min, &max);) {

@@ -74,11 +74,43 @@ bool class_has_perl(CharClass kind, uint32_t code) {
 static void *allocate(size_t size, void *heap) { return heap_alloc(heap, size); }
 static void release(void *block, void *heap) { heap_free(heap, block); }
 
+// The size of the escape, the quoted text or else the byte that starts a pattern.
+FOR_SIZE static size_t token_size(Str pattern) {
+  if (str_starts(pattern, STR("\\Q"))) {
+    const char *end = str_find(pattern, STR("\\E"));
+    return end ? (size_t)(end - pattern.data) : pattern.len;
+  }
+  return MIN(pattern.len, str_starts(pattern, STR("\\c")) ? 3 : pattern.data[0] == '\\' ? 2 : 1);
+}
+
+FOR_SIZE static size_t bracket_size(Str pattern) {
+  size_t at = 1 + str_starts(pattern, STR("[^"));
+  for (size_t first = at; at < pattern.len && (pattern.data[at] != ']' || at == first);) {
+    Str rest = str_drop(pattern, at);
+    const char *end = str_starts(rest, STR("[:")) ? memchr(rest.data, ']', rest.len) : NULL;
+    at += end && end[-1] == ':' ? (size_t)(end + 1 - rest.data) : token_size(rest);
+  }
+  return at;
+}
+
+// Outside brackets, no GNU grep takes an accented letter for \W or a wide space for \S. Version 3.8
+// matches nothing beyond ASCII with them, through a fault in PCRE2, and later ones know Unicode.
+FOR_SIZE static void append_for_grep(Buf *source, Str pattern) {
+  for (Str part; pattern.len; pattern = str_drop(pattern, part.len)) {
+    part = str_take(pattern, pattern.data[0] == '[' ? bracket_size(pattern) : token_size(pattern));
+    buf_str(source, str_is(part, "\\W")   ? STR("\\P{Xwd}")
+                    : str_is(part, "\\S") ? STR("\\P{Xsp}")
+                                          : part);
+  }
+}
+
 FOR_SIZE static void write_source(Pcre *pcre, const Str *patterns, size_t count) {
   Buf *source = &pcre->source;
   unsigned flags = pcre->flags;
+  void (*append)(Buf *, Str) =
+      (flags & (REGEX_GREP | REGEX_BYTES)) == REGEX_GREP ? append_for_grep : buf_str;
   if (count == 1 && !(flags & (REGEX_WORD | REGEX_WHOLE | REGEX_LONGEST))) {
-    buf_str(source, patterns[0]);
+    append(source, patterns[0]);
     return;
   }
   bool whole = flags & REGEX_WHOLE;
@@ -87,7 +119,7 @@ FOR_SIZE static void write_source(Pcre *pcre, const Str *patterns, size_t count)
   buf_text(source, whole ? "^(?|" : word ? "(?<!\\w)(?|" : "(?|");
   for (size_t i = 0; i < count; i++) {
     buf_text(source, i ? "|(?:" : "(?:");
-    buf_str(source, patterns[i]);
+    append(source, patterns[i]);
     buf_text(source, flags & REGEX_SPACED ? "\\E\n)" : "\\E)");
   }
   buf_text(source, whole ? ")$" : word ? ")(?!\\w)" : ")");

@@ -158,17 +158,41 @@ FOR_SIZE static void choose_ways(Regex *regex) {
   }
 }
 
+FOR_SIZE static bool is_text_to_grep(Str pattern, RegexSyntax syntax, unsigned flags) {
+  bool folds = (flags & (REGEX_IGNORE_CASE | REGEX_BYTES)) == REGEX_IGNORE_CASE;
+  bool is_fixed = syntax == REGEX_FIXED, basic = syntax == REGEX_BASIC;
+  for (size_t at = 0; at < pattern.len;) {
+    bool escaped = !is_fixed && pattern.data[at] == '\\' && at + 1 < pattern.len;
+    uint32_t code;
+    at += escaped + utf8_decode(str_drop(pattern, at + escaped), &code);
+    // I and S have a case beyond ASCII too.
+    if (folds && (code < 0x80 ? (code | 32) == 'i' || (code | 32) == 's' : char_has_case(code)))
+      return false;
+    if (is_fixed || code == 0 || code >= 0x80) continue;
+    if (strchr(escaped ? "123456789BSWbsw<>`'" : "$*.[^", (int)code)) return false;
+    if (escaped == basic && strchr("(+?{|", (int)code)) return false;
+  }
+  return true;
+}
+
+FOR_SIZE bool regex_are_texts_to_grep(const Str *patterns, size_t count, RegexSyntax syntax,
+                                      unsigned flags) {
+  bool are_several = false;
+  for (size_t i = 0; i < count; i++) {
+    if (!is_text_to_grep(patterns[i], syntax, flags)) return false;
+    are_several |= !str_equal(patterns[i], patterns[0]);
+  }
+  return are_several || (syntax == REGEX_FIXED && !(flags & REGEX_BYTES));
+}
+
 // Whether GNU grep would search for words as confirm_word does. It has other ways for plain texts
 // and for bytes.
 FOR_SIZE static bool hides_empty_words(const Regex *regex, const Str *patterns, size_t count,
                                        RegexSyntax syntax) {
   const Tree *tree = &regex->tree;
   unsigned kind = tree->flags & (REGEX_WORD | REGEX_GREP | REGEX_WHOLE | REGEX_BYTES);
-  if (kind != (REGEX_WORD | REGEX_GREP) || regex->perl || !tree_at(tree, tree->root)->nullable)
-    return false;
-  for (size_t i = 0; i < count; i++)
-    if (!is_plain(patterns[i], syntax)) return true;
-  return false;
+  return kind == (REGEX_WORD | REGEX_GREP) && !regex->perl && tree_at(tree, tree->root)->nullable &&
+         !regex_are_texts_to_grep(patterns, count, syntax, tree->flags);
 }
 
 FOR_SIZE Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
@@ -236,6 +260,19 @@ const char *regex_group_name(const Regex *regex, size_t group) {
   if (regex->only_pcre) return pcre_group_name(regex->pcre, group);
   return group < regex->tree.names.count ? regex->tree.names.items[group] : NULL;
 }
+
+FOR_SIZE bool regex_stays_within_words(const Regex *regex) {
+  CharSet words = {0};
+  charset_add_class(&words, CLASS_WORD, false);
+  for (size_t i = 0; i < regex->tree.sets.count; i++) {
+    const CharSet *set = &regex->tree.sets.items[i];
+    bool has_others = (set->ascii[0] & ~words.ascii[0]) || (set->ascii[1] & ~words.ascii[1]);
+    if (has_others || set->negated || set->ranges.count) return false;
+  }
+  return !regex->dictionary;
+}
+
+bool regex_looks_at_words(const Regex *regex) { return regex->tree.looks_at_words; }
 
 size_t regex_skip_character(const Regex *regex, Str subject, size_t at) {
   if (at == subject.len) return at + 1;

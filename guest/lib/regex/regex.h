@@ -27,8 +27,9 @@ enum {
   REGEX_NUL_LINES = 512, // with REGEX_LINES or REGEX_MULTILINE: lines end in NUL instead
   // A stray * or { is allowed, [:alpha:] alone is an error, and Perl's classes are ASCII.
   REGEX_GREP = 1024,
-  REGEX_SED = 2048,  // a stray ) is an error, as is [:alpha:] alone
-  REGEX_BYTES = 4096 // each byte is a character: see env_uses_bytes
+  REGEX_SED = 2048,   // a stray ) is an error, as is [:alpha:] alone
+  REGEX_BYTES = 4096, // each byte is a character: see env_uses_bytes
+  REGEX_NO_END = 8192 // POSIX: $ never matches
 };
 
 // Compare with these by name: a failure must be reported, never taken for either of the others.
@@ -48,6 +49,8 @@ Regex *regex_compile(Heap *heap, Str pattern, RegexSyntax syntax, unsigned flags
 // Matches what any of the patterns does. Groups are of no use in it.
 Regex *regex_compile_any(Heap *heap, const Str *patterns, size_t count, RegexSyntax syntax,
                          unsigned flags, const char **error);
+// Whether GNU grep would give them to its matcher of plain texts, whose -w differs in small ways.
+bool regex_are_texts_to_grep(const Str *patterns, size_t count, RegexSyntax syntax, unsigned flags);
 // Accepts NULL.
 void regex_free(Regex *regex);
 
@@ -55,6 +58,11 @@ void regex_free(Regex *regex);
 size_t regex_group_count(const Regex *regex);
 // NULL if the group has no name.
 const char *regex_group_name(const Regex *regex, size_t group);
+
+// False unless it is sure that a match holds only word characters.
+bool regex_stays_within_words(const Regex *regex);
+// Whether it has \b, \< or their kin.
+bool regex_looks_at_words(const Regex *regex);
 
 // The quickest: only whether it matches anywhere.
 RegexResult regex_test(Regex *regex, Str subject);

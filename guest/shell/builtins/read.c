@@ -93,14 +93,14 @@ static Str next_field(Splitter *splitter) {
 }
 
 // The rest of the line, which keeps its separators unless it is just one field. Bash then strips
-// even the white space that follows a backslash.
+// even the white space that follows a backslash, and if that is all, leaves its mark for an escape.
 static Str last_field(Splitter *splitter) {
   Str rest = str_drop(splitter->text, splitter->at), field = next_field(splitter);
   if (splitter->at == splitter->text.len) return field;
   while (rest.len && ascii_is_space(rest.data[rest.len - 1]) &&
          separator_at(&splitter->separators, str_drop(rest, rest.len - 1)))
     rest.len--;
-  return rest;
+  return rest.len ? rest : STR("\1");
 }
 
 static bool assign_line(Shell *sh, const Args *args, Str text, Str escaped) {
