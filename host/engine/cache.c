@@ -82,12 +82,12 @@ static uint64_t processor_features(void) {
 #endif
 }
 
-uint64_t cache_fingerprint(const char *wasmtime_path, bool uses_signals) {
+uint64_t cache_fingerprint(const char *wasmtime_path, bool uses_signals, bool has_safepoints) {
   // The library has no call for its version, but its headers differ in every build.
   char headers[4096] = {0};
   long size = read_edge(wasmtime_path, false, headers, sizeof headers);
-  uint64_t library =
-      bytes_hash((AmlaBytes){headers, sizeof headers}, 2 * (uint64_t)size + uses_signals);
+  uint64_t seed = (uint64_t)size << 2 | (uint64_t)has_safepoints << 1 | uses_signals;
+  uint64_t library = bytes_hash((AmlaBytes){headers, sizeof headers}, seed);
   return library << 32 | (uint32_t)processor_features();
 }
 

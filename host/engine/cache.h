@@ -13,7 +13,7 @@ bool cache_read_file(const char *path, Text *contents, AmlaError *error);
 uint64_t cache_build_of(AmlaBytes module);
 bool cache_module_build(const char *module_path, uint64_t *build, AmlaError *error);
 // Tells apart copies of wasmtime, processors, and the two ways of trapping.
-uint64_t cache_fingerprint(const char *wasmtime_path, bool uses_signals);
+uint64_t cache_fingerprint(const char *wasmtime_path, bool uses_signals, bool has_safepoints);
 void cache_choose_path(Text *path, const char *folder, const char *name, uint64_t build,
                        uint64_t fingerprint);
 // A stored file is given this as its time, which any later write destroys. So damage is noticed

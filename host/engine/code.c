@@ -1,6 +1,7 @@
 // Compiling a module or loading its code from the cache, and linking it to the host.
 #include "engine/cache.h"
 #include "engine/private.h"
+#include "engine/safepoints.h"
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -62,9 +63,11 @@ void code_free(Code *code) {
 }
 
 // Takes over the engine and the module, which may be NULL.
-static Code *prepare(void *engine, void *module, bool is_kernel, AmlaError *error) {
+static Code *prepare(void *engine, void *module, bool is_kernel, Settings settings,
+                     AmlaError *error) {
   Code *code = NEW(Code);
-  *code = (Code){.engine = engine, .is_kernel = is_kernel};
+  *code =
+      (Code){.engine = engine, .is_kernel = is_kernel, .has_safepoints = settings.has_safepoints};
   if (module && link_imports(code, module, error))
     code->pristine = instance_new_pristine(code, error);
   if (module) wasmtime_module_delete(module);
@@ -83,23 +86,31 @@ static bool store(void *module, const char *cache_path) {
 
 Code *code_compile(AmlaBytes bytes, bool is_kernel, Settings settings, const char *cache_path,
                    bool *stored, AmlaError *error) {
+  Text rewritten = {0};
+  settings.has_safepoints = settings.has_safepoints && safepoints_insert(bytes, &rewritten);
+  if (settings.has_safepoints) bytes = text_view(&rewritten);
   void *engine = library_new_engine(settings), *module = NULL;
   succeeded(wasmtime_module_new(engine, bytes.data, bytes.size, &module), "compile the guest",
             error);
+  text_free(&rewritten);
   *stored = module && cache_path && store(module, cache_path);
 #ifdef __GLIBC__
   // It would keep what the compiler has freed, which for Python is hundreds of megabytes.
   malloc_trim(0);
 #endif
-  return prepare(engine, module, is_kernel, error);
+  return prepare(engine, module, is_kernel, settings, error);
 }
 
 Code *code_load(const char *cache_path, bool is_kernel, Settings settings) {
   if (!cache_is_trusted(cache_path)) return NULL;
-  void *engine = library_new_engine(settings), *module = NULL;
-  AmlaError ignored;
-  succeeded(wasmtime_module_deserialize_file(engine, cache_path, &module), "load", &ignored);
-  return prepare(engine, module, is_kernel, &ignored);
+  for (;; settings.has_safepoints = false) {
+    void *engine = library_new_engine(settings), *module = NULL;
+    AmlaError ignored;
+    // wasmtime refuses code that differs from the engine in whether it has epochs.
+    succeeded(wasmtime_module_deserialize_file(engine, cache_path, &module), "load", &ignored);
+    Code *code = prepare(engine, module, is_kernel, settings, &ignored);
+    if (code || !settings.has_safepoints) return code;
+  }
 }
 
 void code_start_ticking(Code *code) {
@@ -110,4 +121,5 @@ void code_start_ticking(Code *code) {
 void code_tick_all(void) {
   for (Code *code = ticking; code; code = code->next_ticking)
     wasmtime_engine_increment_epoch(code->engine);
+  safepoints_close_unused();
 }

@@ -2,6 +2,7 @@
 #include "engine/memory.h"
 #include "engine/pages.h"
 #include "engine/private.h"
+#include "engine/safepoints.h"
 #include "engine/signals.h"
 #include "engine/stack.h"
 #include "engine/ticker.h"
@@ -19,11 +20,13 @@ struct Instance {
   WasmHandle exports[EXPORT_COUNT];
   WasmMemory exported_memory;
   Memory memory;
+  SafepointPage safepoint_page;
   size_t size; // of that, or 0 if its code has run since it was asked
   Fault fault; // what its owner has just ended its call with
 };
 
 static Lock spares_lock;
+static _Thread_local Instance *running; // the one that last had control
 
 void instances_init(void) { os_hold_across_fork(&spares_lock); }
 
@@ -49,6 +52,43 @@ void owner_call_outside(Owner *owner, void (*function)(void *), void *argument) 
   signals_enter(false);
 }
 
+// Each of an owner's instances sees the same tick, which must count once.
+static Fault pass_tick(Owner *owner) {
+  int64_t tick = ticker_count();
+  if (tick == owner->latest_tick) return FAULT_NONE;
+  owner->latest_tick = tick;
+  signals_check();
+  return owner->tick(owner);
+}
+
+// Code with safepoints takes its ticks here if it can, and so needs no signal for them.
+static Fault give_control(Instance *instance) {
+  Fault fault = FAULT_NONE;
+  if (instance->code->has_safepoints)
+    fault = safepoint_use(&instance->safepoint_page) ? pass_tick(instance->owner) : FAULT_MEMORY;
+  running = instance;
+  return fault;
+}
+
+static void pass_safepoint(void *argument) {
+  Instance *instance = argument;
+  instance->size = 0;
+  // It is not marked as used, so the next tick closes it again.
+  bool is_open = safepoint_open(&instance->safepoint_page);
+  instance->fault = is_open ? pass_tick(instance->owner) : FAULT_MEMORY;
+  running = instance;
+}
+
+bool instance_on_fault(void *address) {
+  Instance *instance = running;
+  if (!instance || !instance->code->has_safepoints) return false;
+  const SafepointPage *page = &instance->safepoint_page;
+  // If the page is open, this was a write.
+  if ((uintptr_t)address - (uintptr_t)page->start >= WASM_PAGE || page->is_open) return false;
+  if (!signals_call_from_handler(pass_safepoint, instance)) instance->fault = FAULT_MEMORY;
+  return !instance->fault;
+}
+
 void *instance_on_import(void *data, void *caller, WasmValue *values, size_t count) {
   (void)count;
   Import import = (Import)(uintptr_t)data;
@@ -63,18 +103,10 @@ void *instance_on_import(void *data, void *caller, WasmValue *values, size_t cou
   // With no owner, this is the module's start function, which ours do not have.
   Owner *owner = instance->owner;
   instance->fault = owner ? owner->import(owner, import, arguments, &result) : FAULT_CRASH;
+  if (!instance->fault) instance->fault = give_control(instance);
   if (instance->fault) return wasmtime_trap_new("fault", 5);
   if (signature->result >= 0) values[0].i64 = result;
   return NULL;
-}
-
-// Each of an owner's instances sees the same tick, which must count once.
-static Fault pass_tick(Owner *owner) {
-  int64_t tick = ticker_count();
-  if (tick == owner->latest_tick) return FAULT_NONE;
-  owner->latest_tick = tick;
-  signals_check();
-  return owner->tick(owner);
 }
 
 static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind) {
@@ -87,6 +119,7 @@ static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind)
 }
 
 void instance_destroy(Instance *instance) {
+  safepoint_forget(&instance->safepoint_page);
   wasmtime_store_delete(instance->store);
   memory_drop_layers(&instance->memory);
   free(instance);
@@ -111,6 +144,7 @@ static bool find_exports(Instance *instance, WasmHandle *handle) {
   if (!find_export(instance, handle, "memory", WASM_EXTERN_MEMORY, &found)) return false;
   instance->exported_memory = found.of.memory;
   instance->memory.base = wasmtime_memory_data(instance->context, &instance->exported_memory);
+  instance->safepoint_page.start = instance->memory.base + SAFEPOINT_ADDRESS;
   return true;
 }
 
@@ -210,7 +244,8 @@ bool instance_is_outdated(const Instance *instance) {
 }
 
 void instance_set_limit(Instance *instance, uint64_t memory_limit) {
-  wasmtime_store_limiter(instance->store, (int64_t)memory_limit, -1, -1, -1, -1);
+  wasmtime_store_limiter(instance->store, (int64_t)MIN(memory_limit, SAFEPOINT_ADDRESS), -1, -1, -1,
+                         -1);
 }
 
 size_t instance_size(Instance *instance) {
@@ -279,6 +314,8 @@ typedef struct {
 static void enter(void *argument) {
   Entry *entry = argument;
   Instance *instance = entry->instance;
+  instance->fault = give_control(instance);
+  if (instance->fault) return;
   entry->problem = wasmtime_func_call_unchecked(
       instance->context, &instance->exports[entry->function], entry->values,
       export_signatures[entry->function].arguments, &entry->trap);
@@ -290,11 +327,10 @@ Fault instance_call(Instance *instance, Export function, const uint32_t *argumen
   Entry entry;
   entry.instance = instance;
   entry.function = function;
-  entry.trap = NULL;
+  entry.problem = entry.trap = NULL;
   for (size_t i = 0; i < export_signatures[function].arguments; i++)
     entry.values[i].i64 = arguments[i];
   Owner *owner = instance->owner;
-  instance->fault = FAULT_NONE;
   if (function != EXPORT_SYSCALL) wasmtime_context_set_epoch_deadline(instance->context, 1);
   if (owner->is_inside) {
     enter(&entry);
@@ -305,7 +341,7 @@ Fault instance_call(Instance *instance, Export function, const uint32_t *argumen
   }
   instance->size = 0;
   *result = entry.values[0].i32;
-  if (!entry.problem && !entry.trap) return FAULT_NONE;
+  if (!entry.problem && !entry.trap) return instance->fault;
   uint8_t code;
   bool overflowed =
       entry.trap && wasmtime_trap_code(entry.trap, &code) && code == WASM_TRAP_STACK_OVERFLOW;

@@ -47,7 +47,7 @@ void *library_new_engine(Settings settings) {
   // The compiler's threads do not exist in a forked child, which would wait for them for ever.
   wasmtime_config_parallel_compilation_set(config, !is_forked_child);
   wasmtime_config_signals_based_traps_set(config, settings.uses_signals);
-  wasmtime_config_epoch_interruption_set(config, true);
+  wasmtime_config_epoch_interruption_set(config, !settings.has_safepoints);
   wasmtime_config_max_wasm_stack_set(config, settings.stack);
   // Unused, but it may not be the smaller.
   wasmtime_config_async_stack_size_set(config, 2 * (uint64_t)settings.stack);
@@ -56,6 +56,8 @@ void *library_new_engine(Settings settings) {
 #endif
   wasmtime_config_macos_use_mach_ports_set(config, uses_mach_ports);
   wasmtime_config_memory_may_move_set(config, false);
+  // That is the default, but the page of the safepoints must be sure to lie within it.
+  wasmtime_config_memory_reservation_set(config, UINT64_C(1) << 32);
   if (getenv("AMLA_PERF_MAP")) wasmtime_config_profiler_set(config, PROFILER_PERFMAP);
   return wasm_engine_new_with_config(config);
 }

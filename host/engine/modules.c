@@ -4,6 +4,7 @@
 #include "engine/cache.h"
 #include "engine/pages.h"
 #include "engine/private.h"
+#include "engine/safepoints.h"
 #include "engine/signals.h"
 #include "engine/stack.h"
 #include "engine/ticker.h"
@@ -17,7 +18,8 @@ struct AmlaEngine {
   Text folder, cache_folder, pandas_path;
   uint64_t fingerprint; // of all that compiled code depends on, but its module
   bool reuses_instances, uses_signals;
-  bool is_probed[2]; // by Settings.is_quick
+  atomic_bool has_safepoints; // until its probe finds that they do not work
+  bool is_probed[2];          // by Settings.is_quick
   Module *kernel;
 };
 
@@ -34,7 +36,8 @@ static bool is_kernel(const Module *module) {
 
 static Settings settings_for(const Module *module, bool is_quick) {
   return (Settings){is_quick, module->engine->uses_signals,
-                    is_kernel(module) ? STACK_FOR_KERNEL : STACK_FOR_PROGRAM};
+                    is_kernel(module) ? STACK_FOR_KERNEL : STACK_FOR_PROGRAM,
+                    module->engine->has_safepoints && !is_quick};
 }
 
 static bool take_code(Module *module, Code *code) {
@@ -58,6 +61,10 @@ static bool load_cached(Module *module) {
 static bool compile(Module *module, AmlaBytes bytes, bool is_quick, AmlaError *error) {
   Settings settings = settings_for(module, is_quick);
   bool *is_probed = &module->engine->is_probed[is_quick], stored;
+  // A later wasmtime may check addresses in another way, and epochs then take over.
+  if (!*is_probed && settings.has_safepoints)
+    *is_probed = settings.has_safepoints = module->engine->has_safepoints =
+        probe_engine(settings, error);
   if (!*is_probed && !(*is_probed = probe_engine(settings, error))) return false;
   const char *path = is_quick ? NULL : module->cache_path.data;
   if (!take_code(module, code_compile(bytes, is_kernel(module), settings, path, &stored, error)))
@@ -223,6 +230,7 @@ static void start_process(void) {
   instances_init();
   stack_init();
   pages_init();
+  safepoints_init();
   ticker_init(code_tick_all);
 }
 
@@ -240,7 +248,10 @@ static AmlaEngine *new_engine(const AmlaSetup *setup, AmlaError *error) {
   AmlaEngine *engine = NEW(AmlaEngine);
   engine->reuses_instances = !setup->without_reuse;
   engine->uses_signals = !setup->without_signals && find_signal_handlers();
-  engine->fingerprint = cache_fingerprint(setup->wasmtime_path, engine->uses_signals);
+  engine->has_safepoints = HAS_SAFEPOINTS && engine->uses_signals;
+  if (engine->has_safepoints) signals_offer_faults(instance_on_fault);
+  engine->fingerprint =
+      cache_fingerprint(setup->wasmtime_path, engine->uses_signals, engine->has_safepoints);
   if (setup->cache_folder) text_printf(&engine->cache_folder, "%s", setup->cache_folder);
   if (setup->pandas_path) text_put(&engine->pandas_path, setup->pandas_path);
   text_put(&engine->folder, setup->module_path);

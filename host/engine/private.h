@@ -19,9 +19,10 @@ bool library_uses_mach_ports(void);
 bool succeeded(void *problem, const char *doing, AmlaError *error);
 
 typedef struct {
-  bool is_quick;     // the baseline compiler, whose code is slower
-  bool uses_signals; // otherwise the code checks every address itself
-  size_t stack;      // how deep the code may go
+  bool is_quick;       // the baseline compiler, whose code is slower
+  bool uses_signals;   // otherwise the code checks every address itself
+  size_t stack;        // how deep the code may go
+  bool has_safepoints; // otherwise wasmtime's epochs interrupt it
 } Settings;
 
 // One of wasmtime's engines.
@@ -34,7 +35,7 @@ enum { SPARE_INSTANCES = 16 };
 // A module as one compiler has built it.
 typedef struct Code {
   void *engine, *prepared;
-  bool is_kernel;
+  bool is_kernel, has_safepoints;
   bool has_export[EXPORT_COUNT];
   Instance *pristine; // never run, so its memory is the image
   Instance *spares[SPARE_INSTANCES];
@@ -78,6 +79,8 @@ struct Module {
 
 void instances_init(void);
 WasmCallback instance_on_import;
+// For signals_offer_faults. False unless a safepoint was reached and its guest may go on.
+bool instance_on_fault(void *address);
 // NULL if the module lacks its memory or an export, or one has the wrong type.
 Instance *instance_new_pristine(Code *code, AmlaError *error);
 void instance_destroy(Instance *instance);

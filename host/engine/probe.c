@@ -1,6 +1,7 @@
 // wasmtime's C API may change in any release, and its wheel has no headers to build against. So
 // before compiling, the host tries out each thing that it relies on.
 #include "engine/private.h"
+#include "engine/safepoints.h"
 #include "engine/ticker.h"
 
 enum { PROBE_STACK = 64 << 10, CLOCK_VALUE = 77 };
@@ -34,6 +35,7 @@ typedef struct {
   Owner owner;
   Code *code;
   Instance *instance;
+  int ticks_wanted;
 } Probe;
 
 // A call back into an instance must stay under the stack limit of the call that it is within.
@@ -45,21 +47,30 @@ static __attribute__((noinline)) Fault call_from_deep(Probe *probe) {
   return fault;
 }
 
+static void make_tick(Probe *probe) {
+  probe->owner.latest_tick = ticker_count() - 1;
+  wasmtime_engine_increment_epoch(probe->code->engine);
+  for (int i = 0; i < 2; i++) safepoints_close_unused();
+}
+
 static Fault on_import(Owner *owner, Import import, const uint32_t *arguments, uint64_t *result) {
   (void)arguments;
   Probe *probe = (Probe *)owner;
   if (import == IMPORT_RANDOM) return call_from_deep(probe);
   if (import == IMPORT_SHOULD_STOP) {
-    owner->latest_tick = ticker_count() - 1;
-    wasmtime_engine_increment_epoch(probe->code->engine);
+    // This import takes the first. Two more show that the safepoint was not moved out of the loop.
+    probe->ticks_wanted = probe->code->has_safepoints ? 3 : 1;
+    make_tick(probe);
   }
   *result = CLOCK_VALUE;
   return FAULT_NONE;
 }
 
 static Fault on_tick(Owner *owner) {
-  (void)owner;
-  return FAULT_OVERDUE;
+  Probe *probe = (Probe *)owner;
+  if (!probe->ticks_wanted) return FAULT_NONE;
+  make_tick(probe);
+  return --probe->ticks_wanted ? FAULT_NONE : FAULT_OVERDUE;
 }
 
 static bool gives(Probe *probe, Try try, uint32_t expected) {

@@ -1,6 +1,7 @@
 #include "engine/signals.h"
 
 #include "base/os.h"
+#include "engine/stack.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -8,7 +9,7 @@
 
 // A newcomer remembers the handler that it found, to pass signals on to it or to put it back. So
 // each that we go in front of gets a handler of its own, and the chain never leads in a circle.
-enum { LEVELS = 4 };
+enum { LEVELS = 5 };
 // Looking at them all takes half a microsecond, which would be a fifth of a tool call.
 enum { CHECK_MICROSECONDS = 25 };
 
@@ -25,6 +26,7 @@ static Guarded guarded[] = {{SIGSEGV}, {SIGILL}, {SIGFPE}, {SIGBUS}};
 static atomic_bool is_guarding;
 static _Atomic int64_t checked_at;
 static Lock lock;
+static bool (*_Atomic mend_fault)(void *address);
 static _Thread_local bool is_in_guest, is_unblocked;
 
 static void handle(int level, int number, siginfo_t *info, void *context) {
@@ -33,7 +35,8 @@ static void handle(int level, int number, siginfo_t *info, void *context) {
   const struct sigaction *next = &signal->displaced[level];
   bool was_sent = info->si_code <= 0;
   if (is_in_guest && !was_sent) {
-    signal->wasmtimes(number, info, context);
+    bool is_mended = number == SIGSEGV && mend_fault && mend_fault(info->si_addr);
+    if (!is_mended) signal->wasmtimes(number, info, context);
   } else if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
     // A fault comes again by itself.
     sigaction(number, next, NULL);
@@ -53,11 +56,13 @@ AT_LEVEL(0)
 AT_LEVEL(1)
 AT_LEVEL(2)
 AT_LEVEL(3)
-static Handler *const handlers[LEVELS] = {handle_0, handle_1, handle_2, handle_3};
+AT_LEVEL(4)
+static Handler *const handlers[LEVELS] = {handle_0, handle_1, handle_2, handle_3, handle_4};
 
-// Whether a guest's signal would reach wasmtime.
+// Whether a guest's signal would reach whoever must have it.
 static bool is_safe(Guarded *signal, const struct sigaction *action) {
-  for (int level = 0; level <= LEVELS; level++) {
+  bool needs_ours = signal->number == SIGSEGV && mend_fault;
+  for (int level = needs_ours; level <= LEVELS; level++) {
     if (action->sa_sigaction != (level ? handlers[level - 1] : signal->wasmtimes)) continue;
     if (signal->level != level) signal->level = level;
     return true;
@@ -111,6 +116,41 @@ bool signals_init(void *inside_wasmtime) {
   return is_guarding = true;
 }
 
+void signals_offer_faults(bool (*mend)(void *address)) {
+  mend_fault = mend;
+  check(&guarded[0]);
+}
+
+typedef struct {
+  void (*function)(void *);
+  void *argument;
+  sigset_t all, usual;
+} Call;
+
+// The system would take the stack for signals to be free, and put the next over the handler's
+// frames.
+static void call_without_signal_stack(void *argument) {
+  Call *call = argument;
+  stack_t before;
+  sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, &before);
+  pthread_sigmask(SIG_SETMASK, &call->usual, NULL);
+  call->function(call->argument);
+  pthread_sigmask(SIG_SETMASK, &call->all, NULL);
+  sigaltstack(&before, NULL);
+}
+
+bool signals_call_from_handler(void (*function)(void *), void *argument) {
+  Stack *stack = stack_take();
+  if (!stack) return false;
+  Call call = {function, argument};
+  sigfillset(&call.all);
+  pthread_sigmask(SIG_SETMASK, &call.all, &call.usual);
+  stack_call(stack, call_without_signal_stack, &call);
+  pthread_sigmask(SIG_SETMASK, &call.usual, NULL);
+  stack_give_back(stack);
+  return true;
+}
+
 static void check_all(int64_t now) {
   atomic_store_explicit(&checked_at, now, memory_order_relaxed);
   for (size_t i = 0; i < COUNT_OF(guarded); i++) check(&guarded[i]);
@@ -134,7 +174,7 @@ static void unblock(void) {
 void signals_enter(bool is_new_run) {
   if (!is_guarding) return;
   is_in_guest = true;
-  if (!is_unblocked) unblock();
+  if (is_new_run || !is_unblocked) unblock();
   // Whoever takes a trap's signals takes SIGSEGV.
   if (is_new_run && check(&guarded[0])) checked_at = 0;
   signals_check();

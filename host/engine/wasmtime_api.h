@@ -63,6 +63,7 @@ typedef void *WasmEpochCallback(void *context, void *data, uint64_t *delta, uint
   X(void, wasmtime_config_native_unwind_info_set, (void *, bool)) \
   X(void, wasmtime_config_macos_use_mach_ports_set, (void *, bool)) \
   X(void, wasmtime_config_memory_may_move_set, (void *, bool)) \
+  X(void, wasmtime_config_memory_reservation_set, (void *, uint64_t)) \
   X(void, wasmtime_config_parallel_compilation_set, (void *, bool)) \
   X(void, wasmtime_config_signals_based_traps_set, (void *, bool)) \
   X(void, wasmtime_config_strategy_set, (void *, uint8_t)) \
