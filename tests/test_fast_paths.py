@@ -298,11 +298,34 @@ def test_sort_merges_nearly_ordered_lines(sandbox):
         assert sandbox.shell(f"sort {options} text").split() == expected
 
 
-def test_bzip2_sorts_blocks_as_its_library_does(sandbox):
-    rng = random.Random(1)
+def bzip2_inputs(rng):
+    """Of a few bytes, and of more than a block; with runs, with repeats and with neither."""
     for size in [*range(1, 40), 9_000, 30_000, 120_000] * 2:
         data = bytes(rng.choices(rng.choice([b"a", b"ab", b"ab\0\xff", range(256)]), k=size))
-        data = data * rng.choice([1, 1, 2, 3]) + rng.choice([b"", b"a"])
+        yield data * rng.choice([1, 1, 2, 3]) + rng.choice([b"", b"a"])
+    for lengths in [1, 1, 1, 2, 3], [1, 1, 3, 4, 5], [1, 4, 254, 255, 256, 259, 260, 1000]:
+        count = 200_000 // max(lengths)
+        yield b"".join(bytes([rng.randrange(40)]) * rng.choice(lengths) for _ in range(count * 2))
+
+
+def test_bzip2_writes_and_reads_what_its_library_does(sandbox):
+    for data in bzip2_inputs(random.Random(1)):
         sandbox.fs.write("data", data)
-        sandbox.shell("bzip2 -1f data")
+        sandbox.shell("bzip2 -1kf data && cat data.bz2 data.bz2 | bunzip2 > twice")
         assert sandbox.fs.read("data.bz2") == bz2.compress(data, 1)
+        assert sandbox.fs.read("twice") == data * 2
+
+
+def test_bunzip2_refuses_the_damage_that_its_library_does(sandbox):
+    rng = random.Random(2)
+    for data in bzip2_inputs(rng):
+        packed = bytearray(bz2.compress(data, 1))
+        packed[rng.randrange(4, len(packed))] ^= 1 << rng.randrange(8)
+        sandbox.fs.write("data.bz2", bytes(packed))
+        result = sandbox.run("bunzip2 < data.bz2 > data", "shell")
+        try:
+            expected = bz2.decompress(packed)
+        except (OSError, ValueError):
+            assert result.exit_code == 2
+        else:
+            assert (result.exit_code, sandbox.fs.read("data")) == (0, expected)

@@ -18,6 +18,17 @@ target_compile_options(compress_bzip2 PRIVATE ${PROGRAM_FOR_SIZE})
 target_compile_definitions(compress_bzip2 PRIVATE main=bzip2_main BZ2_bzRead=bzip2_read
                            BZ2_bzWrite=bzip2_write)
 
+# bzip2's library again, with the inner loops of bzip2/ in place of its own.
+get_target_property(sources libbz2 SOURCES)
+file(GLOB fast_paths CONFIGURE_DEPENDS bzip2/*.c)
+program_library(compress_libbz2 ${sources} ${fast_paths})
+set_property(SOURCE ${sources} PROPERTY COMPILE_OPTIONS -w)
+set_property(SOURCE ${fast_paths} PROPERTY COMPILE_OPTIONS ${WARNINGS})
+target_compile_definitions(compress_libbz2 PRIVATE BZ_FAST_PATHS)
+target_include_directories(compress_libbz2 PRIVATE bzip2)
+target_include_directories(compress_libbz2 SYSTEM PUBLIC ${THIRD_PARTY}/bzip2
+                           PRIVATE ${THIRD_PARTY}/libsais)
+
 shared_library(compress_zstd zstd zstd.c)
 target_include_directories(compress_zstd SYSTEM PUBLIC ${THIRD_PARTY}/zstd)
 # The first leaves out threads. The others leave out copies of code that differ only in speed.
@@ -25,9 +36,9 @@ target_compile_definitions(compress_zstd PRIVATE __EMSCRIPTEN__ ZSTD_NO_INTRINSI
                            HUF_FORCE_DECOMPRESS_X1 ZSTD_FORCE_DECOMPRESS_SEQUENCES_SHORT)
 target_compile_options(compress_zstd PRIVATE "SHELL:-Xclang -Os" -fno-vectorize -fno-slp-vectorize)
 
-program_library(compress_objects block_sort.c main.c zstd.c)
+program_library(compress_objects main.c zstd.c)
 target_compile_options(compress_objects PRIVATE ${WARNINGS})
 target_compile_definitions(compress_objects PRIVATE _GNU_SOURCE)
-target_link_libraries(compress_objects PRIVATE liblzma libbz2 compress_zstd)
-add_program(compress STACK 262144 BARRIERS barriers.txt LINK_OPTIONS --wrap=BZ2_blockSort
-            LIBRARIES compress_objects compress_xz compress_bzip2 compress_zstd liblzma libbz2)
+target_link_libraries(compress_objects PRIVATE liblzma compress_libbz2 compress_zstd)
+add_program(compress STACK 262144 BARRIERS barriers.txt
+            LIBRARIES compress_objects compress_xz compress_bzip2 compress_zstd liblzma compress_libbz2)
