@@ -15,11 +15,21 @@ from .instructions import Code, const, global_get, global_set, local_get, local_
 from .rewrite import Locals, Rewriter, Stop
 
 SITES_MIN = 150
+# A loop around a `switch` this wide needs fewer sites. SQLite's has about 130.
+CASES_MIN, SITES_MIN_WITH_CASES = 128, 64
+
+
+def _is_interpreter(flow: Flow, loop: int, sites: int) -> bool:
+    if sites < SITES_MIN_WITH_CASES:
+        return False
+    widths = (len(labels) for at, labels in flow.targets.items() if loop < at < flow.ends[loop])
+    return sites >= SITES_MIN or max(widths, default=0) >= CASES_MIN
 
 
 def find_interpreter_loop(flow: Flow) -> int | None:
     counts = Counter(flow.loop_around[site] for site in flow.sites)
-    return next((at for at, count in counts.items() if at != OUTSIDE and count >= SITES_MIN), None)
+    del counts[OUTSIDE]
+    return next((at for at, sites in counts.items() if _is_interpreter(flow, at, sites)), None)
 
 
 class _Half(Rewriter):

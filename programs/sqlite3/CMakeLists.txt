@@ -1,5 +1,6 @@
 program_library(sqlite_shell ${THIRD_PARTY}/sqlite/shell.c)
 target_compile_options(sqlite_shell PRIVATE -w "SHELL:-Xclang -Os" -fno-vectorize -fno-slp-vectorize)
+target_compile_options(sqlite_shell PRIVATE -include ${CMAKE_CURRENT_SOURCE_DIR}/inline_getc.h)
 # .import calls these for each byte.
 foreach(function import_getc import_append_char)
   target_compile_options(sqlite_shell PRIVATE "SHELL:-mllvm -force-attribute=${function}:alwaysinline")
