@@ -12,6 +12,8 @@ enum { STATUS_NONE, STATUS_NO_TRANSFER };
 #define LEVELS "none noxfer progress"
 
 enum { BLOCK_DEFAULT = 512, CHUNK_SIZE = 256 << 10 };
+// What is converted is copied twice, so it should stay in the cache and touch few new pages.
+enum { CONVERTED_CHUNK_SIZE = 16 << 10 };
 
 typedef struct {
   int64_t number;
@@ -151,9 +153,21 @@ static bool write_data(Task *task, Str data, bool is_view) {
                                 state->output_path ? state->output_path : "standard output", err);
 }
 
+static bool converts(const State *state) {
+  return state->conversions & (1u << LOWER | 1u << UPPER | 1u << SWAP);
+}
+
+// An odd last byte stays.
+static void swap_pairs(char *data, size_t size) {
+  if (size % 2) data[size] = data[size - 1];
+  Bytes16 partners = {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14};
+  for (size_t at = 0; at < size; at += SCAN_STEP)
+    simd_store(data + at, simd_look_up(simd_load(data + at), partners));
+}
+
 static Str convert(State *state, Str data) {
+  if (!converts(state)) return data;
   unsigned wanted = state->conversions;
-  if (!has(wanted, LOWER) && !has(wanted, UPPER) && !has(wanted, SWAP)) return data;
   state->converted.len = 0;
   char *out = buf_reserve(&state->converted, data.len + SCAN_STEP);
   uint8_t first = has(wanted, LOWER) ? 'A' : 'a';
@@ -162,11 +176,7 @@ static Str convert(State *state, Str data) {
     Bytes16 bytes = simd_load(data.data + at);
     simd_store(out + at, bytes ^ ((Bytes16)(bytes - first < 26) & flip));
   }
-  for (size_t at = 1; has(wanted, SWAP) && at < data.len; at += 2) {
-    char byte = out[at];
-    out[at] = out[at - 1];
-    out[at - 1] = byte;
-  }
+  if (has(wanted, SWAP)) swap_pairs(out, data.len);
   return (Str){out, data.len};
 }
 
@@ -212,7 +222,7 @@ static Flow generate(Task *task) {
     report_failure(task, "error reading", state->input_path, file_error(state->input));
   if (io == IO_ERROR || !data.len) return conclude(task);
   int64_t *left = state->to_skip ? &state->to_skip : &state->to_read;
-  data = str_take(data, (size_t)MIN(*left, CHUNK_SIZE));
+  data = str_take(data, (size_t)MIN(*left, converts(state) ? CONVERTED_CHUNK_SIZE : CHUNK_SIZE));
   if (pair && data.len > 1) data.len -= data.len % 2;
   if (!state->to_skip) {
     state->bytes_read += (int64_t)data.len;

@@ -6,7 +6,7 @@
 #include "lib/base/for_size.h"
 
 typedef enum { CHECK_NONE, CHECK_DIAGNOSE, CHECK_QUIET } Check;
-enum { TROUBLE = 2, SEED_SIZE = 16, LINES_AHEAD = 32 };
+enum { TROUBLE = 2, SEED_SIZE = 16, LINES_AHEAD = 32, SHORT_LINE = 256 };
 
 typedef struct {
   bool letters[sizeof KEY_LETTERS - 1];
@@ -250,32 +250,36 @@ FOR_SIZE static Flow arrange(Task *task) {
                        quoted_if_needed(task, state->output_path), err_text(err));
 }
 
-// Sorted lines lie all over memory. Read in a tight loop, several are fetched at once.
-static void warm_cache(const State *state, size_t from) {
+// Sorted lines lie all over memory. Read in a tight loop, several are fetched at once. Returns the
+// place after the last that it read.
+static size_t warm_cache(const State *state, size_t from) {
   const Strs *lines = &state->tally.store.lines;
-  for (size_t i = from; i < MIN(from + LINES_AHEAD, lines->count); i++) {
+  size_t end = MIN(from + LINES_AHEAD, lines->count);
+  for (size_t i = from; i < end; i++) {
     Str line = lines->items[state->places[i].index];
     (void)*(const volatile char *)line.data;
     (void)*(const volatile char *)(line.data + line.len);
   }
+  return end;
 }
 
-// Lines that follow each other in the input too are copied as one. Returns the next place.
-static size_t print_stretch(Task *task, size_t at) {
+// Prints the lines up to `end`, or to one that is long or repeated. Returns the next place.
+static size_t print_batch(Task *task, size_t at, size_t end) {
   const State *state = task->state;
   const Strs lines = state->tally.store.lines;
+  const SortKey *places = state->places;
+  const uint64_t *counts = state->tally.counts.items;
+  size_t counted = state->tally.counts.count;
   char ending = task->feed->delimiter;
-  Str first = lines.items[state->places[at].index];
-  const char *end = first.data + first.len;
-  while (++at < lines.count && end - first.data < OUT_FLUSH_SIZE) {
-    Str line = lines.items[state->places[at].index];
-    if (line.data != end + 1 || *end != ending ||
-        state->places[at].index < state->tally.counts.count)
-      break;
-    end = line.data + line.len;
+  char *to = buf_reserve(&task->out, LINES_AHEAD * SHORT_LINE + SCAN_STEP);
+  for (; at < end; at++) {
+    size_t index = places[at].index;
+    Str line = lines.items[index];
+    if (line.len >= SHORT_LINE || (index < counted && counts[index] > 1)) break;
+    to = scan_put(to, line);
+    *to++ = ending;
   }
-  buf_str(&task->out, str_span(first.data, end));
-  buf_byte(&task->out, ending);
+  task->out.len = (size_t)(to - task->out.data);
   return at;
 }
 
@@ -284,21 +288,20 @@ static Flow print_some(Task *task) {
   const Strs *lines = &state->tally.store.lines;
   char ending = task->feed->delimiter;
   const SortKey *places = state->places;
-  size_t printed = state->printed;
+  size_t printed = state->printed, warmed = 0;
   uint64_t copies_left = state->copies_left;
   while (task->out.len < OUT_FLUSH_SIZE) {
     if (copies_left == 0) {
       if (printed == lines->count) return FLOW_EXIT;
-      if (printed % LINES_AHEAD == 0) warm_cache(state, printed);
+      if (printed >= warmed) warmed = warm_cache(state, printed);
+      size_t next = state->unique ? printed : print_batch(task, printed, warmed);
+      if (next > printed) {
+        printed = next;
+        continue;
+      }
       const SortKey *place = &places[printed++];
       if (state->unique && place > places && place->key == place[-1].key) continue;
       copies_left = state->unique ? 1 : tally_count(&state->tally, place->index);
-      if (printed < lines->count && place[1].index == place->index + 1 && copies_left == 1 &&
-          !state->unique) {
-        printed = print_stretch(task, printed - 1);
-        copies_left = 0;
-        continue;
-      }
     }
     scan_append_line(&task->out, lines->items[places[printed - 1].index], ending);
     copies_left--;
