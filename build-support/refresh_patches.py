@@ -48,6 +48,7 @@ def refresh(patches: list[Path], folder: Path, resumes: bool, edit: str | None =
     for number, patch in enumerate(patches[done:]):
         if number > 0 or not resumes:
             options = ["-C1", "--unidiff-zero", "--reject", "--whitespace=nowarn"]
+            options.append("-p1" if b"\n+++ b/" in patch.read_bytes() else "-p0")
             command = ["git", "apply", *options, str(patch)]
             applied = subprocess.run(command, cwd=folder, capture_output=True, check=False)
             if applied.returncode and not any(folder.rglob("*.rej")):

@@ -68,6 +68,14 @@ def json_written():
         show(json.dumps, rng.choice([value, (value, {1: 2, -5: 3}), {1.5: value}]))
         show(json.dumps, value, indent=rng.choice([0, 2, "é"]), sort_keys=True, allow_nan=False)
         show(json.dumps, value, ensure_ascii=False, separators=(",", "→"))
+    for indent in -1, True, 1.5:
+        show(json.dumps, [[1]], indent=indent)
+
+    class Shouting(json.JSONEncoder):
+        def iterencode(self, value, **options):
+            return [chunk.upper() for chunk in super().iterencode(value, **options)]
+
+    show(json.dumps, ["a"], cls=Shouting)
     loop = [[1], {}]
     loop[1]["again"] = loop
     show(json.dumps, loop)
@@ -87,7 +95,8 @@ def json_read():
         show(json.loads, text)
     for depth in 31, 32, 33, 34:
         show(json.dumps, json.loads("[" * depth + "1" + "]" * depth))
-    show(json.JSONDecoder().raw_decode, "€ [1] [2]", 2)
+    for text in " \n[1]\r\n", "[1]\0", "[1]€", "€[1]", "{}", "", "null":
+        show(json.loads, text)
     # The collector must see a record that can be part of a cycle.
     show(list, map(gc.is_tracked, json.loads(json.dumps([{"a": []}] * 4))))
 
@@ -164,6 +173,120 @@ def comparisons():
         show(list, [(max(pair), min(pair), pair[0] in pair[1:]) for pair in pairs])
 
 
+def regexes():
+    def any_pattern(depth):
+        atoms = [
+            "a",
+            "b",
+            "ab",
+            "é",
+            "€",
+            "K",
+            " ",
+            ".",
+            r"\w",
+            r"\W",
+            r"\d",
+            r"\s",
+            "[ab]",
+            "[^a]",
+        ]
+        parts = []
+        for _ in range(rng.randrange(1, 4)):
+            kind = rng.randrange(10 if depth else 7)
+            if kind < 6:
+                part = rng.choice([*atoms, "[à-€1]"])
+            elif kind == 6:
+                look = rng.choice(["=", "!", "<=", "<!"]) + rng.choice(atoms)
+                parts.append(rng.choice(["^", "$", r"\b", r"\B", r"\A", r"\Z", f"(?{look})"]))
+                continue
+            else:
+                choices = [any_pattern(depth - 1) for _ in range(rng.choice([1, 1, 2, 3]))]
+                choices += [""] * (rng.random() < 0.1)
+                part = f"({rng.choice(['', '', '?:', '?i:'])}{'|'.join(choices)})"
+            count = rng.choice(["", "", "", "*", "+", "?", "{2}", "{1,3}", "{2,}", "{0}"])
+            marks = ["", "", "?", "+"] if len(part) == 1 else ["", "", "?"]
+            parts.append(part + count + (count and rng.choice(marks)))
+        return "".join(parts)
+
+    def details(found):
+        return found and (found.regs, found.lastindex)
+
+    for _ in range(600):
+        flags = rng.choice([0, 0, re.I, re.M, re.S, re.A, re.A | re.I])
+        pattern = re.compile(any_pattern(2), flags)
+        for _ in range(70):  # until it has a plan
+            pattern.match("")
+        for _ in range(6):
+            rare = rng.choice(["", "éÉ", "€é\u212a", "🙂€"])
+            text = (
+                "a" * rng.randrange(2) + text_of(["a", "a", "b", "ab", *" 1Ak\n", *rare], 8) + "b"
+            )
+            span = rng.choice([(), (), (1,), (rng.randrange(4), rng.randrange(1, 9))])
+            for how in pattern.match, pattern.fullmatch, pattern.search:
+                show(details, how(text, *span))
+            show(list, map(details, pattern.finditer(text, *span)))
+            show(pattern.subn, "<>", text)
+            show(pattern.split, text)
+    # Past the plan's bounds on choices, on steps, and on the work of one attempt.
+    for pattern, text in [
+        (r"(?:(a)|(b))*c", "ab" * 2000 + "c"),
+        (r"(?:(a)b?){200}", "ab" * 600),
+        (r"(?:a+a+)+b|c", "x" * 1000 + "a" * 24 + "c"),
+        (rb"(\w+)=([^;]*)", b"a=1;\xe9b=;" * 9000),
+    ]:
+        show(list, [details(found) for found in re.finditer(pattern, text)][-2:])
+
+
+def sorting():
+    def any_moment():
+        return datetime.datetime(2000, 1, 31) + datetime.timedelta(*rng.choices([0, 1, 400], k=3))
+
+    kinds = [
+        lambda: text_of(["a", "b", "\0", "ÿ", "0123456", "01234567"], 5),
+        lambda: rng.randrange(-3, 3),
+        lambda: rng.randrange(-(2**53), 2**53) >> rng.randrange(54),
+        lambda: rng.choice([0, 0.0, -0.0, False, True, 1.0, -1.5, 5e-324, 1e308 * 10, 2**53 - 1]),
+        lambda: rng.uniform(-1, 1),
+        lambda: any_moment().date(),
+        any_moment,
+    ]
+    odd = ["€", None, 2**53 + 1, 2.0**53, "a" * 300, (), any_moment().replace(tzinfo=datetime.UTC)]
+    for _ in range(400):
+        fields = rng.choices(kinds, k=rng.randrange(1, 4))
+        keys = [[field() for field in fields] for _ in range(rng.choice([15, 16, 25, 60, 600]))]
+        if rng.random() < 0.2:
+            for key in rng.sample(keys, 2):
+                key[rng.randrange(len(fields))] = rng.choice(odd)
+        keys = [tuple(key) if len(fields) > 1 else key[0] for key in keys]
+        show(sorted, range(len(keys)), key=keys.__getitem__, reverse=rng.random() < 0.5)
+        show(sorted, keys[:30])
+    show(sorted, [*range(600), 5.0])
+    show(sorted, ["a" * 300 + str(number % 7) for number in range(20)])
+
+
+def instances():
+    class Posing(str):
+        __class__ = list
+
+    for value in "", 1, 1.5, {}, [], (), True, None, Posing():
+        show(list, [isinstance(value, kind) for kind in (list, int, (dict, str), object)])
+
+
+def collection():
+    class Cycle:
+        freed = 0
+
+        def __del__(self):
+            Cycle.freed += 1
+
+    kept = [[] for _ in range(200_000)]
+    for _ in range(100_000):
+        kept = Cycle()
+        kept.me = kept
+    show(bool, Cycle.freed > 90_000)
+
+
 def variables():
     script = """
         seen = [len]
@@ -186,7 +309,7 @@ def variables():
 
 
 CHECKS = [numbers, json_written, json_read, csv_read, csv_written, dates, text]
-CHECKS += [comparisons, variables]
+CHECKS += [comparisons, regexes, sorting, instances, collection, variables]
 
 
 @pytest.mark.parametrize("check", CHECKS)

@@ -63,9 +63,6 @@ set(ALLOCATORS PyMem_Calloc PyMem_Realloc PyMem_RawCalloc PyMem_RawRealloc PyObj
     PyObject_Realloc _PyObject_VirtualAlloc _PyObject_VirtualFree)
 list(TRANSFORM ALLOCATORS REPLACE ".+" "-mllvm=-force-attribute=\\0:noinline")
 set_property(SOURCE ${CPYTHON}/Objects/obmalloc.c APPEND PROPERTY COMPILE_OPTIONS ${ALLOCATORS})
-# With a `switch`, LLVM nests one loop in another, and each costs a check for every instruction.
-set_property(SOURCE ${CPYTHON}/Python/ceval.c ${CPYTHON}/Modules/_sre/sre.c
-             PROPERTY COMPILE_DEFINITIONS HAVE_COMPUTED_GOTOS)
 
 add_library(cpython_headers INTERFACE)
 target_include_directories(cpython_headers INTERFACE .)

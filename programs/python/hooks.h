@@ -14,6 +14,8 @@ static inline bool hook_count_work(void) {
 int hook_handle_pending(PyThreadState *thread);
 // For long loops in C, and waits that were interrupted. Raises a stop and returns -1, or returns 0.
 int hook_check_stop(PyThreadState *thread);
+// For a loop that cannot pause. True if it should give up.
+bool stops_count_work(int units);
 // Whether the exception in hand is a stop that this code may not catch.
 bool hook_skips_handler(PyThreadState *thread, PyCodeObject *code);
 // Called every 32 levels of recursion in C. False if going deeper would overrun a stack.

@@ -46,14 +46,26 @@ void fast_narrow_free(PyObject *text, const Py_UCS1 *narrow);
 PyObject *fast_lower(PyObject *text);
 PyObject *fast_split_lines(PyObject *text, bool keeps_ends);
 
+// Comparing
+
 // As PyObject_RichCompareBool.
 bool fast_compare(PyObject *left, PyObject *right, int operation, int *result);
+// Puts the values in the order of their keys. With no values, the keys are put in order.
+bool fast_sort(PyObject **keys, PyObject **values, Py_ssize_t size);
 
-// Variables
+// Whether its `__class__` is sure to be its type.
+static inline bool fast_is_builtin_value(PyObject *value) {
+  return PyUnicode_CheckExact(value) || PyLong_CheckExact(value) || PyFloat_CheckExact(value) ||
+         PyDict_CheckExact(value) || PyList_CheckExact(value) || PyTuple_CheckExact(value) ||
+         PyBool_Check(value) || value == Py_None;
+}
 
-PyObject *fast_name_load(PyObject *locals, PyObject *globals, PyObject *builtins, PyObject *name);
-// Takes the reference to the value, and returns the one to the value that it replaces.
-PyObject *fast_name_replace(PyObject *locals, PyObject *name, PyObject *value);
+// Regular expressions
+
+// As sre_match or sre_search, whose result goes in `status`: negative if a signal's handler has
+// raised an exception. If it declines, it may have moved the start past places where no match
+// begins.
+bool regex_with_plan(void *sre_state, Py_UCS4 *code, bool is_search, Py_ssize_t *status);
 
 // Records, which are dicts with the keys of earlier ones
 
@@ -71,17 +83,16 @@ void fast_records_forget(void);
 // CPython's scanner, which is given each string and number that is out of the ordinary.
 typedef PyObject *FastScan(void *scanner, PyObject *memo, PyObject *text, Py_ssize_t start,
                            Py_ssize_t *end);
-PyObject *fast_json_read(FastScan *scan, void *scanner, PyObject *memo, PyObject *text,
-                         Py_ssize_t start, Py_ssize_t *end);
+// The text is one array or object.
+PyObject *fast_json_read(FastScan *scan, void *scanner, PyObject *text);
 
 typedef struct {
   PyCFunction quote;
-  PyObject *indent, *key_separator, *item_separator;
+  PyObject *indent, *key_separator, *item_separator; // the first is None, an int or a string
   bool sorts_keys;
 } FastJsonStyle;
 
-// Returns a tuple of the one string, as CPython's encoder does.
-PyObject *fast_json_write(PyObject *value, const FastJsonStyle *style);
+PyObject *fast_json_write(PyObject *value, FastJsonStyle style);
 
 // CSV
 

@@ -6,8 +6,6 @@
 
 // It cannot pause, so its recursion must fit the smallest stack.
 enum { DEPTH_MAX = 32, RECORD_MAX = 32 };
-// Wide text is copied first, which would be too slow for each of many documents in one string.
-enum { WIDE_START_MAX = 16 };
 
 typedef struct {
   const Py_UCS1 *at, *start;
@@ -150,17 +148,14 @@ static PyObject *read_value(Reader *reader) {
   return container;
 }
 
-PyObject *fast_json_read(FastScan *scan, void *scanner, PyObject *memo, PyObject *text,
-                         Py_ssize_t start, Py_ssize_t *end) {
-  if (start < 0 || start >= PyUnicode_GET_LENGTH(text)) return NULL;
-  Py_UCS4 first = PyUnicode_READ_CHAR(text, start);
-  if (first != '[' && first != '{') return NULL;
-  if (PyUnicode_KIND(text) != PyUnicode_1BYTE_KIND && start > WIDE_START_MAX) return NULL;
-  const Py_UCS1 *bytes = fast_narrow(text);
+Py_NO_INLINE PyObject *fast_json_read(FastScan *scan, void *scanner, PyObject *text) {
+  const Py_UCS1 *bytes = PyUnicode_CheckExact(text) ? fast_narrow(text) : NULL;
   if (!bytes) return NULL;
-  Reader reader = {bytes + start, bytes, text, memo, scan, scanner};
-  PyObject *value = read_value(&reader);
-  *end = reader.at - bytes;
+  Reader reader = {bytes, bytes, text, PyDict_New(), scan, scanner};
+  Py_UCS1 first = peek(&reader);
+  PyObject *value = reader.memo && (first == '[' || first == '{') ? read_value(&reader) : NULL;
+  if (value && (peek(&reader) || reader.at - bytes != PyUnicode_GET_LENGTH(text))) Py_CLEAR(value);
+  Py_XDECREF(reader.memo);
   fast_narrow_free(text, bytes);
   return value ? value : fast_decline();
 }

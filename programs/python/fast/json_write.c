@@ -3,8 +3,7 @@
 
 #include "hooks.h"
 #include "pycore_long.h"
-
-bool stops_count_work(int units); // in ../native/stops.c
+#include "pycore_runtime.h"
 
 // It cannot pause, so its recursion must fit the smallest stack.
 enum { DEPTH_MAX = 32, FIRST_ROOM = 200 };
@@ -118,7 +117,7 @@ static bool put_container(Writer *writer, PyObject *container, bool is_dict) {
   const char *marks = is_dict ? "{}" : "[]";
   if (!(is_dict ? PyDict_GET_SIZE(container) : Py_SIZE(container)))
     return put_ascii(writer, marks, 2);
-  // Shared parts can make the text far larger than the data. The caller raises the stop.
+  // Shared parts can make the text far larger than the data. The interpreter raises the stop.
   if ((program_work_left -= 8) < 0 && stops_count_work(0)) return false;
   if (writer->depth == DEPTH_MAX || !put_ascii(writer, marks, 1)) return false;
   for (int level = 0; level < writer->depth; level++)
@@ -140,17 +139,24 @@ static bool put_value(Writer *writer, PyObject *value) {
          put_container(writer, value, is_dict);
 }
 
-PyObject *fast_json_write(PyObject *value, const FastJsonStyle *style) {
-  if (!style->quote || (style->indent != Py_None && !PyUnicode_Check(style->indent))) return NULL;
+static PyObject *indent_as_text(PyObject *indent) {
+  if (indent == Py_None || PyUnicode_CheckExact(indent)) return Py_NewRef(indent);
+  if (!PyLong_CheckExact(indent) || !_PyLong_IsCompact((PyLongObject *)indent)) return NULL;
+  return PySequence_Repeat(_Py_LATIN1_CHR(' '), _PyLong_CompactValue((PyLongObject *)indent));
+}
+
+Py_NO_INLINE PyObject *fast_json_write(PyObject *value, FastJsonStyle style) {
+  if (!PyUnicode_CheckExact(style.key_separator) || !PyUnicode_CheckExact(style.item_separator) ||
+      !(style.indent = indent_as_text(style.indent)))
+    return fast_decline();
   Writer writer;
-  writer.style = style;
+  writer.style = &style;
   writer.depth = 0;
   _PyUnicodeWriter_Init(&writer.out);
   writer.out.overallocate = 1;
   writer.out.min_length = FIRST_ROOM;
   PyObject *text = put_value(&writer, value) ? _PyUnicodeWriter_Finish(&writer.out) : NULL;
   _PyUnicodeWriter_Dealloc(&writer.out);
-  PyObject *chunks = text ? PyTuple_Pack(1, text) : NULL;
-  Py_XDECREF(text);
-  return chunks ? chunks : fast_decline();
+  Py_DECREF(style.indent);
+  return text ? text : fast_decline();
 }

@@ -1,11 +1,9 @@
-// Variables at the top level of a script. CPython specialises only those in functions, and most
-// scripts have none. Names are interned, so a search compares only pointers.
-#include "fast.h"
-
-#include "pycore_dict.h"
-#include "pycore_pystate.h"
+// Names are interned, so a search compares only pointers.
+#include "names.h"
 
 enum { PERTURB_SHIFT = 5, SHORT_INDEX_BITS = 15 };
+
+uint16_t fast_name_hints[NAME_HINTS];
 
 static PyObject *absent;
 
@@ -25,25 +23,23 @@ static inline Py_ALWAYS_INLINE PyObject **find(PyObject *dict, PyObject *name) {
     if (index == DKIX_EMPTY) return &absent;
     if (index < 0) continue;
     PyDictUnicodeEntry *entry = &DK_UNICODE_ENTRIES(keys)[index];
-    if (entry->me_key == name) return &entry->me_value;
+    if (entry->me_key == name) {
+      *fast_name_hint(name) = (uint16_t)index;
+      return &entry->me_value;
+    }
     if (((PyASCIIObject *)entry->me_key)->hash == hash) return NULL;
   }
 }
 
-Py_NO_INLINE PyObject *fast_name_load(PyObject *locals, PyObject *globals, PyObject *builtins,
-                                      PyObject *name) {
+Py_NO_INLINE PyObject *fast_name_search(PyObject *locals, PyObject *globals, PyObject *builtins,
+                                        PyObject *name) {
   PyObject **value = find(locals, name);
-  if (value == &absent && locals == globals) value = find(builtins, name);
+  if (value == &absent && locals == globals)
+    value = fast_name_guess(builtins, name) ?: find(builtins, name);
   return value ? Py_XNewRef(*value) : NULL;
 }
 
-Py_NO_INLINE PyObject *fast_name_replace(PyObject *locals, PyObject *name, PyObject *value) {
+Py_NO_INLINE PyObject **fast_name_place(PyObject *locals, PyObject *name) {
   PyObject **place = find(locals, name);
-  if (!place || place == &absent || !_PyObject_GC_IS_TRACKED(locals)) return NULL;
-  PyObject *old = *place;
-  PyDictObject *dict = (PyDictObject *)locals;
-  dict->ma_version_tag =
-      _PyDict_NotifyEvent(_PyInterpreterState_GET(), PyDict_EVENT_MODIFIED, dict, name, value);
-  *place = value;
-  return old;
+  return place == &absent ? NULL : place;
 }

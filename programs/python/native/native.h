@@ -22,11 +22,12 @@ bool code_is_built_in(PyCodeObject *code);
 
 // Adds the exception that a stop raises.
 int stops_add_class(PyObject *module);
-// For a loop that does not hold the GIL and cannot pause. True if it should give up.
-bool stops_count_work(int units);
 // For the main thread, when a job has unwound. If the job was stopped, this ends the stop, clears
 // the exception, and returns true. The threads that the job left will never run again.
 bool stops_finish(void);
+
+// Takes back a request for a collection, if the latest have found nothing.
+void collector_skip_if_fruitless(PyThreadState *thread);
 
 // Prepares what is alive now to be shared by every sandbox, and so to be written to seldom.
 void image_seal(void);

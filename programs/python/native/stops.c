@@ -100,6 +100,7 @@ static void give_turn(PyThreadState *thread) {
 int hook_handle_pending(PyThreadState *thread) {
   if (program_work_left < 0 && !is_stopping) give_turn(thread);
   if (is_stopped_thread(thread)) return end_thread(thread);
+  collector_skip_if_fruitless(thread);
   if (!is_stopping) return _Py_HandlePending(thread);
   program_work_left = -1;
   PyCodeObject *code = _PyFrame_GetCode(thread->current_frame);
@@ -109,6 +110,7 @@ int hook_handle_pending(PyThreadState *thread) {
 int hook_check_stop(PyThreadState *thread) {
   if (!is_stopping && (program_work_left -= 32) < 0) give_turn(thread);
   if (is_stopped_thread(thread)) return end_thread(thread);
+  collector_skip_if_fruitless(thread);
   return is_stopping ? raise_stop() : 0;
 }
 
