@@ -75,3 +75,15 @@ def test_what_is_missing_is_an_error(command, words):
 )
 def test_long_work_can_be_stopped(command):
     assert run_wasm({"script": f"{START}{command}; echo $?"}).stdout == "124\n"
+
+
+@pytest.mark.parametrize("name", ["a..b", "HEAD^2", "a b", "a\nb", "../../x", "a//b", "a.lock", ""])
+@pytest.mark.parametrize(
+    "command", ["tag {}", "tag -a -m one {}", "symbolic-ref HEAD refs/heads/{}", "remote add {} /x"]
+)
+def test_a_bad_name_is_refused_and_changes_nothing(sandbox, command, name):
+    sandbox.shell(START + "git commit -q --allow-empty -m one")
+    listing = "find . -type f -exec cksum {} +"
+    before = sandbox.shell(listing)
+    assert sandbox.run("git " + command.format(f"'{name}'"), "shell").exit_code in (128, 129)
+    assert sandbox.shell(listing) == before

@@ -238,6 +238,7 @@ int command_tag(char **argv) {
              *message = message_from_options(&paragraphs, file);
   git_oid id, old;
   if (!resolve(target, &id)) die("Failed to resolve '%s' as a valid ref.", target);
+  if (*name == '-' || !ref_name_is_valid(full)) die("'%s' is not a valid tag name.", name);
   bool is_there = ref_read(full, &old);
   if (is_there && !forces) die("tag '%s' already exists", name);
   if (annotates && !message) die("there is no editor here: give the tag's message with -m or -F");

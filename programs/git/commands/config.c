@@ -96,6 +96,8 @@ int command_remote(char **argv) {
   }
   if (equal(verb, "add") && operands.count == 3) {
     if (config_text(key, NULL)) die_with(3, "error: remote %s already exists.", name);
+    if (!ref_name_is_valid(format("refs/remotes/%s/HEAD", name)))
+      die("'%s' is not a valid remote name", name);
     check(git_config_set_string(config_local(), key, operands.items[2]));
     return check(git_config_set_string(config_local(), format("remote.%s.fetch", name),
                                        format("+refs/heads/*:refs/remotes/%s/*", name)));

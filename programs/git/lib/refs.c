@@ -122,8 +122,18 @@ void ref_set_upstream(const char *branch, const char *upstream, bool is_quiet) {
   if (!is_quiet) printf("branch '%s' set up to track '%s'.\n", name, ref_shorten(upstream));
 }
 
+bool ref_name_is_valid(const char *name) {
+  int is_valid;
+  check(git_reference_name_is_valid(&is_valid, name));
+  return is_valid && !strstr(name, "//");
+}
+
 static void ref_update(const char *name, const git_oid *id, const char *target,
                        const char *reason) {
+  // A transaction of libgit2's would write to any path at all.
+  if (!ref_name_is_valid(name)) die("refusing to update ref with bad name '%s'", name);
+  if (target && !ref_name_is_valid(target))
+    die("Refusing to set '%s' to invalid ref '%s'", name, target);
   Person person = person_current("COMMITTER", false);
   git_signature who = {copy_string(person.name.data, person.name.size),
                        copy_string(text_string(&person.email), person.email.size),
