@@ -94,3 +94,15 @@ def test_a_connection_ends_with_its_run(sandbox):
     assert "closed when its run ended" in sandbox.run("db.exec('COMMIT')", "javascript").stderr
     again = "db.open(); console.log(db.prepare('SELECT count(*) AS n FROM t').get().n)"
     assert sandbox.run(again, "javascript").stdout == "0\n"
+
+
+def test_sql_ends_at_a_nul_and_a_path_may_not_hold_one(sandbox):
+    script = r"""
+        const { DatabaseSync } = require('node:sqlite');
+        const db = new DatabaseSync(':memory:');
+        db.exec('CREATE TABLE t(a)\0 nonsense');
+        console.log(db.prepare('SELECT count(*) AS n FROM t\0 nonsense').get().n);
+        for (const path of ['file:a\0b', ':memory:\0', Buffer.from('a\0b')]) {
+          try { new DatabaseSync(path) } catch (error) { console.log(error.code) }
+        }"""
+    assert sandbox.execute(script) == "0\n" + "ERR_INVALID_ARG_TYPE\n" * 3

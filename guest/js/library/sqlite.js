@@ -6,6 +6,7 @@ const { currentServer, encode, decode, sqliteError } = require('internal/sqlite_
 
 const DETERMINISTIC = 0x800;
 const DIRECT_ONLY = 0x80000;
+const FINALIZED = 'statement has been finalized';
 
 const badType = (message) => codedError(TypeError, 'ERR_INVALID_ARG_TYPE', message);
 const badState = (message) => codedError(Error, 'ERR_INVALID_STATE', message);
@@ -26,16 +27,17 @@ function withDefaults(options = {}, defaults) {
 }
 
 function toLocation(path) {
-  if (typeof path !== 'string' && !(path instanceof Uint8Array) && !path?.href) {
+  const isPath = typeof path === 'string' || path instanceof Uint8Array;
+  if (isPath ? path.includes(typeof path === 'string' ? '\0' : 0) : !path?.href) {
     throw badType('The "path" argument must be a string, Uint8Array, or URL without null bytes.');
   }
   const text = path.href ?? require('internal/files').toPath(path, 'path');
   return /^(:memory:$|file:|$)/.test(text) ? text : require('path').resolve(text);
 }
 
-// Settings and numbers in a request are text.
-const fields = (...values) =>
-  values.map((value) => encode(typeof value === 'string' ? value : `${+value}`)).join('');
+// Settings and numbers in a request are text. SQLite reads SQL and names only as far as a NUL.
+const field = (value) => encode(typeof value === 'string' ? value.split('\0', 1)[0] : `${+value}`);
+const fields = (...values) => values.map(field).join('');
 
 class Connection {
   server = currentServer();
@@ -80,10 +82,9 @@ class StatementSync {
   }
 
   #ask(operation, subject = this.#sql, values = this.#values) {
-    const finalized = 'statement has been finalized';
-    if (!subject) throw badState(finalized);
+    if (!subject) throw badState(FINALIZED);
     const request = `s${subject}\0i${+this.#options.readBigInts}\0${values}`;
-    return this.#connection.ask(operation, request, finalized);
+    return this.#connection.ask(operation, request, FINALIZED);
   }
 
   #indexOf(key) {
@@ -98,11 +99,16 @@ class StatementSync {
   }
 
   #bind(given) {
+    if (!this.#sql) throw badState(FINALIZED);
     const values = this.#names.map(() => 'n\0');
     const set = (index, value) => {
       values[index] = encode(value);
-      if (values[index]) return;
-      throw badType(`Provided value cannot be bound to SQLite parameter ${index + 1}.`);
+      if (!values[index]) {
+        throw badType(`Provided value cannot be bound to SQLite parameter ${index + 1}.`);
+      }
+      if (index >= this.#names.length) {
+        throw sqliteError('column index out of range', 25, 'column index out of range');
+      }
     };
     if (Object(given[0]) === given[0] && !ArrayBuffer.isView(given[0])) {
       for (const [key, value] of Object.entries(given.shift())) {
@@ -117,9 +123,6 @@ class StatementSync {
     for (const value of given) {
       while (this.#names[index] && this.#names[index][0] !== '?') index++;
       set(index++, value);
-    }
-    if (index > this.#names.length) {
-      throw sqliteError('column index out of range', 25, 'column index out of range');
     }
     this.#values = values.join('');
   }
@@ -188,6 +191,7 @@ class StatementSync {
   static {
     for (const name of Object.keys(STATEMENT_DEFAULTS)) {
       this.prototype[`set${name[0].toUpperCase()}${name.slice(1)}`] = function (value) {
+        if (!this.#sql) throw badState(FINALIZED);
         this.#options[name] = check(value, name, 'boolean');
       };
     }
@@ -195,6 +199,9 @@ class StatementSync {
 }
 
 function encodeResult(value) {
+  if (typeof value === 'bigint' && BigInt.asIntN(64, value) !== value) {
+    throw sqliteError('BigInt value is too large for SQLite', 1, 'SQL logic error');
+  }
   const encoded = encode(value ?? null);
   if (encoded) return encoded;
   const message =
