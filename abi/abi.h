@@ -66,7 +66,10 @@ typedef enum { AMLA_PART_FILES, AMLA_PART_SHELL, AMLA_PART_JAVASCRIPT, AMLA_PART
 typedef enum {
   AMLA_SCRUB_NOTHING,
   AMLA_SCRUB_ENVIRONMENT, // forgets the host's
-  AMLA_SCRUB_MEMORY       // that, and zeroes all memory that is not in use
+  AMLA_SCRUB_MEMORY,      // that, and zeroes all memory that is not in use
+  // That, after Python has collected its garbage. Later objects then have other addresses, so a run
+  // in progress could not be replayed.
+  AMLA_SCRUB_GARBAGE
 } AmlaScrub;
 
 typedef enum { AMLA_CHANGE_ADDED, AMLA_CHANGE_MODIFIED, AMLA_CHANGE_DELETED } AmlaChange;

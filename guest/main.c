@@ -42,11 +42,11 @@ void amla_boot(void) {
   regex_boot();
   iconv_boot();
   memory_scrub(false);
+  memory_survey(true);
   memory_prepare_image();
 }
 
-static void configure_env(Str given) {
-  Str entries = given;
+static void configure_env(Str entries) {
   Heap scratch = {0};
   Map by_name = {0};
   for (size_t i = 0; i < COUNT_OF(default_env); i++) {
@@ -61,11 +61,7 @@ static void configure_env(Str given) {
   MAP_EACH (entry, &by_name) vec_push(&scratch, &merged, entry->value);
   env_release(settings.env);
   settings.env = env_create(merged.items, merged.count);
-  // No stray copy may be left for a memory image to hold. The message itself stays, for the tools.
-  memory_scrub(true);
   heap_destroy(&scratch);
-  memory_scrub(false);
-  memory_zero((char *)given.data, given.len);
 }
 
 static void configure(Fields *fields) {
@@ -168,22 +164,27 @@ static Err import_part(Fields *fields) {
   return part == AMLA_PART_JAVASCRIPT && js_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
 }
 
+// What was freed is left to memory_survey.
+static void scrub_what_lasts(void) {
+  Scrub scrub = {0};
+  buf_free(&outbox);
+  python_scrub(&scrub);
+  js_scrub(&scrub);
+  vfs_scrub(&scrub);
+  scrub_keep_slice(&scrub, &inbox);
+  scrub_keep_slice(&scrub, &settings.tools);
+  scrub_finish(&scrub);
+}
+
 static void scrub(AmlaScrub depth) {
   if (depth >= AMLA_SCRUB_ENVIRONMENT) {
     configure_env(STR(""));
     shell_withhold_env();
   }
-  bool is_zeroing = depth == AMLA_SCRUB_MEMORY;
-  if (is_zeroing) {
-    buf_free(&outbox);
-    python_scrub();
-    js_scrub();
-    vfs_scrub();
-    // These messages lie where earlier ones did, and have the rest of those after their ends.
-    slice_scrub(&inbox);
-    slice_scrub(&settings.tools);
-  }
-  size_t pooled = shell_survey(is_zeroing) + heap_survey(&sandbox_heap, is_zeroing);
+  if (depth == AMLA_SCRUB_GARBAGE) python_collect();
+  bool is_zeroing = depth >= AMLA_SCRUB_MEMORY;
+  if (is_zeroing) scrub_what_lasts();
+  size_t pooled = shell_survey() + heap_survey(&sandbox_heap);
   wire_u32(&outbox, (uint32_t)(memory_survey(is_zeroing) - pooled));
 }
 

@@ -1,7 +1,7 @@
 // JavaScript, as the rest of the guest sees it.
 #pragma once
 
-#include "lib/base/buf.h"
+#include "lib/base/scrub.h"
 
 // Builds the sandbox's own context for the ready image. It must not call the host.
 void js_boot(void);
@@ -20,5 +20,5 @@ void js_export(Buf *lost);
 // Declares the variables. With no `data`, it asks the host for them. False, having changed nothing,
 // if that is not such an export.
 bool js_import(Str data);
-// Zeroes what the runs have left that no variable holds.
-void js_scrub(void);
+// Frees what the runs have left that no variable holds, and claims what its strings show.
+void js_scrub(Scrub *scrub);

@@ -18,7 +18,7 @@ void js_boot(void) {
   library_compile(realm_create(&scratch)->ctx);
   heap_destroy(&scratch);
   library_preload(sandbox_realm->ctx);
-  engine_prepare_image(sandbox_realm->ctx);
+  JS_RunGC(JS_GetRuntime(sandbox_realm->ctx));
 #endif
 }
 
@@ -166,13 +166,15 @@ bool js_import(Str data) {
   return done;
 }
 
-void js_scrub(void) {
+void js_scrub(Scrub *scrub) {
   JSContext *ctx = sandbox_realm->ctx;
   realm_enter(sandbox_realm);
   // That drops the last run's process.env.
   if (sandbox_realm->needs_reset) js_library_call(ctx, "internal/loop", "reset", 0, NULL);
-  engine_prepare_image(ctx);
+  engine_forget_latest(ctx);
+  JS_RunGC(JS_GetRuntime(ctx));
   leave_between_runs();
+  engine_claim_strings(ctx, scrub);
 }
 
 JS_FUNCTION(scope) { return JS_DupValue(ctx, engine_script_scope(ctx)); }

@@ -20,10 +20,7 @@ Env *env_retain(Env *env) {
 }
 
 void env_release(Env *env) {
-  if (!env || --env->refs) return;
-  // It may hold secrets, which must not linger in a saved memory image.
-  for (size_t i = 0; i < env->count; i++) memory_zero(env->entries[i], strlen(env->entries[i]));
-  heap_free(&sandbox_heap, env);
+  if (env && --env->refs == 0) heap_free(&sandbox_heap, env);
 }
 
 const char *env_get(const Env *env, const char *name) {

@@ -50,7 +50,11 @@ void python_export(Buf *out, Buf *lost) {
 
 bool python_import(Str data) { return lasting_ask(&session, AMLA_PYTHON_IMPORT, data, NULL) == 0; }
 
-void python_scrub(void) { lasting_scrub(&session, AMLA_PYTHON_SCRUB); }
+void python_collect(void) {
+  if (session.process) lasting_ask(&session, AMLA_PYTHON_COLLECT, STR(""), NULL);
+}
+
+void python_scrub(Scrub *scrub) { lasting_scrub(&session, AMLA_PYTHON_SCRUB, scrub); }
 
 #define USAGE "[OPTION]... [-c COMMAND | -m MODULE | FILE | -] [ARGUMENT]..."
 #define SUMMARY "run Python 3.13, with variables of its own\n`python3 -h` lists the options."

@@ -1,7 +1,7 @@
 // Python, as the rest of the guest sees it. The interpreter is the program in programs/python.
 #pragma once
 
-#include "lib/base/buf.h"
+#include "lib/base/scrub.h"
 
 // Makes the run's main task, which runs `script` among the sandbox's variables. Copies the script.
 // `shows_value` is AMLA_START_SHOW_VALUE.
@@ -13,8 +13,10 @@ void python_start(Str script, bool shows_value);
 void python_export(Buf *out, Buf *lost);
 // False if `data` is not such an export.
 bool python_import(Str data);
-// Zeroes the memory that is not in use, before it is saved.
-void python_scrub(void);
+// Frees the objects that nothing reaches, and the cache of patterns.
+void python_collect(void);
+// Zeroes the memory that is not in use, before it is saved. Claims what its open files hold.
+void python_scrub(Scrub *scrub);
 
 typedef enum {
   PYTHON_NO,

@@ -89,7 +89,7 @@ void shell_withhold_env(void) {
   lasting.imported = env_retain(settings.env);
 }
 
-size_t shell_survey(bool is_zeroing) { return heap_survey(&sh_heap, is_zeroing); }
+size_t shell_survey(void) { return heap_survey(&sh_heap); }
 
 void shell_export(Buf *out) {
   sh_export_state(out, &lasting.state, lasting.place.folder ? &lasting.place : NULL);

@@ -11,7 +11,7 @@ void shell_start(Str script, bool is_interactive);
 // Between runs, once the settings have the default environment: drops the host's variables.
 void shell_withhold_env(void);
 // As heap_survey, for the heap of its values.
-size_t shell_survey(bool is_zeroing);
+size_t shell_survey(void);
 // Between runs: appends a script that gives a fresh sandbox's shell the same variables, functions,
 // aliases, folders, umask and lasting options.
 void shell_export(Buf *out);

@@ -109,7 +109,7 @@ void mount_settle(const Place *place, Fields *fields) {
       if (node->holders || node->names > 1) continue;
       node->origin_size = node->contents.len;
       vfs_quota.bytes -= node->contents.len;
-      slice_shred(&node->contents);
+      slice_release(&node->contents);
     }
     if (node->type == NODE_LINK) node->origin_size = node->contents.len;
     node->origin = origin;

@@ -27,7 +27,7 @@ static void free_if_unused(Node *node) {
     map_free(&sandbox_heap, &node->entries);
   } else if (node->type == NODE_FILE || node->type == NODE_LINK) {
     if (node->writable) vfs_quota.bytes -= node->contents.len;
-    slice_shred(&node->contents);
+    slice_release(&node->contents);
   }
   heap_free(&sandbox_heap, node);
 }
@@ -162,7 +162,7 @@ Err node_resize(Node *node, uint64_t size) {
     size_t extra = (size_t)size - contents->len;
     memset(slice_extend(contents, extra), 0, extra);
   } else if (size == 0) {
-    slice_shred(contents);
+    slice_release(contents);
   } else {
     contents->len = (size_t)size;
   }
@@ -195,7 +195,7 @@ Err node_replace(Node *node, Slice contents) {
   Err err = charge(node, contents.len);
   if (err) return err;
   slice_retain(contents);
-  slice_shred(&node->contents);
+  slice_release(&node->contents);
   node->contents = contents;
   return ERR_NONE;
 }

@@ -59,7 +59,8 @@ static bool export_all(Supervisor *supervisor, Text *out, Text *lost, AmlaError 
 
 static bool add_image(Text *out, AmlaSandbox *sandbox, AmlaError *error) {
   Supervisor supervisor;
-  if (!begin_copy(&supervisor, sandbox, AMLA_SCRUB_MEMORY, error)) return false;
+  AmlaScrub scrub = sandbox->run.active ? AMLA_SCRUB_MEMORY : AMLA_SCRUB_GARBAGE;
+  if (!begin_copy(&supervisor, sandbox, scrub, error)) return false;
   size_t begun = section_begin(out, "IMAG");
   text_u64(out, machine_build(supervisor.machine));
   bool done = machine_write_snapshot(supervisor.machine, out);

@@ -106,8 +106,10 @@ AMLA_EXPORT(initialize) void runtime_initialize(void) {
 }
 
 AMLA_EXPORT(boot) int runtime_boot(void) {
+  memory_keep_clean(true);
   int status = program_boot();
   (void)fflush(NULL);
+  memory_keep_clean(false);
   memory_survey(true);
   memory_prepare_image();
   return status;
@@ -123,6 +125,7 @@ bool program_next_job(int status, const void *reply, size_t reply_size, ProgramJ
     runtime_stopping = false;
     thread_end_step();
   }
+  memory_keep_clean(true);
   free(job_data);
   job_size = (size_t)size;
   job_data = allocate(job_size + 1);

@@ -73,4 +73,6 @@ void *memory_resize(void *block, size_t size) {
 }
 
 void *memory_alloc(size_t size) { return memory_resize(NULL, size); }
+// No heap of yq's lasts.
+void *memory_resize_clean(void *block, size_t size) { return memory_resize(block, size); }
 void memory_free(void *block) { free(block); }

@@ -1,6 +1,7 @@
 // The allocator of the guest and of programs, in an array that stands for WebAssembly's memory.
 // Each four bytes of the input are one call. After each, the blocks must be laid out as the
-// allocator describes, and those in use must hold what was written to them.
+// allocator describes, and those in use must hold what was written to them. While it keeps blocks
+// clean, they must hold nothing else.
 #include "fuzz.h"
 #include "lib/base/heap.h"
 
@@ -88,6 +89,13 @@ __attribute__((no_sanitize("coverage"))) static size_t check_layout(void) {
   return unused;
 }
 
+// Of a large block it reads only the ends.
+__attribute__((no_sanitize("coverage"))) static void check_clean(char *data, size_t kept) {
+  size_t size = malloc_usable_size(data);
+  for (size_t i = 0; i < MIN(size - kept, 20 * MARKED); i++)
+    REQUIRE(!data[kept + i] && !data[size - 1 - i]);
+}
+
 static void replace(Slot *slot, char *data, size_t size, size_t align) {
   REQUIRE((uintptr_t)data % align == 0 && malloc_usable_size(data) >= size);
   *slot = (Slot){data, size, (char)(slot->mark + 1 + (slot - slots))};
@@ -106,10 +114,13 @@ static void call(const uint8_t *bytes) {
     slot->data = NULL;
   }
   char *data = NULL;
+  size_t kept = slot->data ? MIN(size, malloc_usable_size(slot->data)) : 0;
+  memory_keep_clean(bytes[1] % 2 && size < WASM_PAGE);
   if (kind == 1 || kind == 2) data = malloc(size);
   if (kind == 3) data = aligned_alloc(align, size);
-  if (kind == 4 && (data = calloc(size %= 1000, 1)) && size) REQUIRE(!data[0] && !data[size - 1]);
+  if (kind == 4) data = calloc(size %= 1000, 1);
   if (kind == 5 || kind == 6) data = realloc(slot->data, size);
+  if (data && (kind == 4 || arena.keeps_clean)) check_clean(data, kept);
   if (kind >= 5 && data && slot->data) check_marks(&(Slot){data, slot->size, slot->mark}, size);
   if (data) replace(slot, data, size, kind == 3 ? MAX(align, ALIGN) : ALIGN);
   if (kind != 7 || !arena.top) return;
@@ -130,7 +141,8 @@ void fuzz_begin(const char *target) {
 }
 
 void fuzz_one(const char *data, size_t size) {
-  memset(&arena, 0, sizeof arena);
+  // What the last input wrote is still there.
+  arena = (__typeof__(arena)){.fresh = arena.fresh};
   memset(slots, 0, sizeof slots);
   pages = (uintptr_t)memory / PAGE + 1;
   given_up = 0;

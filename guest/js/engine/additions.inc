@@ -7,6 +7,7 @@
 #include "js/engine/text.inc"
 #include "js/engine/linear_time.inc"
 #include "js/engine/matches.inc"
+#include "js/engine/scrub.inc"
 #include "js/engine/clone.inc"
 #include "js/engine/json_read.inc"
 #include "js/engine/json_write.inc"

@@ -2,8 +2,7 @@
 // them as part of quickjs.c.
 #pragma once
 
-#include "lib/base/blob.h"
-#include "lib/base/buf.h"
+#include "lib/base/scrub.h"
 #include "lib/time/calendar.h"
 #include "quickjs.h"
 
@@ -31,8 +30,10 @@ void engine_isolate(JSValueConst compiled, bool is_library);
 // Frees the modules, so that the next import of each loads it again. Only for between runs.
 void engine_forget_modules(JSContext *ctx);
 size_t engine_memory_in_use(JSContext *ctx);
-// Collects garbage and zeroes the free blocks, which keeps them out of the ready image.
-void engine_prepare_image(JSContext *ctx);
+// Drops the text that a pattern last matched and the value last thrown, which no variable holds.
+void engine_forget_latest(JSContext *ctx);
+// A long string may be a view of another, or of a blob. This claims what such strings show.
+void engine_claim_strings(JSContext *ctx, Scrub *scrub);
 
 // Throws an error that nothing catches. Until engine_resume, so does every call and loop, provided
 // that the interrupt handler agrees.

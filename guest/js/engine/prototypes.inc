@@ -4,6 +4,7 @@
 #include "lib/base/simd.h"
 #include "lib/base/sort.h"
 #include "lib/base/work.h"
+#include "lib/base/zero.h"
 #include "lib/text/number.h"
 #include "lib/time/clock.h"
 
@@ -11,6 +12,9 @@
 enum { UTF8_REPLACEMENT = 0xFFFD };
 void buf_utf8(Buf *buf, uint32_t code);
 size_t utf8_ascii_prefix(Str s);
+
+// In the header of a string whose characters lie elsewhere, where an object has its type.
+enum { BORROWING_STRING = 127 };
 
 // Beside DEFINE_GLOBAL_LEX_VAR and DEFINE_GLOBAL_FUNC_VAR.
 #define DEFINE_SCRIPT_VAR (1 << 5)

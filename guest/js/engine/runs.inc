@@ -40,22 +40,6 @@ void engine_forget_modules(JSContext *ctx) {
 
 size_t engine_memory_in_use(JSContext *ctx) { return ctx->rt->malloc_state.malloc_size; }
 
-void engine_prepare_image(JSContext *ctx) {
-  JS_RunGC(ctx->rt);
-  for (int class = 0; class < JS_ARENA_BLOCK_SIZE_COUNT; class ++) {
-    unsigned size = arena_block_sizes[class];
-    struct list_head *link;
-    list_for_each(link, &ctx->rt->arena_state.free_arena_list[class]) {
-      JSArena *arena = list_entry(link, JSArena, free_link);
-      for (unsigned index = arena->first_free_block; index != JS_ARENA_FREE_NIL;) {
-        JSMallocBlockHeader *block = arena_get_block(arena, index, size);
-        memset(block->user_data, 0, size - sizeof(*block));
-        index = block->u.free_next;
-      }
-    }
-  }
-}
-
 COLD_CODE_END
 
 // Brings the next check for a stop nearer, so that a loop of a few costly calls is not missed.

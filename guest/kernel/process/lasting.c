@@ -10,7 +10,7 @@ void lasting_begin(Lasting *lasting, Task *task, uint32_t kind, Str data) {
   if (!lasting->process) lasting->process = process_create(lasting->program, task);
   Process *process = lasting->process;
   process->task = task;
-  process->is_lasting = true;
+  process->is_lasting = process->heap.is_lasting = true;
   process->job = JOB_OFFERED;
   process->job_kind = kind;
   process->job_data.heap = &process->heap;
@@ -87,13 +87,17 @@ int lasting_ask(Lasting *lasting, uint32_t kind, Str data, Buf *reply) {
   return status;
 }
 
-void lasting_scrub(Lasting *lasting, uint32_t kind) {
+void lasting_scrub(Lasting *lasting, uint32_t kind, Scrub *scrub) {
   if (lasting->process) lasting_ask(lasting, kind, STR(""), NULL);
   Process *process = lasting->process;
   if (!process) return; // The job may have ended it.
-  vec_free(&process->heap, &process->calls);
-  vec_free(&process->heap, &process->answered);
-  heap_survey(&process->heap, true);
+  for (size_t i = 0; i < process->kept_fds.count; i++) {
+    const File *file = process->kept_fds.items[i];
+    if (!file) continue;
+    scrub_keep_slice(scrub, &file->made);
+    if (file->kind == FILE_PIPE) scrub_keep_slice(scrub, &file->pipe->unread);
+    if (file_is_regular(file)) scrub_keep_slice(scrub, &file->node->contents);
+  }
 }
 
 Result sys_job_next(Process *process, int status, Address reply, uint32_t size) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernel/command.h"
+#include "lib/base/scrub.h"
 
 // A command that runs the program `module`. The program parses its own options.
 #define PROGRAM_COMMAND(word, module, usage_text, summary_text)                                    \
@@ -29,9 +30,9 @@ void lasting_end(Lasting *lasting, Task *task);
 // Does a whole job between runs, and returns its status. The job has no descriptors 0 to 2, and is
 // stopped if it waits.
 int lasting_ask(Lasting *lasting, uint32_t kind, Str data, Buf *reply);
-// If there is a process: has it zero its freed memory, by that job, and zeroes what was freed of
-// the kernel's for it.
-void lasting_scrub(Lasting *lasting, uint32_t kind);
+// If there is a process: has it zero its freed memory, by that job, and claims what its open files
+// hold.
+void lasting_scrub(Lasting *lasting, uint32_t kind, Scrub *scrub);
 
 // Makes each process call program_on_reseed.
 void processes_reseed(void);

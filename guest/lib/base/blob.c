@@ -48,19 +48,6 @@ void slice_release(Slice *slice) {
   *slice = (Slice){0};
 }
 
-void slice_shred(Slice *slice) {
-  if (slice->blob && slice->blob->refs == 1) memory_zero(slice->blob->data, slice->blob->used);
-  slice_release(slice);
-}
-
-void slice_scrub(Slice *slice) {
-  Blob *blob = slice->blob;
-  if (!blob) return;
-  size_t end = blob->refs == 1 ? slice->start + slice->len : blob->used;
-  if (blob->refs == 1) memory_zero(blob->data, slice->start);
-  memory_zero(blob->data + end, memory_size(blob) - sizeof *blob - end);
-}
-
 Slice slice_part(Slice slice, Str view) {
   if (view.len == 0) return (Slice){0};
   return slice_retain((Slice){slice.blob, (size_t)(view.data - slice.blob->data), view.len});

@@ -34,10 +34,6 @@ Str slice_view(Slice slice);
 Slice slice_retain(Slice slice);
 // Leaves it empty.
 void slice_release(Slice *slice);
-// The same, and if nothing else holds the bytes, it zeroes them.
-void slice_shred(Slice *slice);
-// If nothing else holds its blob, zeroes all of that but the slice.
-void slice_scrub(Slice *slice);
 // The part of `slice` that `view` shows, with a count of its own.
 Slice slice_part(Slice slice, Str view);
 // Makes the slice `extra` bytes longer, and returns them to be filled.

@@ -1,5 +1,7 @@
 #include "lib/base/heap.h"
 
+#include "lib/base/zero.h"
+
 #include <string.h>
 
 // Comes before each large block, and each chunk of small ones.
@@ -11,7 +13,7 @@ typedef struct HeapLink {
 
 enum { CHUNK_FIRST = 1 << 10, CHUNK_LARGEST = 64 << 10 };
 
-Heap sandbox_heap;
+Heap sandbox_heap = {.is_lasting = true};
 
 static void *attach(HeapLink *link, size_t size) {
   link->size = (uint32_t)size;
@@ -22,7 +24,8 @@ static void *attach(HeapLink *link, size_t size) {
 }
 
 static void *alloc_large(Heap *heap, size_t size) {
-  HeapLink *link = memory_alloc(size_add(size_of(size), sizeof(HeapLink)));
+  size_t whole = size_add(size_of(size), sizeof(HeapLink));
+  HeapLink *link = heap->is_lasting ? memory_resize_clean(NULL, whole) : memory_alloc(whole);
   link->next = heap->large;
   link->back = &heap->large;
   return attach(link, size);
@@ -33,8 +36,6 @@ void *heap_alloc_slow(Heap *heap, size_t size) {
   size_t class = (size + 3) / 8;
   size_t whole = 8 * class + 8;
   if (UNLIKELY((size_t)(heap->end - heap->next) < whole)) {
-    // heap_survey could not find the rest of the old chunk.
-    if (heap->next) memset(heap->next, 0, (size_t)(heap->end - heap->next));
     heap->chunk_size = MIN(MAX(2 * heap->chunk_size, CHUNK_FIRST), CHUNK_LARGEST);
     char *chunk = alloc_large(heap, heap->chunk_size);
     heap->next = chunk + 4;
@@ -42,42 +43,54 @@ void *heap_alloc_slow(Heap *heap, size_t size) {
   }
   uint32_t *header = (uint32_t *)heap->next;
   heap->next += whole;
-  *header = (uint32_t)class;
+  *header = (uint32_t)class | (heap->is_lasting ? HEAP_LASTS : 0);
   return header + 1;
 }
 
-void heap_free_large(void *block) {
+static void free_large(void *block) {
   HeapLink *link = (HeapLink *)block - 1;
   *link->back = link->next;
   if (link->next) link->next->back = link->back;
   memory_free(link);
 }
 
+void heap_free_slow(Heap *heap, void *block) {
+  uint32_t class = ((uint32_t *)block)[-1] & ~HEAP_LASTS;
+  if (class == HEAP_CLASSES) {
+    free_large(block);
+    return;
+  }
+  if (class) zero_block((char *)block + 4, (size_t)8 * class);
+  *(void **)block = heap->unused[class];
+  heap->unused[class] = block;
+}
+
 void *heap_zalloc(Heap *heap, size_t size) { return memset(heap_alloc(heap, size), 0, size); }
 
 void *heap_resize(Heap *heap, void *block, size_t size) {
   if (!block) return heap_alloc(heap, size);
-  uint32_t class = ((uint32_t *)block)[-1];
+  uint32_t class = ((uint32_t *)block)[-1] & ~HEAP_LASTS;
   if (class == HEAP_CLASSES) {
     size_t whole = size_add(size_of(size), sizeof(HeapLink));
-    return attach(memory_resize((HeapLink *)block - 1, whole), size);
+    HeapLink *link = (HeapLink *)block - 1;
+    link = heap->is_lasting ? memory_resize_clean(link, whole) : memory_resize(link, whole);
+    return attach(link, size);
   }
   size_t usable = 8 * class + 4;
-  if (size <= usable) return block;
+  if (size <= usable) {
+    if (heap->is_lasting) memset((char *)block + size, 0, usable - size);
+    return block;
+  }
   void *moved = memcpy(heap_alloc(heap, size), block, usable);
   heap_free(heap, block);
   return moved;
 }
 
-size_t heap_survey(Heap *heap, bool is_zeroing) {
+size_t heap_survey(const Heap *heap) {
   size_t unused = (size_t)(heap->end - heap->next);
-  if (is_zeroing && unused) memory_zero(heap->next, unused);
-  for (size_t class = 0; class < HEAP_CLASSES; class++) {
-    for (void **block = (void **)heap->unused[class]; block; block = (void **)*block) {
+  for (size_t class = 0; class < HEAP_CLASSES; class++)
+    for (void **block = (void **)heap->unused[class]; block; block = (void **)*block)
       unused += 8 * class + 8;
-      if (is_zeroing) memory_zero((void *)(block + 1), 8 * class + 4 - sizeof(void *));
-    }
-  }
   return unused;
 }
 

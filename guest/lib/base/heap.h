@@ -25,6 +25,8 @@ static inline size_t size_mul(size_t a, size_t b) { return size_of((uint64_t)a *
 // The allocator beneath the heaps, for libraries and for what is counted and shared.
 void *memory_alloc(size_t size);
 void *memory_resize(void *block, size_t size);
+// The same, but all that it does not carry over is zero, to the block's very end. Accepts NULL.
+void *memory_resize_clean(void *block, size_t size);
 void memory_free(void *block);
 size_t memory_size(const void *block);
 // While on, freed blocks are zeroed, which keeps them out of the ready image.
@@ -33,12 +35,17 @@ void memory_scrub(bool on);
 void memory_zero(void *data, size_t size);
 // How many bytes are in blocks, or come before them. With `is_zeroing`, it zeroes all the others.
 size_t memory_survey(bool is_zeroing);
+// As realloc, and as clean as memory_resize_clean.
+void *memory_realloc_clean(void *block, size_t size);
+// While on, malloc and realloc are that clean too. For a program whose memory may be saved.
+void memory_keep_clean(bool on);
 // The last step of booting: leaves room, all in one place, for a small run's allocations.
 void memory_prepare_image(void);
 
 // A small block is a 4-byte header that holds its class, then 8 * class + 4 usable bytes. A large
 // block has the class HEAP_CLASSES. Under the sanitizers every block is large, so they see each.
-enum { HEAP_CLASSES = 32, HEAP_SMALL_MAX = 8 * (HEAP_CLASSES - 1) + 4 };
+// In a lasting heap, a small block's header also has HEAP_LASTS.
+enum { HEAP_CLASSES = 32, HEAP_SMALL_MAX = 8 * (HEAP_CLASSES - 1) + 4, HEAP_LASTS = 64 };
 #ifdef __wasm__
 #define HEAP_POOLS true
 #else
@@ -52,13 +59,16 @@ typedef struct Heap {
   char *next, *end;
   struct HeapLink *large;
   size_t chunk_size;
+  // Set from the start on a heap that outlives a run, since a save may hold its memory. Its blocks
+  // then never hold what was there before, which could be a secret.
+  bool is_lasting;
 } Heap;
 
 // For what lasts from run to run.
 extern Heap sandbox_heap;
 
 void *heap_alloc_slow(Heap *heap, size_t size);
-void heap_free_large(void *block);
+void heap_free_slow(Heap *heap, void *block);
 
 static inline void *heap_alloc(Heap *heap, size_t size) {
   if (HEAP_POOLS && LIKELY(size <= HEAP_SMALL_MAX)) {
@@ -76,8 +86,8 @@ static inline void *heap_alloc(Heap *heap, size_t size) {
 static inline void heap_free(Heap *heap, void *block) {
   if (!block) return;
   uint32_t class = ((uint32_t *)block)[-1];
-  if (UNLIKELY(class == HEAP_CLASSES)) {
-    heap_free_large(block);
+  if (UNLIKELY(class >= HEAP_CLASSES)) {
+    heap_free_slow(heap, block);
     return;
   }
   *(void **)block = heap->unused[class];
@@ -87,8 +97,8 @@ static inline void heap_free(Heap *heap, void *block) {
 void *heap_zalloc(Heap *heap, size_t size);
 // Accepts NULL.
 void *heap_resize(Heap *heap, void *block, size_t size);
-// How many bytes are in small blocks that are free. With `is_zeroing`, it zeroes them.
-size_t heap_survey(Heap *heap, bool is_zeroing);
+// How many bytes are in small blocks that are free.
+size_t heap_survey(const Heap *heap);
 // Frees every block, and leaves the heap empty.
 void heap_destroy(Heap *heap);
 

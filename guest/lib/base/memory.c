@@ -48,9 +48,6 @@ void *memory_alloc(size_t size) {
   void *block = malloc(size_of(MAX(size, 1)));
   if (!block) out_of_memory();
   account(HEAP_POOLS ? 0 : memory_size(block), 0);
-  // Nothing else would overwrite what was in its padding, which a save would then hold.
-  enum { SMALLEST_BLOCK = 12 };
-  if (HEAP_POOLS) memset((char *)block + memory_size(block) - SMALLEST_BLOCK, 0, SMALLEST_BLOCK);
   return block;
 }
 
@@ -78,4 +75,17 @@ void *memory_resize(void *block, size_t size) {
   void *moved = realloc(block, size_of(MAX(size, 1)));
   if (!moved) out_of_memory();
   return moved;
+}
+
+void *memory_resize_clean(void *block, size_t size) {
+#ifdef __wasm__
+  // Booting has seen no secrets.
+  if (LIKELY(!scrubbing)) {
+    count_work(size);
+    void *moved = memory_realloc_clean(block, size_of(MAX(size, 1)));
+    if (!moved) out_of_memory();
+    return moved;
+  }
+#endif
+  return memory_resize(block, size);
 }

@@ -27,6 +27,8 @@ extern char __heap_base; // NOLINT(bugprone-reserved-identifier)
 
 static struct {
   Block *top;
+  char *fresh; // From here on, the memory is all zero.
+  bool keeps_clean;
   uint64_t filled[BINS / 64];
   Block *bins[BINS];
 } arena;
@@ -91,6 +93,7 @@ static bool move_top(Block *block, uint32_t size) {
   uint64_t end = (uint64_t)(uintptr_t)block + size + ALIGN;
   if (!reach(end, end > 4 * GROWTH ? GROWTH : PAGE) && !reach(end, PAGE)) return false;
   arena.top = offset(block, (int32_t)size);
+  arena.fresh = MAX(arena.fresh, (char *)arena.top);
   return true;
 }
 
@@ -106,7 +109,7 @@ static Block *find_free(uint32_t size) {
   return NULL;
 }
 
-void *malloc(size_t wanted) {
+static void *allocate(size_t wanted) {
   if (wanted > INT32_MAX - 2 * ALIGN) return NULL;
   uint32_t size = whole_size(wanted);
   Block *block = find_free(size);
@@ -138,8 +141,8 @@ void free(void *payload) {
 
 size_t malloc_usable_size(void *payload) { return size_in(block_of(payload)) - HEADER; }
 
-void *realloc(void *payload, size_t wanted) {
-  if (!payload || wanted > INT32_MAX - 2 * ALIGN) return malloc(wanted);
+static void *reallocate(void *payload, size_t wanted) {
+  if (!payload || wanted > INT32_MAX - 2 * ALIGN) return allocate(wanted);
   Block *block = block_of(payload), *next = after(block);
   uint32_t size = whole_size(wanted), own = size_in(block);
   if (size <= own) return occupy(block, own, size);
@@ -161,16 +164,35 @@ void *realloc(void *payload, size_t wanted) {
     memmove(offset(start, HEADER), payload, own - HEADER);
     return occupy(start, MAX(room, size), size);
   }
-  void *moved = malloc(wanted);
+  void *moved = allocate(wanted);
   if (!moved) return NULL;
   memcpy(moved, payload, own - HEADER);
   free(payload);
   return moved;
 }
 
+void *memory_realloc_clean(void *payload, size_t wanted) {
+  size_t kept = payload ? MIN(wanted, malloc_usable_size(payload)) : 0;
+  // Zeroing fresh pages would make the host provide them, though they may never be used.
+  char *fresh = arena.fresh, *moved = reallocate(payload, wanted);
+  if (!moved) return NULL;
+  char *end = MIN(moved + malloc_usable_size(moved), fresh);
+  if (end > moved + kept) memset(moved + kept, 0, (size_t)(end - moved) - kept);
+  return moved;
+}
+
+void memory_keep_clean(bool on) { arena.keeps_clean = on; }
+
+void *malloc(size_t wanted) {
+  return arena.keeps_clean ? memory_realloc_clean(NULL, wanted) : allocate(wanted);
+}
+
+void *realloc(void *payload, size_t wanted) {
+  return arena.keeps_clean ? memory_realloc_clean(payload, wanted) : reallocate(payload, wanted);
+}
+
 void *calloc(size_t count, size_t each) {
-  void *payload = (uint64_t)count * each <= INT32_MAX ? malloc(count * each) : NULL;
-  return payload ? memset(payload, 0, count * each) : NULL;
+  return (uint64_t)count * each <= INT32_MAX ? memory_realloc_clean(NULL, count * each) : NULL;
 }
 
 void *aligned_alloc(size_t align, size_t wanted) {
@@ -193,9 +215,10 @@ size_t memory_survey(bool is_zeroing) {
       if (is_zeroing) zero_words(block + 1, (uint32_t *)after(block) - 1);
     }
   }
-  uint32_t *top = (uint32_t *)arena.top;
-  if (is_zeroing)
-    zero_words(top, top + (__builtin_wasm_memory_size(0) * PAGE - (uintptr_t)top) / 4);
+  if (is_zeroing) {
+    zero_words(arena.top, arena.fresh);
+    arena.fresh = (char *)arena.top;
+  }
   return in_use;
 }
 

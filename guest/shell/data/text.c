@@ -5,7 +5,7 @@
 
 enum { ASCII_UNKNOWN, ASCII_ONLY, ASCII_AND_MORE };
 
-Heap sh_heap;
+Heap sh_heap = {.is_lasting = true};
 
 static Text allocate(size_t len, size_t space) {
   TextHeader *header = heap_alloc(&sh_heap, size_add(sizeof *header + 1, space));

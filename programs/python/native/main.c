@@ -58,7 +58,6 @@ static int serve(const ProgramJob *job, PyObject **reply) {
   // A run that waits is replayed from the scrubbed memory, so this changes nothing that Python
   // sees.
   if (job->kind == AMLA_PYTHON_SCRUB) {
-    memory_zero_free_objects();
     program_scrub();
     return 0;
   }

@@ -31,5 +31,3 @@ void collector_skip_if_fruitless(PyThreadState *thread);
 
 // Prepares what is alive now to be shared by every sandbox, and so to be written to seldom.
 void image_seal(void);
-// Zeroes what Python's own allocator holds and has not given out.
-void memory_zero_free_objects(void);

@@ -169,6 +169,7 @@ JSValue engine_share_text(JSContext *ctx, Slice text) {
   JSString *string = js_alloc_string(ctx, sizeof(JSStringSlice), 0);
   *(JSStringSlice *)(string + 1) = (JSStringSlice){(void *)view.data, slice_retain(text).blob};
   string->kind = JS_STRING_KIND_SHARED;
+  JS_GC_TYPE(string) = BORROWING_STRING;
   string->len = view.len;
   return JS_MKPTR(JS_TAG_STRING, string);
 }

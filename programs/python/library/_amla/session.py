@@ -3,18 +3,21 @@
 import asyncio
 import atexit
 import concurrent.futures.thread
+import gc
 import os
+import re
 import sys
 import threading
 from types import CodeType, ModuleType
 from typing import Any
+from urllib.parse import urlsplit
 
 import _amla_native
 
 from _amla import calls, environment, scripts, sources, tools, variables
 
 # AmlaPythonJob
-RUN, RUN_FOR_VALUE, SHOW_VALUE, EXPORT, IMPORT = range(5)
+RUN, RUN_FOR_VALUE, SHOW_VALUE, EXPORT, IMPORT, COLLECT = range(6)
 VALUE_NAME = "<value>"
 
 main = ModuleType("__main__")
@@ -120,6 +123,8 @@ def end_run() -> bool:
     is_flushed = scripts.flush_output()
     vars(sys).update(stdin=None, __stdin__=None)
     environment.drop_variables()
+    # A URL may hold a secret, which a save must not.
+    urlsplit.cache_clear()  # type: ignore[attr-defined]
     return is_flushed
 
 
@@ -161,6 +166,10 @@ def serve(job: int, data: bytes) -> tuple[int, bytes]:
         return show_value(), b""
     if job == EXPORT:
         return 0, variables.export(vars(main))
+    if job == COLLECT:
+        re.purge()
+        gc.collect()
+        return 0, b""
     if is_new:
         begin_session()
     return 0 if variables.restore(vars(main), data) else 1, b""
