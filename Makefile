@@ -49,7 +49,7 @@ test-integrations: all
 include build-support/pins.mk build-support/integrations.mk addons/pandas/targets.mk
 
 # Coverage-guided, with clang's libFuzzer: make fuzz SECONDS=600 TARGETS="jq saves"
-fuzz: build/fuzz/build.ninja
+fuzz: all build/fuzz/build.ninja
 	@$(BIN)/ninja -C build/fuzz --quiet fuzz_guest fuzz_host fuzz_allocator fuzz_command
 	$(PY) tests/fuzz/run.py --seconds $(SECONDS) $(TARGETS)
 

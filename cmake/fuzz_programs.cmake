@@ -17,7 +17,7 @@ endfunction()
 
 # command.c has its own version of these.
 set(REPLACED exit malloc calloc realloc reallocarray strdup strndup free open fopen fclose opendir
-    closedir chdir regcomp regfree setvbuf nanosleep)
+    closedir scandir chdir regcomp regfree setvbuf nanosleep)
 # These change something outside the process, so they all fail.
 set(REFUSED creat openat mkdir mkdirat mkstemp rmdir unlink unlinkat remove rename renameat
     link linkat symlink symlinkat chmod fchmod fchmodat truncate ftruncate utime utimes utimensat
@@ -49,4 +49,15 @@ include(programs/libraries.cmake)
 foreach(program curl extras git yq)
   add_subdirectory(programs/${program})
 endforeach()
+
+# Of programs/compress, only zstd's front end is ours.
+shared_library(zstd_library zstd zstd.c)
+target_include_directories(zstd_library SYSTEM PUBLIC ${THIRD_PARTY}/zstd)
+target_compile_definitions(zstd_library PRIVATE __EMSCRIPTEN__ ZSTD_NO_INTRINSICS)
+target_compile_options(zstd_library PRIVATE -fno-sanitize=all)
+program_library(zstd_objects programs/compress/zstd.c)
+target_compile_definitions(zstd_objects PRIVATE _GNU_SOURCE zstd_main=main)
+target_link_libraries(zstd_objects PRIVATE zstd_library)
+add_program(zstd LIBRARIES zstd_objects zstd_library)
+
 target_compile_definitions(git_objects PRIVATE __builtin_wasm_bitmask_i8x16=__builtin_ia32_pmovmskb128)

@@ -151,14 +151,22 @@ DIR *__wrap_opendir(const char *path) {
   return allowed(path) ? hold(opendir(path), close_folder) : NULL;
 }
 
+int __wrap_scandir(const char *path, struct dirent ***entries, int (*keep)(const struct dirent *),
+                   int (*compare)(const struct dirent **, const struct dirent **)) {
+  return allowed(path) ? scandir(path, entries, keep, compare) : -1;
+}
+
 static void free_regex(void *regex) {
   regfree(regex);
   free(regex);
 }
 
-// glibc's is not the one that ships, and takes very long over some repeats and references.
+// glibc's is not the one that ships, and takes very long over some repeats and references. It
+// also copies what a plus repeats, so each further one can double its memory.
 int __wrap_regcomp(regex_t *regex, const char *pattern, int flags) {
-  if (strlen(pattern) > 40 || strpbrk(pattern, "{123456789")) pattern = "a";
+  int pluses = 0;
+  for (const char *at = pattern; *at; at++) pluses += *at == '+';
+  if (strlen(pattern) > 40 || pluses > 3 || strpbrk(pattern, "{123456789")) pattern = "a";
   regex_t *kept = malloc(sizeof *kept);
   int error = regcomp(kept, pattern, flags);
   *regex = *(regex_t *)hold(kept, error ? free : free_regex);
@@ -200,6 +208,7 @@ void fuzz_begin(const char *target) {
   REQUIRE(variables && (fresh_variables = malloc(variables_size)));
   copy_variables(fresh_variables, variables);
   REQUIRE((files = realpath("files", NULL)) && (nowhere = fopen("/dev/null", "w")));
+  REQUIRE(dup2(fileno(nowhere), STDOUT_FILENO) == STDOUT_FILENO);
   REQUIRE((home = open(".", O_RDONLY)) > 0);
   REQUIRE(dup2(first_free_fd = memfd_create("input", 0), STDIN_FILENO) == STDIN_FILENO);
 }

@@ -27,6 +27,7 @@ rename to "\\303\\251"
  2
 \\ No newline at end of file
 """
+FRAME = bytes.fromhex("28b52ffd2004210000") + b"text"
 
 
 def cases(name):
@@ -54,10 +55,14 @@ def yq():
             yield pack(["yq", f"-p={ending}", *kept], files.get(name, "a: [1, {b: c}]"))
 
 
-def git():
+def git_lines():
     lines = re.split(r"[|\n]", f"{VIEWS}\n{ACTIONS}\napply --check\napply --stat -R\napply -")
     script = "\n".join([*(f"git {line}" for line in lines), *(c["script"] for c in cases("git"))])
-    for words in commands("git", script):
+    return commands("git", script)
+
+
+def git():
+    for words in git_lines():
         yield pack(words, PATCH * ("apply" in words))
 
 
@@ -79,10 +84,22 @@ def extras():
         yield from (pack(words, "\ufeff12\r\n7\n") for words in commands(names, case["script"]))
 
 
-COMMANDS = {"curl": curl, "extras": extras, "git": git, "yq": yq}
+def zstd():
+    for case in cases("compress"):
+        for words in commands("zstd|unzstd|zstdcat", case["script"]):
+            yield from (pack(words, data) for data in (FRAME, b"\x50\x2a\x4d\x18\0\0\0\0" + FRAME))
+    yield pack(["zstd", "-rf", "--rm", ".", "-o", "out"])
+    yield pack(["unzstd", "a.zst", "d/b.tzst", "a.txt"])
+
+
+COMMANDS = {"curl": curl, "extras": extras, "git": git, "yq": yq, "zstd": zstd}
 
 
 def write_files(target, folder):
     (folder / "a.txt").write_text("one\r\ntwo & 3\n")
+    if target == "zstd":
+        (folder / "d").mkdir()
+        for name in "a.zst", "d/b.tzst":
+            (folder / name).write_bytes(FRAME)
     if target == "git":
         subprocess.run(["bash", "-c", SETUP + HISTORY], cwd=folder, capture_output=True, check=True)

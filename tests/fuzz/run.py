@@ -3,23 +3,33 @@
 With --seconds, libFuzzer runs each target for that much CPU time (`make fuzz`). Without it, each
 gets the inputs in found/ and a fixed series of changed seeds (`make fuzz-quick`). An input that
 fails is left in build/fuzz-work/TARGET; once it is mended, move it to found/TARGET.
+
+The targets in SANDBOXED run only with --seconds. They go through numbered seeds, from --first.
 """
 
 import argparse
 import os
+import pkgutil
 import random
 import re
 import resource
 import shutil
 import subprocess
 import sys
+import traceback
 
+from mutation import mutate
 from seeds import FUZZERS, GUEST, HOST, SIZE_MOST, TARGETS, TESTS, dictionary, seeds, write_files
 
 BUILD = TESTS.parent / "build"
 START_AGAIN = 3  # as in fuzz.h
 DEADLOCK_SECONDS = 300  # by the clock; entry.c sees a busy hang sooner
-ODD_WORDS = [b"-1", b"0", b"2147483648", b"9223372036854775807", b"\xff\xff\xff\xff", b"\0", b"\\"]
+# These run in the sandbox itself. Each takes a random generator, and returns its count of inputs.
+SANDBOXED = {
+    "git-writes": "git_writes:check",
+    "node-sqlite": "compared:node_sqlite",
+    "secrets": "secret_sessions:check",
+}
 
 
 def program(build, target):
@@ -43,18 +53,6 @@ def write_inputs(folder, inputs):
     for path, data in zip(paths, inputs, strict=True):
         path.write_bytes(data)
     return paths
-
-
-def mutate(rng, pool):
-    data = bytearray(rng.choice(pool))
-    for _ in range(rng.randint(1, 3)):
-        other = rng.choice(pool)
-        start, source = rng.randint(0, len(data)), rng.randint(0, len(other))
-        new = rng.choice(
-            [other[source : source + 20], rng.randbytes(1), rng.choice(ODD_WORDS), b""]
-        )
-        data[start : start + rng.choice([0, 1, len(new), len(new), len(data)])] = new
-    return bytes(data)
 
 
 def replay(target, count):
@@ -112,25 +110,42 @@ def explore(target, seconds):
     return total, None
 
 
+def sample(target, seconds, seed):
+    check, end, total = pkgutil.resolve_name(SANDBOXED[target]), cpu_seconds() + seconds, 0
+    while cpu_seconds() < end:
+        try:
+            total += check(random.Random(seed))
+        except AssertionError:
+            return total, f"seed {seed}\n{traceback.format_exc()}"
+        seed += 1
+    return total, None
+
+
 def cpu_seconds():
-    times = os.times()
-    return times.children_user + times.children_system
+    return sum(os.times()[:4])
+
+
+def fuzz(target, options):
+    if not options.seconds:
+        return replay(target, options.count)
+    if target in SANDBOXED:
+        return sample(target, options.seconds, options.first)
+    return explore(target, options.seconds)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("targets", nargs="*", help=" ".join(TARGETS))
+    parser.add_argument("targets", nargs="*", help=" ".join(TARGETS | SANDBOXED))
     parser.add_argument("--seconds", type=int)
     parser.add_argument("--count", type=int, default=5000, help="of changed seeds")
+    parser.add_argument("--first", type=int, default=0, help="seed")
     options = parser.parse_args()
     # Sanitized frames are far larger than those that the guest's caps allow for.
     resource.setrlimit(resource.RLIMIT_STACK, (256 << 20, resource.RLIM_INFINITY))
     faults = 0
-    for target in options.targets or (TARGETS if options.seconds else GUEST | HOST):
+    for target in options.targets or (TARGETS | SANDBOXED if options.seconds else GUEST | HOST):
         began = cpu_seconds()
-        runs, fault = (
-            explore(target, options.seconds) if options.seconds else replay(target, options.count)
-        )
+        runs, fault = fuzz(target, options)
         spent = cpu_seconds() - began
         print(f"{target}: {runs} inputs in {spent:.0f} s of CPU: {fault or 'no fault'}", flush=True)
         faults += fault is not None

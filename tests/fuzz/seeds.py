@@ -354,6 +354,7 @@ SOURCES = {
     "mounts": "host/mount",
     "texts": "host/**/[ah][gt]*",
     **{name: f"programs/{name}" for name in COMMANDS},
+    "zstd": "programs/compress/zstd.c",
 }
 NUMBERS = [str(2**bits + step) for bits in (15, 31, 32, 53, 63, 64) for step in (-1, 0)]
 
