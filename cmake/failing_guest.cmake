@@ -2,7 +2,7 @@
 add_library(failing_main OBJECT EXCLUDE_FROM_ALL tests/native/failing_guest.c)
 set_target_properties(failing_main PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_link_libraries(failing_main PRIVATE guest_objects)
-set(WRAPPED malloc calloc realloc heap_alloc_slow)
+set(WRAPPED malloc calloc realloc memory_realloc_clean heap_alloc_slow)
 list(TRANSFORM WRAPPED PREPEND --wrap=)
 # The linker keeps the first of two definitions.
 add_custom_command(

@@ -24,6 +24,7 @@ static bool fails(void) { return countdown && --countdown == 0; }
 void *__real_malloc(size_t size);
 void *__real_calloc(size_t count, size_t each);
 void *__real_realloc(void *block, size_t size);
+void *__real_memory_realloc_clean(void *block, size_t size);
 void *__real_heap_alloc_slow(Heap *heap, size_t size);
 
 void *__wrap_malloc(size_t size) { return fails() ? NULL : __real_malloc(size); }
@@ -34,6 +35,10 @@ void *__wrap_calloc(size_t count, size_t each) {
 
 void *__wrap_realloc(void *block, size_t size) {
   return fails() ? NULL : __real_realloc(block, size);
+}
+
+void *__wrap_memory_realloc_clean(void *block, size_t size) {
+  return fails() ? NULL : __real_memory_realloc_clean(block, size);
 }
 
 // Any new small block may be the one that needs another chunk.
@@ -63,5 +68,9 @@ const AmlaReply *amla_handle(uint32_t message) {
     if (message == AMLA_MSG_FS_READ) return &reply;
   }
   if (given.data == short_message) memcpy(real_reserve(given.len), given.data, given.len);
-  return real_handle(message);
+  bool makes_image = message == AMLA_MSG_SCRUB && *given.data >= AMLA_SCRUB_MEMORY;
+  const AmlaReply *answer = real_handle(message);
+  // Otherwise the rest of the countdown would be saved.
+  if (makes_image) countdown = 0;
+  return answer;
 }
