@@ -7,6 +7,9 @@
 enum { SHARED_LEAST = 3 << 20 };
 // Written pages this close together go into one layer, if that is long enough for its mappings.
 enum { GAP_MOST = 32 << 10, LAYER_LEAST = 256 << 10 };
+// A page that one sandbox wrote is copied back for each later one. So a memory is checked now and
+// then, and given up if much of that is needless.
+enum { WIPES_PER_CHECK = 64, UNCHANGED_MOST = 256 << 10, SMALLEST_PAGE = 4 << 10 };
 
 struct Layer {
   Count holders;
@@ -44,13 +47,22 @@ static bool scan_next(Scan *scan, Range *range) {
   return true;
 }
 
+static size_t unchanged_size(const Memory *memory, AmlaBytes image, Range range) {
+  size_t size = 0;
+  for (size_t at = range.start; at < range.end; at += SMALLEST_PAGE)
+    if (memcmp(memory->base + at, image.data + at, SMALLEST_PAGE) == 0) size += SMALLEST_PAGE;
+  return size;
+}
+
 bool memory_wipe(Memory *memory, AmlaBytes image, size_t most) {
   Scan scan;
-  size_t total = 0;
+  size_t total = 0, unchanged = 0;
+  bool is_checked = ++memory->wipe_count % WIPES_PER_CHECK == 0;
   scan_begin(&scan, memory, (Range){0, image.size});
   for (Range range; scan_next(&scan, &range);) {
     total += size_of(range);
-    if (scan.is_blind || total > most) return false;
+    if (is_checked && !scan.is_blind) unchanged += unchanged_size(memory, image, range);
+    if (scan.is_blind || total > most || unchanged > UNCHANGED_MOST) return false;
     memcpy(memory->base + range.start, image.data + range.start, size_of(range));
   }
   return total > 0;

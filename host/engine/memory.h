@@ -15,10 +15,11 @@ typedef struct {
   char *base;
   Layer *layers[LAYERS_MAX];
   size_t layer_count;
+  unsigned wipe_count;
 } Memory;
 
 // Copies back from the image every page that may differ from it. False if the system cannot tell
-// which those are, or they are more than `most` bytes.
+// which those are, if they are more than `most` bytes, or if a new memory would be cheaper to wipe.
 bool memory_wipe(Memory *memory, AmlaBytes image, size_t most);
 
 // These are engine.h's functions of the same names. `grown` is all that lies past the image.

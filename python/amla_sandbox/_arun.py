@@ -68,10 +68,11 @@ async def drive(run: Run, begin: Callable[[], object], finish: Callable[[bool], 
 
     job = Job(start)
     background.on_start = job.wake
-    job.start()
+    is_alone = not _driven
+    job.start(will_wait=is_alone)
     try:
         _driven.add(run)
-        if len(_driven) == 1:
+        if is_alone:
             job.wait(_BLOCK_SECONDS)
         background.on_start = None
         while (seconds := await _outcome_of(job)) is not None:

@@ -91,6 +91,9 @@ def open_mounts(mounts: list[tuple[bytes, object, bytes, bool]], /) -> Mounts:
     """Each is a path, a folder's path or a store, the exclusions, and whether it is read-only."""
 
 def read_attachments(attached: bytes, /) -> list[tuple[str, str, bytes, str | None]]: ...
+def hand_over(given: bytearray, awaited: bytearray, microseconds: int, /) -> bool:
+    """Sets the first flag, and spins without the GIL. False if the second is not set in time."""
+
 def read_audit(audit: Audit, /) -> bytes: ...
 def log_append(tail: bytes, is_whole: bool, entry: bytes, /) -> tuple[int, bytes] | None:
     """The size of a torn last line, and the line to append. None asks for a longer tail."""

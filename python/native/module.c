@@ -1,6 +1,8 @@
 // The module's functions: the runtime and tools.
 #include "native.h"
 
+#include "base/os.h"
+
 #include <errno.h>
 #include <unistd.h>
 
@@ -174,6 +176,26 @@ static PyObject *new_tools(PyObject *module, PyObject *definitions) {
   return tools ? PyCapsule_New(tools, TOOLS_CAPSULE, release_tools) : raise_error(&error);
 }
 
+// The flag is set only once the GIL is free, or the thread that sees it would sleep waiting for
+// that.
+static PyObject *hand_over(PyObject *module, PyObject *arguments) {
+  (void)module;
+  Py_buffer given, awaited;
+  int microseconds;
+  if (!PyArg_ParseTuple(arguments, "w*w*i", &given, &awaited, &microseconds)) return NULL;
+  bool has_come = false;
+  if (given.len && awaited.len) {
+    PyThreadState *thread = PyEval_SaveThread();
+    *(atomic_char *)given.buf = 1;
+    int64_t end = os_steady_clock() + microseconds;
+    while (!(has_come = *(atomic_char *)awaited.buf) && os_steady_clock() < end) continue;
+    PyEval_RestoreThread(thread);
+  }
+  PyBuffer_Release(&given);
+  PyBuffer_Release(&awaited);
+  return PyBool_FromLong(has_come);
+}
+
 static PyMethodDef functions[] = {
     {"init", init, METH_VARARGS},
     {"precompile", precompile, METH_VARARGS},
@@ -184,6 +206,7 @@ static PyMethodDef functions[] = {
     {"add_packages", add_packages, METH_VARARGS},
     {"open_mounts", open_mounts, METH_O},
     {"read_attachments", read_attachments, METH_O},
+    {"hand_over", hand_over, METH_VARARGS},
     {0},
 };
 
