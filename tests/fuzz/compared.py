@@ -33,3 +33,8 @@ def node_sqlite(rng):
         f"const SEED = {rng.getrandbits(32)}, REENTERS = {reenters};{body}" for reenters in (0, 1)
     )
     return compare(orderly, "javascript", "node") + len(lines_in_sandbox(reentering, "javascript"))
+
+
+def python_paths(rng):
+    script = (HERE / "python_paths.py").read_text() + f"main({rng.getrandbits(32)})"
+    return compare(script, "python", "python3.13")

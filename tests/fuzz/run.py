@@ -26,8 +26,10 @@ START_AGAIN = 3  # as in fuzz.h
 DEADLOCK_SECONDS = 300  # by the clock; entry.c sees a busy hang sooner
 # These run in the sandbox itself. Each takes a random generator, and returns its count of inputs.
 SANDBOXED = {
+    "bzip2": "bzip2_streams:check",
     "git-writes": "git_writes:check",
     "node-sqlite": "compared:node_sqlite",
+    "python": "compared:python_paths",
     "secrets": "secret_sessions:check",
 }
 
