@@ -39,12 +39,13 @@ foreach(folder _decimal/libmpdec _hacl _io _sqlite cjkcodecs)
   list(APPEND MODULES ${files})
 endforeach()
 
-# Only what runs for each instruction, item or byte is compiled for speed.
+# Only what runs for each token, instruction, item or byte is compiled for speed.
 set(HOT
     abstract bltinmodule boolobject bytesobject call ceval classobject descrobject dictobject dtoa
     enumobject errors floatobject formatter_unicode frame frameobject funcobject gc genobject getargs
     iterobject listobject bytes_methods modsupport longobject marshal methodobject object obmalloc pegen pyhash pystate pystrtod
     rangeobject setobject sliceobject tupleobject typeobject unicodectype unicodeobject
+    action_helpers assemble compile flowgraph instruction_sequence lexer parser pyarena symtable
     _bisectmodule _collectionsmodule _csv _datetimemodule _heapqmodule _json _operator basearith bufferedio binascii
     itertoolsmodule mathmodule sre stringio textio Hacl_Hash_MD5 Hacl_Hash_SHA1 Hacl_Hash_SHA2)
 list(JOIN HOT "|" HOT)
