@@ -47,6 +47,7 @@ typedef enum {
   // u32 AmlaPart, rest data. Files may come in batches of whole records, and an empty batch ends
   // them. The shell's part is a script, and is run instead. With no data, JavaScript's is read by
   // AMLA_MOUNT_SAVED. The reply's code is 0 or an errno.
+  // ENOENT says that Python's variables need addons/pandas.
   AMLA_MSG_IMPORT = 15,
   // No fields. Makes the run in progress ask for a new seed.
   AMLA_MSG_RESEED = 16,

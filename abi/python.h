@@ -7,7 +7,7 @@ typedef enum {
                              // value
   AMLA_PYTHON_SHOW_VALUE,    // prints that value
   AMLA_PYTHON_EXPORT,        // the reply is that of AMLA_MSG_EXPORT
-  AMLA_PYTHON_IMPORT,        // the data is what was exported
+  AMLA_PYTHON_IMPORT,        // the data is what was exported, and the status is 0 or an errno
   AMLA_PYTHON_COLLECT,       // see AMLA_SCRUB_GARBAGE
   AMLA_PYTHON_SCRUB          // see AMLA_SCRUB_MEMORY
 } AmlaPythonJob;

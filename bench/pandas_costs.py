@@ -9,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from python_costs import private_memory
+
 from amla_sandbox import Sandbox, precompile_module
 
 SMALL = "import pandas as pd\nprint(pd.DataFrame({'a': [1, 2, 3]})['a'].sum())"
@@ -81,11 +83,6 @@ def natively(python: str, folder: str, before: str, job: str) -> tuple[float, st
     variables = {"OPENBLAS_NUM_THREADS": "1", "MPLBACKEND": "agg", "MPLCONFIGDIR": folder}
     done = subprocess.run(command, cwd=folder, env=variables, capture_output=True, check=True)
     return float(done.stderr.split()[-1]), done.stdout.decode()
-
-
-def private_memory() -> int:
-    lines = Path("/proc/self/smaps_rollup").read_text().splitlines()
-    return next(int(line.split()[1]) << 10 for line in lines if line.startswith("Private_Dirty"))
 
 
 def report_starting(name: str, script: str, printed: str) -> None:

@@ -159,7 +159,7 @@ static Err import_part(Fields *fields) {
     return vfs_import((Slice){inbox.blob, inbox.len - fields->size, fields->size});
   if (part == AMLA_PART_PYTHON) {
     used_python_last = true;
-    return python_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
+    return python_import(wire_rest(fields));
   }
   return part == AMLA_PART_JAVASCRIPT && js_import(wire_rest(fields)) ? ERR_NONE : ERR_INVAL;
 }

@@ -48,7 +48,10 @@ void python_export(Buf *out, Buf *lost) {
   buf_free(&reply);
 }
 
-bool python_import(Str data) { return lasting_ask(&session, AMLA_PYTHON_IMPORT, data, NULL) == 0; }
+Err python_import(Str data) {
+  int status = lasting_ask(&session, AMLA_PYTHON_IMPORT, data, NULL);
+  return status == ERR_NONE || status == ERR_NOENT ? (Err)status : ERR_INVAL;
+}
 
 void python_collect(void) {
   if (session.process) lasting_ask(&session, AMLA_PYTHON_COLLECT, STR(""), NULL);

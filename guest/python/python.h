@@ -1,6 +1,7 @@
 // Python, as the rest of the guest sees it. The interpreter is the program in programs/python.
 #pragma once
 
+#include "lib/base/err.h"
 #include "lib/base/scrub.h"
 
 // Makes the run's main task, which runs `script` among the sandbox's variables. Copies the script.
@@ -12,7 +13,7 @@ void python_start(Str script, bool shows_value);
 // Appends the variables that hold plain data. Each of the others gets a line in `lost`.
 void python_export(Buf *out, Buf *lost);
 // False if `data` is not such an export.
-bool python_import(Str data);
+Err python_import(Str data);
 // Frees the objects that nothing reaches, and the cache of patterns.
 void python_collect(void);
 // Zeroes the memory that is not in use, before it is saved. Claims what its open files hold.

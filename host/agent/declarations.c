@@ -2,8 +2,9 @@
 
 #include "abi/abi.h"
 #include "agent/describe.h"
+#include "machine/machine.h"
 
-enum { QUESTION_HEAD = 4 + 8, READ_ONLY_FILE = 0100444, LINUX_ENOENT = 2 };
+enum { QUESTION_HEAD = 4 + 8, READ_ONLY_FILE = 0100444 };
 #define EXTENSION ".d.ts"
 
 bool declarations_own(AmlaBytes question) {

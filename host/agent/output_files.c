@@ -9,7 +9,6 @@
 
 // The latest file stays whatever its size.
 enum { FILES_KEPT = 10, SHARE_OF_DISK = 8 };
-enum { LINUX_ENOMEM = 12, LINUX_ENOSPC = 28 };
 
 #define LIST_PATH BYTES("/tmp/.amla-outputs")
 

@@ -10,6 +10,16 @@
 
 typedef struct Machine Machine;
 
+// The guest has these numbers on every system.
+enum {
+  LINUX_ENOENT = 2,
+  LINUX_EIO = 5,
+  LINUX_EAGAIN = 11,
+  LINUX_ENOMEM = 12,
+  LINUX_EFAULT = 14,
+  LINUX_ENOSPC = 28
+};
+
 // Ticks of the engine that a guest gets to handle a message that runs no script.
 enum { MESSAGE_TICKS = 100 };
 

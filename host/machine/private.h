@@ -5,8 +5,6 @@
 #include "base/os.h"
 #include "machine/machine.h"
 
-enum { LINUX_ENOENT = 2, LINUX_EIO = 5, LINUX_EAGAIN = 11, LINUX_EFAULT = 14 };
-
 // A snapshot or, so as not to copy the pages that forks share, a machine that is never run.
 typedef struct {
   Count holders;

@@ -8,7 +8,7 @@
 #include "gate/audit/audit.h"
 #include "state/recording.h"
 
-enum { MEMORY_LEAST = 16 << 20, LINUX_EIO = 5, LINUX_ENOMEM = 12 };
+enum { MEMORY_LEAST = 16 << 20 };
 #define MEMORY_MOST (UINT64_C(1) << 31)
 
 static bool check_limits(const AmlaLimits *limits, AmlaError *error) {

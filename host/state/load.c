@@ -69,12 +69,14 @@ static bool configure_plainly(AmlaSandbox *sandbox) {
   return !fault;
 }
 
-static const char *why_not_unpickled(const Machine *machine, AmlaBytes pickled) {
-  const char *packages[] = {"numpy", "pandas", "matplotlib", "PIL"};
-  for (size_t i = 0; i < COUNT_OF(packages) && !machine_has_pandas(machine); i++)
-    if (bytes_contain(pickled, bytes_from(packages[i])))
-      return "its Python variables need amla-sandbox-pandas, which is not installed";
-  return "its Python variables are damaged";
+static bool import_python(Supervisor *supervisor, AmlaBytes pickled, AmlaError *error) {
+  Reply reply = {0};
+  bool is_sent = supervisor_send(supervisor, AMLA_MSG_IMPORT, AMLA_PART_PYTHON, pickled, &reply);
+  if (is_sent && reply.code == 0) return true;
+  const char *why = is_sent && reply.code == LINUX_ENOENT
+                        ? "its Python variables need amla-sandbox-pandas, which is not installed"
+                        : "its Python variables are damaged";
+  return supervisor_fail(supervisor, doing, why, error);
 }
 
 static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, AmlaError *error) {
@@ -87,8 +89,7 @@ static bool import_all(Supervisor *supervisor, AmlaBytes sections, Text *lost, A
   if (!import_variables(supervisor, AMLA_PART_JAVASCRIPT, variables))
     return supervisor_fail(supervisor, doing, "its JavaScript variables are damaged", error);
   AmlaBytes pickled = section_find(sections, "PYVA");
-  if (pickled.size && !import_part(supervisor, AMLA_PART_PYTHON, pickled))
-    return supervisor_fail(supervisor, doing, why_not_unpickled(machine, pickled), error);
+  if (pickled.size && !import_python(supervisor, pickled, error)) return false;
   text_bytes(lost, section_find(sections, "LOST"));
   AmlaBytes configuration = section_find(sections, "CONF");
   return !configuration.data ||

@@ -50,6 +50,10 @@ def test_any_import_may_come_first(sandbox, script):
     assert run(sandbox, script) == ""
 
 
+def test_pandas_shows_its_versions(sandbox):
+    assert "numpy" in run(sandbox, "import pandas as pd; pd.show_versions()")
+
+
 def test_the_prompt_and_the_hints_say_what_there_is():
     assert "with pandas, numpy, matplotlib, " in SandboxTool(Sandbox()).get_description()
     assert "use `matplotlib`" in Sandbox().run("import seaborn").stderr

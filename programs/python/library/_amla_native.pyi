@@ -8,6 +8,8 @@ _T = TypeVar("_T")
 
 # Readable while a watched call has an answer.
 ANSWERS_FD: int
+# Where the operator's packages are.
+OPERATORS_FOLDER: str
 
 class Stop(SystemExit, KeyboardInterrupt):
     """Unwinds a job that is being stopped. The script's handlers are passed over."""

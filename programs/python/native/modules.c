@@ -1,6 +1,8 @@
 // The modules that are written in C.
 #include "native.h"
 
+#include "abi/packages.h"
+
 #undef errno
 // clang-format off
 #define MODULES(X) \
@@ -35,6 +37,7 @@ static int add_functions(PyObject *module) {
   for (size_t i = 0; i < Py_ARRAY_LENGTH(parts); i++)
     if (PyModule_AddFunctions(module, parts[i]) < 0) return -1;
   if (stops_add_class(module) < 0) return -1;
+  if (PyModule_AddStringConstant(module, "OPERATORS_FOLDER", AMLA_PYTHON_PACKAGES) < 0) return -1;
   return PyModule_AddIntConstant(module, "ANSWERS_FD", PROGRAM_ANSWERS_FD);
 }
 

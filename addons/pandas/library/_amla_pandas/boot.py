@@ -12,6 +12,8 @@ from collections.abc import Iterator
 from types import ModuleType
 from typing import Any
 
+from _amla import distributions
+
 from _amla_pandas import charts, ready
 
 # Importing these takes seconds. The rest of each package is imported when it is first used.
@@ -74,5 +76,5 @@ def main() -> None:
         import_all()
     gc.collect()
     origins = {name: getattr(sys.modules[name], "__file__", "") or "" for name in sys.modules}
-    packages = {name for name, origin in origins.items() if origin.startswith(ready.SITE)}
+    packages = {name for name, origin in origins.items() if origin.startswith(distributions.FOLDER)}
     ready.hide({name for name in origins.keys() - before if name.partition(".")[0] in packages})

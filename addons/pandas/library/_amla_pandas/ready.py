@@ -5,11 +5,10 @@ import sys
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 
-import _amla_importer
 from _amla import environment
+from _amla.distributions import FOLDER as SITE
+from _amla_native import OPERATORS_FOLDER
 
-SITE = f"{_amla_importer.FOLDER}/site-packages"
-OPERATORS = "/opt/site-packages"
 # The operator may have these too, as something's dependencies. Those copies could not run, or would
 # not be the ones that the libraries have imported.
 OURS = {"numpy", "pandas", "matplotlib", "mpl_toolkits", "PIL"}
@@ -32,7 +31,7 @@ def hide(names: set[str]) -> None:
 
 
 def is_ours(package: str) -> bool:
-    folders = [f for f in sys.path if f != OPERATORS or package not in OURS]
+    folders = [f for f in sys.path if f != OPERATORS_FOLDER or package not in OURS]
     spec = PathFinder.find_spec(package, folders)
     return bool(spec and spec.origin and spec.origin.startswith(SITE + os.sep))
 

@@ -172,7 +172,7 @@ def serve(job: int, data: bytes) -> tuple[int, bytes]:
         return 0, b""
     if is_new:
         begin_session()
-    return 0 if variables.restore(vars(main), data) else 1, b""
+    return variables.restore(vars(main), data), b""
 
 
 def rehearse() -> None:

@@ -5,6 +5,7 @@ docs/formats.md describes it. Only the sandbox ever unpickles it.
 
 import csv
 import decimal
+import errno
 import importlib
 import io
 import pickle
@@ -12,7 +13,7 @@ import sys
 from types import BuiltinFunctionType, FunctionType, ModuleType
 from typing import Any
 
-from _amla import environment
+from _amla import environment, hints
 
 VERSION = 1
 PROTOCOL = 5
@@ -153,10 +154,11 @@ def export(names: dict[str, Any]) -> bytes:
     return len(data).to_bytes(4, "little") + data + "".join(lost).encode(errors="replace")
 
 
-def restore(names: dict[str, Any], data: bytes) -> bool:
+def restore(names: dict[str, Any], data: bytes) -> int:
+    """Returns 0 or an errno."""
     try:
         if int.from_bytes(data[:4], "little") != VERSION:
-            return False
+            return errno.EINVAL
         state = pickle.loads(data[4:])
         for module in state["imports"]:
             importlib.import_module(module)
@@ -167,6 +169,9 @@ def restore(names: dict[str, Any], data: bytes) -> bool:
         sys.setrecursionlimit(state["recursion_limit"])
         environment.changes.update(state["environ"])
         names.update(state["variables"])
+    except ModuleNotFoundError as error:
+        is_in_addon = str(error.name).lower() in hints.IN_ADDON.split()
+        return errno.ENOENT if is_in_addon else errno.EINVAL
     except Exception:
-        return False
-    return True
+        return errno.EINVAL
+    return 0
