@@ -77,9 +77,19 @@ def test_long_work_can_be_stopped(command):
     assert run_wasm({"script": f"{START}{command}; echo $?"}).stdout == "124\n"
 
 
-@pytest.mark.parametrize("name", ["a..b", "HEAD^2", "a b", "a\nb", "../../x", "a//b", "a.lock", ""])
 @pytest.mark.parametrize(
-    "command", ["tag {}", "tag -a -m one {}", "symbolic-ref HEAD refs/heads/{}", "remote add {} /x"]
+    "name", ["a..b", "HEAD^2", "a b", "a\nb", "../../x", "a//b", "a.lock", "a\x7f", ""]
+)
+@pytest.mark.parametrize(
+    "command",
+    [
+        "tag {}",
+        "branch {}",
+        "branch -m {}",
+        "tag -a -m one {}",
+        "symbolic-ref HEAD refs/heads/{}",
+        "remote add {} /x",
+    ],
 )
 def test_a_bad_name_is_refused_and_changes_nothing(sandbox, command, name):
     sandbox.shell(START + "git commit -q --allow-empty -m one")

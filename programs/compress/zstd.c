@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
+#include <limits.h>
 #include <program.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -259,7 +260,7 @@ static bool take(Zstd *zstd, const char *name) {
 static int number_of(const char *text) {
   char *end;
   long number = strtol(text, &end, 10);
-  if (isdigit(text[0]) && !*end) return (int)number;
+  if (isdigit(text[0]) && !*end) return number < INT_MAX ? (int)number : INT_MAX;
   exit(!fail(text, "Incorrect parameter: a number is needed"));
 }
 

@@ -14,7 +14,8 @@ const PARTS = ['a', 'é', '😀', '\ud800', '\0', '"', "'", '\\', '\n', '\x7f', 
 const text = () => several(4, () => pick(...PARTS)).join('');
 const bytes = () => Uint8Array.from(several(4, () => below(256)));
 const float = () => new DataView(Uint8Array.from(Array(8), () => below(256)).buffer).getFloat64(0);
-const number = () => pick(0, -0, 1, -7, 0.1, 2 ** 53, 1e21, NaN, -Infinity, 5e-324, float());
+// Not any float, which two versions of SQLite may turn into text with different digits.
+const number = () => pick(0, -0, -7, 0.1, 2 ** 53, 1e21, NaN, -Infinity, 5e-324, below(1e6) / 64);
 // Not the least 64-bit integer, which Node takes for a safe one because its abs() overflows.
 const big = () => pick(1n, -1n) * (2n ** pick(0n, 31n, 53n, 63n, 64n) + pick(-1n, 1n));
 const odd = () => pick(null, null, null, undefined, true, new Uint16Array([1, 256]), [1], {});
@@ -30,7 +31,7 @@ const ATOMS = `? ? ? ?2 :a $c @b a b 1 -0.0 1e999 90071992547409931 -92233720368
 function expression(depth = 0) {
   if (depth > 1 || below(2)) return pick(...ATOMS.split(/\s+/));
   const [left, right] = [expression(depth + 1), expression(depth + 1)];
-  const name = pick('typeof', 'hex', 'length', 'abs', 'json', 'f', 'f', 'g');
+  const name = pick('typeof', 'hex', 'length', 'trim', 'json', 'f', 'f', 'g');
   return pick(`${name}(${left})`, `${name}(${left})`, `f(${left}, ${right})`, `${left} || ${right}`);
 }
 
@@ -54,6 +55,8 @@ function shown(_, item) {
   if (typeof item === 'number') return Object.is(item, -0) ? '-0' : `${item}`;
   return item instanceof Uint8Array ? `bytes ${item}` : item;
 }
+
+let lines = 0;
 
 function session() {
   const options = { readBigInts: !below(3), returnArrays: !below(4) };
@@ -89,6 +92,7 @@ function session() {
     () => [statement.sourceSQL, statement.columns(), db.isTransaction],
     () => statement[pick('setReadBigInts', 'setAllowUnknownNamedParameters')](!below(2)),
     () => db.exec(sql()),
+    () => db.prepare('select ?').get(float()),
   ];
   const disorderly = [
     define,
@@ -116,8 +120,13 @@ function session() {
   }
 
   define();
-  for (let i = 0; i < 20; i++) console.log(JSON.stringify([act(), seen.splice(0)], shown));
+  for (let i = 0; i < 20; i++, lines++) {
+    const result = act();
+    console.log(JSON.stringify([result, seen.splice(0)], shown));
+    // After an error, Node may leave the statement busy, or give that error again.
+    if (result === 'refused' && !REENTERS) break;
+  }
   db.close();
 }
 
-for (let i = 0; i < 50; i++) session();
+while (lines < 1000) session();

@@ -8,9 +8,7 @@ int command_init(char **argv) {
       argv,
       (Option[]){OPT_FLAG("-q --quiet", &is_quiet), OPT_TEXT("-b --initial-branch", &branch), {0}});
   const char *folder = format("%s/.git", path_as_typed(operands.count ? operands.items[0] : "."));
-  int is_valid;
-  check(git_branch_name_is_valid(&is_valid, branch));
-  if (!is_valid) die("invalid initial branch name: '%s'", branch);
+  if (!branch_name_is_valid(branch)) die("invalid initial branch name: '%s'", branch);
   bool is_there = file_exists(format("%s/HEAD", folder));
   static const char *const parts[] = {"hooks",        "info",       "objects/info",
                                       "objects/pack", "refs/heads", "refs/tags"};

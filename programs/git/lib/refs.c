@@ -125,7 +125,11 @@ void ref_set_upstream(const char *branch, const char *upstream, bool is_quiet) {
 bool ref_name_is_valid(const char *name) {
   int is_valid;
   check(git_reference_name_is_valid(&is_valid, name));
-  return is_valid && !strstr(name, "//");
+  return is_valid && !strstr(name, "//") && !strchr(name, '\x7f');
+}
+
+bool branch_name_is_valid(const char *name) {
+  return *name != '-' && !equal(name, "HEAD") && ref_name_is_valid(format("refs/heads/%s", name));
 }
 
 static void ref_update(const char *name, const git_oid *id, const char *target,
@@ -179,9 +183,7 @@ void ref_delete(const char *name) {
 }
 
 const char *branch_new_name(const char *name, bool may_exist) {
-  int is_valid;
-  check(git_branch_name_is_valid(&is_valid, name));
-  if (!is_valid) die("'%s' is not a valid branch name", name);
+  if (!branch_name_is_valid(name)) die("'%s' is not a valid branch name", name);
   const char *full = format("refs/heads/%s", name);
   if (!may_exist && ref_exists(full)) die("a branch named '%s' already exists", name);
   Refs branches = refs_list("refs/heads/");

@@ -24,6 +24,7 @@ const char *ref_upstream(const char *branch);
 // "ahead 1, behind 2", "gone" or "".
 const char *ref_tracking(const char *branch);
 bool ref_name_is_valid(const char *name);
+bool branch_name_is_valid(const char *name);
 void ref_set_upstream(const char *branch, const char *upstream, bool is_quiet);
 
 // These write `reason` to the reflog. Setting a symbolic ref replaces it.
