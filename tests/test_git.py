@@ -97,3 +97,11 @@ def test_a_bad_name_is_refused_and_changes_nothing(sandbox, command, name):
     before = sandbox.shell(listing)
     assert sandbox.run("git " + command.format(f"'{name}'"), "shell").exit_code in (128, 129)
     assert sandbox.shell(listing) == before
+
+
+@pytest.mark.parametrize("line", [r"\v", r"\f\n", r"!\fa\n"])
+def test_a_page_break_in_gitignore_does_no_harm(line):
+    # libgit2 reads the file itself when an entry is as new as the index.
+    script = f"printf '*.log\\n{line}' > .gitignore; touch a.log; touch -d 2037-01-01 a; git add -A"
+    got = run_wasm({"script": f"{START}{script}; touch b; git add -A; git status -s"})
+    assert got[:2] == ("A  .gitignore\nA  a\nA  b\n", 0)

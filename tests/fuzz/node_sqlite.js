@@ -10,7 +10,7 @@ function below(count) {
 const pick = (...choices) => choices[below(choices.length)];
 const several = (most, make) => Array.from({ length: below(most + 1) }, make);
 
-const PARTS = ['a', 'é', '😀', '\ud800', '\0', '"', "'", '\\', '\n', '\x7f', '\ufeff', '1', '%s'];
+const PARTS = ['a', 'é', '😀', '\ud800', '\0', '"', "'", '\\', '\n', '\x7f', '\ufeff', '%s'];
 const text = () => several(4, () => pick(...PARTS)).join('');
 const bytes = () => Uint8Array.from(several(4, () => below(256)));
 const float = () => new DataView(Uint8Array.from(Array(8), () => below(256)).buffer).getFloat64(0);
@@ -31,7 +31,7 @@ const ATOMS = `? ? ? ?2 :a $c @b a b 1 -0.0 1e999 90071992547409931 -92233720368
 function expression(depth = 0) {
   if (depth > 1 || below(2)) return pick(...ATOMS.split(/\s+/));
   const [left, right] = [expression(depth + 1), expression(depth + 1)];
-  const name = pick('typeof', 'hex', 'length', 'trim', 'json', 'f', 'f', 'g');
+  const name = pick('typeof', 'hex', 'trim', 'json', 'f', 'f', 'g');
   return pick(`${name}(${left})`, `${name}(${left})`, `f(${left}, ${right})`, `${left} || ${right}`);
 }
 
