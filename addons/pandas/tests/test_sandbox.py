@@ -151,6 +151,11 @@ def test_a_timeout_and_the_memory_limit_leave_the_earlier_variables():
     for script, limit in [
         ("while True: df.apply(lambda row: row.a, axis=1)", "timeout"),
         ("np.broadcast_to(1., (10**6, 10**6)).sum()", "timeout"),
+        ("m = np.ones((900, 900))\nwhile True: np.linalg.matrix_power(m, 10**9)", "timeout"),
+        ("np.convolve(np.ones(10**6), np.ones(10**6))", "timeout"),
+        ("pd.Series(['a' * 99]).str.match('(a+)+b')", "timeout"),
+        ("import matplotlib.pyplot as plt\nwhile True: plt.gcf().canvas.draw()", "timeout"),
+        ("big = pd.DataFrame({'k': [0] * 5000}); big.merge(big)", "memory"),
         ("all = [np.ones(10**6) for _ in range(100)]", "memory"),
     ]:
         assert sandbox.run(script, "python").limit == limit
