@@ -28,7 +28,7 @@ class _Inbox:
 class _Spinner:
     """Waking a thread also takes longer than a short run, so each side first spins on a flag.
 
-    That is wasted between long runs, or with no spare core, so after a miss it rests for some turns.
+    That is wasted on long runs, or with no spare core, so after a miss it rests for some turns.
     """
 
     def __init__(self, microseconds: int) -> None:
