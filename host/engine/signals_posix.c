@@ -27,14 +27,16 @@ static atomic_bool is_guarding;
 static _Atomic int64_t checked_at;
 static Lock lock;
 static bool (*_Atomic mend_fault)(void *address);
-static _Thread_local bool is_in_guest, is_unblocked;
+static _Thread_local bool is_unblocked;
+// Above 1 while a guest loads a program, and the probe runs within that.
+static _Thread_local int guest_depth;
 
 static void handle(int level, int number, siginfo_t *info, void *context) {
   const Guarded *signal = guarded;
   while (signal->number != number) signal++;
   const struct sigaction *next = &signal->displaced[level];
   bool was_sent = info->si_code <= 0;
-  if (is_in_guest && !was_sent) {
+  if (guest_depth > 0 && !was_sent) {
     bool is_mended = number == SIGSEGV && mend_fault && mend_fault(info->si_addr);
     if (!is_mended) signal->wasmtimes(number, info, context);
   } else if (next->sa_handler == SIG_DFL || next->sa_handler == SIG_IGN) {
@@ -172,12 +174,12 @@ static void unblock(void) {
 }
 
 void signals_enter(bool is_new_run) {
+  guest_depth++;
   if (!is_guarding) return;
-  is_in_guest = true;
   if (is_new_run || !is_unblocked) unblock();
   // Whoever takes a trap's signals takes SIGSEGV.
   if (is_new_run && check(&guarded[0])) checked_at = 0;
   signals_check();
 }
 
-void signals_leave(void) { is_in_guest = false; }
+void signals_leave(void) { guest_depth--; }

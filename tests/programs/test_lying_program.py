@@ -1,6 +1,7 @@
 """A program that a script has taken over, and that asks the kernel for whatever it likes."""
 
 import json
+import os
 import re
 import shutil
 import struct
@@ -103,6 +104,11 @@ RUNAWAYS = {
 @pytest.mark.parametrize(("step", "limit"), RUNAWAYS.values(), ids=RUNAWAYS)
 def test_a_runaway_ends_its_run_alone(face, step, limit):
     assert face(step, timeout=0.3)["limit"] == limit
+
+
+def test_a_program_is_interrupted_in_the_step_that_compiles_it(face):
+    unseen = os.urandom(16)
+    assert face("(loop $again (br $again))", unseen, timeout=0.3)["limit"] == "timeout"
 
 
 def test_memory_is_limited_for_all_processes_together(face):
