@@ -14,6 +14,8 @@ import wasmtime
 from runners import ROOT
 
 DONE, WAITING, BUSY = range(3)
+# After a trap, wasmtime lists the frames. ASan's realloc copies that list, and so holds it twice.
+MEGABYTES_MOST = 600 if "ASAN_OPTIONS" in os.environ else 400
 
 # Unless `step` returns first, the guest replies `times` times with `code` and the run's standard
 # input as the fields, and then says that the run is done. Its count of steps is at $steps.
@@ -66,7 +68,7 @@ def face(fields=b"", *, timeout=5, runs=1, **parts):
         command = [sys.executable, ROOT / "tests/lying_host.py", module, str(timeout), str(runs)]
         env = {**os.environ, "AMLA_CACHE_DIR": folder}
         report = json.loads(subprocess.check_output(command, input=fields, env=env, timeout=100))
-    assert report["megabytes"] < 400
+    assert report["megabytes"] < MEGABYTES_MOST
     return report
 
 
