@@ -170,11 +170,13 @@ static Str convert(State *state, Str data) {
   unsigned wanted = state->conversions;
   state->converted.len = 0;
   char *out = buf_reserve(&state->converted, data.len + SCAN_STEP);
-  uint8_t first = has(wanted, LOWER) ? 'A' : 'a';
+  // This makes the letters the lowest signed values, which one instruction can test for.
+  uint8_t shift = (uint8_t)(128 - (has(wanted, LOWER) ? 'A' : 'a'));
   uint8_t flip = has(wanted, LOWER) || has(wanted, UPPER) ? 32 : 0;
+#pragma GCC unroll 4
   for (size_t at = 0; at < data.len; at += SCAN_STEP) {
     Bytes16 bytes = simd_load(data.data + at);
-    simd_store(out + at, bytes ^ ((Bytes16)(bytes - first < 26) & flip));
+    simd_store(out + at, bytes ^ ((Bytes16)((Test16)(bytes + shift) < INT8_MIN + 26) & flip));
   }
   if (has(wanted, SWAP)) swap_pairs(out, data.len);
   return (Str){out, data.len};
