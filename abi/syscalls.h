@@ -80,7 +80,7 @@
   X(1006, spawn)                                                                                   \
   /* (the value of TZ, AmlaZoneQuery *) */                                                         \
   X(1007, zone)                                                                                    \
-  /* (address, room, format, format's size, AmlaCivil *): GNU's strftime. */                       \
+  /* (address, room, format, format's size, AmlaCivil *): glibc's strftime. */                     \
   X(1021, format_time)                                                                             \
   /* (descriptor, address, size, offset low, offset high): keeps those bytes the same as the       \
    * file's. */                                                                                    \

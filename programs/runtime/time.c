@@ -1,4 +1,4 @@
-// Time zones and strftime, from the kernel: it has the database, and GNU's conversions.
+// Time zones and strftime, from the kernel: it has the database, and glibc's conversions.
 #include "runtime.h"
 
 #include "../time/time_impl.h"

@@ -112,7 +112,7 @@ Instant file_time(const Stat *stat, char which) {
 void append_instant(Buf *out, const char *format, const Zone *zone, Instant instant) {
   Civil civil = civil_at(zone, instant.seconds);
   civil.nanosecond = instant.nanosecond;
-  civil_format(out, str_from(format), &civil);
+  civil_format_as_date(out, str_from(format), &civil);
 }
 
 void append_time(Buf *out, const char *format, const Zone *zone, Time time) {

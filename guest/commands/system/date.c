@@ -81,7 +81,7 @@ static void show(Task *task, Instant instant) {
   State *state = task->state;
   Civil civil = civil_at(&state->zone, instant.seconds);
   civil.nanosecond = instant.nanosecond;
-  civil_format(&task->out, str_from(state->format), &civil);
+  civil_format_as_date(&task->out, str_from(state->format), &civil);
   out_byte(task, '\n');
 }
 

@@ -72,8 +72,10 @@ int64_t civil_as_utc(const Civil *civil);
 // time that occurs twice it gives the first. A skipped time is read with the earlier offset.
 int64_t zone_instant(const Zone *zone, int64_t local);
 
-// GNU strftime, with flags, widths, %N, %q and %:z. %s is civil_as_utc less the offset.
+// glibc's strftime, with flags and widths. %s is civil_as_utc less the offset.
 void civil_format(Buf *out, Str format, const Civil *civil);
+// The one in date and ls, which adds %N, %q, %:z and the flag +, and gives a year four digits.
+void civil_format_as_date(Buf *out, Str format, const Civil *civil);
 
 // glibc's strptime. Sets only the fields that the format names (%z sets `zone.offset`, and %s
 // gives UTC), and `weekday` and `year_day` if it names part of a date. Leaves the unread text in

@@ -1,4 +1,4 @@
-// strftime, as GNU date has it.
+// strftime, as glibc has it and as GNU date has it.
 #include "lib/base/work.h"
 #include "lib/time/calendar.h"
 
@@ -8,7 +8,9 @@
 // One conversion: % [flags] [width] [E|O] [colons] letter
 typedef struct {
   Buf *out;
-  char pad; // '-', '_', '0', '+', or 0 for the conversion's own
+  bool as_date;
+  char pad;      // '-', '_', '0', '+', or 0 for the conversion's own
+  char modifier; // 'E', 'O' or 0
   bool upper, swap_case;
   int width; // or -1
   int colons;
@@ -23,7 +25,7 @@ static void pad_text(const Field *field, size_t start) {
   Buf *out = field->out;
   size_t len = out->len - start;
   if (field->upper) change_case(out, start, toupper);
-  if (field->pad == '-' || field->width <= (int)len) return;
+  if ((field->pad == '-' && field->as_date) || field->width <= (int)len) return;
   size_t extra = (size_t)field->width - len;
   buf_repeat(out, ' ', extra);
   memmove(out->data + start + extra, out->data + start, len);
@@ -61,12 +63,14 @@ static int digit_count(int64_t value) {
 
 static void put_signed(const Field *field, char sign, int64_t magnitude, int width, char own_pad) {
   char pad = field->pad ? field->pad : own_pad;
-  if (field->width >= 0) width = field->width;
+  if (field->width > (field->as_date ? -1 : width)) width = field->width;
+  size_t start = field->out->len;
   size_t extra = pad == '-' ? 0 : (size_t)MAX(0, width - digit_count(magnitude) - (sign != 0));
   if (pad == '_') buf_repeat(field->out, ' ', extra);
   if (sign) buf_byte(field->out, sign);
   if (pad != '_') buf_repeat(field->out, '0', extra);
   buf_int(field->out, magnitude);
+  if (pad == '-') pad_text(field, start);
 }
 
 static void put_number(const Field *field, int64_t value, int width, char own_pad) {
@@ -86,13 +90,42 @@ static void put_year(const Field *field, int year, int width) {
     put_number(field, year, width, '0');
 }
 
+static void put_whole_year(const Field *field, int year) {
+  put_year(field, year, field->as_date ? 4 : 1);
+}
+
+static void put_century(const Field *field, int year) {
+  if (!field->as_date)
+    put_number(field, floor_divide(year, 100), 1, '0');
+  else if (year < 0)
+    put_signed(field, '-', -year / 100, 2, '0');
+  else
+    put_year(field, year / 100, 2);
+}
+
+static void put_year_of_century(const Field *field, int year) {
+  put_year(field, field->as_date ? abs(year % 100) : (year % 100 + 100) % 100, 2);
+}
+
 static void put_full_date(Field *field, const Civil *civil) {
+  if (!field->as_date) {
+    put_format(field, "%Y-%m-%d", civil);
+    return;
+  }
   if (!field->pad && field->width < 0)
     field->pad = '+';
   else
     field->width = MAX(0, field->width - 6);
   put_year(field, civil->year, 4);
   civil_format(field->out, STR("-%m-%d"), civil);
+}
+
+static void put_short_date(const Field *field, const Civil *civil) {
+  Field year = {field->out, field->as_date, field->as_date ? field->pad : 0, .width = -1};
+  size_t start = field->out->len;
+  civil_format(field->out, STR("%m/%d/"), civil);
+  put_year_of_century(&year, civil->year);
+  pad_text(field, start);
 }
 
 static void put_nanoseconds(const Field *field, int nanoseconds) {
@@ -110,6 +143,11 @@ static void put_nanoseconds(const Field *field, int nanoseconds) {
 static void put_offset(Field *field, int offset) {
   char sign = offset < 0 ? '-' : '+';
   int hours = abs(offset) / 3600, minutes = abs(offset) / 60 % 60, seconds = abs(offset) % 60;
+  if (!field->as_date) { // glibc gives the sign and the digits the whole width each
+    put_text(field, (Str){&sign, 1});
+    put_number(field, hours * 100 + minutes, 4, '0');
+    return;
+  }
   if (field->colons == 0) {
     put_signed(field, sign, hours * 100 + minutes, 5, '0');
     return;
@@ -129,11 +167,33 @@ static Civil thursday_of_week(const Civil *civil) {
   return civil_at(&zone_utc, (days + 3 - (civil->weekday + 6) % 7) * DAY_SECONDS);
 }
 
+static void put_seconds(const Field *field, int64_t seconds) {
+  size_t start = field->out->len;
+  if (field->as_date)
+    put_number(field, seconds, 1, '0');
+  else
+    buf_int(field->out, seconds);
+  pad_text(field, start);
+}
+
+static bool is_allowed(const Field *field, char letter) {
+  if (field->modifier &&
+      strchr(field->modifier == 'E' ? "abdeghjklmwABDFGHIMNSUVW" : "acqxADFXY", letter))
+    return false;
+  return field->as_date || (letter != 'N' && letter != 'q');
+}
+
 static bool put_conversion(Field *field, char letter, const Civil *civil) {
   int hour12 = (civil->hour + 11) % 12 + 1;
   int since_monday = (civil->weekday + 6) % 7;
   const char *half = civil->hour < 12 ? "AM" : "PM";
-  if (field->colons > (letter == 'z' ? 3 : 0)) return false;
+  if (!is_allowed(field, letter)) return false;
+  // date asks glibc for the locale's own form of a number, and pads that as text.
+  const char *localized = field->modifier == 'E' ? "CyY" : "degjklmuwyCGHIMSUVW";
+  if (field->as_date && field->modifier && letter && strchr(localized, letter)) {
+    put_format(field, (char[]){'%', letter, 0}, civil);
+    return true;
+  }
   switch (letter) {
   case '%': put_text(field, STR("%")); break;
   case 'n': put_text(field, STR("\n")); break;
@@ -146,19 +206,19 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
   case 'p': put_lowered(field, half, field->swap_case); break;
   case 'P': put_lowered(field, half, true); break;
   case 'Z': put_lowered(field, civil->zone.label, field->swap_case); break;
-  case 'c': put_format(field, "%a %b %e %H:%M:%S %-Y", civil); break;
-  case 'D':
+  case 'c': put_format(field, "%a %b %e %H:%M:%S %Y", civil); break;
+  case 'D': put_short_date(field, civil); break;
   case 'x': put_format(field, "%m/%d/%y", civil); break;
   case 'r': put_format(field, "%I:%M:%S %p", civil); break;
   case 'R': put_format(field, "%H:%M", civil); break;
   case 'T':
   case 'X': put_format(field, "%H:%M:%S", civil); break;
   case 'F': put_full_date(field, civil); break;
-  case 'C': put_year(field, civil->year / 100, 2); break;
-  case 'y': put_year(field, abs(civil->year % 100), 2); break;
-  case 'Y': put_year(field, civil->year, 4); break;
-  case 'g': put_year(field, abs(thursday_of_week(civil).year % 100), 2); break;
-  case 'G': put_year(field, thursday_of_week(civil).year, 4); break;
+  case 'C': put_century(field, civil->year); break;
+  case 'y': put_year_of_century(field, civil->year); break;
+  case 'Y': put_whole_year(field, civil->year); break;
+  case 'g': put_year_of_century(field, thursday_of_week(civil).year); break;
+  case 'G': put_whole_year(field, thursday_of_week(civil).year); break;
   case 'V': put_number(field, thursday_of_week(civil).year_day / 7 + 1, 2, '0'); break;
   case 'U': put_number(field, (civil->year_day - civil->weekday + 7) / 7, 2, '0'); break;
   case 'W': put_number(field, (civil->year_day - since_monday + 7) / 7, 2, '0'); break;
@@ -175,7 +235,7 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
   case 'l': put_number(field, hour12, 2, '_'); break;
   case 'M': put_number(field, civil->minute, 2, '0'); break;
   case 'S': put_number(field, civil->second, 2, '0'); break;
-  case 's': put_number(field, civil_as_utc(civil) - civil->zone.offset, 1, '0'); break;
+  case 's': put_seconds(field, civil_as_utc(civil) - civil->zone.offset); break;
   case 'N': put_nanoseconds(field, civil->nanosecond); break;
   case 'z': put_offset(field, civil->zone.offset); break;
   default: return false;
@@ -185,7 +245,8 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
 
 // Reads what lies between the % and the letter.
 static const char *parse_field(const char *at, const char *end, Field *field) {
-  for (; at < end && *at && !ascii_is_alpha(*at) && strchr("-_0+^#", *at); at++) {
+  const char *flags = field->as_date ? "-_0^#+" : "-_0^#";
+  for (; at < end && *at && !ascii_is_alpha(*at) && strchr(flags, *at); at++) {
     if (*at == '^')
       field->upper = true;
     else if (*at == '#')
@@ -196,12 +257,15 @@ static const char *parse_field(const char *at, const char *end, Field *field) {
   for (; at < end && ascii_is_digit(*at); at++) {
     field->width = (int)MIN((int64_t)MAX(field->width, 0) * 10 + (*at - '0'), INT32_MAX);
   }
-  if (at < end && (*at == 'E' || *at == 'O')) at++;
-  for (; at < end && *at == ':'; at++) field->colons++;
-  return at;
+  if (at < end && (*at == 'E' || *at == 'O')) field->modifier = *at++;
+  const char *letter = at;
+  while (letter < end && *letter == ':') letter++;
+  if (!field->as_date || letter == end || *letter != 'z' || letter - at > 3) return at;
+  field->colons = (int)(letter - at);
+  return letter;
 }
 
-void civil_format(Buf *out, Str format, const Civil *civil) {
+static void put_all(Buf *out, Str format, const Civil *civil, bool as_date) {
   const char *end = format.data + format.len;
   for (const char *at = format.data; at < end;) {
     if (*at != '%') {
@@ -209,7 +273,7 @@ void civil_format(Buf *out, Str format, const Civil *civil) {
       continue;
     }
     if (work_interrupted(2)) return;
-    Field field = {.out = out, .width = -1};
+    Field field = {.out = out, .as_date = as_date, .width = -1};
     const char *letter = parse_field(at + 1, end, &field);
     const char *next = letter < end ? letter + 1 : end;
     if (letter == end || !put_conversion(&field, *letter, civil)) {
@@ -217,4 +281,10 @@ void civil_format(Buf *out, Str format, const Civil *civil) {
     }
     at = next;
   }
+}
+
+void civil_format(Buf *out, Str format, const Civil *civil) { put_all(out, format, civil, false); }
+
+void civil_format_as_date(Buf *out, Str format, const Civil *civil) {
+  put_all(out, format, civil, true);
 }
