@@ -8,7 +8,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from test_boundary import WITHOUT_SCAN
+from test_reuse import WITHOUT_SCAN
 
 from amla_sandbox import PAUSE, Limits, Sandbox, replay
 

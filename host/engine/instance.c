@@ -7,8 +7,6 @@
 #include "engine/stack.h"
 #include "engine/ticker.h"
 
-// What a small sandbox adds to its image. Only memory past that is given huge pages.
-enum { SMALL_GROWTH = 3 << 20 };
 // Wiping costs more than a new instance does once this much was written.
 enum { KERNEL_WIPED_MAX = 640 << 10, PROGRAM_WIPED_MAX = 4 << 20 };
 
@@ -121,7 +119,7 @@ static void *on_epoch(void *context, void *data, uint64_t *delta, uint8_t *kind)
 void instance_destroy(Instance *instance) {
   safepoint_forget(&instance->safepoint_page);
   wasmtime_store_delete(instance->store);
-  memory_drop_layers(&instance->memory);
+  memory_release(&instance->memory);
   free(instance);
 }
 
@@ -212,8 +210,7 @@ Instance *instance_new(Module *module, Owner *owner, uint64_t memory_limit, Amla
   if (!instance) {
     instance = instantiate(code, error);
     if (!instance) return NULL;
-    size_t small = module->image.size + SMALL_GROWTH;
-    os_prefer_huge_pages(instance->memory.base + small, (size_t)INT32_MAX - small);
+    memory_prepare(&instance->memory, module->image.size);
   }
   instance->module = module;
   instance->owner = owner;

@@ -3,6 +3,8 @@
 #include "base/os.h"
 #include "engine/pages.h"
 
+// What a small sandbox adds to its image. Only memory past that is given huge pages.
+enum { SMALL_GROWTH = 3 << 20 };
 // Freezing pages takes a few times longer than copying them, so less than this is left to copy.
 enum { SHARED_LEAST = 3 << 20 };
 // Written pages this close together go into one layer, if that is long enough for its mappings.
@@ -54,18 +56,42 @@ static size_t unchanged_size(const Memory *memory, AmlaBytes image, Range range)
   return size;
 }
 
-bool memory_wipe(Memory *memory, AmlaBytes image, size_t most) {
+void memory_prepare(Memory *memory, size_t image_size) {
+  size_t small = image_size + SMALL_GROWTH;
+  memory->can_be_wiped = pages_require_faults(memory->base, small);
+  os_prefer_huge_pages(memory->base + small, (size_t)INT32_MAX - small);
+}
+
+static bool list_written(Memory *memory, size_t size, size_t most) {
   Scan scan;
-  size_t total = 0, unchanged = 0;
-  bool is_checked = ++memory->wipe_count % WIPES_PER_CHECK == 0;
-  scan_begin(&scan, memory, (Range){0, image.size});
+  size_t total = 0;
+  memory->written.size = 0;
+  scan_begin(&scan, memory, (Range){0, size});
   for (Range range; scan_next(&scan, &range);) {
     total += size_of(range);
-    if (is_checked && !scan.is_blind) unchanged += unchanged_size(memory, image, range);
-    if (scan.is_blind || total > most || unchanged > UNCHANGED_MOST) return false;
-    memcpy(memory->base + range.start, image.data + range.start, size_of(range));
+    if (scan.is_blind || total > most || !text_try_reserve(&memory->written, sizeof range))
+      return false;
+    text_add(&memory->written, &range, sizeof range);
   }
   return total > 0;
+}
+
+bool memory_wipe(Memory *memory, AmlaBytes image, size_t most) {
+  if (!memory->can_be_wiped) return false;
+  // The first write to a page faults. So with no fault since, the last list is still whole.
+  uint64_t fault_count = pages_fault_count();
+  bool is_listed = fault_count && fault_count == memory->fault_count;
+  if (!is_listed && !list_written(memory, image.size, most)) return false;
+  memory->fault_count = fault_count;
+
+  const Range *ranges = (const Range *)memory->written.data;
+  bool is_checked = ++memory->wipe_count % WIPES_PER_CHECK == 0;
+  for (size_t i = 0, unchanged = 0; i < memory->written.size / sizeof *ranges; i++) {
+    if (is_checked) unchanged += unchanged_size(memory, image, ranges[i]);
+    if (unchanged > UNCHANGED_MOST) return false;
+    memcpy(memory->base + ranges[i].start, image.data + ranges[i].start, size_of(ranges[i]));
+  }
+  return true;
 }
 
 static void add_layer(Memory *memory, Layer *layer) {
@@ -89,7 +115,10 @@ static void drop_layers_within(Memory *memory, Range range) {
   memory->layer_count = kept;
 }
 
-void memory_drop_layers(Memory *memory) { drop_layers_within(memory, (Range){0, SIZE_MAX}); }
+void memory_release(Memory *memory) {
+  drop_layers_within(memory, (Range){0, SIZE_MAX});
+  text_free(&memory->written);
+}
 
 static bool freeze(Memory *memory, Range range) {
   char *frozen = pages_freeze((AmlaBytes){memory->base + range.start, size_of(range)});

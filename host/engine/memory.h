@@ -15,9 +15,15 @@ typedef struct {
   char *base;
   Layer *layers[LAYERS_MAX];
   size_t layer_count;
+  bool can_be_wiped;
   unsigned wipe_count;
+  // The Ranges that its latest wipe found, and pages_fault_count from before they were looked for.
+  Text written;
+  uint64_t fault_count;
 } Memory;
 
+// Before a new memory is used.
+void memory_prepare(Memory *memory, size_t image_size);
 // Copies back from the image every page that may differ from it. False if the system cannot tell
 // which those are, if they are more than `most` bytes, or if a new memory would be cheaper to wipe.
 bool memory_wipe(Memory *memory, AmlaBytes image, size_t most);
@@ -27,4 +33,4 @@ bool memory_share(Memory *memory, Range grown);
 size_t memory_shared_size(const Memory *memory, Range grown);
 void memory_inherit(Memory *memory, const Memory *original, Range grown);
 
-void memory_drop_layers(Memory *memory);
+void memory_release(Memory *memory);

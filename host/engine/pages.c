@@ -96,6 +96,18 @@ int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
   return map_is_right ? read_map(memory, within, ranges) : -1;
 }
 
+// A kernel without huge pages does not know the advice.
+bool pages_require_faults(char *start, size_t size) {
+  return madvise(start, size, MADV_NOHUGEPAGE) == 0 || errno == EINVAL;
+}
+
+uint64_t pages_fault_count(void) {
+  struct rusage usage;
+  if (getrusage(RUSAGE_SELF, &usage) != 0 || !usage.ru_minflt) return 0;
+  // A child of fork() counts from 0 again.
+  return ((uint64_t)os_generation() << 48) + (uint64_t)(usage.ru_minflt + usage.ru_majflt);
+}
+
 // Frozen pages are a private mapping of a file in memory, which is never written. mremap can map
 // that again, so no descriptor stays open, and a child of fork() has nothing that could change.
 enum { MAP_AGAIN = MREMAP_MAYMOVE | MREMAP_DONTUNMAP };
@@ -146,6 +158,13 @@ int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]) {
   (void)memory, (void)within, (void)ranges;
   return -1;
 }
+
+bool pages_require_faults(char *start, size_t size) {
+  (void)start, (void)size;
+  return false;
+}
+
+uint64_t pages_fault_count(void) { return 0; }
 
 char *pages_freeze(AmlaBytes pages) {
   (void)pages;

@@ -7,6 +7,11 @@ void pages_init(void);
 // The written pages of the private mapping `memory` within a range, as instance_find_written gives
 // them, or -1 if the system cannot tell.
 int pages_scan(const char *memory, Range within, Range ranges[RANGES_MAX]);
+// Makes a page fault the only way for one of these pages to become writable. Without this, the
+// system may merge pages that were never touched into a huge one. False if it cannot.
+bool pages_require_faults(char *start, size_t size);
+// Changes with each page fault of the process, and never goes back. 0 if the system cannot tell.
+uint64_t pages_fault_count(void);
 
 // Whole pages that never change, and that any number of memories can map. NULL if the system
 // cannot share pages, or has no room.
