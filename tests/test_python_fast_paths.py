@@ -238,6 +238,25 @@ def regexes():
         show(list, [details(found) for found in re.finditer(pattern, text)][-2:])
 
 
+def recalled_patterns():
+    class Text(str):
+        pass
+
+    flags = [0, 0, re.I, 2, re.I | re.M, re.X, False, 2.0, None, 1 << 40, re.A | re.U]
+    for _ in range(4000):
+        pattern = rng.choice(["a", "^a b", "(?i)b", f"a|{rng.randrange(700)}"])
+        pattern = rng.choice([str, str, str, Text, str.encode])(pattern)
+        text, chosen = rng.choice(["A", "b\nAB", "a b", b"a"]), rng.choice(flags)
+        show(re.findall, pattern, text, flags=chosen)
+        show(re.sub, pattern, "-", text)
+        show(lambda *given: type(re.search(*given).re.pattern).__name__, pattern, text, chosen)
+        if rng.random() < 0.002:
+            re.purge()
+    before = re.match("a", "a").re
+    re.purge()
+    show(bool, re.match("a", "a").re is before)
+
+
 def sorting():
     def any_moment():
         return datetime.datetime(2000, 1, 31) + datetime.timedelta(*rng.choices([0, 1, 400], k=3))
@@ -309,7 +328,7 @@ def variables():
 
 
 CHECKS = [numbers, json_written, json_read, csv_read, csv_written, dates, text]
-CHECKS += [comparisons, regexes, sorting, instances, collection, variables]
+CHECKS += [comparisons, regexes, recalled_patterns, sorting, instances, collection, variables]
 
 
 @pytest.mark.parametrize("check", CHECKS)

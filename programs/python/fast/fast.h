@@ -66,6 +66,9 @@ static inline bool fast_is_builtin_value(PyObject *value) {
 // raised an exception. If it declines, it may have moved the start past places where no match
 // begins.
 bool regex_with_plan(void *sre_state, Py_UCS4 *code, bool is_search, Py_ssize_t *status);
+// For a method table: (latest, text, flags), where `latest` maps texts to (flags, pattern). It
+// declines with None.
+PyObject *fast_regex_recall(PyObject *module, PyObject *const *arguments, Py_ssize_t count);
 
 // Records, which are dicts with the keys of earlier ones
 
