@@ -31,6 +31,7 @@ MEGABYTES = {"sales.csv": 50, "app.log": 20, "orders.json": 20, "orders.jsonl": 
 MEGABYTES |= {"numbers.txt": 2, "day.log": 20, "day.csv": 16}
 SECONDS = 0.2
 CALLS = 1000
+ROUNDS = 5
 
 # The seconds of each engine that gave the right output.
 Times = dict[str, float]
@@ -96,12 +97,17 @@ def time_scripts(workers: Workers, file: str, megabytes: float) -> dict[str, Tim
     return results
 
 
+def best_round(workers: Workers, how: str, script: str, right: str) -> Times:
+    rounds = [workers.time(how, script, right=right) for _ in range(ROUNDS)]
+    return {engine: min(times[engine] for times in rounds) for engine in rounds[0]}
+
+
 def time_interfaces(workers: Workers) -> dict[str, Times]:
     calls = f"print(sum([echo(x=1) for _ in range({CALLS})]))"
-    called = workers.time("tools", calls, right=str(CALLS))
+    called = best_round(workers, "tools", calls, str(CALLS))
     return {
-        "create and run a line": workers.time("new", "print(1)", right="1"),
-        "the same with `arun`": workers.time("async", "print(1)", right="1"),
+        "create and run a line": best_round(workers, "new", "print(1)", "1"),
+        "the same with `arun`": best_round(workers, "async", "print(1)", "1"),
         "a tool call": {engine: seconds / CALLS for engine, seconds in called.items()},
     }
 
