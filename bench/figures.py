@@ -109,7 +109,9 @@ def streaming(_: bool) -> Iterator[Figure]:
 def coverage(_: bool) -> Iterator[Figure]:
     large = [name for name, entry in entries().items() if entry["group"] == "large"]
     for what, checks in {
-        "commands that a script names, but for `curl` and `wget`, which need a server": commands(),
+        "commands that a script names, but for `curl` and `wget`, which need a server": commands(
+            entries().values()
+        ),
         "large shell scripts whose input can grow": {
             name: grows(entries()[name]) for name in large
         },

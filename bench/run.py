@@ -16,7 +16,7 @@ from peers import FROM_NPM, HERE, find_tool, install
 from report import write_docs
 from results import GROUPS, PEERS, WHOLE, Results, Row, summaries
 from workers import Workers
-from workloads import entries, grows, make_job
+from workloads import commands, entries, grows, make_job
 
 from amla_sandbox import precompile_module
 
@@ -101,6 +101,13 @@ def choose_rows(wanted: tuple[str, ...]) -> list[str]:
     return sorted(names, key=lambda name: list(GROUPS).index(entries()[name]["group"]))
 
 
+def require_native_tools(names: list[str]) -> None:
+    """Outputs are checked against theirs, so the run would fail anyway, but minutes later."""
+    named = commands(entries()[name] for name in names if "expect" not in entries()[name])
+    if missing := [tool for tool, is_named in named.items() if is_named and not find_tool(tool)]:
+        sys.exit(f"install these, on PATH or in the folder AMLA_REFERENCE: {' '.join(missing)}")
+
+
 def time_rows(rows: list[Row], interface: str, options: argparse.Namespace) -> None:
     group, ours, began = "", "amla" if interface == "python" else interface, time.monotonic()
     with closing(Workers()) as workers:
@@ -123,6 +130,7 @@ def main() -> None:
     figures = [name for name in FIGURES if name.startswith(wanted)]
     if not names and not figures:
         sys.exit(f"no row, figure, group or file is named {' or '.join(wanted)}")
+    require_native_tools(names)
     interfaces = options.via or (["python"] if options.only else list(INTERFACES))
     if options.only:
         interfaces = [*dict.fromkeys([*interfaces, *(FIGURES[name][0] for name in figures)])]

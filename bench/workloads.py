@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -62,14 +62,15 @@ def grows(entry: Entry) -> bool:
     return is_large and ("scaled" in entry or bool(inputs_named(entry["script"])))
 
 
-def commands() -> dict[str, bool]:
-    """Whether each of the sandbox's commands is a word in some shell script."""
+def commands(among: Iterable[Entry]) -> dict[str, bool]:
+    """Whether each of the sandbox's commands is a word in one of these shell scripts."""
     table = (HERE.parent / "guest" / "commands.def").read_text(encoding="utf-8")
-    scripts = " ".join(entry["script"] for entry in entries().values() if not entry["is_js"])
+    scripts = " ".join(entry["script"] for entry in among if not entry["is_js"])
     words = set(re.split(r"""[\s|&;()<>`'"]+""", scripts))
     found = re.findall(r"^COMMAND\((\w+)\)", table, re.MULTILINE)
     found = [name for name in found if name not in ("curl", "wget")]  # See http_overhead.py.
-    return {name: {"bracket": "["}.get(name, name) in words for name in found}
+    found = ["[" if name == "bracket" else name for name in found]
+    return {name: name in words for name in found}
 
 
 def make_job(entry: Entry, scale: float, cpu: bool) -> Job:
