@@ -1,5 +1,6 @@
 """For python_run.py: the costs that have no peer beside them. It needs Linux."""
 
+import mmap
 import os
 import time
 from collections.abc import Callable
@@ -20,6 +21,13 @@ def command_in_new_sandbox() -> None:
         check(sandbox, "python3 -c 'print(1)'", "1\n", "shell")
 
 
+def line_after_page_fault() -> None:
+    with mmap.mmap(-1, mmap.PAGESIZE) as page:
+        page[0] = 1
+    with Sandbox() as sandbox:
+        check(sandbox, "print(1)", "1\n")
+
+
 def cpu_time(action: Callable[[], object], repeats: int) -> str:
     action()
     started = time.process_time()
@@ -37,6 +45,7 @@ def measure() -> dict[str, str]:
     precompile_module()
     sandbox = Sandbox()
     costs = {
+        "create and run a line after a page fault": cpu_time(line_after_page_fault, 1000),
         "create and run `python3 -c`": cpu_time(command_in_new_sandbox, 300),
         "a later run": cpu_time(lambda: check(sandbox, "print(1)", "1\n"), 1000),
     }
