@@ -159,7 +159,8 @@ typedef struct {
 typedef struct {
   int64_t seconds;
   int32_t is_local; // whether `seconds` is what the zone's clocks show, rather than an instant
-  // The answer. The offset is in seconds east of UTC.
+  // The answer. The offset is in seconds east of UTC. For a local time, `is_dst` goes in as well,
+  // as mktime's tm_isdst.
   int32_t offset, is_dst;
   char label[16];
   int32_t padding;
@@ -168,5 +169,6 @@ typedef struct {
 // The fields of a `struct tm`, with the same meanings.
 typedef struct {
   int32_t second, minute, hour, day, month, year, weekday, year_day, is_dst, offset;
+  int32_t epoch_shift; // what %s adds to the time that the others give
   char label[16];
 } AmlaCivil;

@@ -7,7 +7,7 @@ set(MUSL_FOLDERS conf ctype dirent env errno exit fcntl fenv internal legacy lin
 set(MUSL_LEFT_OUT
     "env/__(init_tls|libc_start_main|reset_tls|stack_chk_fail)"
     "internal/(defsysinfo|emulate_wait4|vdso|version)"
-    "exit/abort" "signal/(raise|siglongjmp|sigsetjmp.*)" "time/(__tz|__map_file|strftime|wcsftime|timer_.*|getdate)"
+    "exit/abort" "signal/(raise|siglongjmp|sigsetjmp.*)" "time/(__tz|__map_file|mktime|strftime|wcsftime|timer_.*|getdate)"
     "process/(_Fork|fork|vfork|execve|posix_spawn)" "string/(memchr|memcmp|memset)"
     "thread/(__lock|__set_thread_area|__syscall_cp|__tls_get_addr|__unmapself|clone|synccall)"
     "thread/(call_once|(cnd|mtx|thrd|tss)_.*|sem_(open|unlink))"

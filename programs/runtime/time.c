@@ -11,7 +11,7 @@
 enum { HALF_YEAR = 183 * 86400, YEAR = 31557600 };
 
 // NOLINTBEGIN(bugprone-reserved-identifier): musl's names
-const char __utc[] = "UTC";
+const char __utc[] = "GMT";
 long timezone;
 int daylight;
 char *tzname[2];
@@ -32,11 +32,11 @@ static char *keep_label(const char *text) {
   return memcpy(label->text, text, sizeof label->text);
 }
 
-static AmlaZoneQuery ask(int64_t seconds, bool is_local) {
+static AmlaZoneQuery ask(AmlaZoneQuery query) {
   static bool has_warned;
-  AmlaZoneQuery query = {.seconds = seconds, .is_local = is_local, .label = "UTC"};
-  const char *zone = getenv("TZ");
-  if (!zone || strcmp(zone, "UTC") == 0) return query;
+  strcpy(query.label, "UTC");
+  const char *zone = getenv("TZ") ?: "UTC";
+  if (strcmp(zone, "UTC") == 0 && query.is_dst <= 0) return query;
   if (sys_call(AMLA_SYS_zone, (long)zone, (long)&query, 0) == -ENOENT && !has_warned) {
     runtime_warn("TZ is an unknown time zone, so times are in UTC; use a name such as Asia/Tokyo");
     has_warned = true;
@@ -47,7 +47,8 @@ static AmlaZoneQuery ask(int64_t seconds, bool is_local) {
 void tzset(void) {
   const char *zone = getenv("TZ");
   int64_t january = zone && strcmp(zone, "UTC") != 0 ? time(NULL) / YEAR * YEAR : 0;
-  AmlaZoneQuery first = ask(january, false), second = ask(january + HALF_YEAR, false);
+  AmlaZoneQuery first = ask((AmlaZoneQuery){.seconds = january});
+  AmlaZoneQuery second = ask((AmlaZoneQuery){.seconds = january + HALF_YEAR});
   const AmlaZoneQuery *standard = first.is_dst ? &second : &first;
   timezone = -standard->offset;
   daylight = first.is_dst || second.is_dst;
@@ -57,20 +58,36 @@ void tzset(void) {
 
 void __secs_to_zone(long long seconds, int is_local, int *is_dst, long *offset, long *other_offset,
                     const char **label) {
-  AmlaZoneQuery state = ask(seconds, is_local);
+  (void)is_local, (void)other_offset; // for musl's mktime
+  AmlaZoneQuery state = ask((AmlaZoneQuery){.seconds = seconds});
   *is_dst = state.is_dst;
   *offset = state.offset;
   *label = keep_label(state.label);
-  // mktime uses this if its caller says that daylight saving is otherwise.
-  if (other_offset) *other_offset = ask(seconds - HALF_YEAR, is_local).offset;
 }
 
 // NOLINTEND(bugprone-reserved-identifier)
+
+static time_t instant_of(const struct tm *time) {
+  int64_t local = __tm_to_secs(time);
+  return local -
+         ask((AmlaZoneQuery){.seconds = local, .is_local = true, .is_dst = time->tm_isdst}).offset;
+}
+
+time_t mktime(struct tm *time) {
+  time_t instant = instant_of(time);
+  struct tm settled;
+  if (!localtime_r(&instant, &settled)) return -1;
+  *time = settled;
+  return instant;
+}
 
 size_t strftime(char *restrict to, size_t room, const char *restrict format,
                 const struct tm *restrict time) {
   AmlaCivil civil = {time->tm_sec,  time->tm_min,  time->tm_hour, time->tm_mday,  time->tm_mon,
                      time->tm_year, time->tm_wday, time->tm_yday, time->tm_isdst, time->tm_gmtoff};
+  // %s reads the fields as local time, whatever zone they name.
+  if (strchr(format, 's'))
+    civil.epoch_shift = (int32_t)(instant_of(time) - __tm_to_secs(time) + time->tm_gmtoff);
   if (!time->tm_zone && time->tm_isdst >= 0 && strchr(format, 'Z')) {
     tzset();
     strlcpy(civil.label, tzname[time->tm_isdst > 0], sizeof civil.label);

@@ -183,13 +183,7 @@ static double make_time(Awk *awk, Value *arguments, size_t count) {
   int64_t local = civil_as_utc(&civil);
   if (!calendar_in_range((double)local)) return -1;
   Zone zone = zone_for(awk, count > 1 ? &arguments[1] : NULL);
-  int64_t instant = zone_instant(&zone, local);
-  // A stated DST flag picks the offset of the nearest time of year that has it.
-  for (int64_t months = 0; fields[6] >= 0 && months <= 12; months++) {
-    ZoneState state = zone_state_at(&zone, instant + months * 30 * DAY_SECONDS);
-    if (state.is_dst == (fields[6] > 0)) return (double)(local - state.offset);
-  }
-  return (double)instant;
+  return (double)zone_instant_with_dst(&zone, local, fields[6]);
 }
 
 static const char *type_name(const Awk *awk, Value value) {

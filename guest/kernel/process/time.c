@@ -25,7 +25,8 @@ Result sys_zone(Process *process, Address name, Address address) {
   if (failed) return failed;
   if (!calendar_in_range((double)query.seconds)) return failure(ERR_INVAL);
   if (!zone_from_tz(text, &zone)) return failure(ERR_NOENT);
-  int64_t instant = query.is_local ? zone_instant(&zone, query.seconds) : query.seconds;
+  int64_t instant =
+      query.is_local ? zone_instant_with_dst(&zone, query.seconds, query.is_dst) : query.seconds;
   ZoneState state = zone_state_at(&zone, instant);
   query.offset = query.is_local ? (int32_t)(query.seconds - instant) : state.offset;
   query.is_dst = state.is_dst;
@@ -57,7 +58,9 @@ Result sys_format_time(Process *process, Address to, uint32_t room, Address form
                  .second = given.second,
                  .weekday = given.weekday,
                  .year_day = given.year_day,
-                 .zone = {given.offset, given.is_dst > 0}};
+                 .zone = {given.offset, given.is_dst > 0},
+                 .hides_offset = given.is_dst < 0,
+                 .epoch_shift = given.epoch_shift};
   memcpy(civil.zone.label, given.label, sizeof given.label - 1);
   Buf out = {.heap = &process->scratch};
   civil_format(&out, text, &civil);

@@ -24,6 +24,9 @@ typedef struct {
   int hour, minute, second, nanosecond;
   int weekday, year_day; // Sunday is 0, and so is January 1
   ZoneState zone;
+  // For C's struct tm, whose offset may be unknown, or not the one that %s goes by.
+  bool hides_offset;
+  int epoch_shift;
 } Civil;
 
 // When a POSIX TZ string changes the clocks: Mm.w.d, Jn or n, by `kind` 'M', 'J' or 0.
@@ -71,8 +74,10 @@ int64_t civil_as_utc(const Civil *civil);
 // Like mktime: the instant at which the zone's clocks show `local`, a result of civil_as_utc. Of a
 // time that occurs twice it gives the first. A skipped time is read with the earlier offset.
 int64_t zone_instant(const Zone *zone, int64_t local);
+// The same, given mktime's tm_isdst: unless that is negative, it says which offset to use.
+int64_t zone_instant_with_dst(const Zone *zone, int64_t local, int is_dst);
 
-// glibc's strftime, with flags and widths. %s is civil_as_utc less the offset.
+// glibc's strftime, with flags and widths.
 void civil_format(Buf *out, Str format, const Civil *civil);
 // The one in date and ls, which adds %N, %q, %:z and the flag +, and gives a year four digits.
 void civil_format_as_date(Buf *out, Str format, const Civil *civil);

@@ -167,7 +167,8 @@ static Civil thursday_of_week(const Civil *civil) {
   return civil_at(&zone_utc, (days + 3 - (civil->weekday + 6) % 7) * DAY_SECONDS);
 }
 
-static void put_seconds(const Field *field, int64_t seconds) {
+static void put_seconds(const Field *field, const Civil *civil) {
+  int64_t seconds = civil_as_utc(civil) - civil->zone.offset + civil->epoch_shift;
   size_t start = field->out->len;
   if (field->as_date)
     put_number(field, seconds, 1, '0');
@@ -235,9 +236,11 @@ static bool put_conversion(Field *field, char letter, const Civil *civil) {
   case 'l': put_number(field, hour12, 2, '_'); break;
   case 'M': put_number(field, civil->minute, 2, '0'); break;
   case 'S': put_number(field, civil->second, 2, '0'); break;
-  case 's': put_seconds(field, civil_as_utc(civil) - civil->zone.offset); break;
+  case 's': put_seconds(field, civil); break;
   case 'N': put_nanoseconds(field, civil->nanosecond); break;
-  case 'z': put_offset(field, civil->zone.offset); break;
+  case 'z':
+    if (!civil->hides_offset) put_offset(field, civil->zone.offset);
+    break;
   default: return false;
   }
   return true;

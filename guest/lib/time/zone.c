@@ -1,4 +1,5 @@
 #include "lib/base/packed.h"
+#include "lib/base/work.h"
 #include "lib/time/calendar.h"
 #include "lib/time/zone_data.h"
 
@@ -187,4 +188,21 @@ int64_t zone_instant(const Zone *zone, int64_t local) {
   int after = zone_state_at(zone, local - before).offset;
   if (after != before && zone_state_at(zone, local - after).offset == after) return local - after;
   return local - before;
+}
+
+// As glibc does, it borrows the offset of the nearest time that fits, or else assumes an hour.
+int64_t zone_instant_with_dst(const Zone *zone, int64_t local, int is_dst) {
+  enum { STRIDE = 601200, STRIDES_MAX = 380 }; // a week less an hour; about seven years
+  int64_t instant = zone_instant(zone, local);
+  if (is_dst < 0) return instant;
+  // For a skipped time, the state that counts is the earlier one, whose offset it was read with.
+  bool is_skipped = instant + zone_state_at(zone, instant).offset != local;
+  int64_t start = is_skipped ? instant - DAY_SECONDS : instant;
+  for (int64_t turn = 0; turn <= 2 * STRIDES_MAX; turn++) {
+    work_spend(1);
+    int64_t strides = turn % 2 ? -(turn + 1) / 2 : turn / 2;
+    ZoneState state = zone_state_at(zone, start + strides * STRIDE);
+    if (state.is_dst == (is_dst > 0)) return local - state.offset;
+  }
+  return instant + (is_dst ? -3600 : 3600);
 }
