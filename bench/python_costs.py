@@ -21,9 +21,8 @@ def command_in_new_sandbox() -> None:
         check(sandbox, "python3 -c 'print(1)'", "1\n", "shell")
 
 
-def line_after_page_fault() -> None:
-    with mmap.mmap(-1, mmap.PAGESIZE) as page:
-        page[0] = 1
+def line_after_page_fault(untouched: mmap.mmap) -> None:
+    untouched.write(bytes(mmap.PAGESIZE))
     with Sandbox() as sandbox:
         check(sandbox, "print(1)", "1\n")
 
@@ -44,8 +43,11 @@ def private_memory() -> int:
 def measure() -> dict[str, str]:
     precompile_module()
     sandbox = Sandbox()
+    untouched = mmap.mmap(-1, 1001 * mmap.PAGESIZE)
     costs = {
-        "create and run a line after a page fault": cpu_time(line_after_page_fault, 1000),
+        "create and run a line after a page fault": cpu_time(
+            lambda: line_after_page_fault(untouched), 1000
+        ),
         "create and run `python3 -c`": cpu_time(command_in_new_sandbox, 300),
         "a later run": cpu_time(lambda: check(sandbox, "print(1)", "1\n"), 1000),
     }
