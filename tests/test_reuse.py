@@ -94,9 +94,10 @@ FIRST_WRITES = {
     "on a thread that has ended": """for page in range(601, 640):
     settle()
     with Sandbox() as sandbox:
-        thread = threading.Thread(target=sandbox.run, args=(" " * page, "shell"))
+        show = lambda: print(sandbox.run(" " * page, "shell").exit_code, end=" ")
+        thread = threading.Thread(target=show)
         thread.start(); thread.join()
-    print(2, mark(page))""",
+    print(mark(page))""",
     # Closing has some faults of its own before it counts them, so each child stops further short.
     "in a child that has had as many faults": """def fault_until(count):
     spare = mmap.mmap(-1, 4096 * count)
