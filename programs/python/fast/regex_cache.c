@@ -1,6 +1,7 @@
 // `re.search(text, line)` in a loop would take longer to find its pattern than to match it.
 #include "fast.h"
 
+// Subclasses count, since `re.I` and the default flags of `re.sub` are of those.
 static bool is_small_int(PyObject *value) {
   return PyLong_Check(value) && _PyLong_IsCompact((PyLongObject *)value);
 }
