@@ -12,7 +12,7 @@ void python_start(Str script, bool shows_value);
 //
 // Appends the variables that hold plain data. Each of the others gets a line in `lost`.
 void python_export(Buf *out, Buf *lost);
-// False if `data` is not such an export.
+// ERR_INVAL if `data` is not such an export, and ERR_NOENT if it needs the pandas package.
 Err python_import(Str data);
 // Frees the objects that nothing reaches, and the cache of patterns.
 void python_collect(void);
